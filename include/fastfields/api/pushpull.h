@@ -1,0 +1,143 @@
+/* pushpull: sample a field at points with B-splines (pull), and splat onto one (push).
+ *
+ * With D spatial axes (1 to 3) and C channels:
+ *
+ *   field          (*batch, *spatial, C)         float32 or float64
+ *   values         (*batch, *points, C)          the field's type
+ *   grid           (*batch, *points, D)          float32 or float64, whatever the field's type
+ *   displacement   (*batch, *points, D)          likewise, with exactly D point axes
+ *   affine         (*batch, D or D + 1, D + 1)   likewise; a last row is ignored
+ *
+ * A grid may have any number of point axes, so beside one the field or the affine must have all the
+ * batch axes, if only with size 1.
+ *
+ * Nothing here prefilters: above order 1 a field holds spline coefficients (see splinc.h).
+ * A point with a NaN or infinite coordinate gathers NaN and scatters nothing. Finite coordinates of
+ * any size are folded exactly. docs/conventions.md has the maths.
+ */
+#ifndef FF_API_PUSHPULL_H
+#define FF_API_PUSHPULL_H
+
+#include "../core/bound.h"
+#include "../core/context.h"
+
+FF_BEGIN_C
+
+/* Where the points are, in voxels of the field: 0 is the centre of the first voxel, and component d
+ * addresses spatial axis d. With p the index of a point, and A the affine or else the identity:
+ *
+ *   x = A grid[p]      x = A (p + displacement[p])      x = A p
+ */
+typedef struct ff_coords {
+    uint64_t size;
+    const DLTensor *grid;
+    const DLTensor *displacement;
+    const DLTensor *affine;
+    /* Only for ff_count and its backward with an affine alone, where no tensor gives this shape. */
+    int64_t points_shape[FF_MAX_DIM];
+} ff_coords;
+
+/* At most one of grid and displacement, and at least one of the three. */
+static inline ff_coords ff_coords_make(const DLTensor *grid, const DLTensor *displacement,
+                                       const DLTensor *affine) {
+    ff_coords at = {sizeof(ff_coords), grid, displacement, affine, {-1, -1, -1}};
+    return at;
+}
+
+static inline ff_coords ff_coords_grid(const DLTensor *grid) {
+    return ff_coords_make(grid, NULL, NULL);
+}
+
+static inline ff_coords ff_coords_displacement(const DLTensor *displacement) {
+    return ff_coords_make(NULL, displacement, NULL);
+}
+
+static inline ff_coords ff_coords_affine(const DLTensor *affine) {
+    return ff_coords_make(NULL, NULL, affine);
+}
+
+/* Which points are kept. A dropped point pulls `fill`, has zero derivatives and scatters nothing. */
+typedef enum ff_extrapolate {
+    FF_EXTRAPOLATE_ALWAYS = 0,  /* every point */
+    FF_EXTRAPOLATE_CENTERS = 1, /* -margin <= x <= n - 1 + margin on every axis */
+    FF_EXTRAPOLATE_EDGES = 2    /* the same, half a voxel wider on each side */
+} ff_extrapolate;
+
+typedef struct ff_sampling {
+    uint64_t size;
+    int32_t order[FF_MAX_DIM]; /* 0 to FF_MAX_ORDER, for each spatial axis */
+    int32_t bound[FF_MAX_DIM]; /* an ff_bound for each spatial axis */
+    int32_t extrapolate;       /* an ff_extrapolate */
+    int32_t mode;              /* an ff_mode, for scatters: push, count and every d_field */
+    double margin;             /* in voxels; finite, and at least 0 */
+    double fill;               /* any value, NaN included */
+    int64_t abs; /* nonzero: ff_grad and its backward use the magnitude of each tap's weight */
+} ff_sampling;
+
+/* The same order and boundary on every axis. */
+static inline ff_sampling ff_sampling_make(int order, ff_bound bound) {
+    ff_sampling sampling = {sizeof(ff_sampling),
+                            {order, order, order},
+                            {(int32_t)bound, (int32_t)bound, (int32_t)bound},
+                            FF_EXTRAPOLATE_ALWAYS,
+                            FF_MODE_SET,
+                            0.05,
+                            0.0,
+                            0};
+    return sampling;
+}
+
+/* out (*batch, *points, C) is the field at the points. */
+FF_API ff_status ff_pull(ff_context *ctx, const DLTensor *out, const DLTensor *field,
+                         const ff_coords *at, const ff_sampling *sampling);
+
+/* The transpose of pull: splats values onto out (*batch, *spatial, C). */
+FF_API ff_status ff_push(ff_context *ctx, const DLTensor *out, const DLTensor *values,
+                         const ff_coords *at, const ff_sampling *sampling);
+
+/* Pushes ones onto out (*batch, *spatial, 1). */
+FF_API ff_status ff_count(ff_context *ctx, const DLTensor *out, const ff_coords *at,
+                          const ff_sampling *sampling);
+
+/* out (*batch, *points, C, D) is the derivative of pull along each axis of the field, per voxel.
+ * At a knot, the piece on the right applies. */
+FF_API ff_status ff_grad(ff_context *ctx, const DLTensor *out, const DLTensor *field,
+                         const ff_coords *at, const ff_sampling *sampling);
+
+/* out (*batch, *points, C, D (D + 1) / 2) is the second derivatives of pull: the diagonal, then the
+ * upper triangle by rows, so (00 11 01) or (00 11 22 01 02 12). */
+FF_API ff_status ff_hess(ff_context *ctx, const DLTensor *out, const DLTensor *field,
+                         const ff_coords *at, const ff_sampling *sampling);
+
+/* Backward passes. d_out is the gradient of a loss with respect to the result of the forward call,
+ * and the arguments after it are that call's. The outputs are the gradients with respect to
+ *
+ *   d_field, d_values   the field, or the values
+ *   d_points            the grid or the displacement, whichever `at` holds
+ *   d_affine            the affine; a last row is set to 0
+ *
+ * Each has the shape and type of that input, or is NULL if it is not wanted. `field` and `values`
+ * are read only for d_points and d_affine, and may otherwise be NULL. */
+FF_API ff_status ff_pull_backward(ff_context *ctx, const DLTensor *d_field,
+                                  const DLTensor *d_points, const DLTensor *d_affine,
+                                  const DLTensor *d_out, const DLTensor *field, const ff_coords *at,
+                                  const ff_sampling *sampling);
+
+FF_API ff_status ff_push_backward(ff_context *ctx, const DLTensor *d_values,
+                                  const DLTensor *d_points, const DLTensor *d_affine,
+                                  const DLTensor *d_out, const DLTensor *values,
+                                  const ff_coords *at, const ff_sampling *sampling);
+
+FF_API ff_status ff_count_backward(ff_context *ctx, const DLTensor *d_points,
+                                   const DLTensor *d_affine, const DLTensor *d_out,
+                                   const ff_coords *at, const ff_sampling *sampling);
+
+/* With sampling->abs, only d_field is defined. */
+FF_API ff_status ff_grad_backward(ff_context *ctx, const DLTensor *d_field,
+                                  const DLTensor *d_points, const DLTensor *d_affine,
+                                  const DLTensor *d_out, const DLTensor *field, const ff_coords *at,
+                                  const ff_sampling *sampling);
+
+FF_END_C
+
+#endif

@@ -1,0 +1,29 @@
+/* Boundaries: how the n stored values of an axis extend to every integer index. */
+#ifndef FF_CORE_BOUND_H
+#define FF_CORE_BOUND_H
+
+#include "status.h"
+
+FF_BEGIN_C
+
+typedef enum ff_bound {
+    FF_BOUND_ZERO = 0,      /*  0  0  0 | 1 2 4 |  0  0  0 */
+    FF_BOUND_REPLICATE = 1, /*  1  1  1 | 1 2 4 |  4  4  4 */
+    FF_BOUND_DCT1 = 2,      /*  2  4  2 | 1 2 4 |  2  1  2 */
+    FF_BOUND_DCT2 = 3,      /*  4  2  1 | 1 2 4 |  4  2  1 */
+    FF_BOUND_DST1 = 4,      /* -2 -1  0 | 1 2 4 |  0 -4 -2 */
+    FF_BOUND_DST2 = 5,      /* -4 -2 -1 | 1 2 4 | -4 -2 -1 */
+    FF_BOUND_DFT = 6        /*  1  2  4 | 1 2 4 |  1  2  4 */
+} ff_bound;
+
+#define FF_BOUND_COUNT 7
+
+/* "zero", "replicate", "dct1", "dct2", "dst1", "dst2" or "dft"; NULL for any other value. */
+FF_API const char *ff_bound_name(int bound);
+
+/* The reverse of ff_bound_name. The message of a failure lists the names. */
+FF_API ff_status ff_bound_from_name(ff_bound *bound, const char *name);
+
+FF_END_C
+
+#endif

@@ -1,0 +1,64 @@
+/* A context holds the resources of calls: threads, CUDA stream, allocators and workspace.
+ *
+ * Every operation takes one first, or NULL for the defaults. One thread uses a context at a time,
+ * and a context serves one stream. Its workspace grows to the largest need so far, and from then on
+ * a CUDA call only enqueues work, so it can be captured in a graph. The context must outlive such a
+ * graph. With NULL, workspace is allocated and released by each call that needs some.
+ */
+#ifndef FF_CORE_CONTEXT_H
+#define FF_CORE_CONTEXT_H
+
+#include <stdbool.h>
+
+#include "status.h"
+#include "tensor.h"
+
+#define FF_MAX_THREADS 1024
+
+FF_BEGIN_C
+
+typedef struct ff_context ff_context;
+
+FF_API ff_status ff_context_create(ff_context **ctx);
+
+/* Releases the context and its workspace. NULL is allowed. */
+FF_API void ff_context_destroy(ff_context *ctx);
+
+/* The most CPU threads that a call may use. 0, the default, is OpenMP's choice (OMP_NUM_THREADS). */
+FF_API ff_status ff_context_set_threads(ff_context *ctx, int threads);
+
+/* The number in force, for NULL too. It is 1 in a child of fork(), where OpenMP would hang. */
+FF_API int ff_context_get_threads(const ff_context *ctx);
+
+/* The cudaStream_t that CUDA work is enqueued on. The default is the NULL stream. */
+FF_API ff_status ff_context_set_stream(ff_context *ctx, void *stream);
+
+/* When on, scatters give the same bits on every run and at any thread count, for one build and
+ * instruction set. Every other operation always does. The default is off. */
+FF_API ff_status ff_context_set_deterministic(ff_context *ctx, bool on);
+
+/* allocate returns memory aligned to 16 bytes, or NULL. Both are called on the calling thread, and
+ * for CUDA with the call's device current. Work that is already enqueued on the context's stream may
+ * still use device memory when it is released. */
+typedef struct ff_allocator {
+    uint64_t size;
+    void *(*allocate)(void *user, size_t bytes);
+    void (*release)(void *user, void *memory);
+    void *user;
+} ff_allocator;
+
+static inline ff_allocator ff_allocator_make(void *(*allocate)(void *user, size_t bytes),
+                                             void (*release)(void *user, void *memory),
+                                             void *user) {
+    ff_allocator allocator = {sizeof(ff_allocator), allocate, release, user};
+    return allocator;
+}
+
+/* Sets where memory of one kind, kDLCPU or kDLCUDA, comes from, and releases the workspace of that
+ * kind. NULL restores malloc or cudaMalloc. */
+FF_API ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
+                                          const ff_allocator *allocator);
+
+FF_END_C
+
+#endif

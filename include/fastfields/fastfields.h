@@ -1,0 +1,14 @@
+/* fastfields: kernels for dense image fields, on CPU and CUDA. This header includes all others. */
+#ifndef FF_FASTFIELDS_H
+#define FF_FASTFIELDS_H
+
+#include "api/pushpull.h"
+#include "api/splinc.h"
+#include "core/bound.h"
+#include "core/context.h"
+#include "core/device.h"
+#include "core/status.h"
+#include "core/tensor.h"
+#include "core/version.h"
+
+#endif
