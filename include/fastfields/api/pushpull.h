@@ -8,8 +8,8 @@
  *   displacement   (*batch, *points, D)          likewise, with exactly D point axes
  *   affine         (*batch, D or D + 1, D + 1)   likewise; a last row is ignored
  *
- * A grid may have any number of point axes, so beside one the field or the affine must have all the
- * batch axes, if only with size 1.
+ * A grid may have any number of point axes. So that they can be told from batch axes, the field or
+ * the affine must then have every batch axis, if only with size 1, and so must the grid or values.
  *
  * Nothing here prefilters: above order 1 a field holds spline coefficients (see splinc.h).
  * A point with a NaN or infinite coordinate gathers NaN and scatters nothing. Finite coordinates of
@@ -56,7 +56,8 @@ static inline ff_coords ff_coords_affine(const DLTensor *affine) {
     return ff_coords_make(NULL, NULL, affine);
 }
 
-/* Which points are kept. A dropped point pulls `fill`, has zero derivatives and scatters nothing. */
+/* Which points are kept. A dropped point pulls `fill`, has zero derivatives and scatters nothing.
+ */
 typedef enum ff_extrapolate {
     FF_EXTRAPOLATE_ALWAYS = 0,  /* every point */
     FF_EXTRAPOLATE_CENTERS = 1, /* -margin <= x <= n - 1 + margin on every axis */

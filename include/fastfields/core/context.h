@@ -24,7 +24,8 @@ FF_API ff_status ff_context_create(ff_context **ctx);
 /* Releases the context and its workspace. NULL is allowed. */
 FF_API void ff_context_destroy(ff_context *ctx);
 
-/* The most CPU threads that a call may use. 0, the default, is OpenMP's choice (OMP_NUM_THREADS). */
+/* The most CPU threads that a call may use. 0, the default, is OpenMP's choice (OMP_NUM_THREADS).
+ */
 FF_API ff_status ff_context_set_threads(ff_context *ctx, int threads);
 
 /* The number in force, for NULL too. It is 1 in a child of fork(), where OpenMP would hang. */
@@ -38,8 +39,8 @@ FF_API ff_status ff_context_set_stream(ff_context *ctx, void *stream);
 FF_API ff_status ff_context_set_deterministic(ff_context *ctx, bool on);
 
 /* allocate returns memory aligned to 16 bytes, or NULL. Both are called on the calling thread, and
- * for CUDA with the call's device current. Work that is already enqueued on the context's stream may
- * still use device memory when it is released. */
+ * for CUDA with the call's device current. Work that is already enqueued on the context's stream
+ * may still use device memory when it is released. */
 typedef struct ff_allocator {
     uint64_t size;
     void *(*allocate)(void *user, size_t bytes);
@@ -54,8 +55,8 @@ static inline ff_allocator ff_allocator_make(void *(*allocate)(void *user, size_
     return allocator;
 }
 
-/* Sets where memory of one kind, kDLCPU or kDLCUDA, comes from, and releases the workspace of that
- * kind. NULL restores malloc or cudaMalloc. */
+/* Sets where memory of one kind, kDLCPU or kDLCUDA, comes from, and releases all workspace.
+ * NULL restores malloc or cudaMalloc. */
 FF_API ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
                                           const ff_allocator *allocator);
 

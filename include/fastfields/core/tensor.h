@@ -9,7 +9,7 @@
  *   kDLCUDAManaged).
  * - The address range of an output may not meet that of another argument, unless the function says
  *   so.
- * - A tensor holds, and spans, at most FF_MAX_ELEMENTS elements.
+ * - A tensor has at most 64 axes, and holds and spans at most FF_MAX_ELEMENTS elements.
  */
 #ifndef FF_CORE_TENSOR_H
 #define FF_CORE_TENSOR_H
@@ -33,7 +33,8 @@ static inline DLDataType ff_float64(void) {
     return dtype;
 }
 
-/* A C-ordered tensor on the CPU that borrows data and shape. Edit .strides or .device for others. */
+/* A C-ordered tensor on the CPU that borrows data and shape. Edit .strides or .device for others.
+ */
 static inline DLTensor ff_tensor_make(void *data, DLDataType dtype, int ndim, int64_t *shape) {
     DLTensor tensor = {data, {kDLCPU, 0}, ndim, dtype, shape, NULL, 0};
     return tensor;

@@ -1,0 +1,36 @@
+# fastfields. `make` builds the libraries and the command; docs/building.md lists the other targets
+# and the variables. Everything is written under $(BUILDDIR).
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-builtin-rules
+
+include mk/config.mk
+
+ifneq ($(and $(filter setup,$(MAKECMDGOALS)),$(filter-out setup,$(MAKECMDGOALS))),)
+# `make setup test` reads the rules only after set-up, since they ask what is installed.
+.PHONY: $(MAKECMDGOALS) after-setup
+$(filter-out setup,$(MAKECMDGOALS)): after-setup ; @:
+after-setup: setup
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
+		$(filter-out setup,$(MAKECMDGOALS))
+else ifneq ($(MAKECMDGOALS),setup)
+-include mk/cuda.mk
+include mk/library.mk
+-include mk/command.mk
+-include mk/tests.mk
+-include mk/python.mk
+-include mk/lint.mk
+-include mk/install.mk
+
+.PHONY: all clean
+all: library $(COMMAND)
+
+clean:
+	rm -rf $(BUILDDIR)
+endif
+
+.PHONY: setup
+setup:
+	@tools/setup.sh

@@ -1,0 +1,63 @@
+# The static library and its shared twin.
+
+STATIC_LIB := $(BUILDDIR)/lib/libfastfields.a
+SHARED_LIB := $(BUILDDIR)/lib/libfastfields.so
+SONAME := libfastfields.so.$(firstword $(subst ., ,$(VERSION)))
+
+upper = $(shell echo $1 | tr a-z A-Z)
+define static_header
+#define FF_STATIC_ORDERS(X, ...) $(foreach order,$(static_orders),X(__VA_ARGS__, $(order)))
+#define FF_STATIC_BOUNDS(X, ...) $(foreach b,$(call upper,$(static_bounds)),X(__VA_ARGS__, $b))
+endef
+build_options := CUDA=$(CUDA) INDEX32_CPU=$(INDEX32_CPU) INDEX32_CUDA=$(INDEX32_CUDA) \
+	STATIC_ORDERS='$(static_orders)' STATIC_BOUNDS='$(static_bounds)' ISAS='$(ISAS)'
+define config_header
+#define FF_CUDA $(if $(filter 0,$(CUDA)),0,1)
+#define FF_BUILD_OPTIONS "$(build_options)"
+endef
+HEADERS := $(call write-if-changed,$(GENERATED)/ff_static.h,$(static_header)) \
+	$(call write-if-changed,$(GENERATED)/ff_config.h,$(config_header))
+
+# Fused multiply-adds are written out, so that every leaf of one instruction set rounds alike.
+LIB_FLAGS = $(FF_CPPFLAGS) -Isrc $(FF_CFLAGS) -fPIC -fvisibility=hidden -ffp-contract=off \
+	-fno-math-errno -fno-trapping-math
+CPU_FLAGS = -fopenmp -DFF_INDEX32=$(INDEX32_CPU) \
+	$(foreach isa,$(call upper,$(ISAS)),-DFF_HAS_$(isa)=1)
+ISA_FLAGS_avx2 := -mavx2 -mfma
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
+
+# $(call compile,group,sources,flags) builds each source into $(BUILDDIR)/obj/<group>. The objects'
+# names end in the group, because an archive tells its members apart by name.
+define compile
+LIB_OBJECTS += $(patsubst %.c,$(BUILDDIR)/obj/$1/%.$1.o,$(notdir $2))
+$(BUILDDIR)/obj/$1/%.$1.o: $(dir $(firstword $2))%.c $(call stamp,$1,$(CC) $(LIB_FLAGS) $3)
+	@mkdir -p $$(@D)
+	$$(CC) $$(LIB_FLAGS) $3 -MMD -MP -c $$< -o $$@
+endef
+
+templates := $(wildcard src/lib-cpu/*_tmpl.c)
+scalar_templates := $(filter %_scalar_tmpl.c,$(templates))
+templates_of = $(if $(filter scalar,$1),$(scalar_templates),$(filter-out $(scalar_templates),$(templates)))
+
+$(eval $(call compile,lib,$(wildcard src/lib/*.c)))
+$(eval $(call compile,cpu,$(filter-out $(templates),$(wildcard src/lib-cpu/*.c)),$(CPU_FLAGS)))
+$(foreach isa,$(ISAS) scalar,$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CPU)), \
+	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call templates_of,$(isa)), \
+		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) $(ISA_FLAGS_$(isa)))))))
+LIB_OBJECTS += $(CUDA_OBJECTS)
+
+$(STATIC_LIB): $(LIB_OBJECTS) $(call stamp,archive,$(AR) $(LIB_OBJECTS))
+	@mkdir -p $(@D)
+	@rm -f $@
+	@echo $(AR) rcs $@ ...
+	@$(AR) rcs $@ $(LIB_OBJECTS)
+
+$(SHARED_LIB): $(STATIC_LIB) $(call stamp,shared,$(CC) $(FF_LDFLAGS) $(FF_LDLIBS))
+	$(CC) -shared -Wl,-soname,$(SONAME) $(FF_LDFLAGS) -o $@ \
+		-Wl,--whole-archive $< -Wl,--no-whole-archive $(FF_LDLIBS)
+	ln -sf $(@F) $(@D)/$(SONAME)
+
+.PHONY: library
+library: $(STATIC_LIB) $(SHARED_LIB)
+
+-include $(LIB_OBJECTS:.o=.d)

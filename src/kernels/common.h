@@ -1,0 +1,47 @@
+/* What every kernel header needs, in C that gcc, clang and nvcc all accept. */
+#ifndef FF_KERNELS_COMMON_H
+#define FF_KERNELS_COMMON_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <fastfields/fastfields.h>
+
+/* Inlining is how constant arguments specialise a function. Unoptimised builds keep real calls. */
+#if defined(__CUDACC__)
+#define FF_INLINE static __host__ __device__ __forceinline__
+#elif defined(__OPTIMIZE__)
+#define FF_INLINE static inline __attribute__((always_inline))
+#else
+#define FF_INLINE static inline
+#endif
+
+/* For short loops whose count is a constant in the static leaves. */
+#if defined(__CUDA_ARCH__)
+#define FF_UNROLL _Pragma("unroll")
+#elif defined(__clang__) || defined(__CUDACC__)
+#define FF_UNROLL
+#else
+#define FF_UNROLL _Pragma("GCC unroll 4")
+#endif
+
+#define FF_MAX_TAPS (FF_MAX_ORDER + 1)
+
+FF_INLINE int64_t ff_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+FF_INLINE int64_t ff_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+FF_INLINE int64_t ff_abs(int64_t a) {
+    return a < 0 ? -a : a;
+}
+
+FF_INLINE int64_t ff_ceil_div(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+#endif

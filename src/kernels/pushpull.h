@@ -1,0 +1,125 @@
+/* pushpull: the taps of one point, and what it gathers from or scatters to one channel.
+ * Axes past ndim have one tap of weight 1, so the same three loops serve every ndim. */
+#ifndef FF_KERNELS_PUSHPULL_H
+#define FF_KERNELS_PUSHPULL_H
+
+#include "pushpull_coords.h"
+#include "spline.h"
+
+typedef struct {
+    ff_index index[FF_MAX_DIM][FF_MAX_TAPS];    /* folded; -1 where the boundary gives 0 */
+    ff_real weight[FF_MAX_DIM][3][FF_MAX_TAPS]; /* by derivative, with the boundary's sign */
+} ff_taps;
+
+FF_INLINE int ff_tap_count(ff_leaf leaf, const ff_pushpull_job *job, int d) {
+    return d < leaf.ndim ? ff_leaf_order(leaf, job->axis[d].order) + 1 : 1;
+}
+
+/* The taps of a kept point, with weights up to the given derivative. */
+FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
+                            const ff_site *site, ff_taps *taps) {
+    FF_UNROLL
+    for (int d = 0; d < FF_MAX_DIM; d++) {
+        const bool used = d < leaf.ndim;
+        const int count = ff_tap_count(leaf, job, d);
+        for (int r = 0; r <= derivative; r++)
+            ff_spline_weights(count - 1, r, used ? site->u[d] : 0, taps->weight[d][r]);
+        taps->index[d][0] = 0;
+        for (int k = 0; used && k < count; k++) {
+            const ff_folded tap = ff_fold(ff_leaf_bound(leaf, job->axis[d].bound),
+                                          site->first[d] + k, (ff_index)job->axis[d].size);
+            taps->index[d][k] = tap.sign ? tap.index : -1;
+            for (int r = 0; r <= derivative; r++) {
+                ff_real *weight = &taps->weight[d][r][k];
+                if (derivative > 0 && job->absolute ? *weight < 0 : tap.sign < 0)
+                    *weight = -*weight;
+            }
+        }
+    }
+}
+
+/* The terms of one derivative of one channel. Each row and plane is reduced once for all terms. */
+FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
+                         const ff_taps *taps, const ff_real *field, ff_real *terms) {
+    const int ndim = leaf.ndim, term_count = ff_term_count(ndim, derivative);
+    for (int t = 0; t < term_count; t++) terms[t] = 0;
+    for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
+        if (taps->index[0][i] < 0) continue;
+        ff_real plane[FF_MAX_TERMS] = {0};
+        for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
+            if (taps->index[1][j] < 0) continue;
+            const ff_real *start = field + (taps->index[0][i] * (ff_index)job->field.axis[0] +
+                                            taps->index[1][j] * (ff_index)job->field.axis[1]);
+            ff_real row[3] = {0};
+            for (int k = 0; k < ff_tap_count(leaf, job, 2); k++) {
+                if (taps->index[2][k] < 0) continue;
+                const ff_real value = start[taps->index[2][k] * (ff_index)job->field.axis[2]];
+                for (int r = 0; r <= derivative; r++) row[r] += taps->weight[2][r][k] * value;
+            }
+            for (int t = 0; t < term_count; t++)
+                plane[t] += taps->weight[1][ff_term_derivative(ndim, derivative, t, 1)][j] *
+                            row[ff_term_derivative(ndim, derivative, t, 2)];
+        }
+        for (int t = 0; t < term_count; t++)
+            terms[t] += taps->weight[0][ff_term_derivative(ndim, derivative, t, 0)][i] * plane[t];
+    }
+}
+
+FF_INLINE ff_index ff_tap_offset(const ff_pushpull_job *job, const ff_taps *taps, int i, int j,
+                                 int k) {
+    return taps->index[0][i] * (ff_index)job->field.axis[0] +
+           taps->index[1][j] * (ff_index)job->field.axis[1] +
+           taps->index[2][k] * (ff_index)job->field.axis[2];
+}
+
+/* The transpose of ff_gather, for derivative 0 or 1: what tap (i, j, k) receives. */
+FF_INLINE ff_real ff_tap_share(int ndim, int derivative, const ff_taps *taps, const ff_real *terms,
+                               int i, int j, int k) {
+    if (derivative == 0)
+        return terms[0] * taps->weight[0][0][i] * taps->weight[1][0][j] * taps->weight[2][0][k];
+    ff_real share = 0;
+    FF_UNROLL
+    for (int t = 0; t < ndim; t++)
+        share += terms[t] * taps->weight[0][t == 0][i] * taps->weight[1][t == 1][j] *
+                 taps->weight[2][t == 2][k];
+    return share;
+}
+
+/* What a point that is not kept gathers, in every term. */
+FF_INLINE ff_real ff_fate_value(const ff_pushpull_job *job, ff_fate fate) {
+    return fate == FF_POINT_DROPPED ? (ff_real)job->fill : (ff_real)NAN;
+}
+
+FF_INLINE ff_index ff_value_offset(const ff_pushpull_job *job, int ndim, int derivative,
+                                   ff_point point, ff_index channel, int term) {
+    return ff_point_offset(&job->values, point) + channel * (ff_index)job->values.channel +
+           ff_term_place(job, ndim, derivative, term) * (ff_index)job->values.term;
+}
+
+/* The terms that `values` holds for one point and channel, negated if the job subtracts. */
+FF_INLINE void ff_load_values(const ff_pushpull_job *job, int ndim, int derivative, ff_point point,
+                              ff_index channel, ff_real *terms) {
+    const ff_real *values = (const ff_real *)job->values.data;
+    FF_UNROLL
+    for (int t = 0; t < ff_term_count(ndim, derivative); t++) {
+        terms[t] = values ? values[ff_value_offset(job, ndim, derivative, point, channel, t)] : 1;
+        if (job->negate) terms[t] = -terms[t];
+    }
+}
+
+/* Adds one channel's part of the gradient with respect to the point: `terms` are the field's first
+ * or second derivatives, and `values` the gradient with respect to the derivative below. */
+FF_INLINE void ff_chain(int ndim, int derivative, const ff_real *terms, const ff_real *values,
+                        ff_real *dx) {
+    FF_UNROLL
+    for (int e = 0; e < ndim; e++)
+        for (int d = 0; d < ff_term_count(ndim, derivative - 1); d++)
+            dx[e] += values[d] * terms[derivative == 1 ? e : ff_hessian_term(ndim, d, e)];
+}
+
+FF_INLINE ff_real *ff_field_channel(const ff_pushpull_job *job, ff_index batch, ff_index channel) {
+    return (ff_real *)job->field.data +
+           (batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel);
+}
+
+#endif

@@ -1,0 +1,139 @@
+/* pushpull: from the index of a point to its coordinates, and gradients back the same way.
+ * Components, and the rows and columns of the affine, are in the order of the job's axes. */
+#ifndef FF_KERNELS_PUSHPULL_COORDS_H
+#define FF_KERNELS_PUSHPULL_COORDS_H
+
+#include "bound.h"
+#include "pushpull_dispatch.h"
+
+typedef struct {
+    ff_index batch, at[3];
+} ff_point;
+
+FF_INLINE ff_index ff_point_offset(const ff_view *view, ff_point point) {
+    return point.batch * (ff_index)view->batch + point.at[0] * (ff_index)view->axis[0] +
+           point.at[1] * (ff_index)view->axis[1] + point.at[2] * (ff_index)view->axis[2];
+}
+
+/* The index that a displacement, or an affine alone, starts from. It is 0 with a grid. */
+FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
+    const int a = axis->point_axis;
+    return a == 2 ? point.at[2] : a == 1 ? point.at[1] : a == 0 ? point.at[0] : 0;
+}
+
+FF_INLINE double ff_load_float(const void *data, int bits, ff_index offset) {
+    return bits == 32 ? (double)((const float *)data)[offset] : ((const double *)data)[offset];
+}
+
+FF_INLINE void ff_store_float(void *data, int bits, ff_index offset, double value, bool add) {
+    if (add) value += ff_load_float(data, bits, offset);
+    if (bits == 32) {
+        ((float *)data)[offset] = (float)value;
+    } else {
+        ((double *)data)[offset] = value;
+    }
+}
+
+FF_INLINE ff_index ff_matrix_offset(const ff_pushpull_job *job, const ff_view *view, int ndim,
+                                    ff_index batch, int row, int column) {
+    return batch * (ff_index)view->batch + job->axis[row].component * (ff_index)view->channel +
+           (column < ndim ? job->axis[column].component : ndim) * (ff_index)view->term;
+}
+
+/* The affine of one batch item. Nothing is set, or may be read, if the job has none. */
+FF_INLINE void ff_load_affine(const ff_pushpull_job *job, int ndim, ff_index batch,
+                              ff_matrix *affine) {
+    if (!job->affine.data) return;
+    for (int d = 0; d < ndim; d++)
+        for (int e = 0; e <= ndim; e++)
+            affine->at[d][e] =
+                ff_load_float(job->affine.data, job->affine_bits,
+                              ff_matrix_offset(job, &job->affine, ndim, batch, d, e));
+}
+
+FF_INLINE void ff_add_to_d_affine(const ff_pushpull_job *job, int ndim, ff_index batch,
+                                  const ff_matrix *sum) {
+    for (int d = 0; d < ndim; d++)
+        for (int e = 0; e <= ndim; e++)
+            ff_store_float(job->d_affine.data, job->affine_bits,
+                           ff_matrix_offset(job, &job->d_affine, ndim, batch, d, e), sum->at[d][e],
+                           true);
+}
+
+typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_fate;
+
+/* Where a point lies. `first` and `u` are set only if it is kept. */
+typedef struct {
+    ff_fate fate;
+    double source[FF_MAX_DIM];  /* the coordinates before the affine */
+    ff_index first[FF_MAX_DIM]; /* the first tap, not yet folded */
+    ff_real u[FF_MAX_DIM];      /* the way from the knot below to the next */
+} ff_site;
+
+/* Splits origin + x. The two are never added as floats, which would round a small x away. */
+FF_INLINE void ff_split(int order, int bound, ff_index n, ff_index origin, double x,
+                        ff_index *first, ff_real *u) {
+    const double cell = floor(x), fraction = x - cell;
+    const bool even = order % 2 == 0, upper = even && fraction >= 0.5; /* knots at half-integers */
+    *first = ff_bound_reduce(bound, origin, cell, n) + (upper ? 1 : 0) - order / 2;
+    *u = (ff_real)(upper ? fraction - 0.5 : even ? fraction + 0.5 : fraction);
+}
+
+FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matrix *affine,
+                         ff_point point, ff_site *site) {
+    const ff_index offset = ff_point_offset(&job->coords, point);
+    ff_index origin[FF_MAX_DIM] = {0};
+    double x[FF_MAX_DIM] = {0};
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++) {
+        origin[d] = ff_point_origin(&job->axis[d], point);
+        if (job->coords.data)
+            x[d] = ff_load_float(job->coords.data, job->coords_bits,
+                                 offset + job->axis[d].component * (ff_index)job->coords.channel);
+        site->source[d] = (double)origin[d] + x[d];
+    }
+    bool finite = true, inside = true;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++) {
+        if (job->affine.data) {
+            origin[d] = 0;
+            x[d] = affine->at[d][leaf.ndim];
+            for (int e = 0; e < leaf.ndim; e++) x[d] += affine->at[d][e] * site->source[e];
+        }
+        const double position = (double)origin[d] + x[d];
+        finite = finite && fabs(position) < (double)INFINITY;
+        inside = inside && position >= job->axis[d].low && position <= job->axis[d].high;
+    }
+    site->fate = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
+    if (site->fate != FF_POINT_KEPT) return;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++)
+        ff_split(ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
+                 (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d], &site->u[d]);
+}
+
+/* Takes the gradient dx at one point back through the affine: to d_coords, and into a partial sum
+ * for d_affine. */
+FF_INLINE void ff_return_gradient(int ndim, const ff_pushpull_job *job, const ff_matrix *affine,
+                                  ff_point point, const double *source, const ff_real *dx,
+                                  ff_matrix *sum) {
+    const ff_index offset = ff_point_offset(&job->d_coords, point);
+    FF_UNROLL
+    for (int e = 0; e < ndim; e++) {
+        if (job->d_affine.data) {
+            for (int f = 0; f <= ndim; f++)
+                sum->at[e][f] += (double)dx[e] * (f < ndim ? source[f] : 1.0);
+        }
+        if (!job->d_coords.data) continue;
+        double slope = dx[e];
+        if (job->affine.data) {
+            slope = 0;
+            for (int d = 0; d < ndim; d++) slope += affine->at[d][e] * (double)dx[d];
+        }
+        ff_store_float(job->d_coords.data, job->coords_bits,
+                       offset + job->axis[e].component * (ff_index)job->d_coords.channel, slope,
+                       job->accumulate);
+    }
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* splinc: the job that src/lib hands to a back end, and the leaves that both back ends build. */
+#ifndef FF_KERNELS_SPLINC_DISPATCH_H
+#define FF_KERNELS_SPLINC_DISPATCH_H
+
+#include "leaves.h"
+
+/* X(..., real, index): one table of leaves each, from one compilation of a template. */
+#define FF_SPLINC_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
+
+/* X(ndim, order, bound): the leaves of one table. ndim counts the axes that enumerate the lines. */
+#define FF_SPLINC_LEAVES(X) FF_EACH_NDIM(FF_EACH_ORDER, FF_EACH_BOUND, X)
+
+#define FF_MAX_REACH (FF_MAX_ORDER / 2)
+
+/* A line is solved by the LU factors of its banded matrix, with reach = order / 2:
+ *
+ *   forward    y[i] = f[i]            - sum of lower[j] y[i - 1 - j], for j < reach
+ *   backward   c[i] = y[i] * scale    - sum of upper[j] c[i + 1 + j]
+ *
+ * Each sweep starts from zeros. With dft every row is the steady one, and each sweep first runs in
+ * over the `horizon` samples before its start, wrapping around as often as it takes. */
+typedef struct {
+    double lower[FF_MAX_REACH], upper[FF_MAX_REACH], scale;
+} ff_factor_row;
+
+/* Away from both ends the factors are constant in float64, so the table has a fixed size. */
+enum { FF_FACTOR_ROWS = 48, FF_FACTOR_STEADY = 40 };
+
+/* Filters every line along one axis. No count is 0, and `in` may equal `out`. Line axes are sorted
+ * by the stride of `out`, the smallest last; unused ones come first, with size 1. */
+typedef struct {
+    const void *in;
+    void *out;
+    int ndim, order, bound, real_bits;
+    bool fits_32_bits; /* every offset does, and every size has two bits to spare */
+    int horizon;       /* after this many samples a sweep has forgotten its start */
+    int64_t length, in_step, out_step;
+    int64_t lines[3], in_stride[3], out_stride[3];
+    ff_factor_row factors[FF_FACTOR_ROWS]; /* not set for orders 0 and 1, which copy */
+} ff_splinc_job;
+
+static inline int ff_splinc_slot(const ff_splinc_job *job) {
+    return ff_leaf_slot(job->ndim, &job->order, &job->bound, 1);
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The types of one compilation of a template. The build sets FF_REAL_BITS and FF_INDEX_BITS;
+ * any other file gets the widest types. */
+#ifndef FF_KERNELS_VARIANT_H
+#define FF_KERNELS_VARIANT_H
+
+#include "common.h"
+
+#ifndef FF_REAL_BITS
+#define FF_REAL_BITS 64
+#define FF_INDEX_BITS 64
+#endif
+
+#if FF_REAL_BITS == 32
+typedef float ff_real;
+#else
+typedef double ff_real;
+#endif
+
+#if FF_INDEX_BITS == 32
+typedef int32_t ff_index;
+#else
+typedef int64_t ff_index;
+#endif
+
+/* FF_VARIANT(ff_table, avx2) is ff_table_f32_i32_avx2. */
+#define FF_VARIANT(name, target) FF_VARIANT_OF(name, FF_REAL_BITS, FF_INDEX_BITS, target)
+#define FF_VARIANT_OF(name, real, index, target) FF_VARIANT_PASTE(name, real, index, target)
+#define FF_VARIANT_PASTE(name, real, index, target) name##_f##real##_i##index##_##target
+
+#endif

@@ -1,0 +1,17 @@
+#include "backend.h"
+
+#include "isa.h"
+
+static ff_status enter(int device, int *previous) {
+    *previous = device;
+    return ff_isa_ready();
+}
+
+const ff_backend *ff_cpu_backend(void) {
+    static const ff_backend backend = {.enter = enter,
+                                       .reserve_pushpull = ff_cpu_reserve_pushpull,
+                                       .clear = ff_cpu_clear,
+                                       .pushpull = ff_cpu_pushpull,
+                                       .splinc = ff_cpu_splinc};
+    return &backend;
+}

@@ -1,0 +1,12 @@
+/* The entries of the CPU back end; lib/backend.h says what each does. */
+#ifndef FF_CPU_BACKEND_H
+#define FF_CPU_BACKEND_H
+
+#include "lib/backend.h"
+
+ff_status ff_cpu_clear(ff_context *ctx, const ff_clear_job *job);
+ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+ff_status ff_cpu_splinc(ff_context *ctx, const ff_splinc_job *job);
+
+#endif

@@ -1,0 +1,80 @@
+/* pushpull: runs a job's blocks on the context's threads. */
+#include "backend.h"
+#include "kernels/pushpull_coords.h"
+#include "pushpull_scatter.h"
+#include "threads.h"
+
+/* d_affine is summed in parts of a fixed size and order, so threads cannot change its bits. */
+#define PARTS_AT_ONCE 256
+
+static void gather_range(const ff_blocks *blocks, int64_t begin, int64_t end, ff_matrix *d_affine) {
+    ff_cursor cursor = ff_blocks_seek(blocks, begin);
+    for (int64_t number = begin; number < end; number++) {
+        const ff_block block = ff_blocks_next(blocks, &cursor);
+        if (block.rows) blocks->leaf->gather(&blocks->job, &block, d_affine);
+    }
+}
+
+static void gather_blocks(void *state, int64_t begin, int64_t end) {
+    gather_range(state, begin, end, NULL);
+}
+
+typedef struct {
+    const ff_blocks *blocks;
+    int64_t per_item, first;
+    ff_matrix sum[PARTS_AT_ONCE];
+} parts;
+
+static void gather_parts(void *state, int64_t begin, int64_t end) {
+    parts *p = state;
+    const int64_t blocks = p->blocks->blocks;
+    for (int64_t i = begin; i < end; i++) {
+        const int64_t item = (p->first + i) / p->per_item, part = (p->first + i) % p->per_item;
+        ff_matrix sum = {0};
+        gather_range(p->blocks, item * blocks + part * blocks / p->per_item,
+                     item * blocks + (part + 1) * blocks / p->per_item, &sum);
+        p->sum[i] = sum;
+    }
+}
+
+static void gather_with_d_affine(const ff_blocks *blocks) {
+    const ff_pushpull_job *job = &blocks->job;
+    parts p;
+    p.blocks = blocks;
+    p.per_item = ff_min(blocks->blocks, PARTS_AT_ONCE);
+    const int64_t items_at_once = PARTS_AT_ONCE / p.per_item;
+    for (int64_t item = 0; item < job->batch; item += items_at_once) {
+        const int64_t items = ff_min(items_at_once, job->batch - item);
+        p.first = item * p.per_item;
+        ff_parallel_for(blocks->threads, items * p.per_item, gather_parts, &p);
+        for (int64_t i = 0; i < items; i++) {
+            ff_matrix sum = {0};
+            for (int64_t part = i * p.per_item; part < (i + 1) * p.per_item; part++)
+                for (int d = 0; d < job->ndim; d++)
+                    for (int e = 0; e <= job->ndim; e++) sum.at[d][e] += p.sum[part].at[d][e];
+            ff_add_to_d_affine(job, job->ndim, item + i, &sum);
+        }
+    }
+}
+
+ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+    if (!ff_op_scatters(job->op)) return FF_OK;
+    ff_blocks blocks;
+    ff_blocks_plan(&blocks, ctx, job);
+    return ff_host_reserve(ctx, ff_scatter_workspace_bytes(&blocks));
+}
+
+ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+    ff_blocks blocks;
+    ff_blocks_plan(&blocks, ctx, job);
+    if (ff_op_scatters(job->op)) {
+        /* Only another thread's ff_set_isa can have changed the plan since it was reserved for. */
+        if (ff_scatter_workspace_bytes(&blocks) > ctx->host_workspace_bytes) blocks.threads = 1;
+        ff_scatter_blocks(&blocks, ctx->host_workspace);
+    } else if (job->d_affine.data) {
+        gather_with_d_affine(&blocks);
+    } else {
+        ff_parallel_for(blocks.threads, job->batch * blocks.blocks, gather_blocks, &blocks);
+    }
+    return FF_OK;
+}

@@ -1,0 +1,151 @@
+/* pushpull without vectors: the plain twin of pushpull_tmpl.c, and its way out for odd points. */
+#include "kernels/pushpull.h"
+#include "pushpull_point.h"
+
+FF_INLINE void gather_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,
+                            const ff_matrix *affine, ff_point point, ff_channels channels,
+                            ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
+    ff_locate(leaf, job, affine, point, site);
+    if (site->fate != FF_POINT_KEPT) {
+        for (int c = 0; c < channels.count; c++)
+            for (int t = 0; t < FF_MAX_TERMS; t++) terms[c][t] = ff_fate_value(job, site->fate);
+        return;
+    }
+    ff_taps taps;
+    ff_find_taps(leaf, job, derivative, site, &taps);
+    for (int c = 0; c < channels.count; c++)
+        ff_gather(leaf, job, derivative, &taps,
+                  ff_field_channel(job, point.batch, channels.first + c), terms[c]);
+}
+
+FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,
+                             const ff_matrix *affine, ff_point point, ff_channels channels,
+                             ff_slab slab) {
+    ff_site site = {0};
+    ff_locate(leaf, job, affine, point, &site);
+    if (site.fate != FF_POINT_KEPT) return;
+    ff_taps taps;
+    ff_find_taps(leaf, job, derivative, &site, &taps);
+    for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
+        if (taps.index[0][i] < slab.begin || taps.index[0][i] >= slab.end) continue;
+        for (ff_index c = channels.first; c < channels.first + channels.count; c++) {
+            ff_real terms[FF_MAX_DIM] = {0};
+            ff_load_values(job, leaf.ndim, derivative, point, c, terms);
+            ff_real *field = ff_field_channel(job, point.batch, c);
+            for (int j = 0; j < ff_tap_count(leaf, job, 1); j++)
+                for (int k = 0; taps.index[1][j] >= 0 && k < ff_tap_count(leaf, job, 2); k++)
+                    if (taps.index[2][k] >= 0)
+                        field[ff_tap_offset(job, &taps, i, j, k)] +=
+                            ff_tap_share(leaf.ndim, derivative, &taps, terms, i, j, k);
+        }
+    }
+}
+
+/* Only pull and push have a leaf for each choice; derivatives share these two. */
+static void gather_derivative(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
+                              ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
+    const int derivative = ff_op_derivative(job->op);
+    if (job->ndim == 3 && derivative == 1) {
+        gather_point(FF_LEAF(3, ANY, ANY), 1, job, affine, point, channels, site, terms);
+    } else {
+        gather_point(FF_LEAF(job->ndim, ANY, ANY), derivative, job, affine, point, channels, site,
+                     terms);
+    }
+}
+
+static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
+                               ff_channels channels, ff_slab slab) {
+    scatter_point(FF_LEAF(job->ndim, ANY, ANY), 1, job, affine, point, channels, slab);
+}
+
+#define POINT_LEAF(ndim, order, bound)                                                             \
+    static void gather_point_##ndim##d_##order##_##bound(                                          \
+        const ff_pushpull_job *job, const ff_matrix *affine, ff_point point, ff_channels channels, \
+        ff_site *site, ff_real terms[][FF_MAX_TERMS]) {                                            \
+        job->op == FF_OP_PULL ? gather_point(FF_LEAF(ndim, order, bound), 0, job, affine, point,   \
+                                             channels, site, terms)                                \
+                              : gather_derivative(job, affine, point, channels, site, terms);      \
+    }                                                                                              \
+    static void scatter_point_##ndim##d_##order##_##bound(const ff_pushpull_job *job,              \
+                                                          const ff_matrix *affine, ff_point point, \
+                                                          ff_channels channels, ff_slab slab) {    \
+        job->op == FF_OP_PUSH                                                                      \
+            ? scatter_point(FF_LEAF(ndim, order, bound), 0, job, affine, point, channels, slab)    \
+            : scatter_derivative(job, affine, point, channels, slab);                              \
+    }
+#define POINT_SLOT(ndim, order, bound) \
+    {gather_point_##ndim##d_##order##_##bound, scatter_point_##ndim##d_##order##_##bound},
+
+FF_PUSHPULL_LEAVES(POINT_LEAF)
+const ff_point_leaf FF_VARIANT(ff_point_leaves, scalar)[] = {FF_PUSHPULL_LEAVES(POINT_SLOT)};
+
+static void store_terms(const ff_pushpull_job *job, ff_point point, ff_index channel,
+                        const ff_real *terms) {
+    const int derivative = ff_op_derivative(job->op);
+    for (int t = 0; t < ff_term_count(job->ndim, derivative); t++) {
+        ff_real *value = (ff_real *)job->values.data +
+                         ff_value_offset(job, job->ndim, derivative, point, channel, t);
+        *value = job->accumulate ? *value + terms[t] : terms[t];
+    }
+}
+
+static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
+                         const ff_matrix *affine, ff_point point, ff_matrix *d_affine) {
+    const int derivative = ff_op_derivative(job->op);
+    ff_site site = {0};
+    ff_real dx[FF_MAX_DIM] = {0};
+    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+        const ff_channels channels = ff_channels_from(job, first);
+        ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS], values[FF_MAX_TERMS] = {0};
+        leaf->gather(job, affine, point, channels, &site, terms);
+        for (int c = 0; c < channels.count; c++) {
+            if (!ff_op_reaches_coords(job->op)) {
+                store_terms(job, point, channels.first + c, terms[c]);
+            } else if (site.fate != FF_POINT_DROPPED) {
+                ff_load_values(job, job->ndim, derivative - 1, point, channels.first + c, values);
+                ff_chain(job->ndim, derivative, terms[c], values, dx);
+            }
+        }
+    }
+    if (ff_op_reaches_coords(job->op))
+        ff_return_gradient(job->ndim, job, affine, point, site.source, dx, d_affine);
+}
+
+static void gather_block(const ff_pushpull_job *job, const ff_block *block, ff_matrix *d_affine) {
+    const ff_point_leaf *leaf = ff_point_leaf_of(job);
+    ff_matrix affine = {0};
+    ff_load_affine(job, job->ndim, (ff_index)block->batch, &affine);
+    for (int row = 0; row < block->rows; row++)
+        for (int column = 0; column < block->length; column++)
+            finish_point(job, leaf, &affine, ff_block_point(block, row, column), d_affine);
+}
+
+static void scatter_block(const ff_pushpull_job *job, const ff_block *block, ff_slab slab) {
+    const ff_point_leaf *leaf = ff_point_leaf_of(job);
+    ff_matrix affine = {0};
+    ff_load_affine(job, job->ndim, (ff_index)block->batch, &affine);
+    for (int row = 0; row < block->rows; row++)
+        for (int column = 0; column < block->length; column++)
+            for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS)
+                leaf->scatter(job, &affine, ff_block_point(block, row, column),
+                              ff_channels_from(job, first), slab);
+}
+
+static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *block) {
+    ff_extent extent = {INFINITY, -INFINITY};
+    ff_matrix affine = {0};
+    ff_load_affine(job, job->ndim, (ff_index)block->batch, &affine);
+    for (int i = 0; i < block->rows * block->length; i++) {
+        ff_site site = {0};
+        ff_locate(FF_LEAF(job->ndim, ANY, ANY), job, &affine,
+                  ff_block_point(block, i / block->length, i % block->length), &site);
+        if (site.fate != FF_POINT_KEPT) continue;
+        extent.low = fmin(extent.low, (double)site.first[0]);
+        extent.high = fmax(extent.high, (double)site.first[0]);
+    }
+    return extent;
+}
+
+#define SLOT(ndim, order, bound) {gather_block, scatter_block},
+static const ff_pushpull_leaf leaves[] = {FF_PUSHPULL_LEAVES(SLOT)};
+const ff_pushpull_table FF_VARIANT(ff_pushpull, scalar) = {1, extent_of_block, leaves};

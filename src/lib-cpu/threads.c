@@ -1,0 +1,43 @@
+#include "threads.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include "kernels/common.h"
+
+/* About 20 microseconds of work, well above the cost of waking a thread. */
+#define WORK_PER_THREAD 131072.0
+
+/* Enough ranges to even out their cost, and few enough that each streams through memory. */
+#define RANGES_PER_THREAD 16
+
+/* libgomp's threads do not survive fork(), and a child would wait for them for ever. */
+static bool forked;
+
+static void note_fork(void) {
+    forked = true;
+}
+
+__attribute__((constructor)) static void watch_for_fork(void) {
+    (void)pthread_atfork(NULL, NULL, note_fork);
+}
+
+int ff_context_get_threads(const ff_context *ctx) {
+    if (forked) return 1;
+    return ctx && ctx->threads ? ctx->threads : (int)ff_min(omp_get_max_threads(), FF_MAX_THREADS);
+}
+
+int ff_threads_for(const ff_context *ctx, double work) {
+    if (work < 2 * WORK_PER_THREAD) return 1;
+    return (int)fmin(ff_context_get_threads(ctx), work / WORK_PER_THREAD);
+}
+
+void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
+    if (threads == 1 || count == 1) {
+        run(state, 0, count);
+        return;
+    }
+    const int64_t ranges = ff_min(count, (int64_t)threads * RANGES_PER_THREAD);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int64_t r = 0; r < ranges; r++) run(state, r * count / ranges, (r + 1) * count / ranges);
+}

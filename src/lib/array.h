@@ -1,0 +1,62 @@
+/* A tensor argument after it has been checked. */
+#ifndef FF_LIB_ARRAY_H
+#define FF_LIB_ARRAY_H
+
+#include <fastfields/core/tensor.h>
+
+#include "fail.h"
+#include "kernels/common.h"
+
+#define FF_MAX_RANK 64
+
+/* All zeros is an absent array. */
+typedef struct {
+    const char *name;
+    const DLTensor *tensor;
+    char *data; /* the first element */
+    DLDevice device;
+    int rank, bits;
+    bool is_output;
+    bool fits_32_bits;    /* every offset does, and every size has two bits to spare */
+    int64_t count;        /* of elements */
+    uintptr_t begin, end; /* the addresses that it spans */
+} ff_array;
+
+typedef enum { FF_INPUT = 0, FF_OUTPUT = 1, FF_OPTIONAL = 2 } ff_usage;
+
+/* Checks a float32 or float64 tensor. `usage` combines ff_usage flags. */
+ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *name, int usage);
+
+/* Reduces a device to kDLCPU or kDLCUDA. */
+ff_status ff_device_resolve(DLDevice *device, const char *name);
+
+/* Checks that the present arrays share one device, which it returns, and that no output meets
+ * another array. */
+ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device);
+
+/* These pass if either array is absent. */
+ff_status ff_check_same_type(const ff_array *array, const ff_array *model);
+ff_status ff_check_alike(const ff_array *array, const ff_array *model);
+
+/* Axes count back from the last, which is 1. One that the array lacks has size 1, and one of size 1
+ * has stride 0, which is all that broadcasting takes. */
+static inline int64_t ff_size(const ff_array *array, int back) {
+    return back <= array->rank ? array->tensor->shape[array->rank - back] : 1;
+}
+
+static inline int64_t ff_stride(const ff_array *array, int back) {
+    if (ff_size(array, back) == 1 || array->count == 0) return 0;
+    if (array->tensor->strides) return array->tensor->strides[array->rank - back];
+    int64_t stride = 1;
+    for (int inner = 1; inner < back; inner++) stride *= ff_size(array, inner);
+    return stride;
+}
+
+/* "(2, 3, 4)", for messages. */
+typedef struct {
+    char text[96];
+} ff_shape_text;
+
+ff_shape_text ff_shape_of(const ff_array *array);
+
+#endif

@@ -1,0 +1,35 @@
+/* What src/lib asks of a back end. */
+#ifndef FF_LIB_BACKEND_H
+#define FF_LIB_BACKEND_H
+
+#include "context.h"
+#include "kernels/clear.h"
+#include "kernels/pushpull_dispatch.h"
+#include "kernels/splinc_dispatch.h"
+
+FF_BEGIN_C
+
+typedef struct {
+    /* Fails if the device cannot run. Otherwise makes it current until leave(*previous). */
+    ff_status (*enter)(int device, int *previous);
+    void (*leave)(int previous);
+    void (*release_workspace)(ff_context *ctx);
+
+    /* A call reserves workspace for all its jobs before it writes anything. */
+    ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
+
+    /* These do not allocate, and fail only if the device does. */
+    ff_status (*clear)(ff_context *ctx, const ff_clear_job *job);
+    ff_status (*pushpull)(ff_context *ctx, const ff_pushpull_job *job);
+    ff_status (*splinc)(ff_context *ctx, const ff_splinc_job *job);
+} ff_backend;
+
+const ff_backend *ff_cpu_backend(void);
+const ff_backend *ff_cuda_backend(void);
+
+/* For kDLCPU or kDLCUDA; NULL if that back end is not built. */
+const ff_backend *ff_backend_of(DLDeviceType kind);
+
+FF_END_C
+
+#endif

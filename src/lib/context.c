@@ -1,0 +1,93 @@
+#include "context.h"
+
+#include <stdlib.h>
+
+#include "backend.h"
+#include "options.h"
+
+static ff_status require(const void *ctx) {
+    return ctx ? FF_OK : FF_FAIL(FF_ERROR_ARGUMENT, "ctx is NULL");
+}
+
+ff_status ff_context_create(ff_context **ctx) {
+    FF_TRY(require(ctx));
+    *ctx = calloc(1, sizeof **ctx);
+    return *ctx ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of memory for a context");
+}
+
+void ff_context_destroy(ff_context *ctx) {
+    if (ctx) ff_context_release_workspace(ctx);
+    free(ctx);
+}
+
+ff_status ff_context_set_threads(ff_context *ctx, int threads) {
+    FF_TRY(require(ctx));
+    if (threads < 0 || threads > FF_MAX_THREADS)
+        return FF_FAIL(FF_ERROR_ARGUMENT, "threads is %d, expected 0 to %d", threads,
+                       FF_MAX_THREADS);
+    ctx->threads = threads;
+    return FF_OK;
+}
+
+ff_status ff_context_set_stream(ff_context *ctx, void *stream) {
+    FF_TRY(require(ctx));
+    ctx->stream = stream;
+    return FF_OK;
+}
+
+ff_status ff_context_set_deterministic(ff_context *ctx, bool on) {
+    FF_TRY(require(ctx));
+    ctx->deterministic = on;
+    return FF_OK;
+}
+
+ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
+                                   const ff_allocator *allocator) {
+    FF_TRY(require(ctx));
+    if (kind != kDLCPU && kind != kDLCUDA)
+        return FF_FAIL(FF_ERROR_DEVICE, "kind is %d, expected kDLCPU or kDLCUDA", (int)kind);
+    ff_allocator copy = {0};
+    if (allocator) {
+        FF_TRY(ff_options_copy(&copy, sizeof copy, allocator, sizeof copy, "allocator"));
+        if (!copy.allocate || !copy.release)
+            return FF_FAIL(FF_ERROR_ARGUMENT, "allocator.%s is NULL",
+                           copy.allocate ? "release" : "allocate");
+    }
+    ff_context_release_workspace(ctx);
+    *(kind == kDLCPU ? &ctx->host_allocator : &ctx->cuda_allocator) = copy;
+    return FF_OK;
+}
+
+ff_status ff_host_allocate(ff_context *ctx, void **memory, size_t bytes) {
+    const ff_allocator *allocator = &ctx->host_allocator;
+    *memory = allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+    return *memory ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of host memory for %zu bytes", bytes);
+}
+
+void ff_host_release(ff_context *ctx, void *memory) {
+    if (!memory) return;
+    if (ctx->host_allocator.allocate) {
+        ctx->host_allocator.release(ctx->host_allocator.user, memory);
+    } else {
+        free(memory);
+    }
+}
+
+static void release_host_workspace(ff_context *ctx) {
+    ff_host_release(ctx, ctx->host_workspace);
+    ctx->host_workspace = NULL;
+    ctx->host_workspace_bytes = 0;
+}
+
+ff_status ff_host_reserve(ff_context *ctx, size_t bytes) {
+    if (bytes <= ctx->host_workspace_bytes) return FF_OK;
+    release_host_workspace(ctx);
+    FF_TRY(ff_host_allocate(ctx, &ctx->host_workspace, bytes));
+    ctx->host_workspace_bytes = bytes;
+    return FF_OK;
+}
+
+void ff_context_release_workspace(ff_context *ctx) {
+    release_host_workspace(ctx);
+    if (ctx->cuda_workspace) ff_backend_of(kDLCUDA)->release_workspace(ctx);
+}

@@ -1,0 +1,58 @@
+#include "loops.h"
+
+ff_status ff_loops_reserve(ff_loops *loops, ff_context *ctx, int capacity) {
+    loops->at = loops->inline_storage;
+    if (capacity <= FF_INLINE_LOOPS) return FF_OK;
+    void *memory = NULL;
+    FF_TRY(ff_host_allocate(ctx, &memory, (size_t)capacity * sizeof(ff_loop)));
+    loops->at = memory;
+    loops->heap_owner = ctx;
+    return FF_OK;
+}
+
+void ff_loops_release(ff_loops *loops) {
+    if (loops->heap_owner) ff_host_release(loops->heap_owner, loops->at);
+}
+
+void ff_loops_add(ff_loops *loops, const ff_loop *loop) {
+    if (loop->size == 1) return;
+    int i = loops->count++;
+    for (; i > 0 && loops->at[i - 1].rank < loop->rank; i--) loops->at[i] = loops->at[i - 1];
+    loops->at[i] = *loop;
+}
+
+bool ff_loops_join(ff_loops *loops, int i) {
+    ff_loop *inner = &loops->at[i];
+    for (int a = 0; a < FF_LOOP_ARRAYS; a++)
+        if (inner[-1].stride[a] != inner->stride[a] * inner->size) return false;
+    inner->size *= inner[-1].size;
+    ff_loops_take(loops, i - 1);
+    return true;
+}
+
+void ff_loops_join_all(ff_loops *loops) {
+    for (int i = loops->count - 1; i > 0; i--) ff_loops_join(loops, i);
+}
+
+ff_loop ff_loops_take(ff_loops *loops, int i) {
+    if (i < 0) return (ff_loop){.size = 1};
+    const ff_loop taken = loops->at[i];
+    for (loops->count--; i < loops->count; i++) loops->at[i] = loops->at[i + 1];
+    return taken;
+}
+
+int64_t ff_loops_total(const ff_loops *loops) {
+    int64_t total = 1;
+    for (int i = 0; i < loops->count; i++) total *= loops->at[i].size;
+    return total;
+}
+
+void ff_loops_offsets(const ff_loops *loops, int64_t iteration, int64_t offset[FF_LOOP_ARRAYS]) {
+    for (int a = 0; a < FF_LOOP_ARRAYS; a++) offset[a] = 0;
+    for (int i = loops->count - 1; i >= 0; i--) {
+        const ff_loop *loop = &loops->at[i];
+        for (int a = 0; a < FF_LOOP_ARRAYS; a++)
+            offset[a] += iteration % loop->size * loop->stride[a];
+        iteration /= loop->size;
+    }
+}

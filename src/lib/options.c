@@ -1,0 +1,53 @@
+#include "options.h"
+
+#include <string.h>
+
+#include <fastfields/fastfields.h>
+
+#define LARGEST_OPTIONS 4096
+
+static const char *const bound_names[FF_BOUND_COUNT] = {"zero", "replicate", "dct1", "dct2",
+                                                        "dst1", "dst2",      "dft"};
+
+const char *ff_bound_name(int bound) {
+    return bound >= 0 && bound < FF_BOUND_COUNT ? bound_names[bound] : NULL;
+}
+
+ff_status ff_bound_from_name(ff_bound *bound, const char *name) {
+    if (!bound || !name) return FF_FAIL(FF_ERROR_ARGUMENT, "%s is NULL", bound ? "name" : "bound");
+    for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        if (strcmp(name, bound_names[b]) != 0) continue;
+        *bound = (ff_bound)b;
+        return FF_OK;
+    }
+    return FF_FAIL(FF_ERROR_ARGUMENT,
+                   "bound is \"%.40s\", expected zero, replicate, dct1, dct2, dst1, dst2 or dft",
+                   name);
+}
+
+ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t oldest_size,
+                          const char *name) {
+    if (!options) return FF_FAIL(FF_ERROR_ARGUMENT, "%s is NULL", name);
+    const uint64_t given = *(const uint64_t *)options;
+    if (given < oldest_size || given > LARGEST_OPTIONS)
+        return FF_FAIL(FF_ERROR_ARGUMENT,
+                       "%s.size is %" PRIu64 ", expected %zu: make it with its constructor", name,
+                       given, size);
+    for (size_t i = size; i < given; i++)
+        if (((const char *)options)[i])
+            return FF_FAIL(FF_ERROR_ARGUMENT, "%s sets an option that version %s does not have",
+                           name, FF_VERSION);
+    memset(copy, 0, size);
+    memcpy(copy, options, given < size ? given : size);
+    return FF_OK;
+}
+
+ff_status ff_check_spline(const char *name, int d, int order, int bound) {
+    if (order < 0 || order > FF_MAX_ORDER)
+        return FF_FAIL(FF_ERROR_ARGUMENT, "%s.order[%d] is %d, expected 0 to %d", name, d, order,
+                       FF_MAX_ORDER);
+    if (!ff_bound_name(bound))
+        return FF_FAIL(FF_ERROR_ARGUMENT, "%s.bound[%d] is %d, expected an ff_bound, 0 to %d", name,
+                       d, bound, FF_BOUND_COUNT - 1);
+    return FF_OK;
+}

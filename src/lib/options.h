@@ -1,0 +1,17 @@
+/* Checks of the option structs that every surface shares. */
+#ifndef FF_LIB_OPTIONS_H
+#define FF_LIB_OPTIONS_H
+
+#include <stddef.h>
+
+#include "fail.h"
+
+/* Copies a struct that starts with its own size. An older caller's shorter struct gets zeros for
+ * the fields that it lacks; a newer caller's longer one passes if all that we lack is zero. */
+ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t oldest_size,
+                          const char *name);
+
+/* Checks name.order[d] and name.bound[d]. */
+ff_status ff_check_spline(const char *name, int d, int order, int bound);
+
+#endif
