@@ -1,0 +1,73 @@
+#include "array.h"
+
+#include <stdlib.h>
+
+#include "ff_config.h"
+#include "report.h"
+
+#if FF_CUDA
+#include <cuda_runtime_api.h>
+
+static void require_cuda(cudaError_t error) {
+    if (error != cudaSuccess) fail("--device cuda", "%s", cudaGetErrorString(error));
+}
+#endif
+
+static size_t byte_size(const struct array *array) {
+    return (size_t)array->count * (array->format.wide ? sizeof(double) : sizeof(float));
+}
+
+struct array array_make(struct format format, const int64_t *shape, int channels) {
+    struct array array = {.format = format, .count = 1};
+    for (int d = 0; d <= format.ndim; d++) {
+        array.shape[d] = d < format.ndim ? shape[d] : channels;
+        array.strides[d] = array.count;
+        array.count *= array.shape[d];
+    }
+    array.host = allocate_zeros(byte_size(&array), 1);
+#if FF_CUDA
+    if (format.device.device_type == kDLCUDA)
+        require_cuda(cudaMalloc(&array.on_gpu, byte_size(&array)));
+#endif
+    return array;
+}
+
+void array_free(struct array *array) {
+    free(array->host);
+#if FF_CUDA
+    if (array->on_gpu) require_cuda(cudaFree(array->on_gpu));
+#endif
+}
+
+struct array array_channel(const struct array *array, int channel) {
+    struct array view = *array;
+    view.shape[view.format.ndim] = 1;
+    view.count = view.strides[view.format.ndim];
+    size_t offset = (size_t)channel * byte_size(&view);
+    view.host = (char *)view.host + offset;
+    if (view.on_gpu) view.on_gpu = (char *)view.on_gpu + offset;
+    return view;
+}
+
+DLTensor array_tensor(struct array *array) {
+    DLTensor tensor = ff_tensor_make(array->on_gpu ? array->on_gpu : array->host,
+                                     array->format.wide ? ff_float64() : ff_float32(),
+                                     array->format.ndim + 1, array->shape);
+    tensor.strides = array->strides;
+    tensor.device = array->format.device;
+    return tensor;
+}
+
+void array_send(const struct array *array) {
+    if (!array->on_gpu) return;
+#if FF_CUDA
+    require_cuda(cudaMemcpy(array->on_gpu, array->host, byte_size(array), cudaMemcpyHostToDevice));
+#endif
+}
+
+void array_fetch(struct array *array) {
+    if (!array->on_gpu) return;
+#if FF_CUDA
+    require_cuda(cudaMemcpy(array->host, array->on_gpu, byte_size(array), cudaMemcpyDeviceToHost));
+#endif
+}

@@ -1,0 +1,110 @@
+#include "field.h"
+
+#include "report.h"
+#include "resample.h"
+
+enum field_kind field_kind_of(const struct header *header) {
+    const nifti_2_header *raw = &header->raw;
+    if (raw->intent_code != NIFTI_INTENT_DISPVECT && raw->intent_code != NIFTI_INTENT_VECTOR)
+        return FIELD_FROM_INTENT;
+    return strncmp(raw->intent_name, "Mapping", sizeof raw->intent_name) ? FIELD_ITK : FIELD_SPM;
+}
+
+struct field field_open(const char *path, enum field_kind kind, enum xform xform) {
+    struct reader reader = reader_open(path, xform);
+    const struct header *header = &reader.header;
+    int64_t components = header->volumes;
+    if (components != 3 && (components != 2 || header->grid.shape[2] > 1))
+        fail(path, "not a field: it has %" PRId64 " value%s a voxel, expected 3 (or 2 in 2-D)",
+             components, components == 1 ? "" : "s");
+    if (kind == FIELD_FROM_INTENT) {
+        if (header->raw.dim[5] != components)
+            fail(path, "is not 5-D like the fields of ITK and SPM; if it follows the convention of "
+                       "one, give --field-kind itk or spm");
+        kind = field_kind_of(header);
+    }
+    if (kind == FIELD_FROM_INTENT)
+        fail(path, "intent %d does not say what the field holds; give --field-kind itk or spm",
+             header->raw.intent_code);
+    return (struct field){reader, kind, (int)components};
+}
+
+void field_close(struct field *field) {
+    reader_close(&field->reader);
+}
+
+static void subtract_own_position(struct array *positions, const struct grid *grid) {
+    int64_t plane = grid_voxels(grid);
+    for (int64_t i = 0; i < plane; i++) {
+        double own[3];
+        grid_position(grid, i, own);
+        for (int d = 0; d < positions->format.ndim; d++)
+            array_set(positions, i + d * plane, array_get(positions, i + d * plane) - own[d]);
+    }
+}
+
+static void map_vectors(struct array *vectors, const matrix *map) {
+    int ndim = vectors->format.ndim;
+    int64_t plane = vectors->strides[ndim];
+    for (int64_t i = 0; i < plane; i++) {
+        double vector[3] = {0};
+        for (int d = 0; d < ndim; d++) vector[d] = array_get(vectors, i + d * plane);
+        for (int d = 0; d < ndim; d++)
+            array_set(vectors, i + d * plane, matrix_map_vector(map, vector, d));
+    }
+}
+
+/* On the field's own grid, but in voxels of `grid`. */
+static struct array read_displacement(struct field *field, const struct grid *own,
+                                      const struct grid *grid, struct format format) {
+    struct array vectors = array_make(format, own->shape, field->ndim);
+    reader_read(&field->reader, &vectors);
+    matrix to_voxels = matrix_inverse(grid->to_world);
+    if (field->kind == FIELD_SPM)
+        subtract_own_position(&vectors, own);
+    else if (field->reader.header.raw.intent_code != NIFTI_INTENT_DISPVECT)
+        to_voxels = matrix_product(to_voxels, matrix_diagonal(-1, -1, 1));
+    map_vectors(&vectors, &to_voxels);
+    return vectors;
+}
+
+static bool is_same_grid(const struct grid *a, const struct grid *b) {
+    matrix map = grid_map(a, matrix_identity(), b);
+    for (int row = 0; row < 3; row++) {
+        if (a->shape[row] != b->shape[row]) return false;
+        for (int column = 0; column < 4; column++)
+            if (map.m[row][column] != (row == column)) return false;
+    }
+    return true;
+}
+
+static struct array read_onto(struct field *field, const struct grid *own, const struct grid *grid,
+                              const struct engine *engine, struct format format) {
+    SCOPED_ARRAY struct array stored = read_displacement(field, own, grid, format);
+    /* Beyond its grid an ITK field moves nothing, and an SPM one points at no part of the image. */
+    const double far_away = 1e12;
+    SCOPED_RESAMPLER struct resampler linear = {
+        .engine = engine,
+        .map = grid_map(grid, matrix_identity(), own),
+        .order = 1,
+        .bound = FF_BOUND_REPLICATE,
+        .outside_value = field->kind == FIELD_SPM ? far_away : 0,
+    };
+    struct array displacement = array_make(format, grid->shape, field->ndim);
+    for (int d = 0; d < field->ndim; d++) {
+        struct array to = array_channel(&displacement, d), from = array_channel(&stored, d);
+        resample(&linear, &to, &from);
+    }
+    return displacement;
+}
+
+struct array field_read(struct field *field, const struct grid *grid, const struct engine *engine,
+                        struct format format) {
+    struct grid own = field->reader.header.grid;
+    if (field->ndim == 2) own = grid_flatten(&own, field->reader.path);
+    struct array displacement = is_same_grid(&own, grid)
+                                    ? read_displacement(field, &own, grid, format)
+                                    : read_onto(field, &own, grid, engine, format);
+    array_send(&displacement);
+    return displacement;
+}

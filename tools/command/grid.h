@@ -1,0 +1,34 @@
+/* Where the voxels of an image lie in the world, and how a NIfTI header says so. */
+#ifndef COMMAND_GRID_H
+#define COMMAND_GRID_H
+
+#include "matrix.h"
+
+/* Which of a header's two matrices to use when it has both. The default is the sform, with a
+ * warning if the qform disagrees. */
+enum xform { XFORM_DEFAULT, XFORM_SFORM, XFORM_QFORM };
+
+struct grid {
+    int64_t shape[3];
+    matrix to_world;    /* from voxel indices to RAS millimetres */
+    int space;          /* a NIFTI_XFORM_ code */
+    const char *source; /* the part of the header that gave to_world */
+};
+
+struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const char *path);
+
+/* Sets the first three dimensions, the voxel size and its unit, the sform and the qform. */
+void grid_to_header(const struct grid *grid, nifti_2_header *raw);
+
+int64_t grid_voxels(const struct grid *grid);
+
+/* The world position of the voxel that a file stores at this index. */
+void grid_position(const struct grid *grid, int64_t index, double position[3]);
+
+/* A single slice as ITK's 2-D transforms see it: laid in the plane z = 0. */
+struct grid grid_flatten(const struct grid *grid, const char *path);
+
+/* From voxels of `from` to voxels of `to`, through a map of the world. */
+matrix grid_map(const struct grid *from, matrix world_map, const struct grid *to);
+
+#endif

@@ -1,0 +1,38 @@
+/* NIfTI-1, NIfTI-2 and Analyze headers, all held as NIfTI-2. */
+#ifndef COMMAND_HEADER_H
+#define COMMAND_HEADER_H
+
+#include "grid.h"
+#include "input.h"
+#include "output.h"
+#include "voxel_type.h"
+
+struct header {
+    nifti_2_header raw; /* in this machine's byte order, and with 1 in every unused dimension */
+    struct grid grid;
+    const struct voxel_type *type;
+    int64_t volumes; /* the product of dimensions 4 to 7 */
+    int version;     /* 0 for Analyze */
+    bool swapped;    /* the file has the other byte order */
+    bool paired;     /* the voxels are in a separate .img file */
+};
+
+/* Fails unless the header is valid. A slope of 0 or NaN comes back as slope 1, intercept 0. */
+struct header header_read(struct input *input, enum xform xform);
+
+/* For the same kind of image, and the same series, on another grid and in another type. */
+struct header header_derive(const struct header *source, const struct grid *grid,
+                            const struct voxel_type *type);
+
+/* For an image of one channel, or for an ITK displacement field of 2 or 3. */
+struct header header_make(const struct grid *grid, const struct voxel_type *type, int channels);
+
+/* As NIfTI-1 whenever the dimensions fit. */
+void header_write(const struct header *header, struct output *output, bool paired);
+
+bool header_has_labels(const struct header *header);
+
+/* The offset at which the voxels end. */
+int64_t header_data_end(const struct header *header);
+
+#endif

@@ -1,0 +1,21 @@
+/* Voxels that are not finite. A prefilter would spread one over the whole image, so they are
+ * bridged before it, and put back after sampling. */
+#ifndef COMMAND_HOLES_H
+#define COMMAND_HOLES_H
+
+#include "array.h"
+
+enum hole { HOLE_NONE, HOLE_NAN, HOLE_ABOVE, HOLE_BELOW, HOLE_KINDS };
+
+struct holes {
+    uint8_t *kind; /* an enum hole for each voxel, or NULL if all are finite */
+    bool has[HOLE_KINDS];
+};
+
+/* Replaces each hole of a one-channel array by a value between its finite neighbours. */
+struct holes holes_bridge(struct array *array);
+void holes_free(struct holes *holes);
+
+double hole_value(enum hole kind);
+
+#endif

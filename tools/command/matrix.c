@@ -1,0 +1,36 @@
+#include "matrix.h"
+
+matrix matrix_diagonal(double x, double y, double z) {
+    return (matrix){{{x, 0, 0, 0}, {0, y, 0, 0}, {0, 0, z, 0}, {0, 0, 0, 1}}};
+}
+
+matrix matrix_identity(void) {
+    return matrix_diagonal(1, 1, 1);
+}
+
+matrix matrix_product(matrix second, matrix first) {
+    return nifti_dmat44_mul(second, first);
+}
+
+matrix matrix_inverse(matrix map) {
+    return nifti_dmat44_inverse(map);
+}
+
+double matrix_column_length(matrix map, int column) {
+    return hypot(hypot(map.m[0][column], map.m[1][column]), map.m[2][column]);
+}
+
+bool matrix_is_invertible(matrix map) {
+    nifti_dmat33 directions;
+    for (int row = 0; row < 3; row++) {
+        if (!isfinite(map.m[row][3])) return false;
+        for (int column = 0; column < 3; column++)
+            directions.m[row][column] = map.m[row][column] / matrix_column_length(map, column);
+    }
+    return fabs(nifti_dmat33_determ(directions)) > 1e-6;
+}
+
+matrix matrix_swap_ras_lps(matrix map) {
+    matrix flip = matrix_diagonal(-1, -1, 1);
+    return matrix_product(flip, matrix_product(map, flip));
+}

@@ -1,0 +1,97 @@
+#include "options.h"
+
+#include <getopt.h>
+
+#include "report.h"
+
+enum { THREADS, DEVICE, XFORM, HELP, VERSION, SHARED_COUNT };
+enum { ALL_COUNT = SHARED_COUNT + MAX_OPTIONS, FIRST_CODE = 256 };
+
+static const struct option_spec shared_options[SHARED_COUNT] = {
+    [THREADS] = {"--threads", "N", "the most CPU threads to use (default: all)"},
+    [DEVICE] = {"--device", "cpu|cuda", "where to compute (default: cpu)"},
+    [XFORM] = {"--xform", "sform|qform", "which to trust in a header with both (default: sform)"},
+    [HELP] = {"--help", NULL, "show this help"},
+    [VERSION] = {"--version", NULL, "show the version"},
+};
+
+/* The shared options come first. Past the last option, the name is NULL. */
+static const struct option_spec *spec_at(const struct subcommand *subcommand, int i) {
+    return i < SHARED_COUNT ? &shared_options[i] : &subcommand->options[i - SHARED_COUNT];
+}
+
+static void print_options(const struct option_spec *specs, int most) {
+    for (int i = 0; i < most && specs[i].name; i++) {
+        int width = printf("  %s %s", specs[i].name, specs[i].value ? specs[i].value : "");
+        printf("%*s%s\n", 24 - width, "", specs[i].help);
+    }
+}
+
+static void print_help(const struct subcommand *subcommand) {
+    printf("usage: fastfields %s %s [OPTION]...\n\n%s.\n\n", subcommand->name, subcommand->files,
+           subcommand->summary);
+    print_options(subcommand->options, MAX_OPTIONS);
+    print_options(shared_options, SHARED_COUNT);
+}
+
+void print_version(void) {
+    printf("fastfields %s\n", ff_version());
+}
+
+static void collect_options(const char *given[ALL_COUNT], const struct subcommand *subcommand,
+                            int argc, char **argv) {
+    struct option table[ALL_COUNT + 1] = {0};
+    for (int i = 0; i < ALL_COUNT && spec_at(subcommand, i)->name; i++) {
+        const struct option_spec *spec = spec_at(subcommand, i);
+        table[i] =
+            (struct option){spec->name + strlen("--"),
+                            spec->value ? required_argument : no_argument, NULL, FIRST_CODE + i};
+    }
+    static char program[] = "fastfields"; /* getopt_long starts its messages with argv[0] */
+    argv[0] = program;
+    for (int code; (code = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
+        if (code == '?') fail_usage(NULL, "see 'fastfields %s --help'", subcommand->name);
+        int i = code == 'h' ? HELP : code - FIRST_CODE;
+        if (given[i]) fail_usage(spec_at(subcommand, i)->name, "may be given only once");
+        if (optarg && !*optarg) fail_usage(spec_at(subcommand, i)->name, "its value is empty");
+        given[i] = optarg ? optarg : "";
+    }
+}
+
+bool parse_arguments(struct arguments *arguments, const struct subcommand *subcommand, int argc,
+                     char **argv) {
+    const char *given[ALL_COUNT] = {0};
+    collect_options(given, subcommand, argc, argv);
+    if (given[HELP]) print_help(subcommand);
+    if (given[VERSION]) print_version();
+    if (given[HELP] || given[VERSION]) return false;
+
+    *arguments = (struct arguments){.files = argv + optind, .file_count = argc - optind};
+    if (arguments->file_count < subcommand->fewest_files ||
+        arguments->file_count > subcommand->most_files)
+        fail_usage(subcommand->name, "expected %s, got %d file name%s", subcommand->files,
+                   arguments->file_count, arguments->file_count == 1 ? "" : "s");
+    for (int i = 0; i < MAX_OPTIONS; i++) arguments->option[i] = given[SHARED_COUNT + i];
+    if (given[THREADS])
+        arguments->threads = parse_integer(given[THREADS], "--threads", 0, FF_MAX_THREADS);
+    bool cuda = parse_either(given[DEVICE], "--device", "cpu", "cuda") == 2;
+    arguments->device = cuda ? kDLCUDA : kDLCPU;
+    arguments->xform = (enum xform)parse_either(given[XFORM], "--xform", "sform", "qform");
+    return true;
+}
+
+int parse_integer(const char *text, const char *option, int lowest, int highest) {
+    char *end = NULL;
+    long value = strtol(text, &end, 10);
+    if (end == text || *end || value < lowest || value > highest)
+        fail_usage(option, "got '%s', expected a whole number from %d to %d", text, lowest,
+                   highest);
+    return (int)value;
+}
+
+int parse_either(const char *text, const char *option, const char *first, const char *second) {
+    if (!text) return 0;
+    if (strcmp(text, first) == 0) return 1;
+    if (strcmp(text, second) == 0) return 2;
+    fail_usage(option, "got '%s', expected %s or %s", text, first, second);
+}

@@ -1,0 +1,30 @@
+/* Interpolates images as ITK does: prefiltered, and only within [-1/2, n - 1/2). */
+#ifndef COMMAND_RESAMPLE_H
+#define COMMAND_RESAMPLE_H
+
+#include "array.h"
+#include "engine.h"
+#include "matrix.h"
+
+#define SCOPED_RESAMPLER SCOPED(resampler_free)
+
+/* Output voxel p takes the input at map (p + displacement[p]). */
+struct resampler {
+    const struct engine *engine;
+    matrix map;
+    struct array *displacement; /* NULL for none; on the device already */
+    int order;
+    ff_bound bound;
+    double outside_value;
+    /* Found by the first call: */
+    bool *is_outside;   /* for each output voxel */
+    bool reaches_input; /* false if all are */
+};
+
+/* From host side to host side, on one channel. `in` is overwritten. Every call with one resampler
+ * has the same shapes. */
+void resample(struct resampler *resampler, struct array *out, struct array *in);
+
+void resampler_free(struct resampler *resampler);
+
+#endif

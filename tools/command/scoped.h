@@ -1,0 +1,16 @@
+/* Resources that their scope releases. */
+#ifndef COMMAND_SCOPED_H
+#define COMMAND_SCOPED_H
+
+#include <stddef.h>
+
+#define SCOPED(release) __attribute__((cleanup(release)))
+#define SCOPED_MEMORY SCOPED(free_pointer)
+#define COUNT_OF(items) ((int)(sizeof(items) / sizeof *(items)))
+
+/* Fails rather than return NULL. */
+__attribute__((returns_nonnull)) void *allocate_zeros(size_t count, size_t size);
+
+void free_pointer(void *address_of_pointer);
+
+#endif

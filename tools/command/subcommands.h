@@ -1,0 +1,10 @@
+/* Each subcommand is one file that defines its entry here; main.c lists them. */
+#ifndef COMMAND_SUBCOMMANDS_H
+#define COMMAND_SUBCOMMANDS_H
+
+#include "options.h"
+
+extern const struct subcommand warp_subcommand;
+extern const struct subcommand info_subcommand;
+
+#endif

@@ -1,0 +1,33 @@
+/* The types that a file stores voxels in. */
+#ifndef COMMAND_VOXEL_TYPE_H
+#define COMMAND_VOXEL_TYPE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct voxel_type {
+    const char *name;
+    int code; /* NIfTI's */
+    int bytes;
+    bool is_integer;
+    double lowest, highest; /* of an integer type */
+};
+
+/* NULL for a type that is not one real number. */
+const struct voxel_type *voxel_type_from_code(int code);
+
+/* Fails, listing the names, for any other. */
+const struct voxel_type *voxel_type_from_name(const char *name, const char *option);
+
+/* Whether float32 would round some value of the type. */
+bool voxel_type_is_wide(const struct voxel_type *type);
+
+/* Whether storing the value leaves it unchanged. */
+bool voxel_type_holds(const struct voxel_type *type, double value);
+
+void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count);
+
+/* Integers are rounded (ties to even) and saturated, and NaN gives 0. */
+void voxels_encode(const struct voxel_type *type, void *stored, const double *values, int count);
+
+#endif
