@@ -107,6 +107,8 @@ SPELLINGS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "tabs": lambda text: text.replace(" ", "\t"),
     "commas": lambda text: text.replace(" 0", ", 0"),
+    "quotes": lambda text: text.replace(" 1", ' "1"'),
+    "brackets": lambda text: text.replace(" 0 1", " [0 1]"),
     "exponents": lambda text: text.replace(" 0", " -0e0").replace("2", "0.2E+01"),
     "blank lines": lambda text: "\n# a note\n" + text.replace("\n", "  \n\n  "),
     "no last newline": str.strip,
@@ -258,6 +260,9 @@ def test_slice_of_a_volume_and_volume_of_a_slice():
     save("slice.nii", data[:, :, 4], plane)
     np.testing.assert_array_equal(warp("--like slice.nii"), data[:, :, 4:5])
     np.testing.assert_array_equal(warp("--like in.nii", "slice.nii"), data * (np.arange(9) == 4))
+    save("upright.nii", data[:, 0], np.eye(4)[[0, 2, 1, 3]])
+    crossing = warp("--like upright.nii", "slice.nii")
+    np.testing.assert_array_equal(crossing, data[:, 0] * (np.arange(9) == 4))
 
 
 @pytest.mark.parametrize("extra", [(3,), (1,), (2, 3)])

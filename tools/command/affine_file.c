@@ -7,6 +7,9 @@
 
 enum { LARGEST_FILE = 1 << 20 };
 
+/* Spreadsheets add quotes, and NumPy and MATLAB add brackets. */
+static const char separators[] = " \t,;\"[]";
+
 struct text {
     const char *path;
     char *rest;
@@ -32,14 +35,14 @@ static char *next_line(struct text *text) {
         *end = '\0';
         line[strcspn(line, "#")] = '\0';
         line = trim(line);
-        if (line[strspn(line, ",;")]) return line;
+        if (line[strspn(line, separators)]) return line;
     }
     return NULL;
 }
 
 static struct numbers parse_numbers(const struct text *text, char *line) {
     struct numbers numbers = {0};
-    for (char *word; (word = strsep(&line, " \t,;"));) {
+    for (char *word; (word = strsep(&line, separators));) {
         if (!*word) continue;
         char *end = NULL;
         double value = strtod(word, &end);
@@ -81,7 +84,7 @@ static struct affine parse_itk_text(struct text *text) {
         if (line && strcmp(key, "Transform") == 0) {
             if (entry.type[0]) itk_chain_append(&chain, &entry, text->path);
             entry = (struct itk_transform){0};
-            snprintf(entry.type, sizeof entry.type, "%s", printable(trim(line)));
+            (void)snprintf(entry.type, sizeof entry.type, "%s", printable(trim(line)));
             itk_check_type(entry.type, text->path);
         } else if (line && entry.type[0] && !entry.parameters.count && !strcmp(key, "Parameters")) {
             entry.parameters = parse_numbers(text, line);

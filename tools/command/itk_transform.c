@@ -84,8 +84,8 @@ static const struct kind *find_kind(const char *type, const char *path) {
     for (int i = 0; i < 2 * COUNT_OF(kinds); i++) {
         const struct kind *kind = &kinds[i / 2];
         char name[80];
-        snprintf(name, sizeof name, "%s_%s_%d_%d", kind->name, i % 2 ? "float" : "double",
-                 kind->ndim, kind->ndim);
+        (void)snprintf(name, sizeof name, "%s_%s_%d_%d", kind->name, i % 2 ? "float" : "double",
+                       kind->ndim, kind->ndim);
         if (strcmp(name, type) == 0) return kind;
     }
     fail(path, "transform type '%s' is not supported; convert it to an affine or a field", type);

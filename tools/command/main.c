@@ -2,20 +2,19 @@
 
 #include "output.h"
 #include "report.h"
-#include "scoped.h"
 #include "subcommands.h"
 
-static const struct subcommand *const subcommands[] = {&warp_subcommand, &info_subcommand};
+static const struct subcommand *const subcommands[] = {&warp_subcommand, &info_subcommand, NULL};
 
 static void print_overview(FILE *stream) {
-    fputs("usage: fastfields COMMAND [FILE]... [OPTION]...\n\n", stream);
-    for (int i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(stream, "  %-10s%s\n", subcommands[i]->name, subcommands[i]->summary);
-    fputs("\n'fastfields COMMAND --help' lists the options of a command.\n", stream);
+    (void)fputs("usage: fastfields COMMAND [FILE]... [OPTION]...\n\n", stream);
+    for (int i = 0; subcommands[i]; i++)
+        (void)fprintf(stream, "  %-10s%s\n", subcommands[i]->name, subcommands[i]->summary);
+    (void)fputs("\n'fastfields COMMAND --help' lists the options of a command.\n", stream);
 }
 
 static const struct subcommand *find_subcommand(const char *name) {
-    for (int i = 0; i < COUNT_OF(subcommands); i++)
+    for (int i = 0; subcommands[i]; i++)
         if (strcmp(subcommands[i]->name, name) == 0) return subcommands[i];
     fail_usage(name, "not a command; see 'fastfields --help'");
 }

@@ -29,15 +29,15 @@ void outputs_discard(void) {
 
 static void discard_and_stop(int number) {
     outputs_discard();
-    signal(number, SIG_DFL);
-    raise(number);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
 }
 
 /* A signal that the caller ignores, as nohup does, stays ignored. */
 static void on_stop_signals(void (*handler)(int)) {
     static const int numbers[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU};
     for (int i = 0; i < COUNT_OF(numbers); i++)
-        if (signal(numbers[i], handler) == SIG_IGN) signal(numbers[i], SIG_IGN);
+        if (signal(numbers[i], handler) == SIG_IGN) (void)signal(numbers[i], SIG_IGN);
 }
 
 static _Noreturn void fail_to_write(const char *path) {
@@ -74,7 +74,7 @@ static struct output *register_output(const char *path) {
 struct output *output_open(const char *path, bool gzip) {
     mode_t permissions = permissions_for(path);
     on_stop_signals(discard_and_stop);
-    signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write, like a full disk */
+    (void)signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write, like a full disk */
 
     struct output *output = register_output(path);
     output->descriptor = mkstemp(output->temporary);

@@ -11,17 +11,17 @@
 static bool progress_is_shown;
 
 static void erase_progress(void) {
-    if (progress_is_shown) fputs("\r\033[K", stderr);
+    if (progress_is_shown) (void)fputs("\r\033[K", stderr);
     progress_is_shown = false;
 }
 
 __attribute__((format(printf, 3, 0))) static void say(const char *level, const char *subject,
                                                       const char *format, va_list arguments) {
     erase_progress();
-    fprintf(stderr, "fastfields: %s", level);
-    if (subject) fprintf(stderr, "%s: ", subject);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    (void)fprintf(stderr, "fastfields: %s", level);
+    if (subject) (void)fprintf(stderr, "%s: ", subject);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
 }
 
 static _Noreturn void give_up(int exit_code) {
@@ -59,7 +59,7 @@ void report_warning(const char *subject, const char *format, ...) {
 void report_progress(const char *unit, int64_t done, int64_t total) {
     erase_progress();
     if (done == total || total == 1 || !isatty(STDERR_FILENO)) return;
-    fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
+    (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
     progress_is_shown = true;
 }
 

@@ -67,10 +67,11 @@ static struct geometry find_geometry(const struct arguments *arguments, const st
         source = grid_flatten(&source, in->path);
         sampled = grid_flatten(&out, option[LIKE] ? option[LIKE] : model->path);
     }
+    matrix to_input = grid_map(&sampled, affine.map, &source);
     /* As in ITK, a 2-D image has no height above its plane until a 3-D transform gives it one. */
-    bool planar =
-        affine.ndim != 3 && out.shape[2] == 1 && (affine.ndim == 2 || in->header.raw.dim[0] <= 2);
-    return (struct geometry){planar ? 2 : 3, out, sampled, grid_map(&sampled, affine.map, &source)};
+    bool is_parallel = out.shape[2] == 1 && hypot(to_input.m[2][0], to_input.m[2][1]) < 1e-4;
+    bool planar = affine.ndim == 2 || (!affine.ndim && in->header.raw.dim[0] <= 2 && is_parallel);
+    return (struct geometry){planar ? 2 : 3, out, sampled, to_input};
 }
 
 /* Order 0 only copies, so whole numbers that it would change are most likely ids. */
