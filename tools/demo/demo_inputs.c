@@ -30,7 +30,7 @@ static void write_affine(const char *path, const struct box *box) {
     for (int row = 0; row < 4; row++) {
         char line[128];
         const double *m = map.m[row];
-        snprintf(line, sizeof line, "%.9g %.9g %.9g %.9g\n", m[0], m[1], m[2], m[3]);
+        (void)snprintf(line, sizeof line, "%.9g %.9g %.9g %.9g\n", m[0], m[1], m[2], m[3]);
         output_write(output, line, strlen(line));
     }
 }

@@ -2,7 +2,7 @@
 
 #include "image.h"
 
-enum { AIR = 0, BONE = 22, FLUID = 40, MUSCLE = 95, GREY = 125, WHITE = 195, FAT = 225 };
+enum { AIR = 0, BONE = 22, FLUID = 40, MUSCLE = 95, GREY = 115, WHITE = 180, FAT = 245 };
 
 /* In RAS millimetres. Each stands for itself and its mirror image in x. */
 struct ellipsoid {
@@ -18,8 +18,8 @@ static const struct ellipsoid nose = {{0, 88, -48}, {9, 13, 20}};
 static const struct ellipsoid neck = {{0, -14, -90}, {52, 50, 70}};
 static const struct ellipsoid sinus = {{0, 56, -54}, {12, 24, 11}};
 static const struct ellipsoid eye = {{29, 66, -32}, {11, 11, 11}};
-static const struct ellipsoid ventricle = {{8, -4, 6}, {11, 36, 19}};
-static const struct ellipsoid thalamus = {{13, -6, -3}, {12, 21, 15}};
+static const struct ellipsoid ventricle = {{9, -4, 3}, {10, 33, 16}};
+static const struct ellipsoid thalamus = {{13, -6, -4}, {13, 23, 15}};
 static const struct ellipsoid putamen = {{31, 8, 0}, {5, 16, 11}};
 
 /* Roughly the signed distance to the surface: positive inside. */
@@ -49,7 +49,7 @@ static double paint(double under, double tissue, double depth) {
 static double distance_to_sulcus(const double at[3], double depth) {
     static const double waves[][3] = {{9, 3, 2},  {-2, 9, 3}, {3, -2, 9},  {6, 7, -3}, {-6, 4, 7},
                                       {7, -5, 5}, {1, 6, -8}, {-8, 5, -1}, {5, 5, 7}};
-    double outwards = 0.021 * (1 + depth / 110), sum = 0;
+    double outwards = 0.024 * (1 + depth / 130), sum = 0;
     for (int i = 0; i < COUNT_OF(waves); i++)
         sum += sin(outwards * (waves[i][0] * at[0] + waves[i][1] * at[1] + waves[i][2] * at[2]) +
                    i * i);
@@ -58,8 +58,8 @@ static double distance_to_sulcus(const double at[3], double depth) {
 
 static double paint_cerebrum(double value, const double at[3], double depth) {
     if (depth < -1) return value;
-    double fissure = fabs(at[0] + 0.01 * at[1]) + 1 + fmax(depth - 34, 0);
-    double to_fold = fmin(fissure, distance_to_sulcus(at, depth) + fmax(depth - 15, 0));
+    double fissure = fabs(at[0]) + 1.5 + fmax(depth - 26, 0);
+    double to_fold = fmin(fissure, distance_to_sulcus(at, depth) + fmax(depth - 23, 0));
     double below_surface = -merge(-depth - 3, -to_fold - 3) - 2;
     value = paint(value, GREY, below_surface);
     value = paint(value, WHITE, below_surface - 2.8);
@@ -96,7 +96,7 @@ static double intensity(const double at[3]) {
 
 void write_phantom(const char *path) {
     struct grid grid = {{181, 217, 181}, matrix_identity(), .space = NIFTI_XFORM_SCANNER_ANAT};
-    const double origin[3] = {-84, -108, -84}; /* the middle slices miss the midline */
+    const double origin[3] = {-83, -114, -84}; /* the middle slices miss the midline */
     for (int d = 0; d < 3; d++) grid.to_world.m[d][3] = origin[d];
     struct header header = header_make(&grid, voxel_type_from_code(DT_UINT8), 1);
     struct writer writer = writer_open(path, &header);
