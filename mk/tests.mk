@@ -1,0 +1,30 @@
+# The Check suites, which are one program, and `make test`.
+
+TEST_PROGRAM := $(BUILDDIR)/tests/run
+TEST_SOURCES := $(filter-out $(if $(filter 0,$(CUDA)),tests/test_cuda%), \
+	$(wildcard tests/test_*.c tests/support/*.c))
+TEST_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(TEST_SOURCES))
+
+PKG_CONFIG ?= pkg-config
+CHECK_CPPFLAGS ?= $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)
+CHECK_LDLIBS ?= $(shell $(PKG_CONFIG) --libs check 2>/dev/null)
+TEST_CPPFLAGS = -D_GNU_SOURCE $(CHECK_CPPFLAGS) $(CUDA_CPPFLAGS)
+TEST_COMPILE = $(CC) $(FF_CPPFLAGS) $(TEST_CPPFLAGS) $(FF_CFLAGS) -ffp-contract=off
+TEST_LINK = $(CC) $(FF_LDFLAGS) $(TEST_OBJECTS) $(STATIC_LIB) $(CHECK_LDLIBS) $(FF_LDLIBS)
+
+$(TEST_OBJECTS): $(BUILDDIR)/%.o: %.c $(call stamp,tests-compile,$(TEST_COMPILE))
+	$(if $(CHECK_LDLIBS),,$(error The tests need Check: run `make setup`))
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) -MMD -MP -c $< -o $@
+
+$(TEST_PROGRAM): $(TEST_OBJECTS) $(STATIC_LIB) $(call stamp,tests-link,$(TEST_LINK))
+	@echo $(CC) ... -o $@
+	@$(TEST_LINK) -o $@
+
+-include $(TEST_OBJECTS:.o=.d)
+
+.PHONY: test test-c
+test: test-c
+
+test-c: $(TEST_PROGRAM)
+	$(EMULATOR) $(TEST_PROGRAM) $(TESTS)

@@ -1,0 +1,69 @@
+/* Tensors on the target, in any layout, each with a float64 copy in C order on the host.
+ *
+ * The memory around and between the elements holds signalling NaNs, so that reading it spoils a
+ * result and even adding 0 to it shows. Two arrays in three have an unreadable page at one end. */
+#ifndef TESTS_ARRAY_H
+#define TESTS_ARRAY_H
+
+#include "harness.h"
+#include "shape.h"
+
+typedef enum {
+    C_ORDER, /* with NULL strides half the time */
+    CHANNEL_FIRST,
+    FORTRAN_ORDER,
+    SHUFFLED, /* axes permuted, reversed and spaced out */
+    ARRANGEMENTS
+} arrangement;
+
+typedef struct {
+    arrangement arrangement;
+    bool may_repeat; /* SHUFFLED may use strides of 0 */
+    int64_t reach;   /* if not 0, one axis spans this many elements. Only one array may do so. */
+} layout;
+
+/* Reaches just within 32-bit offsets, and just past them. */
+#define NARROW_REACH ((INT64_C(1) << 31) - (1 << 20))
+#define WIDE_REACH ((INT64_C(1) << 31) + 3)
+
+typedef struct {
+    DLTensor tensor; /* a test may edit this, and its shape and strides, to spoil a call */
+    shape shape;
+    int64_t count;
+    int bits;
+    double *value;
+    struct storage *storage;
+} array;
+
+/* Set the values, which start as 0, and then store them. */
+array *array_new(shape s, int bits, layout how);
+
+/* These are stored already. The random values are between -1 and 1. */
+array *array_of(shape s, int bits, const double *values);
+array *random_array(shape s, int bits, layout how);
+layout random_layout(void);
+
+/* Writes the values to the target, and changes them to what it then holds. */
+void array_store(array *a);
+
+/* Reads the values back, and checks that nothing else was written. */
+void array_load(array *a);
+
+/* The target holds what was last stored. */
+void expect_untouched(const array *a);
+
+/* Loads the array and compares it. A NaN matches a NaN. */
+void expect_values(array *a, const double *expected, double tolerance);
+
+#define LIST(...) ((const double[]){__VA_ARGS__})
+
+/* Zeroed host memory. It and all arrays last until release_arrays() or the end of the test. */
+void *scratch(int64_t count, size_t size);
+double *copy_values(const array *a);
+void release_arrays(void);
+
+static inline double epsilon(int bits) {
+    return bits == 32 ? 0x1p-23 : 0x1p-52;
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* The test program. Arguments choose the tests whose SUITE/NAME holds one of them. */
+#include "harness.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "array.h"
+
+#define MAX_TESTS 1024
+#define HANG_SECONDS 900
+
+typedef struct {
+    char suite[32], path[128];
+    const char *name;
+    void (*body)(void);
+    int scope;
+} test;
+
+typedef struct {
+    int passed, failed, skipped;
+} tally;
+
+static test tests[MAX_TESTS];
+static int test_count;
+static const test *running;
+static char latest_note[512];
+static struct sigaction previous_action[NSIG];
+
+void register_test(const char *name, const char *file, void (*body)(void), int scopes) {
+    const char *suite = strrchr(file, '/') + strlen("/test_");
+    for (int scope = ONCE; scope <= (FF_CUDA ? ON_CUDA : ON_CPU); scope *= 2) {
+        if (!(scopes & scope)) continue;
+        if (test_count == MAX_TESTS) abort();
+        test t = {.name = name, .body = body, .scope = scope};
+        (void)snprintf(t.suite, sizeof t.suite, "%.*s%s", (int)strcspn(suite, "_."), suite,
+                       scope == ON_CUDA && scopes != ON_CUDA ? "-cuda" : "");
+        (void)snprintf(t.path, sizeof t.path, "%s/%s", t.suite, name);
+        tests[test_count++] = t;
+    }
+}
+
+void note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(latest_note, sizeof latest_note, format, arguments);
+    va_end(arguments);
+}
+
+int trials(int count) {
+    return target.is_emulated ? (count + 7) / 8 : count;
+}
+
+void expect_failure(ff_status got, ff_status status, const char *words, const char *file,
+                    int line) {
+    EXPECT(got == status, "%s:%d: status is %d (%s), expected %d", file, line, got,
+           got == FF_OK ? "" : ff_last_error(), status);
+    EXPECT(strstr(ff_last_error(), words), "%s:%d: message \"%s\" lacks \"%s\"", file, line,
+           ff_last_error(), words);
+}
+
+static void report_failure(void) {
+    const char *parts[] = {"FAILED ", running->path, " on ", target.name, ": ", latest_note, "\n"};
+    for (int i = 0; i < LENGTH(parts); i++)
+        if (write(STDOUT_FILENO, parts[i], strlen(parts[i])) < 0) return;
+}
+
+static void report_signal(int number) {
+    if (running) report_failure();
+    sigaction(number, &previous_action[number], NULL);
+    (void)raise(number);
+}
+
+static void watch_for_crashes(void) {
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM};
+    const struct sigaction action = {.sa_handler = report_signal};
+    for (int i = 0; i < LENGTH(fatal); i++)
+        sigaction(fatal[i], &action, &previous_action[fatal[i]]);
+}
+
+/* Every target sees the same random numbers. */
+static void run_body(void) {
+    latest_note[0] = '\0';
+    seed_random(running->name);
+    alarm(HANG_SECONDS);
+    running->body();
+    alarm(0);
+    release_arrays();
+}
+
+START_TEST(on_each_target) {
+    static const char *const isas[] = {"scalar", "baseline", "avx2", "avx512"};
+    if (running->scope == ONCE) {
+        ck_assert(use_cpu(NULL));
+        run_body();
+    }
+    for (int i = 0; running->scope == ON_CPU && i < LENGTH(isas); i++)
+        if (use_cpu(isas[i])) run_body();
+    for (int deterministic = 0; running->scope == ON_CUDA && deterministic < 2; deterministic++) {
+        use_cuda(deterministic);
+        run_body();
+    }
+}
+END_TEST
+
+static bool passes(const test *t) {
+    TCase *tcase = tcase_create(t->name);
+    tcase_add_test(tcase, on_each_target);
+    Suite *suite = suite_create(t->suite);
+    suite_add_tcase(suite, tcase);
+    SRunner *runner = srunner_create(suite);
+    srunner_set_fork_status(runner, CK_NOFORK);
+    running = t;
+    srunner_run(runner, t->suite, t->name, CK_SILENT);
+    const bool passed = srunner_ntests_run(runner) == 1 && srunner_ntests_failed(runner) == 0;
+    if (!passed) {
+        report_failure();
+        TestResult **failures = srunner_failures(runner);
+        printf("    %s:%d: %s\n", tr_lfile(*failures), tr_lno(*failures), tr_msg(*failures));
+        free(failures);
+        release_arrays();
+    }
+    running = NULL;
+    srunner_free(runner);
+    return passed;
+}
+
+static bool is_chosen(const test *t, char **words) {
+    bool chosen = !*words;
+    for (; *words; words++) chosen |= strstr(t->path, *words) != NULL;
+    return chosen;
+}
+
+static int by_suite_then_name(const void *a, const void *b) {
+    const test *first = a, *second = b;
+    const int order = strcmp(first->suite, second->suite);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+static void print_tally(tally count) {
+    printf("%d passed, %d failed, %d skipped\n", count.passed, count.failed, count.skipped);
+}
+
+static void run_suite(const test *begin, const test *end, char **words, tally *total) {
+    tally count = {0};
+    for (const test *t = begin; t < end; t++) {
+        if (!is_chosen(t, words)) continue;
+        if (t->scope == ON_CUDA && !has_cuda_device()) {
+            count.skipped++;
+        } else {
+            ++*(passes(t) ? &count.passed : &count.failed);
+        }
+    }
+    if (count.passed + count.failed + count.skipped == 0) return;
+    printf("suite %s: ", begin->suite);
+    print_tally(count);
+    total->passed += count.passed;
+    total->failed += count.failed;
+    total->skipped += count.skipped;
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    watch_for_crashes();
+    qsort(tests, test_count, sizeof *tests, by_suite_then_name);
+    tally total = {0};
+    for (const test *begin = tests, *end = tests; begin < tests + test_count; begin = end) {
+        while (end < tests + test_count && strcmp(end->suite, begin->suite) == 0) end++;
+        run_suite(begin, end, argv + 1, &total);
+    }
+    release_target();
+    print_tally(total);
+    return total.failed > 0 || total.passed + total.skipped == 0;
+}

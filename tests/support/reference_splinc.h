@@ -1,0 +1,13 @@
+/* splinc by its definition: sampling the coefficients at the integers gives the samples back. */
+#ifndef TESTS_REFERENCE_SPLINC_H
+#define TESTS_REFERENCE_SPLINC_H
+
+#include "array.h"
+
+/* The call succeeds, meets that definition, and writes only to out, which may be field. */
+void expect_prefilter(array *out, const array *field, const ff_prefilter *prefilter);
+
+/* How far from its sample a correctly rounded solve can leave a sampled coefficient. */
+double prefilter_tolerance(const array *coefficients, const ff_prefilter *prefilter);
+
+#endif

@@ -1,0 +1,53 @@
+#include "reference_spline.h"
+
+#include <math.h>
+
+static void find_weights(double u, int order, int derivative, double *w) {
+    w[0] = derivative <= order;
+    for (int q = 1; q <= order; q++) {
+        for (int j = q; j >= 0; j--) {
+            const double left = j > 0 ? w[j - 1] : 0, same = j < q ? w[j] : 0;
+            w[j] = q > order - derivative ? left - same
+                                          : ((u + (q - j)) * left + (j + 1 - u) * same) / q;
+        }
+    }
+}
+
+/* 0 for the boundaries that do not repeat. */
+static int64_t period_of(int bound, int64_t n) {
+    switch (bound) {
+    case FF_BOUND_DCT1: return n > 1 ? 2 * n - 2 : 1;
+    case FF_BOUND_DCT2:
+    case FF_BOUND_DST2: return 2 * n;
+    case FF_BOUND_DST1: return 2 * n + 2;
+    case FF_BOUND_DFT: return n;
+    default: return 0;
+    }
+}
+
+/* Sample k of the extended signal is the returned sign times the stored sample *index. */
+static int extend(int bound, int64_t n, int64_t k, int64_t *index) {
+    const int64_t period = period_of(bound, n), r = period ? (k % period + period) % period : k;
+    *index = r < 0 ? 0 : r < n ? r : n - 1;
+    if (*index == r || bound == FF_BOUND_REPLICATE) return 1;
+    if (bound == FF_BOUND_ZERO || (bound == FF_BOUND_DST1 && (r == n || r == period - 1))) return 0;
+    *index = bound == FF_BOUND_DCT1   ? period - r
+             : bound == FF_BOUND_DST1 ? 2 * n - r
+                                      : period - 1 - r;
+    return bound == FF_BOUND_DCT1 || bound == FF_BOUND_DCT2 ? 1 : -1;
+}
+
+taps find_taps(int64_t origin, double x, int64_t n, int order, int bound) {
+    const double period = (double)period_of(bound, n), cell = floor(x);
+    const double near_cell = period ? fmod(cell, period) : fmax(-0x1p52, fmin(cell, 0x1p52));
+    int64_t first = origin + (int64_t)near_cell - order / 2;
+    double u = x - cell;
+    if (order % 2 == 0) {
+        first += u >= 0.5;
+        u += u >= 0.5 ? -0.5 : 0.5;
+    }
+    taps t = {.count = order + 1};
+    for (int r = 0; r < 3; r++) find_weights(u, order, r, t.weight[r]);
+    for (int j = 0; j <= order; j++) t.sign[j] = extend(bound, n, first + j, &t.index[j]);
+    return t;
+}
