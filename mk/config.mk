@@ -15,7 +15,7 @@ VERSION := $(shell sed -n 's/.*FF_VERSION "\(.*\)"/\1/p' include/fastfields/core
 ALL_ORDERS := 0 1 2 3 4 5 6 7
 ALL_BOUNDS := zero replicate dct1 dct2 dst1 dst2 dft
 ALL_ISAS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
-ISAS ?= 
+ISAS ?= $(ALL_ISAS)
 
 # $(call check-choices,VARIABLE,allowed words)
 check-choices = $(if $(filter-out $2,$($1)),$(error $1 is "$($1)", expected: $2))

@@ -117,9 +117,4 @@ FF_INLINE void ff_chain(int ndim, int derivative, const ff_real *terms, const ff
             dx[e] += values[d] * terms[derivative == 1 ? e : ff_hessian_term(ndim, d, e)];
 }
 
-FF_INLINE ff_real *ff_field_channel(const ff_pushpull_job *job, ff_index batch, ff_index channel) {
-    return (ff_real *)job->field.data +
-           (batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel);
-}
-
 #endif

@@ -15,6 +15,11 @@ FF_INLINE ff_index ff_point_offset(const ff_view *view, ff_point point) {
            point.at[1] * (ff_index)view->axis[1] + point.at[2] * (ff_index)view->axis[2];
 }
 
+FF_INLINE ff_real *ff_field_channel(const ff_pushpull_job *job, ff_index batch, ff_index channel) {
+    return (ff_real *)job->field.data +
+           (batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel);
+}
+
 /* The index that a displacement, or an affine alone, starts from. It is 0 with a grid. */
 FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
     const int a = axis->point_axis;

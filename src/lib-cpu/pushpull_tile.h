@@ -1,0 +1,69 @@
+/* pushpull: what the vector stages know about one block of points. */
+#ifndef FF_CPU_PUSHPULL_TILE_H
+#define FF_CPU_PUSHPULL_TILE_H
+
+#include "columns.h"
+
+/* Vectors hold indices as ff_real. Below this, they and a boundary's period are exact. */
+#define FF_VECTOR_INDEX_LIMIT (FF_REAL_BITS == 32 ? 1 << 22 : 1 << 29)
+
+/* One bit for each slot of a block. */
+typedef unsigned __int128 ff_slots;
+_Static_assert(FF_BLOCK_POINTS <= 128, "ff_slots has a bit for every point");
+
+FF_INLINE int ff_take_slot(ff_slots *slots) {
+    const uint64_t low = (uint64_t)*slots, high = (uint64_t)(*slots >> 64);
+    *slots &= *slots - 1;
+    return low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
+}
+
+typedef struct {
+    const ff_pushpull_job *job;
+    const ff_block *block;
+    int vectors;
+    ff_matrix affine;
+
+    ff_slots padding; /* no point */
+    ff_slots dropped; /* outside the field of view */
+    ff_slots folded;  /* the window may hold voxels that the point does not touch */
+    ff_slots odd;     /* no window: left to the scalar leaf, whose verdict overrides `dropped` */
+
+    /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
+    const ff_column *weight[3][FF_MAX_DIM];  /* by derivative and axis: a column for each tap */
+    ptrdiff_t step[FF_MAX_DIM][FF_MAX_TAPS]; /* each tap's offset from the start of the window */
+    ff_index offset[FF_BLOCK_POINTS];        /* of the window's first voxel */
+    int32_t plane[FF_BLOCK_POINTS];          /* its index along axis 0 */
+
+    ff_column first[FF_MAX_DIM], u[FF_MAX_DIM]; /* as in ff_site */
+    ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS];
+    ff_wide_column source[FF_MAX_DIM]; /* as in ff_site, for d_affine */
+} ff_tile;
+
+FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {
+    const int slots = ff_row_slots(tile->block);
+    return ff_block_point(tile->block, slot / slots, slot % slots);
+}
+
+/* Those of the folded slots where any of the columns is NaN or infinite. A zero weight does not
+ * hide such a number, so these points need their exact taps. */
+static ff_slots ff_folded_and_not_finite(const ff_tile *tile, const ff_column *columns, int count) {
+    if (!tile->folded) return 0;
+    ff_slots slots = 0;
+    for (int c = 0; c < count; c++) {
+        ff_vec any = {0};
+        for (int v = 0; v < tile->vectors; v++) any += columns[c].vec[v] * 0;
+        if (!ff_bits(any != 0)) continue;
+        for (int v = 0; v < tile->vectors; v++)
+            slots |= (ff_slots)ff_bits(columns[c].vec[v] * 0 != 0) << v * FF_LANES;
+    }
+    return slots & tile->folded;
+}
+
+static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real value) {
+    while (slots) {
+        const int slot = ff_take_slot(&slots);
+        for (int c = 0; c < count; c++) columns[c].at[slot] = value;
+    }
+}
+
+#endif

@@ -1,0 +1,221 @@
+/* pushpull in vectors. A block of points goes through stages, each a short loop over columns:
+ *
+ *   locate -> find windows -> read them -> store values, or chain to the coordinates
+ *   locate -> find windows -> load values -> write them
+ *
+ * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
+#include "pushpull_locate.h"
+#include "pushpull_rows.h"
+#include "pushpull_window.h"
+
+typedef struct {
+    void (*find_windows)(ff_tile *tile);
+    void (*read_windows)(const ff_tile *tile, const ff_term *term);
+    void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
+} stages;
+
+/* The terms of one derivative for a chunk of channels, in the caller's order. */
+typedef struct {
+    ff_channels channels;
+    int derivative, terms;
+    ff_column column[FF_CHUNK_CHANNELS * FF_MAX_TERMS];
+} chunk;
+
+static void start_chunk(chunk *c, const ff_pushpull_job *job, int64_t first, int derivative) {
+    c->channels = ff_channels_from(job, first);
+    c->derivative = derivative;
+    c->terms = ff_term_count(job->ndim, derivative);
+}
+
+static ff_column *column_of(chunk *c, const ff_pushpull_job *job, int channel, int term) {
+    return &c->column[channel * c->terms + ff_term_place(job, job->ndim, c->derivative, term)];
+}
+
+static ff_term term_of(const ff_tile *tile, chunk *c, int t) {
+    const ff_pushpull_job *job = tile->job;
+    ff_term term = {.field = ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first),
+                    .channels = c->channels.count,
+                    .values = column_of(c, job, 0, t),
+                    .pitch = c->terms};
+    for (int d = 0; d < job->ndim; d++)
+        term.weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
+    return term;
+}
+
+/* The columns from `first` on that are evenly spaced in `values`: all, or those of one channel. */
+static ff_selection select_values(const ff_pushpull_job *job, const chunk *c, int first) {
+    const ff_view *view = &job->values;
+    const ff_index offset = c->channels.first * (ff_index)view->channel;
+    if (c->terms == 1)
+        return (ff_selection){view, offset, (ff_index)view->channel, c->channels.count};
+    if (view->channel == c->terms * view->term)
+        return (ff_selection){view, offset, (ff_index)view->term, c->channels.count * c->terms};
+    return (ff_selection){view, offset + first / c->terms * (ff_index)view->channel,
+                          (ff_index)view->term, c->terms};
+}
+
+static void load_values(const ff_tile *tile, chunk *c) {
+    const ff_pushpull_job *job = tile->job;
+    const int count = c->channels.count * c->terms;
+    for (int first = 0; job->values.data && first < count;) {
+        const ff_selection selection = select_values(job, c, first);
+        ff_load_columns(tile->block, selection, &c->column[first]);
+        first += selection.count;
+    }
+    for (int v = 0; !job->values.data && v < tile->vectors; v++) c->column[0].vec[v] = ff_splat(1);
+    for (int i = 0; job->negate && i < count; i++)
+        for (int v = 0; v < tile->vectors; v++) c->column[i].vec[v] = -c->column[i].vec[v];
+}
+
+static void write_values(const ff_tile *tile, chunk *c) {
+    const int count = c->channels.count * c->terms;
+    ff_fill_slots(c->column, count, tile->dropped, (ff_real)tile->job->fill);
+    for (int first = 0; first < count;) {
+        const ff_selection selection = select_values(tile->job, c, first);
+        ff_write_columns(tile->block, selection, &c->column[first], tile->job->accumulate);
+        first += selection.count;
+    }
+}
+
+static void gather_odd_points(ff_tile *tile, chunk *c, ff_slots slots) {
+    const ff_pushpull_job *job = tile->job;
+    const ff_point_leaf *leaf = ff_point_leaf_of(job);
+    while (slots) {
+        const int slot = ff_take_slot(&slots);
+        ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS];
+        ff_site site;
+        leaf->gather(job, &tile->affine, ff_slot_point(tile, slot), c->channels, &site, terms);
+        if (site.fate == FF_POINT_NOT_FINITE) tile->dropped &= ~((ff_slots)1 << slot);
+        for (int channel = 0; channel < c->channels.count; channel++)
+            for (int t = 0; t < c->terms; t++)
+                column_of(c, job, channel, t)->at[slot] = terms[channel][t];
+    }
+}
+
+static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
+    for (int t = 0; t < c->terms; t++) {
+        const ff_term term = term_of(tile, c, t);
+        leaf->read_windows(tile, &term);
+    }
+    const ff_slots unsure = ff_folded_and_not_finite(tile, c->column, c->channels.count * c->terms);
+    const ff_slots odd = tile->odd | (unsure & ~tile->dropped);
+    if (odd) gather_odd_points(tile, c, odd);
+}
+
+/* The vector form of ff_chain. */
+static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
+    const ff_pushpull_job *job = tile->job;
+    chunk values;
+    start_chunk(&values, job, slopes->channels.first, slopes->derivative - 1);
+    load_values(tile, &values);
+    for (int c = 0; c < values.channels.count; c++) {
+        for (int d = 0; d < values.terms; d++) {
+            const ff_column *value = column_of(&values, job, c, d);
+            const bool is_first = values.channels.first + c + d == 0;
+            for (int e = 0; e < job->ndim; e++) {
+                const int t = slopes->derivative == 1 ? e : ff_hessian_term(job->ndim, d, e);
+                const ff_column *slope = column_of(slopes, job, c, t);
+                for (int v = 0, vectors = tile->vectors; v < vectors; v++)
+                    dx[e].vec[v] = ff_madd(value->vec[v], slope->vec[v],
+                                           is_first ? (ff_vec){0} : dx[e].vec[v]);
+            }
+        }
+    }
+}
+
+static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
+                   ff_matrix *d_affine) {
+    ff_tile tile;
+    ff_column dx[FF_MAX_DIM];
+    ff_locate_block(&tile, job, block, job->ndim);
+    leaf->find_windows(&tile);
+    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+        chunk c;
+        start_chunk(&c, job, first, ff_op_derivative(job->op));
+        gather_chunk(&tile, leaf, &c);
+        if (ff_op_reaches_coords(job->op)) {
+            chain_chunk(&tile, &c, dx);
+        } else {
+            write_values(&tile, &c);
+        }
+    }
+    if (!ff_op_reaches_coords(job->op)) return;
+    ff_fill_slots(dx, job->ndim, tile.dropped | tile.padding, 0);
+    if (job->d_affine.data) ff_sum_d_affine(&tile, dx, d_affine);
+    if (job->d_coords.data) ff_write_d_coords(&tile, dx);
+}
+
+/* Puts the windows of these slots outside every slab. */
+static void withdraw(ff_tile *tile, ff_slots slots) {
+    while (slots) tile->plane[ff_take_slot(&slots)] = -FF_MAX_TAPS;
+}
+
+static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
+                    ff_slab slab) {
+    ff_tile tile;
+    ff_locate_block(&tile, job, block, job->ndim);
+    leaf->find_windows(&tile);
+    withdraw(&tile, tile.padding | tile.dropped);
+    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+        chunk c;
+        start_chunk(&c, job, first, ff_op_derivative(job->op));
+        load_values(&tile, &c);
+        tile.odd |= ff_folded_and_not_finite(&tile, c.column, c.channels.count * c.terms);
+        withdraw(&tile, tile.odd);
+        for (int t = 0; t < c.terms; t++) {
+            const ff_term term = term_of(&tile, &c, t);
+            leaf->write_windows(&tile, &term, slab);
+        }
+        const ff_point_leaf *point_leaf = tile.odd ? ff_point_leaf_of(job) : NULL;
+        for (ff_slots odd = tile.odd; odd;)
+            point_leaf->scatter(job, &tile.affine, ff_slot_point(&tile, ff_take_slot(&odd)),
+                                c.channels, slab);
+    }
+}
+
+static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *block) {
+    ff_tile tile;
+    ff_locate_block(&tile, job, block, 1);
+    ff_vec low = ff_splat(INFINITY), high = -low;
+    for (int v = 0; v < tile.vectors; v++) {
+        low = ff_lesser(tile.first[0].vec[v], low);
+        high = ff_greater(tile.first[0].vec[v], high);
+    }
+    ff_extent extent = {low[0], high[0]};
+    for (int lane = 1; lane < FF_LANES; lane++) {
+        extent.low = low[lane] < extent.low ? low[lane] : extent.low;
+        extent.high = high[lane] > extent.high ? high[lane] : extent.high;
+    }
+    return extent;
+}
+
+#define FIND_STAGE(unused, order, bound)                 \
+    static void find_##order##_##bound(ff_tile *tile) {  \
+        ff_find_windows(FF_LEAF(0, order, bound), tile); \
+    }
+#define ROW_STAGES(ndim, order)                                                                   \
+    static void read_##ndim##d_##order(const ff_tile *tile, const ff_term *term) {                \
+        ff_read_windows(FF_LEAF(ndim, order, ANY), tile, term);                                   \
+    }                                                                                             \
+    static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) { \
+        ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                            \
+    }
+#define LEAF(ndim, order, bound)                                                                 \
+    static const stages stages_##ndim##d_##order##_##bound = {                                   \
+        find_##order##_##bound, read_##ndim##d_##order, write_##ndim##d_##order};                \
+    static void gather_##ndim##d_##order##_##bound(const ff_pushpull_job *job,                   \
+                                                   const ff_block *block, ff_matrix *d_affine) { \
+        gather(&stages_##ndim##d_##order##_##bound, job, block, d_affine);                       \
+    }                                                                                            \
+    static void scatter_##ndim##d_##order##_##bound(const ff_pushpull_job *job,                  \
+                                                    const ff_block *block, ff_slab slab) {       \
+        scatter(&stages_##ndim##d_##order##_##bound, job, block, slab);                          \
+    }
+#define SLOT(ndim, order, bound) \
+    {gather_##ndim##d_##order##_##bound, scatter_##ndim##d_##order##_##bound},
+
+FF_EACH_ORDER(FF_EACH_BOUND, FIND_STAGE, ~)
+FF_EACH_NDIM(FF_EACH_ORDER, ROW_STAGES)
+FF_PUSHPULL_LEAVES(LEAF)
+static const ff_pushpull_leaf leaves[] = {FF_PUSHPULL_LEAVES(SLOT)};
+const ff_pushpull_table FF_VARIANT(ff_pushpull, FF_TARGET) = {FF_LANES, extent_of_block, leaves};
