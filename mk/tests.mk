@@ -10,7 +10,8 @@ CHECK_CPPFLAGS ?= $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)
 CHECK_LDLIBS ?= $(shell $(PKG_CONFIG) --libs check 2>/dev/null)
 TEST_CPPFLAGS = -D_GNU_SOURCE $(CHECK_CPPFLAGS) $(CUDA_CPPFLAGS)
 TEST_COMPILE = $(CC) $(FF_CPPFLAGS) $(TEST_CPPFLAGS) $(FF_CFLAGS) -ffp-contract=off
-TEST_LINK = $(CC) $(FF_LDFLAGS) $(TEST_OBJECTS) $(STATIC_LIB) $(CHECK_LDLIBS) $(FF_LDLIBS)
+TEST_LINK = $(CC) $(FF_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=free \
+	$(TEST_OBJECTS) $(STATIC_LIB) $(CHECK_LDLIBS) $(FF_LDLIBS)
 
 $(TEST_OBJECTS): $(BUILDDIR)/%.o: %.c $(call stamp,tests-compile,$(TEST_COMPILE))
 	$(if $(CHECK_LDLIBS),,$(error The tests need Check: run `make setup`))

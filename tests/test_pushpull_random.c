@@ -1,11 +1,6 @@
 /* pushpull against the reference, on every leaf and on random problems. */
 #include "support/recipe.h"
 
-static void check(const recipe *r) {
-    const problem p = cook(r);
-    expect_reference(&p);
-}
-
 static recipe any_recipe(void) {
     const operation op = random_operation();
     return random_recipe(op, random_int(1, FF_MAX_DIM));
@@ -33,7 +28,7 @@ static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bi
     r.bits = bits;
     r.far_role = central_role(op);
     r.reach = reach;
-    check(&r);
+    check_recipe(&r);
 }
 
 static void check_every_leaf(int bits, int64_t reach) {
@@ -64,7 +59,7 @@ TARGET_TEST(every_leaf_float64_index64) {
 TARGET_TEST(random_shapes_strides_and_options) {
     for (int trial = 0; trial < trials(1200); trial++) {
         const recipe r = any_recipe();
-        check(&r);
+        check_recipe(&r);
     }
 }
 
@@ -80,7 +75,7 @@ TARGET_TEST(broadcast_batches_of_any_rank) {
             r.sampling.order[d] %= 4;
         }
         r.channels = random_int(1, 2);
-        check(&r);
+        check_recipe(&r);
     }
 }
 
@@ -91,7 +86,7 @@ TARGET_TEST(grids_with_any_number_of_point_axes) {
         r.points.rank = random_int(0, 7);
         for (int a = 0; a < r.points.rank; a++)
             r.points.size[a] = random_int(1, r.points.rank < 4 ? 5 : 2);
-        check(&r);
+        check_recipe(&r);
     }
 }
 
@@ -114,7 +109,7 @@ TARGET_TEST(rows_of_every_length) {
     for (int trial = 0; trial < (target.is_emulated ? 1 : 3); trial++) {
         for (int row = 1; row <= 135; row++) {
             const recipe r = image_recipe(row);
-            check(&r);
+            check_recipe(&r);
         }
     }
 }
@@ -127,7 +122,7 @@ TARGET_TEST(every_channel_count_in_every_arrangement) {
             r.sampling = ff_sampling_make(RANDOM_ITEM(orders), FF_BOUND_DCT2);
             r.channels = channels;
             r.arrangement = trial % ARRANGEMENTS;
-            check(&r);
+            check_recipe(&r);
         }
     }
 }
@@ -147,7 +142,7 @@ TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
                     reaches[i] > WIDE_REACH || one_in(2) ? 32 : 64;
                 r.far_role = far;
                 r.reach = reaches[i];
-                check(&r);
+                check_recipe(&r);
             }
         }
     }

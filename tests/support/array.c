@@ -135,10 +135,19 @@ array *array_new(shape s, int bits, layout how) {
     return a;
 }
 
-array *array_of(shape s, int bits, const double *values) {
-    array *a = array_new(s, bits, (layout){0});
+void array_set(array *a, const double *values) {
     memcpy(a->value, values, a->count * sizeof *values);
     array_store(a);
+}
+
+void array_fill(array *a, double value) {
+    for (int64_t i = 0; i < a->count; i++) a->value[i] = value;
+    array_store(a);
+}
+
+array *array_of(shape s, int bits, const double *values) {
+    array *a = array_new(s, bits, (layout){0});
+    array_set(a, values);
     return a;
 }
 
@@ -216,4 +225,22 @@ void expect_values(array *a, const double *expected, double tolerance) {
                "element %" PRId64 " is %.17g, expected %.17g within %.3g", i, got, expected[i],
                tolerance);
     }
+}
+
+void expect_bits(array *a, const double *expected) {
+    array_load(a);
+    for (int64_t i = 0; i < a->count; i++) {
+        const union {
+            double value;
+            uint64_t bits;
+        } got = {a->value[i]}, wanted = {expected[i]};
+        EXPECT(got.bits == wanted.bits, "element %" PRId64 " is %a, expected exactly %a", i,
+               got.value, wanted.value);
+    }
+}
+
+double dot(const array *a, const array *b) {
+    double sum = 0;
+    for (int64_t i = 0; i < a->count; i++) sum += a->value[i] * b->value[i];
+    return sum;
 }

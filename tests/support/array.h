@@ -46,6 +46,10 @@ layout random_layout(void);
 /* Writes the values to the target, and changes them to what it then holds. */
 void array_store(array *a);
 
+/* These replace the values, and store them. */
+void array_set(array *a, const double *values);
+void array_fill(array *a, double value);
+
 /* Reads the values back, and checks that nothing else was written. */
 void array_load(array *a);
 
@@ -54,6 +58,12 @@ void expect_untouched(const array *a);
 
 /* Loads the array and compares it. A NaN matches a NaN. */
 void expect_values(array *a, const double *expected, double tolerance);
+
+/* Loads the array and compares it bit for bit. */
+void expect_bits(array *a, const double *expected);
+
+/* Of the values of two arrays of one shape. */
+double dot(const array *a, const array *b);
 
 #define LIST(...) ((const double[]){__VA_ARGS__})
 

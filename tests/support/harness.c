@@ -91,13 +91,12 @@ static void run_body(void) {
 }
 
 START_TEST(on_each_target) {
-    static const char *const isas[] = {"scalar", "baseline", "avx2", "avx512"};
     if (running->scope == ONCE) {
         ck_assert(use_cpu(NULL));
         run_body();
     }
-    for (int i = 0; running->scope == ON_CPU && i < LENGTH(isas); i++)
-        if (use_cpu(isas[i])) run_body();
+    for (int i = 0; running->scope == ON_CPU && i < LENGTH(isa_names); i++)
+        if (use_cpu(isa_names[i])) run_body();
     for (int deterministic = 0; running->scope == ON_CUDA && deterministic < 2; deterministic++) {
         use_cuda(deterministic);
         run_body();
@@ -164,6 +163,7 @@ static void run_suite(const test *begin, const test *end, char **words, tally *t
 int main(int argc, char **argv) {
     (void)argc;
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    unsetenv("FF_ISA");
     watch_for_crashes();
     qsort(tests, test_count, sizeof *tests, by_suite_then_name);
     tally total = {0};

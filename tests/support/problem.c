@@ -51,7 +51,15 @@ void run(const problem *p) {
         if (p->array[r]) array_load(p->array[r]);
 }
 
-void expect_all_untouched(const problem *p) {
-    for (int r = 0; r < ROLES; r++)
-        if (p->array[r]) expect_untouched(p->array[r]);
+static ff_status call_subject(ff_context *ctx, const subject *s) {
+    return call_in(ctx, s->options);
+}
+
+subject subject_of(const problem *p) {
+    subject s = {.call = call_subject, .options = p, .first_output = TO_FIELD};
+    for (int r = 0; r < ROLES; r++) {
+        s.array[r] = p->array[r];
+        s.name[r] = r == POINTS && p->at.displacement ? "displacement" : traits[p->op].argument[r];
+    }
+    return s;
 }

@@ -2,7 +2,7 @@
 #ifndef TESTS_PROBLEM_H
 #define TESTS_PROBLEM_H
 
-#include "array.h"
+#include "subject.h"
 
 typedef enum {
     PULL,
@@ -67,6 +67,7 @@ void run(const problem *p);
 /* The call succeeds, agrees with the reference, and writes only to its outputs' elements. */
 void expect_reference(const problem *p);
 
-void expect_all_untouched(const problem *p);
+/* It borrows the problem. */
+subject subject_of(const problem *p);
 
 #endif

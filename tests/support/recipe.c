@@ -105,6 +105,7 @@ static void fill_points(const recipe *r, array *points) {
         const int d = (int)(i % ndim), axis = r->points.rank - ndim + d;
         const int64_t index = axis < 0 ? 0 : index_along(&r->points, axis, i / ndim);
         double x = random_coordinate(r, d, index, axis < 0 ? 1 : r->points.size[axis]);
+        x += r->shift;
         if (has_affine(r)) x = shorten(x);
         if (!has_grid(r)) x -= (double)index;
         points->value[i] = r->spread == WILD && one_in(16) ? wild_coordinate(r) : x;
@@ -126,6 +127,7 @@ static void fill_affine_row(const recipe *r, int d, int turn, double *row) {
     if (count > 1 && r->spread != SMOOTH)
         row[main] =
             shorten((random_coordinate(r, d, count - 1, count) - row[ndim]) / (double)(count - 1));
+    row[ndim] += shorten(r->shift);
 }
 
 static void fill_affine(const recipe *r, array *affine) {
@@ -203,9 +205,7 @@ static void describe(const recipe *r, const problem *p) {
     for (int i = 0; i < ROLES; i++) {
         const array *a = p->array[i];
         if (!a) continue;
-        (void)fprintf(text, " %s f%d",
-                      i == POINTS && !has_grid(r) ? "displacement" : traits[r->op].argument[i],
-                      a->bits);
+        (void)fprintf(text, " %s f%d", subject_of(p).name[i], a->bits);
         for (int axis = 0; axis < a->shape.rank; axis++)
             (void)fprintf(text, "%c%" PRId64, axis ? 'x' : ':', a->shape.size[axis]);
     }
@@ -237,7 +237,7 @@ problem cook(const recipe *r) {
     return p;
 }
 
-void set_values(const problem *p, role r, const double *values) {
-    memcpy(p->array[r]->value, values, p->array[r]->count * sizeof *values);
-    array_store(p->array[r]);
+void check_recipe(const recipe *r) {
+    const problem p = cook(r);
+    expect_reference(&p);
 }

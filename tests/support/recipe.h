@@ -22,6 +22,7 @@ typedef struct {
     operation op;
     source source;
     spread spread;
+    double shift;               /* added to every coordinate */
     shape batch, field, points; /* only a grid's points may differ in rank from the field */
     int channels;
     int bits, points_bits, affine_bits;
@@ -43,7 +44,7 @@ operation random_operation(void);
 /* Releases all earlier arrays. Outputs start with random values too. */
 problem cook(const recipe *r);
 
-/* Replaces an array's values. */
-void set_values(const problem *p, role r, const double *values);
+/* Cooks, and compares with the reference. */
+void check_recipe(const recipe *r);
 
 #endif

@@ -58,3 +58,12 @@ void expect_prefilter(array *out, const array *field, const ff_prefilter *prefil
                "element %" PRId64 " samples to %.17g, expected %.17g within %.3g", i, sampled[i],
                samples[i], tolerance);
 }
+
+static ff_status call_subject(ff_context *ctx, const subject *s) {
+    return ff_spline_coeff(ctx, &s->array[1]->tensor, &s->array[0]->tensor, s->options);
+}
+
+subject prefilter_subject(array *out, array *field, const ff_prefilter *prefilter) {
+    describe(out, field, prefilter);
+    return (subject){call_subject, prefilter, {field, out}, {"field", "out"}, 1};
+}

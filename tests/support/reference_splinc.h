@@ -2,7 +2,10 @@
 #ifndef TESTS_REFERENCE_SPLINC_H
 #define TESTS_REFERENCE_SPLINC_H
 
-#include "array.h"
+#include "subject.h"
+
+/* It borrows the prefilter. */
+subject prefilter_subject(array *out, array *field, const ff_prefilter *prefilter);
 
 /* The call succeeds, meets that definition, and writes only to out, which may be field. */
 void expect_prefilter(array *out, const array *field, const ff_prefilter *prefilter);

@@ -24,6 +24,7 @@ typedef struct {
 } block;
 
 struct target target = {.name = "no target"};
+const char *const isa_names[4] = {"scalar", "baseline", "avx2", "avx512"};
 static block blocks[MAX_BLOCKS];
 static int block_count;
 

@@ -14,6 +14,9 @@ extern struct target {
     bool is_cuda, is_emulated, is_deterministic;
 } target;
 
+/* From the slowest to the fastest. */
+extern const char *const isa_names[4];
+
 /* Fails if this build or this processor lacks the instruction set. NULL is the default one. */
 bool use_cpu(const char *isa);
 bool has_cuda_device(void);

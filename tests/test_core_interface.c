@@ -1,0 +1,91 @@
+/* Names, versions, and the layout and growth of the option structs. */
+#include <stddef.h>
+
+#include "support/array.h"
+
+TEST(the_library_matches_its_headers_and_its_build) {
+    ck_assert_str_eq(ff_version(), FF_VERSION);
+    ck_assert_str_eq(ff_build_options(), FF_BUILD_OPTIONS);
+}
+
+TEST(boundaries_have_names) {
+    static const char *const names[] = {"zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"};
+    for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        ff_bound found = FF_BOUND_COUNT - 1 - b;
+        ck_assert_str_eq(ff_bound_name(b), names[b]);
+        EXPECT_OK(ff_bound_from_name(&found, names[b]));
+        ck_assert_int_eq(found, b);
+    }
+    ck_assert_ptr_null(ff_bound_name(-1));
+    ck_assert_ptr_null(ff_bound_name(FF_BOUND_COUNT));
+}
+
+TEST(an_unknown_boundary_is_refused_with_the_choices) {
+    ff_bound bound = FF_BOUND_DST1;
+    char long_name[1000] = "";
+    memset(long_name, 'x', sizeof long_name - 1);
+    EXPECT_FAILURE(ff_bound_from_name(&bound, "dct"), FF_ERROR_ARGUMENT, "\"dct\", expected zero");
+    EXPECT_FAILURE(ff_bound_from_name(&bound, long_name), FF_ERROR_ARGUMENT, "dst2 or dft");
+    EXPECT_FAILURE(ff_bound_from_name(&bound, NULL), FF_ERROR_ARGUMENT, "name is NULL");
+    EXPECT_FAILURE(ff_bound_from_name(NULL, "dft"), FF_ERROR_ARGUMENT, "bound is NULL");
+    ck_assert_int_eq(bound, FF_BOUND_DST1);
+}
+
+#define EXPECT_AT(type, member, offset) ck_assert_int_eq(offsetof(type, member), offset)
+
+/* Released programs depend on these. Each last member ends its struct, so there is no padding. */
+TEST(option_structs_keep_their_layout) {
+    EXPECT_AT(ff_sampling, order, 8);
+    EXPECT_AT(ff_sampling, bound, 20);
+    EXPECT_AT(ff_sampling, extrapolate, 32);
+    EXPECT_AT(ff_sampling, mode, 36);
+    EXPECT_AT(ff_sampling, margin, 40);
+    EXPECT_AT(ff_sampling, fill, 48);
+    EXPECT_AT(ff_sampling, abs, 56);
+    ck_assert_int_eq(ff_sampling_make(1, FF_BOUND_ZERO).size, 64);
+
+    EXPECT_AT(ff_coords, grid, 8);
+    EXPECT_AT(ff_coords, displacement, 16);
+    EXPECT_AT(ff_coords, affine, 24);
+    EXPECT_AT(ff_coords, points_shape, 32);
+    ck_assert_int_eq(ff_coords_grid(NULL).size, 56);
+
+    EXPECT_AT(ff_prefilter, ndim, 8);
+    EXPECT_AT(ff_prefilter, axis, 12);
+    EXPECT_AT(ff_prefilter, order, 44);
+    EXPECT_AT(ff_prefilter, bound, 76);
+    EXPECT_AT(ff_prefilter, transpose, 108);
+    ck_assert_int_eq(ff_prefilter_make(1, 3, FF_BOUND_ZERO).size, 112);
+
+    EXPECT_AT(ff_allocator, allocate, 8);
+    EXPECT_AT(ff_allocator, release, 16);
+    EXPECT_AT(ff_allocator, user, 24);
+    ck_assert_int_eq(ff_allocator_make(NULL, NULL, NULL).size, 32);
+}
+
+TEST(enumerations_keep_their_values) {
+    const int lists[][FF_ERROR_CUDA + 1] = {
+        {FF_OK, FF_ERROR_ARGUMENT, FF_ERROR_SHAPE, FF_ERROR_DTYPE, FF_ERROR_DEVICE,
+         FF_ERROR_OVERLAP, FF_ERROR_MEMORY, FF_ERROR_NO_DEVICE, FF_ERROR_CUDA},
+        {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2, FF_BOUND_DST1,
+         FF_BOUND_DST2, FF_BOUND_DFT},
+        {FF_MODE_SET, FF_MODE_ADD, FF_MODE_SUBTRACT},
+        {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES}};
+    static const int lengths[] = {9, 7, 3, 3};
+    for (int list = 0; list < LENGTH(lists); list++)
+        for (int i = 0; i < lengths[list]; i++) ck_assert_int_eq(lists[list][i], i);
+}
+
+TEST(options_from_a_later_version_work_while_their_new_members_are_zero) {
+    struct {
+        ff_prefilter known;
+        int64_t added;
+    } later = {ff_prefilter_make(1, 3, FF_BOUND_DST2), 1};
+    later.known.size = sizeof later;
+    array *a = array_of(SHAPE(1, 1), 64, LIST(1));
+    EXPECT_FAILURE(ff_spline_coeff(NULL, &a->tensor, &a->tensor, &later.known), FF_ERROR_ARGUMENT,
+                   "prefilter sets an option");
+    later.added = 0;
+    EXPECT_OK(ff_spline_coeff(NULL, &a->tensor, &a->tensor, &later.known));
+    expect_values(a, LIST(3), 16 * epsilon(64));
+}

@@ -1,0 +1,124 @@
+/* pushpull at large indices and coordinates, where float32 has few bits left for a fraction. */
+#include "support/recipe.h"
+
+TARGET_TEST(an_axis_of_40000) {
+    for (operation op = 0; op < OPERATIONS; op++) {
+        for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++) {
+            recipe r = random_recipe(op, ndim);
+            r.source = GRID;
+            r.spread = STRETCHED;
+            r.batch.rank = 0;
+            r.channels = 1;
+            for (int d = 0; d < ndim; d++) r.field.size[d] = 1;
+            r.field.size[random_int(0, ndim - 1)] = 40000;
+            check_recipe(&r);
+        }
+    }
+}
+
+TARGET_TEST(a_small_displacement_survives_a_large_index) {
+    for (source from = DISPLACEMENT; from <= AFFINE_DISPLACEMENT; from += 2) {
+        recipe r = plain_recipe(PULL, SHAPE(70100), SHAPE(70100), 1, FF_BOUND_DCT2);
+        r.source = from;
+        r.bits = r.points_bits = r.affine_bits = 32;
+        const problem p = cook(&r);
+        array *field = p.array[FIELD];
+        for (int64_t i = 0; i < field->count; i++) field->value[i] = i > 70000 ? 1000 : 0;
+        array_store(field);
+        array_fill(p.array[POINTS], 0.003);
+        if (p.array[AFFINE]) array_set(p.array[AFFINE], LIST(1, 0, 0, 1));
+        run(&p);
+        ck_assert_double_eq_tol(p.array[TO_VALUES]->value[70000], 3, 2 * 1000 * epsilon(32));
+    }
+}
+
+/* Other tests use affines that are exact in float32. These are not, so their error is allowed for:
+ * float64 rounding at the index, and the field's own at the displacement. */
+TARGET_TEST(an_affine_keeps_its_accuracy_along_a_long_row) {
+    for (int trial = 0; trial < trials(3 * OPERATIONS); trial++) {
+        const int length = 3000;
+        recipe r =
+            plain_recipe(trial % OPERATIONS, SHAPE(6, length), SHAPE(2, length), 3, FF_BOUND_DFT);
+        r.source = one_in(2) ? AFFINE_ALONE : AFFINE_DISPLACEMENT;
+        r.spread = SMOOTH;
+        r.bits = one_in(3) ? 64 : 32;
+        r.points_bits = one_in(3) ? 64 : 32;
+        problem p = cook(&r);
+        const double slope = random_real(0.9, 1.1), shift = random_real(-2, 2);
+        array_set(p.array[AFFINE], LIST(1.1, slope / length, shift, -0.3, slope, shift, 0, 0, 1));
+        p.position_error = 8 * length * epsilon(64) + 8 * epsilon(r.bits);
+        expect_reference(&p);
+    }
+}
+
+TARGET_TEST(an_affine_may_throw_points_any_distance) {
+    static const double scales[] = {0x1p20, -0x1p27, 0x1p40, 0x1p100, 0x1p1000, INFINITY, NAN};
+    for (int trial = 0; trial < trials(140); trial++) {
+        recipe r = random_recipe(random_int(PULL, COUNT), 1);
+        r.source = random_int(AFFINE_GRID, AFFINE_ALONE);
+        r.spread = AROUND;
+        r.batch.rank = 0;
+        r.affine_bits = 64;
+        const problem p = cook(&r);
+        array_set(p.array[AFFINE], LIST(scales[trial % LENGTH(scales)], 0, 0, 1));
+        expect_reference(&p);
+    }
+}
+
+/* Past 2^23, float32 cannot hold a half. Only the tail of such an axis is set and checked. */
+enum { LONG_AXIS = (1 << 23) + 64, TAIL = 40 };
+
+static DLTensor long_axis(void) {
+    static int64_t sizes[] = {LONG_AXIS, 1};
+    DLTensor t = ff_tensor_make(target_sparse_block(), ff_float32(), 2, sizes);
+    t.device = target.device;
+    return t;
+}
+
+static float *tail_of(const DLTensor *t) {
+    return (float *)t->data + (LONG_AXIS - TAIL);
+}
+
+TARGET_TEST(an_axis_past_2_to_the_23) {
+    const DLTensor field = long_axis();
+    float ramp[TAIL], splatted[TAIL];
+    for (int i = 0; i < TAIL; i++) ramp[i] = (float)i;
+    for (int order = 1; order <= 3; order++) {
+        recipe r = plain_recipe(PULL, SHAPE(1), SHAPE(TAIL - 8), order, FF_BOUND_DCT2);
+        r.bits = 32;
+        r.source = order == 2 ? GRID : AFFINE_ALONE;
+        r.sampling.mode = FF_MODE_ADD;
+        const problem p = cook(&r);
+        array *values = p.array[TO_VALUES];
+        double expected[TAIL], moved = 0;
+        for (int i = 0; i < TAIL; i++) expected[i] = i + 4.25;
+        for (int i = 0; p.at.grid && i < values->count; i++)
+            p.array[POINTS]->value[i] = LONG_AXIS - TAIL + expected[i];
+        if (p.at.grid) array_store(p.array[POINTS]);
+        if (p.at.affine) array_set(p.array[AFFINE], LIST(1, LONG_AXIS - TAIL + expected[0], 0, 1));
+        copy_to_target(tail_of(&field), ramp, sizeof ramp);
+        EXPECT_OK(ff_pull(target.ctx, &values->tensor, &field, &p.at, &p.sampling));
+        expect_values(values, expected, 8 * TAIL * epsilon(32));
+
+        /* A splat keeps its centre of mass. */
+        array_fill(values, 1);
+        EXPECT_OK(ff_push(target.ctx, &field, &values->tensor, &p.at, &p.sampling));
+        copy_from_target(splatted, tail_of(&field), sizeof splatted);
+        for (int i = 0; i < TAIL; i++)
+            moved += (splatted[i] - (double)ramp[i]) * i - (i < values->count ? expected[i] : 0);
+        ck_assert_double_eq_tol(moved, 0, 4 * pow(TAIL, 3) * epsilon(32));
+    }
+}
+
+/* A field of period 2 shows any rounding of the index. */
+CPU_TEST(a_row_of_points_past_2_to_the_23) {
+    const DLTensor out = long_axis();
+    const array *field = array_of(SHAPE(2, 1), 32, LIST(0, 1));
+    DLTensor everywhere = array_of(SHAPE(1, 1), 32, LIST(0.25))->tensor;
+    everywhere.shape = out.shape;
+    everywhere.strides = (int64_t[]){0, 0};
+    const ff_coords at = ff_coords_displacement(&everywhere);
+    const ff_sampling linear = ff_sampling_make(1, FF_BOUND_DFT);
+    EXPECT_OK(ff_pull(target.ctx, &out, &field->tensor, &at, &linear));
+    for (int i = 0; i < TAIL; i++) ck_assert_float_eq(tail_of(&out)[i], i % 2 ? 0.75F : 0.25F);
+}
