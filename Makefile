@@ -19,6 +19,7 @@ else ifneq ($(MAKECMDGOALS),setup)
 -include mk/cuda.mk
 include mk/library.mk
 -include mk/command.mk
+include mk/binding.mk
 -include mk/tests.mk
 -include mk/python.mk
 -include mk/lint.mk

@@ -1,0 +1,1 @@
+"""Benchmarks beside the peers and the memory floor; `make bench` runs them."""

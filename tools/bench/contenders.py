@@ -1,0 +1,176 @@
+"""Each library's way to run a workload, with its inputs prepared in its own best layout.
+
+A function here returns None for a workload that its library cannot run.
+"""
+
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from fastfields import _core
+from fastfields._options import Coords, FilteredAxis, Sampling
+
+from .workload import Workload
+
+sitk: Any = importlib.import_module("SimpleITK")  # it has no type annotations
+
+
+class Contender(NamedTuple):
+    """`run` is timed. `results` turns what it returns into (batch, *shape, channels) tensors."""
+
+    run: Callable[[], Any]
+    results: Callable[[Any], list[torch.Tensor]]
+
+
+def _capsule(tensor: torch.Tensor) -> object:
+    return tensor.__dlpack__()
+
+
+def fastfields(work: Workload, threads: int) -> Contender:
+    case, ctx = work.case, _core.context(threads, False, 0)
+    bound = _core.bound(case.bound)
+    sampling = Sampling((case.order, case.order, case.order), (bound, bound, bound))
+    scatters = case.operation in ("push", "backward")
+    outputs = [work.ours(work.field, "field" if scatters else "values").zero_()]
+    out, field = _capsule(outputs[0]), _capsule(work.ours(work.field, "field"))
+    if case.operation == "prefilter":
+        axes = tuple(FilteredAxis(1 + d, case.order, bound) for d in range(work.ndim))
+        return Contender(
+            lambda: _core.spline_coeff(ctx, out, field, axes, False), lambda _: outputs
+        )
+
+    if case.operation == "affine":
+        at = Coords(affine=_capsule(torch.from_numpy(work.affine).to(work.device)))
+    else:
+        at = Coords(grid=_capsule(work.ours(work.grid, "grid")))
+    if not scatters:
+        return Contender(lambda: _core.pull(ctx, out, field, at, sampling), lambda _: outputs)
+
+    values = _capsule(work.ours(work.values, "values"))
+    if case.operation == "push":
+        return Contender(lambda: _core.push(ctx, out, values, at, sampling), lambda _: outputs)
+    outputs.append(work.ours(work.grid, "grid"))
+    d_grid = _capsule(outputs[1])
+    return Contender(
+        lambda: _core.pull_backward(ctx, out, d_grid, None, values, field, at, sampling),
+        lambda _: outputs,
+    )
+
+
+def pytorch(work: Workload) -> Contender | None:
+    case = work.case
+    if case.order > 1 or case.operation == "prefilter":
+        return None
+    half = (torch.tensor(case.shape, dtype=work.field.dtype) - 1) / 2
+    field = work.channel_first(work.field)
+    grid = work.arrange((work.grid / half - 1).flip(-1), list(range(work.ndim + 2)))
+    functional = torch.nn.functional
+
+    def sample(at: torch.Tensor) -> torch.Tensor:
+        mode = "bilinear" if case.order else "nearest"
+        return functional.grid_sample(field, at, mode, "zeros", align_corners=True)
+
+    if case.operation == "pull":
+        return Contender(lambda: sample(grid), lambda out: [out.movedim(1, -1)])
+    if case.operation == "affine":
+        # The rotation is about the centre, so in [-1, 1] it has no translation.
+        linear = (torch.from_numpy(work.affine[:, :-1]) * half / half[:, None]).flip(0, 1)
+        theta = functional.pad(linear, (0, 1)).to(field).expand(case.batch, -1, -1)
+        return Contender(
+            lambda: sample(functional.affine_grid(theta, list(field.shape), align_corners=True)),
+            lambda out: [out.movedim(1, -1)],
+        )
+
+    inputs = [field, grid] if case.operation == "backward" else [field]
+    for tensor in inputs:
+        tensor.requires_grad_()
+    out, d_out = sample(grid), work.channel_first(work.values)
+    return Contender(
+        lambda: torch.autograd.grad(out, inputs, d_out, retain_graph=True),
+        lambda d: [d[0].movedim(1, -1)] + [g.flip(-1).cpu() / half for g in d[1:]],
+    )
+
+
+def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Contender | None:
+    """SciPy and CuPy take one channel of one image at a time."""
+    case = work.case
+    if case.order > 5 or case.operation in ("push", "backward"):
+        return None
+    fields = xp.from_dlpack(work.channel_first(work.field))
+    outputs = work.channel_first(work.field)
+    outs, affine = xp.from_dlpack(outputs), xp.asarray(work.affine)
+    grids = xp.from_dlpack(work.channel_first(work.grid)) if case.operation == "pull" else None
+    options = {"order": case.order, "mode": "nearest", "prefilter": False}
+
+    def run() -> None:
+        for item, channel in np.ndindex(case.batch, case.channels):
+            field, out = fields[item, channel], outs[item, channel]
+            if grids is not None:
+                ndimage.map_coordinates(field, grids[item], output=out, **options)
+            elif case.operation == "affine":
+                ndimage.affine_transform(field, affine, output=out, **options)
+            else:
+                ndimage.spline_filter(field, case.order, output=out, mode="reflect")
+
+    return Contender(run, lambda _: [outputs.movedim(1, -1)])
+
+
+def scipy(work: Workload) -> Contender | None:
+    return _ndimage(work, np, importlib.import_module("scipy.ndimage"))
+
+
+def cupy(work: Workload) -> Contender | None:
+    modules = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
+    return _ndimage(work, *modules)
+
+
+def simpleitk(work: Workload) -> Contender | None:
+    """ITK's splines always prefilter, so only orders 0 and 1 are the same work."""
+    case = work.case
+    if case.operation not in ("pull", "affine") or case.order > 1 or case.batch > 1:
+        return None
+    field = work.field[0].numpy()
+    image = sitk.GetImageFromArray(field if case.channels > 1 else field[..., 0], case.channels > 1)
+    if case.operation == "affine":
+        linear, shift = work.affine[::-1, -2::-1], work.affine[::-1, -1]
+        transform = sitk.AffineTransform(linear.ravel().tolist(), shift.tolist())
+    else:
+        displacement = work.grid[0].numpy() - np.moveaxis(np.indices(case.shape), 0, -1)
+        vectors = sitk.GetImageFromArray(displacement[..., ::-1].astype(np.float64), True)
+        transform = sitk.DisplacementFieldTransform(vectors)
+    interpolator = sitk.sitkLinear if case.order else sitk.sitkNearestNeighbor
+    return Contender(
+        lambda: sitk.Resample(image, transform, interpolator),
+        lambda out: [torch.from_numpy(sitk.GetArrayFromImage(out)).reshape(work.shape)],
+    )
+
+
+def opencv(work: Workload) -> Contender | None:
+    case = work.case
+    if work.ndim != 2 or case.operation != "pull" or case.order > 1 or case.dtype != "float32":
+        return None
+    in_order = [0, 1, 2, 3]
+    fields, outputs = work.arrange(work.field, in_order).numpy(), work.arrange(work.field, in_order)
+    grids, outs = work.channel_first(work.grid).numpy(), outputs.numpy()
+    interpolation = cv2.INTER_LINEAR if case.order else cv2.INTER_NEAREST
+
+    def run() -> None:
+        for field, grid, out in zip(fields, grids, outs, strict=True):
+            cv2.remap(field, grid[1], grid[0], interpolation, out, cv2.BORDER_REPLICATE)
+
+    return Contender(run, lambda _: [outputs])
+
+
+PEERS: dict[str, dict[str, Callable[[Workload], Contender | None]]] = {
+    "cpu": {"PyTorch": pytorch, "SciPy": scipy, "SimpleITK": simpleitk, "OpenCV": opencv},
+    "cuda": {"PyTorch": pytorch, "CuPy": cupy},
+}
+
+
+def set_peer_threads(threads: int) -> None:
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
+    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
