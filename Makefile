@@ -34,4 +34,4 @@ endif
 
 .PHONY: setup
 setup:
-	@tools/setup.sh
+	@VENV='$(VENV)' PYTHON='$(PYTHON)' tools/setup.sh $(SETUP)

@@ -10,6 +10,8 @@ STATIC_BOUNDS ?= dct2
 SANITIZE ?= 0
 WERROR ?= 0
 CFLAGS ?= -O2
+PYTHON ?= python3
+VENV ?= build/venv
 
 VERSION := $(shell sed -n 's/.*FF_VERSION "\(.*\)"/\1/p' include/fastfields/core/version.h)
 ALL_ORDERS := 0 1 2 3 4 5 6 7

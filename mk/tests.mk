@@ -24,8 +24,13 @@ $(TEST_PROGRAM): $(TEST_OBJECTS) $(STATIC_LIB) $(call stamp,tests-link,$(TEST_LI
 
 -include $(TEST_OBJECTS:.o=.d)
 
-.PHONY: test test-c
-test: test-c
+.PHONY: test test-c test-interface
+# In turn, even with -j: the suites use every core, and their reports should not be mixed.
+test: test-environment all $(TEST_PROGRAM)
+	@for part in interface c python; do $(MAKE) --no-print-directory test-$$part || exit; done
+
+test-interface: library
+	CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' tests/interface.sh $(STATIC_LIB) $(SHARED_LIB)
 
 test-c: $(TEST_PROGRAM)
 	$(EMULATOR) $(TEST_PROGRAM) $(TESTS)

@@ -1,0 +1,52 @@
+# `make lint` checks all sources, and `make format` rewrites their layout.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+
+sources-named = $(sort $(shell find $(wildcard include src tests tools examples python) -name '$1'))
+C_SOURCES = $(call sources-named,*.c) $(call sources-named,*.cu)
+C_HEADERS = $(call sources-named,*.h)
+PYTHON_FOLDERS = $(wildcard python tests tools)
+TYPED_PYTHON = $(wildcard python/fastfields tools/bench)
+
+.PHONY: lint lint-environment lint-format lint-tidy lint-python lint-shell tidy-each format
+lint: lint-format lint-python lint-shell lint-tidy
+
+lint-environment:
+	$(call require,tools/requirements/lint.txt,make setup SETUP=lint)
+
+lint-format:
+	@echo $(CLANG_FORMAT) --dry-run ...
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+lint-python: lint-environment
+	$(VENV_PYTHON) -m ruff check --no-cache $(PYTHON_FOLDERS)
+	$(VENV_PYTHON) -m ruff format --no-cache --check $(PYTHON_FOLDERS)
+	$(if $(TYPED_PYTHON),$(VENV_PYTHON) -m mypy --strict --cache-dir $(BUILDDIR)/mypy $(TYPED_PYTHON))
+
+lint-shell:
+	shellcheck .ci/run $(call sources-named,*.sh)
+
+# With CUDA=host, the CUDA code is C. One static order and boundary stand for all.
+lint-tidy:
+	@$(MAKE) --no-print-directory tidy-each BUILDDIR=$(BUILDDIR)/lint CUDA=host STATIC_ORDERS=1
+
+tidy_isa := $(or $(filter avx2,$(ALL_ISAS)),baseline)
+tidy_variant := -DFF_REAL_BITS=32 -DFF_INDEX_BITS=32
+tidy/src/%: tidy_flags = -Isrc $(CPU_FLAGS)
+tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) $(ISA_FLAGS_$(tidy_isa))
+tidy/src/%_tmpl.cu: tidy_flags = -Isrc $(tidy_variant) -DFF_INDEX32=1
+tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
+tidy/tests/cuda-host/%: tidy_flags = -Isrc
+tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS)
+tidy/python/%: tidy_flags = $(PYTHON_CPPFLAGS)
+
+tidy-each: $(if $(filter tidy-each,$(MAKECMDGOALS)),$(addprefix tidy/,$(C_SOURCES)))
+tidy/%:
+	@echo $(CLANG_TIDY) $*
+	@$(CLANG_TIDY) --quiet $* -- -x c -std=gnu11 -fno-caret-diagnostics $(FF_CPPFLAGS) \
+		$(CUDA_CPPFLAGS) $(tidy_flags)
+
+format: lint-environment
+	@$(CLANG_FORMAT) -i $(C_SOURCES) $(C_HEADERS)
+	$(VENV_PYTHON) -m ruff format --no-cache $(PYTHON_FOLDERS)

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Checks the public headers, and the symbols of both libraries: interface.sh ARCHIVE SHARED
+set -euo pipefail
+archive=$1 shared=$2
+read -ra cc <<<"${CC:-cc} ${CPPFLAGS:-}"
+read -ra cxx <<<"${CXX:-c++} ${CPPFLAGS:-}"
+mapfile -t headers < <(find include -name '*.h')
+passed=0 failed=0
+
+headers_compile_alone() {
+    local header
+    for header in "${headers[@]}"; do
+        printf '#include "%s"\nextern int unit;\n' "$header" |
+            "$@" -pedantic -Wall -Wextra -Wconversion -Werror -fsyntax-only - || return
+    done
+}
+
+macros_have_the_prefix() {
+    ! grep -h '^ *# *define' "${headers[@]}" | grep -v 'define FF_'
+}
+
+symbols() {
+    nm --extern-only --defined-only --just-symbols "$@" | grep -v '^__odr_asan' | sort -u
+}
+
+symbols_have_the_prefix() {
+    symbols "$archive" | awk '!/^ff_/ { print; stray = 1 } END { exit stray || !NR }'
+}
+
+declared_functions() {
+    sed -n 's/^FF_API .*[ *]\(ff_[a-z0-9_]*\)(.*/\1/p' "${headers[@]}" | sort -u
+}
+
+only_the_headers_are_exported() {
+    diff <(declared_functions) <(symbols --dynamic "$shared")
+}
+
+cxx_finds_every_function() {
+    {
+        echo '#include "include/fastfields/fastfields.h"'
+        declared_functions | sed 's/.*/auto *use_& = &;/'
+    } | "${cxx[@]}" -x c++ -shared -fPIC -Wl,--no-undefined - -x none "$shared" -o "$shared.probe" &&
+        rm "$shared.probe"
+}
+
+check() {
+    if "$@"; then
+        passed=$((passed + 1))
+    else
+        echo "FAILED interface/$*"
+        failed=$((failed + 1))
+    fi
+}
+
+check headers_compile_alone "${cc[@]}" -x c -std=c11
+check headers_compile_alone "${cxx[@]}" -x c++ -std=c++11
+check macros_have_the_prefix
+check symbols_have_the_prefix
+check only_the_headers_are_exported
+check cxx_finds_every_function
+echo "suite interface: $passed passed, $failed failed, 0 skipped"
+[ "$failed" = 0 ]

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Checks that a change rebuilds what it affects, and nothing else: rebuild.sh FOLDER
+set -euo pipefail
+build=$1
+settings=(BUILDDIR="$build" CFLAGS=-O0 ISAS= STATIC_ORDERS= STATIC_BOUNDS= INDEX32=0)
+linked='^(lib|bin)/'
+
+outputs() {
+    find "$build" -type f \( -name '*.o' -o -path "$build/lib/*" -o -path "$build/bin/*" \) "$@" \
+        -printf '%P\n' | sort
+}
+
+# after CHANGE MUST MAY: rebuilds every output that matches MUST, and no other unless it matches MAY.
+# A variable stays changed from then on.
+after() {
+    echo "after $1"
+    touch "$build/before"
+    [[ $1 == -* ]] || settings+=("$1")
+    make -s "${settings[@]}" "$1" >/dev/null
+    local stale needless
+    stale=$(outputs ! -newer "$build/before" | grep -E "$2" || true)
+    needless=$(outputs -newer "$build/before" | grep -Ev "$2|${3:-$2}" || true)
+    [ -z "$stale" ] || printf 'not rebuilt:\n%s\n' "$stale"
+    [ -z "$needless" ] || printf 'rebuilt for no reason:\n%s\n' "$needless"
+    [ -z "$stale$needless" ]
+}
+
+rm -rf "$build"
+make -s "${settings[@]}"
+after INDEX32=0 '^$'
+after PREFIX=/elsewhere '^$'
+after LDFLAGS=-Wl,-O1 '\.so$|^bin/'
+after --what-if=src/lib/splinc_factors.h "$linked|^obj/lib/splinc"
+after --what-if=tools/command/main.c '^bin/|/main\.o$'
+# These reach the files that include the generated headers too.
+options='^obj/lib/(call|version)\.|^tools/'
+after INDEX32_CPU=1 "$linked|^obj/cpu/|_i32_|/version\." "$options"
+after STATIC_ORDERS=1 "$linked|_tmpl\.|^obj/cpu/(splinc|pushpull_blocks)\." "$options|^obj/(lib|cpu)/"
+after ISAS=baseline "$linked|^obj/cpu/|_baseline|/version\." "$options"
+after 'CFLAGS=-O0 -g1' .

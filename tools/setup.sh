@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# Installs what is missing: Debian packages, and Python packages in the virtual environment $VENV.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+VENV=${VENV:-build/venv}
+PYTHON=${PYTHON:-python3}
+
+usage() {
+    cat <<END
+usage: tools/setup.sh [PART...]
+
+  base       for the build, the demo and the tests (the default)
+  clang      clang and its OpenMP
+  lint       the linters
+  cuda       nvcc, in the virtual environment, unless it is on PATH
+  aarch64    a cross compiler, qemu, and Check for arm64 in build/arm64
+  ci         all of the above
+  FILE.txt   these Python requirements
+END
+}
+
+die() {
+    echo "setup: $*" >&2
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif has sudo; then
+        sudo "$@"
+    else
+        die "there is no sudo. As root, run: $*"
+    fi
+}
+
+debian_packages() {
+    if ! has apt-get; then
+        echo "setup: this is not Debian or Ubuntu. Make sure that you have the like of: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "setup: installing ${missing[*]}"
+    as_root apt-get -qq update || echo "setup: going on with the package lists as they are" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}"
+}
+
+python_is_complete() {
+    "$PYTHON" - 2>/dev/null <<END
+import ensurepip, os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))
+END
+}
+
+# A copy of the file in $VENV/installed records that it is installed.
+python_packages() {
+    if ! "$VENV/bin/python" -c 'import pip' 2>/dev/null; then
+        python_is_complete || debian_packages python3 python3-dev python3-venv
+        rm -rf "$VENV/installed"
+        "$PYTHON" -m venv "$VENV"
+    fi
+    if ! cmp -s "$1" "$VENV/installed/$1"; then
+        echo "setup: installing $1 in $VENV"
+        "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check -r "$1"
+    fi
+    install -D -m 644 "$1" "$VENV/installed/$1"
+}
+
+# apt runs on lists of its own, so the system needs no second architecture.
+unpack_arm64_check() {
+    local root=$PWD/build/arm64 archive
+    [ ! -e "$root/complete" ] || return 0
+    has apt-get || die "Check for arm64 comes from Debian's packages, and this is not Debian"
+    echo "setup: unpacking Check for arm64 in build/arm64"
+    mkdir -p "$root/apt/lists/partial"
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o "APT::Sandbox::User=$(id -un)" -o "Dir::Cache=$root/apt"
+        -o "Dir::State::Lists=$root/apt/lists" -o Dir::State::status=/dev/null)
+    "${apt[@]}" update || echo "setup: going on with the package lists that were read" >&2
+    (cd "$root/apt" && "${apt[@]}" download check libsubunit-dev)
+    for archive in "$root"/apt/*.deb; do dpkg-deb --extract "$archive" "$root"; done
+    rm -rf "$root/apt"
+    touch "$root/complete"
+}
+
+set_up() {
+    case $1 in
+    base)
+        debian_packages make gcc g++ libc6-dev pkg-config libdlpack-dev libnifti2-dev libpng-dev \
+            zlib1g-dev check
+        debian_packages mricron-data || echo "setup: the demo will use a phantom" >&2
+        python_packages tools/requirements/test.txt
+        ;;
+    clang) debian_packages clang libomp-dev ;;
+    lint)
+        debian_packages clang-format clang-tidy libomp-dev shellcheck
+        python_packages tools/requirements/lint.txt
+        ;;
+    cuda) has nvcc || python_packages tools/requirements/cuda.txt ;;
+    aarch64)
+        debian_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+        unpack_arm64_check
+        ;;
+    ci) for part in base clang lint cuda aarch64; do set_up "$part"; done ;;
+    *.txt) python_packages "$1" ;;
+    -h | --help) usage ;;
+    *)
+        usage >&2
+        exit 2
+        ;;
+    esac
+}
+
+for argument in "${@:-base}"; do set_up "$argument"; done
