@@ -65,54 +65,66 @@ TARGET_TEST(an_affine_may_throw_points_any_distance) {
     }
 }
 
-/* Past 2^23, float32 cannot hold a half. Only the tail of such an axis is set and checked. */
-enum { LONG_AXIS = (1 << 23) + 64, TAIL = 40 };
+/* Only the tail of these axes is set and checked. Past 2^23, float32 cannot hold a half. */
+enum { TAIL = 40, POINTS_ON_TAIL = TAIL - 8 };
+#define PAST(power) ((INT64_C(1) << (power)) + 64)
 
-static DLTensor long_axis(void) {
-    static int64_t sizes[] = {LONG_AXIS, 1};
+static DLTensor long_axis(int64_t length) {
+    static int64_t sizes[2] = {0, 1};
+    sizes[0] = length;
     DLTensor t = ff_tensor_make(target_sparse_block(), ff_float32(), 2, sizes);
     t.device = target.device;
     return t;
 }
 
 static float *tail_of(const DLTensor *t) {
-    return (float *)t->data + (LONG_AXIS - TAIL);
+    return (float *)t->data + (t->shape[0] - TAIL);
+}
+
+/* The points are one apart, from x on. */
+static problem points_from(double x, int order) {
+    recipe r = plain_recipe(PULL, SHAPE(1), SHAPE(POINTS_ON_TAIL), order, FF_BOUND_DCT2);
+    r.bits = 32;
+    r.source = order == 2 ? GRID : AFFINE_ALONE;
+    r.sampling.mode = FF_MODE_ADD;
+    const problem p = cook(&r);
+    double grid[POINTS_ON_TAIL];
+    for (int i = 0; i < POINTS_ON_TAIL; i++) grid[i] = x + i;
+    array_set(p.array[p.at.grid ? POINTS : AFFINE], p.at.grid ? grid : LIST(1, x, 0, 1));
+    return p;
+}
+
+/* From order 1 on, splines reproduce a ramp, and a splat keeps its centre of mass. */
+static void expect_exact_tail(int64_t length, int order) {
+    const DLTensor field = long_axis(length);
+    const problem p = points_from((double)(length - TAIL) + 4.25, order);
+    array *values = p.array[TO_VALUES];
+    float ramp[TAIL], splatted[TAIL];
+    double places[POINTS_ON_TAIL], moment = 0;
+    for (int i = 0; i < TAIL; i++) ramp[i] = (float)i;
+    for (int i = 0; i < POINTS_ON_TAIL; i++) moment += places[i] = i + 4.25;
+    copy_to_target(tail_of(&field), ramp, sizeof ramp);
+    EXPECT_OK(ff_pull(target.ctx, &values->tensor, &field, &p.at, &p.sampling));
+    expect_values(values, places, 8 * TAIL * epsilon(32));
+
+    array_fill(values, 1);
+    EXPECT_OK(ff_push(target.ctx, &field, &values->tensor, &p.at, &p.sampling));
+    copy_from_target(splatted, tail_of(&field), sizeof splatted);
+    for (int i = 0; i < TAIL; i++) moment -= (splatted[i] - (double)ramp[i]) * i;
+    ck_assert_double_eq_tol(moment, 0, 4 * pow(TAIL, 3) * epsilon(32));
 }
 
 TARGET_TEST(an_axis_past_2_to_the_23) {
-    const DLTensor field = long_axis();
-    float ramp[TAIL], splatted[TAIL];
-    for (int i = 0; i < TAIL; i++) ramp[i] = (float)i;
-    for (int order = 1; order <= 3; order++) {
-        recipe r = plain_recipe(PULL, SHAPE(1), SHAPE(TAIL - 8), order, FF_BOUND_DCT2);
-        r.bits = 32;
-        r.source = order == 2 ? GRID : AFFINE_ALONE;
-        r.sampling.mode = FF_MODE_ADD;
-        const problem p = cook(&r);
-        array *values = p.array[TO_VALUES];
-        double expected[TAIL], moved = 0;
-        for (int i = 0; i < TAIL; i++) expected[i] = i + 4.25;
-        for (int i = 0; p.at.grid && i < values->count; i++)
-            p.array[POINTS]->value[i] = LONG_AXIS - TAIL + expected[i];
-        if (p.at.grid) array_store(p.array[POINTS]);
-        if (p.at.affine) array_set(p.array[AFFINE], LIST(1, LONG_AXIS - TAIL + expected[0], 0, 1));
-        copy_to_target(tail_of(&field), ramp, sizeof ramp);
-        EXPECT_OK(ff_pull(target.ctx, &values->tensor, &field, &p.at, &p.sampling));
-        expect_values(values, expected, 8 * TAIL * epsilon(32));
+    for (int order = 1; order <= 3; order++) expect_exact_tail(PAST(23), order);
+}
 
-        /* A splat keeps its centre of mass. */
-        array_fill(values, 1);
-        EXPECT_OK(ff_push(target.ctx, &field, &values->tensor, &p.at, &p.sampling));
-        copy_from_target(splatted, tail_of(&field), sizeof splatted);
-        for (int i = 0; i < TAIL; i++)
-            moved += (splatted[i] - (double)ramp[i]) * i - (i < values->count ? expected[i] : 0);
-        ck_assert_double_eq_tol(moved, 0, 4 * pow(TAIL, 3) * epsilon(32));
-    }
+CPU_TEST(axes_whose_periods_and_indices_pass_2_to_the_31) {
+    for (int power = 28; power <= 32; power++) expect_exact_tail(PAST(power), 1 + power % 3);
 }
 
 /* A field of period 2 shows any rounding of the index. */
 CPU_TEST(a_row_of_points_past_2_to_the_23) {
-    const DLTensor out = long_axis();
+    const DLTensor out = long_axis(PAST(23));
     const array *field = array_of(SHAPE(2, 1), 32, LIST(0, 1));
     DLTensor everywhere = array_of(SHAPE(1, 1), 32, LIST(0.25))->tensor;
     everywhere.shape = out.shape;

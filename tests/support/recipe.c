@@ -75,12 +75,14 @@ static double shorten(double x) {
 
 static double wild_coordinate(const recipe *r) {
     static const double not_finite[] = {NAN, INFINITY, -INFINITY};
-    static const double huge[] = {40000.5,    0x1p23 + 1,   0x1p24,     0x1p31 - 1, 0x1p31,
-                                  3e9 + 0.25, 0x1p32 + 1.5, 0x1p52 + 1, 0x1p63,     0x1p64,
-                                  1e30,       FLT_MAX,      DBL_MAX};
-    if (has_affine(r) || one_in(3)) return RANDOM_ITEM(not_finite);
-    const double size = RANDOM_ITEM(huge), limit = r->points_bits == 32 ? FLT_MAX : DBL_MAX;
-    return fmin(size, limit) * (one_in(2) ? 1 : -1);
+    static const double huge[] = {3e9, 1e30, FLT_MAX, DBL_MAX};
+    if (has_affine(r) || one_in(4)) return RANDOM_ITEM(not_finite);
+    /* Around powers of 2, types run out of fraction or of range. */
+    const double power = ldexp(1, random_int(14, one_in(4) ? 65 : 33));
+    const double size = one_in(8)   ? RANDOM_ITEM(huge)
+                        : one_in(2) ? power + random_real(-12, 12)
+                                    : power * random_real(1, 2);
+    return fmin(size, r->points_bits == 32 ? FLT_MAX : DBL_MAX) * (one_in(2) ? 1 : -1);
 }
 
 /* Component d of a point that is `index` along a lattice of `count`. */
