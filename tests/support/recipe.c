@@ -41,6 +41,7 @@ static ff_sampling random_sampling(int ndim) {
 
 recipe random_recipe(operation op, int ndim) {
     static const int longest_axis[] = {0, 150, 24, 12}, longest_row[] = {0, 70, 36, 20};
+    EXPECT(ndim >= 1 && ndim <= FF_MAX_DIM, "ndim is %d", ndim);
     recipe r = {
         .op = op, .field.rank = ndim, .points.rank = ndim, .broadcasts = true, .omits = true};
     r.source = random_int(0, SOURCES - 1);
