@@ -24,6 +24,14 @@ FF_INLINE ff_index ff_bound_mirror(int bound, ff_index n) {
     return bound == FF_BOUND_DCT1 ? 2 * n - 2 : bound == FF_BOUND_DST1 ? 2 * n : 2 * n - 1;
 }
 
+FF_OUTLINE ff_index ff_index_remainder(ff_index k, ff_index period) {
+    return k % period;
+}
+
+FF_OUTLINE ff_index ff_cell_remainder(double cell, double period) {
+    return (ff_index)fmod(cell, period);
+}
+
 /* The index is always in [0, n). A sign of 0 means that the voxel must not be touched. */
 typedef struct {
     ff_index index;
@@ -35,7 +43,7 @@ FF_INLINE ff_folded ff_fold(int bound, ff_index k, ff_index n) {
     if (k >= 0 && k < n) return folded;
     if (ff_bound_repeats(bound)) {
         const ff_index period = ff_bound_period(bound, n);
-        if (k < -period || k >= period) k %= period;
+        if (k < -period || k >= period) k = ff_index_remainder(k, period);
         if (k < 0) k += period;
         if (k >= n) {
             k = ff_bound_mirror(bound, n) - k;
@@ -55,7 +63,7 @@ FF_INLINE ff_index ff_bound_reduce(int bound, ff_index origin, double cell, ff_i
         return (ff_index)(cell < low ? low : cell > high ? high : cell);
     }
     const double period = (double)ff_bound_period(bound, n);
-    return origin + (ff_index)(fabs(cell) > period ? fmod(cell, period) : cell);
+    return origin + (fabs(cell) > period ? ff_cell_remainder(cell, period) : (ff_index)cell);
 }
 
 #endif

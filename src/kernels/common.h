@@ -17,6 +17,13 @@
 #define FF_INLINE static inline
 #endif
 
+/* For rare, bulky code, of which a GPU kernel should hold one copy. */
+#if defined(__CUDACC__)
+#define FF_OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
+#else
+#define FF_OUTLINE static inline
+#endif
+
 /* For short loops whose count is a constant in the static leaves. */
 #if defined(__CUDA_ARCH__)
 #define FF_UNROLL _Pragma("unroll")

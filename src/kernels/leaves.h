@@ -23,6 +23,9 @@
 enum { FF_ORDER_0, FF_ORDER_1, FF_ORDER_2, FF_ORDER_3, FF_ORDER_4, FF_ORDER_5, FF_ORDER_6 };
 enum { FF_ORDER_7 = 7, FF_ORDER_ANY = -1, FF_BOUND_ANY = -1 };
 
+/* The boundary of a leaf for points whose taps are all known to be inside the field. */
+enum { FF_BOUND_NONE = -2 };
+
 /* The constants of one leaf, passed by value down to the inlined maths. */
 typedef struct {
     int ndim, order, bound;

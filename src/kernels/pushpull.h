@@ -15,6 +15,11 @@ FF_INLINE int ff_tap_count(ff_leaf leaf, const ff_pushpull_job *job, int d) {
     return d < leaf.ndim ? ff_leaf_order(leaf, job->axis[d].order) + 1 : 1;
 }
 
+/* Whether a tap with this folded index touches no memory. */
+FF_INLINE bool ff_tap_is_void(ff_leaf leaf, ff_index index) {
+    return leaf.bound != FF_BOUND_NONE && index < 0;
+}
+
 /* The taps of a kept point, with weights up to the given derivative. */
 FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
                             const ff_site *site, ff_taps *taps) {
@@ -26,8 +31,10 @@ FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int deriva
             ff_spline_weights(count - 1, r, used ? site->u[d] : 0, taps->weight[d][r]);
         taps->index[d][0] = 0;
         for (int k = 0; used && k < count; k++) {
-            const ff_folded tap = ff_fold(ff_leaf_bound(leaf, job->axis[d].bound),
-                                          site->first[d] + k, (ff_index)job->axis[d].size);
+            ff_folded tap = {site->first[d] + k, 1};
+            if (leaf.bound != FF_BOUND_NONE)
+                tap = ff_fold(ff_leaf_bound(leaf, job->axis[d].bound), tap.index,
+                              (ff_index)job->axis[d].size);
             taps->index[d][k] = tap.sign ? tap.index : -1;
             for (int r = 0; r <= derivative; r++) {
                 ff_real *weight = &taps->weight[d][r][k];
@@ -44,15 +51,15 @@ FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivativ
     const int ndim = leaf.ndim, term_count = ff_term_count(ndim, derivative);
     for (int t = 0; t < term_count; t++) terms[t] = 0;
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
-        if (taps->index[0][i] < 0) continue;
+        if (ff_tap_is_void(leaf, taps->index[0][i])) continue;
         ff_real plane[FF_MAX_TERMS] = {0};
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
-            if (taps->index[1][j] < 0) continue;
+            if (ff_tap_is_void(leaf, taps->index[1][j])) continue;
             const ff_real *start = field + (taps->index[0][i] * (ff_index)job->field.axis[0] +
                                             taps->index[1][j] * (ff_index)job->field.axis[1]);
             ff_real row[3] = {0};
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++) {
-                if (taps->index[2][k] < 0) continue;
+                if (ff_tap_is_void(leaf, taps->index[2][k])) continue;
                 const ff_real value = start[taps->index[2][k] * (ff_index)job->field.axis[2]];
                 for (int r = 0; r <= derivative; r++) row[r] += taps->weight[2][r][k] * value;
             }
@@ -104,6 +111,16 @@ FF_INLINE void ff_load_values(const ff_pushpull_job *job, int ndim, int derivati
     for (int t = 0; t < ff_term_count(ndim, derivative); t++) {
         terms[t] = values ? values[ff_value_offset(job, ndim, derivative, point, channel, t)] : 1;
         if (job->negate) terms[t] = -terms[t];
+    }
+}
+
+FF_INLINE void ff_store_values(const ff_pushpull_job *job, int ndim, int derivative, ff_point point,
+                               ff_index channel, const ff_real *terms) {
+    FF_UNROLL
+    for (int t = 0; t < ff_term_count(ndim, derivative); t++) {
+        ff_real *value =
+            (ff_real *)job->values.data + ff_value_offset(job, ndim, derivative, point, channel, t);
+        *value = job->accumulate ? *value + terms[t] : terms[t];
     }
 }
 

@@ -1,4 +1,4 @@
-/* splinc: which factors a sample takes, and where a line starts. */
+/* splinc: which factors a sample takes, what a sweep does with them, and where a line starts. */
 #ifndef FF_KERNELS_SPLINC_H
 #define FF_KERNELS_SPLINC_H
 
@@ -11,6 +11,17 @@ FF_INLINE int ff_factor_index(int bound, ff_index i, ff_index n) {
     if (n <= FF_FACTOR_ROWS || i <= FF_FACTOR_STEADY) return (int)i;
     const ff_index from_end = i - (n - FF_FACTOR_ROWS);
     return from_end > FF_FACTOR_STEADY ? (int)from_end : FF_FACTOR_STEADY;
+}
+
+/* One step of a sweep. `past` holds its latest results, the newest first. */
+FF_INLINE ff_real ff_sweep_sample(const ff_factor_row *row, int reach, bool backward, ff_real value,
+                                  ff_real *past) {
+    if (backward) value *= (ff_real)row->scale;
+    for (int j = reach - 1; j >= 0; j--) {
+        value -= (ff_real)(backward ? row->upper[j] : row->lower[j]) * past[j];
+        past[j] = j > 0 ? past[j - 1] : value;
+    }
+    return value;
 }
 
 /* The offset of a line, given its number in C order over the last ndim line axes. */
