@@ -1,0 +1,55 @@
+# The CUDA back end: by nvcc with CUDA=1, or as C against tests/cuda-host with CUDA=host.
+
+ifneq ($(CUDA),0)
+NVCC ?= nvcc
+NVCCFLAGS ?=
+CUDA_ARCH ?= 80 90
+
+cuda_flags = $(FF_CPPFLAGS) -Isrc -DFF_INDEX32=$(INDEX32_CUDA)
+cuda_cc = $(CC) $(cuda_flags) $(CUDA_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden
+
+# $(call cuda-compile,group,sources,command) is like `compile` in library.mk, for any compiler.
+define cuda-compile
+CUDA_OBJECTS += $(patsubst %,$(BUILDDIR)/obj/$1/%.$1.o,$(basename $(notdir $2)))
+$(BUILDDIR)/obj/$1/%.$1.o: $(dir $(firstword $2))%$(suffix $(firstword $2)) $(call stamp,$1,$3)
+	@mkdir -p $$(@D)
+	$3 -MMD -MP -c $$< -o $$@
+endef
+
+ifeq ($(CUDA),host)
+CUDA_CPPFLAGS := -Itests/cuda-host
+# As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
+cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2
+cuda_kernel_cc = $(cuda_cc) -fno-math-errno -fno-strict-aliasing -x c
+$(eval $(call cuda-compile,cuda_host,$(wildcard tests/cuda-host/*.c),$(cuda_cc)))
+else
+cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
+ifeq ($(cuda_root)$(filter clean,$(MAKECMDGOALS)),)
+$(error CUDA=1 needs the CUDA toolkit, but "$(NVCC)" does not run: put nvcc on PATH or set NVCC)
+endif
+$(if $(CUDA_ARCH),,$(error CUDA_ARCH is empty, expected a list such as "80 90"))
+
+# A distribution's toolkit is on the compiler's own paths, and has neither directory.
+cuda_directory = $(abspath $(dir $(firstword $(wildcard $(addprefix $(cuda_root)/,$1)))))
+CUDA_CPPFLAGS := $(addprefix -isystem ,$(call cuda_directory,include/cuda_runtime_api.h))
+CUDA_LDLIBS := $(addprefix -L,$(call cuda_directory,lib64/libcudart_static.a lib/libcudart_static.a)) \
+	-lcudart_static -ldl -lrt
+
+# Machine code for each architecture, and the last one's PTX for GPUs that are newer still.
+cuda_targets := $(foreach a,$(CUDA_ARCH),-gencode arch=compute_$a,code=sm_$a) \
+	-gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
+# Without exceptions and guarded statics, the objects need no C++ library.
+cuda_host_flags := -O2 -Wall -Wextra -Wno-missing-field-initializers -fPIC -fvisibility=hidden \
+	-fno-exceptions -fno-threadsafe-statics
+cuda_kernel_cc = $(NVCC) $(cuda_flags) $(cuda_targets) $(addprefix -Xcompiler ,$(cuda_host_flags)) \
+	$(if $(filter 1,$(WERROR)),-Werror all-warnings) $(NVCCFLAGS)
+endif
+
+cuda_templates := $(wildcard src/lib-cuda/*_tmpl.cu)
+cuda_kernels := $(filter-out $(cuda_templates),$(wildcard src/lib-cuda/*.cu))
+$(eval $(call cuda-compile,cuda,$(wildcard src/lib-cuda/*.c),$(cuda_cc)))
+$(eval $(call cuda-compile,cuda_kernels,$(cuda_kernels),$(cuda_kernel_cc)))
+$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CUDA)), \
+	$(eval $(call cuda-compile,f$(real)_i$(bits)_cuda,$(cuda_templates), \
+		$(cuda_kernel_cc) -DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits)))))
+endif

@@ -1,0 +1,33 @@
+#include "backend.h"
+
+#include "launch.h"
+#include "workspace.h"
+
+ff_status ff_cuda_enter(int device, int *previous) {
+    int count = 0;
+    if (ff_cuda_check(cudaGetDeviceCount(&count), "no CUDA driver or device can be used") != FF_OK)
+        return FF_ERROR_NO_DEVICE;
+    if (device < 0 || device >= count)
+        return FF_FAIL(FF_ERROR_NO_DEVICE, "there is no CUDA device %d: the driver lists %d",
+                       device, count);
+    FF_TRY(ff_cuda_check(cudaGetDevice(previous), "cannot find the current CUDA device"));
+    if (*previous == device) return FF_OK;
+    return ff_cuda_check(cudaSetDevice(device), "cannot select the CUDA device");
+}
+
+void ff_cuda_leave(int previous) {
+    int current = previous;
+    (void)cudaGetDevice(&current);
+    if (current != previous) (void)cudaSetDevice(previous);
+}
+
+const ff_backend *ff_cuda_backend(void) {
+    static const ff_backend backend = {.enter = ff_cuda_enter,
+                                       .leave = ff_cuda_leave,
+                                       .release_workspace = ff_cuda_release_workspace,
+                                       .reserve_pushpull = ff_cuda_reserve_pushpull,
+                                       .clear = ff_cuda_clear,
+                                       .pushpull = ff_cuda_pushpull,
+                                       .splinc = ff_cuda_splinc};
+    return &backend;
+}

@@ -1,0 +1,18 @@
+/* The entries of the CUDA back end's table. */
+#ifndef FF_CUDA_BACKEND_H
+#define FF_CUDA_BACKEND_H
+
+#include "lib/backend.h"
+
+FF_BEGIN_C
+
+ff_status ff_cuda_enter(int device, int *previous);
+void ff_cuda_leave(int previous);
+ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job);
+ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+ff_status ff_cuda_splinc(ff_context *ctx, const ff_splinc_job *job);
+
+FF_END_C
+
+#endif

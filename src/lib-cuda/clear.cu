@@ -1,0 +1,33 @@
+/* Setting a strided array to zero. */
+#include "backend.h"
+#include "kernel.h"
+#include "tiles.h"
+
+typedef struct {
+    ff_clear_job job;
+    ff_tiling tiling;
+} clear_args;
+
+FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
+    for (ff_index tile = blockIdx.x; tile < tiling->total; tile += gridDim.x) {
+        ff_index at[3];
+        for (int left = ff_tile_start(tiling, tile, (int)threadIdx.x, at); left > 0; left--) {
+            const ff_index offset =
+                at[0] * job->stride[0] + at[1] * job->stride[1] + at[2] * job->stride[2];
+            if (job->element_bytes == sizeof(float)) {
+                ((float *)job->data)[offset] = 0;
+            } else {
+                ((double *)job->data)[offset] = 0;
+            }
+            ff_tile_step(tiling, at);
+        }
+    }
+}
+
+FF_KERNEL(clear_array, 4, clear_args, clear_tiles(&args->job, &args->tiling))
+
+ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job) {
+    const clear_args args = {*job, ff_tiling_make(job->size, FF_BLOCK_SHIFT, 16)};
+    const ff_grid grid = {args.tiling.total, 1, 0};
+    return ff_cuda_launch(ctx, (ff_kernel)clear_array, grid, &args);
+}

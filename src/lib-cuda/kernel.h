@@ -1,0 +1,47 @@
+/* How kernels are written, in C that both nvcc and the host build accept. */
+#ifndef FF_CUDA_KERNEL_H
+#define FF_CUDA_KERNEL_H
+
+#include <cuda_runtime.h>
+
+#include "kernels/variant.h"
+#include "launch.h"
+
+/* FF_KERNEL(name, blocks, type, call) defines a kernel whose body is `call`, in which `args` points
+ * to its one parameter. It gets few enough registers for `blocks` blocks to share a multiprocessor.
+ * Shared memory is all dynamic, from ff_shared_memory(), and aligned to 16 bytes. */
+#ifdef __CUDACC__
+#define FF_KERNEL(name, blocks, type, call)                            \
+    static __global__ void __launch_bounds__(FF_BLOCK_THREADS, blocks) \
+        name(const __grid_constant__ type parameter) {                 \
+        const type *args = &parameter;                                 \
+        call;                                                          \
+    }
+#define FF_DEVICE static __device__ __forceinline__
+#define FF_DEVICE_OUTLINE static __device__ __noinline__
+#define FF_PRAGMA(text) _Pragma(#text)
+#define FF_UNROLL_BY(count) FF_PRAGMA(unroll count)
+
+FF_DEVICE void *ff_shared_memory(void) {
+    extern __shared__ double2 ff_shared[];
+    return ff_shared;
+}
+#else
+#define FF_KERNEL(name, blocks, type, call) CUDA_HOST_KERNEL(name, FF_BLOCK_THREADS, type, call)
+#define FF_DEVICE static __attribute__((unused)) /* not inlined by force, to build quickly */
+#define FF_DEVICE_OUTLINE static
+#define FF_UNROLL_BY(count)
+#define ff_shared_memory cuda_host_shared_memory
+#endif
+
+/* The function of <math.h> for ff_real. */
+#if FF_REAL_BITS == 32
+#define FF_REAL_MATH(name) name##f
+#else
+#define FF_REAL_MATH(name) name
+#endif
+
+/* The name of a kernel or a table in a template, such as pull_3d_1_DCT2_f32_i32_cuda. */
+#define FF_CUDA_NAME(name) FF_VARIANT(name, cuda)
+
+#endif

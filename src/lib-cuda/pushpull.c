@@ -1,0 +1,137 @@
+/* pushpull: the launches that make up a job. */
+#include "backend.h"
+#include "pushpull_leaf.h"
+#include "workspace.h"
+
+_Static_assert(FF_BOX_STEPS *FF_BLOCK_THREADS <= 1 << FF_BOX_POINT_BITS, "a box cannot overflow");
+_Static_assert(sizeof(ff_scatter_shared) <= FF_MAX_SHARED_BYTES, "a box fits in shared memory");
+
+/* d_affine is summed in at most this many parts at once, whatever the GPU. */
+#define MAX_PARTS 2048
+
+static const ff_pushpull_leaf *const gather_tables[] = {
+    FF_PUSHPULL_VARIANTS(FF_LIST_TABLE, ff_gather_leaves)};
+static const ff_pushpull_leaf *const scatter_tables[] = {
+    FF_PUSHPULL_VARIANTS(FF_LIST_TABLE, ff_scatter_leaves)};
+
+typedef struct {
+    ff_kernel kernel;
+    ff_grid grid; /* with as many rows as one launch may take */
+    ff_pushpull_args args;
+} plan;
+
+static plan make_plan(const ff_pushpull_job *job) {
+    const ff_pushpull_leaf *const *tables =
+        ff_op_scatters(job->op) ? scatter_tables : gather_tables;
+    const ff_pushpull_leaf *leaf =
+        &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_pushpull_slot(job)];
+    plan p = {.kernel = leaf->by_derivative[ff_op_derivative(job->op)], .args = {.job = *job}};
+    /* Rows of 32 points fill a warp. Rows of 16 make a rounder tile, whose box is smaller. */
+    const bool has_box = job->op == FF_OP_PUSH && leaf->has_box;
+    p.args.tiling =
+        has_box ? ff_tiling_make(job->points, 4, FF_BOX_STEPS) : ff_tiling_make(job->points, 5, 8);
+    for (int d = 0; d < job->ndim; d++)
+        if (job->axis[d].point_axis == p.args.tiling.axis) p.args.moving_column = d;
+    p.grid = (ff_grid){p.args.tiling.total, FF_MAX_GRID_ROWS,
+                       has_box ? sizeof(ff_scatter_shared) : sizeof(ff_matrix)};
+    if (job->d_affine.data) {
+        const int64_t parts = ff_min(p.grid.columns, ff_min(MAX_PARTS, FF_MAX_GRID_COLUMNS));
+        p.grid = (ff_grid){parts, ff_min(MAX_PARTS / parts, job->batch), sizeof(ff_gather_shared)};
+    }
+    return p;
+}
+
+static void skip_items(ff_view *view, int64_t items, int bits) {
+    if (view->data) view->data = (char *)view->data + items * view->batch * (bits / 8);
+}
+
+/* The job's batch items from `first` on, and at most `count` of them. */
+static ff_pushpull_job slice_batch(const ff_pushpull_job *job, int field_bits, int64_t first,
+                                   int64_t count) {
+    ff_pushpull_job slice = *job;
+    slice.batch = ff_min(count, job->batch - first);
+    skip_items(&slice.field, first, field_bits);
+    skip_items(&slice.values, first, job->real_bits);
+    skip_items(&slice.coords, first, job->coords_bits);
+    skip_items(&slice.d_coords, first, job->coords_bits);
+    skip_items(&slice.affine, first, job->affine_bits);
+    skip_items(&slice.d_affine, first, job->affine_bits);
+    return slice;
+}
+
+static ff_status run_points(const ff_context *ctx, const plan *p) {
+    const ff_pushpull_job *job = &p->args.job;
+    const int field_bits = p->args.pass.deposit == FF_DEPOSIT_FLOAT ? job->real_bits : 64;
+    ff_pushpull_args args = p->args;
+    ff_grid grid = p->grid;
+    for (int64_t first = 0; first < job->batch; first += p->grid.rows) {
+        args.job = slice_batch(job, field_bits, first, p->grid.rows);
+        grid.rows = args.job.batch;
+        FF_TRY(ff_cuda_launch(ctx, p->kernel, grid, &args));
+        if (args.parts) FF_TRY(ff_cuda_add_parts(ctx, &args, (int)grid.columns));
+    }
+    return FF_OK;
+}
+
+static int64_t field_elements(const ff_pushpull_job *job) {
+    int64_t count = job->batch * job->channels;
+    for (int d = 0; d < job->ndim; d++) count *= job->axis[d].size;
+    return count;
+}
+
+/* The field's shape, densely, with channels before the spatial axes. */
+static ff_view dense_field(const ff_pushpull_job *job, void *data) {
+    ff_view view = {.data = data, .channel = 1};
+    for (int d = job->ndim - 1; d >= 0; d--) {
+        view.axis[d] = view.channel;
+        view.channel *= job->axis[d].size;
+    }
+    view.batch = view.channel * job->channels;
+    return view;
+}
+
+/* The widest digits whose sum cannot overflow, even if every tap lands on one voxel. */
+static int digit_bits(const ff_pushpull_job *job) {
+    int64_t shares = job->points[0] * job->points[1] * job->points[2];
+    for (int d = 0; d < job->ndim; d++) shares *= job->axis[d].order + 1;
+    int bits = FF_SUM_BITS;
+    for (int64_t room = 1; room < shares; room *= 2) bits--;
+    return bits;
+}
+
+static ff_status scatter_in_order(ff_context *ctx, plan *p) {
+    ff_pushpull_job *job = &p->args.job;
+    ff_scatter_pass *pass = &p->args.pass;
+    const ff_view out = job->field;
+    job->field = dense_field(job, ff_cuda_workspace_memory(ctx));
+    const ff_clear_job words = {job->field.data, 8, {1, 1, field_elements(job)}, {0, 0, 1}};
+    FF_TRY(ff_cuda_clear(ctx, &words));
+    *pass = (ff_scatter_pass){FF_DEPOSIT_LEVEL, 0, digit_bits(job)};
+    FF_TRY(run_points(ctx, p));
+    const int kept_bits = job->real_bits == 32 ? 40 : 63;
+    pass->deposit = FF_DEPOSIT_DIGIT;
+    for (; pass->digit * pass->digit_bits < kept_bits; pass->digit++) {
+        FF_TRY(run_points(ctx, p));
+        FF_TRY(ff_cuda_add_digit(ctx, &p->args, &out));
+    }
+    return FF_OK;
+}
+
+ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+    if (job->d_affine.data) {
+        const ff_grid grid = make_plan(job).grid;
+        return ff_cuda_reserve(ctx, (size_t)(grid.columns * grid.rows) * sizeof(ff_matrix));
+    }
+    if (!ff_op_scatters(job->op) || !ctx->deterministic) return FF_OK;
+    if (digit_bits(job) < 1)
+        return FF_FAIL(FF_ERROR_SHAPE, "at: a deterministic CUDA scatter takes at most 2^%d taps",
+                       FF_SUM_BITS - 1);
+    return ff_cuda_reserve(ctx, (size_t)field_elements(job) * 8);
+}
+
+ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+    plan p = make_plan(job);
+    if (job->d_affine.data) p.args.parts = ff_cuda_workspace_memory(ctx);
+    return ff_op_scatters(job->op) && ctx->deterministic ? scatter_in_order(ctx, &p)
+                                                         : run_points(ctx, &p);
+}

@@ -1,0 +1,68 @@
+/* pushpull: what the host code and the kernels agree on. */
+#ifndef FF_CUDA_PUSHPULL_LEAF_H
+#define FF_CUDA_PUSHPULL_LEAF_H
+
+#include "kernels/pushpull_dispatch.h"
+#include "tiles.h"
+
+/* What a scatter does with each share. The last two are the passes of ordered_sum.h. */
+typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
+
+/* The bits that an ordered sum has for its magnitude. */
+enum { FF_SUM_BITS = 51 };
+
+typedef struct {
+    ff_deposit deposit;
+    int digit, digit_bits;
+} ff_scatter_pass;
+
+/* Column x of the grid takes tiles x, x + gridDim.x and so on, and row y takes batch item y. */
+typedef struct {
+    ff_pushpull_job job;
+    ff_tiling tiling;
+    int moving_column; /* the column of the affine that multiplies the index along tiling.axis */
+    ff_scatter_pass pass;
+    ff_matrix *parts; /* for d_affine: each block's sum, by row and then column */
+} ff_pushpull_args;
+
+/* A gather's shared memory. It ends after the affine unless d_affine is wanted. */
+typedef struct {
+    ff_matrix affine;
+    struct {
+        ff_matrix sum;
+        double padding; /* puts neighbouring threads on different banks */
+    } thread[FF_BLOCK_THREADS];
+} ff_gather_shared;
+
+/* A tile that is pushed through a box has at most 2^10 points, and the box 6000 voxels. */
+enum { FF_BOX_STEPS = 4, FF_BOX_POINT_BITS = 10, FF_BOX_VOXELS = 6000 };
+
+/* A scatter's shared memory. It ends after the affine unless there is a box. */
+typedef struct {
+    ff_matrix affine;
+    int low[FF_MAX_DIM], high[FF_MAX_DIM]; /* the range of the tile's first taps */
+    int largest;                           /* the bits of its largest finite magnitude */
+    int coarse[FF_BOX_VOXELS], fine[FF_BOX_VOXELS];
+} ff_scatter_shared;
+
+/* The kernels of a leaf, by the derivative that they take. */
+typedef struct {
+    ff_kernel by_derivative[3];
+    bool has_box;
+} ff_pushpull_leaf;
+
+FF_BEGIN_C
+
+FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_gather_leaves)
+FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_scatter_leaves)
+
+/* Adds each item's `count` parts to d_affine, in a fixed order. */
+ff_status ff_cuda_add_parts(const ff_context *ctx, const ff_pushpull_args *args, int count);
+
+/* Adds the digit that args->job.field holds, as ordered sums, to the same voxels of `out`. */
+ff_status ff_cuda_add_digit(const ff_context *ctx, const ff_pushpull_args *args,
+                            const ff_view *out);
+
+FF_END_C
+
+#endif

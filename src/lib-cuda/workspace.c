@@ -1,0 +1,80 @@
+#include "workspace.h"
+
+#include "backend.h"
+#include "launch.h"
+
+/* One allocation. The first of the list is in use, and the others are kept for graphs. */
+typedef struct ff_cuda_workspace {
+    void *memory;
+    size_t bytes;
+    int device;
+    bool captured; /* a graph may point to it, so it lasts as long as the context */
+    struct ff_cuda_workspace *older;
+} workspace;
+
+static ff_status allocate(const ff_allocator *allocator, void **memory, size_t bytes) {
+    if (allocator->allocate) {
+        *memory = allocator->allocate(allocator->user, bytes);
+    } else {
+        const cudaError_t error = cudaMalloc(memory, bytes);
+        const ff_status status = ff_cuda_check(error, "cannot allocate CUDA workspace");
+        if (error != cudaErrorMemoryAllocation) return status;
+        *memory = NULL;
+    }
+    return *memory ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of CUDA memory for %zu bytes", bytes);
+}
+
+static void release_first(ff_context *ctx) {
+    workspace *first = ctx->cuda_workspace;
+    int previous = 0;
+    const bool entered = ff_cuda_enter(first->device, &previous) == FF_OK;
+    if (ctx->cuda_allocator.allocate) {
+        ctx->cuda_allocator.release(ctx->cuda_allocator.user, first->memory);
+    } else {
+        (void)cudaFree(first->memory); /* waits for the kernels that use it */
+    }
+    if (entered) ff_cuda_leave(previous);
+    ctx->cuda_workspace = first->older;
+    ff_host_release(ctx, first);
+}
+
+static ff_status grow(ff_context *ctx, int device, size_t bytes) {
+    if (ctx->cuda_workspace && !ctx->cuda_workspace->captured) release_first(ctx);
+    void *record = NULL, *memory = NULL;
+    FF_TRY(ff_host_allocate(ctx, &record, sizeof(workspace)));
+    const ff_status status = allocate(&ctx->cuda_allocator, &memory, bytes);
+    if (status != FF_OK) {
+        ff_host_release(ctx, record);
+        return status;
+    }
+    *(workspace *)record = (workspace){memory, bytes, device, false, ctx->cuda_workspace};
+    ctx->cuda_workspace = record;
+    return FF_OK;
+}
+
+ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes) {
+    int device = 0;
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    FF_TRY(ff_cuda_check(cudaGetDevice(&device), "cannot find the current CUDA device"));
+    FF_TRY(ff_cuda_check(cudaStreamIsCapturing(ctx->stream, &capture), "cannot use the stream"));
+    const bool capturing = capture != cudaStreamCaptureStatusNone;
+    workspace *first = ctx->cuda_workspace;
+    if (first && first->device == device && first->bytes >= bytes) {
+        first->captured |= capturing;
+        return FF_OK;
+    }
+    if (capturing)
+        return FF_FAIL(FF_ERROR_MEMORY,
+                       "the workspace cannot grow to %zu bytes during graph capture: make the same "
+                       "call with this context once before capturing",
+                       bytes);
+    return grow(ctx, device, bytes);
+}
+
+void *ff_cuda_workspace_memory(const ff_context *ctx) {
+    return ctx->cuda_workspace->memory;
+}
+
+void ff_cuda_release_workspace(ff_context *ctx) {
+    while (ctx->cuda_workspace) release_first(ctx);
+}

@@ -1,0 +1,101 @@
+/* What nvcc gives to device code, for kernels that are compiled as C. */
+#ifndef CUDA_HOST_RUNTIME_H
+#define CUDA_HOST_RUNTIME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cuda_runtime_api.h"
+
+typedef struct cuda_host_kernel {
+    void (*body)(const void *parameter);
+    const char *name, *file;
+    size_t parameter_bytes;
+    unsigned max_threads;
+    bool launched;
+    struct cuda_host_kernel *next;
+} cuda_host_kernel;
+
+void cuda_host_register(cuda_host_kernel *kernel);
+
+/* Defines and registers a kernel, as FF_KERNEL describes. */
+#define CUDA_HOST_KERNEL(name, threads, type, call) CUDA_HOST_DEFINE(name, threads, type, call)
+#define CUDA_HOST_DEFINE(function, threads, type, call)                                \
+    _Static_assert(sizeof(type) <= 4096, "a kernel's parameters are limited to 4 KB"); \
+    static void function(const void *parameter) {                                      \
+        const type *args = parameter;                                                  \
+        call;                                                                          \
+    }                                                                                  \
+    __attribute__((constructor)) static void register_##function(void) {               \
+        static cuda_host_kernel kernel = {function, #function, __FILE__, sizeof(type), \
+                                          threads,  false,     NULL};                  \
+        cuda_host_register(&kernel);                                                   \
+    }
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+/* The block's dynamic shared memory: exactly as large as the launch asked, and full of NaN. */
+void *cuda_host_shared_memory(void);
+
+/* UBSan checks that accesses have the alignment that a GPU needs. */
+typedef struct __attribute__((aligned(8))) {
+    float x, y;
+} float2;
+
+typedef struct __attribute__((aligned(16))) {
+    float x, y, z, w;
+} float4;
+
+/* `place` tells the barriers and warp operations of a kernel apart. */
+#define CUDA_HOST_TEXT(line) #line
+#define CUDA_HOST_PLACE(line) __FILE__ ":" CUDA_HOST_TEXT(line)
+
+void cuda_host_barrier(const char *place);
+#define __syncthreads() cuda_host_barrier(CUDA_HOST_PLACE(__LINE__))
+
+/* These wait for every lane of the mask. A lane past the warp's end stands for the caller's own. */
+double cuda_host_shuffle(const char *place, unsigned mask, double value, unsigned lane);
+unsigned cuda_host_ballot(const char *place, unsigned mask, bool vote);
+unsigned cuda_host_lane(void);
+
+/* For types that a double holds exactly. */
+#define __shfl_sync(mask, value, lane) \
+    ((__typeof__(value))cuda_host_shuffle(CUDA_HOST_PLACE(__LINE__), mask, value, lane))
+#define __shfl_down_sync(mask, value, by) __shfl_sync(mask, value, cuda_host_lane() + (by))
+#define __shfl_xor_sync(mask, value, bits) __shfl_sync(mask, value, cuda_host_lane() ^ (bits))
+#define __ballot_sync(mask, vote) cuda_host_ballot(CUDA_HOST_PLACE(__LINE__), mask, vote)
+#define __any_sync(mask, vote) (__ballot_sync(mask, vote) != 0)
+#define __all_sync(mask, vote) (__ballot_sync(mask, !(vote)) == 0)
+
+/* Threads take turns only where they wait, so a plain update is atomic. Overflow is a fault. */
+#define CUDA_HOST_ATOMIC(address, value, result)                    \
+    ({                                                              \
+        __typeof__(*(address)) *const target = (address);           \
+        const __typeof__(*target) old = *target, operand = (value); \
+        *target = (result);                                         \
+        old;                                                        \
+    })
+#define atomicAdd(address, value) CUDA_HOST_ATOMIC(address, value, old + operand)
+#define atomicOr(address, value) CUDA_HOST_ATOMIC(address, value, old | operand)
+#define atomicMin(address, value) CUDA_HOST_ATOMIC(address, value, old < operand ? old : operand)
+#define atomicMax(address, value) CUDA_HOST_ATOMIC(address, value, old > operand ? old : operand)
+
+static inline int min(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int max(int a, int b) {
+    return a > b ? a : b;
+}
+
+#define CUDA_HOST_CAST(From, To, value) \
+    ((union {                           \
+         From from;                     \
+         To to;                         \
+     }){value}                          \
+         .to)
+#define __float_as_int(value) CUDA_HOST_CAST(float, int, value)
+#define __int_as_float(value) CUDA_HOST_CAST(int, float, value)
+#define __double_as_longlong(value) CUDA_HOST_CAST(double, long long, value)
+
+#endif
