@@ -74,10 +74,18 @@ static void report_signal(int number) {
 }
 
 static void watch_for_crashes(void) {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM};
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
     const struct sigaction action = {.sa_handler = report_signal};
     for (int i = 0; i < LENGTH(fatal); i++)
         sigaction(fatal[i], &action, &previous_action[fatal[i]]);
+}
+
+/* Check's handlers for these would kill the whole process group, the caller's shell included. */
+static void take_signals_from_check(void) {
+    const struct sigaction action = {.sa_handler = report_signal};
+    sigaction(SIGALRM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
 }
 
 /* Every target sees the same random numbers. */
@@ -91,6 +99,7 @@ static void run_body(void) {
 }
 
 START_TEST(on_each_target) {
+    take_signals_from_check();
     if (running->scope == ONCE) {
         ck_assert(use_cpu(NULL));
         run_body();
