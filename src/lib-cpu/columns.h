@@ -102,7 +102,45 @@ static void ff_load_scattered(const ff_real *from, const ff_index *offset, ff_se
     }
 }
 
+/* Whether memory runs down the block rather than along its rows: the rows of a point then hold one
+ * run of all the columns, or one for each, and strips of that run are transposed. */
+FF_INLINE bool ff_runs_down(const ff_block *block, ff_selection selection) {
+    const int64_t down = selection.view->axis[1];
+    return block->rows % FF_STRIP == 0 && block->length % FF_LANES == 0 &&
+           (down == 1 || (down == selection.count && selection.stride == 1));
+}
+
+FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_column *columns,
+                            bool store) {
+    const ff_index step = (ff_index)selection.view->axis[2];
+    const int together = (int)selection.view->axis[1], vectors = block->length / FF_LANES;
+    ff_real *data = (ff_real *)selection.view->data +
+                    (ff_row_offset(selection.view, block, 0) + selection.offset);
+    ff_index offset[FF_LANES];
+    ff_lane_offsets(step, FF_LANES, offset);
+    for (int first = 0; first < selection.count; first += together) {
+        for (int v = 0; v < vectors; v++) {
+            ff_real *run = data + (first * selection.stride + v * FF_LANES * step);
+            for (int e = 0, c = 0, w = v; e < block->rows * together; e += FF_STRIP) {
+                ff_vec x[FF_STRIP];
+                if (!store) ff_load_across(run + e, offset, FF_STRIP, x);
+                FF_UNROLL
+                for (int j = 0; j < FF_STRIP; j++) {
+                    ff_vec *slot = &columns[first + c].vec[w];
+                    *(store ? &x[j] : slot) = store ? *slot : x[j];
+                    if (++c == together) c = 0, w += vectors;
+                }
+                if (store) ff_store_across(run + e, offset, FF_STRIP, x);
+            }
+        }
+    }
+}
+
 static void ff_load_columns(const ff_block *block, ff_selection selection, ff_column *columns) {
+    if (ff_runs_down(block, selection)) {
+        ff_copy_down(block, selection, columns, false);
+        return;
+    }
     const ff_index step = (ff_index)selection.view->axis[2];
     const ff_packing packing = ff_packing_of(selection);
     const int whole = block->length / FF_LANES, vectors = ff_row_slots(block) / FF_LANES;
@@ -173,7 +211,11 @@ static void ff_write_columns(const ff_block *block, ff_selection selection, ff_c
         for (int v = 0; v < block->rows * ff_row_slots(block) / FF_LANES; v++)
             columns[c].vec[v] += old.vec[v];
     }
-    ff_store_columns(block, selection, columns);
+    if (ff_runs_down(block, selection)) {
+        ff_copy_down(block, selection, columns, true);
+    } else {
+        ff_store_columns(block, selection, columns);
+    }
 }
 
 /* Coordinates may have the other float type. */

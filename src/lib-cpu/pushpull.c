@@ -10,8 +10,9 @@
 static void gather_range(const ff_blocks *blocks, int64_t begin, int64_t end, ff_matrix *d_affine) {
     ff_cursor cursor = ff_blocks_seek(blocks, begin);
     for (int64_t number = begin; number < end; number++) {
-        const ff_block block = ff_blocks_next(blocks, &cursor);
-        if (block.rows) blocks->leaf->gather(&blocks->job, &block, d_affine);
+        ff_block block;
+        if (ff_blocks_next(blocks, &cursor, &block))
+            blocks->leaf->gather(&blocks->job, &block, d_affine);
     }
 }
 

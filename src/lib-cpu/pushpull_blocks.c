@@ -1,19 +1,21 @@
 #include "pushpull_blocks.h"
 
 #include "isa.h"
+#include "pushpull_survey.h"
 #include "threads.h"
 
-#define BAND_ROWS 16
+/* Smaller jobs fit in cache, and are not worth surveying. */
+#define SURVEY_POINTS 16384
+
+/* In points: the longest row of a block, and the width of a band. A crossed walk needs whole cache
+ * lines both ways in a block, and long rows of the field in a band. */
+enum { ROW = 64, BAND = 16, CROSSED_ROW = 16, CROSSED_BAND = 256 };
 
 FF_CPU_TABLES(pushpull, FF_PUSHPULL_VARIANTS);
 
 static void swap_field_axes(ff_pushpull_job *job, int d, int e) {
-    const ff_field_axis axis = job->axis[d];
-    const int64_t stride = job->field.axis[d];
-    job->axis[d] = job->axis[e];
-    job->field.axis[d] = job->field.axis[e];
-    job->axis[e] = axis;
-    job->field.axis[e] = stride;
+    FF_SWAP(job->axis[d], job->axis[e]);
+    FF_SWAP(job->field.axis[d], job->field.axis[e]);
 }
 
 /* Threads share a scatter by cutting axis 0, so a longer axis takes the place of a short one. The
@@ -36,19 +38,23 @@ static double count_work(const ff_pushpull_job *job) {
 static void cut_blocks(ff_blocks *blocks) {
     const int64_t *points = blocks->job.points;
     const int lanes = blocks->table->lanes;
-    const int longest = points[1] > 1 ? FF_BLOCK_POINTS / 2 : FF_BLOCK_POINTS;
+    const int longest = blocks->crossed ? CROSSED_ROW : points[1] > 1 ? ROW : FF_BLOCK_POINTS;
+    const int band = blocks->crossed ? CROSSED_BAND : BAND;
     const int64_t even_length = ff_ceil_div(points[2], ff_ceil_div(points[2], longest));
     blocks->length = (int)ff_ceil_div(even_length, lanes) * lanes;
     blocks->rows = FF_BLOCK_POINTS / blocks->length;
 
-    const int64_t row_blocks = ff_ceil_div(points[1], blocks->rows);
+    const int64_t down = ff_ceil_div(points[1], blocks->rows),
+                  along = ff_ceil_div(points[2], blocks->length);
+    const int64_t banded = blocks->crossed ? along : down;
     int64_t *radix = blocks->radix;
-    radix[FF_PIECE] = ff_ceil_div(points[2], blocks->length);
-    radix[FF_BAND] = ff_ceil_div(row_blocks, ff_ceil_div(BAND_ROWS, blocks->rows));
-    radix[FF_ROWS] = ff_ceil_div(row_blocks, radix[FF_BAND]);
+    radix[FF_PIECE] = blocks->crossed ? down : along;
+    radix[FF_BAND] =
+        ff_ceil_div(banded, ff_ceil_div(band, blocks->crossed ? blocks->length : blocks->rows));
+    radix[FF_IN_BAND] = ff_ceil_div(banded, radix[FF_BAND]);
     radix[FF_PLANE] = points[0];
     radix[FF_ITEM] = blocks->job.batch;
-    blocks->blocks = radix[FF_PIECE] * radix[FF_ROWS] * radix[FF_PLANE] * radix[FF_BAND];
+    blocks->blocks = radix[FF_PIECE] * radix[FF_IN_BAND] * radix[FF_PLANE] * radix[FF_BAND];
 }
 
 void ff_blocks_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
@@ -58,7 +64,18 @@ void ff_blocks_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_
         ff_pushpull_tables[ff_isa_slot()][ff_variant_slot(job->real_bits, job->fits_32_bits)];
     blocks->leaf = &blocks->table->leaves[ff_pushpull_slot(job)];
     blocks->threads = ff_threads_for(ctx, count_work(job));
+    if (job->points[0] * job->points[1] * job->points[2] < SURVEY_POINTS) {
+        static const ff_lookahead nothing;
+        blocks->crossed = false;
+        blocks->ahead = &nothing;
+        cut_blocks(blocks);
+        return;
+    }
+    ff_slopes slopes = ff_survey(&blocks->job);
+    blocks->crossed = ff_turn_to_field(&blocks->job, &slopes);
+    blocks->ahead = &blocks->surveyed;
     cut_blocks(blocks);
+    ff_look_ahead(&blocks->surveyed, blocks, &slopes);
 }
 
 ff_cursor ff_blocks_seek(const ff_blocks *blocks, int64_t number) {

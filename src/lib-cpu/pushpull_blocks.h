@@ -1,24 +1,37 @@
 /* pushpull: the blocks of points of a job, and the order in which they are visited.
  *
- * Point axis 1 is cut into bands. A band is walked along axis 0, so the part of the field that it
- * meets stays in cache from one step to the next, even if the points are rotated against the field.
- * The order depends on the job and the instruction set alone, never on the number of threads. */
+ * The walk follows the points' memory along one axis, in pieces. A second axis is cut into bands,
+ * and each band is walked along point axis 0. So the part of the field that a band meets stays in
+ * cache from one step to the next, even if the points are rotated against the field. The order
+ * depends on the arguments and the instruction set alone, never on the number of threads. */
 #ifndef FF_CPU_PUSHPULL_BLOCKS_H
 #define FF_CPU_PUSHPULL_BLOCKS_H
 
 #include "pushpull_leaf.h"
 
+#define FF_SWAP(a, b)                \
+    do {                             \
+        const __auto_type was = (a); \
+        (a) = (b);                   \
+        (b) = was;                   \
+    } while (0)
+
 /* The digits of a block's number, the fastest first. */
-enum { FF_PIECE, FF_ROWS, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
+enum { FF_PIECE, FF_IN_BAND, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
 
 typedef struct {
     ff_pushpull_job job;
     const ff_pushpull_table *table;
     const ff_pushpull_leaf *leaf;
     int threads;
+    /* Vectors always run along point axis 2, and as far as possible along the field's rows. If that
+     * is across the points' memory, pieces are cut from axis 1 and bands from axis 2. */
+    bool crossed;
     int rows, length; /* of a whole block */
     int64_t radix[FF_DIGITS];
     int64_t blocks; /* in one batch item */
+    const ff_lookahead *ahead;
+    ff_lookahead surveyed;
 } ff_blocks;
 
 typedef struct {
@@ -30,17 +43,20 @@ void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pu
 /* Blocks are numbered through all batch items. */
 ff_cursor ff_blocks_seek(const ff_blocks *blocks, int64_t number);
 
-/* Returns the block at the cursor, which may have no rows, and steps on. */
-static inline ff_block ff_blocks_next(const ff_blocks *blocks, ff_cursor *cursor) {
+/* Sets the block at the cursor, and steps on. The last band may end in blocks with no points, for
+ * which it returns false. */
+static inline bool ff_blocks_next(const ff_blocks *blocks, ff_cursor *cursor, ff_block *block) {
     int64_t *digit = cursor->digit;
-    const int64_t row = (digit[FF_BAND] * blocks->radix[FF_ROWS] + digit[FF_ROWS]) * blocks->rows;
-    const int64_t column = digit[FF_PIECE] * blocks->length;
-    const ff_block block = {digit[FF_ITEM],
-                            {digit[FF_PLANE], row, column},
-                            (int)ff_max(0, ff_min(blocks->rows, blocks->job.points[1] - row)),
-                            (int)ff_min(blocks->length, blocks->job.points[2] - column)};
+    const int64_t banded = digit[FF_BAND] * blocks->radix[FF_IN_BAND] + digit[FF_IN_BAND];
+    const int64_t row = (blocks->crossed ? digit[FF_PIECE] : banded) * blocks->rows;
+    const int64_t column = (blocks->crossed ? banded : digit[FF_PIECE]) * blocks->length;
+    *block = (ff_block){digit[FF_ITEM],
+                        {digit[FF_PLANE], row, column},
+                        (int)ff_min(blocks->rows, blocks->job.points[1] - row),
+                        (int)ff_min(blocks->length, blocks->job.points[2] - column),
+                        blocks->ahead};
     for (int i = 0; i < FF_DIGITS && ++digit[i] == blocks->radix[i]; i++) digit[i] = 0;
-    return block;
+    return block->rows > 0 && block->length > 0;
 }
 
 #endif

@@ -7,11 +7,21 @@
 /* The most points in a block. Its weights and partial sums then stay in the first-level cache. */
 #define FF_BLOCK_POINTS 128
 
+#define FF_LOOKAHEAD_LINES 64
+
+/* What a block prefetches for one that comes a few microseconds later, as offsets in bytes. */
+typedef struct {
+    int64_t field; /* from a window to voxels that later points are the first to touch */
+    /* From the block's first point to the later block's cache lines. The spare ones are 0. */
+    int64_t coords[FF_LOOKAHEAD_LINES], values[FF_LOOKAHEAD_LINES];
+} ff_lookahead;
+
 /* `rows` steps along point axis 1, of `length` points each along axis 2. With each row padded to
  * whole vectors, they number at most FF_BLOCK_POINTS. */
 typedef struct {
     int64_t batch, at[3];
     int rows, length;
+    const ff_lookahead *ahead;
 } ff_block;
 
 /* The indices [begin, end) along axis 0 of the field. */

@@ -25,24 +25,38 @@ FF_INLINE bool ff_stays_narrow(const ff_pushpull_job *job) {
             (job->points[0] | job->points[1] | job->points[2]) < FF_VECTOR_INDEX_LIMIT);
 }
 
-FF_INLINE void ff_split_narrow(ff_tile *tile, int d, const ff_column *x, bool even) {
+/* The index that a block's points have along one axis of the field: 0 with a grid. */
+typedef struct {
+    ff_index start;
+    int down, along; /* what a row, and a point in a row, add to it: 0 or 1 */
+} ff_origins;
+
+FF_INLINE ff_origins ff_origins_of(const ff_tile *tile, int d) {
     const ff_field_axis *axis = &tile->job->axis[d];
-    const ff_block *block = tile->block;
-    const int row_vectors = ff_row_slots(block) / FF_LANES, rows = block->rows;
-    const ff_real along = axis->point_axis == 2 ? 1 : 0, down = axis->point_axis == 1 ? 1 : 0;
-    const ff_index start = ff_point_origin(axis, ff_block_point(block, 0, 0)) - axis->order / 2;
+    return (ff_origins){ff_point_origin(axis, ff_block_point(tile->block, 0, 0)),
+                        axis->point_axis == 1, axis->point_axis == 2};
+}
+
+FF_INLINE void ff_split_narrow(ff_tile *tile, int d, const ff_column *x, bool even, bool indexed) {
+    const ff_origins origins = indexed ? ff_origins_of(tile, d) : (ff_origins){0};
+    const ptrdiff_t vectors = tile->vectors,
+                    row_vectors = indexed ? ff_row_slots(tile->block) / FF_LANES : vectors;
+    const ff_index start = origins.start - tile->job->axis[d].order / 2;
+    const ff_real along = (ff_real)origins.along, down = (ff_real)origins.down;
+    ff_column *first = &tile->first[d], *fraction = &tile->u[d];
     ff_vec row_origin = (ff_real)start + along * ff_iota();
-    for (int row = 0, v = 0; row < rows; row++, row_origin += down) {
+    for (ptrdiff_t row = 0; row < vectors; row += row_vectors, row_origin += down) {
         ff_vec origin = row_origin;
-        for (int i = 0; i < row_vectors; i++, v++, origin += along * FF_LANES) {
+        for (ptrdiff_t v = row; v < row + row_vectors; v++) {
             ff_vec cell = ff_floor(x->vec[v]), u = x->vec[v] - cell;
             if (even) {
                 const ff_vec upper = ff_where(u >= 0.5F, ff_splat(1));
                 cell += upper;
                 u += 0.5F - upper;
             }
-            tile->first[d].vec[v] = cell + origin;
-            tile->u[d].vec[v] = u;
+            first->vec[v] = cell + origin;
+            fraction->vec[v] = u;
+            if (indexed) origin += along * FF_LANES;
         }
     }
 }
@@ -53,11 +67,11 @@ static void ff_locate_narrow(ff_tile *tile, int axes) {
     ff_load_columns(tile->block, ff_components(&job->coords, job->ndim), x);
     for (int d = 0; d < axes; d++) {
         const ff_column *column = &x[ff_component_column(job, &job->coords, d)];
-        if (job->axis[d].order % 2) {
-            ff_split_narrow(tile, d, column, false);
-        } else {
-            ff_split_narrow(tile, d, column, true);
-        }
+        const bool even = job->axis[d].order % 2 == 0, indexed = job->axis[d].point_axis >= 0;
+        if (even && indexed) ff_split_narrow(tile, d, column, true, true);
+        if (even && !indexed) ff_split_narrow(tile, d, column, true, false);
+        if (!even && indexed) ff_split_narrow(tile, d, column, false, true);
+        if (!even && !indexed) ff_split_narrow(tile, d, column, false, false);
     }
 }
 
@@ -73,7 +87,7 @@ static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
             continue;
         }
         const ff_column *column = &narrow[ff_component_column(job, &job->coords, d)];
-        for (int w = 0; w < tile->vectors * FF_LANES / FF_WIDE_LANES; w++)
+        for (int w = 0; w < ff_wide_count(tile); w++)
             x[d].vec[w] = __builtin_convertvector(column->narrowed[w], ff_wide);
     }
 }
@@ -81,44 +95,91 @@ static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
 /* The index of each point along one axis, plus x if there is one. */
 static void ff_add_origins(const ff_tile *tile, int d, const ff_wide_column *x,
                            ff_wide_column *sum) {
-    const ff_field_axis *axis = &tile->job->axis[d];
-    const int row_vectors = ff_row_slots(tile->block) / FF_WIDE_LANES, rows = tile->block->rows;
-    const double along = axis->point_axis == 2 ? 1 : 0, down = axis->point_axis == 1 ? 1 : 0;
-    ff_wide row_origin =
-        (double)ff_point_origin(axis, ff_block_point(tile->block, 0, 0)) + along * ff_wide_iota();
-    for (int row = 0, w = 0; row < rows; row++, row_origin += down) {
+    const ff_origins origins = ff_origins_of(tile, d);
+    const ptrdiff_t count = ff_wide_count(tile),
+                    row_count = ff_row_slots(tile->block) / FF_WIDE_LANES;
+    const double along = origins.along, down = origins.down;
+    ff_wide row_origin = (double)origins.start + along * ff_wide_iota();
+    for (ptrdiff_t row = 0; row < count; row += row_count, row_origin += down) {
         ff_wide origin = row_origin;
-        for (int i = 0; i < row_vectors; i++, w++, origin += along * FF_WIDE_LANES)
+        for (ptrdiff_t w = row; w < row + row_count; w++, origin += along * FF_WIDE_LANES)
             sum->vec[w] = x ? origin + x->vec[w] : origin;
     }
 }
 
-/* Products and sums are rounded as in ff_locate, so both agree on which side of a knot x lies. */
-FF_INLINE void ff_split_wide(ff_tile *tile, int d, int columns, const ff_wide_column *x,
-                             const ff_wide_column *origin) {
-    const ff_field_axis axis = tile->job->axis[d];
-    const bool drops = tile->job->drops, even = axis.order % 2 == 0;
-    const int reach = axis.order / 2;
+/* What splitting needs of an axis. The commonest case has an odd order and drops nothing. */
+typedef struct {
+    ff_column *first, *u;
+    double reach, low, high;
+    bool even, drops;
+} ff_splitter;
+
+/* Splits origin + x for wide vector w. `origin` may be NULL. */
+FF_INLINE void ff_split_wide(ff_tile *tile, ff_splitter axis, ptrdiff_t w, const ff_wide *origin,
+                             ff_wide x) {
+    ff_wide cell = ff_wide_floor(x), u = x - cell;
+    if (origin) {
+        cell += *origin;
+        x += *origin;
+    }
+    const unsigned out = axis.drops ? ff_wide_bits((x < axis.low) | (x > axis.high)) : 0;
+    if (out) tile->dropped |= (ff_slots)out << w * FF_WIDE_LANES;
+    if (axis.even) {
+        const ff_wide upper = ff_wide_where(u >= 0.5, ff_wide_splat(1));
+        cell += upper;
+        u += 0.5 - upper;
+    }
+    axis.first->narrowed[w] = __builtin_convertvector(cell - axis.reach, ff_narrowed);
+    axis.u->narrowed[w] = __builtin_convertvector(u, ff_narrowed);
+}
+
+/* Along a row of points, a row of an affine alone is a constant plus a multiple of the index. */
+FF_INLINE void ff_split_affine_alone(ff_tile *tile, ff_splitter axis, const double *matrix) {
+    const int ndim = tile->job->ndim;
+    const ptrdiff_t count = ff_wide_count(tile),
+                    row_count = ff_row_slots(tile->block) / FF_WIDE_LANES;
+    const ff_wide first_index = (double)tile->block->at[2] + ff_wide_iota();
+    for (ptrdiff_t w = 0, row = 0; w < count; row++) {
+        double constant = matrix[ndim], slope = 0;
+        for (int e = 0; e < ndim; e++) {
+            const int a = tile->job->axis[e].point_axis;
+            if (a == 2) slope = matrix[e];
+            if (a < 2) constant += matrix[e] * (double)(tile->block->at[a] + a * row);
+        }
+        ff_wide index = first_index;
+        for (const ptrdiff_t end = w + row_count; w < end; w++, index += FF_WIDE_LANES)
+            ff_split_wide(tile, axis, w, NULL, constant + slope * index);
+    }
+}
+
+FF_INLINE void ff_split_affine(ff_tile *tile, ff_splitter axis, const double *matrix, int ndim) {
     double row[FF_MAX_DIM + 1];
-    for (int e = 0; columns && e <= columns; e++) row[e] = tile->affine.at[d][e];
-    for (int w = 0, count = tile->vectors * FF_LANES / FF_WIDE_LANES; w < count; w++) {
-        ff_wide value = columns ? ff_wide_splat(row[columns]) : x->vec[w];
+    memcpy(row, matrix, (ndim + 1) * sizeof *row);
+    for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++) {
+        ff_wide x = ff_wide_splat(row[ndim]);
         FF_UNROLL
-        for (int e = 0; e < columns; e++) value += row[e] * x[e].vec[w];
-        ff_wide cell = ff_wide_floor(value), u = value - cell;
-        if (origin) {
-            cell += origin->vec[w];
-            value += origin->vec[w];
-        }
-        const unsigned out = drops ? ff_wide_bits((value < axis.low) | (value > axis.high)) : 0;
-        if (out) tile->dropped |= (ff_slots)out << w * FF_WIDE_LANES;
-        if (even) {
-            const ff_wide upper = ff_wide_where(u >= 0.5, ff_wide_splat(1));
-            cell += upper;
-            u += 0.5 - upper;
-        }
-        tile->first[d].narrowed[w] = __builtin_convertvector(cell - (double)reach, ff_narrowed);
-        tile->u[d].narrowed[w] = __builtin_convertvector(u, ff_narrowed);
+        for (int e = 0; e < ndim; e++) x += row[e] * tile->source[e].vec[w];
+        ff_split_wide(tile, axis, w, NULL, x);
+    }
+}
+
+FF_INLINE void ff_split_axis(ff_tile *tile, ff_splitter axis, int d) {
+    const ff_pushpull_job *job = tile->job;
+    const double *matrix = tile->affine.at[d];
+    if (!job->coords.data) {
+        ff_split_affine_alone(tile, axis, matrix);
+    } else if (job->affine.data) {
+        if (job->ndim == 3) ff_split_affine(tile, axis, matrix, 3);
+        if (job->ndim == 2) ff_split_affine(tile, axis, matrix, 2);
+        if (job->ndim == 1) ff_split_affine(tile, axis, matrix, 1);
+    } else if (job->axis[d].point_axis < 0) {
+        for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++)
+            ff_split_wide(tile, axis, w, NULL, tile->source[d].vec[w]);
+    } else {
+        ff_wide_column origin;
+        ff_add_origins(tile, d, NULL, &origin);
+        for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++)
+            ff_split_wide(tile, axis, w, &origin.vec[w], tile->source[d].vec[w]);
     }
 }
 
@@ -126,21 +187,27 @@ static void ff_locate_wide(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
     ff_wide_column *source = tile->source;
     if (job->coords.data) ff_load_wide_coords(tile, source);
-    if (!job->affine.data) {
-        for (int d = 0; d < axes; d++) {
-            ff_wide_column origin;
-            ff_add_origins(tile, d, NULL, &origin);
-            ff_split_wide(tile, d, 0, &source[d], &origin);
-        }
-        return;
-    }
-    for (int d = 0; d < job->ndim && job->axis[d].point_axis >= 0; d++)
+    const bool needs_source = job->coords.data ? job->affine.data : job->d_affine.data;
+    for (int d = 0; needs_source && d < job->ndim && job->axis[d].point_axis >= 0; d++)
         ff_add_origins(tile, d, job->coords.data ? &source[d] : NULL, &source[d]);
     for (int d = 0; d < axes; d++) {
-        if (job->ndim == 3) ff_split_wide(tile, d, 3, source, NULL);
-        if (job->ndim == 2) ff_split_wide(tile, d, 2, source, NULL);
-        if (job->ndim == 1) ff_split_wide(tile, d, 1, source, NULL);
+        const int order = job->axis[d].order, reach = order / 2;
+        ff_splitter axis = {&tile->first[d],   &tile->u[d], reach, job->axis[d].low,
+                            job->axis[d].high, false,       false};
+        if (order % 2 == 1 && !job->drops) {
+            ff_split_axis(tile, axis, d);
+        } else {
+            axis.even = order % 2 == 0;
+            axis.drops = job->drops;
+            ff_split_axis(tile, axis, d);
+        }
     }
+}
+
+/* An absent array gives an address that is in cache already. */
+FF_INLINE const char *ff_first_point(const ff_view *view, int bits, const ff_block *block) {
+    if (!view->data) return (const char *)block;
+    return (const char *)view->data + (ptrdiff_t)ff_row_offset(view, block, 0) * (bits / 8);
 }
 
 /* Starts a tile, and sets `first` and `u` on the leading axes of the field. */
@@ -154,6 +221,8 @@ static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_
     for (int row = 0; slots > block->length && row < block->rows; row++)
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);
+    tile->coords = ff_first_point(&job->coords, job->coords_bits, block);
+    tile->values = ff_first_point(&job->values, FF_REAL_BITS, block);
     ff_load_affine(job, job->ndim, (ff_index)block->batch, &tile->affine);
     if (ff_stays_narrow(job)) {
         ff_locate_narrow(tile, axes);
@@ -167,7 +236,7 @@ FF_INLINE ff_wide ff_widen(const ff_column *column, int w) {
 }
 
 static void ff_sum_d_affine(const ff_tile *tile, const ff_column *dx, ff_matrix *sum) {
-    const int ndim = tile->job->ndim, count = tile->vectors * FF_LANES / FF_WIDE_LANES;
+    const int ndim = tile->job->ndim, count = ff_wide_count(tile);
     for (int d = 0; d < ndim; d++) {
         for (int e = 0; e <= ndim; e++) {
             ff_wide lanes = {0};
@@ -183,7 +252,7 @@ static void ff_sum_d_affine(const ff_tile *tile, const ff_column *dx, ff_matrix 
 static void ff_slope_before_affine(const ff_tile *tile, const ff_column *dx, int e,
                                    ff_wide_column *slope) {
     const ff_pushpull_job *job = tile->job;
-    for (int w = 0; w < tile->vectors * FF_LANES / FF_WIDE_LANES; w++) {
+    for (int w = 0; w < ff_wide_count(tile); w++) {
         ff_wide sum = job->affine.data ? (ff_wide){0} : ff_widen(&dx[e], w);
         for (int d = 0; job->affine.data && d < job->ndim; d++)
             sum += tile->affine.at[d][e] * ff_widen(&dx[d], w);
@@ -207,7 +276,7 @@ static void ff_write_d_coords(const ff_tile *tile, const ff_column *dx) {
             ff_write_other_column(tile->block, view,
                                   job->axis[e].component * (ff_index)view->channel, &slope,
                                   job->accumulate);
-        for (int w = 0; w < tile->vectors * FF_LANES / FF_WIDE_LANES; w++)
+        for (int w = 0; w < ff_wide_count(tile); w++)
             column->narrowed[w] = __builtin_convertvector(slope.vec[w], ff_narrowed);
     }
     if (job->coords_bits == FF_REAL_BITS)

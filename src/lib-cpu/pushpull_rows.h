@@ -40,77 +40,127 @@ FF_INLINE ff_real *ff_run_start(ff_leaf leaf, const ff_tile *tile, const ff_term
     return term->field + (channel * tile->job->field.channel + tile->step[leaf.ndim - 1][run]);
 }
 
-/* Adds one row of each point's window to `sum`, which is laid out in strips. */
-FF_INLINE void ff_add_row(const ff_real *from[FF_STRIP][FF_STRIPS], ptrdiff_t offset, int width,
-                          ff_vec weight, bool is_first, ff_vec *sum) {
+/* The rows of a window: its taps on the outer axes. */
+typedef struct {
+    int planes, lines;
+    ptrdiff_t plane_step[FF_MAX_TAPS], line_step[FF_MAX_TAPS];
+    const ff_column *plane_weight, *line_weight;
+} ff_rows;
+
+FF_INLINE void ff_rows_of(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_rows *rows) {
+    rows->planes = ff_taps_of(leaf, tile, 0);
+    rows->lines = leaf.ndim == 3 ? ff_taps_of(leaf, tile, 1) : 1;
+    rows->plane_step[0] = rows->line_step[0] = 0;
     FF_UNROLL
-    for (int j = 0; j < FF_STRIP; j++) {
-        const ff_vec row = ff_load_strips(from[j], offset, width), w = ff_spread_lane(weight, j);
-        sum[j] = is_first ? row * w : ff_madd(row, w, sum[j]);
+    for (int a = 1; a < rows->planes; a++) rows->plane_step[a] = tile->step[0][a];
+    FF_UNROLL
+    for (int b = 1; b < rows->lines; b++) rows->line_step[b] = tile->step[1][b];
+    rows->plane_weight = term->weight[0];
+    rows->line_weight = term->weight[leaf.ndim == 3];
+}
+
+/* sum[e] becomes the weighted sum over the rows of their element e, for vector v of the points.
+ * Narrow rows would leave strips half empty, so they are transposed as they are loaded. */
+FF_INLINE void ff_sum_narrow_rows(ff_leaf leaf, const ff_rows *rows, const ff_real *field,
+                                  const ff_index *offset, int v, int width, ff_vec *sum) {
+    sum[0] = sum[1] = ff_splat(-0.0F);
+    for (int a = 0; a < rows->planes; a++) {
+        for (int b = 0; b < rows->lines; b++) {
+            ff_vec row[FF_STRIP], weight = rows->plane_weight[a].vec[v];
+            if (leaf.ndim == 3) weight *= rows->line_weight[b].vec[v];
+            ff_load_across(field + (rows->plane_step[a] + rows->line_step[b]), offset, width, row);
+            sum[0] = ff_madd(row[0], weight, sum[0]);
+            if (width == 2) sum[1] = ff_madd(row[1], weight, sum[1]);
+        }
     }
 }
 
-/* rows[e] becomes the weighted sum of element e of the strip, over the outer axes. */
+/* The same for point j of each strip, left in memory order. */
+FF_INLINE ff_vec ff_sum_wide_rows(ff_leaf leaf, const ff_rows *rows, const ff_real *field,
+                                  const ff_index *offset, int v, int width, int j) {
+    ff_vec sum = ff_splat(-0.0F);
+    for (int a = 0; a < rows->planes; a++) {
+        const ff_real *from[FF_STRIPS];
+        FF_UNROLL
+        for (int s = 0; s < FF_STRIPS; s++)
+            from[s] = field + offset[s * FF_STRIP + j] + rows->plane_step[a];
+        ff_vec plane = ff_load_strips(from, 0, width);
+        if (leaf.ndim == 3) plane *= ff_spread_lane(rows->line_weight[0].vec[v], j);
+        for (int b = 1; b < rows->lines; b++)
+            plane = ff_madd(ff_load_strips(from, rows->line_step[b], width),
+                            ff_spread_lane(rows->line_weight[b].vec[v], j), plane);
+        sum = ff_madd(plane, ff_spread_lane(rows->plane_weight[a].vec[v], j), sum);
+    }
+    return sum;
+}
+
+/* Column e of `sums` becomes the weighted sum over the rows of their element e. With `last_weight`,
+ * the strip is a whole row of one channel, and the one column of `sums` is the result. */
 FF_INLINE void ff_sum_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
-                            const ff_real *field, int width, ff_column *rows) {
-    const int planes = ff_taps_of(leaf, tile, 0),
-              lines = leaf.ndim == 3 ? ff_taps_of(leaf, tile, 1) : 1;
-    const ff_column *w0 = term->weight[0], *w1 = term->weight[1];
+                            const ff_real *field, int width, const ff_column *last_weight,
+                            ff_column *sums) {
+    ff_rows rows;
+    ff_rows_of(leaf, tile, term, &rows);
+    const ff_lookahead *ahead = tile->block->ahead;
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
-        const ff_real *from[FF_STRIP][FF_STRIPS];
+        const ff_index *offset = &tile->offset[v * FF_LANES];
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) {
-            FF_UNROLL
-            for (int s = 0; s < FF_STRIPS; s++)
-                from[j][s] = field + tile->offset[v * FF_LANES + s * FF_STRIP + j];
-        }
+        for (int i = 0; i < FF_LANES; i += FF_STRIP) ff_prefetch(field + offset[i], ahead->field);
+        ff_prefetch_points(tile, ahead, v);
         ff_vec sum[FF_STRIP];
-        FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) sum[j] = ff_splat(-0.0F);
-        for (int a = 0; a < planes; a++) {
-            if (leaf.ndim < 3) {
-                ff_add_row(from, tile->step[0][a], width, w0[a].vec[v], false, sum);
-                continue;
-            }
+        if (2 * width <= FF_STRIP) {
+            ff_sum_narrow_rows(leaf, &rows, field, offset, v, width, sum);
+        } else {
             FF_UNROLL
-            for (int b = 0; b < lines; b++)
-                ff_add_row(from, tile->step[0][a] + tile->step[1][b], width,
-                           w0[a].vec[v] * w1[b].vec[v], false, sum);
+            for (int j = 0; j < FF_STRIP; j++)
+                sum[j] = ff_sum_wide_rows(leaf, &rows, field, offset, v, width, j);
+            ff_transpose(sum);
         }
-        ff_transpose(sum);
+        if (last_weight) sum[0] *= last_weight[0].vec[v];
         FF_UNROLL
-        for (int e = 0; e < width; e++) rows[e].vec[v] = sum[e];
+        for (int e = 1; e < width; e++) {
+            if (last_weight) {
+                sum[0] = ff_madd(sum[e], last_weight[e].vec[v], sum[0]);
+            } else {
+                sums[e].vec[v] = sum[e];
+            }
+        }
+        sums[0].vec[v] = sum[0];
     }
 }
 
 FF_INLINE void ff_sum_run(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
-                          const ff_real *field, int length, ff_column *rows) {
+                          const ff_real *field, int length, const ff_column *last_weight,
+                          ff_column *sums) {
     int e = 0;
     for (; e + FF_STRIP <= length; e += FF_STRIP)
-        ff_sum_strip(leaf, tile, term, field + e, FF_STRIP, rows + e);
-    if (length - e == 1) ff_sum_strip(leaf, tile, term, field + e, 1, rows + e);
-    if (length - e == 2 && FF_STRIP > 2) ff_sum_strip(leaf, tile, term, field + e, 2, rows + e);
-    if (length - e == 3 && FF_STRIP > 3) ff_sum_strip(leaf, tile, term, field + e, 3, rows + e);
+        ff_sum_strip(leaf, tile, term, field + e, FF_STRIP, last_weight, sums + e);
+    if (length - e == 1) ff_sum_strip(leaf, tile, term, field + e, 1, last_weight, sums + e);
+    if (length - e == 2 && FF_STRIP > 2)
+        ff_sum_strip(leaf, tile, term, field + e, 2, last_weight, sums + e);
+    if (length - e == 3 && FF_STRIP > 3)
+        ff_sum_strip(leaf, tile, term, field + e, 3, last_weight, sums + e);
 }
 
 /* Sets term->values from the field. */
 FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term *term) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
     const ff_column *weight = term->weight[leaf.ndim - 1];
+    const bool one_strip =
+        leaf.ndim > 1 && row.length == row.taps && row.runs == 1 && row.taps <= FF_STRIP;
     const int vectors = tile->vectors;
-    ff_column rows[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
+    ff_column sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
     for (int first = 0; first < term->channels; first += row.group) {
+        ff_column *values = &term->values[first * term->pitch];
         for (int run = 0; run < row.runs; run++)
             ff_sum_run(leaf, tile, term, ff_run_start(leaf, tile, term, first, run), row.length,
-                       rows + run * row.length);
-        for (int c = 0; c < row.group; c++) {
-            ff_column *value = &term->values[(first + c) * term->pitch];
+                       one_strip ? weight : NULL, one_strip ? values : sums + run * row.length);
+        for (int c = 0; !one_strip && c < row.group; c++) {
             for (int v = 0; v < vectors; v++) {
-                ff_vec sum = leaf.ndim > 1 ? weight[0].vec[v] * rows[c].vec[v] : rows[c].vec[v];
-                FF_UNROLL
+                ff_vec sum = leaf.ndim > 1 ? weight[0].vec[v] * sums[c].vec[v] : sums[c].vec[v];
                 for (int k = 1; k < row.taps; k++)
-                    sum = ff_madd(weight[k].vec[v], rows[k * row.group + c].vec[v], sum);
-                value->vec[v] = sum;
+                    sum = ff_madd(weight[k].vec[v], sums[k * row.group + c].vec[v], sum);
+                values[c * term->pitch].vec[v] = sum;
             }
         }
     }
@@ -120,35 +170,46 @@ FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term 
  * Neighbouring points do just that, so points are taken this far apart. */
 #define FF_SCATTER_STRIDE 8
 
+FF_INLINE void ff_add_to_plane(const ff_rows *rows, ff_real *plane, int width,
+                               const ff_strip *lines, ff_real weight) {
+    for (int b = 0; b < rows->lines; b++) {
+        ff_real *to = plane + rows->line_step[b];
+        ff_store_strip(to, width, ff_strip_madd(lines[b], weight, ff_load_strip(to, width)));
+    }
+}
+
 /* Adds each point's strip to every row of its window that lies in the slab. */
 FF_INLINE void ff_add_strips(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
                              int width, const ff_strip *strips, ff_slab slab) {
-    const int planes = ff_taps_of(leaf, tile, 0),
-              lines = leaf.ndim == 3 ? ff_taps_of(leaf, tile, 1) : 1;
-    const int slots = tile->vectors * FF_LANES;
-    const ff_column *w0 = term->weight[0], *w1 = term->weight[1];
-    const ptrdiff_t plane_step = tile->job->field.axis[0];
-    const uint64_t thickness = (uint64_t)(slab.end - slab.begin);
-    ptrdiff_t line_step[FF_MAX_TAPS] = {0};
-    for (int b = 1; b < lines; b++) line_step[b] = tile->step[1][b];
-    for (int start = 0; start < FF_SCATTER_STRIDE; start++) {
-        for (int i = start; i < slots; i += FF_SCATTER_STRIDE) {
+    ff_rows rows;
+    ff_rows_of(leaf, tile, term, &rows);
+    const ff_lookahead *ahead = tile->block->ahead;
+    const ptrdiff_t slots = tile->vectors * FF_LANES, plane_step = tile->job->field.axis[0];
+    const int64_t thickness = slab.end - slab.begin;
+    const uint64_t whole_windows = (uint64_t)ff_max(thickness - rows.planes + 1, 0);
+    for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {
+        for (ptrdiff_t v = start; v < tile->vectors; v += FF_SCATTER_STRIDE) {
+            ff_prefetch_points(tile, ahead, v);
+            FF_UNROLL
+            for (int i = 0; i < FF_LANES; i += FF_STRIP)
+                ff_prefetch(field + tile->offset[v * FF_LANES + i], ahead->field);
+        }
+        for (ptrdiff_t i = start; i < slots; i += FF_SCATTER_STRIDE) {
             const int64_t depth = tile->plane[i] - slab.begin;
             ff_real *window = field + tile->offset[i];
-            ff_strip line[FF_MAX_TAPS];
-            FF_UNROLL
-            for (int b = 0; b < lines; b++)
-                line[b] = leaf.ndim == 3 ? strips[i] * w1[b].at[i] : strips[i];
-            FF_UNROLL
-            for (int a = 0; a < planes; a++) {
-                if ((uint64_t)(depth + a) >= thickness) continue;
-                const ff_real weight = w0[a].at[i];
-                FF_UNROLL
-                for (int b = 0; b < lines; b++) {
-                    ff_real *to = window + (a * plane_step + line_step[b]);
-                    ff_store_strip(to, width, ff_load_strip(to, width) + line[b] * weight);
-                }
+            ff_strip lines[FF_MAX_TAPS];
+            for (int b = 0; b < rows.lines; b++)
+                lines[b] = leaf.ndim == 3 ? strips[i] * rows.line_weight[b].at[i] : strips[i];
+            if (leaf.order != FF_ORDER_ANY &&
+                __builtin_expect((uint64_t)depth < whole_windows, 1)) {
+                for (int a = 0; a < rows.planes; a++)
+                    ff_add_to_plane(&rows, window + a * plane_step, width, lines,
+                                    rows.plane_weight[a].at[i]);
+                continue;
             }
+            for (int64_t a = ff_max(-depth, 0); a < ff_min(thickness - depth, rows.planes); a++)
+                ff_add_to_plane(&rows, window + a * plane_step, width, lines,
+                                rows.plane_weight[a].at[i]);
         }
     }
 }

@@ -24,8 +24,9 @@ typedef struct {
 static void scatter_range(const ff_blocks *blocks, int64_t begin, int64_t end, ff_slab slab) {
     ff_cursor cursor = ff_blocks_seek(blocks, begin);
     for (int64_t number = begin; number < end; number++) {
-        const ff_block block = ff_blocks_next(blocks, &cursor);
-        if (block.rows) blocks->leaf->scatter(&blocks->job, &block, slab);
+        ff_block block;
+        if (ff_blocks_next(blocks, &cursor, &block))
+            blocks->leaf->scatter(&blocks->job, &block, slab);
     }
 }
 
@@ -88,8 +89,8 @@ static void find_reaches(void *state, int64_t begin, int64_t end) {
         ff_slab all = {blocks->job.axis[0].size, 0};
         for (int64_t left = ff_min(s->group_size, blocks->blocks - group * s->group_size);
              left--;) {
-            const ff_block block = ff_blocks_next(blocks, &cursor);
-            if (!block.rows) continue;
+            ff_block block;
+            if (!ff_blocks_next(blocks, &cursor, &block)) continue;
             const ff_extent extent = blocks->table->extent(&blocks->job, &block);
             if (extent.low > extent.high) continue;
             const ff_slab planes = planes_of(&blocks->job.axis[0], extent);

@@ -22,6 +22,7 @@ typedef struct {
     const ff_block *block;
     int vectors;
     ff_matrix affine;
+    const char *coords, *values; /* those of the first point, to prefetch from */
 
     ff_slots padding; /* no point */
     ff_slots dropped; /* outside the field of view */
@@ -38,6 +39,23 @@ typedef struct {
     ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS];
     ff_wide_column source[FF_MAX_DIM]; /* as in ff_site, for d_affine */
 } ff_tile;
+
+/* How many float64 vectors hold the block's points. */
+FF_INLINE int ff_wide_count(const ff_tile *tile) {
+    return tile->vectors * (FF_LANES / FF_WIDE_LANES);
+}
+
+/* Vector v's share of the lookahead. The busiest loops call it, so that memory and arithmetic
+ * overlap; prefetches issued all at once would only wait for one another. */
+FF_INLINE void ff_prefetch_points(const ff_tile *tile, const ff_lookahead *ahead, ptrdiff_t v) {
+    enum { LINES = (FF_MAX_DIM * FF_VECTOR_BYTES + 63) / 64 };
+    _Static_assert(LINES * FF_BLOCK_VECTORS <= FF_LOOKAHEAD_LINES, "every vector has its lines");
+    FF_UNROLL
+    for (int i = 0; i < LINES; i++) {
+        ff_prefetch(tile->coords, ahead->coords[v * LINES + i]);
+        ff_prefetch(tile->values, ahead->values[v * LINES + i]);
+    }
+}
 
 FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {
     const int slots = ff_row_slots(tile->block);

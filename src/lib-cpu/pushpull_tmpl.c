@@ -31,15 +31,14 @@ static ff_column *column_of(chunk *c, const ff_pushpull_job *job, int channel, i
     return &c->column[channel * c->terms + ff_term_place(job, job->ndim, c->derivative, term)];
 }
 
-static ff_term term_of(const ff_tile *tile, chunk *c, int t) {
+static void find_term(ff_term *term, const ff_tile *tile, chunk *c, int t) {
     const ff_pushpull_job *job = tile->job;
-    ff_term term = {.field = ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first),
-                    .channels = c->channels.count,
-                    .values = column_of(c, job, 0, t),
-                    .pitch = c->terms};
+    term->field = ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first);
+    term->channels = c->channels.count;
+    term->values = column_of(c, job, 0, t);
+    term->pitch = c->terms;
     for (int d = 0; d < job->ndim; d++)
-        term.weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
-    return term;
+        term->weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
 }
 
 /* The columns from `first` on that are evenly spaced in `values`: all, or those of one channel. */
@@ -94,7 +93,8 @@ static void gather_odd_points(ff_tile *tile, chunk *c, ff_slots slots) {
 
 static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
     for (int t = 0; t < c->terms; t++) {
-        const ff_term term = term_of(tile, c, t);
+        ff_term term;
+        find_term(&term, tile, c, t);
         leaf->read_windows(tile, &term);
     }
     const ff_slots unsure = ff_folded_and_not_finite(tile, c->column, c->channels.count * c->terms);
@@ -163,7 +163,8 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
         tile.odd |= ff_folded_and_not_finite(&tile, c.column, c.channels.count * c.terms);
         withdraw(&tile, tile.odd);
         for (int t = 0; t < c.terms; t++) {
-            const ff_term term = term_of(&tile, &c, t);
+            ff_term term;
+            find_term(&term, &tile, &c, t);
             leaf->write_windows(&tile, &term, slab);
         }
         const ff_point_leaf *point_leaf = tile.odd ? ff_point_leaf_of(job) : NULL;

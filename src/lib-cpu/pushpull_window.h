@@ -19,7 +19,6 @@ FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, bool with_signs,
         /* Below the limit, the rounded quotient is never on the wrong side of a whole number. */
         first -= period * ff_floor(first / period);
     }
-    FF_UNROLL
     for (int k = 0; k < taps; k++) {
         ff_vec folded = first;
         first += 1;
@@ -35,12 +34,14 @@ FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, bool with_signs,
     }
 }
 
-/* Returns the start of the window, writes its weights, and notes the points that have none. */
-FF_INLINE ff_vec ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps, ff_vec *weight,
+/* Returns the start of the window, moves the weights into it, and notes the points that have none.
+ */
+FF_INLINE ff_vec ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps,
                                 ff_column *window) {
     const ff_index size = (ff_index)tile->job->axis[d].size;
-    ff_vec start = tile->first[d].vec[v], index[FF_MAX_TAPS];
-    index[0] = start;
+    ff_vec start = tile->first[d].vec[v], index[FF_MAX_TAPS], weight[FF_MAX_TAPS];
+    index[0] = weight[0] = start;
+    for (int k = 0; k < taps; k++) weight[k] = window[k].vec[v];
     ff_mask exact = ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS);
     if (size > FF_VECTOR_INDEX_LIMIT) {
         exact &= start >= 0;
@@ -49,15 +50,12 @@ FF_INLINE ff_vec ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps
     ff_fold_taps(bound, taps, size, !tile->job->absolute, ff_where(exact, start), index, weight);
 
     start = ff_splat((ff_real)ff_max(size - taps, 0));
-    FF_UNROLL
     for (int k = 0; k < taps; k++) start = ff_lesser(start, index[k]);
     for (int k = 0; bound == FF_BOUND_DFT && k < taps; k++)
         exact &= index[k] - start < (ff_real)taps;
     ff_vec place = start;
-    FF_UNROLL
     for (int j = 0; j < taps; j++, place += 1) {
         ff_vec sum = ff_where(index[0] == place, weight[0]);
-        FF_UNROLL
         for (int k = 1; k < taps; k++) sum += ff_where(index[k] == place, weight[k]);
         window[j].vec[v] = sum;
     }
@@ -66,43 +64,57 @@ FF_INLINE ff_vec ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps
     return start;
 }
 
-FF_INLINE void ff_note_start(ff_tile *tile, int d, int v, ff_index stride, ff_vec start) {
-    typedef ff_index offsets __attribute__((vector_size(FF_LANES * sizeof(ff_index))));
-    const ff_int_vec index = __builtin_convertvector(start, ff_int_vec);
-    offsets offset = __builtin_convertvector(index, offsets) * stride, before;
-    if (d == 0) {
-        memcpy(&tile->plane[v * FF_LANES], &index, sizeof index);
-    } else {
-        memcpy(&before, &tile->offset[v * FF_LANES], sizeof before);
-        offset += before;
-    }
-    memcpy(&tile->offset[v * FF_LANES], &offset, sizeof offset);
-}
-
-/* Axis d's weights of one derivative. With derivative 0, taking the axes in turn places the window.
- */
+/* Axis d's weights of one derivative. Derivative 0 comes last: it moves `first` into the field. */
 FF_INLINE void ff_weigh_axis(ff_leaf leaf, ff_tile *tile, int d, int derivative,
                              ff_column *window) {
     const ff_field_axis *axis = &tile->job->axis[d];
     const int taps = ff_leaf_order(leaf, axis->order) + 1, bound = ff_leaf_bound(leaf, axis->bound);
-    const ff_index stride = (ff_index)tile->job->field.axis[d];
     const ff_vec last_start = ff_splat((ff_real)(ff_min(axis->size, FF_VECTOR_INDEX_LIMIT) - taps));
     const bool absolute = derivative > 0 && tile->job->absolute;
-    for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
-        ff_vec weight[FF_MAX_TAPS], start = tile->first[d].vec[v];
-        ff_spline_weights(taps - 1, derivative, tile->u[d].vec[v], weight);
-        for (int k = 0; absolute && k < taps; k++) weight[k] = ff_magnitude(weight[k]);
-        const unsigned outside =
-            ff_bits((start >= 0) & (start <= last_start)) ^ ((1U << FF_LANES) - 1);
-        if (outside) {
-            tile->folded |= (ff_slots)outside << v * FF_LANES;
-            start = ff_fold_window(tile, d, v, bound, taps, weight, window);
-        } else {
-            FF_UNROLL
-            for (int k = 0; k < taps; k++) window[k].vec[v] = weight[k];
-        }
-        if (derivative == 0) ff_note_start(tile, d, v, stride, start);
+    ff_column *first = &tile->first[d];
+    const ff_column *u = &tile->u[d];
+    uint16_t outside[FF_BLOCK_VECTORS];
+    uint64_t to_fold = 0;
+    for (int v = tile->vectors - 1; v >= 0; v--) {
+        ff_vec weight[FF_MAX_TAPS];
+        ff_spline_weights(taps - 1, derivative, u->vec[v], weight);
+        for (int k = 0; k < taps; k++)
+            window[k].vec[v] = absolute ? ff_magnitude(weight[k]) : weight[k];
+        const unsigned bits =
+            ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start)) ^ ((1U << FF_LANES) - 1);
+        outside[v] = (uint16_t)bits;
+        to_fold = 2 * to_fold + (bits != 0);
     }
+    for (; to_fold; to_fold &= to_fold - 1) {
+        const int v = __builtin_ctzll(to_fold);
+        tile->folded |= (ff_slots)outside[v] << v * FF_LANES;
+        const ff_vec start = ff_fold_window(tile, d, v, bound, taps, window);
+        if (derivative == 0) first->vec[v] = start;
+    }
+}
+
+FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
+    typedef ff_index offsets __attribute__((vector_size(FF_LANES * sizeof(ff_index))));
+    ff_index stride[FF_MAX_DIM];
+    for (int d = 0; d < ndim; d++) stride[d] = (ff_index)tile->job->field.axis[d];
+    for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
+        offsets offset = {0};
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) {
+            const ff_int_vec start = __builtin_convertvector(tile->first[d].vec[v], ff_int_vec);
+            if (d == 0) memcpy(&tile->plane[v * FF_LANES], &start, sizeof start);
+            offset += __builtin_convertvector(start, offsets) * stride[d];
+        }
+        memcpy(&tile->offset[v * FF_LANES], &offset, sizeof offset);
+    }
+}
+
+static void ff_finish_windows(ff_tile *tile) {
+    if (tile->job->ndim == 3) ff_place_windows(tile, 3);
+    if (tile->job->ndim == 2) ff_place_windows(tile, 2);
+    if (tile->job->ndim == 1) ff_place_windows(tile, 1);
+    tile->odd &= ~tile->padding;
+    tile->folded &= ~tile->padding;
 }
 
 /* Sets the windows, with the weights of every derivative that the operation takes. */
@@ -114,7 +126,7 @@ FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
         /* An axis shorter than the window repeats its last voxel, with no weight. */
         for (int k = 0; k < taps; k++)
             tile->step[d][k] = ff_min(k, job->axis[d].size - 1) * job->field.axis[d];
-        for (int r = 0; r <= ff_op_derivative(job->op); r++, unused += taps) {
+        for (int r = ff_op_derivative(job->op); r >= 0; r--, unused += taps) {
             tile->weight[r][d] = unused;
             if (r == 0) {
                 ff_weigh_axis(leaf, tile, d, 0, unused);
@@ -125,8 +137,7 @@ FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
             }
         }
     }
-    tile->odd &= ~tile->padding;
-    tile->folded &= ~tile->padding;
+    ff_finish_windows(tile);
 }
 
 #endif

@@ -28,6 +28,7 @@ typedef ff_real ff_strip __attribute__((vector_size(16)));
 #if FF_REAL_BITS == 32
 
 #define FF_PICKS(s, i, j, k, l) FF_PICK(s, i), FF_PICK(s, j), FF_PICK(s, k), FF_PICK(s, l)
+#define FF_LANE_BY_LANE(base, at) base[(at)[0]], base[(at)[1]], base[(at)[2]], base[(at)[3]]
 
 /* Lane j of each strip, all over that strip. */
 FF_INLINE ff_vec ff_spread_lane(ff_vec v, int j) {
@@ -77,6 +78,7 @@ FF_INLINE void ff_interleave(ff_vec *v, int count) {
 #else
 
 #define FF_PICKS(s, i, j) FF_PICK(s, i), FF_PICK(s, j)
+#define FF_LANE_BY_LANE(base, at) base[(at)[0]], base[(at)[1]]
 
 FF_INLINE ff_vec ff_spread_lane(ff_vec v, int j) {
     return j == 0 ? FF_SHUFFLE(v, v, 0, 0) : FF_SHUFFLE(v, v, 1, 1);
@@ -112,6 +114,17 @@ FF_INLINE void ff_interleave(ff_vec *v, int count) {
 
 #endif
 
+FF_INLINE ff_strip ff_strip_madd(ff_strip a, ff_real b, ff_strip c) {
+    const ff_strip all_b = b - (ff_strip){0};
+#if defined(__FMA__) && FF_REAL_BITS == 32
+    return _mm_fmadd_ps(a, all_b, c);
+#elif defined(__FMA__)
+    return _mm_fmadd_pd(a, all_b, c);
+#else
+    return ff_madd(a, all_b, c);
+#endif
+}
+
 typedef double ff_strip_halves __attribute__((vector_size(16)));
 
 /* Touches `width` elements and no more. The other lanes are 0. */
@@ -140,21 +153,26 @@ FF_INLINE void ff_store_strip(ff_real *to, int width, ff_strip strip) {
     }
 }
 
+FF_INLINE ff_vec ff_join_strips(const ff_strip strips[FF_STRIPS]) {
+#if FF_VECTOR_BYTES == 64
+    __m512 v = _mm512_castps128_ps512((__m128)strips[0]);
+    v = _mm512_insertf32x4(v, (__m128)strips[1], 1);
+    v = _mm512_insertf32x4(v, (__m128)strips[2], 2);
+    return (ff_vec)_mm512_insertf32x4(v, (__m128)strips[3], 3);
+#elif FF_VECTOR_BYTES == 32
+    return (ff_vec)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)strips[0]),
+                                        (__m128)strips[1], 1);
+#else
+    return strips[0];
+#endif
+}
+
 /* Strip s comes from from[s] + offset. */
 FF_INLINE ff_vec ff_load_strips(const ff_real *const from[FF_STRIPS], ptrdiff_t offset, int width) {
-#define STRIP(s) ff_load_strip(from[s] + offset, width)
-#if FF_VECTOR_BYTES == 64
-    __m512 v = _mm512_castps128_ps512((__m128)STRIP(0));
-    v = _mm512_insertf32x4(v, (__m128)STRIP(1), 1);
-    v = _mm512_insertf32x4(v, (__m128)STRIP(2), 2);
-    return (ff_vec)_mm512_insertf32x4(v, (__m128)STRIP(3), 3);
-#elif FF_VECTOR_BYTES == 32
-    return (ff_vec)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)STRIP(0)), (__m128)STRIP(1),
-                                        1);
-#else
-    return STRIP(0);
-#endif
-#undef STRIP
+    ff_strip strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = ff_load_strip(from[s] + offset, width);
+    return ff_join_strips(strips);
 }
 
 FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, int width,
@@ -170,17 +188,45 @@ FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, i
     for (int s = 0; s < FF_STRIPS; s++) ff_store_strip(to[s] + offset, width, strips[s]);
 }
 
+/* Half a strip from each of two places for every strip, the first of them lane j's. */
+FF_INLINE ff_vec ff_load_half_strips(const ff_real *base, const ff_index *offset, int j) {
+    ff_strip strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) {
+        const ff_real *low = base + offset[s * FF_STRIP + j],
+                      *high = base + offset[s * FF_STRIP + j + 1];
+#ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */
+        strips[s] =
+            (ff_strip)_mm_loadh_pi((__m128)ff_load_strip(low, FF_STRIP / 2), (const __m64 *)high);
+#else
+        strips[s] = ff_load_strip(low, FF_STRIP / 2);
+        memcpy((char *)&strips[s] + 8, high, 8);
+#endif
+    }
+    return ff_join_strips(strips);
+}
+
 /* Lane i of v[e] becomes base[offset[i] + e], for e below `width`. */
 FF_INLINE void ff_load_across(const ff_real *base, const ff_index *offset, int width,
                               ff_vec v[FF_STRIP]) {
-    FF_UNROLL
-    for (int j = 0; j < FF_STRIP; j++) {
-        const ff_real *from[FF_STRIPS];
+    if (width == 1) {
+#define STRIP(s, unused) FF_LANE_BY_LANE(base, offset + (s)*FF_STRIP)
+        v[0] = (ff_vec){FF_EACH_STRIP(STRIP, ~)};
+#undef STRIP
+    } else if (2 * width == FF_STRIP) {
+        v[0] = ff_load_half_strips(base, offset, 0);
+        v[1] = ff_load_half_strips(base, offset, 2);
+        ff_deinterleave(v, 2);
+    } else {
         FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++) from[s] = base + offset[s * FF_STRIP + j];
-        v[j] = ff_load_strips(from, 0, width);
+        for (int j = 0; j < FF_STRIP; j++) {
+            const ff_real *from[FF_STRIPS];
+            FF_UNROLL
+            for (int s = 0; s < FF_STRIPS; s++) from[s] = base + offset[s * FF_STRIP + j];
+            v[j] = ff_load_strips(from, 0, width);
+        }
+        ff_transpose(v);
     }
-    ff_transpose(v);
 }
 
 /* The reverse. It overwrites v. */

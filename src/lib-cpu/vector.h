@@ -65,6 +65,12 @@ FF_INLINE void ff_store(ff_real *to, ff_vec v) {
     memcpy(to, &v, sizeof v);
 }
 
+/* Any address will do, so it is not formed as a pointer into an array. */
+FF_INLINE void ff_prefetch(const void *base, ptrdiff_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0,
+                       2); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* 0, 1, 2, ... */
 FF_INLINE ff_vec ff_iota(void) {
     static const ff_real numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
