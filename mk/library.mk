@@ -23,8 +23,13 @@ LIB_FLAGS = $(FF_CPPFLAGS) -Isrc $(FF_CFLAGS) -fPIC -fvisibility=hidden -ffp-con
 	-fno-math-errno -fno-trapping-math
 CPU_FLAGS = -fopenmp -DFF_INDEX32=$(INDEX32_CPU) \
 	$(foreach isa,$(call upper,$(ISAS)),-DFF_HAS_$(isa)=1)
-ISA_FLAGS_avx2 := -mavx2 -mfma
-ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
+# Loops over taps must unroll in the static leaves, and longer ones must not.
+PEEL := $(if $(is_clang),,-fpeel-loops --param max-completely-peel-times=4 \
+	--param max-completely-peeled-insns=400)
+ISA_FLAGS_baseline := $(PEEL)
+ISA_FLAGS_avx2 := $(PEEL) -mavx2 -mfma
+ISA_FLAGS_avx512 := $(PEEL) -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma \
+	-mprefer-vector-width=512
 
 # $(call compile,group,sources,flags) builds each source into $(BUILDDIR)/obj/<group>. The objects'
 # names end in the group, because an archive tells its members apart by name.
