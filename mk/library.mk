@@ -25,7 +25,7 @@ CPU_FLAGS = -fopenmp -DFF_INDEX32=$(INDEX32_CPU) \
 	$(foreach isa,$(call upper,$(ISAS)),-DFF_HAS_$(isa)=1)
 # Loops over taps must unroll in the static leaves, and longer ones must not.
 PEEL := $(if $(is_clang),,-fpeel-loops --param max-completely-peel-times=4 \
-	--param max-completely-peeled-insns=400)
+	--param max-completely-peeled-insns=400 -fno-tree-vectorize)
 ISA_FLAGS_baseline := $(PEEL)
 ISA_FLAGS_avx2 := $(PEEL) -mavx2 -mfma
 ISA_FLAGS_avx512 := $(PEEL) -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma \

@@ -217,7 +217,7 @@ static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_
     tile->job = job;
     tile->block = block;
     tile->vectors = block->rows * slots / FF_LANES;
-    tile->padding = tile->dropped = tile->folded = tile->odd = 0;
+    tile->padding = tile->dropped = tile->odd = 0;
     for (int row = 0; slots > block->length && row < block->rows; row++)
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);

@@ -2,7 +2,7 @@
  *
  * A row of a window is its taps along the last axis, for a few channels. The rows are summed with
  * the weights of the other, outer, axes while still in memory order. Only that sum is transposed,
- * to meet the last axis's weights. A 1-D field has one outer axis, and rows of a single tap. */
+ * to meet the last axis's weights. A 1-D field is read as a 2-D one, with rows of a single tap. */
 #ifndef FF_CPU_PUSHPULL_ROWS_H
 #define FF_CPU_PUSHPULL_ROWS_H
 
@@ -28,7 +28,7 @@ typedef struct {
 
 FF_INLINE ff_row_layout ff_row_layout_of(ff_leaf leaf, const ff_tile *tile, int channels) {
     const ff_pushpull_job *job = tile->job;
-    const int last = leaf.ndim - 1, taps = last > 0 ? ff_taps_of(leaf, tile, last) : 1;
+    const int last = leaf.ndim - 1, taps = last < job->ndim ? ff_taps_of(leaf, tile, last) : 1;
     const int group = job->field.channel == 1 ? channels : 1;
     if (job->field.axis[last] == group && job->axis[last].size >= taps)
         return (ff_row_layout){taps, group, 1, taps * group};
@@ -146,8 +146,7 @@ FF_INLINE void ff_sum_run(ff_leaf leaf, const ff_tile *tile, const ff_term *term
 FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term *term) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
     const ff_column *weight = term->weight[leaf.ndim - 1];
-    const bool one_strip =
-        leaf.ndim > 1 && row.length == row.taps && row.runs == 1 && row.taps <= FF_STRIP;
+    const bool one_strip = row.length == row.taps && row.runs == 1 && row.taps <= FF_STRIP;
     const int vectors = tile->vectors;
     ff_column sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
     for (int first = 0; first < term->channels; first += row.group) {
@@ -157,8 +156,8 @@ FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term 
                        one_strip ? weight : NULL, one_strip ? values : sums + run * row.length);
         for (int c = 0; !one_strip && c < row.group; c++) {
             for (int v = 0; v < vectors; v++) {
-                ff_vec sum = leaf.ndim > 1 ? weight[0].vec[v] * sums[c].vec[v] : sums[c].vec[v];
-                for (int k = 1; k < row.taps; k++)
+                ff_vec sum = weight[0].vec[v] * sums[c].vec[v];
+                for (int k = 1; k < ff_taps_of(leaf, tile, leaf.ndim - 1) && k < row.taps; k++)
                     sum = ff_madd(weight[k].vec[v], sums[k * row.group + c].vec[v], sum);
                 values[c * term->pitch].vec[v] = sum;
             }
@@ -243,8 +242,7 @@ FF_INLINE void ff_make_strips(ff_leaf leaf, const ff_tile *tile, const ff_term *
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_vec x[FF_STRIP];
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++)
-            x[j] = leaf.ndim > 1 ? value[j]->vec[v] * weight[j]->vec[v] : value[j]->vec[v];
+        for (int j = 0; j < FF_STRIP; j++) x[j] = value[j]->vec[v] * weight[j]->vec[v];
         ff_store_across((ff_real *)&strips[v * FF_LANES], in_order, FF_STRIP, x);
     }
 }

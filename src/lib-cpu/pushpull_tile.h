@@ -26,11 +26,14 @@ typedef struct {
 
     ff_slots padding; /* no point */
     ff_slots dropped; /* outside the field of view */
-    ff_slots folded;  /* the window may hold voxels that the point does not touch */
     ff_slots odd;     /* no window: left to the scalar leaf, whose verdict overrides `dropped` */
 
+    /* The lanes of each vector whose window may hold voxels that the point does not touch. */
+    uint16_t folded[FF_BLOCK_VECTORS];
+    bool any_folded;
+
     /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
-    const ff_column *weight[3][FF_MAX_DIM];  /* by derivative and axis: a column for each tap */
+    ff_column *weight[3][FF_MAX_DIM];        /* by derivative and axis: a column for each tap */
     ptrdiff_t step[FF_MAX_DIM][FF_MAX_TAPS]; /* each tap's offset from the start of the window */
     ff_index offset[FF_BLOCK_POINTS];        /* of the window's first voxel */
     int32_t plane[FF_BLOCK_POINTS];          /* its index along axis 0 */
@@ -65,16 +68,17 @@ FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {
 /* Those of the folded slots where any of the columns is NaN or infinite. A zero weight does not
  * hide such a number, so these points need their exact taps. */
 static ff_slots ff_folded_and_not_finite(const ff_tile *tile, const ff_column *columns, int count) {
-    if (!tile->folded) return 0;
+    if (!tile->any_folded) return 0;
     ff_slots slots = 0;
     for (int c = 0; c < count; c++) {
         ff_vec any = {0};
         for (int v = 0; v < tile->vectors; v++) any += columns[c].vec[v] * 0;
         if (!ff_bits(any != 0)) continue;
         for (int v = 0; v < tile->vectors; v++)
-            slots |= (ff_slots)ff_bits(columns[c].vec[v] * 0 != 0) << v * FF_LANES;
+            slots |= (ff_slots)(ff_bits(columns[c].vec[v] * 0 != 0) & tile->folded[v])
+                     << v * FF_LANES;
     }
-    return slots & tile->folded;
+    return slots & ~tile->padding;
 }
 
 static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real value) {

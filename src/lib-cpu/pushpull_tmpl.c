@@ -37,7 +37,7 @@ static void find_term(ff_term *term, const ff_tile *tile, chunk *c, int t) {
     term->channels = c->channels.count;
     term->values = column_of(c, job, 0, t);
     term->pitch = c->terms;
-    for (int d = 0; d < job->ndim; d++)
+    for (int d = 0; d < job->ndim || d < 2; d++)
         term->weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
 }
 
@@ -201,9 +201,12 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
     static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) { \
         ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                            \
     }
+#define ROWS_1D ROWS_2D
+#define ROWS_2D(order) read_2d_##order, write_2d_##order
+#define ROWS_3D(order) read_3d_##order, write_3d_##order
 #define LEAF(ndim, order, bound)                                                                 \
-    static const stages stages_##ndim##d_##order##_##bound = {                                   \
-        find_##order##_##bound, read_##ndim##d_##order, write_##ndim##d_##order};                \
+    static const stages stages_##ndim##d_##order##_##bound = {find_##order##_##bound,            \
+                                                              ROWS_##ndim##D(order)};            \
     static void gather_##ndim##d_##order##_##bound(const ff_pushpull_job *job,                   \
                                                    const ff_block *block, ff_matrix *d_affine) { \
         gather(&stages_##ndim##d_##order##_##bound, job, block, d_affine);                       \
@@ -216,7 +219,8 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
     {gather_##ndim##d_##order##_##bound, scatter_##ndim##d_##order##_##bound},
 
 FF_EACH_ORDER(FF_EACH_BOUND, FIND_STAGE, ~)
-FF_EACH_NDIM(FF_EACH_ORDER, ROW_STAGES)
+FF_EACH_ORDER(ROW_STAGES, 2)
+FF_EACH_ORDER(ROW_STAGES, 3)
 FF_PUSHPULL_LEAVES(LEAF)
 static const ff_pushpull_leaf leaves[] = {FF_PUSHPULL_LEAVES(SLOT)};
 const ff_pushpull_table FF_VARIANT(ff_pushpull, FF_TARGET) = {FF_LANES, extent_of_block, leaves};

@@ -9,87 +9,95 @@
 
 #include "kernels/spline.h"
 
-/* Folds the taps from `first` on, as ff_fold does, and applies their signs to the weights. */
-FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, bool with_signs, ff_vec first,
-                            ff_vec *index, ff_vec *weight) {
+/* The vector form of ff_fold, for the taps from `first` on. */
+FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, ff_vec first, ff_vec *index,
+                            ff_vec *sign) {
+    const bool repeats = ff_bound_repeats(bound);
     const ff_vec zero = {0}, last = ff_splat((ff_real)(size - 1));
     const ff_vec period = ff_splat((ff_real)ff_bound_period(bound, size));
     const ff_vec mirror = ff_splat((ff_real)ff_bound_mirror(bound, size));
-    if (ff_bound_repeats(bound)) {
-        /* Below the limit, the rounded quotient is never on the wrong side of a whole number. */
-        first -= period * ff_floor(first / period);
-    }
+    /* Below the index limit, the rounded quotient is never on the wrong side of a whole number. */
+    if (repeats) first -= period * ff_floor(first / period);
     for (int k = 0; k < taps; k++) {
         ff_vec folded = first;
         first += 1;
-        if (ff_bound_repeats(bound)) first = ff_where(first < period, first);
-        if (ff_bound_negates(bound) && with_signs)
-            weight[k] = ff_negate_where(folded > last, weight[k]);
-        if (ff_bound_repeats(bound) && bound != FF_BOUND_DFT)
-            folded = ff_lesser(folded, mirror - folded);
-        index[k] = folded;
-        if (ff_bound_repeats(bound) && bound != FF_BOUND_DST1) continue;
-        index[k] = ff_lesser(ff_greater(folded, zero), last);
-        if (bound != FF_BOUND_REPLICATE) weight[k] = ff_where(index[k] == folded, weight[k]);
+        if (repeats) first = ff_where(first < period, first);
+        sign[k] =
+            ff_bound_negates(bound) ? ff_negate_where(folded > last, ff_splat(1)) : ff_splat(1);
+        if (repeats && bound != FF_BOUND_DFT) folded = ff_lesser(folded, mirror - folded);
+        index[k] =
+            repeats && bound != FF_BOUND_DST1 ? folded : ff_lesser(ff_greater(folded, zero), last);
+        if (bound == FF_BOUND_ZERO || bound == FF_BOUND_DST1)
+            sign[k] = ff_where(index[k] == folded, sign[k]);
     }
 }
 
-/* Returns the start of the window, moves the weights into it, and notes the points that have none.
- */
-FF_INLINE ff_vec ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps,
-                                ff_column *window) {
+/* Moves vector v's `first` and weights into the field, and notes the points that have no window. */
+FF_INLINE void ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps, int derivatives) {
     const ff_index size = (ff_index)tile->job->axis[d].size;
-    ff_vec start = tile->first[d].vec[v], index[FF_MAX_TAPS], weight[FF_MAX_TAPS];
-    index[0] = weight[0] = start;
-    for (int k = 0; k < taps; k++) weight[k] = window[k].vec[v];
-    ff_mask exact = ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS);
-    if (size > FF_VECTOR_INDEX_LIMIT) {
-        exact &= start >= 0;
-        bound = FF_BOUND_REPLICATE;
-    }
-    ff_fold_taps(bound, taps, size, !tile->job->absolute, ff_where(exact, start), index, weight);
-
-    start = ff_splat((ff_real)ff_max(size - taps, 0));
+    const ff_vec first = tile->first[d].vec[v];
+    ff_mask has_window = ff_magnitude(first) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS);
+    if (size > FF_VECTOR_INDEX_LIMIT) has_window &= first >= 0;
+    ff_vec index[FF_MAX_TAPS], sign[FF_MAX_TAPS], start = ff_splat((ff_real)ff_max(size - taps, 0));
+    index[0] = sign[0] = start;
+    ff_fold_taps(bound, taps, (ff_index)ff_min(size, FF_VECTOR_INDEX_LIMIT),
+                 ff_where(has_window, first), index, sign);
     for (int k = 0; k < taps; k++) start = ff_lesser(start, index[k]);
-    for (int k = 0; bound == FF_BOUND_DFT && k < taps; k++)
-        exact &= index[k] - start < (ff_real)taps;
-    ff_vec place = start;
-    for (int j = 0; j < taps; j++, place += 1) {
-        ff_vec sum = ff_where(index[0] == place, weight[0]);
-        for (int k = 1; k < taps; k++) sum += ff_where(index[k] == place, weight[k]);
-        window[j].vec[v] = sum;
+    for (int k = 0; k < taps; k++) {
+        index[k] -= start;
+        if (bound == FF_BOUND_DFT) has_window &= index[k] < (ff_real)taps;
+        if (ff_bound_negates(bound) && tile->job->absolute) sign[k] = ff_magnitude(sign[k]);
     }
-    const unsigned odd = ff_bits(~exact);
+    tile->first[d].vec[v] = start;
+    const unsigned odd = ff_bits(~has_window);
     if (odd) tile->odd |= (ff_slots)odd << v * FF_LANES;
-    return start;
+
+    for (int r = 0; r <= derivatives; r++) {
+        ff_column *window = tile->weight[r][d];
+        ff_vec weight[FF_MAX_TAPS];
+        weight[0] = window[0].vec[v] * sign[0];
+        for (int k = 1; k < taps; k++) weight[k] = window[k].vec[v] * sign[k];
+        for (int j = 0; j < taps; j++) {
+            ff_vec sum = ff_where(index[0] == (ff_real)j, weight[0]);
+            for (int k = 1; k < taps; k++) sum += ff_where(index[k] == (ff_real)j, weight[k]);
+            window[j].vec[v] = sum;
+        }
+    }
 }
 
-/* Axis d's weights of one derivative. Derivative 0 comes last: it moves `first` into the field. */
-FF_INLINE void ff_weigh_axis(ff_leaf leaf, ff_tile *tile, int d, int derivative,
-                             ff_column *window) {
-    const ff_field_axis *axis = &tile->job->axis[d];
-    const int taps = ff_leaf_order(leaf, axis->order) + 1, bound = ff_leaf_bound(leaf, axis->bound);
-    const ff_vec last_start = ff_splat((ff_real)(ff_min(axis->size, FF_VECTOR_INDEX_LIMIT) - taps));
-    const bool absolute = derivative > 0 && tile->job->absolute;
-    ff_column *first = &tile->first[d];
-    const ff_column *u = &tile->u[d];
-    uint16_t outside[FF_BLOCK_VECTORS];
+FF_INLINE void ff_weigh(const ff_column *u, ptrdiff_t v, int taps, int derivative, bool absolute,
+                        ff_column *window) {
+    ff_vec weight[FF_MAX_TAPS];
+    ff_spline_weights(taps - 1, derivative, u->vec[v], weight);
+    for (int k = 0; k < taps; k++)
+        window[k].vec[v] = absolute ? ff_magnitude(weight[k]) : weight[k];
+}
+
+/* The weights of axis d, as if there were no boundary and then folded where there is one. */
+FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int derivatives) {
+    const ff_pushpull_job *job = tile->job;
+    const ff_column *first = &tile->first[d], *u = &tile->u[d];
+    ff_column *values = tile->weight[0][d];
+    const ptrdiff_t vectors = tile->vectors;
+    const ff_vec last_start =
+        ff_splat((ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - taps));
+    const unsigned all_lanes = (1U << FF_LANES) - 1;
     uint64_t to_fold = 0;
-    for (int v = tile->vectors - 1; v >= 0; v--) {
-        ff_vec weight[FF_MAX_TAPS];
-        ff_spline_weights(taps - 1, derivative, u->vec[v], weight);
-        for (int k = 0; k < taps; k++)
-            window[k].vec[v] = absolute ? ff_magnitude(weight[k]) : weight[k];
-        const unsigned bits =
-            ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start)) ^ ((1U << FF_LANES) - 1);
-        outside[v] = (uint16_t)bits;
-        to_fold = 2 * to_fold + (bits != 0);
+    for (ptrdiff_t v = vectors - 1; v >= 0; v--) {
+        ff_weigh(u, v, taps, 0, false, values);
+        to_fold = 2 * to_fold +
+                  (ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start)) < all_lanes);
     }
+    for (ptrdiff_t v = 0; derivatives > 0 && v < vectors; v++)
+        ff_weigh(u, v, taps, 1, job->absolute, tile->weight[1][d]);
+    for (ptrdiff_t v = 0; derivatives > 1 && v < vectors; v++)
+        ff_weigh(u, v, taps, 2, false, tile->weight[2][d]);
     for (; to_fold; to_fold &= to_fold - 1) {
         const int v = __builtin_ctzll(to_fold);
-        tile->folded |= (ff_slots)outside[v] << v * FF_LANES;
-        const ff_vec start = ff_fold_window(tile, d, v, bound, taps, window);
-        if (derivative == 0) first->vec[v] = start;
+        tile->folded[v] |=
+            all_lanes ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
+        ff_fold_window(tile, d, v, bound, taps, derivatives);
+        tile->any_folded = true;
     }
 }
 
@@ -112,30 +120,31 @@ FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
 static void ff_finish_windows(ff_tile *tile) {
     if (tile->job->ndim == 3) ff_place_windows(tile, 3);
     if (tile->job->ndim == 2) ff_place_windows(tile, 2);
-    if (tile->job->ndim == 1) ff_place_windows(tile, 1);
+    if (tile->job->ndim == 1) {
+        ff_place_windows(tile, 1);
+        /* A second axis with one tap of weight 1 lets a 1-D field be read as a 2-D one. */
+        ff_column *ones = &tile->weights[3 * FF_MAX_TAPS];
+        for (int v = 0; v < tile->vectors; v++) ones->vec[v] = ff_splat(1);
+        tile->weight[0][1] = ones;
+        tile->step[1][0] = 0;
+    }
     tile->odd &= ~tile->padding;
-    tile->folded &= ~tile->padding;
 }
 
 /* Sets the windows, with the weights of every derivative that the operation takes. */
 FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
     const ff_pushpull_job *job = tile->job;
+    const int derivatives = ff_op_derivative(job->op);
     ff_column *unused = tile->weights;
+    memset(tile->folded, 0, sizeof tile->folded);
+    tile->any_folded = false;
     for (int d = 0; d < job->ndim; d++) {
         const int taps = ff_leaf_order(leaf, job->axis[d].order) + 1;
         /* An axis shorter than the window repeats its last voxel, with no weight. */
         for (int k = 0; k < taps; k++)
             tile->step[d][k] = ff_min(k, job->axis[d].size - 1) * job->field.axis[d];
-        for (int r = ff_op_derivative(job->op); r >= 0; r--, unused += taps) {
-            tile->weight[r][d] = unused;
-            if (r == 0) {
-                ff_weigh_axis(leaf, tile, d, 0, unused);
-            } else if (r == 1) {
-                ff_weigh_axis(leaf, tile, d, 1, unused);
-            } else {
-                ff_weigh_axis(leaf, tile, d, 2, unused);
-            }
-        }
+        for (int r = 0; r <= derivatives; r++, unused += taps) tile->weight[r][d] = unused;
+        ff_weigh_axis(tile, d, ff_leaf_bound(leaf, job->axis[d].bound), taps, derivatives);
     }
     ff_finish_windows(tile);
 }
