@@ -7,7 +7,7 @@ static recipe large_recipe(operation op, int ndim) {
     const shape many[] = {SHAPE(190000), SHAPE(340, 301), SHAPE(37, 41, 45)};
     const shape few[] = {SHAPE(1500), SHAPE(35, 41), SHAPE(9, 11, 15)};
     recipe r = random_recipe(op, ndim);
-    r.points = (target.is_emulated ? few : many)[ndim - 1];
+    r.points = target.is_emulated ? few[ndim - 1] : many[ndim - 1];
     for (int d = 0; d < ndim; d++) {
         r.field.size[d] = random_int(1, 5) + r.points.size[d] * random_int(0, 3) / 4;
         r.sampling.order[d] = r.sampling.order[d] % (ndim == 3 ? 3 : 4);

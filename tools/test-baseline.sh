@@ -20,7 +20,7 @@ END
 }
 
 build() {
-    make BUILDDIR="build/legs/$leg" WERROR=1 "$@"
+    make --silent BUILDDIR="build/legs/$leg" WERROR=1 "$@"
 }
 
 leg_lint() {
@@ -48,7 +48,7 @@ leg_dynamic() {
 }
 
 leg_sanitize() {
-    build SANITIZE=1 CFLAGS=-O1 STATIC_BOUNDS= ISAS='baseline avx2' test-c
+    build SANITIZE=1 CFLAGS=-O1 STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS='baseline avx2' test-c
 }
 
 # Any GPU is hidden, so the counts are the same everywhere, and the answers without one are tested.
