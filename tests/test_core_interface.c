@@ -70,8 +70,9 @@ TEST(enumerations_keep_their_values) {
         {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2, FF_BOUND_DST1,
          FF_BOUND_DST2, FF_BOUND_DFT},
         {FF_MODE_SET, FF_MODE_ADD, FF_MODE_SUBTRACT},
-        {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES}};
-    static const int lengths[] = {9, 7, 3, 3};
+        {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES,
+         FF_EXTRAPOLATE_VOXELS}};
+    static const int lengths[] = {9, 7, 3, 4};
     for (int list = 0; list < LENGTH(lists); list++)
         for (int i = 0; i < lengths[list]; i++) ck_assert_int_eq(lists[list][i], i);
 }

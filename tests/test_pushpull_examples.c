@@ -137,6 +137,15 @@ TARGET_TEST(margins_are_compared_in_float64) {
     }
 }
 
+TARGET_TEST(voxels_are_half_open) {
+    EACH_TYPE(bits) {
+        problem p = on_1_2_4(PULL, bits, 4, LIST(nextafter(-0.5, -1), -0.5, nextafter(2.5, 0), 2.5),
+                             0, FF_BOUND_REPLICATE);
+        p.sampling.extrapolate = FF_EXTRAPOLATE_VOXELS;
+        expect_result(&p, LIST(0, 1, 4, 0), 0);
+    }
+}
+
 TARGET_TEST(float32_coordinates_meet_the_margin_in_float64) {
     recipe r = plain_recipe(PULL, SHAPE(3), SHAPE(2), 0, FF_BOUND_REPLICATE);
     r.bits = r.points_bits = 32;

@@ -81,7 +81,7 @@ static const char *spoil_options(problem *p, int flaw) {
     case 4: s->bound[0] = -1; return "sampling.bound[0] is -1";
     case 5: s->bound[1] = FF_BOUND_COUNT; return "sampling.bound[1] is 7";
     case 6: s->extrapolate = -1; return "sampling.extrapolate";
-    case 7: s->extrapolate = 3; return "sampling.extrapolate";
+    case 7: s->extrapolate = 4; return "sampling.extrapolate";
     case 8: s->mode = -1; return "sampling.mode";
     case 9: s->mode = 3; return "sampling.mode";
     case 10: s->margin = -0.01; return "sampling.margin";

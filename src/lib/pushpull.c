@@ -15,10 +15,11 @@ static const ff_array absent;
 
 static ff_status read_sampling(ff_sampling *copy, const ff_sampling *sampling) {
     FF_TRY(ff_options_copy(copy, sizeof *copy, sampling, sizeof *copy, "sampling"));
-    if (copy->extrapolate < FF_EXTRAPOLATE_ALWAYS || copy->extrapolate > FF_EXTRAPOLATE_EDGES)
-        return FF_FAIL(FF_ERROR_ARGUMENT,
-                       "sampling.extrapolate is %d, expected 0 (always), 1 (centers) or 2 (edges)",
-                       copy->extrapolate);
+    if (copy->extrapolate < FF_EXTRAPOLATE_ALWAYS || copy->extrapolate > FF_EXTRAPOLATE_VOXELS)
+        return FF_FAIL(
+            FF_ERROR_ARGUMENT,
+            "sampling.extrapolate is %d, expected 0 (always), 1 (centers), 2 (edges) or 3 (voxels)",
+            copy->extrapolate);
     if (copy->mode < FF_MODE_SET || copy->mode > FF_MODE_SUBTRACT)
         return FF_FAIL(FF_ERROR_ARGUMENT,
                        "sampling.mode is %d, expected 0 (set), 1 (add) or 2 (subtract)",

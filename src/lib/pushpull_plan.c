@@ -47,11 +47,15 @@ static int64_t stride_rank(int64_t stride) {
     return stride ? ff_abs(stride) : FF_MAX_ELEMENTS;
 }
 
+static void set_field_of_view(ff_field_axis *axis, const ff_sampling *sampling) {
+    const double margins[] = {INFINITY, sampling->margin, 0.5 + sampling->margin, 0.5};
+    axis->low = -margins[sampling->extrapolate];
+    axis->high = (double)(axis->size - 1) + margins[sampling->extrapolate];
+    if (sampling->extrapolate == FF_EXTRAPOLATE_VOXELS) axis->high = nextafter(axis->high, 0);
+}
+
 static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *step) {
     const ff_sampling *sampling = step->sampling;
-    const double margin = sampling->extrapolate == FF_EXTRAPOLATE_EDGES ? 0.5 + sampling->margin
-                          : job->drops                                  ? sampling->margin
-                                                                        : (double)INFINITY;
     for (int component = 0; component < job->ndim; component++) {
         const int back = job->ndim + 1 - component;
         const int64_t size = ff_size(step->array[FF_FIELD], back);
@@ -63,12 +67,11 @@ static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *st
         }
         job->field.axis[d] = stride;
         job->axis[d] = (ff_field_axis){.size = size,
-                                       .low = -margin,
-                                       .high = (double)(size - 1) + margin,
                                        .order = sampling->order[component],
                                        .bound = sampling->bound[component],
                                        .component = component,
                                        .point_axis = -1};
+        set_field_of_view(&job->axis[d], sampling);
     }
 }
 

@@ -31,7 +31,7 @@ static ff_sampling random_sampling(int ndim) {
         if (mixes_bounds) s.bound[d] = random_int(0, FF_BOUND_COUNT - 1);
         if (d >= ndim) s.order[d] = s.bound[d] = -99; /* must be ignored */
     }
-    s.extrapolate = one_in(3) ? random_int(FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES) : 0;
+    s.extrapolate = one_in(3) ? random_int(FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_VOXELS) : 0;
     s.mode = random_int(FF_MODE_SET, FF_MODE_SUBTRACT);
     s.margin = RANDOM_ITEM(margins);
     s.fill = RANDOM_ITEM(fills);

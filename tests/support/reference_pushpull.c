@@ -43,6 +43,7 @@ static estimate *output(const reference *ref, role r) {
 }
 
 static bool is_inside(const ff_sampling *sampling, double x, int64_t n) {
+    if (sampling->extrapolate == FF_EXTRAPOLATE_VOXELS) return x >= -0.5 && x < (double)n - 0.5;
     const double margin =
         sampling->margin + (sampling->extrapolate == FF_EXTRAPOLATE_EDGES ? 0.5 : 0);
     return sampling->extrapolate == FF_EXTRAPOLATE_ALWAYS ||

@@ -83,7 +83,7 @@ static struct array read_onto(struct field *field, const struct grid *own, const
     SCOPED_ARRAY struct array stored = read_displacement(field, own, grid, format);
     /* Beyond its grid an ITK field moves nothing, and an SPM one points at no part of the image. */
     const double far_away = 1e12;
-    SCOPED_RESAMPLER struct resampler linear = {
+    const struct resampler linear = {
         .engine = engine,
         .map = grid_map(grid, matrix_identity(), own),
         .order = 1,

@@ -106,7 +106,7 @@ static void draw_panel(const struct picture *picture, uint8_t *corner, const str
                        const struct grid *grid, const struct view *view) {
     SCOPED_ARRAY struct array slice = middle_slice(volume, grid, view);
     SCOPED_ARRAY struct array panel = array_make(slice.format, (int64_t[]){PANEL, PANEL}, 1);
-    SCOPED_RESAMPLER struct resampler resampler = {
+    const struct resampler resampler = {
         .engine = picture->engine,
         .map = pixels_to_slice(grid, view, picture->pixel_size),
         .order = picture->order,

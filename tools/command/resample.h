@@ -6,8 +6,6 @@
 #include "engine.h"
 #include "matrix.h"
 
-#define SCOPED_RESAMPLER SCOPED(resampler_free)
-
 /* Output voxel p takes the input at map (p + displacement[p]). */
 struct resampler {
     const struct engine *engine;
@@ -16,15 +14,9 @@ struct resampler {
     int order;
     ff_bound bound;
     double outside_value;
-    /* Found by the first call: */
-    bool *is_outside;   /* for each output voxel */
-    bool reaches_input; /* false if all are */
 };
 
-/* From host side to host side, on one channel. `in` is overwritten. Every call with one resampler
- * has the same shapes. */
-void resample(struct resampler *resampler, struct array *out, struct array *in);
-
-void resampler_free(struct resampler *resampler);
+/* From host side to host side, on one channel. `in` is overwritten. */
+void resample(const struct resampler *resampler, struct array *out, struct array *in);
 
 #endif

@@ -116,7 +116,7 @@ static double warp_volumes(struct job *job) {
     SCOPED_ARRAY struct array displacement = {0};
     if (job->field)
         displacement = field_read(job->field, &job->geometry.sampled, job->engine, format);
-    SCOPED_RESAMPLER struct resampler resampler = {
+    const struct resampler resampler = {
         .engine = job->engine,
         .map = job->geometry.to_input,
         .displacement = job->field ? &displacement : NULL,
@@ -125,7 +125,7 @@ static double warp_volumes(struct job *job) {
     };
     SCOPED_ARRAY struct array before = array_make(format, header->grid.shape, 1);
     SCOPED_ARRAY struct array after = array_make(format, job->geometry.out.shape, 1);
-    bool watch_ids = may_hold_ids(header, method);
+    bool watch_ids = may_hold_ids(header, method), all_zeros = true;
     double seconds = 0;
     for (int64_t volume = 0; volume < header->volumes; volume++) {
         report_progress("volume", volume, header->volumes);
@@ -136,11 +136,13 @@ static double warp_volumes(struct job *job) {
         resample(&resampler, &after, &before);
         seconds += seconds_now() - start;
         if (job->picture && volume == 0) picture_draw(job->picture, PICTURE_AFTER, &after);
+        for (int64_t i = 0; all_zeros && i < after.count; i++)
+            all_zeros = array_get(&after, i) == 0;
         writer_write(&job->writer, &after);
     }
     report_progress("volume", header->volumes, header->volumes);
-    if (!resampler.reaches_input)
-        report_warning(job->in->path, "lies wholly outside the output, which is all zeros");
+    if (all_zeros)
+        report_warning(job->in->path, "gives an output of all zeros; it may lie wholly outside");
     return seconds;
 }
 

@@ -61,7 +61,8 @@ static inline ff_coords ff_coords_affine(const DLTensor *affine) {
 typedef enum ff_extrapolate {
     FF_EXTRAPOLATE_ALWAYS = 0,  /* every point */
     FF_EXTRAPOLATE_CENTERS = 1, /* -margin <= x <= n - 1 + margin on every axis */
-    FF_EXTRAPOLATE_EDGES = 2    /* the same, half a voxel wider on each side */
+    FF_EXTRAPOLATE_EDGES = 2,   /* the same, half a voxel wider on each side */
+    FF_EXTRAPOLATE_VOXELS = 3   /* -1/2 <= x < n - 1/2 with no margin, which is ITK's inside */
 } ff_extrapolate;
 
 typedef struct ff_sampling {
