@@ -4,9 +4,10 @@
  *   locate -> find windows -> load values -> write them
  *
  * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
-#include "pushpull_locate.h"
-#include "pushpull_rows.h"
+#include "pushpull_read.h"
+#include "pushpull_return.h"
 #include "pushpull_window.h"
+#include "pushpull_write.h"
 
 typedef struct {
     void (*find_windows)(ff_tile *tile);
