@@ -16,14 +16,15 @@ after-setup: setup
 	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
 		$(filter-out setup,$(MAKECMDGOALS))
 else ifneq ($(MAKECMDGOALS),setup)
--include mk/cuda.mk
+include mk/cuda.mk
 include mk/library.mk
--include mk/command.mk
+include mk/command.mk
 include mk/binding.mk
--include mk/tests.mk
--include mk/python.mk
+include mk/tests.mk
+include mk/python.mk
+include mk/bench.mk
 -include mk/lint.mk
--include mk/install.mk
+include mk/install.mk
 
 .PHONY: all clean
 all: library $(COMMAND)

@@ -12,6 +12,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from numpy.testing import assert_allclose, assert_array_equal
+
 from command_support import (
     SHAPE,
     assert_close,
@@ -28,7 +30,6 @@ from command_support import (
     voxels,
     warp,
 )
-from numpy.testing import assert_allclose, assert_array_equal
 
 
 def out_header():

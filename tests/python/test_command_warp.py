@@ -6,6 +6,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
+
 from command_support import (
     SHAPE,
     assert_close,
@@ -23,7 +25,6 @@ from command_support import (
     voxels,
     warp,
 )
-from scipy import ndimage
 
 CENTRE, SHIFT = (-2.0, 3.0, 1.5), (0.7, -1.2, 0.9)
 LINEAR = (1.05, 0.1, -0.08, -0.12, 0.93, 0.05, 0.07, -0.04, 1.1)

@@ -76,7 +76,7 @@ def verdict(row: rows.Row, times: dict[str, float], peers: list[str]) -> str:
 
 def describe_machine(device: str, threads: int) -> str:
     if device == "cuda":
-        return torch.cuda.get_device_name()
+        return str(torch.cuda.get_device_name())
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"{model[1] if model else 'CPU'}, {threads} threads, {_core.isa()}"
 

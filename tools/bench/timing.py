@@ -22,7 +22,7 @@ def _milliseconds(run: Callable[[], object], device: str) -> float:
     run()
     after.record()
     after.synchronize()
-    return before.elapsed_time(after)
+    return float(before.elapsed_time(after))
 
 
 def median_times(
@@ -50,4 +50,4 @@ def copy_bandwidth(device: str) -> float:
     """Bytes read plus bytes written in a millisecond, by a copy far larger than any cache."""
     source, target = (torch.from_numpy(np.ones(1 << 26, np.float32)).to(device) for _ in range(2))
     copy = median_times({"copy": lambda: target.copy_(source)}, device, 0.5)["copy"]
-    return 2 * source.nbytes / copy
+    return 2 * int(source.nbytes) / copy
