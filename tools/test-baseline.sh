@@ -67,7 +67,7 @@ leg_cuda-index64() {
 }
 
 leg_cuda-host() {
-    build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= test-c TESTS='core cuda'
+    build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= STATIC_ORDERS='1 3' test-c TESTS='core cuda'
 }
 
 leg_aarch64() {
