@@ -23,7 +23,7 @@ include mk/binding.mk
 include mk/tests.mk
 include mk/python.mk
 include mk/bench.mk
--include mk/lint.mk
+include mk/lint.mk
 include mk/install.mk
 
 .PHONY: all clean

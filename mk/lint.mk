@@ -3,11 +3,11 @@
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 
-sources-named = $(sort $(shell find $(wildcard include src tests tools examples python) -name '$1'))
+sources-named = $(sort $(shell find include src tests tools examples python -name '$1'))
 C_SOURCES = $(call sources-named,*.c) $(call sources-named,*.cu)
 C_HEADERS = $(call sources-named,*.h)
-PYTHON_FOLDERS = $(wildcard python tests tools)
-TYPED_PYTHON = $(wildcard python/fastfields tools/bench)
+PYTHON_FOLDERS := python tests tools
+TYPED_PYTHON := python/fastfields tools/bench
 
 .PHONY: lint lint-environment lint-format lint-tidy lint-python lint-shell tidy-each format
 lint: lint-format lint-python lint-shell lint-tidy
@@ -22,7 +22,7 @@ lint-format:
 lint-python: lint-environment
 	$(VENV_PYTHON) -m ruff check --no-cache $(PYTHON_FOLDERS)
 	$(VENV_PYTHON) -m ruff format --no-cache --check $(PYTHON_FOLDERS)
-	$(if $(TYPED_PYTHON),$(VENV_PYTHON) -m mypy --strict --cache-dir $(BUILDDIR)/mypy $(TYPED_PYTHON))
+	$(VENV_PYTHON) -m mypy --strict --cache-dir $(BUILDDIR)/mypy $(TYPED_PYTHON)
 
 lint-shell:
 	shellcheck .ci/run $(call sources-named,*.sh)
@@ -34,7 +34,8 @@ lint-tidy:
 tidy_isa := $(or $(filter avx2,$(ALL_ISAS)),baseline)
 tidy_variant := -DFF_REAL_BITS=32 -DFF_INDEX_BITS=32
 tidy/src/%: tidy_flags = -Isrc $(CPU_FLAGS)
-tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) $(ISA_FLAGS_$(tidy_isa))
+tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) \
+	$(filter -m%,$(ISA_FLAGS_$(tidy_isa)))
 tidy/src/%_tmpl.cu: tidy_flags = -Isrc $(tidy_variant) -DFF_INDEX32=1
 tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
 tidy/tests/cuda-host/%: tidy_flags = -Isrc

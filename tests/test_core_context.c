@@ -99,6 +99,7 @@ static ff_status choose_by_environment(const char *isa) {
 }
 
 TEST(the_environment_can_force_an_instruction_set) {
+    EXPECT_OK(choose_by_environment(""));
     EXPECT_OK(choose_by_environment("scalar"));
     EXPECT_FAILURE(choose_by_environment("mmx"), FF_ERROR_NO_DEVICE, "FF_ISA is \"mmx\"");
     ck_assert_str_eq(ff_get_isa(), "scalar");

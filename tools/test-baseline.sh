@@ -5,6 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
+line_format='%-13s %-14s %5d %6d %7d\n'
 legs=(lint gcc clang index64 static dynamic sanitize cuda cuda-index64 cuda-host aarch64 install
     rebuild)
 
@@ -14,7 +15,7 @@ usage: tools/test-baseline.sh [--update] [LEG...]
 
   LEG        ${legs[*]}
              The default is all of them. Each builds in build/legs/LEG.
-  --update   rewrite those legs' lines of $expected, if they pass
+  --update   write the counts of the suites that pass to $expected
   --list     print the legs
 END
 }
@@ -87,20 +88,26 @@ leg_rebuild() {
 
 # Turns the reports of the C suites and of pytest into lines of the expected file.
 count_tests() {
-    awk -v leg="$leg" '
+    awk -v leg="$leg" -v format="$line_format" '
         function report(suite, count, i) {
             for (i = 2; i <= NF; i++) count[substr($i, 1, 4)] += $(i - 1)
             count["fail"] += count["erro"]
-            printf "%-13s %-14s %5d %6d %7d\n", leg, suite,
-                count["pass"] + count["fail"] + count["skip"], count["fail"], count["skip"]
+            printf format, leg, suite, count["pass"] + count["fail"] + count["skip"],
+                count["fail"], count["skip"]
         }
         /^suite [a-z0-9-]+: / { report(substr($2, 1, length($2) - 1)) }
         /^[0-9]+ (passed|failed|skipped|error).* in [0-9.]+s/ { report("python") }
     ' "$log" | LC_ALL=C sort
 }
 
+# A suite has one size on every leg, so the other legs' lines follow without being run.
 update_expected() {
-    { grep -v "^$leg " "$expected"; count_tests; } | LC_ALL=C sort >"$log.expected"
+    count_tests | awk -v leg="$leg" -v format="$line_format" '
+        FILENAME == "-" { size[$2] = $3; print; next }
+        $1 == leg { next }
+        $2 in size { printf format, $1, $2, size[$2], $4, $5 == $3 ? size[$2] : $5; next }
+        { print }
+    ' - "$expected" | LC_ALL=C sort >"$log.expected"
     mv "$log.expected" "$expected"
 }
 
