@@ -26,9 +26,8 @@ CPU_FLAGS = -fopenmp -DFF_INDEX32=$(INDEX32_CPU) \
 # Loops over taps must unroll in the static leaves, and longer ones must not.
 PEEL := $(if $(is_clang),,-fpeel-loops --param max-completely-peel-times=4 \
 	--param max-completely-peeled-insns=400 -fno-tree-vectorize)
-ISA_FLAGS_baseline := $(PEEL)
-ISA_FLAGS_avx2 := $(PEEL) -mavx2 -mfma
-ISA_FLAGS_avx512 := $(PEEL) -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma \
+ISA_FLAGS_avx2 := -mavx2 -mfma
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma \
 	-mprefer-vector-width=512
 
 # $(call compile,group,sources,flags) builds each source into $(BUILDDIR)/obj/<group>. The objects'
@@ -48,7 +47,8 @@ $(eval $(call compile,lib,$(wildcard src/lib/*.c)))
 $(eval $(call compile,cpu,$(filter-out $(templates),$(wildcard src/lib-cpu/*.c)),$(CPU_FLAGS)))
 $(foreach isa,$(ISAS) scalar,$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CPU)), \
 	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call templates_of,$(isa)), \
-		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) $(ISA_FLAGS_$(isa)))))))
+		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) \
+		$(if $(filter scalar,$(isa)),,$(PEEL)) $(ISA_FLAGS_$(isa)))))))
 LIB_OBJECTS += $(CUDA_OBJECTS)
 
 $(STATIC_LIB): $(LIB_OBJECTS) $(call stamp,archive,$(AR) $(LIB_OBJECTS))

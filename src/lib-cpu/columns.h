@@ -145,8 +145,11 @@ static void ff_load_columns(const ff_block *block, ff_selection selection, ff_co
     const ff_packing packing = ff_packing_of(selection);
     const int whole = block->length / FF_LANES, vectors = ff_row_slots(block) / FF_LANES;
     ff_index offset[FF_LANES], last_offset[FF_LANES];
-    if (packing == FF_SCATTERED && whole > 0) ff_lane_offsets(step, FF_LANES, offset);
-    if (whole < vectors) ff_lane_offsets(step, block->length % FF_LANES, last_offset);
+    const int first_scattered = packing == FF_SCATTERED ? 0 : whole;
+    if (first_scattered < vectors) {
+        ff_lane_offsets(step, (int)ff_min(block->length, FF_LANES), offset);
+        ff_lane_offsets(step, block->length - (vectors - 1) * FF_LANES, last_offset);
+    }
 
     for (int row = 0, v = 0; row < block->rows; row++, v += vectors) {
         const ff_real *from = (const ff_real *)selection.view->data +
@@ -155,7 +158,7 @@ static void ff_load_columns(const ff_block *block, ff_selection selection, ff_co
         if (packing == FF_PAIRS) ff_load_packed(from, 2, whole, columns, v);
         for (int c = 0; packing == FF_PLANAR && c < selection.count; c++)
             ff_load_packed(from + c * selection.stride, 1, whole, &columns[c], v);
-        for (int i = packing == FF_SCATTERED ? 0 : whole; i < vectors; i++)
+        for (int i = first_scattered; i < vectors; i++)
             ff_load_scattered(from + i * FF_LANES * step, i < whole ? offset : last_offset,
                               selection, columns, v + i);
     }

@@ -43,7 +43,7 @@ static void ff_write_d_coords(const ff_tile *tile, const ff_column *dx) {
             for (int v = 0; v < tile->vectors; v++) column->vec[v] = dx[e].vec[v];
             continue;
         }
-        ff_wide_column slope;
+        ff_wide_column slope = {0};
         ff_slope_before_affine(tile, dx, e, &slope);
         if (job->coords_bits != FF_REAL_BITS)
             ff_write_other_column(tile->block, view,

@@ -18,29 +18,29 @@ FF_INLINE int ff_take_slot(ff_slots *slots) {
 }
 
 typedef struct {
-    const ff_pushpull_job *job;
-    const ff_block *block;
-    int vectors;
-    ff_matrix affine;
-    const char *coords, *values; /* those of the first point, to prefetch from */
+    ff_column first[FF_MAX_DIM], u[FF_MAX_DIM]; /* as in ff_site */
+    ff_wide_column source[FF_MAX_DIM];          /* as in ff_site, for d_affine */
+    ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS];
+
+    /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
+    ff_index offset[FF_BLOCK_POINTS];        /* of its first voxel */
+    int32_t plane[FF_BLOCK_POINTS];          /* that voxel's index along axis 0 */
+    ptrdiff_t step[FF_MAX_DIM][FF_MAX_TAPS]; /* each tap's offset from it */
 
     ff_slots padding; /* no point */
     ff_slots dropped; /* outside the field of view */
     ff_slots odd;     /* no window: left to the scalar leaf, whose verdict overrides `dropped` */
 
+    const ff_pushpull_job *job;
+    const ff_block *block;
+    const char *coords, *values;      /* those of the first point, to prefetch from */
+    ff_column *weight[3][FF_MAX_DIM]; /* by derivative and axis: a column for each tap */
+    ff_matrix affine;
+    int vectors;
+
     /* The lanes of each vector whose window may hold voxels that the point does not touch. */
     uint16_t folded[FF_BLOCK_VECTORS];
     bool any_folded;
-
-    /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
-    ff_column *weight[3][FF_MAX_DIM];        /* by derivative and axis: a column for each tap */
-    ptrdiff_t step[FF_MAX_DIM][FF_MAX_TAPS]; /* each tap's offset from the start of the window */
-    ff_index offset[FF_BLOCK_POINTS];        /* of the window's first voxel */
-    int32_t plane[FF_BLOCK_POINTS];          /* its index along axis 0 */
-
-    ff_column first[FF_MAX_DIM], u[FF_MAX_DIM]; /* as in ff_site */
-    ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS];
-    ff_wide_column source[FF_MAX_DIM]; /* as in ff_site, for d_affine */
 } ff_tile;
 
 /* How many float64 vectors hold the block's points. */

@@ -67,8 +67,8 @@ FF_INLINE void ff_store(ff_real *to, ff_vec v) {
 
 /* Any address will do, so it is not formed as a pointer into an array. */
 FF_INLINE void ff_prefetch(const void *base, ptrdiff_t bytes) {
-    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0,
-                       2); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 2);
 }
 
 /* 0, 1, 2, ... */
