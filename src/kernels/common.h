@@ -17,13 +17,6 @@
 #define FF_INLINE static inline
 #endif
 
-/* For rare, bulky code, of which a GPU kernel should hold one copy. */
-#if defined(__CUDACC__)
-#define FF_OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
-#else
-#define FF_OUTLINE static inline
-#endif
-
 /* For short loops whose count is a constant in the static leaves. */
 #if defined(__CUDA_ARCH__)
 #define FF_UNROLL _Pragma("unroll")
@@ -33,7 +26,23 @@
 #define FF_UNROLL _Pragma("GCC unroll 4")
 #endif
 
+/* For loops that nvcc would unroll for little but a longer build. */
+#if defined(__CUDA_ARCH__)
+#define FF_NO_UNROLL _Pragma("unroll 1")
+#else
+#define FF_NO_UNROLL
+#endif
+
 #define FF_MAX_TAPS (FF_MAX_ORDER + 1)
+
+/* A product that nvcc does not fuse into a sum, so that it rounds as on the CPU. */
+FF_INLINE double ff_product(double a, double b) {
+#ifdef __CUDA_ARCH__
+    return __dmul_rn(a, b);
+#else
+    return a * b;
+#endif
+}
 
 FF_INLINE int64_t ff_min(int64_t a, int64_t b) {
     return a < b ? a : b;

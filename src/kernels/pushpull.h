@@ -15,9 +15,10 @@ FF_INLINE int ff_tap_count(ff_leaf leaf, const ff_pushpull_job *job, int d) {
     return d < leaf.ndim ? ff_leaf_order(leaf, job->axis[d].order) + 1 : 1;
 }
 
-/* Whether a tap with this folded index touches no memory. */
-FF_INLINE bool ff_tap_is_void(ff_leaf leaf, ff_index index) {
-    return leaf.bound != FF_BOUND_NONE && index < 0;
+/* Whether tap (i, j, k) touches no memory. */
+FF_INLINE bool ff_tap_is_void(ff_leaf leaf, const ff_taps *taps, int i, int j, int k) {
+    return (leaf.bound == FF_BOUND_ANY || ff_bound_has_zeros(leaf.bound)) &&
+           (taps->index[0][i] | taps->index[1][j] | taps->index[2][k]) < 0;
 }
 
 /* The taps of a kept point, with weights up to the given derivative. */
@@ -30,11 +31,15 @@ FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int deriva
         for (int r = 0; r <= derivative; r++)
             ff_spline_weights(count - 1, r, used ? site->u[d] : 0, taps->weight[d][r]);
         taps->index[d][0] = 0;
-        for (int k = 0; used && k < count; k++) {
-            ff_folded tap = {site->first[d] + k, 1};
-            if (leaf.bound != FF_BOUND_NONE)
-                tap = ff_fold(ff_leaf_bound(leaf, job->axis[d].bound), tap.index,
-                              (ff_index)job->axis[d].size);
+        if (!used) continue;
+        const bool folds = leaf.bound != FF_BOUND_NONE;
+        const int bound = ff_leaf_bound(leaf, job->axis[d].bound);
+        const ff_index n = (ff_index)job->axis[d].size;
+        ff_index phase = folds ? ff_bound_phase(bound, site->first[d], n) : site->first[d];
+        for (int k = 0; k < count; k++) {
+            const ff_folded inside = {phase, 1};
+            const ff_folded tap = folds ? ff_fold_phase(bound, phase, n) : inside;
+            phase = folds ? ff_bound_next_phase(bound, phase, n) : phase + 1;
             taps->index[d][k] = tap.sign ? tap.index : -1;
             for (int r = 0; r <= derivative; r++) {
                 ff_real *weight = &taps->weight[d][r][k];
@@ -45,22 +50,27 @@ FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int deriva
     }
 }
 
+/* The sum is unsigned, or nvcc widens each term to 64 bits and takes five instructions a tap. */
+FF_INLINE ff_index ff_tap_offset(const ff_pushpull_job *job, const ff_taps *taps, int i, int j,
+                                 int k) {
+    return (ff_index)((ff_unsigned)taps->index[0][i] * (ff_unsigned)job->field.axis[0] +
+                      (ff_unsigned)taps->index[1][j] * (ff_unsigned)job->field.axis[1] +
+                      (ff_unsigned)taps->index[2][k] * (ff_unsigned)job->field.axis[2]);
+}
+
 /* The terms of one derivative of one channel. Each row and plane is reduced once for all terms. */
 FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
                          const ff_taps *taps, const ff_real *field, ff_real *terms) {
     const int ndim = leaf.ndim, term_count = ff_term_count(ndim, derivative);
     for (int t = 0; t < term_count; t++) terms[t] = 0;
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
-        if (ff_tap_is_void(leaf, taps->index[0][i])) continue;
         ff_real plane[FF_MAX_TERMS] = {0};
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
-            if (ff_tap_is_void(leaf, taps->index[1][j])) continue;
-            const ff_real *start = field + (taps->index[0][i] * (ff_index)job->field.axis[0] +
-                                            taps->index[1][j] * (ff_index)job->field.axis[1]);
             ff_real row[3] = {0};
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++) {
-                if (ff_tap_is_void(leaf, taps->index[2][k])) continue;
-                const ff_real value = start[taps->index[2][k] * (ff_index)job->field.axis[2]];
+                const ff_real value = ff_tap_is_void(leaf, taps, i, j, k)
+                                          ? 0
+                                          : field[ff_tap_offset(job, taps, i, j, k)];
                 for (int r = 0; r <= derivative; r++) row[r] += taps->weight[2][r][k] * value;
             }
             for (int t = 0; t < term_count; t++)
@@ -70,13 +80,6 @@ FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivativ
         for (int t = 0; t < term_count; t++)
             terms[t] += taps->weight[0][ff_term_derivative(ndim, derivative, t, 0)][i] * plane[t];
     }
-}
-
-FF_INLINE ff_index ff_tap_offset(const ff_pushpull_job *job, const ff_taps *taps, int i, int j,
-                                 int k) {
-    return taps->index[0][i] * (ff_index)job->field.axis[0] +
-           taps->index[1][j] * (ff_index)job->field.axis[1] +
-           taps->index[2][k] * (ff_index)job->field.axis[2];
 }
 
 /* The transpose of ff_gather, for derivative 0 or 1: what tap (i, j, k) receives. */

@@ -84,6 +84,24 @@ FF_INLINE void ff_split(int order, int bound, ff_index n, ff_index origin, doubl
     *u = (ff_real)(upper ? fraction - 0.5 : even ? fraction + 0.5 : fraction);
 }
 
+/* Finds the site, all but its source, of the point at origin + x. */
+FF_INLINE void ff_settle(ff_leaf leaf, const ff_pushpull_job *job, const ff_index *origin,
+                         const double *x, ff_site *site) {
+    bool finite = true, inside = true;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++) {
+        const double position = (double)origin[d] + x[d];
+        finite &= fabs(position) < (double)INFINITY;
+        inside &= position >= job->axis[d].low && position <= job->axis[d].high;
+    }
+    site->fate = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
+    if (site->fate != FF_POINT_KEPT) return;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++)
+        ff_split(ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
+                 (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d], &site->u[d]);
+}
+
 FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matrix *affine,
                          ff_point point, ff_site *site) {
     const ff_index offset = ff_point_offset(&job->coords, point);
@@ -97,24 +115,16 @@ FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matr
                                  offset + job->axis[d].component * (ff_index)job->coords.channel);
         site->source[d] = (double)origin[d] + x[d];
     }
-    bool finite = true, inside = true;
-    FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++) {
-        if (job->affine.data) {
+    if (job->affine.data) {
+        FF_UNROLL
+        for (int d = 0; d < leaf.ndim; d++) {
             origin[d] = 0;
             x[d] = affine->at[d][leaf.ndim];
-            for (int e = 0; e < leaf.ndim; e++) x[d] += affine->at[d][e] * site->source[e];
+            for (int e = 0; e < leaf.ndim; e++)
+                x[d] += ff_product(affine->at[d][e], site->source[e]);
         }
-        const double position = (double)origin[d] + x[d];
-        finite = finite && fabs(position) < (double)INFINITY;
-        inside = inside && position >= job->axis[d].low && position <= job->axis[d].high;
     }
-    site->fate = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
-    if (site->fate != FF_POINT_KEPT) return;
-    FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++)
-        ff_split(ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
-                 (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d], &site->u[d]);
+    ff_settle(leaf, job, origin, x, site);
 }
 
 /* Takes the gradient dx at one point back through the affine: to d_coords, and into a partial sum

@@ -18,8 +18,10 @@ typedef double ff_real;
 
 #if FF_INDEX_BITS == 32
 typedef int32_t ff_index;
+typedef uint32_t ff_unsigned;
 #else
 typedef int64_t ff_index;
+typedef uint64_t ff_unsigned;
 #endif
 
 /* FF_VARIANT(ff_table, avx2) is ff_table_f32_i32_avx2. */

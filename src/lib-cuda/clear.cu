@@ -11,7 +11,9 @@ typedef struct {
 FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
     for (ff_index tile = blockIdx.x; tile < tiling->total; tile += gridDim.x) {
         ff_index at[3];
-        for (int left = ff_tile_start(tiling, tile, (int)threadIdx.x, at); left > 0; left--) {
+        const ff_index end = ff_tile_start(tiling, tile, (int)threadIdx.x, at);
+        FF_NO_UNROLL
+        for (; at[0] < end; at[0] += ff_tile_step(tiling)) {
             const ff_index offset =
                 at[0] * job->stride[0] + at[1] * job->stride[1] + at[2] * job->stride[2];
             if (job->element_bytes == sizeof(float)) {
@@ -19,7 +21,6 @@ FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
             } else {
                 ((double *)job->data)[offset] = 0;
             }
-            ff_tile_step(tiling, at);
         }
     }
 }
@@ -27,7 +28,8 @@ FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
 FF_KERNEL(clear_array, 4, clear_args, clear_tiles(&args->job, &args->tiling))
 
 ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job) {
-    const clear_args args = {*job, ff_tiling_make(job->size, FF_BLOCK_SHIFT, 16)};
+    clear_args args = {*job, ff_tiling_make(job->size, FF_BLOCK_SHIFT, 16)};
+    ff_tiling_arrange(&args.tiling, args.job.stride);
     const ff_grid grid = {args.tiling.total, 1, 0};
     return ff_cuda_launch(ctx, (ff_kernel)clear_array, grid, &args);
 }

@@ -18,9 +18,20 @@
         call;                                                          \
     }
 #define FF_DEVICE static __device__ __forceinline__
-#define FF_DEVICE_OUTLINE static __device__ __noinline__
 #define FF_PRAGMA(text) _Pragma(#text)
 #define FF_UNROLL_BY(count) FF_PRAGMA(unroll count)
+
+/* These hide the value of an ff_index, or of a pointer to global memory, from the optimiser. */
+#if FF_INDEX_BITS == 32
+#define FF_HIDE_INDEX(index) asm volatile("" : "+r"(index))
+#else
+#define FF_HIDE_INDEX(index) asm volatile("" : "+l"(index))
+#endif
+#define FF_HIDE_GLOBAL(pointer)                \
+    do {                                       \
+        asm volatile("" : "+l"(pointer));      \
+        __builtin_assume(__isGlobal(pointer)); \
+    } while (0)
 
 FF_DEVICE void *ff_shared_memory(void) {
     extern __shared__ double2 ff_shared[];
@@ -29,16 +40,18 @@ FF_DEVICE void *ff_shared_memory(void) {
 #else
 #define FF_KERNEL(name, blocks, type, call) CUDA_HOST_KERNEL(name, FF_BLOCK_THREADS, type, call)
 #define FF_DEVICE static __attribute__((unused)) /* not inlined by force, to build quickly */
-#define FF_DEVICE_OUTLINE static
 #define FF_UNROLL_BY(count)
+#define FF_HIDE_GLOBAL(pointer) (void)(pointer)
+#define FF_HIDE_INDEX(index) (void)(index)
 #define ff_shared_memory cuda_host_shared_memory
 #endif
 
-/* The function of <math.h> for ff_real. */
-#if FF_REAL_BITS == 32
-#define FF_REAL_MATH(name) name##f
+/* One variant, float32 with the narrowest index that is built, has the most specialised kernels.
+ * FF_TUNED(a, b) is a in that variant, and b in the others. */
+#if FF_REAL_BITS == 32 && (FF_INDEX_BITS == 32 || !FF_INDEX32)
+#define FF_TUNED(tuned, other) tuned
 #else
-#define FF_REAL_MATH(name) name
+#define FF_TUNED(tuned, other) other
 #endif
 
 /* The name of a kernel or a table in a template, such as pull_3d_1_DCT2_f32_i32_cuda. */

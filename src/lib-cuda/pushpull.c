@@ -4,6 +4,7 @@
 #include "workspace.h"
 
 _Static_assert(FF_BOX_STEPS *FF_BLOCK_THREADS <= 1 << FF_BOX_POINT_BITS, "a box cannot overflow");
+_Static_assert(FF_BOX_VOXELS *FF_BOX_VOXELS < 1 << FF_INVERSE_BITS, "quotients are exact");
 _Static_assert(sizeof(ff_scatter_shared) <= FF_MAX_SHARED_BYTES, "a box fits in shared memory");
 
 /* d_affine is summed in at most this many parts at once, whatever the GPU. */
@@ -20,18 +21,36 @@ typedef struct {
     ff_pushpull_args args;
 } plan;
 
+static ff_source source_of(const ff_pushpull_job *job) {
+    if (!job->coords.data) return FF_SOURCE_AFFINE;
+    return !job->affine.data && job->coords_bits == 32 ? FF_SOURCE_PLAIN : FF_SOURCE_ANY;
+}
+
+static void set_tiling(ff_pushpull_args *args, ff_tiling tiling) {
+    ff_pushpull_job *job = &args->job;
+    args->tiling = tiling;
+    ff_tiling_arrange(&tiling, job->points);
+    ff_tiling_arrange(&tiling, job->values.axis);
+    ff_tiling_arrange(&tiling, job->coords.axis);
+    ff_tiling_arrange(&tiling, job->d_coords.axis);
+    for (int d = 0; d < job->ndim; d++) {
+        job->axis[d].point_axis = ff_tiling_axis(&tiling, job->axis[d].point_axis);
+        if (job->axis[d].point_axis == 0) args->moving_axis = d;
+    }
+}
+
 static plan make_plan(const ff_pushpull_job *job) {
     const ff_pushpull_leaf *const *tables =
         ff_op_scatters(job->op) ? scatter_tables : gather_tables;
     const ff_pushpull_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_pushpull_slot(job)];
-    plan p = {.kernel = leaf->by_derivative[ff_op_derivative(job->op)], .args = {.job = *job}};
+    const ff_kernel *kernel = leaf->kernel[ff_op_derivative(job->op)];
+    plan p = {.kernel = kernel[kernel[source_of(job)] ? source_of(job) : FF_SOURCE_ANY],
+              .args = {.job = *job}};
     /* Rows of 32 points fill a warp. Rows of 16 make a rounder tile, whose box is smaller. */
     const bool has_box = job->op == FF_OP_PUSH && leaf->has_box;
-    p.args.tiling =
-        has_box ? ff_tiling_make(job->points, 4, FF_BOX_STEPS) : ff_tiling_make(job->points, 5, 8);
-    for (int d = 0; d < job->ndim; d++)
-        if (job->axis[d].point_axis == p.args.tiling.axis) p.args.moving_column = d;
+    set_tiling(&p.args, has_box ? ff_tiling_make(job->points, 4, FF_BOX_STEPS)
+                                : ff_tiling_make(job->points, 5, 8));
     p.grid = (ff_grid){p.args.tiling.total, FF_MAX_GRID_ROWS,
                        has_box ? sizeof(ff_scatter_shared) : sizeof(ff_matrix)};
     if (job->d_affine.data) {

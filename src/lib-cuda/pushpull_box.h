@@ -26,31 +26,32 @@ FF_DEVICE float ff_power_of_two(int exponent) {
     return __int_as_float((exponent + 127) << 23);
 }
 
-FF_DEVICE void ff_box_find_range(ff_leaf leaf, const ff_pushpull_args *args,
+FF_DEVICE void ff_box_find_range(ff_form form, const ff_pushpull_args *args,
                                  ff_scatter_shared *shared, ff_index tile) {
     int low[FF_MAX_DIM] = {FF_BOX_REACH, FF_BOX_REACH, FF_BOX_REACH};
     int high[FF_MAX_DIM] = {-FF_BOX_REACH, -FF_BOX_REACH, -FF_BOX_REACH};
-    ff_walk walk = ff_walk_start(leaf.ndim, args, &shared->affine, tile);
-    while (walk.left > 0) {
+    ff_walk walk = ff_walk_start(form, args, &shared->affine, tile);
+    FF_NO_UNROLL
+    while (ff_walk_goes_on(&walk)) {
         ff_site site;
-        ff_walk_next(leaf, args, &shared->affine, &walk, &site);
+        ff_walk_next(form, args, &shared->affine, &walk, &site);
         if (site.fate != FF_POINT_KEPT) continue;
         FF_UNROLL
-        for (int d = 0; d < leaf.ndim; d++) {
+        for (int d = 0; d < form.leaf.ndim; d++) {
             const int first = (int)ff_max(-FF_BOX_REACH, ff_min(site.first[d], FF_BOX_REACH));
             low[d] = min(low[d], first);
             high[d] = max(high[d], first);
         }
     }
     FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++) {
+    for (int d = 0; d < form.leaf.ndim; d++) {
         atomicMin(&shared->low[d], low[d]);
         atomicMax(&shared->high[d], high[d]);
     }
 }
 
 /* Finds the tile's box and sets it to zero. All the block's threads must call this. */
-FF_DEVICE ff_box ff_box_open(ff_leaf leaf, const ff_pushpull_args *args, ff_scatter_shared *shared,
+FF_DEVICE ff_box ff_box_open(ff_form form, const ff_pushpull_args *args, ff_scatter_shared *shared,
                              ff_index tile) {
     if (threadIdx.x < FF_MAX_DIM) {
         shared->low[threadIdx.x] = FF_BOX_REACH;
@@ -58,16 +59,17 @@ FF_DEVICE ff_box ff_box_open(ff_leaf leaf, const ff_pushpull_args *args, ff_scat
     }
     if (threadIdx.x == 0) shared->largest = 0;
     __syncthreads();
-    ff_box_find_range(leaf, args, shared, tile);
+    ff_box_find_range(form, args, shared, tile);
     __syncthreads();
     ff_box box = {{0, 0, 0}, {1, 1, 1}, 1};
     FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++) {
+    for (int d = 0; d < form.leaf.ndim; d++) {
         box.low[d] = shared->low[d];
-        box.extent[d] = shared->high[d] - box.low[d] + ff_tap_count(leaf, &args->job, d);
+        box.extent[d] = shared->high[d] - box.low[d] + ff_tap_count(form.leaf, &args->job, d);
         box.voxels *= max(0, min(box.extent[d], FF_BOX_VOXELS + 1));
         if (box.voxels > FF_BOX_VOXELS) box.voxels = 0;
     }
+    FF_NO_UNROLL
     for (int v = (int)threadIdx.x; v < box.voxels; v += FF_BLOCK_THREADS)
         shared->coarse[v] = shared->fine[v] = 0;
     return box;
@@ -78,14 +80,14 @@ FF_DEVICE ff_box ff_box_open(ff_leaf leaf, const ff_pushpull_args *args, ff_scat
 FF_DEVICE int ff_box_exponent(int ndim, const ff_pushpull_args *args, ff_scatter_shared *shared,
                               ff_index tile, ff_index channel) {
     ff_point point = {(ff_index)blockIdx.y, {0}};
-    const int points = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, point.at);
+    const ff_index end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, point.at);
     float largest = 0;
     FF_UNROLL
     for (int k = 0; k < FF_BOX_STEPS; k++) {
         ff_real value = 0;
-        if (k < points) ff_load_values(&args->job, ndim, 0, point, channel, &value);
+        if (point.at[0] < end) ff_load_values(&args->job, ndim, 0, point, channel, &value);
         if (fabsf((float)value) < INFINITY) largest = fmaxf(largest, fabsf((float)value));
-        ff_tile_step(&args->tiling, point.at);
+        point.at[0] += ff_tile_step(&args->tiling);
     }
     atomicMax(&shared->largest, __float_as_int(largest));
     __syncthreads();
@@ -130,30 +132,48 @@ FF_DEVICE void ff_box_add(ff_leaf leaf, const ff_pushpull_job *job, ff_scatter_s
                                  (float)ff_tap_share(leaf.ndim, 0, &taps, &scaled, i, j, k));
 }
 
+/* Folds a voxel's indices in place, and returns its sign. */
+FF_DEVICE int ff_fold_voxel(int ndim, const ff_pushpull_job *job, ff_index *index) {
+    int sign = 1;
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) {
+        const ff_folded tap = ff_fold(job->axis[d].bound, index[d], (ff_index)job->axis[d].size);
+        index[d] = tap.index;
+        sign *= tap.sign;
+    }
+    return sign;
+}
+
 /* Folds the box into the field, and leaves it at zero. */
 FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_shared *shared,
                             const ff_box *box, int exponent, ff_index channel) {
+    if (box->voxels == 0) return;
     const ff_pushpull_job *job = &args->job;
     const float unit = ff_power_of_two(exponent - FF_COARSE_BITS - FF_FINE_BITS);
-    FF_UNROLL_BY(1)
+    unsigned inverse[FF_MAX_DIM] = {0};
+    bool folds = false;
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) {
+        if (d > 0) inverse[d] = (1U << FF_INVERSE_BITS) / (unsigned)box->extent[d] + 1;
+        folds |= box->low[d] < 0 || box->low[d] + box->extent[d] > job->axis[d].size;
+    }
+    FF_NO_UNROLL
     for (int v = (int)threadIdx.x; v < box->voxels; v += FF_BLOCK_THREADS) {
-        if (shared->coarse[v] == 0 && shared->fine[v] == 0) continue;
+        if ((shared->coarse[v] | shared->fine[v]) == 0) continue;
         const int64_t sum = (int64_t)shared->coarse[v] * (1 << FF_FINE_BITS) + shared->fine[v];
         shared->coarse[v] = shared->fine[v] = 0;
-        unsigned rest = (unsigned)v;
-        ff_index offset = 0;
-        int sign = 1;
+        ff_index index[FF_MAX_DIM] = {0}, offset = 0;
+        int rest = v, sign = 1;
         FF_UNROLL
         for (int d = ndim - 1; d >= 0; d--) {
-            const int within = (int)(d == 0 ? rest : rest % (unsigned)box->extent[d]);
-            rest /= (unsigned)box->extent[d];
-            const ff_folded tap =
-                ff_fold(job->axis[d].bound, box->low[d] + within, (ff_index)job->axis[d].size);
-            offset += tap.index * (ff_index)job->field.axis[d];
-            sign *= tap.sign;
+            const int quotient = (int)((uint64_t)(unsigned)rest * inverse[d] >> FF_INVERSE_BITS);
+            index[d] = box->low[d] + rest - quotient * box->extent[d];
+            rest = quotient;
         }
-        if (sign != 0)
-            ff_deposit_share(args, channel, offset, (float)sum * (sign < 0 ? -unit : unit));
+        if (folds) sign = ff_fold_voxel(ndim, job, index);
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) offset += index[d] * (ff_index)job->field.axis[d];
+        ff_deposit_share(args, channel, offset, (float)sum * ((float)sign * unit));
     }
 }
 

@@ -22,14 +22,13 @@ FF_DEVICE void ff_deposit_share(const ff_pushpull_args *args, ff_index channel, 
 FF_DEVICE void ff_deposit_taps(ff_leaf leaf, int derivative, const ff_pushpull_args *args,
                                const ff_taps *taps, ff_index channel, const ff_real *terms) {
     const ff_pushpull_job *job = &args->job;
-    FF_UNROLL_BY(1)
+    FF_NO_UNROLL
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
-        FF_UNROLL_BY(1)
+        FF_NO_UNROLL
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
-            if (taps->index[0][i] < 0 || taps->index[1][j] < 0) continue;
-            FF_UNROLL_BY(1)
+            FF_NO_UNROLL
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++)
-                if (taps->index[2][k] >= 0)
+                if (!ff_tap_is_void(leaf, taps, i, j, k))
                     ff_deposit_share(args, channel, ff_tap_offset(job, taps, i, j, k),
                                      ff_tap_share(leaf.ndim, derivative, taps, terms, i, j, k));
         }

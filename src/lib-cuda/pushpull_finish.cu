@@ -37,17 +37,15 @@ typedef struct {
 FF_DEVICE void add_tile_digit(const digit_args *args, int64_t row, int64_t tile) {
     const int64_t channel = row % args->channels;
     ff_point voxel = {row / args->channels, {0}};
-    for (int left = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, voxel.at); left > 0;
-         left--) {
+    const int64_t end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, voxel.at);
+    for (; voxel.at[0] < end; voxel.at[0] += ff_tile_step(&args->tiling)) {
         ff_word *word = (ff_word *)args->words.data + ff_point_offset(&args->words, voxel) +
                         channel * args->words.channel;
-        if (*word != 0) {
-            ff_store_float(args->out.data, args->real_bits,
-                           ff_point_offset(&args->out, voxel) + channel * args->out.channel,
-                           ff_word_value(&args->pass, *word), true);
-            *word = ff_word_at_level(*word);
-        }
-        ff_tile_step(&args->tiling, voxel.at);
+        if (*word == 0) continue;
+        ff_store_float(args->out.data, args->real_bits,
+                       ff_point_offset(&args->out, voxel) + channel * args->out.channel,
+                       ff_word_value(&args->pass, *word), true);
+        *word = ff_word_at_level(*word);
     }
 }
 
@@ -70,9 +68,11 @@ ff_status ff_cuda_add_digit(const ff_context *ctx, const ff_pushpull_args *args,
         words.axis[a] = d < 0 ? 0 : job->field.axis[d];
         voxels.axis[a] = d < 0 ? 0 : out->axis[d];
     }
-    const digit_args digit = {words,         voxels,     ff_tiling_make(size, 5, 8),
-                              args->pass,    job->batch, job->channels,
-                              job->real_bits};
-    const ff_grid grid = {digit.tiling.total, job->batch * job->channels, 0};
+    const ff_tiling tiling = ff_tiling_make(size, 5, 8);
+    ff_tiling_arrange(&tiling, words.axis);
+    ff_tiling_arrange(&tiling, voxels.axis);
+    const digit_args digit = {words,      voxels,        tiling,        args->pass,
+                              job->batch, job->channels, job->real_bits};
+    const ff_grid grid = {tiling.total, job->batch * job->channels, 0};
     return ff_cuda_launch(ctx, (ff_kernel)add_digit, grid, &digit);
 }

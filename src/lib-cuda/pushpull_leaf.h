@@ -5,6 +5,14 @@
 #include "kernels/pushpull_dispatch.h"
 #include "tiles.h"
 
+/* Where coordinates come from. A kernel for ANY also takes the other two, more slowly. */
+typedef enum {
+    FF_SOURCE_ANY,
+    FF_SOURCE_PLAIN,  /* a float32 grid or displacement, with no affine */
+    FF_SOURCE_AFFINE, /* an affine alone */
+    FF_SOURCE_COUNT
+} ff_source;
+
 /* What a scatter does with each share. The last two are the passes of ordered_sum.h. */
 typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
 
@@ -18,9 +26,9 @@ typedef struct {
 
 /* Column x of the grid takes tiles x, x + gridDim.x and so on, and row y takes batch item y. */
 typedef struct {
-    ff_pushpull_job job;
+    ff_pushpull_job job; /* with its point axes in the tiling's order */
     ff_tiling tiling;
-    int moving_column; /* the column of the affine that multiplies the index along tiling.axis */
+    int moving_axis; /* the field axis whose index is point axis 0, with no grid */
     ff_scatter_pass pass;
     ff_matrix *parts; /* for d_affine: each block's sum, by row and then column */
 } ff_pushpull_args;
@@ -34,8 +42,12 @@ typedef struct {
     } thread[FF_BLOCK_THREADS];
 } ff_gather_shared;
 
-/* A tile that is pushed through a box has at most 2^10 points, and the box 6000 voxels. */
-enum { FF_BOX_STEPS = 4, FF_BOX_POINT_BITS = 10, FF_BOX_VOXELS = 6000 };
+enum {
+    FF_BOX_STEPS = 4,       /* the most points a thread, in a tile that is pushed through a box */
+    FF_BOX_POINT_BITS = 10, /* what a sum over such a tile can grow by */
+    FF_BOX_VOXELS = 6000,
+    FF_INVERSE_BITS = 26 /* a voxel's number is divided by multiplying with such an inverse */
+};
 
 /* A scatter's shared memory. It ends after the affine unless there is a box. */
 typedef struct {
@@ -45,9 +57,9 @@ typedef struct {
     int coarse[FF_BOX_VOXELS], fine[FF_BOX_VOXELS];
 } ff_scatter_shared;
 
-/* The kernels of a leaf, by the derivative that they take. */
+/* The kernels of a leaf, by derivative and source. NULL stands for the one for any source. */
 typedef struct {
-    ff_kernel by_derivative[3];
+    ff_kernel kernel[3][FF_SOURCE_COUNT];
     bool has_box;
 } ff_pushpull_leaf;
 

@@ -1,52 +1,45 @@
 /* pushpull: the kernels that add to the field. */
 #include "pushpull_box.h"
 
-/* A box pays where a point has several taps, and holds enough bits only for float32. */
-#define HAS_BOX(order) (FF_REAL_BITS == 32 && (int)(order) != 0)
-
-FF_DEVICE void scatter_tile(ff_leaf leaf, int derivative, const ff_pushpull_args *args,
-                            const ff_matrix *affine, ff_index tile) {
+FF_DEVICE void scatter_tile(ff_form form, const ff_pushpull_args *args, const ff_matrix *affine,
+                            ff_index tile) {
     const ff_pushpull_job *job = &args->job;
-    ff_walk walk = ff_walk_start(leaf.ndim, args, affine, tile);
-    while (walk.left > 0) {
+    ff_walk walk = ff_walk_start(form, args, affine, tile);
+    FF_NO_UNROLL
+    while (ff_walk_goes_on(&walk)) {
         ff_site site;
-        const ff_point point = ff_walk_next(leaf, args, affine, &walk, &site);
+        const ff_point point = ff_walk_next(form, args, affine, &walk, &site);
         if (site.fate != FF_POINT_KEPT) continue;
         ff_taps taps;
-        ff_find_taps(leaf, job, derivative, &site, &taps);
-        FF_UNROLL_BY(1)
+        ff_find_taps(form.leaf, job, form.derivative, &site, &taps);
+        FF_NO_UNROLL
         for (ff_index c = 0; c < (ff_index)job->channels; c++) {
             ff_real terms[FF_MAX_DIM] = {0};
-            ff_load_values(job, leaf.ndim, derivative, point, c, terms);
-            ff_deposit_taps(leaf, derivative, args, &taps, c, terms);
+            ff_load_values(job, form.leaf.ndim, form.derivative, point, c, terms);
+            ff_deposit_taps(form.leaf, form.derivative, args, &taps, c, terms);
         }
     }
 }
 
-/* Out of line, since its arrays are in local memory and few points come here. */
-FF_DEVICE_OUTLINE void push_past_box(const ff_pushpull_args *args, ff_site site, ff_index channel,
-                                     ff_real value) {
-    const ff_leaf leaf = FF_LEAF(args->job.ndim, ANY, ANY);
-    ff_taps taps;
-    ff_find_taps(leaf, &args->job, 0, &site, &taps);
-    ff_deposit_taps(leaf, 0, args, &taps, channel, &value);
-}
-
-FF_DEVICE void push_channel(ff_leaf leaf, const ff_pushpull_args *args, ff_scatter_shared *shared,
+FF_DEVICE void push_channel(ff_form form, const ff_pushpull_args *args, ff_scatter_shared *shared,
                             const ff_box *box, ff_index tile, ff_index channel) {
     const ff_pushpull_job *job = &args->job;
+    const ff_leaf leaf = form.leaf;
     const int exponent = ff_box_exponent(leaf.ndim, args, shared, tile, channel);
-    ff_walk walk = ff_walk_start(leaf.ndim, args, &shared->affine, tile);
-    while (walk.left > 0) {
+    ff_walk walk = ff_walk_start(form, args, &shared->affine, tile);
+    FF_NO_UNROLL
+    while (ff_walk_goes_on(&walk)) {
         ff_real value = 0;
         ff_load_values(job, leaf.ndim, 0, walk.point, channel, &value);
-        ff_site site = {FF_POINT_KEPT, {0}, {0}, {0}};
-        ff_walk_next(leaf, args, &shared->affine, &walk, &site);
+        ff_site site;
+        ff_walk_next(form, args, &shared->affine, &walk, &site);
         if (site.fate != FF_POINT_KEPT || value == 0) continue;
         if (ff_box_takes(leaf, job, box, exponent, &site, (float)value)) {
             ff_box_add(leaf, job, shared, box, exponent, &site, (float)value);
         } else {
-            push_past_box(args, site, channel, value);
+            ff_taps taps;
+            ff_find_taps(leaf, job, 0, &site, &taps);
+            ff_deposit_taps(leaf, 0, args, &taps, channel, &value);
         }
     }
     __syncthreads();
@@ -55,34 +48,39 @@ FF_DEVICE void push_channel(ff_leaf leaf, const ff_pushpull_args *args, ff_scatt
     __syncthreads();
 }
 
-FF_DEVICE void scatter(ff_leaf leaf, int derivative, const ff_pushpull_args *args) {
+/* A box pays where a point has several taps, and holds enough bits only for float32. */
+#define HAS_BOX(order) (FF_REAL_BITS == 32 && (int)(order) != 0)
+
+FF_DEVICE void scatter(ff_form form, const ff_pushpull_args *args) {
     ff_scatter_shared *shared = (ff_scatter_shared *)ff_shared_memory();
-    ff_share_affine(leaf.ndim, &args->job, &shared->affine);
+    ff_share_affine(form, &args->job, &shared->affine);
+    FF_NO_UNROLL
     for (ff_index tile = (ff_index)blockIdx.x; tile < (ff_index)args->tiling.total;
          tile += (ff_index)gridDim.x) {
-        if (derivative > 0 || !HAS_BOX(leaf.order)) {
-            scatter_tile(leaf, derivative, args, &shared->affine, tile);
+        if (form.derivative > 0 || !HAS_BOX(form.leaf.order)) {
+            scatter_tile(form, args, &shared->affine, tile);
             continue;
         }
-        const ff_box box = ff_box_open(leaf, args, shared, tile);
+        const ff_box box = ff_box_open(form, args, shared, tile);
+        FF_NO_UNROLL
         for (ff_index c = 0; c < (ff_index)args->job.channels; c++)
-            push_channel(leaf, args, shared, &box, tile, c);
+            push_channel(form, args, shared, &box, tile, c);
     }
 }
 
-#define SCATTER(name, derivative, blocks, ndim, order)                          \
-    FF_KERNEL(FF_CUDA_NAME(name##_##ndim##d_##order), blocks, ff_pushpull_args, \
-              scatter(FF_LEAF(ndim, order, ANY), derivative, args))
+/* A box is folded once and global atomics are slow, so no scatter gains from a static boundary. */
+#define PUSH(name, derivative, source, ndim, order)                                           \
+    FF_FORM_KERNEL(scatter, name, derivative, FF_TUNED(FF_INDEX_BITS == 32 ? 4 : 2, 2), ndim, \
+                   order, ANY, source)
+FF_EACH_NDIM(FF_EACH_TUNED_ORDER, PUSH, push, 0, ANY)
+FF_EACH_NDIM(FF_ANY_ORDER, PUSH, push_grad, 1, ANY)
+#if FF_TUNED(1, 0)
+FF_EACH_NDIM(FF_STATIC_ORDERS, PUSH, push, 0, PLAIN)
+#endif
 
-/* Push has a kernel for each order: a box is folded once, so the boundary need not be static. */
-#define PUSH(name, ndim, order) \
-    SCATTER(name, 0, FF_REAL_BITS + FF_INDEX_BITS > 64 ? 2 : 4, ndim, order)
-#define PUSH_GRAD(name, ndim) SCATTER(name, 1, 2, ndim, ANY)
-FF_EACH_NDIM(FF_EACH_ORDER, PUSH, push)
-FF_EACH_NDIM(PUSH_GRAD, push_grad)
-
-#define SLOT(ndim, order, bound)                               \
-    {{(ff_kernel)FF_CUDA_NAME(push_##ndim##d_##order),         \
-      (ff_kernel)FF_CUDA_NAME(push_grad_##ndim##d_ANY), NULL}, \
-     HAS_BOX(FF_ORDER_##order)},
+#define SLOT(ndim, order, bound)                            \
+    {{{FF_FORM(push, ndim, FF_TUNED(order, ANY), ANY, ANY), \
+       FF_SPECIAL(push, ndim, order, ANY, PLAIN)},          \
+      {FF_FORM(push_grad, ndim, ANY, ANY, ANY)}},           \
+     HAS_BOX(FF_TUNED(FF_ORDER_##order, FF_ORDER_ANY))},
 const ff_pushpull_leaf FF_CUDA_NAME(ff_scatter_leaves)[] = {FF_PUSHPULL_LEAVES(SLOT)};

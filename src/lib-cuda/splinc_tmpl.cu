@@ -4,6 +4,9 @@
 #include "kernels/splinc.h"
 #include "splinc_leaf.h"
 
+/* How many samples a thread works on at once. */
+enum { BATCH = 8 };
+
 /* The samples [begin, begin + count) of the lines [first_line, first_line + lines). */
 typedef struct {
     ff_index first_line, begin;
@@ -12,31 +15,42 @@ typedef struct {
 
 typedef enum { READ_IN, READ_OUT, WRITE_OUT } copy_kind;
 
-FF_DEVICE ff_real *line_start(int ndim, const ff_splinc_job *job, bool of_in, ff_index line) {
-    return of_in ? (ff_real *)job->in + ff_line_offset(ndim, job, job->in_stride, line)
-                 : (ff_real *)job->out + ff_line_offset(ndim, job, job->out_stride, line);
+FF_DEVICE ff_real *line_start(const ff_splinc_job *job, bool of_in, ff_index line) {
+    return of_in ? (ff_real *)job->in + ff_line_offset(3, job, job->in_stride, line)
+                 : (ff_real *)job->out + ff_line_offset(3, job, job->out_stride, line);
+}
+
+/* Copies samples i, i + span and so on, with all their loads in flight at once. */
+FF_DEVICE void copy_batch(ff_real *near, ff_real *far, ff_index step, int i, int span, int count,
+                          bool outwards) {
+    ff_real value[BATCH] = {0};
+    FF_UNROLL
+    for (int k = 0; k < BATCH; k++) {
+        const int at = i + k * span;
+        if (at < count) value[k] = outwards ? near[at] : far[at * step];
+    }
+    FF_UNROLL
+    for (int k = 0; k < BATCH; k++) {
+        const int at = i + k * span;
+        if (at < count) *(outwards ? &far[at * step] : &near[at]) = value[k];
+    }
 }
 
 /* All the block's threads must call this. It ends in a barrier. */
-FF_DEVICE void copy_chunk(int ndim, const ff_splinc_args *args, tile_chunk chunk, copy_kind kind) {
+FF_DEVICE void copy_chunk(const ff_splinc_args *args, tile_chunk chunk, copy_kind kind) {
     const int thread = (int)threadIdx.x, team = args->group * args->span;
     const int lines_at_once = FF_BLOCK_THREADS / team * args->group;
     const int own_line = thread / team * args->group + thread % args->group;
     const ff_index step = (ff_index)(kind == READ_IN ? args->job.in_step : args->job.out_step);
-    FF_UNROLL_BY(1)
+    FF_NO_UNROLL
     for (int line = own_line; own_line < lines_at_once && line < chunk.lines;
          line += lines_at_once) {
         ff_real *near = (ff_real *)ff_shared_memory() + line * args->pitch;
-        ff_real *far = line_start(ndim, &args->job, kind == READ_IN, chunk.first_line + line) +
-                       chunk.begin * step;
-        FF_UNROLL_BY(8)
-        for (int i = thread % team / args->group; i < chunk.count; i += args->span) {
-            if (kind == WRITE_OUT) {
-                far[i * step] = near[i];
-            } else {
-                near[i] = far[i * step];
-            }
-        }
+        ff_real *far =
+            line_start(&args->job, kind == READ_IN, chunk.first_line + line) + chunk.begin * step;
+        FF_NO_UNROLL
+        for (int i = thread % team / args->group; i < chunk.count; i += BATCH * args->span)
+            copy_batch(near, far, step, i, args->span, chunk.count, kind == WRITE_OUT);
     }
     __syncthreads();
 }
@@ -46,7 +60,7 @@ FF_DEVICE void run_in(int reach, bool backward, const ff_splinc_job *job, const 
                       ff_index step, ff_real *past) {
     const ff_index n = (ff_index)job->length;
     ff_index done = n - 1 - (job->horizon - 1) % n;
-    FF_UNROLL_BY(1)
+    FF_NO_UNROLL
     for (int left = job->horizon; left > 0; left--) {
         ff_sweep_sample(&job->factors[FF_FACTOR_STEADY], reach, backward,
                         line[(backward ? n - 1 - done : done) * step], past);
@@ -57,7 +71,7 @@ FF_DEVICE void run_in(int reach, bool backward, const ff_splinc_job *job, const 
 /* Sweeps the samples [low, high) of a line's chunk. If they are `steady`, the factors stay put. */
 FF_DEVICE void sweep_range(int reach, bool backward, bool steady, const ff_splinc_job *job,
                            ff_real *samples, ff_index begin, int low, int high, ff_real *past) {
-    FF_UNROLL_BY(8)
+    FF_UNROLL_BY(BATCH)
     for (int done = 0; done < high - low; done++) {
         const int i = backward ? high - 1 - done : low + done;
         const int row = steady ? (int)FF_FACTOR_STEADY
@@ -71,8 +85,8 @@ FF_DEVICE int place_in_chunk(tile_chunk chunk, int64_t i) {
     return (int)ff_max(0, ff_min(i - chunk.begin, chunk.count));
 }
 
-FF_DEVICE void sweep_chunk(int ndim, int reach, bool backward, const ff_splinc_args *args,
-                           tile_chunk chunk, ff_real *past) {
+FF_DEVICE void sweep_chunk(int reach, bool backward, const ff_splinc_args *args, tile_chunk chunk,
+                           ff_real *past) {
     const ff_splinc_job *job = &args->job;
     const ff_index n = (ff_index)job->length;
     const bool circulant = job->bound == FF_BOUND_DFT;
@@ -83,14 +97,14 @@ FF_DEVICE void sweep_chunk(int ndim, int reach, bool backward, const ff_splinc_a
             run_in(reach, backward, job, samples, 1, past);
         } else if (circulant) {
             run_in(reach, backward, job,
-                   line_start(ndim, job, !backward, chunk.first_line + (int)threadIdx.x),
+                   line_start(job, !backward, chunk.first_line + (int)threadIdx.x),
                    (ff_index)(backward ? job->out_step : job->in_step), past);
         }
     }
     const int tail = FF_FACTOR_ROWS - FF_FACTOR_STEADY;
     const int low = circulant ? 0 : place_in_chunk(chunk, FF_FACTOR_STEADY);
     const int high = circulant ? chunk.count : max(low, place_in_chunk(chunk, n - tail));
-    FF_UNROLL_BY(1)
+    FF_NO_UNROLL
     for (int end = 0; end < 2; end++) { /* the head and the tail, with the steady part between */
         const bool head = end == backward;
         sweep_range(reach, backward, false, job, samples, chunk.begin, head ? 0 : high,
@@ -99,43 +113,42 @@ FF_DEVICE void sweep_chunk(int ndim, int reach, bool backward, const ff_splinc_a
     }
 }
 
-FF_DEVICE void filter_tile(int ndim, int reach, const ff_splinc_args *args, ff_index tile) {
+FF_DEVICE void filter_tile(int reach, const ff_splinc_args *args, ff_index tile) {
     const ff_index n = (ff_index)args->job.length, first_line = tile * args->width;
     tile_chunk chunk = {first_line, 0, (int)ff_min(args->lines - first_line, args->width), 0};
     const bool sweeps = reach > 0 && (int)threadIdx.x < chunk.lines;
     ff_real past[FF_MAX_REACH] = {0};
     for (;; chunk.begin += args->chunk) {
         chunk.count = (int)ff_min(n - chunk.begin, args->chunk);
-        copy_chunk(ndim, args, chunk, READ_IN);
-        if (sweeps) sweep_chunk(ndim, reach, false, args, chunk, past);
+        copy_chunk(args, chunk, READ_IN);
+        if (sweeps) sweep_chunk(reach, false, args, chunk, past);
         if (chunk.begin + chunk.count == n) break;
         __syncthreads();
-        copy_chunk(ndim, args, chunk, WRITE_OUT);
+        copy_chunk(args, chunk, WRITE_OUT);
     }
     for (;;) {
-        if (sweeps) sweep_chunk(ndim, reach, true, args, chunk, past);
+        if (sweeps) sweep_chunk(reach, true, args, chunk, past);
         __syncthreads();
-        copy_chunk(ndim, args, chunk, WRITE_OUT);
+        copy_chunk(args, chunk, WRITE_OUT);
         if (chunk.begin == 0) break;
         chunk.begin -= args->chunk;
         chunk.count = args->chunk;
-        copy_chunk(ndim, args, chunk, READ_OUT);
+        copy_chunk(args, chunk, READ_OUT);
     }
 }
 
-FF_DEVICE void filter(int ndim, int reach, const ff_splinc_args *args) {
+FF_DEVICE void filter(int reach, const ff_splinc_args *args) {
     for (ff_index tile = (ff_index)blockIdx.x; tile < (ff_index)args->tiles;
          tile += (ff_index)gridDim.x)
-        filter_tile(ndim, reach, args, tile);
+        filter_tile(reach, args, tile);
 }
 
-/* Only the reach changes the code, so the leaves of one ndim share their kernels. */
-#define EACH_REACH(X, ndim) X(ndim, 0) X(ndim, 1) X(ndim, 2) X(ndim, 3)
-#define NAME(ndim, reach) FF_CUDA_NAME(filter_##ndim##d_reach_##reach)
-#define FILTER(ndim, reach) \
-    FF_KERNEL(NAME(ndim, reach), 4, ff_splinc_args, filter(ndim, reach, args))
-FF_EACH_NDIM(EACH_REACH, FILTER)
+/* Lines are numbered and bounded outside the sweeps, so all leaves share the kernels of a reach. */
+#define EACH_REACH(X) X(0) X(1) X(2) X(3)
+#define FILTER(reach) \
+    FF_KERNEL(FF_CUDA_NAME(filter_reach_##reach), 4, ff_splinc_args, filter(reach, args))
+EACH_REACH(FILTER)
 
-#define ENTRY(ndim, reach) (ff_kernel) NAME(ndim, reach),
-#define SLOT(ndim, order, bound) {{EACH_REACH(ENTRY, ndim)}},
+#define ENTRY(reach) (ff_kernel) FF_CUDA_NAME(filter_reach_##reach),
+#define SLOT(ndim, order, bound) {{EACH_REACH(ENTRY)}},
 const ff_splinc_leaf FF_CUDA_NAME(ff_splinc_leaves)[] = {FF_SPLINC_LEAVES(SLOT)};

@@ -2,6 +2,7 @@
 #ifndef CUDA_HOST_RUNTIME_H
 #define CUDA_HOST_RUNTIME_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -87,6 +88,9 @@ static inline int min(int a, int b) {
 static inline int max(int a, int b) {
     return a > b ? a : b;
 }
+
+#define __float2int_rd(value) ((int)floorf(value))
+#define __double2int_rd(value) ((int)floor(value))
 
 #define CUDA_HOST_CAST(From, To, value) \
     ((union {                           \
