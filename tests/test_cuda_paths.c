@@ -1,0 +1,128 @@
+/* Every kernel, and the sizes at which one changes its way of working. */
+#include <cuda_runtime_api.h>
+
+#include "support/recipe.h"
+#include "support/reference_splinc.h"
+
+static recipe float32_recipe(operation op, shape field, shape points, int order) {
+    recipe r = plain_recipe(op, field, points, order, random_int(0, FF_BOUND_COUNT - 1));
+    r.bits = r.points_bits = 32;
+    return r;
+}
+
+/* SMOOTH tiles fit the box, and FAR ones do not. Thin shapes turn a thread along each axis. */
+CUDA_TEST(tiles_of_every_shape_are_pushed_and_pulled) {
+    const shape shapes[] = {SHAPE(18, 9, 35), SHAPE(2, 70, 33), SHAPE(300, 2, 3), SHAPE(1, 2, 2500),
+                            SHAPE(75, 70),    SHAPE(3000, 1),   SHAPE(5000)};
+    const operation ops[] = {PUSH, PUSH, PULL, PULL_BACKWARD};
+    for (int s = 0; s < LENGTH(shapes); s++) {
+        for (int i = 0; i < LENGTH(ops); i++) {
+            recipe r = float32_recipe(ops[i], shapes[s], shapes[s], i == 0 ? 3 : 1);
+            r.source = (s + i) % SOURCES;
+            r.spread = i == 1 ? FAR : SMOOTH;
+            r.channels = i == 2 ? 2 : 1;
+            check_recipe(&r);
+        }
+    }
+}
+
+/* A box holds 6000 voxels, and two points at its corners decide its size. */
+CUDA_TEST(a_box_is_used_up_to_its_last_voxel) {
+    for (int extra = -1; extra <= 1; extra++) {
+        recipe r = float32_recipe(PUSH, SHAPE(12, 21, 31), SHAPE(2), 1);
+        r.channels = 2;
+        const problem p = cook(&r);
+        array_set(p.array[POINTS], LIST(0.5, 0.5, 0.5, 8.5, 18.5, 28.5 + extra));
+        expect_reference(&p);
+    }
+}
+
+CUDA_TEST(cubic_rows_are_loaded_at_either_alignment) {
+    const shape fields[] = {SHAPE(6, 7, 10), SHAPE(6, 7, 9), SHAPE(8, 12), SHAPE(8, 11)};
+    for (int trial = 0; trial < 4 * LENGTH(fields); trial++) {
+        const shape field = fields[trial / 4];
+        recipe r = float32_recipe(PULL, field, field, 3);
+        r.source = trial % 2 ? GRID : AFFINE_ALONE;
+        r.spread = trial % 2 ? INSIDE : SMOOTH;
+        r.arrangement = CHANNEL_FIRST;
+        r.channels = 2;
+        const problem p = cook(&r);
+        p.array[FIELD]->value[p.array[FIELD]->count / 4] = NAN; /* must not reach further */
+        array_store(p.array[FIELD]);
+        expect_reference(&p);
+    }
+}
+
+/* A grid has at most 65535 rows, and the sums for d_affine 2048 parts. */
+CUDA_TEST(large_batches_take_several_launches) {
+    if (target.is_deterministic) return;
+    recipe r = float32_recipe(PULL, SHAPE(2), SHAPE(1), 0);
+    r.batch = SHAPE(65535 + 2);
+    check_recipe(&r);
+    r = float32_recipe(COUNT_BACKWARD, SHAPE(3), SHAPE(2), 1);
+    r.source = AFFINE_ALONE;
+    r.batch = SHAPE(2048 + 2);
+    check_recipe(&r);
+}
+
+static void check_lines(shape s, int axis, int bits, int order, ff_bound bound, int64_t reach) {
+    release_arrays();
+    note("prefilter f%d, axis %d of length %d, order %d, bound %d", bits, axis, (int)s.size[axis],
+         order, bound);
+    ff_prefilter prefilter = ff_prefilter_make(1, order, bound);
+    prefilter.axis[0] = axis;
+    array *field = random_array(s, bits, (layout){C_ORDER, false, reach});
+    const bool in_place = order > 1 && one_in(2);
+    array *out = in_place ? field : random_array(s, bits, (layout){C_ORDER, false, 0});
+    expect_prefilter(out, field, &prefilter);
+}
+
+/* Shared memory holds 12288 floats: one whole line, three interleaved ones, or a sector's worth. */
+CUDA_TEST(lines_are_filtered_whole_or_in_chunks) {
+    if (target.is_deterministic) return;
+    const int widths[] = {1, 3, 8};
+    for (int trial = 0; trial < 8 * LENGTH(widths); trial++) {
+        const int bits = trial & 1 ? 64 : 32, width = widths[trial / 8];
+        const int together = width == 8 ? 256 / bits : width;
+        const int length = 12288 * 32 / bits / together - 1 + (trial & 2);
+        const ff_bound bound = trial & 4 ? FF_BOUND_DFT : random_int(0, FF_BOUND_DFT - 1);
+        const shape s = width == 8 ? SHAPE(1, length, 35) : SHAPE(2, length, width);
+        check_lines(s, 1, bits, random_int(2, FF_MAX_ORDER), bound, 0);
+    }
+}
+
+static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
+    const shape field = {ndim, {5, 5, 5}}, points = {ndim, {2, 2, 2}};
+    const operation ops[] = {PULL, HESS, PULL_BACKWARD, GRAD_BACKWARD};
+    const source sources[] = {GRID, AFFINE_GRID, AFFINE_ALONE};
+    recipe r = float32_recipe(PULL, field, points, order);
+    r.bits = bits;
+    r.reach = reach;
+    r.far_role = FIELD;
+    for (int bound = 0; bound < FF_BOUND_COUNT; bound++) {
+        r.sampling = ff_sampling_make(order, bound);
+        check_recipe(&r);
+    }
+    for (int i = 0; i < LENGTH(ops) * LENGTH(sources); i++) {
+        r.op = ops[i / LENGTH(sources)];
+        r.source = sources[i % LENGTH(sources)];
+        r.far_role = is_backward(r.op) ? VALUES : FIELD;
+        check_recipe(&r);
+    }
+    check_lines(field, 0, bits, order, FF_BOUND_DCT2, reach);
+}
+
+CUDA_TEST(every_kernel_is_launched) {
+    const int orders = target.is_deterministic ? 2 : FF_MAX_ORDER + 1;
+    for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
+        for (int order = 0; order < orders; order++)
+            for (int variant = 0; variant < 4; variant++)
+                check_kernels_of(ndim, order, variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
+#ifdef CUDA_HOST
+    /* Where every order or boundary is static, nothing in one dimension takes the run-time leaf. */
+    const bool all_static = strstr(ff_build_options(), "0 1 2 3 4 5 6 7") ||
+                            strstr(ff_build_options(), "dct1 dct2 dft dst1 dst2 replicate zero");
+    const char *missed = cuda_host_unlaunched_kernel();
+    if (target.is_deterministic && !all_static) EXPECT(!missed, "%s was not launched", missed);
+#endif
+}
