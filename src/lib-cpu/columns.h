@@ -65,10 +65,7 @@ FF_INLINE void ff_load_packed(const ff_real *from, int count, int vectors, ff_co
 FF_INLINE void ff_store_packed(ff_real *to, int count, int vectors, const ff_column *columns,
                                int first) {
     for (int v = first; v < first + vectors; v++, to += count * FF_LANES) {
-        ff_real *strips[FF_STRIPS];
         ff_vec x[3];
-        FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++) strips[s] = to + s * count * FF_STRIP;
         FF_UNROLL
         for (int c = 0; c < count; c++) x[c] = columns[c].vec[v];
         if (count == 1) {
@@ -76,6 +73,9 @@ FF_INLINE void ff_store_packed(ff_real *to, int count, int vectors, const ff_col
             continue;
         }
         ff_interleave(x, count);
+        ff_real *strips[FF_STRIPS];
+        FF_UNROLL
+        for (int s = 0; s < FF_STRIPS; s++) strips[s] = to + s * count * FF_STRIP;
         FF_UNROLL
         for (int c = 0; c < count; c++) ff_store_strips(strips, c * FF_STRIP, FF_STRIP, x[c]);
     }

@@ -52,9 +52,7 @@ FF_INLINE void ff_sum_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
     const ff_lookahead *ahead = tile->block->ahead;
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
         const ff_index *offset = &tile->offset[v * FF_LANES];
-        FF_UNROLL
-        for (int i = 0; i < FF_LANES; i += FF_STRIP) ff_prefetch(field + offset[i], ahead->field);
-        ff_prefetch_points(tile, ahead, v);
+        ff_prefetch_ahead(tile, ahead, field, v);
         ff_vec sum[FF_STRIP];
         if (2 * width <= FF_STRIP) {
             ff_sum_narrow_rows(leaf, &rows, field, offset, v, width, sum);

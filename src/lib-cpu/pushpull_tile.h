@@ -50,7 +50,8 @@ FF_INLINE int ff_wide_count(const ff_tile *tile) {
 
 /* Vector v's share of the lookahead. The busiest loops call it, so that memory and arithmetic
  * overlap; prefetches issued all at once would only wait for one another. */
-FF_INLINE void ff_prefetch_points(const ff_tile *tile, const ff_lookahead *ahead, ptrdiff_t v) {
+FF_INLINE void ff_prefetch_ahead(const ff_tile *tile, const ff_lookahead *ahead,
+                                 const ff_real *field, ptrdiff_t v) {
     enum { LINES = (FF_MAX_DIM * FF_VECTOR_BYTES + 63) / 64 };
     _Static_assert(LINES * FF_BLOCK_VECTORS <= FF_LOOKAHEAD_LINES, "every vector has its lines");
     FF_UNROLL
@@ -58,6 +59,9 @@ FF_INLINE void ff_prefetch_points(const ff_tile *tile, const ff_lookahead *ahead
         ff_prefetch(tile->coords, ahead->coords[v * LINES + i]);
         ff_prefetch(tile->values, ahead->values[v * LINES + i]);
     }
+    FF_UNROLL
+    for (int i = 0; i < FF_LANES; i += FF_STRIP)
+        ff_prefetch(field + tile->offset[v * FF_LANES + i], ahead->field);
 }
 
 FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {

@@ -1,4 +1,4 @@
-/* pushpull: adding to the rows of the windows. */
+/* pushpull: adding to the windows, the transpose of pushpull_read.h. */
 #ifndef FF_CPU_PUSHPULL_WRITE_H
 #define FF_CPU_PUSHPULL_WRITE_H
 
@@ -6,96 +6,134 @@
 
 /* A load that overlaps a recent store, but not exactly, waits for that store to reach the cache.
  * Neighbouring points do just that, so points are taken this far apart. */
-#define FF_SCATTER_STRIDE 8
+enum { FF_SCATTER_STRIDE = FF_LANES > 8 ? FF_LANES : 8 };
 
-FF_INLINE void ff_add_to_plane(const ff_rows *rows, ff_real *plane, int width,
-                               const ff_strip *lines, ff_real weight) {
-    for (int b = 0; b < rows->lines; b++) {
-        ff_real *to = plane + rows->line_step[b];
-        ff_store_strip(to, width, ff_strip_madd(lines[b], weight, ff_load_strip(to, width)));
+/* Element e of a strip of a row receives value[e] * weight[e], times the row's own weight. */
+typedef struct {
+    const ff_column *value[FF_STRIP], *weight[FF_STRIP];
+} ff_strip_source;
+
+/* What the points add to a strip, each one's elements together. A narrow strip in a window of few
+ * rows has its products for every row, which vectors form faster. Any other has one list, yet to be
+ * weighted. */
+#define FF_FEW_ROWS 4
+typedef union {
+    ff_strip unweighted[FF_BLOCK_POINTS];
+    ff_real by_row[FF_FEW_ROWS][FF_BLOCK_POINTS * FF_STRIP / 2];
+} ff_shares;
+
+FF_INLINE bool ff_shares_by_row(ff_leaf leaf, int width) {
+    return 2 * width <= FF_STRIP && (leaf.order == 0 || leaf.order == 1);
+}
+
+/* Stores vectors that hold `width` elements of each point. It overwrites x. */
+FF_INLINE void ff_store_shares(ff_real *to, int width, ff_vec *x) {
+    if (width == FF_STRIP) ff_transpose(x);
+    if (width > 1 && width < FF_STRIP) ff_interleave(x, width);
+    FF_UNROLL
+    for (int j = 0; j < width; j++) ff_store(to + j * FF_LANES, x[j]);
+}
+
+/* The place that this gives to a point, since elements never leave their strip. */
+FF_INLINE size_t ff_share_place(size_t point, size_t width) {
+    const size_t per_strip = FF_STRIP / width, lane = point % FF_LANES, j = lane % FF_STRIP;
+    return point - lane + (j / per_strip * FF_STRIPS + lane / FF_STRIP) * per_strip + j % per_strip;
+}
+
+FF_INLINE void ff_find_shares(ff_leaf leaf, const ff_tile *tile, const ff_rows *rows,
+                              const ff_strip_source *source, int width, ff_shares *shares) {
+    const bool by_row = ff_shares_by_row(leaf, width);
+    const ff_strip_source from = *source;
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        ff_vec x[FF_STRIP] = {0};
+        FF_UNROLL
+        for (int e = 0; e < width; e++) x[e] = from.value[e]->vec[v] * from.weight[e]->vec[v];
+        if (!by_row) ff_store_shares((ff_real *)&shares->unweighted[v * FF_LANES], FF_STRIP, x);
+        for (int row = 0; by_row && row < rows->planes * rows->lines; row++) {
+            ff_vec weight = rows->plane_weight[row / rows->lines].vec[v];
+            if (leaf.ndim == 3) weight *= rows->line_weight[row % rows->lines].vec[v];
+            ff_vec products[FF_STRIP] = {x[0] * weight, x[1] * weight};
+            ff_store_shares(&shares->by_row[row][v * FF_LANES * width], width, products);
+        }
     }
 }
 
-/* Adds each point's strip to every row of its window that lies in the slab. */
-FF_INLINE void ff_add_strips(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
-                             int width, const ff_strip *strips, ff_slab slab) {
+/* Adds point i's shares to planes [begin, end) of its window. */
+FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares *shares, int width,
+                             ptrdiff_t i, size_t place, ff_real *window, int64_t begin,
+                             int64_t end) {
+    const bool by_row = ff_shares_by_row(leaf, width);
+    ff_strip lines[FF_MAX_TAPS];
+    for (int b = 0; !by_row && b < rows->lines; b++)
+        lines[b] = leaf.ndim == 3 ? shares->unweighted[place] * rows->line_weight[b].at[i]
+                                  : shares->unweighted[place];
+    for (int64_t a = begin; a < end; a++) {
+        const ff_real weight = rows->plane_weight[a].at[i];
+        ff_real *plane = window + rows->plane_step[a];
+        if (!by_row) FF_OPAQUE(plane);
+        for (int b = 0; b < rows->lines; b++) {
+            ff_real *to = plane + rows->line_step[b];
+            const ff_strip old = ff_load_strip(to, width);
+            ff_store_strip(
+                to, width,
+                by_row ? old + ff_load_strip(&shares->by_row[a * rows->lines + b][place * width],
+                                             width)
+                       : ff_strip_madd(lines[b], weight, old));
+        }
+    }
+}
+
+/* Adds to one strip of every row of the windows that lies in the slab. */
+FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
+                            const ff_strip_source *source, int width, ff_slab slab) {
     ff_rows rows;
+    ff_shares shares;
     ff_rows_of(leaf, tile, term, &rows);
+    ff_find_shares(leaf, tile, &rows, source, width, &shares);
     const ff_lookahead *ahead = tile->block->ahead;
-    const ptrdiff_t slots = tile->vectors * FF_LANES, plane_step = tile->job->field.axis[0];
+    const ptrdiff_t vectors = tile->vectors;
     const int64_t thickness = slab.end - slab.begin;
     const uint64_t whole_windows = (uint64_t)ff_max(thickness - rows.planes + 1, 0);
     for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {
-        for (ptrdiff_t v = start; v < tile->vectors; v += FF_SCATTER_STRIDE) {
-            ff_prefetch_points(tile, ahead, v);
-            FF_UNROLL
-            for (int i = 0; i < FF_LANES; i += FF_STRIP)
-                ff_prefetch(field + tile->offset[v * FF_LANES + i], ahead->field);
-        }
-        for (ptrdiff_t i = start; i < slots; i += FF_SCATTER_STRIDE) {
+        for (ptrdiff_t v = start; v < vectors; v += FF_SCATTER_STRIDE)
+            ff_prefetch_ahead(tile, ahead, field, v);
+        size_t place = ff_share_place(start, ff_shares_by_row(leaf, width) ? width : FF_STRIP);
+        for (ptrdiff_t i = start; i < vectors * FF_LANES;
+             i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE) {
             const int64_t depth = tile->plane[i] - slab.begin;
             ff_real *window = field + tile->offset[i];
-            ff_strip lines[FF_MAX_TAPS];
-            for (int b = 0; b < rows.lines; b++)
-                lines[b] = leaf.ndim == 3 ? strips[i] * rows.line_weight[b].at[i] : strips[i];
             if (leaf.order != FF_ORDER_ANY &&
                 __builtin_expect((uint64_t)depth < whole_windows, 1)) {
-                for (int a = 0; a < rows.planes; a++)
-                    ff_add_to_plane(&rows, window + a * plane_step, width, lines,
-                                    rows.plane_weight[a].at[i]);
-                continue;
+                ff_add_shares(leaf, &rows, &shares, width, i, place, window, 0, rows.planes);
+            } else if (depth > -rows.planes && depth < thickness) {
+                ff_add_shares(leaf, &rows, &shares, width, i, place, window, ff_max(-depth, 0),
+                              ff_min(thickness - depth, rows.planes));
             }
-            for (int64_t a = ff_max(-depth, 0); a < ff_min(thickness - depth, rows.planes); a++)
-                ff_add_to_plane(&rows, window + a * plane_step, width, lines,
-                                rows.plane_weight[a].at[i]);
         }
     }
 }
 
-/* Each point's values times its weights on the last axis, for `width` elements of a row. */
-FF_INLINE void ff_make_strips(ff_leaf leaf, const ff_tile *tile, const ff_term *term, int channel,
-                              int group, int element, int width, ff_strip *strips) {
-    const ff_column *value[FF_STRIP], *weight[FF_STRIP];
-    FF_UNROLL
-    for (int j = 0; j < FF_STRIP; j++) {
-        const int e = element + (j < width ? j : 0);
-        value[j] = &term->values[(channel + e % group) * term->pitch];
-        weight[j] = &term->weight[leaf.ndim - 1][e / group];
-    }
-    for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
-        ff_vec x[FF_STRIP];
-        FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) x[j] = value[j]->vec[v] * weight[j]->vec[v];
-        ff_transpose(x);
-        ff_real *to[FF_STRIPS];
-        FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++) to[s] = (ff_real *)&strips[v * FF_LANES + s * FF_STRIP];
-        FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) ff_store_strips(to, j * FF_STRIP, FF_STRIP, x[j]);
-    }
-}
-
-/* Adds term->values to the field: the transpose of ff_read_windows. */
+/* Adds term->values to the field. */
 FF_INLINE void ff_write_windows(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
                                 ff_slab slab) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
-    ff_strip strips[FF_BLOCK_POINTS];
     for (int first = 0; first < term->channels; first += row.group) {
-        for (int run = 0; run < row.runs; run++) {
-            for (int e = 0; e < row.length; e += FF_STRIP) {
-                const int width = (int)ff_min(row.length - e, FF_STRIP);
-                ff_real *to = ff_run_start(leaf, tile, term, first, run) + e;
-                ff_make_strips(leaf, tile, term, first, row.group, run * row.length + e, width,
-                               strips);
-                if (width == FF_STRIP) {
-                    ff_add_strips(leaf, tile, term, to, FF_STRIP, strips, slab);
-                } else if (width == 1) {
-                    ff_add_strips(leaf, tile, term, to, 1, strips, slab);
-                } else if (width == 2 && FF_STRIP > 2) {
-                    ff_add_strips(leaf, tile, term, to, 2, strips, slab);
-                } else if (FF_STRIP > 3) {
-                    ff_add_strips(leaf, tile, term, to, 3, strips, slab);
+        for (int run = 0, tap = 0, c = 0; run < row.runs; run++) {
+            for (int done = 0; done < row.length; done += FF_STRIP) {
+                const int width = (int)ff_min(row.length - done, FF_STRIP);
+                ff_strip_source source = {0};
+                for (int e = 0; e < width; e++) {
+                    source.value[e] = &term->values[(first + c) * term->pitch];
+                    source.weight[e] = &term->weight[leaf.ndim - 1][tap];
+                    if (++c == row.group) c = 0, tap++;
                 }
+                ff_real *to = ff_run_start(leaf, tile, term, first, run) + done;
+                if (width == FF_STRIP) ff_add_strip(leaf, tile, term, to, &source, FF_STRIP, slab);
+                if (width == 1) ff_add_strip(leaf, tile, term, to, &source, 1, slab);
+                if (width == 2 && FF_STRIP > 2)
+                    ff_add_strip(leaf, tile, term, to, &source, 2, slab);
+                if (width == 3 && FF_STRIP > 3)
+                    ff_add_strip(leaf, tile, term, to, &source, 3, slab);
             }
         }
     }

@@ -177,10 +177,12 @@ FF_INLINE ff_vec ff_load_strips(const ff_real *const from[FF_STRIPS], ptrdiff_t 
 
 FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, int width,
                                ff_vec v) {
-#if FF_REAL_BITS == 32
-#define STRIP(s, v) __builtin_shufflevector(v, v, 4 * (s), 4 * (s) + 1, 4 * (s) + 2, 4 * (s) + 3)
+#if FF_VECTOR_BYTES == 64
+#define STRIP(s, v) (ff_strip) _mm512_extractf32x4_ps((__m512)(v), s)
+#elif FF_VECTOR_BYTES == 32
+#define STRIP(s, v) (ff_strip) _mm256_extractf128_ps((__m256)(v), s)
 #else
-#define STRIP(s, v) __builtin_shufflevector(v, v, 2 * (s), 2 * (s) + 1)
+#define STRIP(s, v) v
 #endif
     const ff_strip strips[FF_STRIPS] = {FF_EACH_STRIP(STRIP, v)};
 #undef STRIP

@@ -71,6 +71,10 @@ FF_INLINE void ff_prefetch(const void *base, ptrdiff_t bytes) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 2);
 }
 
+/* Hides where a pointer came from. Otherwise gcc adds up every row's offset before a loop, and then
+ * has to fetch each from the stack. */
+#define FF_OPAQUE(pointer) __asm__("" : "+r"(pointer))
+
 /* 0, 1, 2, ... */
 FF_INLINE ff_vec ff_iota(void) {
     static const ff_real numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

@@ -38,15 +38,17 @@ static ff_status check_type(const DLTensor *tensor, const char *name) {
 }
 
 /* Empty axes count as 1 towards the limit, so that no product of sizes can overflow. */
-static ff_status count_elements(ff_array *array) {
+static ff_status count_elements(ff_array *array, bool *is_dense) {
     int64_t product = 1;
     bool empty = false;
-    array->fits_32_bits = true;
+    array->fits_32_bits = *is_dense = true;
     for (int back = 1; back <= array->rank; back++) {
         const int64_t size = ff_size(array, back);
         if (size < 0)
             return FF_FAIL(FF_ERROR_SHAPE, "%s: shape %s has a negative size", array->name,
                            ff_shape_of(array).text);
+        const int64_t *strides = array->tensor->strides;
+        *is_dense &= !strides || size == 1 || strides[array->rank - back] == product;
         if (__builtin_mul_overflow(product, ff_max(size, 1), &product) || product > FF_MAX_ELEMENTS)
             return FF_FAIL(FF_ERROR_SHAPE, "%s: shape %s is past the limit of 2^48 elements",
                            array->name, ff_shape_of(array).text);
@@ -57,10 +59,9 @@ static ff_status count_elements(ff_array *array) {
     return FF_OK;
 }
 
-static ff_status find_span(ff_array *array) {
-    int64_t below = 0, above = array->count - 1;
-    if (array->tensor->strides) above = 0;
-    for (int back = 1; array->tensor->strides && back <= array->rank; back++) {
+static ff_status find_span(ff_array *array, bool is_dense) {
+    int64_t below = 0, above = is_dense ? array->count - 1 : 0;
+    for (int back = 1; !is_dense && back <= array->rank; back++) {
         int64_t reach = 0;
         if (__builtin_mul_overflow(ff_size(array, back) - 1, ff_stride(array, back), &reach) ||
             reach <= -FF_MAX_ELEMENTS || reach >= FF_MAX_ELEMENTS ||
@@ -77,7 +78,7 @@ static ff_status find_span(ff_array *array) {
 
 /* Each stride must step over all that the smaller strides reach. */
 static ff_status check_no_self_overlap(const ff_array *array) {
-    for (int back = 1; array->tensor->strides && back <= array->rank; back++) {
+    for (int back = 1; back <= array->rank; back++) {
         if (ff_size(array, back) == 1) continue;
         const int64_t stride = ff_abs(ff_stride(array, back));
         int64_t reach = 0;
@@ -110,7 +111,8 @@ ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *nam
     array->bits = tensor->dtype.bits;
     array->is_output = usage & FF_OUTPUT;
     FF_TRY(ff_device_resolve(&array->device, name));
-    FF_TRY(count_elements(array));
+    bool is_dense = false; /* in C order, with no gaps */
+    FF_TRY(count_elements(array, &is_dense));
     if (array->count == 0) return FF_OK;
 
     if (!tensor->data) return FF_FAIL(FF_ERROR_ARGUMENT, "%s: data is NULL", name);
@@ -118,8 +120,8 @@ ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *nam
     if ((uintptr_t)array->data & (array->bits / 8 - 1))
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s: data is not aligned to its %d-byte elements", name,
                        array->bits / 8);
-    FF_TRY(find_span(array));
-    return array->is_output ? check_no_self_overlap(array) : FF_OK;
+    FF_TRY(find_span(array, is_dense));
+    return array->is_output && !is_dense ? check_no_self_overlap(array) : FF_OK;
 }
 
 static const char *device_name(DLDevice device) {
