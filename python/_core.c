@@ -73,9 +73,26 @@ static bool add_operand(operands *all, PyObject *object, bool writable) {
     return managed || object == Py_None;
 }
 
-static int read_context(PyObject *object, ff_context **ctx) {
-    *ctx = object == Py_None ? NULL : PyCapsule_GetPointer(object, CONTEXT_CAPSULE);
-    return *ctx || object == Py_None;
+/* A context in use by one call. The capsule's own context pointer marks it, under the GIL. */
+typedef struct {
+    PyObject *capsule;
+    ff_context *ctx;
+} lease;
+
+static int lease_context(PyObject *object, lease *l) {
+    if (object == Py_None) return true;
+    l->ctx = PyCapsule_GetPointer(object, CONTEXT_CAPSULE);
+    if (!l->ctx) return false;
+    if (PyCapsule_GetContext(object)) {
+        PyErr_SetString(PyExc_RuntimeError, "the context is in use by another thread");
+        return false;
+    }
+    l->capsule = object;
+    return PyCapsule_SetContext(object, l) == 0;
+}
+
+static void end_lease(lease *l) {
+    if (l->capsule) (void)PyCapsule_SetContext(l->capsule, NULL);
 }
 
 static int read_sampling(PyObject *object, ff_sampling *s) {
@@ -126,18 +143,19 @@ static PyObject *call_pushpull(pushpull_function *function, int outputs, int inp
     const int tensors = outputs + inputs;
     if (count != tensors + 3)
         return PyErr_Format(PyExc_TypeError, "got %zd arguments, expected %d", count, tensors + 3);
-    ff_context *ctx = NULL;
+    __attribute__((cleanup(end_lease))) lease context = {0};
     ff_coords at;
     ff_sampling sampling;
     __attribute__((cleanup(release_operands))) operands all;
     all.count = 0;
-    if (!read_context(args[0], &ctx) || !read_sampling(args[tensors + 2], &sampling)) return NULL;
+    if (!lease_context(args[0], &context) || !read_sampling(args[tensors + 2], &sampling))
+        return NULL;
     for (int i = 0; i < tensors; i++)
         if (!add_operand(&all, args[1 + i], i < outputs)) return NULL;
     if (!read_coords(args[tensors + 1], &all, &at)) return NULL;
 
     PyThreadState *thread = PyEval_SaveThread();
-    const ff_status status = function(ctx, all.tensor, &at, &sampling);
+    const ff_status status = function(context.ctx, all.tensor, &at, &sampling);
     PyEval_RestoreThread(thread);
     return result_of(status);
 }
@@ -162,19 +180,19 @@ static bool read_filtered_axes(PyObject *axes, ff_prefilter *prefilter) {
 }
 
 static PyObject *py_spline_coeff(PyObject *Py_UNUSED(module), PyObject *args) {
-    ff_context *ctx = NULL;
+    __attribute__((cleanup(end_lease))) lease context = {0};
     PyObject *out = NULL, *field = NULL, *axes = NULL;
     ff_prefilter prefilter = ff_prefilter_make(0, 0, FF_BOUND_ZERO);
     __attribute__((cleanup(release_operands))) operands all;
     all.count = 0;
-    if (!PyArg_ParseTuple(args, "O&OOO!p", read_context, &ctx, &out, &field, &PyTuple_Type, &axes,
-                          &prefilter.transpose) ||
+    if (!PyArg_ParseTuple(args, "O&OOO!p", lease_context, &context, &out, &field, &PyTuple_Type,
+                          &axes, &prefilter.transpose) ||
         !read_filtered_axes(axes, &prefilter) || !add_operand(&all, out, true) ||
         !add_operand(&all, field, false))
         return NULL;
 
     PyThreadState *thread = PyEval_SaveThread();
-    const ff_status status = ff_spline_coeff(ctx, all.tensor[0], all.tensor[1], &prefilter);
+    const ff_status status = ff_spline_coeff(context.ctx, all.tensor[0], all.tensor[1], &prefilter);
     PyEval_RestoreThread(thread);
     return result_of(status);
 }
@@ -202,8 +220,9 @@ static PyObject *py_context(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyObject *py_threads(PyObject *Py_UNUSED(module), PyObject *object) {
-    ff_context *ctx = NULL;
-    return read_context(object, &ctx) ? PyLong_FromLong(ff_context_get_threads(ctx)) : NULL;
+    __attribute__((cleanup(end_lease))) lease context = {0};
+    return lease_context(object, &context) ? PyLong_FromLong(ff_context_get_threads(context.ctx))
+                                           : NULL;
 }
 
 static PyObject *py_bound(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -65,6 +65,35 @@ FF_INLINE void ff_add_to_d_affine(const ff_pushpull_job *job, int ndim, ff_index
                            true);
 }
 
+/* A row of the affine is always summed as (a0 x0 + a1 x1) + (a2 x2 + t), in the caller's order of
+ * components and with no fused operation. An ulp decides the side of a knot, and that must not
+ * depend on layout or back end. This is that sum with one component left open. */
+typedef struct {
+    double partner, other_pair;
+} ff_affine_rest;
+
+FF_INLINE ff_affine_rest ff_affine_rest_of(const ff_pushpull_job *job, int ndim, const double *row,
+                                           const double *source, int open) {
+    double first_pair = 0, second_pair = row[ndim];
+    FF_UNROLL
+    for (int e = 0; e < ndim; e++) {
+        const double product = e == open ? 0 : ff_product(row[e], source[e]);
+        if (ndim == 3 && job->axis[e].component == 2) {
+            second_pair += product;
+        } else {
+            first_pair += product;
+        }
+    }
+    const bool in_second = ndim == 3 && job->axis[open].component == 2;
+    const ff_affine_rest rest = {in_second ? second_pair : first_pair,
+                                 in_second ? first_pair : second_pair};
+    return rest;
+}
+
+FF_INLINE double ff_affine_finish(ff_affine_rest rest, double entry, double source) {
+    return (ff_product(entry, source) + rest.partner) + rest.other_pair;
+}
+
 typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_fate;
 
 /* Where a point lies. `first` and `u` are set only if it is kept. */
@@ -119,9 +148,9 @@ FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matr
         FF_UNROLL
         for (int d = 0; d < leaf.ndim; d++) {
             origin[d] = 0;
-            x[d] = affine->at[d][leaf.ndim];
-            for (int e = 0; e < leaf.ndim; e++)
-                x[d] += ff_product(affine->at[d][e], site->source[e]);
+            x[d] =
+                ff_affine_finish(ff_affine_rest_of(job, leaf.ndim, affine->at[d], site->source, 0),
+                                 affine->at[d][0], site->source[0]);
         }
     }
     ff_settle(leaf, job, origin, x, site);

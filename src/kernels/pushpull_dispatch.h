@@ -42,7 +42,8 @@ typedef struct {
 } ff_field_axis;
 
 /* No count is 0. Field axes and point axes are each sorted by stride, the smallest last; unused
- * point axes come first, with size 1. No output has a batch stride of 0 when batch > 1. */
+ * point axes come first, with size 1. An output with a batch stride of 0 is summed over the batch,
+ * if the back end can. */
 typedef struct {
     ff_pushpull_op op;
     int ndim;

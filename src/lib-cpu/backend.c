@@ -8,7 +8,8 @@ static ff_status enter(int device, int *previous) {
 }
 
 const ff_backend *ff_cpu_backend(void) {
-    static const ff_backend backend = {.enter = enter,
+    static const ff_backend backend = {.sums_batch = true,
+                                       .enter = enter,
                                        .reserve_pushpull = ff_cpu_reserve_pushpull,
                                        .clear = ff_cpu_clear,
                                        .pushpull = ff_cpu_pushpull,

@@ -20,6 +20,19 @@ static void gather_blocks(void *state, int64_t begin, int64_t end) {
     gather_range(state, begin, end, NULL);
 }
 
+/* Whether the batch items add to the same `values` or d_coords. */
+static bool shares_output(const ff_pushpull_job *job) {
+    const ff_view *output = ff_op_reaches_coords(job->op) ? &job->d_coords : &job->values;
+    return job->batch > 1 && output->data && output->batch == 0;
+}
+
+/* Takes the same blocks of every item, in order. */
+static void gather_through_items(void *state, int64_t begin, int64_t end) {
+    const ff_blocks *blocks = state;
+    for (int64_t item = 0; item < blocks->job.batch; item++)
+        gather_range(blocks, item * blocks->blocks + begin, item * blocks->blocks + end, NULL);
+}
+
 typedef struct {
     const ff_blocks *blocks;
     int64_t per_item, first;
@@ -43,17 +56,19 @@ static void gather_with_d_affine(const ff_blocks *blocks) {
     parts p;
     p.blocks = blocks;
     p.per_item = ff_min(blocks->blocks, PARTS_AT_ONCE);
-    const int64_t items_at_once = PARTS_AT_ONCE / p.per_item;
+    const int64_t items_at_once = shares_output(job) ? 1 : PARTS_AT_ONCE / p.per_item;
+    ff_matrix sum = {0};
     for (int64_t item = 0; item < job->batch; item += items_at_once) {
         const int64_t items = ff_min(items_at_once, job->batch - item);
         p.first = item * p.per_item;
         ff_parallel_for(blocks->threads, items * p.per_item, gather_parts, &p);
         for (int64_t i = 0; i < items; i++) {
-            ff_matrix sum = {0};
             for (int64_t part = i * p.per_item; part < (i + 1) * p.per_item; part++)
                 for (int d = 0; d < job->ndim; d++)
                     for (int e = 0; e <= job->ndim; e++) sum.at[d][e] += p.sum[part].at[d][e];
+            if (job->d_affine.batch == 0 && item + i + 1 < job->batch) continue;
             ff_add_to_d_affine(job, job->ndim, item + i, &sum);
+            sum = (ff_matrix){0};
         }
     }
 }
@@ -69,11 +84,11 @@ ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
     ff_blocks blocks;
     ff_blocks_plan(&blocks, ctx, job);
     if (ff_op_scatters(job->op)) {
-        /* Only another thread's ff_set_isa can have changed the plan since it was reserved for. */
-        if (ff_scatter_workspace_bytes(&blocks) > ctx->host_workspace_bytes) blocks.threads = 1;
-        ff_scatter_blocks(&blocks, ctx->host_workspace);
+        ff_scatter_blocks(&blocks, ctx->host_workspace, ctx->host_workspace_bytes);
     } else if (job->d_affine.data) {
         gather_with_d_affine(&blocks);
+    } else if (shares_output(job)) {
+        ff_parallel_for(blocks.threads, blocks.blocks, gather_through_items, &blocks);
     } else {
         ff_parallel_for(blocks.threads, job->batch * blocks.blocks, gather_blocks, &blocks);
     }

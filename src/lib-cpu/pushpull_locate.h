@@ -133,33 +133,41 @@ FF_INLINE void ff_split_wide(ff_tile *tile, ff_splitter axis, ptrdiff_t w, const
     axis.u->narrowed[w] = __builtin_convertvector(u, ff_narrowed);
 }
 
-/* Along a row of points, a row of an affine alone is a constant plus a multiple of the index. */
+/* These two sum as ff_affine_finish does. With an affine alone, a row of points moves one index. */
 FF_INLINE void ff_split_affine_alone(ff_tile *tile, ff_splitter axis, const double *matrix) {
-    const int ndim = tile->job->ndim;
+    const ff_pushpull_job *job = tile->job;
     const ptrdiff_t count = ff_wide_count(tile),
                     row_count = ff_row_slots(tile->block) / FF_WIDE_LANES;
     const ff_wide first_index = (double)tile->block->at[2] + ff_wide_iota();
     for (ptrdiff_t w = 0, row = 0; w < count; row++) {
-        double constant = matrix[ndim], slope = 0;
-        for (int e = 0; e < ndim; e++) {
-            const int a = tile->job->axis[e].point_axis;
-            if (a == 2) slope = matrix[e];
-            if (a < 2) constant += matrix[e] * (double)(tile->block->at[a] + a * row);
+        double source[FF_MAX_DIM] = {0};
+        int moving = 0;
+        for (int e = 0; e < job->ndim; e++) {
+            const int a = job->axis[e].point_axis;
+            source[e] = (double)(tile->block->at[a] + (a == 1 ? row : 0));
+            if (a == 2) moving = e;
         }
+        const ff_affine_rest rest = ff_affine_rest_of(job, job->ndim, matrix, source, moving);
+        const double entry = matrix[moving];
         ff_wide index = first_index;
         for (const ptrdiff_t end = w + row_count; w < end; w++, index += FF_WIDE_LANES)
-            ff_split_wide(tile, axis, w, NULL, constant + slope * index);
+            ff_split_wide(tile, axis, w, NULL, (entry * index + rest.partner) + rest.other_pair);
     }
 }
 
 FF_INLINE void ff_split_affine(ff_tile *tile, ff_splitter axis, const double *matrix, int ndim) {
-    double row[FF_MAX_DIM + 1];
-    memcpy(row, matrix, (ndim + 1) * sizeof *row);
+    const ff_wide_column *x[FF_MAX_DIM] = {tile->source, tile->source, tile->source};
+    double entry[FF_MAX_DIM] = {0};
+    const double translation = matrix[ndim];
+    for (int e = 0; e < ndim; e++) {
+        x[tile->job->axis[e].component] = &tile->source[e];
+        entry[tile->job->axis[e].component] = matrix[e];
+    }
     for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++) {
-        ff_wide x = ff_wide_splat(row[ndim]);
-        FF_UNROLL
-        for (int e = 0; e < ndim; e++) x += row[e] * tile->source[e].vec[w];
-        ff_split_wide(tile, axis, w, NULL, x);
+        ff_wide first_pair = entry[0] * x[0]->vec[w], second_pair = ff_wide_splat(translation);
+        if (ndim > 1) first_pair += entry[1] * x[1]->vec[w];
+        if (ndim > 2) second_pair += entry[2] * x[2]->vec[w];
+        ff_split_wide(tile, axis, w, NULL, first_pair + second_pair);
     }
 }
 

@@ -84,16 +84,6 @@ static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affi
 FF_PUSHPULL_LEAVES(POINT_LEAF)
 const ff_point_leaf FF_VARIANT(ff_point_leaves, scalar)[] = {FF_PUSHPULL_LEAVES(POINT_SLOT)};
 
-static void store_terms(const ff_pushpull_job *job, ff_point point, ff_index channel,
-                        const ff_real *terms) {
-    const int derivative = ff_op_derivative(job->op);
-    for (int t = 0; t < ff_term_count(job->ndim, derivative); t++) {
-        ff_real *value = (ff_real *)job->values.data +
-                         ff_value_offset(job, job->ndim, derivative, point, channel, t);
-        *value = job->accumulate ? *value + terms[t] : terms[t];
-    }
-}
-
 static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
                          const ff_matrix *affine, ff_point point, ff_matrix *d_affine) {
     const int derivative = ff_op_derivative(job->op);
@@ -105,7 +95,7 @@ static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
         leaf->gather(job, affine, point, channels, &site, terms);
         for (int c = 0; c < channels.count; c++) {
             if (!ff_op_reaches_coords(job->op)) {
-                store_terms(job, point, channels.first + c, terms[c]);
+                ff_store_values(job, job->ndim, derivative, point, channels.first + c, terms[c]);
             } else if (site.fate != FF_POINT_DROPPED) {
                 ff_load_values(job, job->ndim, derivative - 1, point, channels.first + c, values);
                 ff_chain(job->ndim, derivative, terms[c], values, dx);

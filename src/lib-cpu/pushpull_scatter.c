@@ -11,10 +11,10 @@ typedef struct {
     uint16_t begin, end;
 } reach;
 
-/* The scatter of one batch item. */
+/* The scatter onto one field. */
 typedef struct {
     const ff_blocks *blocks;
-    int64_t first_block;
+    int64_t first_block, block_count;
     int64_t group_size, groups;
     int64_t bin_size;
     reach *reaches;
@@ -30,28 +30,33 @@ static void scatter_range(const ff_blocks *blocks, int64_t begin, int64_t end, f
     }
 }
 
-static void scatter_items(void *state, int64_t begin, int64_t end) {
+/* The batch items have a field each, or else all add to one. */
+static int64_t count_fields(const ff_blocks *blocks) {
+    return blocks->job.field.batch ? blocks->job.batch : 1;
+}
+
+static int64_t blocks_per_field(const ff_blocks *blocks) {
+    return blocks->job.field.batch ? blocks->blocks : blocks->job.batch * blocks->blocks;
+}
+
+static void scatter_fields(void *state, int64_t begin, int64_t end) {
     const ff_blocks *blocks = state;
     const ff_slab whole = {0, blocks->job.axis[0].size};
-    scatter_range(blocks, begin * blocks->blocks, end * blocks->blocks, whole);
+    scatter_range(blocks, begin * blocks_per_field(blocks), end * blocks_per_field(blocks), whole);
 }
 
-/* Whole batch items share the work well enough, or one item is too small to cut. */
-static bool items_suffice(const ff_blocks *blocks) {
-    const int64_t batch = blocks->job.batch;
-    return batch % blocks->threads == 0 || batch >= 4 * (int64_t)blocks->threads ||
-           blocks->blocks < 4 * (int64_t)blocks->threads || blocks->job.axis[0].size == 1;
-}
-
-static int64_t blocks_per_group(const ff_blocks *blocks) {
-    int64_t elements = blocks->job.channels;
-    for (int d = 0; d < blocks->job.ndim; d++) elements *= blocks->job.axis[d].size;
-    return ff_ceil_div(blocks->blocks, elements);
+/* Whole fields share the work well enough, or one is too small to cut. */
+static bool fields_suffice(const ff_blocks *blocks) {
+    const int64_t fields = count_fields(blocks), threads = blocks->threads;
+    return fields % threads == 0 || fields >= 4 * threads || blocks_per_field(blocks) < 8 ||
+           blocks->job.axis[0].size == 1;
 }
 
 size_t ff_scatter_workspace_bytes(const ff_blocks *blocks) {
-    if (items_suffice(blocks)) return 0;
-    return (size_t)ff_ceil_div(blocks->blocks, blocks_per_group(blocks)) * sizeof(reach);
+    if (fields_suffice(blocks)) return 0;
+    int64_t elements = blocks->job.channels;
+    for (int d = 0; d < blocks->job.ndim; d++) elements *= blocks->job.axis[d].size;
+    return (size_t)ff_min(blocks_per_field(blocks), elements) * sizeof(reach);
 }
 
 /* The planes that the taps from low to high fold onto. */
@@ -87,7 +92,7 @@ static void find_reaches(void *state, int64_t begin, int64_t end) {
     ff_cursor cursor = ff_blocks_seek(blocks, s->first_block + begin * s->group_size);
     for (int64_t group = begin; group < end; group++) {
         ff_slab all = {blocks->job.axis[0].size, 0};
-        for (int64_t left = ff_min(s->group_size, blocks->blocks - group * s->group_size);
+        for (int64_t left = ff_min(s->group_size, s->block_count - group * s->group_size);
              left--;) {
             ff_block block;
             if (!ff_blocks_next(blocks, &cursor, &block)) continue;
@@ -140,23 +145,24 @@ static void scatter_slabs(void *state, int64_t begin, int64_t end) {
             while (group < s->groups && reaches_slab(s, group, slab)) group++;
             if (group == first) continue;
             scatter_range(blocks, s->first_block + first * s->group_size,
-                          s->first_block + ff_min(group * s->group_size, blocks->blocks), planes);
+                          s->first_block + ff_min(group * s->group_size, s->block_count), planes);
         }
     }
 }
 
-void ff_scatter_blocks(const ff_blocks *blocks, void *workspace) {
-    if (items_suffice(blocks)) {
-        ff_parallel_for(blocks->threads, blocks->job.batch, scatter_items, (void *)blocks);
+void ff_scatter_blocks(const ff_blocks *blocks, void *workspace, size_t bytes) {
+    if (fields_suffice(blocks) || bytes < sizeof(reach)) {
+        ff_parallel_for(blocks->threads, count_fields(blocks), scatter_fields, (void *)blocks);
         return;
     }
     slabs s = {.blocks = blocks,
-               .group_size = blocks_per_group(blocks),
+               .block_count = blocks_per_field(blocks),
                .bin_size = ff_ceil_div(blocks->job.axis[0].size, MAX_BINS),
                .reaches = workspace};
-    s.groups = ff_ceil_div(blocks->blocks, s.group_size);
-    for (int64_t item = 0; item < blocks->job.batch; item++) {
-        s.first_block = item * blocks->blocks;
+    s.group_size = ff_ceil_div(s.block_count, (int64_t)(bytes / sizeof(reach)));
+    s.groups = ff_ceil_div(s.block_count, s.group_size);
+    for (int64_t field = 0; field < count_fields(blocks); field++) {
+        s.first_block = field * s.block_count;
         ff_parallel_for(blocks->threads, s.groups, find_reaches, &s);
         cut_slabs(&s);
         ff_parallel_for(blocks->threads, blocks->threads, scatter_slabs, &s);

@@ -10,6 +10,7 @@
 /* At most 4 bytes for each element of the field. */
 size_t ff_scatter_workspace_bytes(const ff_blocks *blocks);
 
-void ff_scatter_blocks(const ff_blocks *blocks, void *workspace);
+/* Less workspace than was asked for only makes the threads skip fewer blocks. */
+void ff_scatter_blocks(const ff_blocks *blocks, void *workspace, size_t bytes);
 
 #endif

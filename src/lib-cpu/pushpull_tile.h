@@ -29,7 +29,7 @@ typedef struct {
 
     ff_slots padding; /* no point */
     ff_slots dropped; /* outside the field of view */
-    ff_slots odd;     /* no window: left to the scalar leaf, whose verdict overrides `dropped` */
+    ff_slots odd;     /* no window: left to the scalar leaf */
 
     const ff_pushpull_job *job;
     const ff_block *block;

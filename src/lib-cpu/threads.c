@@ -2,6 +2,9 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "kernels/common.h"
 
@@ -18,7 +21,22 @@ static void note_fork(void) {
     forked = true;
 }
 
+/* The library may also be loaded after the fork. Linux flags a process that has not called exec
+ * since, in the ninth field of this file; the second is a name that ends at the last ')'. */
+static bool was_forked(void) {
+    enum { FORKED_WITHOUT_EXEC = 0x40 };
+    char text[256] = "";
+    FILE *stat = fopen("/proc/self/stat", "re");
+    if (!stat) return false;
+    const bool is_read = fread(text, 1, sizeof text - 1, stat) > 0;
+    (void)fclose(stat);
+    const char *field = is_read ? strrchr(text, ')') : NULL;
+    for (int number = 2; field && number < 9; number++) field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
+}
+
 __attribute__((constructor)) static void watch_for_fork(void) {
+    forked = was_forked();
     (void)pthread_atfork(NULL, NULL, note_fork);
 }
 

@@ -10,10 +10,10 @@
 
 typedef struct {
     ff_point point;
-    ff_index end;                /* of point.at[0] */
-    ff_index origin[FF_MAX_DIM]; /* what ff_point_origin gives where point.at[0] is 0 */
-    float x[FF_MAX_DIM];         /* PLAIN: the point's coordinates, loaded one step early */
-    double base[FF_MAX_DIM];     /* AFFINE: the coordinates of that origin */
+    ff_index end;                    /* of point.at[0] */
+    ff_index origin[FF_MAX_DIM];     /* what ff_point_origin gives where point.at[0] is 0 */
+    float x[FF_MAX_DIM];             /* PLAIN: the point's coordinates, loaded one step early */
+    ff_affine_rest rest[FF_MAX_DIM]; /* AFFINE: the part that the walk does not change */
 } ff_walk;
 
 FF_DEVICE float *ff_plain_component(const ff_pushpull_job *job, const ff_view *view, ff_point point,
@@ -48,19 +48,19 @@ FF_DEVICE void ff_walk_prefetch(ff_form form, const ff_pushpull_job *job, ff_wal
 FF_DEVICE ff_walk ff_walk_start(ff_form form, const ff_pushpull_args *args, const ff_matrix *affine,
                                 ff_index tile) {
     const int ndim = form.leaf.ndim;
-    ff_walk walk = {{(ff_index)blockIdx.y, {0}}, 0, {0}, {0}, {0}};
+    ff_walk walk = {{(ff_index)blockIdx.y, {0}}, 0, {0}, {0}, {{0, 0}}};
     walk.end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, walk.point.at);
     ff_walk_prefetch(form, &args->job, &walk);
     const ff_point start = {0, {0, walk.point.at[1], walk.point.at[2]}};
     FF_UNROLL
     for (int d = 0; d < ndim; d++) walk.origin[d] = ff_point_origin(&args->job.axis[d], start);
     if (form.source != FF_SOURCE_AFFINE) return walk;
+    const double source[FF_MAX_DIM] = {(double)walk.origin[0], (double)walk.origin[1],
+                                       (double)walk.origin[2]};
     FF_UNROLL
-    for (int d = 0; d < ndim; d++) {
-        walk.base[d] = affine->at[d][ndim];
-        for (int e = 0; e < ndim; e++)
-            walk.base[d] += ff_product(affine->at[d][e], (double)walk.origin[e]);
-    }
+    for (int d = 0; d < ndim; d++)
+        walk.rest[d] =
+            ff_affine_rest_of(&args->job, ndim, affine->at[d], source, args->moving_axis);
     return walk;
 }
 
@@ -99,8 +99,8 @@ FF_DEVICE void ff_walk_locate(ff_form form, const ff_pushpull_args *args, const 
             ff_place(form.leaf.order, d, origin[d] + (near ? __float2int_rd(walk->x[d]) : 0),
                      fraction, fraction >= 0.5F, site);
         } else {
-            x[d] = walk->base[d] +
-                   ff_product(affine->at[d][args->moving_axis], (double)walk->point.at[0]);
+            x[d] = ff_affine_finish(walk->rest[d], affine->at[d][args->moving_axis],
+                                    (double)walk->point.at[0]);
             near &= fabs(x[d]) < FF_NEAR;
             const int cell = near ? __double2int_rd(x[d]) : 0;
             ff_place(form.leaf.order, d, cell, (float)(x[d] - cell), x[d] - cell >= 0.5, site);

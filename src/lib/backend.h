@@ -10,6 +10,8 @@
 FF_BEGIN_C
 
 typedef struct {
+    bool sums_batch; /* a pushpull job may have outputs with a batch stride of 0 */
+
     /* Fails if the device cannot run. Otherwise makes it current until leave(*previous). */
     ff_status (*enter)(int device, int *previous);
     void (*leave)(int previous);

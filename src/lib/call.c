@@ -17,7 +17,6 @@ ff_status ff_call_begin(ff_call *call, ff_context *ctx, DLDevice device) {
                        "this library has no CUDA back end: make CUDA=1 adds it");
     FF_TRY(backend->enter(device.device_id, &call->previous_device));
     call->backend = backend;
-    call->defaults.temporary = true;
     call->ctx = ctx ? ctx : &call->defaults;
     return FF_OK;
 }

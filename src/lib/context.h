@@ -11,7 +11,6 @@ FF_BEGIN_C
 struct ff_context {
     int threads;
     bool deterministic;
-    bool temporary; /* stands in for NULL, and ends with the call */
     void *stream;
     ff_allocator host_allocator, cuda_allocator; /* `allocate` is NULL for the default */
     void *host_workspace;

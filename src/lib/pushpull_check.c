@@ -52,8 +52,10 @@ static ff_status check_values(const ff_pushpull_step *step, int ndim) {
     const int terms = ff_term_count(ndim, ff_op_values_derivative(step->op));
     if (tail == 2 && ff_size(values, 1) != terms)
         return wrong_shape(values, "(*batch, *points, channel, T) with T =", terms);
-    if (values->rank < tail || ff_size(values, tail) != ff_size(field, 1))
-        return mismatch(values, field, "channels are not");
+    const bool has_channels = values->rank >= tail && ff_size(values, tail) == ff_size(field, 1);
+    if (tail == 2 && !has_channels)
+        return wrong_shape(values, "(*batch, *points, C, derivative) with C =", ff_size(field, 1));
+    if (!has_channels) return mismatch(values, field, "channels are not");
     return ff_check_same_type(values, field);
 }
 
@@ -119,7 +121,8 @@ static ff_status check_batch(const ff_pushpull_step *step, const ff_pushpull_lay
             const int64_t size = ff_size(step->array[role], layout->core_rank[role] + back);
             if (size != expected && (size != 1 || (role == FF_VALUES && values_is_result)))
                 return mismatch(step->array[role], step->array[batch_leader(step, layout, back)],
-                                "batch axes do not broadcast with");
+                                size == 1 ? "batch axes do not hold all"
+                                          : "batch axes do not broadcast with");
         }
     }
     return FF_OK;

@@ -144,27 +144,28 @@ static void describe_grid_points(ff_pushpull_job *job, ff_loops *points, ff_loop
     for (int i = 0; i < points->count; i++) ff_loops_add(outer, &points->at[i]);
 }
 
-/* The job takes the longest loop whose iterations write to different elements. */
-static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, ff_loops *outer) {
+/* The job takes the longest loop that its back end can. */
+static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, ff_loops *outer,
+                           bool may_sum) {
     ff_loops_join_all(outer);
     int best = -1;
     for (int i = 0; i < outer->count; i++) {
         bool sums = false;
         for (int role = 0; role < FF_ROLES; role++) sums |= sums_into(step, &outer->at[i], role);
-        if (!sums && (best < 0 || outer->at[i].size > outer->at[best].size)) best = i;
+        if ((may_sum || !sums) && (best < 0 || outer->at[i].size > outer->at[best].size)) best = i;
     }
     const ff_loop loop = ff_loops_take(outer, best);
     job->batch = loop.size;
     for (int role = 0; role < FF_ROLES; role++) view_of(job, role)->batch = loop.stride[role];
 }
 
-static ff_status describe_loops(ff_pushpull_plan *plan, ff_context *ctx,
+static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
                                 const ff_pushpull_layout *layout) {
     const ff_pushpull_step *step = plan->step;
     ff_pushpull_job *job = &plan->job;
     FF_SCOPED(ff_loops_release) ff_loops points = {0};
-    FF_TRY(ff_loops_reserve(&points, ctx, layout->batch_rank + layout->point_rank));
-    FF_TRY(ff_loops_reserve(&plan->outer, ctx, layout->batch_rank + layout->point_rank));
+    FF_TRY(ff_loops_reserve(&points, call->ctx, layout->batch_rank + layout->point_rank));
+    FF_TRY(ff_loops_reserve(&plan->outer, call->ctx, layout->batch_rank + layout->point_rank));
 
     for (int back = layout->batch_rank; back > 0; back--) {
         const ff_loop loop = batch_loop(step, layout, back);
@@ -183,7 +184,7 @@ static ff_status describe_loops(ff_pushpull_plan *plan, ff_context *ctx,
     } else {
         describe_indexed_points(job, step, layout);
     }
-    describe_batch(job, step, &plan->outer);
+    describe_batch(job, step, &plan->outer, call->backend->sums_batch);
     return FF_OK;
 }
 
@@ -197,7 +198,7 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
     describe_options(job, step);
     describe_arrays(job, step);
     describe_field_axes(job, step);
-    FF_TRY(describe_loops(plan, call->ctx, &layout));
+    FF_TRY(describe_loops(plan, call, &layout));
 
     const int64_t points = job->batch * job->points[0] * job->points[1] * job->points[2];
     job->fits_32_bits &= points < INT32_MAX;

@@ -1,5 +1,8 @@
 """The C functions, through the binding, against the dense oracle and SciPy."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from fastfields import _core
@@ -118,3 +121,30 @@ def test_a_context_keeps_its_threads():
 def test_bad_arrays_raise(field, error, message):
     with pytest.raises(error, match=message):
         run(_core.pull, (3, 1), field, Coords(np.zeros((3, 1))), LINEAR)
+
+
+def test_a_context_serves_one_thread_at_a_time():
+    ctx = _core.context(1, False, 0)
+
+    class Order:
+        """Reading it calls back while the context is taken, as another thread could."""
+
+        def __index__(self):
+            return _core.threads(ctx)
+
+    with pytest.raises(RuntimeError, match="in use"):
+        _core.pull(ctx, None, None, Coords(), LINEAR._replace(order=(Order(), 1, 1)))
+    assert _core.threads(ctx) == 1
+
+
+def test_a_worker_that_imports_after_the_fork_keeps_off_openmp():
+    program = """
+import os
+def threads():
+    from fastfields import _core
+    return _core.threads(_core.context(3, False, 0))
+if os.fork() == 0:
+    os._exit(threads())
+print(os.waitstatus_to_exitcode(os.wait()[1]), threads())
+"""
+    assert subprocess.check_output([sys.executable, "-B", "-c", program]).split() == [b"1", b"3"]

@@ -10,6 +10,7 @@
  *
  * A grid may have any number of point axes. So that they can be told from batch axes, the field or
  * the affine must then have every batch axis, if only with size 1, and so must the grid or values.
+ * So beside a field of (3, 8, 1), a grid of (5, 1) is five batch items, and (1, 5, 1) five points.
  *
  * Nothing here prefilters: above order 1 a field holds spline coefficients (see splinc.h).
  * A point with a NaN or infinite coordinate gathers NaN and scatters nothing. Finite coordinates of
@@ -112,7 +113,8 @@ FF_API ff_status ff_hess(ff_context *ctx, const DLTensor *out, const DLTensor *f
                          const ff_coords *at, const ff_sampling *sampling);
 
 /* Backward passes. d_out is the gradient of a loss with respect to the result of the forward call,
- * and the arguments after it are that call's. The outputs are the gradients with respect to
+ * and may broadcast along batch axes. The arguments after it are that call's. The outputs are the
+ * gradients with respect to
  *
  *   d_field, d_values   the field, or the values
  *   d_points            the grid or the displacement, whichever `at` holds
