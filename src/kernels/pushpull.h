@@ -21,32 +21,41 @@ FF_INLINE bool ff_tap_is_void(ff_leaf leaf, const ff_taps *taps, int i, int j, i
            (taps->index[0][i] | taps->index[1][j] | taps->index[2][k]) < 0;
 }
 
-/* The taps of a kept point, with weights up to the given derivative. */
+FF_INLINE void ff_find_axis_taps(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
+                                 const ff_site *site, int d, ff_taps *taps) {
+    const int count = ff_tap_count(leaf, job, d);
+    for (int r = 0; r <= derivative; r++)
+        ff_spline_weights(count - 1, r, site->u[d], taps->weight[d][r]);
+    const bool folds = leaf.bound != FF_BOUND_NONE;
+    const int bound = ff_leaf_bound(leaf, job->axis[d].bound);
+    const ff_index n = (ff_index)job->axis[d].size;
+    ff_index phase = folds ? ff_bound_phase(bound, site->first[d], n) : site->first[d];
+    for (int k = 0; k < count; k++) {
+        const ff_folded inside = {phase, 1};
+        const ff_folded tap = folds ? ff_fold_phase(bound, phase, n) : inside;
+        phase = folds ? ff_bound_next_phase(bound, phase, n) : phase + 1;
+        taps->index[d][k] = tap.sign ? tap.index : -1;
+        for (int r = 0; r <= derivative; r++) {
+            ff_real *weight = &taps->weight[d][r][k];
+            if (derivative > 0 && job->absolute ? *weight < 0 : tap.sign < 0) *weight = -*weight;
+        }
+    }
+}
+
+/* The taps of a kept point, with weights up to the given derivative. Only those of a static order
+ * can stay in registers, so only they gain from unrolling. */
 FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
                             const ff_site *site, ff_taps *taps) {
-    FF_UNROLL
-    for (int d = 0; d < FF_MAX_DIM; d++) {
-        const bool used = d < leaf.ndim;
-        const int count = ff_tap_count(leaf, job, d);
-        for (int r = 0; r <= derivative; r++)
-            ff_spline_weights(count - 1, r, used ? site->u[d] : 0, taps->weight[d][r]);
+    if (leaf.order == FF_ORDER_ANY) { /* NOLINT(bugprone-branch-clone) */
+        FF_NO_UNROLL
+        for (int d = 0; d < leaf.ndim; d++) ff_find_axis_taps(leaf, job, derivative, site, d, taps);
+    } else {
+        FF_UNROLL
+        for (int d = 0; d < leaf.ndim; d++) ff_find_axis_taps(leaf, job, derivative, site, d, taps);
+    }
+    for (int d = leaf.ndim; d < FF_MAX_DIM; d++) {
         taps->index[d][0] = 0;
-        if (!used) continue;
-        const bool folds = leaf.bound != FF_BOUND_NONE;
-        const int bound = ff_leaf_bound(leaf, job->axis[d].bound);
-        const ff_index n = (ff_index)job->axis[d].size;
-        ff_index phase = folds ? ff_bound_phase(bound, site->first[d], n) : site->first[d];
-        for (int k = 0; k < count; k++) {
-            const ff_folded inside = {phase, 1};
-            const ff_folded tap = folds ? ff_fold_phase(bound, phase, n) : inside;
-            phase = folds ? ff_bound_next_phase(bound, phase, n) : phase + 1;
-            taps->index[d][k] = tap.sign ? tap.index : -1;
-            for (int r = 0; r <= derivative; r++) {
-                ff_real *weight = &taps->weight[d][r][k];
-                if (derivative > 0 && job->absolute ? *weight < 0 : tap.sign < 0)
-                    *weight = -*weight;
-            }
-        }
+        for (int r = 0; r <= derivative; r++) ff_spline_weights(0, r, 0, taps->weight[d][r]);
     }
 }
 

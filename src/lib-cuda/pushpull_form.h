@@ -21,7 +21,7 @@ FF_DEVICE ff_leaf ff_unbounded(ff_leaf leaf) {
     return ff_leaf_make(leaf.ndim, leaf.order, FF_BOUND_NONE);
 }
 
-/* Defines the kernel of a form. Its name ends like pull_3d_1_DCT2_PLAIN_f32_i32_cuda. */
+/* Defines the kernel of a form, with a name such as pull_3d_1_DCT2_PLAIN_f32_i32_cuda. */
 #define FF_FORM_NAME(name, ndim, order, bound, source) \
     FF_CUDA_NAME(name##_##ndim##d_##order##_##bound##_##source)
 #define FF_FORM_KERNEL(body, name, derivative, blocks, ndim, order, bound, source) \

@@ -150,7 +150,7 @@ FF_DEVICE void gather(ff_form form, const ff_pushpull_args *args) {
 
 /* Few taps need few registers, and many threads to hide the wait for memory. */
 #define BLOCKS(order, few_taps, many_taps) \
-    (FF_INDEX_BITS == 64 ? 2 : FF_ORDER_##order <= 1 ? few_taps : many_taps)
+    (FF_INDEX_BITS == 64 ? 2 : FF_ORDER_##order <= 1 ? (few_taps) : (many_taps))
 
 /* The rarer an operation is, the more leaves share its kernel. */
 #define ANY_SOURCE(name, derivative, ndim, order) \
@@ -159,8 +159,10 @@ FF_EACH_NDIM(FF_EACH_ORDER, ANY_SOURCE, pull, 0)
 FF_EACH_NDIM(FF_EACH_TUNED_ORDER, ANY_SOURCE, grad, 1)
 FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, hess, 2)
 
-#define PLAIN_PULL(ndim, order, bound) \
-    FF_FORM_KERNEL(gather, pull, 0, BLOCKS(order, 5, 3), ndim, order, bound, PLAIN)
+#define PLAIN_PULL(ndim, order, bound)                                                           \
+    FF_FORM_KERNEL(gather, pull, 0,                                                              \
+                   BLOCKS(order, 5, (int)FF_BOUND_##bound == FF_BOUND_ANY ? 2 : 3), ndim, order, \
+                   bound, PLAIN)
 #define AFFINE_PULL(bound, ndim, order) \
     FF_FORM_KERNEL(gather, pull, 0, BLOCKS(order, 5, 3), ndim, order, bound, AFFINE)
 #define PLAIN_GRAD(bound, ndim, order) \

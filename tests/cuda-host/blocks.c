@@ -38,6 +38,7 @@ static shuffled shuffle(uint64_t count) {
     static const uint64_t primes[] = {2147483647, 1000003, 998244353};
     static uint64_t state;
     state = state * 6364136223846793005U + 1442695040888963407U;
+    if (count == 0) cuda_host_fault("an empty launch got past its checks");
     const uint64_t choice = (state >> 20) % 5;
     uint64_t stride = choice == 3 ? 1 : choice == 4 ? count - 1 : primes[choice] % count;
     if (choice < 3 && count % primes[choice] == 0) stride = 1;
