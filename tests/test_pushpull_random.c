@@ -21,7 +21,8 @@ static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bi
         r.field.size[d] = random_int(2, order + 6);
         r.points.size[d] = d == ndim - 1 ? random_int(5, 18) : 1;
     }
-    r.batch.rank = r.sampling.extrapolate = r.sampling.abs = 0;
+    r.batch.rank = 0;
+    r.sampling.abs = r.sampling.extrapolate = 0;
     r.omits = false;
     r.channels = random_int(1, 2);
     r.spread = AROUND;

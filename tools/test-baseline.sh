@@ -100,14 +100,15 @@ count_tests() {
     ' "$log" | LC_ALL=C sort
 }
 
-# A suite has one size on every leg, so the other legs' lines follow without being run.
+# Where another leg had a suite with the same size, its line follows without being run.
 update_expected() {
     count_tests | awk -v leg="$leg" -v format="$line_format" '
         FILENAME == "-" { size[$2] = $3; print; next }
-        $1 == leg { next }
-        $2 in size { printf format, $1, $2, size[$2], $4, $5 == $3 ? size[$2] : $5; next }
-        { print }
-    ' - "$expected" | LC_ALL=C sort >"$log.expected"
+        $1 == leg { was[$2] = $3 }
+        $1 == leg || !rewriting { next }
+        !($2 in size) || $3 != was[$2] { print; next }
+        { printf format, $1, $2, size[$2], $4, $5 == $3 ? size[$2] : $5 }
+    ' - "$expected" rewriting=1 "$expected" | LC_ALL=C sort >"$log.expected"
     mv "$log.expected" "$expected"
 }
 
