@@ -230,6 +230,8 @@ static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);
     tile->coords = ff_first_point(&job->coords, job->coords_bits, block);
+    tile->d_coords =
+        job->d_coords.data ? ff_first_point(&job->d_coords, job->coords_bits, block) : tile->coords;
     tile->values = ff_first_point(&job->values, FF_REAL_BITS, block);
     ff_load_affine(job, job->ndim, (ff_index)block->batch, &tile->affine);
     if (ff_stays_narrow(job)) {

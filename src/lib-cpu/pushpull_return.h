@@ -33,11 +33,14 @@ static void ff_slope_before_affine(const ff_tile *tile, const ff_column *dx, int
     }
 }
 
-static void ff_write_d_coords(const ff_tile *tile, const ff_column *dx) {
+/* It may overwrite dx. */
+static void ff_write_d_coords(const ff_tile *tile, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     const ff_view *view = &job->d_coords;
+    bool as_they_are = !job->affine.data && job->coords_bits == FF_REAL_BITS;
+    for (int e = 0; e < job->ndim; e++) as_they_are &= ff_component_column(job, view, e) == e;
     ff_column columns[FF_MAX_DIM];
-    for (int e = 0; e < job->ndim; e++) {
+    for (int e = 0; !as_they_are && e < job->ndim; e++) {
         ff_column *column = &columns[ff_component_column(job, view, e)];
         if (!job->affine.data && job->coords_bits == FF_REAL_BITS) {
             for (int v = 0; v < tile->vectors; v++) column->vec[v] = dx[e].vec[v];
@@ -53,7 +56,8 @@ static void ff_write_d_coords(const ff_tile *tile, const ff_column *dx) {
             column->narrowed[w] = __builtin_convertvector(slope.vec[w], ff_narrowed);
     }
     if (job->coords_bits == FF_REAL_BITS)
-        ff_write_columns(tile->block, ff_components(view, job->ndim), columns, job->accumulate);
+        ff_write_columns(tile->block, ff_components(view, job->ndim), as_they_are ? dx : columns,
+                         job->accumulate);
 }
 
 #endif

@@ -18,9 +18,9 @@ FF_INLINE int ff_take_slot(ff_slots *slots) {
 }
 
 typedef struct {
-    ff_column first[FF_MAX_DIM], u[FF_MAX_DIM]; /* as in ff_site */
-    ff_wide_column source[FF_MAX_DIM];          /* as in ff_site, for d_affine */
-    ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS];
+    ff_column first[FF_MAX_DIM], u[FF_MAX_DIM];      /* as in ff_site */
+    ff_wide_column source[FF_MAX_DIM];               /* as in ff_site, for d_affine */
+    ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS]; /* packed by axis, derivative and tap */
 
     /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
     ff_index offset[FF_BLOCK_POINTS];        /* of its first voxel */
@@ -33,8 +33,8 @@ typedef struct {
 
     const ff_pushpull_job *job;
     const ff_block *block;
-    const char *coords, *values;      /* those of the first point, to prefetch from */
-    ff_column *weight[3][FF_MAX_DIM]; /* by derivative and axis: a column for each tap */
+    const char *coords, *d_coords, *values; /* those of the first point, to prefetch from */
+    ff_column *weight[3][FF_MAX_DIM];       /* by derivative and axis: a column for each tap */
     ff_matrix affine;
     int vectors;
 
@@ -48,17 +48,19 @@ FF_INLINE int ff_wide_count(const ff_tile *tile) {
     return tile->vectors * (FF_LANES / FF_WIDE_LANES);
 }
 
+FF_INLINE void ff_prefetch_lines(const char *first_point, const int64_t *lines, ptrdiff_t v) {
+    enum { LINES = (FF_MAX_DIM * FF_VECTOR_BYTES + 63) / 64 };
+    _Static_assert(LINES * FF_BLOCK_VECTORS <= FF_LOOKAHEAD_LINES, "every vector has its lines");
+    FF_UNROLL
+    for (int i = 0; i < LINES; i++) ff_prefetch(first_point, lines[v * LINES + i]);
+}
+
 /* Vector v's share of the lookahead. The busiest loops call it, so that memory and arithmetic
  * overlap; prefetches issued all at once would only wait for one another. */
 FF_INLINE void ff_prefetch_ahead(const ff_tile *tile, const ff_lookahead *ahead,
                                  const ff_real *field, ptrdiff_t v) {
-    enum { LINES = (FF_MAX_DIM * FF_VECTOR_BYTES + 63) / 64 };
-    _Static_assert(LINES * FF_BLOCK_VECTORS <= FF_LOOKAHEAD_LINES, "every vector has its lines");
-    FF_UNROLL
-    for (int i = 0; i < LINES; i++) {
-        ff_prefetch(tile->coords, ahead->coords[v * LINES + i]);
-        ff_prefetch(tile->values, ahead->values[v * LINES + i]);
-    }
+    ff_prefetch_lines(tile->coords, ahead->coords, v);
+    ff_prefetch_lines(tile->values, ahead->values, v);
     FF_UNROLL
     for (int i = 0; i < FF_LANES; i += FF_STRIP)
         ff_prefetch(field + tile->offset[v * FF_LANES + i], ahead->field);

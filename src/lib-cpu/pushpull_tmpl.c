@@ -6,6 +6,7 @@
  * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
 #include "pushpull_read.h"
 #include "pushpull_return.h"
+#include "pushpull_slopes.h"
 #include "pushpull_window.h"
 #include "pushpull_write.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     void (*find_windows)(ff_tile *tile);
     void (*read_windows)(const ff_tile *tile, const ff_term *term);
     void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
+    /* NULL for a run-time order. */
+    void (*read_slopes)(const ff_tile *tile, const ff_real *field, ff_column *const *slopes);
 } stages;
 
 /* The terms of one derivative for a chunk of channels, in the caller's order. */
@@ -93,7 +96,16 @@ static void gather_odd_points(ff_tile *tile, chunk *c, ff_slots slots) {
 }
 
 static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
-    for (int t = 0; t < c->terms; t++) {
+    const ff_pushpull_job *job = tile->job;
+    const bool at_once = c->derivative == 1 && leaf->read_slopes && ff_reads_slopes_at_once(job);
+    for (int channel = 0; at_once && channel < c->channels.count; channel++) {
+        ff_column *slopes[FF_MAX_DIM] = {0};
+        for (int d = 0; d < job->ndim; d++) slopes[d] = column_of(c, job, channel, d);
+        leaf->read_slopes(
+            tile, ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first + channel),
+            slopes);
+    }
+    for (int t = 0; !at_once && t < c->terms; t++) {
         ff_term term;
         find_term(&term, tile, c, t);
         leaf->read_windows(tile, &term);
@@ -106,6 +118,7 @@ static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
 /* The vector form of ff_chain. */
 static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
+    const ptrdiff_t vectors = tile->vectors;
     chunk values;
     start_chunk(&values, job, slopes->channels.first, slopes->derivative - 1);
     load_values(tile, &values);
@@ -116,9 +129,11 @@ static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
             for (int e = 0; e < job->ndim; e++) {
                 const int t = slopes->derivative == 1 ? e : ff_hessian_term(job->ndim, d, e);
                 const ff_column *slope = column_of(slopes, job, c, t);
-                for (int v = 0, vectors = tile->vectors; v < vectors; v++)
-                    dx[e].vec[v] = ff_madd(value->vec[v], slope->vec[v],
-                                           is_first ? (ff_vec){0} : dx[e].vec[v]);
+                ff_column *sum = &dx[e];
+                for (ptrdiff_t v = 0; is_first && v < vectors; v++)
+                    sum->vec[v] = value->vec[v] * slope->vec[v];
+                for (ptrdiff_t v = 0; !is_first && v < vectors; v++)
+                    sum->vec[v] = ff_madd(value->vec[v], slope->vec[v], sum->vec[v]);
             }
         }
     }
@@ -180,6 +195,7 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
     ff_locate_block(&tile, job, block, 1);
     ff_vec low = ff_splat(INFINITY), high = -low;
     for (int v = 0; v < tile.vectors; v++) {
+        ff_prefetch_lines(tile.coords, block->ahead->coords, v);
         low = ff_lesser(tile.first[0].vec[v], low);
         high = ff_greater(tile.first[0].vec[v], high);
     }
@@ -195,16 +211,23 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
     static void find_##order##_##bound(ff_tile *tile) {  \
         ff_find_windows(FF_LEAF(0, order, bound), tile); \
     }
-#define ROW_STAGES(ndim, order)                                                                   \
-    static void read_##ndim##d_##order(const ff_tile *tile, const ff_term *term) {                \
-        ff_read_windows(FF_LEAF(ndim, order, ANY), tile, term);                                   \
-    }                                                                                             \
-    static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) { \
-        ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                            \
+#define ROW_STAGES(ndim, order)                                                                    \
+    static void read_##ndim##d_##order(const ff_tile *tile, const ff_term *term) {                 \
+        ff_read_windows(FF_LEAF(ndim, order, ANY), tile, term);                                    \
+    }                                                                                              \
+    static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) {  \
+        ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                             \
+    }                                                                                              \
+    static void slopes_##ndim##d_##order(const ff_tile *tile, const ff_real *field,                \
+                                         ff_column *const *slopes) {                               \
+        if (FF_ORDER_##order >= 0) ff_read_slopes(FF_LEAF(ndim, order, ANY), tile, field, slopes); \
     }
+#define ROWS(ndim, order)                            \
+    read_##ndim##d_##order, write_##ndim##d_##order, \
+        FF_ORDER_##order >= 0 ? slopes_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
-#define ROWS_2D(order) read_2d_##order, write_2d_##order
-#define ROWS_3D(order) read_3d_##order, write_3d_##order
+#define ROWS_2D(order) ROWS(2, order)
+#define ROWS_3D(order) ROWS(3, order)
 #define LEAF(ndim, order, bound)                                                                 \
     static const stages stages_##ndim##d_##order##_##bound = {find_##order##_##bound,            \
                                                               ROWS_##ndim##D(order)};            \

@@ -103,7 +103,7 @@ def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Contender | None:
     outputs = work.channel_first(work.field)
     outs, affine = xp.from_dlpack(outputs), xp.asarray(work.affine)
     grids = xp.from_dlpack(work.channel_first(work.grid)) if case.operation == "pull" else None
-    options = {"order": case.order, "mode": "nearest", "prefilter": False}
+    options = {"order": case.order, "mode": "constant", "prefilter": False}
 
     def run() -> None:
         for item, channel in np.ndindex(case.batch, case.channels):
