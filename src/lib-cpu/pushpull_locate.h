@@ -229,6 +229,7 @@ static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_
     for (int row = 0; slots > block->length && row < block->rows; row++)
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);
+    tile->field = ff_field_channel(job, (ff_index)block->batch, 0);
     tile->coords = ff_first_point(&job->coords, job->coords_bits, block);
     tile->d_coords =
         job->d_coords.data ? ff_first_point(&job->d_coords, job->coords_bits, block) : tile->coords;

@@ -83,6 +83,19 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
     }
 }
 
+/* Whether every window of the block lies wholly in the slab. */
+static bool ff_all_in_slab(const ff_tile *tile, int planes, ff_slab slab) {
+    const int32_t low = (int32_t)ff_min(slab.begin, INT32_MAX),
+                  high = (int32_t)ff_min(slab.end - planes, INT32_MAX);
+    ff_int_vec outside = {0};
+    for (int v = 0; v < tile->vectors; v++) {
+        ff_int_vec plane;
+        memcpy(&plane, &tile->plane[v * FF_LANES], sizeof plane);
+        outside |= (plane < low) | (plane > high);
+    }
+    return !ff_bits(__builtin_convertvector(outside, ff_mask));
+}
+
 /* Adds to one strip of every row of the windows that lies in the slab. */
 FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
                             const ff_strip_source *source, int width, ff_slab slab) {
@@ -91,15 +104,20 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
     ff_rows_of(leaf, tile, term, &rows);
     ff_find_shares(leaf, tile, &rows, source, width, &shares);
     const ff_lookahead *ahead = tile->block->ahead;
-    const ptrdiff_t vectors = tile->vectors;
+    const ptrdiff_t vectors = tile->vectors, slots = vectors * FF_LANES;
     const int64_t thickness = slab.end - slab.begin;
     const uint64_t whole_windows = (uint64_t)ff_max(thickness - rows.planes + 1, 0);
+    /* With so few rows, a test for each point would be a good part of the work. */
+    const bool untested = ff_shares_by_row(leaf, width) && ff_all_in_slab(tile, rows.planes, slab);
     for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {
         for (ptrdiff_t v = start; v < vectors; v += FF_SCATTER_STRIDE)
             ff_prefetch_ahead(tile, ahead, field, v);
         size_t place = ff_share_place(start, ff_shares_by_row(leaf, width) ? width : FF_STRIP);
-        for (ptrdiff_t i = start; i < vectors * FF_LANES;
-             i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE) {
+        ptrdiff_t i = start;
+        for (; untested && i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE)
+            ff_add_shares(leaf, &rows, &shares, width, i, place, field + tile->offset[i], 0,
+                          rows.planes);
+        for (; i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE) {
             const int64_t depth = tile->plane[i] - slab.begin;
             ff_real *window = field + tile->offset[i];
             if (leaf.order != FF_ORDER_ANY &&

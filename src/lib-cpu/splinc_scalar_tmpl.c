@@ -11,11 +11,7 @@ static void sweep(const ff_splinc_job *job, bool backward, const ff_real *in, ff
         const ff_index wrapped = step < 0 ? (step % n + n) % n : step;
         const ff_index i = backward ? n - 1 - wrapped : wrapped;
         const ff_factor_row *row = &job->factors[ff_factor_index(job->bound, i, n)];
-        ff_real value = in[i * in_step] * (backward ? (ff_real)row->scale : 1);
-        for (int j = reach - 1; j >= 0; j--) {
-            value -= (ff_real)(backward ? row->upper[j] : row->lower[j]) * past[j];
-            past[j] = j > 0 ? past[j - 1] : value;
-        }
+        const ff_real value = ff_sweep_sample(row, reach, backward, in[i * in_step], past);
         if (step >= 0) out[i * (ff_index)job->out_step] = value;
     }
 }
