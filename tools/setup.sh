@@ -14,6 +14,7 @@ usage: tools/setup.sh [PART...]
   lint       the linters
   cuda       nvcc, in the virtual environment, unless it is on PATH
   aarch64    a cross compiler, qemu, and Check for arm64 in build/arm64
+  avx512     portable AVX-512 intrinsics
   ci         all of the above
   FILE.txt   these Python requirements
 END
@@ -111,7 +112,8 @@ set_up() {
         debian_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
         unpack_arm64_check
         ;;
-    ci) for part in base clang lint cuda aarch64; do set_up "$part"; done ;;
+    avx512) debian_packages libsimde-dev ;;
+    ci) for part in base clang lint cuda aarch64 avx512; do set_up "$part"; done ;;
     *.txt) python_packages "$1" ;;
     -h | --help) usage ;;
     *)

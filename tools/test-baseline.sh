@@ -6,8 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
 line_format='%-13s %-14s %5d %6d %7d\n'
-legs=(lint gcc clang index64 static dynamic sanitize cuda cuda-index64 cuda-host aarch64 install
-    rebuild)
+legs=(lint gcc clang index64 static dynamic sanitize cuda cuda-index64 cuda-host aarch64 avx512
+    install rebuild)
 
 usage() {
     cat <<END
@@ -76,6 +76,12 @@ leg_aarch64() {
     build CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CHECK_CPPFLAGS="-isystem $check/include" \
         CHECK_LDLIBS="-L$check/lib/aarch64-linux-gnu -lcheck_pic -l:libsubunit.a" \
         EMULATOR='qemu-aarch64 -L /usr/aarch64-linux-gnu' test-c
+}
+
+# The baseline slot is filled with the AVX-512 code, on portable intrinsics.
+leg_avx512() {
+    build ISAS=baseline INDEX32=0 STATIC_ORDERS='1 3' STATIC_BOUNDS= CFLAGS=-O1 test-c \
+        ISA_FLAGS_baseline='-mavx2 -mfma -Wno-psabi -include tests/support/emulated_avx512.h'
 }
 
 leg_install() {
