@@ -99,7 +99,7 @@ static bool ff_all_in_slab(const ff_tile *tile, int planes, ff_slab slab) {
 /* Adds to one strip of every row of the windows that lies in the slab. */
 FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
                             const ff_strip_source *source, int width, ff_slab slab) {
-    ff_rows rows;
+    ff_rows rows = {0};
     ff_shares shares;
     ff_rows_of(leaf, tile, term, &rows);
     ff_find_shares(leaf, tile, &rows, source, width, &shares);
