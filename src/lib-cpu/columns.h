@@ -21,6 +21,10 @@ typedef union {
     double at[FF_BLOCK_POINTS];
 } ff_wide_column;
 
+FF_INLINE ff_wide ff_widen(const ff_column *column, int w) {
+    return __builtin_convertvector(column->narrowed[w], ff_wide);
+}
+
 FF_INLINE int ff_row_slots(const ff_block *block) {
     return (block->length + FF_LANES - 1) & -FF_LANES;
 }

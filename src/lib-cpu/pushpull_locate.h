@@ -87,8 +87,7 @@ static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
             continue;
         }
         const ff_column *column = &narrow[ff_component_column(job, &job->coords, d)];
-        for (int w = 0; w < ff_wide_count(tile); w++)
-            x[d].vec[w] = __builtin_convertvector(column->narrowed[w], ff_wide);
+        for (int w = 0; w < ff_wide_count(tile); w++) x[d].vec[w] = ff_widen(column, w);
     }
 }
 

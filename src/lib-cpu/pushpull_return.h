@@ -4,10 +4,6 @@
 
 #include "pushpull_locate.h"
 
-FF_INLINE ff_wide ff_widen(const ff_column *column, int w) {
-    return __builtin_convertvector(column->narrowed[w], ff_wide);
-}
-
 static void ff_sum_d_affine(const ff_tile *tile, const ff_column *dx, ff_matrix *sum) {
     const int ndim = tile->job->ndim, count = ff_wide_count(tile);
     for (int d = 0; d < ndim; d++) {
@@ -48,10 +44,12 @@ static void ff_write_d_coords(const ff_tile *tile, ff_column *dx) {
         }
         ff_wide_column slope = {0};
         ff_slope_before_affine(tile, dx, e, &slope);
-        if (job->coords_bits != FF_REAL_BITS)
+        if (job->coords_bits != FF_REAL_BITS) {
             ff_write_other_column(tile->block, view,
                                   job->axis[e].component * (ff_index)view->channel, &slope,
                                   job->accumulate);
+            continue;
+        }
         for (int w = 0; w < ff_wide_count(tile); w++)
             column->narrowed[w] = __builtin_convertvector(slope.vec[w], ff_narrowed);
     }
