@@ -1,13 +1,16 @@
 # The Python package, assembled under $(BUILDDIR)/python with the library linked in.
 
-PYTHON ?= python3
-PYTHON_CPPFLAGS = -isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+PYTHON_CPPFLAGS = -isystem "$(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+MODULES := $(sort $(shell find python/fastfields -type f \( -name '*.py' -o -name '*.pyi' -o -name py.typed \)))
 EXTENSION := $(BUILDDIR)/python/fastfields/_core.abi3.so
-PACKAGE := $(EXTENSION) $(addprefix $(BUILDDIR)/,$(wildcard python/fastfields/*.py*))
+PACKAGE := $(EXTENSION) $(BUILDDIR)/python/fastfields/__init__.py
 
-$(BUILDDIR)/python/fastfields/%: python/fastfields/%
+# One module stands for all. They are copied afresh, so that a deleted one does not linger.
+$(BUILDDIR)/python/fastfields/__init__.py: $(MODULES) $(call stamp,modules,$(MODULES))
 	@mkdir -p $(@D)
-	cp $< $@
+	@find $(@D) -mindepth 1 -maxdepth 1 ! -name $(notdir $(EXTENSION)) -exec rm -rf {} +
+	@echo cp ... $(@D)
+	@cp --parents $(MODULES) $(BUILDDIR)
 
 $(EXTENSION): python/_core.c $(STATIC_LIB) \
 		$(call stamp,binding,$(CC) $(FF_CPPFLAGS) $(FF_CFLAGS) $(FF_LDFLAGS) $(FF_LDLIBS) $(PYTHON))
@@ -15,5 +18,22 @@ $(EXTENSION): python/_core.c $(STATIC_LIB) \
 	$(CC) $(FF_CPPFLAGS) $(PYTHON_CPPFLAGS) $(FF_CFLAGS) -fPIC -shared $(FF_LDFLAGS) -o $@ $< \
 		-Wl,--exclude-libs,ALL $(STATIC_LIB) $(FF_LDLIBS)
 
-.PHONY: python
+# $(call need,what,Debian packages,flags) builds an empty program with the flags, or names the packages.
+need = echo 'int main(void) { return 0; }' | \
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -x c - $3 -o $(GENERATED)/probe || \
+	{ echo "fastfields needs $1. On Debian or Ubuntu: apt install $2" >&2; status=1; };
+
+.PHONY: python python-needs
 python: $(PACKAGE)
+
+python-needs:
+	@status=0; $(call need,a C compiler,gcc libc6-dev) exit $$status
+	@status=0; \
+	$(call need,OpenMP,$(if $(is_clang),libomp-dev,gcc libgomp1),-include omp.h -fopenmp) \
+	$(call need,DLPack's header,libdlpack-dev,-include dlpack/dlpack.h) \
+	$(call need,Python's headers,python3-dev,-include Python.h $(PYTHON_CPPFLAGS)) \
+	exit $$status
+
+ifneq ($(filter python,$(MAKECMDGOALS)),)
+$(LIB_OBJECTS): | python-needs
+endif

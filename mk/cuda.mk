@@ -25,7 +25,8 @@ $(eval $(call cuda-compile,cuda_host,$(wildcard tests/cuda-host/*.c),$(cuda_cc))
 else
 cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
 ifeq ($(cuda_root)$(filter clean,$(MAKECMDGOALS)),)
-$(error CUDA=1 needs the CUDA toolkit, but "$(NVCC)" does not run: put nvcc on PATH or set NVCC)
+$(error CUDA=1 needs the CUDA toolkit (on Debian or Ubuntu, nvidia-cuda-toolkit), but "$(NVCC)" does \
+	not run: put nvcc on PATH or set NVCC)
 endif
 $(if $(CUDA_ARCH),,$(error CUDA_ARCH is empty, expected a list such as "80 90"))
 
