@@ -1,6 +1,7 @@
 # The Python package, assembled under $(BUILDDIR)/python with the library linked in.
 
-PYTHON_CPPFLAGS = -isystem "$(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+PYTHON_CPPFLAGS = -isystem $(shell $(PYTHON) -c \
+	'import shlex, sysconfig; print(shlex.quote(sysconfig.get_path("include")))')
 MODULES := $(sort $(shell find python/fastfields -type f \( -name '*.py' -o -name '*.pyi' -o -name py.typed \)))
 EXTENSION := $(BUILDDIR)/python/fastfields/_core.abi3.so
 PACKAGE := $(EXTENSION) $(BUILDDIR)/python/fastfields/__init__.py
