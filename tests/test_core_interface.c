@@ -41,14 +41,16 @@ TEST(option_structs_keep_their_layout) {
     EXPECT_AT(ff_sampling, mode, 36);
     EXPECT_AT(ff_sampling, margin, 40);
     EXPECT_AT(ff_sampling, fill, 48);
-    EXPECT_AT(ff_sampling, abs, 56);
+    EXPECT_AT(ff_sampling, ties, 56);
+    EXPECT_AT(ff_sampling, abs, 60);
     ck_assert_int_eq(ff_sampling_make(1, FF_BOUND_ZERO).size, 64);
 
     EXPECT_AT(ff_coords, grid, 8);
     EXPECT_AT(ff_coords, displacement, 16);
     EXPECT_AT(ff_coords, affine, 24);
     EXPECT_AT(ff_coords, points_shape, 32);
-    ck_assert_int_eq(ff_coords_grid(NULL).size, 56);
+    EXPECT_AT(ff_coords, units, 56);
+    ck_assert_int_eq(ff_coords_grid(NULL).size, 64);
 
     EXPECT_AT(ff_prefilter, ndim, 8);
     EXPECT_AT(ff_prefilter, axis, 12);
@@ -60,7 +62,8 @@ TEST(option_structs_keep_their_layout) {
     EXPECT_AT(ff_allocator, allocate, 8);
     EXPECT_AT(ff_allocator, release, 16);
     EXPECT_AT(ff_allocator, user, 24);
-    ck_assert_int_eq(ff_allocator_make(NULL, NULL, NULL).size, 32);
+    EXPECT_AT(ff_allocator, capturable, 32);
+    ck_assert_int_eq(ff_allocator_make(NULL, NULL, NULL).size, 40);
 }
 
 TEST(enumerations_keep_their_values) {
@@ -70,9 +73,11 @@ TEST(enumerations_keep_their_values) {
         {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2, FF_BOUND_DST1,
          FF_BOUND_DST2, FF_BOUND_DFT},
         {FF_MODE_SET, FF_MODE_ADD, FF_MODE_SUBTRACT},
-        {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES,
-         FF_EXTRAPOLATE_VOXELS}};
-    static const int lengths[] = {9, 7, 3, 4};
+        {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES, FF_EXTRAPOLATE_VOXELS,
+         FF_EXTRAPOLATE_WRAP},
+        {FF_TIES_UP, FF_TIES_HIGHER, FF_TIES_EVEN},
+        {FF_UNITS_VOXELS, FF_UNITS_CENTERS, FF_UNITS_EDGES}};
+    static const int lengths[] = {9, 7, 3, 5, 3, 3};
     for (int list = 0; list < LENGTH(lists); list++)
         for (int i = 0; i < lengths[list]; i++) ck_assert_int_eq(lists[list][i], i);
 }

@@ -132,6 +132,32 @@ CUDA_TEST(a_cold_workspace_refuses_capture) {
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 
+static void *lend(void *pool, size_t bytes) {
+    const array *memory = pool;
+    return bytes <= (size_t)memory->count * 8 ? memory->tensor.data : NULL;
+}
+
+static void keep(void *pool, void *memory) {
+    ck_assert_ptr_eq(memory, ((const array *)pool)->tensor.data);
+}
+
+CUDA_TEST(a_capturable_allocator_fills_a_cold_workspace) {
+    cudaStream_t stream = open_stream();
+    const problem p = small_problem(COUNT_BACKWARD);
+    recording r = record(stream, subject_of(&p));
+    EXPECT_CUDA(cudaGraphExecDestroy(r.graph));
+    ff_allocator pool = ff_allocator_make(lend, keep, random_array(SHAPE(4096), 64, (layout){0}));
+    pool.capturable = true;
+    EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCUDA, &pool));
+    ff_status status = FF_OK;
+    r.graph = capture(stream, &r.subject, &status);
+    EXPECT_OK(status);
+    replay(stream, &r);
+    EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCUDA, NULL));
+    EXPECT_CUDA(cudaGraphExecDestroy(r.graph));
+    EXPECT_CUDA(cudaStreamDestroy(stream));
+}
+
 /* A deterministic count of one point, whose workspace grows with the field. */
 static void count_onto(int64_t voxels) {
     array *out = random_array(SHAPE(voxels, 1), 32, (layout){C_ORDER, false, 0});

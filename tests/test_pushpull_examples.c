@@ -227,6 +227,33 @@ TARGET_TEST(opposite_shifts_that_are_composed_do_not_blur) {
     expect_result(&p, LIST(0, 0, 6, 0, 0), 0);
 }
 
+TARGET_TEST(ties_follow_their_rule_into_mirror_images) {
+    static const double expected[][7] = {
+        {2, 1, 1, 2, 4, 4, 2}, {4, 2, 1, 2, 4, 4, 4}, {4, 1, 1, 1, 4, 4, 4}};
+    EACH_TYPE(bits) {
+        for (int ties = FF_TIES_UP; ties <= FF_TIES_EVEN; ties++) {
+            problem p = on_1_2_4(PULL, bits, 7, LIST(-2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 3.5), 0,
+                                 FF_BOUND_DCT2);
+            p.sampling.ties = ties;
+            expect_result(&p, expected[ties], 0);
+        }
+    }
+}
+
+TARGET_TEST(wrapping_has_a_period_of_one_voxel_less) {
+    problem p = on_1_2_4(PULL, 32, 6, LIST(-2, -0.5, 0, 2, 2.5, 4), 1, FF_BOUND_DCT1);
+    p.sampling.extrapolate = FF_EXTRAPOLATE_WRAP;
+    expect_result(&p, LIST(4, 3, 1, 4, 1.5, 1), 0);
+}
+
+TARGET_TEST(units_put_minus_one_and_one_at_the_ends) {
+    problem p = on_1_2_4(PULL, 32, 3, LIST(-1, 0.5, 1), 1, FF_BOUND_ZERO);
+    p.at.units = FF_UNITS_CENTERS;
+    expect_result(&p, LIST(1, 3, 4), 0);
+    p.at.units = FF_UNITS_EDGES;
+    expect_result(&p, LIST(0.5, 3.5, 2), 0);
+}
+
 TARGET_TEST(no_points_is_a_success_that_still_clears_sums) {
     for (operation op = 0; op < OPERATIONS; op++) {
         for (int trial = 0; trial < 12; trial++) {

@@ -127,7 +127,7 @@ TARGET_TEST(backward_passes_match_finite_differences) {
     for (int trial = 0; trial < (target.is_emulated ? 1 : 6) * 4 * SOURCES; trial++) {
         recipe r = float64_recipe(PULL_BACKWARD + trial % 4);
         r.source = trial % SOURCES;
-        r.sampling.abs = r.sampling.extrapolate = 0;
+        r.sampling.abs = r.sampling.extrapolate = r.units = 0;
         /* With an affine, points fall on knots, where low orders have no derivative. */
         for (int d = 0; r.source >= AFFINE_GRID && d < r.field.rank; d++)
             r.sampling.order[d] = random_int(r.op == GRAD_BACKWARD ? 4 : 3, 5);

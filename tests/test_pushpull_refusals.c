@@ -81,7 +81,7 @@ static const char *spoil_options(problem *p, int flaw) {
     case 4: s->bound[0] = -1; return "sampling.bound[0] is -1";
     case 5: s->bound[1] = FF_BOUND_COUNT; return "sampling.bound[1] is 7";
     case 6: s->extrapolate = -1; return "sampling.extrapolate";
-    case 7: s->extrapolate = 4; return "sampling.extrapolate";
+    case 7: s->extrapolate = 5; return "sampling.extrapolate";
     case 8: s->mode = -1; return "sampling.mode";
     case 9: s->mode = 3; return "sampling.mode";
     case 10: s->margin = -0.01; return "sampling.margin";
@@ -90,6 +90,13 @@ static const char *spoil_options(problem *p, int flaw) {
     case 13: p->at.size = 8; return "at.size";
     case 14: p->at.grid = NULL; return "at is empty";
     case 15: p->at.displacement = p->at.grid; return "both a grid and a displacement";
+    case 16: s->ties = -1; return "sampling.ties";
+    case 17: s->ties = 3; return "sampling.ties";
+    case 18: p->at.units = -1; return "at.units is -1";
+    case 19: p->at.units = 3; return "at.units is 3";
+    case 20:
+        p->at = (ff_coords){.size = p->at.size, .displacement = p->at.grid, .units = 1};
+        return "need a grid";
     default: return NULL;
     }
 }

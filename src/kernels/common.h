@@ -35,10 +35,18 @@
 
 #define FF_MAX_TAPS (FF_MAX_ORDER + 1)
 
-/* A product that nvcc does not fuse into a sum, so that it rounds as on the CPU. */
+/* Products that nvcc does not fuse into a sum, so that they round as on the CPU. */
 FF_INLINE double ff_product(double a, double b) {
 #ifdef __CUDA_ARCH__
     return __dmul_rn(a, b);
+#else
+    return a * b;
+#endif
+}
+
+FF_INLINE float ff_float_product(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(a, b);
 #else
     return a * b;
 #endif

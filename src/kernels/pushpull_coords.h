@@ -104,31 +104,64 @@ typedef struct {
     ff_real u[FF_MAX_DIM];      /* the way from the knot below to the next */
 } ff_site;
 
+FF_INLINE float ff_float_in_voxels(const ff_field_axis *axis, float g) {
+    return ff_float_product(g + 1, (float)axis->scale) + (float)axis->shift;
+}
+
+/* Converts a normalised coordinate of a type with this many bits. */
+FF_INLINE double ff_in_voxels(const ff_field_axis *axis, int bits, double g) {
+    return bits == 32 ? ff_float_in_voxels(axis, (float)g)
+                      : ff_product(g + 1, axis->scale) + axis->shift;
+}
+
+/* Whether the point halfway from index `below` to the next takes the next, by a rule of ff_ties
+ * that follows the stored voxels. */
+FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n) {
+    const ff_index phase = ff_bound_phase(bound, below, n);
+    const bool mirrored = ff_bound_repeats(bound) && bound != FF_BOUND_DFT && phase >= n - 1;
+    if (ties == FF_TIES_HIGHER) return !mirrored;
+    return (mirrored ? ff_bound_mirror(bound, n) - phase : phase) & 1;
+}
+
 /* Splits origin + x. The two are never added as floats, which would round a small x away. */
-FF_INLINE void ff_split(int order, int bound, ff_index n, ff_index origin, double x,
+FF_INLINE void ff_split(int order, int bound, int ties, ff_index n, ff_index origin, double x,
                         ff_index *first, ff_real *u) {
     const double cell = floor(x), fraction = x - cell;
-    const bool even = order % 2 == 0, upper = even && fraction >= 0.5; /* knots at half-integers */
-    *first = ff_bound_reduce(bound, origin, cell, n) + (upper ? 1 : 0) - order / 2;
+    const ff_index below = ff_bound_reduce(bound, origin, cell, n);
+    const bool even = order % 2 == 0; /* knots at half-integers */
+    bool upper = even && fraction >= 0.5;
+    if (order == 0 && ties != FF_TIES_UP && upper && x == cell + 0.5)
+        upper = ff_tie_goes_up(ties, bound, below, n);
+    *first = below + (upper ? 1 : 0) - order / 2;
     *u = (ff_real)(upper ? fraction - 0.5 : even ? fraction + 0.5 : fraction);
 }
 
-/* Finds the site, all but its source, of the point at origin + x. */
-FF_INLINE void ff_settle(ff_leaf leaf, const ff_pushpull_job *job, const ff_index *origin,
-                         const double *x, ff_site *site) {
+/* FF_EXTRAPOLATE_WRAP, for an x outside [0, last]. */
+FF_INLINE double ff_wrap(double x, double last) {
+    return last == 0 ? 0 : ff_remainder(x, last) + (x < 0 ? last : 0);
+}
+
+/* Finds the site, all but its source, of the point at origin + x. It may overwrite those two. */
+FF_INLINE void ff_settle(ff_leaf leaf, const ff_pushpull_job *job, ff_index *origin, double *x,
+                         ff_site *site) {
     bool finite = true, inside = true;
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++) {
         const double position = (double)origin[d] + x[d];
         finite &= fabs(position) < (double)INFINITY;
-        inside &= position >= job->axis[d].low && position <= job->axis[d].high;
+        if (position >= job->axis[d].low && position <= job->axis[d].high) continue;
+        inside = job->wraps;
+        if (!finite || !job->wraps) continue;
+        origin[d] = 0;
+        x[d] = ff_wrap(position, job->axis[d].high);
     }
     site->fate = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
     if (site->fate != FF_POINT_KEPT) return;
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++)
         ff_split(ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
-                 (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d], &site->u[d]);
+                 job->ties, (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d],
+                 &site->u[d]);
 }
 
 FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matrix *affine,
@@ -142,6 +175,7 @@ FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matr
         if (job->coords.data)
             x[d] = ff_load_float(job->coords.data, job->coords_bits,
                                  offset + job->axis[d].component * (ff_index)job->coords.channel);
+        if (job->normalised) x[d] = ff_in_voxels(&job->axis[d], job->coords_bits, x[d]);
         site->source[d] = (double)origin[d] + x[d];
     }
     if (job->affine.data) {
@@ -169,7 +203,7 @@ FF_INLINE void ff_return_gradient(int ndim, const ff_pushpull_job *job, const ff
                 sum->at[e][f] += (double)dx[e] * (f < ndim ? source[f] : 1.0);
         }
         if (!job->d_coords.data) continue;
-        double slope = dx[e];
+        double slope = dx[e] * job->axis[e].scale;
         if (job->affine.data) {
             slope = 0;
             for (int d = 0; d < ndim; d++) slope += affine->at[d][e] * (double)dx[d];

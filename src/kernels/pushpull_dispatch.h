@@ -35,7 +35,8 @@ typedef struct {
 /* One axis of the field. */
 typedef struct {
     int64_t size;
-    double low, high; /* points outside are dropped */
+    double low, high;    /* points outside are dropped, or wrapped */
+    double scale, shift; /* of a normalised coordinate g, which lies at (g + 1) scale + shift */
     int order, bound;
     int component;  /* the caller's number for this axis: its place in coordinates and results */
     int point_axis; /* the point axis whose index is added to that component, or -1 */
@@ -57,9 +58,12 @@ typedef struct {
     int real_bits, coords_bits, affine_bits;
     bool fits_32_bits; /* every offset does, and every size has two bits to spare */
     bool drops;        /* some axis has a finite low or high */
+    bool wraps;        /* points outside those move inside, and none is dropped after all */
+    bool normalised;   /* the grid is not in voxels */
     bool absolute;     /* use the magnitude of each tap's weight */
     bool accumulate;   /* a gather adds to `values` or d_coords, rather than setting it */
     bool negate;       /* a scatter subtracts */
+    int ties;          /* FF_TIES_UP, unless some axis has order 0 */
     double fill;       /* what a dropped point gathers */
 } ff_pushpull_job;
 

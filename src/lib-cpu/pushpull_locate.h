@@ -61,10 +61,22 @@ FF_INLINE void ff_split_narrow(ff_tile *tile, int d, const ff_column *x, bool ev
     }
 }
 
+/* Loads coordinates of type ff_real, in voxels. */
+static void ff_load_narrow_coords(const ff_tile *tile, ff_column *x) {
+    const ff_pushpull_job *job = tile->job;
+    ff_load_columns(tile->block, ff_components(&job->coords, job->ndim), x);
+    for (int d = 0; job->normalised && d < job->ndim; d++) {
+        ff_vec *g = x[ff_component_column(job, &job->coords, d)].vec;
+        const ff_real scale = (ff_real)job->axis[d].scale, shift = (ff_real)job->axis[d].shift;
+        for (int v = 0, vectors = tile->vectors; v < vectors; v++)
+            g[v] = (g[v] + 1) * scale + shift;
+    }
+}
+
 static void ff_locate_narrow(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
     ff_column x[FF_MAX_DIM];
-    ff_load_columns(tile->block, ff_components(&job->coords, job->ndim), x);
+    ff_load_narrow_coords(tile, x);
     for (int d = 0; d < axes; d++) {
         const ff_column *column = &x[ff_component_column(job, &job->coords, d)];
         const bool even = job->axis[d].order % 2 == 0, indexed = job->axis[d].point_axis >= 0;
@@ -78,12 +90,13 @@ static void ff_locate_narrow(ff_tile *tile, int axes) {
 static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
     const ff_pushpull_job *job = tile->job;
     ff_column narrow[FF_MAX_DIM];
-    if (job->coords_bits == FF_REAL_BITS)
-        ff_load_columns(tile->block, ff_components(&job->coords, job->ndim), narrow);
+    if (job->coords_bits == FF_REAL_BITS) ff_load_narrow_coords(tile, narrow);
     for (int d = 0; d < job->ndim; d++) {
         if (job->coords_bits != FF_REAL_BITS) {
             ff_load_other_column(tile->block, &job->coords,
                                  job->axis[d].component * (ff_index)job->coords.channel, &x[d]);
+            for (int i = 0; job->normalised && i < tile->vectors * FF_LANES; i++)
+                x[d].at[i] = ff_in_voxels(&job->axis[d], 8 * sizeof(ff_other_real), x[d].at[i]);
             continue;
         }
         const ff_column *column = &narrow[ff_component_column(job, &job->coords, d)];
@@ -211,6 +224,40 @@ static void ff_locate_wide(ff_tile *tile, int axes) {
     }
 }
 
+/* Applies the job's rule to the ties between two voxels of the field, and returns the others. */
+static ff_slots ff_break_ties(ff_tile *tile, int d) {
+    const ff_vec last =
+        ff_splat((ff_real)(ff_min(tile->job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - 1));
+    ff_slots others = 0;
+    for (int v = 0; v < tile->vectors; v++) {
+        const ff_mask tied = tile->u[d].vec[v] == 0;
+        if (!ff_bits(tied)) continue;
+        const ff_vec upper = tile->first[d].vec[v];
+        others |= (ff_slots)ff_bits(tied & ((upper < 1) | (upper > last))) << v * FF_LANES;
+        if (tile->job->ties == FF_TIES_EVEN)
+            tile->first[d].vec[v] -= ff_where(tied, upper - 2 * ff_floor(upper / 2));
+    }
+    return others;
+}
+
+/* Locates again, one at a time, the points that wrap and the ties at or past a face. */
+static void ff_locate_exceptions(ff_tile *tile, int axes) {
+    const ff_pushpull_job *job = tile->job;
+    ff_slots slots = job->wraps ? tile->dropped : 0;
+    tile->dropped &= ~slots;
+    for (int d = 0; job->ties != FF_TIES_UP && d < axes; d++)
+        if (job->axis[d].order == 0) slots |= ff_break_ties(tile, d);
+    for (slots &= ~tile->padding; slots;) {
+        const int slot = ff_take_slot(&slots);
+        ff_site site;
+        FF_LOCATE_POINT(job, &tile->affine, ff_slot_point(tile, slot), &site);
+        for (int d = 0; site.fate == FF_POINT_KEPT && d < axes; d++) {
+            tile->first[d].at[slot] = (ff_real)site.first[d];
+            tile->u[d].at[slot] = site.u[d];
+        }
+    }
+}
+
 /* An absent array gives an address that is in cache already. */
 FF_INLINE const char *ff_first_point(const ff_view *view, int bits, const ff_block *block) {
     if (!view->data) return (const char *)block;
@@ -239,6 +286,7 @@ static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_
     } else {
         ff_locate_wide(tile, axes);
     }
+    if (job->wraps || job->ties != FF_TIES_UP) ff_locate_exceptions(tile, axes);
 }
 
 #endif

@@ -26,6 +26,11 @@ typedef struct {
                     ff_channels channels, ff_slab slab);
 } ff_point_leaf;
 
+/* ff_locate, compiled once. */
+#define FF_LOCATE_POINT FF_VARIANT(ff_locate_point, scalar)
+void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
+                     ff_site *site);
+
 extern const ff_point_leaf FF_VARIANT(ff_point_leaves, scalar)[];
 
 FF_INLINE const ff_point_leaf *ff_point_leaf_of(const ff_pushpull_job *job) {

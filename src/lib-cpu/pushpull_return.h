@@ -35,6 +35,8 @@ static void ff_write_d_coords(const ff_tile *tile, ff_column *dx) {
     const ff_view *view = &job->d_coords;
     bool as_they_are = !job->affine.data && job->coords_bits == FF_REAL_BITS;
     for (int e = 0; e < job->ndim; e++) as_they_are &= ff_component_column(job, view, e) == e;
+    for (int e = 0; job->normalised && e < job->ndim; e++)
+        for (int v = 0; v < tile->vectors; v++) dx[e].vec[v] *= (ff_real)job->axis[e].scale;
     ff_column columns[FF_MAX_DIM];
     for (int e = 0; !as_they_are && e < job->ndim; e++) {
         ff_column *column = &columns[ff_component_column(job, view, e)];

@@ -2,15 +2,15 @@
 #include "kernels/pushpull.h"
 #include "pushpull_point.h"
 
-static void locate(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                   ff_site *site) {
+void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
+                     ff_site *site) {
     ff_locate(FF_LEAF(job->ndim, ANY, ANY), job, affine, point, site);
 }
 
 FF_INLINE void gather_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,
                             const ff_matrix *affine, ff_point point, ff_channels channels,
                             ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
-    locate(job, affine, point, site);
+    FF_LOCATE_POINT(job, affine, point, site);
     if (site->fate != FF_POINT_KEPT) {
         for (int c = 0; c < channels.count; c++)
             for (int t = 0; t < FF_MAX_TERMS; t++) terms[c][t] = ff_fate_value(job, site->fate);
@@ -27,7 +27,7 @@ FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job
                              const ff_matrix *affine, ff_point point, ff_channels channels,
                              ff_slab slab) {
     ff_site site = {0};
-    locate(job, affine, point, &site);
+    FF_LOCATE_POINT(job, affine, point, &site);
     if (site.fate != FF_POINT_KEPT) return;
     ff_taps taps;
     ff_find_taps(leaf, job, derivative, &site, &taps);
@@ -132,7 +132,8 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
     ff_load_affine(job, job->ndim, (ff_index)block->batch, &affine);
     for (int i = 0; i < block->rows * block->length; i++) {
         ff_site site = {0};
-        locate(job, &affine, ff_block_point(block, i / block->length, i % block->length), &site);
+        FF_LOCATE_POINT(job, &affine, ff_block_point(block, i / block->length, i % block->length),
+                        &site);
         if (site.fate != FF_POINT_KEPT) continue;
         extent.low = fmin(extent.low, (double)site.first[0]);
         extent.high = fmax(extent.high, (double)site.first[0]);

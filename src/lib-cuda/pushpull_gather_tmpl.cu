@@ -99,7 +99,8 @@ FF_DEVICE void return_gradient(ff_form form, const ff_pushpull_job *job, ff_gath
         FF_UNROLL
         for (int d = 0; d < form.leaf.ndim; d++) {
             float *slope = ff_plain_component(job, &job->d_coords, point, d);
-            *slope = (float)(job->accumulate ? *slope + dx[d] : dx[d]);
+            const ff_real scaled = dx[d] * (ff_real)job->axis[d].scale;
+            *slope = (float)(job->accumulate ? *slope + scaled : scaled);
         }
         return;
     }

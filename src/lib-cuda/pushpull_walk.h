@@ -83,20 +83,23 @@ FF_DEVICE bool ff_is_interior(ff_leaf leaf, const ff_pushpull_job *job, const ff
     return interior;
 }
 
-/* Finds the site by the short cut of a special source, unless it is far away or may be dropped. */
+/* Finds the site by the short cut of a special source, unless it is far away, may be dropped,
+ * or is a tie with a rule of its own. */
 FF_DEVICE void ff_walk_locate(ff_form form, const ff_pushpull_args *args, const ff_matrix *affine,
                               const ff_walk *walk, ff_site *site) {
     const ff_pushpull_job *job = &args->job;
     ff_index origin[FF_MAX_DIM] = {0};
     double x[FF_MAX_DIM] = {0};
+    float plain[FF_MAX_DIM] = {0};
     bool near = true;
     FF_UNROLL
     for (int d = 0; d < form.leaf.ndim; d++) {
         if (form.source == FF_SOURCE_PLAIN) {
-            const float fraction = walk->x[d] - floorf(walk->x[d]);
+            plain[d] = job->normalised ? ff_float_in_voxels(&job->axis[d], walk->x[d]) : walk->x[d];
+            const float fraction = plain[d] - floorf(plain[d]);
             origin[d] = walk->origin[d] + (job->axis[d].point_axis == 0 ? walk->point.at[0] : 0);
-            near &= fabsf(walk->x[d]) < FF_NEAR;
-            ff_place(form.leaf.order, d, origin[d] + (near ? __float2int_rd(walk->x[d]) : 0),
+            near &= fabsf(plain[d]) < FF_NEAR;
+            ff_place(form.leaf.order, d, origin[d] + (near ? __float2int_rd(plain[d]) : 0),
                      fraction, fraction >= 0.5F, site);
         } else {
             x[d] = ff_affine_finish(walk->rest[d], affine->at[d][args->moving_axis],
@@ -105,12 +108,13 @@ FF_DEVICE void ff_walk_locate(ff_form form, const ff_pushpull_args *args, const 
             const int cell = near ? __double2int_rd(x[d]) : 0;
             ff_place(form.leaf.order, d, cell, (float)(x[d] - cell), x[d] - cell >= 0.5, site);
         }
+        if (form.leaf.order == 0 && job->ties != FF_TIES_UP) near &= site->u[d] != 0;
     }
     site->fate = FF_POINT_KEPT;
     if (near && (!job->drops || ff_is_interior(form.leaf, job, site, form.leaf.order == 0))) return;
     FF_UNROLL
     for (int d = 0; d < form.leaf.ndim; d++)
-        if (form.source == FF_SOURCE_PLAIN) x[d] = walk->x[d];
+        if (form.source == FF_SOURCE_PLAIN) x[d] = plain[d];
     ff_settle(form.leaf, job, origin, x, site);
 }
 

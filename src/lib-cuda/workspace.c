@@ -38,7 +38,7 @@ static void release_first(ff_context *ctx) {
     ff_host_release(ctx, first);
 }
 
-static ff_status grow(ff_context *ctx, int device, size_t bytes) {
+static ff_status grow(ff_context *ctx, int device, size_t bytes, bool capturing) {
     if (ctx->cuda_workspace && !ctx->cuda_workspace->captured) release_first(ctx);
     void *record = NULL, *memory = NULL;
     FF_TRY(ff_host_allocate(ctx, &record, sizeof(workspace)));
@@ -47,7 +47,7 @@ static ff_status grow(ff_context *ctx, int device, size_t bytes) {
         ff_host_release(ctx, record);
         return status;
     }
-    *(workspace *)record = (workspace){memory, bytes, device, false, ctx->cuda_workspace};
+    *(workspace *)record = (workspace){memory, bytes, device, capturing, ctx->cuda_workspace};
     ctx->cuda_workspace = record;
     return FF_OK;
 }
@@ -63,12 +63,12 @@ ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes) {
         first->captured |= capturing;
         return FF_OK;
     }
-    if (capturing)
+    if (capturing && !ctx->cuda_allocator.capturable)
         return FF_FAIL(FF_ERROR_MEMORY,
                        "the workspace cannot grow to %zu bytes during graph capture: make the same "
                        "call with this context once before capturing",
                        bytes);
-    return grow(ctx, device, bytes);
+    return grow(ctx, device, bytes, capturing);
 }
 
 void *ff_cuda_workspace_memory(const ff_context *ctx) {

@@ -15,11 +15,14 @@ static const ff_array absent;
 
 static ff_status read_sampling(ff_sampling *copy, const ff_sampling *sampling) {
     FF_TRY(ff_options_copy(copy, sizeof *copy, sampling, sizeof *copy, "sampling"));
-    if (copy->extrapolate < FF_EXTRAPOLATE_ALWAYS || copy->extrapolate > FF_EXTRAPOLATE_VOXELS)
-        return FF_FAIL(
-            FF_ERROR_ARGUMENT,
-            "sampling.extrapolate is %d, expected 0 (always), 1 (centers), 2 (edges) or 3 (voxels)",
-            copy->extrapolate);
+    if (copy->extrapolate < FF_EXTRAPOLATE_ALWAYS || copy->extrapolate > FF_EXTRAPOLATE_WRAP)
+        return FF_FAIL(FF_ERROR_ARGUMENT,
+                       "sampling.extrapolate is %d, expected 0 (always), 1 (centers), 2 (edges), "
+                       "3 (voxels) or 4 (wrap)",
+                       copy->extrapolate);
+    if (copy->ties < FF_TIES_UP || copy->ties > FF_TIES_EVEN)
+        return FF_FAIL(FF_ERROR_ARGUMENT,
+                       "sampling.ties is %d, expected 0 (up), 1 (higher) or 2 (even)", copy->ties);
     if (copy->mode < FF_MODE_SET || copy->mode > FF_MODE_SUBTRACT)
         return FF_FAIL(FF_ERROR_ARGUMENT,
                        "sampling.mode is %d, expected 0 (set), 1 (add) or 2 (subtract)",
@@ -36,6 +39,12 @@ static ff_status read_coords(arguments *args, const ff_coords *at) {
         return FF_FAIL(FF_ERROR_ARGUMENT, "at has both a grid and a displacement, expected one");
     if (!at->grid && !at->displacement && !at->affine)
         return FF_FAIL(FF_ERROR_ARGUMENT, "at is empty, expected a grid, displacement or affine");
+    if (at->units < FF_UNITS_VOXELS || at->units > FF_UNITS_EDGES)
+        return FF_FAIL(FF_ERROR_ARGUMENT,
+                       "at.units is %" PRId64 ", expected 0 (voxels), 1 (centers) or 2 (edges)",
+                       at->units);
+    if (at->units != FF_UNITS_VOXELS && (!at->grid || at->affine))
+        return FF_FAIL(FF_ERROR_ARGUMENT, "at.units other than voxels need a grid, and no affine");
     FF_TRY(ff_array_from(&args->array[COORDS], at->grid ? at->grid : at->displacement,
                          at->grid ? "grid" : "displacement", FF_OPTIONAL));
     return ff_array_from(&args->array[AFFINE], at->affine, "affine", FF_OPTIONAL);

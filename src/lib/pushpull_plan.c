@@ -17,6 +17,10 @@ static void describe_options(ff_pushpull_job *job, const ff_pushpull_step *step)
     const ff_sampling *sampling = step->sampling;
     job->op = step->op;
     job->drops = sampling->extrapolate != FF_EXTRAPOLATE_ALWAYS;
+    job->wraps = sampling->extrapolate == FF_EXTRAPOLATE_WRAP;
+    job->normalised = step->at->units != FF_UNITS_VOXELS;
+    for (int d = 0; d < job->ndim; d++)
+        if (sampling->order[d] == 0) job->ties = sampling->ties;
     job->absolute = sampling->abs && (step->op == FF_OP_GRAD || step->op == FF_OP_GRAD_TO_FIELD);
     job->negate = ff_op_scatters(step->op) && sampling->mode == FF_MODE_SUBTRACT;
     job->fill = step->op == FF_OP_PULL && !step->is_backward ? sampling->fill : 0;
@@ -48,10 +52,16 @@ static int64_t stride_rank(int64_t stride) {
 }
 
 static void set_field_of_view(ff_field_axis *axis, const ff_sampling *sampling) {
-    const double margins[] = {INFINITY, sampling->margin, 0.5 + sampling->margin, 0.5};
+    const double margins[] = {INFINITY, sampling->margin, 0.5 + sampling->margin, 0.5, 0};
     axis->low = -margins[sampling->extrapolate];
     axis->high = (double)(axis->size - 1) + margins[sampling->extrapolate];
     if (sampling->extrapolate == FF_EXTRAPOLATE_VOXELS) axis->high = nextafter(axis->high, 0);
+}
+
+static void set_units(ff_field_axis *axis, int64_t units) {
+    axis->scale =
+        units == FF_UNITS_VOXELS ? 1 : (double)(axis->size - (units == FF_UNITS_CENTERS)) / 2;
+    axis->shift = units == FF_UNITS_EDGES ? -0.5 : 0;
 }
 
 static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *step) {
@@ -72,6 +82,7 @@ static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *st
                                        .component = component,
                                        .point_axis = -1};
         set_field_of_view(&job->axis[d], sampling);
+        set_units(&job->axis[d], step->at->units);
     }
 }
 

@@ -31,7 +31,8 @@ static ff_sampling random_sampling(int ndim) {
         if (mixes_bounds) s.bound[d] = random_int(0, FF_BOUND_COUNT - 1);
         if (d >= ndim) s.order[d] = s.bound[d] = -99; /* must be ignored */
     }
-    s.extrapolate = one_in(3) ? random_int(FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_VOXELS) : 0;
+    s.extrapolate = one_in(3) ? random_int(FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_WRAP) : 0;
+    s.ties = random_int(FF_TIES_UP, FF_TIES_EVEN);
     s.mode = random_int(FF_MODE_SET, FF_MODE_SUBTRACT);
     s.margin = RANDOM_ITEM(margins);
     s.fill = RANDOM_ITEM(fills);
@@ -56,6 +57,7 @@ recipe random_recipe(operation op, int ndim) {
     r.points_bits = one_in(4) ? 96 - r.bits : r.bits;
     r.affine_bits = one_in(2) ? 32 : 64;
     r.sampling = random_sampling(ndim);
+    r.units = random_int(FF_UNITS_VOXELS, FF_UNITS_EDGES);
     r.arrangement = one_in(3) ? C_ORDER : random_int(0, ARRANGEMENTS);
     return r;
 }
@@ -102,6 +104,10 @@ static double random_coordinate(const recipe *r, int d, int64_t index, int64_t c
     }
 }
 
+static ff_units units_of(const recipe *r) {
+    return r->source == GRID ? r->units : FF_UNITS_VOXELS;
+}
+
 static void fill_points(const recipe *r, array *points) {
     const int ndim = r->field.rank;
     for (int64_t i = 0; i < points->count; i++) {
@@ -111,6 +117,7 @@ static void fill_points(const recipe *r, array *points) {
         x += r->shift;
         if (has_affine(r)) x = shorten(x);
         if (!has_grid(r)) x -= (double)index;
+        if (units_of(r)) x = (2 * x + 1) / (double)r->field.size[d] - 1;
         points->value[i] = r->spread == WILD && one_in(16) ? wild_coordinate(r) : x;
     }
 }
@@ -214,11 +221,12 @@ static void describe(const recipe *r, const problem *p) {
     }
     (void)fclose(text);
     const ff_sampling *s = &r->sampling;
-    note("%s%s; order %d %d %d, bound %d %d %d, extrapolate %d, mode %d, abs %d; spread %d, "
+    note("%s%s; order %d %d %d, bound %d %d %d, extrapolate %d, mode %d, abs %d, ties %d, units "
+         "%d; spread %d, "
          "arrangement %d, reach %" PRId64,
          traits[r->op].name, shapes, s->order[0], s->order[1], s->order[2], s->bound[0],
-         s->bound[1], s->bound[2], s->extrapolate, s->mode, (int)s->abs, r->spread, r->arrangement,
-         r->reach);
+         s->bound[1], s->bound[2], s->extrapolate, s->mode, s->abs, s->ties, units_of(r), r->spread,
+         r->arrangement, r->reach);
 }
 
 problem cook(const recipe *r) {
@@ -234,6 +242,7 @@ problem cook(const recipe *r) {
     const DLTensor *points = present[POINTS] ? &p.array[POINTS]->tensor : NULL;
     p.at = ff_coords_make(has_grid(r) ? points : NULL, has_grid(r) ? NULL : points,
                           present[AFFINE] ? &p.array[AFFINE]->tensor : NULL);
+    p.at.units = units_of(r);
     if (!points && !present[VALUES] && !present[TO_VALUES])
         memcpy(p.at.points_shape, r->points.size, p.ndim * sizeof(int64_t));
     describe(r, &p);

@@ -22,6 +22,7 @@ typedef struct {
     operation op;
     source source;
     spread spread;
+    ff_units units;             /* only of a GRID */
     double shift;               /* added to every coordinate */
     shape batch, field, points; /* only a grid's points may differ in rank from the field */
     int channels;

@@ -47,7 +47,31 @@ static bool is_inside(const ff_sampling *sampling, double x, int64_t n) {
     const double margin =
         sampling->margin + (sampling->extrapolate == FF_EXTRAPOLATE_EDGES ? 0.5 : 0);
     return sampling->extrapolate == FF_EXTRAPOLATE_ALWAYS ||
+           sampling->extrapolate == FF_EXTRAPOLATE_WRAP ||
            (x >= -margin && x <= (double)(n - 1) + margin);
+}
+
+static double voxels_per_unit(const reference *ref, int d) {
+    const int64_t units = ref->p->at.units;
+    return units == FF_UNITS_VOXELS ? 1 : (double)(ref->size[d] - (units == FF_UNITS_CENTERS)) / 2;
+}
+
+static double in_voxels(const reference *ref, int d, double g) {
+    if (ref->p->at.units == FF_UNITS_VOXELS) return g;
+    const double scale = voxels_per_unit(ref, d),
+                 shift = ref->p->at.units == FF_UNITS_EDGES ? 0.5 : 0;
+    return ref->p->array[POINTS]->bits == 64 ? (g + 1) * scale - shift
+                                             : ((float)g + 1) * (float)scale - (float)shift;
+}
+
+static taps axis_taps(const ff_sampling *s, int d, int64_t origin, double x, int64_t n) {
+    const double position = (double)origin + x, last = (double)n - 1;
+    if (s->extrapolate == FF_EXTRAPOLATE_WRAP && (position < 0 || position > last)) {
+        origin = 0;
+        x = n == 1 ? 0 : position < 0 ? last - fmod(-position, last) : fmod(position, last);
+    }
+    if (s->order[d] == 0) x = break_tie(origin, x, n, s->bound[d], s->ties);
+    return find_taps(origin, x, n, s->order[d], s->bound[d]);
 }
 
 static point locate(const reference *ref, int64_t number) {
@@ -58,7 +82,7 @@ static point locate(const reference *ref, int64_t number) {
     double x[FF_MAX_DIM] = {0};
     for (int d = 0; d < p->ndim; d++) {
         if (!p->at.grid) origin[d] = index_along(&p->points, d, number);
-        if (given) x[d] = given[number * p->ndim + d];
+        if (given) x[d] = in_voxels(ref, d, given[number * p->ndim + d]);
         at.source[d] = (double)origin[d] + x[d];
     }
     for (int d = 0; affine && d < p->ndim; d++) {
@@ -72,8 +96,7 @@ static point locate(const reference *ref, int64_t number) {
             at.fate = DROPPED;
     }
     for (int d = 0; at.fate == KEPT && d < p->ndim; d++)
-        at.axis[d] =
-            find_taps(origin[d], x[d], ref->size[d], p->sampling.order[d], p->sampling.bound[d]);
+        at.axis[d] = axis_taps(&p->sampling, d, origin[d], x[d], ref->size[d]);
     return at;
 }
 
@@ -177,7 +200,8 @@ static void differentiate_point(const reference *ref, const point *at, int64_t n
         for (int e = 0; to_points && e < ndim; e++)
             if (affine || e == d)
                 add_multiple(&to_points[number * ndim + e], &slope,
-                             affine ? affine[d * (ndim + 1) + e] : 1, ref->eps);
+                             affine ? affine[d * (ndim + 1) + e] : voxels_per_unit(ref, d),
+                             ref->eps);
         for (int e = 0; to_affine && e <= ndim; e++)
             add_multiple(&to_affine[d * (ndim + 1) + e], &slope, at->source[e], ref->eps);
     }

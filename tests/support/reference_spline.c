@@ -51,3 +51,14 @@ taps find_taps(int64_t origin, double x, int64_t n, int order, int bound) {
     for (int j = 0; j <= order; j++) t.sign[j] = extend(bound, n, first + j, &t.index[j]);
     return t;
 }
+
+double break_tie(int64_t origin, double x, int64_t n, int bound, int ties) {
+    if (ties == FF_TIES_UP || x - floor(x) != 0.5 || x != floor(x) + 0.5) return x;
+    const int64_t period = period_of(bound, n), below = origin + (int64_t)floor(x);
+    const int64_t r = period ? (below % period + period) % period : below;
+    const bool mirrored = period && bound != FF_BOUND_DFT && r >= n - 1;
+    /* Only dct2 and dst2 mirror an even index onto an odd one. */
+    const bool flips = mirrored && (bound == FF_BOUND_DCT2 || bound == FF_BOUND_DST2);
+    const bool up = ties == FF_TIES_HIGHER ? !mirrored : (r % 2 != 0) != flips;
+    return up ? x + 0.5 : x - 0.5;
+}

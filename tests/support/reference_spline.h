@@ -14,4 +14,7 @@ typedef struct {
 /* The taps of the finite coordinate origin + x, on an axis of n samples. */
 taps find_taps(int64_t origin, double x, int64_t n, int order, int bound);
 
+/* Moves an x that is halfway between two voxels onto the one that a rule of ff_ties chooses. */
+double break_tie(int64_t origin, double x, int64_t n, int bound, int ties);
+
 #endif

@@ -24,6 +24,14 @@
 
 FF_BEGIN_C
 
+/* What a grid counts in. The last two are PyTorch's, with and without align_corners. They take no
+ * affine, and round as it does: in the grid's own type, at each step. */
+typedef enum ff_units {
+    FF_UNITS_VOXELS = 0,
+    FF_UNITS_CENTERS = 1, /* x = (g + 1) (n - 1)/2: -1 and 1 are the centres of the end voxels */
+    FF_UNITS_EDGES = 2    /* x = (g + 1) n/2 - 1/2: they are the outer edges */
+} ff_units;
+
 /* Where the points are, in voxels of the field: 0 is the centre of the first voxel, and component d
  * addresses spatial axis d. With p the index of a point, and A the affine or else the identity:
  *
@@ -36,12 +44,13 @@ typedef struct ff_coords {
     const DLTensor *affine;
     /* Only for ff_count and its backward with an affine alone, where no tensor gives this shape. */
     int64_t points_shape[FF_MAX_DIM];
+    int64_t units; /* an ff_units */
 } ff_coords;
 
 /* At most one of grid and displacement, and at least one of the three. */
 static inline ff_coords ff_coords_make(const DLTensor *grid, const DLTensor *displacement,
                                        const DLTensor *affine) {
-    ff_coords at = {sizeof(ff_coords), grid, displacement, affine, {-1, -1, -1}};
+    ff_coords at = {sizeof(ff_coords), grid, displacement, affine, {-1, -1, -1}, FF_UNITS_VOXELS};
     return at;
 }
 
@@ -63,8 +72,20 @@ typedef enum ff_extrapolate {
     FF_EXTRAPOLATE_ALWAYS = 0,  /* every point */
     FF_EXTRAPOLATE_CENTERS = 1, /* -margin <= x <= n - 1 + margin on every axis */
     FF_EXTRAPOLATE_EDGES = 2,   /* the same, half a voxel wider on each side */
-    FF_EXTRAPOLATE_VOXELS = 3   /* -1/2 <= x < n - 1/2 with no margin, which is ITK's inside */
+    FF_EXTRAPOLATE_VOXELS = 3,  /* -1/2 <= x < n - 1/2 with no margin, which is ITK's inside */
+    /* Every point, but an x outside [0, n - 1] first moves by multiples of n - 1: from below into
+     * (0, n - 1], from above into [0, n - 1), and to 0 if n is 1. With dct1 it is SciPy's `wrap`.
+     */
+    FF_EXTRAPOLATE_WRAP = 4
 } ff_extrapolate;
+
+/* Which voxel order 0 takes for a point that is halfway between two. The last two rules go by the
+ * indices of the stored voxels, so they turn round where a boundary mirrors the field. */
+typedef enum ff_ties {
+    FF_TIES_UP = 0,     /* the one at the larger coordinate */
+    FF_TIES_HIGHER = 1, /* the one with the higher index, as in SciPy */
+    FF_TIES_EVEN = 2    /* the one with the even index, as in PyTorch */
+} ff_ties;
 
 typedef struct ff_sampling {
     uint64_t size;
@@ -74,7 +95,8 @@ typedef struct ff_sampling {
     int32_t mode;              /* an ff_mode, for scatters: push, count and every d_field */
     double margin;             /* in voxels; finite, and at least 0 */
     double fill;               /* any value, NaN included */
-    int64_t abs; /* nonzero: ff_grad and its backward use the magnitude of each tap's weight */
+    int32_t ties;              /* an ff_ties */
+    int32_t abs; /* nonzero: ff_grad and its backward use the magnitude of each tap's weight */
 } ff_sampling;
 
 /* The same order and boundary on every axis. */
@@ -86,6 +108,7 @@ static inline ff_sampling ff_sampling_make(int order, ff_bound bound) {
                             FF_MODE_SET,
                             0.05,
                             0.0,
+                            FF_TIES_UP,
                             0};
     return sampling;
 }

@@ -46,12 +46,14 @@ typedef struct ff_allocator {
     void *(*allocate)(void *user, size_t bytes);
     void (*release)(void *user, void *memory);
     void *user;
+    int64_t
+        capturable; /* nonzero: workspace may grow during graph capture, as from a memory pool */
 } ff_allocator;
 
 static inline ff_allocator ff_allocator_make(void *(*allocate)(void *user, size_t bytes),
                                              void (*release)(void *user, void *memory),
                                              void *user) {
-    ff_allocator allocator = {sizeof(ff_allocator), allocate, release, user};
+    ff_allocator allocator = {sizeof(ff_allocator), allocate, release, user, 0};
     return allocator;
 }
 
