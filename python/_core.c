@@ -5,21 +5,30 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include <fastfields/fastfields.h>
 
-#define CONTEXT_CAPSULE "fastfields.context"
+enum { MAX_RANK = 64, MAX_OPERANDS = 8, NATIVE_ORDER = PY_LITTLE_ENDIAN ? '<' : '>' };
 
-enum { MAX_RANK = 64, MAX_OPERANDS = 8 };
-
-static PyObject *result_of(ff_status status) {
-    if (status == FF_OK) Py_RETURN_NONE;
+/* Raises a failure, unless an exception is what caused it. */
+static bool succeeded(ff_status status) {
+    if (status == FF_OK || PyErr_Occurred()) return status == FF_OK;
     PyObject *kind = PyExc_ValueError;
     if (status == FF_ERROR_DTYPE) kind = PyExc_TypeError;
     if (status == FF_ERROR_MEMORY) kind = PyExc_MemoryError;
     if (status == FF_ERROR_NO_DEVICE || status == FF_ERROR_CUDA) kind = PyExc_RuntimeError;
     PyErr_SetString(kind, ff_last_error());
-    return NULL;
+    return false;
+}
+
+static PyObject *result_of(ff_status status) {
+    return succeeded(status) ? Py_NewRef(Py_None) : NULL;
+}
+
+static bool is_tuple(PyObject *object, const char *name) {
+    if (!PyTuple_Check(object)) PyErr_Format(PyExc_TypeError, "%s must be a tuple", name);
+    return PyTuple_Check(object);
 }
 
 /* The arrays of one call. A NULL tensor stands for None. */
@@ -44,10 +53,10 @@ static bool add_buffer(operands *all, PyObject *object, bool writable) {
     if (PyObject_GetBuffer(object, &buffer->view, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) < 0)
         return false;
     all->tensor[all->count++] = &buffer->tensor;
-    if (strcmp(view->format, "f") != 0 && strcmp(view->format, "d") != 0) {
+    const char *format = view->format + (view->format[0] == '=' || view->format[0] == NATIVE_ORDER);
+    if (strcmp(format, "f") != 0 && strcmp(format, "d") != 0) {
         PyErr_Format(PyExc_TypeError,
-                     "an array has format '%s', expected aligned, native float32 or float64",
-                     view->format);
+                     "an array has format '%s', expected native float32 or float64", view->format);
         return false;
     }
     for (int d = 0; d < view->ndim; d++) {
@@ -73,53 +82,72 @@ static bool add_operand(operands *all, PyObject *object, bool writable) {
     return managed || object == Py_None;
 }
 
-/* A context in use by one call. The capsule's own context pointer marks it, under the GIL. */
+/* The context of one call. CUDA workspace comes from the array library, whose pool knows streams
+ * and graphs, and `held` keeps those arrays until the work is enqueued. */
 typedef struct {
-    PyObject *capsule;
     ff_context *ctx;
-} lease;
+    PyObject *allocate, *held;
+} call;
 
-static int lease_context(PyObject *object, lease *l) {
-    if (object == Py_None) return true;
-    l->ctx = PyCapsule_GetPointer(object, CONTEXT_CAPSULE);
-    if (!l->ctx) return false;
-    if (PyCapsule_GetContext(object)) {
-        PyErr_SetString(PyExc_RuntimeError, "the context is in use by another thread");
+/* A Python exception waits in the thread's state until the call returns. */
+static void *allocate_workspace(void *user, size_t bytes) {
+    call *c = user;
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *capsule = PyObject_CallFunction(c->allocate, "n", (Py_ssize_t)bytes);
+    const DLManagedTensor *managed = capsule ? PyCapsule_GetPointer(capsule, "dltensor") : NULL;
+    const bool is_held = managed && PyList_Append(c->held, capsule) == 0;
+    Py_XDECREF(capsule);
+    PyGILState_Release(gil);
+    return is_held ? (char *)managed->dl_tensor.data + managed->dl_tensor.byte_offset : NULL;
+}
+
+static void leave_workspace(void *Py_UNUSED(user), void *Py_UNUSED(memory)) {}
+
+static bool begin_call(call *c, PyObject *object) {
+    int threads = 0, deterministic = 0;
+    unsigned long long stream = 0;
+    if (!is_tuple(object, "ctx") ||
+        !PyArg_ParseTuple(object, "ipKO", &threads, &deterministic, &stream, &c->allocate))
         return false;
+    ff_status status = ff_context_create(&c->ctx);
+    if (status == FF_OK) status = ff_context_set_threads(c->ctx, threads);
+    if (status == FF_OK) status = ff_context_set_deterministic(c->ctx, deterministic);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (status == FF_OK) status = ff_context_set_stream(c->ctx, (void *)(uintptr_t)stream);
+    if (status == FF_OK && c->allocate != Py_None) {
+        ff_allocator pool = ff_allocator_make(allocate_workspace, leave_workspace, c);
+        pool.capturable = true;
+        c->held = PyList_New(0);
+        status = c->held ? ff_context_set_allocator(c->ctx, kDLCUDA, &pool) : FF_ERROR_MEMORY;
     }
-    l->capsule = object;
-    return PyCapsule_SetContext(object, l) == 0;
+    return succeeded(status);
 }
 
-static void end_lease(lease *l) {
-    if (l->capsule) (void)PyCapsule_SetContext(l->capsule, NULL);
+static void end_call(call *c) {
+    ff_context_destroy(c->ctx);
+    Py_XDECREF(c->held);
 }
 
-static int read_sampling(PyObject *object, ff_sampling *s) {
+static bool read_sampling(PyObject *object, ff_sampling *s) {
     *s = ff_sampling_make(0, FF_BOUND_ZERO);
-    int absolute = 0;
-    const int ok = PyArg_Parse(object, "((iii)(iii)iiddp)", &s->order[0], &s->order[1],
-                               &s->order[2], &s->bound[0], &s->bound[1], &s->bound[2],
-                               &s->extrapolate, &s->mode, &s->margin, &s->fill, &absolute);
-    s->abs = absolute;
-    return ok;
+    return PyArg_Parse(object, "((iii)(iii)iiddip)", &s->order[0], &s->order[1], &s->order[2],
+                       &s->bound[0], &s->bound[1], &s->bound[2], &s->extrapolate, &s->mode,
+                       &s->margin, &s->fill, &s->ties, &s->abs);
 }
 
 static bool read_coords(PyObject *object, operands *all, ff_coords *at) {
     PyObject *part[3];
-    long long shape[FF_MAX_DIM];
-    if (!PyTuple_Check(object)) {
-        PyErr_SetString(PyExc_TypeError, "at must be a tuple");
-        return false;
-    }
-    if (!PyArg_ParseTuple(object, "OOO(LLL)", &part[0], &part[1], &part[2], &shape[0], &shape[1],
-                          &shape[2]))
+    long long shape[FF_MAX_DIM], units = 0;
+    if (!is_tuple(object, "at") ||
+        !PyArg_ParseTuple(object, "OOO(LLL)L", &part[0], &part[1], &part[2], &shape[0], &shape[1],
+                          &shape[2], &units))
         return false;
     const DLTensor *const *tensor = &all->tensor[all->count];
     for (int i = 0; i < 3; i++)
         if (!add_operand(all, part[i], false)) return false;
     *at = ff_coords_make(tensor[0], tensor[1], tensor[2]);
     for (int d = 0; d < FF_MAX_DIM; d++) at->points_shape[d] = shape[d];
+    at->units = units;
     return true;
 }
 
@@ -143,13 +171,12 @@ static PyObject *call_pushpull(pushpull_function *function, int outputs, int inp
     const int tensors = outputs + inputs;
     if (count != tensors + 3)
         return PyErr_Format(PyExc_TypeError, "got %zd arguments, expected %d", count, tensors + 3);
-    __attribute__((cleanup(end_lease))) lease context = {0};
+    __attribute__((cleanup(end_call))) call context = {0};
     ff_coords at;
     ff_sampling sampling;
     __attribute__((cleanup(release_operands))) operands all;
     all.count = 0;
-    if (!lease_context(args[0], &context) || !read_sampling(args[tensors + 2], &sampling))
-        return NULL;
+    if (!begin_call(&context, args[0]) || !read_sampling(args[tensors + 2], &sampling)) return NULL;
     for (int i = 0; i < tensors; i++)
         if (!add_operand(&all, args[1 + i], i < outputs)) return NULL;
     if (!read_coords(args[tensors + 1], &all, &at)) return NULL;
@@ -180,15 +207,15 @@ static bool read_filtered_axes(PyObject *axes, ff_prefilter *prefilter) {
 }
 
 static PyObject *py_spline_coeff(PyObject *Py_UNUSED(module), PyObject *args) {
-    __attribute__((cleanup(end_lease))) lease context = {0};
-    PyObject *out = NULL, *field = NULL, *axes = NULL;
+    __attribute__((cleanup(end_call))) call context = {0};
+    PyObject *ctx = NULL, *out = NULL, *field = NULL, *axes = NULL;
     ff_prefilter prefilter = ff_prefilter_make(0, 0, FF_BOUND_ZERO);
     __attribute__((cleanup(release_operands))) operands all;
     all.count = 0;
-    if (!PyArg_ParseTuple(args, "O&OOO!p", lease_context, &context, &out, &field, &PyTuple_Type,
-                          &axes, &prefilter.transpose) ||
-        !read_filtered_axes(axes, &prefilter) || !add_operand(&all, out, true) ||
-        !add_operand(&all, field, false))
+    if (!PyArg_ParseTuple(args, "OOOO!p", &ctx, &out, &field, &PyTuple_Type, &axes,
+                          &prefilter.transpose) ||
+        !begin_call(&context, ctx) || !read_filtered_axes(axes, &prefilter) ||
+        !add_operand(&all, out, true) || !add_operand(&all, field, false))
         return NULL;
 
     PyThreadState *thread = PyEval_SaveThread();
@@ -197,40 +224,22 @@ static PyObject *py_spline_coeff(PyObject *Py_UNUSED(module), PyObject *args) {
     return result_of(status);
 }
 
-static void destroy_context(PyObject *capsule) {
-    ff_context_destroy(PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE));
-}
-
-static PyObject *py_context(PyObject *Py_UNUSED(module), PyObject *args) {
-    int threads = 0, deterministic = 0;
-    PyObject *stream_number = NULL;
-    if (!PyArg_ParseTuple(args, "ipO", &threads, &deterministic, &stream_number)) return NULL;
-    void *stream = PyLong_AsVoidPtr(stream_number);
-    if (PyErr_Occurred()) return NULL;
-
-    ff_context *ctx = NULL;
-    ff_status status = ff_context_create(&ctx);
-    if (status == FF_OK) status = ff_context_set_threads(ctx, threads);
-    if (status == FF_OK) status = ff_context_set_deterministic(ctx, deterministic);
-    if (status == FF_OK) status = ff_context_set_stream(ctx, stream);
-    PyObject *capsule =
-        status == FF_OK ? PyCapsule_New(ctx, CONTEXT_CAPSULE, destroy_context) : result_of(status);
-    if (!capsule) ff_context_destroy(ctx);
-    return capsule;
-}
-
 static PyObject *py_threads(PyObject *Py_UNUSED(module), PyObject *object) {
-    __attribute__((cleanup(end_lease))) lease context = {0};
-    return lease_context(object, &context) ? PyLong_FromLong(ff_context_get_threads(context.ctx))
-                                           : NULL;
+    __attribute__((cleanup(end_call))) call context = {0};
+    return begin_call(&context, object) ? PyLong_FromLong(ff_context_get_threads(context.ctx))
+                                        : NULL;
 }
 
-static PyObject *py_bound(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *name = NULL;
-    ff_bound bound = FF_BOUND_ZERO;
-    if (!PyArg_ParseTuple(args, "s", &name)) return NULL;
-    const ff_status status = ff_bound_from_name(&bound, name);
-    return status == FF_OK ? PyLong_FromLong(bound) : result_of(status);
+/* Only advice, which changes no byte: so any range is safe, and a refusal does not matter. */
+static PyObject *py_advise_huge_pages(PyObject *Py_UNUSED(module), PyObject *args) {
+    enum { HUGE_PAGE = 1 << 21 };
+    unsigned long long address = 0, bytes = 0;
+    if (!PyArg_ParseTuple(args, "KK", &address, &bytes)) return NULL;
+    const unsigned long long skipped = -address % HUGE_PAGE;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    void *start = (void *)(uintptr_t)(address + skipped);
+    if (bytes > skipped) (void)madvise(start, bytes - skipped, MADV_HUGEPAGE);
+    Py_RETURN_NONE;
 }
 
 static PyObject *py_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
@@ -241,9 +250,8 @@ static PyObject *py_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) 
 #define METHOD(name, ...) {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
 static PyMethodDef methods[] = {
     {"spline_coeff", py_spline_coeff, METH_VARARGS, NULL},
-    {"context", py_context, METH_VARARGS, NULL},
     {"threads", py_threads, METH_O, NULL},
-    {"bound", py_bound, METH_VARARGS, NULL},
+    {"advise_huge_pages", py_advise_huge_pages, METH_VARARGS, NULL},
     {"isa", py_isa, METH_NOARGS, NULL},
     PUSHPULL_FUNCTIONS(METHOD){NULL, NULL, 0, NULL},
 };

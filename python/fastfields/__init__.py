@@ -1,5 +1,25 @@
-"""Kernels for dense image fields, on CPU and CUDA."""
+"""Kernels for dense image fields, on CPU and CUDA.
 
+The functions take NumPy arrays, PyTorch tensors and CuPy arrays without a copy, and return the same
+kind. `fastfields.ndimage` and `fastfields.torch` hold drop-ins for SciPy and PyTorch.
+"""
+
+from ._core import build_options
 from ._core import version as __version__
+from ._pushpull import count, grad, hess, pull, push
+from ._settings import get_num_threads, set_deterministic, set_num_threads
+from ._splinc import spline_coeff
 
-__all__ = ["__version__"]
+__all__ = [
+    "__version__",
+    "build_options",
+    "count",
+    "get_num_threads",
+    "grad",
+    "hess",
+    "pull",
+    "push",
+    "set_deterministic",
+    "set_num_threads",
+    "spline_coeff",
+]

@@ -1,32 +1,78 @@
-"""The option structs of the C interface, as the tuples that `_core` reads."""
+"""From the options that users write to the numbers of the C interface."""
 
-from typing import NamedTuple
+import numbers
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, get_args
 
+Bound: TypeAlias = Literal["zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"]
+Extrapolate: TypeAlias = Literal["always", "centers", "edges", "voxels", "wrap"]
+Ties: TypeAlias = Literal["up", "higher", "even"]
+Units: TypeAlias = Literal["voxels", "centers", "edges"]
+Orders: TypeAlias = int | Sequence[int]
+Bounds: TypeAlias = Bound | Sequence[Bound]
+Shape: TypeAlias = int | Sequence[int]
 
-class Coords(NamedTuple):
-    """`ff_coords`. Each array is a buffer, a DLPack capsule or None."""
-
-    grid: object = None
-    displacement: object = None
-    affine: object = None
-    points_shape: tuple[int, int, int] = (-1, -1, -1)
-
-
-class Sampling(NamedTuple):
-    """`ff_sampling`."""
-
-    order: tuple[int, int, int]
-    bound: tuple[int, int, int]
-    extrapolate: int = 0
-    mode: int = 0
-    margin: float = 0.05
-    fill: float = 0.0
-    abs: bool = False
+# Each name's place is its value in C.
+BOUNDS, EXTRAPOLATE, TIES, UNITS = map(get_args, (Bound, Extrapolate, Ties, Units))
+MAX_DIM, MAX_ORDER = 3, 7
 
 
-class FilteredAxis(NamedTuple):
-    """One axis of `ff_prefilter`."""
+def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}, expected one of: {', '.join(choices)}")
+    return choices.index(value)
 
-    axis: int
-    order: int
-    bound: int
+
+def integer(name: str, value: Any) -> int:
+    if isinstance(value, int):
+        return value
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}, expected an integer") from None
+
+
+def integer_in(name: str, value: object, low: int, high: int) -> int:
+    number = integer(name, value)
+    if not low <= number <= high:
+        raise ValueError(f"{name} is {number}, expected {low} to {high}")
+    return number
+
+
+def real(name: str, value: object) -> float:
+    if not isinstance(value, (float, int, numbers.Real)):
+        raise TypeError(f"{name} is {value!r}, expected a real number")
+    return float(value)
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, (tuple, list, range)) or getattr(value, "ndim", 0) > 0
+
+
+def per_axis(name: str, value: Any, ndim: int) -> tuple[Any, ...]:
+    """Repeats one value, or checks that there is one an axis."""
+    if not is_list(value):
+        return (value,) * ndim
+    if len(value) != ndim:
+        raise ValueError(f"{name} has {len(value)} values, expected one, or {ndim}: one an axis")
+    return tuple(value)
+
+
+def read_orders(order: Orders, ndim: int) -> tuple[int, ...]:
+    if isinstance(order, int) and 0 <= order <= MAX_ORDER:
+        return (order,) * ndim
+    return tuple([integer_in("order", n, 0, MAX_ORDER) for n in per_axis("order", order, ndim)])
+
+
+def read_bounds(bound: Bounds, ndim: int) -> tuple[int, ...]:
+    if isinstance(bound, str):
+        return (choice("bound", bound, BOUNDS),) * ndim
+    return tuple([choice("bound", name, BOUNDS) for name in per_axis("bound", bound, ndim)])
+
+
+def read_shape(name: str, shape: Any, ndim: int) -> tuple[int, ...]:
+    sizes = tuple([integer(name, size) for size in (shape if is_list(shape) else (shape,))])
+    if len(sizes) != ndim or any(size < 0 for size in sizes):
+        raise ValueError(f"{name} is {sizes}, expected {ndim} sizes, none of them negative")
+    return sizes

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import torch
 from fastfields import _core
-from fastfields._options import Coords, FilteredAxis, Sampling
+from fastfields._structs import Coords, FilteredAxis, Sampling
 
 from .workload import Workload
 

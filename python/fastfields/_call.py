@@ -1,0 +1,142 @@
+"""What every public function does to its arrays: library, types, channel axis and `out`."""
+
+import sys
+
+import numpy as np
+
+from . import _numpy
+from ._library import Array, Arrays, Layout, Library, inverse
+from ._options import integer
+
+# The type that the kernels compute in, for each type that they take.
+KERNEL_TYPES = {
+    **dict.fromkeys(("bool", "int8", "uint8", "int16", "uint16"), "float32"),
+    **dict.fromkeys(("float16", "bfloat16", "float32"), "float32"),
+    **dict.fromkeys(("int32", "uint32", "int64", "uint64", "float64", "float128"), "float64"),
+}
+
+
+def is_float(dtype: str) -> bool:
+    return "float" in dtype
+
+
+def kernel_type(name: str, dtype: str) -> str:
+    if dtype not in KERNEL_TYPES:
+        raise TypeError(f"{name}: type is {dtype}, expected floats, integers or bool")
+    return KERNEL_TYPES[dtype]
+
+
+def find_library(arguments: tuple[Arrays, ...]) -> tuple[Library, Array]:
+    """The library of the first tensor or CuPy array, and that array. Neither is imported here
+    unless the caller has imported it."""
+    for value in arguments:
+        if value is None or type(value) is np.ndarray:
+            continue
+        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+            from .torch import _tensors
+
+            return _tensors.LIBRARY, value
+        if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
+            from . import _cupy
+
+            return _cupy.LIBRARY, value
+    return _numpy.LIBRARY, None
+
+
+class Call:
+    """The arrays of one call. The kernels see them with a channel axis, which comes last."""
+
+    def __init__(self, inputs: tuple[Arrays, ...], out: Array | None, accumulate: bool) -> None:
+        self.library, self.like = find_library((*inputs, out))
+        self.out, self.accumulate = out, accumulate
+        if accumulate and out is None:
+            raise ValueError("accumulate=True needs out")
+        self.can_write = out is not None and self.library.adopt_output(out, inputs, self.like)
+        self.has_channels = False
+        self.channel_gap = 0  # how many axes follow the channel axis in the caller's arrays
+
+    def adopt(self, name: str, value: Arrays) -> Array:
+        array = self.library.adopt(name, value, self.like)
+        kernel_type(name, self.library.type_of(array))
+        return array
+
+    def adopt_coordinates(self, name: str, value: Arrays | None) -> Array | None:
+        if value is None:
+            return None
+        array = self.library.adopt(name, value, self.like)
+        dtype = self.library.type_of(array)
+        return self.library.convert(array, kernel_type(name, dtype))
+
+    def choose_types(self, source: str, dtype: object, copies: bool = False) -> str:
+        """Sets the result's type, and returns the one to compute in. A call that only copies values
+        keeps integers too."""
+        self.dtype = source if copies or is_float(source) else KERNEL_TYPES[source]
+        if dtype is not None:
+            self.dtype = self.library.type_named(dtype)
+        if self.out is not None:
+            if dtype is not None and self.dtype != self.library.type_of(self.out):
+                raise TypeError(f"dtype is {self.dtype}, but out is {self.out.dtype}")
+            self.dtype = self.library.type_of(self.out)
+        if self.accumulate and not is_float(self.dtype):
+            raise TypeError(f"out: type is {self.dtype}, but accumulate=True needs floats")
+        wanted = kernel_type("dtype" if self.out is None else "out", self.dtype)
+        return "float64" if wanted == "float64" else KERNEL_TYPES[source]
+
+    def channel_last(
+        self, name: str, array: Array, channel_axis: int | None, ndim: int | None
+    ) -> Array:
+        """With an `ndim`, the channel axis must be last or come before that many axes."""
+        if channel_axis is None:
+            return array[..., None]
+        rank, axis = array.ndim, integer("channel_axis", channel_axis)
+        self.has_channels, self.channel_gap = True, rank - 1 - axis if axis >= 0 else -1 - axis
+        if not -rank <= axis < rank or (ndim is not None and self.channel_gap not in (0, ndim)):
+            raise ValueError(
+                f"channel_axis is {axis}, but {name} has shape {tuple(array.shape)}: expected "
+                "None, its last axis, or the one just before its spatial axes"
+            )
+        axes = self.callers_axes(rank, 0)
+        return array if axes is None else self.library.permute(array, inverse(axes))
+
+    def callers_axes(self, rank: int, terms: int) -> tuple[int, ...] | None:
+        """The kernels' axes in the caller's order. Any axis of `terms` stays last."""
+        if self.channel_gap == 0:
+            return None
+        channel = rank - 1 - terms
+        place = channel - self.channel_gap
+        return (*range(place), channel, *range(place, channel), *range(channel + 1, rank))
+
+    def plan_result(self, shape: tuple[int, ...], dtype: str, terms: int = 0) -> Layout:
+        """Lays the result out in the caller's C order, and sets `target`: the kernels' view of
+        `out`, if they can write to it."""
+        self.channel, self.axes = len(shape) - 1 - terms, self.callers_axes(len(shape), terms)
+        self.target = None
+        if self.out is not None:
+            expected = shape if self.axes is None else tuple([shape[a] for a in self.axes])
+            if not self.has_channels:
+                expected = shape[: self.channel] + shape[self.channel + 1 :]
+            if tuple(self.out.shape) != expected:
+                raise ValueError(f"out: shape is {tuple(self.out.shape)}, expected {expected}")
+        if self.out is not None and self.can_write and self.dtype == dtype:
+            self.target = self.out
+            if not self.has_channels:
+                self.target = self.out[..., None, :] if terms else self.out[..., None]
+            elif self.axes is not None:
+                self.target = self.library.permute(self.out, inverse(self.axes))
+        return Layout(shape, dtype, self.axes)
+
+    def deliver(self, result: Array) -> Array:
+        """Hands over a result from the kernels, which may be `target`."""
+        if result is self.target:
+            return self.out
+        if not self.has_channels:
+            result = result.squeeze(self.channel)
+        elif self.axes is not None:
+            result = self.library.permute(result, self.axes)
+        if self.out is None:
+            return self.library.convert(result, self.dtype)
+        if self.accumulate:
+            self.out += result
+        else:
+            self.out[...] = self.library.convert(result, self.dtype)
+        return self.out

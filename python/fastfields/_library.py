@@ -1,0 +1,116 @@
+"""What the package needs of an array library, and the kernels' calls in those terms."""
+
+import abc
+from typing import Any, NamedTuple, TypeAlias
+
+from . import _core, _settings
+from ._structs import Context, Coords, FilteredAxis, Sampling
+
+Array: TypeAlias = Any  # of NumPy, PyTorch or CuPy
+Arrays: TypeAlias = Any  # an Array, or whatever NumPy can make one of
+
+
+class Layout(NamedTuple):
+    """An array to be made, as the kernels see it. `axes` lists its axes in the order of memory."""
+
+    shape: tuple[int, ...]
+    dtype: str
+    axes: tuple[int, ...] | None = None
+
+
+class Step(NamedTuple):
+    """A call of pull, push, count, grad or hess, without its arrays."""
+
+    name: str
+    result: Layout
+    sampling: Sampling
+    displaced: bool  # the points are a displacement, and not a grid
+    points_shape: tuple[int, ...]
+    units: int
+
+
+def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple([axes.index(axis) for axis in range(len(axes))])
+
+
+class Library(abc.ABC):
+    """Types go by their NumPy names. `like` is an array on the call's device."""
+
+    @abc.abstractmethod
+    def adopt(self, name: str, value: Arrays, like: Array) -> Array:
+        """An argument as an array of this library, which is copied only if it must be."""
+
+    @abc.abstractmethod
+    def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
+        """Checks `out`, and says whether a kernel of its type can write straight to it."""
+
+    @abc.abstractmethod
+    def type_of(self, array: Array) -> str: ...
+
+    @abc.abstractmethod
+    def type_named(self, dtype: object) -> str: ...
+
+    @abc.abstractmethod
+    def convert(self, array: Array, dtype: str) -> Array:
+        """The array itself if it has that type. Floats are rounded and saturated to integers, with
+        NaN as 0."""
+
+    @abc.abstractmethod
+    def strides_of(self, array: Array) -> tuple[int, ...]: ...
+
+    @abc.abstractmethod
+    def permute(self, array: Array, axes: tuple[int, ...]) -> Array: ...
+
+    @abc.abstractmethod
+    def empty(self, layout: Layout, like: Array) -> Array: ...
+
+    @abc.abstractmethod
+    def export(self, array: Array | None) -> object:
+        """What `_core` takes for an array, or None for None."""
+
+    def as_scratch(self, array: Array) -> Array | None:
+        """An array that the call itself has made, as the `out` of a step, if it may be one."""
+        return array
+
+    def context(self, like: Array) -> Context:
+        return _settings.context
+
+    def coords(self, step: Step, points: Array | None, affine: Array | None) -> Coords:
+        given = self.export(points)
+        grid, displacement = (None, given) if step.displaced else (given, None)
+        return Coords(grid, displacement, self.export(affine), step.points_shape, step.units)
+
+    def pushpull(
+        self,
+        step: Step,
+        source: Array | None,
+        points: Array | None,
+        affine: Array | None,
+        out: Array | None = None,
+    ) -> Array:
+        """`source` is the field or the values, and None for count."""
+        if out is None:
+            out = self.empty(step.result, affine if points is None else points)
+        inputs = () if source is None else (self.export(source),)
+        at = self.coords(step, points, affine)
+        getattr(_core, step.name)(self.context(out), self.export(out), *inputs, at, step.sampling)
+        return out
+
+    def prefilter(
+        self,
+        field: Array,
+        axes: tuple[FilteredAxis, ...],
+        transpose: bool,
+        out: Array | None = None,
+    ) -> Array:
+        """A new result lies in memory as the field does. `out` may be the field."""
+        if out is None:
+            out = self.empty(self.layout_of(field), field)
+        _core.spline_coeff(self.context(out), self.export(out), self.export(field), axes, transpose)
+        return out
+
+    def layout_of(self, array: Array) -> Layout:
+        """A dense layout with the array's order of axes. Those that it broadcasts go outermost."""
+        strides = self.strides_of(array)
+        axes = sorted(range(array.ndim), key=lambda a: (strides[a] != 0, -abs(strides[a])))
+        return Layout(tuple(array.shape), self.type_of(array), tuple(axes))

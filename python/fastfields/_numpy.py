@@ -1,0 +1,68 @@
+"""NumPy arrays, which come through the buffer protocol."""
+
+from typing import Any
+
+import numpy as np
+
+from ._library import Array, Arrays, Layout, Library, inverse
+
+# dtype.name is slow.
+_NAMES = {code: np.dtype(code).name for code in np.typecodes["All"]}
+
+
+class NumPy(Library):
+    xp: Any = np
+
+    def adopt(self, name: str, value: Arrays, like: Array) -> Array:
+        try:
+            array = np.asarray(value)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        if array.dtype.isnative and array.flags.aligned:
+            return array
+        return array.astype(array.dtype.newbyteorder("="))
+
+    def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"out is a {type(out).__name__}, expected a NumPy array")
+        if not out.flags.writeable:
+            raise ValueError("out is read-only")
+        return bool(
+            type(out) in (np.ndarray, np.memmap) and out.dtype.isnative and out.flags.aligned
+        )
+
+    def type_of(self, array: Array) -> str:
+        return _NAMES.get(array.dtype.char) or str(array.dtype)
+
+    def type_named(self, dtype: Any) -> str:
+        return str(np.dtype(dtype).name)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        if self.type_of(array) == dtype:
+            return array
+        xp = self.xp
+        if array.dtype.kind != "f" or np.dtype(dtype).kind not in "iu":
+            return array.astype(dtype)
+        limits = np.iinfo(dtype)
+        # The largest integer may be no float, but the one after it is.
+        whole, end = xp.nan_to_num(xp.rint(array.astype(np.float64))), float(limits.max + 1)
+        result = xp.clip(whole, limits.min, np.nextafter(end, 0)).astype(dtype)
+        return xp.where(whole < end, result, np.dtype(dtype).type(limits.max))
+
+    def permute(self, array: Array, axes: tuple[int, ...]) -> Array:
+        return array.transpose(axes)
+
+    def empty(self, layout: Layout, like: Array) -> Array:
+        shape, dtype, axes = layout
+        if axes is None:
+            return self.xp.empty(shape, dtype)
+        return self.xp.empty([shape[axis] for axis in axes], dtype).transpose(inverse(axes))
+
+    def export(self, array: Array | None) -> object:
+        return array
+
+    def strides_of(self, array: Array) -> tuple[int, ...]:
+        return tuple(array.strides)
+
+
+LIBRARY = NumPy()

@@ -1,0 +1,73 @@
+"""The points of a pushpull call, and the shapes that follow from them."""
+
+from ._call import Call
+from ._library import Arrays
+from ._options import MAX_DIM
+
+
+def broadcast(batches: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    result: tuple[int, ...] = ()
+    for batch in batches.values():
+        if not result or not batch:
+            result = result or batch
+            continue
+        rank = max(len(result), len(batch))
+        pairs = zip((1,) * (rank - len(result)) + result, (1,) * (rank - len(batch)) + batch)  # noqa: B905
+        sizes = [(a, b) if b != 1 else (a, a) for a, b in pairs]
+        if any(a != 1 and a != b for a, b in sizes):
+            found = ", ".join([f"{name} has {axes}" for name, axes in batches.items() if axes])
+            raise ValueError(f"the batch axes do not broadcast: {found}")
+        result = tuple([b for _, b in sizes])
+    return result
+
+
+class Points:
+    """A grid or a displacement, an affine, or both, in a type that the kernels read."""
+
+    def __init__(
+        self, call: Call, grid: Arrays | None, displacement: Arrays | None, affine: Arrays | None
+    ) -> None:
+        if grid is not None and displacement is not None:
+            raise ValueError("both a grid and a displacement are given, expected one of them")
+        if grid is None and displacement is None and affine is None:
+            raise ValueError("no points are given, expected a grid, a displacement or an affine")
+        self.is_grid, self.displaced = grid is not None, displacement is not None
+        self.name = "displacement" if self.displaced else "grid"
+        self.array = call.adopt_coordinates(self.name, displacement if self.displaced else grid)
+        self.affine = call.adopt_coordinates("affine", affine)
+        self.shape: tuple[int, ...] = () if self.array is None else tuple(self.array.shape)
+        self.affine_shape: tuple[int, ...] = () if self.affine is None else tuple(self.affine.shape)
+        self.ndim = self._find_ndim()
+
+    def _find_ndim(self) -> int:
+        shape, matrix = self.shape, self.affine_shape
+        if self.array is None:
+            ndim = matrix[-1] - 1 if matrix else 0
+        else:
+            ndim = shape[-1] if shape else 0
+            if not 1 <= ndim <= MAX_DIM or (self.displaced and len(shape) <= ndim):
+                raise ValueError(
+                    f"{self.name}: shape is {shape}, expected (*batch, "
+                    f"*{'spatial' if self.displaced else 'points'}, ndim) with an ndim of 1 to 3"
+                )
+        fits = 1 <= ndim <= MAX_DIM and matrix[-2:] in ((ndim, ndim + 1), (ndim + 1, ndim + 1))
+        if self.affine is not None and not fits:
+            raise ValueError(
+                f"affine: shape is {matrix}, expected (*batch, ndim or ndim + 1, ndim + 1) with an "
+                f"ndim of {'1 to 3' if self.array is None else ndim}"
+            )
+        return int(ndim)  # torch.compile may have made it a symbol
+
+    def split(
+        self, name: str, batch: tuple[int, ...]
+    ) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
+        """The batch shape of a call whose field or values have `batch`, and the shape of its
+        points, which an affine alone does not give."""
+        rank = len(batch) if self.is_grid else max(len(self.shape) - 1 - self.ndim, 0)
+        if self.is_grid and (len(self.shape) <= rank or len(self.affine_shape) - 2 > rank):
+            at_fault = f"grid: shape is {self.shape}, which lacks"
+            if len(self.shape) > rank:
+                at_fault = f"affine: shape is {self.affine_shape}, which has more than"
+            raise ValueError(f"{at_fault} the {rank} batch axes of {name}, {batch}")
+        batches = {name: batch, self.name: self.shape[:rank], "affine": self.affine_shape[:-2]}
+        return broadcast(batches), None if self.array is None else self.shape[rank:-1]

@@ -1,0 +1,165 @@
+"""The public functions on NumPy arrays, against the dense oracle."""
+
+import fastfields as ff
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import oracle
+
+SHAPE, POINTS, CHANNELS = (6, 9), (5, 11), 2
+
+
+def close(actual, expected):
+    assert_allclose(actual, expected, rtol=0, atol=1e-11, strict=True)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(params=range(8))
+def case(request):
+    """Every order and boundary occurs on both axes."""
+    random = np.random.default_rng(request.param)
+    orders = [request.param, (request.param + 3) % 8]
+    bounds = [oracle.BOUNDS[(request.param + d) % 7] for d in (0, 2)]
+    field, values = random.random((*SHAPE, CHANNELS)), random.random((*POINTS, CHANNELS))
+    grid = random.uniform(-9, 18, (*POINTS, 2))
+    return field, values, grid, (orders, bounds), {"order": orders, "bound": bounds}
+
+
+@pytest.mark.parametrize("name", ["pull", "grad", "hess"])
+def test_gathers_match_the_oracle(case, name):
+    field, _, grid, spline, options = case
+    ours, expected = getattr(ff, name), getattr(oracle, name)
+    close(
+        ours(field, grid, **options, channel_axis=-1, prefilter=False),
+        expected(field, grid, *spline),
+    )
+    coefficients = oracle.prefilter(field, *spline)
+    close(ours(field, grid, **options, channel_axis=-1), expected(coefficients, grid, *spline))
+
+
+def test_scatters_and_the_prefilter_match_the_oracle(case):
+    field, values, grid, spline, options = case
+    pushed = ff.push(values, grid, shape=SHAPE, **options, channel_axis=-1, prefilter=False)
+    close(pushed, oracle.push(values, grid, SHAPE, *spline))
+    close(ff.count(grid, shape=SHAPE, **options), oracle.count(grid, SHAPE, *spline)[..., 0])
+    close(ff.spline_coeff(field, **options, channel_axis=-1), oracle.prefilter(field, *spline))
+
+
+def test_push_is_the_adjoint_of_pull_through_the_prefilter(case):
+    field, values, grid, _, options = case
+    pulled = ff.pull(field, grid, **options, channel_axis=-1)
+    pushed = ff.push(values, grid, shape=SHAPE, **options, channel_axis=-1)
+    assert np.vdot(pulled, values) == pytest.approx(np.vdot(field, pushed), abs=1e-10)
+
+
+def test_displacements_and_affines_are_grids(random):
+    field, moved = random.random(SHAPE), random.normal(size=(*POINTS, 2))
+    affine, index = random.normal(size=(2, 3)), np.moveaxis(np.indices(POINTS), 0, -1)
+    square = np.vstack([affine, [0, 0, 1]])
+    for points, grid in [
+        ({"displacement": moved}, index + moved),
+        (
+            {"displacement": moved, "affine": affine},
+            (index + moved) @ affine[:, :2].T + affine[:, 2],
+        ),
+        ({"grid": moved, "affine": square}, moved @ affine[:, :2].T + affine[:, 2]),
+        ({"affine": square}, index @ affine[:, :2].T + affine[:, 2]),
+    ]:
+        values = ff.pull(field, grid, order=3)
+        close(ff.pull(field, **points, shape=POINTS, order=3), values)
+        close(ff.push(values, **points, shape=SHAPE), ff.push(values, grid, shape=SHAPE))
+        alone = {"points_shape": POINTS} if len(points) == 1 and "affine" in points else {}
+        close(ff.count(**points, **alone, shape=SHAPE), ff.count(grid, shape=SHAPE))
+    close(ff.pull(field, affine=np.eye(3)), field)
+
+
+@pytest.mark.parametrize("points", [(7,), (4, 5), (2, 3, 4)])
+@pytest.mark.parametrize("first", [False, True])
+def test_batches_and_channels_are_loops(random, points, first):
+    field, grid = random.random((3, 4, *SHAPE)), random.uniform(0, 8, (3, *points, 2))
+    options = {"order": 3, "channel_axis": 1 if first else -1}
+
+    def placed(array, terms=0):
+        return array if first else np.moveaxis(array, 1, -1 - terms)
+
+    def looped(function, source, **more):
+        return np.array(
+            [
+                [function(c, at, order=3, **more) for c in item]
+                for item, at in zip(source, grid, strict=True)
+            ]
+        )
+
+    values = looped(ff.pull, field)
+    pulled = ff.pull(placed(field), grid, **options)
+    close(pulled, placed(values))
+    assert pulled.flags.c_contiguous
+    close(ff.grad(placed(field), grid, **options), placed(looped(ff.grad, field), 1))
+    expected = placed(looped(ff.push, values, shape=SHAPE, batch_ndim=0))
+    close(ff.push(pulled, grid, shape=SHAPE, **options, batch_ndim=1), expected)
+    close(ff.push(pulled, grid, shape=SHAPE, **options, out=np.empty_like(expected)), expected)
+    if first or len(points) == 2:
+        close(ff.push(pulled, grid, shape=SHAPE, **options), expected)
+    coefficients = ff.spline_coeff(placed(field), ndim=2, channel_axis=options["channel_axis"])
+    close(ff.pull(coefficients, grid, **options, prefilter=False), pulled)
+
+
+def test_batch_axes_broadcast(random):
+    field, affines = random.random((2, 1, *SHAPE)), random.normal(size=(3, 2, 3))
+    expected = [[ff.pull(image[0], affine=affine) for affine in affines] for image in field]
+    close(ff.pull(field, affine=affines), np.array(expected))
+    grid = random.random((1, 3, 4, 2))
+    assert ff.pull(field, grid).shape == (2, 3, 4)
+    assert ff.count(affine=affines, shape=SHAPE, points_shape=(2, 2)).shape == (3, *SHAPE)
+
+
+def test_one_point_and_no_points():
+    assert ff.pull([[1, 2], [3, 4]], [0.5, 0.5]) == 2.5
+    assert ff.pull(np.ones(SHAPE), np.empty((0, 2))).shape == (0,)
+    assert_array_equal(ff.push([], np.empty((0, 1)), shape=2), [0, 0])
+    assert_array_equal(ff.push(2, [0.25], shape=2), [1.5, 0.5])
+
+
+def test_options_reach_the_kernels():
+    line = np.array([1.0, 2, 4])
+    close(ff.pull(line, [[-0.04], [-0.06]], extrapolate="centers", fill=9), np.array([1.0, 9]))
+    close(ff.pull(line, [[-0.04]], extrapolate="centers", margin=0), np.array([0.0]))
+    close(ff.pull(line, [[0.5]], order=0, ties="even"), np.array([1.0]))
+    close(ff.pull(line, [[0.5]], units="centers"), np.array([3.0]))
+    close(ff.grad(line, [[1.5]], abs=True), np.array([[6.0]]))
+
+
+@pytest.mark.parametrize(
+    ("bound", "expected"), [("dct1", 2.40625), ("dct2", 2.775), ("dft", 2.625)]
+)
+def test_the_prefilter_extends_as_the_sampler_does(bound, expected):
+    assert ff.pull([1, 4, 2], [0.5], order=3, bound=bound) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "f4"])
+@pytest.mark.parametrize("channel_axis", [None, 0, -1])
+def test_out_is_overwritten_or_added_to(random, order, dtype, channel_axis):
+    shape = {None: (6, 6), 0: (2, 6, 6), -1: (6, 6, 2)}[channel_axis]
+    field, grid = random.random(shape), random.uniform(0, 5, (6, 6, 2))
+    for function in (ff.pull, ff.grad, ff.push):
+        options = {"shape": (6, 6), "order": order, "channel_axis": channel_axis}
+        expected = function(field, grid, **options)
+        out = np.full(expected.shape, np.nan, dtype, order="F")
+        assert function(field, grid, **options, out=out) is out
+        assert function(field, grid, **options, out=out, accumulate=True) is out
+        assert_allclose(out, 2 * expected, rtol=4 * np.finfo(dtype).eps, atol=1e-12)
+
+
+def test_the_prefilter_works_in_place_and_on_the_last_axes(random):
+    field = random.random((3, *SHAPE))
+    expected = np.array([ff.spline_coeff(image) for image in field])
+    close(ff.spline_coeff(field, (3, 3)), expected)
+    close(ff.spline_coeff(field, channel_axis=0), expected)
+    assert ff.spline_coeff(field, ndim=2, out=field) is field
+    close(field, expected)
