@@ -15,6 +15,7 @@ usage: tools/setup.sh [PART...]
   cuda       nvcc, in the virtual environment, unless it is on PATH
   aarch64    a cross compiler, qemu, and Check for arm64 in build/arm64
   avx512     portable AVX-512 intrinsics
+  package    git, to install the Python package from a repository
   ci         all of the above
   FILE.txt   these Python requirements
 END
@@ -113,7 +114,8 @@ set_up() {
         unpack_arm64_check
         ;;
     avx512) debian_packages libsimde-dev ;;
-    ci) for part in base clang lint cuda aarch64 avx512; do set_up "$part"; done ;;
+    package) debian_packages git ;;
+    ci) for part in base clang lint cuda aarch64 avx512 package; do set_up "$part"; done ;;
     *.txt) python_packages "$1" ;;
     -h | --help) usage ;;
     *)

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
 line_format='%-13s %-14s %5d %6d %7d\n'
 legs=(lint gcc clang index64 static dynamic sanitize cuda cuda-index64 cuda-host aarch64 avx512
-    install rebuild)
+    install package rebuild)
 
 usage() {
     cat <<END
@@ -53,10 +53,13 @@ leg_sanitize() {
 }
 
 # Any GPU is hidden, so the counts are the same everywhere, and the answers without one are tested.
-build_with_nvcc() {
+with_nvcc() {
     local pip_folders=("${VENV:-$PWD/build/venv}"/lib/python*/site-packages/nvidia/cu13/bin)
-    PATH=$PATH:${pip_folders[0]} CUDA_VISIBLE_DEVICES='' \
-        build CC=gcc CUDA=1 ISAS= "$@" all test-interface test-c TESTS='core cuda'
+    PATH=$PATH:${pip_folders[0]} CUDA_VISIBLE_DEVICES='' "$@"
+}
+
+build_with_nvcc() {
+    with_nvcc build CC=gcc CUDA=1 ISAS= "$@" all test-interface test-c TESTS='core cuda'
 }
 
 leg_cuda() {
@@ -86,6 +89,10 @@ leg_avx512() {
 
 leg_install() {
     tests/install.sh build/legs/install WERROR=1 ISAS=baseline STATIC_ORDERS= STATIC_BOUNDS= INDEX32=0
+}
+
+leg_package() {
+    with_nvcc tests/package.sh build/legs/package
 }
 
 leg_rebuild() {
