@@ -1,0 +1,17 @@
+"""Drop-ins for `scipy.ndimage`, and for `cupyx.scipy.ndimage` when given CuPy arrays.
+
+They have SciPy's signatures, defaults, output types and results, for up to 3 interpolated axes.
+docs/ndimage.md lists the differences.
+"""
+
+from ._filters import spline_filter, spline_filter1d
+from ._transforms import affine_transform, map_coordinates, rotate, shift
+
+__all__ = [
+    "affine_transform",
+    "map_coordinates",
+    "rotate",
+    "shift",
+    "spline_filter",
+    "spline_filter1d",
+]
