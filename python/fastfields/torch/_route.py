@@ -1,0 +1,48 @@
+"""Whether a call may go straight to a kernel, or PyTorch has to see it."""
+
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+Operands: TypeAlias = tuple[Tensor | None, ...]
+
+_ORDINARY = (Tensor, torch.nn.Parameter)
+
+
+def needs_gradient(tensors: Operands) -> bool:
+    for tensor in tensors:
+        if tensor is not None and tensor.requires_grad:
+            return bool(torch.is_grad_enabled())
+    return False
+
+
+def in_forward_mode() -> bool:
+    return bool(forward_ad._current_level >= 0)
+
+
+def is_transformed() -> bool:
+    """Whether tensors may carry tangents, or be wrapped by `torch.func`."""
+    return in_forward_mode() or torch._C._are_functorch_transforms_active()
+
+
+def is_direct(tensors: Operands) -> bool:
+    """Whether each tensor is just its memory, and nothing but autograd is watching."""
+    if (
+        torch.compiler.is_compiling()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_torch_function_mode_enabled()
+        or torch._C._is_tracing()
+        or is_transformed()
+    ):
+        return False
+    for tensor in tensors:
+        if tensor is not None and (
+            type(tensor) not in _ORDINARY
+            or not torch._C._has_storage(tensor)
+            or not tensor.data_ptr()  # a meta tensor, or autograd's symbolic zeros
+            or tensor.is_neg()
+        ):
+            return False
+    return True
