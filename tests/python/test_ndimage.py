@@ -99,7 +99,9 @@ def test_a_diagonal_may_hold_zero():
 @pytest.mark.parametrize("reshape", [False, True])
 @pytest.mark.parametrize("mode", ["constant", "grid-constant", "nearest"])
 def test_rotate_takes_any_plane(random, axes, reshape, mode):
-    agree("rotate", random.random((5, 6, 3, 4)), 25, axes, reshape, mode=mode, cval=3)
+    image = random.random((5, 6, 3, 4))
+    for layout in (image, np.asfortranarray(image)):
+        agree("rotate", layout, 25, axes, reshape, mode=mode, cval=3)
 
 
 @pytest.mark.parametrize("order", [0, 1, 3])

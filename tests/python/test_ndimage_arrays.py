@@ -49,6 +49,12 @@ def test_halves_round_away_from_zero_and_extremes_saturate(dtype):
     assert extremes.tolist() == [limits.min] * 2 + [limits.max] * 2
 
 
+@pytest.mark.parametrize("layout", "CF")
+def test_a_colour_picture_is_scipys(layout):
+    picture = np.random.default_rng(2).integers(0, 256, (120, 110, 3)).astype("u1", layout)
+    assert_array_equal(*both("rotate", picture, 17), strict=True)
+
+
 def test_masks():
     mask = IMAGE > 30
     assert_array_equal(*both("map_coordinates", mask, POINTS, order=0), strict=True)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,11 @@ def overlap(a: Array, b: Array) -> bool:
     return bool(namespace(a).may_share_memory(a, b))
 
 
+def memory_order(array: Array) -> list[int]:
+    """The axes, from the outermost to the innermost."""
+    return sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+
+
 def working_type(input: Array, output: Array) -> type:
     """SciPy always computes in float64, which only a short float result can do without."""
     is_short = output.dtype.kind == "f" and output.itemsize <= 4
@@ -91,6 +97,16 @@ def cast(value: float, dtype: Any) -> float:
         return float(np.array(value).astype(dtype))
 
 
+def _blocks(output: Array, values: Array) -> Iterable[tuple[Array, Array]]:
+    """Matching pieces of both, or the whole arrays where cutting gains nothing."""
+    if namespace(output) is np and output.size > ROUNDING_BLOCK:
+        axes, cuts = memory_order(output), range(ROUNDING_BLOCK, output.size, ROUNDING_BLOCK)
+        output, values = output.transpose(axes), values.transpose(axes)
+        if output.flags.c_contiguous:
+            return zip(np.split(output.ravel(), cuts), np.split(values.ravel(), cuts), strict=True)
+    return [(output, values)]
+
+
 def store_rounded(output: Array, values: Array) -> None:
     """Fills an integer or bool array from float64 values, which it overwrites."""
     xp = namespace(output)
@@ -98,18 +114,12 @@ def store_rounded(output: Array, values: Array) -> None:
         # SciPy truncates. The allowance keeps round-off from making holes in a mask.
         xp.greater_equal(xp.abs(values, out=values), ALMOST_ONE, out=output)
         return
-    blocks = [(output, values)]
-    if xp is np and output.flags.c_contiguous and output.size > ROUNDING_BLOCK:
-        cuts = range(ROUNDING_BLOCK, output.size, ROUNDING_BLOCK)
-        blocks = list(
-            zip(np.split(output.ravel(), cuts), np.split(values.ravel(), cuts), strict=True)
-        )
     limits = np.iinfo(output.dtype)
     # The largest integer may be no float, but the one after it is.
     low, end = float(limits.min), float(limits.max + 1)
     high = np.nextafter(end, 0)
     with np.errstate(invalid="ignore"):
-        for target, block in blocks:
+        for target, block in _blocks(output, values):
             block += xp.copysign(0.5, block) if low else 0.5
             beyond = block >= end if output.itemsize == 8 else None
             target[...] = block.clip(low, high, out=block)

@@ -9,7 +9,7 @@ from .._library import Array
 from .._options import MAX_ORDER, integer_in
 from .._pushpull import pull
 from .._splinc import spline_coeff
-from ._arrays import cast, namespace, overlap, store_rounded, working_type
+from ._arrays import cast, memory_order, namespace, overlap, store_rounded, working_type
 from ._modes import read_mode
 
 PREFILTER_PADDING = 12  # SciPy's, on which its results depend
@@ -110,7 +110,7 @@ class Sampler:
     def _interpolate(
         self, field: Array, at: Points, values: Array, cval: float, dtype: type
     ) -> None:
-        bound, filter_bound, extrapolate = self.mode
+        xp, (bound, filter_bound, extrapolate) = namespace(field), self.mode
         if bound == "zero" and self.order == 0:
             extrapolate = "voxels"
         # A rim of cval, replicated, is a boundary of cval.
@@ -125,21 +125,30 @@ class Sampler:
             samples = _inner(field, at.ndim, rim)
             spline_coeff(samples, self.order, filter_bound, ndim=at.ndim, out=samples)
 
-        affine, order = at.affine, (self.order,) * at.ndim
+        affine, order, channel_axis = at.affine, (self.order,) * at.ndim, None
         if affine is not None and affine.shape[1] != at.ndim + 1:
             field, values, affine = _squared(field, values, at)
             order = (0,) * (field.ndim - at.ndim) + order
+        shape = values.shape[-len(order) :] if at.grid is None else None
+        if (
+            field.ndim > len(order)
+            and (innermost := memory_order(field)[-1]) < field.ndim - at.ndim
+        ):
+            # Interleaved planes, such as colours, are many times faster as channels.
+            field, values = xp.moveaxis(field, innermost, -1), xp.moveaxis(values, innermost, -1)
+            channel_axis = -1
         pull(
             field,
             at.grid,
             displacement=at.displacement,
-            affine=None if affine is None else namespace(field).asarray(affine),
-            shape=values.shape[-len(order) :] if at.grid is None else None,
+            affine=None if affine is None else xp.asarray(affine),
+            shape=shape,
             order=self.order if len(order) == at.ndim else order,
             bound="replicate" if rim else bound,
             extrapolate=extrapolate,
             fill=cval,
             prefilter=self.prefilter and not padding,
+            channel_axis=channel_axis,
             out=values,
             margin=at.margin,
             ties="higher",

@@ -42,9 +42,18 @@ def _affine_points(matrix: Array, offset: Array, shape: tuple[int, ...]) -> Poin
     return Points(len(matrix), affine=affine, margin=SUM_ROUND_OFF * max(magnitudes, default=0))
 
 
+def _rounding_matters(scale: float, offset: float, size: int) -> bool:
+    """Whether the two ways to round a point put it on different sides of a face or a tie."""
+    index = np.arange(size)
+    ours, theirs = 2 * (scale * index + offset), 2 * (scale * (index + offset / scale))
+    return bool((np.floor(ours) + np.ceil(ours) != np.floor(theirs) + np.ceil(theirs)).any())
+
+
 def _scaled_points(scale: Array, offset: Array, output: Array) -> Points:
-    """SciPy rounds as in scale (p + offset / scale), which a constant displacement reproduces."""
-    if not (scale.all() and offset.any()):
+    """SciPy rounds as in scale (p + offset / scale). A constant displacement does so too, but is
+    slower than an affine alone."""
+    axes = zip(scale, np.broadcast_to(offset, scale.shape), output.shape, strict=True)
+    if not (scale.all() and offset.any() and any(_rounding_matters(*axis) for axis in axes)):
         return _affine_points(np.diag(scale), offset, output.shape)
     xp, ndim = namespace(output), len(scale)
     displacement = xp.broadcast_to(xp.asarray(offset / scale), (*output.shape, ndim))
