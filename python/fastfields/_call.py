@@ -33,13 +33,13 @@ def find_library(arguments: tuple[Arrays, ...]) -> tuple[Library, Array]:
         if value is None or type(value) is np.ndarray:
             continue
         if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
-            from .torch import _tensors
+            import fastfields.torch._tensors as tensors  # a relative import is twice as slow
 
-            return _tensors.LIBRARY, value
+            return tensors.LIBRARY, value
         if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
-            from . import _cupy
+            import fastfields._cupy as cupy_arrays
 
-            return _cupy.LIBRARY, value
+            return cupy_arrays.LIBRARY, value
     return _numpy.LIBRARY, None
 
 
@@ -65,7 +65,8 @@ class Call:
             return None
         array = self.library.adopt(name, value, self.like)
         dtype = self.library.type_of(array)
-        return self.library.convert(array, kernel_type(name, dtype))
+        wanted = kernel_type(name, dtype)
+        return array if dtype == wanted else self.library.convert(array, wanted)
 
     def choose_types(self, source: str, dtype: object, copies: bool = False) -> str:
         """Sets the result's type, and returns the one to compute in. A call that only copies values
@@ -87,7 +88,7 @@ class Call:
     ) -> Array:
         """With an `ndim`, the channel axis must be last or come before that many axes."""
         if channel_axis is None:
-            return array[..., None]
+            return self.library.add_last_axis(array)
         rank, axis = array.ndim, integer("channel_axis", channel_axis)
         self.has_channels, self.channel_gap = True, rank - 1 - axis if axis >= 0 else -1 - axis
         if not -rank <= axis < rank or (ndim is not None and self.channel_gap not in (0, ndim)):

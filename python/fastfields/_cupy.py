@@ -1,8 +1,10 @@
 """CuPy arrays, which come through DLPack."""
 
 import cupy
+import numpy as np
 
 from . import _settings
+from ._call import kernel_type
 from ._library import Array, Arrays, Layout
 from ._numpy import NumPy
 from ._structs import Context
@@ -10,22 +12,46 @@ from ._structs import Context
 UNSYNCHRONISED = -1  # DLPack's name for a consumer that minds the stream itself
 
 
+def _check_device(name: str, array: Array, like: Array) -> None:
+    here, there = like.device.id, array.device.id
+    if here != there:
+        raise ValueError(f"{name} is on cuda:{there}, but the call is on cuda:{here}")
+
+
+def _exports_correctly(array: Array) -> bool:
+    """Many releases of CuPy turn a negative stride into a huge positive one."""
+    return all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+
+
 class CuPy(NumPy):
     xp = cupy
 
     def adopt(self, name: str, value: Arrays, like: Array) -> Array:
-        if isinstance(value, cupy.ndarray) and value.device == like.device:
-            return value
-        if hasattr(value, "__dlpack_device__"):
-            there = f"cuda:{value.device.id}" if isinstance(value, cupy.ndarray) else "cpu"
-            raise ValueError(f"{name} is on {there}, but the call is on cuda:{like.device.id}")
+        if isinstance(value, cupy.ndarray):
+            _check_device(name, value, like)
+            if _exports_correctly(value):
+                return value
+            with like.device:
+                return value.copy()
+        if isinstance(value, np.ndarray):
+            raise ValueError(
+                f"{name} is a NumPy array, on cpu, but the call is on cuda:{like.device.id}"
+            )
+        if hasattr(value, "__dlpack__"):
+            raise TypeError(
+                f"{name} is a {type(value).__module__} array beside a CuPy array, expected one "
+                "library"
+            )
+        array = super().adopt(name, value, like)
+        kernel_type(name, self.type_of(array))
         with like.device:
-            return cupy.asarray(super().adopt(name, value, like))
+            return cupy.asarray(array)
 
     def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
         if not isinstance(out, cupy.ndarray):
             raise TypeError(f"out is a {type(out).__name__}, expected a CuPy array")
-        return self.adopt("out", out, like) is out
+        _check_device("out", out, like)
+        return _exports_correctly(out)
 
     def convert(self, array: Array, dtype: str) -> Array:
         with array.device:

@@ -30,7 +30,7 @@ class Step(NamedTuple):
 
 
 def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple([axes.index(axis) for axis in range(len(axes))])
+    return tuple(map(axes.index, range(len(axes))))
 
 
 class Library(abc.ABC):
@@ -67,6 +67,9 @@ class Library(abc.ABC):
     @abc.abstractmethod
     def export(self, array: Array | None) -> object:
         """What `_core` takes for an array, or None for None."""
+
+    def add_last_axis(self, array: Array) -> Array:
+        return array[..., None]
 
     def as_scratch(self, array: Array) -> Array | None:
         """An array that the call itself has made, as the `out` of a step, if it may be one."""

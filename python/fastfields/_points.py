@@ -8,7 +8,7 @@ from ._options import MAX_DIM
 def broadcast(batches: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
     result: tuple[int, ...] = ()
     for batch in batches.values():
-        if not result or not batch:
+        if not result or not batch or result == batch:
             result = result or batch
             continue
         rank = max(len(result), len(batch))
@@ -50,8 +50,9 @@ class Points:
                     f"{self.name}: shape is {shape}, expected (*batch, "
                     f"*{'spatial' if self.displaced else 'points'}, ndim) with an ndim of 1 to 3"
                 )
-        fits = 1 <= ndim <= MAX_DIM and matrix[-2:] in ((ndim, ndim + 1), (ndim + 1, ndim + 1))
-        if self.affine is not None and not fits:
+        if self.affine is not None and not (
+            1 <= ndim <= MAX_DIM and matrix[-2:] in ((ndim, ndim + 1), (ndim + 1, ndim + 1))
+        ):
             raise ValueError(
                 f"affine: shape is {matrix}, expected (*batch, ndim or ndim + 1, ndim + 1) with an "
                 f"ndim of {'1 to 3' if self.array is None else ndim}"

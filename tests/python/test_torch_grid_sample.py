@@ -1,6 +1,7 @@
 """fastfields.torch.grid_sample against PyTorch's own."""
 
 import itertools
+from functools import partial
 
 import fastfields as ff
 import pytest
@@ -124,6 +125,11 @@ def test_higher_orders_are_pull(padding, aligned, bound, prefilter):
         grid_sample(image, grid, padding_mode=padding, align_corners=aligned, **options),
         ff.pull(image, grid.flip(-1), bound=bound, units=units, channel_axis=1, **options),
     )
+
+
+def test_second_derivatives():
+    inputs = [x.requires_grad_() for x in random_case(3)]
+    assert torch.autograd.gradgradcheck(partial(grid_sample, order=3), inputs, fast_mode=True)
 
 
 def test_the_documented_differences():

@@ -6,7 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._route import Operands, in_forward_mode, is_direct, is_transformed, needs_gradient
+from ._route import (
+    Operands,
+    in_forward_mode,
+    is_direct,
+    is_jit_tracing,
+    is_transformed,
+    needs_gradient,
+)
 from ._schema import declare, flatten, unflatten
 
 _NO_FORWARD_MODE = "fastfields has no forward-mode derivatives: use backward, grad, vjp or jacrev"
@@ -61,7 +68,7 @@ class Operator:
         if torch.compiler.is_compiling():
             if in_forward_mode():
                 raise NotImplementedError(_NO_FORWARD_MODE)
-        elif torch.jit.is_tracing():
+        elif is_jit_tracing():
             raise NotImplementedError("fastfields does not support torch.jit: use torch.export")
         elif is_transformed():
             return _Transformed.apply(self, options, *tensors)

@@ -22,7 +22,7 @@ def empty(layout: Layout, like: Tensor) -> Tensor:
     """It is not a view, which an operator may not return."""
     shape, dtype, axes = layout
     if axes is None:
-        return torch.empty(shape, dtype=DTYPES[dtype], device=like.device)
+        return torch.empty(size=shape, dtype=DTYPES[dtype], device=like.device)
     return torch.empty_permuted(shape, axes, dtype=DTYPES[dtype], device=like.device)
 
 
@@ -115,6 +115,9 @@ class PlainTensors(Library):
 
     def permute(self, array: Array, axes: tuple[int, ...]) -> Array:
         return array.permute(*axes)
+
+    def add_last_axis(self, array: Array) -> Array:
+        return array.unsqueeze(-1)
 
     def empty(self, layout: Layout, like: Array) -> Array:
         return in_huge_pages(empty(layout, like))

@@ -9,6 +9,7 @@ from torch.autograd import forward_ad
 Operands: TypeAlias = tuple[Tensor | None, ...]
 
 _ORDINARY = (Tensor, torch.nn.Parameter)
+_HAS_JIT = hasattr(torch.jit, "trace")
 
 
 def needs_gradient(tensors: Operands) -> bool:
@@ -27,13 +28,17 @@ def is_transformed() -> bool:
     return in_forward_mode() or torch._C._are_functorch_transforms_active()
 
 
+def is_jit_tracing() -> bool:
+    return _HAS_JIT and torch._C._is_tracing()
+
+
 def is_direct(tensors: Operands) -> bool:
     """Whether each tensor is just its memory, and nothing but autograd is watching."""
     if (
         torch.compiler.is_compiling()
         or torch._C._len_torch_dispatch_stack()
         or torch._C._is_torch_function_mode_enabled()
-        or torch._C._is_tracing()
+        or is_jit_tracing()
         or is_transformed()
     ):
         return False

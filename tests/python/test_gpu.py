@@ -1,0 +1,176 @@
+"""CUDA tensors and CuPy arrays. Without a GPU, the library or a CUDA=1 build, these are skipped."""
+
+import fastfields as ff
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+pytestmark = pytest.mark.skipif("CUDA=1" not in ff.build_options, reason="not a CUDA=1 build")
+
+FIELD = np.random.default_rng(0).random((40, 50), np.float32)
+GRID = np.random.default_rng(1).uniform(-3, 53, (60, 70, 2)).astype(np.float32)
+
+
+class Torch:
+    def __init__(self):
+        self.module = torch = pytest.importorskip("torch")
+        self.devices = torch.cuda.device_count()
+
+    def upload(self, array, device=0):
+        return self.module.tensor(array, device=f"cuda:{device}")
+
+    def download(self, array):
+        return array.detach().cpu().numpy()
+
+    def side_stream(self):
+        return self.module.cuda.stream(self.module.cuda.Stream())
+
+    def capture(self, work):
+        graph = self.module.cuda.CUDAGraph()
+        with self.module.cuda.graph(graph):
+            result = work()
+        return result, graph.replay
+
+
+class CuPy:
+    def __init__(self):
+        self.module = cupy = pytest.importorskip("cupy")
+        self.devices = cupy.cuda.runtime.getDeviceCount() if cupy.is_available() else 0
+
+    def upload(self, array, device=0):
+        with self.module.cuda.Device(device):
+            return self.module.asarray(array)
+
+    def download(self, array):
+        return array.get()
+
+    def side_stream(self):
+        return self.module.cuda.Stream(non_blocking=True)
+
+    def capture(self, work):
+        stream = self.module.cuda.get_current_stream()
+        stream.begin_capture()
+        result = work()
+        return result, stream.end_capture().launch
+
+
+def on_a_gpu(kind):
+    library = kind()
+    if not library.devices:
+        pytest.skip("no GPU")
+    return library
+
+
+@pytest.fixture(params=[Torch, CuPy])
+def gpu(request):
+    yield on_a_gpu(request.param)
+    ff.set_deterministic(False)
+
+
+def everything(field, grid):
+    pulled = ff.pull(field, grid, order=3)
+    return (
+        pulled,
+        ff.push(pulled, grid, shape=(30, 20), order=2),
+        ff.count(displacement=grid, shape=(30, 20)),
+        ff.grad(field[None], grid, channel_axis=0),
+        ff.hess(field, grid, order=3),
+    )
+
+
+def assert_as_on_the_cpu(gpu, results, expected):
+    for result, reference in zip(results, expected, strict=True):
+        assert_allclose(gpu.download(result), reference, rtol=1e-4, atol=1e-4, strict=True)
+
+
+def test_values_match_numpy(gpu):
+    field = gpu.upload(FIELD)
+    assert_as_on_the_cpu(gpu, everything(field, gpu.upload(GRID)), everything(FIELD, GRID))
+    options = {"affine": [[0, 1, 0], [1, 0, 2]], "order": 0, "dtype": "uint8"}
+    assert_as_on_the_cpu(gpu, [ff.pull(field * 512, **options)], [ff.pull(FIELD * 512, **options)])
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_work_goes_on_the_current_stream_and_never_waits(gpu, deterministic):
+    """Waiting would fail the capture, and work on any other stream would be missing from it."""
+    ff.set_deterministic(deterministic)
+    with gpu.side_stream():
+        field, grid = gpu.upload(FIELD), gpu.upload(GRID)
+        assert_as_on_the_cpu(gpu, everything(field, grid), everything(FIELD, GRID))
+        results, replay = gpu.capture(lambda: everything(field, grid))
+        field *= 2
+        grid += 1
+        replay()
+        assert_as_on_the_cpu(gpu, results, everything(2 * FIELD, GRID + 1))
+
+
+def assert_push_is_exact(gpu):
+    values = gpu.upload(np.tile(np.float32([1e8, 1, -1e8]), 1000))
+    result = ff.push(values, gpu.upload(np.zeros((3000, 1), np.float32)), shape=2, order=0)
+    assert_array_equal(gpu.download(result), [1000, 0])
+
+
+def test_deterministic_push(gpu):
+    ff.set_deterministic(True)
+    assert_push_is_exact(gpu)
+
+
+def test_mixed_devices_are_refused(gpu):
+    with pytest.raises(ValueError, match="grid is a NumPy array, on cpu, but the call is on cuda"):
+        ff.pull(gpu.upload(FIELD), GRID)
+
+
+def test_a_gpu_that_is_not_the_current_one(gpu):
+    if gpu.devices < 2:
+        pytest.skip("one GPU")
+    field = gpu.upload(FIELD, 1)
+    assert_as_on_the_cpu(gpu, everything(field, gpu.upload(GRID, 1)), everything(FIELD, GRID))
+    with pytest.raises(ValueError, match="grid is on cuda:0, but the call is on cuda:1"):
+        ff.pull(field, gpu.upload(GRID))
+
+
+def test_mixed_libraries_are_refused():
+    torch, cupy = on_a_gpu(Torch), on_a_gpu(CuPy)
+    for first, second in [(torch, cupy), (cupy, torch)]:
+        with pytest.raises(TypeError, match="expected one library"):
+            ff.pull(first.upload(FIELD), second.upload(GRID))
+
+
+def test_cupy_negative_strides():
+    gpu = on_a_gpu(CuPy)
+    out = gpu.upload(np.zeros(GRID.shape[:-1], np.float32))
+    ff.pull(gpu.upload(FIELD)[::-1], gpu.upload(GRID), out=out[::-1])
+    assert_as_on_the_cpu(gpu, [out], [ff.pull(FIELD[::-1], GRID)[::-1]])
+
+
+def test_torch_switches_determinism_on():
+    gpu = on_a_gpu(Torch)
+    gpu.module.use_deterministic_algorithms(True)
+    try:
+        assert_push_is_exact(gpu)
+    finally:
+        gpu.module.use_deterministic_algorithms(False)
+
+
+def test_torch_gradients_match_the_cpus():
+    torch = on_a_gpu(Torch).module
+
+    def gradients(device):
+        arrays = FIELD, GRID, np.eye(3)
+        inputs = [torch.tensor(a.astype(float), device=device, requires_grad=True) for a in arrays]
+        loss = ff.pull(*inputs[:2], affine=inputs[2], order=3).square().sum()
+        return torch.autograd.grad(loss, inputs)
+
+    torch.testing.assert_close(gradients("cuda"), gradients("cpu"), check_device=False)
+
+
+@pytest.mark.parametrize("grid_type", ["float16", "float32"])
+def test_grid_sample_under_autocast(grid_type):
+    gpu = on_a_gpu(Torch)
+    from fastfields.torch import grid_sample
+
+    image = gpu.upload(FIELD[None, None]).half()
+    grid = gpu.upload((GRID[None] / 25 - 1).astype(grid_type))
+    with gpu.module.autocast("cuda"):
+        expected = gpu.module.nn.functional.grid_sample(image, grid, align_corners=False)
+        gpu.module.testing.assert_close(grid_sample(image, grid), expected, rtol=0, atol=0.05)
