@@ -81,8 +81,8 @@ TEST(sums_over_a_batch_run_on_several_threads) {
 
 /* A product and a sum of the rule in docs/conventions.md, each rounded once. */
 static double apply_row(const double *row, const int64_t *index) {
-    return (row[0] * (double)index[0] + row[1] * (double)index[1]) +
-           (row[2] * (double)index[2] + row[3]);
+    return ((row[3] + row[0] * (double)index[0]) + row[1] * (double)index[1]) +
+           row[2] * (double)index[2];
 }
 
 /* In tenths, many points are within an ulp of a tie, and the order of the sum picks their voxel. */

@@ -33,6 +33,13 @@
 #define FF_NO_UNROLL
 #endif
 
+#define FF_SWAP(a, b)                \
+    do {                             \
+        const __auto_type was = (a); \
+        (a) = (b);                   \
+        (b) = was;                   \
+    } while (0)
+
 #define FF_MAX_TAPS (FF_MAX_ORDER + 1)
 
 /* Products that nvcc does not fuse into a sum, so that they round as on the CPU. */

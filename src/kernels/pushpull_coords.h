@@ -65,33 +65,30 @@ FF_INLINE void ff_add_to_d_affine(const ff_pushpull_job *job, int ndim, ff_index
                            true);
 }
 
-/* A row of the affine is always summed as (a0 x0 + a1 x1) + (a2 x2 + t), in the caller's order of
+/* A row of the affine is always summed as ((t + a0 x0) + a1 x1) + a2 x2, in the caller's order of
  * components and with no fused operation. An ulp decides the side of a knot, and that must not
  * depend on layout or back end. This is that sum with one component left open. */
 typedef struct {
-    double partner, other_pair;
+    double before, after[FF_MAX_DIM - 1];
 } ff_affine_rest;
 
 FF_INLINE ff_affine_rest ff_affine_rest_of(const ff_pushpull_job *job, int ndim, const double *row,
                                            const double *source, int open) {
-    double first_pair = 0, second_pair = row[ndim];
+    ff_affine_rest rest = {row[ndim], {0, 0}};
     FF_UNROLL
-    for (int e = 0; e < ndim; e++) {
-        const double product = e == open ? 0 : ff_product(row[e], source[e]);
-        if (ndim == 3 && job->axis[e].component == 2) {
-            second_pair += product;
-        } else {
-            first_pair += product;
-        }
+    for (int c = 0; c < ndim; c++) {
+        double product = 0;
+        FF_UNROLL
+        for (int e = 0; e < ndim; e++)
+            if (job->axis[e].component == c) product = ff_product(row[e], source[e]);
+        if (c < job->axis[open].component) rest.before += product;
+        if (c > 0 && c > job->axis[open].component) rest.after[c - 1] = product;
     }
-    const bool in_second = ndim == 3 && job->axis[open].component == 2;
-    const ff_affine_rest rest = {in_second ? second_pair : first_pair,
-                                 in_second ? first_pair : second_pair};
     return rest;
 }
 
 FF_INLINE double ff_affine_finish(ff_affine_rest rest, double entry, double source) {
-    return (ff_product(entry, source) + rest.partner) + rest.other_pair;
+    return ((rest.before + ff_product(entry, source)) + rest.after[0]) + rest.after[1];
 }
 
 typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_fate;
@@ -116,10 +113,11 @@ FF_INLINE double ff_in_voxels(const ff_field_axis *axis, int bits, double g) {
 
 /* Whether the point halfway from index `below` to the next takes the next, by a rule of ff_ties
  * that follows the stored voxels. */
-FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n) {
+FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n, bool is_positive) {
     const ff_index phase = ff_bound_phase(bound, below, n);
     const bool mirrored = ff_bound_repeats(bound) && bound != FF_BOUND_DFT && phase >= n - 1;
-    if (ties == FF_TIES_HIGHER) return !mirrored;
+    if (ties == FF_TIES_HIGHER)
+        return !mirrored || (bound == FF_BOUND_DCT1 && phase == n - 1 && is_positive);
     return (mirrored ? ff_bound_mirror(bound, n) - phase : phase) & 1;
 }
 
@@ -131,7 +129,7 @@ FF_INLINE void ff_split(int order, int bound, int ties, ff_index n, ff_index ori
     const bool even = order % 2 == 0; /* knots at half-integers */
     bool upper = even && fraction >= 0.5;
     if (order == 0 && ties != FF_TIES_UP && upper && x == cell + 0.5)
-        upper = ff_tie_goes_up(ties, bound, below, n);
+        upper = ff_tie_goes_up(ties, bound, below, n, (double)origin + x > 0);
     *first = below + (upper ? 1 : 0) - order / 2;
     *u = (ff_real)(upper ? fraction - 0.5 : even ? fraction + 0.5 : fraction);
 }

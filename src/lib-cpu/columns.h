@@ -49,18 +49,28 @@ FF_INLINE ff_packing ff_packing_of(ff_selection selection) {
                                                                          : FF_SCATTERED;
 }
 
-/* `vectors` whole vectors of points whose `count` elements are packed with no gap. */
+/* A vector of points whose `count` elements are packed with no gap. */
+FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
+    const ff_real *strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = from + s * count * FF_STRIP;
+    FF_UNROLL
+    for (int c = 0; c < count; c++)
+        x[c] = count == 1 ? ff_load(from) : ff_load_strips(strips, c * FF_STRIP, FF_STRIP);
+    if (count > 1) ff_deinterleave(x, count);
+}
+
+/* Copies fewer such points than a vector has, and repeats the last. It returns `to`. */
+static ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, int points) {
+    for (int i = 0; i < count * FF_LANES; i++) to[i] = i < count * points ? from[i] : to[i - count];
+    return to;
+}
+
 FF_INLINE void ff_load_packed(const ff_real *from, int count, int vectors, ff_column *columns,
                               int first) {
-    for (int v = first; v < first + vectors; v++, from += count * FF_LANES) {
-        const ff_real *strips[FF_STRIPS];
+    for (ptrdiff_t v = first; v < first + vectors; v++, from += count * FF_LANES) {
         ff_vec x[3];
-        FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++) strips[s] = from + s * count * FF_STRIP;
-        FF_UNROLL
-        for (int c = 0; c < count; c++)
-            x[c] = count == 1 ? ff_load(from) : ff_load_strips(strips, c * FF_STRIP, FF_STRIP);
-        if (count > 1) ff_deinterleave(x, count);
+        ff_load_interleaved(from, count, x);
         FF_UNROLL
         for (int c = 0; c < count; c++) columns[c].vec[v] = x[c];
     }
@@ -68,7 +78,7 @@ FF_INLINE void ff_load_packed(const ff_real *from, int count, int vectors, ff_co
 
 FF_INLINE void ff_store_packed(ff_real *to, int count, int vectors, const ff_column *columns,
                                int first) {
-    for (int v = first; v < first + vectors; v++, to += count * FF_LANES) {
+    for (ptrdiff_t v = first; v < first + vectors; v++, to += count * FF_LANES) {
         ff_vec x[3];
         FF_UNROLL
         for (int c = 0; c < count; c++) x[c] = columns[c].vec[v];
@@ -140,7 +150,7 @@ FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_co
     }
 }
 
-static void ff_load_columns(const ff_block *block, ff_selection selection, ff_column *columns) {
+static void ff_load_any_columns(const ff_block *block, ff_selection selection, ff_column *columns) {
     if (ff_runs_down(block, selection)) {
         ff_copy_down(block, selection, columns, false);
         return;
@@ -208,11 +218,11 @@ static void ff_store_columns(const ff_block *block, ff_selection selection,
 }
 
 /* Stores columns, or the sum of the columns and what is there. It may overwrite the columns. */
-static void ff_write_columns(const ff_block *block, ff_selection selection, ff_column *columns,
-                             bool add) {
+static void ff_write_any_columns(const ff_block *block, ff_selection selection, ff_column *columns,
+                                 bool add) {
     for (int c = 0; add && c < selection.count; c++) {
         ff_column old;
-        ff_load_columns(
+        ff_load_any_columns(
             block, (ff_selection){selection.view, selection.offset + c * selection.stride, 0, 1},
             &old);
         for (int v = 0; v < block->rows * ff_row_slots(block) / FF_LANES; v++)
@@ -223,6 +233,37 @@ static void ff_write_columns(const ff_block *block, ff_selection selection, ff_c
     } else {
         ff_store_columns(block, selection, columns);
     }
+}
+
+/* The commonest case is whole vectors that lie in memory as they do in a column. */
+FF_INLINE bool ff_copies_rows(const ff_block *block, ff_selection selection, ff_column *columns,
+                              bool store) {
+    const ff_view *view = selection.view;
+    if (view->axis[2] != 1 || block->length % FF_LANES != 0) return false;
+    ff_real *first = (ff_real *)view->data + (ff_row_offset(view, block, 0) + selection.offset);
+    const ptrdiff_t length = block->length, rows = block->rows, down = view->axis[1];
+    for (int c = 0; c < selection.count; c++) {
+        ff_vec *slot = columns[c].vec;
+        for (ptrdiff_t row = 0; row < rows; row++) {
+            ff_real *data = first + (c * selection.stride + row * down);
+            for (ptrdiff_t i = 0; i < length; i += FF_LANES, slot++) {
+                if (store) ff_store(data + i, *slot);
+                if (!store) *slot = ff_load(data + i);
+            }
+        }
+    }
+    return true;
+}
+
+FF_INLINE void ff_load_columns(const ff_block *block, ff_selection selection, ff_column *columns) {
+    if (!ff_copies_rows(block, selection, columns, false))
+        ff_load_any_columns(block, selection, columns);
+}
+
+FF_INLINE void ff_write_columns(const ff_block *block, ff_selection selection, ff_column *columns,
+                                bool add) {
+    if (add || !ff_copies_rows(block, selection, columns, true))
+        ff_write_any_columns(block, selection, columns, add);
 }
 
 /* Coordinates may have the other float type. */

@@ -9,13 +9,6 @@
 
 #include "pushpull_leaf.h"
 
-#define FF_SWAP(a, b)                \
-    do {                             \
-        const __auto_type was = (a); \
-        (a) = (b);                   \
-        (b) = was;                   \
-    } while (0)
-
 /* The digits of a block's number, the fastest first. */
 enum { FF_PIECE, FF_IN_BAND, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
 

@@ -163,7 +163,8 @@ FF_INLINE void ff_split_affine_alone(ff_tile *tile, ff_splitter axis, const doub
         const double entry = matrix[moving];
         ff_wide index = first_index;
         for (const ptrdiff_t end = w + row_count; w < end; w++, index += FF_WIDE_LANES)
-            ff_split_wide(tile, axis, w, NULL, (entry * index + rest.partner) + rest.other_pair);
+            ff_split_wide(tile, axis, w, NULL,
+                          ((rest.before + entry * index) + rest.after[0]) + rest.after[1]);
     }
 }
 
@@ -176,10 +177,10 @@ FF_INLINE void ff_split_affine(ff_tile *tile, ff_splitter axis, const double *ma
         entry[tile->job->axis[e].component] = matrix[e];
     }
     for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++) {
-        ff_wide first_pair = entry[0] * x[0]->vec[w], second_pair = ff_wide_splat(translation);
-        if (ndim > 1) first_pair += entry[1] * x[1]->vec[w];
-        if (ndim > 2) second_pair += entry[2] * x[2]->vec[w];
-        ff_split_wide(tile, axis, w, NULL, first_pair + second_pair);
+        ff_wide sum = translation + entry[0] * x[0]->vec[w];
+        if (ndim > 1) sum += entry[1] * x[1]->vec[w];
+        if (ndim > 2) sum += entry[2] * x[2]->vec[w];
+        ff_split_wide(tile, axis, w, NULL, sum);
     }
 }
 
@@ -224,20 +225,13 @@ static void ff_locate_wide(ff_tile *tile, int axes) {
     }
 }
 
-/* Applies the job's rule to the ties between two voxels of the field, and returns the others. */
-static ff_slots ff_break_ties(ff_tile *tile, int d) {
-    const ff_vec last =
-        ff_splat((ff_real)(ff_min(tile->job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - 1));
-    ff_slots others = 0;
-    for (int v = 0; v < tile->vectors; v++) {
-        const ff_mask tied = tile->u[d].vec[v] == 0;
-        if (!ff_bits(tied)) continue;
-        const ff_vec upper = tile->first[d].vec[v];
-        others |= (ff_slots)ff_bits(tied & ((upper < 1) | (upper > last))) << v * FF_LANES;
-        if (tile->job->ties == FF_TIES_EVEN)
-            tile->first[d].vec[v] -= ff_where(tied, upper - 2 * ff_floor(upper / 2));
-    }
-    return others;
+/* Applies the job's rule to the ties that have gone up to `first` from another voxel of the field,
+ * and returns the lanes of the other ties. */
+FF_INLINE unsigned ff_break_ties(const ff_pushpull_job *job, int d, ff_mask tied, ff_vec *first) {
+    const ff_vec upper = *first;
+    const ff_real last = (ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - 1);
+    if (job->ties == FF_TIES_EVEN) *first -= ff_where(tied, upper - 2 * ff_floor(upper / 2));
+    return ff_bits(tied & ((upper < 1) | (upper > last)));
 }
 
 /* Locates again, one at a time, the points that wrap and the ties at or past a face. */
@@ -245,8 +239,13 @@ static void ff_locate_exceptions(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
     ff_slots slots = job->wraps ? tile->dropped : 0;
     tile->dropped &= ~slots;
-    for (int d = 0; job->ties != FF_TIES_UP && d < axes; d++)
-        if (job->axis[d].order == 0) slots |= ff_break_ties(tile, d);
+    for (int d = 0; job->ties != FF_TIES_UP && d < axes; d++) {
+        for (int v = 0; job->axis[d].order == 0 && v < tile->vectors; v++) {
+            const unsigned others =
+                ff_break_ties(job, d, tile->u[d].vec[v] == 0, &tile->first[d].vec[v]);
+            if (others) slots |= (ff_slots)others << v * FF_LANES;
+        }
+    }
     for (slots &= ~tile->padding; slots;) {
         const int slot = ff_take_slot(&slots);
         ff_site site;
@@ -264,9 +263,7 @@ FF_INLINE const char *ff_first_point(const ff_view *view, int bits, const ff_blo
     return (const char *)view->data + (ptrdiff_t)ff_row_offset(view, block, 0) * (bits / 8);
 }
 
-/* Starts a tile, and sets `first` and `u` on the leading axes of the field. */
-static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_block *block,
-                            int axes) {
+FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff_block *block) {
     const int slots = ff_row_slots(block);
     tile->job = job;
     tile->block = block;
@@ -280,7 +277,13 @@ static void ff_locate_block(ff_tile *tile, const ff_pushpull_job *job, const ff_
     tile->d_coords =
         job->d_coords.data ? ff_first_point(&job->d_coords, job->coords_bits, block) : tile->coords;
     tile->values = ff_first_point(&job->values, FF_REAL_BITS, block);
-    ff_load_affine(job, job->ndim, (ff_index)block->batch, &tile->affine);
+    tile->any_folded = false;
+}
+
+/* Sets `first` and `u` on the leading axes of the field. */
+static void ff_locate_block(ff_tile *tile, int axes) {
+    const ff_pushpull_job *job = tile->job;
+    ff_load_affine(job, job->ndim, (ff_index)tile->block->batch, &tile->affine);
     if (ff_stays_narrow(job)) {
         ff_locate_narrow(tile, axes);
     } else {

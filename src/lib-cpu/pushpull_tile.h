@@ -90,6 +90,16 @@ static ff_slots ff_folded_and_not_finite(const ff_tile *tile, const ff_column *c
     return slots & ~tile->padding;
 }
 
+/* One channel of `values` with no terms, as ff_load_values gives it. */
+static void ff_load_channel(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
+    const ff_view *view = &tile->job->values;
+    if (view->data)
+        ff_load_columns(tile->block,
+                        (ff_selection){view, (ff_index)(channel * view->channel), 0, 1}, column);
+    for (int v = 0; !view->data && v < tile->vectors; v++) column->vec[v] = ff_splat(1);
+    for (int v = 0; tile->job->negate && v < tile->vectors; v++) column->vec[v] = -column->vec[v];
+}
+
 static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real value) {
     while (slots) {
         const int slot = ff_take_slot(&slots);

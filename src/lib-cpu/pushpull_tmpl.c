@@ -4,6 +4,8 @@
  *   locate -> find windows -> load values -> write them
  *
  * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
+#include "pushpull_corner_read.h"
+#include "pushpull_corner_write.h"
 #include "pushpull_read.h"
 #include "pushpull_return.h"
 #include "pushpull_slopes.h"
@@ -16,6 +18,9 @@ typedef struct {
     void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
     /* NULL for a run-time order. */
     void (*read_slopes)(const ff_tile *tile, const ff_real *field, ff_column *const *slopes);
+    /* The short cuts of orders 0 and 1, which say whether they have done the work; else NULL. */
+    bool (*gather_corners)(ff_tile *tile, ff_column *dx);
+    bool (*scatter_corners)(ff_tile *tile, ff_slab slab);
 } stages;
 
 /* The terms of one derivative for a chunk of channels, in the caller's order. */
@@ -139,22 +144,46 @@ static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
     }
 }
 
+static void find_windows(const stages *leaf, ff_tile *tile) {
+    ff_locate_block(tile, tile->job->ndim);
+    leaf->find_windows(tile);
+}
+
+static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
+    const ff_pushpull_job *job = tile->job;
+    find_windows(leaf, tile);
+    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+        chunk c;
+        start_chunk(&c, job, first, ff_op_derivative(job->op));
+        gather_chunk(tile, leaf, &c);
+        if (ff_op_reaches_coords(job->op)) {
+            chain_chunk(tile, &c, dx);
+        } else {
+            write_values(tile, &c);
+        }
+    }
+}
+
+FF_INLINE bool gather_corners(ff_leaf leaf, ff_tile *tile, ff_column *dx) {
+    const ff_pushpull_job *job = tile->job;
+    if (!ff_has_corners(job, leaf.ndim, leaf.order)) return false;
+    if (job->op == FF_OP_PULL && !job->accumulate)
+        return ff_pull_corners(leaf.ndim, leaf.order, tile);
+    return leaf.order == 1 && job->op == FF_OP_PULL_TO_COORDS &&
+           ff_chain_corners(leaf.ndim, tile, dx);
+}
+
+FF_INLINE bool scatter_corners(ff_leaf leaf, ff_tile *tile, ff_slab slab) {
+    return tile->job->op == FF_OP_PUSH && ff_has_corners(tile->job, leaf.ndim, 1) &&
+           ff_push_corners(leaf.ndim, tile, slab);
+}
+
 static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
                    ff_matrix *d_affine) {
     ff_tile tile;
     ff_column dx[FF_MAX_DIM];
-    ff_locate_block(&tile, job, block, job->ndim);
-    leaf->find_windows(&tile);
-    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
-        chunk c;
-        start_chunk(&c, job, first, ff_op_derivative(job->op));
-        gather_chunk(&tile, leaf, &c);
-        if (ff_op_reaches_coords(job->op)) {
-            chain_chunk(&tile, &c, dx);
-        } else {
-            write_values(&tile, &c);
-        }
-    }
+    ff_start_tile(&tile, job, block);
+    if (!leaf->gather_corners || !leaf->gather_corners(&tile, dx)) gather_windows(leaf, &tile, dx);
     if (!ff_op_reaches_coords(job->op)) return;
     ff_fill_slots(dx, job->ndim, tile.dropped | tile.padding, 0);
     if (job->d_affine.data) ff_sum_d_affine(&tile, dx, d_affine);
@@ -169,8 +198,9 @@ static void withdraw(ff_tile *tile, ff_slots slots) {
 static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
                     ff_slab slab) {
     ff_tile tile;
-    ff_locate_block(&tile, job, block, job->ndim);
-    leaf->find_windows(&tile);
+    ff_start_tile(&tile, job, block);
+    if (leaf->scatter_corners && leaf->scatter_corners(&tile, slab)) return;
+    find_windows(leaf, &tile);
     withdraw(&tile, tile.padding | tile.dropped);
     for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
@@ -192,7 +222,8 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
 
 static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *block) {
     ff_tile tile;
-    ff_locate_block(&tile, job, block, 1);
+    ff_start_tile(&tile, job, block);
+    ff_locate_block(&tile, 1);
     ff_vec low = ff_splat(INFINITY), high = -low;
     for (int v = 0; v < tile.vectors; v++) {
         ff_prefetch_lines(tile.coords, block->ahead->coords, v);
@@ -221,10 +252,19 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
     static void slopes_##ndim##d_##order(const ff_tile *tile, const ff_real *field,                \
                                          ff_column *const *slopes) {                               \
         if (FF_ORDER_##order >= 0) ff_read_slopes(FF_LEAF(ndim, order, ANY), tile, field, slopes); \
+    }                                                                                              \
+    static bool gather_corners_##ndim##d_##order(ff_tile *tile, ff_column *dx) {                   \
+        return IS_LOW(order) && gather_corners(FF_LEAF(ndim, order, ANY), tile, dx);               \
+    }                                                                                              \
+    static bool scatter_corners_##ndim##d_##order(ff_tile *tile, ff_slab slab) {                   \
+        return FF_ORDER_##order == 1 && scatter_corners(FF_LEAF(ndim, order, ANY), tile, slab);    \
     }
-#define ROWS(ndim, order)                            \
-    read_##ndim##d_##order, write_##ndim##d_##order, \
-        FF_ORDER_##order >= 0 ? slopes_##ndim##d_##order : NULL
+#define IS_LOW(order) (FF_ORDER_##order == 0 || FF_ORDER_##order == 1)
+#define ROWS(ndim, order)                                        \
+    read_##ndim##d_##order, write_##ndim##d_##order,             \
+        FF_ORDER_##order >= 0 ? slopes_##ndim##d_##order : NULL, \
+        IS_LOW(order) ? gather_corners_##ndim##d_##order : NULL, \
+        FF_ORDER_##order == 1 ? scatter_corners_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
 #define ROWS_2D(order) ROWS(2, order)
 #define ROWS_3D(order) ROWS(3, order)

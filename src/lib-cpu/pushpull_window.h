@@ -81,12 +81,11 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
     const ptrdiff_t vectors = tile->vectors;
     const ff_vec last_start =
         ff_splat((ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - taps));
-    const unsigned all_lanes = (1U << FF_LANES) - 1;
     uint64_t to_fold = 0;
     for (ptrdiff_t v = vectors - 1; v >= 0; v--) {
         ff_weigh(u, v, taps, 0, false, values);
         to_fold = 2 * to_fold +
-                  (ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start)) < all_lanes);
+                  (ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start)) < FF_ALL_LANES);
     }
     for (ptrdiff_t v = 0; derivatives > 0 && v < vectors; v++)
         ff_weigh(u, v, taps, 1, job->absolute, tile->weight[1][d]);
@@ -95,23 +94,22 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
     for (; to_fold; to_fold &= to_fold - 1) {
         const int v = __builtin_ctzll(to_fold);
         tile->folded[v] |=
-            all_lanes ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
+            FF_ALL_LANES ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
         ff_fold_window(tile, d, v, bound, taps, derivatives);
         tile->any_folded = true;
     }
 }
 
 FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
-    typedef ff_index offsets __attribute__((vector_size(FF_LANES * sizeof(ff_index))));
     ff_index stride[FF_MAX_DIM];
     for (int d = 0; d < ndim; d++) stride[d] = (ff_index)tile->job->field.axis[d];
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
-        offsets offset = {0};
+        ff_offsets offset = {0};
         FF_UNROLL
         for (int d = 0; d < ndim; d++) {
             const ff_int_vec start = __builtin_convertvector(tile->first[d].vec[v], ff_int_vec);
             if (d == 0) memcpy(&tile->plane[v * FF_LANES], &start, sizeof start);
-            offset += __builtin_convertvector(start, offsets) * stride[d];
+            offset += __builtin_convertvector(start, ff_offsets) * stride[d];
         }
         memcpy(&tile->offset[v * FF_LANES], &offset, sizeof offset);
     }
@@ -137,7 +135,6 @@ FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
     const int derivatives = ff_op_derivative(job->op);
     ff_column *unused = tile->weights;
     memset(tile->folded, 0, sizeof tile->folded);
-    tile->any_folded = false;
     for (int d = 0; d < job->ndim; d++) {
         const int taps = ff_leaf_order(leaf, job->axis[d].order) + 1;
         /* An axis shorter than the window repeats its last voxel, with no weight. */

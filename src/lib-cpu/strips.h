@@ -190,21 +190,35 @@ FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, i
     for (int s = 0; s < FF_STRIPS; s++) ff_store_strip(to[s] + offset, width, strips[s]);
 }
 
-/* Half a strip from each of two places for every strip, the first of them lane j's. */
+/* Half a strip from each of two places. */
+FF_INLINE ff_strip ff_load_halves(const ff_real *low, const ff_real *high) {
+#ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */
+    return (ff_strip)_mm_loadh_pi((__m128)ff_load_strip(low, FF_STRIP / 2), (const __m64 *)high);
+#else
+    ff_strip strip = ff_load_strip(low, FF_STRIP / 2);
+    memcpy((char *)&strip + 8, high, 8);
+    return strip;
+#endif
+}
+
+/* As many pairs of elements as a strip holds: in float64, `second` is not used. */
+FF_INLINE ff_strip ff_load_pairs(const ff_real *first, const ff_real *second) {
+    return FF_STRIP == 2 ? ff_load_strip(first, 2) : ff_load_halves(first, second);
+}
+
+FF_INLINE void ff_store_pairs(ff_real *first, ff_real *second, ff_strip strip) {
+    const double high = ((ff_strip_halves)strip)[1];
+    ff_store_strip(first, 2, strip);
+    if (FF_STRIP > 2) memcpy(second, &high, sizeof high);
+}
+
+/* The halves of every strip, the first of them lane j's. */
 FF_INLINE ff_vec ff_load_half_strips(const ff_real *base, const ff_index *offset, int j) {
     ff_strip strips[FF_STRIPS];
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) {
-        const ff_real *low = base + offset[s * FF_STRIP + j],
-                      *high = base + offset[s * FF_STRIP + j + 1];
-#ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */
+    for (int s = 0; s < FF_STRIPS; s++)
         strips[s] =
-            (ff_strip)_mm_loadh_pi((__m128)ff_load_strip(low, FF_STRIP / 2), (const __m64 *)high);
-#else
-        strips[s] = ff_load_strip(low, FF_STRIP / 2);
-        memcpy((char *)&strips[s] + 8, high, 8);
-#endif
-    }
+            ff_load_halves(base + offset[s * FF_STRIP + j], base + offset[s * FF_STRIP + j + 1]);
     return ff_join_strips(strips);
 }
 

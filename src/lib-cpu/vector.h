@@ -38,6 +38,9 @@ enum { FF_LANES = FF_VECTOR_BYTES / sizeof(ff_real), FF_WIDE_LANES = FF_VECTOR_B
 typedef ff_real ff_vec __attribute__((vector_size(FF_VECTOR_BYTES)));
 typedef ff_lane_mask ff_mask __attribute__((vector_size(FF_VECTOR_BYTES)));
 typedef int32_t ff_int_vec __attribute__((vector_size(FF_LANES * sizeof(int32_t))));
+typedef ff_index ff_offsets __attribute__((vector_size(FF_LANES * sizeof(ff_index))));
+
+#define FF_ALL_LANES ((1U << FF_LANES) - 1) /* as ff_bits gives them */
 
 /* float64, whatever ff_real is, and as many lanes of ff_real. */
 typedef double ff_wide __attribute__((vector_size(FF_VECTOR_BYTES)));
@@ -103,6 +106,12 @@ FF_INLINE ff_vec ff_magnitude(ff_vec v) {
 
 FF_INLINE ff_vec ff_negate_where(ff_mask mask, ff_vec v) {
     return (ff_vec)((mask & (ff_mask)ff_splat(-0.0F)) ^ (ff_mask)v);
+}
+
+FF_INLINE void ff_swap_where(ff_mask mask, ff_vec *a, ff_vec *b) {
+    const ff_mask difference = mask & ((ff_mask)*a ^ (ff_mask)*b);
+    *a = (ff_vec)((ff_mask)*a ^ difference);
+    *b = (ff_vec)((ff_mask)*b ^ difference);
 }
 
 /* a * b + c, rounded once where the target can. */
@@ -186,6 +195,10 @@ FF_INLINE unsigned ff_bits(ff_mask mask) {
 #else
     return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 #endif
+}
+
+FF_INLINE bool ff_all(ff_mask mask) {
+    return ff_bits(mask) == FF_ALL_LANES;
 }
 
 #endif

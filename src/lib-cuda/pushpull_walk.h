@@ -48,7 +48,7 @@ FF_DEVICE void ff_walk_prefetch(ff_form form, const ff_pushpull_job *job, ff_wal
 FF_DEVICE ff_walk ff_walk_start(ff_form form, const ff_pushpull_args *args, const ff_matrix *affine,
                                 ff_index tile) {
     const int ndim = form.leaf.ndim;
-    ff_walk walk = {{(ff_index)blockIdx.y, {0}}, 0, {0}, {0}, {{0, 0}}};
+    ff_walk walk = {{(ff_index)blockIdx.y, {0}}, 0, {0}, {0}, {{0, {0, 0}}}};
     walk.end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, walk.point.at);
     ff_walk_prefetch(form, &args->job, &walk);
     const ff_point start = {0, {0, walk.point.at[1], walk.point.at[2]}};

@@ -54,8 +54,6 @@ def test_map_coordinates(random, mode, order, prefilter):
         near = random.uniform(-2, sizes + 1, (len(shape), 200))
         far = random.uniform(-3 * sizes - 16, 4 * sizes + 16, near.shape)
         halves = np.round(2 * np.hstack([near, far])) / 2
-        if mode == "mirror" and order == 0:  # see test_the_ties_that_differ
-            halves[(halves > 0) & (halves % np.maximum(2 * sizes - 2, 1) == sizes - 0.5)] = 0
         for cval in (0, -2.5):
             points = np.hstack([near, far, halves]).reshape(len(shape), 8, -1)
             agree("map_coordinates", image, points, None, order, mode, cval, prefilter)
@@ -122,34 +120,27 @@ def test_faces_and_ties_fall_as_in_scipy(random, order, mode):
             *(scale * index + offset).flat,
             *(scale * (index + offset / scale)).flat,
         ]:
-            continue  # see test_the_ties_that_differ
+            continue  # see test_the_tie_that_differs
         for matrix in (scale, np.diag(scale)):
             agree("affine_transform", random.random((7, 8)), matrix, offset, (30, 30), **options)
 
 
-def test_the_ties_that_differ():
-    ours, theirs = both("map_coordinates", [1, 4, 2], [[JUST_BELOW_HALF, 2.5]], None, 0, "mirror")
-    assert ours.tolist() == [1, 2]
-    assert theirs.tolist() == [4, 4]
+def test_the_tie_that_differs():
+    assert both("map_coordinates", [1, 4, 2], [[JUST_BELOW_HALF]], None, 0) == [1, 4]
 
 
 @pytest.mark.parametrize("ndim", [2, 3])
-def test_no_point_that_scipy_keeps_is_lost(random, ndim):
-    ones = np.ones((9,) * ndim)
+def test_decimal_matrices_keep_the_points_that_scipy_keeps(random, ndim):
+    image = random.random((9,) * ndim)
     for _ in range(200):
         matrix, offset = random.integers(-9, 10, (ndim, ndim)), random.integers(-30, 60, ndim)
-        ours, theirs = both("affine_transform", ones, matrix / 10, offset / 10, order=0)
-        tenths = np.moveaxis(np.indices(ones.shape), 0, -1) @ matrix.T + offset
-        assert (theirs <= ours).all()
-        assert (ours <= ((tenths >= 0) & (tenths <= 80)).all(-1)).all()
+        agree("affine_transform", image, matrix / 10, offset / 10, order=1, cval=-1)
 
 
-def test_rotated_shapes_are_scipys():
+def test_rotated_shapes_and_faces_are_scipys():
     for angle in range(0, 360, 15):
         for shape in [(1, 1), (1, 4), (3, 0), (5, 8), (9, 7)]:
-            ours, theirs = both("rotate", np.ones(shape), angle, order=0)
-            assert ours.shape == theirs.shape
-            assert (theirs <= ours).all()
+            agree("rotate", np.ones(shape), angle, order=0)
 
 
 @pytest.mark.parametrize(("mode", "value"), [("nearest", 2.7009619), ("grid-constant", 2.7475953)])

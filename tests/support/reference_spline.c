@@ -59,6 +59,7 @@ double break_tie(int64_t origin, double x, int64_t n, int bound, int ties) {
     const bool mirrored = period && bound != FF_BOUND_DFT && r >= n - 1;
     /* Only dct2 and dst2 mirror an even index onto an odd one. */
     const bool flips = mirrored && (bound == FF_BOUND_DCT2 || bound == FF_BOUND_DST2);
-    const bool up = ties == FF_TIES_HIGHER ? !mirrored : (r % 2 != 0) != flips;
+    const bool just_past_end = bound == FF_BOUND_DCT1 && r == n - 1 && below >= 0;
+    const bool up = ties == FF_TIES_HIGHER ? !mirrored || just_past_end : (r % 2 != 0) != flips;
     return up ? x + 0.5 : x - 0.5;
 }

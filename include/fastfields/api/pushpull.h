@@ -82,9 +82,10 @@ typedef enum ff_extrapolate {
 /* Which voxel order 0 takes for a point that is halfway between two. The last two rules go by the
  * indices of the stored voxels, so they turn round where a boundary mirrors the field. */
 typedef enum ff_ties {
-    FF_TIES_UP = 0,     /* the one at the larger coordinate */
-    FF_TIES_HIGHER = 1, /* the one with the higher index, as in SciPy */
-    FF_TIES_EVEN = 2    /* the one with the even index, as in PyTorch */
+    FF_TIES_UP = 0, /* the one at the larger coordinate */
+    FF_TIES_HIGHER =
+        1,           /* the one with the higher index; but as in SciPy, dct1 goes up at n - 1/2 */
+    FF_TIES_EVEN = 2 /* the one with the even index, as in PyTorch */
 } ff_ties;
 
 typedef struct ff_sampling {

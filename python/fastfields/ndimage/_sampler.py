@@ -22,7 +22,6 @@ class Points(NamedTuple):
     grid: Array | None = None
     displacement: Array | None = None
     affine: Array | None = None  # (ndim, point axes + 1), on the host
-    margin: float = 0.0
 
     def moved(self, by: int) -> "Points":
         affine = np.eye(self.ndim, self.ndim + 1) if self.affine is None else self.affine.copy()
@@ -150,7 +149,7 @@ class Sampler:
             prefilter=self.prefilter and not padding,
             channel_axis=channel_axis,
             out=values,
-            margin=at.margin,
+            margin=0,
             ties="higher",
         )
 

@@ -11,9 +11,6 @@ from .._options import MAX_DIM, integer_in, is_list, read_shape
 from ._arrays import names_type, namespace, read_array, read_output, read_parameters
 from ._sampler import Points, Sampler
 
-# Bounds the gap between two orders of summing four terms, relative to their magnitudes.
-SUM_ROUND_OFF = 3 * 2.0**-52
-
 
 def _check_rank(name: str, shape: tuple[int, ...]) -> None:
     if not 1 <= len(shape) <= MAX_DIM:
@@ -29,17 +26,10 @@ def _read_per_axis(name: str, value: Arrays, ndim: int) -> Array:
     return array
 
 
-def _affine_points(matrix: Array, offset: Array, shape: tuple[int, ...]) -> Points:
-    """SciPy adds the offset first and `pull` last, so a point on a face may fall on either side.
-    The margin keeps every point that SciPy keeps."""
-    affine = np.empty((len(matrix), len(shape) + 1))
+def _affine_points(matrix: Array, offset: Array) -> Points:
+    affine = np.empty((len(matrix), matrix.shape[1] + 1))
     affine[:, :-1], affine[:, -1] = matrix, offset
-    magnitudes = [
-        sum([abs(entry) * size for entry, size in zip(row, (*shape, 1), strict=True)])
-        for row in affine.tolist()
-        if len(shape) - row[:-1].count(0) > 1
-    ]
-    return Points(len(matrix), affine=affine, margin=SUM_ROUND_OFF * max(magnitudes, default=0))
+    return Points(len(matrix), affine=affine)
 
 
 def _rounding_matters(scale: float, offset: float, size: int) -> bool:
@@ -54,7 +44,7 @@ def _scaled_points(scale: Array, offset: Array, output: Array) -> Points:
     slower than an affine alone."""
     axes = zip(scale, np.broadcast_to(offset, scale.shape), output.shape, strict=True)
     if not (scale.all() and offset.any() and any(_rounding_matters(*axis) for axis in axes)):
-        return _affine_points(np.diag(scale), offset, output.shape)
+        return _affine_points(np.diag(scale), offset)
     xp, ndim = namespace(output), len(scale)
     displacement = xp.broadcast_to(xp.asarray(offset / scale), (*output.shape, ndim))
     return Points(ndim, displacement=displacement, affine=np.eye(ndim, ndim + 1) * scale[:, None])
@@ -157,7 +147,7 @@ def affine_transform(
     if matrix.ndim == 1:
         sampler.sample(input, _scaled_points(matrix, offset, result), result)
     else:
-        sampler.sample(input, _affine_points(matrix, offset, shape), result)
+        sampler.sample(input, _affine_points(matrix, offset), result)
     return result
 
 
@@ -215,7 +205,7 @@ def rotate(
             int(abs(sin) * height + abs(cos) * width + 0.5),
         )
     centre, new_centre = (np.array([(height, width), sizes]) - 1) / 2
-    at = _affine_points(matrix, centre - matrix @ new_centre, sizes)
+    at = _affine_points(matrix, centre - matrix @ new_centre)
 
     shape = list(input.shape)
     shape[plane[0]], shape[plane[1]] = sizes

@@ -1,0 +1,113 @@
+/* pushpull: push to corners, the transpose of pushpull_corner_read.h. */
+#ifndef FF_CPU_PUSHPULL_CORNER_WRITE_H
+#define FF_CPU_PUSHPULL_CORNER_WRITE_H
+
+#include "pushpull_corners.h"
+#include "pushpull_write.h"
+
+/* What a vector of points adds to its windows. Voxel e of lane s * FF_STRIP + j has its share in
+ * strip[e / FF_STRIP][j][s][e % FF_STRIP], so a strip holds whole rows of one window. */
+typedef union {
+    ff_vec vec[8 / FF_STRIP][FF_STRIP];
+    ff_strip strip[8 / FF_STRIP][FF_STRIP][FF_STRIPS];
+} ff_corner_shares;
+
+FF_INLINE void ff_share_vector(int ndim, const ff_corners *at, ff_vec value,
+                               ff_corner_shares *shares) {
+    const int voxels = 1 << ndim;
+    ff_vec x[8] = {value};
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) {
+        FF_UNROLL
+        for (int e = (1 << d) - 1; e >= 0; e--) {
+            x[2 * e + 1] = x[e] * at->weight[d][1];
+            x[2 * e] = x[e] * at->weight[d][0];
+        }
+    }
+    FF_UNROLL
+    for (int e = 0; e < voxels; e += FF_STRIP) {
+        ff_transpose(&x[e]);
+        FF_UNROLL
+        for (int j = 0; j < FF_STRIP; j++) shares->vec[e / FF_STRIP][j] = x[e + j];
+    }
+}
+
+/* The strips of one lane's shares are FF_LANES strips apart. */
+FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
+                                const ff_strip *share) {
+    FF_UNROLL
+    for (int r = 0; r < 1 << (ndim - 1); r += FF_STRIP / 2, share += FF_LANES) {
+        ff_real *first = row[r] + offset, *second = row[r + FF_STRIP / 2 - 1] + offset;
+        ff_store_pairs(first, second, ff_load_pairs(first, second) + *share);
+    }
+}
+
+FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset, const ff_strip *share,
+                              int64_t plane, ff_slab slab) {
+    FF_UNROLL
+    for (int r = 0; r < 1 << (ndim - 1); r++) {
+        const int64_t at = plane + (r >> (ndim - 2));
+        if (at < slab.begin || at >= slab.end) continue;
+        const ff_real *pair =
+            (const ff_real *)&share[2 * r / FF_STRIP * FF_LANES] + 2 * r % FF_STRIP;
+        ff_store_strip(row[r] + offset, 2,
+                       ff_load_strip(row[r] + offset, 2) + ff_load_strip(pair, 2));
+    }
+}
+
+/* Takes the points lane by lane, for the reason given at FF_SCATTER_STRIDE. */
+FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
+                               ptrdiff_t channel, const ff_slab *slab) {
+    const ff_view *view = &tile->job->field;
+    const ff_lookahead *ahead = tile->block->ahead;
+    const ptrdiff_t vectors = tile->vectors, line = view->axis[ndim - 2];
+    ff_real *first = (ff_real *)tile->field + channel * view->channel;
+    ff_real *next = ndim == 3 ? first + view->axis[0] : first;
+    ff_real *const row[4] = {first, first + line, next, next + line};
+    ff_column values;
+    ff_corner_shares shares[FF_BLOCK_VECTORS];
+    ff_load_channel(tile, channel, &values);
+    ff_fill_slots(&values, 1, tile->padding | tile->dropped, 0);
+    for (ptrdiff_t v = 0; v < vectors; v++) {
+        if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
+        ff_prefetch_corners(first, &corners[v], ahead->field);
+        ff_share_vector(ndim, &corners[v], values.vec[v], &shares[v]);
+    }
+    for (ptrdiff_t lane = 0; lane < FF_LANES; lane++) {
+        const ptrdiff_t j = lane % FF_STRIP, s = lane / FF_STRIP;
+        const ptrdiff_t whole = slab ? 0 : vectors;
+        FF_UNROLL
+        for (ptrdiff_t v = 0; v < whole; v++)
+            ff_add_to_window(ndim, row, corners[v].offset[lane], &shares[v].strip[0][j][s]);
+        for (ptrdiff_t v = whole; v < vectors; v++)
+            ff_add_to_slab(ndim, row, corners[v].offset[lane], &shares[v].strip[0][j][s],
+                           corners[v].plane[lane], *slab);
+    }
+}
+
+static bool ff_values_are_finite(const ff_tile *tile) {
+    ff_vec spoiled = {0};
+    for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
+        ff_column values;
+        ff_load_channel(tile, c, &values);
+        for (int v = 0; v < tile->vectors; v++) spoiled += values.vec[v] * 0;
+    }
+    return ff_all(spoiled == 0);
+}
+
+/* Order 1. Whether it gives up does not depend on the slab, so neither does the order of a sum. */
+FF_INLINE bool ff_push_corners(int ndim, ff_tile *tile, ff_slab slab) {
+    ff_corners corners[FF_BLOCK_VECTORS];
+    if (!ff_find_corners((ff_corner_form){ndim, 1, FF_OP_PUSH}, tile, corners)) return false;
+    if (tile->any_folded && !ff_values_are_finite(tile)) return false;
+    const int32_t low = (int32_t)slab.begin, high = (int32_t)slab.end - 2;
+    ff_int_vec outside = {0};
+    for (int v = 0; v < tile->vectors; v++)
+        outside |= (corners[v].plane < low) | (corners[v].plane > high);
+    const bool straddles = ff_bits(__builtin_convertvector(outside, ff_mask));
+    for (ptrdiff_t c = 0; c < tile->job->channels; c++)
+        ff_push_channel(ndim, tile, corners, c, straddles ? &slab : NULL);
+    return true;
+}
+
+#endif
