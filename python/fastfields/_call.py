@@ -1,12 +1,14 @@
 """What every public function does to its arrays: library, types, channel axis and `out`."""
 
 import sys
+from typing import cast
 
 import numpy as np
 
 from . import _numpy
 from ._library import Array, Arrays, Layout, Library, inverse
 from ._options import integer
+from ._tape import Slot
 
 # The type that the kernels compute in, for each type that they take.
 KERNEL_TYPES = {
@@ -32,6 +34,8 @@ def find_library(arguments: tuple[Arrays, ...]) -> tuple[Library, Array]:
     for value in arguments:
         if value is None or type(value) is np.ndarray:
             continue
+        if type(value) is Slot:
+            return cast(Library, value.recorder), value.recorder.like
         if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
             import fastfields.torch._tensors as tensors  # a relative import is twice as slow
 
@@ -131,7 +135,7 @@ class Call:
         if result is self.target:
             return self.out
         if not self.has_channels:
-            result = result.squeeze(self.channel)
+            result = self.library.drop_axis(result, self.channel)
         elif self.axes is not None:
             result = self.library.permute(result, self.axes)
         if self.out is None:

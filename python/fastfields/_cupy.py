@@ -7,6 +7,7 @@ from . import _settings
 from ._call import kernel_type
 from ._library import Array, Arrays, Layout
 from ._numpy import NumPy
+from ._replay import ARRAY_KEYS
 from ._structs import Context
 
 UNSYNCHRONISED = -1  # DLPack's name for a consumer that minds the stream itself
@@ -74,3 +75,4 @@ class CuPy(NumPy):
 
 
 LIBRARY = CuPy()
+ARRAY_KEYS[cupy.ndarray] = lambda array: (array.shape, array.dtype, array.strides, array.device.id)

@@ -71,6 +71,9 @@ class Library(abc.ABC):
     def add_last_axis(self, array: Array) -> Array:
         return array[..., None]
 
+    def drop_axis(self, array: Array, axis: int) -> Array:
+        return array.squeeze(axis)
+
     def as_scratch(self, array: Array) -> Array | None:
         """An array that the call itself has made, as the `out` of a step, if it may be one."""
         return array

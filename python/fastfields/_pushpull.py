@@ -23,10 +23,12 @@ from ._options import (
     real,
 )
 from ._points import Points
+from ._replay import replayed
 from ._splinc import filtered_axes
 from ._structs import Sampling
 
 MODE_ADD = 1
+_POINTS = ("grid", "displacement", "affine")
 
 
 class Conventions(TypedDict, total=False):
@@ -103,6 +105,7 @@ def _gather(
     return call.deliver(library.pushpull(step, coefficients, at.array, at.affine, target))
 
 
+@replayed("field", *_POINTS)
 def pull(
     field: Arrays,
     grid: Arrays | None = None,
@@ -163,6 +166,7 @@ def pull(
     return _gather("pull", call, field, at, shape, options, prefilter, channel_axis, dtype)
 
 
+@replayed("field", *_POINTS)
 def grad(
     field: Arrays,
     grid: Arrays | None = None,
@@ -193,6 +197,7 @@ def grad(
     return _gather("grad", call, field, at, shape, options, prefilter, channel_axis, dtype)
 
 
+@replayed("field", *_POINTS)
 def hess(
     field: Arrays,
     grid: Arrays | None = None,
@@ -264,6 +269,7 @@ def _scatter(
     return call.deliver(field)
 
 
+@replayed("values", *_POINTS)
 def push(
     values: Arrays,
     grid: Arrays | None = None,
@@ -326,6 +332,7 @@ def push(
     return _scatter(call, values, at, field_shape, points, options, prefilter, kernel_type)
 
 
+@replayed(*_POINTS)
 def count(
     grid: Arrays | None = None,
     *,

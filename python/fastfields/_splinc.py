@@ -5,6 +5,7 @@ from typing import Any
 from ._call import Call
 from ._library import Array, Arrays
 from ._options import Bounds, Orders, integer_in, is_list, read_bounds, read_orders
+from ._replay import replayed
 from ._structs import FilteredAxis
 
 MAX_AXES = 8
@@ -18,6 +19,7 @@ def filtered_axes(orders: tuple[int, ...], bounds: tuple[int, ...]) -> tuple[Fil
     )
 
 
+@replayed("field")
 def spline_coeff(
     field: Arrays,
     order: Orders = 3,

@@ -34,8 +34,7 @@ class ArgumentTypeError(TypeError, RuntimeError):
     """Likewise, a bad type."""
 
 
-def _check_shapes(input: Tensor, grid: Tensor) -> None:
-    shape, points = input.shape, grid.shape
+def _check_shapes(shape: torch.Size, points: torch.Size) -> None:
     if len(shape) not in (4, 5) or len(points) != len(shape):
         expected = "both to be 4-D, or both 5-D"
     elif points[-1] != len(shape) - 2:
@@ -111,8 +110,9 @@ def grid_sample(
         )
     check_tensor("input", input, input)
     check_tensor("grid", grid, input)
-    _check_shapes(input, grid)
-    dtype, ndim = _result_type(input, grid), input.ndim - 2
+    shape, points = input.shape, grid.shape
+    _check_shapes(shape, points)
+    dtype, ndim = _result_type(input, grid), len(shape) - 2
     if align_corners is not None and not isinstance(align_corners, bool):
         raise TypeError(f"align_corners is {align_corners!r}, expected True, False or None")
     aligned = 1 if align_corners else 0
@@ -124,7 +124,7 @@ def grid_sample(
     if prefilter and order is not None and max(orders) > 1:
         field = LIBRARY.prefilter(field, filtered_axes(orders, bounds), False)
     axes = _RESULT_AXES[ndim - 2]
-    layout = Layout((*tuple(grid.shape)[:-1], input.shape[1]), kernel_type, axes)
+    layout = Layout((*tuple(points)[:-1], shape[1]), kernel_type, axes)
     sampling = Sampling((*orders, 0)[:MAX_DIM], bounds, ties=_TIES)
     step = Step("pull", layout, sampling, False, (-1, -1, -1), _UNITS[aligned])
     result = LIBRARY.pushpull(step, field, LIBRARY.convert(grid, kernel_type), None).permute(*axes)

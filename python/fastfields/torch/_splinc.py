@@ -1,27 +1,23 @@
 """The prefilter as an operator."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from .._structs import FilteredAxis
 from ._operator import Operator
 from ._plain import PLAIN, in_huge_pages
 from ._route import Operands
 
 
 class Filter(NamedTuple):
-    """`ff_prefilter`."""
-
-    axis: tuple[int, ...]
-    order: tuple[int, ...]
-    bound: tuple[int, ...]
+    axes: tuple[int, ...]  # each FilteredAxis in turn
     transpose: bool
 
 
 def _kernel(options: Filter, field: Tensor) -> Tensor:
-    axes = tuple(map(FilteredAxis, options.axis, options.order, options.bound))
+    flat = options.axes
+    axes: Any = tuple([flat[start : start + 3] for start in range(0, len(flat), 3)])
     return PLAIN.prefilter(field, axes, options.transpose, in_huge_pages(_fake(options, field)))
 
 

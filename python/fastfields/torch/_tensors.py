@@ -1,6 +1,12 @@
 """Tensors as the public functions see them: every step is an operator, unless it has an `out`."""
 
+from collections.abc import Hashable
+
+from torch import Tensor
+from torch.nn import Parameter
+
 from .._library import Array, Step
+from .._replay import ARRAY_KEYS
 from .._structs import FilteredAxis
 from ._plain import PLAIN, PlainTensors
 from ._pushpull import PUSHPULL
@@ -32,9 +38,13 @@ class Tensors(PlainTensors):
         out: Array | None = None,
     ) -> Array:
         if out is None:
-            axis, order, bound = [tuple([each[i] for each in axes]) for i in range(3)]
-            return PREFILTER(Filter(axis, order, bound, transpose), field)
+            return PREFILTER(Filter(tuple([n for axis in axes for n in axis]), transpose), field)
         return PLAIN.prefilter(field, axes, transpose, out)
 
 
+def _key(tensor: Tensor) -> Hashable:
+    return None if tensor.is_nested else (tensor.shape, tensor.dtype, tensor.device, tensor.layout)
+
+
 LIBRARY = Tensors()
+ARRAY_KEYS[Tensor] = ARRAY_KEYS[Parameter] = _key
