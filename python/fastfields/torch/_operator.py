@@ -52,8 +52,10 @@ class Operator:
             tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order),
         )
         self.overload = getattr(torch.ops.fastfields, name).default
+        # torch.compiler.disable would import Dynamo now, which takes seconds.
+        untraced = torch._disable_dynamo(self._on_flat_arguments(kernel))
         for device in ("CPU", "CUDA"):
-            _REGISTRY.impl(name, torch.compiler.disable(self._on_flat_arguments(kernel)), device)
+            _REGISTRY.impl(name, untraced, device)
         torch.library.register_fake(self.overload, self._on_flat_arguments(fake), lib=_REGISTRY)
         torch.library.register_vmap(self.overload, self._vmap, lib=_REGISTRY)
         torch.library.register_autograd(
