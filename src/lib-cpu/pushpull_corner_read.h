@@ -106,15 +106,16 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
     slope[last] = ndim == 2 ? along[0] : ff_weigh_pair(at->weight[0], along[0], along[1]);
 }
 
-/* Sets dx for FF_OP_PULL_TO_COORDS at order 1. */
-FF_INLINE bool ff_chain_corners(int ndim, ff_tile *tile, ff_column *dx) {
+/* Sets dx for FF_OP_PULL_TO_COORDS. */
+FF_INLINE bool ff_chain_corners(int ndim, int order, ff_tile *tile, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     const ff_lookahead *ahead = tile->block->ahead;
     ff_corners corners[FF_BLOCK_VECTORS];
-    if (!ff_find_corners((ff_corner_form){ndim, 1, FF_OP_PULL_TO_COORDS}, tile, corners))
+    if (!ff_find_corners((ff_corner_form){ndim, order, FF_OP_PULL_TO_COORDS}, tile, corners))
         return false;
+    if (order == 0) memset(dx, 0, ndim * sizeof *dx);
     ff_vec spoiled = {0};
-    for (ptrdiff_t c = 0; c < job->channels; c++) {
+    for (ptrdiff_t c = 0; order > 0 && c < job->channels; c++) {
         const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, c);
         ff_column values;
         ff_load_channel(tile, c, &values);

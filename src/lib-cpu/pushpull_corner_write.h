@@ -85,6 +85,25 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     }
 }
 
+static void ff_push_nearest(const ff_tile *tile, const ff_corners *corners, ptrdiff_t channel,
+                            const ff_slab *slab) {
+    ff_real *field = (ff_real *)tile->field + channel * tile->job->field.channel;
+    ff_column values;
+    ff_load_channel(tile, channel, &values);
+    ff_fill_slots(&values, 1, tile->padding | tile->dropped, 0);
+    for (ptrdiff_t v = 0; v < tile->vectors; v++) {
+        const ff_corners *at = &corners[v];
+        ff_prefetch_corners(field, at, tile->block->ahead->field);
+        const ff_vec share = ff_where(at->weight[0][0] != 0, values.vec[v]);
+        const int whole = slab ? 0 : FF_LANES;
+        FF_UNROLL
+        for (int lane = 0; lane < whole; lane++) field[at->offset[lane]] += share[lane];
+        for (int lane = whole; lane < FF_LANES; lane++)
+            if (at->plane[lane] >= slab->begin && at->plane[lane] < slab->end)
+                field[at->offset[lane]] += share[lane];
+    }
+}
+
 static bool ff_values_are_finite(const ff_tile *tile) {
     ff_vec spoiled = {0};
     for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
@@ -95,18 +114,20 @@ static bool ff_values_are_finite(const ff_tile *tile) {
     return ff_all(spoiled == 0);
 }
 
-/* Order 1. Whether it gives up does not depend on the slab, so neither does the order of a sum. */
-FF_INLINE bool ff_push_corners(int ndim, ff_tile *tile, ff_slab slab) {
+/* Whether it gives up does not depend on the slab, so neither does the order of a sum. */
+FF_INLINE bool ff_push_corners(int ndim, int order, ff_tile *tile, ff_slab slab) {
     ff_corners corners[FF_BLOCK_VECTORS];
-    if (!ff_find_corners((ff_corner_form){ndim, 1, FF_OP_PUSH}, tile, corners)) return false;
-    if (tile->any_folded && !ff_values_are_finite(tile)) return false;
-    const int32_t low = (int32_t)slab.begin, high = (int32_t)slab.end - 2;
+    if (!ff_find_corners((ff_corner_form){ndim, order, FF_OP_PUSH}, tile, corners)) return false;
+    if (order > 0 && tile->any_folded && !ff_values_are_finite(tile)) return false;
+    const int32_t low = (int32_t)slab.begin, high = (int32_t)slab.end - 1 - order;
     ff_int_vec outside = {0};
     for (int v = 0; v < tile->vectors; v++)
         outside |= (corners[v].plane < low) | (corners[v].plane > high);
     const bool straddles = ff_bits(__builtin_convertvector(outside, ff_mask));
-    for (ptrdiff_t c = 0; c < tile->job->channels; c++)
-        ff_push_channel(ndim, tile, corners, c, straddles ? &slab : NULL);
+    for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
+        if (order == 0) ff_push_nearest(tile, corners, c, straddles ? &slab : NULL);
+        if (order == 1) ff_push_channel(ndim, tile, corners, c, straddles ? &slab : NULL);
+    }
     return true;
 }
 

@@ -76,7 +76,7 @@ FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis
     if (form.order == 0 && axis->bound == FF_BOUND_ZERO)
         corners->weight[0][0] = ff_where(first == start, corners->weight[0][0]);
     if (form.order == 1) ff_shift_pair(axis->bound, first - start, mirrored, corners->weight[d]);
-    if (ff_op_derivative(form.op) > 0)
+    if (form.order == 1 && ff_op_derivative(form.op) > 0)
         ff_shift_pair(axis->bound, first - start, mirrored, corners->slope[d]);
     return start;
 }
@@ -89,7 +89,7 @@ FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_cor
     FF_UNROLL
     for (int d = 0; d < form.ndim; d++) {
         if (form.order == 1) corners->weight[d][0] = 1 - u[d], corners->weight[d][1] = u[d];
-        if (ff_op_derivative(form.op) > 0)
+        if (form.order == 1 && ff_op_derivative(form.op) > 0)
             corners->slope[d][0] = ff_splat(-1), corners->slope[d][1] = ff_splat(1);
         ff_vec start = first[d];
         if (__builtin_expect(!ff_all((start >= 0) & (start <= axis[d].last_start)), 0)) {

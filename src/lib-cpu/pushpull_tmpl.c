@@ -169,13 +169,12 @@ FF_INLINE bool gather_corners(ff_leaf leaf, ff_tile *tile, ff_column *dx) {
     if (!ff_has_corners(job, leaf.ndim, leaf.order)) return false;
     if (job->op == FF_OP_PULL && !job->accumulate)
         return ff_pull_corners(leaf.ndim, leaf.order, tile);
-    return leaf.order == 1 && job->op == FF_OP_PULL_TO_COORDS &&
-           ff_chain_corners(leaf.ndim, tile, dx);
+    return job->op == FF_OP_PULL_TO_COORDS && ff_chain_corners(leaf.ndim, leaf.order, tile, dx);
 }
 
 FF_INLINE bool scatter_corners(ff_leaf leaf, ff_tile *tile, ff_slab slab) {
-    return tile->job->op == FF_OP_PUSH && ff_has_corners(tile->job, leaf.ndim, 1) &&
-           ff_push_corners(leaf.ndim, tile, slab);
+    return tile->job->op == FF_OP_PUSH && ff_has_corners(tile->job, leaf.ndim, leaf.order) &&
+           ff_push_corners(leaf.ndim, leaf.order, tile, slab);
 }
 
 static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
@@ -257,14 +256,14 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
         return IS_LOW(order) && gather_corners(FF_LEAF(ndim, order, ANY), tile, dx);               \
     }                                                                                              \
     static bool scatter_corners_##ndim##d_##order(ff_tile *tile, ff_slab slab) {                   \
-        return FF_ORDER_##order == 1 && scatter_corners(FF_LEAF(ndim, order, ANY), tile, slab);    \
+        return IS_LOW(order) && scatter_corners(FF_LEAF(ndim, order, ANY), tile, slab);            \
     }
 #define IS_LOW(order) (FF_ORDER_##order == 0 || FF_ORDER_##order == 1)
 #define ROWS(ndim, order)                                        \
     read_##ndim##d_##order, write_##ndim##d_##order,             \
         FF_ORDER_##order >= 0 ? slopes_##ndim##d_##order : NULL, \
         IS_LOW(order) ? gather_corners_##ndim##d_##order : NULL, \
-        FF_ORDER_##order == 1 ? scatter_corners_##ndim##d_##order : NULL
+        IS_LOW(order) ? scatter_corners_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
 #define ROWS_2D(order) ROWS(2, order)
 #define ROWS_3D(order) ROWS(3, order)

@@ -4,16 +4,24 @@ import argparse
 import dataclasses
 import importlib.metadata
 import re
+import timeit
+from functools import partial
 from pathlib import Path
 
+import fastfields as ff
+import numpy as np
 import torch
 from fastfields import _core
 
-from . import contenders, rows, timing
+from . import contenders, dropins, rows, timing
 from .contenders import Contender
 from .workload import Case, Workload
 
 OURS = "fastfields"
+
+
+def tolerance_of(work: Workload, ours: torch.Tensor) -> float:
+    return float(16 * max(work.case.shape) * torch.finfo(ours.dtype).eps * float(ours.abs().max()))
 
 
 def check_agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch.Tensor) -> None:
@@ -21,8 +29,7 @@ def check_agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch
     error = (ours.cpu() - theirs.cpu()).abs()
     if work.case.operation in ("pull", "affine"):
         error *= work.interior
-    tolerance = 16 * max(work.case.shape) * torch.finfo(ours.dtype).eps * float(ours.abs().max())
-    share = 1 - int((error <= tolerance).sum()) / error.numel()
+    share = 1 - int((error <= tolerance_of(work, ours)).sum()) / error.numel()
     if share > 1e-3:
         raise SystemExit(f"{work.case}: {share:.2%} of the output differs from {name}'s")
 
@@ -34,11 +41,11 @@ def check_adjoint(work: Workload, pushed: torch.Tensor, pulled: torch.Tensor) ->
         raise SystemExit(f"{work.case}: <push v, f> is {left}, but <v, pull f> is {right}")
 
 
-def line_up(work: Workload, row: rows.Row, threads: int) -> dict[str, Contender]:
+def line_up(work: Workload, row: rows.Row) -> dict[str, Contender]:
     def variant(case: Case) -> Contender:
-        return contenders.fastfields(Workload(case, work.device), threads)
+        return contenders.fastfields(Workload(case, work.device))
 
-    entered = {OURS: contenders.fastfields(work, threads)}
+    entered = {OURS: contenders.fastfields(work)}
     if work.case.operation == "push":
         entered[rows.OUR_PULL] = variant(dataclasses.replace(work.case, operation="pull"))
     if row.rival == rows.CHANNEL_LAST:
@@ -49,8 +56,8 @@ def line_up(work: Workload, row: rows.Row, threads: int) -> dict[str, Contender]
     return entered
 
 
-def measure(work: Workload, row: rows.Row, threads: int, seconds: float) -> dict[str, float]:
-    entered = line_up(work, row, threads)
+def measure(work: Workload, row: rows.Row, seconds: float) -> dict[str, float]:
+    entered = line_up(work, row)
     ours = entered[OURS].results(entered[OURS].run())
     for name, other in list(entered.items())[1:]:
         theirs = other.results(other.run())
@@ -81,37 +88,79 @@ def describe_machine(device: str, threads: int) -> str:
     return f"{model[1] if model else 'CPU'}, {threads} threads, {_core.isa()}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--threads", type=int, default=_core.threads(None))
-    parser.add_argument("--all", action="store_true", help="add the rows after the headline")
-    parser.add_argument("--only", default="", metavar="TEXT", help="rows whose name holds this")
-    parser.add_argument("--seconds", type=float, default=0.6, help="time for each library and row")
-    args = parser.parse_args()
-    if args.device == "cuda" and not torch.cuda.is_available():
-        parser.error("there is no CUDA device")
-    contenders.set_peer_threads(args.threads)
+def print_row(cells: list[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
 
-    peers, bandwidth = list(contenders.PEERS[args.device]), timing.copy_bandwidth(args.device)
-    packages = ("torch", "scipy", "SimpleITK", "opencv-python-headless")
-    print(f"{describe_machine(args.device, args.threads)}; copy at {bandwidth / 1e6:.1f} GB/s")
-    print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
-    print("Median milliseconds, with each one's ratio to ours in brackets.\n")
-    print("| " + " | ".join(["Work", OURS, "Floor", *peers, "Target"]) + " |")
-    print("|---" * (len(peers) + 4) + "|")
+
+def print_heading(cells: list[str]) -> None:
+    print()
+    print_row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def print_functions(args: argparse.Namespace, bandwidth: float) -> None:
+    peers = list(contenders.PEERS[args.device])
+    print_heading(["Work", OURS, "Floor", *peers, "Target"])
     for row in rows.headline(args.device) + (rows.breadth(args.device) if args.all else []):
         if args.only not in str(row.case):
             continue
         work = Workload(row.case, args.device)
-        times = measure(work, row, args.threads, args.seconds)
+        times = measure(work, row, args.seconds)
         times["Floor"] = work.floor_bytes / bandwidth
         cells = [
             f"{times[name]:.4g} ({times[name] / times[OURS]:.3g})" if name in times else ""
             for name in ["Floor", *peers]
         ]
         line = [str(row.case), f"{times[OURS]:.3g}", *cells, verdict(row, times, peers)]
-        print("| " + " | ".join(line) + " |", flush=True)
+        print_row(line)
+
+
+def print_dropins(args: argparse.Namespace) -> None:
+    print_heading(["Drop-in", OURS, "Original", "Target"])
+    for pair in dropins.pairs(args.device):
+        name = f"{pair.name}: {pair.case}"
+        if args.only not in name:
+            continue
+        work = Workload(pair.case, args.device)
+        ours, theirs = (pair.prepare(work, module) for module in pair.modules)
+        mine, its = (torch.as_tensor(run()) for run in (ours, theirs))
+        if not torch.allclose(mine, its, rtol=0, atol=tolerance_of(work, mine)):
+            raise SystemExit(f"{name}: the output differs by {float((mine - its).abs().max())}")
+        times = timing.median_times({OURS: ours, "original": theirs}, args.device, args.seconds)
+        speedup = times["original"] / times[OURS]
+        target = f"{pair.speedup:g}x: {'met' if speedup >= pair.speedup else 'MISSED'}"
+        print_row([name, f"{times[OURS]:.3g}", f"{times['original']:.4g} ({speedup:.3g})", target])
+
+
+def print_overheads(device: str) -> None:
+    print()
+    field, grid = np.ones((4, 4, 4), np.float32), np.ones((4, 4, 4, 3), np.float32)
+    tensors = [torch.from_numpy(array).to(device) for array in (field, grid)]
+    for name, arrays in {"NumPy arrays": [field, grid], "tensors": tensors}.items():
+        seconds = min(timeit.repeat(partial(ff.pull, *arrays), number=200, repeat=25)) / 200
+        print(f"A pull of 4x4x4 {name} takes {seconds * 1e6:.1f} microseconds; the target is 30.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--threads", type=int, default=ff.get_num_threads())
+    parser.add_argument("--all", action="store_true", help="add the rows after the headline")
+    parser.add_argument("--only", default="", metavar="TEXT", help="rows whose name holds this")
+    parser.add_argument("--seconds", type=float, default=0.6, help="time for each library and row")
+    args = parser.parse_args()
+    if args.device == "cuda" and not torch.cuda.is_available():
+        parser.error("there is no CUDA device")
+    contenders.set_threads(args.threads)
+
+    bandwidth = timing.copy_bandwidth(args.device)
+    packages = ("torch", "scipy", "SimpleITK", "opencv-python-headless")
+    print(f"{describe_machine(args.device, args.threads)}; copy at {bandwidth / 1e6:.1f} GB/s")
+    print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
+    print("Median milliseconds, with each one's ratio to ours in brackets.")
+    print_functions(args, bandwidth)
+    print_dropins(args)
+    print_overheads(args.device)
 
 
 main()

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cv2
+import fastfields as ff
 import numpy as np
 import torch
-from fastfields import _core
-from fastfields._structs import Coords, FilteredAxis, Sampling
 
 from .workload import Workload
 
@@ -25,39 +24,32 @@ class Contender(NamedTuple):
     results: Callable[[Any], list[torch.Tensor]]
 
 
-def _capsule(tensor: torch.Tensor) -> object:
-    return tensor.__dlpack__()
+def _alone(result: torch.Tensor) -> list[torch.Tensor]:
+    return [result]
 
 
-def fastfields(work: Workload, threads: int) -> Contender:
-    case, ctx = work.case, _core.context(threads, False, 0)
-    bound = _core.bound(case.bound)
-    sampling = Sampling((case.order, case.order, case.order), (bound, bound, bound))
-    scatters = case.operation in ("push", "backward")
-    outputs = [work.ours(work.field, "field" if scatters else "values").zero_()]
-    out, field = _capsule(outputs[0]), _capsule(work.ours(work.field, "field"))
+def fastfields(work: Workload) -> Contender:
+    case = work.case
+    options: dict[str, Any] = {"order": case.order, "bound": case.bound, "channel_axis": -1}
+    field, out = work.ours(work.field, "field"), work.ours(work.field, "values")
     if case.operation == "prefilter":
-        axes = tuple(FilteredAxis(1 + d, case.order, bound) for d in range(work.ndim))
-        return Contender(
-            lambda: _core.spline_coeff(ctx, out, field, axes, False), lambda _: outputs
-        )
-
+        return Contender(lambda: ff.spline_coeff(field, ndim=work.ndim, out=out, **options), _alone)
+    options["prefilter"] = False
     if case.operation == "affine":
-        at = Coords(affine=_capsule(torch.from_numpy(work.affine).to(work.device)))
-    else:
-        at = Coords(grid=_capsule(work.ours(work.grid, "grid")))
-    if not scatters:
-        return Contender(lambda: _core.pull(ctx, out, field, at, sampling), lambda _: outputs)
+        affine = torch.from_numpy(work.affine).to(work.device)
+        return Contender(lambda: ff.pull(field, affine=affine, out=out, **options), _alone)
 
-    values = _capsule(work.ours(work.values, "values"))
+    grid = work.ours(work.grid, "grid")
+    if case.operation == "pull":
+        return Contender(lambda: ff.pull(field, grid, out=out, **options), _alone)
+    values = work.ours(work.values, "values")
     if case.operation == "push":
-        return Contender(lambda: _core.push(ctx, out, values, at, sampling), lambda _: outputs)
-    outputs.append(work.ours(work.grid, "grid"))
-    d_grid = _capsule(outputs[1])
-    return Contender(
-        lambda: _core.pull_backward(ctx, out, d_grid, None, values, field, at, sampling),
-        lambda _: outputs,
-    )
+        return Contender(
+            lambda: ff.push(values, grid, shape=case.shape, out=field, **options), _alone
+        )
+    inputs = field.requires_grad_(), grid.requires_grad_()
+    pulled = ff.pull(*inputs, **options)
+    return Contender(lambda: torch.autograd.grad(pulled, inputs, values, retain_graph=True), list)
 
 
 def pytorch(work: Workload) -> Contender | None:
@@ -170,7 +162,8 @@ PEERS: dict[str, dict[str, Callable[[Workload], Contender | None]]] = {
 }
 
 
-def set_peer_threads(threads: int) -> None:
+def set_threads(threads: int) -> None:
+    ff.set_num_threads(threads)
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
