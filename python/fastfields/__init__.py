@@ -4,7 +4,12 @@ The functions take NumPy arrays, PyTorch tensors and CuPy arrays without a copy,
 kind. `fastfields.ndimage` and `fastfields.torch` hold drop-ins for SciPy and PyTorch.
 """
 
-from ._core import build_options
+try:
+    from ._core import build_options
+except ImportError as error:
+    error.add_note("fastfields needs OpenMP: apt install libgomp1, or libomp5 if clang built it")
+    raise
+
 from ._core import version as __version__
 from ._pushpull import count, grad, hess, pull, push
 from ._settings import get_num_threads, set_deterministic, set_num_threads

@@ -67,8 +67,9 @@ void ff_blocks_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_
     if (job->points[0] * job->points[1] * job->points[2] < SURVEY_POINTS) {
         static const ff_lookahead nothing;
         blocks->crossed = false;
-        blocks->ahead = &nothing;
         cut_blocks(blocks);
+        blocks->ahead = job->batch > 1 ? &blocks->surveyed : &nothing;
+        if (job->batch > 1) ff_look_at_next_item(&blocks->surveyed, blocks);
         return;
     }
     ff_slopes slopes = ff_survey(&blocks->job);

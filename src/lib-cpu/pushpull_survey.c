@@ -103,3 +103,12 @@ void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes
         ahead->field += (llround(voxels) + across) * job->field.axis[d] * bytes;
     }
 }
+
+void ff_look_at_next_item(ff_lookahead *ahead, const ff_blocks *blocks) {
+    const ff_pushpull_job *job = &blocks->job;
+    const int64_t bytes = job->real_bits / 8;
+    *ahead = (ff_lookahead){.field = job->field.batch * bytes};
+    list_lines(ahead->coords, blocks, &job->coords, job->coords_bits / 8, job->ndim,
+               job->coords.batch);
+    list_lines(ahead->values, blocks, &job->values, bytes, job->channels, job->values.batch);
+}

@@ -19,4 +19,7 @@ bool ff_turn_to_field(ff_pushpull_job *job, ff_slopes *slopes);
 
 void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes *slopes);
 
+/* The same for a batch of small items. */
+void ff_look_at_next_item(ff_lookahead *ahead, const ff_blocks *blocks);
+
 #endif
