@@ -126,9 +126,9 @@ def test_out_is_overwritten_or_added_to(make):
 def test_an_inference_tensor_is_written_only_in_inference_mode():
     with torch.inference_mode():
         out = ff.pull(FIELD, GRID, order=3, out=torch.empty(4, 5))
-    assert_close(out, EXPECTED[0])
-    with pytest.raises(RuntimeError, match="inference tensor"):
+    with pytest.raises(ValueError, match="inference tensor"):
         ff.pull(FIELD, GRID, out=out)
+    assert_close(out, EXPECTED[0])
 
 
 def warp(scale):

@@ -78,9 +78,10 @@ class PlainTensors(Library):
             raise ValueError("out is refused under autograd, and an argument requires a gradient")
         if not is_direct(tensors):
             return False
-        if out.is_inference():
-            return bool(torch.is_inference_mode_enabled())
-        torch.autograd.graph.increment_version(out)
+        if not out.is_inference():
+            torch.autograd.graph.increment_version(out)
+        elif not torch.is_inference_mode_enabled():
+            raise ValueError("out is an inference tensor, which only inference mode may write to")
         return True
 
     def type_of(self, array: Array) -> str:
