@@ -75,4 +75,6 @@ def read_shape(name: str, shape: Any, ndim: int) -> tuple[int, ...]:
     sizes = tuple([integer(name, size) for size in (shape if is_list(shape) else (shape,))])
     if len(sizes) != ndim or any(size < 0 for size in sizes):
         raise ValueError(f"{name} is {sizes}, expected {ndim} sizes, none of them negative")
+    if any(size >= 2**63 for size in sizes):
+        raise ValueError(f"{name} is {sizes}, expected sizes below 2**63")
     return sizes

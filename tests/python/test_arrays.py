@@ -157,6 +157,7 @@ def test_bad_arguments_name_the_cause(change, error, message):
         (lambda: ff.push(np.ones(5), affine=np.eye(3), shape=(3, 3)), "for an affine in 2-D"),
         (lambda: ff.count(affine=np.eye(3), shape=(3, 3)), "needs points_shape"),
         (lambda: ff.count(GRID, shape=(3, 3), points_shape=(4, 5)), "only for an affine alone"),
+        (lambda: ff.count(affine=np.eye(2), shape=3, points_shape=2**63), "points_shape .* below"),
         (lambda: ff.spline_coeff(FIELD, ndim=3), "ndim is 3, expected 0 to 2"),
         (lambda: ff.spline_coeff(np.ones((1,) * 9)), "spatial axes is 9"),
         (lambda: ff.set_num_threads(-1), "expected 0 to 1024"),
