@@ -4,7 +4,13 @@ import re
 import runpy
 from pathlib import Path
 
+import fastfields as ff
+import numpy as np
 import pytest
+import torch
+from numpy.testing import assert_allclose
+from scipy import ndimage
+from torch.nn import functional
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,3 +29,27 @@ def test_code_in_the_manual_runs(name):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/python/*.py")), ids=lambda p: p.name)
 def test_examples_run(path):
     runpy.run_path(str(path), run_name="__main__")
+
+
+def translation(theirs):
+    """Our code for a row of the table in python.md."""
+    page = (ROOT / "docs/python.md").read_text("utf-8")
+    return re.search(rf"\| `{re.escape(theirs)}` \| `(.*?)`", page)[1]
+
+
+def test_the_translation_of_constant_mode_holds_just_outside():
+    line, x = np.arange(5.0), np.array([[-0.01, 0, 1.5, 4, 4.01]])
+    options = eval("dict(" + translation('mode="constant", cval=c') + ")", {"c": 9})
+    expected = ndimage.map_coordinates(line, x, cval=9)
+    assert_allclose(ff.pull(line, x.T, order=3, **options), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("grid", ["g", "affine_grid(theta, size)", "identity + flow"])
+def test_the_translations_of_grid_sample_hold(grid):
+    size, flow = (1, 1, 4, 4), torch.tensor([1.0, 0.5]).expand(1, 4, 4, 2)
+    # The shift by `flow` voxels, in each notation.
+    theta, matrix = torch.tensor([[[1, 0, 0.5], [0, 1, 0.25]]]), [[1, 0, 0.5], [0, 1, 1]]
+    f, g = torch.arange(16.0).view(size), functional.affine_grid(theta, size, False)
+    names = {"pull": ff.pull, "f": f, "g": g, "A": matrix, "size": size, "flow": flow}
+    ours = eval(translation(f"grid_sample(f, {grid})"), names)
+    assert_allclose(ours, functional.grid_sample(f, g, align_corners=False), atol=1e-5)
