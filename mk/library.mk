@@ -26,8 +26,8 @@ CPU_FLAGS = -fopenmp -DFF_INDEX32=$(INDEX32_CPU) \
 # Loops over taps must unroll in the static leaves, and longer ones must not.
 PEEL := $(if $(is_clang),,-fpeel-loops --param max-completely-peel-times=4 \
 	--param max-completely-peeled-insns=400 -fno-tree-vectorize)
-ISA_FLAGS_avx2 := -mavx2 -mfma
-ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma \
+ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mf16c \
 	-mprefer-vector-width=512
 
 # $(call compile,group,sources,flags) builds each source into $(BUILDDIR)/obj/<group>. The objects'

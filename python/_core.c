@@ -47,18 +47,29 @@ static void release_operands(operands *all) {
         if (all->tensor[i] == &all->buffer[i].tensor) PyBuffer_Release(&all->buffer[i].view);
 }
 
+/* Bool passes as uint8. */
+static bool read_format(const Py_buffer *view, DLDataType *type) {
+    const char *format = view->format + (view->format[0] == '=' || view->format[0] == NATIVE_ORDER);
+    if (strlen(format) != 1 || !strchr("efdbhilq?BHILQ", *format)) {
+        PyErr_Format(PyExc_TypeError,
+                     "an array has format '%s', expected native floats or integers", view->format);
+        return false;
+    }
+    const DLDataTypeCode code = strchr("efd", *format)     ? kDLFloat
+                                : strchr("bhilq", *format) ? kDLInt
+                                                           : kDLUInt;
+    *type = ff_dtype(code, 8 * (int)view->itemsize);
+    return true;
+}
+
 static bool add_buffer(operands *all, PyObject *object, bool writable) {
     __auto_type buffer = &all->buffer[all->count];
     const Py_buffer *view = &buffer->view;
     if (PyObject_GetBuffer(object, &buffer->view, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) < 0)
         return false;
     all->tensor[all->count++] = &buffer->tensor;
-    const char *format = view->format + (view->format[0] == '=' || view->format[0] == NATIVE_ORDER);
-    if (strcmp(format, "f") != 0 && strcmp(format, "d") != 0) {
-        PyErr_Format(PyExc_TypeError,
-                     "an array has format '%s', expected native float32 or float64", view->format);
-        return false;
-    }
+    DLDataType type;
+    if (!read_format(view, &type)) return false;
     for (int d = 0; d < view->ndim; d++) {
         buffer->shape[d] = view->shape[d];
         buffer->strides[d] = view->strides[d] / view->itemsize;
@@ -67,8 +78,7 @@ static bool add_buffer(operands *all, PyObject *object, bool writable) {
             return false;
         }
     }
-    buffer->tensor = ff_tensor_make(view->buf, view->itemsize == 4 ? ff_float32() : ff_float64(),
-                                    view->ndim, buffer->shape);
+    buffer->tensor = ff_tensor_make(view->buf, type, view->ndim, buffer->shape);
     buffer->tensor.strides = buffer->strides;
     return true;
 }

@@ -3,6 +3,7 @@
 #define FF_FASTFIELDS_H
 
 #include "api/pushpull.h"
+#include "api/resize.h"
 #include "api/splinc.h"
 #include "core/bound.h"
 #include "core/context.h"

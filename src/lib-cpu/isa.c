@@ -17,6 +17,7 @@ static atomic_int chosen = -1;
 static bool can_run(int slot) {
 #ifdef __x86_64__
     __builtin_cpu_init();
+    /* Every processor with these two has F16C as well. */
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (strcmp(names[slot], "avx2") == 0) return avx2;
     if (strcmp(names[slot], "avx512") == 0)

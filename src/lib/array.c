@@ -26,15 +26,29 @@ ff_status ff_device_resolve(DLDevice *device, const char *name) {
     return FF_OK;
 }
 
-static ff_status check_type(const DLTensor *tensor, const char *name) {
+static const struct {
+    const char *name;
+    DLDataTypeCode code;
+} types[FF_TYPE_COUNT] = {{"float32", kDLFloat},   {"float64", kDLFloat}, {"float16", kDLFloat},
+                          {"bfloat16", kDLBfloat}, {"uint8", kDLUInt},    {"int16", kDLInt},
+                          {"uint16", kDLUInt},     {"int8", kDLInt},      {"int32", kDLInt},
+                          {"uint32", kDLUInt},     {"int64", kDLInt},     {"uint64", kDLUInt}};
+
+const char *ff_type_name(ff_type type) {
+    return types[type].name;
+}
+
+static ff_status find_type(ff_type *found, const DLTensor *tensor, const char *name, int usage) {
     static const char *const kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex"};
     const DLDataType type = tensor->dtype;
     if (type.lanes != 1)
         return FF_FAIL(FF_ERROR_DTYPE, "%s: type has %d lanes, expected 1", name, type.lanes);
-    if (type.code != kDLFloat || (type.bits != 32 && type.bits != 64))
-        return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s%d, expected float32 or float64", name,
-                       type.code <= kDLComplex ? kinds[type.code] : "other", type.bits);
-    return FF_OK;
+    for (*found = 0; *found < (usage & FF_ANY_TYPE ? FF_TYPE_COUNT : FF_FLOAT16); ++*found)
+        if (type.code == types[*found].code && type.bits == 8 * ff_type_bytes(*found)) return FF_OK;
+    return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s%d, expected %s", name,
+                   type.code <= kDLComplex ? kinds[type.code] : "other", type.bits,
+                   usage & FF_ANY_TYPE ? "a float of 16 to 64 bits, or an integer of 8 to 64"
+                                       : "float32 or float64");
 }
 
 /* Empty axes count as 1 towards the limit, so that no product of sizes can overflow. */
@@ -103,7 +117,7 @@ ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *nam
                        FF_MAX_RANK);
     if (tensor->ndim > 0 && !tensor->shape)
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s: shape is NULL", name);
-    FF_TRY(check_type(tensor, name));
+    FF_TRY(find_type(&array->type, tensor, name, usage));
     array->name = name;
     array->tensor = tensor;
     array->device = tensor->device;
@@ -147,9 +161,27 @@ ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device
 }
 
 ff_status ff_check_same_type(const ff_array *array, const ff_array *model) {
-    if (!array->tensor || !model->tensor || array->bits == model->bits) return FF_OK;
-    return FF_FAIL(FF_ERROR_DTYPE, "%s: type is float%d, expected float%d like %s", array->name,
-                   array->bits, model->bits, model->name);
+    if (!array->tensor || !model->tensor || array->type == model->type) return FF_OK;
+    return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s, expected %s like %s", array->name,
+                   ff_type_name(array->type), ff_type_name(model->type), model->name);
+}
+
+static bool computes_in_float32(const ff_array *array) {
+    return array->type == FF_FLOAT32 || ff_is_compact(array->type);
+}
+
+ff_status ff_check_resampled_types(const ff_array *out, const ff_array *field, bool copies) {
+    if (computes_in_float32(field) && !computes_in_float32(out))
+        return FF_FAIL(FF_ERROR_DTYPE,
+                       "%s: type is %s, expected float32 or a compact type, as %s is %s", out->name,
+                       ff_type_name(out->type), field->name, ff_type_name(field->type));
+    if (computes_in_float32(field)) return FF_OK;
+    if (field->type != FF_FLOAT64 && !copies)
+        return FF_FAIL(FF_ERROR_DTYPE,
+                       "%s: type is %s, which can only be copied: at order 0, with no dst boundary "
+                       "or antialiasing",
+                       field->name, ff_type_name(field->type));
+    return ff_check_same_type(out, field);
 }
 
 ff_status ff_check_alike(const ff_array *array, const ff_array *model) {

@@ -5,7 +5,7 @@
 #include <fastfields/core/tensor.h>
 
 #include "fail.h"
-#include "kernels/common.h"
+#include "kernels/element.h"
 
 #define FF_MAX_RANK 64
 
@@ -15,6 +15,7 @@ typedef struct {
     const DLTensor *tensor;
     char *data; /* the first element */
     DLDevice device;
+    ff_type type;
     int rank, bits;
     bool is_output;
     bool fits_32_bits;    /* every offset does, and every size has two bits to spare */
@@ -22,9 +23,10 @@ typedef struct {
     uintptr_t begin, end; /* the addresses that it spans */
 } ff_array;
 
-typedef enum { FF_INPUT = 0, FF_OUTPUT = 1, FF_OPTIONAL = 2 } ff_usage;
+/* With FF_ANY_TYPE, any ff_type passes; otherwise only float32 and float64. */
+typedef enum { FF_INPUT = 0, FF_OUTPUT = 1, FF_OPTIONAL = 2, FF_ANY_TYPE = 4 } ff_usage;
 
-/* Checks a float32 or float64 tensor. `usage` combines ff_usage flags. */
+/* Checks a tensor. `usage` combines ff_usage flags. */
 ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *name, int usage);
 
 /* Reduces a device to kDLCPU or kDLCUDA. */
@@ -37,6 +39,12 @@ ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device
 /* These pass if either array is absent. */
 ff_status ff_check_same_type(const ff_array *array, const ff_array *model);
 ff_status ff_check_alike(const ff_array *array, const ff_array *model);
+
+/* The types that resampling takes from `field` to `out`: float64 to float64; float32 or a compact
+ * type to any of those; and, if it only `copies` elements, an integer type to itself. */
+ff_status ff_check_resampled_types(const ff_array *out, const ff_array *field, bool copies);
+
+const char *ff_type_name(ff_type type);
 
 /* Axes count back from the last, which is 1. One that the array lacks has size 1, and one of size 1
  * has stride 0, which is all that broadcasting takes. */

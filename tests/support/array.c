@@ -86,9 +86,8 @@ static void find_places(const array *a, int64_t lead) {
 }
 
 static void fill_with_signalling_nans(char *image, int64_t elements, int bits) {
-    for (int64_t i = 0; bits == 32 && i < elements; i++) ((uint32_t *)image)[i] = 0x7fa5a5a5;
-    for (int64_t i = 0; bits == 64 && i < elements; i++)
-        ((uint64_t *)image)[i] = 0x7ff5a5a5a5a5a5a5;
+    const uint64_t nan = bits == 64 ? 0x7ff5a5a5a5a5a5a5 : bits == 32 ? 0x7fa5a5a5 : 0x7fa5;
+    for (int64_t i = 0; i < elements; i++) memcpy(image + i * bytes_of(bits), &nan, bytes_of(bits));
 }
 
 /* Returns the offset of the first element in the target's memory. */
@@ -97,7 +96,7 @@ static int64_t lay_out(const array *a, layout how) {
     storage *s = a->storage;
     const int place = how.reach ? BETWEEN_GUARDS : random_int(AT_START, BETWEEN_GUARDS);
     const int64_t lead = place == AT_START ? 0 : GUARD_ELEMENTS + random_int(0, 15);
-    const int far_axis = how.reach ? choose_far_axis(&a->shape) : -1, bytes = a->bits / 8;
+    const int far_axis = how.reach ? choose_far_axis(&a->shape) : -1, bytes = bytes_of(a->bits);
     const int64_t length = lead + choose_strides(&a->shape, how, far_axis, s->strides) +
                            (place == AT_END ? 0 : GUARD_ELEMENTS);
     const int direction = how.arrangement == SHUFFLED && one_in(2) ? -1 : 1;
@@ -126,8 +125,7 @@ array *array_new(shape s, int bits, layout how) {
     memcpy(st->sizes, s.size, sizeof s.size);
     const int64_t offset = lay_out(a, how);
 
-    a->tensor =
-        ff_tensor_make(st->memory, bits == 32 ? ff_float32() : ff_float64(), s.rank, st->sizes);
+    a->tensor = ff_tensor_make(st->memory, dtype_of(bits), s.rank, st->sizes);
     a->tensor.device = target.device;
     a->tensor.byte_offset = one_in(2) ? offset : 0;
     a->tensor.data = st->memory + (offset - a->tensor.byte_offset);
@@ -153,7 +151,7 @@ array *array_of(shape s, int bits, const double *values) {
 
 array *random_array(shape s, int bits, layout how) {
     array *a = array_new(s, bits, how);
-    for (int64_t i = 0; i < a->count; i++) a->value[i] = random_real(-1, 1);
+    for (int64_t i = 0; i < a->count; i++) a->value[i] = random_element(bits);
     array_store(a);
     return a;
 }
@@ -169,18 +167,13 @@ double *copy_values(const array *a) {
 static void read_values(array *a, const char *image) {
     const int64_t *place = a->storage->place;
     for (int64_t i = 0; i < a->count; i++)
-        a->value[i] = a->bits == 32 ? ((float *)image)[place[i]] : ((double *)image)[place[i]];
+        a->value[i] = read_element(a->bits, image + place[i] * bytes_of(a->bits));
 }
 
 void array_store(array *a) {
     const storage *s = a->storage;
-    for (int64_t i = 0; i < a->count; i++) {
-        if (a->bits == 32) {
-            ((float *)s->image)[s->place[i]] = (float)a->value[i];
-        } else {
-            ((double *)s->image)[s->place[i]] = a->value[i];
-        }
-    }
+    for (int64_t i = 0; i < a->count; i++)
+        write_element(a->bits, s->image + s->place[i] * bytes_of(a->bits), a->value[i]);
     read_values(a, s->image);
     for (int64_t i = 0; i < s->pieces; i++)
         copy_to_target(s->memory + i * s->pitch_bytes, s->image + i * s->piece_bytes,
@@ -201,13 +194,8 @@ void array_load(array *a) {
     const storage *s = a->storage;
     read_back(s);
     read_values(a, s->loaded);
-    for (int64_t i = 0; i < a->count; i++) {
-        if (a->bits == 32) {
-            ((uint32_t *)s->loaded)[s->place[i]] = ((uint32_t *)s->image)[s->place[i]];
-        } else {
-            ((uint64_t *)s->loaded)[s->place[i]] = ((uint64_t *)s->image)[s->place[i]];
-        }
-    }
+    for (int64_t i = 0, bytes = bytes_of(a->bits); i < a->count; i++)
+        memcpy(s->loaded + s->place[i] * bytes, s->image + s->place[i] * bytes, bytes);
     EXPECT(matches_image(s), "memory around or between an output's elements was written");
 }
 

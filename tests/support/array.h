@@ -5,6 +5,7 @@
 #ifndef TESTS_ARRAY_H
 #define TESTS_ARRAY_H
 
+#include "element.h"
 #include "harness.h"
 #include "shape.h"
 
@@ -30,7 +31,7 @@ typedef struct {
     DLTensor tensor; /* a test may edit this, and its shape and strides, to spoil a call */
     shape shape;
     int64_t count;
-    int bits;
+    int bits; /* the type, as in element.h */
     double *value;
     struct storage *storage;
 } array;
@@ -38,7 +39,7 @@ typedef struct {
 /* Set the values, which start as 0, and then store them. */
 array *array_new(shape s, int bits, layout how);
 
-/* These are stored already. The random values are between -1 and 1. */
+/* These are stored already. The random values are those of random_element. */
 array *array_of(shape s, int bits, const double *values);
 array *random_array(shape s, int bits, layout how);
 layout random_layout(void);

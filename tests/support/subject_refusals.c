@@ -22,8 +22,8 @@ static ff_status spoil(DLTensor *t, int flaw) {
     case 8: *stride = FF_MAX_ELEMENTS; return FF_ERROR_SHAPE;
     case 9: *stride = INT64_MIN; return FF_ERROR_SHAPE;
     case 10: t->dtype.lanes = 2; return FF_ERROR_DTYPE;
-    case 11: t->dtype.bits = 16; return FF_ERROR_DTYPE;
-    case 12: t->dtype.code = kDLInt; return FF_ERROR_DTYPE;
+    case 11: t->dtype.bits = 24; return FF_ERROR_DTYPE;
+    case 12: t->dtype.code = kDLComplex; return FF_ERROR_DTYPE;
     case 13: t->dtype.code = 200; return FF_ERROR_DTYPE;
     case 14: t->device.device_type = kDLOpenCL; return FF_ERROR_DEVICE;
     case 15: t->device = (DLDevice){kDLCUDA, 1}; return FF_ERROR_DEVICE;

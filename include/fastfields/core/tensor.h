@@ -9,6 +9,10 @@
  *   kDLCUDAManaged).
  * - The address range of an output may not meet that of another argument, unless the function says
  *   so.
+ * - Elements are float32 or float64, unless a function also takes the compact types: float16,
+ *   bfloat16, uint8, int16 and uint16. Arithmetic on those is in float32. A compact result is
+ * rounded to nearest, ties to even, and saturated. NaN gives 0 in integers; floats keep it and
+ * infinities.
  * - A tensor has at most 64 axes, and holds and spans at most FF_MAX_ELEMENTS elements.
  */
 #ifndef FF_CORE_TENSOR_H
@@ -23,14 +27,18 @@
 /* How a result meets what its output already holds. */
 typedef enum ff_mode { FF_MODE_SET = 0, FF_MODE_ADD = 1, FF_MODE_SUBTRACT = 2 } ff_mode;
 
-static inline DLDataType ff_float32(void) {
-    DLDataType dtype = {kDLFloat, 32, 1};
+/* For example ff_dtype(kDLUInt, 16). */
+static inline DLDataType ff_dtype(DLDataTypeCode code, int bits) {
+    DLDataType dtype = {(uint8_t)code, (uint8_t)bits, 1};
     return dtype;
 }
 
+static inline DLDataType ff_float32(void) {
+    return ff_dtype(kDLFloat, 32);
+}
+
 static inline DLDataType ff_float64(void) {
-    DLDataType dtype = {kDLFloat, 64, 1};
-    return dtype;
+    return ff_dtype(kDLFloat, 64);
 }
 
 /* A C-ordered tensor on the CPU that borrows data and shape. Edit .strides or .device for others.
