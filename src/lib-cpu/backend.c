@@ -11,8 +11,10 @@ const ff_backend *ff_cpu_backend(void) {
     static const ff_backend backend = {.sums_batch = true,
                                        .enter = enter,
                                        .reserve_pushpull = ff_cpu_reserve_pushpull,
+                                       .reserve_resize = ff_cpu_reserve_resize,
                                        .clear = ff_cpu_clear,
                                        .pushpull = ff_cpu_pushpull,
+                                       .resize = ff_cpu_resize,
                                        .splinc = ff_cpu_splinc};
     return &backend;
 }

@@ -7,6 +7,8 @@
 ff_status ff_cpu_clear(ff_context *ctx, const ff_clear_job *job);
 ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+ff_status ff_cpu_reserve_resize(ff_context *ctx, const ff_resize_job *job);
+ff_status ff_cpu_resize(ff_context *ctx, const ff_resize_job *job);
 ff_status ff_cpu_splinc(ff_context *ctx, const ff_splinc_job *job);
 
 #endif

@@ -5,6 +5,7 @@
 #include "context.h"
 #include "kernels/clear.h"
 #include "kernels/pushpull_dispatch.h"
+#include "kernels/resize_dispatch.h"
 #include "kernels/splinc_dispatch.h"
 
 FF_BEGIN_C
@@ -19,10 +20,12 @@ typedef struct {
 
     /* A call reserves workspace for all its jobs before it writes anything. */
     ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
+    ff_status (*reserve_resize)(ff_context *ctx, const ff_resize_job *job); /* for any shift */
 
     /* These do not allocate, and fail only if the device does. */
     ff_status (*clear)(ff_context *ctx, const ff_clear_job *job);
     ff_status (*pushpull)(ff_context *ctx, const ff_pushpull_job *job);
+    ff_status (*resize)(ff_context *ctx, const ff_resize_job *job);
     ff_status (*splinc)(ff_context *ctx, const ff_splinc_job *job);
 } ff_backend;
 
