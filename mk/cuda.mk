@@ -19,7 +19,7 @@ endef
 ifeq ($(CUDA),host)
 CUDA_CPPFLAGS := -Itests/cuda-host
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
-cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2
+cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
 cuda_kernel_cc = $(cuda_cc) -fno-math-errno -fno-strict-aliasing -x c
 $(eval $(call cuda-compile,cuda_host,$(wildcard tests/cuda-host/*.c),$(cuda_cc)))
 else

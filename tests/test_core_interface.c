@@ -50,7 +50,9 @@ TEST(option_structs_keep_their_layout) {
     EXPECT_AT(ff_coords, affine, 24);
     EXPECT_AT(ff_coords, points_shape, 32);
     EXPECT_AT(ff_coords, units, 56);
-    ck_assert_int_eq(ff_coords_grid(NULL).size, 64);
+    EXPECT_AT(ff_coords, coarse_order, 60);
+    EXPECT_AT(ff_coords, coarse_affine, 64);
+    ck_assert_int_eq(ff_coords_grid(NULL).size, 72);
 
     EXPECT_AT(ff_prefilter, ndim, 8);
     EXPECT_AT(ff_prefilter, axis, 12);

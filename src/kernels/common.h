@@ -26,6 +26,13 @@
 #define FF_UNROLL _Pragma("GCC unroll 4")
 #endif
 
+/* The same for up to 8 rounds, on the CPU. */
+#ifdef __clang__
+#define FF_UNROLL_FULLY
+#else
+#define FF_UNROLL_FULLY _Pragma("GCC unroll 8")
+#endif
+
 /* For loops that nvcc would unroll for little but a longer build. */
 #if defined(__CUDA_ARCH__)
 #define FF_NO_UNROLL _Pragma("unroll 1")

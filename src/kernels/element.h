@@ -7,10 +7,10 @@
 #include "common.h"
 
 /* X(..., type): those that are read and written in place of float32, as "compact" types. */
-#define FF_EACH_COMPACT(X, ...)                                                   \
-    X(__VA_ARGS__, FF_FLOAT16)                                                    \
-    X(__VA_ARGS__, FF_BFLOAT16) X(__VA_ARGS__, FF_UINT8) X(__VA_ARGS__, FF_INT16) \
-        X(__VA_ARGS__, FF_UINT16)
+#define FF_EACH_COMPACT(X, ...) \
+    X(__VA_ARGS__, FF_FLOAT16)  \
+    X(__VA_ARGS__, FF_BFLOAT16) \
+    X(__VA_ARGS__, FF_UINT8) X(__VA_ARGS__, FF_INT16) X(__VA_ARGS__, FF_UINT16)
 
 /* The integers after FF_UINT16 are only ever copied. */
 typedef enum {
@@ -45,6 +45,11 @@ FF_INLINE int ff_type_bytes(ff_type type) {
     if (type == FF_UINT8 || type == FF_INT8) return 1;
     if (ff_is_compact(type)) return 2;
     return type == FF_FLOAT64 || type >= FF_INT64 ? 8 : 4;
+}
+
+/* Flipping this bit makes integers compare as unsigned numbers do. */
+FF_INLINE uint64_t ff_sign_bit(ff_type type) {
+    return ff_is_signed_integer(type) ? UINT64_C(1) << (8 * ff_type_bytes(type) - 1) : 0;
 }
 
 /* The ends of a compact type's finite range. */

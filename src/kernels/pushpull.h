@@ -67,9 +67,14 @@ FF_INLINE ff_index ff_tap_offset(const ff_pushpull_job *job, const ff_taps *taps
                       (ff_unsigned)taps->index[2][k] * (ff_unsigned)job->field.axis[2]);
 }
 
+FF_INLINE ff_real ff_read_voxel(ff_type type, const void *field, ff_index offset) {
+    return FF_REAL_BITS == 64 ? ((const ff_real *)field)[offset]
+                              : ff_load_element(type, field, offset);
+}
+
 /* The terms of one derivative of one channel. Each row and plane is reduced once for all terms. */
 FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
-                         const ff_taps *taps, const ff_real *field, ff_real *terms) {
+                         const ff_taps *taps, ff_type type, const void *field, ff_real *terms) {
     const int ndim = leaf.ndim, term_count = ff_term_count(ndim, derivative);
     for (int t = 0; t < term_count; t++) terms[t] = 0;
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
@@ -77,9 +82,10 @@ FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivativ
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
             ff_real row[3] = {0};
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++) {
-                const ff_real value = ff_tap_is_void(leaf, taps, i, j, k)
-                                          ? 0
-                                          : field[ff_tap_offset(job, taps, i, j, k)];
+                const ff_real value =
+                    ff_tap_is_void(leaf, taps, i, j, k)
+                        ? 0
+                        : ff_read_voxel(type, field, ff_tap_offset(job, taps, i, j, k));
                 for (int r = 0; r <= derivative; r++) row[r] += taps->weight[2][r][k] * value;
             }
             for (int t = 0; t < term_count; t++)
@@ -133,6 +139,17 @@ FF_INLINE void ff_store_values(const ff_pushpull_job *job, int ndim, int derivat
         ff_real *value =
             (ff_real *)job->values.data + ff_value_offset(job, ndim, derivative, point, channel, t);
         *value = job->accumulate ? *value + terms[t] : terms[t];
+    }
+}
+
+/* ff_store_values for a pull, whose result may be compact. */
+FF_INLINE void ff_store_pulled(const ff_pushpull_job *job, ff_point point, ff_index channel,
+                               ff_real value) {
+    if (FF_REAL_BITS == 64 || job->values_type == FF_FLOAT32) {
+        ff_store_values(job, 1, 0, point, channel, &value);
+    } else {
+        ff_store_element(job->values_type, job->values.data,
+                         ff_value_offset(job, 1, 0, point, channel, 0), (float)value);
     }
 }
 

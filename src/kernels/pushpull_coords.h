@@ -15,15 +15,25 @@ FF_INLINE ff_index ff_point_offset(const ff_view *view, ff_point point) {
            point.at[1] * (ff_index)view->axis[1] + point.at[2] * (ff_index)view->axis[2];
 }
 
+/* The first voxel of a channel. `type` is the field's, as a constant where that is known. */
+FF_INLINE void *ff_voxels(const ff_pushpull_job *job, ff_type type, ff_index batch,
+                          ff_index channel) {
+    const ff_index offset =
+        batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel;
+    return (char *)job->field.data + (int64_t)offset * ff_type_bytes(type);
+}
+
 FF_INLINE ff_real *ff_field_channel(const ff_pushpull_job *job, ff_index batch, ff_index channel) {
-    return (ff_real *)job->field.data +
-           (batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel);
+    return (ff_real *)ff_voxels(job, FF_REAL, batch, channel);
 }
 
 /* The index that a displacement, or an affine alone, starts from. It is 0 with a grid. */
 FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
     const int a = axis->point_axis;
-    return a == 2 ? point.at[2] : a == 1 ? point.at[1] : a == 0 ? point.at[0] : 0;
+    return (ff_index)axis->origin + (a == 2   ? point.at[2]
+                                     : a == 1 ? point.at[1]
+                                     : a == 0 ? point.at[0]
+                                              : 0);
 }
 
 FF_INLINE double ff_load_float(const void *data, int bits, ff_index offset) {

@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_PUSHPULL_DISPATCH_H
 #define FF_KERNELS_PUSHPULL_DISPATCH_H
 
+#include "element.h"
 #include "leaves.h"
 
 /* X(..., real, index): one table of leaves each, from one compilation of a template. */
@@ -13,6 +14,7 @@
 typedef enum {
     /* Write `values`. */
     FF_OP_PULL,
+    FF_OP_LABELS,
     FF_OP_GRAD,
     FF_OP_HESS,
     /* Read `values` as the gradient of pull or grad; write d_coords and add to d_affine. */
@@ -37,6 +39,7 @@ typedef struct {
     int64_t size;
     double low, high;    /* points outside are dropped, or wrapped */
     double scale, shift; /* of a normalised coordinate g, which lies at (g + 1) scale + shift */
+    int64_t origin;      /* the index of the first point, unless there is a grid */
     int order, bound;
     int component;  /* the caller's number for this axis: its place in coordinates and results */
     int point_axis; /* the point axis whose index is added to that component, or -1 */
@@ -55,16 +58,18 @@ typedef struct {
     ff_view coords; /* the grid or the displacement */
     ff_view affine;
     ff_view d_coords, d_affine;
+    ff_type field_type, values_type; /* that of real_bits, except in pull and labels */
     int real_bits, coords_bits, affine_bits;
-    bool fits_32_bits; /* every offset does, and every size has two bits to spare */
-    bool drops;        /* some axis has a finite low or high */
-    bool wraps;        /* points outside those move inside, and none is dropped after all */
-    bool normalised;   /* the grid is not in voxels */
-    bool absolute;     /* use the magnitude of each tap's weight */
-    bool accumulate;   /* a gather adds to `values` or d_coords, rather than setting it */
-    bool negate;       /* a scatter subtracts */
-    int ties;          /* FF_TIES_UP, unless some axis has order 0 */
-    double fill;       /* what a dropped point gathers */
+    bool fits_32_bits;   /* every offset does, and every size has two bits to spare */
+    bool drops;          /* some axis has a finite low or high */
+    bool wraps;          /* points outside those move inside, and none is dropped after all */
+    bool normalised;     /* the grid is not in voxels */
+    bool absolute;       /* use the magnitude of each tap's weight */
+    bool accumulate;     /* a gather adds to `values` or d_coords, rather than setting it */
+    bool negate;         /* a scatter subtracts */
+    int ties;            /* FF_TIES_UP, unless some axis has order 0 */
+    double fill;         /* what a dropped point gathers */
+    uint64_t fill_label; /* the same, as the bits of a label */
 } ff_pushpull_job;
 
 /* An affine in the order of the job's axes. Column ndim is the translation. */
@@ -82,7 +87,7 @@ FF_INLINE bool ff_op_reaches_coords(ff_pushpull_op op) {
 
 /* Which derivative of the spline the operation takes. */
 FF_INLINE int ff_op_derivative(ff_pushpull_op op) {
-    if (op == FF_OP_PULL || op == FF_OP_PUSH) return 0;
+    if (op == FF_OP_PULL || op == FF_OP_LABELS || op == FF_OP_PUSH) return 0;
     return op == FF_OP_HESS || op == FF_OP_GRAD_TO_COORDS ? 2 : 1;
 }
 
@@ -90,6 +95,11 @@ FF_INLINE int ff_op_derivative(ff_pushpull_op op) {
 FF_INLINE int ff_op_values_derivative(ff_pushpull_op op) {
     return ff_op_derivative(op) - (ff_op_reaches_coords(op) ? 1 : 0);
 }
+
+/* In a vote, sums of weights this close are tied, so that rounding cannot break a tie. */
+#define FF_VOTE_TOLERANCE 0x1p-20F
+
+enum { FF_MAX_VOTERS = 1 << FF_MAX_DIM };
 
 #define FF_MAX_TERMS 6
 

@@ -3,7 +3,7 @@
 #ifndef FF_KERNELS_VARIANT_H
 #define FF_KERNELS_VARIANT_H
 
-#include "common.h"
+#include "element.h"
 
 #ifndef FF_REAL_BITS
 #define FF_REAL_BITS 64
@@ -12,8 +12,10 @@
 
 #if FF_REAL_BITS == 32
 typedef float ff_real;
+#define FF_REAL FF_FLOAT32
 #else
 typedef double ff_real;
+#define FF_REAL FF_FLOAT64
 #endif
 
 #if FF_INDEX_BITS == 32

@@ -10,6 +10,8 @@ static ff_status enter(int device, int *previous) {
 const ff_backend *ff_cpu_backend(void) {
     static const ff_backend backend = {.sums_batch = true,
                                        .enter = enter,
+                                       .reserve_scratch = ff_host_reserve_scratch,
+                                       .cached_bytes = 4 << 20,
                                        .reserve_pushpull = ff_cpu_reserve_pushpull,
                                        .reserve_resize = ff_cpu_reserve_resize,
                                        .clear = ff_cpu_clear,

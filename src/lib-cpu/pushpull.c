@@ -76,7 +76,7 @@ static void gather_with_d_affine(const ff_blocks *blocks) {
 ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
     if (!ff_op_scatters(job->op)) return FF_OK;
     ff_blocks blocks;
-    ff_blocks_plan(&blocks, ctx, job);
+    ff_blocks_sketch(&blocks, ctx, job);
     return ff_host_reserve(ctx, ff_scatter_workspace_bytes(&blocks));
 }
 

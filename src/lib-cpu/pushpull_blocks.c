@@ -57,24 +57,30 @@ static void cut_blocks(ff_blocks *blocks) {
     blocks->blocks = radix[FF_PIECE] * radix[FF_IN_BAND] * radix[FF_PLANE] * radix[FF_BAND];
 }
 
-void ff_blocks_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
+void ff_blocks_sketch(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
+    static const ff_lookahead nothing;
     blocks->job = *job;
     if (ff_op_scatters(job->op)) choose_slab_axis(&blocks->job);
     blocks->table =
         ff_pushpull_tables[ff_isa_slot()][ff_variant_slot(job->real_bits, job->fits_32_bits)];
     blocks->leaf = &blocks->table->leaves[ff_pushpull_slot(job)];
     blocks->threads = ff_threads_for(ctx, count_work(job));
-    if (job->points[0] * job->points[1] * job->points[2] < SURVEY_POINTS) {
-        static const ff_lookahead nothing;
-        blocks->crossed = false;
-        cut_blocks(blocks);
-        blocks->ahead = job->batch > 1 ? &blocks->surveyed : &nothing;
-        if (job->batch > 1) ff_look_at_next_item(&blocks->surveyed, blocks);
+    blocks->crossed = false;
+    blocks->ahead = &nothing;
+    cut_blocks(blocks);
+}
+
+void ff_blocks_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
+    ff_blocks_sketch(blocks, ctx, job);
+    const bool is_small = job->points[0] * job->points[1] * job->points[2] < SURVEY_POINTS;
+    if (is_small && job->batch == 1) return;
+    blocks->ahead = &blocks->surveyed;
+    if (is_small) {
+        ff_look_at_next_item(&blocks->surveyed, blocks);
         return;
     }
     ff_slopes slopes = ff_survey(&blocks->job);
     blocks->crossed = ff_turn_to_field(&blocks->job, &slopes);
-    blocks->ahead = &blocks->surveyed;
     cut_blocks(blocks);
     ff_look_ahead(&blocks->surveyed, blocks, &slopes);
 }

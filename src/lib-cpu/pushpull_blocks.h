@@ -31,6 +31,8 @@ typedef struct {
     int64_t digit[FF_DIGITS];
 } ff_cursor;
 
+/* A sketch reads no array, and has about as many blocks as the plan. */
+void ff_blocks_sketch(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
 void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
 
 /* Blocks are numbered through all batch items. */

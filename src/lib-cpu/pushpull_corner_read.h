@@ -3,38 +3,53 @@
 #ifndef FF_CPU_PUSHPULL_CORNER_READ_H
 #define FF_CPU_PUSHPULL_CORNER_READ_H
 
+#include "pushpull_compact.h"
 #include "pushpull_corners.h"
 
 /* The first voxel of a channel, as each row of a window has it. */
 typedef struct {
-    const ff_real *row[2][2];
+    const char *row[2][2];
     ptrdiff_t ahead;
 } ff_corner_rows;
 
-FF_INLINE ff_corner_rows ff_corner_rows_of(const ff_tile *tile, int ndim, ptrdiff_t channel) {
+FF_INLINE ff_corner_rows ff_corner_rows_of(const ff_tile *tile, int ndim, ptrdiff_t bytes,
+                                           ptrdiff_t channel) {
     const ff_view *view = &tile->job->field;
-    const ff_real *first = tile->field + channel * view->channel;
-    const ff_real *next = ndim == 3 ? first + view->axis[0] : first;
-    const ptrdiff_t line = view->axis[ndim - 2];
+    const char *first = tile->field + channel * view->channel * bytes;
+    const char *next = ndim == 3 ? first + view->axis[0] * bytes : first;
+    const ptrdiff_t line = view->axis[ndim - 2] * bytes;
     return (ff_corner_rows){{{first, first + line}, {next, next + line}},
                             tile->block->ahead->field};
+}
+
+/* The first `count` voxels of one row of each window. */
+FF_INLINE void ff_load_corners(ff_type type, const char *row, const ff_corners *at, int count,
+                               ff_vec x[FF_STRIP]) {
+#if FF_REAL_BITS == 32
+    if (type != FF_REAL) {
+        const ff_words words =
+            ff_gather_words(row, at->offset, ff_type_bytes(type), count * ff_type_bytes(type));
+        for (int e = 0; e < count; e++) x[e] = ff_decode_words(type, words, e);
+    }
+#endif
+    if (type == FF_REAL) ff_load_across((const ff_real *)row, at->offset, count, x);
 }
 
 FF_INLINE ff_vec ff_weigh_pair(const ff_vec weight[2], ff_vec a, ff_vec b) {
     return ff_madd(weight[0], a, weight[1] * b);
 }
 
-FF_INLINE ff_vec ff_pull_vector(int ndim, int order, const ff_corner_rows *rows,
+FF_INLINE ff_vec ff_pull_vector(ff_type type, int ndim, int order, const ff_corner_rows *rows,
                                 const ff_corners *at) {
     ff_vec near[FF_STRIP], far[FF_STRIP], plane[2];
     if (order == 0) {
-        ff_load_across(rows->row[0][0], at->offset, 1, near);
+        ff_load_corners(type, rows->row[0][0], at, 1, near);
         return ff_where(at->weight[0][0] != 0, near[0]);
     }
     FF_UNROLL
     for (int a = 0; a < ndim - 1; a++) {
-        ff_load_across(rows->row[a][0], at->offset, 2, near);
-        ff_load_across(rows->row[a][1], at->offset, 2, far);
+        ff_load_corners(type, rows->row[a][0], at, 2, near);
+        ff_load_corners(type, rows->row[a][1], at, 2, far);
         plane[a] = ff_weigh_pair(at->weight[ndim - 1],
                                  ff_weigh_pair(at->weight[ndim - 2], near[0], far[0]),
                                  ff_weigh_pair(at->weight[ndim - 2], near[1], far[1]));
@@ -43,17 +58,51 @@ FF_INLINE ff_vec ff_pull_vector(int ndim, int order, const ff_corner_rows *rows,
 }
 
 /* Returns 0 in the lanes whose every result is finite. */
-FF_INLINE ff_vec ff_pull_run(int ndim, int order, const ff_corner_rows *rows, const ff_corners *at,
-                             ptrdiff_t vectors, ff_real *to, ptrdiff_t ahead) {
+FF_INLINE ff_vec ff_pull_run(ff_type type, int ndim, int order, const ff_corner_rows *rows,
+                             const ff_corners *at, ptrdiff_t vectors, ff_real *to,
+                             ptrdiff_t ahead) {
     ff_vec spoiled = {0};
     for (const ff_corners *end = at + vectors; at < end; at++, to += FF_LANES) {
         ff_prefetch(to, ahead);
-        ff_prefetch_corners(rows->row[0][0], at, rows->ahead);
-        const ff_vec result = ff_pull_vector(ndim, order, rows, at);
-        if (order > 0) spoiled = ff_madd(result, ff_splat(0), spoiled);
+        ff_prefetch_corners(rows->row[0][0], ff_type_bytes(type), at, rows->ahead);
+        const ff_vec result = ff_pull_vector(type, ndim, order, rows, at);
+        if (order > 0 && !ff_is_integer(type)) spoiled = ff_madd(result, ff_splat(0), spoiled);
         ff_store(to, result);
     }
     return spoiled;
+}
+
+#if FF_REAL_BITS == 32
+static ff_vec ff_pull_compact_run(const ff_pushpull_job *job, const ff_corner_rows *rows,
+                                  const ff_corners *at, ptrdiff_t vectors, ff_real *to,
+                                  ptrdiff_t ahead) {
+#define RUN(unused, type)                                                                          \
+    case type:                                                                                     \
+        if (job->axis[0].order == 0) return ff_pull_run(type, 2, 0, rows, at, vectors, to, ahead); \
+        return job->ndim == 2 ? ff_pull_run(type, 2, 1, rows, at, vectors, to, ahead)              \
+                              : ff_pull_run(type, 3, 1, rows, at, vectors, to, ahead);
+    switch (job->field_type) {
+        FF_EACH_COMPACT(RUN, ~)
+    default: __builtin_unreachable();
+    }
+#undef RUN
+}
+#else
+#define ff_pull_compact_run(...) (__builtin_unreachable(), ff_splat(0))
+#endif
+
+static void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
+    const ff_view *view = &tile->job->values;
+    for (ptrdiff_t v = 0; channel == 0 && v < tile->vectors; v++)
+        ff_prefetch_lines(tile->values, tile->block->ahead->values, v);
+    ff_fill_slots(column, 1, tile->dropped, (ff_real)tile->job->fill);
+    if (tile->job->values_type == FF_REAL) {
+        ff_write_columns(tile->block,
+                         (ff_selection){view, (ff_index)(channel * view->channel), 0, 1}, column,
+                         false);
+    } else {
+        ff_write_compact(tile, ((ff_channels){(ff_index)channel, 1}), column);
+    }
 }
 
 /* Writes straight to `values` if whole vectors fit there. The job must not accumulate. */
@@ -62,25 +111,26 @@ FF_INLINE bool ff_pull_corners(int ndim, int order, ff_tile *tile) {
     const ff_block *block = tile->block;
     ff_corners corners[FF_BLOCK_VECTORS];
     if (!ff_find_corners((ff_corner_form){ndim, order, FF_OP_PULL}, tile, corners)) return false;
-    const bool straight = job->values.axis[2] == 1 && !tile->padding && !tile->dropped;
-    const ptrdiff_t runs = straight ? block->rows : 1;
+    const bool straight =
+        job->values.axis[2] == 1 && job->values_type == FF_REAL && !tile->padding && !tile->dropped;
+    const ptrdiff_t runs = straight ? block->rows : 1,
+                    ahead = straight ? block->ahead->values[0] : 0;
     const ptrdiff_t vectors = straight ? block->length / FF_LANES : tile->vectors;
     ff_vec spoiled = {0};
     for (ptrdiff_t c = 0; c < job->channels; c++) {
-        const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, c);
-        const ptrdiff_t channel = c * job->values.channel;
+        const ff_corner_rows rows =
+            ff_corner_rows_of(tile, ndim, ff_type_bytes(job->field_type), c);
         ff_column column;
-        ff_real *to = straight ? (ff_real *)tile->values + channel : column.at;
-        for (ptrdiff_t run = 0; run < runs; run++)
-            spoiled +=
-                ff_pull_run(ndim, order, &rows, &corners[run * vectors], vectors,
-                            to + run * job->values.axis[1], straight ? block->ahead->values[0] : 0);
-        if (straight) continue;
-        for (ptrdiff_t v = 0; c == 0 && v < vectors; v++)
-            ff_prefetch_lines(tile->values, block->ahead->values, v);
-        ff_fill_slots(&column, 1, tile->dropped, (ff_real)job->fill);
-        ff_write_columns(block, (ff_selection){&job->values, (ff_index)channel, 0, 1}, &column,
-                         false);
+        for (ptrdiff_t run = 0; run < runs; run++) {
+            const ff_corners *at = &corners[run * vectors];
+            ff_real *to = straight ? (ff_real *)tile->values +
+                                         (c * job->values.channel + run * job->values.axis[1])
+                                   : column.at;
+            spoiled += job->field_type == FF_REAL
+                           ? ff_pull_run(FF_REAL, ndim, order, &rows, at, vectors, to, ahead)
+                           : ff_pull_compact_run(job, &rows, at, vectors, to, ahead);
+        }
+        if (!straight) ff_write_pulled(tile, c, &column);
     }
     return !tile->any_folded || ff_all(spoiled == 0);
 }
@@ -92,8 +142,8 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
     FF_UNROLL
     for (int a = 0; a < ndim - 1; a++) {
         ff_vec near[FF_STRIP], far[FF_STRIP];
-        ff_load_across(rows->row[a][0], at->offset, 2, near);
-        ff_load_across(rows->row[a][1], at->offset, 2, far);
+        ff_load_corners(FF_REAL, rows->row[a][0], at, 2, near);
+        ff_load_corners(FF_REAL, rows->row[a][1], at, 2, far);
         const ff_vec left = ff_weigh_pair(at->weight[line], near[0], far[0]);
         const ff_vec right = ff_weigh_pair(at->weight[line], near[1], far[1]);
         value[a] = ff_weigh_pair(at->weight[last], left, right);
@@ -116,11 +166,11 @@ FF_INLINE bool ff_chain_corners(int ndim, int order, ff_tile *tile, ff_column *d
     if (order == 0) memset(dx, 0, ndim * sizeof *dx);
     ff_vec spoiled = {0};
     for (ptrdiff_t c = 0; order > 0 && c < job->channels; c++) {
-        const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, c);
+        const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, sizeof(ff_real), c);
         ff_column values;
         ff_load_channel(tile, c, &values);
         for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
-            ff_prefetch_corners(rows.row[0][0], &corners[v], rows.ahead);
+            ff_prefetch_corners(rows.row[0][0], sizeof(ff_real), &corners[v], rows.ahead);
             ff_vec slope[FF_MAX_DIM];
             ff_slope_vectors(ndim, &rows, &corners[v], slope);
             spoiled = ff_madd(slope[0], ff_splat(0), spoiled);

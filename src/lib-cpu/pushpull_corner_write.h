@@ -70,7 +70,7 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     ff_fill_slots(&values, 1, tile->padding | tile->dropped, 0);
     for (ptrdiff_t v = 0; v < vectors; v++) {
         if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
-        ff_prefetch_corners(first, &corners[v], ahead->field);
+        ff_prefetch_corners(first, sizeof(ff_real), &corners[v], ahead->field);
         ff_share_vector(ndim, &corners[v], values.vec[v], &shares[v]);
     }
     for (ptrdiff_t lane = 0; lane < FF_LANES; lane++) {
@@ -93,7 +93,7 @@ static void ff_push_nearest(const ff_tile *tile, const ff_corners *corners, ptrd
     ff_fill_slots(&values, 1, tile->padding | tile->dropped, 0);
     for (ptrdiff_t v = 0; v < tile->vectors; v++) {
         const ff_corners *at = &corners[v];
-        ff_prefetch_corners(field, at, tile->block->ahead->field);
+        ff_prefetch_corners(field, sizeof(ff_real), at, tile->block->ahead->field);
         const ff_vec share = ff_where(at->weight[0][0] != 0, values.vec[v]);
         const int whole = slab ? 0 : FF_LANES;
         FF_UNROLL

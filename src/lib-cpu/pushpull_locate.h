@@ -20,9 +20,11 @@ FF_INLINE int ff_component_column(const ff_pushpull_job *job, const ff_view *vie
 /* With no affine and no field of view, ff_real coordinates need no more than their own precision.
  */
 FF_INLINE bool ff_stays_narrow(const ff_pushpull_job *job) {
-    return job->coords_bits == FF_REAL_BITS && !job->affine.data && !job->drops &&
-           (job->axis[0].point_axis < 0 ||
-            (job->points[0] | job->points[1] | job->points[2]) < FF_VECTOR_INDEX_LIMIT);
+    if (job->coords_bits != FF_REAL_BITS || job->affine.data || job->drops) return false;
+    const ff_field_axis *axis = job->axis;
+    return axis[0].point_axis < 0 || (job->points[0] | job->points[1] | job->points[2]) +
+                                             (axis[0].origin | axis[1].origin | axis[2].origin) <
+                                         FF_VECTOR_INDEX_LIMIT;
 }
 
 /* The index that a block's points have along one axis of the field: 0 with a grid. */
@@ -150,18 +152,17 @@ FF_INLINE void ff_split_affine_alone(ff_tile *tile, ff_splitter axis, const doub
     const ff_pushpull_job *job = tile->job;
     const ptrdiff_t count = ff_wide_count(tile),
                     row_count = ff_row_slots(tile->block) / FF_WIDE_LANES;
-    const ff_wide first_index = (double)tile->block->at[2] + ff_wide_iota();
     for (ptrdiff_t w = 0, row = 0; w < count; row++) {
         double source[FF_MAX_DIM] = {0};
         int moving = 0;
         for (int e = 0; e < job->ndim; e++) {
             const int a = job->axis[e].point_axis;
-            source[e] = (double)(tile->block->at[a] + (a == 1 ? row : 0));
+            source[e] = (double)(job->axis[e].origin + tile->block->at[a] + (a == 1 ? row : 0));
             if (a == 2) moving = e;
         }
         const ff_affine_rest rest = ff_affine_rest_of(job, job->ndim, matrix, source, moving);
         const double entry = matrix[moving];
-        ff_wide index = first_index;
+        ff_wide index = source[moving] + ff_wide_iota();
         for (const ptrdiff_t end = w + row_count; w < end; w++, index += FF_WIDE_LANES)
             ff_split_wide(tile, axis, w, NULL,
                           ((rest.before + entry * index) + rest.after[0]) + rest.after[1]);
@@ -272,11 +273,11 @@ FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff
     for (int row = 0; slots > block->length && row < block->rows; row++)
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);
-    tile->field = ff_field_channel(job, (ff_index)block->batch, 0);
+    tile->field = ff_voxels(job, job->field_type, (ff_index)block->batch, 0);
     tile->coords = ff_first_point(&job->coords, job->coords_bits, block);
     tile->d_coords =
         job->d_coords.data ? ff_first_point(&job->d_coords, job->coords_bits, block) : tile->coords;
-    tile->values = ff_first_point(&job->values, FF_REAL_BITS, block);
+    tile->values = ff_first_point(&job->values, 8 * ff_type_bytes(job->values_type), block);
     tile->any_folded = false;
 }
 

@@ -31,6 +31,10 @@ typedef struct {
 void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
                      ff_site *site);
 
+/* All that FF_OP_LABELS does for one point. */
+#define FF_LABEL_POINT FF_VARIANT(ff_label_point, scalar)
+void FF_LABEL_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point);
+
 extern const ff_point_leaf FF_VARIANT(ff_point_leaves, scalar)[];
 
 FF_INLINE const ff_point_leaf *ff_point_leaf_of(const ff_pushpull_job *job) {

@@ -52,7 +52,7 @@ FF_INLINE void ff_sum_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
     const ff_lookahead *ahead = tile->block->ahead;
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
         const ff_index *offset = &tile->offset[v * FF_LANES];
-        ff_prefetch_ahead(tile, ahead, field, v);
+        ff_prefetch_ahead(tile, ahead, field, sizeof *field, v);
         ff_vec sum[FF_STRIP];
         if (2 * width <= FF_STRIP) {
             ff_sum_narrow_rows(leaf, &rows, field, offset, v, width, sum);
@@ -88,26 +88,35 @@ FF_INLINE void ff_sum_run(ff_leaf leaf, const ff_tile *tile, const ff_term *term
         ff_sum_strip(leaf, tile, term, field + e, 3, last_weight, sums + e);
 }
 
+/* Applies the weights of the last axis to the summed rows of one group of channels. */
+FF_INLINE void ff_weigh_rows(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
+                             ff_row_layout row, const ff_column *sums, ff_column *values) {
+    const ff_column *weight = term->weight[leaf.ndim - 1];
+    const ptrdiff_t vectors = tile->vectors;
+    const bool is_static = leaf.order != FF_ORDER_ANY;
+    for (int c = 0; c < row.group; c++) {
+        ff_column *value = &values[c * term->pitch];
+        for (ptrdiff_t v = 0; v < vectors; v++) {
+            ff_vec sum = weight[0].vec[v] * sums[c].vec[v];
+            for (int k = 1; (!is_static || k <= leaf.order) && k < row.taps; k++)
+                sum = ff_madd(weight[k].vec[v], sums[k * row.group + c].vec[v], sum);
+            value->vec[v] = sum;
+        }
+    }
+}
+
 /* Sets term->values from the field. */
 FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term *term) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
     const ff_column *weight = term->weight[leaf.ndim - 1];
     const bool one_strip = row.length == row.taps && row.runs == 1 && row.taps <= FF_STRIP;
-    const int vectors = tile->vectors;
     ff_column sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
     for (int first = 0; first < term->channels; first += row.group) {
         ff_column *values = &term->values[first * term->pitch];
         for (int run = 0; run < row.runs; run++)
             ff_sum_run(leaf, tile, term, ff_run_start(leaf, tile, term, first, run), row.length,
                        one_strip ? weight : NULL, one_strip ? values : sums + run * row.length);
-        for (int c = 0; !one_strip && c < row.group; c++) {
-            for (int v = 0; v < vectors; v++) {
-                ff_vec sum = weight[0].vec[v] * sums[c].vec[v];
-                for (int k = 1; k < ff_taps_of(leaf, tile, leaf.ndim - 1) && k < row.taps; k++)
-                    sum = ff_madd(weight[k].vec[v], sums[k * row.group + c].vec[v], sum);
-                values[c * term->pitch].vec[v] = sum;
-            }
-        }
+        if (!one_strip) ff_weigh_rows(leaf, tile, term, row, sums, values);
     }
 }
 

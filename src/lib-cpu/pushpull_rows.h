@@ -9,7 +9,7 @@
 
 /* One term of a derivative, for a chunk of channels. */
 typedef struct {
-    ff_real *field; /* the first channel */
+    void *field; /* the first channel */
     int channels;
     const ff_column *weight[FF_MAX_DIM];
     ff_column *values; /* one column a channel, `pitch` apart */
@@ -34,9 +34,13 @@ FF_INLINE ff_row_layout ff_row_layout_of(ff_leaf leaf, const ff_tile *tile, int 
     return (ff_row_layout){taps, group, taps, group};
 }
 
+FF_INLINE ptrdiff_t ff_run_offset(ff_leaf leaf, const ff_tile *tile, int channel, int run) {
+    return channel * tile->job->field.channel + tile->step[leaf.ndim - 1][run];
+}
+
 FF_INLINE ff_real *ff_run_start(ff_leaf leaf, const ff_tile *tile, const ff_term *term, int channel,
                                 int run) {
-    return term->field + (channel * tile->job->field.channel + tile->step[leaf.ndim - 1][run]);
+    return (ff_real *)term->field + ff_run_offset(leaf, tile, channel, run);
 }
 
 /* The rows of a window: its taps on the outer axes. */

@@ -1,5 +1,5 @@
 /* pushpull without vectors: the plain twin of pushpull_tmpl.c, and its way out for odd points. */
-#include "kernels/pushpull.h"
+#include "kernels/pushpull_labels.h"
 #include "pushpull_point.h"
 
 void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
@@ -7,7 +7,7 @@ void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_poi
     ff_locate(FF_LEAF(job->ndim, ANY, ANY), job, affine, point, site);
 }
 
-FF_INLINE void gather_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,
+FF_INLINE void gather_point(ff_leaf leaf, int derivative, ff_type type, const ff_pushpull_job *job,
                             const ff_matrix *affine, ff_point point, ff_channels channels,
                             ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
     FF_LOCATE_POINT(job, affine, point, site);
@@ -19,8 +19,8 @@ FF_INLINE void gather_point(ff_leaf leaf, int derivative, const ff_pushpull_job 
     ff_taps taps;
     ff_find_taps(leaf, job, derivative, site, &taps);
     for (int c = 0; c < channels.count; c++)
-        ff_gather(leaf, job, derivative, &taps,
-                  ff_field_channel(job, point.batch, channels.first + c), terms[c]);
+        ff_gather(leaf, job, derivative, &taps, type,
+                  ff_voxels(job, type, point.batch, channels.first + c), terms[c]);
 }
 
 FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,
@@ -46,15 +46,15 @@ FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job
     }
 }
 
-/* Only pull and push have a leaf for each choice; derivatives share these two. */
-static void gather_derivative(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                              ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
+/* Only pull and push of ff_real have a leaf for each choice; the rest share these two. */
+static void gather_any(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
+                       ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
     const int derivative = ff_op_derivative(job->op);
     if (job->ndim == 3 && derivative == 1) {
-        gather_point(FF_LEAF(3, ANY, ANY), 1, job, affine, point, channels, site, terms);
+        gather_point(FF_LEAF(3, ANY, ANY), 1, FF_REAL, job, affine, point, channels, site, terms);
     } else {
-        gather_point(FF_LEAF(job->ndim, ANY, ANY), derivative, job, affine, point, channels, site,
-                     terms);
+        gather_point(FF_LEAF(job->ndim, ANY, ANY), derivative, job->field_type, job, affine, point,
+                     channels, site, terms);
     }
 }
 
@@ -67,9 +67,10 @@ static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affi
     static void gather_point_##ndim##d_##order##_##bound(                                          \
         const ff_pushpull_job *job, const ff_matrix *affine, ff_point point, ff_channels channels, \
         ff_site *site, ff_real terms[][FF_MAX_TERMS]) {                                            \
-        job->op == FF_OP_PULL ? gather_point(FF_LEAF(ndim, order, bound), 0, job, affine, point,   \
-                                             channels, site, terms)                                \
-                              : gather_derivative(job, affine, point, channels, site, terms);      \
+        job->op == FF_OP_PULL && job->field_type == FF_REAL                                        \
+            ? gather_point(FF_LEAF(ndim, order, bound), 0, FF_REAL, job, affine, point, channels,  \
+                           site, terms)                                                            \
+            : gather_any(job, affine, point, channels, site, terms);                               \
     }                                                                                              \
     static void scatter_point_##ndim##d_##order##_##bound(const ff_pushpull_job *job,              \
                                                           const ff_matrix *affine, ff_point point, \
@@ -84,6 +85,20 @@ static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affi
 FF_PUSHPULL_LEAVES(POINT_LEAF)
 const ff_point_leaf FF_VARIANT(ff_point_leaves, scalar)[] = {FF_PUSHPULL_LEAVES(POINT_SLOT)};
 
+void FF_LABEL_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point) {
+    const ff_leaf leaf = FF_LEAF(job->ndim, ANY, ANY);
+    ff_site site = {0};
+    ff_taps taps;
+    FF_LOCATE_POINT(job, affine, point, &site);
+    if (site.fate == FF_POINT_KEPT) ff_find_taps(leaf, job, 0, &site, &taps);
+    for (ff_index c = 0; c < job->channels; c++)
+        ff_store_label(
+            job, point, c,
+            site.fate == FF_POINT_KEPT
+                ? ff_vote(leaf, job, &taps, ff_voxels(job, job->field_type, point.batch, c))
+                : ff_fate_label(job, site.fate));
+}
+
 static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
                          const ff_matrix *affine, ff_point point, ff_matrix *d_affine) {
     const int derivative = ff_op_derivative(job->op);
@@ -94,7 +109,9 @@ static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
         ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS], values[FF_MAX_TERMS] = {0};
         leaf->gather(job, affine, point, channels, &site, terms);
         for (int c = 0; c < channels.count; c++) {
-            if (!ff_op_reaches_coords(job->op)) {
+            if (job->op == FF_OP_PULL) {
+                ff_store_pulled(job, point, channels.first + c, terms[c][0]);
+            } else if (!ff_op_reaches_coords(job->op)) {
                 ff_store_values(job, job->ndim, derivative, point, channels.first + c, terms[c]);
             } else if (site.fate != FF_POINT_DROPPED) {
                 ff_load_values(job, job->ndim, derivative - 1, point, channels.first + c, values);
@@ -110,9 +127,13 @@ static void gather_block(const ff_pushpull_job *job, const ff_block *block, ff_m
     const ff_point_leaf *leaf = ff_point_leaf_of(job);
     ff_matrix affine = {0};
     ff_load_affine(job, job->ndim, (ff_index)block->batch, &affine);
-    for (int row = 0; row < block->rows; row++)
-        for (int column = 0; column < block->length; column++)
-            finish_point(job, leaf, &affine, ff_block_point(block, row, column), d_affine);
+    for (int row = 0; row < block->rows; row++) {
+        for (int column = 0; column < block->length; column++) {
+            const ff_point point = ff_block_point(block, row, column);
+            if (job->op == FF_OP_LABELS) FF_LABEL_POINT(job, &affine, point);
+            if (job->op != FF_OP_LABELS) finish_point(job, leaf, &affine, point, d_affine);
+        }
+    }
 }
 
 static void scatter_block(const ff_pushpull_job *job, const ff_block *block, ff_slab slab) {

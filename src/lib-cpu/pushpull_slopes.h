@@ -41,7 +41,7 @@ FF_INLINE void ff_read_slopes(ff_leaf leaf, const ff_tile *tile, const ff_real *
     const ff_column *plane_weight = weights, *line_weight = weights + 2 * taps * line_axis,
                     *row_weight = weights + 2 * taps * last;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
-        ff_prefetch_ahead(tile, ahead, field, v);
+        ff_prefetch_ahead(tile, ahead, field, sizeof *field, v);
         ff_prefetch_lines(tile->d_coords, ahead->coords, v);
         ff_vec total[3] = {0};
         for (int a = 0; a < (leaf.ndim == 3 ? taps : 1); a++) {

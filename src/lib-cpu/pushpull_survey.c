@@ -86,12 +86,12 @@ void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes
     const int slowest = job->points[0] > 1 ? 0 : job->points[1] > 1 && !blocks->crossed ? 1 : 2;
     const distance field = distance_along(blocks, slowest);
     const distance points = blocks->crossed ? distance_along(blocks, 1) : field;
-    const int64_t bytes = job->real_bits / 8;
+    const int64_t bytes = ff_type_bytes(job->field_type);
 
     *ahead = (ff_lookahead){0};
     list_lines(ahead->coords, blocks, &job->coords, job->coords_bits / 8, job->ndim,
                points.steps * job->coords.axis[points.axis]);
-    list_lines(ahead->values, blocks, &job->values, bytes, job->channels,
+    list_lines(ahead->values, blocks, &job->values, ff_type_bytes(job->values_type), job->channels,
                points.steps * job->values.axis[points.axis]);
     for (int d = 0; d < job->ndim; d++) {
         const double slope = slopes->along[field.axis][d];
@@ -106,9 +106,10 @@ void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes
 
 void ff_look_at_next_item(ff_lookahead *ahead, const ff_blocks *blocks) {
     const ff_pushpull_job *job = &blocks->job;
-    const int64_t bytes = job->real_bits / 8;
+    const int64_t bytes = ff_type_bytes(job->field_type);
     *ahead = (ff_lookahead){.field = job->field.batch * bytes};
     list_lines(ahead->coords, blocks, &job->coords, job->coords_bits / 8, job->ndim,
                job->coords.batch);
-    list_lines(ahead->values, blocks, &job->values, bytes, job->channels, job->values.batch);
+    list_lines(ahead->values, blocks, &job->values, ff_type_bytes(job->values_type), job->channels,
+               job->values.batch);
 }

@@ -33,7 +33,7 @@ typedef struct {
 
     const ff_pushpull_job *job;
     const ff_block *block;
-    const ff_real *field;                   /* the first channel: its pass prefetches the points */
+    const char *field;                      /* the first channel: its pass prefetches the points */
     const char *coords, *d_coords, *values; /* those of the first point, to prefetch from */
     ff_column *weight[3][FF_MAX_DIM];       /* by derivative and axis: a column for each tap */
     ff_matrix affine;
@@ -58,15 +58,16 @@ FF_INLINE void ff_prefetch_lines(const char *first_point, const int64_t *lines, 
 
 /* Vector v's share of the lookahead. The busiest loops call it, so that memory and arithmetic
  * overlap; prefetches issued all at once would only wait for one another. */
-FF_INLINE void ff_prefetch_ahead(const ff_tile *tile, const ff_lookahead *ahead,
-                                 const ff_real *field, ptrdiff_t v) {
+FF_INLINE void ff_prefetch_ahead(const ff_tile *tile, const ff_lookahead *ahead, const void *field,
+                                 int bytes, ptrdiff_t v) {
     if (field == tile->field) {
         ff_prefetch_lines(tile->coords, ahead->coords, v);
         ff_prefetch_lines(tile->values, ahead->values, v);
     }
     FF_UNROLL
     for (int i = 0; i < FF_LANES; i += FF_STRIP)
-        ff_prefetch(field + tile->offset[v * FF_LANES + i], ahead->field);
+        ff_prefetch((const char *)field + (ptrdiff_t)tile->offset[v * FF_LANES + i] * bytes,
+                    ahead->field);
 }
 
 FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {

@@ -9,6 +9,7 @@
 #include "pushpull_read.h"
 #include "pushpull_return.h"
 #include "pushpull_slopes.h"
+#include "pushpull_vote.h"
 #include "pushpull_window.h"
 #include "pushpull_write.h"
 
@@ -42,7 +43,7 @@ static ff_column *column_of(chunk *c, const ff_pushpull_job *job, int channel, i
 
 static void find_term(ff_term *term, const ff_tile *tile, chunk *c, int t) {
     const ff_pushpull_job *job = tile->job;
-    term->field = ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first);
+    term->field = ff_voxels(job, job->field_type, (ff_index)tile->block->batch, c->channels.first);
     term->channels = c->channels.count;
     term->values = column_of(c, job, 0, t);
     term->pitch = c->terms;
@@ -78,6 +79,10 @@ static void load_values(const ff_tile *tile, chunk *c) {
 static void write_values(const ff_tile *tile, chunk *c) {
     const int count = c->channels.count * c->terms;
     ff_fill_slots(c->column, count, tile->dropped, (ff_real)tile->job->fill);
+    if (tile->job->values_type != FF_REAL) {
+        ff_write_compact(tile, c->channels, c->column);
+        return;
+    }
     for (int first = 0; first < count;) {
         const ff_selection selection = select_values(tile->job, c, first);
         ff_write_columns(tile->block, selection, &c->column[first], tile->job->accumulate);
@@ -113,7 +118,8 @@ static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
     for (int t = 0; !at_once && t < c->terms; t++) {
         ff_term term;
         find_term(&term, tile, c, t);
-        leaf->read_windows(tile, &term);
+        if (job->field_type == FF_REAL) leaf->read_windows(tile, &term);
+        if (job->field_type != FF_REAL) ff_read_compact_windows(tile, &term);
     }
     const ff_slots unsure = ff_folded_and_not_finite(tile, c->column, c->channels.count * c->terms);
     const ff_slots odd = tile->odd | (unsure & ~tile->dropped);
@@ -152,6 +158,10 @@ static void find_windows(const stages *leaf, ff_tile *tile) {
 static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     find_windows(leaf, tile);
+    if (job->op == FF_OP_LABELS) {
+        ff_pull_tile_labels(tile);
+        return;
+    }
     for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));

@@ -111,7 +111,7 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
     const bool untested = ff_shares_by_row(leaf, width) && ff_all_in_slab(tile, rows.planes, slab);
     for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {
         for (ptrdiff_t v = start; v < vectors; v += FF_SCATTER_STRIDE)
-            ff_prefetch_ahead(tile, ahead, field, v);
+            ff_prefetch_ahead(tile, ahead, field, sizeof *field, v);
         size_t place = ff_share_place(start, ff_shares_by_row(leaf, width) ? width : FF_STRIP);
         ptrdiff_t i = start;
         for (; untested && i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE)

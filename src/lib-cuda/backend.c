@@ -3,6 +3,10 @@
 #include "launch.h"
 #include "workspace.h"
 
+#ifndef FF_CUDA_CACHED_BYTES
+#define FF_CUDA_CACHED_BYTES (16 << 20)
+#endif
+
 ff_status ff_cuda_enter(int device, int *previous) {
     int count = 0;
     if (ff_cuda_check(cudaGetDeviceCount(&count), "no CUDA driver or device can be used") != FF_OK)
@@ -24,6 +28,8 @@ void ff_cuda_leave(int previous) {
 const ff_backend *ff_cuda_backend(void) {
     static const ff_backend backend = {.enter = ff_cuda_enter,
                                        .leave = ff_cuda_leave,
+                                       .reserve_scratch = ff_cuda_reserve_scratch,
+                                       .cached_bytes = FF_CUDA_CACHED_BYTES,
                                        .release_workspace = ff_cuda_release_workspace,
                                        .reserve_pushpull = ff_cuda_reserve_pushpull,
                                        .clear = ff_cuda_clear,

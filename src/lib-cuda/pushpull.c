@@ -26,6 +26,14 @@ static ff_source source_of(const ff_pushpull_job *job) {
     return !job->affine.data && job->coords_bits == 32 ? FF_SOURCE_PLAIN : FF_SOURCE_ANY;
 }
 
+static ff_kind kind_of(const ff_pushpull_job *job) {
+    if (job->op == FF_OP_LABELS) return FF_KIND_LABELS;
+    if (!ff_is_compact(job->field_type))
+        return ff_is_compact(job->values_type) ? FF_KIND_COMPACT
+                                               : (ff_kind)ff_op_derivative(job->op);
+    return job->axis[0].order <= 1 ? FF_KIND_COMPACT : FF_KIND_ANY_TYPES;
+}
+
 static void set_tiling(ff_pushpull_args *args, ff_tiling tiling) {
     ff_pushpull_job *job = &args->job;
     args->tiling = tiling;
@@ -44,7 +52,7 @@ static plan make_plan(const ff_pushpull_job *job) {
         ff_op_scatters(job->op) ? scatter_tables : gather_tables;
     const ff_pushpull_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_pushpull_slot(job)];
-    const ff_kernel *kernel = leaf->kernel[ff_op_derivative(job->op)];
+    const ff_kernel *kernel = leaf->kernel[kind_of(job)];
     plan p = {.kernel = kernel[kernel[source_of(job)] ? source_of(job) : FF_SOURCE_ANY],
               .args = {.job = *job}};
     /* Rows of 32 points fill a warp. Rows of 16 make a rounder tile, whose box is smaller. */
@@ -70,7 +78,7 @@ static ff_pushpull_job slice_batch(const ff_pushpull_job *job, int field_bits, i
     ff_pushpull_job slice = *job;
     slice.batch = ff_min(count, job->batch - first);
     skip_items(&slice.field, first, field_bits);
-    skip_items(&slice.values, first, job->real_bits);
+    skip_items(&slice.values, first, 8 * ff_type_bytes(job->values_type));
     skip_items(&slice.coords, first, job->coords_bits);
     skip_items(&slice.d_coords, first, job->coords_bits);
     skip_items(&slice.affine, first, job->affine_bits);
@@ -80,7 +88,8 @@ static ff_pushpull_job slice_batch(const ff_pushpull_job *job, int field_bits, i
 
 static ff_status run_points(const ff_context *ctx, const plan *p) {
     const ff_pushpull_job *job = &p->args.job;
-    const int field_bits = p->args.pass.deposit == FF_DEPOSIT_FLOAT ? job->real_bits : 64;
+    const int field_bits =
+        p->args.pass.deposit == FF_DEPOSIT_FLOAT ? 8 * ff_type_bytes(job->field_type) : 64;
     ff_pushpull_args args = p->args;
     ff_grid grid = p->grid;
     for (int64_t first = 0; first < job->batch; first += p->grid.rows) {

@@ -1,4 +1,5 @@
 /* pushpull: the kernels that read the field. */
+#include "kernels/pushpull_labels.h"
 #include "matrix_sum.h"
 #include "pushpull_walk.h"
 
@@ -63,6 +64,36 @@ FF_DEVICE void hide_indices(ff_leaf leaf, ff_taps *taps) {
         for (int k = 0; k <= leaf.order; k++) FF_HIDE_INDEX(taps->index[d][k]);
 }
 
+/* Few taps are worth reading with the type as a constant. */
+FF_DEVICE ff_real gather_typed(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
+                               const void *field) {
+    ff_real value[FF_MAX_TERMS] = {0};
+    if (leaf.order == FF_ORDER_ANY) {
+        ff_gather(leaf, job, 0, taps, job->field_type, field, value);
+        return value[0];
+    }
+#define GATHER(unused, type)                          \
+    if (leaf.order <= 1 && job->field_type == (type)) \
+        ff_gather(leaf, job, 0, taps, type, field, value);
+    FF_EACH_COMPACT(GATHER, ~)
+#undef GATHER
+    if (leaf.order > 1 || job->field_type == FF_REAL)
+        ff_gather(leaf, job, 0, taps, FF_REAL, field, value);
+    return value[0];
+}
+
+FF_DEVICE void pull_typed_channel(ff_form form, const ff_pushpull_job *job, ff_point point,
+                                  ff_taps *taps, ff_index c) {
+    const void *field = ff_voxels(job, job->field_type, point.batch, c);
+    FF_HIDE_GLOBAL(field);
+    hide_indices(form.leaf, taps);
+    if (form.kind == FF_KIND_LABELS) {
+        ff_store_label(job, point, c, ff_vote(form.leaf, job, taps, field));
+    } else {
+        ff_store_pulled(job, point, c, gather_typed(form.leaf, job, taps, field));
+    }
+}
+
 FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_point point,
                                const ff_site *site, ff_real *dx) {
     ff_taps taps;
@@ -70,6 +101,10 @@ FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_poin
     ff_index c = 0;
     FF_NO_UNROLL
     do {
+        if (form.kind > FF_KIND_HESSIAN) {
+            pull_typed_channel(form, job, point, &taps, c);
+            continue;
+        }
         const ff_real *field = ff_field_channel(job, point.batch, c);
         FF_HIDE_GLOBAL(field);
         hide_indices(form.leaf, &taps);
@@ -77,20 +112,27 @@ FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_poin
         if (loads_pairs(form, &job->field)) {
             terms[0] = gather_pairs(form.leaf.ndim, job, &taps, field);
         } else {
-            ff_gather(form.leaf, job, form.derivative, &taps, field, terms);
+            ff_gather(form.leaf, job, form.derivative, &taps, FF_REAL, field, terms);
         }
         use_terms(form.leaf.ndim, form.derivative, job, point, c, terms, dx);
     } while (++c < (ff_index)job->channels);
 }
 
-FF_DEVICE void fill_channels(int ndim, int derivative, const ff_pushpull_job *job, ff_point point,
-                             ff_fate fate, ff_real *dx) {
-    if (fate == FF_POINT_DROPPED && reaches_coords(derivative, job)) return;
+FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point point, ff_fate fate,
+                             ff_real *dx) {
+    if (fate == FF_POINT_DROPPED && reaches_coords(form.derivative, job)) return;
     ff_real terms[FF_MAX_TERMS];
     for (int t = 0; t < FF_MAX_TERMS; t++) terms[t] = ff_fate_value(job, fate);
     FF_NO_UNROLL
-    for (ff_index c = 0; c < (ff_index)job->channels; c++)
-        use_terms(ndim, derivative, job, point, c, terms, dx);
+    for (ff_index c = 0; c < (ff_index)job->channels; c++) {
+        if (form.kind == FF_KIND_LABELS) {
+            ff_store_label(job, point, c, ff_fate_label(job, fate));
+        } else if (form.kind > FF_KIND_HESSIAN) {
+            ff_store_pulled(job, point, c, terms[0]);
+        } else {
+            use_terms(form.leaf.ndim, form.derivative, job, point, c, terms, dx);
+        }
+    }
 }
 
 FF_DEVICE void return_gradient(ff_form form, const ff_pushpull_job *job, ff_gather_shared *shared,
@@ -120,10 +162,10 @@ FF_DEVICE void gather_tile(ff_form form, const ff_pushpull_args *args, ff_gather
         const ff_point point = ff_walk_next(form, args, &shared->affine, &walk, &site);
         ff_real dx[FF_MAX_DIM] = {0};
         if (site.fate != FF_POINT_KEPT) {
-            fill_channels(form.leaf.ndim, form.derivative, job, point, site.fate, dx);
+            fill_channels(form, job, point, site.fate, dx);
         } else if (form.source != FF_SOURCE_ANY && ff_is_interior(form.leaf, job, &site, 0)) {
-            gather_channels(ff_form_make(ff_unbounded(form.leaf), form.source, form.derivative),
-                            job, point, &site, dx);
+            gather_channels(ff_form_make(ff_unbounded(form.leaf), form.source, form.kind), job,
+                            point, &site, dx);
         } else {
             gather_channels(form, job, point, &site, dx);
         }
@@ -174,11 +216,47 @@ FF_EACH_NDIM(FF_STATIC_ORDERS, AFFINE_PULL, ANY)
 FF_EACH_NDIM(FF_STATIC_ORDERS, PLAIN_GRAD, ANY)
 #endif
 
+/* Other types and labels have run-time kernels, and in the tuned variant these too. */
+#define COMPACT_PULL(source, ndim, order) \
+    FF_FORM_KERNEL(gather, compact, FF_KIND_COMPACT, BLOCKS(order, 4, 2), ndim, order, ANY, source)
+#define LABELS(source, ndim, order)           \
+    FF_IF_LOW(order, FF_FORM_KERNEL, NOTHING) \
+    (gather, labels, FF_KIND_LABELS, 3, ndim, order, ANY, source)
+#define NOTHING(...)
+#define EACH_SOURCE(X, order) \
+    X(ANY, 2, order)          \
+    X(PLAIN, 2, order) X(AFFINE, 2, order) X(ANY, 3, order) X(PLAIN, 3, order) X(AFFINE, 3, order)
+#if FF_REAL_BITS == 32
+FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, compact, FF_KIND_COMPACT)
+FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, labels, FF_KIND_LABELS)
+#define RUN_TIME(name, ndim, order) \
+    { FF_FORM(name, ndim, ANY, ANY, ANY) }
+#else
+#define RUN_TIME(name, ndim, order) \
+    { NULL }
+#endif
+#if FF_TUNED(1, 0)
+FF_STATIC_ORDERS(EACH_SOURCE, COMPACT_PULL)
+FF_STATIC_ORDERS(EACH_SOURCE, LABELS)
+#endif
+
+#define BY_SOURCE(name, ndim, order)                                                     \
+    {                                                                                    \
+        FF_FORM(name, ndim, order, ANY, ANY), FF_SPECIAL(name, ndim, order, ANY, PLAIN), \
+            FF_SPECIAL(name, ndim, order, ANY, AFFINE)                                   \
+    }
+#define TYPED_1D RUN_TIME
+#define TYPED_2D FF_TUNED(BY_SOURCE, RUN_TIME)
+#define TYPED_3D TYPED_2D
+#define TYPED_SLOTS(ndim, order)                                           \
+    TYPED_##ndim##D(compact, ndim, order), RUN_TIME(compact, ndim, order), \
+        FF_IF_LOW(order, TYPED_##ndim##D, RUN_TIME)(labels, ndim, order)
 #define SLOT(ndim, order, bound)                                                          \
     {{{FF_FORM(pull, ndim, order, ANY, ANY), FF_SPECIAL(pull, ndim, order, bound, PLAIN), \
        FF_SPECIAL(pull, ndim, order, ANY, AFFINE)},                                       \
       {FF_FORM(grad, ndim, FF_TUNED(order, ANY), ANY, ANY),                               \
        FF_SPECIAL(grad, ndim, order, ANY, PLAIN)},                                        \
-      {FF_FORM(hess, ndim, ANY, ANY, ANY)}},                                              \
+      {FF_FORM(hess, ndim, ANY, ANY, ANY)},                                               \
+      TYPED_SLOTS(ndim, order)},                                                          \
      false},
 const ff_pushpull_leaf FF_CUDA_NAME(ff_gather_leaves)[] = {FF_PUSHPULL_LEAVES(SLOT)};

@@ -57,9 +57,20 @@ typedef struct {
     int coarse[FF_BOX_VOXELS], fine[FF_BOX_VOXELS];
 } ff_scatter_shared;
 
-/* The kernels of a leaf, by derivative and source. NULL stands for the one for any source. */
+/* What a kernel computes. The first three are the derivative that it takes. */
+typedef enum {
+    FF_KIND_VALUES,
+    FF_KIND_SLOPES,
+    FF_KIND_HESSIAN,
+    FF_KIND_COMPACT,   /* a pull to a compact type, or from one at order 0 or 1 */
+    FF_KIND_ANY_TYPES, /* any pull in float32 */
+    FF_KIND_LABELS,
+    FF_KIND_COUNT
+} ff_kind;
+
+/* The kernels of a leaf, by kind and source. NULL stands for the one for any source. */
 typedef struct {
-    ff_kernel kernel[3][FF_SOURCE_COUNT];
+    ff_kernel kernel[FF_KIND_COUNT][FF_SOURCE_COUNT];
     bool has_box;
 } ff_pushpull_leaf;
 

@@ -102,8 +102,9 @@ FF_DEVICE void ff_walk_locate(ff_form form, const ff_pushpull_args *args, const 
             ff_place(form.leaf.order, d, origin[d] + (near ? __float2int_rd(plain[d]) : 0),
                      fraction, fraction >= 0.5F, site);
         } else {
-            x[d] = ff_affine_finish(walk->rest[d], affine->at[d][args->moving_axis],
-                                    (double)walk->point.at[0]);
+            x[d] = ff_affine_finish(
+                walk->rest[d], affine->at[d][args->moving_axis],
+                (double)(walk->point.at[0] + (ff_index)job->axis[args->moving_axis].origin));
             near &= fabs(x[d]) < FF_NEAR;
             const int cell = near ? __double2int_rd(x[d]) : 0;
             ff_place(form.leaf.order, d, cell, (float)(x[d] - cell), x[d] - cell >= 0.5, site);

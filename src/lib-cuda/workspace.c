@@ -24,8 +24,8 @@ static ff_status allocate(const ff_allocator *allocator, void **memory, size_t b
     return *memory ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of CUDA memory for %zu bytes", bytes);
 }
 
-static void release_first(ff_context *ctx) {
-    workspace *first = ctx->cuda_workspace;
+static void release_first(ff_context *ctx, workspace **list) {
+    workspace *first = *list;
     int previous = 0;
     const bool entered = ff_cuda_enter(first->device, &previous) == FF_OK;
     if (ctx->cuda_allocator.allocate) {
@@ -34,12 +34,12 @@ static void release_first(ff_context *ctx) {
         (void)cudaFree(first->memory); /* waits for the kernels that use it */
     }
     if (entered) ff_cuda_leave(previous);
-    ctx->cuda_workspace = first->older;
+    *list = first->older;
     ff_host_release(ctx, first);
 }
 
-static ff_status grow(ff_context *ctx, int device, size_t bytes, bool capturing) {
-    if (ctx->cuda_workspace && !ctx->cuda_workspace->captured) release_first(ctx);
+static ff_status grow(ff_context *ctx, workspace **list, int device, size_t bytes, bool capturing) {
+    if (*list && !(*list)->captured) release_first(ctx, list);
     void *record = NULL, *memory = NULL;
     FF_TRY(ff_host_allocate(ctx, &record, sizeof(workspace)));
     const ff_status status = allocate(&ctx->cuda_allocator, &memory, bytes);
@@ -47,18 +47,18 @@ static ff_status grow(ff_context *ctx, int device, size_t bytes, bool capturing)
         ff_host_release(ctx, record);
         return status;
     }
-    *(workspace *)record = (workspace){memory, bytes, device, capturing, ctx->cuda_workspace};
-    ctx->cuda_workspace = record;
+    *(workspace *)record = (workspace){memory, bytes, device, capturing, *list};
+    *list = record;
     return FF_OK;
 }
 
-ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes) {
+static ff_status reserve(ff_context *ctx, workspace **list, size_t bytes) {
     int device = 0;
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     FF_TRY(ff_cuda_check(cudaGetDevice(&device), "cannot find the current CUDA device"));
     FF_TRY(ff_cuda_check(cudaStreamIsCapturing(ctx->stream, &capture), "cannot use the stream"));
     const bool capturing = capture != cudaStreamCaptureStatusNone;
-    workspace *first = ctx->cuda_workspace;
+    workspace *first = *list;
     if (first && first->device == device && first->bytes >= bytes) {
         first->captured |= capturing;
         return FF_OK;
@@ -68,13 +68,24 @@ ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes) {
                        "the workspace cannot grow to %zu bytes during graph capture: make the same "
                        "call with this context once before capturing",
                        bytes);
-    return grow(ctx, device, bytes, capturing);
+    return grow(ctx, list, device, bytes, capturing);
+}
+
+ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes) {
+    return reserve(ctx, &ctx->cuda_workspace, bytes);
 }
 
 void *ff_cuda_workspace_memory(const ff_context *ctx) {
     return ctx->cuda_workspace->memory;
 }
 
+ff_status ff_cuda_reserve_scratch(ff_context *ctx, size_t bytes, void **memory) {
+    FF_TRY(reserve(ctx, &ctx->cuda_scratch, bytes));
+    *memory = ctx->cuda_scratch->memory;
+    return FF_OK;
+}
+
 void ff_cuda_release_workspace(ff_context *ctx) {
-    while (ctx->cuda_workspace) release_first(ctx);
+    while (ctx->cuda_workspace) release_first(ctx, &ctx->cuda_workspace);
+    while (ctx->cuda_scratch) release_first(ctx, &ctx->cuda_scratch);
 }

@@ -10,6 +10,8 @@ ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes);
 /* The memory that the latest ff_cuda_reserve provided. */
 void *ff_cuda_workspace_memory(const ff_context *ctx);
 
+ff_status ff_cuda_reserve_scratch(ff_context *ctx, size_t bytes, void **memory);
+
 void ff_cuda_release_workspace(ff_context *ctx);
 
 #endif

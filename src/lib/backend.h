@@ -18,6 +18,10 @@ typedef struct {
     void (*leave)(int previous);
     void (*release_workspace)(ff_context *ctx);
 
+    /* Grows the context's scratch, of which `cached_bytes` stay in cache between two jobs. */
+    ff_status (*reserve_scratch)(ff_context *ctx, size_t bytes, void **memory);
+    int64_t cached_bytes;
+
     /* A call reserves workspace for all its jobs before it writes anything. */
     ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*reserve_resize)(ff_context *ctx, const ff_resize_job *job); /* for any shift */

@@ -73,21 +73,32 @@ void ff_host_release(ff_context *ctx, void *memory) {
     }
 }
 
-static void release_host_workspace(ff_context *ctx) {
-    ff_host_release(ctx, ctx->host_workspace);
-    ctx->host_workspace = NULL;
-    ctx->host_workspace_bytes = 0;
+static void release(ff_context *ctx, void **memory, size_t *size) {
+    ff_host_release(ctx, *memory);
+    *memory = NULL;
+    *size = 0;
 }
 
-ff_status ff_host_reserve(ff_context *ctx, size_t bytes) {
-    if (bytes <= ctx->host_workspace_bytes) return FF_OK;
-    release_host_workspace(ctx);
-    FF_TRY(ff_host_allocate(ctx, &ctx->host_workspace, bytes));
-    ctx->host_workspace_bytes = bytes;
+static ff_status grow(ff_context *ctx, void **memory, size_t *size, size_t bytes) {
+    if (bytes <= *size) return FF_OK;
+    release(ctx, memory, size);
+    FF_TRY(ff_host_allocate(ctx, memory, bytes));
+    *size = bytes;
     return FF_OK;
 }
 
+ff_status ff_host_reserve(ff_context *ctx, size_t bytes) {
+    return grow(ctx, &ctx->host_workspace, &ctx->host_workspace_bytes, bytes);
+}
+
+ff_status ff_host_reserve_scratch(ff_context *ctx, size_t bytes, void **memory) {
+    const ff_status status = grow(ctx, &ctx->host_scratch, &ctx->host_scratch_bytes, bytes);
+    *memory = ctx->host_scratch;
+    return status;
+}
+
 void ff_context_release_workspace(ff_context *ctx) {
-    release_host_workspace(ctx);
-    if (ctx->cuda_workspace) ff_backend_of(kDLCUDA)->release_workspace(ctx);
+    release(ctx, &ctx->host_workspace, &ctx->host_workspace_bytes);
+    release(ctx, &ctx->host_scratch, &ctx->host_scratch_bytes);
+    if (ctx->cuda_workspace || ctx->cuda_scratch) ff_backend_of(kDLCUDA)->release_workspace(ctx);
 }

@@ -1,9 +1,9 @@
 /* pushpull: the public functions, each as one or two steps. */
 #include "options.h"
-#include "pushpull_plan.h"
+#include "pushpull_coarse.h"
 
 /* The tensors of a call. OTHER is the array that a backward pass reads for the coordinates. */
-enum { OUT, IN, OTHER, COORDS, AFFINE, D_COORDS, D_AFFINE, ARGUMENTS };
+enum { OUT, IN, OTHER, COORDS, AFFINE, COARSE_AFFINE, D_COORDS, D_AFFINE, ARGUMENTS };
 
 typedef struct {
     ff_array array[ARGUMENTS];
@@ -41,10 +41,18 @@ static ff_status read_coords(arguments *args, const ff_coords *at) {
         return FF_FAIL(FF_ERROR_ARGUMENT, "at is empty, expected a grid, displacement or affine");
     if (at->units < FF_UNITS_VOXELS || at->units > FF_UNITS_EDGES)
         return FF_FAIL(FF_ERROR_ARGUMENT,
-                       "at.units is %" PRId64 ", expected 0 (voxels), 1 (centers) or 2 (edges)",
-                       at->units);
+                       "at.units is %d, expected 0 (voxels), 1 (centers) or 2 (edges)", at->units);
     if (at->units != FF_UNITS_VOXELS && (!at->grid || at->affine))
         return FF_FAIL(FF_ERROR_ARGUMENT, "at.units other than voxels need a grid, and no affine");
+    if (at->coarse_order < 0 || at->coarse_order > FF_MAX_ORDER)
+        return FF_FAIL(FF_ERROR_ARGUMENT, "at.coarse_order is %d, expected 0 to %d",
+                       at->coarse_order, FF_MAX_ORDER);
+    if (at->coarse_order ? !at->displacement : at->coarse_affine != NULL)
+        return FF_FAIL(FF_ERROR_ARGUMENT, "at has %s",
+                       at->coarse_order ? "a coarse_order but no displacement"
+                                        : "a coarse_affine but no coarse_order");
+    FF_TRY(ff_array_from(&args->array[COARSE_AFFINE], at->coarse_affine, "coarse_affine",
+                         FF_OPTIONAL));
     FF_TRY(ff_array_from(&args->array[COORDS], at->grid ? at->grid : at->displacement,
                          at->grid ? "grid" : "displacement", FF_OPTIONAL));
     return ff_array_from(&args->array[AFFINE], at->affine, "affine", FF_OPTIONAL);
@@ -62,24 +70,46 @@ static ff_pushpull_step direct_step(const arguments *args, ff_pushpull_op op, bo
                               is_backward};
 }
 
+static ff_status run_steps(ff_context *ctx, const arguments *args, const ff_pushpull_step *steps,
+                           int count) {
+    DLDevice device;
+    FF_TRY(ff_check_placement(args->array, ARGUMENTS, &device));
+    FF_SCOPED(ff_call_end) ff_call call = {0};
+    FF_TRY(ff_call_begin(&call, ctx, device));
+    if (count == 0) return FF_OK;
+    if (args->at.coarse_order)
+        return ff_pushpull_run_coarse(&call, steps, count, &args->array[COARSE_AFFINE]);
+    FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan first = {0};
+    FF_TRY(ff_pushpull_prepare(&first, &call, &steps[0]));
+    if (count == 1) return ff_pushpull_run(&first, &call);
+    FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan second = {0};
+    FF_TRY(ff_pushpull_prepare(&second, &call, &steps[1]));
+    FF_TRY(ff_pushpull_run(&first, &call));
+    return ff_pushpull_run(&second, &call);
+}
+
+/* Whether a pull is of integers that no float32 kernel reads, and only copies them. */
+static bool copies_integers(const arguments *args) {
+    const ff_array *coords = &args->array[COORDS];
+    const int64_t ndim = coords->tensor ? ff_size(coords, 1) : ff_size(&args->array[AFFINE], 1) - 1;
+    bool copies = ff_is_integer(args->array[IN].type) && !ff_is_compact(args->array[IN].type);
+    for (int d = 0; d < ndim && d < FF_MAX_DIM; d++) copies &= args->sampling.order[d] == 0;
+    return copies;
+}
+
 /* `in_name` is NULL for count, which has no input. */
 static ff_status forward(ff_context *ctx, ff_pushpull_op op, const DLTensor *out,
                          const DLTensor *in, const char *in_name, const ff_coords *at,
                          const ff_sampling *sampling) {
     arguments args = {0};
-    FF_TRY(ff_array_from(&args.array[OUT], out, "out", FF_OUTPUT));
-    if (in_name) FF_TRY(ff_array_from(&args.array[IN], in, in_name, FF_INPUT));
+    const int types = op == FF_OP_PULL || op == FF_OP_LABELS ? FF_ANY_TYPE : 0;
+    FF_TRY(ff_array_from(&args.array[OUT], out, "out", FF_OUTPUT | types));
+    if (in_name) FF_TRY(ff_array_from(&args.array[IN], in, in_name, FF_INPUT | types));
     FF_TRY(read_coords(&args, at));
     FF_TRY(read_sampling(&args.sampling, sampling));
-    DLDevice device;
-    FF_TRY(ff_check_placement(args.array, ARGUMENTS, &device));
-
-    FF_SCOPED(ff_call_end) ff_call call = {0};
-    FF_TRY(ff_call_begin(&call, ctx, device));
-    const ff_pushpull_step step = direct_step(&args, op, false);
-    FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan plan = {0};
-    FF_TRY(ff_pushpull_prepare(&plan, &call, &step));
-    return ff_pushpull_run(&plan, &call);
+    const ff_pushpull_step step =
+        direct_step(&args, copies_integers(&args) ? FF_OP_LABELS : op, false);
+    return run_steps(ctx, &args, &step, 1);
 }
 
 /* A backward pass is the transposed operation, and a gather for the coordinates. */
@@ -103,8 +133,6 @@ static ff_status run_backward(ff_context *ctx, const backward_pass *pass, const 
     const bool wants_coords = array[D_COORDS].tensor || array[D_AFFINE].tensor;
     if (wants_coords && pass->to_coords == FF_OP_GRAD_TO_COORDS && args->sampling.abs)
         return FF_FAIL(FF_ERROR_ARGUMENT, "sampling.abs has no gradient for d_points or d_affine");
-    DLDevice device;
-    FF_TRY(ff_check_placement(array, ARGUMENTS, &device));
 
     const ff_pushpull_step to_input = direct_step(args, pass->transpose, true);
     const bool d_out_is_field = !ff_op_scatters(pass->transpose);
@@ -115,15 +143,8 @@ static ff_status run_backward(ff_context *ctx, const backward_pass *pass, const 
                                         &args->at,
                                         &args->sampling,
                                         true};
-
-    FF_SCOPED(ff_call_end) ff_call call = {0};
-    FF_TRY(ff_call_begin(&call, ctx, device));
-    FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan input_plan = {0};
-    FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan coords_plan = {0};
-    if (wants_input) FF_TRY(ff_pushpull_prepare(&input_plan, &call, &to_input));
-    if (wants_coords) FF_TRY(ff_pushpull_prepare(&coords_plan, &call, &to_coords));
-    if (wants_input) FF_TRY(ff_pushpull_run(&input_plan, &call));
-    return wants_coords ? ff_pushpull_run(&coords_plan, &call) : FF_OK;
+    const ff_pushpull_step steps[] = {wants_input ? to_input : to_coords, to_coords};
+    return run_steps(ctx, args, steps, wants_input + wants_coords);
 }
 
 static ff_status backward(ff_context *ctx, const backward_pass *pass, const DLTensor *d_input,
@@ -146,6 +167,11 @@ static ff_status backward(ff_context *ctx, const backward_pass *pass, const DLTe
 ff_status ff_pull(ff_context *ctx, const DLTensor *out, const DLTensor *field, const ff_coords *at,
                   const ff_sampling *sampling) {
     return forward(ctx, FF_OP_PULL, out, field, "field", at, sampling);
+}
+
+ff_status ff_pull_labels(ff_context *ctx, const DLTensor *out, const DLTensor *labels,
+                         const ff_coords *at, const ff_sampling *sampling) {
+    return forward(ctx, FF_OP_LABELS, out, labels, "labels", at, sampling);
 }
 
 ff_status ff_push(ff_context *ctx, const DLTensor *out, const DLTensor *values, const ff_coords *at,

@@ -1,4 +1,5 @@
 /* pushpull: the rules that the shapes of one operation must follow. */
+#include "kernels/bound.h"
 #include "options.h"
 #include "pushpull_plan.h"
 
@@ -56,7 +57,26 @@ static ff_status check_values(const ff_pushpull_step *step, int ndim) {
     if (tail == 2 && !has_channels)
         return wrong_shape(values, "(*batch, *points, C, derivative) with C =", ff_size(field, 1));
     if (!has_channels) return mismatch(values, field, "channels are not");
+    if (step->op == FF_OP_PULL && !step->is_backward)
+        return ff_check_resampled_types(values, field, false);
     return ff_check_same_type(values, field);
+}
+
+static ff_status check_labels(const ff_pushpull_step *step, int ndim) {
+    const ff_array *labels = step->array[FF_FIELD];
+    if (!ff_is_integer(labels->type))
+        return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s, expected integers", labels->name,
+                       ff_type_name(labels->type));
+    for (int d = 0; d < ndim; d++) {
+        const int order = step->sampling->order[d], bound = step->sampling->bound[d];
+        if (order > 1)
+            return FF_FAIL(FF_ERROR_ARGUMENT,
+                           "sampling.order[%d] is %d, expected 0 or 1 for labels", d, order);
+        if (ff_bound_negates(bound))
+            return FF_FAIL(FF_ERROR_ARGUMENT, "sampling.bound[%d] is %s, which would negate labels",
+                           d, ff_bound_name(bound));
+    }
+    return FF_OK;
 }
 
 static void find_ranks(const ff_pushpull_step *step, ff_pushpull_layout *layout) {
@@ -75,7 +95,8 @@ static void find_ranks(const ff_pushpull_step *step, ff_pushpull_layout *layout)
 
 int64_t ff_pushpull_point_size(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
                                int back) {
-    if (step->array[FF_COORDS]->tensor) return ff_size(step->array[FF_COORDS], back + 1);
+    if (step->array[FF_COORDS]->tensor && !step->at->coarse_order)
+        return ff_size(step->array[FF_COORDS], back + 1);
     if (step->array[FF_VALUES]->tensor)
         return ff_size(step->array[FF_VALUES], back + values_tail(step));
     return step->at->points_shape[layout->ndim - back];
@@ -90,8 +111,8 @@ static ff_status check_points(const ff_pushpull_step *step, const ff_pushpull_la
         const int64_t size = ff_pushpull_point_size(step, layout, back);
         if (size < 0)
             return FF_FAIL(FF_ERROR_SHAPE,
-                           "at.points_shape[%d] is %" PRId64 ": counting with an affine alone "
-                           "needs the shape of the points",
+                           "at.points_shape[%d] is %" PRId64 ": counting with an affine alone or a "
+                           "coarse displacement needs the shape of the points",
                            layout->ndim - back, size);
         if (values->tensor && ff_size(values, back + values_tail(step)) != size)
             return mismatch(values, coords, "points are not");
@@ -142,6 +163,7 @@ static ff_status check_total(const ff_pushpull_step *step, const ff_pushpull_lay
 ff_status ff_pushpull_check(const ff_pushpull_step *step, ff_pushpull_layout *layout) {
     FF_TRY(find_ndim(step->array[FF_COORDS], step->array[FF_AFFINE], &layout->ndim));
     FF_TRY(check_field(step, layout->ndim));
+    if (step->op == FF_OP_LABELS) FF_TRY(check_labels(step, layout->ndim));
     FF_TRY(check_values(step, layout->ndim));
     find_ranks(step, layout);
     FF_TRY(check_points(step, layout));

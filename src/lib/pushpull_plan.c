@@ -13,6 +13,14 @@ static ff_view *view_of(ff_pushpull_job *job, int role) {
     return views[role];
 }
 
+/* The bits of an integer, rounded and saturated as a compact one is. */
+static uint64_t nearest_label(ff_type type, double x) {
+    const int size_bits = 8 * ff_type_bytes(type) - ff_is_signed_integer(type);
+    const double end = ldexp(1, size_bits);
+    x = isnan(x) ? 0 : fmax(rint(x), ff_is_signed_integer(type) ? -end : 0);
+    return x >= end ? UINT64_MAX >> (64 - size_bits) : x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x;
+}
+
 static void describe_options(ff_pushpull_job *job, const ff_pushpull_step *step) {
     const ff_sampling *sampling = step->sampling;
     job->op = step->op;
@@ -24,12 +32,16 @@ static void describe_options(ff_pushpull_job *job, const ff_pushpull_step *step)
     job->absolute = sampling->abs && (step->op == FF_OP_GRAD || step->op == FF_OP_GRAD_TO_FIELD);
     job->negate = ff_op_scatters(step->op) && sampling->mode == FF_MODE_SUBTRACT;
     job->fill = step->op == FF_OP_PULL && !step->is_backward ? sampling->fill : 0;
+    if (step->op == FF_OP_LABELS)
+        job->fill_label = nearest_label(step->array[FF_FIELD]->type, sampling->fill);
 }
 
 /* Everything about the arrays but their batch and point axes. */
 static void describe_arrays(ff_pushpull_job *job, const ff_pushpull_step *step) {
     job->channels = ff_size(step->array[FF_FIELD], 1);
-    job->real_bits = step->array[FF_FIELD]->bits;
+    job->field_type = step->array[FF_FIELD]->type;
+    job->values_type = step->array[step->array[FF_VALUES]->tensor ? FF_VALUES : FF_FIELD]->type;
+    job->real_bits = job->field_type == FF_FLOAT64 ? 64 : 32;
     job->coords_bits = step->array[FF_COORDS]->bits;
     job->affine_bits = step->array[FF_AFFINE]->bits;
     job->fits_32_bits = true;
@@ -219,7 +231,8 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
 }
 
 static bool starts_from_zero(const ff_pushpull_plan *plan, int role) {
-    if (!plan->step->array[role]->is_output) return false;
+    if (!plan->step->array[role]->is_output || (plan->continues && role != FF_D_COORDS))
+        return false;
     if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET;
     return role == FF_D_AFFINE || plan->job.accumulate || plan->is_empty;
 }
@@ -239,6 +252,18 @@ ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
         FF_TRY(call->backend->pushpull(call->ctx, &plan->job));
     }
     return FF_OK;
+}
+
+ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
+                          int64_t count) {
+    ff_pushpull_job *job = &plan->job;
+    for (int d = 0; d < job->ndim; d++) {
+        if (job->axis[d].component != component) continue;
+        job->axis[d].origin = first;
+        job->points[job->axis[d].point_axis] = count;
+    }
+    job->fits_32_bits &= first + count < INT32_MAX / 4;
+    return plan->is_empty ? FF_OK : call->backend->reserve_pushpull(call->ctx, job);
 }
 
 void ff_pushpull_plan_release(ff_pushpull_plan *plan) {

@@ -34,7 +34,8 @@ int64_t ff_pushpull_point_size(const ff_pushpull_step *step, const ff_pushpull_l
 
 typedef struct {
     const ff_pushpull_step *step;
-    bool is_empty; /* no point or no channel, so no job */
+    bool is_empty;  /* no point or no channel, so no job */
+    bool continues; /* outputs hold an earlier run's sums, except for d_coords */
     ff_pushpull_job job;
     ff_loops outer; /* the job runs once for each iteration */
 } ff_pushpull_plan;
@@ -45,5 +46,11 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
                               const ff_pushpull_step *step);
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call);
 void ff_pushpull_plan_release(ff_pushpull_plan *plan);
+
+/* Limits later runs to `count` points along one axis, whose indices start from `first`. The arrays'
+ * data are then those points'. It cannot fail for a count that it has been given before. No grid.
+ */
+ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
+                          int64_t count);
 
 #endif

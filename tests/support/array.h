@@ -73,8 +73,9 @@ void *scratch(int64_t count, size_t size);
 double *copy_values(const array *a);
 void release_arrays(void);
 
+/* Of the arithmetic on a type. */
 static inline double epsilon(int bits) {
-    return bits == 32 ? 0x1p-23 : 0x1p-52;
+    return bits == 64 ? 0x1p-52 : 0x1p-23;
 }
 
 #endif

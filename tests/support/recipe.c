@@ -198,7 +198,10 @@ static void choose_roles(const recipe *r, bool *present) {
 
 static array *make_array(const recipe *r, role i, shape s) {
     const role kind = i % TO_FIELD;
-    const int bits = kind == POINTS ? r->points_bits : kind == AFFINE ? r->affine_bits : r->bits;
+    const int bits = kind == POINTS                     ? r->points_bits
+                     : kind == AFFINE                   ? r->affine_bits
+                     : i == TO_VALUES && r->result_bits ? r->result_bits
+                                                        : r->bits;
     layout how = r->arrangement == ARRANGEMENTS ? random_layout() : (layout){r->arrangement, 0, 0};
     how.may_repeat = i < AFFINE;
     how.reach = i == r->far_role ? r->reach : 0;

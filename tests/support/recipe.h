@@ -27,6 +27,7 @@ typedef struct {
     shape batch, field, points; /* only a grid's points may differ in rank from the field */
     int channels;
     int bits, points_bits, affine_bits;
+    int result_bits; /* of TO_VALUES, if that is not 0 */
     ff_sampling sampling;
     arrangement arrangement; /* ARRANGEMENTS: each array has its own */
     bool broadcasts;         /* arrays may lack batch axes, or have them with size 1 */

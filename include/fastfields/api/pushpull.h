@@ -42,15 +42,23 @@ typedef struct ff_coords {
     const DLTensor *grid;
     const DLTensor *displacement;
     const DLTensor *affine;
-    /* Only for ff_count and its backward with an affine alone, where no tensor gives this shape. */
+    /* Only for ff_count and its backward, where no tensor gives this shape. */
     int64_t points_shape[FF_MAX_DIM];
-    int64_t units; /* an ff_units */
+    int32_t units; /* an ff_units */
+    /* From 1 to FF_MAX_ORDER, the displacement is coarse: it holds the control points of a spline
+     * of this order, on a grid of any size, and point p moves by that spline at B p. The control
+     * points are in units of p, are not prefiltered, and are replicated past their ends. B is
+     * coarse_affine, which has no batch axis. If that is NULL, the two grids share their outer
+     * edges. */
+    int32_t coarse_order;
+    const DLTensor *coarse_affine;
 } ff_coords;
 
 /* At most one of grid and displacement, and at least one of the three. */
 static inline ff_coords ff_coords_make(const DLTensor *grid, const DLTensor *displacement,
                                        const DLTensor *affine) {
-    ff_coords at = {sizeof(ff_coords), grid, displacement, affine, {-1, -1, -1}, FF_UNITS_VOXELS};
+    ff_coords at = {sizeof(ff_coords), grid, displacement, affine, {-1, -1, -1},
+                    FF_UNITS_VOXELS,   0,    NULL};
     return at;
 }
 
@@ -60,6 +68,12 @@ static inline ff_coords ff_coords_grid(const DLTensor *grid) {
 
 static inline ff_coords ff_coords_displacement(const DLTensor *displacement) {
     return ff_coords_make(NULL, displacement, NULL);
+}
+
+static inline ff_coords ff_coords_coarse(const DLTensor *control_points, int order) {
+    ff_coords at = ff_coords_displacement(control_points);
+    at.coarse_order = order;
+    return at;
 }
 
 static inline ff_coords ff_coords_affine(const DLTensor *affine) {
@@ -114,9 +128,18 @@ static inline ff_sampling ff_sampling_make(int order, ff_bound bound) {
     return sampling;
 }
 
-/* out (*batch, *points, C) is the field at the points. */
+/* out (*batch, *points, C) is the field at the points. Unless the field is float64, each of the two
+ * may be float32 or any compact type (core/tensor.h). Any other integer type is copied to an `out`
+ * of the same type, as ff_pull_labels does, if every order is 0. */
 FF_API ff_status ff_pull(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                          const ff_coords *at, const ff_sampling *sampling);
+
+/* Gives each point the label whose voxels have the largest sum of weights. Sums within 2^-20 of the
+ * largest are tied, and the smallest label wins. `labels` and out have one integer type, of 8 to 64
+ * bits. Orders are 0 or 1, and boundaries any but dst1 and dst2. What lies past a zero boundary is
+ * label 0, and so is a point that is not finite. `fill` is rounded and saturated. */
+FF_API ff_status ff_pull_labels(ff_context *ctx, const DLTensor *out, const DLTensor *labels,
+                                const ff_coords *at, const ff_sampling *sampling);
 
 /* The transpose of pull: splats values onto out (*batch, *spatial, C). */
 FF_API ff_status ff_push(ff_context *ctx, const DLTensor *out, const DLTensor *values,
@@ -141,7 +164,7 @@ FF_API ff_status ff_hess(ff_context *ctx, const DLTensor *out, const DLTensor *f
  * gradients with respect to
  *
  *   d_field, d_values   the field, or the values
- *   d_points            the grid or the displacement, whichever `at` holds
+ *   d_points            the grid or the displacement, coarse or not, whichever `at` holds
  *   d_affine            the affine; a last row is set to 0
  *
  * Each has the shape and type of that input, or is NULL if it is not wanted. `field` and `values`

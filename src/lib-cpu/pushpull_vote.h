@@ -1,0 +1,173 @@
+/* pushpull: the vector form of kernels/pushpull_labels.h, on a tile's windows. A label is one word,
+ * or two of them for 64 bits. */
+#ifndef FF_CPU_PUSHPULL_VOTE_H
+#define FF_CPU_PUSHPULL_VOTE_H
+
+#include "pushpull_compact.h"
+
+#if FF_REAL_BITS == 32
+
+/* The voxels of the windows, as the last axis runs fastest: the words of their labels. */
+typedef struct {
+    int voters;
+    ff_column label[FF_MAX_VOTERS][2];
+} ff_ballot;
+
+/* Reads `count` adjacent labels of each window, 1 or 2, to as many voters. */
+FF_INLINE void ff_read_labels(int bytes, int count, const ff_tile *tile, const char *field,
+                              ff_column (*label)[2]) {
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        if (field == tile->field) ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
+        ff_index offset[FF_LANES];
+        ff_vec x[FF_STRIP];
+        const ff_index *at = &tile->offset[v * FF_LANES];
+        if (bytes == 8) {
+            for (int i = 0; i < FF_LANES; i++) offset[i] = 2 * at[i];
+            ff_load_across((const ff_real *)field, offset, 2 * count, x);
+        } else if (bytes == 4) {
+            ff_load_across((const ff_real *)field, at, count, x);
+        } else {
+            const ff_words words = ff_gather_words(field, at, bytes, bytes * count);
+            x[0] = (ff_vec)(words & ((1U << 8 * bytes) - 1));
+            x[1] = (ff_vec)(words >> 8 * bytes);
+        }
+        FF_UNROLL
+        for (int e = 0; e < count * (1 + bytes / 8); e++)
+            label[bytes == 8 ? e / 2 : e][bytes == 8 ? e % 2 : 0].vec[v] = x[e];
+    }
+}
+
+static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot *ballot) {
+    const ff_pushpull_job *job = tile->job;
+    const int bytes = ff_type_bytes(job->field_type), last = job->ndim - 1;
+    const int count = job->axis[last].order == 1 && tile->step[last][1] == 1 ? 2 : 1;
+    for (int voter = 0; voter < ballot->voters; voter += count) {
+        ptrdiff_t offset = 0;
+        for (int d = last, rest = voter; d >= 0; rest >>= job->axis[d--].order)
+            offset += tile->step[d][rest & job->axis[d].order];
+#define READ(BYTES, COUNT)                    \
+    if (bytes == (BYTES) && count == (COUNT)) \
+        ff_read_labels(BYTES, COUNT, tile, field + offset * (BYTES), &ballot->label[voter]);
+        READ(1, 1) READ(1, 2) READ(2, 1) READ(2, 2) READ(4, 1) READ(4, 2) READ(8, 1) READ(8, 2)
+#undef READ
+    }
+}
+
+typedef struct {
+    ff_mask word[2];
+} ff_label;
+
+FF_INLINE ff_mask ff_same_label(int words, ff_label a, ff_label b) {
+    return words == 1 ? a.word[0] == b.word[0]
+                      : (a.word[0] == b.word[0]) & (a.word[1] == b.word[1]);
+}
+
+/* The sum for a label of the weights from `first` on. At its first voter that is its whole score.
+ */
+FF_INLINE ff_vec ff_score(int voters, int words, const ff_label *label, const ff_vec *weight,
+                          ff_label of, ff_vec sum, int first) {
+    FF_UNROLL_FULLY
+    for (int j = first; j < voters; j++)
+        sum += ff_where(ff_same_label(words, of, label[j]), weight[j]);
+    return sum;
+}
+
+/* `flip` makes the words of labels compare as signed integers, and `least` has been flipped. */
+FF_INLINE void ff_keep_lesser(int words, ff_mask eligible, ff_label label, ff_label flip,
+                              ff_label *least) {
+    const ff_mask low = label.word[0] ^ flip.word[0], high = label.word[1] ^ flip.word[1];
+    ff_mask lesser = low < least->word[0];
+    if (words == 2) lesser = (high < least->word[1]) | (lesser & (high == least->word[1]));
+    least->word[0] ^= (least->word[0] ^ low) & eligible & lesser;
+    least->word[1] ^= (least->word[1] ^ high) & eligible & lesser;
+}
+
+/* In a folded window, whatever weight is missing went to taps that the boundary sets to 0. */
+FF_INLINE ff_label ff_count_votes(int voters, int words, const ff_label *label,
+                                  const ff_vec *weight, bool folded, ff_label flip) {
+    const ff_label zero = {0};
+    ff_vec score[FF_MAX_VOTERS], missing = ff_splat(1), best = ff_splat(0);
+    FF_UNROLL_FULLY
+    for (int i = 0; i < voters; i++) {
+        score[i] = ff_score(voters, words, label, weight, label[i], weight[i], i + 1);
+        best = ff_greater(score[i], best);
+    }
+    ff_label least = {{zero.word[0] + INT32_MAX, zero.word[0] + INT32_MAX}};
+    if (folded) {
+        FF_UNROLL_FULLY
+        for (int i = 0; i < voters; i++) missing -= weight[i];
+        missing = ff_score(voters, words, label, weight, zero, missing, 0);
+        best = ff_greater(missing, best);
+        ff_keep_lesser(words, missing >= best - FF_VOTE_TOLERANCE, zero, flip, &least);
+    }
+    FF_UNROLL_FULLY
+    for (int i = 0; i < voters; i++)
+        ff_keep_lesser(words, score[i] >= best - FF_VOTE_TOLERANCE, label[i], flip, &least);
+    return (ff_label){{least.word[0] ^ flip.word[0], least.word[1] ^ flip.word[1]}};
+}
+
+/* Leaves the winners in the place of the first voter. */
+FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, ff_ballot *ballot) {
+    const ff_pushpull_job *job = tile->job;
+    const uint64_t sign = ff_sign_bit(job->field_type) ^ UINT64_C(0x8000000080000000);
+    const ff_label flip = {{(ff_mask){0} + (int32_t)sign, (ff_mask){0} + (int32_t)(sign >> 32)}};
+    const ff_column *pair[FF_MAX_DIM] = {tile->weights, tile->weights, tile->weights};
+    for (int d = job->ndim - 1, count = 0; d >= 0; d--)
+        if (job->axis[d].order == 1) pair[count++] = tile->weight[0][d];
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        ff_label label[FF_MAX_VOTERS];
+        ff_mask differences = {0};
+        FF_UNROLL_FULLY
+        for (int i = 0; i < voters; i++) {
+            label[i] = (ff_label){
+                {(ff_mask)ballot->label[i][0].vec[v], (ff_mask)ballot->label[i][words - 1].vec[v]}};
+            differences |=
+                (label[i].word[0] ^ label[0].word[0]) | (label[i].word[1] ^ label[0].word[1]);
+        }
+        if (!tile->folded[v] && ff_all(differences == 0)) continue;
+        ff_vec weight[FF_MAX_VOTERS], gate = ff_splat(1);
+        for (int d = 0; tile->folded[v] && d < job->ndim; d++)
+            if (job->axis[d].order == 0) gate *= tile->weight[0][d]->vec[v];
+        FF_UNROLL_FULLY
+        for (int i = 0; i < voters; i++) {
+            weight[i] = gate;
+            for (int a = 0; 1 << a < voters; a++) weight[i] *= pair[a][i >> a & 1].vec[v];
+        }
+        const ff_label winner = ff_count_votes(voters, words, label, weight, tile->folded[v], flip);
+        for (int w = 0; w < words; w++) ballot->label[0][w].vec[v] = (ff_vec)winner.word[w];
+    }
+}
+
+/* Does the job for a tile that has its windows. */
+static void ff_pull_tile_labels(const ff_tile *tile) {
+    const ff_pushpull_job *job = tile->job;
+    const int bytes = ff_type_bytes(job->field_type), words = bytes == 8 ? 2 : 1;
+    ff_ballot ballot;
+    ballot.voters = 1;
+    for (int d = 0; d < job->ndim; d++) ballot.voters <<= job->axis[d].order;
+    for (ptrdiff_t c = 0; c < job->channels; c++) {
+        ff_collect_labels(tile, (const char *)tile->field + c * job->field.channel * bytes,
+                          &ballot);
+#define ELECT(VOTERS, WORDS) \
+    if (ballot.voters == (VOTERS) && words == (WORDS)) ff_elect(VOTERS, WORDS, tile, &ballot);
+        ELECT(1, 1)
+        ELECT(2, 1) ELECT(4, 1) ELECT(8, 1) ELECT(1, 2) ELECT(2, 2) ELECT(4, 2) ELECT(8, 2)
+#undef ELECT
+            for (int w = 0; w < words; w++) {
+            const uint32_t fill = (uint32_t)(job->fill_label >> 32 * w);
+            for (ff_slots slots = tile->dropped; slots;)
+                memcpy(&ballot.label[0][w].at[ff_take_slot(&slots)], &fill, sizeof fill);
+            ff_write_words(tile, c * job->values.channel * bytes + 4 * w, bytes / words,
+                           &ballot.label[0][w]);
+        }
+    }
+    for (ff_slots odd = tile->odd; odd;)
+        FF_LABEL_POINT(job, &tile->affine, ff_slot_point(tile, ff_take_slot(&odd)));
+}
+
+#else
+
+#define ff_pull_tile_labels(tile) __builtin_unreachable()
+
+#endif
+#endif
