@@ -9,7 +9,8 @@
 
 #include <fastfields/fastfields.h>
 
-enum { MAX_RANK = 64, MAX_OPERANDS = 8, NATIVE_ORDER = PY_LITTLE_ENDIAN ? '<' : '>' };
+enum { DLPACK_BOOL = 6 }; /* newer than the header */
+enum { MAX_RANK = 64, MAX_OPERANDS = 9, NATIVE_ORDER = PY_LITTLE_ENDIAN ? '<' : '>' };
 
 /* Raises a failure, unless an exception is what caused it. */
 static bool succeeded(ff_status status) {
@@ -43,8 +44,7 @@ typedef struct {
 } operands;
 
 static void release_operands(operands *all) {
-    for (int i = 0; i < all->count; i++)
-        if (all->tensor[i] == &all->buffer[i].tensor) PyBuffer_Release(&all->buffer[i].view);
+    for (int i = 0; i < all->count; i++) PyBuffer_Release(&all->buffer[i].view);
 }
 
 /* Bool passes as uint8. */
@@ -88,7 +88,11 @@ static bool add_operand(operands *all, PyObject *object, bool writable) {
     if (object != Py_None && !PyCapsule_CheckExact(object))
         return add_buffer(all, object, writable);
     DLManagedTensor *managed = object == Py_None ? NULL : PyCapsule_GetPointer(object, "dltensor");
-    all->tensor[all->count++] = managed ? &managed->dl_tensor : NULL;
+    DLTensor *copy = &all->buffer[all->count].tensor;
+    all->buffer[all->count].view.obj = NULL;
+    all->tensor[all->count++] = managed ? copy : NULL;
+    if (managed) *copy = managed->dl_tensor;
+    if (managed && copy->dtype.code == DLPACK_BOOL) copy->dtype.code = kDLUInt;
     return managed || object == Py_None;
 }
 
@@ -146,24 +150,27 @@ static bool read_sampling(PyObject *object, ff_sampling *s) {
 }
 
 static bool read_coords(PyObject *object, operands *all, ff_coords *at) {
-    PyObject *part[3];
-    long long shape[FF_MAX_DIM], units = 0;
+    PyObject *part[4];
+    long long shape[FF_MAX_DIM];
+    *at = ff_coords_make(NULL, NULL, NULL);
     if (!is_tuple(object, "at") ||
-        !PyArg_ParseTuple(object, "OOO(LLL)L", &part[0], &part[1], &part[2], &shape[0], &shape[1],
-                          &shape[2], &units))
+        !PyArg_ParseTuple(object, "OOOO(LLL)ii", &part[0], &part[1], &part[2], &part[3], &shape[0],
+                          &shape[1], &shape[2], &at->units, &at->coarse_order))
         return false;
-    const DLTensor *const *tensor = &all->tensor[all->count];
-    for (int i = 0; i < 3; i++)
+    const DLTensor **const members[] = {&at->grid, &at->displacement, &at->affine,
+                                        &at->coarse_affine};
+    for (int i = 0; i < 4; i++) {
         if (!add_operand(all, part[i], false)) return false;
-    *at = ff_coords_make(tensor[0], tensor[1], tensor[2]);
+        *members[i] = all->tensor[all->count - 1];
+    }
     for (int d = 0; d < FF_MAX_DIM; d++) at->points_shape[d] = shape[d];
-    at->units = units;
     return true;
 }
 
 /* X(name, outputs, inputs, the tensors as arguments) */
 #define PUSHPULL_FUNCTIONS(X)                            \
     X(pull, 1, 1, t[0], t[1])                            \
+    X(pull_labels, 1, 1, t[0], t[1])                     \
     X(push, 1, 1, t[0], t[1])                            \
     X(count, 1, 0, t[0])                                 \
     X(grad, 1, 1, t[0], t[1])                            \

@@ -11,7 +11,8 @@ except ImportError as error:
     raise
 
 from ._core import version as __version__
-from ._pushpull import count, grad, hess, pull, push
+from ._pull import grad, hess, pull, pull_labels
+from ._push import count, push
 from ._settings import get_num_threads, set_deterministic, set_num_threads
 from ._splinc import spline_coeff
 
@@ -23,6 +24,7 @@ __all__ = [
     "grad",
     "hess",
     "pull",
+    "pull_labels",
     "push",
     "set_deterministic",
     "set_num_threads",

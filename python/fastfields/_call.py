@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _numpy
 from ._library import Array, Arrays, Layout, Library, inverse
-from ._options import integer
+from ._options import BOUNDS, integer
 from ._tape import Slot
 
 # The type that the kernels compute in, for each type that they take.
@@ -18,13 +18,24 @@ KERNEL_TYPES = {
 }
 
 
+# Those that pull and resize read and write as they are, in float32 arithmetic.
+COMPACT_TYPES = ("float16", "bfloat16", "uint8", "int16", "uint16")
+_NEGATING = (BOUNDS.index("dst1"), BOUNDS.index("dst2"))
+
+
+def stored_type(dtype: str) -> str:
+    return "uint8" if dtype == "bool" else dtype
+
+
 def is_float(dtype: str) -> bool:
     return "float" in dtype
 
 
 def kernel_type(name: str, dtype: str) -> str:
     if dtype not in KERNEL_TYPES:
-        raise TypeError(f"{name}: type is {dtype}, expected floats, integers or bool")
+        raise TypeError(
+            f"{name}: type is {dtype}, expected floats of 16 bits or more, integers or bool"
+        )
     return KERNEL_TYPES[dtype]
 
 
@@ -80,12 +91,51 @@ class Call:
             self.dtype = self.library.type_named(dtype)
         if self.out is not None:
             if dtype is not None and self.dtype != self.library.type_of(self.out):
-                raise TypeError(f"dtype is {self.dtype}, but out is {self.out.dtype}")
+                raise TypeError(f"out: type is {self.out.dtype}, expected {self.dtype}")
             self.dtype = self.library.type_of(self.out)
         if self.accumulate and not is_float(self.dtype):
             raise TypeError(f"out: type is {self.dtype}, but accumulate=True needs floats")
         wanted = kernel_type("dtype" if self.out is None else "out", self.dtype)
         return "float64" if wanted == "float64" else KERNEL_TYPES[source]
+
+    def choose_resampled_types(
+        self,
+        source: str,
+        dtype: object,
+        orders: tuple[int, ...],
+        bounds: tuple[int, ...],
+        prefilters: bool,
+    ) -> tuple[str, str]:
+        """`choose_types` for pull and resize: the types that the kernel reads and writes. An axis
+        that is averaged must not be given as order 0."""
+        copies = max(orders) == 0
+        working = self.choose_types(source, dtype, copies)
+        read, written = stored_type(source), stored_type(self.dtype)
+        if (
+            copies
+            and read == written
+            and not is_float(read)
+            and not any(b in _NEGATING for b in bounds)
+        ):
+            return read, written
+        if working == "float64":
+            return working, working
+        return (
+            read if read in COMPACT_TYPES and not prefilters else working,
+            written if written in COMPACT_TYPES and not self.accumulate else working,
+        )
+
+    def choose_label_type(self, source: str) -> str:
+        if is_float(source):
+            raise TypeError(
+                f"labels: type is {source}, expected integers or bool: convert them first"
+            )
+        self.choose_types(source, source, True)
+        return stored_type(source)
+
+    def convert_input(self, array: Array, dtype: str) -> Array:
+        is_ready = stored_type(self.library.type_of(array)) == dtype
+        return array if is_ready else self.library.convert(array, dtype)
 
     def channel_last(
         self, name: str, array: Array, channel_axis: int | None, ndim: int | None
@@ -138,6 +188,8 @@ class Call:
             result = self.library.drop_axis(result, self.channel)
         elif self.axes is not None:
             result = self.library.permute(result, self.axes)
+        if self.dtype == "bool":  # rounded, like any integer
+            result = self.library.convert(result, "uint8")
         if self.out is None:
             return self.library.convert(result, self.dtype)
         if self.accumulate:

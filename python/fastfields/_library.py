@@ -19,7 +19,7 @@ class Layout(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A call of pull, push, count, grad or hess, without its arrays."""
+    """A call of pull, pull_labels, push, count, grad or hess, without its arrays."""
 
     name: str
     result: Layout
@@ -27,6 +27,7 @@ class Step(NamedTuple):
     displaced: bool  # the points are a displacement, and not a grid
     points_shape: tuple[int, ...]
     units: int
+    coarse_order: int = 0
 
 
 def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
@@ -81,10 +82,14 @@ class Library(abc.ABC):
     def context(self, like: Array) -> Context:
         return _settings.context
 
-    def coords(self, step: Step, points: Array | None, affine: Array | None) -> Coords:
-        given = self.export(points)
+    def coords(
+        self, step: Step, points: Array | None, affine: Array | None, coarse_affine: Array | None
+    ) -> Coords:
+        given, matrices = self.export(points), (self.export(affine), self.export(coarse_affine))
         grid, displacement = (None, given) if step.displaced else (given, None)
-        return Coords(grid, displacement, self.export(affine), step.points_shape, step.units)
+        return Coords(
+            grid, displacement, *matrices, step.points_shape, step.units, step.coarse_order
+        )
 
     def pushpull(
         self,
@@ -92,13 +97,14 @@ class Library(abc.ABC):
         source: Array | None,
         points: Array | None,
         affine: Array | None,
+        coarse_affine: Array | None,
         out: Array | None = None,
     ) -> Array:
         """`source` is the field or the values, and None for count."""
         if out is None:
             out = self.empty(step.result, affine if points is None else points)
         inputs = () if source is None else (self.export(source),)
-        at = self.coords(step, points, affine)
+        at = self.coords(step, points, affine, coarse_affine)
         getattr(_core, step.name)(self.context(out), self.export(out), *inputs, at, step.sampling)
         return out
 

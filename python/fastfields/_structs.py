@@ -19,8 +19,10 @@ class Coords(NamedTuple):
     grid: object = None
     displacement: object = None
     affine: object = None
+    coarse_affine: object = None
     points_shape: tuple[int, ...] = (-1, -1, -1)
     units: int = 0
+    coarse_order: int = 0
 
 
 class Sampling(NamedTuple):

@@ -151,7 +151,9 @@ static void ff_pull_tile_labels(const ff_tile *tile) {
 #define ELECT(VOTERS, WORDS) \
     if (ballot.voters == (VOTERS) && words == (WORDS)) ff_elect(VOTERS, WORDS, tile, &ballot);
         ELECT(1, 1)
-        ELECT(2, 1) ELECT(4, 1) ELECT(8, 1) ELECT(1, 2) ELECT(2, 2) ELECT(4, 2) ELECT(8, 2)
+        ELECT(2, 1)
+        ELECT(4, 1)
+        ELECT(8, 1) ELECT(1, 2) ELECT(2, 2) ELECT(4, 2) ELECT(8, 2)
 #undef ELECT
             for (int w = 0; w < words; w++) {
             const uint32_t fill = (uint32_t)(job->fill_label >> 32 * w);

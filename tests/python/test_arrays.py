@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 FIELD = np.random.default_rng(0).integers(0, 100, (6, 7)).astype(np.float32)
 GRID = np.random.default_rng(1).uniform(-1, 7, (4, 5, 2)).astype(np.float32)
+COARSE = {"grid": None, "displacement": GRID, "coarse": True}
 
 
 def read_only(array):
@@ -91,6 +92,23 @@ def test_integer_results_are_rounded_and_saturated(dtype):
     )
 
 
+@pytest.mark.parametrize("order", [0, 1])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint16", "float16"])
+def test_compact_fields_are_not_copied(dtype, order):
+    field = np.ones((1000, 1000), dtype)
+    tracemalloc.start()
+    result = ff.pull(field, GRID, order=order, dtype=dtype)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < field.nbytes / 10
+    assert_array_equal(result, np.ones(GRID.shape[:-1], dtype), strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float32", "float64"])
+def test_a_bool_result_is_rounded(dtype):
+    assert ff.pull(np.array([0, 1], dtype), [[0.01], [0.6]], dtype=bool).tolist() == [False, True]
+
+
 def test_whole_coordinates_keep_their_precision():
     field = np.broadcast_to(np.float32(1), 2**25)
     assert ff.pull(field, np.array([2**25 - 1], np.int32), extrapolate="centers") == 1
@@ -100,7 +118,7 @@ def test_whole_coordinates_keep_their_precision():
     ("change", "error", "message"),
     [
         ({"field": FIELD[0]}, ValueError, r"field: shape is \(7,\), but .* 2 spatial axes"),
-        ({"field": FIELD[:0]}, ValueError, "no spatial axis of length 0"),
+        ({"field": FIELD[:0]}, ValueError, r"shape is \(0, 7\), expected no axis of length 0"),
         ({"field": FIELD + 1j}, TypeError, "field: type is complex64, expected floats"),
         ({"field": "text"}, TypeError, "field: type is str"),
         ({"field": None}, TypeError, "field: type is object"),
@@ -130,12 +148,25 @@ def test_whole_coordinates_keep_their_precision():
         ({"units": "edges", "affine": np.eye(3)}, ValueError, "no affine"),
         ({"field": np.ones((6, 2, 7)), "channel_axis": 1}, ValueError, "channel_axis is 1"),
         ({"field": np.ones((6, 7, 2)), "channel_axis": 3}, ValueError, "channel_axis is 3"),
+        ({"coarse": True}, ValueError, "coarse=True needs a displacement"),
+        ({"displacement_order": 3}, ValueError, "need coarse=True"),
+        ({**COARSE, "displacement_order": 0}, ValueError, "displacement_order is 0, expected 1"),
+        (
+            {**COARSE, "displacement_affine": np.eye(2)},
+            ValueError,
+            r"displacement_affine: shape is \(2, 2\)",
+        ),
+        ({**COARSE, "displacement": GRID[:0]}, ValueError, "control points on every axis"),
         ({"dtype": complex}, TypeError, "dtype: type is complex128"),
         ({"accumulate": True}, ValueError, "needs out"),
         ({"out": [0]}, TypeError, "out is a list"),
         ({"out": np.zeros((5, 4))}, ValueError, r"out: shape is \(5, 4\), expected \(4, 5\)"),
         ({"out": read_only(np.zeros((4, 5)))}, ValueError, "read-only"),
-        ({"out": np.zeros((4, 5)), "dtype": "f4"}, TypeError, "dtype is float32, but out"),
+        (
+            {"out": np.zeros((4, 5)), "dtype": "f4"},
+            TypeError,
+            "out: type is float64, expected float32",
+        ),
         ({"out": np.zeros((4, 5), int), "accumulate": True}, TypeError, "needs floats"),
         ({"out": FIELD[:4, :5]}, ValueError, "out overlaps field"),
     ],
@@ -156,10 +187,12 @@ def test_bad_arguments_name_the_cause(change, error, message):
         (lambda: ff.push(np.ones((4, 5)), GRID, shape=(3, 3), batch_ndim=3), "batch_ndim is 3"),
         (lambda: ff.push(np.ones(5), affine=np.eye(3), shape=(3, 3)), "for an affine in 2-D"),
         (lambda: ff.count(affine=np.eye(3), shape=(3, 3)), "needs points_shape"),
-        (lambda: ff.count(GRID, shape=(3, 3), points_shape=(4, 5)), "only for an affine alone"),
+        (lambda: ff.count(GRID, shape=(3, 3), points_shape=(4, 5)), "has that shape already"),
         (lambda: ff.count(affine=np.eye(2), shape=3, points_shape=2**63), "points_shape .* below"),
         (lambda: ff.spline_coeff(FIELD, ndim=3), "ndim is 3, expected 0 to 2"),
         (lambda: ff.spline_coeff(np.ones((1,) * 9)), "spatial axes is 9"),
+        (lambda: ff.pull_labels([1, 2], [[0]], order=3), "expected 0 or 1 for labels"),
+        (lambda: ff.pull_labels([1, 2], [[0]], bound="dst1"), "would negate labels"),
         (lambda: ff.set_num_threads(-1), "expected 0 to 1024"),
     ],
 )

@@ -163,3 +163,54 @@ def test_the_prefilter_works_in_place_and_on_the_last_axes(random):
     close(ff.spline_coeff(field, channel_axis=0), expected)
     assert ff.spline_coeff(field, ndim=2, out=field) is field
     close(field, expected)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize(
+    "matrix", [None, [[0.3, 0, 0.5], [0, 0.2, -1]], [[0.3, 0.1, 0], [0, 0.2, 1]]]
+)
+def test_a_coarse_displacement_is_its_spline(random, order, matrix):
+    field, controls, affine = (
+        random.random((2, *SHAPE)),
+        random.normal(size=(2, 3, 4, 2)),
+        np.eye(3) * 0.9,
+    )
+    scale = np.array([3, 4]) / POINTS
+    to_controls = (
+        np.column_stack([np.diag(scale), (scale - 1) / 2]) if matrix is None else np.array(matrix)
+    )
+    index = np.moveaxis(np.indices(POINTS), 0, -1) @ to_controls[:, :2].T + to_controls[:, 2]
+    dense = {
+        "affine": affine,
+        "displacement": [oracle.pull(u, index, [order] * 2, ["replicate"] * 2) for u in controls],
+    }
+    coarse = {
+        "affine": affine,
+        "displacement": controls,
+        "coarse": True,
+        "displacement_order": order,
+        "displacement_affine": matrix,
+    }
+    values = ff.pull(field, **dense)
+    close(ff.pull(field, **coarse, shape=POINTS), values)
+    close(ff.push(values, **coarse, shape=SHAPE), ff.push(values, **dense, shape=SHAPE))
+    close(ff.count(**coarse, shape=SHAPE, points_shape=POINTS), ff.count(**dense, shape=SHAPE))
+    assert ff.pull(field, **coarse).shape == field.shape
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int32", ">u4", "int64"])
+def test_labels_go_to_the_heaviest_one_hot_field(random, dtype):
+    labels, grid = random.integers(0, 5, SHAPE).astype(dtype), random.uniform(-2, 10, (*POINTS, 2))
+    ids = np.unique(labels)
+    weights = oracle.pull((labels[..., None] == ids).astype(float), grid, [1, 1], ["dct2"] * 2)
+    assert_array_equal(
+        ff.pull_labels(labels, grid), ids[weights.argmax(-1)].astype(ids.dtype.name), strict=True
+    )
+
+
+@pytest.mark.parametrize("function", [ff.pull, ff.pull_labels])
+@pytest.mark.parametrize(
+    "ids", [np.array([2**64 - 1, 2**53 + 1], "u8"), np.array([614454277, -7], "i4")]
+)
+def test_wide_labels_are_copied_exactly(function, ids):
+    assert_array_equal(function(ids, [[1.2], [0.4]], order=0), ids[::-1], strict=True)

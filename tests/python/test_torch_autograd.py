@@ -160,3 +160,50 @@ def test_a_result_may_be_changed_in_place():
     field, grid = leaf(2, *SHAPE), leaf(*POINTS, 2)
     check(lambda f, g: ff.pull(f, g, order=2, channel_axis=0).mul_(2), field, grid)
     check(lambda f: ff.spline_coeff(f, channel_axis=0).mul_(2), field)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize("matrix", [None, [[0.5, 0.1, 0], [0, 0.3, 0.2]]], ids=["edges", "turned"])
+def test_gradients_reach_control_points(order, matrix):
+    options = {
+        "coarse": True,
+        "displacement_order": order,
+        "displacement_affine": matrix,
+        "order": 3,
+    }
+    at = leaf(2, 2, 3, 2), leaf(2, 3)
+
+    def on(function, **more):
+        return lambda *x: function(*x[:-2], displacement=x[-2], affine=x[-1], **options, **more)
+
+    check(on(ff.pull, shape=(5, 6)), leaf(*SHAPE), *at)
+    check(on(ff.push, shape=SHAPE), leaf(5, 6), *at)
+    check(on(ff.count, shape=SHAPE, points_shape=(5, 6)), *at)
+
+
+def test_the_displacements_own_affine_has_no_gradient():
+    pulled = ff.pull(
+        leaf(*SHAPE), displacement=leaf(2, 2, 2), coarse=True, displacement_affine=leaf(2, 3)
+    )
+    with pytest.raises(NotImplementedError, match="displacement_affine"):
+        pulled.sum().backward()
+
+
+@pytest.mark.parametrize("name", ["bool", "uint8", "int16", "float16", "bfloat16"])
+def test_compact_fields_have_the_gradients_of_float32(name):
+    field = (100 * torch.rand(SHAPE)).to(getattr(torch, name))
+    grid = (3 * torch.rand(*POINTS, 2)).requires_grad_()
+    ours, expected = (
+        torch.autograd.grad(ff.pull(f, grid).sum(), grid) for f in (field, field.float())
+    )
+    assert_close(ours, expected, rtol=0, atol=0)
+
+
+def test_labels_are_no_part_of_the_graph():
+    labels, grid = torch.tensor([[2, 7], [7, 40]]), torch.tensor([0.4, 0.4], requires_grad=True)
+    assert_close(ff.pull_labels(labels, grid), torch.tensor(7))
+    assert_close(ff.pull_labels(labels == 7, grid), torch.tensor(False))
+    assert_close(
+        torch.compile(ff.pull_labels, fullgraph=True, backend="aot_eager")(labels, grid),
+        torch.tensor(7),
+    )

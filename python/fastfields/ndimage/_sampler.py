@@ -7,7 +7,7 @@ import numpy as np
 
 from .._library import Array
 from .._options import MAX_ORDER, integer_in
-from .._pushpull import pull
+from .._pull import pull
 from .._splinc import spline_coeff
 from ._arrays import cast, memory_order, namespace, overlap, store_rounded, working_type
 from ._modes import read_mode

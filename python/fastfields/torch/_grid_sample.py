@@ -120,12 +120,15 @@ def grid_sample(
     bounds = (_BOUNDS[aligned][choice("padding_mode", padding_mode, _PADDING_MODES)],) * MAX_DIM
 
     kernel_type = "float64" if dtype == torch.float64 else "float32"
-    field = LIBRARY.convert(input, kernel_type).permute(*_FIELD_AXES[ndim - 2])
+    field = input.permute(*_FIELD_AXES[ndim - 2])
     if prefilter and order is not None and max(orders) > 1:
-        field = LIBRARY.prefilter(field, filtered_axes(orders, bounds), False)
+        field = LIBRARY.prefilter(
+            LIBRARY.convert(field, kernel_type), filtered_axes(orders, bounds), False
+        )
     axes = _RESULT_AXES[ndim - 2]
-    layout = Layout((*tuple(points)[:-1], shape[1]), kernel_type, axes)
+    layout = Layout((*tuple(points)[:-1], shape[1]), LIBRARY.type_named(dtype), axes)
     sampling = Sampling((*orders, 0)[:MAX_DIM], bounds, ties=_TIES)
     step = Step("pull", layout, sampling, False, (-1, -1, -1), _UNITS[aligned])
-    result = LIBRARY.pushpull(step, field, LIBRARY.convert(grid, kernel_type), None).permute(*axes)
-    return result if result.dtype == dtype else result.to(dtype)
+    return LIBRARY.pushpull(step, field, LIBRARY.convert(grid, kernel_type), None, None).permute(
+        *axes
+    )

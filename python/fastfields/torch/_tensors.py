@@ -24,11 +24,12 @@ class Tensors(PlainTensors):
         source: Array | None,
         points: Array | None,
         affine: Array | None,
+        coarse_affine: Array | None,
         out: Array | None = None,
     ) -> Array:
         if out is None:
-            return PUSHPULL(step, source, points, affine)
-        return PLAIN.pushpull(step, source, points, affine, out)
+            return PUSHPULL(step, source, points, affine, coarse_affine)
+        return PLAIN.pushpull(step, source, points, affine, coarse_affine, out)
 
     def prefilter(
         self,
