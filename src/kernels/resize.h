@@ -71,7 +71,7 @@ FF_INLINE ff_real ff_resize_weight(const ff_resize_axis *axis, int order, const 
     if (axis->antialias) {
         /* The spline is even, and its rising half keeps small weights accurate. */
         const double distance = fabs(w->part + (double)(w->cell - k) * w->unit);
-        const double s = fmax(0.5 * (order + 1) - distance / ff_resize_stretch(axis), 0);
+        const double s = fmax(0.5 * (order + 1) - distance / ff_resize_stretch(axis), 0.0);
         tap = order - (int)s;
         ff_spline_basis(order, (ff_real)(s - floor(s)), weight);
     } else {
