@@ -5,6 +5,7 @@
 
 #include "support/ledger.h"
 #include "support/recipe.h"
+#include "support/reference_resize.h"
 #include "support/reference_splinc.h"
 
 #define EXPECT_CUDA(call) EXPECT((call) == cudaSuccess, "%s failed", #call)
@@ -104,6 +105,11 @@ CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {
     array *field = random_array(SHAPE(50, 9, 2), 32, random_layout());
     array *out = random_array(field->shape, 32, random_layout());
     expect_stream_and_graph_agree(stream, prefilter_subject(out, field, &cubic));
+    ff_resizing smooth = ff_resizing_make(2, 3, FF_BOUND_DFT);
+    smooth.antialias[0] = true;
+    array *small = random_array(SHAPE(20, 13, 2), 32, random_layout());
+    expect_stream_and_graph_agree(stream, resize_subject(RESIZE, small, field, &smooth));
+    expect_stream_and_graph_agree(stream, resize_subject(RESTRICT, out, small, &smooth));
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 

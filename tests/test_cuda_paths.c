@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "support/recipe.h"
+#include "support/reference_resize.h"
 #include "support/reference_splinc.h"
 
 static recipe float32_recipe(operation op, shape field, shape points, int order) {
@@ -112,12 +113,24 @@ static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
     check_lines(field, 0, bits, order, FF_BOUND_DCT2, reach);
 }
 
+/* Order 0 copies, unless it antialiases, and then it finds totals too. */
+static void check_resize_kernels(int bits, int64_t reach) {
+    ff_resizing r = ff_resizing_make(1, 0, FF_BOUND_DCT2);
+    for (; r.antialias[0] < 2; r.antialias[0]++) {
+        release_arrays();
+        array *in = random_array(SHAPE(7, 2), bits, (layout){.reach = reach});
+        expect_resized(RESIZE, random_array(SHAPE(3, 2), bits, random_layout()), in, &r);
+    }
+}
+
 CUDA_TEST(every_kernel_is_launched) {
     const int orders = target.is_deterministic ? 2 : FF_MAX_ORDER + 1;
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
         for (int order = 0; order < orders; order++)
             for (int variant = 0; variant < 4; variant++)
                 check_kernels_of(ndim, order, variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
+    for (int variant = 0; variant < 4; variant++)
+        check_resize_kernels(variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
 #ifdef CUDA_HOST
     /* Where every order or boundary is static, nothing in one dimension takes the run-time leaf. */
     const bool all_static = strstr(ff_build_options(), "0 1 2 3 4 5 6 7") ||

@@ -32,8 +32,10 @@ const ff_backend *ff_cuda_backend(void) {
                                        .cached_bytes = FF_CUDA_CACHED_BYTES,
                                        .release_workspace = ff_cuda_release_workspace,
                                        .reserve_pushpull = ff_cuda_reserve_pushpull,
+                                       .reserve_resize = ff_cuda_reserve_resize,
                                        .clear = ff_cuda_clear,
                                        .pushpull = ff_cuda_pushpull,
+                                       .resize = ff_cuda_resize,
                                        .splinc = ff_cuda_splinc};
     return &backend;
 }

@@ -11,6 +11,8 @@ void ff_cuda_leave(int previous);
 ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job);
 ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+ff_status ff_cuda_reserve_resize(ff_context *ctx, const ff_resize_job *job);
+ff_status ff_cuda_resize(ff_context *ctx, const ff_resize_job *job);
 ff_status ff_cuda_splinc(ff_context *ctx, const ff_splinc_job *job);
 
 FF_END_C

@@ -1,10 +1,5 @@
 #include "tiles.h"
 
-/* Threads take several points only while this many tiles remain, to keep a large GPU busy. */
-#ifndef FF_MIN_TILES
-#define FF_MIN_TILES 512
-#endif
-
 static bool has_room(const int64_t *size, const int *shift, int a) {
     return size[a] > (int64_t)1 << shift[a];
 }

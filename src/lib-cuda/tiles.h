@@ -6,6 +6,11 @@
 #include "kernels/variant.h"
 #include "launch.h"
 
+/* Threads take several points only while this many tiles remain, to keep a large GPU busy. */
+#ifndef FF_MIN_TILES
+#define FF_MIN_TILES 512
+#endif
+
 /* Its axes are the caller's, but for `moved`, which has changed places with axis 0. */
 typedef struct {
     int64_t size[3], tiles[3], total;
