@@ -241,6 +241,40 @@ static PyObject *py_spline_coeff(PyObject *Py_UNUSED(module), PyObject *args) {
     return result_of(status);
 }
 
+static bool read_resizing(PyObject *object, ff_resizing *r) {
+    *r = ff_resizing_make(0, 0, FF_BOUND_ZERO);
+    return PyArg_Parse(object, "(i(iii)(iii)(iii)(ppp)(ddd)(ddd)i)", &r->ndim, &r->order[0],
+                       &r->order[1], &r->order[2], &r->bound[0], &r->bound[1], &r->bound[2],
+                       &r->anchor[0], &r->anchor[1], &r->anchor[2], &r->antialias[0],
+                       &r->antialias[1], &r->antialias[2], &r->scale[0], &r->scale[1], &r->scale[2],
+                       &r->shift[0], &r->shift[1], &r->shift[2], &r->mode);
+}
+
+static PyObject *call_resize(__typeof__(ff_resize) *function, PyObject *args) {
+    __attribute__((cleanup(end_call))) call context = {0};
+    PyObject *ctx = NULL, *out = NULL, *source = NULL, *options = NULL;
+    ff_resizing resizing;
+    __attribute__((cleanup(release_operands))) operands all;
+    all.count = 0;
+    if (!PyArg_ParseTuple(args, "OOOO", &ctx, &out, &source, &options) ||
+        !begin_call(&context, ctx) || !read_resizing(options, &resizing) ||
+        !add_operand(&all, out, true) || !add_operand(&all, source, false))
+        return NULL;
+
+    PyThreadState *thread = PyEval_SaveThread();
+    const ff_status status = function(context.ctx, all.tensor[0], all.tensor[1], &resizing);
+    PyEval_RestoreThread(thread);
+    return result_of(status);
+}
+
+static PyObject *py_resize(PyObject *Py_UNUSED(module), PyObject *args) {
+    return call_resize(ff_resize, args);
+}
+
+static PyObject *py_restrict(PyObject *Py_UNUSED(module), PyObject *args) {
+    return call_resize(ff_restrict, args);
+}
+
 static PyObject *py_threads(PyObject *Py_UNUSED(module), PyObject *object) {
     __attribute__((cleanup(end_call))) call context = {0};
     return begin_call(&context, object) ? PyLong_FromLong(ff_context_get_threads(context.ctx))
@@ -267,6 +301,8 @@ static PyObject *py_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) 
 #define METHOD(name, ...) {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
 static PyMethodDef methods[] = {
     {"spline_coeff", py_spline_coeff, METH_VARARGS, NULL},
+    {"resize", py_resize, METH_VARARGS, NULL},
+    {"restrict", py_restrict, METH_VARARGS, NULL},
     {"threads", py_threads, METH_O, NULL},
     {"advise_huge_pages", py_advise_huge_pages, METH_VARARGS, NULL},
     {"isa", py_isa, METH_NOARGS, NULL},

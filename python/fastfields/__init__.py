@@ -13,6 +13,7 @@ except ImportError as error:
 from ._core import version as __version__
 from ._pull import grad, hess, pull, pull_labels
 from ._push import count, push
+from ._resize import resize, restrict
 from ._settings import get_num_threads, set_deterministic, set_num_threads
 from ._splinc import spline_coeff
 
@@ -26,6 +27,8 @@ __all__ = [
     "pull",
     "pull_labels",
     "push",
+    "resize",
+    "restrict",
     "set_deterministic",
     "set_num_threads",
     "spline_coeff",

@@ -1,6 +1,6 @@
 """The C functions; the headers describe them. An array is a buffer, a DLPack capsule or None."""
 
-from ._structs import Context, Coords, FilteredAxis, Sampling
+from ._structs import Context, Coords, FilteredAxis, Resizing, Sampling
 
 version: str
 build_options: str
@@ -11,6 +11,8 @@ def isa() -> str: ...
 def spline_coeff(
     ctx: Context, out: object, field: object, axes: tuple[FilteredAxis, ...], transpose: bool, /
 ) -> None: ...
+def resize(ctx: Context, out: object, field: object, resizing: Resizing, /) -> None: ...
+def restrict(ctx: Context, out: object, values: object, resizing: Resizing, /) -> None: ...
 def pull(ctx: Context, out: object, field: object, at: Coords, sampling: Sampling, /) -> None: ...
 def pull_labels(
     ctx: Context, out: object, labels: object, at: Coords, sampling: Sampling, /

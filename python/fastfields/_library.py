@@ -4,7 +4,7 @@ import abc
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core, _settings
-from ._structs import Context, Coords, FilteredAxis, Sampling
+from ._structs import Context, Coords, FilteredAxis, Resizing, Sampling
 
 Array: TypeAlias = Any  # of NumPy, PyTorch or CuPy
 Arrays: TypeAlias = Any  # an Array, or whatever NumPy can make one of
@@ -28,6 +28,15 @@ class Step(NamedTuple):
     points_shape: tuple[int, ...]
     units: int
     coarse_order: int = 0
+
+
+class ResizeStep(NamedTuple):
+    """A call of resize, or else of restrict, without its arrays."""
+
+    restricts: bool
+    source_shape: tuple[int, ...]
+    result: Layout
+    resizing: Resizing
 
 
 def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
@@ -106,6 +115,13 @@ class Library(abc.ABC):
         inputs = () if source is None else (self.export(source),)
         at = self.coords(step, points, affine, coarse_affine)
         getattr(_core, step.name)(self.context(out), self.export(out), *inputs, at, step.sampling)
+        return out
+
+    def resize(self, step: ResizeStep, source: Array, out: Array | None = None) -> Array:
+        if out is None:
+            out = self.empty(step.result, source)
+        function = _core.restrict if step.restricts else _core.resize
+        function(self.context(out), self.export(out), self.export(source), step.resizing)
         return out
 
     def prefilter(

@@ -9,12 +9,14 @@ Bound: TypeAlias = Literal["zero", "replicate", "dct1", "dct2", "dst1", "dst2", 
 Extrapolate: TypeAlias = Literal["always", "centers", "edges", "voxels", "wrap"]
 Ties: TypeAlias = Literal["up", "higher", "even"]
 Units: TypeAlias = Literal["voxels", "centers", "edges"]
+Anchor: TypeAlias = Literal["edges", "centers", "first", "last"]
+Anchors: TypeAlias = Anchor | Sequence[Anchor]
 Orders: TypeAlias = int | Sequence[int]
 Bounds: TypeAlias = Bound | Sequence[Bound]
 Shape: TypeAlias = int | Sequence[int]
 
 # Each name's place is its value in C.
-BOUNDS, EXTRAPOLATE, TIES, UNITS = map(get_args, (Bound, Extrapolate, Ties, Units))
+BOUNDS, EXTRAPOLATE, TIES, UNITS, ANCHORS = map(get_args, (Bound, Extrapolate, Ties, Units, Anchor))
 MAX_DIM, MAX_ORDER = 3, 7
 
 

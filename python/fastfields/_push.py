@@ -9,9 +9,7 @@ from ._points import Points
 from ._replay import replayed
 from ._sampling import POINTS, MoreOptions, read_sampling
 from ._splinc import filtered_axes
-from ._structs import Sampling
-
-MODE_ADD = 1
+from ._structs import MODE_ADD, Sampling
 
 
 def _count_point_axes(call: Call, at: Points, batch_ndim: int | None) -> int | None:

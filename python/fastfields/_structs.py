@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+MODE_ADD = 1
+
 
 class Context(NamedTuple):
     """`ff_context`. `allocate` returns a DLPack capsule of that many bytes of CUDA workspace."""
@@ -36,6 +38,19 @@ class Sampling(NamedTuple):
     fill: float = 0.0
     ties: int = 0
     abs: bool = False
+
+
+class Resizing(NamedTuple):
+    """`ff_resizing`. Each tuple always has three entries."""
+
+    ndim: int
+    order: tuple[int, ...]
+    bound: tuple[int, ...]
+    anchor: tuple[int, ...]
+    antialias: tuple[bool, ...]
+    scale: tuple[float, ...]
+    shift: tuple[float, ...]
+    mode: int = 0
 
 
 class FilteredAxis(NamedTuple):

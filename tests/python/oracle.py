@@ -129,3 +129,28 @@ def prefilter(field, orders, bounds):
         ],
         field,
     )
+
+
+def resize_matrix(n, m, order, bound, anchor, antialias=False):
+    """(m, n) matrix; output j lies at (step*j + start)/den, in integers so that ties are exact."""
+    step, start, den = {
+        "centers": (n - 1, 0, m - 1) if m > 1 else (0, 0, 1),
+        "edges": (2 * n, n - m, 2 * m),
+        "first": (n, 0, m),
+        "last": (n, n - m, m),
+    }[anchor]
+    num = step * np.arange(m) + start
+    if not (antialias and step > den):
+        return axis_matrix(num / den, n, order, bound)
+    reach = (order + 1) * step // den + 1
+    k = np.arange(n) if bound == "replicate" else np.arange(-reach, n + reach)
+    first, w = taps(((num[:, None] - k * den) / step).ravel(), order)
+    # The spline at t is the weight of tap 0.
+    w = (w * (first[:, None] + np.arange(order + 1) == 0)).sum(1).reshape(m, len(k))
+    return w / w.sum(1, keepdims=True) @ extension(k, n, bound)
+
+
+def resize(field, shape, orders, bounds, anchors, antialias):
+    """Resamples to (*shape, C), with every option given for each axis. It does not prefilter."""
+    axes = zip(field.shape[:-1], shape, orders, bounds, anchors, antialias, strict=True)
+    return _separable([resize_matrix(*axis) for axis in axes], field)

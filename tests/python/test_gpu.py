@@ -75,6 +75,9 @@ def everything(field, grid):
         ff.count(displacement=grid, shape=(30, 20)),
         ff.grad(field[None], grid, channel_axis=0),
         ff.hess(field, grid, order=3),
+        ff.resize(field, (70, 21), order=3, antialias=True),
+        ff.restrict(field, (17, 60), order=2, anchor="centers"),
+        ff.pull(field, displacement=grid[:5, :6] / 16, coarse=True, displacement_order=3),
     )
 
 
@@ -88,6 +91,26 @@ def test_values_match_numpy(gpu):
     assert_as_on_the_cpu(gpu, everything(field, gpu.upload(GRID)), everything(FIELD, GRID))
     options = {"affine": [[0, 1, 0], [1, 0, 2]], "order": 0, "dtype": "uint8"}
     assert_as_on_the_cpu(gpu, [ff.pull(field * 512, **options)], [ff.pull(FIELD * 512, **options)])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float16"])
+def test_compact_types_match_numpy(gpu, dtype):
+    def calls(field, grid):
+        return ff.pull(field, grid, dtype="float32"), ff.resize(field, (70, 21), dtype="float32")
+
+    field = (FIELD * 9).astype(dtype)
+    assert_as_on_the_cpu(gpu, calls(gpu.upload(field), gpu.upload(GRID)), calls(field, GRID))
+
+
+@pytest.mark.parametrize(("dtype", "first"), [("uint8", 0), ("int64", 2**60)])
+def test_labels_match_numpy(gpu, dtype, first):
+    def calls(labels, grid):
+        return ff.pull_labels(labels, grid), ff.resize(labels, (70, 21), order=0)
+
+    labels = (FIELD * 5).astype(dtype) + first
+    results = calls(gpu.upload(labels), gpu.upload(GRID))
+    for result, expected in zip(results, calls(labels, GRID), strict=True):
+        assert_array_equal(gpu.download(result), expected, strict=True)
 
 
 @pytest.mark.parametrize("deterministic", [False, True])

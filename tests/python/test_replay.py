@@ -20,6 +20,8 @@ def calls(field, grid):
         (ff.push, (field, grid), {"shape": (3, 4), "order": 2}),
         (ff.count, (grid,), {"shape": (3, 4)}),
         (ff.spline_coeff, (field, 4), {}),
+        (ff.resize, (field, (9, 4)), {"order": 3, "antialias": True}),
+        (ff.restrict, (field, 4), {"order": 2, "scale": 0.5}),
     ]
 
 

@@ -32,6 +32,8 @@ def everything(field, grid, affine):
         ff.grad(field[:, 0], affine=affine, shape=(3, 4), extrapolate="edges", margin=0.5),
         ff.count(affine=affine, shape=shape, points_shape=shape),
         ff.spline_coeff(field, [2, 5]),
+        ff.resize(field, grid.shape[1:3], order=3, antialias=True, channel_axis=1),
+        ff.restrict(field, (3, 4), order=2, scale=(0.5, None), shift=(0.25, None)),
         grid_sample(field, grid, padding_mode="border", order=3),
     )
 
@@ -115,8 +117,8 @@ def test_operators_pass_opcheck():
 
     field, grid, _ = inputs()
     with Recorder():
-        ff.pull(field, grid, order=3, channel_axis=1).sum().backward()
-    assert len(calls) == 3
+        ff.resize(ff.pull(field, grid, order=3, channel_axis=1), (4, 9)).sum().backward()
+    assert len(calls) == 4
     for operator, arguments in calls.items():
         wanted = "backward" not in operator.name()
         arguments = [

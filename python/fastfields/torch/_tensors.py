@@ -5,11 +5,12 @@ from collections.abc import Hashable
 from torch import Tensor
 from torch.nn import Parameter
 
-from .._library import Array, Step
+from .._library import Array, ResizeStep, Step
 from .._replay import ARRAY_KEYS
 from .._structs import FilteredAxis
 from ._plain import PLAIN, PlainTensors
 from ._pushpull import PUSHPULL
+from ._resize import RESIZE
 from ._route import is_direct, needs_gradient
 from ._splinc import PREFILTER, Filter
 
@@ -30,6 +31,9 @@ class Tensors(PlainTensors):
         if out is None:
             return PUSHPULL(step, source, points, affine, coarse_affine)
         return PLAIN.pushpull(step, source, points, affine, coarse_affine, out)
+
+    def resize(self, step: ResizeStep, source: Array, out: Array | None = None) -> Array:
+        return RESIZE(step, source) if out is None else PLAIN.resize(step, source, out)
 
     def prefilter(
         self,
