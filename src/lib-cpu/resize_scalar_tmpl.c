@@ -111,7 +111,9 @@ static void compute_element(walk *w, ff_index from, ff_index to) {
                                       : *out - value;
 }
 
-static void resize_elements(const ff_resize_job *job, void *scratch, int64_t begin, int64_t end) {
+static void resize_elements(const ff_resize_job *job, const ff_resize_route *route, void *scratch,
+                            int64_t begin, int64_t end) {
+    (void)route;
     (void)scratch;
     walk w = {.job = job};
     for (int d = 0; job->transposes && d < FF_MAX_DIM; d++)

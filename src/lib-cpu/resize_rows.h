@@ -1,0 +1,85 @@
+/* resize: weighted sums of whole rows, which resample every axis but the innermost. */
+#ifndef FF_CPU_RESIZE_ROWS_H
+#define FF_CPU_RESIZE_ROWS_H
+
+#include "resize_route.h"
+#include "vector.h"
+
+#define FF_UNROLL_FULLY _Pragma("GCC unroll 8")
+
+/* Longer sums go in blocks of this many taps, which keeps their rounding errors small. */
+enum { FF_SUM_BLOCK = 256 };
+
+typedef struct {
+    int count;
+    const ff_real *row[FF_MAX_SUMMED];
+    ff_real weight[FF_MAX_SUMMED];
+} ff_terms;
+
+FF_INLINE void ff_terms_add(ff_terms *terms, const ff_real *row, ff_real weight) {
+    terms->row[terms->count] = row;
+    terms->weight[terms->count++] = weight;
+}
+
+FF_INLINE ff_vec ff_sum_at(int count, const ff_real *const *row, const ff_vec *weight,
+                           ptrdiff_t i) {
+    ff_vec sum = ff_load(row[0] + i) * weight[0];
+    FF_UNROLL_FULLY
+    for (int t = 1; t < count; t++) sum = ff_madd(ff_load(row[t] + i), weight[t], sum);
+    return sum;
+}
+
+/* The last vector overlaps the one before, so it is read before anything is written. */
+FF_INLINE void ff_sum_vectors(int count, ff_real *to, const ff_terms *terms, ptrdiff_t length) {
+    const ff_real *row[FF_MAX_SUMMED];
+    ff_vec weight[FF_MAX_SUMMED];
+    FF_UNROLL_FULLY
+    for (int t = 0; t < count; t++) {
+        row[t] = terms->row[t];
+        weight[t] = ff_splat(terms->weight[t]);
+    }
+    const ptrdiff_t last = length - FF_LANES;
+    const ff_vec end = ff_sum_at(count, row, weight, last);
+    for (ptrdiff_t i = 0; i < last; i += FF_LANES)
+        ff_store(to + i, ff_sum_at(count, row, weight, i));
+    ff_store(to + last, end);
+}
+
+/* Adds the terms in their order. `to` may be one of their rows. */
+static void ff_sum_terms(ff_real *to, const ff_terms *terms, ptrdiff_t length) {
+    if (terms->count == 0) {
+        memset(to, 0, length * sizeof *to);
+    } else if (length < FF_LANES) {
+        for (ptrdiff_t i = 0; i < length; i++) {
+            ff_real sum = terms->row[0][i] * terms->weight[0];
+            for (int t = 1; t < terms->count; t++) sum += terms->row[t][i] * terms->weight[t];
+            to[i] = sum;
+        }
+    } else {
+        switch (terms->count) {
+        case 1: ff_sum_vectors(1, to, terms, length); break;
+        case 2: ff_sum_vectors(2, to, terms, length); break;
+        case 3: ff_sum_vectors(3, to, terms, length); break;
+        case 4: ff_sum_vectors(4, to, terms, length); break;
+        case 5: ff_sum_vectors(5, to, terms, length); break;
+        case 6: ff_sum_vectors(6, to, terms, length); break;
+        case 7: ff_sum_vectors(7, to, terms, length); break;
+        default: ff_sum_vectors(FF_MAX_SUMMED, to, terms, length);
+        }
+    }
+}
+
+/* Leaves their sum as the only term. That changes no bit of a longer sum. */
+FF_INLINE void ff_terms_settle(ff_terms *terms, ff_real *to, ptrdiff_t length) {
+    ff_sum_terms(to, terms, length);
+    terms->count = 0;
+    ff_terms_add(terms, to, 1);
+}
+
+/* to = to + sign * from */
+FF_INLINE void ff_add_row(ff_real *to, const ff_real *from, ff_real sign, ptrdiff_t length) {
+    const ff_terms terms = {2, {to, from}, {1, sign}};
+    ff_sum_terms(to, &terms, length);
+}
+
+#endif
