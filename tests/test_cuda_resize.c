@@ -21,11 +21,11 @@ static ff_resizing antialiased(int ndim, int order) {
     return r;
 }
 
-/* A tile has up to 64 x 8 x 32 rows and 16 channels, or 256 rows on the last axis alone. */
+/* A tile has up to 128 x 8 x 32 rows and 16 channels, or 256 rows on the last axis alone. */
 CUDA_TEST(resize_ends_on_either_side_of_a_tile) {
     for (int extra = -1; extra <= 1; extra++) {
         const shape pairs[][2] = {
-            {SHAPE(30, 5, 17, 1), SHAPE(64 + extra, 8 + extra, 32 + extra, 1)},
+            {SHAPE(60, 5, 17, 1), SHAPE(128 + extra, 8 + extra, 32 + extra, 1)},
             {SHAPE(5, 100, 1), SHAPE(8 + extra, 256 + extra, 1)},
             {SHAPE(3, 5, 16 + extra), SHAPE(4, 9, 16 + extra)}};
         for (int i = 0; i < LENGTH(pairs); i++) {

@@ -18,6 +18,7 @@
         call;                                                          \
     }
 #define FF_DEVICE static __device__ __forceinline__
+#define FF_DEVICE_CALLED static __device__ __noinline__ /* long, and used in several places */
 #define FF_PRAGMA(text) _Pragma(#text)
 #define FF_UNROLL_BY(count) FF_PRAGMA(unroll count)
 
@@ -40,6 +41,7 @@ FF_DEVICE void *ff_shared_memory(void) {
 #else
 #define FF_KERNEL(name, blocks, type, call) CUDA_HOST_KERNEL(name, FF_BLOCK_THREADS, type, call)
 #define FF_DEVICE static __attribute__((unused)) /* not inlined by force, to build quickly */
+#define FF_DEVICE_CALLED FF_DEVICE
 #define FF_UNROLL_BY(count)
 #define FF_HIDE_GLOBAL(pointer) (void)(pointer)
 #define FF_HIDE_INDEX(index) (void)(index)

@@ -57,12 +57,12 @@ static void arrange(ff_resize_args *args, const ff_resize_job *job) {
 }
 
 /* An identity keeps the sign of a zero, since it has no empty sums. */
-static double zero_of(const ff_resize_job *job) {
+static float zero_of(const ff_resize_job *job) {
     for (int d = 0; d < FF_MAX_DIM; d++) {
         const ff_resize_axis *axis = &job->axis[d];
         if (axis->n != axis->m || axis->shift != 0 || (axis->scale != 1 && axis->m > 1)) return 0;
     }
-    return -0.0;
+    return -0.0F;
 }
 
 static ff_status find_totals(ff_context *ctx, const ff_resize_leaf *leaf, ff_resize_args *args,

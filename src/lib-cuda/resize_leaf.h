@@ -15,7 +15,7 @@ enum { FF_RESIZE_PLANES = 8 };
 typedef struct {
     ff_resize_axis map;
     bool transposes;
-    void *totals; /* ff_resize_total of each sample, or NULL */
+    void *totals; /* ff_resize_total of each sample, or NULL to find them as needed */
     int64_t size, tiles;
     int rows; /* of a tile */
     int taps; /* the weights that a row has room for */
@@ -29,7 +29,7 @@ typedef struct {
     void *out;
     ff_type in_type, out_type;
     int mode;
-    double zero; /* what sums start from */
+    float zero; /* what sums start from */
     ff_resize_matrix axis[FF_MAX_DIM];
     ff_resize_loop inner, outer[2];
     int64_t inner_tiles, tiles;

@@ -19,6 +19,25 @@ FF_DEVICE bool is_read(ff_real weight) {
                               : __double_as_longlong((double)weight) != 0;
 }
 
+#define WEIGHT_AT_ORDER(map, p) \
+    if ((map)->order == FF_ORDER_##p) return ff_resize_weight(map, FF_ORDER_##p, &w, k);
+
+/* ff_resize_weight, with each static order as a constant. */
+FF_DEVICE_CALLED ff_real weight_of_tap(const ff_resize_axis *map, ff_resize_window w, ff_index k) {
+    FF_STATIC_ORDERS(WEIGHT_AT_ORDER, map)
+    return ff_resize_weight(map, map->order, &w, k);
+}
+
+/* ff_resize_total of one tap in every `step`, from the one `skipped` after the first. */
+FF_DEVICE double total_of_taps(const ff_resize_axis *map, const ff_resize_window *w, int skipped,
+                               int step) {
+    double total = 0;
+    FF_NO_UNROLL
+    for (ff_index k = w->first + skipped; k <= w->last; k += step)
+        total += weight_of_tap(map, *w, k);
+    return total;
+}
+
 /* The samples that have a tap in the image. */
 FF_DEVICE row_window samples_of(const ff_resize_axis *map, const ff_resize_image *image) {
     row_window w = {0, 0};
@@ -101,7 +120,7 @@ FF_DEVICE ff_real weight_of(const ff_resize_matrix *axis, ff_index row, ff_index
         const ff_index last = image.last < w.last ? image.last : w.last;
         FF_NO_UNROLL
         for (ff_index k = image.first > w.first ? image.first : w.first; k <= last; k++) {
-            const ff_real weight = ff_resize_weight(map, map->order, &w, k);
+            const ff_real weight = weight_of_tap(map, w, k);
             has_terms |= weight != 0;
             sum += image.sign < 0 ? -weight : weight;
         }
@@ -110,7 +129,7 @@ FF_DEVICE ff_real weight_of(const ff_resize_matrix *axis, ff_index row, ff_index
     if (sum == 0) return (ff_real)-0.0; /* terms that cancel still pass a NaN on */
     if (!map->antialias) return (ff_real)sum;
     return (ff_real)(sum / (axis->totals ? (double)((const ff_real *)axis->totals)[j]
-                                         : ff_resize_total(map, map->order, &w)));
+                                         : total_of_taps(map, &w, 0, 1)));
 }
 
 #endif

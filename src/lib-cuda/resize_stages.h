@@ -6,6 +6,7 @@
 #include "resize_tables.h"
 
 enum { PLANES = FF_RESIZE_PLANES, PACKED = 16 / sizeof(ff_real), PACKS = PLANES / PACKED };
+enum { PACKED_OFFSETS = 16 / sizeof(ff_index) };
 
 /* To keep long sums accurate, each chunk is summed apart, and so is each run of this many taps. */
 enum { RUN = 32 };
@@ -16,13 +17,14 @@ typedef struct __attribute__((aligned(16))) {
 } real_pack;
 
 typedef struct __attribute__((aligned(16))) {
-    ff_index at[PLANES];
-} plane_offsets;
+    ff_index at[PACKED_OFFSETS];
+} offset_pack;
 
 typedef struct {
     real_pack pack[PACKS];
 } planes;
 
+#define REAL_TYPE (FF_REAL_BITS == 64 ? FF_FLOAT64 : FF_FLOAT32)
 #define PLANE(values, u) (values).pack[(u) / PACKED].at[(u) % PACKED]
 
 FF_DEVICE planes zero_planes(const ff_resize_args *args) {
@@ -71,14 +73,17 @@ FF_DEVICE planes sum_input(ff_type type, const ff_resize_args *args, ff_index of
     for (int entry = plane; entry < taps * axis->rows; entry += axis->rows) {
         const planes weight =
             load_planes((const real_pack *)(SHARED(ff_real, axis->weights_at) + entry), 1);
-        const plane_offsets at =
-            *(const plane_offsets *)(SHARED(ff_index, axis->offsets_at) + entry);
         /* Every offset is valid, so all the loads can be in flight at once. */
         ff_real value[PLANES];
         FF_UNROLL
-        for (int u = 0; u < PLANES; u++)
-            value[u] = FF_REAL_BITS == 64 ? ((const ff_real *)from)[at.at[u]]
-                                          : ff_load_element(type, from, at.at[u]);
+        for (int u = 0; u < PLANES; u += PACKED_OFFSETS) {
+            const offset_pack pack =
+                *(const offset_pack *)(SHARED(ff_index, axis->offsets_at) + entry + u);
+            FF_UNROLL
+            for (int i = 0; i < PACKED_OFFSETS; i++)
+                value[u + i] = FF_REAL_BITS == 64 ? ((const ff_real *)from)[pack.at[i]]
+                                                  : ff_load_element(type, from, pack.at[i]);
+        }
         FF_UNROLL
         for (int u = 0; u < PLANES; u++)
             if (is_read(PLANE(weight, u))) PLANE(sum, u) += PLANE(weight, u) * value[u];
@@ -86,27 +91,31 @@ FF_DEVICE planes sum_input(ff_type type, const ff_resize_args *args, ff_index of
     return sum;
 }
 
-#define SUM_INPUT(sum, type) \
-    case type: (sum) = sum_input(type, args, offset, plane, count[0]); break;
+/* Usual tiles of the tuned variant have code for each compact type. */
+#define SUM_INPUT(unused, type)                                       \
+    if (is_usual && FF_TUNED(true, false) && args->in_type == (type)) \
+        return sum_input(type, args, offset, plane, taps);
 
-/* `count` has the size of each axis's chunk. */
-FF_DEVICE void sum_axis_0(const ff_resize_args *args, int plane, const int *count, bool adds) {
+FF_DEVICE planes sum_any_input(bool is_usual, const ff_resize_args *args, ff_index offset,
+                               int plane, int taps) {
+    if (FF_REAL_BITS == 64 || args->in_type == FF_FLOAT32)
+        return sum_input(REAL_TYPE, args, offset, plane, taps);
+    FF_EACH_COMPACT(SUM_INPUT, 0)
+    return is_usual && FF_TUNED(true, false) ? zero_planes(args)
+                                             : sum_input(args->in_type, args, offset, plane, taps);
+}
+
+/* `count` has the size of each axis's chunk. An item is a position of axes 1 and 2, and a channel.
+ */
+FF_DEVICE void sum_axis_0(bool is_usual, const ff_resize_args *args, int plane, const int *count,
+                          bool adds) {
     FF_NO_UNROLL
     for (int item = (int)threadIdx.x; item < count[1] * args->line; item += FF_BLOCK_THREADS) {
         const int y = line_of(args, item), x = item - y * args->line;
         if (x >= count[2] * args->channels) continue;
         const ff_index offset = SHARED(ff_index, args->axis[1].offsets_at)[y] +
                                 SHARED(ff_index, args->axis[2].offsets_at)[x];
-        planes sum;
-        if (FF_REAL_BITS == 64 || args->in_type == FF_FLOAT32) {
-            sum = sum_input(FF_REAL_BITS == 64 ? FF_FLOAT64 : FF_FLOAT32, args, offset, plane,
-                            count[0]);
-        } else {
-            switch (args->in_type) {
-            default: FF_EACH_COMPACT(SUM_INPUT, sum)
-            }
-        }
-        put_in_stage(args, 0, item, adds, sum);
+        put_in_stage(args, 0, item, adds, sum_any_input(is_usual, args, offset, plane, count[0]));
     }
 }
 

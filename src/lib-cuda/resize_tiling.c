@@ -5,8 +5,8 @@
 
 enum {
     MAX_CHANNELS = 16,
-    MAX_PLANES = 8 * FF_RESIZE_PLANES, /* the rows of a tile on axis 0 */
-    MAX_PLANE_TAPS = 512,              /* and their weights */
+    MAX_PLANES = 16 * FF_RESIZE_PLANES, /* the rows of a tile on axis 0 */
+    MAX_PLANE_TAPS = 512,               /* and their weights */
     MAX_ROOM = 1024
 };
 
@@ -17,12 +17,19 @@ static double step_of(const ff_resize_matrix *axis) {
     return map->scale * (double)map->m > 1 ? 1 / map->scale : (double)map->m;
 }
 
-/* The positions of one row. The end rows of a restrict also take what overhangs them. */
+/* The taps that the end rows of a restrict gain from the samples beyond them. */
+static double overhang_of(const ff_resize_axis *map) {
+    const double end = map->shift + map->scale * (double)(map->m - 1);
+    const double beyond = fmax(-map->shift, end - (double)(map->n - 1));
+    return fmin(fmax(2 * beyond - (map->bound != FF_BOUND_DCT1), 0), 2);
+}
+
+/* The positions of one row. */
 static double width_of(const ff_resize_matrix *axis) {
     const ff_resize_axis *map = &axis->map;
     const double taps = (map->order + 1) * (map->antialias ? map->scale : 1);
     if (!axis->transposes) return map->antialias ? floor(taps) + 1 : taps;
-    return fmin(floor((taps + 1) * step_of(axis)) + 1, (double)map->m);
+    return fmin(floor((taps + overhang_of(map)) * step_of(axis)) + 1, (double)map->m);
 }
 
 static void set_rows(ff_resize_matrix *axis, int64_t rows) {
@@ -33,7 +40,6 @@ static void set_rows(ff_resize_matrix *axis, int64_t rows) {
 
 /* One result a thread, in lines of at least a warp. */
 static void fill_block(ff_resize_args *args) {
-    args->inner_tiles = ff_ceil_div(args->inner.size, MAX_CHANNELS);
     args->channels = (int)ff_min(args->inner.size, MAX_CHANNELS);
     const int points = FF_BLOCK_THREADS / args->channels;
     int width = 4;
@@ -88,7 +94,9 @@ static void halve_room(ff_resize_matrix *axis) {
 static void shrink(ff_resize_args *args) {
     ff_resize_matrix *middle = &args->axis[1], *last = &args->axis[2];
     const bool is_long = args->channels * last->room > 4 * FF_WARP_THREADS;
-    if (can_halve(last) && (is_long || !can_halve(middle))) {
+    if (args->channels > MAX_CHANNELS / 2) {
+        args->channels = (args->channels + 1) / 2;
+    } else if (can_halve(last) && (is_long || !can_halve(middle))) {
         halve_rows(last);
     } else if (can_halve(middle) || (args->skips_axis_1 && middle->rows > 1)) {
         halve_rows(middle);
@@ -98,6 +106,7 @@ static void shrink(ff_resize_args *args) {
 }
 
 static void count_tiles(ff_resize_args *args) {
+    args->inner_tiles = ff_ceil_div(args->inner.size, args->channels);
     args->tiles = args->inner_tiles * args->outer[0].size * args->outer[1].size;
     for (int d = 0; d < FF_MAX_DIM; d++) {
         args->axis[d].tiles = ff_ceil_div(args->axis[d].size, args->axis[d].rows);

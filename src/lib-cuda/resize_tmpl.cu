@@ -1,108 +1,114 @@
 /* resize: the kernels. A block fills the tables of a tile, and steps through it along axis 0. */
 #include "resize_stages.h"
 
-FF_DEVICE void store_compact(const ff_resize_args *args, ff_type type, ff_index out, int count,
-                             const planes *sum) {
+/* The first `count` planes, `step` bytes apart. */
+FF_DEVICE void store_as(ff_type type, char *to, int64_t step, int count, planes sum) {
     FF_UNROLL
-    for (int u = 0; u < PLANES; u++)
-        if (u < count)
-            ff_store_element(type, args->out, out + u * (ff_index)args->axis[0].map.out_stride,
-                             (float)PLANE(*sum, u));
+    for (int u = 0; u < PLANES && u < count; u++) {
+        if (u > 0) to += step;
+        FF_HIDE_GLOBAL(to);
+        if (type == REAL_TYPE) {
+            *(ff_real *)to = PLANE(sum, u);
+        } else {
+            ff_store_element(type, to, 0, (float)PLANE(sum, u));
+        }
+    }
 }
 
-#define STORE_COMPACT(sum, type) \
-    case type: store_compact(args, type, out, count, sum); break;
+#define STORE_AS(chosen, type) \
+    if ((chosen) == (type)) store_as(type, to, step, count, sum);
 
-FF_DEVICE void store(const ff_resize_args *args, ff_index out, int count, planes sum) {
+FF_DEVICE_CALLED void store_compact(ff_type type, char *to, int64_t step, int count,
+                                    planes sum){FF_EACH_COMPACT(STORE_AS, type)}
+
+FF_DEVICE void store(const ff_resize_args *args, const tile_place *tile, const thread_place *own,
+                     int plane, planes sum) {
+    const int64_t step = args->axis[0].map.out_stride;
+    const int64_t out = own->out + plane * (ff_index)step;
+    const int count = planes_of(args, tile) - plane;
     if (FF_REAL_BITS == 32 && args->out_type != FF_FLOAT32) {
-        switch (args->out_type) {
-        default: FF_EACH_COMPACT(STORE_COMPACT, &sum)
-        }
+        const int bytes = ff_type_bytes(args->out_type);
+        store_compact(args->out_type, (char *)args->out + out * bytes, step * bytes, count, sum);
         return;
     }
     ff_real *to = (ff_real *)args->out + out;
-    FF_HIDE_GLOBAL(to);
-    const ff_index step = (ff_index)args->axis[0].map.out_stride;
     if (args->mode != FF_MODE_SET) {
         const ff_real sign = args->mode == FF_MODE_ADD ? 1 : -1;
         FF_UNROLL
         for (int u = 0; u < PLANES; u++)
             if (u < count) PLANE(sum, u) = to[u * step] + sign * PLANE(sum, u);
     }
-    FF_UNROLL
-    for (int u = 0; u < PLANES; u++)
-        if (u < count) to[u * step] = PLANE(sum, u);
+    if (count >= PLANES) {
+        store_as(REAL_TYPE, (char *)to, step * (int)sizeof *to, PLANES, sum);
+    } else {
+        store_as(REAL_TYPE, (char *)to, step * (int)sizeof *to, count, sum);
+    }
 }
 
 /* The usual tile, whose tables hold it whole. */
-FF_DEVICE void sum_whole(const ff_resize_args *args, const tile_place *tile, const int *count) {
-    const thread_place own = place_thread(args, tile);
-    const int rows = planes_of(args, tile);
+FF_DEVICE void sum_whole(const ff_resize_args *args, const tile_place *tile,
+                         const thread_place *own, const int *count) {
     FF_NO_UNROLL
-    for (int plane = 0; plane < rows; plane += PLANES) {
-        sum_axis_0(args, plane, count, false);
+    for (int plane = 0; plane < planes_of(args, tile); plane += PLANES) {
+        sum_axis_0(true, args, plane, count, false);
         __syncthreads();
         if (!args->skips_axis_1) {
             sum_axis_1(args, count, false);
             __syncthreads();
         }
-        if (own.exists)
-            store(args, own.out + plane * (ff_index)args->axis[0].map.out_stride, rows - plane,
-                  sum_axis_2(args, &own));
+        if (own->exists) store(args, tile, own, plane, sum_axis_2(args, own));
         if (args->skips_axis_1) __syncthreads();
     }
 }
 
-/* Counts through the chunks of all axes, axis 0 fastest. Each stage is used once it is complete. */
-FF_DEVICE planes sum_chunks(const ff_resize_args *args, const tile_place *tile,
-                            const thread_place *own, int plane) {
-    planes sum = zero_planes(args);
-    ff_index done[FF_MAX_DIM] = {0};
-    for (int stale = 7;;) {
-        int count[FF_MAX_DIM];
-        bool is_last[FF_MAX_DIM];
-        FF_UNROLL
-        for (int d = 0; d < FF_MAX_DIM; d++)
-            count[d] = chunk_after(args, d, done[d], &is_last[d]).count;
-        fill_tables(args, tile, stale, done);
-        sum_axis_0(args, plane, count, done[0] > 0);
-        __syncthreads();
-        if (is_last[0] && !args->skips_axis_1) sum_axis_1(args, count, done[1] > 0);
-        __syncthreads();
-        if (is_last[0] && is_last[1] && own->exists) add_planes(&sum, 1, sum_axis_2(args, own));
-        bool carries = true;
-        stale = 0;
-        FF_UNROLL
-        for (int d = 0; d < FF_MAX_DIM; d++) {
-            if (!carries) continue;
-            stale |= (done[d] > 0 || !is_last[d]) << d;
-            done[d] = is_last[d] ? 0 : done[d] + count[d];
-            carries = is_last[d];
-        }
-        if (carries) return sum;
+/* How far a tile in chunks has come. */
+typedef struct {
+    int plane;
+    ff_index done[FF_MAX_DIM];
+    int stale; /* a bit for each axis whose tables hold another chunk */
+    planes sum;
+} progress;
+
+/* Adds one chunk, and counts on to the next, axis 0 fastest. A stage is used once it is complete.
+ */
+FF_DEVICE void sum_chunk(const ff_resize_args *args, const tile_place *tile,
+                         const thread_place *own, const int *count, const bool *is_last,
+                         progress *at) {
+    sum_axis_0(false, args, at->plane, count, at->done[0] > 0);
+    __syncthreads();
+    if (is_last[0] && !args->skips_axis_1) sum_axis_1(args, count, at->done[1] > 0);
+    __syncthreads();
+    if (is_last[0] && is_last[1] && own->exists) add_planes(&at->sum, 1, sum_axis_2(args, own));
+    at->stale = 0;
+    FF_UNROLL
+    for (int d = 0; d < FF_MAX_DIM; d++) {
+        at->stale |= (at->done[d] > 0 || !is_last[d]) << d;
+        at->done[d] = is_last[d] ? 0 : at->done[d] + count[d];
+        if (!is_last[d]) return;
     }
+    if (own->exists) store(args, tile, own, at->plane, at->sum);
+    at->plane += PLANES;
+    at->sum = zero_planes(args);
 }
 
 FF_DEVICE void resample_tile(const ff_resize_args *args, const tile_place *tile) {
     find_windows(args, tile);
-    const ff_index start[FF_MAX_DIM] = {0};
-    int count[FF_MAX_DIM];
-    bool is_whole[FF_MAX_DIM];
-    FF_UNROLL
-    for (int d = 0; d < FF_MAX_DIM; d++) count[d] = chunk_after(args, d, 0, &is_whole[d]).count;
-    if (is_whole[0] && is_whole[1] && is_whole[2]) {
-        fill_tables(args, tile, 7, start);
-        sum_whole(args, tile, count);
-        return;
-    }
     const thread_place own = place_thread(args, tile);
-    const int rows = planes_of(args, tile);
-    FF_NO_UNROLL
-    for (int plane = 0; plane < rows; plane += PLANES) {
-        const planes sum = sum_chunks(args, tile, &own, plane);
-        if (own.exists)
-            store(args, own.out + plane * (ff_index)args->axis[0].map.out_stride, rows - plane,
-                  sum);
+    progress at = {0, {0}, (1 << FF_MAX_DIM) - 1, zero_planes(args)};
+    while (at.plane < planes_of(args, tile)) {
+        fill_tables(args, tile, at.stale, at.done);
+        int count[FF_MAX_DIM];
+        bool is_last[FF_MAX_DIM], is_whole = true;
+        FF_UNROLL
+        for (int d = 0; d < FF_MAX_DIM; d++) {
+            count[d] = chunk_after(args, d, at.done[d], &is_last[d]).count;
+            is_whole &= is_last[d] && at.done[d] == 0;
+        }
+        if (is_whole) {
+            sum_whole(args, tile, &own, count);
+            return;
+        }
+        sum_chunk(args, tile, &own, count, is_last, &at);
     }
 }
 
@@ -179,21 +185,20 @@ FF_DEVICE void find_totals(const ff_resize_matrix *axis) {
     for (ff_index j = (ff_index)(blockIdx.x * WARPS + threadIdx.x / FF_WARP_THREADS); j < map->m;
          j += (ff_index)(gridDim.x * WARPS)) {
         const ff_resize_window w = ff_resize_window_of(map, map->order, map->bound, j);
-        double total = 0;
-        FF_NO_UNROLL
-        for (ff_index k = w.first + lane; k <= w.last; k += FF_WARP_THREADS)
-            total += ff_resize_weight(map, map->order, &w, k);
+        double total = total_of_taps(map, &w, lane, FF_WARP_THREADS);
         for (int by = FF_WARP_THREADS / 2; by > 0; by /= 2)
             total += __shfl_down_sync(~0U, total, by);
         if (lane == 0) ((ff_real *)axis->totals)[j] = (ff_real)total;
     }
 }
 
-FF_KERNEL(FF_CUDA_NAME(resample), FF_TUNED(4, 2), ff_resize_args, take_tiles(false, args))
+enum { BLOCKS = FF_TUNED(FF_INDEX_BITS == 32 ? 4 : 3, 2) };
+FF_KERNEL(FF_CUDA_NAME(resample), BLOCKS, ff_resize_args, take_tiles(false, args))
 FF_KERNEL(FF_CUDA_NAME(copy), 4, ff_resize_args, take_tiles(true, args))
 FF_KERNEL(FF_CUDA_NAME(total), 4, ff_resize_args, find_totals(&args->axis[blockIdx.y]))
 
-/* Orders and boundaries only fill the tables, so all leaves share their kernels. */
+/* Orders and boundaries matter only while the tables are filled, so all leaves share their kernels.
+ */
 #define ENTRY(name) (ff_kernel) FF_CUDA_NAME(name)
 #define SLOT(ndim, order, bound) {ENTRY(resample), ENTRY(copy), ENTRY(total)},
 const ff_resize_leaf FF_CUDA_NAME(ff_resize_leaves)[] = {FF_RESIZE_LEAVES(SLOT)};
