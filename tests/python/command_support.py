@@ -25,7 +25,7 @@ def command_line(words):
     """From a string, split at spaces, or a list. Runs on FF_TEST_DEVICE, if that is set."""
     words = words.split() if isinstance(words, str) else list(words)
     device = os.environ.get("FF_TEST_DEVICE")
-    if device and words[:1] == ["warp"] and "--device" not in words:
+    if device and words[:1] in (["warp"], ["resize"]) and "--device" not in words:
         words.insert(1, f"--device={device}")
     return [str(COMMAND), *words]
 
@@ -60,6 +60,11 @@ def refuse(words, *phrases, code=1, **options):
 
 def warp(options="", source="in.nii", warning=None):
     succeed(f"warp {source} out.nii {options}", warning)
+    return voxels("out.nii")
+
+
+def resize(options, source="in.nii"):
+    succeed(f"resize {source} out.nii {options}")
     return voxels("out.nii")
 
 

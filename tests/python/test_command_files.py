@@ -243,5 +243,6 @@ def test_info_describes_transforms():
 
 def test_help():
     assert "warp" in succeed("--help")
+    assert "--labels" in succeed("resize --help")
     for words, option in [("warp --help", "--field-kind itk|spm"), ("info -h", "--threads N")]:
         assert option in succeed(words)

@@ -24,7 +24,7 @@ from command_support import (
     succeed,
 )
 
-WARP = "warp in.nii out.nii"
+WARP, RESIZE = "warp in.nii out.nii", "resize in.nii out.nii"
 
 
 @pytest.fixture(autouse=True)
@@ -55,10 +55,39 @@ def an_input_and_an_earlier_output(in_empty_folder):  # noqa: F811
         (f"{WARP} --affine a --affine b", "--affine: may be given only once"),
         (f"{WARP} --like=", "--like: its value is empty"),
         (f"{WARP} --png in.nii", "in.nii: the name must end in .png"),
+        (f"{WARP} --labels --bound dst2", "dst2 would negate labels"),
+        (RESIZE, "exactly one of --voxel-size and --shape"),
+        (f"{RESIZE} --shape 4,4,4 --voxel-size 2", "exactly one of"),
+        (f"{RESIZE} --shape 4", "--shape: got 1 value, but in.nii also has an axis 2"),
+        (f"{RESIZE} --voxel-size 1,2", "--voxel-size: got 2 values"),
+        (f"{RESIZE} --shape 4,4.5,4", "--shape: got '4,4.5,4', expected whole numbers"),
     ],
 )
 def test_wrong_command_line(words, cause):
     refuse(words, cause, code=2)
+
+
+@pytest.mark.parametrize("option", ["--shape", "--voxel-size"])
+@pytest.mark.parametrize(
+    "text", ["0", "4,-4,4", "nan", "4,4,inf", "1e999", "4,,4", "4,4,4,", "4,4,4,4", "4x4x4", "2mm"]
+)
+def test_size_that_is_not_one(option, text):
+    refuse(f"{RESIZE} {option} {text}", f"{option}: got '{text}', expected", code=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--shape 30000,30000,30000", "30000 x 30000 x 30000 voxels need 1.08e+05 GB"),
+        ("--shape 1e14,1e14,1e14", "GB of memory"),
+        ("--shape 1,1,99999999999999999999", "past the limit"),
+        ("--voxel-size 0.0001", "GB of memory"),
+        ("--voxel-size 1e-320", "past the limit"),
+        ("--voxel-size 150", "150 mm is too large: in.nii is only 18 mm long"),
+    ],
+)
+def test_absurd_size(options, cause):
+    refuse(f"{RESIZE} {options}", cause)
 
 
 def test_cuda_where_there_is_none():
@@ -244,11 +273,27 @@ def test_2d_transform_that_does_not_fit():
     refuse(f"{WARP} --affine a.txt", "in.nii: is a slice that stands upright")
 
 
-def test_labels_are_never_blended_or_rounded():
+@pytest.mark.parametrize("words", [WARP, f"{RESIZE} --voxel-size 2"])
+def test_labels_are_never_blended_or_rounded(words):
     save("in.nii", np.full(SHAPE, 614454277, np.int32), intent_code=1002)
-    refuse(f"{WARP} --order 1", "in.nii: holds labels", "blend")
-    refuse(f"{WARP} --dtype float32", "in.nii: holds the value 614454277, which float32")
-    refuse(f"{WARP} --dtype int16", "int16 cannot store")
-    succeed(f"{WARP} --dtype uint32")
-    save("in.nii", np.full(SHAPE, 2**53 + 1, np.int64), intent_code=1002)
-    refuse(WARP, "in.nii: holds values of 2^53 or more")
+    refuse(f"{words} --order 2", "in.nii: holds labels", "blend")
+    refuse(f"{words} --dtype float32", "in.nii: holds the value 614454277, which float32")
+    refuse(f"{words} --dtype int16", "int16 cannot store")
+    succeed(f"{words} --dtype uint32")
+    for large, dtype in [
+        (np.int64(2**53 + 1), "float64"),
+        (np.int64(-(2**60)), "uint64"),
+        (np.uint64(2**63), "int64"),
+    ]:
+        save("in.nii", np.full(SHAPE, large), intent_code=1002)
+        refuse(f"{words} --dtype {dtype}", f"2^53 or more, which {dtype} cannot store")
+
+
+@pytest.mark.parametrize("words", [WARP, f"{RESIZE} --voxel-size 2"])
+@pytest.mark.parametrize("value", [2.5, np.nan, np.inf, 1e30])
+def test_labels_that_are_not_whole(words, value):
+    data = np.ones((*SHAPE, 2), np.float32)
+    data[-1, -1, -1, -1] = value
+    save("in.nii", data)
+    cause = "2^53 or more" if value == 1e30 else f"{value}, but labels must be whole numbers"
+    refuse(f"{words} --labels", "in.nii: holds", cause)

@@ -301,18 +301,17 @@ def test_wide_types_are_not_rounded_through_float32():
     warp("--order 0", warning="float32 cannot store")
 
 
-@pytest.mark.parametrize(
-    ("dtype", "largest"),
-    [("uint8", 255), ("int32", 614454277), ("uint64", 2**53 - 1), ("float32", 1605)],
-)
-def test_labels_keep_their_ids_type_and_intent(dtype, largest):
-    ids = np.array([0, 2, 7, largest], dtype)
-    save("in.nii", ids[(4 * noise()).astype(int)], intent_code=1002)
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16"])
+@pytest.mark.parametrize("options", ["--order 0", "", "--dtype int16", "--dtype int8"])
+def test_compact_types_give_what_their_float_copies_do(dtype, options):
+    limits = np.iinfo(dtype)
+    data = save(
+        "in.nii", (noise() * (limits.max - limits.min) + limits.min).astype(dtype), order=">"
+    )
+    save("copy.nii", data.astype(np.float32))
     sitk.WriteTransform(AFFINE, "a.txt")
-    got = warp("--affine a.txt")
-    assert got.dtype == dtype
-    np.testing.assert_array_equal(got, itk_warp(AFFINE, 0).astype(dtype))
-    assert nib.load("out.nii").header["intent_code"] == 1002
+    options += " --affine a.txt"
+    np.testing.assert_array_equal(warp(options), warp(options, "copy.nii"), strict=True)
 
 
 def test_threads_do_not_change_the_result():

@@ -14,7 +14,7 @@ static void require_cuda(cudaError_t error) {
 #endif
 
 static size_t byte_size(const struct array *array) {
-    return (size_t)array->count * (array->format.wide ? sizeof(double) : sizeof(float));
+    return (size_t)array->count * (size_t)array->format.type->bytes;
 }
 
 struct array array_make(struct format format, const int64_t *shape, int channels) {
@@ -49,10 +49,15 @@ struct array array_channel(const struct array *array, int channel) {
     return view;
 }
 
+static DLDataType dtype_of(const struct voxel_type *type) {
+    DLDataTypeCode integer = type->lowest < 0 ? kDLInt : kDLUInt;
+    return ff_dtype(type->is_integer ? integer : kDLFloat, 8 * type->bytes);
+}
+
 DLTensor array_tensor(struct array *array) {
-    DLTensor tensor = ff_tensor_make(array->on_gpu ? array->on_gpu : array->host,
-                                     array->format.wide ? ff_float64() : ff_float32(),
-                                     array->format.ndim + 1, array->shape);
+    DLTensor tensor =
+        ff_tensor_make(array->on_gpu ? array->on_gpu : array->host, dtype_of(array->format.type),
+                       array->format.ndim + 1, array->shape);
     tensor.strides = array->strides;
     tensor.device = array->format.device;
     return tensor;

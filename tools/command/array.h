@@ -5,14 +5,15 @@
 #include <fastfields/fastfields.h>
 
 #include "scoped.h"
+#include "voxel_type.h"
 
 #define SCOPED_ARRAY SCOPED(array_free)
 
-/* All that the arrays of one computation have in common. */
+/* All that describes an array but its size. */
 struct format {
     DLDevice device;
-    int ndim;  /* spatial axes */
-    bool wide; /* float64, else float32 */
+    int ndim; /* spatial axes */
+    const struct voxel_type *type;
 };
 
 struct array {
@@ -38,12 +39,23 @@ DLTensor array_tensor(struct array *array);
 void array_send(const struct array *array);
 void array_fetch(struct array *array);
 
-static inline double array_get(const struct array *array, int64_t i) {
-    return array->format.wide ? ((const double *)array->host)[i] : ((const float *)array->host)[i];
+static inline void *array_at(const struct array *array, int64_t i) {
+    return (char *)array->host + i * array->format.type->bytes;
 }
 
+static inline double array_get(const struct array *array, int64_t i) {
+    const struct voxel_type *type = array->format.type;
+    if (!type->is_integer)
+        return type->bytes == 8 ? ((const double *)array->host)[i]
+                                : ((const float *)array->host)[i];
+    double value;
+    voxels_decode(type, &value, array_at(array, i), 1);
+    return value;
+}
+
+/* For an array of floats. */
 static inline void array_set(struct array *array, int64_t i, double value) {
-    if (array->format.wide)
+    if (array->format.type->bytes == 8)
         ((double *)array->host)[i] = value;
     else
         ((float *)array->host)[i] = (float)value;

@@ -171,6 +171,10 @@ bool header_has_labels(const struct header *header) {
            header->raw.intent_code == NIFTI_INTENT_NEURONAME;
 }
 
+bool header_is_scaled(const struct header *header) {
+    return header->raw.scl_slope != 1 || header->raw.scl_inter != 0;
+}
+
 int64_t header_data_end(const struct header *header) {
     return header->raw.vox_offset +
            header->volumes * grid_voxels(&header->grid) * header->type->bytes;

@@ -31,6 +31,7 @@ struct header header_make(const struct grid *grid, const struct voxel_type *type
 void header_write(const struct header *header, struct output *output, bool paired);
 
 bool header_has_labels(const struct header *header);
+bool header_is_scaled(const struct header *header);
 
 /* The offset at which the voxels end. */
 int64_t header_data_end(const struct header *header);

@@ -10,6 +10,7 @@ double hole_value(enum hole kind) {
 
 static struct holes find_holes(const struct array *array) {
     struct holes holes = {0};
+    if (array->format.type->is_integer) return holes;
     for (int64_t i = 0; i < array->count; i++) {
         double value = array_get(array, i);
         if (isfinite(value)) continue;

@@ -35,21 +35,70 @@ void reader_close(struct reader *reader) {
     input_close(&reader->voxels);
 }
 
-void reader_read(struct reader *reader, struct array *array) {
+static void read_stored(struct reader *reader, void *stored, int length) {
+    int bytes = reader->header.type->bytes;
+    input_read(&reader->voxels, stored, (size_t)length * (size_t)bytes, "voxels");
+    if (reader->header.swapped && bytes > 1) nifti_swap_Nbytes(length, bytes, stored);
+    reader->voxels_left -= length;
+    if (reader->voxels_left == 0) input_finish(&reader->voxels);
+}
+
+/* A double would round such an id, so it can only pass between the 64-bit types bit for bit. */
+static void copy_large_id(const struct reader *reader, void *to, const int64_t *bits,
+                          const struct voxel_type *written) {
     const struct voxel_type *type = reader->header.type;
-    double slope = reader->header.raw.scl_slope, intercept = reader->header.raw.scl_inter;
-    SCOPED_MEMORY void *stored = allocate_zeros(RUN, (size_t)type->bytes);
+    if (!type->is_integer || header_is_scaled(&reader->header))
+        fail(reader->path, "holds ids of 2^53 or more, which are exact only as unscaled integers");
+    if (!written->is_integer || written->bytes < 8 || (written != type && *bits < 0))
+        fail(reader->path, "holds ids of 2^53 or more, which %s cannot store; see --dtype",
+             written->name);
+    memcpy(to, bits, sizeof *bits);
+}
+
+static void store_ids(const struct reader *reader, struct array *array, int64_t start,
+                      const void *stored, const double *ids, int length,
+                      const struct voxel_type *written) {
+    voxels_encode(array->format.type, array_at(array, start), ids, length);
+    for (int i = 0; i < length; i++) {
+        if (!isfinite(ids[i]) || ids[i] != rint(ids[i]))
+            fail(reader->path, "holds the value %.9g, but labels must be whole numbers", ids[i]);
+        if (fabs(ids[i]) >= 0x1p53)
+            copy_large_id(reader, array_at(array, start + i), (const int64_t *)stored + i, written);
+        else if (!voxel_type_holds(written, ids[i]))
+            fail(reader->path, "holds the value %.17g, which %s cannot store; see --dtype", ids[i],
+                 written->name);
+    }
+}
+
+/* `id_type` is NULL unless the voxels are labels. */
+static void read_runs(struct reader *reader, struct array *array,
+                      const struct voxel_type *id_type) {
+    const struct header *header = &reader->header;
+    const struct voxel_type *type = array->format.type;
+    bool as_stored =
+        type == header->type && !header_is_scaled(header) && (!id_type || id_type == type);
+    SCOPED_MEMORY void *stored = allocate_zeros(RUN, sizeof(int64_t));
     SCOPED_MEMORY double *values = allocate_zeros(RUN, sizeof *values);
     for (int64_t start = 0; start < array->count; start += RUN) {
         int length = run_length(array->count - start);
-        input_read(&reader->voxels, stored, (size_t)length * (size_t)type->bytes, "voxels");
-        if (reader->header.swapped && type->bytes > 1)
-            nifti_swap_Nbytes(length, type->bytes, stored);
-        voxels_decode(type, values, stored, length);
-        for (int i = 0; i < length; i++) array_set(array, start + i, values[i] * slope + intercept);
+        read_stored(reader, as_stored ? array_at(array, start) : stored, length);
+        if (as_stored) continue;
+        voxels_decode(header->type, values, stored, length);
+        for (int i = 0; i < length; i++)
+            values[i] = values[i] * header->raw.scl_slope + header->raw.scl_inter;
+        if (id_type)
+            store_ids(reader, array, start, stored, values, length, id_type);
+        else
+            voxels_encode(type, array_at(array, start), values, length);
     }
-    reader->voxels_left -= array->count;
-    if (reader->voxels_left == 0) input_finish(&reader->voxels);
+}
+
+void reader_read(struct reader *reader, struct array *array) {
+    read_runs(reader, array, NULL);
+}
+
+void reader_read_ids(struct reader *reader, struct array *array, const struct voxel_type *written) {
+    read_runs(reader, array, written);
 }
 
 struct grid read_grid(const char *path, enum xform xform) {
@@ -83,8 +132,12 @@ void writer_write(struct writer *writer, const struct array *array) {
     SCOPED_MEMORY double *values = allocate_zeros(RUN, sizeof *values);
     for (int64_t start = 0; start < array->count; start += RUN) {
         int length = run_length(array->count - start);
-        for (int i = 0; i < length; i++) values[i] = array_get(array, start + i);
-        voxels_encode(writer->type, stored, values, length);
-        output_write(writer->voxels, stored, (size_t)length * bytes);
+        const void *run = array_at(array, start);
+        if (array->format.type != writer->type) {
+            voxels_decode(array->format.type, values, run, length);
+            voxels_encode(writer->type, stored, values, length);
+            run = stored;
+        }
+        output_write(writer->voxels, run, (size_t)length * bytes);
     }
 }

@@ -21,6 +21,10 @@ void reader_close(struct reader *reader);
  * rest of the file. */
 void reader_read(struct reader *reader, struct array *array);
 
+/* The same for labels, into an array of integers. Fails unless every value is a whole number that
+ * `written` stores exactly. */
+void reader_read_ids(struct reader *reader, struct array *array, const struct voxel_type *written);
+
 /* The grid of an image whose voxels are not wanted. A damaged file still fails. */
 struct grid read_grid(const char *path, enum xform xform);
 

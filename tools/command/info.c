@@ -50,7 +50,7 @@ struct range {
 static struct range read_range(struct reader *reader) {
     const struct header *header = &reader->header;
     struct range range = {INFINITY, -INFINITY, 0};
-    struct format format = {{kDLCPU, 0}, 2, true};
+    struct format format = {{kDLCPU, 0}, 2, voxel_type_real(true)};
     SCOPED_ARRAY struct array slice = array_make(format, header->grid.shape, 1);
     while (reader->voxels_left > 0) {
         reader_read(reader, &slice);

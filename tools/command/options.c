@@ -23,7 +23,7 @@ static const struct option_spec *spec_at(const struct subcommand *subcommand, in
 static void print_options(const struct option_spec *specs, int most) {
     for (int i = 0; i < most && specs[i].name; i++) {
         int width = printf("  %s %s", specs[i].name, specs[i].value ? specs[i].value : "");
-        printf("%*s%s\n", 24 - width, "", specs[i].help);
+        printf("%*s%s\n", 27 - width, "", specs[i].help);
     }
 }
 

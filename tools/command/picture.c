@@ -83,7 +83,8 @@ static struct array middle_slice(const struct array *volume, const struct grid *
     int64_t shape[2] = {grid->shape[across], grid->shape[up]};
     int64_t strides[3] = {1, grid->shape[0], grid->shape[0] * grid->shape[1]};
     int64_t start = grid->shape[normal] / 2 * strides[normal];
-    struct array slice = array_make((struct format){volume->format.device, 2, true}, shape, 1);
+    struct array slice =
+        array_make((struct format){volume->format.device, 2, voxel_type_real(true)}, shape, 1);
     for (int64_t j = 0; j < shape[1]; j++)
         for (int64_t i = 0; i < shape[0]; i++)
             array_set(&slice, i + j * shape[0],

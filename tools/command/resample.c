@@ -1,12 +1,13 @@
 #include "resample.h"
 
 #include "holes.h"
+#include "majority.h"
 #include "report.h"
 
 static struct array affine_array(const matrix *map, struct format image) {
     int ndim = image.ndim;
-    struct array affine =
-        array_make((struct format){image.device, 1, true}, (int64_t[]){ndim}, ndim + 1);
+    struct array affine = array_make((struct format){image.device, 1, voxel_type_real(true)},
+                                     (int64_t[]){ndim}, ndim + 1);
     for (int row = 0; row < ndim; row++)
         for (int column = 0; column <= ndim; column++)
             array_set(&affine, row + ndim * column, map->m[row][column < ndim ? column : 3]);
@@ -14,12 +15,18 @@ static struct array affine_array(const matrix *map, struct format image) {
     return affine;
 }
 
-/* There is nothing to interpolate along an axis of one voxel. */
-static int order_along(const struct array *in, int axis, int order) {
-    return in->shape[axis] > 1 ? order : 0;
+/* There is nothing to interpolate along an axis of one voxel, or one that a resize leaves. */
+static int order_along(const struct resampler *resampler, const struct array *in, int axis,
+                       int order) {
+    bool is_left = resampler->resizes && resampler->map.m[axis][axis] == 1;
+    return in->shape[axis] > 1 && !is_left ? order : 0;
 }
 
-/* From the device side of `in` to the host side of `out`. */
+static bool antialiases(const struct resampler *resampler, const struct array *in, int axis) {
+    return resampler->resizes && resampler->map.m[axis][axis] > 1 &&
+           order_along(resampler, in, axis, resampler->order) > 0;
+}
+
 static void pull(const struct resampler *resampler, struct array *out, struct array *in, int order,
                  double fill) {
     SCOPED_ARRAY struct array affine = affine_array(&resampler->map, in->format);
@@ -33,36 +40,70 @@ static void pull(const struct resampler *resampler, struct array *out, struct ar
     ff_sampling sampling = ff_sampling_make(order, resampler->bound);
     sampling.extrapolate = FF_EXTRAPOLATE_VOXELS;
     sampling.fill = fill;
-    for (int d = 0; d < in->format.ndim; d++) sampling.order[d] = order_along(in, d, order);
-    require(ff_pull(resampler->engine->ctx, &target, &field, &at, &sampling));
+    for (int d = 0; d < in->format.ndim; d++)
+        sampling.order[d] = order_along(resampler, in, d, order);
+    require((resampler->labels ? ff_pull_labels : ff_pull)(resampler->engine->ctx, &target, &field,
+                                                           &at, &sampling));
+}
+
+static void resize(const struct resampler *resampler, struct array *out, struct array *in,
+                   int order) {
+    ff_resizing resizing = ff_resizing_make(in->format.ndim, order, resampler->bound);
+    for (int d = 0; d < in->format.ndim; d++) {
+        resizing.order[d] = order_along(resampler, in, d, order);
+        resizing.antialias[d] = antialiases(resampler, in, d);
+        resizing.scale[d] = resampler->map.m[d][d];
+        resizing.shift[d] = resampler->map.m[d][3];
+        /* Where it applies, the anchor is better: its ties are exact. */
+        bool keeps_edges = resizing.scale[d] == (double)in->shape[d] / (double)out->shape[d];
+        resizing.anchor[d] = keeps_edges ? FF_ANCHOR_EDGES : FF_ANCHOR_NONE;
+    }
+    DLTensor target = array_tensor(out), field = array_tensor(in);
+    require(ff_resize(resampler->engine->ctx, &target, &field, &resizing));
+}
+
+/* From the device side of `in` to the host side of `out`. */
+static void sample(const struct resampler *resampler, struct array *out, struct array *in,
+                   int order, double fill) {
+    bool votes = resampler->labels && order > 0;
+    if (resampler->resizes && !votes)
+        resize(resampler, out, in, order);
+    else
+        pull(resampler, out, in, order, fill);
     array_fetch(out);
 }
 
 static void prefilter(const struct resampler *resampler, struct array *in) {
     ff_prefilter filter = ff_prefilter_make(in->format.ndim, resampler->order, resampler->bound);
     for (int d = 0; d < in->format.ndim; d++)
-        filter.order[d] = order_along(in, d, resampler->order);
+        filter.order[d] =
+            antialiases(resampler, in, d) ? 0 : order_along(resampler, in, d, resampler->order);
     DLTensor field = array_tensor(in);
     require(ff_spline_coeff(resampler->engine->ctx, &field, &field, &filter));
 }
 
-/* A hole claims the points less than one voxel from it, as it would under linear interpolation. */
+/* A hole claims the points that it would reach under linear interpolation. */
 static void restore_holes(const struct resampler *resampler, struct array *out,
                           struct array *scratch, const struct holes *holes, enum hole kind) {
     for (int64_t i = 0; i < scratch->count; i++) array_set(scratch, i, holes->kind[i] == kind);
     array_send(scratch);
     SCOPED_ARRAY struct array weight = array_make(out->format, out->shape, 1);
-    pull(resampler, &weight, scratch, 1, 0);
+    sample(resampler, &weight, scratch, 1, 0);
     for (int64_t i = 0; i < out->count; i++)
         if (array_get(&weight, i) != 0) array_set(out, i, array_get(out, i) + hole_value(kind));
 }
 
 void resample(const struct resampler *resampler, struct array *out, struct array *in) {
+    for (int d = 0; resampler->labels && d < in->format.ndim; d++)
+        if (antialiases(resampler, in, d)) {
+            majority_shrink(out, in, &resampler->map);
+            return;
+        }
     SCOPED(holes_free) struct holes holes = {0};
     if (resampler->order > 0) holes = holes_bridge(in);
     array_send(in);
     if (resampler->order > 1) prefilter(resampler, in);
-    pull(resampler, out, in, resampler->order, resampler->outside_value);
+    sample(resampler, out, in, resampler->order, resampler->outside_value);
 
     for (enum hole kind = HOLE_NAN; kind < HOLE_KINDS; kind++)
         if (holes.has[kind]) restore_holes(resampler, out, in, &holes, kind);

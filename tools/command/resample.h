@@ -14,6 +14,10 @@ struct resampler {
     int order;
     ff_bound bound;
     double outside_value;
+    bool labels; /* the voxels are ids, which are voted on */
+    /* The map only scales each axis about its middle. Above order 0, an axis that shrinks is then
+     * antialiased. */
+    bool resizes;
 };
 
 /* From host side to host side, on one channel. `in` is overwritten. */

@@ -21,6 +21,9 @@
 #define NAME(name, code, min, max) #name ", "
 #define LOAD(name, code, min, max) \
     case code: return (double)((const name##_t *)stored)[i];
+/* Unsigned arithmetic wraps, so this is right for negative values too. */
+#define RANK(name, code, min, max) \
+    case code: return (uint64_t)(((const name##_t *)stored)[0]) - (uint64_t)(min);
 /* The maximum is stored as an integer because a double cannot hold the 64-bit ones. */
 #define STORE(name, code, min, max) \
     case code: ((name##_t *)stored)[i] = value < type->highest ? (name##_t)value : (max); break;
@@ -35,6 +38,10 @@ const struct voxel_type *voxel_type_from_code(int code) {
     return NULL;
 }
 
+const struct voxel_type *voxel_type_real(bool wide) {
+    return voxel_type_from_code(wide ? DT_FLOAT64 : DT_FLOAT32);
+}
+
 const struct voxel_type *voxel_type_from_name(const char *name, const char *option) {
     for (int i = 0; i < COUNT_OF(types); i++)
         if (strcmp(types[i].name, name) == 0) return &types[i];
@@ -43,6 +50,10 @@ const struct voxel_type *voxel_type_from_name(const char *name, const char *opti
 
 bool voxel_type_is_wide(const struct voxel_type *type) {
     return type->bytes >= 4 && type->code != DT_FLOAT32;
+}
+
+bool voxel_type_is_compact(const struct voxel_type *type) {
+    return type->code == DT_UINT8 || type->code == DT_INT16 || type->code == DT_UINT16;
 }
 
 static inline double load(const struct voxel_type *type, const void *stored, int i) {
@@ -67,6 +78,13 @@ bool voxel_type_holds(const struct voxel_type *type, double value) {
     if (type->is_integer)
         return value >= type->lowest && value <= type->highest && value == rint(value);
     return type->code == DT_FLOAT64 || isnan(value) || (float)value == value;
+}
+
+uint64_t voxel_rank(const struct voxel_type *type, const void *stored) {
+    switch (type->code) {
+        INTEGER_TYPES(RANK)
+    default: return 0;
+    }
 }
 
 void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count) {

@@ -16,14 +16,23 @@ struct voxel_type {
 /* NULL for a type that is not one real number. */
 const struct voxel_type *voxel_type_from_code(int code);
 
+/* float64 if wide, else float32. */
+const struct voxel_type *voxel_type_real(bool wide);
+
 /* Fails, listing the names, for any other. */
 const struct voxel_type *voxel_type_from_name(const char *name, const char *option);
 
 /* Whether float32 would round some value of the type. */
 bool voxel_type_is_wide(const struct voxel_type *type);
 
+/* Whether the library interpolates this integer type as it is, in float32. */
+bool voxel_type_is_compact(const struct voxel_type *type);
+
 /* Whether storing the value leaves it unchanged. */
 bool voxel_type_holds(const struct voxel_type *type, double value);
+
+/* How far an integer is above the lowest of its type: exact where a double is not. */
+uint64_t voxel_rank(const struct voxel_type *type, const void *stored);
 
 void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count);
 

@@ -45,7 +45,7 @@ static void write_field(const char *path, const struct box *box) {
     struct header header = header_make(&grid, voxel_type_from_code(DT_FLOAT32), 3);
     struct writer writer = writer_open(path, &header);
     SCOPED_ARRAY struct array plane =
-        array_make((struct format){{kDLCPU, 0}, 3, false}, grid.shape, 1);
+        array_make((struct format){{kDLCPU, 0}, 3, voxel_type_real(false)}, grid.shape, 1);
     for (int d = 0; d < 3; d++) {
         for (int64_t i = 0; i < plane.count; i++) {
             double at[3], waves = 0;

@@ -101,7 +101,7 @@ void write_phantom(const char *path) {
     struct header header = header_make(&grid, voxel_type_from_code(DT_UINT8), 1);
     struct writer writer = writer_open(path, &header);
     SCOPED_ARRAY struct array head =
-        array_make((struct format){{kDLCPU, 0}, 3, false}, grid.shape, 1);
+        array_make((struct format){{kDLCPU, 0}, 3, voxel_type_real(false)}, grid.shape, 1);
     for (int64_t i = 0; i < head.count; i++) {
         double at[3];
         grid_position(&grid, i, at);

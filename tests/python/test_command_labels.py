@@ -1,0 +1,120 @@
+"""What `fastfields warp` and `fastfields resize` do with labels."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from numpy.testing import assert_array_equal
+from scipy import ndimage
+
+from command_support import (
+    SHAPE,
+    in_empty_folder,  # noqa: F401
+    itk_warp,
+    noise,
+    patch,
+    resize,
+    save,
+    save_field,
+    save_shift,
+    warp,
+)
+
+IDS = {
+    "uint8": [0, 2, 7, 255],
+    "int8": [-128, -1, 0, 127],
+    "int32": [-5, 0, 614454276, 614454277],
+    "int64": [-(2**63), 0, 2**63 - 2, 2**63 - 1],
+    "uint64": [0, 2**53 + 1, 2**64 - 2, 2**64 - 1],
+    "float32": [-3, 0, 7, 2**31],
+    "float64": [0, 2, 614454277, 2**53 - 1],
+}
+RANKS = (4 * noise()).astype(int)
+
+
+def vote(weigh, ranks=RANKS):
+    """The first rank among those whose masks weigh most."""
+    weights = np.array([weigh(1.0 * (ranks == rank)) for rank in range(ranks.max() + 1)])
+    return np.argmax(weights > weights.max(0) - 1e-9, 0)
+
+
+def shrunk(shape, ranks=RANKS):
+    """Cuts the voxels into pieces that the new ones hold a whole number of, and counts them."""
+
+    def count(mask):
+        for d, m in enumerate(shape):
+            lines = np.moveaxis(mask, d, -1).repeat(m, -1)
+            mask = np.moveaxis(lines.reshape(*lines.shape[:-1], m, -1).sum(-1), -1, d)
+        return mask
+
+    return vote(count, ranks)
+
+
+@pytest.mark.parametrize("dtype", IDS)
+@pytest.mark.parametrize(("option", "intent"), [("--labels", 0), ("", 1002)])
+def test_ids_are_voted_on_and_keep_their_type(dtype, option, intent):
+    ids = np.array(IDS[dtype], dtype)
+    save("in.nii", ids[RANKS], np.eye(4), order=">", intent_code=intent)
+    save_shift("a.txt", (0.25, -0.375, 0.125))
+    shifted = vote(
+        lambda mask: ndimage.shift(mask, (-0.25, 0.375, -0.125), order=1, mode="nearest")
+    )
+    assert_array_equal(warp(f"--affine a.txt {option} --png p.png"), ids[shifted], strict=True)
+    assert nib.load("out.nii").header["intent_code"] == intent
+
+    grown = vote(lambda mask: ndimage.zoom(mask, 2, order=1, mode="nearest", grid_mode=True))
+    assert_array_equal(resize(f"--voxel-size 0.5 {option}"), ids[grown], strict=True)
+    assert_array_equal(resize(f"--shape 4,5,9 {option}"), ids[shrunk((4, 5, 9))], strict=True)
+    nearest = ids[RANKS[::2, ::2, ::2]]
+    assert_array_equal(resize(f"--voxel-size 2 --order 0 {option}"), nearest, strict=True)
+
+
+def test_order_0_matches_itk():
+    save("in.nii", np.int32(IDS["int32"])[RANKS], intent_code=1002)
+    turn = sitk.Euler3DTransform((0, 0, 0), 0.2, -0.1, 0.3, (0.7, -1.2, 0.9))
+    sitk.WriteTransform(turn, "a.txt")
+    assert_array_equal(warp("--affine a.txt --order 0"), itk_warp(turn, 0))
+
+
+def test_a_field_gives_0_outside_and_where_it_is_nan():
+    save("in.nii", np.float32([[2, 7], [7, 40]]), np.eye(4))
+    save_field("u.nii", np.float32([[[0.4, 0.4], [0, 1]], [[np.nan, 0], [0, 0]]]), np.eye(4), 1006)
+    assert_array_equal(warp("--field u.nii --labels"), [[7, 0], [0, 40]])
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "largest"),
+    [("float32", "uint8", 255), ("uint64", "int64", 2**63 - 1), ("int32", "float64", 614454277)],
+)
+def test_dtype_converts_ids_exactly(source, target, largest):
+    data = save("in.nii", np.array([0, 3, largest], source), np.eye(4))
+    assert_array_equal(warp(f"--labels --dtype {target}"), data.astype(target), strict=True)
+
+
+def test_scaled_series_of_ids():
+    data = save("in.nii", np.stack([RANKS, 3 - RANKS], -1).astype(np.int16))
+    patch("in.nii", scl_slope=10, scl_inter=-1)
+    assert_array_equal(warp("--labels"), 10 * data - 1, strict=True)
+
+
+def test_shrinking_hears_the_whole_voxel_and_not_just_its_middle():
+    data = np.full((8, 8, 8), 9, np.uint8)
+    data[1:3, 1:3, 1:3] = 5
+    save("in.nii", data)
+    assert (resize("--shape 2,2,2 --labels") == 9).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 2, 4)])
+def test_shrinking_many_ids(shape):
+    ranks = save("in.nii", (40 * noise()).astype(np.int16))
+    assert_array_equal(resize("--labels --shape {},{},{}".format(*shape)), shrunk(shape, ranks))
+
+
+def test_one_axis_may_grow_while_another_shrinks():
+    save("in.nii", RANKS.astype(np.uint8), np.eye(4))
+
+    def weigh(mask):
+        thirds = mask.reshape(*SHAPE[:2], 3, 3).sum(-1)
+        return ndimage.zoom(thirds, (2, 1, 1), order=1, mode="nearest", grid_mode=True)
+
+    assert_array_equal(resize("--voxel-size 0.5,1,3 --labels"), vote(weigh))

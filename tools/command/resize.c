@@ -1,0 +1,115 @@
+#include "job.h"
+#include "report.h"
+#include "subcommands.h"
+
+enum { VOXEL_SIZE, SHAPE, JOB_OPTIONS };
+
+/* Headers hold lengths in float32, so two that differ by less than this fraction are one. */
+static const double ROUND_OFF = 1e-6;
+
+/* What the command line asks for: millimetres or voxels, for the first `count` axes. */
+struct request {
+    const char *option;
+    bool is_shape;
+    int count;
+    double value[3];
+};
+
+static struct request parse_request(const char *const *option) {
+    if (!option[VOXEL_SIZE] == !option[SHAPE])
+        fail_usage("resize", "expected exactly one of --voxel-size and --shape");
+    bool is_shape = option[SHAPE];
+    struct request request = {is_shape ? "--shape" : "--voxel-size", is_shape, .count = 0};
+    const char *text = is_shape ? option[SHAPE] : option[VOXEL_SIZE];
+    for (const char *next = text; request.count < 3;) {
+        char *end = NULL;
+        double value = request.value[request.count++] = strtod(next, &end);
+        if (!isfinite(value) || value <= 0 || (is_shape && value != rint(value))) break;
+        if (!*end) return request;
+        if (*end != ',') break;
+        next = end + 1;
+    }
+    fail_usage(request.option, "got '%s', expected %s above 0, such as %s", text,
+               is_shape ? "whole numbers" : "millimetres", is_shape ? "96,96,64" : "2 or 1,1,2.5");
+}
+
+/* 0 for an axis that is to stay as it is. */
+static double value_along(const struct request *request, const struct reader *in, int axis) {
+    bool is_single = in->header.grid.shape[axis] == 1;
+    if (request->count == 1 && !request->is_shape) return is_single ? 0 : request->value[0];
+    if (axis >= request->count && !is_single)
+        fail_usage(request->option, "got %d value%s, but %s also has an axis %d", request->count,
+                   request->count == 1 ? "" : "s", in->path, axis + 1);
+    return request->value[axis];
+}
+
+static void check_voxel_size(double size, const struct reader *in) {
+    const struct grid *grid = &in->header.grid;
+    double longest = 0;
+    for (int d = 0; d < 3; d++)
+        longest = fmax(longest, (double)grid->shape[d] * matrix_column_length(grid->to_world, d));
+    if (size > 2 * longest)
+        fail("--voxel-size", "%g mm is too large: %s is only %g mm long", size, in->path, longest);
+}
+
+/* Undoes the header's round-off, which would break ties unevenly, and antialias an axis that keeps
+ * its size. */
+static double snap_scale(double scale, double n, double m) {
+    if (fabs(scale - n / m) < ROUND_OFF * scale) return n / m;
+    double simple = rint(scale * 64) / 64;
+    return fabs(scale - simple) < ROUND_OFF * scale ? simple : scale;
+}
+
+/* Scales an axis of n voxels about its middle, which becomes that of m voxels. */
+static void scale_axis(matrix *map, int axis, double scale, double n, double m) {
+    map->m[axis][axis] = scale;
+    map->m[axis][3] = ((n - 1) - scale * (m - 1)) / 2;
+}
+
+static struct geometry find_geometry(const struct request *request, const struct reader *in) {
+    const struct grid *grid = &in->header.grid;
+    struct grid out = *grid;
+    matrix placed = matrix_identity(), sampled = placed;
+    for (int d = 0; d < 3; d++) {
+        double value = value_along(request, in, d);
+        if (value == 0) continue;
+        double n = (double)grid->shape[d], m = value, scale = n / m;
+        if (!request->is_shape) {
+            check_voxel_size(value, in);
+            scale = value / matrix_column_length(grid->to_world, d);
+            m = fmax(floor(n / scale + 0.5), 1);
+            /* A half goes up, whichever way the header rounded. */
+            if (fabs(n / scale - (m + 0.5)) < fmin(ROUND_OFF * m, 0.01)) m++;
+        }
+        if (m > (double)FF_MAX_ELEMENTS)
+            fail(request->option, "gives %.3g voxels along an axis, past the limit of 2^48", m);
+        out.shape[d] = (int64_t)m;
+        scale_axis(&placed, d, scale, n, m);
+        scale_axis(&sampled, d, snap_scale(scale, n, m), n, m);
+    }
+    out.to_world = matrix_product(grid->to_world, placed);
+    return (struct geometry){3, out, out, sampled, .resizes = true};
+}
+
+static void resize(const struct arguments *arguments) {
+    struct request request = parse_request(arguments->option);
+    SCOPED(job_close) struct job job = job_open(arguments, JOB_OPTIONS);
+    struct geometry geometry = find_geometry(&request, &job.in);
+    job_run(&job, &geometry, NULL);
+}
+
+const struct subcommand resize_subcommand = {
+    .name = "resize",
+    .files = "IN OUT",
+    .fewest_files = 2,
+    .most_files = 2,
+    .summary = "Change the voxel size or the shape of an image, keeping its world position",
+    .options =
+        {
+            [VOXEL_SIZE] = {"--voxel-size", "MM[,MM,MM]",
+                            "exactly this size, with the field of view kept centred"},
+            [SHAPE] = {"--shape", "N,N,N", "or this many voxels, between the same outer edges"},
+            [JOB_OPTIONS] = JOB_OPTION_SPECS,
+        },
+    .run = resize,
+};
