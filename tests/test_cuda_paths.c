@@ -92,6 +92,21 @@ CUDA_TEST(lines_are_filtered_whole_or_in_chunks) {
     }
 }
 
+static void check_typed_kernels(recipe r) {
+    r.op = PULL;
+    r.far_role = FIELD;
+    r.result_bits = UINT8;
+    check_recipe(&r);
+    r.bits = UINT8;
+    r.sampling.order[0] %= 2;
+    for (int d = 1; d < FF_MAX_DIM; d++) r.sampling.order[d] = r.sampling.order[0];
+    const problem p = cook(&r);
+    array *labels = p.array[FIELD], *out = p.array[TO_VALUES];
+    array_fill(labels, 7);
+    EXPECT_OK(ff_pull_labels(target.ctx, &out->tensor, &labels->tensor, &p.at, &p.sampling));
+    expect_values(out, labels->value, 0);
+}
+
 static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
     const shape field = {ndim, {5, 5, 5}}, points = {ndim, {2, 2, 2}};
     const operation ops[] = {PULL, HESS, PULL_BACKWARD, GRAD_BACKWARD};
@@ -111,6 +126,10 @@ static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
         check_recipe(&r);
     }
     check_lines(field, 0, bits, order, FF_BOUND_DCT2, reach);
+    for (int i = 0; bits == 32 && i < LENGTH(sources); i++) {
+        r.source = sources[i];
+        check_typed_kernels(r);
+    }
 }
 
 /* Order 0 copies, unless it antialiases, and then it finds totals too. */

@@ -12,51 +12,98 @@
 FF_INLINE ff_words ff_gather_words(const char *base, const ff_index *offset, int bytes, int width) {
     typedef uint16_t any_short __attribute__((aligned(1), may_alias));
     typedef uint32_t any_word __attribute__((aligned(1), may_alias));
-#define LANE(type, i) *(const type *)(base + (ptrdiff_t)offset[i] * bytes)
-#define STRIP(s, type) \
-    LANE(type, 4 * s), LANE(type, 4 * s + 1), LANE(type, 4 * s + 2), LANE(type, 4 * s + 3)
-    if (width == 4) return (ff_words){FF_EACH_STRIP(STRIP, any_word)};
-    if (width == 1) return (ff_words){FF_EACH_STRIP(STRIP, uint8_t)};
-    const ff_shorts shorts = {FF_EACH_STRIP(STRIP, any_short)};
-    return ff_load_words(&shorts, 2);
-#undef STRIP
-#undef LANE
+    typedef uint32_t strip_words __attribute__((vector_size(16)));
+    ff_shorts shorts = {0};
+    ff_strip strips[FF_STRIPS];
+    /* Lane by lane, since gcc would join the parts of a constructor by a tree of shuffles. */
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) {
+        strip_words words = {0};
+        FF_UNROLL
+        for (int j = 0; j < FF_STRIP; j++) {
+            const char *from = base + (ptrdiff_t)offset[s * FF_STRIP + j] * bytes;
+            if (width == 2) shorts[s * FF_STRIP + j] = *(const any_short *)from;
+            if (width != 2)
+                words[j] = width == 1 ? *(const uint8_t *)from : *(const any_word *)from;
+        }
+        strips[s] = (ff_strip)words;
+    }
+    return width == 2 ? ff_load_words(&shorts, 2) : (ff_words)ff_join_strips(strips);
 }
 
-/* Column e of `sums` becomes the weighted sum over the rows of their element e, for one word. */
-FF_INLINE void ff_sum_words(ff_type type, int width, const ff_tile *tile, const ff_rows *rows,
-                            const char *field, ff_column *sums) {
-    const int bytes = ff_type_bytes(type), elements = width / bytes;
-    const ptrdiff_t count = (ptrdiff_t)rows->planes * rows->lines;
-    const bool has_lines = tile->job->ndim == 3;
+/* Two rows of the windows, and their weights. */
+typedef struct {
+    const char *first[2];
+    const ff_column *weight[2];
+} ff_row_pair;
+
+/* Adds to column e of `sums` the rows' element e, for the one word `at` bytes into them. */
+FF_INLINE void ff_sum_words(ff_type type, int width, const ff_tile *tile, ff_row_pair rows,
+                            ptrdiff_t at, ff_column *sums) {
+    const int bytes = ff_type_bytes(type);
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
-        ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
-        ff_vec sum[4];
+        const ff_index *offset = &tile->offset[v * FF_LANES];
+        const ff_words near = ff_gather_words(rows.first[0] + at, offset, bytes, width);
+        const ff_words far = ff_gather_words(rows.first[1] + at, offset, bytes, width);
+        const ff_vec near_weight = rows.weight[0]->vec[v], far_weight = rows.weight[1]->vec[v];
         FF_UNROLL
-        for (int e = 0; e < elements; e++) sum[e] = ff_splat(-0.0F);
-        for (ptrdiff_t row = 0, a = 0, b = 0; row < count; row++) {
-            ff_vec weight = rows->plane_weight[a].vec[v];
-            if (has_lines) weight *= rows->line_weight[b].vec[v];
-            const ff_words words =
-                ff_gather_words(field + (rows->plane_step[a] + rows->line_step[b]) * bytes,
-                                &tile->offset[v * FF_LANES], bytes, width);
-            FF_UNROLL
-            for (int e = 0; e < elements; e++)
-                sum[e] = ff_madd(ff_decode_words(type, words, e), weight, sum[e]);
-            if (++b == rows->lines) b = 0, a++;
+        for (int e = 0; e < width / bytes; e++) {
+            ff_vec *sum = &sums[at / bytes + e].vec[v];
+            *sum = ff_madd(ff_decode_words(type, far, e), far_weight,
+                           ff_madd(ff_decode_words(type, near, e), near_weight, *sum));
         }
-        FF_UNROLL
-        for (int e = 0; e < elements; e++) sums[e].vec[v] = sum[e];
     }
 }
 
-FF_INLINE void ff_sum_compact_run(ff_type type, const ff_tile *tile, const ff_rows *rows,
-                                  const char *field, int length, ff_column *sums) {
-    const int bytes = ff_type_bytes(type), end = length * bytes;
-    int at = 0;
-    for (; at + 4 <= end; at += 4) ff_sum_words(type, 4, tile, rows, field + at, sums + at / bytes);
-    if (end & 2) ff_sum_words(type, 2, tile, rows, field + at, sums + at / bytes);
-    if (end & 1) ff_sum_words(type, 1, tile, rows, field + end - 1, sums + end - 1);
+FF_INLINE void ff_sum_compact_run(ff_type type, const ff_tile *tile, ff_row_pair rows, int length,
+                                  ff_column *sums) {
+    const int end = length * ff_type_bytes(type);
+    for (int at = 0; at + 4 <= end; at += 4) ff_sum_words(type, 4, tile, rows, at, sums);
+    if (end & 2) ff_sum_words(type, 2, tile, rows, end & -4, sums);
+    if (end & 1) ff_sum_words(type, 1, tile, rows, end - 1, sums);
+}
+
+/* A last row with no partner is taken twice, at half its weight. */
+static void ff_sum_compact_rows(const ff_tile *tile, const ff_rows *rows, const char *field,
+                                int length, ff_column *sums) {
+    const ff_type stored = tile->job->field_type;
+    const ptrdiff_t vectors = tile->vectors;
+    const int count = rows->planes * rows->lines;
+    for (int e = 0; e < length; e++) {
+        FF_UNROLL
+        for (ptrdiff_t v = 0; v < vectors; v++) sums[e].vec[v] = ff_splat(-0.0F);
+    }
+    for (int row = 0; row < count; row += 2) {
+        ff_row_pair pair;
+        ff_column product[2];
+        for (int i = 0; i < 2; i++) {
+            const int taken = (int)ff_min(row + i, count - 1), a = taken / rows->lines,
+                      b = taken % rows->lines;
+            pair.first[i] =
+                field + (rows->plane_step[a] + rows->line_step[b]) * ff_type_bytes(stored);
+            pair.weight[i] = &rows->plane_weight[a];
+            if (tile->job->ndim == 3) {
+                for (ptrdiff_t v = 0; v < vectors; v++)
+                    product[i].vec[v] = pair.weight[i]->vec[v] * rows->line_weight[b].vec[v];
+                pair.weight[i] = &product[i];
+            }
+            if (row + 1 < count) continue;
+            for (ptrdiff_t v = 0; v < vectors; v++)
+                product[i].vec[v] = pair.weight[i]->vec[v] * 0.5F;
+            pair.weight[i] = &product[i];
+        }
+#define SUM(unused, type) \
+    if (stored == (type)) ff_sum_compact_run(type, tile, pair, length, sums);
+        FF_EACH_COMPACT(SUM, ~)
+#undef SUM
+    }
+}
+
+/* All of a block's share of the lookahead, for the loops that have no registers to spare for it. */
+static void ff_prefetch_block(const ff_tile *tile, const void *field) {
+    const int bytes = ff_type_bytes(tile->job->field_type);
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++)
+        ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
 }
 
 /* ff_read_windows for a compact field, at any order. */
@@ -71,75 +118,110 @@ static void ff_read_compact_windows(const ff_tile *tile, const ff_term *term) {
         for (int run = 0; run < row.runs; run++) {
             const char *start = (const char *)term->field + ff_run_offset(leaf, tile, first, run) *
                                                                 ff_type_bytes(job->field_type);
-#define SUM(unused, type)          \
-    if (job->field_type == (type)) \
-        ff_sum_compact_run(type, tile, &rows, start, row.length, sums + run * row.length);
-            FF_EACH_COMPACT(SUM, ~)
-#undef SUM
+            if (run == 0) ff_prefetch_block(tile, start);
+            ff_sum_compact_rows(tile, &rows, start, row.length, sums + run * row.length);
         }
-        ff_weigh_rows(leaf, tile, term, row, sums, &term->values[first * term->pitch]);
+        ff_column *values = &term->values[first * term->pitch];
+        if (row.taps == 2) ff_weigh_rows(FF_LEAF(leaf.ndim, 1, ANY), tile, term, row, sums, values);
+        if (row.taps != 2) ff_weigh_rows(leaf, tile, term, row, sums, values);
     }
 }
 
-/* One row of points, from the low `width` bytes of each word to places `pitch` bytes apart. */
-FF_INLINE void ff_store_word_row(char *to, ptrdiff_t pitch, int width, const ff_real *words,
-                                 ptrdiff_t count) {
+/* Stores the first `width` bytes of each of `count` records, to places `pitch` bytes apart. */
+FF_INLINE void ff_store_records(char *to, ptrdiff_t pitch, int width, const char *from,
+                                ptrdiff_t count) {
+    const int size = width > 4 ? 8 : 4;
     ptrdiff_t i = 0;
-    if (pitch == width && width != 3)
-        for (; i + FF_LANES <= count; i += FF_LANES)
-            ff_store_words(to + i * width, width, (ff_words)ff_load(words + i));
-    /* The next point overwrites the byte too many. */
-    if (pitch == 3 && width == 3)
-        for (; i + 1 < count; i++) memcpy(to + 3 * i, words + i, 4);
-    for (; i < count; i++) memcpy(to + i * pitch, words + i, width);
+    if (pitch == width && (width & (width - 1)) == 0) {
+        for (; i + FF_VECTOR_BYTES / size <= count; i += FF_VECTOR_BYTES / size)
+            ff_store_words(to + i * width, (int)ff_min(width, 4),
+                           ff_load_words(from + i * size, 4));
+    } else if (pitch == width) { /* the next point overwrites the bytes too many */
+        FF_UNROLL
+        for (; i < count - 1; i++) memcpy(to + i * width, from + i * size, size);
+    }
+    for (; i < count; i++) memcpy(to + i * pitch, from + i * size, width);
 }
 
-/* Writes a column of words to `values`, `offset` bytes after each point's first element. */
+/* Writes `width` bytes of each point to `values`, `offset` bytes after its first element. They are
+ * in one column of words, or in two. */
 static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width,
                            const ff_column *words) {
     const ff_view *view = &tile->job->values;
     const ptrdiff_t bytes = ff_type_bytes(tile->job->values_type), pitch = view->axis[2] * bytes;
-    const ptrdiff_t length = tile->block->length, slots = ff_row_slots(tile->block);
+    const ptrdiff_t length = tile->block->length,
+                    row_bytes = ff_row_slots(tile->block) * (width > 4 ? 8 : 4);
+    ff_real joined[2 * FF_BLOCK_POINTS];
+    if (width > 4) ff_store_packed(joined, 2, tile->vectors, words, 0);
+    const char *from = (const char *)(width > 4 ? joined : words->at);
+    char *to = (char *)tile->values + offset;
     for (ptrdiff_t row = 0; row < tile->block->rows; row++) {
-        char *to = (char *)tile->values + (offset + row * view->axis[1] * bytes);
-        if (width == 1) ff_store_word_row(to, pitch, 1, &words->at[row * slots], length);
-        if (width == 2) ff_store_word_row(to, pitch, 2, &words->at[row * slots], length);
-        if (width == 3) ff_store_word_row(to, pitch, 3, &words->at[row * slots], length);
-        if (width == 4) ff_store_word_row(to, pitch, 4, &words->at[row * slots], length);
+#define STORE(WIDTH)                                                                             \
+    if (width == (WIDTH))                                                                        \
+        ff_store_records(to + row * view->axis[1] * bytes, pitch, WIDTH, from + row * row_bytes, \
+                         length);
+        STORE(1) STORE(2) STORE(3) STORE(4) STORE(6) STORE(8)
+#undef STORE
     }
 }
 
-FF_INLINE void ff_encode_column(ff_type type, ptrdiff_t vectors, ff_column *column) {
+/* Encodes a column into the bytes of `words` that start at `place`, keeping those before. */
+FF_INLINE void ff_encode_column(ff_type type, ptrdiff_t vectors, const ff_column *column, int place,
+                                ff_column *words) {
+    const uint32_t kept = (1U << 8 * place) - 1;
     for (ptrdiff_t v = 0; v < vectors; v++)
-        column->vec[v] = (ff_vec)ff_encode_words(type, column->vec[v]);
+        words->vec[v] = (ff_vec)(((ff_words)words->vec[v] & kept) |
+                                 ff_encode_words(type, column->vec[v]) << 8 * place);
 }
 
-/* Writes channels to compact `values`, adjacent ones a word at a time. It overwrites the columns.
- */
+/* Writes up to four channels to compact `values`, together if they are adjacent. It overwrites the
+ * columns. */
 static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_column *columns) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->values_type),
-              together = job->values.channel == 1 ? 4 / bytes : 1;
-    for (int c = 0; c < channels.count; c++) {
-#define ENCODE(unused, type) \
-    if (job->values_type == (type)) ff_encode_column(type, tile->vectors, &columns[c]);
-        FF_EACH_COMPACT(ENCODE, ~)
+              together = job->values.channel == 1 ? channels.count : 1;
+    for (int first = 0; first < channels.count; first += together) {
+        for (int c = 0; c < together; c++) {
+#define ENCODE(unused, type)                                                     \
+    if (job->values_type == (type))                                              \
+        ff_encode_column(type, tile->vectors, &columns[first + c], c *bytes % 4, \
+                         &columns[first + c * bytes / 4]);
+            FF_EACH_COMPACT(ENCODE, ~)
 #undef ENCODE
-        const int place = c & (together - 1), shift = 8 * bytes * place;
-        ff_column *joined = &columns[c - place];
-        for (int v = 0; place > 0 && v < tile->vectors; v++)
-            joined->vec[v] = (ff_vec)(((ff_words)joined->vec[v] & ((1U << shift) - 1)) |
-                                      (ff_words)columns[c].vec[v] << shift);
-        if (place + 1 == together || c + 1 == channels.count)
-            ff_write_words(tile, (channels.first + c - place) * job->values.channel * bytes,
-                           (place + 1) * bytes, joined);
+        }
+        ff_write_words(tile, (channels.first + first) * job->values.channel * bytes,
+                       together * bytes, &columns[first]);
     }
+}
+
+/* The same for one channel whose rows are whole vectors of adjacent elements. */
+FF_INLINE void ff_store_compact_rows(ff_type type, const ff_tile *tile, ptrdiff_t channel,
+                                     const ff_vec *from) {
+    const ff_view *view = &tile->job->values;
+    const ptrdiff_t bytes = ff_type_bytes(type), ahead = tile->block->ahead->values[0];
+    const ptrdiff_t rows = tile->block->rows, length = tile->block->length * bytes,
+                    down = view->axis[1] * bytes;
+    char *first = (char *)tile->values + channel * view->channel * bytes;
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        for (char *to = first + row * down, *end = to + length; to < end; to += FF_LANES * bytes) {
+            ff_prefetch(to, ahead);
+            ff_store_compact(type, to, *from++);
+        }
+    }
+}
+
+static void ff_write_compact_rows(const ff_tile *tile, ptrdiff_t channel, const ff_column *column) {
+#define STORE(unused, type) \
+    if (tile->job->values_type == (type)) ff_store_compact_rows(type, tile, channel, column->vec);
+    FF_EACH_COMPACT(STORE, ~)
+#undef STORE
 }
 
 #else
 
 /* A float64 job never gets to these. */
 #define ff_read_compact_windows(tile, term) __builtin_unreachable()
+#define ff_write_compact_rows(tile, channel, column) __builtin_unreachable()
 #define ff_write_compact(tile, channels, columns) __builtin_unreachable()
 
 #endif

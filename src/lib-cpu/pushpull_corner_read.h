@@ -91,11 +91,15 @@ static ff_vec ff_pull_compact_run(const ff_pushpull_job *job, const ff_corner_ro
 #define ff_pull_compact_run(...) (__builtin_unreachable(), ff_splat(0))
 #endif
 
-static void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
+FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
     const ff_view *view = &tile->job->values;
+    ff_fill_slots(column, 1, tile->dropped, (ff_real)tile->job->fill);
+    if (tile->job->values_type != FF_REAL && view->axis[2] == 1 && !tile->padding) {
+        ff_write_compact_rows(tile, channel, column);
+        return;
+    }
     for (ptrdiff_t v = 0; channel == 0 && v < tile->vectors; v++)
         ff_prefetch_lines(tile->values, tile->block->ahead->values, v);
-    ff_fill_slots(column, 1, tile->dropped, (ff_real)tile->job->fill);
     if (tile->job->values_type == FF_REAL) {
         ff_write_columns(tile->block,
                          (ff_selection){view, (ff_index)(channel * view->channel), 0, 1}, column,

@@ -14,43 +14,77 @@ typedef struct {
 } ff_ballot;
 
 /* Reads `count` adjacent labels of each window, 1 or 2, to as many voters. */
-FF_INLINE void ff_read_labels(int bytes, int count, const ff_tile *tile, const char *field,
-                              ff_column (*label)[2]) {
-    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
-        if (field == tile->field) ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
-        ff_index offset[FF_LANES];
-        ff_vec x[FF_STRIP];
-        const ff_index *at = &tile->offset[v * FF_LANES];
-        if (bytes == 8) {
-            for (int i = 0; i < FF_LANES; i++) offset[i] = 2 * at[i];
-            ff_load_across((const ff_real *)field, offset, 2 * count, x);
-        } else if (bytes == 4) {
-            ff_load_across((const ff_real *)field, at, count, x);
-        } else {
-            const ff_words words = ff_gather_words(field, at, bytes, bytes * count);
-            x[0] = (ff_vec)(words & ((1U << 8 * bytes) - 1));
-            x[1] = (ff_vec)(words >> 8 * bytes);
-        }
+FF_INLINE void ff_read_labels(int bytes, int count, const char *field, const ff_index *offset,
+                              ptrdiff_t v, ff_column (*label)[2]) {
+    ff_vec x[FF_STRIP];
+    if (bytes == 8) {
         FF_UNROLL
-        for (int e = 0; e < count * (1 + bytes / 8); e++)
-            label[bytes == 8 ? e / 2 : e][bytes == 8 ? e % 2 : 0].vec[v] = x[e];
+        for (int j = 0; j < FF_STRIP; j++) {
+            const ff_real *from[FF_STRIPS];
+            FF_UNROLL
+            for (int s = 0; s < FF_STRIPS; s++)
+                from[s] = (const ff_real *)field + 2 * (ptrdiff_t)offset[s * FF_STRIP + j];
+            x[j] = ff_load_strips(from, 0, 2 * count);
+        }
+        ff_transpose(x);
+    } else if (bytes == 4) {
+        ff_load_across((const ff_real *)field, offset, count, x);
+    } else {
+        const ff_words words = ff_gather_words(field, offset, bytes, bytes * count);
+        x[0] = (ff_vec)(words & ((1U << 8 * bytes) - 1));
+        x[1] = (ff_vec)(words >> 8 * bytes);
+    }
+    FF_UNROLL
+    for (int e = 0; e < count; e++) {
+        label[e][0].vec[v] = x[bytes == 8 ? 2 * e : e];
+        if (bytes == 8) label[e][1].vec[v] = x[2 * e + 1];
     }
 }
 
+/* Reads one voter, or a square of four whose rows are `down` bytes apart. */
+FF_INLINE void ff_read_voters(int bytes, int count, const ff_tile *tile, const char *field,
+                              ptrdiff_t down, ff_column (*label)[2]) {
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        ff_index offset[FF_LANES];
+        FF_UNROLL_FULLY
+        for (int i = 0; i < FF_LANES; i++) offset[i] = tile->offset[v * FF_LANES + i];
+        ff_read_labels(bytes, count == 1 ? 1 : 2, field, offset, v, label);
+        if (count == 4) ff_read_labels(bytes, 2, field + down, offset, v, label + 2);
+    }
+}
+
+static ptrdiff_t ff_voter_offset(const ff_tile *tile, int voter) {
+    const ff_field_axis *axis = tile->job->axis;
+    ptrdiff_t offset = 0;
+    for (int d = tile->job->ndim - 1; d >= 0; voter >>= axis[d--].order)
+        offset += tile->step[d][voter & axis[d].order];
+    return offset;
+}
+
 static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot *ballot) {
-    const ff_pushpull_job *job = tile->job;
-    const int bytes = ff_type_bytes(job->field_type), last = job->ndim - 1;
-    const int count = job->axis[last].order == 1 && tile->step[last][1] == 1 ? 2 : 1;
+    const int bytes = ff_type_bytes(tile->job->field_type);
+    const int count = ballot->voters >= 4 && ff_voter_offset(tile, 1) == 1 ? 4 : 1;
+    const ptrdiff_t down = count == 4 ? ff_voter_offset(tile, 2) * bytes : 0;
+    ff_prefetch_block(tile, field);
     for (int voter = 0; voter < ballot->voters; voter += count) {
-        ptrdiff_t offset = 0;
-        for (int d = last, rest = voter; d >= 0; rest >>= job->axis[d--].order)
-            offset += tile->step[d][rest & job->axis[d].order];
+        const char *first = field + ff_voter_offset(tile, voter) * bytes;
 #define READ(BYTES, COUNT)                    \
     if (bytes == (BYTES) && count == (COUNT)) \
-        ff_read_labels(BYTES, COUNT, tile, field + offset * (BYTES), &ballot->label[voter]);
-        READ(1, 1) READ(1, 2) READ(2, 1) READ(2, 2) READ(4, 1) READ(4, 2) READ(8, 1) READ(8, 2)
+        ff_read_voters(BYTES, COUNT, tile, first, down, &ballot->label[voter]);
+        READ(1, 1) READ(1, 4) READ(2, 1) READ(2, 4) READ(4, 1) READ(4, 4) READ(8, 1) READ(8, 4)
 #undef READ
     }
+}
+
+/* Most 64-bit labels fit in their low word. */
+static bool ff_uses_high_words(const ff_tile *tile, const ff_ballot *ballot) {
+    ff_mask any = {0};
+    for (int voter = 0; voter < ballot->voters; voter++) {
+        FF_UNROLL
+        for (ptrdiff_t v = 0; v < tile->vectors; v++)
+            any |= (ff_mask)ballot->label[voter][1].vec[v];
+    }
+    return !ff_all(any == 0);
 }
 
 typedef struct {
@@ -141,27 +175,25 @@ FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, ff_ballot *b
 /* Does the job for a tile that has its windows. */
 static void ff_pull_tile_labels(const ff_tile *tile) {
     const ff_pushpull_job *job = tile->job;
-    const int bytes = ff_type_bytes(job->field_type), words = bytes == 8 ? 2 : 1;
+    const int bytes = ff_type_bytes(job->field_type);
+    const uint32_t fill[2] = {(uint32_t)job->fill_label, (uint32_t)(job->fill_label >> 32)};
     ff_ballot ballot;
     ballot.voters = 1;
     for (int d = 0; d < job->ndim; d++) ballot.voters <<= job->axis[d].order;
     for (ptrdiff_t c = 0; c < job->channels; c++) {
-        ff_collect_labels(tile, (const char *)tile->field + c * job->field.channel * bytes,
-                          &ballot);
+        ff_collect_labels(tile, tile->field + c * job->field.channel * bytes, &ballot);
+        const int words = bytes == 8 && ff_uses_high_words(tile, &ballot) ? 2 : 1;
 #define ELECT(VOTERS, WORDS) \
     if (ballot.voters == (VOTERS) && words == (WORDS)) ff_elect(VOTERS, WORDS, tile, &ballot);
         ELECT(1, 1)
-        ELECT(2, 1)
-        ELECT(4, 1)
-        ELECT(8, 1) ELECT(1, 2) ELECT(2, 2) ELECT(4, 2) ELECT(8, 2)
+        ELECT(2, 1) ELECT(4, 1) ELECT(8, 1) ELECT(1, 2) ELECT(2, 2) ELECT(4, 2) ELECT(8, 2)
 #undef ELECT
-            for (int w = 0; w < words; w++) {
-            const uint32_t fill = (uint32_t)(job->fill_label >> 32 * w);
-            for (ff_slots slots = tile->dropped; slots;)
-                memcpy(&ballot.label[0][w].at[ff_take_slot(&slots)], &fill, sizeof fill);
-            ff_write_words(tile, c * job->values.channel * bytes + 4 * w, bytes / words,
-                           &ballot.label[0][w]);
+            for (ff_slots slots = tile->dropped; slots;) {
+            const int slot = ff_take_slot(&slots);
+            for (int w = 0; w < 2; w++)
+                memcpy(&ballot.label[0][w].at[slot], &fill[w], sizeof fill[w]);
         }
+        ff_write_words(tile, c * job->values.channel * bytes, bytes, ballot.label[0]);
     }
     for (ff_slots odd = tile->odd; odd;)
         FF_LABEL_POINT(job, &tile->affine, ff_slot_point(tile, ff_take_slot(&odd)));
