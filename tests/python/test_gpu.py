@@ -197,3 +197,26 @@ def test_grid_sample_under_autocast(grid_type):
     with gpu.module.autocast("cuda"):
         expected = gpu.module.nn.functional.grid_sample(image, grid, align_corners=False)
         gpu.module.testing.assert_close(grid_sample(image, grid), expected, rtol=0, atol=0.05)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "bilinear"])
+def test_interpolate_matches_pytorch(mode):
+    gpu = on_a_gpu(Torch)
+    from fastfields.torch import interpolate
+
+    image = gpu.upload(FIELD[None, None, :26, :2]).requires_grad_()
+    functions = interpolate, gpu.module.nn.functional.interpolate
+    results = [function(image, (22, 41), mode=mode) for function in functions]
+    gpu.module.testing.assert_close(*results)
+    if mode == "bilinear":
+        gradients = [gpu.module.autograd.grad(result.sum(), image) for result in results]
+        gpu.module.testing.assert_close(*gradients, rtol=1e-5, atol=0)
+
+
+@pytest.mark.parametrize("order", [0, 3])
+def test_zoom_matches_numpy(order):
+    gpu = on_a_gpu(CuPy)
+    from fastfields.ndimage import zoom
+
+    options = {"zoom": (1.5, 0.7), "order": order, "mode": "grid-constant", "cval": 2}
+    assert_as_on_the_cpu(gpu, [zoom(gpu.upload(FIELD), **options)], [zoom(FIELD, **options)])

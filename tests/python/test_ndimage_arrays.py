@@ -21,6 +21,7 @@ CALLS = {
     "affine_transform": ([[0.913, 0.2171], [-0.3019, 1.0771]], 0.4321),
     "shift": (1.3217,),
     "rotate": (17, (1, 0), False),
+    "zoom": (1.01,),
     "spline_filter": (),
     "spline_filter1d": (),
 }
@@ -49,10 +50,22 @@ def test_halves_round_away_from_zero_and_extremes_saturate(dtype):
     assert extremes.tolist() == [limits.min] * 2 + [limits.max] * 2
 
 
+@pytest.mark.parametrize("dtype", ["i8", "u8", ">i8"])
+def test_order_0_copies_64_bit_labels(dtype):
+    small = IMAGE.astype(dtype)
+    large = (small + 2**62).astype(dtype)
+    for name, arguments in [("map_coordinates", (POINTS,)), ("rotate", (17,)), ("zoom", (1.7,))]:
+        ours = getattr(ndimage, name)(large, *arguments, order=0, mode="nearest")
+        theirs = getattr(scipy_ndimage, name)(small, *arguments, order=0, mode="nearest")
+        assert_array_equal(ours - 2**62, theirs)
+    assert ndimage.map_coordinates(large, [[np.nan], [1]], order=0, cval=7) == 7
+
+
 @pytest.mark.parametrize("layout", "CF")
 def test_a_colour_picture_is_scipys(layout):
     picture = np.random.default_rng(2).integers(0, 256, (120, 110, 3)).astype("u1", layout)
     assert_array_equal(*both("rotate", picture, 17), strict=True)
+    assert_array_equal(*both("zoom", picture, (1.3, 0.7, 1), mode="mirror"), strict=True)
 
 
 def test_masks():
@@ -123,7 +136,10 @@ def test_the_output_may_overlap_the_coordinates():
 def test_no_grid_is_copied_or_built():
     image, output = np.ones((2, 400, 400), np.float32)
     points = np.indices(image.shape, np.float32)
+    labels, moved = np.ones((2, *image.shape), np.int64)
     tracemalloc.start()
+    ndimage.shift(labels, 0.7, moved, order=0)
+    ndimage.zoom(image[::2, ::2], 2, output, order=1)
     ndimage.map_coordinates(image, points, output, order=1)
     ndimage.affine_transform(image, [0.5, 2], 1, output=output, order=1)
     ndimage.shift(image, 0.5, output, order=1)
@@ -178,6 +194,10 @@ def test_scipy_is_not_imported():
         ("rotate", {"axes": (0, 2)}, ValueError, "axes is 2, expected -2 to 1"),
         ("rotate", {"axes": 0}, ValueError, "expected two axes"),
         ("rotate", {"angle": [1, 2]}, ValueError, "expected one number"),
+        ("zoom", {"input": np.ones((2,) * 4)}, ValueError, "interpolates 4 axes"),
+        ("zoom", {"input": 1.0}, ValueError, "expected at least 1 axis"),
+        ("zoom", {"zoom": -1}, ValueError, "zoom is -1, expected sizes from 0"),
+        ("zoom", {"zoom": (1, 2, 3)}, ValueError, "expected one value, or 2"),
         ("spline_filter", {"order": 1}, ValueError, "order is 1, expected 2 to 7"),
         ("spline_filter1d", {"axis": 2}, ValueError, "axis is 2, expected -2 to 1"),
     ],
@@ -188,6 +208,7 @@ def test_bad_arguments_name_the_cause(name, change, error, message):
         "map_coordinates": {"coordinates": POINTS},
         "affine_transform": {"matrix": np.eye(2)},
         "rotate": {"angle": 10},
+        "zoom": {"zoom": 2},
     }
     with pytest.raises(error, match=message):
         getattr(ndimage, name)(**{"input": IMAGE, **required.get(name, {}), **change})

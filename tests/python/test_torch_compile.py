@@ -6,7 +6,7 @@ import sys
 import fastfields as ff
 import pytest
 import torch
-from fastfields.torch import grid_sample
+from fastfields.torch import grid_sample, interpolate
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -35,6 +35,8 @@ def everything(field, grid, affine):
         ff.resize(field, grid.shape[1:3], order=3, antialias=True, channel_axis=1),
         ff.restrict(field, (3, 4), order=2, scale=(0.5, None), shift=(0.25, None)),
         grid_sample(field, grid, padding_mode="border", order=3),
+        interpolate(field, grid.shape[1:3]),
+        interpolate(field, scale_factor=1.7, mode="bilinear"),
     )
 
 

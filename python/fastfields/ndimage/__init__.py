@@ -6,6 +6,7 @@ docs/ndimage.md lists the differences.
 
 from ._filters import spline_filter, spline_filter1d
 from ._transforms import affine_transform, map_coordinates, rotate, shift
+from ._zoom import zoom
 
 __all__ = [
     "affine_transform",
@@ -14,4 +15,5 @@ __all__ = [
     "shift",
     "spline_filter",
     "spline_filter1d",
+    "zoom",
 ]

@@ -49,6 +49,13 @@ def read_parameters(name: str, value: Arrays) -> Array:
     return array
 
 
+def read_per_axis(name: str, value: Arrays, ndim: int) -> Array:
+    array = read_parameters(name, value)
+    if array.shape not in ((), (ndim,)):
+        raise ValueError(f"{name}: shape is {array.shape}, expected one value, or {ndim}")
+    return array
+
+
 def names_type(output: object) -> bool:
     return output is None or isinstance(output, (type, np.dtype, str))
 
@@ -125,3 +132,10 @@ def store_rounded(output: Array, values: Array) -> None:
             target[...] = block.clip(low, high, out=block)
             if beyond is not None:
                 target[beyond] = limits.max
+
+
+def rounded(value: float, dtype: Any) -> float:
+    """What `store_rounded` makes of one number, with NaN as 0."""
+    stored = np.empty(1, dtype)
+    store_rounded(stored, np.nan_to_num(np.array([value])))
+    return int(stored[0])

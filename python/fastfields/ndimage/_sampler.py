@@ -1,4 +1,4 @@
-"""Interpolation as SciPy does it, by way of `pull`."""
+"""Interpolation as SciPy does it, by way of `pull` and `resize`."""
 
 import numbers
 from typing import Any, NamedTuple
@@ -8,8 +8,9 @@ import numpy as np
 from .._library import Array
 from .._options import MAX_ORDER, integer_in
 from .._pull import pull
+from .._resize import resize
 from .._splinc import spline_coeff
-from ._arrays import cast, memory_order, namespace, overlap, store_rounded, working_type
+from ._arrays import cast, memory_order, namespace, overlap, rounded, store_rounded, working_type
 from ._modes import read_mode
 
 PREFILTER_PADDING = 12  # SciPy's, on which its results depend
@@ -22,6 +23,9 @@ class Points(NamedTuple):
     grid: Array | None = None
     displacement: Array | None = None
     affine: Array | None = None  # (ndim, point axes + 1), on the host
+    # Given for a diagonal affine that `resize` is to sample, with no regard to `extrapolate`: how
+    # many points at both ends of each axis take cval.
+    dropped: tuple[int, ...] | None = None
 
     def moved(self, by: int) -> "Points":
         affine = np.eye(self.ndim, self.ndim + 1) if self.affine is None else self.affine.copy()
@@ -39,6 +43,13 @@ def _fill_border(array: Array, ndim: int, width: int, value: float | None) -> No
         layers = array.swapaxes(0, axis)
         layers[:width] = layers[width] if value is None else value
         layers[-width:] = layers[-width - 1] if value is None else value
+
+
+def _fill_ends(array: Array, widths: tuple[int, ...], value: float) -> None:
+    for axis, width in enumerate(widths, -len(widths)):
+        if width:
+            layers = array.swapaxes(0, axis)
+            layers[:width] = layers[-width:] = value
 
 
 def _squared(field: Array, output: Array, at: Points) -> tuple[Array, Array, Array]:
@@ -83,27 +94,19 @@ class Sampler:
 
     def _sample_real(self, input: Array, at: Points, output: Array, cval: float) -> None:
         xp, dtype = namespace(input), working_type(input, output)
-        is_float = output.dtype.kind == "f"
-        # Values that are only copied need no rounding, and short ones fit in float32.
-        copies = (
-            self.order == 0
-            and not is_float
-            and input.dtype == output.dtype
-            and input.itemsize <= 4
-            and cast(cval, output.dtype) == cval
-        )
-        if copies and input.itemsize <= 2:
-            dtype = np.float32
-        values = output if is_float else xp.empty_like(output, dtype)
+        # Integers that are only copied need no rounding, and so no floats.
+        same_type = (input.dtype.kind, input.itemsize) == (output.dtype.kind, output.itemsize)
+        is_direct = output.dtype.kind == "f" or (self.order == 0 and same_type)
+        values = output if is_direct else xp.empty_like(output, dtype)
+        if values.dtype.kind != "f":
+            cval = rounded(cval, values.dtype)
         if input.size:
             self._interpolate(input, at, values, cval, dtype)
         else:
             values[...] = cval
         if at.grid is not None and xp is np:
             self._fill_lost_points(at.grid, values, cval)
-        if copies:
-            output[...] = values
-        elif not is_float:
+        if not is_direct:
             store_rounded(output, values)
 
     def _interpolate(
@@ -124,6 +127,21 @@ class Sampler:
             samples = _inner(field, at.ndim, rim)
             spline_coeff(samples, self.order, filter_bound, ndim=at.ndim, out=samples)
 
+        bound, prefilter = "replicate" if rim else bound, self.prefilter and not padding
+        if at.affine is not None and at.dropped is not None:
+            resize(
+                field,
+                values.shape[-at.ndim :],
+                order=self.order,
+                bound=bound,
+                scale=at.affine.diagonal().tolist(),
+                shift=at.affine[:, -1].tolist(),
+                prefilter=prefilter,
+                out=values,
+            )
+            _fill_ends(values, at.dropped, cval)
+            return
+
         affine, order, channel_axis = at.affine, (self.order,) * at.ndim, None
         if affine is not None and affine.shape[1] != at.ndim + 1:
             field, values, affine = _squared(field, values, at)
@@ -143,10 +161,10 @@ class Sampler:
             affine=None if affine is None else xp.asarray(affine),
             shape=shape,
             order=self.order if len(order) == at.ndim else order,
-            bound="replicate" if rim else bound,
+            bound=bound,
             extrapolate=extrapolate,
             fill=cval,
-            prefilter=self.prefilter and not padding,
+            prefilter=prefilter,
             channel_axis=channel_axis,
             out=values,
             margin=0,
@@ -169,6 +187,10 @@ class Sampler:
         return padded
 
     def _fill_lost_points(self, grid: Array, values: Array, cval: float) -> None:
-        """Where a coordinate is not finite `pull` gives NaN, and SciPy mostly cval."""
-        if (self.order == 0 or not self.mode.pads) and np.isnan(values.min()):
+        """At a point that is not finite `pull` gives NaN or the integer 0, and SciPy cval."""
+        if values.dtype.kind == "f":
+            any_lost = (self.order == 0 or not self.mode.pads) and np.isnan(values.min())
+        else:
+            any_lost = cval != 0 and not np.isfinite([grid.min(), grid.max()]).all()
+        if any_lost:
             values[~np.isfinite(grid).all(axis=-1)] = cval

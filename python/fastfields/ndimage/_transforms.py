@@ -8,7 +8,7 @@ import numpy as np
 
 from .._library import Array, Arrays
 from .._options import MAX_DIM, integer_in, is_list, read_shape
-from ._arrays import names_type, namespace, read_array, read_output, read_parameters
+from ._arrays import names_type, namespace, read_array, read_output, read_parameters, read_per_axis
 from ._sampler import Points, Sampler
 
 
@@ -17,13 +17,6 @@ def _check_rank(name: str, shape: tuple[int, ...]) -> None:
         raise ValueError(
             f"{name}: shape is {shape}, but only 1 to {MAX_DIM} dimensions are supported"
         )
-
-
-def _read_per_axis(name: str, value: Arrays, ndim: int) -> Array:
-    array = read_parameters(name, value)
-    if array.shape not in ((), (ndim,)):
-        raise ValueError(f"{name}: shape is {array.shape}, expected one value, or {ndim}")
-    return array
 
 
 def _affine_points(matrix: Array, offset: Array) -> Points:
@@ -136,7 +129,7 @@ def affine_transform(
             raise ValueError(f"matrix: last row is {matrix[-1].tolist()}, expected {last_row}")
         matrix, offset = matrix[:ndim, :ndim], matrix[:ndim, ndim]
     else:
-        offset = _read_per_axis("offset", offset, ndim)
+        offset = read_per_axis("offset", offset, ndim)
     if matrix.shape != (ndim, len(shape)) and not matrix.shape == (ndim,) == (len(shape),):
         raise ValueError(
             f"matrix: shape is {given_shape}, which does not map a {len(shape)}-D output to a "
@@ -167,7 +160,7 @@ def shift(
     sampler, input = Sampler(order, mode, cval, prefilter), read_array("input", input)
     _check_rank("input", input.shape)
     affine = np.eye(input.ndim, input.ndim + 1)
-    affine[:, -1] = -_read_per_axis("shift", shift, input.ndim)
+    affine[:, -1] = -read_per_axis("shift", shift, input.ndim)
     result = read_output(output, input, input.shape)
     sampler.sample(input, Points(input.ndim, affine=affine), result)
     return result

@@ -7,6 +7,7 @@ from .._library import Layout, Step
 from .._options import BOUNDS, MAX_DIM, TIES, UNITS, Orders, choice, read_orders
 from .._splinc import filtered_axes
 from .._structs import Sampling
+from ._errors import ArgumentError, ArgumentTypeError
 from ._plain import check_tensor
 from ._tensors import LIBRARY
 
@@ -24,14 +25,6 @@ _BOUNDS = tuple(
 # For 2-D and 3-D. A grid's components run from the last axis to the first.
 _FIELD_AXES = ((0, 3, 2, 1), (0, 4, 3, 2, 1))
 _RESULT_AXES = ((0, 3, 1, 2), (0, 4, 1, 2, 3))
-
-
-class ArgumentError(ValueError, RuntimeError):
-    """A bad shape: a RuntimeError in PyTorch, and a ValueError in the rest of fastfields."""
-
-
-class ArgumentTypeError(TypeError, RuntimeError):
-    """Likewise, a bad type."""
 
 
 def _check_shapes(shape: torch.Size, points: torch.Size) -> None:
