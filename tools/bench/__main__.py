@@ -7,52 +7,46 @@ import re
 import timeit
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import fastfields as ff
 import numpy as np
 import torch
 from fastfields import _core
 
-from . import contenders, dropins, rows, timing
+from . import checks, contenders, dropins, rows, timing
 from .contenders import Contender
-from .workload import Case, Workload
+from .workload import Workload
 
 OURS = "fastfields"
 
 
-def tolerance_of(work: Workload, ours: torch.Tensor) -> float:
-    return float(16 * max(work.case.shape) * torch.finfo(ours.dtype).eps * float(ours.abs().max()))
-
-
-def check_agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch.Tensor) -> None:
-    """Peers round float32 coordinates their own way, which moves a few points across a knot."""
-    error = (ours.cpu() - theirs.cpu()).abs()
-    if work.case.operation in ("pull", "affine"):
-        error *= work.interior
-    share = 1 - int((error <= tolerance_of(work, ours)).sum()) / error.numel()
-    if share > 1e-3:
-        raise SystemExit(f"{work.case}: {share:.2%} of the output differs from {name}'s")
-
-
-def check_adjoint(work: Workload, pushed: torch.Tensor, pulled: torch.Tensor) -> None:
-    left = float((pushed.cpu().double() * work.field).sum())
-    right = float((pulled.cpu().double() * work.values).sum())
-    if not abs(left - right) <= 1e-6 * abs(right):
-        raise SystemExit(f"{work.case}: <push v, f> is {left}, but <v, pull f> is {right}")
+def our_rival(work: Workload, name: str) -> Contender | None:
+    """Another call of ours, if the target names one."""
+    if name == rows.RESIZE_THEN_PULL:
+        return contenders.resize_then_pull(work)
+    changes: dict[str, dict[str, Any]] = {
+        rows.OUR_PULL: {"operation": "pull", "dtype": work.real},
+        rows.OUR_LINEAR: {"order": 1},
+        rows.OUR_FLOAT32: {"dtype": "float32"},
+        rows.CHANNEL_LAST: {"layout": "channel-last"},
+    }
+    if name not in changes:
+        return None
+    variant = Workload(dataclasses.replace(work.case, **changes[name]), work.device)
+    variant.field = work.field.to(getattr(torch, work.real))
+    return contenders.fastfields(variant)
 
 
 def line_up(work: Workload, row: rows.Row) -> dict[str, Contender]:
-    def variant(case: Case) -> Contender:
-        return contenders.fastfields(Workload(case, work.device))
-
-    entered = {OURS: contenders.fastfields(work)}
-    if work.case.operation == "push":
-        entered[rows.OUR_PULL] = variant(dataclasses.replace(work.case, operation="pull"))
-    if row.rival == rows.CHANNEL_LAST:
-        entered[row.rival] = variant(dataclasses.replace(work.case, layout="channel-last"))
-    for name, prepare in contenders.PEERS[work.device].items():
-        if peer := prepare(work):
-            entered[name] = peer
+    case, entered = work.case, {OURS: contenders.fastfields(work)}
+    for rival in {row.rival, rows.OUR_PULL if case.operation == "push" else None}:
+        if rival and (ours := our_rival(work, rival)):
+            entered[rival] = ours
+    if case.dtype == work.real and case.operation != "coarse":
+        for name, prepare in contenders.PEERS[work.device].items():
+            if peer := prepare(work):
+                entered[name] = peer
     return entered
 
 
@@ -61,11 +55,13 @@ def measure(work: Workload, row: rows.Row, seconds: float) -> dict[str, float]:
     ours = entered[OURS].results(entered[OURS].run())
     for name, other in list(entered.items())[1:]:
         theirs = other.results(other.run())
-        if name == rows.OUR_PULL:
-            check_adjoint(work, ours[0], theirs[0])
-            continue
-        for mine, its in zip(ours, theirs, strict=True):
-            check_agreement(work, name, mine, its)
+        if work.case.operation == "labels":
+            checks.majority(work, ours[0])
+        elif name == rows.OUR_PULL:
+            checks.adjoint(work, ours[0], theirs[0])
+        elif name != rows.OUR_LINEAR:
+            for mine, its in zip(ours, theirs, strict=True):
+                checks.agreement(work, name, mine, its)
     return timing.median_times({n: c.run for n, c in entered.items()}, work.device, seconds)
 
 
@@ -78,7 +74,8 @@ def verdict(row: rows.Row, times: dict[str, float], peers: list[str]) -> str:
     outcome = "met" if speedup >= row.speedup else "MISSED"
     if row.speedup < 1:
         return f"{1 / speedup:.2f}x the time of {rival}; at most {1 / row.speedup:g}x: {outcome}"
-    return f"{row.speedup:g}x {rival}: {outcome}"
+    measured = "" if rival in peers else f" ({speedup:.3g})"  # a peer's ratio has its own column
+    return f"{row.speedup:g}x {rival}{measured}: {outcome}"
 
 
 def describe_machine(device: str, threads: int) -> str:
@@ -124,7 +121,7 @@ def print_dropins(args: argparse.Namespace) -> None:
         work = Workload(pair.case, args.device)
         ours, theirs = (pair.prepare(work, module) for module in pair.modules)
         mine, its = (torch.as_tensor(run()) for run in (ours, theirs))
-        if not torch.allclose(mine, its, rtol=0, atol=tolerance_of(work, mine)):
+        if not torch.allclose(mine, its, rtol=0, atol=checks.tolerance_of(work, mine)):
             raise SystemExit(f"{name}: the output differs by {float((mine - its).abs().max())}")
         times = timing.median_times({OURS: ours, "original": theirs}, args.device, args.seconds)
         speedup = times["original"] / times[OURS]

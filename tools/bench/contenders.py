@@ -5,6 +5,7 @@ A function here returns None for a workload that its library cannot run.
 
 import importlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
@@ -12,7 +13,7 @@ import fastfields as ff
 import numpy as np
 import torch
 
-from .workload import Workload
+from .workload import Case, Workload
 
 sitk: Any = importlib.import_module("SimpleITK")  # it has no type annotations
 
@@ -31,10 +32,20 @@ def _alone(result: torch.Tensor) -> list[torch.Tensor]:
 def fastfields(work: Workload) -> Contender:
     case = work.case
     options: dict[str, Any] = {"order": case.order, "bound": case.bound, "channel_axis": -1}
-    field, out = work.ours(work.field, "field"), work.ours(work.field, "values")
+    field = work.ours(work.field, "field")
+    out = work.ours(work.values if case.source else work.field, "values")
     if case.operation == "prefilter":
         return Contender(lambda: ff.spline_coeff(field, ndim=work.ndim, out=out, **options), _alone)
     options["prefilter"] = False
+    if case.source:
+        options["antialias"] = case.antialias
+        if case.operation == "resize":
+            return Contender(lambda: ff.resize(field, case.shape, out=out, **options), _alone)
+        return Contender(lambda: ff.restrict(out, case.source, out=field, **options), _alone)
+    if case.operation == "coarse":
+        controls = work.ours(work.controls, "grid")
+        options |= {"order": 1, "coarse": True, "displacement_order": case.order}
+        return Contender(lambda: ff.pull(field, displacement=controls, out=out, **options), _alone)
     if case.operation == "affine":
         affine = torch.from_numpy(work.affine).to(work.device)
         return Contender(lambda: ff.pull(field, affine=affine, out=out, **options), _alone)
@@ -42,6 +53,8 @@ def fastfields(work: Workload) -> Contender:
     grid = work.ours(work.grid, "grid")
     if case.operation == "pull":
         return Contender(lambda: ff.pull(field, grid, out=out, **options), _alone)
+    if case.operation == "labels":
+        return Contender(lambda: ff.pull_labels(field, grid, channel_axis=-1, out=out), _alone)
     values = work.ours(work.values, "values")
     if case.operation == "push":
         return Contender(
@@ -52,10 +65,49 @@ def fastfields(work: Workload) -> Contender:
     return Contender(lambda: torch.autograd.grad(pulled, inputs, values, retain_graph=True), list)
 
 
+def resize_then_pull(work: Workload) -> Contender:
+    """A coarse displacement, by way of the dense one."""
+    case, controls = work.case, work.ours(work.controls, "grid")
+    field, out = work.ours(work.field, "field"), work.ours(work.field, "values")
+    dense = work.ours(work.grid, "grid")
+    spline: dict[str, Any] = {"order": case.order, "bound": "replicate", "prefilter": False}
+
+    def run() -> Any:
+        ff.resize(controls, case.shape, channel_axis=-1, out=dense, **spline)
+        return ff.pull(field, displacement=dense, channel_axis=-1, out=out)
+
+    return Contender(run, _alone)
+
+
+def interpolate_options(case: Case) -> dict[str, Any]:
+    if case.order == 0:
+        return {"size": case.shape, "mode": "area" if case.antialias else "nearest-exact"}
+    mode = "bilinear" if len(case.shape) == 2 else "trilinear"
+    return {"size": case.shape, "mode": mode, "antialias": case.antialias}
+
+
+def _pytorch_resize(work: Workload) -> Contender:
+    """Its restrict is the backward pass of interpolate."""
+    field, d_out = (work.ours(array, "field").movedim(-1, 1) for array in (work.field, work.values))
+    if work.case.channels == 1:
+        field, d_out = work.channel_first(work.field), work.channel_first(work.values)
+    resize = partial(torch.nn.functional.interpolate, field, **interpolate_options(work.case))
+    if work.case.operation == "resize":
+        return Contender(resize, lambda out: [out.movedim(1, -1)])
+    field.requires_grad_()
+    out = resize()
+    return Contender(
+        lambda: torch.autograd.grad(out, field, d_out, retain_graph=True),
+        lambda d: [d[0].movedim(1, -1)],
+    )
+
+
 def pytorch(work: Workload) -> Contender | None:
     case = work.case
     if case.order > 1 or case.operation == "prefilter":
         return None
+    if case.source:
+        return _pytorch_resize(work)
     half = (torch.tensor(case.shape, dtype=work.field.dtype) - 1) / 2
     field = work.channel_first(work.field)
     grid = work.arrange((work.grid / half - 1).flip(-1), list(range(work.ndim + 2)))
@@ -86,13 +138,23 @@ def pytorch(work: Workload) -> Contender | None:
     )
 
 
+def zoom_options(case: Case) -> dict[str, Any]:
+    return {
+        "zoom": [m / n for m, n in zip(case.shape, case.source, strict=True)],
+        "order": case.order,
+        "mode": "reflect",
+        "prefilter": False,
+        "grid_mode": True,
+    }
+
+
 def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Contender | None:
     """SciPy and CuPy take one channel of one image at a time."""
     case = work.case
-    if case.order > 5 or case.operation in ("push", "backward"):
+    if case.order > 5 or case.operation in ("push", "backward", "restrict") or case.antialias:
         return None
     fields = xp.from_dlpack(work.channel_first(work.field))
-    outputs = work.channel_first(work.field)
+    outputs = work.channel_first(work.values if case.source else work.field)
     outs, affine = xp.from_dlpack(outputs), xp.asarray(work.affine)
     grids = xp.from_dlpack(work.channel_first(work.grid)) if case.operation == "pull" else None
     options = {"order": case.order, "mode": "constant", "prefilter": False}
@@ -104,6 +166,8 @@ def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Contender | None:
                 ndimage.map_coordinates(field, grids[item], output=out, **options)
             elif case.operation == "affine":
                 ndimage.affine_transform(field, affine, output=out, **options)
+            elif case.operation == "resize":
+                ndimage.zoom(field, output=out, **zoom_options(case))
             else:
                 ndimage.spline_filter(field, case.order, output=out, mode="reflect")
 
@@ -140,8 +204,25 @@ def simpleitk(work: Workload) -> Contender | None:
     )
 
 
+def _opencv_resize(work: Workload) -> Contender | None:
+    """Its only antialiasing is a box."""
+    case = work.case
+    interpolations = {(1, False): cv2.INTER_LINEAR, (0, True): cv2.INTER_AREA}
+    interpolation = interpolations.get((case.order, case.antialias))
+    if interpolation is None or case.batch > 1:
+        return None
+    field, out = work.ours(work.field, "field")[0].numpy(), work.ours(work.values, "values")
+    target = out[0].numpy()
+    return Contender(
+        lambda: cv2.resize(field, case.shape[::-1], target, interpolation=interpolation),
+        lambda _: [out],
+    )
+
+
 def opencv(work: Workload) -> Contender | None:
     case = work.case
+    if work.ndim == 2 and case.operation == "resize":
+        return _opencv_resize(work)
     if work.ndim != 2 or case.operation != "pull" or case.order > 1 or case.dtype != "float32":
         return None
     in_order = [0, 1, 2, 3]

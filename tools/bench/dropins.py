@@ -9,6 +9,7 @@ import fastfields.ndimage
 import fastfields.torch
 import torch
 
+from .contenders import interpolate_options, zoom_options
 from .workload import Case, Workload
 
 SPEEDUP_IN_3D = 8
@@ -53,6 +54,18 @@ def _ndimage(work: Workload, module: ModuleType) -> Callable[[], Any]:
     return lambda: module.map_coordinates(field, grid, **options)
 
 
+def _interpolate(work: Workload, module: ModuleType) -> Callable[[], Any]:
+    field, options = work.channel_first(work.field), interpolate_options(work.case)
+    return lambda: module.interpolate(field, **options)
+
+
+def _zoom(work: Workload, module: ModuleType) -> Callable[[], Any]:
+    xp = importlib.import_module("numpy" if work.device == "cpu" else "cupy")
+    field, out = (xp.from_dlpack(work.channel_first(a))[0, 0] for a in (work.field, work.values))
+    options = zoom_options(work.case)
+    return lambda: module.zoom(field, output=out, **options)
+
+
 def pairs(device: str) -> Iterator[Pair]:
     on_cpu = device == "cpu"
     cube, square = (192 if on_cpu else 256,) * 3, (2048, 2048)
@@ -70,6 +83,21 @@ def pairs(device: str) -> Iterator[Pair]:
                 names[case.operation], case, _ndimage, (fastfields.ndimage, original), speedup
             )
 
+    for shape in (cube, square):
+        for order, on_gpu in [(1, 5), (3, 8)]:
+            case = Case("resize", order, shape, source=tuple(size // 2 for size in shape))
+            speedup = 1 if shape == square else SPEEDUP_IN_3D if on_cpu else on_gpu
+            yield Pair("zoom", case, _zoom, (fastfields.ndimage, original), speedup)
+
+    functionals = fastfields.torch, torch.nn.functional
+    for case in [
+        Case("resize", 1, cube, source=tuple(size // 2 for size in cube)),
+        *(Case("resize", order, square, 3, source=(1024, 1024)) for order in (1, 0)),
+        Case("resize", 1, (512, 512), 3, source=square, antialias=True),
+        Case("resize", 1, (64, 64), 64, 8, source=(32, 32)),
+    ]:
+        yield Pair("interpolate", case, _interpolate, functionals, 1)
+
     for case, speedup in [
         (Case("pull", 1, cube), SPEEDUP_IN_3D if on_cpu else 1),
         (Case("backward", 1, cube), SPEEDUP_IN_3D if on_cpu else 1.75),
@@ -85,6 +113,4 @@ def pairs(device: str) -> Iterator[Pair]:
             for order in (1, 0)
         ),
     ]:
-        yield Pair(
-            "grid_sample", case, _grid_sample, (fastfields.torch, torch.nn.functional), speedup
-        )
+        yield Pair("grid_sample", case, _grid_sample, functionals, speedup)

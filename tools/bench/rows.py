@@ -5,7 +5,10 @@ from typing import NamedTuple
 from .workload import Case
 
 OUR_PULL = "our pull"
+OUR_LINEAR = "our order 1"
+OUR_FLOAT32 = "our float32"
 CHANNEL_LAST = "channel-last"
+RESIZE_THEN_PULL = "our resize, then pull"
 
 
 class Row(NamedTuple):
@@ -18,7 +21,7 @@ class Row(NamedTuple):
 
 def headline(device: str) -> list[Row]:
     if device == "cuda":
-        cube = (256, 256, 256)
+        cube, half = (256, 256, 256), (128, 128, 128)
         return [
             Row(Case("pull", 1, cube), "CuPy", 2.3),
             Row(Case("pull", 3, cube), "CuPy", 2),
@@ -27,8 +30,11 @@ def headline(device: str) -> list[Row]:
             Row(Case("push", 3, cube), OUR_PULL, 1 / 2),
             Row(Case("backward", 1, cube), "PyTorch", 1.75),
             Row(Case("prefilter", 3, cube), "CuPy", 10),
+            Row(Case("resize", 1, cube, source=half), "CuPy", 5),
+            Row(Case("resize", 3, cube, source=half), "CuPy", 8),
+            Row(Case("restrict", 1, cube, source=half), "PyTorch", 5),
         ]
-    cube = (192, 192, 192)
+    cube, half = (192, 192, 192), (96, 96, 96)
     return [
         Row(Case("pull", 1, cube), "PyTorch", 10),
         Row(Case("pull", 3, cube), "SciPy", 35),
@@ -37,6 +43,37 @@ def headline(device: str) -> list[Row]:
         Row(Case("push", 3, cube), OUR_PULL, 1 / 2),
         Row(Case("backward", 1, cube), "PyTorch", 10),
         Row(Case("prefilter", 3, cube), "SciPy", 12),
+        Row(Case("resize", 1, cube, source=half), "PyTorch", 6),
+        Row(Case("resize", 3, cube, source=half), OUR_LINEAR, 1 / 2),
+        Row(Case("restrict", 1, cube, source=half), "PyTorch", 20),
+    ]
+
+
+def _planes() -> list[Row]:
+    large, small = (2048, 2048), (512, 512)
+    cases = [
+        case
+        for channels in (1, 3)
+        for case in (
+            Case("resize", 1, large, channels, source=(1024, 1024)),
+            Case("restrict", 1, large, channels, source=(1024, 1024)),
+            Case("resize", 1, small, channels, bound="replicate", source=large, antialias=True),
+            Case("resize", 0, small, channels, source=large, antialias=True),
+        )
+    ]
+    return [Row(case, "PyTorch") for case in cases]
+
+
+def _stored(cube: tuple[int, ...]) -> list[Row]:
+    """Compact types, labels and control points."""
+    half = tuple(size // 2 for size in cube)
+    compact = ("uint8", "uint16", "float16")
+    labels = [(5, "uint8"), (5, "int32"), (5, "int64"), (5000, "int32"), (5000, "int64")]
+    return [
+        *(Row(Case("pull", 1, cube, dtype=t), OUR_FLOAT32) for t in compact),
+        *(Row(Case("resize", 1, cube, dtype=t, source=half), OUR_FLOAT32) for t in compact),
+        *(Row(Case("labels", 1, cube, dtype=t, labels=n), OUR_PULL, 1 / 3) for n, t in labels),
+        Row(Case("coarse", 3, cube), RESIZE_THEN_PULL),
     ]
 
 
@@ -70,4 +107,5 @@ def breadth(device: str) -> list[Row]:
         Case("push", 1, cube, random_points=True),
         Case("pull", 1, large),
     ]
-    return [Row(case, CHANNEL_LAST, 1 / 1.3) for case in layouts] + [Row(case) for case in others]
+    rows = [Row(case, CHANNEL_LAST, 1 / 1.3) for case in layouts] + [Row(case) for case in others]
+    return rows + _planes() + _stored(cube)

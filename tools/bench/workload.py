@@ -11,13 +11,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-Operation = Literal["pull", "affine", "push", "backward", "prefilter"]
+Operation = Literal[
+    "pull", "affine", "push", "backward", "prefilter", "resize", "restrict", "labels", "coarse"
+]
 Layout = Literal["channel-last", "channel-first", "fortran", "fortran-field"]
+
+CONTROL_SPACING = 8  # voxels between the control points of a coarse displacement
 
 
 @dataclasses.dataclass(frozen=True)
 class Case:
-    """What a row computes."""
+    """What a row computes. A resize goes from `source` to `shape`, and a restrict back."""
 
     operation: Operation
     order: int
@@ -28,9 +32,16 @@ class Case:
     dtype: str = "float32"
     layout: Layout = "channel-last"
     random_points: bool = False
+    source: tuple[int, ...] = ()
+    antialias: bool = False
+    labels: int = 0
 
     def __str__(self) -> str:
-        words = [f"{self.operation} {self.order}", "x".join(map(str, self.shape))]
+        shapes = ["x".join(map(str, shape)) for shape in (self.source, self.shape) if shape]
+        route = " to ".join(shapes[::-1] if self.operation == "restrict" else shapes)
+        words = [f"{self.operation} {self.order}", route]
+        words += ["antialiased"] * self.antialias
+        words += [f"{self.labels} labels"] * (self.labels > 0)
         words += [f"{self.channels} channels"] * (self.channels > 1)
         words += [f"batch {self.batch}"] * (self.batch > 1)
         words += ["random"] * self.random_points
@@ -73,13 +84,14 @@ class Workload:
         self.ndim = len(case.shape)
         self.shape = (case.batch, *case.shape, case.channels)
         self.affine = rotation(case.shape)
+        self.real = "float64" if case.dtype == "float64" else "float32"  # of the coordinates
 
     def arrange(self, array: torch.Tensor, axes: list[int]) -> torch.Tensor:
         """A copy that lies in memory with its axes in this order.
 
         NumPy allocates it, since it asks for huge pages and so gives steadier times.
         """
-        memory = np.empty([array.shape[a] for a in axes], self.case.dtype)
+        memory = np.empty([array.shape[a] for a in axes], str(array.dtype).removeprefix("torch."))
         copy = torch.from_numpy(memory).to(self.device).permute(*np.argsort(axes).tolist())
         return copy.copy_(array)
 
@@ -96,22 +108,31 @@ class Workload:
             axes.insert(1, axes.pop())
         return self.arrange(array, axes)
 
-    def _noise(self, shape: tuple[int, ...], seed: int) -> torch.Tensor:
+    def _noise(self, shape: tuple[int, ...], seed: int, dtype: str) -> torch.Tensor:
         noise = np.random.default_rng(seed).random(shape, np.float32)
-        return torch.from_numpy(noise.astype(self.case.dtype, copy=False))
+        if "int" in dtype:
+            noise *= self.case.labels or 255
+        return torch.from_numpy(noise.astype(dtype, copy=False))
 
     @cached_property
     def field(self) -> torch.Tensor:
-        return self._noise(self.shape, 0)
+        case = self.case
+        return self._noise((case.batch, *(case.source or case.shape), case.channels), 0, case.dtype)
+
+    @cached_property
+    def controls(self) -> torch.Tensor:
+        """Displacements of up to 3 voxels each way."""
+        sizes = [size // CONTROL_SPACING for size in self.case.shape]
+        return self._noise((self.case.batch, *sizes, self.ndim), 3, self.real) * 6 - 3
 
     @cached_property
     def grid(self) -> torch.Tensor:
         case = self.case
         shape = (case.batch, *case.shape, self.ndim)
         if case.random_points:
-            return self._noise(shape, 1) * (torch.tensor(case.shape) - 1)
+            return self._noise(shape, 1, self.real) * (torch.tensor(case.shape) - 1)
         amplitude = 0 if case.operation == "affine" else 3
-        return torch.from_numpy(warp_grid(case.shape, amplitude, case.dtype)).expand(shape)
+        return torch.from_numpy(warp_grid(case.shape, amplitude, self.real)).expand(shape)
 
     @cached_property
     def interior(self) -> torch.Tensor:
@@ -123,14 +144,15 @@ class Workload:
     @cached_property
     def values(self) -> torch.Tensor:
         """What is pushed, or the gradient of the result: 0 where a boundary would matter."""
-        return self._noise(self.shape, 2) * self.interior
+        noise = self._noise(self.shape, 2, self.case.dtype)
+        return noise if self.case.source else noise * self.interior
 
     @property
     def floor_bytes(self) -> int:
         """Each input read once and each output written once."""
-        case = self.case
-        fields, grids = {"affine": (2, 0), "prefilter": (2, 0), "backward": (3, 2)}.get(
-            case.operation, (2, 1)
-        )
-        elements = case.batch * math.prod(case.shape) * (fields * case.channels + grids * self.ndim)
-        return elements * np.dtype(case.dtype).itemsize
+        case, points = self.case, math.prod(self.shape[:-1])
+        grids = {"pull": 1, "push": 1, "labels": 1, "backward": 2}.get(case.operation, 0)
+        fields = 2 if case.operation == "backward" else 1
+        values = points * case.channels * np.dtype(case.dtype).itemsize
+        coordinates = points * self.ndim * np.dtype(self.real).itemsize
+        return fields * int(self.field.nbytes) + values + grids * coordinates
