@@ -44,6 +44,18 @@ def test_the_translation_of_constant_mode_holds_just_outside():
     assert_allclose(ff.pull(line, x.T, order=3, **options), expected, atol=1e-12)
 
 
+def test_the_translations_of_resizing_hold():
+    f = torch.rand(1, 2, 6, 8, dtype=torch.float64)
+    names = {"resize": ff.resize, "zoom": ndimage.zoom, "interpolate": functional.interpolate}
+    names |= {"z": 1.5, "shape": (9, 12), "size": (4, 3)}
+    for theirs, image in [
+        ('zoom(f, z, mode="mirror")', f[0, 0].numpy()),
+        ('interpolate(f, size, mode="bilinear", antialias=True)', f),
+    ]:
+        results = [eval(code, {**names, "f": image}) for code in (translation(theirs), theirs)]
+        assert_allclose(*results, rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("grid", ["g", "affine_grid(theta, size)", "identity + flow"])
 def test_the_translations_of_grid_sample_hold(grid):
     size, flow = (1, 1, 4, 4), torch.tensor([1.0, 0.5]).expand(1, 4, 4, 2)
