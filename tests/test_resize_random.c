@@ -138,3 +138,27 @@ TARGET_TEST(offsets_around_2_to_the_31) {
         check(&p);
     }
 }
+
+/* The windows of the tiles wrap, mirror, or lie past an end. */
+TARGET_TEST(explicit_scales_on_long_rows) {
+    for (int trial = 0; trial < trials(2 * FF_BOUND_COUNT); trial++) {
+        const int n = random_int(300, 900);
+        problem p = between(SHAPE(3, n, 7), SHAPE(3, random_int(300, 900), 7), 1);
+        set_spline(&p, random_int(0, 3), trial % FF_BOUND_COUNT);
+        p.resizing.anchor[0] = FF_ANCHOR_NONE;
+        p.resizing.shift[0] = random_int(-4 * n, 4 * n) / 4.0;
+        check(&p);
+    }
+}
+
+TARGET_TEST(hundreds_of_taps_on_each_axis_in_turn) {
+    for (int trial = 0; trial < trials(12); trial++) {
+        shape large = SHAPE(3, 4, 9, 1), small = SHAPE(2, 3, 5, 1);
+        large.size[trial % 3] = 700;
+        small.size[trial % 3] = 2;
+        problem p = between(large, small, 3);
+        p.resizing = ff_resizing_make(3, 1, random_int(0, FF_BOUND_COUNT - 1));
+        p.resizing.antialias[trial % 3] = true;
+        check(&p);
+    }
+}

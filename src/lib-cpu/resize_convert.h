@@ -10,49 +10,90 @@ typedef struct {
     ff_type type;
     bool is_dense;
     ff_index channels, channel_stride, column_stride;
+    ptrdiff_t ahead; /* bytes to a row that is needed soon */
 } ff_row_form;
 
 FF_INLINE bool ff_holds_reals(const ff_row_form *form) {
     return form->is_dense && (FF_REAL_BITS == 64 || form->type == FF_FLOAT32);
 }
 
-/* `count` elements that follow one another. */
-static void ff_decode_run(ff_real *to, const char *from, ff_type type, ptrdiff_t count) {
 #if FF_REAL_BITS == 32
-#define CASE(unused, TYPE)                                                             \
-    case TYPE:                                                                         \
-        for (ptrdiff_t i = 0; i < last; i += FF_LANES)                                 \
-            ff_store(to + i, ff_load_compact(TYPE, from + i * ff_type_bytes(TYPE)));   \
-        ff_store(to + last, ff_load_compact(TYPE, from + last * ff_type_bytes(TYPE))); \
-        return;
-    const ptrdiff_t last = count - FF_LANES;
-    switch (type) {
-        FF_EACH_COMPACT(CASE, ~)
-    default: break;
+
+enum { FF_BURST = 4 * FF_LANES }; /* elements converted between prefetches */
+
+FF_INLINE void ff_decode_vectors(ff_type type, float *to, const char *from, ptrdiff_t count,
+                                 ptrdiff_t ahead) {
+    const ptrdiff_t bytes = ff_type_bytes(type);
+    ptrdiff_t i = 0;
+    for (; i + FF_BURST <= count; i += FF_BURST) {
+        ff_prefetch(from + i * bytes, ahead);
+        FF_UNROLL
+        for (int v = 0; v < FF_BURST; v += FF_LANES)
+            ff_store(to + i + v, ff_load_compact(type, from + (i + v) * bytes));
     }
-#undef CASE
-#endif
-    (void)type;
-    memcpy(to, from, count * sizeof *to);
+    for (; i < count; i += FF_LANES) {
+        const ptrdiff_t at = ff_min(i, count - FF_LANES);
+        ff_store(to + at, ff_load_compact(type, from + at * bytes));
+    }
 }
 
-static void ff_encode_run(char *to, const ff_real *from, ff_type type, ptrdiff_t count) {
-#if FF_REAL_BITS == 32
-#define CASE(unused, TYPE)                                                             \
-    case TYPE:                                                                         \
-        for (ptrdiff_t i = 0; i < last; i += FF_LANES)                                 \
-            ff_store_compact(TYPE, to + i * ff_type_bytes(TYPE), ff_load(from + i));   \
-        ff_store_compact(TYPE, to + last * ff_type_bytes(TYPE), ff_load(from + last)); \
+FF_INLINE void ff_encode_burst(ff_type type, char *to, const float *from) {
+#if defined(__x86_64__) && FF_VECTOR_BYTES == 32
+    /* The packs saturate, and a NaN converts to the least integer. */
+    if (type == FF_UINT8) {
+        __m256i whole[4];
+        FF_UNROLL
+        for (int v = 0; v < 4; v++)
+            whole[v] =
+                _mm256_cvtps_epi32(_mm256_min_ps(ff_splat(255), ff_load(from + v * FF_LANES)));
+        const __m256i mixed = _mm256_packus_epi16(_mm256_packs_epi32(whole[0], whole[1]),
+                                                  _mm256_packs_epi32(whole[2], whole[3]));
+        const __m256i bytes =
+            _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        memcpy(to, &bytes, sizeof bytes);
         return;
-    const ptrdiff_t last = count - FF_LANES;
-    switch (type) {
-        FF_EACH_COMPACT(CASE, ~)
-    default: break;
     }
-#undef CASE
 #endif
-    (void)type;
-    memcpy(to, from, count * sizeof *from);
+    for (int v = 0; v < FF_BURST; v += FF_LANES)
+        ff_store_compact(type, to + v * ff_type_bytes(type), ff_load(from + v));
+}
+
+FF_INLINE void ff_encode_vectors(ff_type type, char *to, const float *from, ptrdiff_t count,
+                                 ptrdiff_t ahead) {
+    const ptrdiff_t bytes = ff_type_bytes(type);
+    ptrdiff_t i = 0;
+    for (; i + FF_BURST <= count; i += FF_BURST) {
+        ff_prefetch(to + i * bytes, ahead);
+        ff_encode_burst(type, to + i * bytes, from + i);
+    }
+    for (; i < count; i += FF_LANES) {
+        const ptrdiff_t at = ff_min(i, count - FF_LANES);
+        ff_store_compact(type, to + at * bytes, ff_load(from + at));
+    }
+}
+
+#define FF_CONVERT_CASE(convert, TYPE)               \
+    case TYPE:                                       \
+        convert(TYPE, to, from, count, form->ahead); \
+        return;
+#define FF_CONVERT_CASES(convert) FF_EACH_COMPACT(FF_CONVERT_CASE, convert)
+#else
+#define FF_CONVERT_CASES(convert)
+#endif
+
+/* These two take `count` elements that follow one another, and fill a vector or more. */
+static void ff_decode_run(ff_real *to, const char *from, const ff_row_form *form, ptrdiff_t count) {
+    switch (form->type) {
+        FF_CONVERT_CASES(ff_decode_vectors)
+    default: memcpy(to, from, count * sizeof *to);
+    }
+}
+
+static void ff_encode_run(char *to, const ff_real *from, const ff_row_form *form, ptrdiff_t count) {
+    switch (form->type) {
+        FF_CONVERT_CASES(ff_encode_vectors)
+    default: memcpy(to, from, count * sizeof *from);
+    }
 }
 
 /* How many columns at a time are a run that fills a vector, or 0. */
@@ -66,7 +107,7 @@ static void ff_read_row(ff_real *to, const char *from, const ff_row_form *form, 
     const ff_index run = ff_columns_in_run(form, columns);
     const ptrdiff_t bytes = ff_type_bytes(f.type);
     for (ff_index x = 0; run && x < columns; x += run)
-        ff_decode_run(to + x * f.channels, from + x * f.column_stride * bytes, f.type,
+        ff_decode_run(to + x * f.channels, from + x * f.column_stride * bytes, form,
                       run * f.channels);
     for (ff_index c = 0; !run && c < f.channels; c++) {
         for (ff_index x = 0; x < columns; x++) {
@@ -87,7 +128,7 @@ static void ff_write_row(char *to, const ff_real *from, const ff_row_form *form,
     for (ff_index x = 0; run && x < columns; x += run) {
         char *first = to + x * f.column_stride * bytes;
         if (mode == FF_MODE_SET) {
-            ff_encode_run(first, from + x * f.channels, f.type, run * f.channels);
+            ff_encode_run(first, from + x * f.channels, form, run * f.channels);
         } else {
             ff_add_row((ff_real *)first, from + x * f.channels, sign, run * f.channels);
         }

@@ -10,11 +10,20 @@
 /* Longer sums go in blocks of this many taps, which keeps their rounding errors small. */
 enum { FF_SUM_BLOCK = 256 };
 
+enum { FF_LINE = 64 / sizeof(ff_real) }; /* of the cache */
+
 typedef struct {
     int count;
     const ff_real *row[FF_MAX_SUMMED];
     ff_real weight[FF_MAX_SUMMED];
+    ptrdiff_t rows_ahead, sum_ahead; /* in bytes: what to prefetch along the way */
 } ff_terms;
+
+FF_INLINE void ff_terms_start(ff_terms *terms, ptrdiff_t rows_ahead, ptrdiff_t sum_ahead) {
+    terms->count = 0;
+    terms->rows_ahead = rows_ahead;
+    terms->sum_ahead = sum_ahead;
+}
 
 FF_INLINE void ff_terms_add(ff_terms *terms, const ff_real *row, ff_real weight) {
     terms->row[terms->count] = row;
@@ -40,8 +49,19 @@ FF_INLINE void ff_sum_vectors(int count, ff_real *to, const ff_terms *terms, ptr
     }
     const ptrdiff_t last = length - FF_LANES;
     const ff_vec end = ff_sum_at(count, row, weight, last);
-    for (ptrdiff_t i = 0; i < last; i += FF_LANES)
-        ff_store(to + i, ff_sum_at(count, row, weight, i));
+    const ptrdiff_t rows_ahead = terms->rows_ahead, sum_ahead = terms->sum_ahead;
+    ptrdiff_t i = 0;
+    for (; i + FF_LINE <= length; i += FF_LINE) {
+        ff_prefetch(to + i, sum_ahead);
+        if (rows_ahead) {
+            FF_UNROLL_FULLY
+            for (int t = 0; t < count; t++) ff_prefetch(row[t] + i, rows_ahead);
+        }
+        FF_UNROLL
+        for (int v = 0; v < FF_LINE; v += FF_LANES)
+            ff_store(to + i + v, ff_sum_at(count, row, weight, i + v));
+    }
+    for (; i < last; i += FF_LANES) ff_store(to + i, ff_sum_at(count, row, weight, i));
     ff_store(to + last, end);
 }
 
@@ -78,7 +98,7 @@ FF_INLINE void ff_terms_settle(ff_terms *terms, ff_real *to, ptrdiff_t length) {
 
 /* to = to + sign * from */
 FF_INLINE void ff_add_row(ff_real *to, const ff_real *from, ff_real sign, ptrdiff_t length) {
-    const ff_terms terms = {2, {to, from}, {1, sign}};
+    const ff_terms terms = {2, {to, from}, {1, sign}, 0, 0};
     ff_sum_terms(to, &terms, length);
 }
 

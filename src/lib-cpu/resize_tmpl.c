@@ -11,7 +11,7 @@ typedef struct {
     ff_index origin; /* which the indices count from */
 } tap_range;
 
-static tap_range taps_of(const ff_tap_table *table, int64_t j) {
+FF_INLINE tap_range taps_of(const ff_tap_table *table, int64_t j) {
     static const int32_t zero = 0;
     static const ff_real one = 1;
     if (table->is_identity) return (tap_range){1, &zero, &one, (ff_index)j};
@@ -31,9 +31,11 @@ typedef struct {
     ff_real *scratch;
     ff_resize_sheet sheet;
     ff_row_form in_form, out_form;
-    ptrdiff_t in_bytes;
-    const char *in; /* the batch item */
-    char *out;      /* the sheet's first column, in row 0 */
+    ptrdiff_t in_bytes, out_row_bytes;
+    bool writes_in_place;            /* the output needs no conversion */
+    ptrdiff_t rows_ahead, sum_ahead; /* for the sums of rows */
+    const char *in;                  /* the batch item */
+    char *out;                       /* the sheet's first column, in row 0 */
     tap_range planes;
     ff_tap_window window;
     ptrdiff_t in_length, out_length; /* of a row, before and after its columns are resampled */
@@ -68,7 +70,7 @@ static const ff_real *sum_planes(const pass *p, ff_index row, ff_index column, f
     for (ff_index block = 0; block == 0 || block < taps->count; block += FF_SUM_BLOCK) {
         ff_real *to = block == 0 ? room : buffer(p, FF_SPARE, 0);
         ff_terms terms;
-        terms.count = 0;
+        ff_terms_start(&terms, ff_holds_reals(&p->in_form) ? p->in_form.ahead : 0, 0);
         for (ff_index t = block; t < ff_min(block + FF_SUM_BLOCK, taps->count); t++) {
             if (terms.count == FF_MAX_SUMMED) ff_terms_settle(&terms, to, length);
             ff_real *decoded = buffer(p, FF_DECODED, ff_holds_reals(&p->in_form) ? 0 : terms.count);
@@ -123,17 +125,18 @@ static const ff_real *source_band(const pass *p, ff_index band, int slot) {
 }
 
 /* Adds up some taps of the rows, from the cache. A sum is settled before it would lose a term. */
-static void sum_rows(pass *p, const tap_range *taps, ff_index begin, ff_real *to) {
-    const bool keeps_bands = p->route->method == FF_COLUMNS_FIRST;
+FF_INLINE void sum_rows(pass *p, bool keeps_bands, const tap_range *taps, ff_index begin,
+                        ff_real *to) {
     const ptrdiff_t length = keeps_bands ? p->out_length : p->in_length;
     const ptrdiff_t pitch = keeps_bands ? p->route->buffer[FF_KEPT].pitch : 0;
     uint32_t slots_in_use = 0;
     ff_terms terms;
-    terms.count = 0;
-    for (ff_index t = begin; t < ff_min(begin + FF_SUM_BLOCK, taps->count); t++) {
+    ff_terms_start(&terms, p->rows_ahead, p->sum_ahead);
+    const int last_slot = p->route->kept - 1;
+    for (ptrdiff_t t = begin, end = ff_min(begin + FF_SUM_BLOCK, taps->count); t < end; t++) {
         const ff_unsigned row = taps->origin + taps->index[t];
         const ff_index key = (ff_index)(keeps_bands ? row / FF_BAND : row);
-        const int slot = (int)(key & (p->route->kept - 1));
+        const int slot = (int)(key & last_slot);
         const bool is_kept = p->kept[slot].key == key;
         if (terms.count == FF_MAX_SUMMED || (!is_kept && slots_in_use >> slot & 1)) {
             ff_terms_settle(&terms, to, length);
@@ -150,27 +153,25 @@ static void sum_rows(pass *p, const tap_range *taps, ff_index begin, ff_real *to
     ff_sum_terms(to, &terms, length);
 }
 
-static const ff_real *resample_rows(pass *p, int64_t j, ff_real *room) {
-    const bool keeps_bands = p->route->method == FF_COLUMNS_FIRST;
+FF_INLINE const ff_real *resample_rows(pass *p, bool keeps_bands, int64_t j, ff_real *room) {
     const tap_range taps = taps_of(&p->route->rows, j);
     if (!keeps_bands && only_passes_on(&taps))
         return source_row(p, taps.origin + taps.index[0], room);
     for (ff_index block = 0; block == 0 || block < taps.count; block += FF_SUM_BLOCK) {
         ff_real *to = block == 0 ? room : buffer(p, FF_SPARE, 1);
-        sum_rows(p, &taps, block, to);
+        sum_rows(p, keeps_bands, &taps, block, to);
         if (block > 0) ff_add_row(room, to, 1, keeps_bands ? p->out_length : p->in_length);
     }
     return room;
 }
 
 static char *out_row(const pass *p, int64_t j) {
-    return p->out + j * p->route->rows.axis.out_stride * ff_type_bytes(p->out_form.type);
+    return p->out + j * p->out_row_bytes;
 }
 
-/* Where row j of the result is best put: in the output itself, if that needs no conversion. */
+/* Where row j of the result is best put. */
 static ff_real *room_for(const pass *p, int64_t j, int spare) {
-    const bool is_direct = ff_holds_reals(&p->out_form) && p->job->mode == FF_MODE_SET;
-    return is_direct ? (ff_real *)out_row(p, j) : buffer(p, FF_RESULTS, spare);
+    return p->writes_in_place ? (ff_real *)out_row(p, j) : buffer(p, FF_RESULTS, spare);
 }
 
 static void deliver(const pass *p, int64_t j, const ff_real *row) {
@@ -184,11 +185,30 @@ static void finish_with_columns(pass *p, int64_t first) {
     const ff_real *from[FF_BAND] = {0};
     ff_real *to[FF_BAND] = {0};
     for (int r = 0; r < count; r++) {
-        from[r] = resample_rows(p, first + r, buffer(p, FF_STAGED, r));
+        from[r] = resample_rows(p, false, first + r, buffer(p, FF_STAGED, r));
         to[r] = room_for(p, first + r, r);
     }
     resample_columns(p, to, from, count);
     for (int r = 0; r < count; r++) deliver(p, first + r, to[r]);
+}
+
+FF_INLINE void finish_with_rows(pass *p, bool keeps_bands) {
+    for (int64_t j = p->sheet.row; j < p->sheet.end_row; j++)
+        deliver(p, j, resample_rows(p, keeps_bands, j, room_for(p, j, 0)));
+}
+
+/* Whole rows, as many as take a while to go through. */
+static ptrdiff_t bytes_ahead(ptrdiff_t row_stride, ptrdiff_t length) {
+    return row_stride * ff_max(2, 768 / length);
+}
+
+static void choose_prefetches(pass *p) {
+    const ff_resize_route *route = p->route;
+    p->in_form.ahead = bytes_ahead(route->rows.axis.in_stride * p->in_bytes, p->in_length);
+    p->out_form.ahead = bytes_ahead(p->out_row_bytes, p->out_length);
+    const bool sums_input = ff_holds_reals(&p->in_form) && only_passes_on(&p->planes);
+    p->rows_ahead = sums_input && route->method != FF_COLUMNS_FIRST ? p->in_form.ahead : 0;
+    p->sum_ahead = p->writes_in_place && route->method != FF_ROWS_FIRST ? p->out_form.ahead : 0;
 }
 
 static void start_sheet(pass *p) {
@@ -207,6 +227,7 @@ static void start_sheet(pass *p) {
     p->in_length = p->window.count * sheet->channels;
     p->out_length = sheet->columns * sheet->channels;
     for (int slot = 0; slot < route->kept; slot++) p->kept[slot].key = -1;
+    choose_prefetches(p);
 }
 
 static void resize_sheets(const ff_resize_job *job, const ff_resize_route *route, void *scratch,
@@ -216,10 +237,12 @@ static void resize_sheets(const ff_resize_job *job, const ff_resize_route *route
               .route = route,
               .scratch = scratch,
               .in_form = {job->in_type, route->in_is_dense, 0, (ff_index)route->channels.in_stride,
-                          (ff_index)columns->in_stride},
+                          (ff_index)columns->in_stride, 0},
               .out_form = {job->out_type, route->out_is_dense, 0,
-                           (ff_index)route->channels.out_stride, (ff_index)columns->out_stride},
-              .in_bytes = ff_type_bytes(job->in_type)};
+                           (ff_index)route->channels.out_stride, (ff_index)columns->out_stride, 0},
+              .in_bytes = ff_type_bytes(job->in_type),
+              .out_row_bytes = route->rows.axis.out_stride * ff_type_bytes(job->out_type)};
+    p.writes_in_place = ff_holds_reals(&p.out_form) && job->mode == FF_MODE_SET;
     for (ptrdiff_t i = 0; route->method != FF_ROWS_ONLY && i < FF_BAND * route->channel_tile; i++)
         buffer(&p, FF_TURNED, 0)[i] = -0.0F; /* for FF_NO_TAP */
     for (; begin < end; begin += p.sheet.parts) {
@@ -228,9 +251,10 @@ static void resize_sheets(const ff_resize_job *job, const ff_resize_route *route
         if (route->method == FF_ROWS_FIRST) {
             for (int64_t j = p.sheet.row; j < p.sheet.end_row; j += FF_BAND)
                 finish_with_columns(&p, j);
+        } else if (route->method == FF_COLUMNS_FIRST) {
+            finish_with_rows(&p, true);
         } else {
-            for (int64_t j = p.sheet.row; j < p.sheet.end_row; j++)
-                deliver(&p, j, resample_rows(&p, j, room_for(&p, j, 0)));
+            finish_with_rows(&p, false);
         }
     }
 }
