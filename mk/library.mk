@@ -43,11 +43,16 @@ templates := $(wildcard src/lib-cpu/*_tmpl.c)
 scalar_templates := $(filter %_scalar_tmpl.c,$(templates))
 templates_of = $(if $(filter scalar,$1),$(scalar_templates),$(filter-out $(scalar_templates),$(templates)))
 
+# $(call tuned,index bits,isa) is 1 for the variants that nearly every call takes, which get more
+# specialised code: the narrowest index, and any instruction set but a baseline that another beats.
+tuned = $(if $(or $(filter 64-1,$1-$(INDEX32_CPU)),$(and $(filter baseline,$2),$(filter avx2,$(ISAS)))),0,1)
+
 $(eval $(call compile,lib,$(wildcard src/lib/*.c)))
 $(eval $(call compile,cpu,$(filter-out $(templates),$(wildcard src/lib-cpu/*.c)),$(CPU_FLAGS)))
 $(foreach isa,$(ISAS) scalar,$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CPU)), \
 	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call templates_of,$(isa)), \
 		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) \
+		-DFF_IS_TUNED=$(call tuned,$(bits),$(isa)) \
 		$(if $(filter scalar,$(isa)),,$(PEEL)) $(ISA_FLAGS_$(isa)))))))
 LIB_OBJECTS += $(CUDA_OBJECTS)
 

@@ -110,11 +110,10 @@ FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column
 }
 
 /* Writes straight to `values` if whole vectors fit there. The job must not accumulate. */
-FF_INLINE bool ff_pull_corners(int ndim, int order, ff_tile *tile) {
+FF_INLINE bool ff_pull_corners(int ndim, int order, const ff_tile *tile,
+                               const ff_corners *corners) {
     const ff_pushpull_job *job = tile->job;
     const ff_block *block = tile->block;
-    ff_corners corners[FF_BLOCK_VECTORS];
-    if (!ff_find_corners((ff_corner_form){ndim, order, FF_OP_PULL}, tile, corners)) return false;
     const bool straight =
         job->values.axis[2] == 1 && job->values_type == FF_REAL && !tile->padding && !tile->dropped;
     const ptrdiff_t runs = straight ? block->rows : 1,
@@ -161,12 +160,10 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
 }
 
 /* Sets dx for FF_OP_PULL_TO_COORDS. */
-FF_INLINE bool ff_chain_corners(int ndim, int order, ff_tile *tile, ff_column *dx) {
+FF_INLINE bool ff_chain_corners(int ndim, int order, const ff_tile *tile, const ff_corners *corners,
+                                ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     const ff_lookahead *ahead = tile->block->ahead;
-    ff_corners corners[FF_BLOCK_VECTORS];
-    if (!ff_find_corners((ff_corner_form){ndim, order, FF_OP_PULL_TO_COORDS}, tile, corners))
-        return false;
     if (order == 0) memset(dx, 0, ndim * sizeof *dx);
     ff_vec spoiled = {0};
     for (ptrdiff_t c = 0; order > 0 && c < job->channels; c++) {

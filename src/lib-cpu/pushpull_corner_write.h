@@ -115,9 +115,8 @@ static bool ff_values_are_finite(const ff_tile *tile) {
 }
 
 /* Whether it gives up does not depend on the slab, so neither does the order of a sum. */
-FF_INLINE bool ff_push_corners(int ndim, int order, ff_tile *tile, ff_slab slab) {
-    ff_corners corners[FF_BLOCK_VECTORS];
-    if (!ff_find_corners((ff_corner_form){ndim, order, FF_OP_PUSH}, tile, corners)) return false;
+FF_INLINE bool ff_push_corners(int ndim, int order, const ff_tile *tile, const ff_corners *corners,
+                               ff_slab slab) {
     if (order > 0 && tile->any_folded && !ff_values_are_finite(tile)) return false;
     const int32_t low = (int32_t)slab.begin, high = (int32_t)slab.end - 1 - order;
     ff_int_vec outside = {0};

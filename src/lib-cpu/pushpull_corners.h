@@ -24,10 +24,9 @@ FF_INLINE bool ff_has_corners(const ff_pushpull_job *job, int ndim, int order) {
     return has;
 }
 
-/* What a search is for: constants, which each caller inlines. */
 typedef struct {
-    int ndim, order;
-    ff_pushpull_op op;
+    int ndim, order; /* constants */
+    bool has_slopes;
 } ff_corner_form;
 
 /* One axis, in every lane. */
@@ -76,8 +75,7 @@ FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis
     if (form.order == 0 && axis->bound == FF_BOUND_ZERO)
         corners->weight[0][0] = ff_where(first == start, corners->weight[0][0]);
     if (form.order == 1) ff_shift_pair(axis->bound, first - start, mirrored, corners->weight[d]);
-    if (form.order == 1 && ff_op_derivative(form.op) > 0)
-        ff_shift_pair(axis->bound, first - start, mirrored, corners->slope[d]);
+    if (form.has_slopes) ff_shift_pair(axis->bound, first - start, mirrored, corners->slope[d]);
     return start;
 }
 
@@ -86,11 +84,14 @@ FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_cor
                                 const ff_vec *first, const ff_vec *u, ff_corners *corners) {
     ff_offsets offset = {0};
     if (form.order == 0) corners->weight[0][0] = ff_splat(1);
+    if (form.has_slopes) {
+        FF_UNROLL
+        for (int d = 0; d < form.ndim; d++)
+            corners->slope[d][0] = ff_splat(-1), corners->slope[d][1] = ff_splat(1);
+    }
     FF_UNROLL
     for (int d = 0; d < form.ndim; d++) {
         if (form.order == 1) corners->weight[d][0] = 1 - u[d], corners->weight[d][1] = u[d];
-        if (form.order == 1 && ff_op_derivative(form.op) > 0)
-            corners->slope[d][0] = ff_splat(-1), corners->slope[d][1] = ff_splat(1);
         ff_vec start = first[d];
         if (__builtin_expect(!ff_all((start >= 0) & (start <= axis[d].last_start)), 0)) {
             if (!ff_all(ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS)))
@@ -100,7 +101,7 @@ FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_cor
         }
         const ff_int_vec index = __builtin_convertvector(start, ff_int_vec);
         const ff_offsets wide = __builtin_convertvector(index, ff_offsets);
-        if (d == 0 && ff_op_scatters(form.op)) corners->plane = index;
+        if (d == 0) corners->plane = index;
         offset += form.order == 1 && d == form.ndim - 1 ? wide : wide * axis[d].stride;
     }
     memcpy(corners->offset, &offset, sizeof offset);

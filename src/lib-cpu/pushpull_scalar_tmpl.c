@@ -46,7 +46,7 @@ FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job
     }
 }
 
-/* Only pull and push of ff_real have a leaf for each choice; the rest share these two. */
+/* Only pull and push of ff_real have a leaf for each order; the rest share these two. */
 static void gather_any(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
                        ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]) {
     const int derivative = ff_op_derivative(job->op);
@@ -80,9 +80,10 @@ static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affi
             : scatter_derivative(job, affine, point, channels, slab);                              \
     }
 #define POINT_SLOT(ndim, order, bound) \
-    {gather_point_##ndim##d_##order##_##bound, scatter_point_##ndim##d_##order##_##bound},
+    {gather_point_##ndim##d_##order##_ANY, scatter_point_##ndim##d_##order##_ANY},
+#define ANY_BOUND(unused, ndim, order) POINT_LEAF(ndim, order, ANY)
 
-FF_PUSHPULL_LEAVES(POINT_LEAF)
+FF_EACH_NDIM(FF_EACH_ORDER, ANY_BOUND, ~)
 const ff_point_leaf FF_VARIANT(ff_point_leaves, scalar)[] = {FF_PUSHPULL_LEAVES(POINT_SLOT)};
 
 void FF_LABEL_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point) {

@@ -17,11 +17,10 @@ typedef struct {
     void (*find_windows)(ff_tile *tile);
     void (*read_windows)(const ff_tile *tile, const ff_term *term);
     void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
-    /* NULL for a run-time order. */
+    /* NULL unless the order is static, and above 0. */
     void (*read_slopes)(const ff_tile *tile, const ff_real *field, ff_column *const *slopes);
-    /* The short cuts of orders 0 and 1, which say whether they have done the work; else NULL. */
-    bool (*gather_corners)(ff_tile *tile, ff_column *dx);
-    bool (*scatter_corners)(ff_tile *tile, ff_slab slab);
+    /* The short cut of orders 0 and 1, which says whether it has done the work; else NULL. */
+    bool (*by_corners)(ff_tile *tile, ff_column *dx, ff_slab slab);
 } stages;
 
 /* The terms of one derivative for a chunk of channels, in the caller's order. */
@@ -174,17 +173,17 @@ static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
     }
 }
 
-FF_INLINE bool gather_corners(ff_leaf leaf, ff_tile *tile, ff_column *dx) {
+FF_INLINE bool by_corners(int ndim, int order, ff_tile *tile, ff_column *dx, ff_slab slab) {
     const ff_pushpull_job *job = tile->job;
-    if (!ff_has_corners(job, leaf.ndim, leaf.order)) return false;
-    if (job->op == FF_OP_PULL && !job->accumulate)
-        return ff_pull_corners(leaf.ndim, leaf.order, tile);
-    return job->op == FF_OP_PULL_TO_COORDS && ff_chain_corners(leaf.ndim, leaf.order, tile, dx);
-}
-
-FF_INLINE bool scatter_corners(ff_leaf leaf, ff_tile *tile, ff_slab slab) {
-    return tile->job->op == FF_OP_PUSH && ff_has_corners(tile->job, leaf.ndim, leaf.order) &&
-           ff_push_corners(leaf.ndim, leaf.order, tile, slab);
+    const bool pulls = job->op == FF_OP_PULL && !job->accumulate,
+               chains = job->op == FF_OP_PULL_TO_COORDS;
+    ff_corners corners[FF_BLOCK_VECTORS];
+    if (!(pulls || chains || job->op == FF_OP_PUSH) || !ff_has_corners(job, ndim, order) ||
+        !ff_find_corners((ff_corner_form){ndim, order, chains && order == 1}, tile, corners))
+        return false;
+    if (pulls) return ff_pull_corners(ndim, order, tile, corners);
+    return chains ? ff_chain_corners(ndim, order, tile, corners, dx)
+                  : ff_push_corners(ndim, order, tile, corners, slab);
 }
 
 static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
@@ -192,7 +191,8 @@ static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_bloc
     ff_tile tile;
     ff_column dx[FF_MAX_DIM];
     ff_start_tile(&tile, job, block);
-    if (!leaf->gather_corners || !leaf->gather_corners(&tile, dx)) gather_windows(leaf, &tile, dx);
+    if (!leaf->by_corners || !leaf->by_corners(&tile, dx, (ff_slab){0}))
+        gather_windows(leaf, &tile, dx);
     if (!ff_op_reaches_coords(job->op)) return;
     ff_fill_slots(dx, job->ndim, tile.dropped | tile.padding, 0);
     if (job->d_affine.data) ff_sum_d_affine(&tile, dx, d_affine);
@@ -208,7 +208,7 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
                     ff_slab slab) {
     ff_tile tile;
     ff_start_tile(&tile, job, block);
-    if (leaf->scatter_corners && leaf->scatter_corners(&tile, slab)) return;
+    if (leaf->by_corners && leaf->by_corners(&tile, NULL, slab)) return;
     find_windows(leaf, &tile);
     withdraw(&tile, tile.padding | tile.dropped);
     for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
@@ -262,18 +262,17 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
                                          ff_column *const *slopes) {                               \
         if (FF_ORDER_##order >= 0) ff_read_slopes(FF_LEAF(ndim, order, ANY), tile, field, slopes); \
     }                                                                                              \
-    static bool gather_corners_##ndim##d_##order(ff_tile *tile, ff_column *dx) {                   \
-        return IS_LOW(order) && gather_corners(FF_LEAF(ndim, order, ANY), tile, dx);               \
-    }                                                                                              \
-    static bool scatter_corners_##ndim##d_##order(ff_tile *tile, ff_slab slab) {                   \
-        return IS_LOW(order) && scatter_corners(FF_LEAF(ndim, order, ANY), tile, slab);            \
+    static bool corners_##ndim##d_##order(ff_tile *tile, ff_column *dx, ff_slab slab) {            \
+        return HAS_CORNERS(order) && by_corners(ndim, FF_ORDER_##order, tile, dx, slab);           \
     }
-#define IS_LOW(order) (FF_ORDER_##order == 0 || FF_ORDER_##order == 1)
-#define ROWS(ndim, order)                                        \
-    read_##ndim##d_##order, write_##ndim##d_##order,             \
-        FF_ORDER_##order >= 0 ? slopes_##ndim##d_##order : NULL, \
-        IS_LOW(order) ? gather_corners_##ndim##d_##order : NULL, \
-        IS_LOW(order) ? scatter_corners_##ndim##d_##order : NULL
+/* Stages that no leaf names are not compiled. Those that a static order would gain least from are
+ * left to the run-time one. */
+#define HAS_CORNERS(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
+#define ROWS(ndim, order)                                                                 \
+    FF_ORDER_##order > 0 ? read_##ndim##d_##order : read_##ndim##d_ANY,                   \
+        FF_ORDER_##order > 0 && FF_IS_TUNED ? write_##ndim##d_##order : write_##ndim##d_ANY, \
+        FF_ORDER_##order > 0 ? slopes_##ndim##d_##order : NULL,                           \
+        HAS_CORNERS(order) ? corners_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
 #define ROWS_2D(order) ROWS(2, order)
 #define ROWS_3D(order) ROWS(3, order)
