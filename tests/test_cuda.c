@@ -101,6 +101,9 @@ CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {
         const problem p = small_problem(op);
         expect_stream_and_graph_agree(stream, subject_of(&p));
     }
+    problem coarse = small_problem(PULL_BACKWARD);
+    coarse.at.coarse_order = 3; /* with a control point for every point */
+    expect_stream_and_graph_agree(stream, subject_of(&coarse));
     const ff_prefilter cubic = ff_prefilter_make(2, 3, FF_BOUND_DCT1);
     array *field = random_array(SHAPE(50, 9, 2), 32, random_layout());
     array *out = random_array(field->shape, 32, random_layout());
