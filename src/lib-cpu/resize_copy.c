@@ -18,12 +18,21 @@ FF_INLINE void pick_blocks(char *to, int64_t to_stride, const char *from, int64_
     }
 }
 
+FF_INLINE void pick_sized(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                          const int32_t *index, int64_t count, int64_t size) {
+    if (to_stride == size && from_stride == size) {
+        pick_blocks(to, size, from, size, index, count, size);
+    } else {
+        pick_blocks(to, to_stride, from, from_stride, index, count, size);
+    }
+}
+
 #define EACH_BLOCK_SIZE(X) X(1) X(2) X(3) X(4) X(6) X(8) X(12) X(16)
 
 static void pick(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                  const int32_t *index, int64_t count, size_t size) {
 #define CASE(n) \
-    case n: pick_blocks(to, to_stride, from, from_stride, index, count, n); break;
+    case n: pick_sized(to, to_stride, from, from_stride, index, count, n); break;
     switch (size) {
         EACH_BLOCK_SIZE(CASE)
     default: pick_blocks(to, to_stride, from, from_stride, index, count, size);
@@ -49,6 +58,11 @@ static void copy_row(const ff_resize_route *route, int64_t bytes, char *to, cons
     }
 }
 
+/* The start of a row, from which the processor follows on. */
+static void prefetch_row(const char *row, int64_t bytes) {
+    for (int64_t i = 0; i < ff_min(bytes, 1024); i += 64) __builtin_prefetch(row + i);
+}
+
 /* A row that is the same as one in the row or the plane before it is copied from there. */
 static void copy_sheet(const ff_resize_job *job, const ff_resize_route *route,
                        const ff_resize_sheet *sheet, bool follows_whole_plane) {
@@ -65,6 +79,10 @@ static void copy_sheet(const ff_resize_job *job, const ff_resize_route *route,
         if (plane >= 0 && row >= 0)
             from = (const char *)job->in + bytes * (sheet->in_offset + row * rows->axis.in_stride +
                                                     plane * planes->axis.in_stride);
+        const int64_t later = r + 2 < sheet->end_row ? index_of(rows, r + 2) : FF_NO_TAP;
+        if (from && later >= 0 && !repeats && route->in_is_dense)
+            prefetch_row(from + bytes * (later - row) * rows->axis.in_stride,
+                         bytes * route->columns.in_size * sheet->channels);
         if (keeps_rows) same = from;
         if (repeats) same = to - bytes * planes->axis.out_stride;
         if (r > sheet->row && index_of(rows, r - 1) == row)

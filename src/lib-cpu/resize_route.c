@@ -4,8 +4,11 @@
 #include "lib/indices.h"
 #include "threads.h"
 
-/* The bytes in a row of a tile: few enough for bands of them to stay in the second-level cache. */
-#define TILE_BYTES 4096
+/* The bytes in a row of a tile. Long rows stream best, but a thread's scratch holds up to about 90,
+ * and the budget should have room for several threads. */
+#define LEAST_TILE_BYTES 2048.0
+#define MOST_TILE_BYTES 12288.0
+#define TILE_ROWS_IN_BUDGET 512
 #define MAX_CHANNELS 64
 
 /* Any job may take this much memory, however small its arrays. */
@@ -96,7 +99,7 @@ static bool is_dense(const ff_resize_route *route, int64_t columns, int64_t colu
             (column_stride == route->channels.size && route->channel_tile == route->channels.size));
 }
 
-static void choose_tiles(ff_resize_route *route, const ff_resize_job *job) {
+static void choose_tiles(ff_resize_route *route, const ff_resize_job *job, double budget) {
     ff_tap_table *columns = &route->columns;
     const ff_resize_loop *channels = &route->channels;
     route->channel_tile = channels->size;
@@ -106,7 +109,9 @@ static void choose_tiles(ff_resize_route *route, const ff_resize_job *job) {
             ff_ceil_div(channels->size, ff_ceil_div(channels->size, MAX_CHANNELS));
         const double scale = columns->is_identity ? 1 : columns->axis.scale;
         const double inputs = job->transposes ? 1 / fmax(scale, 0x1p-20) : scale;
-        const double room = TILE_BYTES * 8.0 / job->real_bits / (double)route->channel_tile;
+        const double bytes =
+            fmax(LEAST_TILE_BYTES, fmin(budget / TILE_ROWS_IN_BUDGET, MOST_TILE_BYTES));
+        const double room = bytes * 8 / job->real_bits / (double)route->channel_tile;
         const int64_t most = (int64_t)fmax(room / fmax(inputs, 1), 1);
         const int64_t even = ff_ceil_div(columns->out_size, ff_ceil_div(columns->out_size, most));
         columns->tile = most < FF_BAND ? even : ff_ceil_div(even, FF_BAND) * FF_BAND;
@@ -199,13 +204,13 @@ static bool fits_tables(ff_resize_route *route) {
  * goes by elements, unless that would take out of all proportion. */
 ff_status ff_resize_find_route(ff_context *ctx, const ff_resize_job *job) {
     const double in = elements_of(job, true), out = elements_of(job, false);
-    const double budget = fmax(LEAST_BUDGET, fmax(in * ff_type_bytes(job->in_type),
-                                                  out * ff_type_bytes(job->out_type))) -
-                          128;
+    const double larger =
+        fmax(in * ff_type_bytes(job->in_type), out * ff_type_bytes(job->out_type));
+    const double budget = fmax(LEAST_BUDGET, larger) - 128; /* for aligning the scratch */
     ff_resize_route first = {.isa_slot = ff_isa_slot()};
     assign_axes(&first, job);
     const double cost = choose_method(&first, job);
-    choose_tiles(&first, job);
+    choose_tiles(&first, job, budget);
     const double table_bytes = (double)place_tables(&first, job, NULL);
     const bool may_go_by_elements = taps_by_elements(&first) <= 1024 * fmax(in, out);
     const bool has_tables = first.isa_slot != 0 && fits_tables(&first) &&

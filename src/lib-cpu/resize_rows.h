@@ -5,8 +5,6 @@
 #include "resize_route.h"
 #include "vector.h"
 
-#define FF_UNROLL_FULLY _Pragma("GCC unroll 8")
-
 /* Longer sums go in blocks of this many taps, which keeps their rounding errors small. */
 enum { FF_SUM_BLOCK = 256 };
 

@@ -43,10 +43,14 @@ static void add(sum *s, walk *w, int d, ff_index offset, ff_index index, double 
 static void add_row(sum *s, walk *w, int d, ff_index offset) {
     const ff_resize_axis *axis = &w->job->axis[d];
     const ff_resize_window window = ff_resize_window_of(axis, axis->order, axis->bound, w->at[d]);
-    const double total = total_of(w, d, w->at[d], &window);
+    const double total = axis->antialias ? total_of(w, d, w->at[d], &window) : 1;
+    ff_real plain[FF_MAX_TAPS] = {0};
+    if (!axis->antialias) ff_resize_weights(axis->order, &window, plain);
     for (ff_index k = window.first; k <= window.last; k++) {
         const ff_folded tap = ff_fold(axis->bound, k, (ff_index)axis->n);
-        const double weight = ff_resize_weight(axis, axis->order, &window, k) / total;
+        const double weight = axis->antialias
+                                  ? ff_resize_weight(axis, axis->order, &window, k) / total
+                                  : plain[k - window.first];
         add(s, w, d, offset, tap.index, tap.sign * weight);
     }
 }
@@ -126,6 +130,7 @@ static void resize_elements(const ff_resize_job *job, const ff_resize_route *rou
             to += w.at[d] * (ff_index)job->axis[d].out_stride;
         }
         for (int a = 1; a >= 0; a--) {
+            if (job->loop[a].size == 1) continue;
             const ff_index i = rest % (ff_index)job->loop[a].size;
             rest /= (ff_index)job->loop[a].size;
             from += i * (ff_index)job->loop[a].in_stride;
