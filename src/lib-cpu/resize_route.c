@@ -42,7 +42,8 @@ static void assign_axes(ff_resize_route *route, const ff_resize_job *job) {
             route->channels = job->loop[loop--];
         }
     }
-    for (int d = 0; d < job->ndim; d++) ff_taps_describe(tables[table++], job, FF_MAX_DIM - 1 - d);
+    for (int d = 0; d < job->ndim && table < FF_MAX_DIM; d++)
+        ff_taps_describe(tables[table++], job, FF_MAX_DIM - 1 - d);
     while (table < FF_MAX_DIM)
         ff_taps_describe_loop(tables[table++], loop >= 0 ? &job->loop[loop--] : &none);
     for (int a = 1; a >= 0; a--) route->loop[a] = loop >= 0 ? job->loop[loop--] : none;
