@@ -61,8 +61,9 @@ FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
 }
 
 /* Copies fewer such points than a vector has, and repeats the last. It returns `to`. */
-static ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, int points) {
-    for (int i = 0; i < count * FF_LANES; i++) to[i] = i < count * points ? from[i] : to[i - count];
+FF_INLINE ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, int points) {
+    for (int i = 0; i < count * FF_LANES; i++)
+        to[i] = from[ff_min(i / count, points - 1) * count + i % count];
     return to;
 }
 

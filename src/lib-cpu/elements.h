@@ -17,6 +17,10 @@ typedef __m256i ff_x86_shorts;
 typedef __m128i ff_x86_shorts;
 #endif
 
+FF_INLINE ff_mask ff_is_nan(ff_vec x) {
+    return x != x; /* NOLINT(misc-redundant-expression) */
+}
+
 FF_INLINE ff_words ff_choose(ff_mask mask, ff_words yes, ff_words no) {
     return ((ff_words)mask & yes) | (~(ff_words)mask & no);
 }
@@ -70,7 +74,7 @@ FF_INLINE ff_words ff_halves_of_floats(ff_vec x) {
     const ff_words normal = (size - FF_HALF_BIAS + 0xfff + (size >> 13 & 1)) >> 13;
     const ff_words subnormal = (ff_words)(ff_magnitude(x) + 0.5F) & 0x7ff;
     const ff_words finite = ff_choose((ff_int_vec)size < FF_HALF_NORMAL, subnormal, normal);
-    const ff_words special = ff_choose(x != x, zero + 0x7e00, zero + 0x7c00);
+    const ff_words special = ff_choose(ff_is_nan(x), zero + 0x7e00, zero + 0x7c00);
     return ff_choose(ff_magnitude(x) < INFINITY, finite, special) | ((ff_words)x >> 16 & 0x8000);
 #endif
 }
@@ -91,11 +95,12 @@ FF_INLINE ff_vec ff_decode_words(ff_type type, ff_words words, int e) {
 FF_INLINE ff_words ff_encode_words(ff_type type, ff_vec x) {
     const ff_vec low = ff_splat(ff_type_lowest(type)), high = ff_splat(ff_type_highest(type));
     const ff_vec limited =
-        ff_lesser(ff_greater(type == FF_INT16 ? ff_where(x == x, x) : x, low), high);
+        ff_lesser(ff_greater(type == FF_INT16 ? ff_where(~ff_is_nan(x), x) : x, low), high);
     if (ff_is_integer(type)) return (ff_words)(limited + 0x1.8p23F);
     const ff_words bits = ff_choose(ff_magnitude(x) < INFINITY, (ff_words)limited, (ff_words)x);
     if (type == FF_FLOAT16) return ff_halves_of_floats((ff_vec)bits);
-    return ff_choose(x != x, (ff_words){0} + 0x7fc0, (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+    return ff_choose(ff_is_nan(x), (ff_words){0} + 0x7fc0,
+                     (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
 /* A vector of adjacent elements of a compact type. */

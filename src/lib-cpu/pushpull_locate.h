@@ -98,6 +98,7 @@ static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
             ff_load_other_column(tile->block, &job->coords,
                                  job->axis[d].component * (ff_index)job->coords.channel, &x[d]);
             for (int i = 0; job->normalised && i < tile->vectors * FF_LANES; i++)
+                /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every slot was loaded */
                 x[d].at[i] = ff_in_voxels(&job->axis[d], 8 * sizeof(ff_other_real), x[d].at[i]);
             continue;
         }

@@ -268,10 +268,10 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
 /* Stages that no leaf names are not compiled. Those that a static order would gain least from are
  * left to the run-time one. */
 #define HAS_CORNERS(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
-#define ROWS(ndim, order)                                                                 \
-    FF_ORDER_##order > 0 ? read_##ndim##d_##order : read_##ndim##d_ANY,                   \
+#define ROWS(ndim, order)                                                                    \
+    FF_ORDER_##order > 0 ? read_##ndim##d_##order : read_##ndim##d_ANY,                      \
         FF_ORDER_##order > 0 && FF_IS_TUNED ? write_##ndim##d_##order : write_##ndim##d_ANY, \
-        FF_ORDER_##order > 0 ? slopes_##ndim##d_##order : NULL,                           \
+        FF_ORDER_##order > 0 ? slopes_##ndim##d_##order : NULL,                              \
         HAS_CORNERS(order) ? corners_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
 #define ROWS_2D(order) ROWS(2, order)
@@ -293,6 +293,6 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
 FF_EACH_ORDER(FF_EACH_BOUND, FIND_STAGE, ~)
 FF_EACH_ORDER(ROW_STAGES, 2)
 FF_EACH_ORDER(ROW_STAGES, 3)
-FF_PUSHPULL_LEAVES(LEAF)
+FF_PUSHPULL_LEAVES(LEAF) /* NOLINT(bugprone-branch-clone) */
 static const ff_pushpull_leaf leaves[] = {FF_PUSHPULL_LEAVES(SLOT)};
 const ff_pushpull_table FF_VARIANT(ff_pushpull, FF_TARGET) = {FF_LANES, extent_of_block, leaves};

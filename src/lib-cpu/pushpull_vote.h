@@ -7,6 +7,9 @@
 
 #if FF_REAL_BITS == 32
 
+#define FF_EACH_POWER_OF_2(X, ...) \
+    X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(4, __VA_ARGS__) X(8, __VA_ARGS__)
+
 /* The voxels of the windows, as the last axis runs fastest: the words of their labels. */
 typedef struct {
     int voters;
@@ -71,7 +74,7 @@ static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot 
 #define READ(BYTES, COUNT)                    \
     if (bytes == (BYTES) && count == (COUNT)) \
         ff_read_voters(BYTES, COUNT, tile, first, down, &ballot->label[voter]);
-        READ(1, 1) READ(1, 4) READ(2, 1) READ(2, 4) READ(4, 1) READ(4, 4) READ(8, 1) READ(8, 4)
+        FF_EACH_POWER_OF_2(READ, 1) FF_EACH_POWER_OF_2(READ, 4)
 #undef READ
     }
 }
@@ -185,8 +188,8 @@ static void ff_pull_tile_labels(const ff_tile *tile) {
         const int words = bytes == 8 && ff_uses_high_words(tile, &ballot) ? 2 : 1;
 #define ELECT(VOTERS, WORDS) \
     if (ballot.voters == (VOTERS) && words == (WORDS)) ff_elect(VOTERS, WORDS, tile, &ballot);
-        ELECT(1, 1)
-        ELECT(2, 1) ELECT(4, 1) ELECT(8, 1) ELECT(1, 2) ELECT(2, 2) ELECT(4, 2) ELECT(8, 2)
+        FF_EACH_POWER_OF_2(ELECT, 1)
+        FF_EACH_POWER_OF_2(ELECT, 2)
 #undef ELECT
             for (ff_slots slots = tile->dropped; slots;) {
             const int slot = ff_take_slot(&slots);
