@@ -116,6 +116,16 @@ FF_INLINE ff_vec ff_load_compact(ff_type type, const void *from) {
 }
 
 FF_INLINE void ff_store_compact(ff_type type, void *to, ff_vec x) {
+#ifdef __F16C__
+    if (type == FF_FLOAT16) {
+        const ff_vec high = ff_splat(ff_type_highest(type)),
+                     limited = ff_lesser(ff_greater(x, -high), high);
+        const ff_words bits = ff_choose(ff_magnitude(x) < INFINITY, (ff_words)limited, (ff_words)x);
+        const ff_x86_shorts halves = FF_X86(cvtps_ph)((ff_vec)bits, _MM_FROUND_TO_NEAREST_INT);
+        memcpy(to, &halves, sizeof halves);
+        return;
+    }
+#endif
     ff_store_words(to, ff_type_bytes(type), ff_encode_words(type, x));
 }
 
