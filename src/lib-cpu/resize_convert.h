@@ -37,15 +37,24 @@ FF_INLINE void ff_decode_vectors(ff_type type, float *to, const char *from, ptrd
     }
 }
 
-FF_INLINE void ff_encode_burst(ff_type type, char *to, const float *from) {
+typedef struct {
+    const float *row[2];
+    ff_vec weight[2];
+} ff_blend;
+
+FF_INLINE ff_vec ff_blend_at(const ff_blend *blend, ptrdiff_t i) {
+    return ff_sum_at(2, blend->row, blend->weight, i);
+}
+
+FF_INLINE void ff_encode_burst(ff_type type, char *to, const ff_blend *from, ptrdiff_t i) {
 #if defined(__x86_64__) && FF_VECTOR_BYTES == 32
     /* The packs saturate, and a NaN converts to the least integer. */
     if (type == FF_UINT8) {
         __m256i whole[4];
         FF_UNROLL
         for (int v = 0; v < 4; v++)
-            whole[v] =
-                _mm256_cvtps_epi32(_mm256_min_ps(ff_splat(255), ff_load(from + v * FF_LANES)));
+            whole[v] = _mm256_cvtps_epi32(
+                _mm256_min_ps(ff_splat(255), ff_blend_at(from, i + v * FF_LANES)));
         const __m256i mixed = _mm256_packus_epi16(_mm256_packs_epi32(whole[0], whole[1]),
                                                   _mm256_packs_epi32(whole[2], whole[3]));
         const __m256i bytes =
@@ -54,21 +63,24 @@ FF_INLINE void ff_encode_burst(ff_type type, char *to, const float *from) {
         return;
     }
 #endif
+    FF_UNROLL
     for (int v = 0; v < FF_BURST; v += FF_LANES)
-        ff_store_compact(type, to + v * ff_type_bytes(type), ff_load(from + v));
+        ff_store_compact(type, to + v * ff_type_bytes(type), ff_blend_at(from, i + v));
 }
 
-FF_INLINE void ff_encode_vectors(ff_type type, char *to, const float *from, ptrdiff_t count,
+FF_INLINE void ff_encode_vectors(ff_type type, char *to, const ff_terms *pair, ptrdiff_t count,
                                  ptrdiff_t ahead) {
+    const ff_blend from = {{pair->row[0], pair->row[1]},
+                           {ff_splat(pair->weight[0]), ff_splat(pair->weight[1])}};
     const ptrdiff_t bytes = ff_type_bytes(type);
     ptrdiff_t i = 0;
     for (; i + FF_BURST <= count; i += FF_BURST) {
         ff_prefetch(to + i * bytes, ahead);
-        ff_encode_burst(type, to + i * bytes, from + i);
+        ff_encode_burst(type, to + i * bytes, &from, i);
     }
     for (; i < count; i += FF_LANES) {
         const ptrdiff_t at = ff_min(i, count - FF_LANES);
-        ff_store_compact(type, to + at * bytes, ff_load(from + at));
+        ff_store_compact(type, to + at * bytes, ff_blend_at(&from, at));
     }
 }
 
@@ -81,7 +93,7 @@ FF_INLINE void ff_encode_vectors(ff_type type, char *to, const float *from, ptrd
 #define FF_CONVERT_CASES(convert)
 #endif
 
-/* These two take `count` elements that follow one another, and fill a vector or more. */
+/* A run is `count` elements that follow one another, and fill a vector or more. */
 static void ff_decode_run(ff_real *to, const char *from, const ff_row_form *form, ptrdiff_t count) {
     switch (form->type) {
         FF_CONVERT_CASES(ff_decode_vectors)
@@ -89,10 +101,13 @@ static void ff_decode_run(ff_real *to, const char *from, const ff_row_form *form
     }
 }
 
-static void ff_encode_run(char *to, const ff_real *from, const ff_row_form *form, ptrdiff_t count) {
+/* A compact type takes the sum of two terms, which spares order 1 a pass. Reals take the first row.
+ */
+static void ff_encode_run(char *to, const ff_terms *from, const ff_row_form *form,
+                          ptrdiff_t count) {
     switch (form->type) {
         FF_CONVERT_CASES(ff_encode_vectors)
-    default: memcpy(to, from, count * sizeof *from);
+    default: memcpy(to, from->row[0], count * sizeof(ff_real));
     }
 }
 
@@ -128,7 +143,9 @@ static void ff_write_row(char *to, const ff_real *from, const ff_row_form *form,
     for (ff_index x = 0; run && x < columns; x += run) {
         char *first = to + x * f.column_stride * bytes;
         if (mode == FF_MODE_SET) {
-            ff_encode_run(first, from + x * f.channels, form, run * f.channels);
+            const ff_real *row = from + x * f.channels;
+            const ff_terms halves = {2, {row, row}, {0.5F, 0.5F}, 0, 0};
+            ff_encode_run(first, &halves, form, run * f.channels);
         } else {
             ff_add_row((ff_real *)first, from + x * f.channels, sign, run * f.channels);
         }

@@ -126,9 +126,10 @@ static const ff_real *source_band(const pass *p, ff_index band, int slot) {
     return to[0];
 }
 
-/* Adds up some taps of the rows, from the cache. A sum is settled before it would lose a term. */
+/* Adds up some taps of the rows, from the cache. A sum is settled before it would lose a term. If
+ * `compact` is not NULL, there are two taps, and their sum is encoded there. */
 FF_INLINE void sum_rows(pass *p, bool keeps_bands, const tap_range *taps, ff_index begin,
-                        ff_real *to) {
+                        ff_real *to, char *compact) {
     const ptrdiff_t length = keeps_bands ? p->out_length : p->in_length;
     const ptrdiff_t pitch = keeps_bands ? p->route->buffer[FF_KEPT].pitch : 0;
     uint32_t slots_in_use = 0;
@@ -152,19 +153,26 @@ FF_INLINE void sum_rows(pass *p, bool keeps_bands, const tap_range *taps, ff_ind
         slots_in_use |= 1U << slot;
         ff_terms_add(&terms, p->kept[slot].row + row % FF_BAND * pitch, taps->weight[t]);
     }
-    ff_sum_terms(to, &terms, length);
+    if (compact && terms.count == 2) {
+        ff_encode_run(compact, &terms, &p->out_form, length);
+    } else {
+        ff_sum_terms(to, &terms, length);
+    }
 }
 
-FF_INLINE const ff_real *resample_rows(pass *p, bool keeps_bands, int64_t j, ff_real *room) {
+/* Returns the row, or NULL if it went straight to `compact`, which may be NULL. */
+FF_INLINE const ff_real *resample_rows(pass *p, bool keeps_bands, int64_t j, ff_real *room,
+                                       char *compact) {
     const tap_range taps = taps_of(&p->route->rows, j);
     if (!keeps_bands && only_passes_on(&taps))
         return source_row(p, taps.origin + taps.index[0], room);
+    if (taps.count != 2) compact = NULL;
     for (ff_index block = 0; block == 0 || block < taps.count; block += FF_SUM_BLOCK) {
         ff_real *to = block == 0 ? room : buffer(p, FF_SPARE, 1);
-        sum_rows(p, keeps_bands, &taps, block, to);
+        sum_rows(p, keeps_bands, &taps, block, to, compact);
         if (block > 0) ff_add_row(room, to, 1, keeps_bands ? p->out_length : p->in_length);
     }
-    return room;
+    return compact ? NULL : room;
 }
 
 static char *out_row(const pass *p, int64_t j) {
@@ -187,7 +195,7 @@ static void finish_with_columns(pass *p, int64_t first) {
     const ff_real *from[FF_BAND] = {0};
     ff_real *to[FF_BAND] = {0};
     for (int r = 0; r < count; r++) {
-        from[r] = resample_rows(p, false, first + r, buffer(p, FF_STAGED, r));
+        from[r] = resample_rows(p, false, first + r, buffer(p, FF_STAGED, r), NULL);
         to[r] = room_for(p, first + r, r);
     }
     resample_columns(p, to, from, count);
@@ -195,8 +203,13 @@ static void finish_with_columns(pass *p, int64_t first) {
 }
 
 FF_INLINE void finish_with_rows(pass *p, bool keeps_bands) {
-    for (int64_t j = p->sheet.row; j < p->sheet.end_row; j++)
-        deliver(p, j, resample_rows(p, keeps_bands, j, room_for(p, j, 0)));
+    const bool encodes = FF_REAL_BITS == 32 && p->out_form.is_dense &&
+                         ff_is_compact(p->out_form.type) && p->out_length >= FF_LANES;
+    for (int64_t j = p->sheet.row; j < p->sheet.end_row; j++) {
+        const ff_real *row =
+            resample_rows(p, keeps_bands, j, room_for(p, j, 0), encodes ? out_row(p, j) : NULL);
+        if (row) deliver(p, j, row);
+    }
 }
 
 /* Whole rows, as many as take a while to go through. */
