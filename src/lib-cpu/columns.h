@@ -62,8 +62,8 @@ FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
 
 /* Copies fewer such points than a vector has, and repeats the last. It returns `to`. */
 FF_INLINE ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, int points) {
-    for (int i = 0; i < count * FF_LANES; i++)
-        to[i] = from[ff_min(i / count, points - 1) * count + i % count];
+    for (ptrdiff_t i = 0; i < FF_LANES; i++)
+        memcpy(to + i * count, from + ff_min(i, points - 1) * count, count * sizeof *to);
     return to;
 }
 
