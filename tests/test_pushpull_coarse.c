@@ -104,7 +104,7 @@ TARGET_TEST(every_operation_matches_the_dense_displacement) {
     }
 }
 
-/* Three slabs of 4 MB on the CPU, the last of them thinner. */
+/* Several slabs on the CPU, the last of them thinner. */
 static recipe large_recipe(operation op) {
     recipe r = plain_recipe(op, SHAPE(40, 30), target.is_emulated ? SHAPE(23, 14) : SHAPE(751, 700),
                             2, FF_BOUND_DCT1);
@@ -126,12 +126,16 @@ TARGET_TEST(slabs_join_without_seams) {
 TEST(a_large_call_stores_no_dense_field_and_ignores_the_thread_count) {
     twins t;
     make_twins(&t, large_recipe(PULL), EDGES);
+    EXPECT_OK(ff_context_set_threads(target.ctx, 16));
     open_ledger(NO_FAILURE);
     run(&t.coarse);
-    ck_assert_uint_le(ledger.peak_bytes, (4 << 20) + (1 << 19));
+    ck_assert_uint_le(ledger.peak_bytes, 8 * t.dense.array[POINTS]->count / 2);
     close_ledger();
+    subject s = subject_of(&t.coarse);
+    expect_allocation_failures_are_clean(&s);
+    expect_same_bits_on_any_threads(&s);
     make_twins(&t, large_recipe(PUSH_BACKWARD), EDGES);
-    const subject s = subject_of(&t.coarse);
+    s = subject_of(&t.coarse);
     expect_same_bits_on_any_threads(&s);
 }
 

@@ -1,6 +1,7 @@
 #include "backend.h"
 
 #include "isa.h"
+#include "threads.h"
 
 static ff_status enter(int device, int *previous) {
     *previous = device;
@@ -10,6 +11,7 @@ static ff_status enter(int device, int *previous) {
 const ff_backend *ff_cpu_backend(void) {
     static const ff_backend backend = {.sums_batch = true,
                                        .enter = enter,
+                                       .parallel_for = ff_parallel_for,
                                        .reserve_scratch = ff_host_reserve_scratch,
                                        .cached_bytes = 4 << 20,
                                        .reserve_pushpull = ff_cpu_reserve_pushpull,

@@ -68,7 +68,6 @@ static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot 
     const int bytes = ff_type_bytes(tile->job->field_type);
     const int count = ballot->voters >= 4 && ff_voter_offset(tile, 1) == 1 ? 4 : 1;
     const ptrdiff_t down = count == 4 ? ff_voter_offset(tile, 2) * bytes : 0;
-    ff_prefetch_block(tile, field);
     for (int voter = 0; voter < ballot->voters; voter += count) {
         const char *first = field + ff_voter_offset(tile, voter) * bytes;
 #define READ(BYTES, COUNT)                    \
@@ -144,14 +143,17 @@ FF_INLINE ff_label ff_count_votes(int voters, int words, const ff_label *label,
 }
 
 /* Leaves the winners in the place of the first voter. */
-FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, ff_ballot *ballot) {
+FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, const char *field,
+                        ff_ballot *ballot) {
     const ff_pushpull_job *job = tile->job;
+    const int bytes = ff_type_bytes(job->field_type);
     const uint64_t sign = ff_sign_bit(job->field_type) ^ UINT64_C(0x8000000080000000);
     const ff_label flip = {{(ff_mask){0} + (int32_t)sign, (ff_mask){0} + (int32_t)(sign >> 32)}};
     const ff_column *pair[FF_MAX_DIM] = {tile->weights, tile->weights, tile->weights};
     for (int d = job->ndim - 1, count = 0; d >= 0; d--)
         if (job->axis[d].order == 1) pair[count++] = tile->weight[0][d];
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
         ff_label label[FF_MAX_VOTERS];
         ff_mask differences = {0};
         FF_UNROLL_FULLY
@@ -184,14 +186,16 @@ static void ff_pull_tile_labels(const ff_tile *tile) {
     ballot.voters = 1;
     for (int d = 0; d < job->ndim; d++) ballot.voters <<= job->axis[d].order;
     for (ptrdiff_t c = 0; c < job->channels; c++) {
-        ff_collect_labels(tile, tile->field + c * job->field.channel * bytes, &ballot);
+        const char *field = tile->field + c * job->field.channel * bytes;
+        ff_collect_labels(tile, field, &ballot);
         const int words = bytes == 8 && ff_uses_high_words(tile, &ballot) ? 2 : 1;
-#define ELECT(VOTERS, WORDS) \
-    if (ballot.voters == (VOTERS) && words == (WORDS)) ff_elect(VOTERS, WORDS, tile, &ballot);
+#define ELECT(VOTERS, WORDS)                           \
+    if (ballot.voters == (VOTERS) && words == (WORDS)) \
+        ff_elect(VOTERS, WORDS, tile, field, &ballot);
         FF_EACH_POWER_OF_2(ELECT, 1)
         FF_EACH_POWER_OF_2(ELECT, 2)
 #undef ELECT
-            for (ff_slots slots = tile->dropped; slots;) {
+        for (ff_slots slots = tile->dropped; slots;) {
             const int slot = ff_take_slot(&slots);
             for (int w = 0; w < 2; w++)
                 memcpy(&ballot.label[0][w].at[slot], &fill[w], sizeof fill[w]);

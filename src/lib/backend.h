@@ -22,6 +22,10 @@ typedef struct {
     ff_status (*reserve_scratch)(ff_context *ctx, size_t bytes, void **memory);
     int64_t cached_bytes;
 
+    /* Calls `run` on ranges that cover [0, count), on several threads. NULL for a GPU. */
+    void (*parallel_for)(int threads, int64_t count,
+                         void (*run)(void *state, int64_t begin, int64_t end), void *state);
+
     /* A call reserves workspace for all its jobs before it writes anything. */
     ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*reserve_resize)(ff_context *ctx, const ff_resize_job *job); /* for any shift */
