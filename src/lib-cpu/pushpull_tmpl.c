@@ -268,17 +268,23 @@ static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *blo
 /* Stages that no leaf names are not compiled. Those that a static order would gain least from are
  * left to the run-time one. */
 #define HAS_CORNERS(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
-#define ROWS(ndim, order)                                                                    \
-    FF_ORDER_##order > 0 ? read_##ndim##d_##order : read_##ndim##d_ANY,                      \
-        FF_ORDER_##order > 0 && FF_IS_TUNED ? write_##ndim##d_##order : write_##ndim##d_ANY, \
-        FF_ORDER_##order > 0 ? slopes_##ndim##d_##order : NULL,                              \
+#if defined(__x86_64__) && FF_VECTOR_BYTES == 16 && !FF_IS_TUNED
+#define IS_STATIC(order) false
+#else
+#define IS_STATIC(order) (FF_ORDER_##order > 0)
+#endif
+#define ROWS(ndim, order)                                                                \
+    IS_STATIC(order) ? read_##ndim##d_##order : read_##ndim##d_ANY,                      \
+        IS_STATIC(order) && FF_IS_TUNED ? write_##ndim##d_##order : write_##ndim##d_ANY, \
+        IS_STATIC(order) ? slopes_##ndim##d_##order : NULL,                              \
         HAS_CORNERS(order) ? corners_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
 #define ROWS_2D(order) ROWS(2, order)
 #define ROWS_3D(order) ROWS(3, order)
 #define LEAF(ndim, order, bound)                                                                 \
-    static const stages stages_##ndim##d_##order##_##bound = {find_##order##_##bound,            \
-                                                              ROWS_##ndim##D(order)};            \
+    static const stages stages_##ndim##d_##order##_##bound = {                                   \
+        IS_STATIC(order) || FF_IS_TUNED ? find_##order##_##bound : find_ANY_ANY,                 \
+        ROWS_##ndim##D(order)};                                                                  \
     static void gather_##ndim##d_##order##_##bound(const ff_pushpull_job *job,                   \
                                                    const ff_block *block, ff_matrix *d_affine) { \
         gather(&stages_##ndim##d_##order##_##bound, job, block, d_affine);                       \
