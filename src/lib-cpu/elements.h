@@ -82,6 +82,16 @@ FF_INLINE ff_words ff_halves_of_floats(ff_vec x) {
 /* Element e of the several that each word holds. The type must be a constant. */
 FF_INLINE ff_vec ff_decode_words(ff_type type, ff_words words, int e) {
     const int bits = 8 * ff_type_bytes(type);
+#if defined(__F16C__) && FF_VECTOR_BYTES == 32
+    if (type == FF_FLOAT16) { /* both elements share the sorting of the halves */
+        const __m256i by_place = _mm256_broadcastsi128_si256(
+            _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+        const __m256i sorted =
+            _mm256_permute4x64_epi64(_mm256_shuffle_epi8((__m256i)words, by_place), 0xd8);
+        return _mm256_cvtph_ps(e == 0 ? _mm256_castsi256_si128(sorted)
+                                      : _mm256_extracti128_si256(sorted, 1));
+    }
+#endif
     if (type == FF_FLOAT16) return ff_floats_of_halves(words >> 16 * e);
     if (type == FF_BFLOAT16) return (ff_vec)(e == 0 ? words << 16 : words & 0xffff0000);
     if (type == FF_INT16)

@@ -3,7 +3,8 @@
 #ifndef FF_CPU_PUSHPULL_CORNER_READ_H
 #define FF_CPU_PUSHPULL_CORNER_READ_H
 
-#include "pushpull_compact.h"
+#include "pushpull_compact_read.h"
+#include "pushpull_compact_write.h"
 #include "pushpull_corners.h"
 
 /* The first voxel of a channel, as each row of a window has it. */

@@ -3,7 +3,8 @@
 #ifndef FF_CPU_PUSHPULL_VOTE_H
 #define FF_CPU_PUSHPULL_VOTE_H
 
-#include "pushpull_compact.h"
+#include "pushpull_compact_read.h"
+#include "pushpull_compact_write.h"
 
 #if FF_REAL_BITS == 32
 
