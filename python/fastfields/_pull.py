@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from ._call import Call
+from ._call import Call, is_float
 from ._library import Array, Arrays, Step
 from ._options import Bounds, Extrapolate, Orders, Shape, read_shape
 from ._points import Points
@@ -136,6 +136,19 @@ def pull(
     return _gather("pull", call, field, at, shape, sampling, prefilter, channel_axis, dtype)
 
 
+def _check_fill_label(fill: float, dtype: str) -> None:
+    """The kernels take `fill` as a float64 and saturate it, which would give another label."""
+    if is_float(dtype):
+        return  # refused with the labels
+    bits = 1 if dtype == "bool" else int(dtype.lstrip("uint"))
+    low = -(2 ** (bits - 1)) if dtype.startswith("int") else 0
+    high = low + 2**bits - 1
+    if not low <= float(fill) <= float(high) or int(fill) != fill or int(fill) > high:
+        raise ValueError(f"fill is {fill}, expected a label of type {dtype}: {low} to {high}")
+    if min(int(float(fill)), high) != int(fill):
+        raise ValueError(f"fill is {fill}, expected a label that float64 holds exactly, or {high}")
+
+
 @replayed("labels", *POINTS)
 def pull_labels(
     labels: Arrays,
@@ -156,11 +169,14 @@ def pull_labels(
 
     The labels are integers or bool, and the result has their type. An axis of order 0 takes the
     nearest voxel. What lies past a "zero" boundary is label 0, and so is a point that is not
-    finite. "dst1" and "dst2" are refused. The other arguments are as in `pull`.
+    finite. "dst1" and "dst2" are refused, and so is a `fill` that the result cannot hold exactly.
+    The other arguments are as in `pull`.
     """
     call = Call((labels, grid, displacement, affine), out, False)
     at = Points(call, grid, displacement, affine, more)
     sampling = read_sampling(at.ndim, order, bound, extrapolate, fill, more)
+    labels = call.adopt("labels", labels)
+    _check_fill_label(fill, call.library.type_of(labels))
     return _gather("pull_labels", call, labels, at, shape, sampling, False, channel_axis, None)
 
 

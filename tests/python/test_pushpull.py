@@ -208,6 +208,18 @@ def test_labels_go_to_the_heaviest_one_hot_field(random, dtype):
     )
 
 
+def test_a_fill_label_is_exact_or_refused():
+    def outside(dtype, fill):
+        return ff.pull_labels(np.ones(3, dtype), [[-9.0]], extrapolate="edges", fill=fill).item()
+
+    for dtype, fill in [("i1", -128), ("u1", 255.0), ("?", 1), ("i8", 2**60), ("u8", 2**64 - 1)]:
+        assert outside(dtype, fill) == fill
+    refused = [("u1", -1), ("i1", 128), ("?", 2), ("i4", 0.5), ("i4", np.nan), ("i8", 2**63)]
+    for dtype, fill in [*refused, ("i8", 2**60 + 1), ("i8", np.int64(2**60 + 1))]:
+        with pytest.raises(ValueError, match=r"fill is .*, expected a label"):
+            outside(dtype, fill)
+
+
 @pytest.mark.parametrize("function", [ff.pull, ff.pull_labels])
 @pytest.mark.parametrize(
     "ids", [np.array([2**64 - 1, 2**53 + 1], "u8"), np.array([614454277, -7], "i4")]
