@@ -52,8 +52,8 @@ $(eval $(call compile,cpu,$(filter-out $(templates),$(wildcard src/lib-cpu/*.c))
 $(foreach isa,$(ISAS) scalar,$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CPU)), \
 	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call templates_of,$(isa)), \
 		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) \
-		-DFF_IS_TUNED=$(call tuned,$(bits),$(isa)) \
-		$(if $(filter scalar,$(isa)),,$(PEEL)) $(ISA_FLAGS_$(isa)))))))
+		$(if $(filter scalar,$(isa)),,$(PEEL) -DFF_IS_TUNED=$(call tuned,$(bits),$(isa))) \
+		$(ISA_FLAGS_$(isa)))))))
 LIB_OBJECTS += $(CUDA_OBJECTS)
 
 $(STATIC_LIB): $(LIB_OBJECTS) $(call stamp,archive,$(AR) $(LIB_OBJECTS))

@@ -40,14 +40,14 @@ typedef struct {
 /* Adds to column e of `sums` the rows' element e, for the one word `at` bytes into them. */
 FF_INLINE void ff_sum_words(ff_type type, int width, const ff_tile *tile, ff_row_pair rows,
                             ptrdiff_t at, ff_column *sums) {
-    const int bytes = ff_type_bytes(type);
+    const int bytes = ff_type_bytes(type), elements = width / bytes;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         const ff_index *offset = &tile->offset[v * FF_LANES];
         const ff_words near = ff_gather_words(rows.first[0] + at, offset, bytes, width);
         const ff_words far = ff_gather_words(rows.first[1] + at, offset, bytes, width);
         const ff_vec near_weight = rows.weight[0]->vec[v], far_weight = rows.weight[1]->vec[v];
         FF_UNROLL
-        for (int e = 0; e < width / bytes; e++) {
+        for (int e = 0; e < elements; e++) {
             ff_vec *sum = &sums[at / bytes + e].vec[v];
             *sum = ff_madd(ff_decode_words(type, far, e), far_weight,
                            ff_madd(ff_decode_words(type, near, e), near_weight, *sum));

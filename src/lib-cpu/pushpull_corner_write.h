@@ -18,8 +18,9 @@ FF_INLINE void ff_share_vector(int ndim, const ff_corners *at, ff_vec value,
     ff_vec x[8] = {value};
     FF_UNROLL
     for (int d = 0; d < ndim; d++) {
+        const int filled = 1 << d;
         FF_UNROLL
-        for (int e = (1 << d) - 1; e >= 0; e--) {
+        for (int e = filled - 1; e >= 0; e--) {
             x[2 * e + 1] = x[e] * at->weight[d][1];
             x[2 * e] = x[e] * at->weight[d][0];
         }
@@ -35,8 +36,9 @@ FF_INLINE void ff_share_vector(int ndim, const ff_corners *at, ff_vec value,
 /* The strips of one lane's shares are FF_LANES strips apart. */
 FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
                                 const ff_strip *share) {
+    const int rows = 1 << (ndim - 1);
     FF_UNROLL
-    for (int r = 0; r < 1 << (ndim - 1); r += FF_STRIP / 2, share += FF_LANES) {
+    for (int r = 0; r < rows; r += FF_STRIP / 2, share += FF_LANES) {
         ff_real *first = row[r] + offset, *second = row[r + FF_STRIP / 2 - 1] + offset;
         ff_store_pairs(first, second, ff_load_pairs(first, second) + *share);
     }
@@ -44,8 +46,9 @@ FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
 
 FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset, const ff_strip *share,
                               int64_t plane, ff_slab slab) {
+    const int rows = 1 << (ndim - 1);
     FF_UNROLL
-    for (int r = 0; r < 1 << (ndim - 1); r++) {
+    for (int r = 0; r < rows; r++) {
         const int64_t at = plane + (r >> (ndim - 2));
         if (at < slab.begin || at >= slab.end) continue;
         const ff_real *pair =

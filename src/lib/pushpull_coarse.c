@@ -65,6 +65,7 @@ static bool find_scales(ff_resizing *r, const ff_dense_slab *s, const ff_array *
         if (!affine->tensor) continue;
         found = r->scale[d] >= 0 &&
                 r->scale[d] * (double)(2 * s->points[d]) + fabs(r->shift[d]) < 0x1p40;
+        found &= r->scale[d] <= 4;
         for (int e = 0; e < s->ndim; e++) found &= e == d || entry_of(affine, d, e) == 0;
     }
     return found;

@@ -196,6 +196,8 @@ def test_a_coarse_displacement_is_its_spline(random, order, matrix):
     close(ff.push(values, **coarse, shape=SHAPE), ff.push(values, **dense, shape=SHAPE))
     close(ff.count(**coarse, shape=SHAPE, points_shape=POINTS), ff.count(**dense, shape=SHAPE))
     assert ff.pull(field, **coarse).shape == field.shape
+    steep = {"displacement": [[0], [-1]], "coarse": True, "displacement_affine": [[1e5, 0]]}
+    close(ff.pull([1.0, 2, 4], **steep), np.array([1.0, 1, 2]))
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int32", ">u4", "int64"])
