@@ -57,14 +57,18 @@ static inline int ff_choice_slot(const int *list, const int *choice, int count) 
 
 #define FF_CHOICE(prefix, name) prefix##name,
 
+/* The position in a list whose last axis is the bound, and whose others come to `outer`. */
+static inline int ff_bound_slot(int outer, const int *bound, int count) {
+    static const int bounds[] = {FF_EACH_BOUND(FF_CHOICE, FF_BOUND_)};
+    return outer * (int)(sizeof bounds / sizeof *bounds) + ff_choice_slot(bounds, bound, count);
+}
+
 /* The position in an ndim x order x bound list, for `count` axes with these orders and bounds. */
 static inline int ff_leaf_slot(int ndim, const int *order, const int *bound, int count) {
     static const int orders[] = {FF_EACH_ORDER(FF_CHOICE, FF_ORDER_)};
-    static const int bounds[] = {FF_EACH_BOUND(FF_CHOICE, FF_BOUND_)};
     const int order_count = sizeof orders / sizeof *orders;
-    const int bound_count = sizeof bounds / sizeof *bounds;
-    return ((ndim - 1) * order_count + ff_choice_slot(orders, order, count)) * bound_count +
-           ff_choice_slot(bounds, bound, count);
+    return ff_bound_slot((ndim - 1) * order_count + ff_choice_slot(orders, order, count), bound,
+                         count);
 }
 
 #ifdef FF_INDEX32

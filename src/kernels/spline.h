@@ -1,15 +1,8 @@
-/* B-spline weights. The includer may define FF_LANES_TYPE as a vector of ff_real, to get the
- * weights of several points at once. */
+/* B-spline weights, of one point or of a vector of them. */
 #ifndef FF_KERNELS_SPLINE_H
 #define FF_KERNELS_SPLINE_H
 
-#include "variant.h"
-
-#ifdef FF_LANES_TYPE
-typedef FF_LANES_TYPE ff_lanes;
-#else
-typedef ff_real ff_lanes;
-#endif
+#include "lanes.h"
 
 /* Cox-de Boor: the weights of `degree` from those of the degree below, in place. */
 FF_INLINE void ff_spline_raise(int degree, ff_lanes u, ff_lanes *w) {

@@ -47,8 +47,6 @@ typedef double ff_wide __attribute__((vector_size(FF_VECTOR_BYTES)));
 typedef int64_t ff_wide_mask __attribute__((vector_size(FF_VECTOR_BYTES)));
 typedef ff_real ff_narrowed __attribute__((vector_size(FF_WIDE_LANES * sizeof(ff_real))));
 
-#define FF_LANES_TYPE ff_vec /* for kernels/spline.h */
-
 /* Subtracting zero keeps the sign of a zero, and compiles to nothing. */
 FF_INLINE ff_vec ff_splat(ff_real x) {
     return x - (ff_vec){0};

@@ -160,6 +160,49 @@ ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device
     return FF_OK;
 }
 
+bool ff_merge_in_place(const ff_array *out, ff_array *in) {
+    bool same = out->data == in->data && out->type == in->type;
+    for (int back = 1; same && back <= ff_max(out->rank, in->rank); back++)
+        same =
+            ff_size(out, back) == ff_size(in, back) && ff_stride(out, back) == ff_stride(in, back);
+    if (same) in->begin = in->end = 0;
+    return same;
+}
+
+ff_status ff_check_spatial(const ff_array *array, int ndim) {
+    if (array->rank < ndim + 1)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "%s: shape is %s, expected (*batch, *spatial, channel) with spatial axes "
+                       "numbering %d",
+                       array->name, ff_shape_of(array).text, ndim);
+    for (int back = 2; back <= ndim + 1; back++)
+        if (ff_size(array, back) == 0)
+            return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, expected no spatial axis of length 0",
+                           array->name, ff_shape_of(array).text);
+    return FF_OK;
+}
+
+ff_status ff_check_broadcast(const ff_array *array, const ff_array *out, int back) {
+    for (; back <= array->rank; back++)
+        if (ff_size(array, back) != 1 && ff_size(array, back) != ff_size(out, back))
+            return FF_FAIL(FF_ERROR_SHAPE,
+                           "%s: shape is %s, which does not broadcast to that of %s, %s",
+                           array->name, ff_shape_of(array).text, out->name, ff_shape_of(out).text);
+    return FF_OK;
+}
+
+ff_status ff_check_matrix(const ff_array *matrix, int64_t channels) {
+    const int64_t entries = ff_size(matrix, 1);
+    const double packed = (double)channels * ((double)channels + 1) / 2;
+    if (!matrix->tensor ||
+        (matrix->rank > 0 && (entries == 1 || entries == channels || (double)entries == packed)))
+        return FF_OK;
+    return FF_FAIL(FF_ERROR_SHAPE,
+                   "%s: shape is %s, expected a last axis of %.0f (packed), %" PRId64
+                   " (diagonal) or 1 (scalar)",
+                   matrix->name, ff_shape_of(matrix).text, packed, channels);
+}
+
 ff_status ff_check_same_type(const ff_array *array, const ff_array *model) {
     if (!array->tensor || !model->tensor || array->type == model->type) return FF_OK;
     return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s, expected %s like %s", array->name,

@@ -5,7 +5,7 @@
 #include <fastfields/core/tensor.h>
 
 #include "fail.h"
-#include "kernels/element.h"
+#include "kernels/operand.h"
 
 #define FF_MAX_RANK 64
 
@@ -36,6 +36,18 @@ ff_status ff_device_resolve(DLDevice *device, const char *name);
  * another array. */
 ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device);
 
+/* If `in` is exactly the elements of `out`, lets the two pass ff_check_placement. */
+bool ff_merge_in_place(const ff_array *out, ff_array *in);
+
+/* (*batch, *spatial, channel), with no spatial axis empty. */
+ff_status ff_check_spatial(const ff_array *array, int ndim);
+
+/* That the axes of `array` from `back` outwards broadcast to those of `out`. */
+ff_status ff_check_broadcast(const ff_array *array, const ff_array *out, int back);
+
+/* That the last axis is that of a matrix of this many channels, in a form of api/posdef.h. */
+ff_status ff_check_matrix(const ff_array *matrix, int64_t channels);
+
 /* These pass if either array is absent. */
 ff_status ff_check_same_type(const ff_array *array, const ff_array *model);
 ff_status ff_check_alike(const ff_array *array, const ff_array *model);
@@ -58,6 +70,12 @@ static inline int64_t ff_stride(const ff_array *array, int back) {
     int64_t stride = 1;
     for (int inner = 1; inner < back; inner++) stride *= ff_size(array, inner);
     return stride;
+}
+
+/* With its last axis as the channels, and no other stride set. */
+static inline ff_operand ff_operand_of(const ff_array *array) {
+    return (ff_operand){
+        array->data, array->tensor ? ff_size(array, 1) : 0, ff_stride(array, 1), 0, {0}};
 }
 
 /* "(2, 3, 4)", for messages. */

@@ -4,7 +4,9 @@
 
 #include "context.h"
 #include "kernels/clear.h"
+#include "kernels/posdef_dispatch.h"
 #include "kernels/pushpull_dispatch.h"
+#include "kernels/reg_dispatch.h"
 #include "kernels/resize_dispatch.h"
 #include "kernels/splinc_dispatch.h"
 
@@ -27,12 +29,17 @@ typedef struct {
                          void (*run)(void *state, int64_t begin, int64_t end), void *state);
 
     /* A call reserves workspace for all its jobs before it writes anything. */
+    ff_status (*reserve_posdef)(ff_context *ctx, const ff_posdef_job *job);
     ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
+    ff_status (*reserve_reg)(ff_context *ctx, const ff_reg_job *job);
     ff_status (*reserve_resize)(ff_context *ctx, const ff_resize_job *job); /* for any shift */
 
     /* These do not allocate, and fail only if the device does. */
+    ff_status (*add_sparse)(ff_context *ctx, const ff_sparse_job *job);
     ff_status (*clear)(ff_context *ctx, const ff_clear_job *job);
+    ff_status (*posdef)(ff_context *ctx, const ff_posdef_job *job);
     ff_status (*pushpull)(ff_context *ctx, const ff_pushpull_job *job);
+    ff_status (*reg)(ff_context *ctx, const ff_reg_job *job);
     ff_status (*resize)(ff_context *ctx, const ff_resize_job *job);
     ff_status (*splinc)(ff_context *ctx, const ff_splinc_job *job);
 } ff_backend;

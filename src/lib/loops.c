@@ -56,3 +56,11 @@ void ff_loops_offsets(const ff_loops *loops, int64_t iteration, int64_t offset[F
         iteration /= loop->size;
     }
 }
+
+void ff_loops_move(const ff_loops *loops, int64_t iteration, ff_operand *const *operands,
+                   const ff_array *arrays, int count) {
+    int64_t offset[FF_LOOP_ARRAYS];
+    ff_loops_offsets(loops, iteration, offset);
+    for (int a = 0; a < count; a++)
+        if (arrays[a].data) operands[a]->data = arrays[a].data + offset[a] * (arrays[a].bits / 8);
+}

@@ -3,6 +3,7 @@
 #ifndef FF_LIB_LOOPS_H
 #define FF_LIB_LOOPS_H
 
+#include "array.h"
 #include "context.h"
 
 #define FF_LOOP_ARRAYS 6
@@ -40,5 +41,9 @@ ff_loop ff_loops_take(ff_loops *loops, int i);
 /* The number of iterations of the nest, and each array's offset in one of them. */
 int64_t ff_loops_total(const ff_loops *loops);
 void ff_loops_offsets(const ff_loops *loops, int64_t iteration, int64_t offset[FF_LOOP_ARRAYS]);
+
+/* Points each of `count` operands at its array's element for one iteration. */
+void ff_loops_move(const ff_loops *loops, int64_t iteration, ff_operand *const *operands,
+                   const ff_array *arrays, int count);
 
 #endif

@@ -42,6 +42,17 @@ ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t o
     return FF_OK;
 }
 
+ff_status ff_check_ndim(const char *name, int ndim) {
+    if (ndim >= 1 && ndim <= FF_MAX_DIM) return FF_OK;
+    return FF_FAIL(FF_ERROR_ARGUMENT, "%s is %d, expected 1 to %d", name, ndim, FF_MAX_DIM);
+}
+
+ff_status ff_check_mode(const char *name, int mode) {
+    if (mode >= FF_MODE_SET && mode <= FF_MODE_SUBTRACT) return FF_OK;
+    return FF_FAIL(FF_ERROR_ARGUMENT, "%s is %d, expected 0 (set), 1 (add) or 2 (subtract)", name,
+                   mode);
+}
+
 ff_status ff_check_spline(const char *name, int d, int order, int bound) {
     if (order < 0 || order > FF_MAX_ORDER)
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s.order[%d] is %d, expected 0 to %d", name, d, order,

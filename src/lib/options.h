@@ -11,6 +11,9 @@
 ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t oldest_size,
                           const char *name);
 
+ff_status ff_check_ndim(const char *name, int ndim);
+ff_status ff_check_mode(const char *name, int mode);
+
 /* Checks name.order[d] and name.bound[d]. */
 ff_status ff_check_spline(const char *name, int d, int order, int bound);
 

@@ -23,10 +23,7 @@ static ff_status read_sampling(ff_sampling *copy, const ff_sampling *sampling) {
     if (copy->ties < FF_TIES_UP || copy->ties > FF_TIES_EVEN)
         return FF_FAIL(FF_ERROR_ARGUMENT,
                        "sampling.ties is %d, expected 0 (up), 1 (higher) or 2 (even)", copy->ties);
-    if (copy->mode < FF_MODE_SET || copy->mode > FF_MODE_SUBTRACT)
-        return FF_FAIL(FF_ERROR_ARGUMENT,
-                       "sampling.mode is %d, expected 0 (set), 1 (add) or 2 (subtract)",
-                       copy->mode);
+    FF_TRY(ff_check_mode("sampling.mode", copy->mode));
     if (!isfinite(copy->margin) || copy->margin < 0)
         return FF_FAIL(FF_ERROR_ARGUMENT, "sampling.margin is %g, expected finite and at least 0",
                        copy->margin);

@@ -20,26 +20,9 @@ static ff_status check_axis_options(const ff_resizing *resizing, int d) {
 }
 
 static ff_status check_options(const ff_resizing *resizing) {
-    if (resizing->ndim < 1 || resizing->ndim > FF_MAX_DIM)
-        return FF_FAIL(FF_ERROR_ARGUMENT, "resizing.ndim is %d, expected 1 to %d", resizing->ndim,
-                       FF_MAX_DIM);
-    if (resizing->mode < FF_MODE_SET || resizing->mode > FF_MODE_SUBTRACT)
-        return FF_FAIL(FF_ERROR_ARGUMENT, "resizing.mode is %d, expected an ff_mode, 0 to %d",
-                       resizing->mode, FF_MODE_SUBTRACT);
+    FF_TRY(ff_check_ndim("resizing.ndim", resizing->ndim));
+    FF_TRY(ff_check_mode("resizing.mode", resizing->mode));
     for (int d = 0; d < resizing->ndim; d++) FF_TRY(check_axis_options(resizing, d));
-    return FF_OK;
-}
-
-static ff_status check_spatial(const ff_array *array, int ndim) {
-    if (array->rank < ndim + 1)
-        return FF_FAIL(FF_ERROR_SHAPE,
-                       "%s: shape is %s, expected (*batch, *spatial, channel) with spatial axes "
-                       "numbering %d",
-                       array->name, ff_shape_of(array).text, ndim);
-    for (int back = 2; back <= ndim + 1; back++)
-        if (ff_size(array, back) == 0)
-            return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, expected no spatial axis of length 0",
-                           array->name, ff_shape_of(array).text);
     return FF_OK;
 }
 
@@ -83,8 +66,8 @@ static ff_status check_extent(const ff_resize_step *step, int d) {
 
 ff_status ff_resize_check(const ff_resize_step *step) {
     FF_TRY(check_options(step->resizing));
-    FF_TRY(check_spatial(step->in, step->resizing->ndim));
-    FF_TRY(check_spatial(step->out, step->resizing->ndim));
+    FF_TRY(ff_check_spatial(step->in, step->resizing->ndim));
+    FF_TRY(ff_check_spatial(step->out, step->resizing->ndim));
     if (ff_size(step->out, 1) != ff_size(step->in, 1)) return mismatch(step, "channels are not");
     FF_TRY(check_batch(step));
     for (int d = 0; d < step->resizing->ndim; d++) FF_TRY(check_extent(step, d));

@@ -26,13 +26,6 @@ static ff_status read_prefilter(ff_prefilter *copy, const ff_prefilter *prefilte
     return FF_OK;
 }
 
-static bool same_elements(const ff_array *out, const ff_array *in) {
-    bool same = out->data == in->data;
-    for (int back = 1; same && back <= out->rank; back++)
-        same = ff_stride(out, back) == ff_stride(in, back);
-    return same;
-}
-
 static void describe_lines(ff_splinc_job *job, ff_loops *lines, const ff_array *out,
                            const ff_array *in, int axis) {
     job->length = ff_size(out, axis);
@@ -82,8 +75,7 @@ ff_status ff_spline_coeff(ff_context *ctx, const DLTensor *out, const DLTensor *
     FF_TRY(ff_array_from(&array[IN], field, "field", FF_INPUT));
     FF_TRY(ff_check_alike(&array[OUT], &array[IN]));
     FF_TRY(read_prefilter(&options, prefilter, array[IN].rank));
-    const bool in_place = same_elements(&array[OUT], &array[IN]);
-    array[OUT].is_output = !in_place; /* the one overlap that is allowed */
+    const bool in_place = ff_merge_in_place(&array[OUT], &array[IN]);
     DLDevice device;
     FF_TRY(ff_check_placement(array, ARGUMENTS, &device));
 

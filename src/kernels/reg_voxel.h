@@ -1,0 +1,131 @@
+/* Regularisers: the stencils at one voxel of a job, read straight from its arrays through their
+ * boundaries. */
+#ifndef FF_KERNELS_REG_VOXEL_H
+#define FF_KERNELS_REG_VOXEL_H
+
+#include "reg.h"
+
+/* kind, ndim and bound are a leaf's constants; bound may be FF_BOUND_ANY. */
+typedef struct {
+    const ff_reg_job *job;
+    int kind, ndim, bound;
+    ff_index item, at[3];
+} ff_reg_voxel;
+
+FF_INLINE int ff_voxel_bound(const ff_reg_voxel *v, int d) {
+    return v->bound == FF_BOUND_ANY ? v->job->axis[d].bound : v->bound;
+}
+
+FF_INLINE int ff_voxel_channel_bound(const ff_reg_voxel *v, int d, ff_index channel) {
+    return v->bound == FF_BOUND_ANY ? ff_reg_channel_bound(&v->job->axis[d], v->kind, channel)
+                                    : v->bound;
+}
+
+FF_INLINE ff_index ff_voxel_extent(const ff_reg_voxel *v, int d) {
+    return (ff_index)v->job->axis[d].size;
+}
+
+FF_INLINE ff_real *ff_voxel_element(const ff_reg_voxel *v, const ff_operand *operand,
+                                    ff_index channel) {
+    return ff_operand_at(operand, v->item, v->at) + channel * (ff_index)operand->channel_stride;
+}
+
+typedef enum { FF_PATCH_FIELD, FF_PATCH_WEIGHT, FF_PATCH_IMPULSE } ff_patch_role;
+
+FF_INLINE ff_patch ff_voxel_patch(const ff_reg_voxel *v, ff_patch_role role,
+                                  const ff_operand *operand, ff_index channel) {
+    ff_patch p = {role != FF_PATCH_IMPULSE, role != FF_PATCH_WEIGHT, NULL, {{0}}, {{0}}};
+    if (p.has_values) p.centre = ff_voxel_element(v, operand, channel);
+    FF_UNROLL
+    for (int d = 0; d < 3; d++) {
+        if (!ff_reg_has_axis(v->ndim, d)) continue;
+        const int bound = role == FF_PATCH_WEIGHT ? ff_reg_weight_bound(ff_voxel_bound(v, d))
+                                                  : ff_voxel_channel_bound(v, d, channel);
+        FF_UNROLL
+        for (int side = 0; side < 4; side++) {
+            const int k = side < 2 ? side - 2 : side - 1;
+            const ff_folded folded = ff_fold(bound, v->at[d] + k, ff_voxel_extent(v, d));
+            if (p.has_values)
+                p.step[d][2 + k] = (folded.index - v->at[d]) * (ff_index)operand->stride[d];
+            p.sign[d][2 + k] = p.has_values || folded.index == v->at[d] ? (ff_real)folded.sign : 0;
+        }
+    }
+    return p;
+}
+
+/* A flow's components, by the axis that each is along. */
+FF_INLINE void ff_voxel_components(const ff_reg_voxel *v, const ff_operand *flow, ff_patch u[3]) {
+    FF_UNROLL
+    for (int d = 0; d < 3; d++)
+        if (ff_reg_has_axis(v->ndim, d))
+            u[d] = ff_voxel_patch(v, FF_PATCH_FIELD, flow, v->job->axis[d].component);
+}
+
+FF_INLINE ff_real ff_voxel_share(const ff_reg_voxel *v) {
+    ff_real share = 1;
+    FF_UNROLL
+    for (int d = 0; d < 3; d++)
+        if (ff_reg_has_axis(v->ndim, d))
+            share *= ff_reg_share(ff_voxel_bound(v, d), ff_voxel_extent(v, d), v->at[d]);
+    return share;
+}
+
+FF_INLINE bool ff_voxel_has_cross(const ff_reg_voxel *v) {
+    return v->kind == FF_REG_FLOW && v->ndim > 1 && v->job->elastic > 0;
+}
+
+/* One channel of L x without cross terms, or with FF_PATCH_IMPULSE of diag L. */
+FF_INLINE ff_real ff_voxel_own_product(const ff_reg_voxel *v, ff_patch_role role,
+                                       const ff_reg_terms *terms, ff_index channel) {
+    const ff_patch u = ff_voxel_patch(v, role, &v->job->x, channel);
+    if (!v->job->weight.data)
+        return ff_reg_product(v->ndim, terms->reach, terms, &u, ff_voxel_share(v));
+    const ff_patch w = ff_voxel_patch(v, FF_PATCH_WEIGHT, &v->job->weight, channel);
+    return ff_reg_weighted_product(v->ndim, terms->reach, terms, &u, &w, ff_voxel_share(v));
+}
+
+/* The cross term of the component along axis c, if ff_voxel_has_cross. */
+FF_INLINE ff_real ff_voxel_cross(const ff_reg_voxel *v, const ff_patch u[3], int c) {
+    const int own_bound = ff_voxel_channel_bound(v, c, v->job->axis[c].component);
+    ff_real factor[2];
+    FF_UNROLL
+    for (int s = 0; s < 2; s++)
+        factor[s] = ff_reg_cross_factor(ff_voxel_bound(v, c), own_bound, ff_voxel_extent(v, c),
+                                        v->at[c], 2 * s - 1);
+    if (v->job->weight.data) {
+        const ff_patch w = ff_voxel_patch(v, FF_PATCH_WEIGHT, &v->job->weight, 0);
+        factor[0] *= ff_patch_along(&w, c, -1);
+        factor[1] *= ff_patch_along(&w, c, 1);
+    }
+    return ff_voxel_share(v) * (ff_real)(v->job->elastic / 4) *
+           ff_reg_cross(v->ndim, c, u, factor[0], factor[1]);
+}
+
+/* The second field of a density. */
+FF_INLINE const ff_operand *ff_reg_partner(const ff_reg_job *job) {
+    return job->other.data ? &job->other : &job->x;
+}
+
+FF_INLINE ff_real ff_voxel_own_density(const ff_reg_voxel *v, const ff_reg_terms *terms,
+                                       ff_index channel) {
+    const ff_patch x = ff_voxel_patch(v, FF_PATCH_FIELD, &v->job->x, channel);
+    const ff_patch y = ff_voxel_patch(v, FF_PATCH_FIELD, ff_reg_partner(v->job), channel);
+    ff_reg_open open;
+    FF_UNROLL
+    for (int d = 0; d < 3; d++) {
+        const int bound = ff_voxel_bound(v, d);
+        open.side[d][0] = ff_reg_openness(bound, ff_voxel_extent(v, d), v->at[d], -1);
+        open.side[d][1] = ff_reg_openness(bound, ff_voxel_extent(v, d), v->at[d], 1);
+    }
+    return ff_reg_own_density(v->ndim, terms->reach, terms, &x, &y, ff_voxel_share(v), &open);
+}
+
+/* If ff_voxel_has_cross. */
+FF_INLINE ff_real ff_voxel_cross_density(const ff_reg_voxel *v) {
+    ff_patch x[3], y[3];
+    ff_voxel_components(v, &v->job->x, x);
+    ff_voxel_components(v, ff_reg_partner(v->job), y);
+    return ff_voxel_share(v) * (ff_real)(v->job->elastic / 8) * ff_reg_cross_density(v->ndim, x, y);
+}
+
+#endif
