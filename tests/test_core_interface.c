@@ -61,6 +61,20 @@ TEST(option_structs_keep_their_layout) {
     EXPECT_AT(ff_prefilter, transpose, 108);
     ck_assert_int_eq(ff_prefilter_make(1, 3, FF_BOUND_ZERO).size, 112);
 
+    EXPECT_AT(ff_regulariser, kind, 8);
+    EXPECT_AT(ff_regulariser, ndim, 12);
+    EXPECT_AT(ff_regulariser, mode, 16);
+    EXPECT_AT(ff_regulariser, bound, 20);
+    EXPECT_AT(ff_regulariser, voxel_size, 32);
+    EXPECT_AT(ff_regulariser, absolute, 56);
+    EXPECT_AT(ff_regulariser, membrane, 64);
+    EXPECT_AT(ff_regulariser, bending, 72);
+    EXPECT_AT(ff_regulariser, shears, 80);
+    EXPECT_AT(ff_regulariser, div, 88);
+    EXPECT_AT(ff_regulariser, per_channel, 96);
+    EXPECT_AT(ff_regulariser, channels, 104);
+    ck_assert_int_eq(ff_reg_field_make(1, FF_BOUND_ZERO).size, 112);
+
     EXPECT_AT(ff_allocator, allocate, 8);
     EXPECT_AT(ff_allocator, release, 16);
     EXPECT_AT(ff_allocator, user, 24);

@@ -18,10 +18,6 @@ static void check(shape s, int bits, const ff_prefilter *prefilter, int64_t reac
     expect_prefilter(in_place ? field : random_array(s, bits, out), field, prefilter);
 }
 
-static int random_bits(void) {
-    return one_in(2) ? 32 : 64;
-}
-
 /* Unlike orders of the axes keep those that enumerate the lines from being joined. */
 static void check_leaf(int line_axes, int order, ff_bound bound, int bits, int64_t reach) {
     release_arrays();

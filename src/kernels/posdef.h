@@ -6,8 +6,14 @@
 
 #include "lanes.h"
 
-/* Up to this many channels, n is a constant and the arrays are registers. */
-enum { FF_SYM_UNROLLED = 4, FF_SYM_UNROLLED_ENTRIES = 10 };
+/* Calls function(n, ...), where n is a constant if it is at most FF_SYM_UNROLLED. */
+enum { FF_SYM_UNROLLED = 4 };
+#define FF_SYM_UNROLL(function, n, ...)    \
+    ((n) == 1   ? function(1, __VA_ARGS__) \
+     : (n) == 2 ? function(2, __VA_ARGS__) \
+     : (n) == 3 ? function(3, __VA_ARGS__) \
+     : (n) == 4 ? function(4, __VA_ARGS__) \
+                : function(n, __VA_ARGS__))
 
 FF_INLINE int64_t ff_sym_entries(int64_t n) {
     return n * (n + 1) / 2;
@@ -99,6 +105,59 @@ FF_INLINE void ff_sym_substitute(ff_index n, const ff_lanes *h, const ff_lanes *
             v = ff_lanes_madd(-h[ff_sym_above(n, j, k) * pitch], x[k * pitch], v);
         x[j * pitch] = v;
     }
+}
+
+/* Room for one voxel's matrix and vectors. A matrix that is not packed has its n diagonal entries.
+ * `result` is as long as `matrix`. */
+typedef struct {
+    bool is_packed;
+    ff_index pitch;
+    ff_lanes *matrix, *result, *vector, *inverse, *work;
+} ff_sym_room;
+
+FF_INLINE int64_t ff_sym_room_entries(int64_t n, bool is_packed) {
+    return is_packed || n <= FF_SYM_UNROLLED ? ff_sym_entries(n) : n;
+}
+
+FF_INLINE int64_t ff_sym_room_size(int64_t n, bool is_packed) {
+    return 2 * ff_sym_room_entries(n, is_packed) + 3 * n;
+}
+
+enum { FF_SYM_UNROLLED_ROOM = FF_SYM_UNROLLED * (FF_SYM_UNROLLED + 4) };
+
+FF_INLINE ff_sym_room ff_sym_room_at(ff_index n, bool is_packed, ff_lanes *memory, ff_index pitch) {
+    const ff_index entries = (ff_index)ff_sym_room_entries(n, is_packed);
+    ff_lanes *vector = memory + 2 * entries * pitch;
+    const ff_sym_room room = {is_packed,
+                              pitch,
+                              memory,
+                              memory + entries * pitch,
+                              vector,
+                              vector + n * pitch,
+                              vector + 2 * n * pitch};
+    return room;
+}
+
+/* Factors the room's matrix. */
+FF_INLINE void ff_sym_prepare(ff_index n, ff_sym_room r) {
+    if (r.is_packed) {
+        ff_sym_factor(n, r.matrix, r.inverse, r.work, r.pitch);
+        return;
+    }
+    FF_UNROLL
+    for (ff_index k = 0; k < n; k++)
+        r.inverse[k * r.pitch] =
+            ff_sym_invert_pivot(1, r.matrix[k * r.pitch], r.matrix[k * r.pitch]);
+}
+
+/* Solves for the room's vector in place, after ff_sym_prepare. */
+FF_INLINE void ff_sym_resolve(ff_index n, ff_sym_room r) {
+    if (r.is_packed) {
+        ff_sym_substitute(n, r.matrix, r.inverse, r.vector, r.pitch);
+        return;
+    }
+    FF_UNROLL
+    for (ff_index k = 0; k < n; k++) r.vector[k * r.pitch] *= r.inverse[k * r.pitch];
 }
 
 #endif

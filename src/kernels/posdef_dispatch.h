@@ -26,4 +26,13 @@ typedef struct {
     ff_operand out, matrix, vector, diagonal;
 } ff_posdef_job;
 
+FF_INLINE bool ff_posdef_is_packed(const ff_posdef_job *job) {
+    return (job->operation == FF_SYM_OUTER ? job->out : job->matrix).channels > job->channels;
+}
+
+/* How many of the matrix's entries a voxel takes into its room. */
+FF_INLINE int64_t ff_posdef_entries(const ff_posdef_job *job) {
+    return ff_max(job->matrix.channels, job->channels);
+}
+
 #endif

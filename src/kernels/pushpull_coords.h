@@ -36,19 +36,6 @@ FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
                                               : 0);
 }
 
-FF_INLINE double ff_load_float(const void *data, int bits, ff_index offset) {
-    return bits == 32 ? (double)((const float *)data)[offset] : ((const double *)data)[offset];
-}
-
-FF_INLINE void ff_store_float(void *data, int bits, ff_index offset, double value, bool add) {
-    if (add) value += ff_load_float(data, bits, offset);
-    if (bits == 32) {
-        ((float *)data)[offset] = (float)value;
-    } else {
-        ((double *)data)[offset] = value;
-    }
-}
-
 FF_INLINE ff_index ff_matrix_offset(const ff_pushpull_job *job, const ff_view *view, int ndim,
                                     ff_index batch, int row, int column) {
     return batch * (ff_index)view->batch + job->axis[row].component * (ff_index)view->channel +

@@ -59,6 +59,29 @@ FF_INLINE int ff_reg_reach(const ff_reg_job *job, ff_penalties p) {
     return p.bending > 0 ? 2 : p.membrane > 0 || job->elastic > 0;
 }
 
+/* Whether the components of a flow take from one another. */
+FF_INLINE bool ff_reg_has_cross(const ff_reg_job *job) {
+    return job->ndim > 1 && job->elastic > 0;
+}
+
+FF_INLINE bool ff_reg_is_packed(const ff_reg_job *job) {
+    return job->hessian.channels > job->channels;
+}
+
+/* How many channels cannot be computed apart. */
+FF_INLINE int64_t ff_reg_coupled_channels(const ff_reg_job *job) {
+    return ff_reg_is_packed(job) || ff_reg_has_cross(job) ? job->channels : 1;
+}
+
+/* How many channels have terms of their own: all, or one for all. */
+FF_INLINE int64_t ff_reg_distinct_channels(const ff_reg_job *job) {
+    return job->per_channel || job->kind == FF_REG_FLOW ? job->channels : 1;
+}
+
+FF_INLINE bool ff_reg_solves(const ff_reg_job *job) {
+    return job->operation == FF_REG_PRECOND || job->operation == FF_REG_RELAX;
+}
+
 static inline int ff_reg_slot(const ff_reg_job *job) {
     int bound[2 * FF_MAX_DIM], count = 0;
     for (int d = 0; d < 3; d++) {

@@ -14,10 +14,15 @@ const ff_backend *ff_cpu_backend(void) {
                                        .parallel_for = ff_parallel_for,
                                        .reserve_scratch = ff_host_reserve_scratch,
                                        .cached_bytes = 4 << 20,
+                                       .reserve_posdef = ff_cpu_reserve_posdef,
                                        .reserve_pushpull = ff_cpu_reserve_pushpull,
+                                       .reserve_reg = ff_cpu_reserve_reg,
                                        .reserve_resize = ff_cpu_reserve_resize,
+                                       .add_sparse = ff_cpu_add_sparse,
                                        .clear = ff_cpu_clear,
+                                       .posdef = ff_cpu_posdef,
                                        .pushpull = ff_cpu_pushpull,
+                                       .reg = ff_cpu_reg,
                                        .resize = ff_cpu_resize,
                                        .splinc = ff_cpu_splinc};
     return &backend;

@@ -4,6 +4,11 @@
 
 #include "lib/backend.h"
 
+ff_status ff_cpu_add_sparse(ff_context *ctx, const ff_sparse_job *job);
+ff_status ff_cpu_reserve_posdef(ff_context *ctx, const ff_posdef_job *job);
+ff_status ff_cpu_posdef(ff_context *ctx, const ff_posdef_job *job);
+ff_status ff_cpu_reserve_reg(ff_context *ctx, const ff_reg_job *job);
+ff_status ff_cpu_reg(ff_context *ctx, const ff_reg_job *job);
 ff_status ff_cpu_clear(ff_context *ctx, const ff_clear_job *job);
 ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job);

@@ -49,17 +49,6 @@ FF_INLINE ff_packing ff_packing_of(ff_selection selection) {
                                                                          : FF_SCATTERED;
 }
 
-/* A vector of points whose `count` elements are packed with no gap. */
-FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
-    const ff_real *strips[FF_STRIPS];
-    FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) strips[s] = from + s * count * FF_STRIP;
-    FF_UNROLL
-    for (int c = 0; c < count; c++)
-        x[c] = count == 1 ? ff_load(from) : ff_load_strips(strips, c * FF_STRIP, FF_STRIP);
-    if (count > 1) ff_deinterleave(x, count);
-}
-
 /* Copies fewer such points than a vector has, and repeats the last. It returns `to`. */
 FF_INLINE ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, int points) {
     for (ptrdiff_t i = 0; i < FF_LANES; i++)
@@ -83,16 +72,7 @@ FF_INLINE void ff_store_packed(ff_real *to, int count, int vectors, const ff_col
         ff_vec x[3];
         FF_UNROLL
         for (int c = 0; c < count; c++) x[c] = columns[c].vec[v];
-        if (count == 1) {
-            ff_store(to, x[0]);
-            continue;
-        }
-        ff_interleave(x, count);
-        ff_real *strips[FF_STRIPS];
-        FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++) strips[s] = to + s * count * FF_STRIP;
-        FF_UNROLL
-        for (int c = 0; c < count; c++) ff_store_strips(strips, c * FF_STRIP, FF_STRIP, x[c]);
+        ff_store_interleaved(to, count, x);
     }
 }
 

@@ -190,6 +190,31 @@ FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, i
     for (int s = 0; s < FF_STRIPS; s++) ff_store_strip(to[s] + offset, width, strips[s]);
 }
 
+/* A vector of points whose `count` elements are packed with no gap. */
+FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
+    const ff_real *strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = from + s * count * FF_STRIP;
+    FF_UNROLL
+    for (int c = 0; c < count; c++)
+        x[c] = count == 1 ? ff_load(from) : ff_load_strips(strips, c * FF_STRIP, FF_STRIP);
+    if (count > 1) ff_deinterleave(x, count);
+}
+
+/* The reverse. It overwrites x. */
+FF_INLINE void ff_store_interleaved(ff_real *to, int count, ff_vec *x) {
+    if (count == 1) {
+        ff_store(to, x[0]);
+        return;
+    }
+    ff_interleave(x, count);
+    ff_real *strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = to + s * count * FF_STRIP;
+    FF_UNROLL
+    for (int c = 0; c < count; c++) ff_store_strips(strips, c * FF_STRIP, FF_STRIP, x[c]);
+}
+
 /* Half a strip from each of two places. */
 FF_INLINE ff_strip ff_load_halves(const ff_real *low, const ff_real *high) {
 #ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */

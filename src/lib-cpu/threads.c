@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,4 +59,38 @@ void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
     const int64_t ranges = ff_min(count, (int64_t)threads * RANGES_PER_THREAD);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (int64_t r = 0; r < ranges; r++) run(state, r * count / ranges, (r + 1) * count / ranges);
+}
+
+ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes) {
+    const int64_t bytes = team.threads * team.share_bytes + common_bytes;
+    return bytes > 0 ? ff_host_reserve(ctx, bytes + FF_CACHE_LINE) : FF_OK;
+}
+
+void *ff_team_share(const ff_context *ctx, ff_team team, int64_t number) {
+    char *memory = ctx->host_workspace;
+    return memory ? memory + -(uintptr_t)memory % FF_CACHE_LINE + number * team.share_bytes : NULL;
+}
+
+typedef struct {
+    const ff_context *ctx;
+    ff_team team;
+    ff_team_task *run;
+    const void *state;
+    int64_t count, ranges;
+    atomic_int next_range;
+} team_work;
+
+static void take_ranges(void *state, int64_t worker, int64_t end) {
+    (void)end;
+    team_work *w = state;
+    void *share = ff_team_share(w->ctx, w->team, worker);
+    for (int64_t r; (r = atomic_fetch_add(&w->next_range, 1)) < w->ranges;)
+        w->run(w->state, share, r * w->count / w->ranges, (r + 1) * w->count / w->ranges);
+}
+
+void ff_team_run(const ff_context *ctx, ff_team team, int64_t count, int ranges_per_thread,
+                 ff_team_task *run, const void *state) {
+    team_work work = {ctx, team, run, state, count, 1, 0};
+    if (team.threads > 1) work.ranges = ff_min(count, team.threads * ranges_per_thread);
+    ff_parallel_for(team.threads, work.ranges > 1 ? team.threads : 1, take_ranges, &work);
 }

@@ -48,8 +48,7 @@ static ff_status check_controls(const ff_array *controls, const ff_array *affine
 
 static double entry_of(const ff_array *affine, int row, int column) {
     const int64_t offset = row * ff_stride(affine, 2) + column * ff_stride(affine, 1);
-    return affine->bits == 32 ? ((const float *)affine->data)[offset]
-                              : ((const double *)affine->data)[offset];
+    return ff_load_float(affine->data, affine->bits, offset);
 }
 
 /* Only an affine on the host can be looked at. A resize takes no huge scale or shift. */

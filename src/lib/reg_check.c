@@ -61,9 +61,8 @@ ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field) {
                        field->name, ff_shape_of(field).text, reg->channels);
     int order[3];
     ff_reg_plain_order(reg->ndim, order);
-    const ff_reg_job job = ff_reg_job_make(reg, 0, order, (const int64_t[]){1, 1, 1});
-    const int64_t distinct = reg->per_channel || reg->kind == FF_REG_FLOW ? channels : 1;
-    for (int64_t c = 0; c < distinct; c++) {
+    const ff_reg_job job = ff_reg_job_make(reg, channels, order, (const int64_t[]){1, 1, 1});
+    for (int64_t c = 0; c < ff_reg_distinct_channels(&job); c++) {
         if (reg->per_channel && check_penalties("", reg->per_channel[c]) != FF_OK) {
             char owner[48];
             (void)sprintf(owner, "reg.per_channel[%" PRId64 "]", c);

@@ -232,3 +232,15 @@ double dot(const array *a, const array *b) {
     for (int64_t i = 0; i < a->count; i++) sum += a->value[i] * b->value[i];
     return sum;
 }
+
+double *broadcast_values(const array *a, shape to) {
+    double *values = scratch(volume(&to), sizeof *values);
+    for (int64_t i = 0; i < volume(&to); i++) {
+        int64_t from = 0;
+        for (int axis = 0; axis < a->shape.rank; axis++)
+            from = from * a->shape.size[axis] +
+                   index_along(&to, to.rank - a->shape.rank + axis, i) % a->shape.size[axis];
+        values[i] = a->value[from];
+    }
+    return values;
+}

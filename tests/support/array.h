@@ -71,6 +71,7 @@ double dot(const array *a, const array *b);
 /* Zeroed host memory. It and all arrays last until release_arrays() or the end of the test. */
 void *scratch(int64_t count, size_t size);
 double *copy_values(const array *a);
+double *broadcast_values(const array *a, shape to);
 void release_arrays(void);
 
 /* Of the arithmetic on a type. */

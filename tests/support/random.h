@@ -11,6 +11,9 @@ int random_int(int low, int high);
 double random_real(double low, double high);
 bool one_in(int count);
 
+/* float32 or float64. */
+int random_bits(void);
+
 #define RANDOM_ITEM(list) (list)[random_int(0, (int)(sizeof(list) / sizeof *(list)) - 1)]
 
 #endif
