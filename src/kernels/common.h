@@ -17,6 +17,13 @@
 #define FF_INLINE static inline
 #endif
 
+/* For a function that is seldom run, and called from many places. */
+#ifdef __CUDACC__
+#define FF_RARE static __host__ __device__ __noinline__ __attribute__((unused))
+#else
+#define FF_RARE static __attribute__((noinline, unused))
+#endif
+
 /* For short loops whose count is a constant in the static leaves. */
 #if defined(__CUDA_ARCH__)
 #define FF_UNROLL _Pragma("unroll")

@@ -18,6 +18,16 @@ FF_INLINE int ff_reg_weight_bound(int bound) {
     return bound == FF_BOUND_DST2 ? FF_BOUND_DCT2 : bound;
 }
 
+FF_RARE ff_folded ff_reg_fold_outside(int bound, ff_index k, ff_index n) {
+    return ff_fold(bound, k, n);
+}
+
+/* ff_fold, in little code. */
+FF_INLINE ff_folded ff_reg_fold(int bound, ff_index k, ff_index n) {
+    const ff_folded inside = {k, 1};
+    return (ff_unsigned)k < (ff_unsigned)n ? inside : ff_reg_fold_outside(bound, k, n);
+}
+
 /* The extension of a unit impulse at i, k voxels on. The stencil makes the diagonal from it. */
 FF_INLINE ff_real ff_reg_echo(int bound, ff_index n, ff_index i, int k) {
     const ff_folded folded = ff_fold(bound, i + k, n);
@@ -27,6 +37,15 @@ FF_INLINE ff_real ff_reg_echo(int bound, ff_index n, ff_index i, int k) {
 /* A voxel on a dct1 face is half inside. */
 FF_INLINE ff_real ff_reg_share(int bound, ff_index n, ff_index i) {
     return bound == FF_BOUND_DCT1 && (i == 0 || i == n - 1) ? 0.5F : 1;
+}
+
+FF_INLINE ff_real ff_reg_voxel_share(const ff_reg_job *job, int ndim, const ff_index at[3]) {
+    ff_real share = 1;
+    FF_UNROLL
+    for (int d = 0; d < 3; d++)
+        if (ff_reg_has_axis(ndim, d))
+            share *= ff_reg_share(job->axis[d].bound, (ff_index)job->axis[d].size, at[d]);
+    return share;
 }
 
 /* 1 if what lies on this side of i (-1 or 1) has no voxel but i to take its weight from. */

@@ -6,10 +6,10 @@
 #include "posdef.h"
 #include "reg.h"
 
-/* kind, ndim and bound are a leaf's constants; bound may be FF_BOUND_ANY. */
+/* `bound` is FF_BOUND_ANY, or FF_BOUND_NONE for a voxel whose stencils meet no face. */
 typedef struct {
     const ff_reg_job *job;
-    int kind, ndim, bound;
+    int ndim, bound;
     const ff_reg_terms *terms; /* one for each of ff_reg_distinct_channels */
     ff_index terms_step;       /* from one channel's to the next: 1 or 0 */
     ff_index item, at[3];
@@ -20,7 +20,7 @@ FF_INLINE int ff_voxel_bound(const ff_reg_voxel *v, int d) {
 }
 
 FF_INLINE int ff_voxel_channel_bound(const ff_reg_voxel *v, int d, ff_index channel) {
-    return v->bound == FF_BOUND_ANY ? ff_reg_channel_bound(&v->job->axis[d], v->kind, channel)
+    return v->bound == FF_BOUND_ANY ? ff_reg_channel_bound(&v->job->axis[d], v->job->kind, channel)
                                     : v->bound;
 }
 
@@ -47,7 +47,9 @@ FF_INLINE ff_patch ff_voxel_patch(const ff_reg_voxel *v, ff_patch_role role,
         FF_UNROLL
         for (int side = 0; side < 4; side++) {
             const int k = side < 2 ? side - 2 : side - 1;
-            const ff_folded folded = ff_fold(bound, v->at[d] + k, ff_voxel_extent(v, d));
+            ff_folded folded = {v->at[d] + k, 1};
+            if (v->bound != FF_BOUND_NONE)
+                folded = ff_reg_fold(bound, folded.index, ff_voxel_extent(v, d));
             if (p.has_values)
                 p.step[d][2 + k] = (folded.index - v->at[d]) * (ff_index)operand->stride[d];
             p.sign[d][2 + k] = p.has_values || folded.index == v->at[d] ? (ff_real)folded.sign : 0;
@@ -65,16 +67,11 @@ FF_INLINE void ff_voxel_components(const ff_reg_voxel *v, const ff_operand *flow
 }
 
 FF_INLINE ff_real ff_voxel_share(const ff_reg_voxel *v) {
-    ff_real share = 1;
-    FF_UNROLL
-    for (int d = 0; d < 3; d++)
-        if (ff_reg_has_axis(v->ndim, d))
-            share *= ff_reg_share(ff_voxel_bound(v, d), ff_voxel_extent(v, d), v->at[d]);
-    return share;
+    return v->bound == FF_BOUND_NONE ? 1 : ff_reg_voxel_share(v->job, v->ndim, v->at);
 }
 
 FF_INLINE bool ff_voxel_has_cross(const ff_reg_voxel *v) {
-    return v->kind == FF_REG_FLOW && v->ndim > 1 && ff_reg_has_cross(v->job);
+    return v->ndim > 1 && ff_reg_has_cross(v->job);
 }
 
 /* One channel of L x without cross terms, or with FF_PATCH_IMPULSE of diag L. */

@@ -21,8 +21,7 @@ static double run_tile(const ff_reg_job *job, const ff_reg_route *route, const f
         room = ff_sym_room_at((ff_index)ff_reg_coupled_channels(job), ff_reg_is_packed(job),
                               (ff_real *)(terms + distinct), 1);
 
-    ff_reg_voxel v = {
-        job, job->kind, job->ndim, FF_BOUND_ANY, terms, distinct > 1, (ff_index)tile->item, {0}};
+    ff_reg_voxel v = {job, job->ndim, FF_BOUND_ANY, terms, distinct > 1, (ff_index)tile->item, {0}};
     const ff_index length = (ff_index)(tile->end[2] - tile->begin[2]);
     const int period = job->operation == FF_REG_RELAX ? job->reach + 1 : 1;
     const bool wraps = ff_reg_tile_wraps(job, route);

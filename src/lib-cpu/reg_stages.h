@@ -98,15 +98,12 @@ FF_INLINE void ff_diagonal_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *
     }
 }
 
-/* The second field of a density. */
-FF_INLINE const ff_ring *ff_partner_ring(const ff_sheet *s) {
-    return s->other.operand ? &s->other : &s->x;
-}
-
-FF_INLINE void ff_density_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *out) {
+FF_INLINE void ff_pair_density_row(int ndim, bool is_square, const ff_sheet *s, ff_index c,
+                                   ff_vec *out) {
     const ff_row r = ff_row_of(s);
     const ff_reg_terms terms = s->terms[c];
-    const ff_real *x = ff_row_channel(&r, &s->x, c), *y = ff_row_channel(&r, ff_partner_ring(s), c);
+    const ff_real *x = ff_row_channel(&r, &s->x, c),
+                  *y = is_square ? x : ff_row_channel(&r, &s->other, c);
     for (ff_index v = r.begin; v < r.end; v++) {
         const ff_patch a = ff_row_patch(&r, x, v), b = ff_row_patch(&r, y, v);
         ff_reg_open open;
@@ -117,6 +114,11 @@ FF_INLINE void ff_density_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *o
         }
         out[v] = ff_reg_own_density(ndim, terms.reach, &terms, &a, &b, ff_row_share(&r, v), &open);
     }
+}
+
+FF_INLINE void ff_density_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *out) {
+    if (s->other.operand) ff_pair_density_row(ndim, false, s, c, out);
+    if (!s->other.operand) ff_pair_density_row(ndim, true, s, c, out);
 }
 
 /* A flow's components, by the axis that each is along. */
@@ -165,7 +167,7 @@ FF_INLINE void ff_cross_density_rows(int ndim, const ff_sheet *s, ff_planar out)
     const ff_row r = ff_row_of(s);
     const ff_real *x[3], *y[3], scale = (ff_real)(s->job->elastic / 8);
     ff_row_components(ndim, s, &r, &s->x, x);
-    ff_row_components(ndim, s, &r, ff_partner_ring(s), y);
+    ff_row_components(ndim, s, &r, s->other.operand ? &s->other : &s->x, y);
     ff_vec *sum = ff_planar_row(out, 0);
     for (ff_index v = r.begin; v < r.end; v++) {
         ff_patch a[3], b[3];

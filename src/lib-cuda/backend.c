@@ -31,10 +31,15 @@ const ff_backend *ff_cuda_backend(void) {
                                        .reserve_scratch = ff_cuda_reserve_scratch,
                                        .cached_bytes = FF_CUDA_CACHED_BYTES,
                                        .release_workspace = ff_cuda_release_workspace,
+                                       .reserve_posdef = ff_cuda_reserve_posdef,
                                        .reserve_pushpull = ff_cuda_reserve_pushpull,
+                                       .reserve_reg = ff_cuda_reserve_reg,
                                        .reserve_resize = ff_cuda_reserve_resize,
+                                       .add_sparse = ff_cuda_add_sparse,
                                        .clear = ff_cuda_clear,
+                                       .posdef = ff_cuda_posdef,
                                        .pushpull = ff_cuda_pushpull,
+                                       .reg = ff_cuda_reg,
                                        .resize = ff_cuda_resize,
                                        .splinc = ff_cuda_splinc};
     return &backend;

@@ -9,6 +9,11 @@ FF_BEGIN_C
 ff_status ff_cuda_enter(int device, int *previous);
 void ff_cuda_leave(int previous);
 ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job);
+ff_status ff_cuda_reserve_posdef(ff_context *ctx, const ff_posdef_job *job);
+ff_status ff_cuda_posdef(ff_context *ctx, const ff_posdef_job *job);
+ff_status ff_cuda_reserve_reg(ff_context *ctx, const ff_reg_job *job);
+ff_status ff_cuda_reg(ff_context *ctx, const ff_reg_job *job);
+ff_status ff_cuda_add_sparse(ff_context *ctx, const ff_sparse_job *job);
 ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cuda_reserve_resize(ff_context *ctx, const ff_resize_job *job);

@@ -3,6 +3,8 @@
 #define FF_CUDA_MATRIX_SUM_H
 
 #include "kernel.h"
+
+#include "block_sum.h"
 #include "kernels/pushpull_dispatch.h"
 
 /* Adds up `count` matrices that are `stride` bytes apart, in a fixed order. All the threads of a
@@ -15,8 +17,7 @@ FF_DEVICE void ff_sum_matrices(int ndim, const ff_matrix *first, int count, int 
         double sum = 0;
         for (int i = lane; i < count; i += FF_WARP_THREADS)
             sum += ((const ff_matrix *)((const char *)first + i * stride))->at[d][e];
-        for (int distance = FF_WARP_THREADS / 2; distance > 0; distance /= 2)
-            sum += __shfl_down_sync(0xffffffffU, sum, distance);
+        sum = ff_warp_sum(sum);
         if (lane == 0) total->at[d][e] = sum;
     }
 }
