@@ -13,11 +13,11 @@ $(BUILDDIR)/python/fastfields/__init__.py: $(MODULES) $(call stamp,modules,$(MOD
 	@echo cp ... $(@D)
 	@cp --parents $(MODULES) $(BUILDDIR)
 
-$(EXTENSION): python/_core.c $(STATIC_LIB) \
+$(EXTENSION): $(wildcard python/binding/*.[ch]) $(STATIC_LIB) \
 		$(call stamp,binding,$(CC) $(FF_CPPFLAGS) $(FF_CFLAGS) $(FF_LDFLAGS) $(FF_LDLIBS) $(PYTHON))
 	@mkdir -p $(@D)
-	$(CC) $(FF_CPPFLAGS) $(PYTHON_CPPFLAGS) $(FF_CFLAGS) -fPIC -shared $(FF_LDFLAGS) -o $@ $< \
-		-Wl,--exclude-libs,ALL $(STATIC_LIB) $(FF_LDLIBS)
+	$(CC) $(FF_CPPFLAGS) $(PYTHON_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden -shared \
+		$(FF_LDFLAGS) -o $@ $(filter %.c,$^) -Wl,--exclude-libs,ALL $(STATIC_LIB) $(FF_LDLIBS)
 
 # $(call need,what,Debian packages,flags) builds an empty program with the flags, or names the packages.
 need = echo 'int main(void) { return 0; }' | \

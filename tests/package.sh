@@ -72,7 +72,7 @@ refused 'expected 0 or 1' FASTFIELDS_CUDA=yes
 CPPFLAGS="$(without check.h) $(without png.h) $(without nifti2_io.h)" \
     "$python" -m build --no-isolation --outdir dist "$source"
 "$python" -m zipfile --extract "dist/$wheel_name" wheel
-diff -r --exclude '*.dist-info' --exclude _core.abi3.so --exclude _core.c "$source/python" wheel
+diff -r --exclude '*.dist-info' --exclude _core.abi3.so --exclude binding "$source/python" wheel
 cmp "$source/LICENSE" wheel/*.dist-info/licenses/LICENSE
 grep -Fx 'Root-Is-Purelib: false' wheel/*.dist-info/WHEEL
 

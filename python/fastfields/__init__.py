@@ -11,13 +11,17 @@ except ImportError as error:
     raise
 
 from ._core import version as __version__
+from ._posdef import sym_invert, sym_matvec, sym_solve
 from ._pull import grad, hess, pull, pull_labels
 from ._push import count, push
+from ._regulariser import FieldRegulariser, FlowRegulariser
 from ._resize import resize, restrict
 from ._settings import get_num_threads, set_deterministic, set_num_threads
 from ._splinc import spline_coeff
 
 __all__ = [
+    "FieldRegulariser",
+    "FlowRegulariser",
     "__version__",
     "build_options",
     "count",
@@ -32,4 +36,7 @@ __all__ = [
     "set_deterministic",
     "set_num_threads",
     "spline_coeff",
+    "sym_invert",
+    "sym_matvec",
+    "sym_solve",
 ]

@@ -39,6 +39,22 @@ def kernel_type(name: str, dtype: str) -> str:
     return KERNEL_TYPES[dtype]
 
 
+def broadcast(batches: dict[str, tuple[int, ...]], what: str = "batch") -> tuple[int, ...]:
+    result: tuple[int, ...] = ()
+    for batch in batches.values():
+        if not result or not batch or result == batch:
+            result = result or batch
+            continue
+        rank = max(len(result), len(batch))
+        pairs = zip((1,) * (rank - len(result)) + result, (1,) * (rank - len(batch)) + batch)  # noqa: B905
+        sizes = [(a, b) if b != 1 else (a, a) for a, b in pairs]
+        if any(a != 1 and a != b for a, b in sizes):
+            found = ", ".join([f"{name} has {axes}" for name, axes in batches.items() if axes])
+            raise ValueError(f"the {what} axes do not broadcast: {found}")
+        result = tuple([b for _, b in sizes])
+    return result
+
+
 def find_library(arguments: tuple[Arrays, ...]) -> tuple[Library, Array]:
     """The library of the first tensor or CuPy array, and that array. Neither is imported here
     unless the caller has imported it."""
@@ -152,6 +168,23 @@ class Call:
             )
         axes = self.callers_axes(rank, 0)
         return array if axes is None else self.library.permute(array, inverse(axes))
+
+    def adopt_beside(
+        self, name: str, value: Arrays | None, dtype: str, plain_rank: int = 0
+    ) -> Array | None:
+        """An array that has its channels where the last one had. With `plain_rank` axes, or with
+        none, it has one channel and no axis for that."""
+        if value is None:
+            return None
+        array = self.library.convert(self.adopt(name, value), dtype)
+        if not self.has_channels or array.ndim in (0, plain_rank):
+            return self.library.add_last_axis(array)
+        if array.ndim <= self.channel_gap:
+            raise ValueError(
+                f"{name}: shape is {tuple(array.shape)}, "
+                f"expected {self.channel_gap} axes after its channels"
+            )
+        return self.channel_last(name, array, -1 - self.channel_gap, None)
 
     def callers_axes(self, rank: int, terms: int) -> tuple[int, ...] | None:
         """The kernels' axes in the caller's order. Any axis of `terms` stays last."""

@@ -1,6 +1,6 @@
 """The C functions; the headers describe them. An array is a buffer, a DLPack capsule or None."""
 
-from ._structs import Context, Coords, FilteredAxis, Resizing, Sampling
+from ._structs import Context, Coords, FilteredAxis, Regulariser, Resizing, Sampling
 
 version: str
 build_options: str
@@ -63,3 +63,33 @@ def grad_backward(
     sampling: Sampling,
     /,
 ) -> None: ...
+def reg_matvec(
+    ctx: Context, out: object, x: object, hessian: object, weight: object, reg: Regulariser, /
+) -> None: ...
+def reg_diag(ctx: Context, out: object, weight: object, reg: Regulariser, /) -> None: ...
+def reg_kernel(ctx: Context, out: object, reg: Regulariser, /) -> None: ...
+def reg_energy(
+    ctx: Context, out: object, x: object, weight: object, reg: Regulariser, /
+) -> None: ...
+def reg_density(ctx: Context, out: object, x: object, y: object, reg: Regulariser, /) -> None: ...
+def reg_precond(
+    ctx: Context, out: object, g: object, hessian: object, weight: object, reg: Regulariser, /
+) -> None: ...
+def reg_relax(
+    ctx: Context,
+    x: object,
+    g: object,
+    hessian: object,
+    weight: object,
+    reg: Regulariser,
+    sweeps: int,
+    /,
+) -> None: ...
+def sym_matvec(ctx: Context, out: object, matrix: object, vector: object, mode: int, /) -> None: ...
+def sym_matvec_backward(
+    ctx: Context, grad_matrix: object, grad_out: object, vector: object, mode: int, /
+) -> None: ...
+def sym_solve(
+    ctx: Context, out: object, matrix: object, vector: object, diagonal: object, /
+) -> None: ...
+def sym_invert(ctx: Context, out: object, matrix: object, /) -> None: ...

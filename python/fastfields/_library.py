@@ -4,7 +4,7 @@ import abc
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core, _settings
-from ._structs import Context, Coords, FilteredAxis, Resizing, Sampling
+from ._structs import Context, Coords, FilteredAxis, Regulariser, Resizing, Sampling
 
 Array: TypeAlias = Any  # of NumPy, PyTorch or CuPy
 Arrays: TypeAlias = Any  # an Array, or whatever NumPy can make one of
@@ -37,6 +37,23 @@ class ResizeStep(NamedTuple):
     source_shape: tuple[int, ...]
     result: Layout
     resizing: Resizing
+
+
+class RegStep(NamedTuple):
+    """A call of `ff_reg_<name>`, without its arrays."""
+
+    name: str
+    result: Layout
+    reg: Regulariser
+    sweeps: int = 0
+
+
+class SymStep(NamedTuple):
+    """A call of `ff_sym_<name>`, without its arrays."""
+
+    name: str
+    result: Layout
+    mode: int = 0
 
 
 def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
@@ -136,6 +153,57 @@ class Library(abc.ABC):
             out = self.empty(self.layout_of(field), field)
         _core.spline_coeff(self.context(out), self.export(out), self.export(field), axes, transpose)
         return out
+
+    def regularise(
+        self,
+        step: RegStep,
+        x: Array,
+        other: Array | None,
+        hessian: Array | None,
+        weight: Array | None,
+        out: Array | None = None,
+    ) -> Array:
+        """`x` is g for precond, and only a model for diag and kernel. `other` is a density's y, or
+        a relaxation's g. A relaxation's `out` is its x."""
+        if out is None:
+            out = self.empty(self.laid_out_like(step.result, x), x)
+            if step.name == "relax":
+                out[...] = x
+        inputs = {
+            "diag": (weight,),
+            "kernel": (),
+            "energy": (x, weight),
+            "density": (x, other),
+            "relax": (other, hessian, weight),
+        }.get(step.name, (x, hessian, weight))
+        options = (step.reg, step.sweeps) if step.name == "relax" else (step.reg,)
+        function = getattr(_core, f"reg_{step.name}")
+        function(self.context(out), *map(self.export, (out, *inputs)), *options)
+        return out
+
+    def posdef(
+        self,
+        step: SymStep,
+        matrix: Array,
+        vector: Array | None,
+        diagonal: Array | None,
+        out: Array | None = None,
+    ) -> Array:
+        """For matvec_backward, `matrix` is the gradient of the product."""
+        if out is None:
+            model = matrix if vector is None else vector
+            out = self.empty(self.laid_out_like(step.result, model), model)
+        arguments = [self.export(array) for array in (out, matrix, vector, diagonal)]
+        count = {"invert": 2, "solve": 4}.get(step.name)
+        function = getattr(_core, f"sym_{step.name}")
+        function(self.context(out), *(arguments[:count] if count else [*arguments[:3], step.mode]))
+        return out
+
+    def laid_out_like(self, result: Layout, model: Array | None) -> Layout:
+        """With the model's order of axes in memory, if it has as many."""
+        if model is None or model.ndim != len(result.shape):
+            return result
+        return Layout(result.shape, result.dtype, self.layout_of(model).axes)
 
     def layout_of(self, array: Array) -> Layout:
         """A dense layout with the array's order of axes. Those that it broadcasts go outermost."""

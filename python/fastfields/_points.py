@@ -1,25 +1,9 @@
 """The points of a pushpull call, and the shapes that follow from them."""
 
-from ._call import Call
+from ._call import Call, broadcast
 from ._library import Arrays
 from ._options import MAX_DIM, MAX_ORDER, UNITS, choice, integer_in
 from ._sampling import MoreOptions
-
-
-def broadcast(batches: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
-    result: tuple[int, ...] = ()
-    for batch in batches.values():
-        if not result or not batch or result == batch:
-            result = result or batch
-            continue
-        rank = max(len(result), len(batch))
-        pairs = zip((1,) * (rank - len(result)) + result, (1,) * (rank - len(batch)) + batch)  # noqa: B905
-        sizes = [(a, b) if b != 1 else (a, a) for a, b in pairs]
-        if any(a != 1 and a != b for a, b in sizes):
-            found = ", ".join([f"{name} has {axes}" for name, axes in batches.items() if axes])
-            raise ValueError(f"the batch axes do not broadcast: {found}")
-        result = tuple([b for _, b in sizes])
-    return result
 
 
 class Points:

@@ -33,6 +33,8 @@ def _option_key(value: Any) -> Any:
     if isinstance(value, (tuple, list)):
         keys = tuple(map(_option_key, value))
         return None if None in keys else (kind, keys)
+    if hasattr(kind, "_replay_key"):
+        return value._replay_key
     return (kind, value) if kind.__name__ == "dtype" or isinstance(value, np.dtype) else None
 
 

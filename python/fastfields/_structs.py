@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-MODE_ADD = 1
+MODE_SET, MODE_ADD = 0, 1
+FIELD, FLOW = 0, 1
 
 
 class Context(NamedTuple):
@@ -59,3 +60,15 @@ class FilteredAxis(NamedTuple):
     axis: int
     order: int
     bound: int
+
+
+class Regulariser(NamedTuple):
+    """`ff_regulariser`. There are always three boundaries and voxel sizes."""
+
+    kind: int
+    ndim: int
+    mode: int
+    bound: tuple[int, ...]
+    voxel_size: tuple[float, ...]
+    penalties: tuple[float, ...]  # absolute, membrane, bending, shears and div
+    per_channel: tuple[float, ...]  # the first three of those for each channel in turn, or empty

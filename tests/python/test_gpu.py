@@ -9,6 +9,7 @@ pytestmark = pytest.mark.skipif("CUDA=1" not in ff.build_options, reason="not a 
 
 FIELD = np.random.default_rng(0).random((40, 50), np.float32)
 GRID = np.random.default_rng(1).uniform(-3, 53, (60, 70, 2)).astype(np.float32)
+FLOW = ff.FlowRegulariser(2, bending=1, div=0.5, bound="sliding")
 
 
 class Torch:
@@ -78,6 +79,10 @@ def everything(field, grid):
         ff.resize(field, (70, 21), order=3, antialias=True),
         ff.restrict(field, (17, 60), order=2, anchor="centers"),
         ff.pull(field, displacement=grid[:5, :6] / 16, coarse=True, displacement_order=3),
+        FLOW.matvec(grid / 64, weight=pulled**2 + 1),
+        FLOW.energy(grid / 64),
+        FLOW.relax(grid / 64, grid, hessian=grid**2 + 1e3, sweeps=9),
+        ff.sym_solve(grid**2 + 1, grid),
     )
 
 

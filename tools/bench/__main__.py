@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from fastfields import _core
 
-from . import checks, contenders, dropins, rows, timing
+from . import checks, contenders, dropins, regularisers, rows, timing
 from .contenders import Contender
 from .workload import Workload
 
@@ -95,6 +95,10 @@ def print_heading(cells: list[str]) -> None:
     print("|---" * len(cells) + "|")
 
 
+def compared(times: dict[str, float], names: list[str]) -> list[str]:
+    return [f"{times[n]:.4g} ({times[n] / times[OURS]:.3g})" if n in times else "" for n in names]
+
+
 def print_functions(args: argparse.Namespace, bandwidth: float) -> None:
     peers = list(contenders.PEERS[args.device])
     print_heading(["Work", OURS, "Floor", *peers, "Target"])
@@ -104,12 +108,25 @@ def print_functions(args: argparse.Namespace, bandwidth: float) -> None:
         work = Workload(row.case, args.device)
         times = measure(work, row, args.seconds)
         times["Floor"] = work.floor_bytes / bandwidth
-        cells = [
-            f"{times[name]:.4g} ({times[name] / times[OURS]:.3g})" if name in times else ""
-            for name in ["Floor", *peers]
-        ]
+        cells = compared(times, ["Floor", *peers])
         line = [str(row.case), f"{times[OURS]:.3g}", *cells, verdict(row, times, peers)]
         print_row(line)
+
+
+def print_regularisers(args: argparse.Namespace, bandwidth: float) -> None:
+    others = [regularisers.FLOOR, regularisers.COMPILED]
+    print_heading(["Flow", OURS, "Floor", regularisers.COMPILED, "Target"])
+    for row in regularisers.rows(args.device, args.all):
+        if args.only not in f"flow {row}":
+            continue
+        calls, floor_bytes = regularisers.prepare(row, args.device)
+        times = timing.median_times(calls, args.device, args.seconds)
+        times[regularisers.FLOOR] = floor_bytes / bandwidth
+        ratio = times[OURS] / times[row.rival]
+        target = f"{ratio:.2f}x the time of {row.rival}"
+        if row.limit:
+            target += f"; at most {row.limit:g}x: {'met' if ratio <= row.limit else 'MISSED'}"
+        print_row([str(row), f"{times[OURS]:.3g}", *compared(times, others), target])
 
 
 def print_dropins(args: argparse.Namespace) -> None:
@@ -156,6 +173,7 @@ def main() -> None:
     print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
     print("Median milliseconds, with each one's ratio to ours in brackets.")
     print_functions(args, bandwidth)
+    print_regularisers(args, bandwidth)
     print_dropins(args)
     print_overheads(args.device)
 

@@ -5,11 +5,13 @@ from collections.abc import Hashable
 from torch import Tensor
 from torch.nn import Parameter
 
-from .._library import Array, ResizeStep, Step
+from .._library import Array, RegStep, ResizeStep, Step, SymStep
 from .._replay import ARRAY_KEYS
 from .._structs import FilteredAxis
 from ._plain import PLAIN, PlainTensors
+from ._posdef import POSDEF
 from ._pushpull import PUSHPULL
+from ._regulariser import REGULARISE
 from ._resize import RESIZE
 from ._route import is_direct, needs_gradient
 from ._splinc import PREFILTER, Filter
@@ -45,6 +47,32 @@ class Tensors(PlainTensors):
         if out is None:
             return PREFILTER(Filter(tuple([n for axis in axes for n in axis]), transpose), field)
         return PLAIN.prefilter(field, axes, transpose, out)
+
+    def regularise(
+        self,
+        step: RegStep,
+        x: Array,
+        other: Array | None,
+        hessian: Array | None,
+        weight: Array | None,
+        out: Array | None = None,
+    ) -> Array:
+        if out is not None:
+            return PLAIN.regularise(step, x, other, hessian, weight, out)
+        is_model = step.name in ("diag", "kernel")
+        return REGULARISE(step, x.detach() if is_model else x, other, hessian, weight)
+
+    def posdef(
+        self,
+        step: SymStep,
+        matrix: Array,
+        vector: Array | None,
+        diagonal: Array | None,
+        out: Array | None = None,
+    ) -> Array:
+        if out is None:
+            return POSDEF(step, matrix, vector, diagonal)
+        return PLAIN.posdef(step, matrix, vector, diagonal, out)
 
 
 def _key(tensor: Tensor) -> Hashable:
