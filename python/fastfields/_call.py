@@ -169,13 +169,11 @@ class Call:
         axes = self.callers_axes(rank, 0)
         return array if axes is None else self.library.permute(array, inverse(axes))
 
-    def adopt_beside(
-        self, name: str, value: Arrays | None, dtype: str, plain_rank: int = 0
-    ) -> Array | None:
+    def adopt_beside(self, name: str, value: Arrays, dtype: str, plain_rank: int = 0) -> Array:
         """An array that has its channels where the last one had. With `plain_rank` axes, or with
         none, it has one channel and no axis for that."""
         if value is None:
-            return None
+            raise TypeError(f"{name} is None, expected an array")
         array = self.library.convert(self.adopt(name, value), dtype)
         if not self.has_channels or array.ndim in (0, plain_rank):
             return self.library.add_last_axis(array)

@@ -2,7 +2,7 @@
 
 from ._call import Call, broadcast
 from ._library import Array, Arrays, SymStep
-from ._options import integer
+from ._options import integer_in
 from ._replay import replayed
 from ._structs import MODE_ADD
 
@@ -12,10 +12,15 @@ def _run(call: Call, name: str, given: dict[str, Arrays], channel_axis: int) -> 
     (first, value), *others = given.items()
     model = call.adopt(first, value)
     dtype = call.choose_types(call.library.type_of(model), None)
-    model = call.channel_last(first, model, integer("channel_axis", channel_axis), None)
+    if model.ndim == 0:
+        raise ValueError(f"{first}: shape is (), expected an axis of channels")
+    axis = integer_in("channel_axis", channel_axis, -model.ndim, model.ndim - 1)
+    model = call.channel_last(first, model, axis, None)
     arrays = {first: call.library.convert(model, dtype)}
     arrays |= {
-        key: call.adopt_beside(key, array, dtype) for key, array in others if array is not None
+        key: call.adopt_beside(key, array, dtype)
+        for key, array in others
+        if array is not None or key == "h"
     }
     leading = broadcast({key: tuple(array.shape[:-1]) for key, array in arrays.items()}, "leading")
     step = SymStep(name, call.plan_result((*leading, model.shape[-1]), dtype))
@@ -41,7 +46,8 @@ def sym_matvec(
     Args:
         h: For vectors of C channels, it has C (C + 1) / 2: the diagonal, then the upper triangle by
             rows, such as (h00, h11, h22, h01, h02, h12). With C channels it is diagonal, and with 1
-            a multiple of the identity. It is converted to the type of x.
+            a multiple of the identity. It is converted to the type of x. Pack a dense matrix
+            first, or its rows would be taken for diagonals.
         x: Its other axes broadcast with those of h.
         channel_axis: Any axis of x. In h it is as far from the last axis.
         out: It may be x itself.

@@ -1,11 +1,10 @@
 """Regularisers of fields and flows."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from ._call import Call, broadcast
 from ._library import Array, Arrays, Layout, RegStep
-from ._options import Shape, integer, integer_in, read_shape
+from ._options import Shape, integer, integer_in, is_list, read_shape
 from ._penalties import Numbers, RegBounds, read_regulariser
 from ._replay import replayed
 from ._structs import FIELD, FLOW, MODE_ADD, Regulariser
@@ -36,8 +35,10 @@ class _Arguments:
         self.arrays |= {
             key: call.adopt_beside(key, array, self.dtype, ndim)
             for key, array in others
-            if array is not None
+            if array is not None or key == "g"
         }
+        if "weight" in self.arrays and self.arrays["weight"].ndim <= ndim:
+            raise ValueError(f"weight has too few axes, expected a map over {ndim} spatial axes")
         self.batch = broadcast({key: tuple(a.shape[: -ndim - 1]) for key, a in self.arrays.items()})
         self.shape = (*self.batch, *model.shape[-ndim - 1 :])
 
@@ -60,7 +61,7 @@ class _Operator:
     """The matrix L of an energy `x' L x / 2`. It is never stored, and serves fields of any shape.
 
     A field is `(*batch, *spatial)`, with its channels at `channel_axis`. These have theirs at the
-    same place, or else have just the spatial axes:
+    same place. Only one with no batch axis may leave out its channel axis:
 
     - `weight` scales the penalties at each voxel, and should be positive. It has 1 channel, or for
       a FieldRegulariser one for each of the field's.
@@ -69,7 +70,7 @@ class _Operator:
     Batch axes broadcast. The first array sets the type, and a new result has its order in memory.
     """
 
-    _replay_key: Hashable = None
+    __slots__ = ("_channel_axis", "_options", "_reg", "_replay_key")
 
     def __init__(
         self,
@@ -83,16 +84,16 @@ class _Operator:
         self._reg: Regulariser = read_regulariser(kind, ndim, penalties, voxel_size, bound)
         self._channel_axis = None if channel_axis is None else integer("channel_axis", channel_axis)
         self._replay_key = (self._reg, self._channel_axis)
+        options = {**penalties, "voxel_size": voxel_size, "bound": bound}
         self._options = {
-            **penalties,
-            "voxel_size": voxel_size,
-            "bound": bound,
-            "channel_axis": channel_axis,
+            name: tuple(value) if is_list(value) else value for name, value in options.items()
         }
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())
-        return f"{type(self).__name__}({self._reg.ndim}, {options})"
+        options = "".join(f"{name}={value!r}, " for name, value in self._options.items())
+        return (
+            f"{type(self).__name__}({self._reg.ndim}, {options}channel_axis={self._channel_axis})"
+        )
 
     @replayed("x", "weight", "hessian")
     def matvec(
@@ -141,6 +142,8 @@ class _Operator:
 
         The energy with a weight is the sum of that weight times the density.
         """
+        if per_channel and self._reg.kind == FLOW:
+            raise ValueError("per_channel is for fields: a flow has one density")
         given = _Arguments(self, {"x": x, "y": y}, out, accumulate)
         return given.deliver("density", given.shape if per_channel else (*given.shape[:-1], 1))
 
@@ -153,7 +156,7 @@ class _Operator:
         hessian: Arrays | None = None,
         out: Array | None = None,
     ) -> Array:
-        """Solves `(H + diag L) x = g` at each voxel. What that does not determine is 0."""
+        """Solves `(H + diag L) x = g` at each voxel. A channel that adds no rank gets 0."""
         given = _Arguments(self, {"g": g, "weight": weight, "hessian": hessian}, out)
         return given.deliver("precond", given.shape)
 
@@ -193,9 +196,9 @@ class _Operator:
             shape = (
                 5 if any(each[2::3]) else 3 if any(each[1::3] + reg.penalties[3:]) else 1,
             ) * reg.ndim
-        call.has_channels = self._channel_axis is not None or reg.kind == FLOW
+        call.has_channels = self._channel_axis is not None or reg.kind == FLOW or len(each) > 3
         channels: tuple[int, ...] = (len(each) // 3,) if reg.kind == FIELD else (reg.ndim,) * 2
-        if out is not None and call.has_channels and reg.kind == FIELD:
+        if out is not None and out.ndim > reg.ndim and call.has_channels and reg.kind == FIELD:
             channels = tuple(out.shape[-1:])
         dtype = call.choose_types("float64" if out is None else "float32", None)
         result = call.plan_result((*read_shape("shape", shape, reg.ndim), *channels), dtype)
@@ -217,6 +220,8 @@ class FieldRegulariser(_Operator):
         bound: One, or one an axis. "replicate" and "sliding" mean "dct2" here.
         channel_axis: None, the last axis, or the one just before the spatial axes.
     """
+
+    __slots__ = ()
 
     def __init__(
         self,
@@ -243,6 +248,8 @@ class FlowRegulariser(_Operator):
     `shears` and `div` are Lame's mu and lambda. With the bound "sliding", nothing moves across a
     face. The other arguments are as in FieldRegulariser, with one number for each penalty.
     """
+
+    __slots__ = ()
 
     def __init__(
         self,

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,9 @@ from ._tape import Recorder, Tape
 Function = TypeVar("Function", bound=Callable[..., Array])
 
 MAX_TAPES = 256  # for each function
+
+# Not in the closures, all of whose contents torch.compile must be able to trace.
+_TAPES: defaultdict[object, dict[Hashable, Tape]] = defaultdict(dict)
 
 # For each exact type of array: all that its library's `adopt` and `convert` may go by when they
 # leave it as it is, and its shape. None if it is not to be replayed.
@@ -46,7 +50,6 @@ def replayed(*array_names: str) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         parameters = inspect.signature(function).parameters.values()
         positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-        tapes: dict[Hashable, Tape] = {}
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Array:
@@ -67,6 +70,7 @@ def replayed(*array_names: str) -> Callable[[Function], Function]:
                 if part is None:
                     return function(*args, **kwargs)
                 parts.append(part)
+            tapes = _TAPES[function]
             tape = tapes.get(key := tuple(parts))
             if tape is not None:
                 return tape.replay(arrays)

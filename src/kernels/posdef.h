@@ -84,7 +84,7 @@ FF_INLINE ff_lanes ff_sym_validity(ff_index n, const ff_lanes *inverse, ff_index
     FF_UNROLL
     for (ff_index k = 0; k < n; k++)
         valid = ff_lanes_if_greater(inverse[k * pitch], ff_lanes_of(0), valid);
-    return valid / valid;
+    return valid / valid; /* NOLINT(misc-redundant-expression) */
 }
 
 /* Solves for x in place, with what ff_sym_factor left. */
@@ -122,6 +122,9 @@ FF_INLINE int64_t ff_sym_room_entries(int64_t n, bool is_packed) {
 FF_INLINE int64_t ff_sym_room_size(int64_t n, bool is_packed) {
     return 2 * ff_sym_room_entries(n, is_packed) + 3 * n;
 }
+
+/* With fewer channels, a room takes 32-bit offsets at any pitch in use. */
+enum { FF_SYM_NARROW_CHANNELS = 1 << 11 };
 
 enum { FF_SYM_UNROLLED_ROOM = FF_SYM_UNROLLED * (FF_SYM_UNROLLED + 4) };
 

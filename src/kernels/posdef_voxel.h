@@ -37,7 +37,7 @@ FF_INLINE void ff_sym_solve_identity(ff_index n, ff_lanes validity, ff_sym_room 
     FF_UNROLL
     for (ff_index j = 0; j < n; j++) {
         FF_UNROLL
-        for (ff_index k = 0; k < n; k++) r.vector[k * r.pitch] = ff_lanes_of(k == j);
+        for (ff_index k = 0; k < n; k++) r.vector[k * r.pitch] = ff_lanes_of((ff_real)(k == j));
         ff_sym_substitute(n, r.matrix, r.inverse, r.vector, r.pitch);
         FF_UNROLL
         for (ff_index i = 0; i <= j; i++)

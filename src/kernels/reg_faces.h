@@ -50,7 +50,7 @@ FF_INLINE ff_real ff_reg_voxel_share(const ff_reg_job *job, int ndim, const ff_i
 
 /* 1 if what lies on this side of i (-1 or 1) has no voxel but i to take its weight from. */
 FF_INLINE ff_real ff_reg_openness(int bound, ff_index n, ff_index i, int side) {
-    return ff_bound_has_zeros(bound) && (i + side < 0 || i + side >= n);
+    return (ff_real)(ff_bound_has_zeros(bound) && (i + side < 0 || i + side >= n));
 }
 
 /* A flow's cross term is the transpose of a central difference. That takes the other components'
@@ -58,7 +58,7 @@ FF_INLINE ff_real ff_reg_openness(int bound, ff_index n, ff_index i, int side) {
  */
 FF_INLINE ff_real ff_reg_cross_factor(int bound, int own_bound, ff_index n, ff_index i, int side) {
     const ff_index j = i + side;
-    if (bound == FF_BOUND_DCT1) return j <= 0 || j >= n - 1 ? 0 : i == 0 || i == n - 1 ? 2 : 1;
+    if (bound == FF_BOUND_DCT1) return j <= 0 || j >= n - 1 ? 0 : 1 / ff_reg_share(bound, n, i);
     return (j < 0 || j >= n) && bound == own_bound && bound != FF_BOUND_DFT ? -1 : 1;
 }
 

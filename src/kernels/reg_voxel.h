@@ -187,10 +187,11 @@ FF_INLINE double ff_voxel_density(const ff_reg_voxel *v) {
 }
 
 /* FF_REG_PRECOND or FF_REG_RELAX, in a room for ff_reg_coupled_channels. */
-FF_INLINE void ff_voxel_solve(const ff_reg_voxel *v, ff_sym_room room) {
+FF_INLINE void ff_voxel_solve(const ff_reg_voxel *v, ff_real *memory, ff_index pitch) {
     const ff_reg_job *job = v->job;
     const bool relaxes = job->operation == FF_REG_RELAX;
     const ff_index n = (ff_index)ff_reg_coupled_channels(job);
+    const ff_sym_room room = ff_sym_room_at(n, ff_reg_is_packed(job), memory, pitch);
     FF_NO_UNROLL
     for (ff_index first = 0; first < (ff_index)job->channels; first += n) {
         FF_NO_UNROLL

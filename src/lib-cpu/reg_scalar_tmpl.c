@@ -2,12 +2,12 @@
 #include "kernels/reg_voxel.h"
 #include "reg_route.h"
 
-static double run_voxel(const ff_reg_voxel *v, ff_sym_room room) {
+static double run_voxel(const ff_reg_voxel *v, ff_real *room) {
     const int operation = v->job->operation;
     if (operation == FF_REG_DENSITY || operation == FF_REG_ENERGY) return ff_voxel_density(v);
     if (operation == FF_REG_MATVEC) ff_voxel_matvec(v);
     if (operation == FF_REG_DIAG) ff_voxel_diag(v);
-    if (ff_reg_solves(v->job)) ff_voxel_solve(v, room);
+    if (ff_reg_solves(v->job)) ff_voxel_solve(v, room, 1);
     return 0;
 }
 
@@ -16,10 +16,6 @@ static double run_tile(const ff_reg_job *job, const ff_reg_route *route, const f
     ff_reg_terms *terms = scratch;
     const int64_t distinct = ff_reg_distinct_channels(job);
     for (int64_t c = 0; c < distinct; c++) terms[c] = ff_reg_channel_terms(job, c);
-    ff_sym_room room = {0};
-    if (ff_reg_solves(job))
-        room = ff_sym_room_at((ff_index)ff_reg_coupled_channels(job), ff_reg_is_packed(job),
-                              (ff_real *)(terms + distinct), 1);
 
     ff_reg_voxel v = {job, job->ndim, FF_BOUND_ANY, terms, distinct > 1, (ff_index)tile->item, {0}};
     const ff_index length = (ff_index)(tile->end[2] - tile->begin[2]);
@@ -32,7 +28,7 @@ static double run_tile(const ff_reg_job *job, const ff_reg_route *route, const f
                 const ff_colour colour = ff_colour_of(length, period, wraps, c);
                 for (ff_index i = 0; i < colour.count; i++) {
                     v.at[2] = (ff_index)tile->begin[2] + colour.first + i * period;
-                    energy += run_voxel(&v, room);
+                    energy += run_voxel(&v, (ff_real *)(terms + distinct));
                 }
             }
         }

@@ -9,7 +9,7 @@
 FF_DEVICE void compute_tiles(int unrolled, const ff_posdef_args *args) {
     const ff_posdef_job *job = &args->job;
     const ff_index n = unrolled ? unrolled : (ff_index)job->channels;
-    ff_real registers[FF_SYM_UNROLLED_ROOM];
+    ff_real registers[FF_SYM_UNROLLED_ROOM] = {0};
     ff_real *room =
         unrolled ? registers
                  : ff_thread_room(args->rooms, ff_sym_room_size(n, ff_posdef_is_packed(job)));

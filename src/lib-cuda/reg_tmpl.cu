@@ -14,10 +14,8 @@ FF_DEVICE double compute_voxel(int operation, const ff_reg_args *args, const ff_
     if (operation == FF_REG_MATVEC) ff_voxel_matvec(v);
     if (operation == FF_REG_DIAG) ff_voxel_diag(v);
     if (operation == FF_REG_RELAX) {
-        const ff_index n = (ff_index)ff_reg_coupled_channels(job);
-        ff_real *room =
-            ff_thread_room(args->work.rooms, ff_sym_room_size(n, ff_reg_is_packed(job)));
-        ff_voxel_solve(v, ff_sym_room_at(n, ff_reg_is_packed(job), room, FF_BLOCK_THREADS));
+        const int64_t size = ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job));
+        ff_voxel_solve(v, ff_thread_room(args->work.rooms, size), FF_BLOCK_THREADS);
     }
     return 0;
 }

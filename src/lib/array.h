@@ -61,7 +61,7 @@ const char *ff_type_name(ff_type type);
 /* Axes count back from the last, which is 1. One that the array lacks has size 1, and one of size 1
  * has stride 0, which is all that broadcasting takes. */
 static inline int64_t ff_size(const ff_array *array, int back) {
-    return back <= array->rank ? array->tensor->shape[array->rank - back] : 1;
+    return array->tensor && back <= array->rank ? array->tensor->shape[array->rank - back] : 1;
 }
 
 static inline int64_t ff_stride(const ff_array *array, int back) {

@@ -47,8 +47,7 @@ static void describe(ff_posdef_job *job, ff_operand *const *operand, ff_loops *l
         *operand[a] = ff_operand_of(&array[a]);
         job->fits_32_bits &= !array[a].tensor || array[a].fits_32_bits;
     }
-    /* Finding an entry doubles the number of entries. */
-    job->fits_32_bits &= job->channels < 1 << 14;
+    job->fits_32_bits &= job->channels < FF_SYM_NARROW_CHANNELS;
     for (int d = 2; d >= 0; d--) {
         const ff_loop loop = ff_loops_take(loops, loops->count - 1);
         job->size[d] = loop.size;

@@ -81,7 +81,7 @@ ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_st
     job->operation = step->operation;
     job->real_bits = model->bits;
     job->energy_bits = step->array[FF_REG_OUT].bits;
-    job->fits_32_bits = job->channels < 1 << 14;
+    job->fits_32_bits = job->channels < FF_SYM_NARROW_CHANNELS;
     ff_operand *const operand[] = OPERANDS_OF(job);
     for (int a = 0; a < FF_REG_ARRAYS; a++) {
         const ff_array *array = &step->array[a];

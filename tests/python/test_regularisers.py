@@ -142,7 +142,7 @@ def test_a_regulariser_prints_and_pickles():
         assert_array_equal(copy.matvec(x), reg.matvec(x))
 
 
-def test_only_the_result_is_allocated():
+def test_python_copies_nothing():
     x, reg = np.ones((60, 60, 60, 3), np.float32), ff.FlowRegulariser(3, bending=1, div=1)
     tracemalloc.start()
     reg.matvec(x)
@@ -178,16 +178,30 @@ def test_bad_options(options, error, words):
         ({"weight": (4, 5, 2)}, "expected 1 channel for a flow"),
         ({"weight": (5, 4)}, "weight: .* spatial axes are not those of x"),
         ({"hessian": (4, 5, 4)}, r"3 \(packed\)"),
+        ({"g": (2, 4, 5, 2)}, "out: shape is"),
         ({"x": (2, 4, 5, 2), "weight": (3, 4, 5, 1)}, "batch axes do not broadcast"),
         ({"g": (4, 4, 2)}, "g: shape is"),
     ],
 )
 def test_bad_shapes_write_nothing(shapes, words):
     arrays = {k: np.ones(shape) for k, shape in ({"x": (4, 5, 2), "g": (4, 5, 2)} | shapes).items()}
-    out = np.zeros(arrays["x"].shape)
     with pytest.raises(ValueError, match=words):
-        ff.FlowRegulariser(2, div=1).relax(**arrays, out=out)
-    assert not out.any()
+        ff.FlowRegulariser(2, div=1).relax(**arrays, out=arrays["x"])
+    assert (arrays["x"] == 1).all()
+
+
+def test_other_mistakes():
+    reg, x = ff.FlowRegulariser(1, div=1), np.ones((3, 1))
+    with pytest.raises(TypeError, match="g is None"):
+        reg.relax(x, None)
+    with pytest.raises(TypeError, match="h is None"):
+        ff.sym_solve(None, x)
+    with pytest.raises(ValueError, match="weight has too few axes"):
+        reg.energy(x, weight=2)
+    with pytest.raises(ValueError, match="a flow has one density"):
+        reg.density(x, per_channel=True)
+    with pytest.raises(AttributeError):
+        reg.div = 2
 
 
 def test_a_product_cannot_overwrite_its_input():

@@ -99,6 +99,15 @@ def test_one_dynamic_graph_serves_all_sizes():
             assert_close(with_gradients(compiled, inputs), with_gradients(everything, inputs))
 
 
+def test_a_regulariser_may_be_made_in_a_compiled_function():
+    def loss(x):
+        return ff.FlowRegulariser(2, bending=0.1, voxel_size=[1, 2]).energy(x)
+
+    x = torch.randn(4, 5, 2)
+    expected = loss(x)
+    assert_close(torch.compile(loss, fullgraph=True, backend="aot_eager")(x), expected)
+
+
 def test_tensors_as_out():
     x, g = torch.randn(2, 2, 4, 5)
     expected = FLOW.relax(x, g, sweeps=2)

@@ -72,7 +72,8 @@ static taps taps_at(const grid *g, const factor *f, const int64_t site[3], bool 
         t.count = 0;
         for (int k = 0; k < 3; k++) {
             if (value[k] == 0) continue;
-            int64_t i = site[d] + k - 1;
+            int64_t i =
+                site[d] + k - 1; /* NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult) */
             const int sign = reflect(bound_of(g, d, f->channel), g->size[d], &i, of_weight);
             for (int o = 0; o < outer.count; o++, t.count++) {
                 t.element[t.count] = outer.element[o] * g->size[d] + i;

@@ -87,8 +87,8 @@ FF_API ff_status ff_reg_energy(ff_context *ctx, const DLTensor *out, const DLTen
 FF_API ff_status ff_reg_density(ff_context *ctx, const DLTensor *out, const DLTensor *x,
                                 const DLTensor *y, const ff_regulariser *reg);
 
-/* out = (H + diag L)^-1 g at each voxel. Where that matrix is singular as in posdef.h, the
- * directions that it does not determine get 0. */
+/* out = (H + diag L)^-1 g at each voxel. Where that matrix is singular as in posdef.h, each channel
+ * that adds nothing to its rank gets 0. Where it is not finite, the voxel gets 0 or NaN. */
 FF_API ff_status ff_reg_precond(ff_context *ctx, const DLTensor *out, const DLTensor *g,
                                 const DLTensor *hessian, const DLTensor *weight,
                                 const ff_regulariser *reg);

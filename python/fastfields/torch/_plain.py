@@ -46,6 +46,8 @@ def check_tensor(name: str, tensor: Tensor, like: Tensor) -> None:
 
 
 def _from_host(name: str, value: Arrays, like: Tensor) -> Tensor:
+    if type(value) in (int, float):  # with no copy from the host, which a graph could not capture
+        return torch.full((), value, dtype=torch.float64, device=like.device)
     is_numpy = isinstance(value, np.ndarray)
     if is_numpy and not like.is_cpu:
         raise ValueError(f"{name} is a NumPy array, on cpu, but the call is on {like.device}")
