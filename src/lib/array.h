@@ -65,7 +65,7 @@ static inline int64_t ff_size(const ff_array *array, int back) {
 }
 
 static inline int64_t ff_stride(const ff_array *array, int back) {
-    if (ff_size(array, back) == 1 || array->count == 0) return 0;
+    if (!array->tensor || ff_size(array, back) == 1 || array->count == 0) return 0;
     if (array->tensor->strides) return array->tensor->strides[array->rank - back];
     int64_t stride = 1;
     for (int inner = 1; inner < back; inner++) stride *= ff_size(array, inner);
