@@ -7,6 +7,7 @@
 #include "support/recipe.h"
 #include "support/reference_resize.h"
 #include "support/reference_splinc.h"
+#include "support/reg_problem.h"
 
 #define EXPECT_CUDA(call) EXPECT((call) == cudaSuccess, "%s failed", #call)
 
@@ -108,6 +109,12 @@ CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {
     array *field = random_array(SHAPE(50, 9, 2), 32, random_layout());
     array *out = random_array(field->shape, 32, random_layout());
     expect_stream_and_graph_agree(stream, prefilter_subject(out, field, &cubic));
+    for (reg_operation op = 0; op < RELAX; op++) {
+        reg_recipe r = plain_reg_recipe(op, FF_REG_FIELD, SHAPE(4, 7), 64);
+        r.channels = 18;
+        vary_penalties(&r);
+        expect_stream_and_graph_agree(stream, reg_subject(&r));
+    }
     ff_resizing smooth = ff_resizing_make(2, 3, FF_BOUND_DFT);
     smooth.antialias[0] = true;
     array *small = random_array(SHAPE(20, 13, 2), 32, random_layout());

@@ -4,6 +4,7 @@
 #include "support/recipe.h"
 #include "support/reference_resize.h"
 #include "support/reference_splinc.h"
+#include "support/reg_problem.h"
 
 static recipe float32_recipe(operation op, shape field, shape points, int order) {
     recipe r = plain_recipe(op, field, points, order, random_int(0, FF_BOUND_COUNT - 1));
@@ -142,14 +143,41 @@ static void check_resize_kernels(int bits, int64_t reach) {
     }
 }
 
+static void check_reg_kernels(int bits, int64_t reach) {
+    for (int i = 0; i < 3 * (REG_OPERATIONS + 2); i++) {
+        const int kernel = i / 3; /* past the operations, the rings of each reach */
+        const shape grid = {1 + i % 3, {5, 5, 5}};
+        reg_recipe r =
+            plain_reg_recipe(kernel < REG_OPERATIONS ? kernel : MATVEC, FF_REG_FIELD, grid, bits);
+        r.weighting = kernel < REG_OPERATIONS;
+        r.reg.bending = kernel != REG_OPERATIONS;
+        r.layout.reach = reach;
+        if (i == 0) r.channels = 17;
+        if (i == 0) vary_penalties(&r);
+        check_reg_recipe(&r);
+    }
+    const ff_regulariser reg = plain_reg_recipe(MATVEC, FF_REG_FIELD, SHAPE(5), bits).reg;
+    EXPECT_OK(
+        ff_reg_kernel(target.ctx, &random_array(SHAPE(5, 1), bits, (layout){0})->tensor, &reg));
+    for (int channels = 1; channels <= 5; channels++) {
+        release_arrays();
+        array *x = random_array(SHAPE(2, channels), bits, (layout){.reach = reach});
+        const array *one = array_of(SHAPE(1), bits, LIST(1));
+        EXPECT_OK(
+            ff_sym_matvec(target.ctx, &x->tensor, &one->tensor, &x->tensor, FF_MODE_SUBTRACT));
+        expect_values(x, scratch(x->count, sizeof(double)), 0);
+    }
+}
+
 CUDA_TEST(every_kernel_is_launched) {
     const int orders = target.is_deterministic ? 2 : FF_MAX_ORDER + 1;
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
         for (int order = 0; order < orders; order++)
             for (int variant = 0; variant < 4; variant++)
                 check_kernels_of(ndim, order, variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
-    for (int variant = 0; variant < 4; variant++)
-        check_resize_kernels(variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
+    void (*const checks[])(int, int64_t) = {check_resize_kernels, check_reg_kernels};
+    for (int i = 0; i < 4 * LENGTH(checks); i++)
+        checks[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_REACH : 0);
 #ifdef CUDA_HOST
     /* Where every order or boundary is static, nothing in one dimension takes the run-time leaf. */
     const bool all_static = strstr(ff_build_options(), "0 1 2 3 4 5 6 7") ||
