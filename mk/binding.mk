@@ -32,6 +32,7 @@ python-needs:
 	@status=0; \
 	$(call need,OpenMP,$(if $(is_clang),libomp-dev,gcc libgomp1),-include omp.h -fopenmp) \
 	$(call need,DLPack's header,libdlpack-dev,-include dlpack/dlpack.h) \
+	$(if $(FFTW_LDLIBS),$(call need,FFTW (or FASTFIELDS_MAKE_ARGS=FFTW=0),libfftw3-dev,-include fftw3.h $(FFTW_LDLIBS))) \
 	$(call need,Python's headers,python3-dev,-include Python.h $(PYTHON_CPPFLAGS)) \
 	exit $$status
 

@@ -2,6 +2,7 @@
 
 BUILDDIR ?= build
 CUDA ?= 0
+FFTW ?= 1
 INDEX32 ?= 1
 INDEX32_CPU ?= $(INDEX32)
 INDEX32_CUDA ?= $(INDEX32)
@@ -22,13 +23,15 @@ ISAS ?= $(ALL_ISAS)
 # $(call check-choices,VARIABLE,allowed words)
 check-choices = $(if $(filter-out $2,$($1)),$(error $1 is "$($1)", expected: $2))
 $(call check-choices,CUDA,0 1 host)
-$(foreach v,INDEX32 INDEX32_CPU INDEX32_CUDA SANITIZE WERROR,$(call check-choices,$v,0 1))
+$(foreach v,FFTW INDEX32 INDEX32_CPU INDEX32_CUDA SANITIZE WERROR,$(call check-choices,$v,0 1))
 $(call check-choices,STATIC_ORDERS,$(ALL_ORDERS) all)
 $(call check-choices,STATIC_BOUNDS,$(ALL_BOUNDS) all)
 $(call check-choices,ISAS,$(ALL_ISAS))
 static_orders := $(if $(filter all,$(STATIC_ORDERS)),$(ALL_ORDERS),$(sort $(STATIC_ORDERS)))
 static_bounds := $(if $(filter all,$(STATIC_BOUNDS)),$(ALL_BOUNDS),$(sort $(STATIC_BOUNDS)))
 index-widths = 64 $(if $(filter 1,$1),32)
+# $(call for-index,bits,templates) leaves out those whose leaves are listed by FF_WIDE_INDEX.
+for-index = $(if $(filter 64,$1),$2,$(foreach file,$2,$(if $(filter spectral_% vectors_%,$(notdir $(file))),,$(file))))
 
 is_clang := $(findstring clang,$(shell $(CC) --version 2>/dev/null))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
@@ -41,7 +44,8 @@ GENERATED := $(BUILDDIR)/gen
 FF_CPPFLAGS = -Iinclude -I$(GENERATED) $(CPPFLAGS)
 FF_CFLAGS = -std=gnu11 $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 FF_LDFLAGS = $(SANITIZERS) $(LDFLAGS)
-FF_LDLIBS = $(CUDA_LDLIBS) -fopenmp -pthread -lm $(LDLIBS)
+FFTW_LDLIBS := $(if $(filter 1,$(FFTW)),-lfftw3_threads -lfftw3f_threads -lfftw3 -lfftw3f)
+FF_LDLIBS = $(CUDA_LDLIBS) $(FFTW_LDLIBS) -fopenmp -pthread -lm $(LDLIBS)
 
 # $(call write-if-changed,file,text) keeps the file's date unless the text is new, and names it.
 same = $(and $(findstring <$1>,<$2>),$(findstring <$2>,<$1>))

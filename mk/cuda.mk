@@ -33,8 +33,11 @@ $(if $(CUDA_ARCH),,$(error CUDA_ARCH is empty, expected a list such as "80 90"))
 # A distribution's toolkit is on the compiler's own paths, and has neither directory.
 cuda_directory = $(abspath $(dir $(firstword $(wildcard $(addprefix $(cuda_root)/,$1)))))
 CUDA_CPPFLAGS := $(addprefix -isystem ,$(call cuda_directory,include/cuda_runtime_api.h))
-CUDA_LDLIBS := $(addprefix -L,$(call cuda_directory,lib64/libcudart_static.a lib/libcudart_static.a)) \
-	-lcudart_static -ldl -lrt
+cuda_libraries := $(call cuda_directory,lib64/libcudart_static.a lib/libcudart_static.a)
+# cuFFT's archive would need a C++ library. pip's package has only the versioned name.
+cufft := $(notdir $(firstword $(wildcard $(addsuffix /libcufft.so.??,$(cuda_libraries)))))
+CUDA_LDLIBS := $(addprefix -L,$(cuda_libraries)) -lcudart_static \
+	$(if $(cufft),-l:$(cufft) -Xlinker -rpath=$(cuda_libraries),-lcufft) -ldl -lrt
 
 # Machine code for each architecture, and the last one's PTX for GPUs that are newer still.
 cuda_targets := $(foreach a,$(CUDA_ARCH),-gencode arch=compute_$a,code=sm_$a) \
@@ -51,6 +54,6 @@ cuda_kernels := $(filter-out $(cuda_templates),$(wildcard src/lib-cuda/*.cu))
 $(eval $(call cuda-compile,cuda,$(wildcard src/lib-cuda/*.c),$(cuda_cc)))
 $(eval $(call cuda-compile,cuda_kernels,$(cuda_kernels),$(cuda_kernel_cc)))
 $(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CUDA)), \
-	$(eval $(call cuda-compile,f$(real)_i$(bits)_cuda,$(cuda_templates), \
+	$(eval $(call cuda-compile,f$(real)_i$(bits)_cuda,$(call for-index,$(bits),$(cuda_templates)), \
 		$(cuda_kernel_cc) -DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits)))))
 endif

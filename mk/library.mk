@@ -9,10 +9,11 @@ define static_header
 #define FF_STATIC_ORDERS(X, ...) $(foreach order,$(static_orders),X(__VA_ARGS__, $(order)))
 #define FF_STATIC_BOUNDS(X, ...) $(foreach b,$(call upper,$(static_bounds)),X(__VA_ARGS__, $b))
 endef
-build_options := CUDA=$(CUDA) INDEX32_CPU=$(INDEX32_CPU) INDEX32_CUDA=$(INDEX32_CUDA) \
+build_options := CUDA=$(CUDA) FFTW=$(FFTW) INDEX32_CPU=$(INDEX32_CPU) INDEX32_CUDA=$(INDEX32_CUDA) \
 	STATIC_ORDERS='$(static_orders)' STATIC_BOUNDS='$(static_bounds)' ISAS='$(ISAS)'
 define config_header
 #define FF_CUDA $(if $(filter 0,$(CUDA)),0,1)
+#define FF_FFTW $(FFTW)
 #define FF_BUILD_OPTIONS "$(build_options)"
 endef
 HEADERS := $(call write-if-changed,$(GENERATED)/ff_static.h,$(static_header)) \
@@ -50,7 +51,7 @@ tuned = $(if $(or $(filter 64-1,$1-$(INDEX32_CPU)),$(and $(filter baseline,$2),$
 $(eval $(call compile,lib,$(wildcard src/lib/*.c)))
 $(eval $(call compile,cpu,$(filter-out $(templates),$(wildcard src/lib-cpu/*.c)),$(CPU_FLAGS)))
 $(foreach isa,$(ISAS) scalar,$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CPU)), \
-	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call templates_of,$(isa)), \
+	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call for-index,$(bits),$(call templates_of,$(isa))), \
 		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) \
 		$(if $(filter scalar,$(isa)),,$(PEEL) -DFF_IS_TUNED=$(call tuned,$(bits),$(isa))) \
 		$(ISA_FLAGS_$(isa)))))))

@@ -99,7 +99,7 @@ set_up() {
     case $1 in
     base)
         debian_packages make gcc g++ libc6-dev pkg-config libdlpack-dev libnifti2-dev libpng-dev \
-            zlib1g-dev check
+            zlib1g-dev libfftw3-dev check
         debian_packages mricron-data || echo "setup: the demo will use a phantom" >&2
         python_packages tools/requirements/test.txt
         ;;

@@ -76,7 +76,8 @@ leg_cuda-host() {
 
 leg_aarch64() {
     local check=build/arm64/usr
-    build CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CHECK_CPPFLAGS="-isystem $check/include" \
+    build CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar FFTW=0 \
+        CHECK_CPPFLAGS="-isystem $check/include" \
         CHECK_LDLIBS="-L$check/lib/aarch64-linux-gnu -lcheck_pic -l:libsubunit.a" \
         EMULATOR='qemu-aarch64 -L /usr/aarch64-linux-gnu' test-c
 }

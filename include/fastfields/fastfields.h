@@ -2,11 +2,13 @@
 #ifndef FF_FASTFIELDS_H
 #define FF_FASTFIELDS_H
 
+#include "api/deform.h"
 #include "api/posdef.h"
 #include "api/pushpull.h"
 #include "api/reg_field.h"
 #include "api/reg_flow.h"
 #include "api/resize.h"
+#include "api/solve.h"
 #include "api/splinc.h"
 #include "core/bound.h"
 #include "core/context.h"

@@ -6,7 +6,7 @@ enum { DLPACK_BOOL = 6 }; /* newer than the header */
 enum { NATIVE_ORDER = PY_LITTLE_ENDIAN ? '<' : '>' };
 
 static bool succeeded(ff_status status) {
-    if (status == FF_OK || PyErr_Occurred()) return status == FF_OK;
+    if (status == FF_OK || PyErr_Occurred()) return !PyErr_Occurred();
     PyObject *kind = PyExc_ValueError;
     if (status == FF_ERROR_DTYPE) kind = PyExc_TypeError;
     if (status == FF_ERROR_MEMORY) kind = PyExc_MemoryError;

@@ -11,23 +11,31 @@ except ImportError as error:
     raise
 
 from ._core import version as __version__
+from ._deform import InvertInfo, compose, exp, invert, jacobian_det
 from ._posdef import sym_invert, sym_matvec, sym_solve
 from ._pull import grad, hess, pull, pull_labels
 from ._push import count, push
 from ._regulariser import FieldRegulariser, FlowRegulariser
 from ._resize import resize, restrict
 from ._settings import get_num_threads, set_deterministic, set_num_threads
+from ._solver import SolveInfo
 from ._splinc import spline_coeff
 
 __all__ = [
     "FieldRegulariser",
     "FlowRegulariser",
+    "InvertInfo",
+    "SolveInfo",
     "__version__",
     "build_options",
+    "compose",
     "count",
+    "exp",
     "get_num_threads",
     "grad",
     "hess",
+    "invert",
+    "jacobian_det",
     "pull",
     "pull_labels",
     "push",

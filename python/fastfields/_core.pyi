@@ -1,6 +1,16 @@
 """The C functions; the headers describe them. An array is a buffer, a DLPack capsule or None."""
 
-from ._structs import Context, Coords, FilteredAxis, Regulariser, Resizing, Sampling
+from ._structs import (
+    Context,
+    Coords,
+    Deforming,
+    FilteredAxis,
+    Progress,
+    Regulariser,
+    Resizing,
+    Sampling,
+    Solver,
+)
 
 version: str
 build_options: str
@@ -93,3 +103,21 @@ def sym_solve(
     ctx: Context, out: object, matrix: object, vector: object, diagonal: object, /
 ) -> None: ...
 def sym_invert(ctx: Context, out: object, matrix: object, /) -> None: ...
+def solve(
+    ctx: Context,
+    x: object,
+    g: object,
+    hessian: object,
+    weight: object,
+    reg: Regulariser,
+    solver: Solver,
+    progress: Progress | None,
+    reports: bytearray,
+    /,
+) -> None: ...
+def compose(ctx: Context, out: object, u: object, v: object, deforming: Deforming, /) -> None: ...
+def exp(ctx: Context, out: object, velocity: object, deforming: Deforming, /) -> None: ...
+def jacobian_det(ctx: Context, out: object, u: object, deforming: Deforming, /) -> None: ...
+def invert(
+    ctx: Context, out: object, u: object, deforming: Deforming, report: bytearray, /
+) -> None: ...

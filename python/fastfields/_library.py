@@ -1,10 +1,23 @@
 """What the package needs of an array library, and the kernels' calls in those terms."""
 
 import abc
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core, _settings
-from ._structs import Context, Coords, FilteredAxis, Regulariser, Resizing, Sampling
+from ._structs import (
+    INVERT_REPORT,
+    SOLVE_REPORT,
+    Context,
+    Coords,
+    Deforming,
+    FilteredAxis,
+    Progress,
+    Regulariser,
+    Resizing,
+    Sampling,
+    Solver,
+)
 
 Array: TypeAlias = Any  # of NumPy, PyTorch or CuPy
 Arrays: TypeAlias = Any  # an Array, or whatever NumPy can make one of
@@ -54,6 +67,23 @@ class SymStep(NamedTuple):
     name: str
     result: Layout
     mode: int = 0
+
+
+class SolveStep(NamedTuple):
+    """A call of `ff_solve`, without its arrays."""
+
+    result: Layout
+    reg: Regulariser
+    solver: Solver
+    progress: Progress | None
+
+
+class DeformStep(NamedTuple):
+    """A call of compose, exp, jacobian_det or invert, without its arrays."""
+
+    name: str
+    result: Layout
+    deforming: Deforming
 
 
 def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
@@ -198,6 +228,50 @@ class Library(abc.ABC):
         function = getattr(_core, f"sym_{step.name}")
         function(self.context(out), *(arguments[:count] if count else [*arguments[:3], step.mode]))
         return out
+
+    def solve(
+        self,
+        step: SolveStep,
+        g: Array,
+        x0: Array | None,
+        hessian: Array | None,
+        weight: Array | None,
+    ) -> tuple[Array, bytes]:
+        """Returns x and its reports."""
+        x = self.empty(self.laid_out_like(step.result, g), g)
+        if x0 is not None:
+            x[...] = x0
+        reports = bytearray(SOLVE_REPORT.size * math.prod(step.result.shape[: -step.reg.ndim - 1]))
+        x_, g_, hessian_, weight_ = map(self.export, (x, g, hessian, weight))
+        _core.solve(
+            self.context(x),
+            x_,
+            g_,
+            hessian_,
+            weight_,
+            step.reg,
+            step.solver,
+            step.progress,
+            reports,
+        )
+        return x, bytes(reports)
+
+    def deform(
+        self, step: DeformStep, u: Array, v: Array | None, out: Array | None = None
+    ) -> Array:
+        if out is None:
+            out = self.empty(self.laid_out_like(step.result, u), u)
+        arrays = (out, u) if v is None else (out, u, v)
+        getattr(_core, step.name)(self.context(out), *map(self.export, arrays), step.deforming)
+        return out
+
+    def invert(self, step: DeformStep, u: Array, out: Array | None) -> tuple[Array, bytes]:
+        """Returns the inverse and its report."""
+        if out is None:
+            out = self.empty(self.laid_out_like(step.result, u), u)
+        report = bytearray(INVERT_REPORT.size)
+        _core.invert(self.context(out), self.export(out), self.export(u), step.deforming, report)
+        return out, bytes(report)
 
     def laid_out_like(self, result: Layout, model: Array | None) -> Layout:
         """With the model's order of axes in memory, if it has as many."""

@@ -13,11 +13,14 @@ Anchor: TypeAlias = Literal["edges", "centers", "first", "last"]
 Anchors: TypeAlias = Anchor | Sequence[Anchor]
 Orders: TypeAlias = int | Sequence[int]
 Bounds: TypeAlias = Bound | Sequence[Bound]
+FlowBound: TypeAlias = Bound | Literal["sliding"]
+FlowBounds: TypeAlias = FlowBound | Sequence[FlowBound]
 Shape: TypeAlias = int | Sequence[int]
 
 # Each name's place is its value in C.
 BOUNDS, EXTRAPOLATE, TIES, UNITS, ANCHORS = map(get_args, (Bound, Extrapolate, Ties, Units, Anchor))
-MAX_DIM, MAX_ORDER = 3, 7
+MAX_DIM, MAX_ORDER, MAX_INT = 3, 7, 2**31 - 1
+SLIDING = len(BOUNDS)
 
 
 def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
@@ -48,6 +51,13 @@ def real(name: str, value: object) -> float:
     return float(value)
 
 
+def not_negative(name: str, value: object) -> float:
+    number = real(name, value)
+    if not 0 <= number < float("inf"):
+        raise ValueError(f"{name} is {number}, expected a finite number that is not negative")
+    return number
+
+
 def is_list(value: object) -> bool:
     return isinstance(value, (tuple, list, range)) or getattr(value, "ndim", 0) > 0
 
@@ -71,6 +81,12 @@ def read_bounds(bound: Bounds, ndim: int) -> tuple[int, ...]:
     if isinstance(bound, str):
         return (choice("bound", bound, BOUNDS),) * ndim
     return tuple([choice("bound", name, BOUNDS) for name in per_axis("bound", bound, ndim)])
+
+
+def read_flow_bounds(bound: FlowBounds, ndim: int) -> tuple[int, ...]:
+    """Padded to three."""
+    given = [choice("bound", name, (*BOUNDS, "sliding")) for name in per_axis("bound", bound, ndim)]
+    return (*given, *[0] * (MAX_DIM - ndim))
 
 
 def read_shape(name: str, shape: Any, ndim: int) -> tuple[int, ...]:

@@ -1,23 +1,23 @@
 """The options of a regulariser."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
-from ._options import BOUNDS, MAX_DIM, Bound, choice, integer_in, is_list, per_axis, real
+from ._options import (
+    MAX_DIM,
+    FlowBounds,
+    integer_in,
+    is_list,
+    not_negative,
+    per_axis,
+    read_flow_bounds,
+    real,
+)
 from ._structs import FIELD, MODE_SET, Regulariser
 
-RegBound: TypeAlias = Bound | Literal["sliding"]
-RegBounds: TypeAlias = RegBound | Sequence[RegBound]
 Numbers: TypeAlias = float | Sequence[float]
 
 _INFINITY = float("inf")
-
-
-def _read_penalty(name: str, value: object) -> float:
-    penalty = real(name, value)
-    if not 0 <= penalty < _INFINITY:
-        raise ValueError(f"{name} is {penalty}, expected a finite number that is not negative")
-    return penalty
 
 
 def _read_voxel_size(value: object) -> float:
@@ -33,28 +33,25 @@ def _read_per_channel(penalties: dict[str, Any]) -> tuple[float, ...]:
         found = ", ".join(f"{name} has {count} values" for name, count in counts.items())
         raise ValueError(f"{found}: expected one for each channel")
     return tuple(
-        _read_penalty(name, value[channel] if name in counts else value)
+        not_negative(name, value[channel] if name in counts else value)
         for channel in range(max(counts.values(), default=0))
         for name, value in penalties.items()
     )
 
 
 def read_regulariser(
-    kind: int, ndim: int, penalties: dict[str, Any], voxel_size: Numbers, bound: RegBounds
+    kind: int, ndim: int, penalties: dict[str, Any], voxel_size: Numbers, bound: FlowBounds
 ) -> Regulariser:
     ndim = integer_in("ndim", ndim, 1, MAX_DIM)
     unused = MAX_DIM - ndim
-    bounds = [
-        choice("bound", name, (*BOUNDS, "sliding")) for name in per_axis("bound", bound, ndim)
-    ]
     sizes = [_read_voxel_size(size) for size in per_axis("voxel_size", voxel_size, ndim)]
     per_channel = _read_per_channel(penalties) if kind == FIELD else ()
-    shared = [] if per_channel else [_read_penalty(*penalty) for penalty in penalties.items()]
+    shared = [] if per_channel else [not_negative(*penalty) for penalty in penalties.items()]
     return Regulariser(
         kind,
         ndim,
         MODE_SET,
-        tuple(bounds + [0] * unused),
+        read_flow_bounds(bound, ndim),
         tuple(sizes + [1.0] * unused),
         tuple(shared + [0.0] * (5 - len(shared))),
         per_channel,

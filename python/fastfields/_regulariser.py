@@ -3,11 +3,12 @@
 from typing import Any
 
 from ._call import Call, broadcast
-from ._library import Array, Arrays, Layout, RegStep
-from ._options import Shape, integer, integer_in, is_list, read_shape
-from ._penalties import Numbers, RegBounds, read_regulariser
+from ._library import Array, Arrays, Layout, RegStep, SolveStep
+from ._options import MAX_INT, FlowBounds, Shape, integer, integer_in, is_list, read_shape
+from ._penalties import Numbers, read_regulariser
 from ._replay import replayed
-from ._structs import FIELD, FLOW, MODE_ADD, Regulariser
+from ._solver import Method, Preconditioner, SolveInfo, read_info, read_solver
+from ._structs import FIELD, FLOW, MODE_ADD, Progress, Regulariser
 
 
 class _Arguments:
@@ -78,7 +79,7 @@ class _Operator:
         ndim: int,
         penalties: dict[str, Any],
         voxel_size: Numbers,
-        bound: RegBounds,
+        bound: FlowBounds,
         channel_axis: int | None,
     ) -> None:
         self._reg: Regulariser = read_regulariser(kind, ndim, penalties, voxel_size, bound)
@@ -175,8 +176,48 @@ class _Operator:
         result = given.call.plan_result(given.shape, given.dtype)
         target = given.call.target if out is x else None
         return given.call.deliver(
-            given.run("relax", result, target, integer_in("sweeps", sweeps, 0, 2**31 - 1))
+            given.run("relax", result, target, integer_in("sweeps", sweeps, 0, MAX_INT))
         )
+
+    def solve(
+        self,
+        g: Arrays,
+        *,
+        hessian: Arrays | None = None,
+        weight: Arrays | None = None,
+        x0: Arrays | None = None,
+        method: Method = "auto",
+        preconditioner: Preconditioner | None = None,
+        tol: float | None = None,
+        max_iter: int = 1000,
+        progress: Progress | None = None,
+    ) -> tuple[Array, SolveInfo]:
+        """Solves `(H + L) x = g` for each batch item, and returns `x, info`.
+
+        It does not raise if it fails to converge: look at `info.converged`.
+
+        Args:
+            x0: A first guess.
+            method: "multigrid", "spectral", "cg", "relax", or "auto" to choose among them.
+            preconditioner: For "cg": "jacobi" (the default), "multigrid" or "spectral".
+            tol: On `|g - (H + L) x| / |g|`. By default it is 1e-3 in float32, and 1e-8 in float64.
+            progress: Called before each iteration, with the number done and an estimate of the
+                largest residual. Returning True cancels the solve.
+        """
+        given = _Arguments(self, {"g": g, "weight": weight, "hessian": hessian, "x0": x0}, None)
+        call, arrays = given.call, given.arrays
+        if (
+            x0 is not None
+            and arrays["x0"].shape[-self._reg.ndim - 1 :]
+            != arrays["g"].shape[-self._reg.ndim - 1 :]
+        ):
+            raise ValueError("x0 and g differ in their spatial axes or their channels")
+        if progress is not None and not callable(progress):
+            raise TypeError(f"progress is {progress!r}, expected a function")
+        solver = read_solver(method, preconditioner, tol, max_iter, x0 is not None, given.dtype)
+        step = SolveStep(call.plan_result(given.shape, given.dtype), self._reg, solver, progress)
+        x, reports = call.library.solve(step, *map(arrays.get, ("g", "x0", "hessian", "weight")))
+        return call.deliver(x), read_info(reports)
 
     def kernel(
         self, shape: Shape | None = None, *, out: Array | None = None, accumulate: bool = False
@@ -231,7 +272,7 @@ class FieldRegulariser(_Operator):
         membrane: Numbers = 0,
         bending: Numbers = 0,
         voxel_size: Numbers = 1,
-        bound: RegBounds = "dct2",
+        bound: FlowBounds = "dct2",
         channel_axis: int | None = -1,
     ) -> None:
         penalties = {"absolute": absolute, "membrane": membrane, "bending": bending}
@@ -261,7 +302,7 @@ class FlowRegulariser(_Operator):
         shears: float = 0,
         div: float = 0,
         voxel_size: Numbers = 1,
-        bound: RegBounds = "dct2",
+        bound: FlowBounds = "dct2",
         channel_axis: int | None = -1,
     ) -> None:
         penalties = {

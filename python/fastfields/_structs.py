@@ -1,10 +1,14 @@
 """The structs of the C interface, as the tuples that `_core` reads."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from struct import Struct
+from typing import NamedTuple, TypeAlias
 
 MODE_SET, MODE_ADD = 0, 1
 FIELD, FLOW = 0, 1
+
+SOLVE_REPORT, INVERT_REPORT = Struct("iid"), Struct("dqqq")
+Progress: TypeAlias = Callable[[int, float], object]
 
 
 class Context(NamedTuple):
@@ -72,3 +76,23 @@ class Regulariser(NamedTuple):
     voxel_size: tuple[float, ...]
     penalties: tuple[float, ...]  # absolute, membrane, bending, shears and div
     per_channel: tuple[float, ...]  # the first three of those for each channel in turn, or empty
+
+
+class Solver(NamedTuple):
+    """`ff_solver`, without its callback."""
+
+    method: int
+    preconditioner: int
+    max_iterations: int
+    warm_start: bool
+    tolerance: float
+
+
+class Deforming(NamedTuple):
+    """`ff_deforming`. There are always three boundaries."""
+
+    ndim: int
+    bound: tuple[int, ...]
+    steps: int = 0
+    max_iterations: int = 0
+    tolerance: float = 0.0

@@ -13,6 +13,9 @@
 #define FF_EACH_BOUND(X, ...) FF_STATIC_BOUNDS(X, __VA_ARGS__) X(__VA_ARGS__, ANY)
 #define FF_EACH_REAL(X, ...) X(__VA_ARGS__, f32) X(__VA_ARGS__, f64)
 
+/* For leaves that step through dense memory, and gain nothing from narrow offsets. */
+#define FF_WIDE_INDEX(X, ...) X(__VA_ARGS__, i64)
+
 /* FF_INDEX32 is set for each back end, in the files that choose a leaf. */
 #if defined(FF_INDEX32) && FF_INDEX32
 #define FF_EACH_INDEX(X, ...) X(__VA_ARGS__, i64) X(__VA_ARGS__, i32)

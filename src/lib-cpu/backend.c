@@ -1,5 +1,6 @@
 #include "backend.h"
 
+#include "ff_config.h"
 #include "isa.h"
 #include "threads.h"
 
@@ -9,21 +10,29 @@ static ff_status enter(int device, int *previous) {
 }
 
 const ff_backend *ff_cpu_backend(void) {
-    static const ff_backend backend = {.sums_batch = true,
-                                       .enter = enter,
-                                       .parallel_for = ff_parallel_for,
-                                       .reserve_scratch = ff_host_reserve_scratch,
-                                       .cached_bytes = 4 << 20,
-                                       .reserve_posdef = ff_cpu_reserve_posdef,
-                                       .reserve_pushpull = ff_cpu_reserve_pushpull,
-                                       .reserve_reg = ff_cpu_reserve_reg,
-                                       .reserve_resize = ff_cpu_reserve_resize,
-                                       .add_sparse = ff_cpu_add_sparse,
-                                       .clear = ff_cpu_clear,
-                                       .posdef = ff_cpu_posdef,
-                                       .pushpull = ff_cpu_pushpull,
-                                       .reg = ff_cpu_reg,
-                                       .resize = ff_cpu_resize,
-                                       .splinc = ff_cpu_splinc};
+    static const ff_backend backend = {
+        .sums_batch = true,
+        .enter = enter,
+        .parallel_for = ff_parallel_for,
+        .reserve_scratch = ff_host_reserve_scratch,
+        .cached_bytes = 4 << 20,
+        .reserve_posdef = ff_cpu_reserve_posdef,
+        .reserve_pushpull = ff_cpu_reserve_pushpull,
+        .reserve_reg = ff_cpu_reserve_reg,
+        .reserve_resize = ff_cpu_reserve_resize,
+        .add_sparse = ff_cpu_add_sparse,
+        .clear = ff_cpu_clear,
+        .posdef = ff_cpu_posdef,
+        .pushpull = ff_cpu_pushpull,
+        .reg = ff_cpu_reg,
+        .resize = ff_cpu_resize,
+        .splinc = ff_cpu_splinc,
+#if FF_FFTW
+        .transform = ff_cpu_transform,
+        .divide = ff_cpu_divide,
+#endif
+        .deform = ff_cpu_deform,
+        .vectors = ff_cpu_vectors
+    };
     return &backend;
 }

@@ -25,6 +25,13 @@ void ff_cuda_leave(int previous) {
     if (current != previous) (void)cudaSetDevice(previous);
 }
 
+static ff_status will_wait(const ff_context *ctx, const char *name) {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    FF_TRY(ff_cuda_check(cudaStreamIsCapturing(ctx->stream, &capture), "cannot use the stream"));
+    if (capture == cudaStreamCaptureStatusNone) return FF_OK;
+    return FF_FAIL(FF_ERROR_ARGUMENT, "%s waits for the GPU, so a graph cannot capture it", name);
+}
+
 const ff_backend *ff_cuda_backend(void) {
     static const ff_backend backend = {.enter = ff_cuda_enter,
                                        .leave = ff_cuda_leave,
@@ -41,6 +48,11 @@ const ff_backend *ff_cuda_backend(void) {
                                        .pushpull = ff_cuda_pushpull,
                                        .reg = ff_cuda_reg,
                                        .resize = ff_cuda_resize,
-                                       .splinc = ff_cuda_splinc};
+                                       .splinc = ff_cuda_splinc,
+                                       .deform = ff_cuda_deform,
+                                       .vectors = ff_cuda_vectors,
+                                       .transform = ff_cuda_transform,
+                                       .divide = ff_cuda_divide,
+                                       .will_wait = will_wait};
     return &backend;
 }

@@ -19,6 +19,10 @@ ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cuda_reserve_resize(ff_context *ctx, const ff_resize_job *job);
 ff_status ff_cuda_resize(ff_context *ctx, const ff_resize_job *job);
 ff_status ff_cuda_splinc(ff_context *ctx, const ff_splinc_job *job);
+ff_status ff_cuda_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report);
+ff_status ff_cuda_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots);
+ff_status ff_cuda_transform(ff_context *ctx, const ff_transform_job *job);
+ff_status ff_cuda_divide(ff_context *ctx, const ff_divide_job *job);
 
 FF_END_C
 

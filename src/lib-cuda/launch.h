@@ -39,6 +39,9 @@ FF_BEGIN_C
 /* Enqueues the kernel on the context's stream, with a copy of *args. */
 ff_status ff_cuda_launch(const ff_context *ctx, ff_kernel kernel, ff_grid grid, const void *args);
 
+/* Copies to the host, after all that is on the context's stream. */
+ff_status ff_cuda_fetch(const ff_context *ctx, void *to, const void *from, size_t bytes);
+
 /* Turns the result of a runtime call into a status, with a message that starts with `what`. */
 ff_status ff_cuda_check(cudaError_t error, const char *what);
 

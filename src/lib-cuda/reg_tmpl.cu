@@ -44,20 +44,13 @@ FF_DEVICE double compute_any(int operation, int ndim, near_a_face *shell, const 
                        : shell(args, item, at[0], at[1], at[2]);
 }
 
-/* From the tiling's axes to the job's. */
-FF_DEVICE void turn_back(const ff_tiling *tiling, const ff_index point[3], ff_index at[3]) {
-    at[0] = FF_BY_AXIS(tiling->moved, point[0], point[1], point[2]);
-    at[1] = tiling->moved == 1 ? point[0] : point[1];
-    at[2] = tiling->moved == 2 ? point[0] : point[2];
-}
-
 /* No thread leaves before the last colour: each must see what the others made of the one before. */
 FF_DEVICE void solve_tile(int ndim, near_a_face *shell, const ff_reg_args *args, ff_index item,
                           ff_index tile) {
     const ff_reg_work *work = &args->work;
     ff_index point[3], number[3];
     const ff_index end = ff_tile_start(&work->tiling, tile, (int)threadIdx.x, point);
-    turn_back(&work->tiling, point, number);
+    ff_tile_turn_back(&work->tiling, point, number);
     FF_NO_UNROLL
     for (int c = work->first_colour; c < work->end_colour; c++) {
         const ff_colour colour = ff_axis_colour(&work->job.axis[2], work->period, c);
@@ -85,7 +78,7 @@ FF_DEVICE void compute_tiles(int operation, int ndim, near_a_face *shell, const 
                 ff_tile_start(&work->tiling, (ff_index)tile, (int)threadIdx.x, point);
             FF_NO_UNROLL
             for (; point[0] < end; point[0] += ff_tile_step(&work->tiling)) {
-                turn_back(&work->tiling, point, at);
+                ff_tile_turn_back(&work->tiling, point, at);
                 energy += compute_any(operation, ndim, shell, args, (ff_index)item, at);
             }
         }

@@ -49,6 +49,13 @@ FF_INLINE ff_index ff_tile_start(const ff_tiling *tiling, ff_index tile, int thr
     return end < size ? end : size;
 }
 
+/* From the tiling's axes to the caller's. */
+FF_INLINE void ff_tile_turn_back(const ff_tiling *tiling, const ff_index point[3], ff_index at[3]) {
+    at[0] = tiling->moved == 0 ? point[0] : tiling->moved == 1 ? point[1] : point[2];
+    at[1] = tiling->moved == 1 ? point[0] : point[1];
+    at[2] = tiling->moved == 2 ? point[0] : point[2];
+}
+
 FF_INLINE int ff_tile_step(const ff_tiling *tiling) {
     return 1 << tiling->shift[0];
 }

@@ -191,6 +191,15 @@ ff_status ff_check_broadcast(const ff_array *array, const ff_array *out, int bac
     return FF_OK;
 }
 
+ff_status ff_check_same_grid(const ff_array *array, const ff_array *model, int ndim) {
+    for (int back = 2; back <= ndim + 1; back++)
+        if (ff_size(array, back) != ff_size(model, back))
+            return FF_FAIL(
+                FF_ERROR_SHAPE, "%s: shape is %s, whose spatial axes are not those of %s, %s",
+                array->name, ff_shape_of(array).text, model->name, ff_shape_of(model).text);
+    return FF_OK;
+}
+
 ff_status ff_check_matrix(const ff_array *matrix, int64_t channels) {
     const int64_t entries = ff_size(matrix, 1);
     const double packed = (double)channels * ((double)channels + 1) / 2;

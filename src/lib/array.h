@@ -42,6 +42,8 @@ bool ff_merge_in_place(const ff_array *out, ff_array *in);
 /* (*batch, *spatial, channel), with no spatial axis empty. */
 ff_status ff_check_spatial(const ff_array *array, int ndim);
 
+ff_status ff_check_same_grid(const ff_array *array, const ff_array *model, int ndim);
+
 /* That the axes of `array` from `back` outwards broadcast to those of `out`. */
 ff_status ff_check_broadcast(const ff_array *array, const ff_array *out, int back);
 

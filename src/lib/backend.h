@@ -4,10 +4,12 @@
 
 #include "context.h"
 #include "kernels/clear.h"
+#include "kernels/deform_dispatch.h"
 #include "kernels/posdef_dispatch.h"
 #include "kernels/pushpull_dispatch.h"
 #include "kernels/reg_dispatch.h"
 #include "kernels/resize_dispatch.h"
+#include "kernels/spectral_dispatch.h"
 #include "kernels/splinc_dispatch.h"
 
 FF_BEGIN_C
@@ -42,6 +44,16 @@ typedef struct {
     ff_status (*reg)(ff_context *ctx, const ff_reg_job *job);
     ff_status (*resize)(ff_context *ctx, const ff_resize_job *job);
     ff_status (*splinc)(ff_context *ctx, const ff_splinc_job *job);
+
+    /* These reserve their own workspace, before they write. With dots or a report, which are in
+     * host memory, they wait for the device. A report is added to, and has its residual squared. */
+    ff_status (*deform)(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report);
+    ff_status (*vectors)(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots);
+    ff_status (*transform)(ff_context *ctx, const ff_transform_job *job); /* NULL without FFTW */
+    ff_status (*divide)(ff_context *ctx, const ff_divide_job *job);       /* likewise */
+
+    /* Fails, naming the call, if the context's stream cannot be waited for. NULL for the CPU. */
+    ff_status (*will_wait)(const ff_context *ctx, const char *name);
 } ff_backend;
 
 const ff_backend *ff_cpu_backend(void);

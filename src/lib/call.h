@@ -16,4 +16,9 @@ typedef struct {
 ff_status ff_call_begin(ff_call *call, ff_context *ctx, DLDevice device);
 void ff_call_end(ff_call *call);
 
+/* Refuses a call that will wait for the device, if a graph is being captured. */
+static inline ff_status ff_call_will_wait(const ff_call *call, const char *name) {
+    return call->backend->will_wait ? call->backend->will_wait(call->ctx, name) : FF_OK;
+}
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "backend.h"
 #include "options.h"
+#include "plans.h"
 
 static ff_status require(const void *ctx) {
     return ctx ? FF_OK : FF_FAIL(FF_ERROR_ARGUMENT, "ctx is NULL");
@@ -98,6 +99,7 @@ ff_status ff_host_reserve_scratch(ff_context *ctx, size_t bytes, void **memory) 
 }
 
 void ff_context_release_workspace(ff_context *ctx) {
+    ff_plans_release(ctx, &ctx->plans);
     release(ctx, &ctx->host_workspace, &ctx->host_workspace_bytes);
     release(ctx, &ctx->host_scratch, &ctx->host_scratch_bytes);
     if (ctx->cuda_workspace || ctx->cuda_scratch) ff_backend_of(kDLCUDA)->release_workspace(ctx);

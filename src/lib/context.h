@@ -17,6 +17,7 @@ struct ff_context {
     void *host_workspace, *host_scratch;
     size_t host_workspace_bytes, host_scratch_bytes;
     struct ff_cuda_workspace *cuda_workspace, *cuda_scratch; /* the CUDA back end's own */
+    struct ff_plan *plans;
 };
 
 ff_status ff_host_allocate(ff_context *ctx, void **memory, size_t bytes);
@@ -27,7 +28,7 @@ ff_status ff_host_reserve(ff_context *ctx, size_t bytes);
 
 ff_status ff_host_reserve_scratch(ff_context *ctx, size_t bytes, void **memory);
 
-/* Scratch too. */
+/* Scratch and plans too. */
 void ff_context_release_workspace(ff_context *ctx);
 
 FF_END_C

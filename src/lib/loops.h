@@ -46,4 +46,8 @@ void ff_loops_offsets(const ff_loops *loops, int64_t iteration, int64_t offset[F
 void ff_loops_move(const ff_loops *loops, int64_t iteration, ff_operand *const *operands,
                    const ff_array *arrays, int count);
 
+/* Lists `count` axes from the largest stride to the smallest, after any that an array does not move
+ * along. The rest of the list is 0. */
+void ff_sort_axes(int count, const int64_t *size, const int64_t *stride, int order[FF_MAX_DIM]);
+
 #endif

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include <math.h>
 #include <string.h>
 
 #include <fastfields/fastfields.h>
@@ -61,4 +62,21 @@ ff_status ff_check_spline(const char *name, int d, int order, int bound) {
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s.bound[%d] is %d, expected an ff_bound, 0 to %d", name,
                        d, bound, FF_BOUND_COUNT - 1);
     return FF_OK;
+}
+
+ff_status ff_check_range(const char *name, int value, int highest) {
+    if (value >= 0 && value <= highest) return FF_OK;
+    return FF_FAIL(FF_ERROR_ARGUMENT, "%s is %d, expected 0 to %d", name, value, highest);
+}
+
+ff_status ff_check_tolerance(const char *name, double tolerance) {
+    if (isfinite(tolerance) && tolerance >= 0) return FF_OK;
+    return FF_FAIL(FF_ERROR_ARGUMENT, "%s is %g, expected a finite number that is not negative",
+                   name, tolerance);
+}
+
+ff_status ff_check_flow_bound(const char *name, int d, int bound) {
+    if (bound >= 0 && bound <= FF_BOUND_SLIDING) return FF_OK;
+    return FF_FAIL(FF_ERROR_ARGUMENT, "%s.bound[%d] is %d, expected an ff_bound, 0 to %d", name, d,
+                   bound, FF_BOUND_SLIDING);
 }

@@ -14,6 +14,13 @@ ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t o
 ff_status ff_check_ndim(const char *name, int ndim);
 ff_status ff_check_mode(const char *name, int mode);
 
+/* From 0 to `highest`. */
+ff_status ff_check_range(const char *name, int value, int highest);
+ff_status ff_check_tolerance(const char *name, double tolerance);
+
+/* Checks name.bound[d], which may be FF_BOUND_SLIDING. */
+ff_status ff_check_flow_bound(const char *name, int d, int bound);
+
 /* Checks name.order[d] and name.bound[d]. */
 ff_status ff_check_spline(const char *name, int d, int order, int bound);
 

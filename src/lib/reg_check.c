@@ -18,9 +18,7 @@ static ff_status check_penalties(const char *owner, ff_penalties p) {
 }
 
 static ff_status check_axis(const ff_regulariser *reg, int d) {
-    if (reg->bound[d] < 0 || reg->bound[d] > FF_BOUND_SLIDING)
-        return FF_FAIL(FF_ERROR_ARGUMENT, "reg.bound[%d] is %d, expected an ff_bound, 0 to %d", d,
-                       reg->bound[d], FF_BOUND_SLIDING);
+    FF_TRY(ff_check_flow_bound("reg", d, reg->bound[d]));
     if (isfinite(reg->voxel_size[d]) && reg->voxel_size[d] > 0) return FF_OK;
     return FF_FAIL(FF_ERROR_ARGUMENT, "reg.voxel_size[%d] is %g, expected a finite positive number",
                    d, reg->voxel_size[d]);
@@ -81,11 +79,7 @@ static ff_status check_like_field(const ff_array *array, const ff_array *model, 
                                   bool may_have_one_channel, bool may_have_all) {
     if (!array->tensor) return FF_OK;
     FF_TRY(ff_check_spatial(array, ndim));
-    for (int back = 2; back <= ndim + 1; back++)
-        if (ff_size(array, back) != ff_size(model, back))
-            return FF_FAIL(
-                FF_ERROR_SHAPE, "%s: shape is %s, whose spatial axes are not those of %s, %s",
-                array->name, ff_shape_of(array).text, model->name, ff_shape_of(model).text);
+    FF_TRY(ff_check_same_grid(array, model, ndim));
     const int64_t channels = ff_size(array, 1);
     if ((may_have_one_channel && channels == 1) || (may_have_all && channels == ff_size(model, 1)))
         return FF_OK;

@@ -28,23 +28,6 @@ ff_reg_job ff_reg_job_make(const ff_regulariser *reg, int64_t channels, const in
     return job;
 }
 
-/* An axis that a field does not move along goes outermost. */
-static int64_t axis_rank(const ff_array *model, int back) {
-    const int64_t stride = ff_abs(ff_stride(model, back));
-    return ff_size(model, back) == 1 ? INT64_MAX : stride ? stride : INT64_MAX - 1;
-}
-
-static void sort_axes(const ff_array *model, int ndim, int order[3]) {
-    int sorted[FF_MAX_DIM] = {0, 1, 2};
-    for (int d = 1; d < ndim; d++)
-        for (int e = d; e > 0 && axis_rank(model, ndim + 1 - sorted[e - 1]) <
-                                     axis_rank(model, ndim + 1 - sorted[e]);
-             e--)
-            FF_SWAP(sorted[e - 1], sorted[e]);
-    ff_reg_plain_order(ndim, order);
-    for (int d = 0; d < 3; d++) order[d] = sorted[order[d]];
-}
-
 #define OPERANDS_OF(job) \
     { &(job)->out, &(job)->x, &(job)->other, &(job)->hessian, &(job)->weight }
 
@@ -71,9 +54,13 @@ ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_st
     const ff_array *model = ff_reg_model(step);
     const int ndim = step->reg.ndim;
     int order[3];
-    int64_t shape[FF_MAX_DIM] = {1, 1, 1};
-    for (int d = 0; d < ndim; d++) shape[d] = ff_size(model, ndim + 1 - d);
-    sort_axes(model, ndim, order);
+    int64_t shape[FF_MAX_DIM] = {1, 1, 1}, stride[FF_MAX_DIM] = {0};
+    for (int d = 0; d < ndim; d++) {
+        shape[d] = ff_size(model, ndim + 1 - d);
+        stride[d] = ff_stride(model, ndim + 1 - d);
+    }
+    ff_sort_axes(ndim, shape, stride, order);
+    ff_reg_spread_order(ndim, order);
 
     ff_reg_job *job = &plan->job;
     plan->step = step;

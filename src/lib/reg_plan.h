@@ -40,6 +40,16 @@ static inline void ff_reg_plain_order(int ndim, int order[3]) {
     order[2] = ndim - 1;
 }
 
+/* From a list of ndim axes to the job's three. */
+static inline void ff_reg_spread_order(int ndim, int order[3]) {
+    order[2] = order[ndim - 1];
+}
+
+/* out = g - (H + L) x, with the arguments of ff_reg_matvec and a mode of FF_MODE_SET. */
+ff_status ff_reg_residual(ff_context *ctx, const DLTensor *out, const DLTensor *x,
+                          const DLTensor *g, const DLTensor *hessian, const DLTensor *weight,
+                          const ff_regulariser *reg);
+
 typedef struct {
     const ff_reg_step *step;
     ff_reg_job job;

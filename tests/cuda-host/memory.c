@@ -85,6 +85,13 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpy
     return cudaSuccess;
 }
 
+/* As with pageable host memory, it waits. */
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    const cudaError_t error = cudaStreamSynchronize(stream);
+    return error == cudaSuccess ? cudaMemcpy(to, from, bytes, kind) : error;
+}
+
 cudaError_t cudaMemset(void *memory, int byte, size_t bytes) {
     CUDA_HOST_LOCKED;
     const cudaError_t error = cuda_host_forbid_capture();

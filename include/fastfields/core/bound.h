@@ -14,7 +14,7 @@ typedef enum ff_bound {
     FF_BOUND_DST1 = 4,      /* -2 -1  0 | 1 2 4 |  0 -4 -2 */
     FF_BOUND_DST2 = 5,      /* -4 -2 -1 | 1 2 4 | -4 -2 -1 */
     FF_BOUND_DFT = 6,       /*  1  2  4 | 1 2 4 |  1  2  4 */
-    FF_BOUND_SLIDING = 7    /* regularisers only: dst2 for a flow along the axis, otherwise dct2 */
+    FF_BOUND_SLIDING = 7    /* not for sampling: dst2 for a flow along the axis, otherwise dct2 */
 } ff_bound;
 
 /* Those that every surface takes. */

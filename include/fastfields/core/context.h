@@ -1,4 +1,5 @@
-/* A context holds the resources of calls: threads, CUDA stream, allocators and workspace.
+/* A context holds the resources of calls: threads, CUDA stream, allocators, workspace and FFT
+ * plans.
  *
  * Every operation takes one first, or NULL for the defaults. One thread uses a context at a time,
  * and a context serves one stream. Its workspace grows to the largest need so far, and from then on

@@ -2,18 +2,21 @@
 
 from collections.abc import Hashable
 
+import torch
 from torch import Tensor
 from torch.nn import Parameter
 
-from .._library import Array, RegStep, ResizeStep, Step, SymStep
+from .._library import Array, DeformStep, RegStep, ResizeStep, SolveStep, Step, SymStep
 from .._replay import ARRAY_KEYS
 from .._structs import FilteredAxis
+from ._deform import deform
 from ._plain import PLAIN, PlainTensors
 from ._posdef import POSDEF
 from ._pushpull import PUSHPULL
 from ._regulariser import REGULARISE
 from ._resize import RESIZE
 from ._route import is_direct, needs_gradient
+from ._solve import solve
 from ._splinc import PREFILTER, Filter
 
 
@@ -73,6 +76,31 @@ class Tensors(PlainTensors):
         if out is None:
             return POSDEF(step, matrix, vector, diagonal)
         return PLAIN.posdef(step, matrix, vector, diagonal, out)
+
+    def solve(
+        self,
+        step: SolveStep,
+        g: Array,
+        x0: Array | None,
+        hessian: Array | None,
+        weight: Array | None,
+    ) -> tuple[Array, bytes]:
+        result: tuple[Array, bytes] = solve(step, g, x0, hessian, weight)
+        return result
+
+    def deform(
+        self, step: DeformStep, u: Array, v: Array | None, out: Array | None = None
+    ) -> Array:
+        return deform(step, u, v) if out is None else PLAIN.deform(step, u, v, out)
+
+    def invert(self, step: DeformStep, u: Array, out: Array | None) -> tuple[Array, bytes]:
+        if needs_gradient((u,)):
+            raise NotImplementedError("invert has no gradient: detach u, or use exp(-velocity)")
+        result: tuple[Array, bytes] = _untraced_invert(step, u.resolve_neg(), out)
+        return result
+
+
+_untraced_invert = torch._disable_dynamo(PLAIN.invert)
 
 
 def _key(tensor: Tensor) -> Hashable:

@@ -1,0 +1,86 @@
+/* solve: the systems (H + L) x = g that the regularisers of reg.h define.
+ *
+ *   ff_solver solver = ff_solver_make(1e-3);
+ *   ff_solve_report report;
+ *   if (ff_solve(ctx, &x, &g, &hessian, NULL, &reg, &solver, &report) != FF_OK) ...
+ *   if (report.outcome != FF_CONVERGED) ...
+ *
+ * docs/solvers.md describes the methods.
+ */
+#ifndef FF_API_SOLVE_H
+#define FF_API_SOLVE_H
+
+#include "reg.h"
+
+FF_BEGIN_C
+
+typedef enum ff_method {
+    FF_METHOD_AUTO = 0,
+    FF_METHOD_RELAX = 1,     /* Gauss-Seidel sweeps */
+    FF_METHOD_CG = 2,        /* conjugate gradients, with the solver's preconditioner */
+    FF_METHOD_MULTIGRID = 3, /* full multigrid unless it starts warm, and then V-cycles */
+    FF_METHOD_SPECTRAL = 4   /* the exact inverse where there is one, or else CG with the nearest */
+} ff_method;
+
+typedef enum ff_preconditioner {
+    FF_PRECONDITIONER_JACOBI = 0,    /* ff_reg_precond */
+    FF_PRECONDITIONER_MULTIGRID = 1, /* one V-cycle */
+    FF_PRECONDITIONER_SPECTRAL = 2   /* with the means of the weight and of H's diagonal */
+} ff_preconditioner;
+
+/* Called before each iteration on the caller's thread, with the number done and an estimate of the
+ * largest relative residual. A large batch goes in parts, each of which counts from 0. Returning
+ * nonzero cancels the solve. It must not use the solve's context. */
+typedef int ff_progress(void *user, int iterations, double residual);
+
+typedef struct ff_solver {
+    uint64_t size;
+    int32_t method;         /* an ff_method */
+    int32_t preconditioner; /* an ff_preconditioner, for FF_METHOD_CG */
+    int32_t max_iterations; /* 0 or more */
+    int32_t warm_start;     /* nonzero: x holds a first guess */
+    double tolerance;       /* on |g - (H + L) x| / |g|; finite, and 0 or more */
+    ff_progress *progress;  /* or NULL */
+    void *user;
+} ff_solver;
+
+static inline ff_solver ff_solver_make(double tolerance) {
+    ff_solver solver = {sizeof(ff_solver),
+                        FF_METHOD_AUTO,
+                        FF_PRECONDITIONER_JACOBI,
+                        1000,
+                        0,
+                        tolerance,
+                        NULL,
+                        NULL};
+    return solver;
+}
+
+typedef enum ff_outcome {
+    FF_CONVERGED = 0,
+    FF_STALLED = 1,    /* the tolerance is below the rounding errors, or there is no solution */
+    FF_BROKE_DOWN = 2, /* a number was not finite, or H + L is not positive */
+    FF_OUT_OF_ITERATIONS = 3,
+    FF_CANCELLED = 4
+} ff_outcome;
+
+typedef struct ff_solve_report {
+    int32_t outcome; /* an ff_outcome */
+    int32_t iterations;
+    double residual; /* relative, and computed afresh from the x that is returned */
+} ff_solve_report;
+
+/* The arrays are those of ff_reg_relax. Each batch item is solved on its own, and one whose g is 0
+ * gets x = 0. `reports` is NULL, or host memory with one entry for each batch item of x, in C
+ * order. Whatever the outcomes, the status is FF_OK and x is the last iterate.
+ *
+ * It gives the same bits at any thread count. On a GPU it waits for its results, and refuses graph
+ * capture. If it runs out of memory, earlier parts of a large batch may have been written. */
+FF_API ff_status ff_solve(ff_context *ctx, const DLTensor *x, const DLTensor *g,
+                          const DLTensor *hessian, const DLTensor *weight,
+                          const ff_regulariser *reg, const ff_solver *solver,
+                          ff_solve_report *reports);
+
+FF_END_C
+
+#endif

@@ -1,0 +1,46 @@
+#include "fft.h"
+
+#include "ff_config.h"
+
+#if FF_FFTW
+#include <fftw3.h>
+#include <pthread.h>
+
+/* FFTW's own lock also covers whatever else in the process plans with it. */
+static void lock_planners(void) {
+    fftw_make_planner_thread_safe();
+    fftwf_make_planner_thread_safe();
+}
+
+static void destroy(const ff_plan *plan) {
+    if (plan->key.real_bits == 32) fftwf_destroy_plan(plan->handle.pointer);
+    if (plan->key.real_bits == 64) fftw_destroy_plan(plan->handle.pointer);
+}
+
+/* Measured plans would vary from run to run, and so would their rounding. */
+ff_status ff_fft_plan(ff_context *ctx, const ff_plan **plan, ff_plan_key key, void *in, void *out) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    ff_plan *entry = NULL;
+    FF_TRY(ff_plan_find(ctx, &entry, key));
+    *plan = entry;
+    if (entry->destroy) return FF_OK;
+    (void)pthread_once(&once, lock_planners);
+    const fftw_iodim64 line = {key.length, key.count, key.count}, lines = {key.count, 1, 1};
+    const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
+    if (key.real_bits == 32)
+        entry->handle.pointer =
+            fftwf_plan_guru64_dft(1, &line, 1, &lines, in, out, FFTW_FORWARD, flags);
+    if (key.real_bits == 64)
+        entry->handle.pointer =
+            fftw_plan_guru64_dft(1, &line, 1, &lines, in, out, FFTW_FORWARD, flags);
+    if (!entry->handle.pointer)
+        return FF_FAIL(FF_ERROR_SHAPE, "FFTW has no plan for a length of %" PRId64, key.length);
+    entry->destroy = destroy;
+    return FF_OK;
+}
+
+void ff_fft_run(const ff_plan *plan, void *in, void *out) {
+    if (plan->key.real_bits == 32) fftwf_execute_dft(plan->handle.pointer, in, out);
+    if (plan->key.real_bits == 64) fftw_execute_dft(plan->handle.pointer, in, out);
+}
+#endif

@@ -1,0 +1,28 @@
+/* The iteration that every method shares. Each step takes an approximate solution for the residual,
+ * makes it conjugate to the last step if asked, and goes to the lowest point along it. The items of
+ * a batch keep in step, and one that has ended stands still. */
+#ifndef FF_LIB_DESCENT_H
+#define FF_LIB_DESCENT_H
+
+#include "system.h"
+
+/* Sets z to an approximate solution for r. */
+typedef ff_status ff_approximation(void *state, const ff_field *z, const ff_field *r);
+
+typedef struct {
+    const ff_system *system;
+    const ff_solver *solver;
+    ff_approximation *step, *start; /* `start` may be NULL; it makes a cold start's first iterate */
+    void *state;
+    bool conjugates;
+    int64_t patience; /* iterations without progress, before it has stalled */
+
+    ff_field g;
+    ff_field x, r, z, p, q; /* from ff_field_make; x holds any first guess */
+    bool is_cancelled;
+    ff_solve_report report[FF_MAX_ITEMS];
+} ff_descent;
+
+ff_status ff_descend(ff_descent *descent);
+
+#endif

@@ -1,0 +1,130 @@
+"""Solves, against dense ones."""
+
+import math
+
+import fastfields as ff
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from torch.autograd import gradcheck, gradgradcheck
+
+from test_regularisers import draw, packed, positive_matrices
+from test_torch_regularisers import FIELD, FLOW, leaf
+
+METHODS = [
+    {},
+    *({"method": name} for name in ("relax", "cg", "multigrid", "spectral")),
+    *({"method": "cg", "preconditioner": name} for name in ("multigrid", "spectral")),
+]
+SMOOTH = ff.FieldRegulariser(2, absolute=1e-3, bending=1, channel_axis=None)
+G = np.random.default_rng(0).normal(size=(3, 20, 17))
+
+
+@pytest.mark.parametrize("options", METHODS, ids=str)
+def test_every_method_matches_a_dense_solve(options):
+    for seed in range(60):
+        reg, g, weight, matrix = draw(seed)
+        blocks, n = positive_matrices(*g.shape), g.shape[-1]
+        for voxel, block in enumerate(blocks.reshape(-1, n, n)):
+            matrix[voxel * n : voxel * n + n, voxel * n : voxel * n + n] += block
+        x, info = reg.solve(
+            g, weight=weight, hessian=packed(blocks), tol=1e-11, max_iter=9999, **options
+        )
+        assert info.converged, (seed, info)
+        assert_allclose(x.ravel(), np.linalg.solve(matrix, g.ravel()), atol=1e-9)
+
+
+def test_a_singular_system_gets_the_pseudo_inverse():
+    reg = ff.FieldRegulariser(2, membrane=1, channel_axis=None)
+    matrix = reg.matvec(np.eye(340).reshape(-1, 20, 17)).reshape(340, 340)
+    x, info = reg.solve(G[0])
+    assert_allclose(x.ravel(), np.linalg.pinv(matrix) @ G[0].ravel(), atol=1e-10)
+    assert info.outcome == "stalled"
+    assert info.residual == pytest.approx(abs(G[0].mean()) * 340**0.5 / np.linalg.norm(G[0]))
+
+
+def test_each_item_has_its_own_report():
+    g = G * np.array([1, 0, np.nan])[:, None, None]
+    x, info = SMOOTH.solve(g, method="multigrid")
+    assert [item.outcome for item in info.items] == ["converged", "converged", "broke down"]
+    assert (info.converged, info.outcome, info.iterations) == (
+        False,
+        "broke down",
+        info.items[0].iterations,
+    )
+    assert math.isnan(info.residual)
+    assert_array_equal(x[0], SMOOTH.solve(g[0], method="multigrid")[0])
+    assert SMOOTH.solve(G[:0])[1].converged
+
+
+def test_a_warm_start_and_the_default_tolerances():
+    x, info = SMOOTH.solve(G, method="cg")
+    assert 1e-9 < info.residual <= 1e-8
+    again, info = SMOOTH.solve(G, x0=x, method="cg")
+    assert (info.converged, info.iterations) == (True, 0)
+    assert again is not x
+    assert_array_equal(again, x)
+    x, info = SMOOTH.solve(G.astype(np.float32), method="cg")
+    assert x.dtype == np.float32
+    assert 1e-4 < info.residual <= 1e-3
+
+
+def test_progress_can_cancel_or_raise():
+    seen = []
+    _, info = SMOOTH.solve(G, method="cg", progress=lambda *now: seen.append(now) or now[0] == 3)
+    assert (info.outcome, info.iterations) == ("cancelled", 3)
+    assert [count for count, _ in seen] == [0, 1, 2, 3]
+    assert seen[-1][1] == pytest.approx(info.residual)
+    with pytest.raises(ZeroDivisionError):
+        SMOOTH.solve(G, progress=lambda count, _: 1 / count)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"method": "lu"}, "expected one of: auto, relax"),
+        ({"preconditioner": "spectral"}, "only 'cg' takes a preconditioner"),
+        ({"tol": -1}, "tol is -1.0"),
+        ({"max_iter": -1}, "max_iter is -1"),
+        ({"x0": G[:, 1:]}, "x0 and g differ"),
+        ({"progress": True}, "expected a function"),
+    ],
+)
+def test_bad_options(options, words):
+    with pytest.raises((ValueError, TypeError), match=words):
+        SMOOTH.solve(G, **options)
+
+
+@pytest.mark.parametrize(("reg", "weights", "entries"), [(FLOW, 1, 3), (FIELD, 2, 1)])
+def test_gradients(reg, weights, entries):
+    def solve(g, weight, hessian):
+        return reg.solve(
+            g,
+            weight=weight,
+            hessian=hessian + (torch.arange(entries) < 2)[:, None, None],
+            tol=1e-13,
+        )[0]
+
+    torch.manual_seed(0)
+    inputs = leaf(2, 2, 3), leaf(2, weights, 2, 3), leaf(entries, 2, 3)
+    assert gradcheck(solve, inputs)
+    assert gradgradcheck(solve, inputs, fast_mode=True)
+
+
+def test_a_solve_runs_beside_compiled_code_and_under_func():
+    def loss(g):
+        return SMOOTH.solve(2 * g)[0].square().sum()
+
+    g = torch.tensor(G, requires_grad=True)
+    (expected,) = torch.autograd.grad(loss(g), g)
+    torch.testing.assert_close(
+        torch.autograd.grad(torch.compile(loss, backend="aot_eager")(g), g)[0], expected
+    )
+    torch.testing.assert_close(torch.func.grad(loss)(g), expected)
+
+
+def test_a_gradient_that_did_not_converge_warns():
+    x, _ = SMOOTH.solve(torch.tensor(G, requires_grad=True), method="cg", max_iter=2)
+    with pytest.warns(RuntimeWarning, match="did not converge"):
+        x.square().sum().backward()
