@@ -1,14 +1,10 @@
-/* deform: the maths at one voxel. Vectors and matrices are indexed by the job's axes, and are those
- * of the identity on an axis that it lacks. */
+/* deform: the maths at one voxel, or at a vector of them. Vectors and matrices are indexed by the
+ * job's axes, and are those of the identity on an axis that it lacks. */
 #ifndef FF_KERNELS_DEFORM_H
 #define FF_KERNELS_DEFORM_H
 
 #include "bound.h"
 #include "deform_dispatch.h"
-
-FF_INLINE bool ff_deform_has(int ndim, int d) {
-    return d >= 3 - ndim;
-}
 
 typedef struct {
     ff_lanes at[3][3]; /* [component][axis] */
@@ -43,25 +39,32 @@ FF_INLINE ff_difference ff_difference_at(const ff_deform_axis *axis, ff_index i)
     return found;
 }
 
-#ifndef FF_CPU_VECTOR_H
-
 FF_INLINE ff_index ff_component_offset(const ff_deform_job *job, const ff_operand *operand, int c) {
     return job->axis[c].component * (ff_index)operand->channel_stride;
 }
 
 /* The 2 x 2 x 2 voxels around a point, for each component. Axis 0 is the highest bit. */
 typedef struct {
-    ff_real corner[3][8];
+    ff_lanes corner[3][8];
 } ff_cell;
 
-FF_INLINE bool ff_cell_has(int ndim, int corner) {
-    return corner < 1 << ndim;
+typedef struct {
+    ff_real corner[3][8];
+} ff_plain_cell;
+
+FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
+    return (corner >> 2) * (ff_index)job->u.stride[0] +
+           (corner >> 1 & 1) * (ff_index)job->u.stride[1] +
+           (corner & 1) * (ff_index)job->u.stride[2];
 }
 
+/* Cells are found in integers up to this far away. */
+#define FF_NEAR 0x1p22F
+
 /* The cell that starts `whole` voxels from `at`, through the boundaries. */
-FF_RARE ff_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real *u, ff_index i,
-                                  ff_index j, ff_index k, ff_real whole_i, ff_real whole_j,
-                                  ff_real whole_k) {
+FF_RARE ff_plain_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real *u, ff_index i,
+                                        ff_index j, ff_index k, ff_real whole_i, ff_real whole_j,
+                                        ff_real whole_k) {
     const ff_index at[3] = {i, j, k};
     const ff_real whole[3] = {whole_i, whole_j, whole_k};
     ff_index offset[3][2];
@@ -80,7 +83,7 @@ FF_RARE ff_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real *u, ff
             sign[d][side] = axis->bound == axis->own_bound ? folded.sign : 1;
         }
     }
-    ff_cell cell;
+    ff_plain_cell cell;
     FF_UNROLL
     for (int c = 0; c < 3; c++) {
         FF_UNROLL_FULLY
@@ -98,50 +101,25 @@ FF_RARE ff_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real *u, ff
     return cell;
 }
 
-/* u at the point at + v, and the Jacobian of the map there. Index and fraction are kept apart. */
-FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_index item,
-                                       const ff_index at[3], const ff_real v[3], ff_real value[3]) {
-    const ff_real *u = (const ff_real *)job->u.data + item * (ff_index)job->u.item_stride;
-    ff_real whole[3] = {0, 0, 0};
-    ff_index first[3] = {0, 0, 0};
-    bool is_inside = true;
-    FF_UNROLL
-    for (int d = 3 - ndim; d < 3; d++) {
-        const bool is_near = v[d] > -0x1p22F && v[d] < 0x1p22F;
-        const int32_t cut = is_near ? (int32_t)v[d] : 0, cell = cut - ((ff_real)cut > v[d]);
-        whole[d] = is_near ? (ff_real)cell : (ff_real)floor((double)v[d]);
-        first[d] = at[d] + cell;
-        is_inside &= is_near && (ff_unsigned)first[d] < (ff_unsigned)job->axis[d].size - 1;
-    }
-    ff_cell cell;
-    if (is_inside) {
-        FF_UNROLL
-        for (int c = 3 - ndim; c < 3; c++) {
-            const ff_real *origin =
-                ff_operand_at(&job->u, item, first) + ff_component_offset(job, &job->u, c);
-            FF_UNROLL_FULLY
-            for (int corner = 0; corner < 8; corner++)
-                if (ff_cell_has(ndim, corner))
-                    cell.corner[c][corner] = origin[(corner >> 2) * (ff_index)job->u.stride[0] +
-                                                    (corner >> 1 & 1) * (ff_index)job->u.stride[1] +
-                                                    (corner & 1) * (ff_index)job->u.stride[2]];
-        }
-    } else {
-        cell = ff_cell_at_a_face(job, u, at[0], at[1], at[2], whole[0], whole[1], whole[2]);
-    }
+/* The displacement within a cell, and the Jacobian of the map there. */
+FF_INLINE ff_jacobian ff_interpolate(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
+                                     ff_lanes value[3]) {
     ff_jacobian jacobian = ff_jacobian_identity();
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) {
+        ff_lanes x[8];
+        FF_UNROLL_FULLY
+        for (int corner = 0; corner < 8; corner++)
+            x[corner] = cell->corner[c][corner & ((1 << ndim) - 1)];
         /* Each axis in turn leaves a value and a slope in place of each pair of corners. */
-        ff_real *x = cell.corner[c];
         FF_UNROLL
         for (int d = 3 - ndim; d < 3; d++) {
             const int bit = 4 >> d;
             FF_UNROLL_FULLY
             for (int corner = 0; corner < 8; corner++) {
-                if (!ff_cell_has(ndim, corner) || corner & bit) continue;
-                x[corner + bit] -= x[corner];
-                x[corner] += (v[d] - whole[d]) * x[corner + bit];
+                if (corner & bit) continue;
+                x[corner | bit] -= x[corner];
+                x[corner] = ff_lanes_madd(fraction[d], x[corner | bit], x[corner]);
             }
         }
         value[c] = x[0];
@@ -151,112 +129,78 @@ FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_in
     return jacobian;
 }
 
-FF_INLINE void ff_deform_put(int ndim, const ff_deform_job *job, ff_index item,
-                             const ff_index at[3], const ff_real v[3]) {
-    FF_UNROLL
-    for (int c = 3 - ndim; c < 3; c++)
-        ff_operand_at(&job->out, item, at)[ff_component_offset(job, &job->out, c)] = v[c];
-}
-
-FF_INLINE void ff_compose_voxel(int ndim, const ff_deform_job *job, ff_index item,
-                                const ff_index at[3]) {
-    const ff_real scale = (ff_real)job->scale;
-    ff_real v[3] = {0, 0, 0}, u[3] = {0, 0, 0};
-    FF_UNROLL
-    for (int c = 3 - ndim; c < 3; c++)
-        v[c] = scale * ff_operand_at(&job->v, item, at)[ff_component_offset(job, &job->v, c)];
-    if (job->u.data) ff_deform_sample(ndim, job, item, at, v, u);
-    FF_UNROLL
-    for (int c = 3 - ndim; c < 3; c++) v[c] += scale * u[c];
-    ff_deform_put(ndim, job, item, at, v);
-}
-
-FF_INLINE ff_real ff_voxel_determinant(int ndim, const ff_deform_job *job, ff_index item,
-                                       const ff_index at[3]) {
-    ff_jacobian jacobian = ff_jacobian_identity();
-    FF_UNROLL
-    for (int d = 3 - ndim; d < 3; d++) {
-        const ff_difference difference = ff_difference_at(&job->axis[d], at[d]);
-        const ff_index stride = (ff_index)job->u.stride[d];
-        FF_UNROLL
-        for (int c = 3 - ndim; c < 3; c++) {
-            const ff_real *u =
-                ff_operand_at(&job->u, item, at) + ff_component_offset(job, &job->u, c);
-            jacobian.at[c][d] +=
-                difference.factor * (u[difference.after * stride] - u[difference.before * stride]);
-        }
-    }
-    return ff_determinant(&jacobian);
-}
-
-FF_INLINE ff_real ff_squared_length(const ff_real v[3]) {
+FF_INLINE ff_lanes ff_squared_length(const ff_lanes v[3]) {
     return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 }
 
-/* Newton's step against the residual, kept to a few times its length. Where the map is nearly flat
- * or folds, it is the plain fixed point's. */
-FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_real residual[3],
-                              ff_real step[3]) {
-    const ff_real determinant = ff_determinant(jacobian);
+/* Newton's step against the residual, but no more than 8 times as long. Where the map is nearly
+ * flat or folds, it is the plain fixed point's. */
+FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_lanes residual[3],
+                              ff_lanes step[3]) {
+    const ff_lanes determinant = ff_determinant(jacobian), inverse = 1 / determinant;
     FF_UNROLL
     for (int d = 0; d < 3; d++)
-        step[d] = determinant > 1e-3F ? -(ff_cofactor(jacobian, 0, d) * residual[0] +
-                                          ff_cofactor(jacobian, 1, d) * residual[1] +
-                                          ff_cofactor(jacobian, 2, d) * residual[2]) /
-                                            determinant
-                                      : -residual[d];
-    const ff_real squared_ratio = 64 * ff_squared_length(residual) / ff_squared_length(step);
+        step[d] = -ff_lanes_choose(determinant, ff_lanes_of(1e-3F),
+                                   inverse * (ff_cofactor(jacobian, 0, d) * residual[0] +
+                                              ff_cofactor(jacobian, 1, d) * residual[1] +
+                                              ff_cofactor(jacobian, 2, d) * residual[2]),
+                                   residual[d]);
+    const ff_lanes allowed = 64 * ff_squared_length(residual), length = ff_squared_length(step);
+    const ff_lanes factor =
+        ff_lanes_choose(length, allowed, ff_lanes_sqrt(allowed / length), ff_lanes_of(1));
     FF_UNROLL
-    for (int d = 0; d < 3; d++)
-        if (squared_ratio < 1) step[d] *= (ff_real)sqrt((double)squared_ratio);
+    for (int d = 0; d < 3; d++) step[d] *= factor;
 }
 
-/* Solves v + u(at + v) = 0. A step that does not lower the residual is halved a few times, and then
- * taken anyway, which gets past the kinks between cells. */
-FF_INLINE ff_invert_report ff_invert_voxel(int ndim, const ff_deform_job *job, ff_index item,
-                                           const ff_index at[3]) {
-    const ff_real enough = (ff_real)(job->tolerance * job->tolerance);
-    ff_real v[3] = {0, 0, 0}, step[3] = {0, 0, 0},
-            best[3] = {(ff_real)NAN, (ff_real)NAN, (ff_real)NAN};
-    ff_real lowest = (ff_real)INFINITY, previous = lowest;
-    int iterations = 0, halvings = 0;
-    FF_NO_UNROLL
-    for (;; iterations++) {
-        ff_real residual[3] = {0, 0, 0};
-        const ff_jacobian jacobian = ff_deform_sample(ndim, job, item, at, v, residual);
-        FF_UNROLL
-        for (int c = 0; c < 3; c++) residual[c] += v[c];
-        const ff_real error = ff_squared_length(residual);
-        FF_UNROLL
-        for (int c = 0; c < 3; c++)
-            if (error < lowest) best[c] = v[c];
-        if (error < lowest) lowest = error;
-        if (error <= enough || iterations == job->max_iterations || lowest == (ff_real)INFINITY)
-            break;
-        const bool advances = error < previous || halvings == 3;
-        if (advances) ff_newton_step(&jacobian, residual, step);
-        if (advances) previous = error;
-        halvings = advances ? 0 : halvings + 1;
-        FF_UNROLL
-        for (int c = 0; c < 3; c++) v[c] += advances ? step[c] : -(step[c] /= 2);
+/* The search for the v with v + u(p + v) = 0. Errors are squared lengths of that residual. */
+typedef struct {
+    ff_lanes v[3], step[3], best[3];
+    ff_lanes lowest, previous, halvings;
+} ff_search;
+
+FF_INLINE ff_search ff_search_start(void) {
+    const ff_lanes zero = ff_lanes_of(0), none = ff_lanes_of((ff_real)NAN),
+                   far = ff_lanes_of((ff_real)INFINITY);
+    const ff_search search = {
+        {zero, zero, zero}, {zero, zero, zero}, {none, none, none}, far, far, zero};
+    return search;
+}
+
+/* Takes u and the Jacobian at v, and returns 1 if the search goes on, or else 0. One that has ended
+ * stays where it is. A step that does not lower the error is halved three times, and then taken
+ * anyway, which gets past the kinks between cells. */
+FF_INLINE ff_lanes ff_search_advance(ff_search *s, const ff_lanes u[3], const ff_jacobian *jacobian,
+                                     ff_real enough) {
+    const ff_lanes residual[3] = {s->v[0] + u[0], s->v[1] + u[1], s->v[2] + u[2]};
+    const ff_lanes error = ff_squared_length(residual), far = ff_lanes_of((ff_real)INFINITY);
+    const ff_lanes bar = ff_lanes_choose(s->halvings, ff_lanes_of(2), far, s->previous);
+    ff_lanes newton[3];
+    ff_newton_step(jacobian, residual, newton);
+    FF_UNROLL
+    for (int c = 0; c < 3; c++) s->best[c] = ff_lanes_choose(s->lowest, error, s->v[c], s->best[c]);
+    s->lowest = ff_lanes_choose(s->lowest, error, error, s->lowest);
+    s->previous = ff_lanes_choose(bar, error, error, s->previous);
+    s->halvings = ff_lanes_choose(bar, error, ff_lanes_of(0), s->halvings + 1);
+    const ff_lanes goes_on = ff_lanes_if_greater(
+        s->lowest, ff_lanes_of(enough), ff_lanes_if_greater(far, s->lowest, ff_lanes_of(1)));
+    FF_UNROLL
+    for (int c = 0; c < 3; c++) {
+        s->step[c] = ff_lanes_choose(bar, error, newton[c], 0.5F * s->step[c]);
+        s->v[c] += ff_lanes_if_greater(goes_on, ff_lanes_of(0),
+                                       ff_lanes_choose(bar, error, s->step[c], -s->step[c]));
     }
-    ff_deform_put(ndim, job, item, at, best);
-    const ff_invert_report report = {lowest, iterations, !(lowest <= enough),
-                                     ff_voxel_determinant(ndim, job, item, at) <= 0};
-    return report;
+    return goes_on;
 }
 
-/* An inversion adds the voxel to the report, with its residual squared. */
-FF_INLINE void ff_deform_voxel(int operation, int ndim, const ff_deform_job *job, ff_index item,
-                               const ff_index at[3], ff_invert_report *report) {
-    if (operation == FF_DEFORM_COMPOSE) ff_compose_voxel(ndim, job, item, at);
-    if (operation == FF_DEFORM_JACOBIAN)
-        *ff_operand_at(&job->out, item, at) = ff_voxel_determinant(ndim, job, item, at);
-    if (operation != FF_DEFORM_INVERT) return;
-    const ff_invert_report part = ff_invert_voxel(ndim, job, item, at);
-    ff_merge_reports(report, &part);
+FF_INLINE ff_real ff_enough_error(const ff_deform_job *job) {
+    return (ff_real)(job->tolerance * job->tolerance);
 }
 
-#endif
+FF_INLINE void ff_report_voxel(ff_invert_report *report, const ff_deform_job *job, ff_real error,
+                               int iterations, ff_real determinant) {
+    const ff_invert_report voxel = {error, iterations, error > ff_enough_error(job),
+                                    determinant <= 0};
+    ff_merge_reports(report, &voxel);
+}
 
 #endif

@@ -16,10 +16,17 @@ typedef ff_vec ff_lanes;
 #define ff_lanes_of ff_splat
 #define ff_lanes_load ff_load
 #define ff_lanes_madd ff_madd
+#define ff_lanes_sqrt ff_sqrt
 
 /* v where a > b, and otherwise 0. */
 FF_INLINE ff_lanes ff_lanes_if_greater(ff_lanes a, ff_lanes b, ff_lanes v) {
     return ff_where(a > b, v);
+}
+
+FF_INLINE ff_lanes ff_lanes_choose(ff_lanes a, ff_lanes b, ff_lanes if_greater,
+                                   ff_lanes otherwise) {
+    ff_swap_where(a > b, &otherwise, &if_greater);
+    return otherwise;
 }
 
 #else
@@ -28,6 +35,10 @@ typedef ff_real ff_lanes;
 
 FF_INLINE ff_lanes ff_lanes_of(ff_real x) {
     return x;
+}
+
+FF_INLINE ff_lanes ff_lanes_sqrt(ff_lanes x) {
+    return FF_REAL_BITS == 32 ? sqrtf((float)x) : (ff_real)sqrt((double)x);
 }
 
 FF_INLINE ff_lanes ff_lanes_load(const ff_real *from) {
@@ -40,6 +51,11 @@ FF_INLINE ff_lanes ff_lanes_madd(ff_lanes a, ff_lanes b, ff_lanes c) {
 
 FF_INLINE ff_lanes ff_lanes_if_greater(ff_lanes a, ff_lanes b, ff_lanes v) {
     return a > b ? v : 0;
+}
+
+FF_INLINE ff_lanes ff_lanes_choose(ff_lanes a, ff_lanes b, ff_lanes if_greater,
+                                   ff_lanes otherwise) {
+    return a > b ? if_greater : otherwise;
 }
 
 #endif

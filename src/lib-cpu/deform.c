@@ -6,8 +6,7 @@
 #include "isa.h"
 #include "threads.h"
 
-FF_CPU_DECLARE_ISA(deform, FF_DEFORM_VARIANTS, scalar)
-static const ff_deform_table *const tables[] = {FF_DEFORM_VARIANTS(FF_CPU_LIST, deform, scalar)};
+FF_CPU_TABLES(deform, FF_DEFORM_VARIANTS);
 
 typedef struct {
     const ff_deform_job *job;
@@ -20,7 +19,8 @@ static void compute_runs(void *state, int64_t begin, int64_t end) {
     plan *p = state;
     const ff_deform_job job = *p->job;
     ff_deform_leaf *leaf =
-        tables[ff_variant_slot(job.real_bits, job.fits_32_bits)]->leaves[ff_deform_slot(&job)];
+        ff_deform_tables[ff_isa_slot()][ff_variant_slot(job.real_bits, job.fits_32_bits)]
+            ->leaves[ff_deform_slot(&job)];
     ff_invert_report part = {0};
     for (int64_t number = begin; number < end; number++) {
         const int64_t row = number / p->runs_per_row, plane = row / job.axis[1].size;

@@ -1,6 +1,6 @@
-/* deform, a voxel at a time. */
+/* deform, a voxel at a time: the plain twin of deform_tmpl.c. */
 #include "deform_leaf.h"
-#include "kernels/deform.h"
+#include "kernels/deform_voxel.h"
 
 #define LEAF(OPERATION, ndim)                                                                   \
     static void run_##OPERATION##_##ndim##d(const ff_deform_job *job, const ff_deform_run *run, \

@@ -123,6 +123,17 @@ FF_INLINE ff_vec ff_madd(ff_vec a, ff_vec b, ff_vec c) {
 #endif
 }
 
+FF_INLINE ff_vec ff_sqrt(ff_vec x) {
+#if defined(__x86_64__)
+    return FF_X86_REAL(sqrt)(x);
+#elif defined(__aarch64__)
+    return FF_NEON(vsqrtq)(x);
+#else
+    for (int lane = 0; lane < FF_LANES; lane++) x[lane] = (ff_real)sqrt(x[lane]);
+    return x;
+#endif
+}
+
 /* These two give b where a is NaN. */
 FF_INLINE ff_vec ff_lesser(ff_vec a, ff_vec b) {
 #if defined(__x86_64__)

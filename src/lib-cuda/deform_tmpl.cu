@@ -2,7 +2,7 @@
 #include "kernel.h"
 
 #include "deform_leaf.h"
-#include "kernels/deform.h"
+#include "kernels/deform_voxel.h"
 
 /* All are integers, or a double that is not negative, whose bits are in the same order. */
 FF_DEVICE void merge_report(ff_invert_report *total, const ff_invert_report *part) {
