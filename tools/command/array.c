@@ -17,7 +17,7 @@ static size_t byte_size(const struct array *array) {
     return (size_t)array->count * (size_t)array->format.type->bytes;
 }
 
-struct array array_make(struct format format, const int64_t *shape, int channels) {
+struct array array_make(struct format format, const int64_t *shape, int64_t channels) {
     struct array array = {.format = format, .count = 1};
     for (int d = 0; d <= format.ndim; d++) {
         array.shape[d] = d < format.ndim ? shape[d] : channels;
@@ -39,11 +39,11 @@ void array_free(struct array *array) {
 #endif
 }
 
-struct array array_channel(const struct array *array, int channel) {
+struct array array_channels(const struct array *array, int first, int count) {
     struct array view = *array;
-    view.shape[view.format.ndim] = 1;
-    view.count = view.strides[view.format.ndim];
-    size_t offset = (size_t)channel * byte_size(&view);
+    view.shape[view.format.ndim] = count;
+    view.count = count * view.strides[view.format.ndim];
+    size_t offset = (size_t)first * byte_size(&view) / (size_t)count;
     view.host = (char *)view.host + offset;
     if (view.on_gpu) view.on_gpu = (char *)view.on_gpu + offset;
     return view;
@@ -75,4 +75,9 @@ void array_fetch(struct array *array) {
 #if FF_CUDA
     require_cuda(cudaMemcpy(array->host, array->on_gpu, byte_size(array), cudaMemcpyDeviceToHost));
 #endif
+}
+
+void array_add(struct array *to, const struct array *from, double factor) {
+    for (int64_t i = 0; i < to->count; i++)
+        array_set(to, i, array_get(to, i) + factor * array_get(from, i));
 }

@@ -26,18 +26,26 @@ struct array {
 };
 
 /* The host side starts as zeros. */
-struct array array_make(struct format format, const int64_t *shape, int channels);
+struct array array_make(struct format format, const int64_t *shape, int64_t channels);
 void array_free(struct array *array);
 
-/* A view, which is not to be freed. */
-struct array array_channel(const struct array *array, int channel);
+/* Views, which are not to be freed. */
+struct array array_channels(const struct array *array, int first, int count);
+
+static inline struct array array_channel(const struct array *array, int channel) {
+    return array_channels(array, channel, 1);
+}
 
 /* The array as the library sees it: on the GPU if it has one. */
 DLTensor array_tensor(struct array *array);
+#define TENSOR(array) ((DLTensor[]){array_tensor(array)})
 
 /* Copy to the GPU before a library call, and back after it. On the CPU they do nothing. */
 void array_send(const struct array *array);
 void array_fetch(struct array *array);
+
+/* On the host, for floats of one type and shape: to += factor * from. */
+void array_add(struct array *to, const struct array *from, double factor);
 
 static inline void *array_at(const struct array *array, int64_t i) {
     return (char *)array->host + i * array->format.type->bytes;

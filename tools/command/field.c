@@ -1,5 +1,6 @@
 #include "field.h"
 
+#include "options.h"
 #include "report.h"
 #include "resample.h"
 
@@ -8,6 +9,10 @@ enum field_kind field_kind_of(const struct header *header) {
     if (raw->intent_code != NIFTI_INTENT_DISPVECT && raw->intent_code != NIFTI_INTENT_VECTOR)
         return FIELD_FROM_INTENT;
     return strncmp(raw->intent_name, "Mapping", sizeof raw->intent_name) ? FIELD_ITK : FIELD_SPM;
+}
+
+enum field_kind field_kind_named(const char *name) {
+    return (enum field_kind)parse_either(name, "--field-kind", "itk", "spm");
 }
 
 struct field field_open(const char *path, enum field_kind kind, enum xform xform) {
@@ -100,11 +105,42 @@ static struct array read_onto(struct field *field, const struct grid *own, const
 
 struct array field_read(struct field *field, const struct grid *grid, const struct engine *engine,
                         struct format format) {
-    struct grid own = field->reader.header.grid;
-    if (field->ndim == 2) own = grid_flatten(&own, field->reader.path);
+    const struct grid own = field_grid(field);
     struct array displacement = is_same_grid(&own, grid)
                                     ? read_displacement(field, &own, grid, format)
                                     : read_onto(field, &own, grid, engine, format);
     array_send(&displacement);
     return displacement;
+}
+
+struct grid field_grid(const struct field *field) {
+    const struct grid *grid = &field->reader.header.grid;
+    return field->ndim == 2 ? grid_flatten(grid, field->reader.path) : *grid;
+}
+
+struct format field_format(const struct field *field, const struct engine *engine) {
+    return (struct format){engine->device, field->ndim,
+                           voxel_type_real(voxel_type_is_wide(field->reader.header.type))};
+}
+
+void field_transform(struct array *u, const matrix *map, const matrix *origin) {
+    const int ndim = u->format.ndim;
+    const int64_t plane = u->strides[ndim];
+    double p[3] = {0}, moved[3] = {0};
+    for (int64_t i = 0; i < plane; i++) {
+        for (int d = 0; d < ndim; d++) moved[d] = p[d] + array_get(u, i + d * plane);
+        for (int d = 0; d < ndim; d++)
+            array_set(u, i + d * plane,
+                      matrix_map_point(map, moved, d) - matrix_map_point(origin, p, d));
+        for (int d = 0; d < ndim && ++p[d] == (double)u->shape[d]; d++) p[d] = 0;
+    }
+}
+
+void field_write(struct writer *writer, struct array *u, const matrix *to_world,
+                 const struct grid *grid) {
+    const matrix to_lps = matrix_diagonal(-1, -1, 1);
+    const matrix map = matrix_product(to_lps, *to_world),
+                 origin = matrix_product(to_lps, grid->to_world);
+    field_transform(u, &map, &origin);
+    writer_write(writer, u);
 }

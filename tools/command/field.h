@@ -14,6 +14,12 @@ enum field_kind {
 /* FIELD_FROM_INTENT if the intent does not tell. */
 enum field_kind field_kind_of(const struct header *header);
 
+#define FIELD_KIND_SPEC \
+    { "--field-kind", "itk|spm", "what the field holds (default: by its intent)" }
+
+/* From the text of that option, which may be NULL. */
+enum field_kind field_kind_named(const char *name);
+
 struct field {
     struct reader reader;
     enum field_kind kind;
@@ -27,5 +33,17 @@ void field_close(struct field *field);
  * device. A 2-D field takes a flattened grid. */
 struct array field_read(struct field *field, const struct grid *grid, const struct engine *engine,
                         struct format format);
+
+/* Its own grid, flattened if it is 2-D, and the format that holds it whole. */
+struct grid field_grid(const struct field *field);
+struct format field_format(const struct field *field, const struct engine *engine);
+
+/* On the host, u(p) becomes map (p + u(p)) - origin p. */
+void field_transform(struct array *u, const matrix *map, const matrix *origin);
+
+/* Writes the ITK field that takes voxel p of the grid to the world point to_world (p + u(p)). It
+ * overwrites the host side of u. */
+void field_write(struct writer *writer, struct array *u, const matrix *to_world,
+                 const struct grid *grid);
 
 #endif

@@ -1,7 +1,6 @@
 #include "job.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #include "picture.h"
 #include "report.h"
@@ -81,16 +80,13 @@ static bool ids_survive(const struct array *volume, const char *path,
     return true;
 }
 
-/* Memory is handed out lazily, so a size that is far too large might not fail for minutes. */
 static void check_memory(const struct job *job, const int64_t *shape) {
     double needed = choose_types(&job->in.header, &job->method).after->bytes;
     for (int d = 0; d < 3; d++) needed *= (double)shape[d];
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (present > 0 && needed > present)
-        fail(job->out_path,
-             "%" PRId64 " x %" PRId64 " x %" PRId64 " voxels need %.3g GB of memory, but there "
-             "are %.3g GB",
-             shape[0], shape[1], shape[2], 1e-9 * needed, 1e-9 * present);
+    char size[80];
+    (void)snprintf(size, sizeof size, "%" PRId64 " x %" PRId64 " x %" PRId64 " voxels", shape[0],
+                   shape[1], shape[2]);
+    require_memory(job->out_path, size, needed);
 }
 
 /* Returns the seconds spent on resampling. `field` and `picture` may be NULL. */
@@ -162,7 +158,9 @@ void job_run(struct job *job, const struct geometry *geometry, struct field *fie
     struct writer writer = writer_open(job->out_path, &header);
     const char *png = job->option[JOB_PNG];
     SCOPED(picture_free) struct picture picture = {0};
-    if (png) picture = picture_open(png, &job->engine, &in->grid, &header.grid, job->method.labels);
+    if (png)
+        picture = picture_open(png, &job->engine, &in->grid, &header.grid,
+                               job->method.labels ? PICTURE_LABELS : PICTURE_IMAGE);
     double resampling = resample_volumes(job, geometry, field, &writer, png ? &picture : NULL);
     if (job->option[JOB_VERBOSE]) print_timing(job, geometry, resampling);
 }

@@ -4,8 +4,9 @@
 #include "report.h"
 #include "subcommands.h"
 
-static const struct subcommand *const subcommands[] = {&warp_subcommand, &resize_subcommand,
-                                                       &info_subcommand, NULL};
+static const struct subcommand *const subcommands[] = {
+    &warp_subcommand,     &resize_subcommand,  &register_subcommand, &invert_subcommand,
+    &jacobian_subcommand, &denoise_subcommand, &info_subcommand,     NULL};
 
 static void print_overview(FILE *stream) {
     (void)fputs("usage: fastfields COMMAND [FILE]... [OPTION]...\n\n", stream);

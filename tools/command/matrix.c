@@ -20,14 +20,20 @@ double matrix_column_length(matrix map, int column) {
     return hypot(hypot(map.m[0][column], map.m[1][column]), map.m[2][column]);
 }
 
+double matrix_determinant(matrix map) {
+    nifti_dmat33 linear;
+    for (int k = 0; k < 9; k++) linear.m[k / 3][k % 3] = map.m[k / 3][k % 3];
+    return nifti_dmat33_determ(linear);
+}
+
 bool matrix_is_invertible(matrix map) {
-    nifti_dmat33 directions;
+    matrix directions = map;
     for (int row = 0; row < 3; row++) {
         if (!isfinite(map.m[row][3])) return false;
         for (int column = 0; column < 3; column++)
-            directions.m[row][column] = map.m[row][column] / matrix_column_length(map, column);
+            directions.m[row][column] /= matrix_column_length(map, column);
     }
-    return fabs(nifti_dmat33_determ(directions)) > 1e-6;
+    return fabs(matrix_determinant(directions)) > 1e-6;
 }
 
 matrix matrix_swap_ras_lps(matrix map) {

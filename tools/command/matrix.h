@@ -14,6 +14,8 @@ matrix matrix_identity(void);
 matrix matrix_product(matrix second, matrix first);
 matrix matrix_inverse(matrix map);
 
+double matrix_determinant(matrix map);
+
 /* False also if an entry is not finite. */
 bool matrix_is_invertible(matrix map);
 

@@ -89,6 +89,14 @@ int parse_integer(const char *text, const char *option, int lowest, int highest)
     return (int)value;
 }
 
+double parse_positive(const char *text, const char *option) {
+    char *end = NULL;
+    double value = strtod(text, &end);
+    if (*end || !(value > 0 && isfinite(value)))
+        fail_usage(option, "got '%s', expected a positive number", text);
+    return value;
+}
+
 int parse_either(const char *text, const char *option, const char *first, const char *second) {
     if (!text) return 0;
     if (strcmp(text, first) == 0) return 1;

@@ -38,6 +38,7 @@ bool parse_arguments(struct arguments *arguments, const struct subcommand *subco
                      char **argv);
 
 int parse_integer(const char *text, const char *option, int lowest, int highest);
+double parse_positive(const char *text, const char *option);
 
 /* 1 for the first word, 2 for the second, and 0 if the text is NULL. */
 int parse_either(const char *text, const char *option, const char *first, const char *second);

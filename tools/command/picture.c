@@ -7,7 +7,7 @@
 #include "resample.h"
 
 enum { PANEL = 288, MARGIN = 8, CAPTION = 20, ROW_HEIGHT = CAPTION + PANEL + MARGIN };
-enum { HEIGHT = 2 * ROW_HEIGHT, WINDOW_SAMPLES = 100003 };
+enum { HEIGHT = 2 * ROW_HEIGHT };
 
 /* The voxel axes that run across and up a panel, and whether each runs backwards. */
 struct view {
@@ -33,10 +33,16 @@ static int find_views(const struct grid *grid, struct view views[3]) {
 }
 
 struct picture picture_open(const char *path, const struct engine *engine,
-                            const struct grid *before, const struct grid *after, bool labels) {
+                            const struct grid *before, const struct grid *after,
+                            enum picture_kind kind) {
     if (!filename_ends_with(path, ".png")) fail_usage(path, "the name must end in .png");
-    struct picture picture = {
-        engine, path, output_open(path, false), {*before, *after}, .order = labels ? 0 : 1};
+    struct picture picture = {engine,
+                              path,
+                              output_open(path, false),
+                              {*before, *after},
+                              .order = kind != PICTURE_LABELS,
+                              .window = {0, 1},
+                              .colours = kind == PICTURE_OVERLAY ? 3 : 1};
     for (int row = 0; row < 2; row++) {
         const struct grid *grid = &picture.grids[row];
         struct view views[3];
@@ -48,33 +54,12 @@ struct picture picture_open(const char *path, const struct engine *engine,
             picture.pixel_size = fmax(picture.pixel_size, extent / PANEL);
         }
     }
-    picture.pixels = allocate_zeros(HEIGHT, (size_t)picture.width);
+    picture.pixels = allocate_zeros((size_t)HEIGHT * picture.colours, (size_t)picture.width);
     return picture;
 }
 
 void picture_free(struct picture *picture) {
     free(picture->pixels);
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-/* All but the extreme values, which leave the rest dark, unless nothing else varies. */
-static void choose_window(struct picture *picture, const struct array *volume) {
-    SCOPED_MEMORY double *samples = allocate_zeros(WINDOW_SAMPLES, sizeof *samples);
-    size_t count = 0;
-    int64_t step = volume->count / WINDOW_SAMPLES + 1;
-    for (int64_t i = 0; i < volume->count; i += step)
-        if (isfinite(array_get(volume, i))) samples[count++] = array_get(volume, i);
-    if (count == 0) return;
-    qsort(samples, count, sizeof *samples, compare_doubles);
-    size_t extremes = count / 500;
-    if (samples[extremes] == samples[count - 1 - extremes]) extremes = 0;
-    picture->black = samples[extremes];
-    picture->white = samples[count - 1 - extremes];
-    if (picture->black == picture->white) picture->black -= 1;
 }
 
 static struct array middle_slice(const struct array *volume, const struct grid *grid,
@@ -112,17 +97,18 @@ static void draw_panel(const struct picture *picture, uint8_t *corner, const str
         .map = pixels_to_slice(grid, view, picture->pixel_size),
         .order = picture->order,
         .bound = FF_BOUND_REPLICATE,
-        .outside_value = picture->black,
+        .outside_value = picture->window.black,
     };
     resample(&resampler, &panel, &slice);
     for (int i = 0; i < PANEL * PANEL; i++) {
-        double level = (array_get(&panel, i) - picture->black) / (picture->white - picture->black);
-        corner[i / PANEL * picture->width + i % PANEL] =
+        double level = (array_get(&panel, i) - picture->window.black) /
+                       (picture->window.white - picture->window.black);
+        corner[(ptrdiff_t)(i / PANEL * picture->width + i % PANEL) * picture->colours] =
             (uint8_t)lrint(255 * fmin(fmax(level, 0), 1));
     }
 }
 
-static void draw_caption(uint8_t *corner, int width, enum picture_row row) {
+static void draw_caption(const struct picture *picture, uint8_t *corner, enum picture_row row) {
     /* clang-format off */
     static const char *const captions[2][5] = {{"###  #### ####  ##  ###  ####",
                                                 "#  # #    #    #  # #  # #",
@@ -137,14 +123,15 @@ static void draw_caption(uint8_t *corner, int width, enum picture_row row) {
     /* clang-format on */
     for (int y = 0; y < 10; y++)
         for (int x = 0; captions[row][y / 2][x / 2]; x++)
-            if (captions[row][y / 2][x / 2] == '#') corner[y * width + x] = 200;
+            if (captions[row][y / 2][x / 2] == '#')
+                corner[(ptrdiff_t)(y * picture->width + x) * picture->colours] = 200;
 }
 
 static void write_png(const struct picture *picture) {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)picture->width,
                        .height = HEIGHT,
-                       .format = PNG_FORMAT_GRAY};
+                       .format = picture->colours == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY};
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     SCOPED_MEMORY void *encoded = allocate_zeros(size, 1);
     if (!png_image_write_to_memory(&image, encoded, &size, 0, picture->pixels, 0, NULL))
@@ -152,15 +139,28 @@ static void write_png(const struct picture *picture) {
     output_write(picture->output, encoded, size);
 }
 
-void picture_draw(struct picture *picture, enum picture_row row, const struct array *volume) {
-    if (row == PICTURE_BEFORE) choose_window(picture, volume);
-    ptrdiff_t width = picture->width;
-    uint8_t *corner = picture->pixels + width * ROW_HEIGHT * row + MARGIN;
-    draw_caption(corner + width * MARGIN, picture->width, row);
+static void draw_colour(struct picture *picture, enum picture_row row, int colour,
+                        const struct array *volume) {
+    const ptrdiff_t pixel = picture->colours, line = pixel * picture->width;
+    uint8_t *corner = picture->pixels + line * ROW_HEIGHT * row + pixel * MARGIN + colour;
+    draw_caption(picture, corner + line * MARGIN, row);
     struct view views[3];
     int count = find_views(&picture->grids[row], views);
     for (ptrdiff_t i = 0; i < count; i++)
-        draw_panel(picture, corner + width * CAPTION + i * (PANEL + MARGIN), volume,
+        draw_panel(picture, corner + line * CAPTION + pixel * i * (PANEL + MARGIN), volume,
                    &picture->grids[row], &views[i]);
+}
+
+void picture_draw(struct picture *picture, enum picture_row row, const struct array *volume) {
+    if (row == PICTURE_BEFORE) picture->window = window_of(volume);
+    if (picture->window.black == picture->window.white) picture->window.black -= 1;
+    draw_colour(picture, row, 0, volume);
+    if (row == PICTURE_AFTER) write_png(picture);
+}
+
+void picture_overlay(struct picture *picture, enum picture_row row, const struct array *magenta,
+                     const struct array *green) {
+    for (int colour = 0; colour < 3; colour++)
+        draw_colour(picture, row, colour, colour == 1 ? green : magenta);
     if (row == PICTURE_AFTER) write_png(picture);
 }

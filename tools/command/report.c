@@ -49,6 +49,13 @@ void require(ff_status status) {
     if (status != FF_OK) fail(NULL, "%s", ff_last_error());
 }
 
+void require_memory(const char *subject, const char *things, double bytes) {
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (present > 0 && bytes > present)
+        fail(subject, "%s need %.3g GB of memory, but there are %.3g GB", things, 1e-9 * bytes,
+             1e-9 * present);
+}
+
 void report_warning(const char *subject, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

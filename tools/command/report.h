@@ -13,6 +13,9 @@ _Noreturn PRINTF_LIKE void fail_usage(const char *subject, const char *format, .
 /* Fails with the library's message unless the status is FF_OK. */
 void require(ff_status status);
 
+/* Memory is handed out lazily, so a size that is far too large might not fail for minutes. */
+void require_memory(const char *subject, const char *things, double bytes);
+
 PRINTF_LIKE void report_warning(const char *subject, const char *format, ...);
 
 /* One line that rewrites itself and goes away when done == total. Shown on a terminal only. */

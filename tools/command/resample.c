@@ -4,7 +4,7 @@
 #include "majority.h"
 #include "report.h"
 
-static struct array affine_array(const matrix *map, struct format image) {
+struct array affine_array(const matrix *map, struct format image) {
     int ndim = image.ndim;
     struct array affine = array_make((struct format){image.device, 1, voxel_type_real(true)},
                                      (int64_t[]){ndim}, ndim + 1);

@@ -23,4 +23,7 @@ struct resampler {
 /* From host side to host side, on one channel. `in` is overwritten. */
 void resample(const struct resampler *resampler, struct array *out, struct array *in);
 
+/* A map as the library takes it, for images of this format. It is on the device already. */
+struct array affine_array(const matrix *map, struct format image);
+
 #endif

@@ -6,6 +6,10 @@
 
 extern const struct subcommand warp_subcommand;
 extern const struct subcommand resize_subcommand;
+extern const struct subcommand register_subcommand;
+extern const struct subcommand invert_subcommand;
+extern const struct subcommand jacobian_subcommand;
+extern const struct subcommand denoise_subcommand;
 extern const struct subcommand info_subcommand;
 
 #endif

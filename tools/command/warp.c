@@ -7,8 +7,8 @@ enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, JOB_OPTIONS };
 
 static struct field open_field(const struct arguments *arguments) {
     const char *const *option = arguments->option;
-    int kind = parse_either(option[FIELD_KIND], "--field-kind", "itk", "spm");
-    if (option[FIELD]) return field_open(option[FIELD], (enum field_kind)kind, arguments->xform);
+    enum field_kind kind = field_kind_named(option[FIELD_KIND]);
+    if (option[FIELD]) return field_open(option[FIELD], kind, arguments->xform);
     if (option[FIELD_KIND]) fail_usage("--field-kind", "needs --field");
     return (struct field){0};
 }
@@ -64,8 +64,7 @@ const struct subcommand warp_subcommand = {
             [AFFINE] = {"--affine", "FILE",
                         "output to input: ITK text, ANTs .mat, or 4x4 in RAS mm"},
             [FIELD] = {"--field", "FILE", "an ITK, ANTs or SPM field; it acts before the affine"},
-            [FIELD_KIND] = {"--field-kind", "itk|spm",
-                            "what the field holds (default: by its intent)"},
+            [FIELD_KIND] = FIELD_KIND_SPEC,
             [BOUND] = {"--bound", "NAME", "zero, replicate, dct1, dct2, dst1, dst2 or dft"},
             [JOB_OPTIONS] = JOB_OPTION_SPECS,
         },

@@ -1,0 +1,17 @@
+/* Fits the map x -> affine (x + u(x)) from a fixed scan to a moving one, coarse to fine, by
+ * Gauss-Newton steps. u is the exponential of a velocity, so it does not fold. */
+#ifndef COMMAND_FIT_H
+#define COMMAND_FIT_H
+
+#include "scan.h"
+
+struct fit {
+    matrix affine;             /* in the world */
+    struct array displacement; /* on the fixed grid and in its voxels, on the host and the device */
+};
+
+/* `stiffness` scales the penalties on the velocity. */
+struct fit fit_scans(const struct engine *engine, const struct scan *fixed,
+                     const struct scan *moving, double stiffness);
+
+#endif

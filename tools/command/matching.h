@@ -1,0 +1,35 @@
+/* How well two scans match at one resolution, as a quadratic in a further small displacement.
+ *
+ * Both are normalised by their mean and spread in a window around each voxel, so neither the scale
+ * of their intensities nor a bias matters. Windows where they correlate well count most. */
+#ifndef COMMAND_MATCHING_H
+#define COMMAND_MATCHING_H
+
+#include "scan.h"
+
+struct matching {
+    const struct engine *engine;
+    struct scan fixed, moving;
+
+    /* Displacements are on this grid, half as fine as the scans, and in its voxels. */
+    struct grid controls;
+    struct array hessian, gradient; /* the best displacement d has hessian d = gradient */
+
+    struct array products, moments, windows, coefficients, terms;
+};
+
+struct matching matching_open(const struct engine *engine, const struct scan *fixed,
+                              const struct scan *moving, double millimetres);
+void matching_close(struct matching *matching);
+
+/* Fills the device sides of `hessian` and `gradient`, for the moving scan at affine (x + u(x)). The
+ * affine is in the world. u may be NULL; it is overwritten. */
+void matching_linearise(struct matching *matching, const matrix *affine, struct array *u);
+
+/* The order of the spline that carries a displacement from its controls to the voxels. */
+enum { CONTROL_ORDER = 2 };
+
+/* From voxels of its own grid to those of one with this shape and the same edges. */
+void change_units(struct array *displacement, const int64_t *shape);
+
+#endif

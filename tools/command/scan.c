@@ -1,0 +1,83 @@
+#include "scan.h"
+
+#include "report.h"
+#include "window.h"
+
+/* A gradient needs a few voxels. */
+enum { SHORTEST_COARSE_AXIS = 4 };
+
+struct scan scan_make(const struct array *voxels, const struct grid *grid, const char *path) {
+    const struct window window = window_of(voxels);
+    if (window.black == window.white)
+        fail(path, "is %s, so there is nothing to register",
+             window.black == 0 ? "empty" : "constant");
+    struct scan scan = {*grid,
+                        array_make((struct format){voxels->format.device, voxels->format.ndim,
+                                                   voxel_type_real(false)},
+                                   grid->shape, 1)};
+    for (int64_t i = 0; i < voxels->count; i++) {
+        const double level = (array_get(voxels, i) - window.black) / (window.white - window.black);
+        array_set(&scan.voxels, i, level > 0 && level < INFINITY ? fmin(level, 1) : 0);
+    }
+    array_send(&scan.voxels);
+    return scan;
+}
+
+void scan_free(struct scan *scan) {
+    array_free(&scan->voxels);
+}
+
+struct grid grid_coarsen(const struct grid *grid, double millimetres) {
+    struct grid coarse = *grid;
+    matrix to_fine = matrix_identity();
+    for (int d = 0; d < 3; d++) {
+        const double n = (double)grid->shape[d],
+                     wanted = rint(n * matrix_column_length(grid->to_world, d) / millimetres);
+        coarse.shape[d] = (int64_t)fmin(n, fmax(wanted, SHORTEST_COARSE_AXIS));
+        to_fine.m[d][d] = n / (double)coarse.shape[d];
+        to_fine.m[d][3] = (to_fine.m[d][d] - 1) / 2;
+    }
+    coarse.to_world = matrix_product(grid->to_world, to_fine);
+    return coarse;
+}
+
+void stretch(const struct engine *engine, struct array *out, struct array *in) {
+    ff_resizing linear = ff_resizing_make(in->format.ndim, 1, FF_BOUND_DCT2);
+    for (int d = 0; d < linear.ndim; d++) linear.antialias[d] = true;
+    require(ff_resize(engine->ctx, TENSOR(out), TENSOR(in), &linear));
+}
+
+struct scan scan_coarsen(const struct engine *engine, const struct scan *scan, double millimetres) {
+    struct scan coarse = {.grid = grid_coarsen(&scan->grid, millimetres)};
+    struct array fine = scan->voxels;
+    coarse.voxels = array_make(fine.format, coarse.grid.shape, 1);
+    stretch(engine, &coarse.voxels, &fine);
+    array_fetch(&coarse.voxels);
+    return coarse;
+}
+
+double scan_resolution(const struct scan *scan) {
+    double size[3];
+    size_t count = 0;
+    for (int d = 0; d < 3; d++)
+        if (scan->grid.shape[d] > 1) size[count++] = matrix_column_length(scan->grid.to_world, d);
+    return quantile(size, count, 0.4);
+}
+
+void scan_centre_of_mass(const struct scan *scan, double world[3]) {
+    const int64_t *n = scan->grid.shape;
+    const float *value = scan->voxels.host;
+    double centre[3] = {0}, mass = 0;
+    for (int64_t k = 0; k < n[2]; k++) {
+        for (int64_t j = 0; j < n[1]; j++) {
+            for (int64_t i = 0; i < n[0]; i++, value++) {
+                mass += *value;
+                centre[0] += *value * (double)i;
+                centre[1] += *value * (double)j;
+                centre[2] += *value * (double)k;
+            }
+        }
+    }
+    for (int d = 0; d < 3; d++) centre[d] /= mass;
+    for (int d = 0; d < 3; d++) world[d] = matrix_map_point(&scan->grid.to_world, centre, d);
+}
