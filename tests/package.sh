@@ -64,6 +64,7 @@ refused 'apt install make' PATH=/nonexistent
 refused 'apt install gcc' CC=no-such-cc
 refused 'apt install gcc libgomp1' CC=gcc CPPFLAGS="$(without omp.h)"
 refused 'apt install libdlpack-dev' CPPFLAGS="$(without dlpack/dlpack.h)"
+refused 'apt install libfftw3-dev' CPPFLAGS="$(without fftw3.h)"
 refused 'apt install python3-dev' CPPFLAGS="$(without Python.h)"
 refused nvidia-cuda-toolkit FASTFIELDS_CUDA=1 FASTFIELDS_MAKE_ARGS=NVCC=no-such-nvcc
 refused 'expected 0 or 1' FASTFIELDS_CUDA=yes

@@ -82,6 +82,30 @@ TEST(option_structs_keep_their_layout) {
     ck_assert_int_eq(ff_allocator_make(NULL, NULL, NULL).size, 40);
 }
 
+TEST(so_do_those_of_solve_and_deform) {
+    EXPECT_AT(ff_solver, method, 8);
+    EXPECT_AT(ff_solver, preconditioner, 12);
+    EXPECT_AT(ff_solver, max_iterations, 16);
+    EXPECT_AT(ff_solver, warm_start, 20);
+    EXPECT_AT(ff_solver, tolerance, 24);
+    EXPECT_AT(ff_solver, progress, 32);
+    EXPECT_AT(ff_solver, user, 40);
+    EXPECT_AT(ff_solve_report, iterations, 4);
+    EXPECT_AT(ff_solve_report, residual, 8);
+    EXPECT_AT(ff_deforming, ndim, 8);
+    EXPECT_AT(ff_deforming, bound, 12);
+    EXPECT_AT(ff_deforming, steps, 24);
+    EXPECT_AT(ff_deforming, max_iterations, 28);
+    EXPECT_AT(ff_deforming, tolerance, 32);
+    EXPECT_AT(ff_invert_report, iterations, 8);
+    EXPECT_AT(ff_invert_report, unconverged, 16);
+    EXPECT_AT(ff_invert_report, folded, 24);
+    ck_assert_int_eq(ff_solver_make(0).size, 48);
+    ck_assert_int_eq(ff_deforming_make(1, FF_BOUND_ZERO).size, 40);
+    ck_assert_int_eq(sizeof(ff_solve_report), 16);
+    ck_assert_int_eq(sizeof(ff_invert_report), 32);
+}
+
 TEST(enumerations_keep_their_values) {
     const int lists[][FF_ERROR_CUDA + 1] = {
         {FF_OK, FF_ERROR_ARGUMENT, FF_ERROR_SHAPE, FF_ERROR_DTYPE, FF_ERROR_DEVICE,
@@ -92,8 +116,11 @@ TEST(enumerations_keep_their_values) {
         {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES, FF_EXTRAPOLATE_VOXELS,
          FF_EXTRAPOLATE_WRAP},
         {FF_TIES_UP, FF_TIES_HIGHER, FF_TIES_EVEN},
-        {FF_UNITS_VOXELS, FF_UNITS_CENTERS, FF_UNITS_EDGES}};
-    static const int lengths[] = {9, 7, 3, 5, 3, 3};
+        {FF_UNITS_VOXELS, FF_UNITS_CENTERS, FF_UNITS_EDGES},
+        {FF_METHOD_AUTO, FF_METHOD_RELAX, FF_METHOD_CG, FF_METHOD_MULTIGRID, FF_METHOD_SPECTRAL},
+        {FF_PRECONDITIONER_JACOBI, FF_PRECONDITIONER_MULTIGRID, FF_PRECONDITIONER_SPECTRAL},
+        {FF_CONVERGED, FF_STALLED, FF_BROKE_DOWN, FF_OUT_OF_ITERATIONS, FF_CANCELLED}};
+    static const int lengths[] = {9, 7, 3, 5, 3, 3, 5, 3, 5};
     for (int list = 0; list < LENGTH(lists); list++)
         for (int i = 0; i < lengths[list]; i++) ck_assert_int_eq(lists[list][i], i);
 }

@@ -7,7 +7,7 @@
 #include "support/recipe.h"
 #include "support/reference_resize.h"
 #include "support/reference_splinc.h"
-#include "support/reg_problem.h"
+#include "support/solve_problem.h"
 
 #define EXPECT_CUDA(call) EXPECT((call) == cudaSuccess, "%s failed", #call)
 
@@ -94,6 +94,40 @@ static problem small_problem(operation op) {
     r.source = AFFINE_DISPLACEMENT;
     r.bits = target.is_deterministic ? 32 : 64;
     return cook(&r);
+}
+
+static ff_status exponentiate(ff_context *ctx, const subject *s) {
+    return ff_exp(ctx, &s->array[1]->tensor, &s->array[0]->tensor, s->options);
+}
+
+static ff_status invert_with_a_report(ff_context *ctx, const subject *s) {
+    return ff_invert(ctx, &s->array[1]->tensor, &s->array[0]->tensor, s->options,
+                     &(ff_invert_report){0});
+}
+
+CUDA_TEST(a_call_that_waits_runs_on_its_stream_but_refuses_capture) {
+    cudaStream_t stream = open_stream();
+    const ff_deforming options = ff_deforming_make(2, FF_BOUND_DCT2);
+    subject deform = {exponentiate,
+                      &options,
+                      {random_array(SHAPE(4, 5, 2), 64, (layout){0}),
+                       random_array(SHAPE(4, 5, 2), 64, (layout){0})},
+                      {"u", "out"},
+                      1};
+    expect_stream_and_graph_agree(stream, deform);
+    deform.call = invert_with_a_report;
+    solving p = {plain_reg_recipe(RELAX, FF_REG_FIELD, SHAPE(4, 5), 64),
+                 .solver = solver_of(SPECTRAL_METHOD, 1e-10)};
+    const subject waiting[] = {deform, solve_subject(&p)};
+    for (int i = 0; i < LENGTH(waiting); i++) {
+        ff_status status = FF_OK;
+        capture(stream, &waiting[i], &status);
+        EXPECT_FAILURE(status, FF_ERROR_ARGUMENT, "a graph cannot capture it");
+        call_and_wait(&waiting[i]);
+    }
+    ck_assert_int_eq(p.reports[0].outcome, FF_CONVERGED);
+    EXPECT_OK(ff_context_set_stream(target.ctx, NULL));
+    EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 
 CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {

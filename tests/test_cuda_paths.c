@@ -4,7 +4,7 @@
 #include "support/recipe.h"
 #include "support/reference_resize.h"
 #include "support/reference_splinc.h"
-#include "support/reg_problem.h"
+#include "support/solve_problem.h"
 
 static recipe float32_recipe(operation op, shape field, shape points, int order) {
     recipe r = plain_recipe(op, field, points, order, random_int(0, FF_BOUND_COUNT - 1));
@@ -169,13 +169,35 @@ static void check_reg_kernels(int bits, int64_t reach) {
     }
 }
 
+static void check_solver_kernels(int bits, int64_t reach) {
+    solving p = {plain_reg_recipe(RELAX, FF_REG_FIELD, SHAPE(5), bits),
+                 .solver = solver_of(SPECTRAL_METHOD, 1e-4)};
+    const subject s = solve_subject(&p);
+    expect_solved(&s, FF_CONVERGED);
+    for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++) {
+        release_arrays();
+        const shape grid = {ndim, {3, 3, 3}};
+        const ff_deforming options = ff_deforming_make(ndim, FF_BOUND_DFT);
+        array *u = array_new(join(grid, SHAPE(ndim)), bits, (layout){.reach = reach}),
+              *out = random_array(u->shape, bits, (layout){0});
+        array *determinant = random_array(join(grid, SHAPE(1)), bits, (layout){0});
+        array_fill(u, 1);
+        EXPECT_OK(ff_invert(target.ctx, &out->tensor, &u->tensor, &options, NULL));
+        EXPECT_OK(ff_exp(target.ctx, &out->tensor, &u->tensor, &options));
+        expect_values(out, u->value, 0);
+        EXPECT_OK(ff_jacobian_det(target.ctx, &determinant->tensor, &u->tensor, &options));
+        expect_values(determinant, u->value, 0);
+    }
+}
+
 CUDA_TEST(every_kernel_is_launched) {
     const int orders = target.is_deterministic ? 2 : FF_MAX_ORDER + 1;
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
         for (int order = 0; order < orders; order++)
             for (int variant = 0; variant < 4; variant++)
                 check_kernels_of(ndim, order, variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
-    void (*const checks[])(int, int64_t) = {check_resize_kernels, check_reg_kernels};
+    void (*const checks[])(int, int64_t) = {check_resize_kernels, check_reg_kernels,
+                                            check_solver_kernels};
     for (int i = 0; i < 4 * LENGTH(checks); i++)
         checks[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_REACH : 0);
 #ifdef CUDA_HOST

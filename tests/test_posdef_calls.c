@@ -8,7 +8,7 @@ static const int functions[] = {MULTIPLY, BACKWARD, SOLVE, INVERT};
 
 static ff_status call(ff_context *ctx, const subject *s) {
     const DLTensor *t[OUT + 1];
-    for (int i = 0; i <= OUT; i++) t[i] = s->array[i] ? &s->array[i]->tensor : NULL;
+    for (int i = 0; i <= OUT; i++) t[i] = tensor_of(s->array[i]);
     switch (*(const int *)s->options) {
     case MULTIPLY: return ff_sym_matvec(ctx, t[OUT], t[MATRIX], t[VECTOR], FF_MODE_ADD);
     case BACKWARD: return ff_sym_matvec_backward(ctx, t[OUT], t[MATRIX], t[VECTOR], FF_MODE_SET);

@@ -10,10 +10,6 @@ static reg_recipe small_recipe(reg_operation operation, int longest) {
     return r;
 }
 
-static const DLTensor *tensor_of(const array *a) {
-    return a ? &a->tensor : NULL;
-}
-
 static shape field_of(const reg_recipe *r) {
     return join(r->spatial, SHAPE(r->channels));
 }

@@ -17,22 +17,32 @@ static void destroy(const ff_plan *plan) {
     if (plan->key.real_bits == 64) fftw_destroy_plan(plan->handle.pointer);
 }
 
-/* Measured plans would vary from run to run, and so would their rounding. */
+/* Measured plans would vary from run to run, and so would their rounding. The program may have
+ * asked FFTW for threads, which a plan must not start within ours. */
+#define MAKE_PLAN(name, X)                                                                       \
+    static void *name(ff_plan_key key, void *in, void *out) {                                    \
+        const fftw_iodim64 line = {key.length, key.count, key.count}, lines = {key.count, 1, 1}; \
+        const int threads = X##planner_nthreads();                                               \
+        if (threads > 1) X##plan_with_nthreads(1);                                               \
+        void *plan = X##plan_guru64_dft(1, &line, 1, &lines, in, out, FFTW_FORWARD,              \
+                                        FFTW_ESTIMATE | FFTW_DESTROY_INPUT);                     \
+        if (threads > 1) X##plan_with_nthreads(threads);                                         \
+        return plan;                                                                             \
+    }
+MAKE_PLAN(make_plan_32, fftwf_)
+MAKE_PLAN(make_plan_64, fftw_)
+
 ff_status ff_fft_plan(ff_context *ctx, const ff_plan **plan, ff_plan_key key, void *in, void *out) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static pthread_mutex_t planning = PTHREAD_MUTEX_INITIALIZER;
     ff_plan *entry = NULL;
     FF_TRY(ff_plan_find(ctx, &entry, key));
     *plan = entry;
     if (entry->destroy) return FF_OK;
     (void)pthread_once(&once, lock_planners);
-    const fftw_iodim64 line = {key.length, key.count, key.count}, lines = {key.count, 1, 1};
-    const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    if (key.real_bits == 32)
-        entry->handle.pointer =
-            fftwf_plan_guru64_dft(1, &line, 1, &lines, in, out, FFTW_FORWARD, flags);
-    if (key.real_bits == 64)
-        entry->handle.pointer =
-            fftw_plan_guru64_dft(1, &line, 1, &lines, in, out, FFTW_FORWARD, flags);
+    (void)pthread_mutex_lock(&planning);
+    entry->handle.pointer = (key.real_bits == 32 ? make_plan_32 : make_plan_64)(key, in, out);
+    (void)pthread_mutex_unlock(&planning);
     if (!entry->handle.pointer)
         return FF_FAIL(FF_ERROR_SHAPE, "FFTW has no plan for a length of %" PRId64, key.length);
     entry->destroy = destroy;

@@ -14,13 +14,11 @@ static void list_mixes(const ff_transform_job *job, void *mixes) {
 
 /* Of complex numbers in pairs of lanes. */
 FF_INLINE ff_vec times_i(ff_vec z) {
-    ff_vec swapped;
-    ff_mask is_real;
-    _Pragma("GCC unroll 16") for (int lane = 0; lane < FF_LANES; lane++) {
-        swapped[lane] = z[lane ^ 1];
-        is_real[lane] = lane % 2 ? 0 : -1;
-    }
-    return ff_negate_where(is_real, swapped);
+#if FF_REAL_BITS == 32
+    return FF_SHUFFLE(z, -z, 5, 0, 7, 2);
+#else
+    return FF_SHUFFLE(z, -z, 3, 0);
+#endif
 }
 
 static void mix_rows(const ff_mix *mixes, int64_t rows, ff_vec *to, const ff_vec *from) {

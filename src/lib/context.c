@@ -1,6 +1,7 @@
 #include "context.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "backend.h"
 #include "options.h"
@@ -59,9 +60,20 @@ ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
     return FF_OK;
 }
 
+/* Faulting in small pages would take a fifth of a quick solve. */
+static void *allocate_by_default(size_t bytes) {
+    enum { HUGE_PAGE = 1 << 21 };
+    char *memory = malloc(bytes);
+    const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (memory && bytes / 4 > HUGE_PAGE)
+        (void)madvise(memory + skipped, bytes - skipped, MADV_HUGEPAGE);
+    return memory;
+}
+
 ff_status ff_host_allocate(ff_context *ctx, void **memory, size_t bytes) {
     const ff_allocator *allocator = &ctx->host_allocator;
-    *memory = allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+    *memory = allocator->allocate ? allocator->allocate(allocator->user, bytes)
+                                  : allocate_by_default(bytes);
     return *memory ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of host memory for %zu bytes", bytes);
 }
 

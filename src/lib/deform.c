@@ -23,7 +23,8 @@ static ff_status read_options(ff_deforming *copy, const ff_deforming *deforming)
 
 static ff_status check_arrays(const request *r, DLDevice *device) {
     const int ndim = r->options.ndim;
-    for (int a = ARRAYS - 1; a >= 0; a--) {
+    for (int next = U; next < U + ARRAYS; next++) { /* the inputs first */
+        const int a = next % ARRAYS;
         const ff_array *array = &r->array[a];
         if (!array->tensor) continue;
         const int channels = a == OUT && r->operation == FF_DEFORM_JACOBIAN ? 1 : ndim;

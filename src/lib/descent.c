@@ -22,6 +22,15 @@ static ff_status run(descent *s, const ff_vectors_job *job) {
     return call->backend->vectors(call->ctx, job, s->dots);
 }
 
+/* Runs a job that takes each item of `to` from `from`, or leaves or clears it. */
+static ff_status take(descent *s, ff_vectors_job *job, ff_field *to, ff_field *from) {
+    bool takes_all = true;
+    for (int64_t i = 0; i < s->count; i++) takes_all &= job->b[i] == 1;
+    if (!takes_all) return run(s, job);
+    FF_SWAP(*to, *from);
+    return job->dots ? ff_field_dots(s->d->system->call, s->dots, to, to, NULL) : FF_OK;
+}
+
 /* The outcome holds unless the true residual says otherwise. */
 static void stop(descent *s, int64_t i, ff_outcome outcome) {
     s->d->report[i].outcome = outcome;
@@ -47,18 +56,18 @@ static void judge(descent *s, int64_t i, double residual) {
 
 /* Restarts the items that need it from their true residual. */
 static ff_status check(descent *s) {
-    const ff_descent *d = s->d;
-    ff_vectors_job take = ff_vectors_make(&d->r, &d->r, &d->z);
+    ff_descent *d = s->d;
+    ff_vectors_job fresh = ff_vectors_make(&d->r, &d->r, &d->z);
     bool is_needed = false;
     for (int64_t i = 0; i < s->count; i++) {
         is_needed |= s->item[i].needs_check;
-        take.b[i] = s->item[i].needs_check;
-        take.a[i] = 1 - take.b[i];
+        fresh.b[i] = s->item[i].needs_check;
+        fresh.a[i] = 1 - fresh.b[i];
     }
     if (!is_needed) return FF_OK;
-    take.with[take.dots++] = d->r.data;
+    fresh.with[fresh.dots++] = d->r.data;
     FF_TRY(ff_system_residual(d->system, &d->z, &d->x, &d->g));
-    FF_TRY(run(s, &take));
+    FF_TRY(take(s, &fresh, &d->r, &d->z));
     for (int64_t i = 0; i < s->count; i++)
         if (s->item[i].needs_check) judge(s, i, sqrt(s->dots[i].of[0]) / s->item[i].length_of_g);
     return FF_OK;
@@ -86,7 +95,8 @@ static ff_status begin(descent *s, int *iterations) {
     const bool is_warm = d->solver->warm_start;
     FF_TRY(ff_field_copy(d->system->call, &d->r, &d->g));
     FF_TRY(ff_field_dots(d->system->call, s->dots, &d->r, &d->r, NULL));
-    ff_vectors_job first = ff_vectors_make(&d->x, &d->x, &d->z);
+    ff_field *guess = d->starts_in_place ? &d->r : &d->z;
+    ff_vectors_job first = ff_vectors_make(&d->x, &d->x, guess);
     for (int64_t i = 0; i < s->count; i++) {
         const double length = sqrt(s->dots[i].of[0]);
         s->item[i] = (item){.length_of_g = length,
@@ -100,13 +110,13 @@ static ff_status begin(descent *s, int *iterations) {
             judge(s, i, length == 0 ? 0 : length / length); /* NOLINT(misc-redundant-expression) */
     }
     *iterations = !is_warm && d->start && stop_at_limits(s, 0);
-    if (*iterations) FF_TRY(d->start(d->state, &d->z, &d->r));
+    if (*iterations) FF_TRY(d->start(d->state, guess, &d->r));
     for (int64_t i = 0; *iterations && i < s->count; i++) {
         first.b[i] = d->report[i].iterations = s->item[i].is_active;
         s->item[i].needs_check |= s->item[i].is_active;
         s->item[i].best_checked = INFINITY;
     }
-    FF_TRY(run(s, &first));
+    FF_TRY(take(s, &first, &d->x, guess));
     return check(s);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     const ff_solver *solver;
     ff_approximation *step, *start; /* `start` may be NULL; it makes a cold start's first iterate */
     void *state;
-    bool conjugates;
+    bool conjugates, starts_in_place;
     int64_t patience; /* iterations without progress, before it has stalled */
 
     ff_field g;

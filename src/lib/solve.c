@@ -9,7 +9,7 @@
 
 enum { X, G, HESSIAN, WEIGHT, ARRAYS };
 
-/* docs/solvers.md has the measurements behind these. */
+/* docs/solvers.md has the measurements behind this. */
 #define JACOBI_UP_TO_STIFFNESS 30.0
 
 static ff_status read_solver(ff_solver *copy, const ff_solver *solver) {
@@ -52,7 +52,7 @@ static ff_status by_full_multigrid(void *state, const ff_field *z, const ff_fiel
 static ff_status by_transforms(void *state, const ff_field *z, const ff_field *r) {
     const tools *t = state;
     const ff_vectors_job copy = ff_vectors_make(z, r, NULL);
-    FF_TRY(t->system.call->backend->vectors(t->system.call->ctx, &copy, NULL));
+    if (z != r) FF_TRY(t->system.call->backend->vectors(t->system.call->ctx, &copy, NULL));
     return ff_spectral_solve(&t->spectral, z);
 }
 
@@ -85,6 +85,7 @@ static void choose_method(ff_descent *d, const ff_field *x) {
     d->start = method == FF_METHOD_MULTIGRID          ? by_full_multigrid
                : d->step == by_transforms && is_exact ? by_transforms
                                                       : NULL;
+    d->starts_in_place = d->start == by_transforms;
     /* A local method's residual may not fall until news has crossed the grid many times. */
     d->patience = d->start == by_transforms ? 1 : 50;
     for (int a = 1; (d->step == by_jacobi || d->step == by_relaxing) && a <= x->ndim; a++)

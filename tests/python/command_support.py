@@ -9,10 +9,12 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = ROOT / os.environ.get("FF_BUILDDIR", "build") / "bin" / "fastfields"
+COMPUTING = ("warp", "resize", "register", "invert", "jacobian", "denoise")
 SHAPE = (13, 11, 9)
 
 
@@ -25,7 +27,7 @@ def command_line(words):
     """From a string, split at spaces, or a list. Runs on FF_TEST_DEVICE, if that is set."""
     words = words.split() if isinstance(words, str) else list(words)
     device = os.environ.get("FF_TEST_DEVICE")
-    if device and words[:1] in (["warp"], ["resize"]) and "--device" not in words:
+    if device and words[:1] and words[0] in COMPUTING and "--device" not in words:
         words.insert(1, f"--device={device}")
     return [str(COMMAND), *words]
 
@@ -121,6 +123,21 @@ def mat_record(name, values, dtype="<f8"):
     """A MATLAB version 4 record."""
     header = struct.pack("<5i", 0 if dtype == "<f8" else 10, len(values), 1, 0, len(name) + 1)
     return header + name.encode() + b"\0" + np.asarray(values, dtype).tobytes()
+
+
+def wave(shape, amplitude, seed=0, spacing=16):
+    """Smooth random vectors, for a grid of two or three axes."""
+    coarse = np.random.default_rng(seed).normal(
+        size=(*[n // spacing + 2 for n in shape], len(shape))
+    )
+    dense = ndimage.zoom(coarse, (*np.divide(shape, coarse.shape[:-1]), 1), mode="mirror")
+    return (dense * (amplitude / np.abs(dense).max())).astype(np.float32)
+
+
+def itk_points(transform, points):
+    """Where a transform takes points in RAS."""
+    flip = np.array([-1, -1, 1])[: points.shape[-1]]
+    return np.array([transform.TransformPoint(point) for point in (points * flip).tolist()]) * flip
 
 
 def itk_field(path):

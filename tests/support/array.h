@@ -63,6 +63,10 @@ void expect_values(array *a, const double *expected, double tolerance);
 /* Loads the array and compares it bit for bit. */
 void expect_bits(array *a, const double *expected);
 
+static inline const DLTensor *tensor_of(const array *a) {
+    return a ? &a->tensor : NULL;
+}
+
 /* Of the values of two arrays of one shape. */
 double dot(const array *a, const array *b);
 

@@ -56,7 +56,7 @@ reg_recipe random_reg_recipe(reg_operation operation, ff_reg_kind kind, shape sp
 static ff_status call(ff_context *ctx, const subject *s) {
     const reg_recipe *r = s->options;
     const DLTensor *t[REG_OUT + 1];
-    for (int i = 0; i <= REG_OUT; i++) t[i] = s->array[i] ? &s->array[i]->tensor : NULL;
+    for (int i = 0; i <= REG_OUT; i++) t[i] = tensor_of(s->array[i]);
     const DLTensor *out = t[REG_OUT], *hessian = t[REG_HESSIAN], *weight = t[REG_WEIGHT];
     switch (r->operation) {
     case MATVEC: return ff_reg_matvec(ctx, out, t[REG_X], hessian, weight, &r->reg);
@@ -124,6 +124,10 @@ static reg_reference refer(const subject *s, const double *x, const double *y) {
     add_matrix_products(sums.product, s->array[REG_HESSIAN], x, field_shape(r));
     add_matrix_products(sums.own_product, s->array[REG_HESSIAN], x, field_shape(r));
     return sums;
+}
+
+const estimate *refer_to_product(const subject *s, const double *x) {
+    return refer(s, x, NULL).product;
 }
 
 /* The densities of x, or of x and y, each added to the element of the output that it is part of. */

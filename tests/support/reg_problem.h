@@ -34,6 +34,9 @@ enum { REG_X, REG_OTHER, REG_HESSIAN, REG_WEIGHT, REG_OUT };
 /* It borrows the recipe, and follows later changes to its `reg`. */
 subject reg_subject(const reg_recipe *recipe);
 
+/* (H + L) x by the reference, for an x with the whole batch. */
+const estimate *refer_to_product(const subject *s, const double *x);
+
 /* The call succeeds, agrees with the reference, and writes only to its output. */
 void expect_reg(const subject *s);
 

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from fastfields import _core
 
-from . import checks, contenders, dropins, regularisers, rows, timing
+from . import applications, checks, contenders, dropins, regularisers, rows, timing
 from .contenders import Contender
 from .workload import Workload
 
@@ -129,6 +129,15 @@ def print_regularisers(args: argparse.Namespace, bandwidth: float) -> None:
         print_row([str(row), f"{times[OURS]:.3g}", *compared(times, others), target])
 
 
+def print_applications(args: argparse.Namespace) -> None:
+    if not applications.MRI.exists():
+        raise SystemExit(f"the last rows need {applications.MRI}: apt install mricron-data")
+    print_heading(["Application", "Seconds", "Target"])
+    for name, group in applications.GROUPS.items():
+        for cells in group(args.device) if args.only in f"application {name}" else ():
+            print_row(cells)
+
+
 def print_dropins(args: argparse.Namespace) -> None:
     print_heading(["Drop-in", OURS, "Original", "Target"])
     for pair in dropins.pairs(args.device):
@@ -176,6 +185,8 @@ def main() -> None:
     print_regularisers(args, bandwidth)
     print_dropins(args)
     print_overheads(args.device)
+    if args.all:
+        print_applications(args)
 
 
 main()
