@@ -106,6 +106,13 @@ def test_gradients(bound):
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_tensors_are_inverted():
+    u = smooth((20, 18), 2)
+    for function in (ff.invert, torch.compile(ff.invert, backend="aot_eager")):
+        assert_array_equal(function(torch.from_numpy(u)), ff.invert(u))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
 @pytest.mark.parametrize("needs_gradient", [False, True])
 def test_they_compile(needs_gradient):
     def function(v):

@@ -82,6 +82,7 @@ def everything(field, grid):
         FLOW.matvec(grid / 64, weight=pulled**2 + 1),
         FLOW.energy(grid / 64),
         FLOW.relax(grid / 64, grid, hessian=grid**2 + 1e3, sweeps=9),
+        ff.jacobian_det(ff.compose(grid / 64, ff.exp(grid / 64, steps=1))),
         ff.sym_solve(grid**2 + 1, grid),
     )
 
@@ -96,6 +97,16 @@ def test_values_match_numpy(gpu):
     assert_as_on_the_cpu(gpu, everything(field, gpu.upload(GRID)), everything(FIELD, GRID))
     options = {"affine": [[0, 1, 0], [1, 0, 2]], "order": 0, "dtype": "uint8"}
     assert_as_on_the_cpu(gpu, [ff.pull(field * 512, **options)], [ff.pull(FIELD * 512, **options)])
+
+
+def test_calls_that_wait_match_numpy(gpu):
+    def calls(g):
+        methods = ("cg", "multigrid", "spectral")
+        solutions = [FLOW.solve(g, hessian=1, method=name, tol=1e-10)[0] for name in methods]
+        return *solutions, ff.invert(solutions[0] / 4, tol=1e-8)
+
+    g = GRID.astype(float) / 64
+    assert_as_on_the_cpu(gpu, calls(gpu.upload(g)), calls(g))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16"])

@@ -1,6 +1,7 @@
 """Whether a call may go straight to a kernel, or PyTorch has to see it."""
 
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -30,6 +31,12 @@ def is_transformed() -> bool:
 
 def is_jit_tracing() -> bool:
     return _HAS_JIT and torch._C._is_tracing()
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """torch.compile breaks its graph to run it. Elsewhere Dynamo is not even imported."""
+    disabled = torch._disable_dynamo(lambda *arguments: function(*arguments))
+    return lambda *arguments: (disabled if torch.compiler.is_compiling() else function)(*arguments)
 
 
 def is_direct(tensors: Operands) -> bool:

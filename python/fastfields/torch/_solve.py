@@ -11,7 +11,7 @@ from .._solver import read_info
 from ._plain import PLAIN
 from ._posdef import matrix_gradient
 from ._regulariser import REGULARISE
-from ._route import Operands
+from ._route import Operands, untraced
 
 
 class _Solve(torch.autograd.Function):  # type: ignore[misc]
@@ -50,8 +50,4 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
         )
 
 
-def _apply(step: SolveStep, *tensors: Tensor | None) -> Any:
-    return _Solve.apply(step, *tensors)
-
-
-solve = torch._disable_dynamo(_apply)
+solve = untraced(_Solve.apply)

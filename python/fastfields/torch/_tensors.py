@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 
-import torch
 from torch import Tensor
 from torch.nn import Parameter
 
@@ -15,7 +14,7 @@ from ._posdef import POSDEF
 from ._pushpull import PUSHPULL
 from ._regulariser import REGULARISE
 from ._resize import RESIZE
-from ._route import is_direct, needs_gradient
+from ._route import is_direct, needs_gradient, untraced
 from ._solve import solve
 from ._splinc import PREFILTER, Filter
 
@@ -100,7 +99,7 @@ class Tensors(PlainTensors):
         return result
 
 
-_untraced_invert = torch._disable_dynamo(PLAIN.invert)
+_untraced_invert = untraced(PLAIN.invert)
 
 
 def _key(tensor: Tensor) -> Hashable:
