@@ -33,7 +33,7 @@ lint-tidy:
 
 tidy_isa := $(or $(filter avx2,$(ALL_ISAS)),baseline)
 tidy_variant := -DFF_REAL_BITS=32 -DFF_INDEX_BITS=32
-$(foreach surface,posdef reg resize spectral,tidy/src/lib-cpu/$(surface)_tmpl.c): \
+$(foreach surface,distance posdef reg resize spectral,tidy/src/lib-cpu/$(surface)_tmpl.c): \
 	tidy_variant := -DFF_REAL_BITS=32 -DFF_INDEX_BITS=64
 tidy/src/%: tidy_flags = -Isrc $(CPU_FLAGS)
 tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) -DFF_IS_TUNED=1 \

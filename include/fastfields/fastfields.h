@@ -3,6 +3,7 @@
 #define FF_FASTFIELDS_H
 
 #include "api/deform.h"
+#include "api/distance.h"
 #include "api/posdef.h"
 #include "api/pushpull.h"
 #include "api/reg_field.h"

@@ -31,6 +31,10 @@ const ff_backend *ff_cpu_backend(void) {
         .transform = ff_cpu_transform,
         .divide = ff_cpu_divide,
 #endif
+        .reserve_distance = ff_cpu_reserve_distance,
+        .distance = ff_cpu_distance,
+        .mesh = ff_cpu_mesh,
+        .curve = ff_cpu_curve,
         .deform = ff_cpu_deform,
         .vectors = ff_cpu_vectors
     };

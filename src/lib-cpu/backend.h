@@ -19,5 +19,9 @@ ff_status ff_cpu_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_rep
 ff_status ff_cpu_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots);
 ff_status ff_cpu_transform(ff_context *ctx, const ff_transform_job *job);
 ff_status ff_cpu_divide(ff_context *ctx, const ff_divide_job *job);
+ff_status ff_cpu_reserve_distance(ff_context *ctx, const ff_distance_job *job);
+ff_status ff_cpu_distance(ff_context *ctx, const ff_distance_job *job);
+ff_status ff_cpu_mesh(ff_context *ctx, const ff_mesh_job *job);
+ff_status ff_cpu_curve(ff_context *ctx, const ff_curve_job *job);
 
 #endif

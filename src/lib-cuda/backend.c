@@ -32,6 +32,24 @@ static ff_status will_wait(const ff_context *ctx, const char *name) {
     return FF_FAIL(FF_ERROR_ARGUMENT, "%s waits for the GPU, so a graph cannot capture it", name);
 }
 
+static ff_status upload(const ff_context *ctx, void **copy, const void *memory, size_t bytes) {
+    cudaError_t error = cudaMalloc(copy, bytes);
+    if (error == cudaSuccess) {
+        error = cudaMemcpyAsync(*copy, memory, bytes, cudaMemcpyHostToDevice, ctx->stream);
+        if (error == cudaSuccess) error = cudaStreamSynchronize(ctx->stream);
+        if (error != cudaSuccess) (void)cudaFree(*copy);
+    }
+    const ff_status status = ff_cuda_check(error, "cannot copy to the GPU");
+    return error == cudaErrorMemoryAllocation ? FF_ERROR_MEMORY : status;
+}
+
+static void discard(int device, void *copy) {
+    int previous = 0;
+    const bool entered = ff_cuda_enter(device, &previous) == FF_OK;
+    (void)cudaFree(copy);
+    if (entered) ff_cuda_leave(previous);
+}
+
 const ff_backend *ff_cuda_backend(void) {
     static const ff_backend backend = {.enter = ff_cuda_enter,
                                        .leave = ff_cuda_leave,
@@ -49,10 +67,16 @@ const ff_backend *ff_cuda_backend(void) {
                                        .reg = ff_cuda_reg,
                                        .resize = ff_cuda_resize,
                                        .splinc = ff_cuda_splinc,
+                                       .reserve_distance = ff_cuda_reserve_distance,
+                                       .distance = ff_cuda_distance,
+                                       .mesh = ff_cuda_mesh,
+                                       .curve = ff_cuda_curve,
                                        .deform = ff_cuda_deform,
                                        .vectors = ff_cuda_vectors,
                                        .transform = ff_cuda_transform,
                                        .divide = ff_cuda_divide,
-                                       .will_wait = will_wait};
+                                       .will_wait = will_wait,
+                                       .upload = upload,
+                                       .discard = discard};
     return &backend;
 }

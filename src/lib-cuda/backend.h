@@ -23,6 +23,10 @@ ff_status ff_cuda_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_re
 ff_status ff_cuda_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots);
 ff_status ff_cuda_transform(ff_context *ctx, const ff_transform_job *job);
 ff_status ff_cuda_divide(ff_context *ctx, const ff_divide_job *job);
+ff_status ff_cuda_reserve_distance(ff_context *ctx, const ff_distance_job *job);
+ff_status ff_cuda_distance(ff_context *ctx, const ff_distance_job *job);
+ff_status ff_cuda_mesh(ff_context *ctx, const ff_mesh_job *job);
+ff_status ff_cuda_curve(ff_context *ctx, const ff_curve_job *job);
 
 FF_END_C
 

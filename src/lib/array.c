@@ -200,6 +200,35 @@ ff_status ff_check_same_grid(const ff_array *array, const ff_array *model, int n
     return FF_OK;
 }
 
+ff_status ff_check_leading_shape(const ff_array *array, int own, const ff_array *model,
+                                 int models) {
+    bool fits = array->rank - own == model->rank - models;
+    for (int back = 1; back <= array->rank - own; back++)
+        fits &= ff_size(array, back + own) == ff_size(model, back + models);
+    if (fits || !array->tensor) return FF_OK;
+    return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, which does not go with that of %s, %s",
+                   array->name, ff_shape_of(array).text, model->name, ff_shape_of(model).text);
+}
+
+ff_status ff_check_index_type(const ff_array *array, int64_t count) {
+    if (!array->tensor || array->type == FF_INT64 ||
+        (array->type == FF_INT32 && count <= INT32_MAX))
+        return FF_OK;
+    return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s, expected %sint64", array->name,
+                   ff_type_name(array->type), count <= INT32_MAX ? "int32 or " : "");
+}
+
+ff_status ff_read_axis(const char *name, int32_t *axis, int d, const ff_array *array) {
+    if (axis[d] < -array->rank || axis[d] >= array->rank)
+        return FF_FAIL(FF_ERROR_SHAPE, "%s.axis[%d] is %d, but %s has %d axes", name, d, axis[d],
+                       array->name, array->rank);
+    axis[d] = axis[d] < 0 ? -axis[d] : array->rank - axis[d];
+    for (int e = 0; e < d; e++)
+        if (axis[e] == axis[d])
+            return FF_FAIL(FF_ERROR_ARGUMENT, "%s.axis[%d] repeats axis[%d]", name, d, e);
+    return FF_OK;
+}
+
 ff_status ff_check_matrix(const ff_array *matrix, int64_t channels) {
     const int64_t entries = ff_size(matrix, 1);
     const double packed = (double)channels * ((double)channels + 1) / 2;

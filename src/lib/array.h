@@ -50,6 +50,16 @@ ff_status ff_check_broadcast(const ff_array *array, const ff_array *out, int bac
 /* That the last axis is that of a matrix of this many channels, in a form of api/posdef.h. */
 ff_status ff_check_matrix(const ff_array *matrix, int64_t channels);
 
+/* That the two have the same axes, but for this many last ones of each. An absent one passes. */
+ff_status ff_check_leading_shape(const ff_array *array, int own, const ff_array *model, int models);
+
+/* That an array, if present, is int32 or int64, and holds any index below `count`. */
+ff_status ff_check_index_type(const ff_array *array, int64_t count);
+
+/* Checks name.axis[d] of an options struct, and rewrites it to count back from the last, which
+ * is 1. */
+ff_status ff_read_axis(const char *name, int32_t *axis, int d, const ff_array *array);
+
 /* These pass if either array is absent. */
 ff_status ff_check_same_type(const ff_array *array, const ff_array *model);
 ff_status ff_check_alike(const ff_array *array, const ff_array *model);

@@ -4,7 +4,10 @@
 
 #include "context.h"
 #include "kernels/clear.h"
+#include "kernels/curve_dispatch.h"
 #include "kernels/deform_dispatch.h"
+#include "kernels/distance_dispatch.h"
+#include "kernels/mesh_dispatch.h"
 #include "kernels/posdef_dispatch.h"
 #include "kernels/pushpull_dispatch.h"
 #include "kernels/reg_dispatch.h"
@@ -31,6 +34,7 @@ typedef struct {
                          void (*run)(void *state, int64_t begin, int64_t end), void *state);
 
     /* A call reserves workspace for all its jobs before it writes anything. */
+    ff_status (*reserve_distance)(ff_context *ctx, const ff_distance_job *job);
     ff_status (*reserve_posdef)(ff_context *ctx, const ff_posdef_job *job);
     ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*reserve_reg)(ff_context *ctx, const ff_reg_job *job);
@@ -39,6 +43,8 @@ typedef struct {
     /* These do not allocate, and fail only if the device does. */
     ff_status (*add_sparse)(ff_context *ctx, const ff_sparse_job *job);
     ff_status (*clear)(ff_context *ctx, const ff_clear_job *job);
+    ff_status (*curve)(ff_context *ctx, const ff_curve_job *job);
+    ff_status (*distance)(ff_context *ctx, const ff_distance_job *job);
     ff_status (*posdef)(ff_context *ctx, const ff_posdef_job *job);
     ff_status (*pushpull)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*reg)(ff_context *ctx, const ff_reg_job *job);
@@ -48,12 +54,18 @@ typedef struct {
     /* These reserve their own workspace, before they write. With dots or a report, which are in
      * host memory, they wait for the device. A report is added to, and has its residual squared. */
     ff_status (*deform)(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report);
+    ff_status (*mesh)(ff_context *ctx, const ff_mesh_job *job);
     ff_status (*vectors)(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots);
     ff_status (*transform)(ff_context *ctx, const ff_transform_job *job); /* NULL without FFTW */
     ff_status (*divide)(ff_context *ctx, const ff_divide_job *job);       /* likewise */
 
     /* Fails, naming the call, if the context's stream cannot be waited for. NULL for the CPU. */
     ff_status (*will_wait)(const ff_context *ctx, const char *name);
+
+    /* A copy on the current device that outlasts the context, and waiting for it. NULL for the CPU.
+     */
+    ff_status (*upload)(const ff_context *ctx, void **copy, const void *memory, size_t bytes);
+    void (*discard)(int device, void *copy);
 } ff_backend;
 
 const ff_backend *ff_cpu_backend(void);

@@ -41,6 +41,15 @@ ff_loop ff_loops_take(ff_loops *loops, int i) {
     return taken;
 }
 
+void ff_loops_give(ff_loops *loops, int64_t size[3], ff_operand *const *operands, int count) {
+    ff_loops_join_all(loops);
+    for (int d = 2; d >= 0; d--) {
+        const ff_loop loop = ff_loops_take(loops, loops->count - 1);
+        size[d] = loop.size;
+        for (int a = 0; a < count; a++) operands[a]->stride[d] = loop.stride[a];
+    }
+}
+
 int64_t ff_loops_total(const ff_loops *loops) {
     int64_t total = 1;
     for (int i = 0; i < loops->count; i++) total *= loops->at[i].size;

@@ -38,6 +38,9 @@ void ff_loops_join_all(ff_loops *loops);
 /* Removes loop i and returns it. An i below 0 gives a loop of size 1. */
 ff_loop ff_loops_take(ff_loops *loops, int i);
 
+/* Joins the loops, and moves the three innermost to a job's sizes and its operands' strides. */
+void ff_loops_give(ff_loops *loops, int64_t size[3], ff_operand *const *operands, int count);
+
 /* The number of iterations of the nest, and each array's offset in one of them. */
 int64_t ff_loops_total(const ff_loops *loops);
 void ff_loops_offsets(const ff_loops *loops, int64_t iteration, int64_t offset[FF_LOOP_ARRAYS]);

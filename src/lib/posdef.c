@@ -40,7 +40,6 @@ static void describe(ff_posdef_job *job, ff_operand *const *operand, ff_loops *l
         for (int a = 0; a < ARGUMENTS; a++) loop.stride[a] = ff_stride(&array[a], back);
         ff_loops_add(loops, &loop);
     }
-    ff_loops_join_all(loops);
     job->real_bits = array[OUT].bits;
     job->fits_32_bits = true;
     for (int a = 0; a < ARGUMENTS; a++) {
@@ -48,11 +47,7 @@ static void describe(ff_posdef_job *job, ff_operand *const *operand, ff_loops *l
         job->fits_32_bits &= !array[a].tensor || array[a].fits_32_bits;
     }
     job->fits_32_bits &= job->channels < FF_SYM_NARROW_CHANNELS;
-    for (int d = 2; d >= 0; d--) {
-        const ff_loop loop = ff_loops_take(loops, loops->count - 1);
-        job->size[d] = loop.size;
-        for (int a = 0; a < ARGUMENTS; a++) operand[a]->stride[d] = loop.stride[a];
-    }
+    ff_loops_give(loops, job->size, operand, ARGUMENTS);
 }
 
 static ff_status run(ff_context *ctx, ff_sym_operation operation, int mode, ff_array *array) {

@@ -7,21 +7,15 @@
 enum { OUT, IN, ARGUMENTS };
 
 /* Checks the options, and rewrites each axis to count back from the last, which is 1. */
-static ff_status read_prefilter(ff_prefilter *copy, const ff_prefilter *prefilter, int rank) {
+static ff_status read_prefilter(ff_prefilter *copy, const ff_prefilter *prefilter,
+                                const ff_array *field) {
     FF_TRY(ff_options_copy(copy, sizeof *copy, prefilter, sizeof *copy, "prefilter"));
     if (copy->ndim < 0 || copy->ndim > FF_PREFILTER_MAX_AXES)
         return FF_FAIL(FF_ERROR_ARGUMENT, "prefilter.ndim is %d, expected 0 to %d", copy->ndim,
                        FF_PREFILTER_MAX_AXES);
     for (int d = 0; d < copy->ndim; d++) {
         FF_TRY(ff_check_spline("prefilter", d, copy->order[d], copy->bound[d]));
-        const int axis = copy->axis[d];
-        if (axis < -rank || axis >= rank)
-            return FF_FAIL(FF_ERROR_SHAPE, "prefilter.axis[%d] is %d, but field has %d axes", d,
-                           axis, rank);
-        copy->axis[d] = axis < 0 ? -axis : rank - axis;
-        for (int e = 0; e < d; e++)
-            if (copy->axis[e] == copy->axis[d])
-                return FF_FAIL(FF_ERROR_ARGUMENT, "prefilter.axis[%d] repeats axis[%d]", d, e);
+        FF_TRY(ff_read_axis("prefilter", copy->axis, d, field));
     }
     return FF_OK;
 }
@@ -74,7 +68,7 @@ ff_status ff_spline_coeff(ff_context *ctx, const DLTensor *out, const DLTensor *
     FF_TRY(ff_array_from(&array[OUT], out, "out", FF_OUTPUT));
     FF_TRY(ff_array_from(&array[IN], field, "field", FF_INPUT));
     FF_TRY(ff_check_alike(&array[OUT], &array[IN]));
-    FF_TRY(read_prefilter(&options, prefilter, array[IN].rank));
+    FF_TRY(read_prefilter(&options, prefilter, &array[IN]));
     const bool in_place = ff_merge_in_place(&array[OUT], &array[IN]);
     DLDevice device;
     FF_TRY(ff_check_placement(array, ARGUMENTS, &device));

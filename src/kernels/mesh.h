@@ -1,0 +1,160 @@
+/* Meshes: the search for one point's closest face, and its sign by Baerentzen and Aanaes' normals.
+ */
+#ifndef FF_KERNELS_MESH_H
+#define FF_KERNELS_MESH_H
+
+#include "mesh_dispatch.h"
+
+typedef struct {
+    double squared; /* distance */
+    ff_xyz at;
+    int32_t face, part;
+} ff_closest;
+
+/* Ties go by the face's number, so that the order of the search does not matter. */
+FF_INLINE void ff_offer(ff_closest *best, ff_xyz q, ff_xyz at, int32_t face, int32_t part) {
+    const ff_closest offered = {ff_squared_gap(q, at), at, face, part};
+    if (offered.squared < best->squared || (offered.squared == best->squared && face < best->face))
+        *best = offered;
+}
+
+FF_INLINE void ff_try_face(ff_closest *best, ff_xyz q, const ff_face *faces, int32_t number) {
+    const ff_face *face = &faces[number];
+    const double height = ff_xyz_dot(ff_xyz_minus(q, face->corner[0]), face->normal);
+    if (!face->is_flat && height * height * (1 - 1e-9) > best->squared) return;
+    bool is_inside = true;
+    for (int k = 0; k < 3; k++) {
+        const int next = k == 2 ? 0 : k + 1;
+        const ff_xyz inwards =
+            ff_xyz_cross(face->normal, ff_xyz_minus(face->corner[next], face->corner[k]));
+        if (!face->is_flat && ff_xyz_dot(ff_xyz_minus(q, face->corner[k]), inwards) > 0) continue;
+        is_inside = false;
+        /* Both faces of an edge take it the same way round, and so round alike. */
+        const int from = face->vertex[k] < face->vertex[next] ? k : next, to = k + next - from;
+        const ff_xyz a = face->corner[from], b = face->corner[to];
+        const double along = ff_along_segment(q, a, b);
+        ff_offer(best, q, along == 1 ? b : ff_xyz_add(a, along, ff_xyz_minus(b, a)), number,
+                 along == 0   ? FF_CORNER + from
+                 : along == 1 ? FF_CORNER + to
+                              : FF_EDGE + k);
+    }
+    if (is_inside) ff_offer(best, q, ff_xyz_add(q, -height, face->normal), number, FF_INSIDE);
+}
+
+FF_INLINE void ff_box_distances(const ff_node *node, ff_xyz q, double squared[FF_BRANCHES]) {
+    const double at[3] = {q.x, q.y, q.z};
+    for (int b = 0; b < FF_BRANCHES; b++) {
+        double sum = 0;
+        FF_UNROLL
+        for (int d = 0; d < 3; d++) {
+            const double above_low = node->low[d][b] > at[d] ? node->low[d][b] : at[d];
+            const double gap =
+                at[d] - (node->high[d][b] < above_low ? node->high[d][b] : above_low);
+            sum += gap * gap;
+        }
+        squared[b] = sum * (1 - 1e-9); /* so that rounding hides no tie */
+    }
+}
+
+/* Depth first, with the nearest child on top. Any face may be the guess, and a near one saves time.
+ * If it finds none, the result's face is INT32_MAX. */
+FF_INLINE ff_closest ff_find_closest(const ff_tree *tree, ff_xyz q, int32_t guess,
+                                     bool skips_degenerate) {
+    const ff_face *faces = ff_tree_faces(tree);
+    ff_closest best = {INFINITY, q, INT32_MAX, FF_INSIDE};
+    int32_t child[FF_STACK + 1];
+    double bound[FF_STACK + 1];
+    child[0] = 0;
+    child[1] = ~guess;
+    bound[0] = bound[1] = 0;
+    for (int count = 2; count > 0;) {
+        const int32_t next = child[--count];
+        if (bound[count] > best.squared) continue;
+        if (next < 0) {
+            if (!skips_degenerate || ff_face_is_proper(&faces[~next]))
+                ff_try_face(&best, q, faces, ~next);
+            continue;
+        }
+        const ff_node *node = (const ff_node *)tree->memory + next;
+        double squared[FF_BRANCHES];
+        ff_box_distances(node, q, squared);
+        for (int b = 0, first = count; b < FF_BRANCHES; b++) {
+            if (squared[b] > best.squared || node->child[b] == 0) continue;
+            int place = count++;
+            for (; place > first && bound[place - 1] < squared[b]; place--) {
+                bound[place] = bound[place - 1];
+                child[place] = child[place - 1];
+            }
+            bound[place] = squared[b];
+            child[place] = node->child[b];
+        }
+    }
+    return best;
+}
+
+/* By the solid angle of all the triangles, after Van Oosterom and Strackee. */
+FF_RARE bool ff_is_wound_round(const ff_face *faces, int64_t count, ff_xyz q) {
+    double half_angle = 0;
+    for (const ff_face *face = faces; face < faces + count; face++) {
+        if (!ff_face_is_proper(face)) continue;
+        const ff_xyz a = ff_xyz_minus(face->corner[0], q), b = ff_xyz_minus(face->corner[1], q),
+                     c = ff_xyz_minus(face->corner[2], q);
+        const double la = ff_xyz_length(a), lb = ff_xyz_length(b), lc = ff_xyz_length(c);
+        half_angle += atan2(ff_xyz_dot(a, ff_xyz_cross(b, c)),
+                            la * lb * lc + ff_xyz_dot(a, b) * lc + ff_xyz_dot(b, c) * la +
+                                ff_xyz_dot(c, a) * lb);
+    }
+    return half_angle > M_PI;
+}
+
+FF_INLINE bool ff_is_inside(const ff_tree *tree, ff_xyz q, const ff_closest *c) {
+    const ff_xyz outwards = c->part == FF_INSIDE ? ff_tree_faces(tree)[c->face].normal
+                                                 : ff_tree_outwards(tree)[c->face].of[c->part];
+    const double side = ff_xyz_dot(ff_xyz_minus(q, c->at), outwards);
+    return isnan(side) ? ff_is_wound_round(ff_tree_faces(tree), tree->faces, q) : side < 0;
+}
+
+FF_INLINE int32_t ff_nearest_vertex(const ff_face *face, const ff_closest *c) {
+    int32_t vertex = INT32_MAX;
+    double least = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const bool is_corner = c->part == FF_INSIDE || c->part == FF_CORNER + k ||
+                               c->part == FF_EDGE + k || c->part == FF_EDGE + (k + 2) % 3;
+        const double squared = ff_squared_gap(c->at, face->corner[k]);
+        if (!is_corner || squared > least || (squared == least && face->vertex[k] > vertex))
+            continue;
+        least = squared;
+        vertex = face->vertex[k];
+    }
+    return vertex;
+}
+
+/* Returns the closest face, as a guess for the next point. */
+FF_INLINE int32_t ff_mesh_point(const ff_mesh_job *job, int64_t number, int32_t guess) {
+    const ff_points *points = &job->points;
+    const ff_face *faces = ff_tree_faces(&job->tree);
+    const ff_xyz q = ff_point_at(points, number);
+    double distance = NAN;
+    int32_t vertex = -1;
+    /* A degenerate face has no side, so the sign then takes a second search. */
+    FF_NO_UNROLL
+    for (int round = 0; round < 2 && ff_xyz_is_finite(q); round++) {
+        const ff_closest c = ff_find_closest(&job->tree, q, guess, round == 1);
+        if (c.face == INT32_MAX) break;
+        if (round == 0) {
+            distance = sqrt(c.squared);
+            vertex = ff_nearest_vertex(&faces[guess = c.face], &c);
+        }
+        if (!job->is_signed || distance == 0) break;
+        if (!ff_face_is_proper(&faces[c.face])) continue;
+        if (ff_is_inside(&job->tree, q, &c)) distance = -distance;
+        break;
+    }
+    ff_points_put(points, FF_POINTS_DISTANCE, number, distance);
+    if (points->array[FF_POINTS_FOUND].data)
+        ff_store_bits(points->array[FF_POINTS_FOUND].data, points->bits[FF_POINTS_FOUND] / 8,
+                      ff_points_offset(points, FF_POINTS_FOUND, number), (uint64_t)(int64_t)vertex);
+    return guess;
+}
+
+#endif

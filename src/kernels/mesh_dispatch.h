@@ -1,0 +1,56 @@
+/* Meshes: the flat tree that src/lib builds, and the job of querying it. */
+#ifndef FF_KERNELS_MESH_DISPATCH_H
+#define FF_KERNELS_MESH_DISPATCH_H
+
+#include "points.h"
+
+/* Every split is at a median, which bounds the depth whatever the mesh is. */
+enum { FF_BRANCHES = 4, FF_MAX_DEPTH = 14, FF_STACK = (FF_BRANCHES - 1) * FF_MAX_DEPTH + 1 };
+
+/* The boxes of its children. A child is a node, or ~ a face. One that is absent has an empty box.
+ */
+typedef struct {
+    double low[3][FF_BRANCHES], high[3][FF_BRANCHES];
+    int32_t child[FF_BRANCHES];
+} ff_node;
+
+/* A segment repeats its last corner. The normal has unit length, or is 0 for a degenerate face. */
+typedef struct {
+    ff_xyz corner[3], normal;
+    int32_t vertex[3];
+    int32_t is_flat; /* it has no inside, so that its edges are all of it */
+} ff_face;
+
+/* The parts of a face. Edge k runs from corner k to the next. */
+enum { FF_CORNER = 0, FF_EDGE = 3, FF_INSIDE = 6 };
+
+/* Where each corner and edge of a face points: NaN if only the winding number can tell. */
+typedef struct {
+    ff_xyz of[FF_INSIDE];
+} ff_outwards;
+
+/* One block holds the nodes, with the root first, then the faces, then their outward directions. */
+typedef struct {
+    const void *memory;
+    int64_t nodes, faces;
+} ff_tree;
+
+FF_INLINE const ff_face *ff_tree_faces(const ff_tree *tree) {
+    return (const ff_face *)((const ff_node *)tree->memory + tree->nodes);
+}
+
+FF_INLINE const ff_outwards *ff_tree_outwards(const ff_tree *tree) {
+    return (const ff_outwards *)(ff_tree_faces(tree) + tree->faces);
+}
+
+FF_INLINE bool ff_face_is_proper(const ff_face *face) {
+    return ff_xyz_dot(face->normal, face->normal) > 0;
+}
+
+typedef struct {
+    ff_points points;
+    ff_tree tree;
+    bool is_signed;
+} ff_mesh_job;
+
+#endif

@@ -1,0 +1,159 @@
+/* Meshes: the public functions. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "mesh_build.h"
+#include "points.h"
+
+/* Products of four lengths must neither overflow nor vanish. */
+#define FARTHEST_VERTEX 1e70
+
+typedef struct copy {
+    int device;
+    void *memory;
+    struct copy *next;
+} copy;
+
+struct ff_mesh {
+    int ndim;
+    ff_tree tree;
+    size_t bytes;
+    pthread_mutex_t lock; /* of the copies on GPUs */
+    copy *copies;
+};
+
+static ff_status check_shapes(const ff_array *vertices, const ff_array *faces) {
+    const int64_t ndim = ff_size(vertices, 1);
+    if (vertices->rank != 2 || ndim < 2 || ndim > 3 || ff_size(vertices, 2) > INT32_MAX)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "vertices: shape is %s, expected (N, 2) or (N, 3), with N below 2^31",
+                       ff_shape_of(vertices).text);
+    if (faces->count == 0)
+        return FF_FAIL(FF_ERROR_SHAPE, "faces: shape is %s, expected at least one face",
+                       ff_shape_of(faces).text);
+    if (faces->rank != 2 || ff_size(faces, 1) != ndim || ff_size(faces, 2) > FF_MAX_FACES)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "faces: shape is %s, expected (M, %" PRId64 "), with M at most 2^28",
+                       ff_shape_of(faces).text, ndim);
+    if (!ff_is_integer(faces->type))
+        return FF_FAIL(FF_ERROR_DTYPE, "faces: type is %s, expected integers",
+                       ff_type_name(faces->type));
+    if (vertices->device.device_type != kDLCPU || faces->device.device_type != kDLCPU)
+        return FF_FAIL(FF_ERROR_DEVICE,
+                       "vertices and faces must be on the CPU, where the tree is built");
+    return FF_OK;
+}
+
+static ff_status read_face(ff_face *face, const ff_array *vertices, const ff_array *faces,
+                           int64_t f) {
+    const int64_t ndim = ff_size(vertices, 1);
+    for (int k = 0; k < 3; k++) {
+        const uint64_t bits =
+            ff_load_bits(faces->data, faces->bits / 8,
+                         f * ff_stride(faces, 2) + ff_min(k, ndim - 1) * ff_stride(faces, 1));
+        const uint64_t sign = bits & ff_sign_bit(faces->type);
+        if (sign || bits >= (uint64_t)ff_size(vertices, 2))
+            return FF_FAIL(FF_ERROR_ARGUMENT,
+                           "faces: face %" PRId64 " has the index %s%" PRIu64
+                           ", but there are %" PRId64 " vertices",
+                           f, sign ? "-" : "", sign ? 2 * sign - bits : bits, ff_size(vertices, 2));
+        face->vertex[k] = (int32_t)bits;
+        face->corner[k] =
+            ff_xyz_load(vertices->data, vertices->bits, face->vertex[k] * ff_stride(vertices, 2),
+                        ff_stride(vertices, 1), ndim);
+        if (!(ff_xyz_length(face->corner[k]) <= FARTHEST_VERTEX))
+            return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: vertex %d is not finite, or is beyond %g",
+                           face->vertex[k], FARTHEST_VERTEX);
+    }
+    return FF_OK;
+}
+
+static ff_status fill(ff_mesh *mesh, const ff_array *vertices, const ff_array *faces) {
+    ff_face *list = (ff_face *)ff_tree_faces(&mesh->tree);
+    for (int64_t f = 0; f < mesh->tree.faces; f++) FF_TRY(read_face(&list[f], vertices, faces, f));
+    ff_build_tree((ff_node *)mesh->tree.memory, list, mesh->tree.faces);
+    return ff_find_outwards((ff_outwards *)ff_tree_outwards(&mesh->tree), list, mesh->tree.faces,
+                            mesh->ndim, vertices->bits == 32 ? FLT_EPSILON : DBL_EPSILON);
+}
+
+ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTensor *faces) {
+    ff_array corners, indices;
+    if (!mesh) return FF_FAIL(FF_ERROR_ARGUMENT, "mesh is NULL");
+    *mesh = NULL;
+    FF_TRY(ff_array_from(&corners, vertices, "vertices", FF_INPUT));
+    FF_TRY(ff_array_from(&indices, faces, "faces", FF_ANY_TYPE));
+    FF_TRY(check_shapes(&corners, &indices));
+    const int64_t count = ff_size(&indices, 2), nodes = ff_count_nodes(count);
+    const size_t bytes =
+        (size_t)nodes * sizeof(ff_node) + (size_t)count * (sizeof(ff_face) + sizeof(ff_outwards));
+    ff_mesh *made = malloc(sizeof *made + bytes);
+    if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for a tree of %zu bytes", bytes);
+    *made = (ff_mesh){(int)ff_size(&corners, 1),
+                      {made + 1, nodes, count},
+                      bytes,
+                      PTHREAD_MUTEX_INITIALIZER,
+                      NULL};
+    const ff_status status = fill(made, &corners, &indices);
+    if (status == FF_OK) *mesh = made;
+    if (status != FF_OK) free(made);
+    return status;
+}
+
+void ff_mesh_destroy(ff_mesh *mesh) {
+    while (mesh && mesh->copies) {
+        copy *first = mesh->copies;
+        mesh->copies = first->next;
+        ff_backend_of(kDLCUDA)->discard(first->device, first->memory);
+        free(first);
+    }
+    free(mesh);
+}
+
+static ff_status find_copy(const void **memory, ff_mesh *mesh, const ff_call *call, int device) {
+    copy *found = mesh->copies;
+    while (found && found->device != device) found = found->next;
+    if (!found) {
+        void *uploaded = NULL;
+        FF_TRY(ff_call_will_wait(call, "the first ff_mesh_distance on a GPU"));
+        FF_TRY(call->backend->upload(call->ctx, &uploaded, mesh->tree.memory, mesh->bytes));
+        found = malloc(sizeof *found);
+        if (!found) call->backend->discard(device, uploaded);
+        if (!found) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
+        *found = (copy){device, uploaded, mesh->copies};
+        mesh->copies = found;
+    }
+    *memory = found->memory;
+    return FF_OK;
+}
+
+ff_status ff_mesh_distance(ff_context *ctx, const DLTensor *distance, const DLTensor *vertex,
+                           const DLTensor *points, ff_mesh *mesh, bool is_signed) {
+    ff_array array[FF_POINTS_ARRAYS];
+    DLDevice device;
+    if (!mesh) return FF_FAIL(FF_ERROR_ARGUMENT, "mesh is NULL");
+    FF_TRY(ff_array_from(&array[FF_POINTS_DISTANCE], distance, "distance", FF_OUTPUT));
+    FF_TRY(ff_array_from(&array[FF_POINTS_FOUND], vertex, "vertex",
+                         FF_OUTPUT | FF_OPTIONAL | FF_ANY_TYPE));
+    FF_TRY(ff_array_from(&array[FF_POINTS_IN], points, "points", FF_INPUT));
+    FF_TRY(ff_check_index_type(&array[FF_POINTS_FOUND], 0));
+    FF_TRY(ff_points_check(array, mesh->ndim, "the mesh"));
+    FF_TRY(ff_check_placement(array, FF_POINTS_ARRAYS, &device));
+
+    FF_SCOPED(ff_call_end) ff_call call = {0};
+    FF_TRY(ff_call_begin(&call, ctx, device));
+    if (array->count == 0) return FF_OK;
+    ff_mesh_job job = {.tree = mesh->tree, .is_signed = is_signed};
+    if (call.backend->upload) {
+        (void)pthread_mutex_lock(&mesh->lock);
+        const ff_status status = find_copy(&job.tree.memory, mesh, &call, device.device_id);
+        (void)pthread_mutex_unlock(&mesh->lock);
+        FF_TRY(status);
+    }
+    FF_SCOPED(ff_loops_release) ff_loops loops = {0};
+    FF_TRY(ff_points_describe(&job.points, &loops, call.ctx, array));
+    for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
+        ff_points_move(&job.points, &loops, i, array);
+        FF_TRY(call.backend->mesh(call.ctx, &job));
+    }
+    return FF_OK;
+}
