@@ -98,7 +98,9 @@ static ff_status begin(descent *s, int *iterations) {
     ff_field *guess = d->starts_in_place ? &d->r : &d->z;
     ff_vectors_job first = ff_vectors_make(&d->x, &d->x, guess);
     for (int64_t i = 0; i < s->count; i++) {
-        const double length = sqrt(s->dots[i].of[0]);
+        /* The squares of a much smaller g's residual would vanish. */
+        const double length =
+            s->dots[i].of[0] > 0 && s->dots[i].of[0] < 1e-260 ? NAN : sqrt(s->dots[i].of[0]);
         s->item[i] = (item){.length_of_g = length,
                             .best_checked = INFINITY,
                             .is_active = true,

@@ -52,7 +52,15 @@ def test_thick_slices_are_smoothed_less():
     assert spreads[0] < 0.8 * spreads[1]
 
 
+def test_the_noise_is_found_within_a_mask():
+    ball = np.linalg.norm(np.indices((40, 316, 316)).T - [20, 150, 150], axis=-1).T < 20
+    for outside in (0, np.nan):
+        _, said = denoise(np.where(ball, noisy(100.0 * ball), outside), "--verbose --iterations 1")
+        assert float(said.split()[-1]) == pytest.approx(6, rel=0.25)
+
+
 def test_what_is_not_noise_stays():
+    assert_array_equal(denoise(BALL)[0], BALL)
     assert_array_equal(
         denoise(0 * BALL + 3, "--dtype uint8")[0], np.full(BALL.shape, 3, np.uint8), strict=True
     )

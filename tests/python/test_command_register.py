@@ -17,6 +17,7 @@ from command_support import (  # noqa: F401
     noise,
     oblique,
     refuse,
+    run,
     save,
     succeed,
     voxels,
@@ -100,6 +101,34 @@ def test_a_slice():
     assert errors(points, matches, 2).mean() < 0.25
 
 
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_slice_may_lie_along_any_axis(axis):
+    image = ndimage.gaussian_filter(noise((60, 50)), 2.5)
+    moved = ndimage.map_coordinates(
+        image,
+        np.indices(image.shape) + wave(image.shape, 2, spacing=30).transpose(2, 0, 1),
+        mode="nearest",
+    )
+    fixed = save("fixed.nii", np.expand_dims(moved, axis), np.eye(4))
+    before = save("in.nii", np.expand_dims(image, axis), np.eye(4))
+    succeed(f"{REGISTER} --warped w.nii")
+    assert np.median(np.abs(voxels("w.nii") - fixed)) < np.median(np.abs(before - fixed)) / 3
+
+
+@pytest.mark.parametrize("kind", ["bright", "middling", "padded"])
+def test_the_background_need_not_be_the_darkest(kind):
+    points = np.moveaxis(np.indices((170, 150, 1)), 0, -1) - [40, 40, 0]
+    for name, shift in [("fixed.nii", 0), ("in.nii", [70, 60, 0])]:
+        image = anatomy(points - shift, 1)
+        if kind == "padded":
+            image = np.where((points[..., 0] > 120) & (name == "in.nii"), -3024, 60 * image - 1000)
+        else:
+            image = np.where(image > 1, image - 12 if kind == "middling" else -image, 0)
+        save(name, image.astype(np.float32), np.eye(4))
+    succeed(REGISTER)
+    assert_allclose(voxels("u.nii")[43, 38, 0, 0], [-70, -60], atol=0.3)
+
+
 def test_stiffness_and_threads():
     make_pair((64, 72, 1), angles=(0, 0, 0.2), tilt=(0, 0, 0.4))
     spreads = []
@@ -123,11 +152,12 @@ def test_an_image_stays_on_itself_despite_a_nan():
     assert np.abs(voxels("u.nii")).mean() < 0.05
 
 
-@pytest.mark.parametrize("shape", [(40, 37, 1), (24, 21, 19), (3, 2, 2), (1, 9, 8)])
-def test_unrelated_images_do_not_fold(shape):
+@pytest.mark.parametrize("shape", [(60, 57, 1), (24, 21, 19), (1, 40, 44)])
+def test_unrelated_images_get_a_warning_and_do_not_fold(shape):
     save("fixed.nii", noise(shape), np.eye(4))
     save("in.nii", noise(shape, seed=1), np.eye(4))
-    succeed(f"{REGISTER} --stiffness 0.01")
+    succeed(REGISTER, "matches fixed.nii poorly")
+    assert run(f"{REGISTER} --stiffness 0.01").returncode == 0
     assert succeed("jacobian u.nii j.nii").endswith("folded voxels: 0\n")
 
 
@@ -142,5 +172,6 @@ def test_refusals():
     ]:
         save("in.nii", data)
         refuse(f"{REGISTER} --warped w.nii --png p.png", f"in.nii: {words}")
+    refuse("register fixed.nii fixed.nii --field u.nii --warped u.nii", "two outputs", code=2)
     refuse("register fixed.nii fixed.nii", "needs --field", code=2)
     refuse(f"{REGISTER} --stiffness 0", "expected a positive number", code=2)

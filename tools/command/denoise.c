@@ -10,27 +10,28 @@
 #include "window.h"
 
 enum { WEIGHT, ITERATIONS, DTYPE, VERBOSE };
-enum { DEFAULT_ITERATIONS = 16, NOISE_SAMPLES = 100003 };
+enum { DEFAULT_ITERATIONS = 16 };
 
 #define WEIGHT_PER_NOISE 0.6
 
 /* Slopes below this share of the weight count as their squares, which keeps the system mild. */
 #define ROUNDING 0.02
 
-/* From the median size of second differences along the longest axis, where the image is not flat.
- */
+/* From the median size of second differences along the longest axis, where no two of the three
+ * voxels are equal, as they are in a mask or a drawing. */
 static double noise_level(const struct array *image) {
     int axis = 0;
     for (int d = 1; d < 3; d++)
         if (image->shape[d] > image->shape[axis]) axis = d;
     const int64_t step = image->strides[axis];
-    SCOPED_MEMORY double *sizes = allocate_zeros(NOISE_SAMPLES, sizeof *sizes);
+    SCOPED_MEMORY double *sizes = allocate_zeros(SAMPLES, sizeof *sizes);
     size_t count = 0;
-    for (int64_t i = 0; i < image->count; i += image->count / NOISE_SAMPLES + 1) {
+    for (int64_t k = 0; k < SAMPLES && k < image->count; k++) {
+        const int64_t i = sample_index(image, k);
         if (i / step % image->shape[axis] + 2 >= image->shape[axis]) continue;
         const double a = array_get(image, i), b = array_get(image, i + step),
                      c = array_get(image, i + 2 * step);
-        if (a != b || b != c) sizes[count++] = fabs(a - 2 * b + c);
+        if (a != b && b != c && a != c && isfinite(a + b + c)) sizes[count++] = fabs(a - 2 * b + c);
     }
     return quantile(sizes, count, 0.5) / (0.6745 * sqrt(6));
 }
@@ -93,10 +94,10 @@ static void denoise(const struct arguments *arguments) {
     require_memory(in.path, "its voxels", 3 * (double)real->bytes * (double)in.voxels_left);
     SCOPED_ARRAY struct array x = array_make(format, header.grid.shape, header.volumes);
     reader_read(&in, &x);
+    if (!option[WEIGHT]) weight = WEIGHT_PER_NOISE * noise_level(&x) * sqrt((double)header.volumes);
     SCOPED(holes_free) struct holes holes = holes_bridge(&x);
     for (int64_t i = 0; holes.kind && i < x.count; i++)
         if (!isfinite(array_get(&x, i))) array_set(&x, i, 0);
-    if (!option[WEIGHT]) weight = WEIGHT_PER_NOISE * noise_level(&x) * sqrt((double)header.volumes);
     if (option[VERBOSE]) printf("weight: %.4g\n", weight);
     if (weight > 0) {
         SCOPED_ARRAY struct array noisy = array_make(format, header.grid.shape, header.volumes);

@@ -147,7 +147,7 @@ struct fit fit_scans(const struct engine *engine, const struct scan *fixed,
               affine_levels = levels < AFFINE_LEVELS ? levels : AFFINE_LEVELS;
     const int flow_levels = levels > 1 ? levels - 1 : 1, stages = affine_levels + flow_levels;
     struct fit fit = {align_centres(fixed, moving),
-                      array_make(format, fixed->grid.shape, format.ndim)};
+                      array_make(format, fixed->grid.shape, format.ndim), 0};
     SCOPED_ARRAY struct array velocity = array_make(format, (int64_t[]){1, 1, 1}, format.ndim);
     array_send(&velocity);
     for (int stage = 0; stage < stages; stage++) {
@@ -163,6 +163,7 @@ struct fit fit_scans(const struct engine *engine, const struct scan *fixed,
         const ff_regulariser reg = penalties_of(&m, millimetres, stiffness);
         regrid(engine, &velocity, m.controls.shape);
         fit_velocity(&m, &fit.affine, &velocity, &reg);
+        fit.correlation = m.correlation;
     }
     make_dense(engine, &fit.displacement, &velocity);
     report_progress("stage", stages, stages);

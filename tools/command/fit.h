@@ -8,6 +8,7 @@
 struct fit {
     matrix affine;             /* in the world */
     struct array displacement; /* on the fixed grid and in its voxels, on the host and the device */
+    double correlation;        /* as in matching.h, at the last step */
 };
 
 /* `stiffness` scales the penalties on the velocity. */

@@ -1,5 +1,7 @@
 #include "matching.h"
 
+#include <float.h>
+
 #include "report.h"
 #include "resample.h"
 
@@ -55,7 +57,7 @@ void matching_close(struct matching *m) {
     struct array *const arrays[] = {&m->fixed.voxels, &m->moving.voxels, &m->hessian,
                                     &m->gradient,     &m->products,      &m->moments,
                                     &m->windows,      &m->coefficients,  &m->terms};
-    for (int i = 0; i < COUNT_OF(arrays); i++) array_free(arrays[i]);
+    for (int i = 0; i < (int)(sizeof arrays / sizeof(void *)); i++) array_free(arrays[i]);
 }
 
 void change_units(struct array *displacement, const int64_t *shape) {
@@ -91,6 +93,7 @@ static void compare_windows(struct matching *m) {
     }
     average(m, MOVED, 3);
     const int64_t count = m->windows.count / COEFFICIENTS;
+    double correlated = 0, varied = DBL_MIN;
     for (int64_t i = 0; i < count; i++) {
         const float *mean = (const float *)m->moments.host + i;
         float *out = (float *)m->windows.host + i;
@@ -100,20 +103,22 @@ static void compare_windows(struct matching *m) {
                      of_moved = mean[MOVED_SQUARED * count] - w * w + FLAT;
         const double correlation =
             fmax(mean[CROSSED * count] - f * w, 0) / sqrt(of_fixed * of_moved);
+        correlated += (of_fixed - FLAT) * correlation;
+        varied += of_fixed - FLAT;
         out[GAIN * count] = (float)sqrt(of_fixed / of_moved);
         out[TRUST * count] = (float)sqrt(
             correlation / (of_fixed * (1 - (1 - UNEXPLAINED) * correlation * correlation)));
     }
+    m->correlation = correlated / varied;
     array_send(&m->windows);
     stretch(m->engine, &m->coefficients, &m->windows);
     array_fetch(&m->coefficients);
 }
 
-/* The voxels of a row that the affine takes inside the moving scan, and that have two neighbours.
- */
+/* The voxels of a row that the affine takes inside the moving scan. */
 static void find_overlap(const struct matching *m, const matrix *map, const double start[3],
                          int64_t range[2]) {
-    double low = 1, high = (double)m->fixed.grid.shape[0] - 2;
+    double low = 0, high = (double)m->fixed.grid.shape[0] - 1;
     for (int d = 0; d < m->terms.format.ndim; d++) {
         const double x = matrix_map_point(map, start, d), slope = map->m[d][0] + 1e-30;
         const double a = (-0.5 - x) / slope,
@@ -127,10 +132,10 @@ static void find_overlap(const struct matching *m, const matrix *map, const doub
 
 /* The slope is the mean of both scans', which is right to second order at the best match. The
  * channels of `terms` are a packed 3 x 3 matrix and then a vector. */
-static void linearise_row(const struct matching *m, const matrix *map, int64_t row) {
-    const int64_t *n = m->fixed.grid.shape, plane = m->fixed.voxels.count, first = row * n[0];
-    const int64_t at[3] = {1, row % n[1], row / n[1]}, stride[3] = {1, n[0], n[0] * n[1]};
-    int64_t before[3], after[3], range[2];
+static void linearise_run(const struct matching *m, const int64_t at[3], int64_t end) {
+    const int64_t *n = m->fixed.grid.shape, plane = m->fixed.voxels.count;
+    const int64_t first = (at[2] * n[1] + at[1]) * n[0], stride[3] = {1, n[0], n[0] * n[1]};
+    int64_t before[3], after[3];
     float factor[3];
     for (int d = 0; d < 3; d++) {
         before[d] = at[d] > 0 ? -stride[d] : 0;
@@ -138,17 +143,12 @@ static void linearise_row(const struct matching *m, const matrix *map, int64_t r
         factor[d] =
             (before[d] && after[d] ? 0.25F : 0.5F) * (float)n[d] / (float)m->controls.shape[d];
     }
-    find_overlap(m, map, (const double[]){0, (double)at[1], (double)at[2]}, range);
     const float *f = (const float *)m->fixed.voxels.host + first,
                 *w = channel_of(&m->products, MOVED) + first;
     const float *c = (const float *)m->coefficients.host + first;
     float *out = (float *)m->terms.host + first;
-    for (int k = 0; k < 9; k++) {
-        memset(out + k * plane, 0, (size_t)range[0] * sizeof *out);
-        memset(out + k * plane + range[1], 0, (size_t)(n[0] - range[1]) * sizeof *out);
-    }
 #pragma omp simd
-    for (int64_t i = range[0]; i < range[1]; i++) {
+    for (int64_t i = at[0]; i < end; i++) {
         const float gain = c[i + GAIN * plane], trust = c[i + TRUST * plane];
         const float residual =
             trust * (f[i] - c[i + FIXED_MEAN * plane] - gain * (w[i] - c[i + MOVED_MEAN * plane]));
@@ -160,6 +160,24 @@ static void linearise_row(const struct matching *m, const matrix *map, int64_t r
         out[i + 3 * plane] = x * y, out[i + 4 * plane] = x * z, out[i + 5 * plane] = y * z;
         out[i + 6 * plane] = x * residual, out[i + 7 * plane] = y * residual,
                     out[i + 8 * plane] = z * residual;
+    }
+}
+
+/* Its two end voxels are runs of their own, since their differences are one-sided. */
+static void linearise_row(const struct matching *m, const matrix *map, int64_t row) {
+    const int64_t *n = m->fixed.grid.shape;
+    int64_t range[2], at[3] = {0, row % n[1], row / n[1]};
+    find_overlap(m, map, (const double[]){0, (double)at[1], (double)at[2]}, range);
+    for (int k = 0; k < 9; k++) {
+        float *out = channel_of(&m->terms, k) + row * n[0];
+        memset(out, 0, (size_t)range[0] * sizeof *out);
+        memset(out + range[1], 0, (size_t)(n[0] - range[1]) * sizeof *out);
+    }
+    for (at[0] = range[0]; at[0] < range[1];) {
+        const int64_t end =
+            at[0] == 0 || at[0] == n[0] - 1 ? at[0] + 1 : range[1] - (range[1] == n[0]);
+        linearise_run(m, at, end);
+        at[0] = end;
     }
 }
 

@@ -14,6 +14,7 @@ struct matching {
     /* Displacements are on this grid, half as fine as the scans, and in its voxels. */
     struct grid controls;
     struct array hessian, gradient; /* the best displacement d has hessian d = gradient */
+    double correlation;             /* the mean over windows, by the fixed scan's variance */
 
     struct array products, moments, windows, coefficients, terms;
 };

@@ -60,6 +60,8 @@ static mode_t permissions_for(const char *path) {
 
 static struct output *register_output(const char *path) {
     if (output_count == COUNT_OF(outputs)) fail(path, "too many outputs");
+    for (int i = 0; i < output_count; i++)
+        if (strcmp(outputs[i].path, path) == 0) fail_usage(path, "is named for two outputs");
     struct output *output = &outputs[output_count];
     const char *slash = strrchr(path, '/');
     int folder_length = slash ? (int)(slash + 1 - path) : 0;

@@ -11,6 +11,9 @@ enum { FIELD, WARPED, PNG, STIFFNESS };
 /* About what the fit holds for each fixed voxel. */
 enum { BYTES_PER_VOXEL = 130 };
 
+/* docs/registration.md has the values that good and failed fits reach. */
+#define POOR_CORRELATION 0.7
+
 static int check_images(const struct reader *fixed, const struct reader *moving) {
     const struct reader *const both[] = {fixed, moving};
     for (int i = 0; i < 2; i++)
@@ -69,6 +72,11 @@ static void register_images(const struct arguments *arguments) {
     if (!(matrix_determinant(fit.affine) > 0))
         fail(moving_file.path, "has too little in common with %s to be registered",
              fixed_file.path);
+
+    if (fit.correlation < POOR_CORRELATION)
+        report_warning(moving_file.path,
+                       "matches %s poorly, with a local correlation of %.2f; see --png",
+                       fixed_file.path, fit.correlation);
 
     struct resampler linear = {&engine, grid_map(&fixed.grid, matrix_identity(), &moving.grid),
                                .order = 1, .bound = FF_BOUND_REPLICATE};

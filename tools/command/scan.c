@@ -6,8 +6,22 @@
 /* A gradient needs a few voxels. */
 enum { SHORTEST_COARSE_AXIS = 4 };
 
+/* A CT scanner pads with one value, far below that of air, which is negative too. */
+static double above_padding(const struct array *voxels, struct window window) {
+    double next = window.white;
+    for (int64_t k = 0; k < SAMPLES && k < voxels->count; k++) {
+        const double value = array_get(voxels, sample_index(voxels, k));
+        if (value > window.black && value < next) next = value;
+    }
+    return next < 0 && next < window.white &&
+                   next - window.black > 0.15 * (window.white - window.black)
+               ? next
+               : window.black;
+}
+
 struct scan scan_make(const struct array *voxels, const struct grid *grid, const char *path) {
-    const struct window window = window_of(voxels);
+    struct window window = window_of(voxels);
+    window.black = above_padding(voxels, window);
     if (window.black == window.white)
         fail(path, "is %s, so there is nothing to register",
              window.black == 0 ? "empty" : "constant");
@@ -64,17 +78,35 @@ double scan_resolution(const struct scan *scan) {
     return quantile(size, count, 0.4);
 }
 
+/* The median of the voxels on the faces. */
+static double background_of(const struct scan *scan) {
+    const struct array *voxels = &scan->voxels;
+    SCOPED_MEMORY double *values = allocate_zeros(SAMPLES, sizeof *values);
+    size_t count = 0;
+    for (int64_t k = 0; k < SAMPLES && k < voxels->count; k++) {
+        const int64_t i = sample_index(voxels, k);
+        bool is_on_face = false;
+        for (int d = 0; d < voxels->format.ndim; d++)
+            is_on_face |= voxels->shape[d] > 2 &&
+                          i / voxels->strides[d] % voxels->shape[d] % (voxels->shape[d] - 1) == 0;
+        if (is_on_face) values[count++] = array_get(voxels, i);
+    }
+    return quantile(values, count, 0.5);
+}
+
 void scan_centre_of_mass(const struct scan *scan, double world[3]) {
     const int64_t *n = scan->grid.shape;
     const float *value = scan->voxels.host;
+    const double background = background_of(scan);
     double centre[3] = {0}, mass = 0;
     for (int64_t k = 0; k < n[2]; k++) {
         for (int64_t j = 0; j < n[1]; j++) {
             for (int64_t i = 0; i < n[0]; i++, value++) {
-                mass += *value;
-                centre[0] += *value * (double)i;
-                centre[1] += *value * (double)j;
-                centre[2] += *value * (double)k;
+                const double weight = fabs(*value - background);
+                mass += weight;
+                centre[0] += weight * (double)i;
+                centre[1] += weight * (double)j;
+                centre[2] += weight * (double)k;
             }
         }
     }

@@ -25,6 +25,7 @@ void stretch(const struct engine *engine, struct array *out, struct array *in);
 /* The middle one of its voxel sizes, or the smaller in 2-D. */
 double scan_resolution(const struct scan *scan);
 
+/* Of its difference from the background, which may be darker or brighter. */
 void scan_centre_of_mass(const struct scan *scan, double world[3]);
 
 #endif

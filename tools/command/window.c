@@ -3,7 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLES = 100003 };
+int64_t sample_index(const struct array *volume, int64_t number) {
+    const double golden = 0.6180339887498949;
+    return volume->count <= SAMPLES
+               ? number
+               : (int64_t)(fmod((double)number * golden, 1) * (double)volume->count);
+}
 
 static int compare_doubles(const void *a, const void *b) {
     double x = *(const double *)a, y = *(const double *)b;
@@ -18,8 +23,10 @@ double quantile(double *values, size_t count, double share) {
 struct window window_of(const struct array *volume) {
     SCOPED_MEMORY double *samples = allocate_zeros(SAMPLES, sizeof *samples);
     size_t count = 0;
-    for (int64_t i = 0; i < volume->count; i += volume->count / SAMPLES + 1)
-        if (isfinite(array_get(volume, i))) samples[count++] = array_get(volume, i);
+    for (int64_t k = 0; k < SAMPLES && k < volume->count; k++) {
+        samples[count] = array_get(volume, sample_index(volume, k));
+        count += isfinite(samples[count]) != 0;
+    }
     struct window window = {quantile(samples, count, 0.002), 0};
     if (count > 0) window.white = samples[count - 1 - count / 500];
     if (window.black < window.white) return window;

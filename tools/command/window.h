@@ -12,6 +12,11 @@ struct window {
  * ends are equal if those are. */
 struct window window_of(const struct array *volume);
 
+/* Up to this many of an image's voxels stand for all. They are spread with no period that could be
+ * that of its rows. */
+enum { SAMPLES = 100000 };
+int64_t sample_index(const struct array *volume, int64_t number);
+
 /* Sorts the values, and returns the one with this share of them below it. */
 double quantile(double *values, size_t count, double share);
 
