@@ -52,7 +52,8 @@ def compose(
     v, inner = call.adopt_beside("v", v, dtype), -deforming.ndim - 1
     if tuple(v.shape[inner:]) != tuple(u.shape[inner:]):
         raise ValueError(
-            f"u and v differ in their spatial axes and components: {tuple(u.shape[inner:])} and {tuple(v.shape[inner:])}"
+            "u and v differ in their spatial axes and components: "
+            f"{tuple(u.shape[inner:])} and {tuple(v.shape[inner:])}"
         )
     batch = broadcast({"u": tuple(u.shape[:inner]), "v": tuple(v.shape[:inner])})
     step = DeformStep("compose", call.plan_result((*batch, *u.shape[inner:]), dtype), deforming)
@@ -70,8 +71,8 @@ def exp(
 ) -> Array:
     """The displacement after flowing along a velocity for unit time, by scaling and squaring.
 
-    It is `velocity / 2**steps`, composed with itself `steps` times. `exp(-velocity)` is its inverse,
-    up to the error of interpolation. The other arguments are as in `compose`.
+    It is `velocity / 2**steps`, composed with itself `steps` times. `exp(-velocity)` is its
+    inverse, up to the error of interpolation. The other arguments are as in `compose`.
     """
     call = Call((velocity,), out, False)
     u, dtype, deforming = _read_field(call, "velocity", velocity, bound, channel_axis)

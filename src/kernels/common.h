@@ -33,9 +33,9 @@
 #define FF_UNROLL _Pragma("GCC unroll 4")
 #endif
 
-/* The same for up to 8 rounds, on the CPU. */
-#ifdef __clang__
-#define FF_UNROLL_FULLY
+/* The same for up to 8 rounds. */
+#if defined(__clang__) || defined(__CUDACC__)
+#define FF_UNROLL_FULLY FF_UNROLL
 #else
 #define FF_UNROLL_FULLY _Pragma("GCC unroll 8")
 #endif

@@ -105,6 +105,7 @@ FF_INLINE void invert(int ndim, cell_finder *find, const ff_deform_job *job,
     rows flow;
     find_determinants(&flow, job, run);
     for (int i = 0; i < run->length; i += FF_LANES) {
+        const ff_vec determinant = flow.of[0][i / FF_LANES];
         const int used = (int)ff_min(run->length - i, FF_LANES);
         ff_search search = ff_search_start();
         int iterations = 0;
@@ -118,8 +119,7 @@ FF_INLINE void invert(int ndim, cell_finder *find, const ff_deform_job *job,
                 break;
         }
         for (int lane = 0; lane < used; lane++)
-            ff_report_voxel(report, job, search.lowest[lane], iterations,
-                            flow.of[0][i / FF_LANES][lane]);
+            ff_report_voxel(report, job, search.lowest[lane], iterations, determinant[lane]);
         FF_UNROLL
         for (int c = 3 - ndim; c < 3; c++)
             flow.of[job->axis[c].component][i / FF_LANES] = search.best[c];

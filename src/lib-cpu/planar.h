@@ -53,7 +53,7 @@ FF_INLINE void ff_copy_packed(bool store, int count, ff_run run, ff_planar rows)
 /* At least a strip of adjacent channels. The last strip overlaps, as the last vector does. */
 FF_INLINE void ff_copy_strips(bool store, ff_run run, ff_planar rows) {
     ff_index offset[FF_LANES];
-    for (int lane = 0; lane < FF_LANES; lane++) offset[lane] = lane * run.step;
+    for (int lane = 0; lane < FF_LANES; lane++) offset[lane] = (ff_index)(lane * run.step);
     const ptrdiff_t span = ff_min(run.step, 16) * FF_VECTOR_BYTES;
     for (ptrdiff_t next = 0; next < run.length; next += FF_LANES) {
         const ptrdiff_t i = ff_vector_start(next, run.length);

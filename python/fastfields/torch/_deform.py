@@ -1,4 +1,4 @@
-"""compose, exp and jacobian_det as an operator. For gradients, the first two are built from pull."""
+"""compose, exp and jacobian_det as an operator. Under autograd the first two are pulls."""
 
 import torch
 from torch import Tensor
