@@ -106,6 +106,25 @@ TEST(so_do_those_of_solve_and_deform) {
     ck_assert_int_eq(sizeof(ff_invert_report), 32);
 }
 
+TEST(and_those_of_distance) {
+    EXPECT_AT(ff_measuring, ndim, 8);
+    EXPECT_AT(ff_measuring, metric, 12);
+    EXPECT_AT(ff_measuring, features, 16);
+    EXPECT_AT(ff_measuring, squared, 20);
+    EXPECT_AT(ff_measuring, axis, 24);
+    EXPECT_AT(ff_measuring, spacing, 56);
+    EXPECT_AT(ff_curve_search, order, 8);
+    EXPECT_AT(ff_curve_search, bound, 12);
+    EXPECT_AT(ff_curve_search, samples, 16);
+    EXPECT_AT(ff_curve_search, refinement, 20);
+    EXPECT_AT(ff_curve_search, max_iterations, 24);
+    EXPECT_AT(ff_curve_search, squared, 28);
+    EXPECT_AT(ff_curve_search, tolerance, 32);
+    EXPECT_AT(ff_curve_search, times, 40);
+    ck_assert_int_eq(ff_measuring_make(1).size, 120);
+    ck_assert_int_eq(ff_curve_search_make(1, FF_BOUND_ZERO).size, 48);
+}
+
 TEST(enumerations_keep_their_values) {
     const int lists[][FF_ERROR_CUDA + 1] = {
         {FF_OK, FF_ERROR_ARGUMENT, FF_ERROR_SHAPE, FF_ERROR_DTYPE, FF_ERROR_DEVICE,
@@ -119,8 +138,11 @@ TEST(enumerations_keep_their_values) {
         {FF_UNITS_VOXELS, FF_UNITS_CENTERS, FF_UNITS_EDGES},
         {FF_METHOD_AUTO, FF_METHOD_RELAX, FF_METHOD_CG, FF_METHOD_MULTIGRID, FF_METHOD_SPECTRAL},
         {FF_PRECONDITIONER_JACOBI, FF_PRECONDITIONER_MULTIGRID, FF_PRECONDITIONER_SPECTRAL},
-        {FF_CONVERGED, FF_STALLED, FF_BROKE_DOWN, FF_OUT_OF_ITERATIONS, FF_CANCELLED}};
-    static const int lengths[] = {9, 7, 3, 5, 3, 3, 5, 3, 5};
+        {FF_CONVERGED, FF_STALLED, FF_BROKE_DOWN, FF_OUT_OF_ITERATIONS, FF_CANCELLED},
+        {FF_METRIC_EUCLIDEAN, FF_METRIC_L1},
+        {FF_FEATURES_ZEROS, FF_FEATURES_SIGNED, FF_FEATURES_COSTS},
+        {FF_REFINE_NONE, FF_REFINE_BRENT, FF_REFINE_GAUSS_NEWTON}};
+    static const int lengths[] = {9, 7, 3, 5, 3, 3, 5, 3, 5, 2, 3, 3};
     for (int list = 0; list < LENGTH(lists); list++)
         for (int i = 0; i < lengths[list]; i++) ck_assert_int_eq(lists[list][i], i);
 }

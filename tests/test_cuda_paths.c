@@ -190,6 +190,36 @@ static void check_solver_kernels(int bits, int64_t reach) {
     }
 }
 
+/* A transform with indices takes envelopes. The mesh and the curve are one segment. */
+static void check_distance_kernels(int bits, int64_t reach) {
+    release_arrays();
+    const ff_measuring measuring = ff_measuring_make(1);
+    array *out = random_array(SHAPE(2), bits, (layout){.reach = reach});
+    const DLTensor *mask = &array_of(SHAPE(2), UINT8, LIST(0, 1))->tensor,
+                   *points = &array_of(SHAPE(2, 2), bits, LIST(1, 0, 1, 1))->tensor;
+    double ends[] = {0, 0, 2, 0};
+    const ff_curve_search search = ff_curve_search_make(1, FF_BOUND_DCT2);
+    const DLTensor vertices = ff_tensor_make(ends, dtype_of(64), 2, (int64_t[]){2, 2}),
+                   faces = ff_tensor_make((int8_t[]){0, 1}, dtype_of(INT8), 2, (int64_t[]){1, 2});
+    ff_mesh *mesh = NULL;
+    EXPECT_OK(ff_mesh_create(&mesh, &vertices, &faces));
+    for (int i = 0; i < 4; i++) {
+        array_fill(out, 9);
+        const array *found =
+            random_array(i < 2 ? SHAPE(2, 1) : SHAPE(2), i < 3 ? INT32 : bits, (layout){0});
+        if (i < 2)
+            EXPECT_OK(ff_distance_transform(target.ctx, &out->tensor, i ? &found->tensor : NULL,
+                                            mask, &measuring));
+        if (i == 2)
+            EXPECT_OK(ff_mesh_distance(target.ctx, &out->tensor, NULL, points, mesh, false));
+        if (i == 3)
+            EXPECT_OK(ff_curve_distance(target.ctx, &out->tensor, &found->tensor, points,
+                                        &array_of(SHAPE(2, 2), bits, ends)->tensor, &search));
+        expect_values(out, LIST(0, 1), 0);
+    }
+    ff_mesh_destroy(mesh);
+}
+
 CUDA_TEST(every_kernel_is_launched) {
     const int orders = target.is_deterministic ? 2 : FF_MAX_ORDER + 1;
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
@@ -197,7 +227,7 @@ CUDA_TEST(every_kernel_is_launched) {
             for (int variant = 0; variant < 4; variant++)
                 check_kernels_of(ndim, order, variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
     void (*const checks[])(int, int64_t) = {check_resize_kernels, check_reg_kernels,
-                                            check_solver_kernels};
+                                            check_solver_kernels, check_distance_kernels};
     for (int i = 0; i < 4 * LENGTH(checks); i++)
         checks[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_REACH : 0);
 #ifdef CUDA_HOST

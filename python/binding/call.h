@@ -54,6 +54,6 @@ PyObject *result_of(ff_status status);
 #define METHOD_ENTRY(name, ...) \
     {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
 
-extern PyMethodDef sampling_methods[], regulariser_methods[];
+extern PyMethodDef sampling_methods[], regulariser_methods[], distance_methods[];
 
 #endif

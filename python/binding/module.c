@@ -42,6 +42,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddFunctions(module, sampling_methods) < 0 ||
                    PyModule_AddFunctions(module, regulariser_methods) < 0 ||
+                   PyModule_AddFunctions(module, distance_methods) < 0 ||
                    PyModule_AddStringConstant(module, "version", ff_version()) < 0 ||
                    PyModule_AddStringConstant(module, "build_options", ff_build_options()) < 0))
         Py_CLEAR(module);

@@ -12,12 +12,14 @@ except ImportError as error:
 
 from ._core import version as __version__
 from ._deform import InvertInfo, compose, exp, invert, jacobian_det
+from ._distance import distance_from_costs, distance_transform, signed_distance
 from ._posdef import sym_invert, sym_matvec, sym_solve
 from ._pull import grad, hess, pull, pull_labels
 from ._push import count, push
 from ._regulariser import FieldRegulariser, FlowRegulariser
 from ._resize import resize, restrict
 from ._settings import get_num_threads, set_deterministic, set_num_threads
+from ._shapes import Mesh, curve_distance, mesh_distance
 from ._solver import SolveInfo
 from ._splinc import spline_coeff
 
@@ -25,17 +27,22 @@ __all__ = [
     "FieldRegulariser",
     "FlowRegulariser",
     "InvertInfo",
+    "Mesh",
     "SolveInfo",
     "__version__",
     "build_options",
     "compose",
     "count",
+    "curve_distance",
+    "distance_from_costs",
+    "distance_transform",
     "exp",
     "get_num_threads",
     "grad",
     "hess",
     "invert",
     "jacobian_det",
+    "mesh_distance",
     "pull",
     "pull_labels",
     "push",
@@ -43,6 +50,7 @@ __all__ = [
     "restrict",
     "set_deterministic",
     "set_num_threads",
+    "signed_distance",
     "spline_coeff",
     "sym_invert",
     "sym_matvec",

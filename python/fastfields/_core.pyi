@@ -3,8 +3,10 @@
 from ._structs import (
     Context,
     Coords,
+    CurveSearch,
     Deforming,
     FilteredAxis,
+    Measuring,
     Progress,
     Regulariser,
     Resizing,
@@ -120,4 +122,21 @@ def exp(ctx: Context, out: object, velocity: object, deforming: Deforming, /) ->
 def jacobian_det(ctx: Context, out: object, u: object, deforming: Deforming, /) -> None: ...
 def invert(
     ctx: Context, out: object, u: object, deforming: Deforming, report: bytearray, /
+) -> None: ...
+def distance_transform(
+    ctx: Context, out: object, nearest: object, source: object, measuring: Measuring, /
+) -> None: ...
+def mesh_create(ctx: Context, vertices: object, faces: object, /) -> object: ...
+def mesh_distance(
+    ctx: Context, distance: object, vertex: object, points: object, query: tuple[object, bool], /
+) -> None: ...
+def curve_distance(
+    ctx: Context,
+    distance: object,
+    time: object,
+    points: object,
+    coefficients: object,
+    times: object,
+    search: CurveSearch,
+    /,
 ) -> None: ...

@@ -65,6 +65,9 @@ class CuPy(NumPy):
     def export(self, array: Array | None) -> object:
         return None if array is None else array.__dlpack__(stream=UNSYNCHRONISED)
 
+    def copy_to_host(self, array: Array) -> Array:
+        return array.get()
+
     def context(self, like: Array) -> Context:
         with like.device:
             stream = cupy.cuda.get_current_stream().ptr

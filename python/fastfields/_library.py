@@ -125,6 +125,10 @@ class Library(abc.ABC):
     def export(self, array: Array | None) -> object:
         """What `_core` takes for an array, or None for None."""
 
+    @abc.abstractmethod
+    def copy_to_host(self, array: Array) -> Array:
+        """A new NumPy array."""
+
     def add_last_axis(self, array: Array) -> Array:
         return array[..., None]
 
@@ -272,6 +276,10 @@ class Library(abc.ABC):
         report = bytearray(INVERT_REPORT.size)
         _core.invert(self.context(out), self.export(out), self.export(u), step.deforming, report)
         return out, bytes(report)
+
+    def measure(self, name: str, arrays: tuple[Array | None, ...], options: object) -> None:
+        """One of the distance functions, whose outputs come first."""
+        getattr(_core, name)(self.context(arrays[0]), *map(self.export, arrays), options)
 
     def laid_out_like(self, result: Layout, model: Array | None) -> Layout:
         """With the model's order of axes in memory, if it has as many."""

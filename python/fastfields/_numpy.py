@@ -61,6 +61,9 @@ class NumPy(Library):
     def export(self, array: Array | None) -> object:
         return array
 
+    def copy_to_host(self, array: Array) -> Array:
+        return array.copy()
+
     def strides_of(self, array: Array) -> tuple[int, ...]:
         return tuple(array.strides)
 

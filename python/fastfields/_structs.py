@@ -96,3 +96,24 @@ class Deforming(NamedTuple):
     steps: int = 0
     max_iterations: int = 0
     tolerance: float = 0.0
+
+
+class Measuring(NamedTuple):
+    """`ff_measuring`."""
+
+    axes: tuple[tuple[int, float], ...]  # each with its spacing
+    metric: int
+    features: int
+    squared: bool
+
+
+class CurveSearch(NamedTuple):
+    """`ff_curve_search`, without its times."""
+
+    order: int
+    bound: int
+    samples: int
+    refinement: int
+    max_iterations: int
+    squared: bool
+    tolerance: float

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = ROOT / os.environ.get("FF_BUILDDIR", "build") / "bin" / "fastfields"
-COMPUTING = ("warp", "resize", "register", "invert", "jacobian", "denoise")
+COMPUTING = ("warp", "resize", "register", "invert", "jacobian", "denoise", "distance")
 SHAPE = (13, 11, 9)
 
 

@@ -84,6 +84,8 @@ def everything(field, grid):
         FLOW.relax(grid / 64, grid, hessian=grid**2 + 1e3, sweeps=9),
         ff.jacobian_det(ff.compose(grid / 64, ff.exp(grid / 64, steps=1))),
         ff.sym_solve(grid**2 + 1, grid),
+        ff.signed_distance(field > 0.1, spacing=(1, 2)),
+        ff.curve_distance(grid / 64, field[:9, :2])[0],
     )
 
 
@@ -103,7 +105,8 @@ def test_calls_that_wait_match_numpy(gpu):
     def calls(g):
         methods = ("cg", "multigrid", "spectral")
         solutions = [FLOW.solve(g, hessian=1, method=name, tol=1e-10)[0] for name in methods]
-        return *solutions, ff.invert(solutions[0] / 4, tol=1e-8)
+        outline = ff.mesh_distance(g, g[0, :3], [[0, 1], [1, 2], [2, 0]])
+        return *solutions, ff.invert(solutions[0] / 4, tol=1e-8), *outline
 
     g = GRID.astype(float) / 64
     assert_as_on_the_cpu(gpu, calls(gpu.upload(g)), calls(g))

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from fastfields import _core
 
-from . import applications, checks, contenders, dropins, regularisers, rows, timing
+from . import applications, checks, contenders, distances, dropins, regularisers, rows, timing
 from .contenders import Contender
 from .workload import Workload
 
@@ -133,7 +133,9 @@ def print_applications(args: argparse.Namespace) -> None:
     if not applications.MRI.exists():
         raise SystemExit(f"the last rows need {applications.MRI}: apt install mricron-data")
     print_heading(["Application", "Seconds", "Target"])
-    for name, group in applications.GROUPS.items():
+    meshes = partial(distances.meshes, path=args.mesh)
+    groups = {"distance": distances.transforms, "mesh": meshes, "curve": distances.curves}
+    for name, group in (applications.GROUPS | groups).items():
         for cells in group(args.device) if args.only in f"application {name}" else ():
             print_row(cells)
 
@@ -171,6 +173,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="add the rows after the headline")
     parser.add_argument("--only", default="", metavar="TEXT", help="rows whose name holds this")
     parser.add_argument("--seconds", type=float, default=0.6, help="time for each library and row")
+    parser.add_argument("--mesh", metavar="NPZ", help="vertices and faces, for the rows of meshes")
     args = parser.parse_args()
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("there is no CUDA device")

@@ -5,8 +5,9 @@
 #include "subcommands.h"
 
 static const struct subcommand *const subcommands[] = {
-    &warp_subcommand,     &resize_subcommand,  &register_subcommand, &invert_subcommand,
-    &jacobian_subcommand, &denoise_subcommand, &info_subcommand,     NULL};
+    &warp_subcommand,     &resize_subcommand,   &register_subcommand,
+    &invert_subcommand,   &jacobian_subcommand, &denoise_subcommand,
+    &distance_subcommand, &info_subcommand,     NULL};
 
 static void print_overview(FILE *stream) {
     (void)fputs("usage: fastfields COMMAND [FILE]... [OPTION]...\n\n", stream);

@@ -10,6 +10,7 @@ extern const struct subcommand register_subcommand;
 extern const struct subcommand invert_subcommand;
 extern const struct subcommand jacobian_subcommand;
 extern const struct subcommand denoise_subcommand;
+extern const struct subcommand distance_subcommand;
 extern const struct subcommand info_subcommand;
 
 #endif

@@ -4,12 +4,14 @@ They have SciPy's signatures, defaults, output types and results, for up to 3 in
 docs/ndimage.md lists the differences.
 """
 
+from ._distance import distance_transform_edt
 from ._filters import spline_filter, spline_filter1d
 from ._transforms import affine_transform, map_coordinates, rotate, shift
 from ._zoom import zoom
 
 __all__ = [
     "affine_transform",
+    "distance_transform_edt",
     "map_coordinates",
     "rotate",
     "shift",

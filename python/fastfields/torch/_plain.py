@@ -11,7 +11,7 @@ from .. import _core, _numpy, _settings
 from .._call import KERNEL_TYPES, is_float
 from .._library import Array, Arrays, Layout, Library
 from .._structs import Context
-from ._route import is_direct, needs_gradient
+from ._route import is_direct, needs_gradient, refuse_gradient
 
 DTYPES = {name: getattr(torch, name) for name in KERNEL_TYPES if hasattr(torch, name)}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
@@ -127,6 +127,10 @@ class PlainTensors(Library):
 
     def export(self, array: Array | None) -> object:
         return None if array is None else to_dlpack(array)
+
+    def copy_to_host(self, array: Array) -> Array:
+        refuse_gradient("Mesh", (array,))
+        return array.numpy(force=True).copy()
 
     def context(self, like: Array) -> Context:
         shared = _settings.context

@@ -20,6 +20,11 @@ def needs_gradient(tensors: Operands) -> bool:
     return False
 
 
+def refuse_gradient(name: str, tensors: Operands) -> None:
+    if needs_gradient(tensors):
+        raise NotImplementedError(f"{name} has no gradient: detach its arguments")
+
+
 def in_forward_mode() -> bool:
     return bool(forward_ad._current_level >= 0)
 

@@ -14,7 +14,7 @@ from ._posdef import POSDEF
 from ._pushpull import PUSHPULL
 from ._regulariser import REGULARISE
 from ._resize import RESIZE
-from ._route import is_direct, needs_gradient, untraced
+from ._route import is_direct, needs_gradient, refuse_gradient, untraced
 from ._solve import solve
 from ._splinc import PREFILTER, Filter
 
@@ -98,8 +98,14 @@ class Tensors(PlainTensors):
         result: tuple[Array, bytes] = _untraced_invert(step, u.resolve_neg(), out)
         return result
 
+    def measure(self, name: str, arrays: tuple[Array | None, ...], options: object) -> None:
+        refuse_gradient(name, arrays)
+        _untraced_measure(
+            name, tuple([a if a is None else a.resolve_neg() for a in arrays]), options
+        )
 
-_untraced_invert = untraced(PLAIN.invert)
+
+_untraced_invert, _untraced_measure = untraced(PLAIN.invert), untraced(PLAIN.measure)
 
 
 def _key(tensor: Tensor) -> Hashable:

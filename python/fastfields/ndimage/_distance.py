@@ -1,0 +1,58 @@
+"""The Euclidean distance transform."""
+
+from typing import Any
+
+from .._call import Call
+from .._distance import ZEROS, read_measuring
+from .._library import Array, Arrays
+from ._arrays import namespace, overlap, read_array, read_per_axis
+
+
+def _check_output(
+    name: str, given: Array, wanted: bool, shape: tuple[int, ...], dtype: str
+) -> None:
+    """SciPy's errors here are RuntimeErrors."""
+    if not wanted:
+        raise RuntimeError(f"{name} is given, but return_{name} is False")
+    if given.shape != shape or given.dtype != dtype:
+        raise RuntimeError(
+            f"{name} has shape {given.shape} and type {given.dtype}, expected {shape} and {dtype}"
+        )
+
+
+def distance_transform_edt(
+    input: Arrays,
+    sampling: Any = None,
+    return_distances: bool = True,
+    return_indices: bool = False,
+    distances: Array | None = None,
+    indices: Array | None = None,
+) -> Any:
+    """The distance to the nearest zero, in float64, and its indices `(ndim, *shape)`, in int32."""
+    xp = namespace(input)
+    mask = xp.atleast_1d(read_array("input", input))
+    spacing = read_per_axis("sampling", 1 if sampling is None else sampling, mask.ndim).tolist()
+    measuring = read_measuring(mask.ndim, None, spacing, "euclidean", ZEROS, False)
+    if not (return_distances or return_indices):
+        raise RuntimeError("return_distances and return_indices are both False")
+    outputs = [distances, indices]
+    kinds = [
+        ("distances", return_distances, mask.shape, "float64"),
+        ("indices", return_indices, (mask.ndim, *mask.shape), "int32"),
+    ]
+    returned = []
+    for i, (name, wanted, shape, dtype) in enumerate(kinds):
+        if outputs[i] is not None:
+            _check_output(name, outputs[i], wanted, shape, dtype)
+        elif wanted or name == "distances":
+            outputs[i] = xp.empty(shape, dtype)
+            returned += [outputs[i]] if wanted else []
+    distances, indices = outputs
+    if mask.dtype.kind in "fc" or any(a is not None and overlap(a, mask) for a in outputs):
+        mask = mask != 0
+    call = Call((mask,), distances, False)
+    nearest = None if indices is None else xp.moveaxis(indices, 0, -1)
+    call.library.measure(
+        "distance_transform", (distances, nearest, call.adopt("input", mask)), measuring
+    )
+    return tuple(returned) if len(returned) == 2 else returned[0] if returned else None
