@@ -42,14 +42,14 @@ FF_INLINE void ff_try_face(ff_closest *best, ff_xyz q, const ff_face *faces, int
 }
 
 FF_INLINE void ff_box_distances(const ff_node *node, ff_xyz q, double squared[FF_BRANCHES]) {
-    const double at[3] = {q.x, q.y, q.z};
     for (int b = 0; b < FF_BRANCHES; b++) {
         double sum = 0;
         FF_UNROLL
         for (int d = 0; d < 3; d++) {
-            const double above_low = node->low[d][b] > at[d] ? node->low[d][b] : at[d];
-            const double gap =
-                at[d] - (node->high[d][b] < above_low ? node->high[d][b] : above_low);
+            const ff_xyz axis = {node->axis[d][0][b], node->axis[d][1][b], node->axis[d][2][b]};
+            const double at = ff_xyz_dot(q, axis),
+                         above_low = node->low[d][b] > at ? node->low[d][b] : at,
+                         gap = at - (node->high[d][b] < above_low ? node->high[d][b] : above_low);
             sum += gap * gap;
         }
         squared[b] = sum * (1 - 1e-9); /* so that rounding hides no tie */

@@ -7,10 +7,10 @@
 /* Every split is at a median, which bounds the depth whatever the mesh is. */
 enum { FF_BRANCHES = 4, FF_MAX_DEPTH = 14, FF_STACK = (FF_BRANCHES - 1) * FF_MAX_DEPTH + 1 };
 
-/* The boxes of its children. A child is a node, or ~ a face. One that is absent has an empty box.
- */
+/* A box round each child, along three axes of its own. It lies flat on the surface, so a far point
+ * meets no more boxes as they shrink. A child is a node, or ~ a face, or 0 if absent. */
 typedef struct {
-    double low[3][FF_BRANCHES], high[3][FF_BRANCHES];
+    double axis[3][3][FF_BRANCHES], low[3][FF_BRANCHES], high[3][FF_BRANCHES];
     int32_t child[FF_BRANCHES];
 } ff_node;
 
@@ -18,7 +18,10 @@ typedef struct {
 typedef struct {
     ff_xyz corner[3], normal;
     int32_t vertex[3];
-    int32_t is_flat; /* it has no inside, so that its edges are all of it */
+    bool is_flat; /* it has no inside, so that its edges are all of it */
+    /* It has three distinct corners, so may separate two faces, but is no higher than their
+     * rounding, so its normal cannot be trusted. */
+    bool is_sliver;
 } ff_face;
 
 /* The parts of a face. Edge k runs from corner k to the next. */
@@ -33,6 +36,7 @@ typedef struct {
 typedef struct {
     const void *memory;
     int64_t nodes, faces;
+    double box[2][3];
 } ff_tree;
 
 FF_INLINE const ff_face *ff_tree_faces(const ff_tree *tree) {

@@ -4,8 +4,9 @@
 
 #include "kernels/distance_dispatch.h"
 
-/* A band is the lines that fill this many bytes, and the vector leaves keep this many copies. */
-enum { FF_DISTANCE_BAND_BYTES = 64, FF_DISTANCE_BANDS = 3 };
+/* A band is the lines that fill this many bytes, and the vector leaves keep this many copies, each
+ * with this many samples past both ends. */
+enum { FF_DISTANCE_BAND_BYTES = 64, FF_DISTANCE_BANDS = 3, FF_DISTANCE_MARGIN = 7 };
 
 /* A leaf takes one band, or one line. Its scratch is any bands, and then an envelope's room. */
 typedef struct {

@@ -10,7 +10,7 @@
 enum { BAND = FF_DISTANCE_BAND_BYTES / sizeof(ff_real), WIDTH = BAND / FF_LANES, AT_ONCE = 4 };
 
 /* The steps each way that are worth trying for a sample, on average. */
-enum { PATIENCE = 4 * FF_LANES };
+enum { PATIENCE = 8 * FF_LANES, MARGIN = FF_DISTANCE_MARGIN };
 
 #define FAR ff_splat((ff_real)INFINITY)
 
@@ -60,27 +60,43 @@ static void sweep(const ff_distance_job *job, ff_vec *least, const ff_vec *cost)
     }
 }
 
+/* Tries AT_ONCE steps each way from as many samples. The windows start at their lowest index. */
+FF_INLINE void try_steps(ff_vec best[AT_ONCE], const ff_vec *before, const ff_vec *after,
+                         ff_real square, ff_vec first) {
+    FF_UNROLL
+    for (int k = 0; k < AT_ONCE; k++) {
+        const ff_vec steps = first + (ff_real)k, extra = square * (steps * steps);
+        FF_UNROLL
+        for (int i = 0; i < AT_ONCE; i++)
+            best[i] = ff_lesser(
+                best[i],
+                ff_lesser(before[(i + AT_ONCE - 1 - k) * WIDTH], after[(i + k) * WIDTH]) + extra);
+    }
+}
+
 /* Returns how many samples it did before it lost patience. */
-static int64_t try_neighbours(const ff_distance_job *job, ff_vec *least, const ff_vec *cost) {
+static int64_t try_neighbours(const ff_distance_job *job, ff_vec *least, ff_vec *cost) {
     const int64_t n = job->length;
     const ff_real square = (ff_real)(job->spacing * job->spacing);
     ff_vec lowest = FAR;
     for (int64_t i = 0; i < n; i++) lowest = ff_lesser(lowest, cost[i * WIDTH]);
-    for (int64_t i = 0, budget = ff_min(n, 64) * PATIENCE; i < n; i++, budget += PATIENCE) {
-        ff_vec best = cost[i * WIDTH], k = ff_splat(1);
-        /* A step past an end meets the end's cost from too far, which cannot win. */
-        for (int64_t first = 1;
-             (first <= i || i + first < n) && ff_bits(lowest + square * (k * k) < best);
-             first += AT_ONCE) {
+    for (int64_t i = 0; i < MARGIN; i++) cost[(-1 - i) * WIDTH] = cost[(n + i) * WIDTH] = FAR;
+    for (int64_t i = 0, budget = ff_min(n, 64) * PATIENCE / AT_ONCE; i < n;
+         i += AT_ONCE, budget += PATIENCE) {
+        ff_vec best[AT_ONCE], steps = ff_splat(1);
+        FF_UNROLL
+        for (int k = 0; k < AT_ONCE; k++) best[k] = cost[(i + k) * WIDTH];
+        for (int64_t first = 1; first < i + AT_ONCE || i + first < n;
+             first += AT_ONCE, steps += (ff_real)AT_ONCE) {
+            const ff_vec worst =
+                ff_greater(ff_greater(best[0], best[1]), ff_greater(best[2], best[3]));
+            if (!ff_bits(lowest + square * (steps * steps) < worst)) break;
             if ((budget -= AT_ONCE) < 0) return i;
-            FF_UNROLL
-            for (int next = 0; next < AT_ONCE; next++, k += 1) {
-                const ff_vec pair = ff_lesser(cost[ff_max(i - first - next, 0) * WIDTH],
-                                              cost[ff_min(i + first + next, n - 1) * WIDTH]);
-                best = ff_lesser(best, pair + square * (k * k));
-            }
+            try_steps(best, cost + ff_max(i - first - (AT_ONCE - 1), -MARGIN) * WIDTH,
+                      cost + ff_min(i + first, n) * WIDTH, square, steps);
         }
-        least[i * WIDTH] = best;
+        FF_UNROLL
+        for (int k = 0; k < AT_ONCE; k++) least[(i + k) * WIDTH] = best[k];
     }
     return n;
 }
@@ -104,8 +120,9 @@ static void transform_band(const ff_distance_job *job, int64_t number, void *scr
                   first = number % bands * BAND;
     const int64_t line = number / bands * job->count[2] + first,
                   lines = ff_min(BAND, job->count[2] - first);
-    ff_vec *values = scratch, *least = values + vectors,
-           *cost = job->is_signed ? least + vectors : values;
+    const int64_t pitch = (job->length + 2 * (int64_t)MARGIN) * WIDTH;
+    ff_vec *values = (ff_vec *)scratch + (int64_t)MARGIN * WIDTH, *least = values + pitch,
+           *cost = job->is_signed ? least + pitch : values;
     if (lines < BAND) memset(values, 0, (size_t)vectors * sizeof *values);
     const int64_t ahead =
         FF_DISTANCE_BAND_BYTES * (job->out.stride[2] == 1 ? 2 : job->out.stride[2]);
@@ -122,7 +139,7 @@ static void transform_band(const ff_distance_job *job, int64_t number, void *scr
             const int64_t done = try_neighbours(job, least + w, cost + w);
             if (done < job->length)
                 take_envelopes(job, least + w, cost + w, done,
-                               (double *)(values + FF_DISTANCE_BANDS * vectors));
+                               (double *)((ff_vec *)scratch + FF_DISTANCE_BANDS * pitch));
         }
         for (int64_t i = 0; i < vectors; i += WIDTH) {
             for (int64_t v = i; v < i + ff_vectors_in(lines); v++) {

@@ -55,13 +55,8 @@ ff_status ff_cpu_mesh(ff_context *ctx, const ff_mesh_job *job) {
     const int64_t rounds =
         ff_max(ff_ceil_div(count, (int64_t)threads * LARGEST_BLOCK), threads > 1 ? 4 : 1);
     plan p = {.job = job, .block = ff_ceil_div(count, threads * rounds)};
-    const ff_node *root = job->tree.memory;
     for (int d = 0; d < 3; d++) {
-        double low = INFINITY, high = -INFINITY;
-        for (int b = 0; b < FF_BRANCHES; b++) {
-            low = fmin(low, root->low[d][b]);
-            high = fmax(high, root->high[d][b]);
-        }
+        const double low = job->tree.box[0][d], high = job->tree.box[1][d];
         p.low[d] = low - (high - low) / 8;
         p.scale[d] = (1 << CELL_BITS) / (1.25 * (high - low));
     }

@@ -70,10 +70,13 @@ static ff_status read_face(ff_face *face, const ff_array *vertices, const ff_arr
 
 static ff_status fill(ff_mesh *mesh, const ff_array *vertices, const ff_array *faces) {
     ff_face *list = (ff_face *)ff_tree_faces(&mesh->tree);
-    for (int64_t f = 0; f < mesh->tree.faces; f++) FF_TRY(read_face(&list[f], vertices, faces, f));
-    ff_build_tree((ff_node *)mesh->tree.memory, list, mesh->tree.faces);
+    for (int64_t f = 0; f < mesh->tree.faces; f++) {
+        FF_TRY(read_face(&list[f], vertices, faces, f));
+        ff_set_normal(&list[f], mesh->ndim, vertices->bits == 32 ? FLT_EPSILON : DBL_EPSILON);
+    }
+    ff_build_tree(&mesh->tree);
     return ff_find_outwards((ff_outwards *)ff_tree_outwards(&mesh->tree), list, mesh->tree.faces,
-                            mesh->ndim, vertices->bits == 32 ? FLT_EPSILON : DBL_EPSILON);
+                            mesh->ndim);
 }
 
 ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTensor *faces) {
@@ -89,7 +92,7 @@ ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTenso
     ff_mesh *made = malloc(sizeof *made + bytes);
     if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for a tree of %zu bytes", bytes);
     *made = (ff_mesh){(int)ff_size(&corners, 1),
-                      {made + 1, nodes, count},
+                      {.memory = made + 1, .nodes = nodes, .faces = count},
                       bytes,
                       PTHREAD_MUTEX_INITIALIZER,
                       NULL};

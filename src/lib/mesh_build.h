@@ -5,13 +5,14 @@
 #include "fail.h"
 #include "kernels/mesh_dispatch.h"
 
+/* `epsilon` is the precision of its corners. */
+void ff_set_normal(ff_face *face, int ndim, double epsilon);
+
 int64_t ff_count_nodes(int64_t faces);
 
-/* Also puts the faces in the order of the leaves. */
-void ff_build_tree(ff_node *nodes, ff_face *faces, int64_t count);
+/* Sets the nodes and the box, and puts the faces in the order of the leaves. */
+void ff_build_tree(ff_tree *tree);
 
-/* Sets the faces' normals too. `epsilon` is the precision of their corners. */
-ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count, int ndim,
-                           double epsilon);
+ff_status ff_find_outwards(ff_outwards *outwards, const ff_face *faces, int64_t count, int ndim);
 
 #endif

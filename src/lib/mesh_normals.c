@@ -10,8 +10,7 @@
 typedef struct {
     const ff_xyz *at, *next, *previous;
     int32_t face;
-    int8_t k;
-    bool is_sliver;
+    int32_t k;
 } wedge;
 
 static int compare_points(const ff_xyz *a, const ff_xyz *b) {
@@ -31,9 +30,7 @@ static bool is_same_point(const ff_xyz *a, const ff_xyz *b) {
     return compare_points(a, b) == 0;
 }
 
-/* A face that is no higher than the rounding of its corners has no normal that can be trusted.
- * Returns whether it is such a sliver with three distinct corners, which may separate two faces. */
-static bool set_normal(ff_face *face, int ndim, double epsilon) {
+void ff_set_normal(ff_face *face, int ndim, double epsilon) {
     const ff_xyz *c = face->corner, first = ff_xyz_minus(c[1], c[0]);
     const ff_xyz normal =
         ff_xyz_cross(first, ndim == 3 ? ff_xyz_minus(c[2], c[0]) : (ff_xyz){0, 0, 1});
@@ -47,7 +44,8 @@ static bool set_normal(ff_face *face, int ndim, double epsilon) {
     face->is_flat = ndim == 2 || area <= 8 * DBL_EPSILON * longest;
     face->normal = ff_xyz_add((ff_xyz){0, 0, 0},
                               (ndim == 2 ? area > 0 : !face->is_flat) ? 1 / area : 0, normal);
-    return ndim == 3 && shortest > 0 && area <= 8 * epsilon * sqrt(longest * fmax(reach, longest));
+    face->is_sliver =
+        ndim == 3 && shortest > 0 && area <= 8 * epsilon * sqrt(longest * fmax(reach, longest));
 }
 
 static bool repeats(const wedge *w, const wedge *first) {
@@ -75,7 +73,7 @@ static void join(ff_outwards *outwards, const ff_face *faces, const wedge *first
     bool has_sliver = false;
     for (const wedge *w = first; w < end; w++) {
         const ff_face *face = &faces[w->face];
-        has_sliver |= w->is_sliver;
+        has_sliver |= face->is_sliver;
         if (!ff_face_is_proper(face) || repeats(w, first)) continue;
         const ff_xyz a = ff_xyz_minus(*w->next, *w->at), b = ff_xyz_minus(*w->previous, *w->at);
         corner = ff_xyz_add(corner,
@@ -92,17 +90,15 @@ static void join(ff_outwards *outwards, const ff_face *faces, const wedge *first
         outwards[w->face].of[FF_CORNER + w->k] = has_sliver ? (ff_xyz){NAN, NAN, NAN} : corner;
 }
 
-ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count, int ndim,
-                           double epsilon) {
+ff_status ff_find_outwards(ff_outwards *outwards, const ff_face *faces, int64_t count, int ndim) {
     wedge *wedges = malloc(3 * (size_t)count * sizeof *wedges), *end = wedges;
     if (!wedges)
         return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for the normals of %" PRId64 " faces",
                        count);
     for (int32_t f = 0; f < count; f++) {
-        const bool is_sliver = set_normal(&faces[f], ndim, epsilon);
         const ff_xyz *c = faces[f].corner;
         for (int k = 0; k < 3; k++) {
-            *end++ = (wedge){&c[k], &c[(k + 1) % 3], &c[(k + 2) % 3], f, (int8_t)k, is_sliver};
+            *end++ = (wedge){&c[k], &c[(k + 1) % 3], &c[(k + 2) % 3], f, k};
             outwards[f].of[FF_EDGE + k] = faces[f].normal;
         }
     }

@@ -61,16 +61,58 @@ int64_t ff_count_nodes(int64_t faces) {
     return nodes;
 }
 
-static void enclose(ff_node *node, int branch, const ff_face *faces, int64_t count) {
-    for (int d = 0; d < 3; d++) {
-        double low = INFINITY, high = -INFINITY;
-        for (int64_t i = 0; i < 3 * count; i++) {
-            const double x = coordinate(faces[i / 3].corner[i % 3], d);
-            if (x < low) low = x;
-            if (x > high) high = x;
+static const ff_xyz upright[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+static ff_xyz unit(ff_xyz v) {
+    return ff_xyz_add((ff_xyz){0, 0, 0}, 1 / ff_xyz_length(v), v);
+}
+
+/* The first axis is the faces' mean normal, whichever way each one points. */
+static void turn_frame(ff_xyz frame[3], const ff_face *faces, int64_t count, int widest) {
+    ff_xyz sum = {0, 0, 0};
+    for (const ff_face *face = faces; face < faces + count; face++)
+        sum = ff_xyz_add(sum, ff_xyz_dot(sum, face->normal) < 0 ? -1 : 1, face->normal);
+    frame[0] = ff_xyz_dot(sum, sum) > 0 ? unit(sum) : upright[0];
+    const bool is_parallel = fabs(coordinate(frame[0], widest)) > 0.9;
+    frame[1] = unit(ff_xyz_cross(frame[0], upright[(widest + is_parallel) % 3]));
+    frame[2] = ff_xyz_cross(frame[0], frame[1]);
+}
+
+/* Returns half of its area. */
+static double find_box(double box[2][3], const ff_xyz frame[3], const ff_face *faces,
+                       int64_t count) {
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (const ff_face *face = faces; face < faces + count; face++) {
+        for (int k = 0; k < 3; k++) {
+            FF_UNROLL
+            for (int d = 0; d < 3; d++) {
+                const double x = ff_xyz_dot(face->corner[k], frame[d]);
+                low[d] = x < low[d] ? x : low[d];
+                high[d] = x > high[d] ? x : high[d];
+            }
         }
-        node->low[d][branch] = low;
-        node->high[d][branch] = high;
+    }
+    double area = 0;
+    for (int d = 0; d < 3; d++) {
+        box[0][d] = low[d];
+        box[1][d] = high[d];
+        area += (high[d] - low[d]) * (high[(d + 1) % 3] - low[(d + 1) % 3]);
+    }
+    return area;
+}
+
+static void enclose(ff_node *node, int branch, const ff_face *faces, int64_t count) {
+    ff_xyz turned[3];
+    double box[2][2][3], reach = 0;
+    turn_frame(turned, faces, count, widest_axis(faces, count));
+    const double area = find_box(box[0], upright, faces, count);
+    const bool turns = find_box(box[1], turned, faces, count) < area;
+    for (int d = 0; d < 3; d++) reach += fabs(box[0][0][d]) + fabs(box[0][1][d]);
+    for (int d = 0; d < 3; d++) {
+        for (int e = 0; e < 3; e++)
+            node->axis[d][e][branch] = coordinate(turns ? turned[d] : upright[d], e);
+        node->low[d][branch] = box[turns][0][d] - 16 * DBL_EPSILON * reach;
+        node->high[d][branch] = box[turns][1][d] + 16 * DBL_EPSILON * reach;
     }
 }
 
@@ -85,16 +127,20 @@ static int32_t build(ff_node *nodes, int32_t number, ff_face *faces, int64_t fir
                 split(faces + start[b], start[b + 2] - start[b], start[b + 1] - start[b]);
     }
     ff_node *node = &nodes[number++];
-    for (int b = 0; b < FF_BRANCHES; b++) {
+    *node = (ff_node){0};
+    for (int b = 0; b < FF_BRANCHES; b++) node->high[0][b] = -INFINITY; /* so it is far away */
+    for (int b = 0; b < FF_BRANCHES && start[b] < start[b + 1]; b++) {
         const int64_t own = start[b + 1] - start[b];
         enclose(node, b, faces + start[b], own);
-        node->child[b] = own > 1 ? number : own == 1 ? ~(int32_t)start[b] : 0;
+        node->child[b] = own > 1 ? number : ~(int32_t)start[b];
         if (own > 1) number = build(nodes, number, faces, start[b], own);
     }
     return number;
 }
 // NOLINTEND(misc-no-recursion)
 
-void ff_build_tree(ff_node *nodes, ff_face *faces, int64_t count) {
-    build(nodes, 0, faces, 0, count);
+void ff_build_tree(ff_tree *tree) {
+    ff_face *faces = (ff_face *)ff_tree_faces(tree);
+    find_box(tree->box, upright, faces, tree->faces);
+    build((ff_node *)tree->memory, 0, faces, 0, tree->faces);
 }
