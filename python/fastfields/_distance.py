@@ -17,16 +17,22 @@ ZEROS, SIGNED, COSTS = range(3)
 
 
 def read_measuring(
-    rank: int, axes: Axes, spacing: Spacing, metric: Metric, features: int, squared: bool
+    rank: int,
+    axes: Axes,
+    spacing: Spacing,
+    metric: Metric,
+    features: int,
+    squared: bool,
+    name: str = "spacing",
 ) -> Measuring:
     given = range(rank) if axes is None else axes if is_list(axes) else [axes]
     chosen = [integer_in("axes", a, -rank, rank - 1) % rank for a in given]  # type: ignore[union-attr]
     integer_in("the number of axes", len(chosen), 1, MAX_AXES)
     if len(set(chosen)) < len(chosen):
         raise ValueError(f"axes is {axes}, which names an axis twice")
-    spacings = [real("spacing", s) for s in per_axis("spacing", spacing, len(chosen))]
+    spacings = [real(name, s) for s in per_axis(name, spacing, len(chosen))]
     if not all(0 < s < float("inf") for s in spacings):
-        raise ValueError(f"spacing is {spacing}, expected finite, positive numbers")
+        raise ValueError(f"{name} is {spacing}, expected finite, positive numbers")
     pairs = tuple(zip(chosen, spacings, strict=True))
     return Measuring(pairs, choice("metric", metric, get_args(Metric)), features, bool(squared))
 

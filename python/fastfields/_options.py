@@ -68,7 +68,7 @@ def per_axis(name: str, value: Any, ndim: int) -> tuple[Any, ...]:
         return (value,) * ndim
     if len(value) != ndim:
         raise ValueError(f"{name} has {len(value)} values, expected one, or {ndim}: one an axis")
-    return tuple(value)
+    return tuple(value.tolist() if hasattr(value, "tolist") else value)
 
 
 def read_orders(order: Orders, ndim: int) -> tuple[int, ...]:

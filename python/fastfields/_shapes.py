@@ -33,6 +33,8 @@ class Mesh:
     """
 
     def __init__(self, vertices: Arrays, faces: Arrays) -> None:
+        if faces is None:
+            raise TypeError("faces is None, expected an array of integers")
         first, second = Call((vertices,), None, False), Call((faces,), None, False)
         self._arrays = (
             first.library.copy_to_host(_read_floats(first, "vertices", vertices)),
@@ -50,8 +52,8 @@ class Mesh:
         point, with the lowest index on ties. A point that is not finite gets NaN and -1.
 
         Args:
-            signed: The distance is negative inside. The mesh must then be closed, and seen from
-                outside its faces must run anticlockwise, as an outline does in 2-D.
+            signed: The distance is negative inside. The mesh must then be closed and not cross
+                itself, and seen from outside its faces must run anticlockwise, as an outline does.
         """
         call = Call((points,), None, False)
         points = _read_floats(call, "points", points)

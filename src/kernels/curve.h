@@ -12,7 +12,7 @@ FF_INLINE bool ff_curve_is_closed(const ff_curve_job *job) {
 
 /* A closed curve's times run on while it is refined, and wrap at the end. */
 FF_INLINE double ff_curve_clamp(const ff_curve_job *job, double t) {
-    return ff_curve_is_closed(job) ? t : fmin(fmax(t, 0), (double)(job->count - 1));
+    return ff_curve_is_closed(job) ? t : fmin(fmax(t, 0.0), (double)(job->count - 1));
 }
 
 FF_INLINE double ff_curve_wrap(const ff_curve_job *job, double t) {
@@ -85,9 +85,14 @@ FF_INLINE ff_probe ff_gauss_newton(const ff_curve_job *job, ff_xyz q, ff_probe b
                      gap = ff_xyz_minus(ff_curve_at(job, best.time, 0), q);
         const double limit = (double)job->count, speed = ff_xyz_dot(slope, slope);
         double step = speed > 0 ? fmin(fmax(-ff_xyz_dot(slope, gap) / speed, -limit), limit) : 0;
-        ff_probe next = ff_probe_at(job, q, best.time + step);
-        while (!(next.squared < best.squared) && fabs(step) > 1e-12)
-            next = ff_probe_at(job, q, best.time + (step /= 2));
+        ff_probe next = best;
+        while (fabs(step) >
+               1e-12) { /* an overshoot may gain a little, where half of it gains more */
+            const ff_probe tried = ff_probe_at(job, q, best.time + step);
+            if (next.squared < best.squared && !(tried.squared < next.squared)) break;
+            if (tried.squared < next.squared) next = tried;
+            step /= 2;
+        }
         if (!(next.squared < best.squared)) break;
         const double gain = 1 - next.squared / best.squared;
         best = next;
@@ -197,9 +202,16 @@ FF_INLINE ff_probe ff_search_chords(const ff_curve_job *job, ff_xyz q, ff_probe 
                                                ff_xyz_minus(piece->at[k + 1], piece->at[k]))) <
                   reach * reach))
                 continue;
-            const ff_probe other = ff_refine(
-                job, q, piece->time[k] + along * (piece->time[k + 1] - piece->time[k]), first_step);
-            if (other.squared < best.squared) distance = sqrt((best = other).squared);
+            /* Where the curve turns back, each of its arms has a minimum. */
+            const bool is_bent = 64 * piece->slack[k] * piece->slack[k] >
+                                 ff_squared_gap(piece->at[k], piece->at[k + 1]);
+            for (int i = 0; i <= (is_bent ? FF_CURVE_STARTS : 0); i++) {
+                const double share = is_bent ? (double)i / FF_CURVE_STARTS : along;
+                const ff_probe other = ff_refine(
+                    job, q, piece->time[k] + share * (piece->time[k + 1] - piece->time[k]),
+                    is_bent ? first_step / 32 : first_step);
+                if (other.squared < best.squared) distance = sqrt((best = other).squared);
+            }
         }
     }
     return best;

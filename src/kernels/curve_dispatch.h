@@ -4,7 +4,7 @@
 
 #include "points.h"
 
-enum { FF_CURVE_PIECE = 16 };
+enum { FF_CURVE_PIECE = 16, FF_CURVE_STARTS = 4 };
 
 /* Consecutive entries of the table, and the one after them. Between entry k and the next, the curve
  * stays within slack[k] of their chord. All of that is within `radius` of the middle entry. */

@@ -11,10 +11,12 @@ typedef struct {
     int32_t face, part;
 } ff_closest;
 
-/* Ties go by the face's number, so that the order of the search does not matter. */
+/* Ties go to the smallest part and then the first face, so the order of the search is no matter. */
 FF_INLINE void ff_offer(ff_closest *best, ff_xyz q, ff_xyz at, int32_t face, int32_t part) {
     const ff_closest offered = {ff_squared_gap(q, at), at, face, part};
-    if (offered.squared < best->squared || (offered.squared == best->squared && face < best->face))
+    if (offered.squared > best->squared) return;
+    const int larger = part / FF_EDGE - best->part / FF_EDGE;
+    if (offered.squared < best->squared || larger < 0 || (larger == 0 && face < best->face))
         *best = offered;
 }
 
@@ -27,7 +29,11 @@ FF_INLINE void ff_try_face(ff_closest *best, ff_xyz q, const ff_face *faces, int
         const int next = k == 2 ? 0 : k + 1;
         const ff_xyz inwards =
             ff_xyz_cross(face->normal, ff_xyz_minus(face->corner[next], face->corner[k]));
-        if (!face->is_flat && ff_xyz_dot(ff_xyz_minus(q, face->corner[k]), inwards) > 0) continue;
+        const ff_xyz gap = ff_xyz_minus(q, face->corner[k]);
+        const double depth = ff_xyz_dot(gap, inwards); /* within its rounding is on the edge */
+        if (!face->is_flat && depth > 0 &&
+            depth * depth > 1e-28 * ff_xyz_dot(gap, gap) * ff_xyz_dot(inwards, inwards))
+            continue;
         is_inside = false;
         /* Both faces of an edge take it the same way round, and so round alike. */
         const int from = face->vertex[k] < face->vertex[next] ? k : next, to = k + next - from;
@@ -96,7 +102,7 @@ FF_INLINE ff_closest ff_find_closest(const ff_tree *tree, ff_xyz q, int32_t gues
 FF_RARE bool ff_is_wound_round(const ff_face *faces, int64_t count, ff_xyz q) {
     double half_angle = 0;
     for (const ff_face *face = faces; face < faces + count; face++) {
-        if (!ff_face_is_proper(face)) continue;
+        if (!ff_face_is_proper(face) || face->is_repeat) continue;
         const ff_xyz a = ff_xyz_minus(face->corner[0], q), b = ff_xyz_minus(face->corner[1], q),
                      c = ff_xyz_minus(face->corner[2], q);
         const double la = ff_xyz_length(a), lb = ff_xyz_length(b), lc = ff_xyz_length(c);
@@ -108,10 +114,11 @@ FF_RARE bool ff_is_wound_round(const ff_face *faces, int64_t count, ff_xyz q) {
 }
 
 FF_INLINE bool ff_is_inside(const ff_tree *tree, ff_xyz q, const ff_closest *c) {
-    const ff_xyz outwards = c->part == FF_INSIDE ? ff_tree_faces(tree)[c->face].normal
-                                                 : ff_tree_outwards(tree)[c->face].of[c->part];
+    const ff_face *faces = ff_tree_faces(tree), *face = &faces[c->face];
+    const ff_xyz outwards =
+        c->part == FF_INSIDE ? face->normal : ff_tree_outwards(tree)[c->face].of[c->part];
     const double side = ff_xyz_dot(ff_xyz_minus(q, c->at), outwards);
-    return isnan(side) ? ff_is_wound_round(ff_tree_faces(tree), tree->faces, q) : side < 0;
+    return isnan(side) || face->is_sliver ? ff_is_wound_round(faces, tree->faces, q) : side < 0;
 }
 
 FF_INLINE int32_t ff_nearest_vertex(const ff_face *face, const ff_closest *c) {

@@ -18,10 +18,9 @@ typedef struct {
 typedef struct {
     ff_xyz corner[3], normal;
     int32_t vertex[3];
-    bool is_flat; /* it has no inside, so that its edges are all of it */
-    /* It has three distinct corners, so may separate two faces, but is no higher than their
-     * rounding, so its normal cannot be trusted. */
-    bool is_sliver;
+    bool is_flat;   /* it has no inside, so that its edges are all of it */
+    bool is_sliver; /* so thin that rounding may have folded it over, and turned its normal */
+    bool is_repeat; /* of an earlier face */
 } ff_face;
 
 /* The parts of a face. Edge k runs from corner k to the next. */

@@ -7,6 +7,7 @@
 
 /* Products of four lengths must neither overflow nor vanish. */
 #define FARTHEST_VERTEX 1e70
+#define NARROWEST_MESH 1e-50
 
 typedef struct copy {
     int device;
@@ -72,9 +73,14 @@ static ff_status fill(ff_mesh *mesh, const ff_array *vertices, const ff_array *f
     ff_face *list = (ff_face *)ff_tree_faces(&mesh->tree);
     for (int64_t f = 0; f < mesh->tree.faces; f++) {
         FF_TRY(read_face(&list[f], vertices, faces, f));
-        ff_set_normal(&list[f], mesh->ndim, vertices->bits == 32 ? FLT_EPSILON : DBL_EPSILON);
+        ff_set_normal(&list[f], mesh->ndim);
     }
     ff_build_tree(&mesh->tree);
+    double width = 0;
+    for (int d = 0; d < 3; d++) width = fmax(width, mesh->tree.box[1][d] - mesh->tree.box[0][d]);
+    if (width > 0 && width < NARROWEST_MESH)
+        return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: the mesh is %g wide, expected at least %g",
+                       width, NARROWEST_MESH);
     return ff_find_outwards((ff_outwards *)ff_tree_outwards(&mesh->tree), list, mesh->tree.faces,
                             mesh->ndim);
 }

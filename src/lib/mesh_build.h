@@ -5,14 +5,14 @@
 #include "fail.h"
 #include "kernels/mesh_dispatch.h"
 
-/* `epsilon` is the precision of its corners. */
-void ff_set_normal(ff_face *face, int ndim, double epsilon);
+void ff_set_normal(ff_face *face, int ndim);
 
 int64_t ff_count_nodes(int64_t faces);
 
 /* Sets the nodes and the box, and puts the faces in the order of the leaves. */
 void ff_build_tree(ff_tree *tree);
 
-ff_status ff_find_outwards(ff_outwards *outwards, const ff_face *faces, int64_t count, int ndim);
+/* Also marks the faces that are repeats. */
+ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count, int ndim);
 
 #endif

@@ -30,7 +30,7 @@ static bool is_same_point(const ff_xyz *a, const ff_xyz *b) {
     return compare_points(a, b) == 0;
 }
 
-void ff_set_normal(ff_face *face, int ndim, double epsilon) {
+void ff_set_normal(ff_face *face, int ndim) {
     const ff_xyz *c = face->corner, first = ff_xyz_minus(c[1], c[0]);
     const ff_xyz normal =
         ff_xyz_cross(first, ndim == 3 ? ff_xyz_minus(c[2], c[0]) : (ff_xyz){0, 0, 1});
@@ -44,8 +44,10 @@ void ff_set_normal(ff_face *face, int ndim, double epsilon) {
     face->is_flat = ndim == 2 || area <= 8 * DBL_EPSILON * longest;
     face->normal = ff_xyz_add((ff_xyz){0, 0, 0},
                               (ndim == 2 ? area > 0 : !face->is_flat) ? 1 / area : 0, normal);
-    face->is_sliver =
-        ndim == 3 && shortest > 0 && area <= 8 * epsilon * sqrt(longest * fmax(reach, longest));
+    /* Whatever their type now, the corners may have been through float32, or a text file. */
+    const double rounding = fmin(1e-4 + 8 * FLT_EPSILON * sqrt(reach / longest), 1e-2);
+    face->is_sliver = ndim == 3 && shortest > 0 && area <= rounding * longest;
+    face->is_repeat = false;
 }
 
 static bool repeats(const wedge *w, const wedge *first) {
@@ -67,14 +69,15 @@ static const wedge *find_edge(const wedge *first, const wedge *end, const ff_xyz
 
 /* For all the wedges at one position. Each adds its face's normal to the edge that leaves the
  * corner, and to that of any wedge which comes back along the edge that enters it. */
-static void join(ff_outwards *outwards, const ff_face *faces, const wedge *first, const wedge *end,
+static void join(ff_outwards *outwards, ff_face *faces, const wedge *first, const wedge *end,
                  int ndim) {
     ff_xyz corner = {0, 0, 0};
     bool has_sliver = false;
     for (const wedge *w = first; w < end; w++) {
-        const ff_face *face = &faces[w->face];
+        ff_face *face = &faces[w->face];
+        face->is_repeat = repeats(w, first);
         has_sliver |= face->is_sliver;
-        if (!ff_face_is_proper(face) || repeats(w, first)) continue;
+        if (!ff_face_is_proper(face) || face->is_repeat) continue;
         const ff_xyz a = ff_xyz_minus(*w->next, *w->at), b = ff_xyz_minus(*w->previous, *w->at);
         corner = ff_xyz_add(corner,
                             ndim == 3 ? atan2(ff_xyz_length(ff_xyz_cross(a, b)), ff_xyz_dot(a, b))
@@ -90,7 +93,7 @@ static void join(ff_outwards *outwards, const ff_face *faces, const wedge *first
         outwards[w->face].of[FF_CORNER + w->k] = has_sliver ? (ff_xyz){NAN, NAN, NAN} : corner;
 }
 
-ff_status ff_find_outwards(ff_outwards *outwards, const ff_face *faces, int64_t count, int ndim) {
+ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count, int ndim) {
     wedge *wedges = malloc(3 * (size_t)count * sizeof *wedges), *end = wedges;
     if (!wedges)
         return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for the normals of %" PRId64 " faces",

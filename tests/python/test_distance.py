@@ -138,6 +138,39 @@ def test_a_mesh_owns_its_data_and_pickles():
     assert np.isfinite(before[0]).tolist() == [True, False]
 
 
+TETRAHEDRON_WITH_SLIVER = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 4, 3], [4, 2, 3], [1, 2, 4]]
+
+
+@pytest.mark.parametrize(
+    "store", [np.float32, lambda v: v.astype("f4").tolist(), lambda v: v.round(6)]
+)
+def test_rounded_slivers_and_repeats_leave_the_signs(store):
+    random = np.random.default_rng(1)
+    for _ in range(20):
+        edges = np.eye(3) + random.normal(0, 0.2, (3, 3))
+        corners = np.array([[0, 0, 0], *np.eye(3), [0.3, 0.7, 0]]) @ edges
+        weights = random.uniform(-0.5, 1, (500, 3))
+        faces = TETRAHEDRON_WITH_SLIVER + 3 * TETRAHEDRON_WITH_SLIVER[2:3]
+        distance = ff.mesh_distance(weights @ edges, store(corners), faces)[0]
+        assert_array_equal(distance < 0, (weights.min(1) > 0) & (weights.sum(1) < 1))
+
+
+def test_a_point_on_an_edge_or_a_corner_takes_a_vertex_of_that():
+    for corners in np.random.default_rng(2).integers(-99, 99, (200, 3, 3)):
+        assert ff.mesh_distance(corners[:2].mean(0), corners, [[0, 1, 2]])[1] == 0
+    for face in itertools.permutations(range(3)):
+        assert ff.mesh_distance([5, 1, 0], [[0, 0, 0], [10, 0, 0], [5, 0, 0]], [face])[1] == 2
+
+
+@pytest.mark.parametrize("height", [1, 0.01])
+def test_points_on_hairpin_curves_are_found(height):
+    random = np.random.default_rng(3)
+    times = np.linspace(0, 3, 301)[:, None]
+    for coefficients in random.integers(-9, 10, (200, 4, 2)) * np.array([1.0, height]):
+        points = ff.pull(coefficients, times, order=3, prefilter=False, channel_axis=-1)
+        assert ff.curve_distance(points, coefficients)[0].max() < 1e-6
+
+
 def test_bad_meshes_are_named():
     vertices, faces = torus(3)
     for given, error, words in [
@@ -148,6 +181,8 @@ def test_bad_meshes_are_named():
     ]:
         with pytest.raises(error, match=words):
             ff.Mesh(vertices, given)
+    with pytest.raises(ValueError, match="wide, expected at least 1e-50"):
+        ff.Mesh(vertices * 1e-85, faces)
     with pytest.raises(ValueError, match="expected a last axis of 3"):
         ff.mesh_distance([1, 2], vertices, faces)
 

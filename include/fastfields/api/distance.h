@@ -59,7 +59,8 @@ typedef struct ff_mesh ff_mesh;
 /* `vertices` is (N, D), finite, and float32 or float64. `faces` is (M, D), of any integer type,
  * with M from 1 to FF_MAX_FACES: segments if D is 2, and triangles if it is 3. Both are on the CPU.
  *
- * For signs the mesh must be closed, and seen from outside its faces must run anticlockwise. */
+ * For signs the mesh must be closed and not cross itself, and seen from outside its faces must run
+ * anticlockwise. */
 FF_API ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTensor *faces);
 
 /* NULL is allowed. It waits for any GPU that has a copy. */
@@ -89,7 +90,8 @@ typedef struct ff_curve_search {
     int32_t max_iterations; /* 0 or more */
     int32_t squared;        /* nonzero: the distance takes no root */
     double tolerance;       /* on the time for Brent, and on the relative gain for Gauss-Newton */
-    const DLTensor *times;  /* NULL, or (K): a table of these times, in place of `samples` */
+    const DLTensor
+        *times; /* NULL, or (K): a table of these times, in place of `samples`; NaN is 0 */
 } ff_curve_search;
 
 static inline ff_curve_search ff_curve_search_make(int order, ff_bound bound) {

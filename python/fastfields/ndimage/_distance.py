@@ -14,6 +14,8 @@ def _check_output(
     """SciPy's errors here are RuntimeErrors."""
     if not wanted:
         raise RuntimeError(f"{name} is given, but return_{name} is False")
+    if not isinstance(given, namespace(given).ndarray):
+        raise TypeError(f"{name} is a {type(given).__name__}, expected an array")
     if given.shape != shape or given.dtype != dtype:
         raise RuntimeError(
             f"{name} has shape {given.shape} and type {given.dtype}, expected {shape} and {dtype}"
@@ -32,7 +34,7 @@ def distance_transform_edt(
     xp = namespace(input)
     mask = xp.atleast_1d(read_array("input", input))
     spacing = read_per_axis("sampling", 1 if sampling is None else sampling, mask.ndim).tolist()
-    measuring = read_measuring(mask.ndim, None, spacing, "euclidean", ZEROS, False)
+    measuring = read_measuring(mask.ndim, None, spacing, "euclidean", ZEROS, False, "sampling")
     if not (return_distances or return_indices):
         raise RuntimeError("return_distances and return_indices are both False")
     outputs = [distances, indices]
