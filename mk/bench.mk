@@ -14,3 +14,7 @@ bench: $(PACKAGE) $(COMMAND) $(PROGRAMS) $(call installed,tools/requirements/ben
 	@$(BENCH)
 	@$(foreach program,$(PROGRAMS),$(program) &&) true
 	$(if $(filter 1,$(CUDA)),@$(BENCH) --device cuda)
+
+.PHONY: bench-dask
+bench-dask: $(PACKAGE) $(call installed,tools/requirements/bench.txt)
+	@PYTHONPATH=$(abspath $(BUILDDIR))/python $(VENV_PYTHON) -B -P tools/bench/volumes.py $(BUILDDIR)

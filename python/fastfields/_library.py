@@ -140,7 +140,7 @@ class Library(abc.ABC):
         return array
 
     def context(self, like: Array) -> Context:
-        return _settings.context
+        return _settings.own_context.get(_settings.context)
 
     def coords(
         self, step: Step, points: Array | None, affine: Array | None, coarse_affine: Array | None

@@ -11,14 +11,19 @@ from ._splinc import filtered_axes
 from ._structs import MODE_ADD, FilteredAxis, Resizing
 
 
+def read_sizes(shape: Any) -> tuple[int, ...]:
+    sizes = read_shape("shape", shape, len(shape) if is_list(shape) else 1)
+    if not 1 <= len(sizes) <= MAX_DIM or any(size == 0 for size in sizes):
+        raise ValueError(f"shape is {sizes}, expected 1 to {MAX_DIM} sizes, none of them 0")
+    return sizes
+
+
 def _read_arguments(
     call: Call, field: Arrays, shape: Any, channel_axis: int | None
 ) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
     """The field as the kernels see it, its spatial shape, and the result's."""
-    ndim = len(shape) if is_list(shape) else 1
-    sizes = read_shape("shape", shape, ndim)
-    if not 1 <= ndim <= MAX_DIM or any(size == 0 for size in sizes):
-        raise ValueError(f"shape is {sizes}, expected 1 to {MAX_DIM} sizes, none of them 0")
+    sizes = read_sizes(shape)
+    ndim = len(sizes)
     field = call.adopt("field", field)
     if field.ndim < ndim + (channel_axis is not None):
         raise ValueError(

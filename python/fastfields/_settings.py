@@ -1,5 +1,9 @@
 """The settings that all calls of the process share."""
 
+import contextlib
+import contextvars
+from collections.abc import Iterator
+
 from . import _core
 from ._options import integer_in
 from ._structs import Context
@@ -7,6 +11,17 @@ from ._structs import Context
 MAX_THREADS = 1024
 
 context = Context()
+own_context: contextvars.ContextVar[Context] = contextvars.ContextVar("own_context")
+
+
+@contextlib.contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For this thread's calls on NumPy arrays."""
+    token = own_context.set(context._replace(threads=1))
+    try:
+        yield
+    finally:
+        own_context.reset(token)
 
 
 def set_num_threads(n: int) -> None:

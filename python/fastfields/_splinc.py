@@ -19,6 +19,20 @@ def filtered_axes(orders: tuple[int, ...], bounds: tuple[int, ...]) -> tuple[Fil
     )
 
 
+def count_axes(
+    rank: int, order: Any, bound: Any, ndim: int | None, channel_axis: int | None
+) -> int:
+    """How many of a field's axes are spatial."""
+    lists = [len(option) for option in (order, bound) if is_list(option)]
+    most = rank - (channel_axis is not None)
+    if ndim is None and lists:
+        ndim = lists[0]
+    if ndim is None and channel_axis is not None:
+        ndim = (-1 - integer_in("channel_axis", channel_axis, -rank, rank - 1)) % rank or most
+    ndim = most if ndim is None else integer_in("ndim", ndim, 0, most)
+    return integer_in("the number of spatial axes", ndim, 0, MAX_AXES)
+
+
 @replayed("field")
 def spline_coeff(
     field: Arrays,
@@ -45,16 +59,8 @@ def spline_coeff(
     """
     call = Call((field,), out, False)
     field = call.adopt("field", field)
-    given: tuple[Any, ...] = (order, bound)
-    lists = [len(option) for option in given if is_list(option)]
-    if ndim is None and lists:
-        ndim = lists[0]
-    if ndim is not None:
-        ndim = integer_in("ndim", ndim, 0, field.ndim - (channel_axis is not None))
+    ndim = count_axes(field.ndim, order, bound, ndim, channel_axis)
     field = call.channel_last("field", field, channel_axis, ndim)
-    if ndim is None:
-        ndim = call.channel_gap or field.ndim - 1
-    integer_in("the number of spatial axes", ndim, 0, MAX_AXES)
     axes = filtered_axes(read_orders(order, ndim), read_bounds(bound, ndim))
 
     kernel_type = call.choose_types(call.library.type_of(field), dtype)

@@ -3,6 +3,9 @@
 import nibabel as nib
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
+from scipy import ndimage
+
 from command_support import (  # noqa: F401
     SHAPE,
     in_empty_folder,
@@ -14,8 +17,6 @@ from command_support import (  # noqa: F401
     succeed,
     voxels,
 )
-from numpy.testing import assert_allclose
-from scipy import ndimage
 
 MASK = ndimage.gaussian_filter(noise(), 2) > 0.5
 INSIDE, OUTSIDE = (ndimage.distance_transform_edt(m, (1.1, 1.5, 2.0)) for m in (MASK, ~MASK))

@@ -134,7 +134,11 @@ def print_applications(args: argparse.Namespace) -> None:
         raise SystemExit(f"the last rows need {applications.MRI}: apt install mricron-data")
     print_heading(["Application", "Seconds", "Target"])
     meshes = partial(distances.meshes, path=args.mesh)
-    groups = {"distance": distances.transforms, "mesh": meshes, "curve": distances.curves}
+    groups: dict[str, Any] = {
+        "distance": distances.transforms,
+        "mesh": meshes,
+        "curve": distances.curves,
+    }
     for name, group in (applications.GROUPS | groups).items():
         for cells in group(args.device) if args.only in f"application {name}" else ():
             print_row(cells)

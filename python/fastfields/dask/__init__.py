@@ -1,0 +1,24 @@
+"""Lazy versions of the kernels, for volumes larger than memory. Each returns a Dask array.
+
+An array may be a Dask array, a NumPy array, or a Zarr array, its store or its path. The arguments
+are those of the function in memory, except for `out` and `accumulate`, and there are two more:
+
+    chunks: Those of the result, in any form that Dask takes. By default they are those of a Dask
+        source, or a multiple of a Zarr source's.
+    memory_budget: The bytes that a task may read and work in, beside its result, such as "1 GiB".
+        A chunk that needs more is made in pieces. The default is 256 MiB.
+"""
+
+try:
+    import dask.task_spec  # noqa: F401
+    import zarr  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        f"fastfields.dask needs Dask and Zarr ({error}): pip install 'fastfields[dask]'"
+    ) from error
+
+from ._filters import matvec, spline_coeff
+from ._pull import pull, pull_labels
+from ._resize import resize
+
+__all__ = ["matvec", "pull", "pull_labels", "resize", "spline_coeff"]

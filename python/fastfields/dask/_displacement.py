@@ -1,0 +1,61 @@
+"""A dense or coarse displacement, a region at a time."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._library import Array, Arrays
+from .._options import BOUNDS
+from ._coordinates import Floats, Points, corners, extremes, image_of, localised, read_matrix
+from ._operand import Box, Operand, Region
+from ._window import SLACK, taps, window
+
+FEW_POINTS = 4096  # at which a spline is worth evaluating, for a tighter box than its controls give
+
+
+class Displacement(Operand):
+    """`controls` goes from the result's indices to those of a coarse one."""
+
+    controls: Floats | None = None
+    order = 0
+    limit: list[float] | None = None
+
+    def __init__(self, array: Array, batch: Sequence[int], spatial: range) -> None:
+        super().__init__(array, [*batch, *spatial, None])
+        self.spatial, self.counts = spatial, array.shape[-len(spatial) - 1 : -1]
+
+    def place(self, sizes: Sequence[int], order: int, affine: Arrays | None) -> None:
+        """Makes it coarse, for a result of this spatial shape."""
+        ratio = np.divide(self.counts, np.maximum(sizes, 1))
+        self.order, self.controls = order, np.column_stack([np.diag(ratio), (ratio - 1) / 2])
+        if affine is not None:
+            self.controls = read_matrix("displacement_affine", affine, len(sizes))
+
+    def locate(self, region: Region, points: Points) -> tuple[Box, Points]:
+        """The box that the points need, and where they lie in it."""
+        if self.controls is None:
+            return self.box(region, {}), points
+        lows, highs = image_of(self.controls, *corners(points.spans))
+        windows = {
+            axis: window(*taps(low, high, self.order), 0, n, BOUNDS.index("replicate"))
+            for axis, low, high, n in zip(self.spatial, lows, highs, self.counts, strict=True)
+        }
+        local = localised(self.controls, points.spans, [w.offset for w in windows.values()])
+        return self.box(region, windows), points._replace(controls=local, order=self.order)
+
+    def range_at(self, points: Points) -> tuple[Any, Any]:
+        """Of each component. Without the values, it is all that they may be."""
+        if points.displacement is None:
+            reach = np.add(self.limit or 0, SLACK)
+            return -reach, reach
+        low, high = extremes(points.displacement)
+        if self.limit is not None and (np.maximum(-low, high) > self.limit).any():
+            raise ValueError(
+                f"the displacement reaches {np.maximum(-low, high).tolist()}, "
+                f"which exceeds max_displacement of {self.limit}"
+            )
+        if self.controls is not None and math.prod(points.shape) <= FEW_POINTS:
+            return extremes(points.dense())
+        return low, high

@@ -1,0 +1,127 @@
+"""Operations whose result lies on the source's own grid."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .. import _splinc
+from .._library import Array, Arrays
+from .._options import BOUNDS, SLIDING, Bounds, Orders, read_bounds, read_orders
+from .._regulariser import FieldRegulariser, FlowRegulariser
+from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
+from ._operand import Operand, Region, open_array, stand_in
+from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
+from ._window import prefilter_halo, window
+
+STENCIL_REACH = 2
+
+
+class _Filter(Operation):
+    """Runs a function on boxes with a halo, and crops that. Its arrays go by their names."""
+
+    def __init__(
+        self,
+        function: Callable[..., Array],
+        stand_ins: Mapping[str, Array],
+        source: Array,
+        bounds: Sequence[int],
+        channel_axis: int | None,
+    ) -> None:
+        model = function(**stand_ins)
+        name = next(iter(stand_ins))
+        super().__init__(
+            model, spatial_shape(name, source, len(bounds), channel_axis), channel_axis
+        )
+        self.function, self.bounds = function, bounds
+        self.add_field(name, source)
+
+    def plan(self, region: Region, read: Read | None) -> Plan:
+        windows = [
+            window(region[a][0], region[a][1] - 1, halo, self.shape[a], bound)
+            for a, halo, bound in zip(self.spatial, self.halos, self.bounds, strict=True)
+        ]
+        boxes = {name: self.field_box(name, region, windows) for name in self.operands}
+        crop = [slice(None)] * len(region)
+        for axis, (_, offset) in zip(self.spatial, windows, strict=True):
+            crop[axis] = slice(region[axis][0] - offset, region[axis][1] - offset)
+
+        def compute(read: Read, out: NDArray[Any]) -> None:
+            out[...] = self.function(**{n: read(n, box) for n, box in boxes.items()})[tuple(crop)]
+
+        return Plan(boxes, sum(self.size_of(n, box, 1) for n, box in boxes.items()), compute)
+
+
+def spline_coeff(
+    field: Arrays,
+    order: Orders = 3,
+    bound: Bounds = "dct2",
+    *,
+    ndim: int | None = None,
+    channel_axis: int | None = None,
+    dtype: object = None,
+    chunks: Chunks = None,
+    memory_budget: Budget = BUDGET,
+    **unsupported: object,
+) -> Array:
+    """A lazy `fastfields.spline_coeff`."""
+    refuse_unsupported(unsupported)
+    field = open_array("field", field)
+    channel_axis = read_channel_axis(field, channel_axis)
+    ndim = _splinc.count_axes(field.ndim, order, bound, ndim, channel_axis)
+    function = functools.partial(
+        _splinc.spline_coeff,
+        order=order,
+        bound=bound,
+        ndim=ndim,
+        channel_axis=channel_axis,
+        dtype=dtype,
+    )
+    stand_ins = {"field": stand_in(field, spatial_axes(ndim, channel_axis))}
+    operation = _Filter(function, stand_ins, field, read_bounds(bound, ndim), channel_axis)
+    operation.halos = [prefilter_halo(p, operation.working_type) for p in read_orders(order, ndim)]
+    return lazy_result("spline_coeff", operation, {"field": field}, chunks, memory_budget)
+
+
+def matvec(
+    regulariser: FieldRegulariser | FlowRegulariser,
+    x: Arrays,
+    *,
+    weight: Arrays | None = None,
+    hessian: Arrays | None = None,
+    chunks: Chunks = None,
+    memory_budget: Budget = BUDGET,
+    **unsupported: object,
+) -> Array:
+    """A lazy `regulariser.matvec(x, ...)`. Each chunk has all of the channels."""
+    refuse_unsupported(unsupported)
+    if not isinstance(regulariser, (FieldRegulariser, FlowRegulariser)):
+        raise TypeError(
+            f"regulariser is a {type(regulariser).__name__}, expected a FieldRegulariser or a "
+            "FlowRegulariser"
+        )
+    given = {"x": x, "weight": weight, "hessian": hessian}
+    arrays = {n: open_array(n, a) for n, a in given.items() if a is not None or n == "x"}
+    ndim, channel_axis = regulariser._reg.ndim, regulariser._channel_axis
+    channel_axis = read_channel_axis(arrays["x"], channel_axis)
+    channels = {n: None if a.ndim in (0, ndim) else channel_axis for n, a in arrays.items()}
+    stand_ins = {n: stand_in(a, spatial_axes(ndim, channels[n])) for n, a in arrays.items()}
+    bounds = [BOUNDS.index("dct2") if b == SLIDING else b for b in regulariser._reg.bound[:ndim]]
+    operation = _Filter(regulariser.matvec, stand_ins, arrays["x"], bounds, channel_axis)
+    operation.halos, operation.splits_channels = [STENCIL_REACH] * ndim, False
+
+    for name, array in arrays.items():
+        follows: list[int | None] = [*operation.batch, *operation.spatial]
+        if (own := channels[name]) is not None:
+            follows.insert(len(follows) + 1 + own, None)
+        follows = follows[len(follows) - array.ndim :]
+        if any(
+            a is not None and n not in (1, operation.shape[a])
+            for a, n in zip(follows, array.shape, strict=True)
+        ):
+            raise ValueError(
+                f"{name}: shape is {array.shape}, which does not fit x's {arrays['x'].shape}"
+            )
+        operation.operands[name] = Operand(array, follows)
+    return lazy_result("matvec", operation, arrays, chunks, memory_budget)

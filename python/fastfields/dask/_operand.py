@@ -1,0 +1,94 @@
+"""An array that tasks read boxes of."""
+
+import bisect
+import itertools
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import dask.array as da
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+from zarr.abc.store import Store
+
+from .._library import Array, Arrays
+from ._window import Span, Window
+
+Region: TypeAlias = tuple[Span, ...]  # of the result
+Box: TypeAlias = tuple[tuple[Span, ...], ...]  # for each axis of an operand, spans end to end
+Blocks: TypeAlias = Mapping[tuple[int, ...], Array]
+
+
+def open_array(name: str, value: Arrays) -> Array:
+    """It reads no voxel of a lazy array."""
+    if isinstance(value, (str, os.PathLike, Store)):
+        value = zarr.open(value, mode="r")
+    if isinstance(value, zarr.Group):
+        raise TypeError(f"{name} is a Zarr group, expected one of its arrays: {sorted(value)}")
+    if isinstance(value, da.Array):
+        if any(math.isnan(size) for size in value.shape):
+            raise ValueError(f"{name} has chunks of unknown size: call compute_chunk_sizes first")
+        if type(value._meta) is not np.ndarray:
+            raise TypeError(f"{name} has chunks of {type(value._meta)}, expected NumPy arrays")
+    return value if isinstance(value, (da.Array, zarr.Array)) else np.asarray(value)
+
+
+def stand_in(array: Array, shrunk: Iterable[int]) -> NDArray[Any]:
+    """Zeros that are short along some axes, for the function in memory to check arguments on."""
+    shape = list(array.shape)
+    for axis in shrunk:
+        if -len(shape) <= axis < len(shape):
+            shape[axis] = min(shape[axis], 2)
+    return np.broadcast_to(np.zeros((), array.dtype), shape)
+
+
+class Operand:
+    """It goes to the workers, so it holds the array only if that is not a Dask one.
+
+    Args:
+        follows: For each of its axes, the result's axis, or None if it is read whole.
+    """
+
+    def __init__(self, array: Array, follows: Sequence[int | None]) -> None:
+        self.shape, self.dtype, self.follows = array.shape, array.dtype, follows
+        self.array = None if isinstance(array, da.Array) else array
+        chunks = array.chunks if self.array is None else [(n,) for n in self.shape]
+        self.edges = [[0, *itertools.accumulate(sizes)] for sizes in chunks]
+
+    def box(self, region: Region, windows: Mapping[int, Window]) -> Box:
+        """An axis with no window has the span of the result's."""
+        return tuple(
+            ((0, n),) if a is None or n == 1 else windows[a].spans if a in windows else (region[a],)
+            for a, n in zip(self.follows, self.shape, strict=True)
+        )
+
+    def _cuts(self, axis: int, spans: tuple[Span, ...]) -> list[tuple[int, slice, slice]]:
+        """Each block's number, its part of the spans, and where that goes."""
+        edges, cuts, done = self.edges[axis], [], 0
+        for start, stop in spans:
+            for k in range(bisect.bisect(edges, start) - 1, bisect.bisect_left(edges, stop)):
+                low, high = max(start, edges[k]), min(stop, edges[k + 1])
+                part = slice(low - edges[k], high - edges[k])
+                cuts.append((k, part, slice(done, done := done + high - low)))
+        return cuts
+
+    def block_numbers(self, box: Box) -> list[list[int]]:
+        return [sorted({cut[0] for cut in self._cuts(a, spans)}) for a, spans in enumerate(box)]
+
+    def read(self, box: Box, blocks: Blocks | None = None) -> NDArray[Any]:
+        """It may be a view, so it must not be written to."""
+        pieces = list(itertools.product(*[self._cuts(a, spans) for a, spans in enumerate(box)]))
+        result = np.empty(box_shape(box), self.dtype)
+        for piece in pieces:
+            index, source, target = (tuple(cut[i] for cut in piece) for i in range(3))
+            part = (self.array if blocks is None else blocks[index])[source]  # type: ignore[index]
+            if len(pieces) == 1:
+                return np.asarray(part)
+            result[target] = part
+        return result
+
+
+def box_shape(box: Box) -> tuple[int, ...]:
+    return tuple(sum(stop - start for start, stop in spans) for spans in box)
