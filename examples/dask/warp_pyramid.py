@@ -48,7 +48,7 @@ def make_volumes(client: Client, folder: Path, shape: tuple[int, ...]) -> list[A
 def estimate_field(fixed: Any, moving: Any) -> NDArray[Any]:
     """By Gauss-Newton steps on small copies. It is coarse, and in voxels of the full volumes."""
     shape = [max(round(n * COARSE_SIDE / max(fixed.shape)), 1) for n in fixed.shape]
-    small = da.compute(*[lazy.resize(v, shape, antialias=True) for v in (fixed, moving)])
+    small = da.compute(*[lazy.resize(v, shape, order=0, antialias=True) for v in (fixed, moving)])
     target, source = ((image - image.mean()) / image.std() for image in small)
     smooth = ff.FlowRegulariser(3, absolute=1e-5, bending=0.1)
     u = np.zeros((*shape, 3), np.float32)

@@ -313,6 +313,36 @@ def test_paths_and_stores_are_opened(tmp_path):
         lazy.resize(tmp_path, (2, 3))
 
 
+def test_default_chunks_follow_shards_and_the_scale():
+    def chunksize(source, side):
+        return lazy.resize(source, (side,) * 3, order=0, antialias=True, dtype="u2").chunksize
+
+    def empty(**options):
+        return zarr.create_array({}, shape=(8192,) * 3, chunks=(64,) * 3, dtype="u2", **options)
+
+    assert chunksize(empty(), 8192) == (256,) * 3
+    assert chunksize(empty(shards=(512,) * 3), 8192) == (512,) * 3
+    assert chunksize(empty(), 32) == (1,) * 3
+    assert chunksize(da.zeros((8, 8, 8), dtype="u2"), 512) == (256,) * 3
+    assert chunksize(da.zeros((400,) * 3, dtype="u2", chunks=100), 200) == (50,) * 3
+
+
+@pytest.mark.parametrize("side", [100, 500, 2000])
+def test_the_limit_on_a_scale_is_that_of_the_whole(side):
+    line, options = np.arange(10000.0), {"scale": 20, "bound": "zero"}
+    got = lazy.resize(line, 2000, **options, chunks=side)
+    assert_array_equal(got, ff.resize(line, 2000, **options))
+    with pytest.raises(ValueError, match="past the limit"):
+        lazy.resize(line, 2000, scale=1e6, chunks=side)
+
+
+def test_a_displacement_is_taken_as_it_was_and_may_be_at_its_limit():
+    line, u = da.arange(40.0, chunks=4), np.full((40, 1), 0.1, np.float32)
+    moved = lazy.pull(line, displacement=u, max_displacement=0.1, out=None, memory_budget=1e6)
+    u += 7
+    assert_allclose(moved[:-1], np.arange(39) + 0.1, rtol=1e-7)
+
+
 def test_empty_results():
     assert lazy.pull(da.ones((3, 4)), affine=np.eye(3), shape=(0, 5)).compute().shape == (0, 5)
     assert lazy.resize(da.ones((0, 3, 4)), (2, 2)).compute().shape == (0, 2, 2)
@@ -325,6 +355,7 @@ def test_empty_results():
         ({"ties": "even"}, "ties='even' is not an option"),
         ({"extrapolate": "wrap"}, "extrapolate='wrap' is not an option"),
         ({"grid": np.ones((3, 2))}, "a grid is not supported"),
+        ({"chunks": 0}, "chunks is 0"),
         ({"order": 8}, "order is 8"),
         ({"bound": "mirror"}, "bound is 'mirror'"),
         ({"affine": None}, "no points are given"),

@@ -3,8 +3,8 @@
 An array may be a Dask array, a NumPy array, or a Zarr array, its store or its path. The arguments
 are those of the function in memory, except for `out` and `accumulate`, and there are two more:
 
-    chunks: Those of the result, in any form that Dask takes. By default they are those of a Dask
-        source, or a multiple of a Zarr source's.
+    chunks: Those of the result, in any form that Dask takes. By default each reads about one
+        block of a Dask source, or several whole chunks or shards of a Zarr one.
     memory_budget: The bytes that a task may read and work in, beside its result, such as "1 GiB".
         A chunk that needs more is made in pieces. The default is 256 MiB.
 """

@@ -23,6 +23,8 @@ class Displacement(Operand):
     limit: list[float] | None = None
 
     def __init__(self, array: Array, batch: Sequence[int], spatial: range) -> None:
+        # The graph depends on its values, so later changes must not reach the tasks.
+        array = array.copy() if isinstance(array, np.ndarray) else array
         super().__init__(array, [*batch, *spatial, None])
         self.spatial, self.counts = spatial, array.shape[-len(spatial) - 1 : -1]
 
@@ -45,13 +47,18 @@ class Displacement(Operand):
         local = localised(self.controls, points.spans, [w.offset for w in windows.values()])
         return self.box(region, windows), points._replace(controls=local, order=self.order)
 
+    def _reach(self) -> Any:
+        """Values that were clipped to the limit may have been rounded up."""
+        rounding = float(np.finfo(self.dtype).eps) if self.dtype.kind == "f" else 0
+        return np.multiply(self.limit or 0, 1 + rounding)
+
     def range_at(self, points: Points) -> tuple[Any, Any]:
         """Of each component. Without the values, it is all that they may be."""
         if points.displacement is None:
-            reach = np.add(self.limit or 0, SLACK)
+            reach = self._reach() + SLACK
             return -reach, reach
         low, high = extremes(points.displacement)
-        if self.limit is not None and (np.maximum(-low, high) > self.limit).any():
+        if self.limit and (np.maximum(-low, high) > self._reach()).any():
             raise ValueError(
                 f"the displacement reaches {np.maximum(-low, high).tolist()}, "
                 f"which exceeds max_displacement of {self.limit}"

@@ -11,7 +11,7 @@ from .._library import Array, Arrays
 from .._options import BOUNDS, SLIDING, Bounds, Orders, read_bounds, read_orders
 from .._regulariser import FieldRegulariser, FlowRegulariser
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
-from ._operand import Operand, Region, open_array, stand_in
+from ._operand import Operand, Region, on_stand_ins, open_array, stand_in
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
 from ._window import prefilter_halo, window
 
@@ -29,7 +29,8 @@ class _Filter(Operation):
         bounds: Sequence[int],
         channel_axis: int | None,
     ) -> None:
-        model = function(**stand_ins)
+        with on_stand_ins():
+            model = function(**stand_ins)
         name = next(iter(stand_ins))
         super().__init__(
             model, spatial_shape(name, source, len(bounds), channel_axis), channel_axis

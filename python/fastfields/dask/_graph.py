@@ -14,11 +14,11 @@ from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
 from .._library import Array
-from .._options import integer
+from .._options import not_negative
 from ._operand import Region
 from ._operation import Operation
 
-Budget: TypeAlias = int | str
+Budget: TypeAlias = float | str
 Chunks: TypeAlias = Any
 
 BUDGET = "256 MiB"
@@ -26,29 +26,42 @@ CHUNKS_IN_BUDGET, UNCHUNKED_SIDE = 8, 64
 
 
 def refuse_unsupported(options: Mapping[str, object]) -> None:
+    """Those that have their defaults change nothing."""
+    defaults = {"out": None, "accumulate": False, "units": "voxels", "ties": "up"}
     for name, value in options.items():
+        if name in defaults and type(value) is type(defaults[name]) and value == defaults[name]:
+            continue
         if name in ("out", "accumulate"):
             raise TypeError(f"{name} is not supported on lazy arrays: store the result instead")
         raise TypeError(f"{name}={value!r} is not an option of this function on lazy arrays")
 
 
-def _default_chunks(operation: Operation, source: Array) -> list[int]:
-    """A task reads each stored chunk that its box touches, so large boxes waste the least."""
-    rank, spatial = len(operation.shape), operation.spatial
-    stored = getattr(source, "chunksize", None) or getattr(source, "chunks", None)
-    stored = (1,) * (rank - source.ndim) + stored if stored else [UNCHUNKED_SIDE] * rank
-    sizes = [
-        n if a == operation.channel and side >= min(n, 2) else min(side, n)
-        for a, (side, n) in enumerate(zip(stored, operation.shape, strict=True))
-    ]
+def _default_chunks(operation: Operation, source: Array) -> tuple[int, ...]:
+    """About those of the source, as they lie in the result. A task reads each stored chunk that its
+    box touches, so large boxes waste the least."""
+    shape, is_dask = operation.shape, isinstance(source, da.Array)
+    stored = (UNCHUNKED_SIDE,) * source.ndim
+    if not isinstance(source, np.ndarray):
+        stored = source.chunksize if is_dask else source.shards or source.chunks
+    sizes = [1] * (len(shape) - source.ndim) + list(stored)
+    zooms = {
+        a: 2.0 ** round(math.log2(max(stretch, 2**-20)))
+        for a, stretch in zip(operation.spatial, operation.stretch, strict=True)
+    }
+    sizes = [max(min(int(n / zooms.get(a, 1)), shape[a]), 1) for a, n in enumerate(sizes)]
     most = operation.budget // CHUNKS_IN_BUDGET // operation.dtype.itemsize
-    while not isinstance(source, da.Array) and 0 < 2 * math.prod(sizes) <= most:
-        short = [a for a in spatial if sizes[a] < operation.shape[a]]
-        short = short or [a for a in operation.batch if sizes[a] < operation.shape[a]]
-        if not short:
-            break
-        sizes[min(reversed(short), key=sizes.__getitem__)] *= 2
-    return [max(size, 1) for size in sizes]
+    while math.prod(sizes) > max(most, math.prod(stored)):
+        sizes[sizes.index(max(sizes))] = (max(sizes) + 1) // 2
+
+    most /= max(math.prod(zooms.values()), 1)
+    for axes in (operation.spatial, range(len(shape))):
+        free = [
+            a for a in axes if not is_dask or (a in zooms and source.numblocks[a - len(shape)] == 1)
+        ]
+        while 2 * math.prod(sizes) <= most and (short := [a for a in free if sizes[a] < shape[a]]):
+            axis = min(reversed(short), key=sizes.__getitem__)
+            sizes[axis] = min(2 * sizes[axis], shape[axis])
+    return tuple(sizes)
 
 
 def _check_budget(operation: Operation) -> None:
@@ -58,7 +71,7 @@ def _check_budget(operation: Operation) -> None:
         if operation.budget < least:
             raise ValueError(
                 f"memory_budget is {operation.budget} bytes, expected at least {least}: twice what "
-                "one voxel needs, with its halo and any max_displacement"
+                "one voxel needs, with its halo, any max_displacement, and all that it averages"
             )
 
 
@@ -108,11 +121,15 @@ def lazy_result(
 ) -> Array:
     """The first of the arrays sets the default chunks."""
     operation.budget = (
-        parse_bytes(budget) if isinstance(budget, str) else integer("memory_budget", budget)
+        parse_bytes(budget)
+        if isinstance(budget, str)
+        else int(not_negative("memory_budget", budget))
     )
     _check_budget(operation)
     if chunks is None:
-        chunks = tuple(_default_chunks(operation, next(iter(arrays.values()))))
+        chunks = _default_chunks(operation, next(iter(arrays.values())))
+    if 0 in (chunks if isinstance(chunks, (tuple, list)) else [chunks]):
+        raise ValueError(f"chunks is {chunks}, expected sizes above 0")
     chunks = list(da.core.normalize_chunks(chunks, operation.shape, dtype=operation.dtype))
     if operation.channel is not None and not operation.splits_channels:
         chunks[operation.channel] = (operation.shape[operation.channel],)

@@ -1,10 +1,11 @@
 """An array that tasks read boxes of."""
 
 import bisect
+import contextlib
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import dask.array as da
@@ -33,6 +34,16 @@ def open_array(name: str, value: Arrays) -> Array:
         if type(value._meta) is not np.ndarray:
             raise TypeError(f"{name} has chunks of {type(value._meta)}, expected NumPy arrays")
     return value if isinstance(value, (da.Array, zarr.Array)) else np.asarray(value)
+
+
+@contextlib.contextmanager
+def on_stand_ins() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if "shape is" in str(error):
+            error.add_note("Spatial axes longer than 2 were checked, and are shown, as 2.")
+        raise
 
 
 def stand_in(array: Array, shrunk: Iterable[int]) -> NDArray[Any]:

@@ -25,7 +25,7 @@ from .._options import (
 from ._coordinates import Points, corners, image_of, read_matrix
 from ._displacement import Displacement
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
-from ._operand import Box, Operand, Region, open_array, stand_in
+from ._operand import Box, Operand, Region, on_stand_ins, open_array, stand_in
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
 from ._window import SLACK, nearest, prefilter_halo, taps, window
 
@@ -54,13 +54,14 @@ class _Pull(Operation):
         ndim, channel_axis = given.shape[-1] - (displacement is None), options["channel_axis"]
         small = None if displacement is None else stand_in(displacement, spatial_axes(ndim, -1))
         is_dense = small is not None and not coarse["coarse"]
-        model = function(
-            stand_in(field, spatial_axes(ndim, channel_axis)),
-            displacement=small,
-            affine=affine,
-            **view,
-            **coarse,
-        )
+        with on_stand_ins():
+            model = function(
+                stand_in(field, spatial_axes(ndim, channel_axis)),
+                displacement=small,
+                affine=affine,
+                **view,
+                **coarse,
+            )
         self.sizes = spatial_shape("field", field, ndim, channel_axis)
         points = displacement.shape[-ndim - 1 : -1] if is_dense else self.sizes  # type: ignore[union-attr]
         if shape is not None and read_shape("shape", shape, ndim) != points and is_dense:
@@ -83,7 +84,7 @@ class _Pull(Operation):
         if affine is not None:
             matrix = read_matrix("affine", affine, ndim)
             self.affine = Operand(matrix, [*self._last_batch_axes(matrix.ndim - 2), None, None])
-            columns = np.abs(matrix[..., :-1]).sum(-2).reshape(-1, ndim)
+            columns = np.linalg.norm(matrix[..., :-1], axis=-2).reshape(-1, ndim)
             self.stretch = columns.max(0, initial=0).tolist()
         if displacement is not None:
             batch = self._last_batch_axes(displacement.ndim - ndim - 1)

@@ -66,6 +66,7 @@ class _Resize(Operation):
 
     def plan(self, region: Region, read: Read | None) -> Plan:
         windows, sizes, scales, shifts, picks = [], [], [], [], {}
+        is_too_wide = False
         for a, axis, halo in zip(self.spatial, self.axes, self.halos, strict=True):
             (start, stop), scale = region[a], float(axis.scale)
             low, count = axis.scale * start + axis.shift, stop - start
@@ -80,6 +81,9 @@ class _Resize(Operation):
                 chosen = nearest(scale * np.arange(start, stop) + float(axis.shift))
                 picks[a] = (chosen - chosen[0]).astype(np.intp)
                 low, scale, count = Fraction(chosen[0]), 1, int(picks[a][-1]) + 1
+            scale = scale if count > 1 or axis.is_averaged else 1
+            length = sum(stop - start for start, stop in windows[-1].spans)
+            is_too_wide |= scale * count > 8 * (length + count) + 4096  # the kernels' limit
             sizes.append(count)
             scales.append(scale)
             shifts.append(float(low - windows[-1].offset))
@@ -97,8 +101,12 @@ class _Resize(Operation):
             if picks:
                 out[...] = result
 
-        copies = int(any(self.halos) or bool(picks) or self.converts)
-        return Plan({"field": box}, self.size_of("field", box, copies), compute)
+        size = self.size_of("field", box, int(any(self.halos) or self.converts))
+        if picks:  # before and after each take
+            lengths = dict(zip(self.spatial, sizes, strict=True))
+            count = math.prod(max(b - a, lengths.get(d, 0)) for d, (a, b) in enumerate(region))
+            size += 2 * count * self.dtype.itemsize
+        return Plan({"field": box}, max(size, is_too_wide * (self.budget + 1)), compute)
 
 
 def resize(
@@ -124,6 +132,10 @@ def resize(
     channel_axis, ndim = read_channel_axis(field, channel_axis), len(sizes)
     resizing = read_resizing(ndim, order, bound, anchor, antialias, scale, shift)
     before = spatial_shape("field", field, ndim, channel_axis)
+    # An empty batch of the true shape meets the limits on sizes and scales.
+    _resize.resize(
+        np.empty((0, *before), np.float32), sizes, anchor=anchor, scale=scale, shift=shift
+    )
     axes = [_read_axis(resizing, d, before[d], sizes[d]) for d in range(ndim)]
     options = {"order": order, "bound": bound, "prefilter": prefilter, "dtype": dtype}
     operation = _Resize(field, axes, sizes, options | {"channel_axis": channel_axis})
