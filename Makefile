@@ -21,6 +21,7 @@ include mk/library.mk
 include mk/command.mk
 include mk/binding.mk
 include mk/tests.mk
+include mk/fuzz.mk
 include mk/python.mk
 include mk/bench.mk
 include mk/lint.mk

@@ -18,3 +18,9 @@ bench: $(PACKAGE) $(COMMAND) $(PROGRAMS) $(call installed,tools/requirements/ben
 .PHONY: bench-dask
 bench-dask: $(PACKAGE) $(call installed,tools/requirements/bench.txt)
 	@PYTHONPATH=$(abspath $(BUILDDIR))/python $(VENV_PYTHON) -B -P tools/bench/volumes.py $(BUILDDIR)
+
+# Each choice is a whole build, so this takes long.
+.PHONY: bench-build cuda-objects
+cuda-objects: $(CUDA_OBJECTS)
+bench-build: test-environment
+	@MAKEFLAGS= $(VENV_PYTHON) -B -P tools/bench/build_cost.py $(if $(filter 1,$(CUDA)),cuda,cpu)

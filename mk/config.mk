@@ -23,7 +23,8 @@ ISAS ?= $(ALL_ISAS)
 # $(call check-choices,VARIABLE,allowed words)
 check-choices = $(if $(filter-out $2,$($1)),$(error $1 is "$($1)", expected: $2))
 $(call check-choices,CUDA,0 1 host)
-$(foreach v,FFTW INDEX32 INDEX32_CPU INDEX32_CUDA SANITIZE WERROR,$(call check-choices,$v,0 1))
+$(call check-choices,SANITIZE,0 1 thread)
+$(foreach v,FFTW INDEX32 INDEX32_CPU INDEX32_CUDA WERROR,$(call check-choices,$v,0 1))
 $(call check-choices,STATIC_ORDERS,$(ALL_ORDERS) all)
 $(call check-choices,STATIC_BOUNDS,$(ALL_BOUNDS) all)
 $(call check-choices,ISAS,$(ALL_ISAS))
@@ -38,6 +39,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	$(if $(is_clang),,-Wjump-misses-init) $(if $(filter 1,$(WERROR)),-Werror)
 ifeq ($(SANITIZE),1)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1
+else ifeq ($(SANITIZE),thread)
+SANITIZERS := -fsanitize=thread -g1
 endif
 
 GENERATED := $(BUILDDIR)/gen

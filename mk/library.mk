@@ -31,13 +31,20 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mf16c \
 	-mprefer-vector-width=512
 
+# Code that few calls reach takes -O1, which runs it about as fast and builds it in two thirds of the
+# time: a baseline that another set beats, plain twins, and 64-bit offsets where there are 32-bit ones.
+seldom_run := $(if $(filter avx2,$(ISAS)),%_baseline) $(foreach s,deform posdef reg,$s_scalar_tmpl.%) \
+	$(if $(filter 1,$(INDEX32_CPU)),$(foreach s,deform pushpull pushpull_scalar splinc, \
+		$s_tmpl.f32_i64_% $s_tmpl.f64_i64_%))
+lighter = $(if $(and $(filter -O2 -O3,$(CFLAGS)),$(filter $(seldom_run),$1)),-O1)
+
 # $(call compile,group,sources,flags) builds each source into $(BUILDDIR)/obj/<group>. The objects'
 # names end in the group, because an archive tells its members apart by name.
 define compile
 LIB_OBJECTS += $(patsubst %.c,$(BUILDDIR)/obj/$1/%.$1.o,$(notdir $2))
-$(BUILDDIR)/obj/$1/%.$1.o: $(dir $(firstword $2))%.c $(call stamp,$1,$(CC) $(LIB_FLAGS) $3)
+$(BUILDDIR)/obj/$1/%.$1.o: $(dir $(firstword $2))%.c $(call stamp,$1,$(CC) $(LIB_FLAGS) $3 $(call lighter,$(addsuffix .$1,$(basename $(notdir $2)))))
 	@mkdir -p $$(@D)
-	$$(CC) $$(LIB_FLAGS) $3 -MMD -MP -c $$< -o $$@
+	$$(CC) $$(LIB_FLAGS) $3 $$(call lighter,$$*.$1) -MMD -MP -c $$< -o $$@
 endef
 
 templates := $(wildcard src/lib-cpu/*_tmpl.c)

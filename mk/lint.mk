@@ -41,7 +41,7 @@ tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) -D
 tidy/src/%_tmpl.cu: tidy_flags = -Isrc $(tidy_variant) -DFF_INDEX32=1
 tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
 tidy/tests/cuda-host/%: tidy_flags = -Isrc
-tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -fopenmp
+tidy/tests/fuzz/% tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -fopenmp
 tidy/python/%: tidy_flags = $(PYTHON_CPPFLAGS)
 
 tidy-each: $(if $(filter tidy-each,$(MAKECMDGOALS)),$(addprefix tidy/,$(C_SOURCES)))

@@ -30,7 +30,8 @@ test: test-environment all $(TEST_PROGRAM)
 	@for part in interface c python; do $(MAKE) --no-print-directory test-$$part || exit; done
 
 test-interface: library
-	CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' tests/interface.sh $(STATIC_LIB) $(SHARED_LIB)
+	CC='$(CC) $(SANITIZERS)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' \
+		tests/interface.sh $(STATIC_LIB) $(SHARED_LIB)
 
 test-c: $(TEST_PROGRAM)
 	$(EMULATOR) $(TEST_PROGRAM) $(TESTS)

@@ -43,6 +43,18 @@ cxx_finds_every_function() {
         rm "$shared.probe"
 }
 
+released_functions_are_unchanged() {
+    "${cc[@]}" -x c -std=c11 -Werror -Iinclude -fsyntax-only tests/release/functions.h &&
+        diff /dev/null <(grep -o 'ff_[a-z0-9_]*(' tests/release/functions.h | tr -d '(' | sort -u |
+            comm -23 - <(symbols --dynamic "$shared"))
+}
+
+released_program_passes() {
+    "${cc[@]}" -std=c11 -pedantic -Wall -Wextra -Werror -Iinclude "$1" "$shared" -lm \
+        -o "$shared.probe" && LD_LIBRARY_PATH=$(dirname "$shared") "$shared.probe" &&
+        rm "$shared.probe"
+}
+
 check() {
     if "$@"; then
         passed=$((passed + 1))
@@ -58,5 +70,7 @@ check macros_have_the_prefix
 check symbols_have_the_prefix
 check only_the_headers_are_exported
 check cxx_finds_every_function
+check released_functions_are_unchanged
+for program in tests/release/*.c; do check released_program_passes "$program"; done
 echo "suite interface: $passed passed, $failed failed, 0 skipped"
 [ "$failed" = 0 ]

@@ -1,23 +1,29 @@
 /* Names, versions, and the layout and growth of the option structs. */
 #include <stddef.h>
+#include <stdio.h>
 
 #include "support/array.h"
 
 TEST(the_library_matches_its_headers_and_its_build) {
+    char numbers[40];
+    (void)snprintf(numbers, sizeof numbers, "%d.%d.%d", FF_VERSION_MAJOR, FF_VERSION_MINOR,
+                   FF_VERSION_PATCH);
+    ck_assert_str_eq(ff_version(), numbers);
     ck_assert_str_eq(ff_version(), FF_VERSION);
     ck_assert_str_eq(ff_build_options(), FF_BUILD_OPTIONS);
 }
 
 TEST(boundaries_have_names) {
-    static const char *const names[] = {"zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"};
-    for (int b = 0; b < FF_BOUND_COUNT; b++) {
-        ff_bound found = FF_BOUND_COUNT - 1 - b;
+    static const char *const names[] = {"zero", "replicate", "dct1", "dct2",
+                                        "dst1", "dst2",      "dft",  "sliding"};
+    for (int b = 0; b < LENGTH(names); b++) {
+        ff_bound found = FF_BOUND_SLIDING - b;
         ck_assert_str_eq(ff_bound_name(b), names[b]);
         EXPECT_OK(ff_bound_from_name(&found, names[b]));
         ck_assert_int_eq(found, b);
     }
     ck_assert_ptr_null(ff_bound_name(-1));
-    ck_assert_ptr_null(ff_bound_name(FF_BOUND_COUNT));
+    ck_assert_ptr_null(ff_bound_name(LENGTH(names)));
 }
 
 TEST(an_unknown_boundary_is_refused_with_the_choices) {
@@ -25,7 +31,7 @@ TEST(an_unknown_boundary_is_refused_with_the_choices) {
     char long_name[1000] = "";
     memset(long_name, 'x', sizeof long_name - 1);
     EXPECT_FAILURE(ff_bound_from_name(&bound, "dct"), FF_ERROR_ARGUMENT, "\"dct\", expected zero");
-    EXPECT_FAILURE(ff_bound_from_name(&bound, long_name), FF_ERROR_ARGUMENT, "dst2 or dft");
+    EXPECT_FAILURE(ff_bound_from_name(&bound, long_name), FF_ERROR_ARGUMENT, "dft or sliding");
     EXPECT_FAILURE(ff_bound_from_name(&bound, NULL), FF_ERROR_ARGUMENT, "name is NULL");
     EXPECT_FAILURE(ff_bound_from_name(NULL, "dft"), FF_ERROR_ARGUMENT, "bound is NULL");
     ck_assert_int_eq(bound, FF_BOUND_DST1);
@@ -61,6 +67,19 @@ TEST(option_structs_keep_their_layout) {
     EXPECT_AT(ff_prefilter, transpose, 108);
     ck_assert_int_eq(ff_prefilter_make(1, 3, FF_BOUND_ZERO).size, 112);
 
+    EXPECT_AT(ff_resizing, ndim, 8);
+    EXPECT_AT(ff_resizing, mode, 12);
+    EXPECT_AT(ff_resizing, order, 16);
+    EXPECT_AT(ff_resizing, bound, 28);
+    EXPECT_AT(ff_resizing, anchor, 40);
+    EXPECT_AT(ff_resizing, antialias, 52);
+    EXPECT_AT(ff_resizing, scale, 64);
+    EXPECT_AT(ff_resizing, shift, 88);
+    ck_assert_int_eq(ff_resizing_make(1, 1, FF_BOUND_ZERO).size, 112);
+
+    EXPECT_AT(ff_penalties, membrane, 8);
+    EXPECT_AT(ff_penalties, bending, 16);
+    ck_assert_int_eq(sizeof(ff_penalties), 24);
     EXPECT_AT(ff_regulariser, kind, 8);
     EXPECT_AT(ff_regulariser, ndim, 12);
     EXPECT_AT(ff_regulariser, mode, 16);
@@ -130,7 +149,7 @@ TEST(enumerations_keep_their_values) {
         {FF_OK, FF_ERROR_ARGUMENT, FF_ERROR_SHAPE, FF_ERROR_DTYPE, FF_ERROR_DEVICE,
          FF_ERROR_OVERLAP, FF_ERROR_MEMORY, FF_ERROR_NO_DEVICE, FF_ERROR_CUDA},
         {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2, FF_BOUND_DST1,
-         FF_BOUND_DST2, FF_BOUND_DFT},
+         FF_BOUND_DST2, FF_BOUND_DFT, FF_BOUND_SLIDING},
         {FF_MODE_SET, FF_MODE_ADD, FF_MODE_SUBTRACT},
         {FF_EXTRAPOLATE_ALWAYS, FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_EDGES, FF_EXTRAPOLATE_VOXELS,
          FF_EXTRAPOLATE_WRAP},
@@ -141,8 +160,10 @@ TEST(enumerations_keep_their_values) {
         {FF_CONVERGED, FF_STALLED, FF_BROKE_DOWN, FF_OUT_OF_ITERATIONS, FF_CANCELLED},
         {FF_METRIC_EUCLIDEAN, FF_METRIC_L1},
         {FF_FEATURES_ZEROS, FF_FEATURES_SIGNED, FF_FEATURES_COSTS},
-        {FF_REFINE_NONE, FF_REFINE_BRENT, FF_REFINE_GAUSS_NEWTON}};
-    static const int lengths[] = {9, 7, 3, 5, 3, 3, 5, 3, 5, 2, 3, 3};
+        {FF_REFINE_NONE, FF_REFINE_BRENT, FF_REFINE_GAUSS_NEWTON},
+        {FF_ANCHOR_EDGES, FF_ANCHOR_CENTERS, FF_ANCHOR_FIRST, FF_ANCHOR_LAST, FF_ANCHOR_NONE},
+        {FF_REG_FIELD, FF_REG_FLOW}};
+    static const int lengths[] = {9, 8, 3, 5, 3, 3, 5, 3, 5, 2, 3, 3, 5, 2};
     for (int list = 0; list < LENGTH(lists); list++)
         for (int i = 0; i < lengths[list]; i++) ck_assert_int_eq(lists[list][i], i);
 }

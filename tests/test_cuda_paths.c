@@ -202,7 +202,7 @@ static void check_distance_kernels(int bits, int64_t reach) {
     const DLTensor vertices = ff_tensor_make(ends, dtype_of(64), 2, (int64_t[]){2, 2}),
                    faces = ff_tensor_make((int8_t[]){0, 1}, dtype_of(INT8), 2, (int64_t[]){1, 2});
     ff_mesh *mesh = NULL;
-    EXPECT_OK(ff_mesh_create(&mesh, &vertices, &faces));
+    EXPECT_OK(ff_mesh_create(NULL, &mesh, &vertices, &faces));
     for (int i = 0; i < 4; i++) {
         array_fill(out, 9);
         const array *found =

@@ -22,7 +22,8 @@ static ff_status call(ff_context *ctx, const subject *s) {
 }
 
 static subject subject_of(request *r, array *u, array *v, layout how) {
-    shape out = r->operation == COMPOSE ? v->shape : u->shape;
+    shape out = u->shape;
+    if (v) out = v->shape;
     if (r->operation == JACOBIAN) out.size[out.rank - 1] = 1;
     return (subject){call,
                      r,

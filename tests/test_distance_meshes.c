@@ -31,7 +31,7 @@ static ff_status create(ff_mesh **mesh) {
     DLTensor vertices = ff_tensor_make(model.vertex, dtype_of(64), 2, sizes[0]),
              faces = ff_tensor_make(model.face, dtype_of(INT64), 2, sizes[1]);
     vertices.strides = faces.strides = strides;
-    return ff_mesh_create(mesh, &vertices, &faces);
+    return ff_mesh_create(NULL, mesh, &vertices, &faces);
 }
 
 static ff_status call(ff_context *ctx, const subject *s) {
@@ -249,7 +249,7 @@ TEST(faces_are_of_any_integer_type) {
     const array *vertices = array_of(SHAPE(3, 2), 32, LIST(9, 9, 0, 0, 2, 0));
     for (int i = 0; i < LENGTH(types); i++) {
         ff_mesh *mesh = NULL;
-        EXPECT_OK(ff_mesh_create(&mesh, &vertices->tensor,
+        EXPECT_OK(ff_mesh_create(NULL, &mesh, &vertices->tensor,
                                  &array_of(SHAPE(1, 2), types[i], LIST(1, 2))->tensor));
         const subject s = subject_of(mesh, array_of(SHAPE(2), 64, LIST(1.5, -3)), (layout){0});
         EXPECT_OK(call(target.ctx, &s));
@@ -258,8 +258,8 @@ TEST(faces_are_of_any_integer_type) {
         expect_values(s.array[VERTEX], LIST(2), 0);
     }
     ff_mesh *mesh = NULL;
-    EXPECT_FAILURE(ff_mesh_create(&mesh, &vertices->tensor, &vertices->tensor), FF_ERROR_DTYPE,
-                   "faces: type is float32, expected integers");
+    EXPECT_FAILURE(ff_mesh_create(NULL, &mesh, &vertices->tensor, &vertices->tensor),
+                   FF_ERROR_DTYPE, "faces: type is float32, expected integers");
 }
 
 TEST(bad_meshes_are_refused) {

@@ -20,12 +20,12 @@ static ff_status call(ff_context *ctx, const subject *s) {
 static subject subject_of(int function, shape leading, int channels) {
     const layout how = {.arrangement = FORTRAN_ORDER};
     const bool is_backward = function == BACKWARD;
-    subject s = {call,
-                 &functions[function],
-                 {0},
-                 {is_backward ? "grad_out" : "matrix", "vector", "diagonal",
-                  is_backward ? "grad_matrix" : "out"},
-                 OUT};
+    subject s = {
+        call,
+        &functions[function],
+        {0},
+        {is_backward ? "d_out" : "matrix", "vector", "diagonal", is_backward ? "d_matrix" : "out"},
+        OUT};
     const matrix_form forms[] = {[MATRIX] = is_backward ? DIAGONAL : PACKED,
                                  [VECTOR] = function == INVERT ? NO_MATRIX : DIAGONAL,
                                  [ADDED] = function == SOLVE ? DIAGONAL : NO_MATRIX,
@@ -57,8 +57,8 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
                  {MULTIPLY, MATRIX, SHAPE(2, 6), "matrix: shape is (2, 6)"},
                  {MULTIPLY, VECTOR, {0}, "vector: shape is ()"},
                  {MULTIPLY, OUT, SHAPE(4, 2), "out: shape is (4, 2), expected a last axis of 3"},
-                 {BACKWARD, OUT, SHAPE(4, 5), "grad_matrix: shape is (4, 5)"},
-                 {BACKWARD, MATRIX, SHAPE(4, 1), "grad_out: shape is (4, 1)"},
+                 {BACKWARD, OUT, SHAPE(4, 5), "d_matrix: shape is (4, 5)"},
+                 {BACKWARD, MATRIX, SHAPE(4, 1), "d_out: shape is (4, 1)"},
                  {SOLVE, ADDED, SHAPE(4, 6), "expected a last axis of 3 or 1"},
                  {INVERT, MATRIX, SHAPE(4, 4), "C (C + 1) / 2"},
                  {INVERT, OUT, SHAPE(4, 3), "expected a last axis of 6"}};

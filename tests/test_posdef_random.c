@@ -60,7 +60,7 @@ static void check_backward(const recipe *r) {
     apply_mode(expected, out, mode);
     EXPECT_OK(
         ff_sym_matvec_backward(target.ctx, &out->tensor, &grad->tensor, &vector->tensor, mode));
-    expect_estimates(out, "grad_matrix", expected, epsilon(r->bits));
+    expect_estimates(out, "d_matrix", expected, epsilon(r->bits));
 }
 
 /* Factors are backward stable: their products are within about 3 n epsilon of the matrix, whose

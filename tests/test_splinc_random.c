@@ -85,7 +85,7 @@ TARGET_TEST(an_axis_of_40000) {
 static ff_prefilter on_random_axes(int rank) {
     ff_prefilter prefilter = ff_prefilter_make(0, 0, FF_BOUND_ZERO);
     const int first = random_int(0, MAX_RANK);
-    for (int i = 0; i < rank && prefilter.ndim < FF_PREFILTER_MAX_AXES; i++) {
+    for (int i = 0; i < rank && prefilter.ndim < FF_MAX_AXES; i++) {
         if (one_in(3)) continue;
         const int d = prefilter.ndim++;
         prefilter.axis[d] = (first + i) % rank - (one_in(2) ? rank : 0);

@@ -38,7 +38,7 @@ TARGET_TEST(options_out_of_range) {
         const char *words;
     } flaws[] = {
         {&p.ndim, -1, FF_ERROR_ARGUMENT, "prefilter.ndim is -1"},
-        {&p.ndim, FF_PREFILTER_MAX_AXES + 1, FF_ERROR_ARGUMENT, "prefilter.ndim is 9"},
+        {&p.ndim, FF_MAX_AXES + 1, FF_ERROR_ARGUMENT, "prefilter.ndim is 9"},
         {&p.order[1], -1, FF_ERROR_ARGUMENT, "prefilter.order[1] is -1"},
         {&p.order[1], FF_MAX_ORDER + 1, FF_ERROR_ARGUMENT, "prefilter.order[1] is 8"},
         {&p.bound[1], -1, FF_ERROR_ARGUMENT, "prefilter.bound[1] is -1"},

@@ -10,7 +10,7 @@ static bool read_measuring(call *c, ff_measuring *m) {
                      &m->squared))
         return false;
     m->ndim = (int)PyTuple_Size(axes);
-    for (int d = 0; d < m->ndim && d < FF_DISTANCE_MAX_AXES; d++)
+    for (int d = 0; d < m->ndim && d < FF_MAX_AXES; d++)
         if (!PyArg_Parse(PyTuple_GetItem(axes, d), "(id)", &m->axis[d], &m->spacing[d]))
             return false;
     return true;
@@ -43,7 +43,7 @@ static PyObject *py_mesh_create(PyObject *Py_UNUSED(module), PyObject *const *ar
     if (!begin_call(&c, args, n, 0, 2, 0)) return NULL;
     ff_mesh *mesh = NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    const ff_status status = ff_mesh_create(&mesh, c.tensor[0], c.tensor[1]);
+    const ff_status status = ff_mesh_create(c.ctx, &mesh, c.tensor[0], c.tensor[1]);
     PyEval_RestoreThread(thread);
     PyObject *capsule = mesh ? PyCapsule_New(mesh, mesh_name, destroy_mesh) : result_of(status);
     if (!capsule) ff_mesh_destroy(mesh);

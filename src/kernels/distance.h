@@ -51,11 +51,12 @@ FF_INLINE double ff_crossing(const ff_distance_job *job, double p, double rise, 
 FF_INLINE void ff_envelope_add(ff_envelope *e, const ff_distance_job *job, int64_t i, double cost) {
     if (!(cost < INFINITY)) return;
     double start = -INFINITY;
-    for (; e->count > 0; e->count--, start = -INFINITY) {
+    for (; e->count > 0; e->count--) {
         const int64_t top = (e->count - 1) * e->pitch;
         start = ff_crossing(job, e->position[top], cost - e->cost[top], (double)i);
         if (start > e->start[top]) break;
     }
+    if (e->count == 0) start = -INFINITY;
     if (start >= (double)(job->length - 1)) return;
     const int64_t next = e->count++ * e->pitch;
     e->position[next] = (double)i;
@@ -115,7 +116,7 @@ FF_INLINE void ff_transform_line(const ff_distance_job *job, int64_t line, doubl
                     (uint64_t)(envelope.count ? (int64_t)envelope.position[entry * pitch] : -1));
         }
     }
-    if (job->earlier_count) ff_carry_nearest(job, nearest, room, pitch);
+    if (job->nearest.data) ff_carry_nearest(job, nearest, room, pitch);
 }
 
 #endif

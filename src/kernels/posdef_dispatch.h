@@ -11,7 +11,7 @@
 
 typedef enum {
     FF_SYM_MATVEC, /* out = matrix vector */
-    FF_SYM_OUTER,  /* out, in any form, = the gradient by the matrix; `matrix` holds grad_out */
+    FF_SYM_OUTER,  /* out, in any form, = the gradient by the matrix; `matrix` holds d_out */
     FF_SYM_SOLVE,  /* out = (matrix + diagonal)^-1 vector */
     FF_SYM_INVERT  /* out = matrix^-1, both packed */
 } ff_sym_operation;

@@ -86,14 +86,14 @@ static int64_t try_neighbours(const ff_distance_job *job, ff_vec *least, ff_vec 
         ff_vec best[AT_ONCE], steps = ff_splat(1);
         FF_UNROLL
         for (int k = 0; k < AT_ONCE; k++) best[k] = cost[(i + k) * WIDTH];
-        for (int64_t first = 1; first < i + AT_ONCE || i + first < n;
-             first += AT_ONCE, steps += (ff_real)AT_ONCE) {
+        for (int64_t first = 1; first < i + AT_ONCE || i + first < n; first += AT_ONCE) {
             const ff_vec worst =
                 ff_greater(ff_greater(best[0], best[1]), ff_greater(best[2], best[3]));
             if (!ff_bits(lowest + square * (steps * steps) < worst)) break;
             if ((budget -= AT_ONCE) < 0) return i;
             try_steps(best, cost + ff_max(i - first - (AT_ONCE - 1), -MARGIN) * WIDTH,
                       cost + ff_min(i + first, n) * WIDTH, square, steps);
+            steps += (ff_real)AT_ONCE;
         }
         FF_UNROLL
         for (int k = 0; k < AT_ONCE; k++) least[(i + k) * WIDTH] = best[k];

@@ -1,6 +1,8 @@
 /* posdef with one voxel in each lane. Offsets are found once a run, so one leaf serves both index
  * widths. */
+#if FF_INDEX_BITS == 64
 #include "vector.h"
+#endif
 
 #include "posdef_leaf.h"
 

@@ -1,6 +1,8 @@
 /* Regularisers: the table of vector leaves. Rings hold the boundary, offsets are found once a row,
  * and only the stencils depend on ndim, so one function fills every slot, for both index widths. */
+#if FF_INDEX_BITS == 64
 #include "vector.h"
+#endif
 
 #include "reg_route.h"
 

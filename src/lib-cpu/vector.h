@@ -6,8 +6,10 @@
 
 #include "kernels/variant.h"
 
-#if defined(__x86_64__)
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h> /* which takes a tenth of the time to read */
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif

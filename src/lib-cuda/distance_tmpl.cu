@@ -12,8 +12,9 @@ FF_DEVICE ff_real try_neighbours(const ff_distance_job *job, const ff_real *line
                   lowest = job->is_signed ? 0 : line[n];
     const ff_real linear = job->is_euclidean ? 0 : (ff_real)job->spacing,
                   square = job->is_euclidean ? (ff_real)(job->spacing * job->spacing) : 0;
-    ff_real best = ff_side_cost(job, side, line[i]), steps = 1;
-    for (int k = 1; k <= farthest; k++, steps += 1) {
+    ff_real best = ff_side_cost(job, side, line[i]), steps = 0;
+    for (int k = 1; k <= farthest; k++) {
+        steps += 1;
         const ff_real extra = square * (steps * steps) + linear * steps;
         if (!(lowest + extra < best)) break;
         const ff_real before = ff_side_cost(job, side, line[max(i - k, 0)]),

@@ -69,7 +69,8 @@ static ff_status read_face(ff_face *face, const ff_array *vertices, const ff_arr
     return FF_OK;
 }
 
-static ff_status fill(ff_mesh *mesh, const ff_array *vertices, const ff_array *faces) {
+static ff_status fill(ff_context *ctx, ff_mesh *mesh, const ff_array *vertices,
+                      const ff_array *faces) {
     ff_face *list = (ff_face *)ff_tree_faces(&mesh->tree);
     for (int64_t f = 0; f < mesh->tree.faces; f++) {
         FF_TRY(read_face(&list[f], vertices, faces, f));
@@ -81,17 +82,20 @@ static ff_status fill(ff_mesh *mesh, const ff_array *vertices, const ff_array *f
     if (width > 0 && width < NARROWEST_MESH)
         return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: the mesh is %g wide, expected at least %g",
                        width, NARROWEST_MESH);
-    return ff_find_outwards((ff_outwards *)ff_tree_outwards(&mesh->tree), list, mesh->tree.faces,
-                            mesh->ndim);
+    return ff_find_outwards(ctx, (ff_outwards *)ff_tree_outwards(&mesh->tree), list,
+                            mesh->tree.faces, mesh->ndim);
 }
 
-ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTensor *faces) {
+ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
+                         const DLTensor *faces) {
     ff_array corners, indices;
     if (!mesh) return FF_FAIL(FF_ERROR_ARGUMENT, "mesh is NULL");
     *mesh = NULL;
     FF_TRY(ff_array_from(&corners, vertices, "vertices", FF_INPUT));
     FF_TRY(ff_array_from(&indices, faces, "faces", FF_ANY_TYPE));
     FF_TRY(check_shapes(&corners, &indices));
+    FF_SCOPED(ff_call_end) ff_call call = {0};
+    FF_TRY(ff_call_begin(&call, ctx, corners.device));
     const int64_t count = ff_size(&indices, 2), nodes = ff_count_nodes(count);
     const size_t bytes =
         (size_t)nodes * sizeof(ff_node) + (size_t)count * (sizeof(ff_face) + sizeof(ff_outwards));
@@ -102,7 +106,7 @@ ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTenso
                       bytes,
                       PTHREAD_MUTEX_INITIALIZER,
                       NULL};
-    const ff_status status = fill(made, &corners, &indices);
+    const ff_status status = fill(call.ctx, made, &corners, &indices);
     if (status == FF_OK) *mesh = made;
     if (status != FF_OK) free(made);
     return status;

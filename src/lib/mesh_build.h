@@ -2,7 +2,7 @@
 #ifndef FF_LIB_MESH_BUILD_H
 #define FF_LIB_MESH_BUILD_H
 
-#include "fail.h"
+#include "context.h"
 #include "kernels/mesh_dispatch.h"
 
 void ff_set_normal(ff_face *face, int ndim);
@@ -13,6 +13,7 @@ int64_t ff_count_nodes(int64_t faces);
 void ff_build_tree(ff_tree *tree);
 
 /* Also marks the faces that are repeats. */
-ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count, int ndim);
+ff_status ff_find_outwards(ff_context *ctx, ff_outwards *outwards, ff_face *faces, int64_t count,
+                           int ndim);
 
 #endif

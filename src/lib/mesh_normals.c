@@ -93,11 +93,11 @@ static void join(ff_outwards *outwards, ff_face *faces, const wedge *first, cons
         outwards[w->face].of[FF_CORNER + w->k] = has_sliver ? (ff_xyz){NAN, NAN, NAN} : corner;
 }
 
-ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count, int ndim) {
-    wedge *wedges = malloc(3 * (size_t)count * sizeof *wedges), *end = wedges;
-    if (!wedges)
-        return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for the normals of %" PRId64 " faces",
-                       count);
+ff_status ff_find_outwards(ff_context *ctx, ff_outwards *outwards, ff_face *faces, int64_t count,
+                           int ndim) {
+    void *memory = NULL;
+    FF_TRY(ff_host_allocate(ctx, &memory, 3 * (size_t)count * sizeof(wedge)));
+    wedge *wedges = memory, *end = wedges;
     for (int32_t f = 0; f < count; f++) {
         const ff_xyz *c = faces[f].corner;
         for (int k = 0; k < 3; k++) {
@@ -110,7 +110,7 @@ ff_status ff_find_outwards(ff_outwards *outwards, ff_face *faces, int64_t count,
         while (next < end && is_same_point(next->at, first->at)) next++;
         join(outwards, faces, first, next, ndim);
     }
-    free(wedges);
+    ff_host_release(ctx, memory);
     /* An edge between two corners of slivers may have one of those for a neighbour. */
     for (ff_outwards *o = outwards; o < outwards + count; o++)
         for (int k = 0; k < 3; k++)

@@ -7,23 +7,24 @@
 
 #define LARGEST_OPTIONS 4096
 
-static const char *const bound_names[FF_BOUND_COUNT] = {"zero", "replicate", "dct1", "dct2",
-                                                        "dst1", "dst2",      "dft"};
+static const char *const bound_names[] = {"zero", "replicate", "dct1", "dct2",
+                                          "dst1", "dst2",      "dft",  "sliding"};
 
 const char *ff_bound_name(int bound) {
-    return bound >= 0 && bound < FF_BOUND_COUNT ? bound_names[bound] : NULL;
+    return bound >= 0 && bound <= FF_BOUND_SLIDING ? bound_names[bound] : NULL;
 }
 
 ff_status ff_bound_from_name(ff_bound *bound, const char *name) {
     if (!bound || !name) return FF_FAIL(FF_ERROR_ARGUMENT, "%s is NULL", bound ? "name" : "bound");
-    for (int b = 0; b < FF_BOUND_COUNT; b++) {
+    for (int b = 0; b <= FF_BOUND_SLIDING; b++) {
         if (strcmp(name, bound_names[b]) != 0) continue;
         *bound = (ff_bound)b;
         return FF_OK;
     }
-    return FF_FAIL(FF_ERROR_ARGUMENT,
-                   "bound is \"%.40s\", expected zero, replicate, dct1, dct2, dst1, dst2 or dft",
-                   name);
+    return FF_FAIL(
+        FF_ERROR_ARGUMENT,
+        "bound is \"%.40s\", expected zero, replicate, dct1, dct2, dst1, dst2, dft or sliding",
+        name);
 }
 
 ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t oldest_size,
@@ -58,7 +59,7 @@ ff_status ff_check_spline(const char *name, int d, int order, int bound) {
     if (order < 0 || order > FF_MAX_ORDER)
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s.order[%d] is %d, expected 0 to %d", name, d, order,
                        FF_MAX_ORDER);
-    if (!ff_bound_name(bound))
+    if (bound < 0 || bound >= FF_BOUND_COUNT)
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s.bound[%d] is %d, expected an ff_bound, 0 to %d", name,
                        d, bound, FF_BOUND_COUNT - 1);
     return FF_OK;

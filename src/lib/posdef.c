@@ -88,11 +88,11 @@ ff_status ff_sym_matvec(ff_context *ctx, const DLTensor *out, const DLTensor *ma
     return run(ctx, FF_SYM_MATVEC, (int)mode, array);
 }
 
-ff_status ff_sym_matvec_backward(ff_context *ctx, const DLTensor *grad_matrix,
-                                 const DLTensor *grad_out, const DLTensor *vector, ff_mode mode) {
+ff_status ff_sym_matvec_backward(ff_context *ctx, const DLTensor *d_matrix, const DLTensor *d_out,
+                                 const DLTensor *vector, ff_mode mode) {
     ff_array array[ARGUMENTS] = {0};
-    FF_TRY(ff_array_from(&array[OUT], grad_matrix, "grad_matrix", FF_OUTPUT));
-    FF_TRY(ff_array_from(&array[MATRIX], grad_out, "grad_out", FF_INPUT));
+    FF_TRY(ff_array_from(&array[OUT], d_matrix, "d_matrix", FF_OUTPUT));
+    FF_TRY(ff_array_from(&array[MATRIX], d_out, "d_out", FF_INPUT));
     FF_TRY(ff_array_from(&array[VECTOR], vector, "vector", FF_INPUT));
     return run(ctx, FF_SYM_OUTER, (int)mode, array);
 }

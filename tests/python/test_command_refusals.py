@@ -47,6 +47,7 @@ def an_input_and_an_earlier_output(in_empty_folder):  # noqa: F811
         (f"{WARP} --order 1.5", "--order: got '1.5'"),
         (f"{WARP} --threads -1", "--threads: got '-1'"),
         (f"{WARP} --bound mirror", "dct1"),
+        (f"{WARP} --bound sliding", "'sliding' is not zero"),
         (f"{WARP} --dtype %n", "--dtype: got '%n', expected uint8"),
         (f"{WARP} --device gpu", "expected cpu or cuda"),
         (f"{WARP} --xform both", "expected sform or qform"),

@@ -14,7 +14,17 @@ import numpy as np
 import torch
 from fastfields import _core
 
-from . import applications, checks, contenders, distances, dropins, regularisers, rows, timing
+from . import (
+    applications,
+    checks,
+    contenders,
+    distances,
+    dropins,
+    regularisers,
+    rows,
+    scaling,
+    timing,
+)
 from .contenders import Contender
 from .workload import Workload
 
@@ -139,7 +149,7 @@ def print_applications(args: argparse.Namespace) -> None:
         "mesh": meshes,
         "curve": distances.curves,
     }
-    for name, group in (applications.GROUPS | groups).items():
+    for name, group in (applications.GROUPS | groups | scaling.GROUPS).items():
         for cells in group(args.device) if args.only in f"application {name}" else ():
             print_row(cells)
 

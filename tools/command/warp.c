@@ -36,8 +36,8 @@ static struct geometry find_geometry(const struct arguments *arguments, const st
 }
 
 static void choose_bound(struct method *method, const char *name) {
-    if (ff_bound_from_name(&method->bound, name) != FF_OK)
-        fail_usage("--bound", "%s", ff_last_error());
+    if (ff_bound_from_name(&method->bound, name) != FF_OK || method->bound >= FF_BOUND_COUNT)
+        fail_usage("--bound", "'%s' is not zero, replicate, dct1, dct2, dst1, dst2 or dft", name);
     if (method->labels && (method->bound == FF_BOUND_DST1 || method->bound == FF_BOUND_DST2))
         fail_usage("--bound", "%s would negate labels", name);
 }

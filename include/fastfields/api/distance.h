@@ -7,7 +7,6 @@
 #include "../core/bound.h"
 #include "../core/context.h"
 
-#define FF_DISTANCE_MAX_AXES 8
 #define FF_MAX_FACES (1 << 28)
 
 FF_BEGIN_C
@@ -24,19 +23,19 @@ typedef enum ff_features {
 
 typedef struct ff_measuring {
     uint64_t size;
-    int32_t ndim;                         /* 1 to FF_DISTANCE_MAX_AXES; other axes are a batch */
-    int32_t metric;                       /* an ff_metric */
-    int32_t features;                     /* an ff_features */
-    int32_t squared;                      /* nonzero: a Euclidean result takes no root */
-    int32_t axis[FF_DISTANCE_MAX_AXES];   /* distinct; below 0, they count from the last */
-    double spacing[FF_DISTANCE_MAX_AXES]; /* within 12 powers of ten of 1, or 120 in float64 */
+    int32_t ndim;                /* 1 to FF_MAX_AXES; other axes are a batch */
+    int32_t metric;              /* an ff_metric */
+    int32_t features;            /* an ff_features */
+    int32_t squared;             /* nonzero: a Euclidean result takes no root */
+    int32_t axis[FF_MAX_AXES];   /* distinct; below 0, they count from the last */
+    double spacing[FF_MAX_AXES]; /* within 12 powers of ten of 1, or 120 in float64 */
 } ff_measuring;
 
 /* Euclidean, to the nearest zero, along the last ndim axes, with a spacing of 1. */
 static inline ff_measuring ff_measuring_make(int ndim) {
     ff_measuring measuring = {
         sizeof(ff_measuring), ndim, FF_METRIC_EUCLIDEAN, FF_FEATURES_ZEROS, 0, {0}, {0}};
-    for (int d = 0; d < FF_DISTANCE_MAX_AXES; d++) {
+    for (int d = 0; d < FF_MAX_AXES; d++) {
         measuring.axis[d] = d - ndim;
         measuring.spacing[d] = 1;
     }
@@ -58,10 +57,12 @@ typedef struct ff_mesh ff_mesh;
 
 /* `vertices` is (N, D), finite, and float32 or float64. `faces` is (M, D), of any integer type,
  * with M from 1 to FF_MAX_FACES: segments if D is 2, and triangles if it is 3. Both are on the CPU.
+ * The context lends only scratch, so the mesh may outlive it.
  *
  * For signs the mesh must be closed and not cross itself, and seen from outside its faces must run
  * anticlockwise. */
-FF_API ff_status ff_mesh_create(ff_mesh **mesh, const DLTensor *vertices, const DLTensor *faces);
+FF_API ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
+                                const DLTensor *faces);
 
 /* NULL is allowed. It waits for any GPU that has a copy. */
 FF_API void ff_mesh_destroy(ff_mesh *mesh);

@@ -25,10 +25,10 @@ FF_BEGIN_C
 FF_API ff_status ff_sym_matvec(ff_context *ctx, const DLTensor *out, const DLTensor *matrix,
                                const DLTensor *vector, ff_mode mode);
 
-/* The gradient of ff_sym_matvec by its matrix, in grad_matrix's form. It is not summed over any
- * leading axis. The gradient by the vector is ff_sym_matvec of grad_out. */
-FF_API ff_status ff_sym_matvec_backward(ff_context *ctx, const DLTensor *grad_matrix,
-                                        const DLTensor *grad_out, const DLTensor *vector,
+/* The gradient of ff_sym_matvec by its matrix, in d_matrix's form. It is not summed over any
+ * leading axis. The gradient by the vector is ff_sym_matvec of d_out. */
+FF_API ff_status ff_sym_matvec_backward(ff_context *ctx, const DLTensor *d_matrix,
+                                        const DLTensor *d_out, const DLTensor *vector,
                                         ff_mode mode);
 
 /* out = (matrix + diagonal)^-1 vector. `diagonal` is (..., C), (..., 1) or NULL. It works in place

@@ -80,8 +80,7 @@ static inline ff_coords ff_coords_affine(const DLTensor *affine) {
     return ff_coords_make(NULL, NULL, affine);
 }
 
-/* Which points are kept. A dropped point pulls `fill`, has zero derivatives and scatters nothing.
- */
+/* Which points are kept. The others pull `fill`, have zero derivatives and scatter nothing. */
 typedef enum ff_extrapolate {
     FF_EXTRAPOLATE_ALWAYS = 0,  /* every point */
     FF_EXTRAPOLATE_CENTERS = 1, /* -margin <= x <= n - 1 + margin on every axis */
@@ -96,10 +95,9 @@ typedef enum ff_extrapolate {
 /* Which voxel order 0 takes for a point that is halfway between two. The last two rules go by the
  * indices of the stored voxels, so they turn round where a boundary mirrors the field. */
 typedef enum ff_ties {
-    FF_TIES_UP = 0, /* the one at the larger coordinate */
-    FF_TIES_HIGHER =
-        1,           /* the one with the higher index; but as in SciPy, dct1 goes up at n - 1/2 */
-    FF_TIES_EVEN = 2 /* the one with the even index, as in PyTorch */
+    FF_TIES_UP = 0,     /* the one at the larger coordinate */
+    FF_TIES_HIGHER = 1, /* the one with the higher index; as in SciPy, dct1 goes up at n - 1/2 */
+    FF_TIES_EVEN = 2    /* the one with the even index, as in PyTorch */
 } ff_ties;
 
 typedef struct ff_sampling {

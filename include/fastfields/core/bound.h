@@ -20,7 +20,7 @@ typedef enum ff_bound {
 /* Those that every surface takes. */
 #define FF_BOUND_COUNT 7
 
-/* "zero", "replicate", "dct1", "dct2", "dst1", "dst2" or "dft"; NULL for any other value. */
+/* "zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft" or "sliding"; otherwise NULL. */
 FF_API const char *ff_bound_name(int bound);
 
 /* The reverse of ff_bound_name. The message of a failure lists the names. */

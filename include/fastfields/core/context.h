@@ -25,8 +25,7 @@ FF_API ff_status ff_context_create(ff_context **ctx);
 /* Releases the context and its workspace. NULL is allowed. */
 FF_API void ff_context_destroy(ff_context *ctx);
 
-/* The most CPU threads that a call may use. 0, the default, is OpenMP's choice (OMP_NUM_THREADS).
- */
+/* The most CPU threads that a call may use. The default, 0, follows OMP_NUM_THREADS. */
 FF_API ff_status ff_context_set_threads(ff_context *ctx, int threads);
 
 /* The number in force, for NULL too. It is 1 in a child of fork(), where OpenMP would hang. */
@@ -35,8 +34,8 @@ FF_API int ff_context_get_threads(const ff_context *ctx);
 /* The cudaStream_t that CUDA work is enqueued on. The default is the NULL stream. */
 FF_API ff_status ff_context_set_stream(ff_context *ctx, void *stream);
 
-/* When on, scatters give the same bits on every run and at any thread count, for one build and
- * instruction set. Every other operation always does. The default is off. */
+/* When on, CUDA scatters give the same bits on every run. Everything else always does, at any
+ * thread count, for one build and instruction set. The default is off. */
 FF_API ff_status ff_context_set_deterministic(ff_context *ctx, bool on);
 
 /* allocate returns memory aligned to 16 bytes, or NULL. Both are called on the calling thread, and
@@ -47,8 +46,7 @@ typedef struct ff_allocator {
     void *(*allocate)(void *user, size_t bytes);
     void (*release)(void *user, void *memory);
     void *user;
-    int64_t
-        capturable; /* nonzero: workspace may grow during graph capture, as from a memory pool */
+    int64_t capturable; /* nonzero: it works during graph capture, as a memory pool does */
 } ff_allocator;
 
 static inline ff_allocator ff_allocator_make(void *(*allocate)(void *user, size_t bytes),

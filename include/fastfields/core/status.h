@@ -9,15 +9,14 @@ FF_BEGIN_C
 
 typedef enum ff_status {
     FF_OK = 0,
-    FF_ERROR_ARGUMENT = 1, /* a missing argument, a malformed tensor or an option out of range */
-    FF_ERROR_SHAPE = 2,    /* shapes that do not fit together, or a size past the limit */
-    FF_ERROR_DTYPE = 3,    /* an element type that the function does not take */
-    FF_ERROR_DEVICE = 4,   /* tensors on different devices, or on a kind that has no back end */
-    FF_ERROR_OVERLAP = 5,  /* an output shares memory with itself or with another argument */
-    FF_ERROR_MEMORY = 6,   /* an allocation failed */
-    FF_ERROR_NO_DEVICE =
-        7,            /* a GPU, its driver, an instruction set or FFTW is absent or not built */
-    FF_ERROR_CUDA = 8 /* the CUDA runtime failed; outputs may be partly written */
+    FF_ERROR_ARGUMENT = 1,  /* a missing argument, a malformed tensor or an option out of range */
+    FF_ERROR_SHAPE = 2,     /* shapes that do not fit together, or a size past the limit */
+    FF_ERROR_DTYPE = 3,     /* an element type that the function does not take */
+    FF_ERROR_DEVICE = 4,    /* tensors on different devices, or on a kind that has no back end */
+    FF_ERROR_OVERLAP = 5,   /* an output shares memory with itself or with another argument */
+    FF_ERROR_MEMORY = 6,    /* an allocation failed */
+    FF_ERROR_NO_DEVICE = 7, /* a GPU, its driver, an instruction set or FFTW is absent */
+    FF_ERROR_CUDA = 8       /* the CUDA runtime failed; outputs may be partly written */
 } ff_status;
 
 /* Why the calling thread's latest failed call failed: the argument, what it was and what was

@@ -7,12 +7,11 @@
  *   batch axis, or have it with size 1, and is then summed over that axis.
  * - All tensors of a call are on one device: kDLCPU (or kDLCUDAHost), or kDLCUDA (or
  *   kDLCUDAManaged).
- * - The address range of an output may not meet that of another argument, unless the function says
- *   so.
+ * - The address range of an output may not meet another argument's, unless the function says so.
  * - Elements are float32 or float64, unless a function also takes the compact types: float16,
  *   bfloat16, uint8, int16 and uint16. Arithmetic on those is in float32. A compact result is
- * rounded to nearest, ties to even, and saturated. NaN gives 0 in integers; floats keep it and
- * infinities.
+ *   rounded to nearest, ties to even, and saturated. NaN gives 0 in integers, and floats keep it
+ *   and the infinities.
  * - A tensor has at most 64 axes, and holds and spans at most FF_MAX_ELEMENTS elements.
  */
 #ifndef FF_CORE_TENSOR_H
@@ -21,6 +20,7 @@
 #include <dlpack/dlpack.h>
 
 #define FF_MAX_DIM 3   /* spatial axes */
+#define FF_MAX_AXES 8  /* that one prefilter or distance transform runs along */
 #define FF_MAX_ORDER 7 /* spline order */
 #define FF_MAX_ELEMENTS (INT64_C(1) << 48)
 
@@ -41,8 +41,7 @@ static inline DLDataType ff_float64(void) {
     return ff_dtype(kDLFloat, 64);
 }
 
-/* A C-ordered tensor on the CPU that borrows data and shape. Edit .strides or .device for others.
- */
+/* A C-ordered tensor on the CPU that borrows data and shape. Edit its members for others. */
 static inline DLTensor ff_tensor_make(void *data, DLDataType dtype, int ndim, int64_t *shape) {
     DLTensor tensor = {data, {kDLCPU, 0}, ndim, dtype, shape, NULL, 0};
     return tensor;

@@ -4,7 +4,10 @@
 
 #include "linkage.h"
 
-#define FF_VERSION "0.1.0"
+#define FF_VERSION "1.0.0"
+#define FF_VERSION_MAJOR 1
+#define FF_VERSION_MINOR 0
+#define FF_VERSION_PATCH 0
 
 FF_BEGIN_C
 

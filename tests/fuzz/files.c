@@ -1,0 +1,127 @@
+/* Runs the command on a file of any bytes. The input's first byte chooses the command line. */
+#include <getopt.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "output.h"
+#include "report.h"
+#include "scoped.h"
+#include "subcommands.h"
+
+/* Each file name is that of the input. No output is written, but all are computed. */
+static const struct {
+    const struct subcommand *subcommand;
+    const char *file, *words;
+} lines[] = {
+    {&info_subcommand, "in.txt", "in.txt"},
+    {&info_subcommand, "in.nii", "in.nii"},
+    {&warp_subcommand, "in.nii", "in.nii out.nii --order 3 --dtype int16 --png out.png"},
+    {&warp_subcommand, "in.nii", "in.nii out.nii --labels --xform qform"},
+    {&warp_subcommand, "in.nii", "in.nii out.nii --field in.nii"},
+    {&resize_subcommand, "in.nii", "in.nii out.nii --shape 3,2,5"},
+    {&invert_subcommand, "in.nii", "in.nii out.nii"},
+    {&jacobian_subcommand, "in.nii", "in.nii out.nii"},
+    {&denoise_subcommand, "in.nii", "in.nii out.nii --iterations 1"},
+    {&distance_subcommand, "in.nii", "in.nii out.nii --signed"},
+    {&register_subcommand, "in.nii", "in.nii in.nii --field out.nii"},
+};
+
+/* A failure would end the process. Here it jumps back, so what it held is listed and released. */
+static jmp_buf after_failure;
+static bool is_running;
+static struct {
+    void *address;
+    bool is_stream;
+} held[256];
+
+static void *hold(void *address, bool is_stream) {
+    for (int i = 0; is_running && i < COUNT_OF(held); i++) {
+        if (held[i].address) continue;
+        held[i].address = address;
+        held[i].is_stream = is_stream;
+        break;
+    }
+    return address;
+}
+
+static void forget(const void *address) {
+    for (int i = 0; is_running && i < COUNT_OF(held); i++)
+        if (held[i].address == address) held[i].address = NULL;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+#define WRAPPED(type, name, ...)     \
+    type __real_##name(__VA_ARGS__); \
+    type __wrap_##name(__VA_ARGS__); \
+    type __wrap_##name(__VA_ARGS__)
+
+WRAPPED(void, _exit, int code) {
+    if (is_running) longjmp(after_failure, 1);
+    __real__exit(code);
+}
+
+WRAPPED(void *, malloc, size_t size) {
+    return hold(__real_malloc(size), false);
+}
+
+WRAPPED(void *, calloc, size_t count, size_t size) {
+    return hold(__real_calloc(count, size), false);
+}
+
+WRAPPED(void, free, void *address) {
+    forget(address);
+    __real_free(address);
+}
+
+WRAPPED(gzFile, gzdopen, int descriptor, const char *mode) {
+    return hold(__real_gzdopen(descriptor, mode), true);
+}
+
+WRAPPED(int, gzclose, gzFile stream) {
+    forget(stream);
+    return __real_gzclose(stream);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+struct output *output_open(__attribute__((unused)) const char *path,
+                           __attribute__((unused)) bool gzip) {
+    return NULL;
+}
+
+/* The sanitizer checks that all of it may be read. */
+void output_write(__attribute__((unused)) struct output *output, const void *data, size_t size) {
+    (void)fwrite(data, 1, size < 8 ? size : 8, stdout);
+    if (size) (void)putchar(((const char *)data)[size - 1]);
+}
+
+void outputs_discard(void) {}
+
+static void run(const struct subcommand *subcommand, const char *words) {
+    char text[100], *argv[16] = {text}, *rest = text;
+    int argc = 1;
+    (void)snprintf(text, sizeof text, "%s --threads 1", words);
+    while (rest) argv[argc++] = strsep(&rest, " ");
+    struct arguments arguments;
+    optind = 0;
+    if (parse_arguments(&arguments, subcommand, argc, argv)) subcommand->run(&arguments);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size == 0) return 0;
+    const int line = data[0] % COUNT_OF(lines);
+    FILE *file = fopen(lines[line].file, "wb");
+    if (!file || fwrite(data + 1, 1, size - 1, file) != size - 1 || fclose(file) != 0) abort();
+    is_running = true;
+    if (!setjmp(after_failure)) run(lines[line].subcommand, lines[line].words);
+    is_running = false;
+    for (int i = 0; i < COUNT_OF(held); i++) {
+        if (held[i].is_stream) gzclose(held[i].address);
+        if (!held[i].is_stream) free(held[i].address);
+        held[i].address = NULL;
+    }
+    return 0;
+}
