@@ -10,7 +10,7 @@ usage() {
 usage: tools/setup.sh [PART...]
 
   base       for the build, the demo and the tests (the default)
-  clang      clang and its OpenMP
+  clang      clang, its OpenMP and its sanitizers
   lint       the linters
   cuda       nvcc, in the virtual environment, unless it is on PATH
   aarch64    a cross compiler, qemu, and Check for arm64 in build/arm64
@@ -103,7 +103,7 @@ set_up() {
         debian_packages mricron-data || echo "setup: the demo will use a phantom" >&2
         python_packages tools/requirements/test.txt
         ;;
-    clang) debian_packages clang libomp-dev ;;
+    clang) debian_packages clang libomp-dev libclang-rt-dev ;;
     lint)
         debian_packages clang-format clang-tidy libomp-dev shellcheck
         python_packages tools/requirements/lint.txt

@@ -6,8 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
 line_format='%-13s %-14s %5d %6d %7d\n'
-legs=(lint gcc clang index64 static dynamic sanitize cuda cuda-index64 cuda-host aarch64 avx512
-    install package rebuild)
+legs=(lint gcc clang index64 static dynamic sanitize races fuzz cuda cuda-index64 cuda-host aarch64
+    avx512 install package rebuild)
 
 usage() {
     cat <<END
@@ -50,6 +50,17 @@ leg_dynamic() {
 
 leg_sanitize() {
     build SANITIZE=1 CFLAGS=-O1 STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS='baseline avx2' test-c
+}
+
+# Archer, which comes with clang's OpenMP, tells the sanitizer about its barriers.
+leg_races() {
+    TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' \
+        build CC=clang SANITIZE=thread CFLAGS=-O1 STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0 \
+        ISAS=baseline test-c TESTS=thread
+}
+
+leg_fuzz() {
+    build FUZZ_SECONDS=0 fuzz
 }
 
 # Any GPU is hidden, so the counts are the same everywhere, and the answers without one are tested.

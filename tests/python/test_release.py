@@ -9,6 +9,7 @@ import fastfields.ndimage
 import fastfields.torch
 import numpy as np
 import pytest
+
 from command_support import succeed
 
 RELEASE = Path(__file__).parents[1] / "release"

@@ -54,6 +54,10 @@ static int count_new_threads(const long *earlier) {
 }
 
 void expect_threads_are_used(const subject *s) {
+    if (getenv("TSAN_OPTIONS")) { /* after the pause, the sanitizer would miss OpenMP's barriers */
+        call_on(s, 3);
+        return;
+    }
     (void)omp_pause_resource_all(omp_pause_hard); /* ends OpenMP's idle threads */
     const long *earlier = list_threads();
     for (int threads = 1; threads <= 3; threads += 2) {

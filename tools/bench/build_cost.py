@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ def time_calls(device: str) -> dict[str, float]:
     turn = np.eye(3) + np.cross(np.eye(3), [0.1] * 3)
     grid = xp.asarray((np.indices(shape).T @ turn).transpose(2, 1, 0, 3), np.float32, order="C")
     shared: dict[str, Any] = {"prefilter": False, "out": xp.empty_like(field)}
-    calls = {
+    calls: dict[str, Callable[[], Any]] = {
         "pull 1": lambda: ff.pull(field, grid, **shared),
         "pull 3": lambda: ff.pull(field, grid, order=3, **shared),
         "pull 3, zero": lambda: ff.pull(field, grid, order=3, bound="zero", **shared),

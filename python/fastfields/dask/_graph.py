@@ -53,7 +53,7 @@ def _default_chunks(operation: Operation, source: Array) -> tuple[int, ...]:
     while math.prod(sizes) > max(most, math.prod(stored)):
         sizes[sizes.index(max(sizes))] = (max(sizes) + 1) // 2
 
-    most /= max(math.prod(zooms.values()), 1)
+    most = int(most / max(math.prod(zooms.values()), 1))
     for axes in (operation.spatial, range(len(shape))):
         free = [
             a for a in axes if not is_dask or (a in zooms and source.numblocks[a - len(shape)] == 1)
