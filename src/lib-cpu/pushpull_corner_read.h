@@ -160,14 +160,27 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
     slope[last] = ndim == 2 ? along[0] : ff_weigh_pair(at->weight[0], along[0], along[1]);
 }
 
-/* Sets dx for FF_OP_PULL_TO_COORDS. */
-FF_INLINE bool ff_chain_corners(int ndim, int order, const ff_tile *tile, const ff_corners *corners,
+/* These two set dx for FF_OP_PULL_TO_COORDS. At order 0 it is 0 for any finite point. */
+FF_INLINE bool ff_chain_nearest(const ff_tile *tile, ff_column *dx) {
+    if (!ff_stays_narrow(tile->job)) return false;
+    ff_load_narrow_coords(tile, dx);
+    ff_vec spoiled = {0};
+    for (int v = 0; v < tile->vectors; v++) {
+        ff_prefetch_lines(tile->coords, tile->block->ahead->coords, v);
+        for (int d = 0; d < tile->job->ndim; d++) {
+            spoiled += dx[d].vec[v] * 0;
+            dx[d].vec[v] = ff_splat(0);
+        }
+    }
+    return ff_all(spoiled == 0);
+}
+
+FF_INLINE bool ff_chain_corners(int ndim, const ff_tile *tile, const ff_corners *corners,
                                 ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     const ff_lookahead *ahead = tile->block->ahead;
-    if (order == 0) memset(dx, 0, ndim * sizeof *dx);
     ff_vec spoiled = {0};
-    for (ptrdiff_t c = 0; order > 0 && c < job->channels; c++) {
+    for (ptrdiff_t c = 0; c < job->channels; c++) {
         const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, sizeof(ff_real), c);
         ff_column values;
         ff_load_channel(tile, c, &values);

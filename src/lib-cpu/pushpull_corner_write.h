@@ -33,15 +33,20 @@ FF_INLINE void ff_share_vector(int ndim, const ff_corners *at, ff_vec value,
     }
 }
 
-/* The strips of one lane's shares are FF_LANES strips apart. */
+/* The strips of one lane's shares are FF_LANES strips apart. Loads come first, as in
+ * ff_add_whole_window. */
 FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
                                 const ff_strip *share) {
-    const int rows = 1 << (ndim - 1);
+    enum { ROWS = FF_STRIP / 2 }; /* in a strip */
+    const int strips = (1 << (ndim - 1)) / ROWS;
+    ff_strip sum[4];
     FF_UNROLL
-    for (int r = 0; r < rows; r += FF_STRIP / 2, share += FF_LANES) {
-        ff_real *first = row[r] + offset, *second = row[r + FF_STRIP / 2 - 1] + offset;
-        ff_store_pairs(first, second, ff_load_pairs(first, second) + *share);
-    }
+    for (int i = 0; i < strips; i++)
+        sum[i] = ff_load_pairs(row[i * ROWS] + offset, row[i * ROWS + ROWS - 1] + offset) +
+                 share[i * FF_LANES];
+    FF_UNROLL
+    for (int i = 0; i < strips; i++)
+        ff_store_pairs(row[i * ROWS] + offset, row[i * ROWS + ROWS - 1] + offset, sum[i]);
 }
 
 FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset, const ff_strip *share,
@@ -58,7 +63,7 @@ FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset, co
     }
 }
 
-/* Takes the points lane by lane, for the reason given at FF_SCATTER_STRIDE. */
+/* Takes the even lanes and then the odd ones, for the reason given at FF_SCATTER_STRIDE. */
 FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
                                ptrdiff_t channel, const ff_slab *slab) {
     const ff_view *view = &tile->job->field;
@@ -76,7 +81,8 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
         ff_prefetch_corners(first, sizeof(ff_real), &corners[v], ahead->field);
         ff_share_vector(ndim, &corners[v], values.vec[v], &shares[v]);
     }
-    for (ptrdiff_t lane = 0; lane < FF_LANES; lane++) {
+    for (size_t turn = 0; turn < FF_LANES; turn++) {
+        const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
         const ptrdiff_t j = lane % FF_STRIP, s = lane / FF_STRIP;
         const ptrdiff_t whole = slab ? 0 : vectors;
         FF_UNROLL

@@ -91,14 +91,21 @@ static ff_slots ff_folded_and_not_finite(const ff_tile *tile, const ff_column *c
     return slots & ~tile->padding;
 }
 
-/* One channel of `values` with no terms, as ff_load_values gives it. */
+/* Absent values are ones, and a job may negate them. */
+FF_INLINE void ff_finish_values(const ff_tile *tile, ff_column *columns, int count) {
+    const ff_pushpull_job *job = tile->job;
+    for (int v = 0; !job->values.data && v < tile->vectors; v++) columns[0].vec[v] = ff_splat(1);
+    for (int i = 0; job->negate && i < count; i++)
+        for (int v = 0; v < tile->vectors; v++) columns[i].vec[v] = -columns[i].vec[v];
+}
+
+/* One channel of `values` with no terms. */
 static void ff_load_channel(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
     const ff_view *view = &tile->job->values;
     if (view->data)
         ff_load_columns(tile->block,
                         (ff_selection){view, (ff_index)(channel * view->channel), 0, 1}, column);
-    for (int v = 0; !view->data && v < tile->vectors; v++) column->vec[v] = ff_splat(1);
-    for (int v = 0; tile->job->negate && v < tile->vectors; v++) column->vec[v] = -column->vec[v];
+    ff_finish_values(tile, column, 1);
 }
 
 static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real value) {

@@ -70,9 +70,7 @@ static void load_values(const ff_tile *tile, chunk *c) {
         ff_load_columns(tile->block, selection, &c->column[first]);
         first += selection.count;
     }
-    for (int v = 0; !job->values.data && v < tile->vectors; v++) c->column[0].vec[v] = ff_splat(1);
-    for (int i = 0; job->negate && i < count; i++)
-        for (int v = 0; v < tile->vectors; v++) c->column[i].vec[v] = -c->column[i].vec[v];
+    ff_finish_values(tile, c->column, count);
 }
 
 static void write_values(const ff_tile *tile, chunk *c) {
@@ -177,12 +175,13 @@ FF_INLINE bool by_corners(int ndim, int order, ff_tile *tile, ff_column *dx, ff_
     const ff_pushpull_job *job = tile->job;
     const bool pulls = job->op == FF_OP_PULL && !job->accumulate,
                chains = job->op == FF_OP_PULL_TO_COORDS;
+    if (chains && order == 0) return ff_chain_nearest(tile, dx);
     ff_corners corners[FF_BLOCK_VECTORS];
     if (!(pulls || chains || job->op == FF_OP_PUSH) || !ff_has_corners(job, ndim, order) ||
-        !ff_find_corners((ff_corner_form){ndim, order, chains && order == 1}, tile, corners))
+        !ff_find_corners((ff_corner_form){ndim, order, chains}, tile, corners))
         return false;
     if (pulls) return ff_pull_corners(ndim, order, tile, corners);
-    return chains ? ff_chain_corners(ndim, order, tile, corners, dx)
+    return chains ? ff_chain_corners(ndim, tile, corners, dx)
                   : ff_push_corners(ndim, order, tile, corners, slab);
 }
 

@@ -83,6 +83,25 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
     }
 }
 
+/* The same for a whole window of a static order. Planes are often a multiple of 4 kB apart, and a
+ * load then waits for a store to the plane before, so each line is loaded from all of them first.
+ */
+FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_strip share, int width,
+                                   ptrdiff_t i, ff_real *window) {
+    ff_real weight[FF_MAX_TAPS];
+    for (int a = 0; a < rows->planes; a++) weight[a] = rows->plane_weight[a].at[i];
+    for (int b = 0; b < rows->lines; b++) {
+        const ff_strip line = leaf.ndim == 3 ? share * rows->line_weight[b].at[i] : share;
+        ff_real *to = window + rows->line_step[b];
+        FF_OPAQUE(to);
+        ff_strip sum[FF_MAX_TAPS];
+        for (int a = 0; a < rows->planes; a++)
+            sum[a] = ff_strip_madd(line, weight[a], ff_load_strip(to + rows->plane_step[a], width));
+        for (int a = 0; a < rows->planes; a++)
+            ff_store_strip(to + rows->plane_step[a], width, sum[a]);
+    }
+}
+
 /* Whether every window of the block lies wholly in the slab. */
 static bool ff_all_in_slab(const ff_tile *tile, int planes, ff_slab slab) {
     const int32_t low = (int32_t)ff_min(slab.begin, INT32_MAX),
@@ -122,7 +141,11 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
             ff_real *window = field + tile->offset[i];
             if (leaf.order != FF_ORDER_ANY &&
                 __builtin_expect((uint64_t)depth < whole_windows, 1)) {
-                ff_add_shares(leaf, &rows, &shares, width, i, place, window, 0, rows.planes);
+                if (ff_shares_by_row(leaf, width)) {
+                    ff_add_shares(leaf, &rows, &shares, width, i, place, window, 0, rows.planes);
+                } else {
+                    ff_add_whole_window(leaf, &rows, shares.unweighted[place], width, i, window);
+                }
             } else if (depth > -rows.planes && depth < thickness) {
                 ff_add_shares(leaf, &rows, &shares, width, i, place, window, ff_max(-depth, 0),
                               ff_min(thickness - depth, rows.planes));
