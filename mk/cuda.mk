@@ -47,12 +47,14 @@ cuda_host_flags := -O2 -Wall -Wextra -Wno-missing-field-initializers -fPIC -fvis
 	-fno-exceptions -fno-threadsafe-statics
 cuda_kernel_cc = $(NVCC) $(cuda_flags) $(cuda_targets) $(addprefix -Xcompiler ,$(cuda_host_flags)) \
 	$(if $(filter 1,$(WERROR)),-Werror all-warnings) $(NVCCFLAGS)
+# Outside the templates, ties such as those between a mesh's vertices must fall as on the CPU.
+unfused := -fmad=false
 endif
 
 cuda_templates := $(wildcard src/lib-cuda/*_tmpl.cu)
 cuda_kernels := $(filter-out $(cuda_templates),$(wildcard src/lib-cuda/*.cu))
 $(eval $(call cuda-compile,cuda,$(wildcard src/lib-cuda/*.c),$(cuda_cc)))
-$(eval $(call cuda-compile,cuda_kernels,$(cuda_kernels),$(cuda_kernel_cc)))
+$(eval $(call cuda-compile,cuda_kernels,$(cuda_kernels),$(cuda_kernel_cc) $(unfused)))
 $(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CUDA)), \
 	$(eval $(call cuda-compile,f$(real)_i$(bits)_cuda,$(call for-index,$(bits),$(cuda_templates)), \
 		$(cuda_kernel_cc) -DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits)))))

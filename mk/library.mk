@@ -16,7 +16,8 @@ define config_header
 #define FF_FFTW $(FFTW)
 #define FF_BUILD_OPTIONS "$(build_options)"
 endef
-HEADERS := $(call write-if-changed,$(GENERATED)/ff_static.h,$(static_header)) \
+# Expanding this writes them.
+generated_headers := $(call write-if-changed,$(GENERATED)/ff_static.h,$(static_header)) \
 	$(call write-if-changed,$(GENERATED)/ff_config.h,$(config_header))
 
 # Fused multiply-adds are written out, so that every leaf of one instruction set rounds alike.

@@ -18,7 +18,7 @@ read -ra shared < <(pkg-config --cflags --libs fastfields)
 read -ra static < <(pkg-config --cflags --libs --static fastfields)
 cc -std=c11 -Wall -Werror examples/rotate.c "${shared[@]}" -o "$work/shared"
 cc -std=c11 -Wall -Werror examples/rotate.c -static "${static[@]}" -o "$work/static"
-readelf --dynamic "$work/shared" | grep -F 'libfastfields.so.'
+readelf --dynamic "$work/shared" | grep -F '[libfastfields.so.1]'
 LD_LIBRARY_PATH=$stage$prefix/lib "$work/shared" | diff - tests/rotate.expected
 "$work/static" | diff - tests/rotate.expected
 "$stage$prefix/bin/fastfields" info | grep -F "$(pkg-config --modversion fastfields)"

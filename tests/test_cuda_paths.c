@@ -7,7 +7,7 @@
 #include "support/solve_problem.h"
 
 static recipe float32_recipe(operation op, shape field, shape points, int order) {
-    recipe r = plain_recipe(op, field, points, order, random_int(0, FF_BOUND_COUNT - 1));
+    recipe r = plain_recipe(op, field, points, order, random_int(0, FF_BOUND_DFT));
     r.bits = r.points_bits = 32;
     return r;
 }
@@ -116,7 +116,7 @@ static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
     r.bits = bits;
     r.reach = reach;
     r.far_role = FIELD;
-    for (int bound = 0; bound < FF_BOUND_COUNT; bound++) {
+    for (int bound = 0; bound < BOUNDS; bound++) {
         r.sampling = ff_sampling_make(order, bound);
         check_recipe(&r);
     }

@@ -16,7 +16,7 @@ static void check_both(shape n, shape m, const ff_resizing *r) {
 }
 
 static ff_resizing antialiased(int ndim, int order) {
-    ff_resizing r = ff_resizing_make(ndim, order, random_int(0, FF_BOUND_COUNT - 1));
+    ff_resizing r = ff_resizing_make(ndim, order, random_int(0, FF_BOUND_DFT));
     for (int d = 0; d < ndim; d++) r.antialias[d] = true;
     return r;
 }
@@ -50,7 +50,7 @@ CUDA_TEST(resize_takes_long_rows_in_chunks) {
 /* The host sizes a restrict's rows as if the samples covered the field once. */
 CUDA_TEST(restrict_takes_samples_far_past_the_ends) {
     const double scales[] = {0, 0.25, 1, 2.5}, shifts[] = {-70.25, 13.5};
-    for (int bound = 0; bound < FF_BOUND_COUNT; bound++) {
+    for (int bound = 0; bound < BOUNDS; bound++) {
         for (int i = 0; i < LENGTH(scales); i++) {
             ff_resizing r = ff_resizing_make(3, random_int(0, 3), bound);
             const int d = random_int(0, 2);

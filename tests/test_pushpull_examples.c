@@ -56,14 +56,14 @@ TARGET_TEST(weights_at_the_integers) {
 }
 
 TARGET_TEST(boundaries_extend_the_samples) {
-    static const double extended[FF_BOUND_COUNT][11] = {
+    static const double extended[BOUNDS][11] = {
         {0, 0, 0, 0, 1, 2, 4, 0, 0, 0, 0},       {1, 1, 1, 1, 1, 2, 4, 4, 4, 4, 4},
         {1, 2, 4, 2, 1, 2, 4, 2, 1, 2, 4},       {4, 4, 2, 1, 1, 2, 4, 4, 2, 1, 1},
         {-4, -2, -1, 0, 1, 2, 4, 0, -4, -2, -1}, {4, -4, -2, -1, 1, 2, 4, -4, -2, -1, 1},
         {4, 1, 2, 4, 1, 2, 4, 1, 2, 4, 1}};
     static const double cubic_times_384[] = {123, 385, 701, 412, 96, -166, 1117};
     EACH_TYPE(bits) {
-        for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        for (int b = 0; b < BOUNDS; b++) {
             problem p = on_1_2_4(PULL, bits, 11, LIST(-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6), 0, b);
             expect_result(&p, extended[b], 0);
             p = on_1_2_4(PULL, bits, 1, LIST(-0.75), 3, b);
@@ -73,22 +73,22 @@ TARGET_TEST(boundaries_extend_the_samples) {
 }
 
 TARGET_TEST(boundaries_of_one_and_two_samples) {
-    static const double extended[2][FF_BOUND_COUNT][6] = {{{3},
-                                                           {3, 3, 3, 3, 3, 3},
-                                                           {3, 3, 3, 3, 3, 3},
-                                                           {3, 3, 3, 3, 3, 3},
-                                                           {3, 0, -3, 0, 3, 0},
-                                                           {3, -3, 3, -3, 3, -3},
-                                                           {3, 3, 3, 3, 3, 3}},
-                                                          {{3, 5},
-                                                           {3, 5, 5, 5, 5, 5},
-                                                           {3, 5, 3, 5, 3, 5},
-                                                           {3, 5, 5, 3, 3, 5},
-                                                           {3, 5, 0, -5, -3, 0},
-                                                           {3, 5, -5, -3, 3, 5},
-                                                           {3, 5, 3, 5, 3, 5}}};
+    static const double extended[2][BOUNDS][6] = {{{3},
+                                                   {3, 3, 3, 3, 3, 3},
+                                                   {3, 3, 3, 3, 3, 3},
+                                                   {3, 3, 3, 3, 3, 3},
+                                                   {3, 0, -3, 0, 3, 0},
+                                                   {3, -3, 3, -3, 3, -3},
+                                                   {3, 3, 3, 3, 3, 3}},
+                                                  {{3, 5},
+                                                   {3, 5, 5, 5, 5, 5},
+                                                   {3, 5, 3, 5, 3, 5},
+                                                   {3, 5, 5, 3, 3, 5},
+                                                   {3, 5, 0, -5, -3, 0},
+                                                   {3, 5, -5, -3, 3, 5},
+                                                   {3, 5, 3, 5, 3, 5}}};
     for (int length = 1; length <= 2; length++) {
-        for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        for (int b = 0; b < BOUNDS; b++) {
             const problem p = on_line(PULL, 32, length, 6, 1, b);
             array_set(p.array[FIELD], LIST(3, 5));
             array_set(p.array[POINTS], LIST(0, 1, 2, 3, 4, 5));
@@ -188,7 +188,7 @@ TARGET_TEST(the_identity_is_exact) {
     const shape shapes[] = {SHAPE(301), SHAPE(5, 37), SHAPE(3, 4, 35)};
     for (int trial = 0; trial < 2 * LENGTH(shapes) * SOURCES; trial++) {
         const shape s = shapes[trial % LENGTH(shapes)];
-        recipe r = plain_recipe(PULL, s, s, trial % 2, random_int(0, FF_BOUND_COUNT - 1));
+        recipe r = plain_recipe(PULL, s, s, trial % 2, random_int(0, FF_BOUND_DFT));
         r.source = trial % SOURCES;
         r.bits = r.points_bits = r.affine_bits = 32;
         const problem p = cook(&r);

@@ -35,7 +35,7 @@ static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bi
 static void check_every_leaf(int bits, int64_t reach) {
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
         for (int order = 0; order <= FF_MAX_ORDER; order++)
-            for (int bound = 0; bound < FF_BOUND_COUNT; bound++)
+            for (int bound = 0; bound < BOUNDS; bound++)
                 for (operation op = 0; op < OPERATIONS; op++)
                     if (op != COUNT && op < PUSH_BACKWARD)
                         check_leaf(op, ndim, order, bound, bits, reach);

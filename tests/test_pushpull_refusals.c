@@ -79,7 +79,7 @@ static const char *spoil_options(problem *p, int flaw) {
     case 2: s->order[0] = -1; return "sampling.order[0] is -1";
     case 3: s->order[1] = FF_MAX_ORDER + 1; return "sampling.order[1] is 8";
     case 4: s->bound[0] = -1; return "sampling.bound[0] is -1";
-    case 5: s->bound[1] = FF_BOUND_COUNT; return "sampling.bound[1] is 7";
+    case 5: s->bound[1] = BOUNDS; return "sampling.bound[1] is 7";
     case 6: s->extrapolate = -1; return "sampling.extrapolate";
     case 7: s->extrapolate = 5; return "sampling.extrapolate";
     case 8: s->mode = -1; return "sampling.mode";

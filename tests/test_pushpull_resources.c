@@ -24,9 +24,9 @@ static void expect_same_bits(const problem *p) {
 }
 
 TARGET_TEST(scatters_give_the_same_bits_on_any_threads) {
-    for (int trial = 0; trial < 3 * FF_BOUND_COUNT; trial++) {
+    for (int trial = 0; trial < 3 * BOUNDS; trial++) {
         recipe r = large_recipe(one_in(4) ? COUNT : PUSH, random_int(2, 3));
-        for (int d = 0; d < r.field.rank; d++) r.sampling.bound[d] = trial % FF_BOUND_COUNT;
+        for (int d = 0; d < r.field.rank; d++) r.sampling.bound[d] = trial % BOUNDS;
         r.sampling.extrapolate = FF_EXTRAPOLATE_ALWAYS;
         if (trial % 3 == 0) r.spread = one_in(2) ? WILD : FAR;
         if (trial % 3 == 1) r.shift = random_real(-3, 3) * (double)r.field.size[0];

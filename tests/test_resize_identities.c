@@ -32,7 +32,7 @@ static void expect_adjoint(ff_resizing r) {
 
 TARGET_TEST(restrict_is_the_adjoint_for_every_option) {
     for (int order = 0; order <= FF_MAX_ORDER; order++) {
-        for (int bound = 0; bound < FF_BOUND_COUNT; bound++) {
+        for (int bound = 0; bound < BOUNDS; bound++) {
             for (int choice = 0; choice < 2 * (FF_ANCHOR_NONE + 1); choice++) {
                 ff_resizing r = random_resizing(one_in(8) ? 3 : random_int(1, 2));
                 const int d = random_int(0, r.ndim - 1);
@@ -53,7 +53,7 @@ TARGET_TEST(an_identity_returns_the_input_bit_for_bit) {
     static const double awkward[] = {0, 1000, -0.0, INFINITY, 1e-40};
     for (int trial = 0; trial < trials(140); trial++) {
         release_arrays();
-        ff_resizing r = ff_resizing_make(random_int(1, 3), trial % 2, trial % FF_BOUND_COUNT);
+        ff_resizing r = ff_resizing_make(random_int(1, 3), trial % 2, trial % BOUNDS);
         r.anchor[0] = random_int(0, FF_ANCHOR_NONE);
         r.antialias[0] = one_in(2);
         const int bits = RANDOM_ITEM(types);

@@ -49,10 +49,10 @@ static void check(const problem *p) {
 
 TARGET_TEST(every_leaf) {
     for (int ndim = 1; ndim <= 3; ndim++) {
-        for (int choice = 0; choice < (FF_MAX_ORDER + 1) * FF_BOUND_COUNT * 8; choice++) {
+        for (int choice = 0; choice < (FF_MAX_ORDER + 1) * BOUNDS * 8; choice++) {
             if (target.is_emulated && !one_in(4)) continue;
             problem p = random_problem(ndim, ndim == 3 ? 3 : 9, 2);
-            set_spline(&p, choice / 8 / FF_BOUND_COUNT, choice / 8 % FF_BOUND_COUNT);
+            set_spline(&p, choice / 8 / BOUNDS, choice / 8 % BOUNDS);
             p.way = choice & 1 ? RESIZE : RESTRICT;
             p.in_bits = p.out_bits = choice & 2 ? 32 : 64;
             p.reach = choice & 4 ? WIDE_REACH : 0;
@@ -141,10 +141,10 @@ TARGET_TEST(offsets_around_2_to_the_31) {
 
 /* The windows of the tiles wrap, mirror, or lie past an end. */
 TARGET_TEST(explicit_scales_on_long_rows) {
-    for (int trial = 0; trial < trials(2 * FF_BOUND_COUNT); trial++) {
+    for (int trial = 0; trial < trials(2 * BOUNDS); trial++) {
         const int n = random_int(300, 900);
         problem p = between(SHAPE(3, n, 7), SHAPE(3, random_int(300, 900), 7), 1);
-        set_spline(&p, random_int(0, 3), trial % FF_BOUND_COUNT);
+        set_spline(&p, random_int(0, 3), trial % BOUNDS);
         p.resizing.anchor[0] = FF_ANCHOR_NONE;
         p.resizing.shift[0] = random_int(-4 * n, 4 * n) / 4.0;
         check(&p);
@@ -157,7 +157,7 @@ TARGET_TEST(hundreds_of_taps_on_each_axis_in_turn) {
         large.size[trial % 3] = 700;
         small.size[trial % 3] = 2;
         problem p = between(large, small, 3);
-        p.resizing = ff_resizing_make(3, 1, random_int(0, FF_BOUND_COUNT - 1));
+        p.resizing = ff_resizing_make(3, 1, random_int(0, FF_BOUND_DFT));
         p.resizing.antialias[trial % 3] = true;
         check(&p);
     }

@@ -24,11 +24,11 @@ static double cubic_tolerance(int bits) {
 }
 
 TARGET_TEST(cubic_coefficients_with_every_boundary) {
-    static const double fractions[FF_BOUND_COUNT][4] = {
-        {33, 36, 159, 28}, {13, 25, 67, 15}, {3, 6, 21, 4}, {13, 25, 67, 15},
-        {33, 36, 159, 28}, {9, 3, 39, 5},    {-1, 5, 17, 3}};
+    static const double fractions[BOUNDS][4] = {{33, 36, 159, 28}, {13, 25, 67, 15},  {3, 6, 21, 4},
+                                                {13, 25, 67, 15},  {33, 36, 159, 28}, {9, 3, 39, 5},
+                                                {-1, 5, 17, 3}};
     for (int bits = 32; bits <= 64; bits += 32) {
-        for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        for (int b = 0; b < BOUNDS; b++) {
             const double *f = fractions[b];
             expect_values(coefficients_of(3, LIST(1, 2, 4), bits, 3, b),
                           LIST(f[0] / f[3], f[1] / f[3], f[2] / f[3]), cubic_tolerance(bits));
@@ -39,8 +39,8 @@ TARGET_TEST(cubic_coefficients_with_every_boundary) {
 }
 
 TARGET_TEST(one_sample_is_scaled_unless_it_extends_to_a_constant) {
-    static const double expected[FF_BOUND_COUNT] = {1.5, 1, 1, 1, 1.5, 3, 1};
-    for (int b = 0; b < FF_BOUND_COUNT; b++)
+    static const double expected[BOUNDS] = {1.5, 1, 1, 1, 1.5, 3, 1};
+    for (int b = 0; b < BOUNDS; b++)
         expect_values(coefficients_of(1, LIST(1), 64, 3, b), &expected[b], cubic_tolerance(64));
 }
 
@@ -73,7 +73,7 @@ TARGET_TEST(prefilter_and_pull_extend_alike) {
 
 TARGET_TEST(pull_gives_the_samples_back) {
     for (int order = 0; order <= FF_MAX_ORDER; order++) {
-        for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        for (int b = 0; b < BOUNDS; b++) {
             release_arrays();
             const int rows = random_int(1, 6), columns = random_int(1, 20);
             const array *samples = random_array(SHAPE(rows, columns, 2), 64, random_layout());
@@ -92,7 +92,7 @@ TARGET_TEST(pull_gives_the_samples_back) {
 
 TARGET_TEST(the_transpose_is_the_adjoint) {
     for (int order = 2; order <= FF_MAX_ORDER; order++) {
-        for (int b = 0; b < FF_BOUND_COUNT; b++) {
+        for (int b = 0; b < BOUNDS; b++) {
             release_arrays();
             const shape s = SHAPE(random_int(1, 70), 3);
             ff_prefilter prefilter = ff_prefilter_make(1, order, b);
@@ -128,7 +128,7 @@ TARGET_TEST(a_nan_spreads_along_its_own_line_and_no_other) {
         array *a = random_array(SHAPE(21, 19), one_in(2) ? 32 : 64, random_layout());
         a->value[spoilt] = NAN;
         array_store(a);
-        ff_prefilter prefilter = ff_prefilter_make(1, random_int(2, 7), trial % FF_BOUND_COUNT);
+        ff_prefilter prefilter = ff_prefilter_make(1, random_int(2, 7), trial % BOUNDS);
         prefilter.axis[0] = axis;
         EXPECT_OK(ff_spline_coeff(target.ctx, &a->tensor, &a->tensor, &prefilter));
         array_load(a);

@@ -34,7 +34,7 @@ static void check_leaf(int line_axes, int order, ff_bound bound, int bits, int64
 TARGET_TEST(every_leaf) {
     for (int line_axes = 1; line_axes <= 3; line_axes++)
         for (int order = 0; order <= FF_MAX_ORDER; order++)
-            for (int bound = 0; bound < FF_BOUND_COUNT; bound++)
+            for (int bound = 0; bound < BOUNDS; bound++)
                 for (int variant = 0; variant < 4; variant++)
                     check_leaf(line_axes, order, bound, variant % 2 ? 32 : 64,
                                variant / 2 * WIDE_REACH);
@@ -43,7 +43,7 @@ TARGET_TEST(every_leaf) {
 TARGET_TEST(every_length_with_every_order_and_boundary) {
     for (int length = 1; length <= (target.is_emulated ? 10 : 66); length++) {
         for (int order = 2; order <= FF_MAX_ORDER; order++) {
-            for (int bound = 0; bound < FF_BOUND_COUNT; bound++) {
+            for (int bound = 0; bound < BOUNDS; bound++) {
                 const ff_prefilter prefilter = along(0, order, bound);
                 check(SHAPE(length, random_int(1, 5)), one_in(4) ? 32 : 64, &prefilter, 0);
             }
@@ -53,7 +53,7 @@ TARGET_TEST(every_length_with_every_order_and_boundary) {
 
 static ff_prefilter any_along(int axis) {
     const int order = one_in(3) ? 3 : random_int(2, FF_MAX_ORDER);
-    return along(axis, order, random_int(0, FF_BOUND_COUNT - 1));
+    return along(axis, order, random_int(0, FF_BOUND_DFT));
 }
 
 TARGET_TEST(every_number_of_adjacent_lines_and_samples) {
@@ -76,7 +76,7 @@ TARGET_TEST(long_lines) {
 }
 
 TARGET_TEST(an_axis_of_40000) {
-    for (int bound = 0; bound < FF_BOUND_COUNT; bound++) {
+    for (int bound = 0; bound < BOUNDS; bound++) {
         const ff_prefilter prefilter = along(0, 3, bound);
         check(SHAPE(40000, 1 + bound % 2), random_bits(), &prefilter, 0);
     }
@@ -85,12 +85,12 @@ TARGET_TEST(an_axis_of_40000) {
 static ff_prefilter on_random_axes(int rank) {
     ff_prefilter prefilter = ff_prefilter_make(0, 0, FF_BOUND_ZERO);
     const int first = random_int(0, MAX_RANK);
-    for (int i = 0; i < rank && prefilter.ndim < FF_MAX_AXES; i++) {
+    for (int i = 0; i < rank && prefilter.ndim < FF_MAX_CHOSEN_AXES; i++) {
         if (one_in(3)) continue;
         const int d = prefilter.ndim++;
         prefilter.axis[d] = (first + i) % rank - (one_in(2) ? rank : 0);
         prefilter.order[d] = random_int(0, FF_MAX_ORDER);
-        prefilter.bound[d] = random_int(0, FF_BOUND_COUNT - 1);
+        prefilter.bound[d] = random_int(0, FF_BOUND_DFT);
     }
     prefilter.transpose = one_in(2);
     return prefilter;

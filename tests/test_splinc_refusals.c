@@ -38,11 +38,11 @@ TARGET_TEST(options_out_of_range) {
         const char *words;
     } flaws[] = {
         {&p.ndim, -1, FF_ERROR_ARGUMENT, "prefilter.ndim is -1"},
-        {&p.ndim, FF_MAX_AXES + 1, FF_ERROR_ARGUMENT, "prefilter.ndim is 9"},
+        {&p.ndim, FF_MAX_CHOSEN_AXES + 1, FF_ERROR_ARGUMENT, "prefilter.ndim is 9"},
         {&p.order[1], -1, FF_ERROR_ARGUMENT, "prefilter.order[1] is -1"},
         {&p.order[1], FF_MAX_ORDER + 1, FF_ERROR_ARGUMENT, "prefilter.order[1] is 8"},
         {&p.bound[1], -1, FF_ERROR_ARGUMENT, "prefilter.bound[1] is -1"},
-        {&p.bound[1], FF_BOUND_COUNT, FF_ERROR_ARGUMENT, "prefilter.bound[1] is 7"},
+        {&p.bound[1], BOUNDS, FF_ERROR_ARGUMENT, "prefilter.bound[1] is 7"},
         {&p.axis[1], 3, FF_ERROR_SHAPE, "prefilter.axis[1] is 3"},
         {&p.axis[1], -4, FF_ERROR_SHAPE, "prefilter.axis[1] is -4"},
         {&p.axis[1], INT32_MIN, FF_ERROR_SHAPE, "prefilter.axis[1]"},

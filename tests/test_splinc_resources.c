@@ -9,7 +9,7 @@ static array *large_array(int bits) {
 }
 
 TARGET_TEST(the_same_bits_on_any_threads) {
-    for (int b = 0; b < FF_BOUND_COUNT; b++) {
+    for (int b = 0; b < BOUNDS; b++) {
         release_arrays();
         const int bits = one_in(2) ? 32 : 64;
         ff_prefilter prefilter = ff_prefilter_make(1, b % 2 ? 3 : 7, b);

@@ -78,7 +78,7 @@ leg_cuda() {
 }
 
 leg_cuda-index64() {
-    build_with_nvcc CUDA_ARCH=80 INDEX32=0
+    build_with_nvcc CUDA_ARCH=75 INDEX32=0
 }
 
 leg_cuda-host() {

@@ -10,7 +10,7 @@ static bool read_measuring(call *c, ff_measuring *m) {
                      &m->squared))
         return false;
     m->ndim = (int)PyTuple_Size(axes);
-    for (int d = 0; d < m->ndim && d < FF_MAX_AXES; d++)
+    for (int d = 0; d < m->ndim && d < FF_MAX_CHOSEN_AXES; d++)
         if (!PyArg_Parse(PyTuple_GetItem(axes, d), "(id)", &m->axis[d], &m->spacing[d]))
             return false;
     return true;

@@ -41,7 +41,7 @@ static bool read_prefilter(call *c, ff_prefilter *prefilter) {
     if (!is_tuple(axes, "axes") || !PyArg_Parse(c->options[1], "p", &prefilter->transpose))
         return false;
     prefilter->ndim = (int32_t)PyTuple_Size(axes);
-    for (int d = 0; d < prefilter->ndim && d < FF_MAX_AXES; d++)
+    for (int d = 0; d < prefilter->ndim && d < FF_MAX_CHOSEN_AXES; d++)
         if (!PyArg_Parse(PyTuple_GetItem(axes, d), "(iii)", &prefilter->axis[d],
                          &prefilter->order[d], &prefilter->bound[d]))
             return false;

@@ -48,6 +48,8 @@ def integer_in(name: str, value: object, low: int, high: int) -> int:
 def real(name: str, value: object) -> float:
     if not isinstance(value, (float, int, numbers.Real)):
         raise TypeError(f"{name} is {value!r}, expected a real number")
+    if isinstance(value, int) and abs(value) >= 2**1023:
+        raise ValueError(f"{name} is too large for a float")
     return float(value)
 
 

@@ -10,7 +10,7 @@ from ._structs import CurveSearch
 
 Refinement: TypeAlias = Literal["none", "brent", "gauss-newton"]
 
-MAX_SAMPLES = 4096
+MAX_SAMPLES, MAX_FACES = 4096, 2**28
 
 
 def _read_floats(call: Call, name: str, value: Arrays) -> Array:
@@ -33,12 +33,18 @@ class Mesh:
     """
 
     def __init__(self, vertices: Arrays, faces: Arrays) -> None:
-        if faces is None:
-            raise TypeError("faces is None, expected an array of integers")
+        if vertices is None or faces is None:
+            raise TypeError(
+                f"{'faces' if faces is None else 'vertices'} is None, expected an array"
+            )
         first, second = Call((vertices,), None, False), Call((faces,), None, False)
+        vertices, faces = first.adopt("vertices", vertices), second.adopt("faces", faces)
+        for name, array, most in ("vertices", vertices, MAX_INT), ("faces", faces, MAX_FACES):
+            if array.ndim and array.shape[0] > most:  # before it is copied
+                raise ValueError(f"there are {array.shape[0]} {name}, past the limit of {most}")
         self._arrays = (
-            first.library.copy_to_host(_read_floats(first, "vertices", vertices)),
-            second.library.copy_to_host(second.adopt("faces", faces)),
+            first.library.copy_to_host(first.adopt_coordinates("vertices", vertices)),
+            second.library.copy_to_host(faces),
         )
         self._tree = _core.mesh_create(_settings.context, *self._arrays)
 

@@ -28,7 +28,7 @@ typedef struct {
      */
     ff_lines nearest;
     int nearest_bytes, earlier_count;
-    int64_t earlier[FF_MAX_AXES];
+    int64_t earlier[FF_MAX_CHOSEN_AXES];
 } ff_distance_job;
 
 FF_INLINE int64_t ff_distance_lines(const ff_distance_job *job) {

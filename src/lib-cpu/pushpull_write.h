@@ -85,7 +85,7 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
 
 /* The same for a whole window of a static order. Planes are often a multiple of 4 kB apart, and a
  * load then waits for a store to the plane before, so each line is loaded from all of them first.
- */
+ * They must be distinct, as they are when the window fits in the slab. */
 FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_strip share, int width,
                                    ptrdiff_t i, ff_real *window) {
     ff_real weight[FF_MAX_TAPS];

@@ -4,7 +4,7 @@
 
 #include "launch.h"
 
-enum { FF_BLOCK_SUM_BYTES = FF_BLOCK_THREADS / FF_WARP_THREADS * sizeof(double) }; /* shared */
+enum { FF_BLOCK_SUM_BYTES = FF_BLOCK_WARPS * sizeof(double) }; /* shared */
 
 #ifdef FF_CUDA_KERNEL_H
 
@@ -21,7 +21,7 @@ FF_DEVICE double ff_block_sum(double part) {
     part = ff_warp_sum(part);
     if (threadIdx.x % FF_WARP_THREADS == 0) of_warp[threadIdx.x / FF_WARP_THREADS] = part;
     __syncthreads();
-    for (int warp = 0; warp < FF_BLOCK_THREADS / FF_WARP_THREADS; warp++) total += of_warp[warp];
+    for (int warp = 0; warp < FF_BLOCK_WARPS; warp++) total += of_warp[warp];
     __syncthreads();
     return total;
 }

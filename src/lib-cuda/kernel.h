@@ -11,11 +11,19 @@
  * to its one parameter. It gets few enough registers for `blocks` blocks to share a multiprocessor.
  * Shared memory is all dynamic, from ff_shared_memory(), and aligned to 16 bytes. */
 #ifdef __CUDACC__
-#define FF_KERNEL(name, blocks, type, call)                            \
-    static __global__ void __launch_bounds__(FF_BLOCK_THREADS, blocks) \
-        name(const __grid_constant__ type parameter) {                 \
-        const type *args = &parameter;                                 \
-        call;                                                          \
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define FF_RESIDENT_THREADS 2048 /* the most that a multiprocessor holds */
+#else
+#define FF_RESIDENT_THREADS (__CUDA_ARCH__ == 750 ? 1024 : 1536)
+#endif
+#define FF_RESIDENT_BLOCKS(blocks)                                                            \
+    ((blocks)*FF_BLOCK_THREADS > FF_RESIDENT_THREADS ? FF_RESIDENT_THREADS / FF_BLOCK_THREADS \
+                                                     : (blocks))
+#define FF_KERNEL(name, blocks, type, call)                                                \
+    static __global__ void __launch_bounds__(FF_BLOCK_THREADS, FF_RESIDENT_BLOCKS(blocks)) \
+        name(const __grid_constant__ type parameter) {                                     \
+        const type *args = &parameter;                                                     \
+        call;                                                                              \
     }
 #define FF_DEVICE static __device__ __forceinline__
 #define FF_DEVICE_CALLED static __device__ __noinline__ /* long, and used in several places */

@@ -11,7 +11,8 @@ enum {
     FF_WARP_THREADS = 32,
     FF_BLOCK_SHIFT = 8,
     FF_BLOCK_THREADS = 1 << FF_BLOCK_SHIFT, /* in every block, along x */
-    FF_MAX_SHARED_BYTES = 48 * 1024,        /* what a block gets on any GPU without asking */
+    FF_BLOCK_WARPS = FF_BLOCK_THREADS / FF_WARP_THREADS,
+    FF_MAX_SHARED_BYTES = 48 * 1024, /* what a block gets on any GPU without asking */
     FF_MAX_GRID_ROWS = 65535
 };
 

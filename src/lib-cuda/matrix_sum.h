@@ -12,7 +12,7 @@
 FF_DEVICE void ff_sum_matrices(int ndim, const ff_matrix *first, int count, int stride,
                                ff_matrix *total) {
     const int lane = (int)threadIdx.x % FF_WARP_THREADS, warp = (int)threadIdx.x / FF_WARP_THREADS;
-    for (int entry = warp; entry < ndim * (ndim + 1); entry += FF_BLOCK_THREADS / FF_WARP_THREADS) {
+    for (int entry = warp; entry < ndim * (ndim + 1); entry += FF_BLOCK_WARPS) {
         const int d = entry / (ndim + 1), e = entry % (ndim + 1);
         double sum = 0;
         for (int i = lane; i < count; i += FF_WARP_THREADS)

@@ -76,7 +76,7 @@ static ff_status find_totals(ff_context *ctx, const ff_resize_leaf *leaf, ff_res
         memory += axis->map.m * real_bytes;
         most = ff_max(most, axis->map.m);
     }
-    const ff_grid grid = {ff_ceil_div(most, FF_BLOCK_THREADS / FF_WARP_THREADS), FF_MAX_DIM, 0};
+    const ff_grid grid = {ff_ceil_div(most, FF_BLOCK_WARPS), FF_MAX_DIM, 0};
     return ff_cuda_launch(ctx, leaf->total, grid, args);
 }
 

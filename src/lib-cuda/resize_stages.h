@@ -24,7 +24,6 @@ typedef struct {
     real_pack pack[PACKS];
 } planes;
 
-#define REAL_TYPE (FF_REAL_BITS == 64 ? FF_FLOAT64 : FF_FLOAT32)
 #define PLANE(values, u) (values).pack[(u) / PACKED].at[(u) % PACKED]
 
 FF_DEVICE planes zero_planes(const ff_resize_args *args) {
@@ -99,7 +98,7 @@ FF_DEVICE planes sum_input(ff_type type, const ff_resize_args *args, ff_index of
 FF_DEVICE planes sum_any_input(bool is_usual, const ff_resize_args *args, ff_index offset,
                                int plane, int taps) {
     if (FF_REAL_BITS == 64 || args->in_type == FF_FLOAT32)
-        return sum_input(REAL_TYPE, args, offset, plane, taps);
+        return sum_input(FF_REAL, args, offset, plane, taps);
     FF_EACH_COMPACT(SUM_INPUT, 0)
     return is_usual && FF_TUNED(true, false) ? zero_planes(args)
                                              : sum_input(args->in_type, args, offset, plane, taps);

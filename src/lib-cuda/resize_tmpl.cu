@@ -1,13 +1,15 @@
 /* resize: the kernels. A block fills the tables of a tile, and steps through it along axis 0. */
 #include "resize_stages.h"
 
+#include "block_sum.h"
+
 /* The first `count` planes, `step` bytes apart. */
 FF_DEVICE void store_as(ff_type type, char *to, int64_t step, int count, planes sum) {
     FF_UNROLL
     for (int u = 0; u < PLANES && u < count; u++) {
         if (u > 0) to += step;
         FF_HIDE_GLOBAL(to);
-        if (type == REAL_TYPE) {
+        if (type == FF_REAL) {
             *(ff_real *)to = PLANE(sum, u);
         } else {
             ff_store_element(type, to, 0, (float)PLANE(sum, u));
@@ -39,9 +41,9 @@ FF_DEVICE void store(const ff_resize_args *args, const tile_place *tile, const t
             if (u < count) PLANE(sum, u) = to[u * step] + sign * PLANE(sum, u);
     }
     if (count >= PLANES) {
-        store_as(REAL_TYPE, (char *)to, step * (int)sizeof *to, PLANES, sum);
+        store_as(FF_REAL, (char *)to, step * (int)sizeof *to, PLANES, sum);
     } else {
-        store_as(REAL_TYPE, (char *)to, step * (int)sizeof *to, count, sum);
+        store_as(FF_REAL, (char *)to, step * (int)sizeof *to, count, sum);
     }
 }
 
@@ -178,16 +180,13 @@ FF_DEVICE void take_tiles(bool copies, const ff_resize_args *args) {
 
 /* A row of the grid takes an axis, and a warp takes a sample. */
 FF_DEVICE void find_totals(const ff_resize_matrix *axis) {
-    enum { WARPS = FF_BLOCK_THREADS / FF_WARP_THREADS };
     const ff_resize_axis *map = &axis->map;
     if (!axis->totals) return;
     const int lane = (int)(threadIdx.x % FF_WARP_THREADS);
-    for (ff_index j = (ff_index)(blockIdx.x * WARPS + threadIdx.x / FF_WARP_THREADS); j < map->m;
-         j += (ff_index)(gridDim.x * WARPS)) {
+    for (ff_index j = (ff_index)(blockIdx.x * FF_BLOCK_WARPS + threadIdx.x / FF_WARP_THREADS);
+         j < map->m; j += (ff_index)(gridDim.x * FF_BLOCK_WARPS)) {
         const ff_resize_window w = ff_resize_window_of(map, map->order, map->bound, j);
-        double total = total_of_taps(map, &w, lane, FF_WARP_THREADS);
-        for (int by = FF_WARP_THREADS / 2; by > 0; by /= 2)
-            total += __shfl_down_sync(~0U, total, by);
+        const double total = ff_warp_sum(total_of_taps(map, &w, lane, FF_WARP_THREADS));
         if (lane == 0) ((ff_real *)axis->totals)[j] = (ff_real)total;
     }
 }

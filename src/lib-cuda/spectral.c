@@ -85,8 +85,8 @@ ff_status ff_cuda_transform(ff_context *ctx, const ff_transform_job *job) {
 
 ff_status ff_cuda_divide(ff_context *ctx, const ff_divide_job *job) {
     const ff_reg_job *reg = &job->reg;
-    const ff_grid grid = {ff_ceil_div(reg->items * reg->axis[0].size * reg->axis[1].size,
-                                      FF_BLOCK_THREADS / FF_WARP_THREADS),
-                          ff_ceil_div(reg->axis[2].size, ROW_SHARE), 0};
+    const ff_grid grid = {
+        ff_ceil_div(reg->items * reg->axis[0].size * reg->axis[1].size, FF_BLOCK_WARPS),
+        ff_ceil_div(reg->axis[2].size, ROW_SHARE), 0};
     return ff_cuda_launch(ctx, tables[reg->real_bits == 64][FF_DIVIDE_KERNEL], grid, job);
 }

@@ -21,12 +21,11 @@ FF_DEVICE void mix_rows(const ff_mix_args *args) {
 
 /* A warp takes a row, and the rows of the grid share it if it is long. */
 FF_DEVICE void divide_rows(const ff_divide_job *job) {
-    enum { WARPS = FF_BLOCK_THREADS / FF_WARP_THREADS };
     const int64_t rows = job->reg.items * job->reg.axis[0].size * job->reg.axis[1].size;
     ff_reg_terms terms[3];
     ff_divide_terms(job, terms);
-    for (int64_t row = (int64_t)blockIdx.x * WARPS + threadIdx.x / FF_WARP_THREADS; row < rows;
-         row += (int64_t)gridDim.x * WARPS)
+    for (int64_t row = (int64_t)blockIdx.x * FF_BLOCK_WARPS + threadIdx.x / FF_WARP_THREADS;
+         row < rows; row += (int64_t)gridDim.x * FF_BLOCK_WARPS)
         ff_divide_elements(job, terms, row,
                            blockIdx.y * FF_WARP_THREADS + threadIdx.x % FF_WARP_THREADS,
                            (int64_t)gridDim.y * FF_WARP_THREADS);

@@ -2,8 +2,8 @@
 #ifndef FF_LIB_CALL_H
 #define FF_LIB_CALL_H
 
-#include "array.h"
 #include "backend.h"
+#include "checks.h"
 
 typedef struct {
     ff_context *ctx;

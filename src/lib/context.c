@@ -50,7 +50,7 @@ ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
         return FF_FAIL(FF_ERROR_DEVICE, "kind is %d, expected kDLCPU or kDLCUDA", (int)kind);
     ff_allocator copy = {0};
     if (allocator) {
-        FF_TRY(ff_options_copy(&copy, sizeof copy, allocator, sizeof copy, "allocator"));
+        FF_TRY(FF_COPY_OPTIONS(&copy, allocator, capturable));
         if (!copy.allocate || !copy.release)
             return FF_FAIL(FF_ERROR_ARGUMENT, "allocator.%s is NULL",
                            copy.allocate ? "release" : "allocate");

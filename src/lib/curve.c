@@ -5,9 +5,9 @@
 enum { COEFFICIENTS = FF_POINTS_ARRAYS, TIMES, ARGUMENTS, MOST_SAMPLES = 4096 };
 
 static ff_status read_search(ff_curve_search *copy, const ff_curve_search *search) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, search, sizeof *copy, "search"));
+    FF_TRY(FF_COPY_OPTIONS(copy, search, times));
     FF_TRY(ff_check_range("search.order", copy->order, FF_MAX_ORDER));
-    FF_TRY(ff_check_range("search.bound", copy->bound, FF_BOUND_COUNT - 1));
+    FF_TRY(ff_check_range("search.bound", copy->bound, FF_BOUND_DFT));
     FF_TRY(ff_check_range("search.samples", copy->samples, MOST_SAMPLES));
     FF_TRY(ff_check_range("search.refinement", copy->refinement, FF_REFINE_GAUSS_NEWTON));
     FF_TRY(ff_check_range("search.max_iterations", copy->max_iterations, INT32_MAX));

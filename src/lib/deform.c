@@ -12,7 +12,7 @@ typedef struct {
 } request;
 
 static ff_status read_options(ff_deforming *copy, const ff_deforming *deforming) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, deforming, sizeof *copy, "deforming"));
+    FF_TRY(FF_COPY_OPTIONS(copy, deforming, tolerance));
     FF_TRY(ff_check_ndim("deforming.ndim", copy->ndim));
     for (int d = 0; d < copy->ndim; d++)
         FF_TRY(ff_check_flow_bound("deforming", d, copy->bound[d]));

@@ -8,10 +8,10 @@ enum { OUT, IN, NEAREST, ARGUMENTS };
 /* Checks the options, and rewrites each axis to count back from the last, which is 1. */
 static ff_status read_measuring(ff_measuring *copy, const ff_measuring *measuring,
                                 const ff_array *out) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, measuring, sizeof *copy, "measuring"));
-    if (copy->ndim < 1 || copy->ndim > FF_MAX_AXES)
+    FF_TRY(FF_COPY_OPTIONS(copy, measuring, spacing));
+    if (copy->ndim < 1 || copy->ndim > FF_MAX_CHOSEN_AXES)
         return FF_FAIL(FF_ERROR_ARGUMENT, "measuring.ndim is %d, expected 1 to %d", copy->ndim,
-                       FF_MAX_AXES);
+                       FF_MAX_CHOSEN_AXES);
     FF_TRY(ff_check_range("measuring.metric", copy->metric, FF_METRIC_L1));
     FF_TRY(ff_check_range("measuring.features", copy->features, FF_FEATURES_COSTS));
     const double limit = out->bits == 32 ? 1e12 : 1e120;
@@ -130,7 +130,7 @@ ff_status ff_distance_transform(ff_context *ctx, const DLTensor *out, const DLTe
     if (array[OUT].count == 0) return FF_OK;
     FF_SCOPED(ff_loops_release) ff_loops loops = {0};
     FF_TRY(ff_loops_reserve(&loops, call.ctx, array[OUT].rank));
-    int pass[FF_MAX_AXES];
+    int pass[FF_MAX_CHOSEN_AXES];
     order_passes(pass, &array[OUT], &options);
     for (int i = 0; i < 2 * options.ndim; i++) { /* first to reserve, and then to run */
         const ff_distance_job job = describe(&loops, array, &options, pass, i % options.ndim);

@@ -59,9 +59,9 @@ ff_status ff_check_spline(const char *name, int d, int order, int bound) {
     if (order < 0 || order > FF_MAX_ORDER)
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s.order[%d] is %d, expected 0 to %d", name, d, order,
                        FF_MAX_ORDER);
-    if (bound < 0 || bound >= FF_BOUND_COUNT)
+    if (bound < 0 || bound > FF_BOUND_DFT)
         return FF_FAIL(FF_ERROR_ARGUMENT, "%s.bound[%d] is %d, expected an ff_bound, 0 to %d", name,
-                       d, bound, FF_BOUND_COUNT - 1);
+                       d, bound, FF_BOUND_DFT);
     return FF_OK;
 }
 

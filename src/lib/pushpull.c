@@ -14,7 +14,7 @@ typedef struct {
 static const ff_array absent;
 
 static ff_status read_sampling(ff_sampling *copy, const ff_sampling *sampling) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, sampling, sizeof *copy, "sampling"));
+    FF_TRY(FF_COPY_OPTIONS(copy, sampling, abs));
     if (copy->extrapolate < FF_EXTRAPOLATE_ALWAYS || copy->extrapolate > FF_EXTRAPOLATE_WRAP)
         return FF_FAIL(FF_ERROR_ARGUMENT,
                        "sampling.extrapolate is %d, expected 0 (always), 1 (centers), 2 (edges), "
@@ -31,7 +31,7 @@ static ff_status read_sampling(ff_sampling *copy, const ff_sampling *sampling) {
 }
 
 static ff_status read_coords(arguments *args, const ff_coords *at) {
-    FF_TRY(ff_options_copy(&args->at, sizeof args->at, at, sizeof args->at, "at"));
+    FF_TRY(FF_COPY_OPTIONS(&args->at, at, coarse_affine));
     if (at->grid && at->displacement)
         return FF_FAIL(FF_ERROR_ARGUMENT, "at has both a grid and a displacement, expected one");
     if (!at->grid && !at->displacement && !at->affine)

@@ -25,7 +25,7 @@ static ff_status check_axis(const ff_regulariser *reg, int d) {
 }
 
 ff_status ff_reg_read(ff_regulariser *copy, const ff_regulariser *reg) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, reg, sizeof *copy, "reg"));
+    FF_TRY(FF_COPY_OPTIONS(copy, reg, channels));
     if (copy->kind != FF_REG_FIELD && copy->kind != FF_REG_FLOW)
         return FF_FAIL(FF_ERROR_ARGUMENT, "reg.kind is %d, expected FF_REG_FIELD or FF_REG_FLOW",
                        copy->kind);

@@ -12,7 +12,7 @@ static ff_status resample(ff_context *ctx, const DLTensor *out, const DLTensor *
     DLDevice device;
     FF_TRY(ff_array_from(&array[OUT], out, "out", FF_OUTPUT | types));
     FF_TRY(ff_array_from(&array[IN], in, transposes ? "values" : "field", FF_INPUT | types));
-    FF_TRY(ff_options_copy(&options, sizeof options, resizing, sizeof options, "resizing"));
+    FF_TRY(FF_COPY_OPTIONS(&options, resizing, shift));
     FF_TRY(ff_check_placement(array, ARGUMENTS, &device));
 
     const ff_resize_step step = {&array[OUT], &array[IN], &options, transposes};

@@ -13,7 +13,7 @@ enum { X, G, HESSIAN, WEIGHT, ARRAYS };
 #define JACOBI_UP_TO_STIFFNESS 30.0
 
 static ff_status read_solver(ff_solver *copy, const ff_solver *solver) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, solver, sizeof *copy, "solver"));
+    FF_TRY(FF_COPY_OPTIONS(copy, solver, user));
     FF_TRY(ff_check_range("solver.method", copy->method, FF_METHOD_SPECTRAL));
     FF_TRY(
         ff_check_range("solver.preconditioner", copy->preconditioner, FF_PRECONDITIONER_SPECTRAL));

@@ -9,10 +9,10 @@ enum { OUT, IN, ARGUMENTS };
 /* Checks the options, and rewrites each axis to count back from the last, which is 1. */
 static ff_status read_prefilter(ff_prefilter *copy, const ff_prefilter *prefilter,
                                 const ff_array *field) {
-    FF_TRY(ff_options_copy(copy, sizeof *copy, prefilter, sizeof *copy, "prefilter"));
-    if (copy->ndim < 0 || copy->ndim > FF_MAX_AXES)
+    FF_TRY(FF_COPY_OPTIONS(copy, prefilter, transpose));
+    if (copy->ndim < 0 || copy->ndim > FF_MAX_CHOSEN_AXES)
         return FF_FAIL(FF_ERROR_ARGUMENT, "prefilter.ndim is %d, expected 0 to %d", copy->ndim,
-                       FF_MAX_AXES);
+                       FF_MAX_CHOSEN_AXES);
     for (int d = 0; d < copy->ndim; d++) {
         FF_TRY(ff_check_spline("prefilter", d, copy->order[d], copy->bound[d]));
         FF_TRY(ff_read_axis("prefilter", copy->axis, d, field));

@@ -385,3 +385,8 @@ def test_a_missing_extra_is_named():
         [sys.executable, "-c", code], capture_output=True, text=True, check=False
     )
     assert "pip install 'fastfields[dask]'" in result.stderr
+
+
+def test_a_result_past_the_limit_is_refused_before_it_is_chunked():
+    with pytest.raises(ValueError, match="past the limit"):
+        lazy.pull(np.ones((4, 4)), affine=np.eye(3), shape=(2**25, 2**25))

@@ -227,3 +227,10 @@ def test_tensors_give_tensors_even_when_compiled():
     for i in (1, 2):
         with pytest.raises(NotImplementedError, match="has no gradient"):
             everything(*[t.clone().requires_grad_(k == i) for k, t in enumerate(tensors)])
+
+
+def test_a_mesh_past_the_limits_is_refused_before_it_is_copied():
+    with pytest.raises(ValueError, match="faces, past the limit"):
+        ff.Mesh(np.eye(3), np.broadcast_to([0, 1, 2], (2**40, 3)))
+    with pytest.raises(ValueError, match="vertices, past the limit"):
+        ff.Mesh(np.broadcast_to([0, 1, 2], (2**40, 3)), [[0, 1, 2]])

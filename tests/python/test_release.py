@@ -2,6 +2,7 @@
 
 import inspect
 import operator
+from functools import partial
 from pathlib import Path
 
 import fastfields.dask
@@ -42,5 +43,47 @@ def test_every_function_takes_what_it_took():
 
 @pytest.mark.parametrize("line", lines_of("command.txt"), ids=lambda line: line.split()[0])
 def test_every_command_has_the_options_it_had(line):
-    name, *options = line.split()
-    assert set(options) <= set(succeed([name, "--help"]).split())
+    name = line.split()[0]
+    usage, *options = line.split(" --")
+    text = succeed([name, "--help"])
+    assert f"usage: fastfields {usage} [OPTION]..." in text
+    assert all(f"  --{option}  " in text for option in options)
+
+
+def test_options_outside_the_signatures_keep_their_names_and_defaults():
+    field, points = np.arange(6.0) ** 2, {"displacement": np.full((6, 1), 0.5)}
+    more = {"coarse": False, "displacement_order": 1, "displacement_affine": None, "margin": 0.05}
+    lazily = {"affine": None, "shape": None, "extrapolate": "always", "fill": 0, "chunks": None}
+    lazily |= {"max_displacement": None, "memory_budget": "256 MiB"}
+    expected = [0.5, 2.5, 6.5, 12.5, 20.5, 25]
+    assert fastfields.pull(field, **points, **more, ties="up", units="voxels").tolist() == expected
+    assert fastfields.dask.pull(field, **points, **more, **lazily).compute().tolist() == expected
+    at_the_margin = fastfields.pull(field, [[5.04], [5.06]], extrapolate="centers", fill=-1)
+    assert at_the_margin.round().tolist() == [25, -1]
+    assert fastfields.pull(field, [[0.5], [1.5]], order=0).tolist() == [1, 4]
+
+
+def test_every_choice_is_still_taken():
+    x, penalty = np.ones((4, 1)), fastfields.FlowRegulariser(1, absolute=1, bound="sliding")
+    calls = {
+        "pull": partial(fastfields.pull, x[:, 0], x),
+        "resize": partial(fastfields.resize, x, 3),
+        "solve": partial(penalty.solve, x),
+        "cg": partial(penalty.solve, x, method="cg"),
+        "distance_transform": partial(fastfields.distance_transform, x),
+        "curve_distance": partial(fastfields.curve_distance, x, x),
+    }
+    for line in lines_of("choices.txt"):
+        function, option, *choices = line.split()
+        for choice in choices:
+            calls[function](**{option: choice})
+    _, info = penalty.solve(x)
+    assert (info.outcome, info.converged) == ("converged", True)
+
+
+def test_every_public_name_is_pinned():
+    pinned = {line.split("(")[0] for line in lines_of("python.txt")}
+    names = set(fastfields.__all__)
+    for module in ("dask", "ndimage", "torch"):
+        names |= {f"{module}.{name}" for name in getattr(fastfields, module).__all__}
+    assert names - pinned == {"__version__", "build_options"}

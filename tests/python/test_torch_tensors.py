@@ -181,3 +181,12 @@ def test_a_tensor_whose_storage_was_freed_is_refused():
     grid.untyped_storage().resize_(0)
     with pytest.raises(ValueError, match="grid"):
         ff.pull(FIELD, grid)
+
+
+def test_meta_tensors_give_the_shapes_of_distances_but_no_report():
+    flow = torch.empty(4, 5, 2, device="meta")
+    assert ff.distance_transform(flow).shape == flow.shape
+    assert ff.curve_distance(flow, flow[0])[1].shape == (4, 5)
+    for function in (ff.invert, ff.FlowRegulariser(2, absolute=1).solve):
+        with pytest.raises(ValueError, match="meta tensor"):
+            function(flow)

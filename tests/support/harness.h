@@ -12,6 +12,8 @@
 #include "random.h"
 #include "target.h"
 
+#define BOUNDS (FF_BOUND_DFT + 1) /* those that every surface takes */
+
 /* Runs once, on the CPU's default instruction set. */
 #define TEST(name) DEFINE_TEST(name, ONCE)
 

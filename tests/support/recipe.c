@@ -24,11 +24,11 @@ static ff_sampling random_sampling(int ndim) {
     static const int orders[] = {0, 1, 1, 1, 2, 3, 3, 3, 4, 5, 6, 7};
     static const double margins[] = {0.05, 0, 0.25, 2}, fills[] = {0, -7.5, NAN};
     ff_sampling s = ff_sampling_make(RANDOM_ITEM(orders),
-                                     one_in(4) ? FF_BOUND_DCT2 : random_int(0, FF_BOUND_COUNT - 1));
+                                     one_in(4) ? FF_BOUND_DCT2 : random_int(0, FF_BOUND_DFT));
     const bool mixes_orders = one_in(4), mixes_bounds = one_in(4);
     for (int d = 0; d < FF_MAX_DIM; d++) {
         if (mixes_orders) s.order[d] = RANDOM_ITEM(orders);
-        if (mixes_bounds) s.bound[d] = random_int(0, FF_BOUND_COUNT - 1);
+        if (mixes_bounds) s.bound[d] = random_int(0, FF_BOUND_DFT);
         if (d >= ndim) s.order[d] = s.bound[d] = -99; /* must be ignored */
     }
     s.extrapolate = one_in(3) ? random_int(FF_EXTRAPOLATE_CENTERS, FF_EXTRAPOLATE_WRAP) : 0;

@@ -24,7 +24,7 @@ ff_resizing random_resizing(int ndim) {
     const bool shared = one_in(2);
     for (int d = 0; d < ndim; d++) {
         r.order[d] = d && shared ? r.order[0] : random_int(0, one_in(2) ? 3 : FF_MAX_ORDER);
-        r.bound[d] = d && shared ? r.bound[0] : random_int(0, FF_BOUND_COUNT - 1);
+        r.bound[d] = d && shared ? r.bound[0] : random_int(0, FF_BOUND_DFT);
         r.anchor[d] = d && shared ? r.anchor[0] : random_int(0, FF_ANCHOR_NONE);
         r.antialias[d] = d && shared ? r.antialias[0] : one_in(2);
         r.scale[d] = random_int(0, 40) / 16.0;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import statistics
 import subprocess
@@ -19,7 +20,7 @@ CHOICES = [
     "STATIC_BOUNDS=all",
     "STATIC_ORDERS=all",
 ]
-ROUNDS = 5
+ROUNDS = 15
 
 
 def time_calls(device: str) -> dict[str, float]:
@@ -61,15 +62,11 @@ def build(folder: Path, variables: list[str], device: str) -> list[str]:
         raise SystemExit(f"the build with {variables} failed")
     objects = list(folder.glob("obj/*/*.o"))
     symbols = subprocess.run(["nm", *objects], capture_output=True, text=True, check=True).stdout
-    mark = " t gather_" if device == "cpu" else "__device_stub__"
+    leaf = r" t gather_\dd_" if device == "cpu" else r"__device_stub__"
     if device == "cpu" or has_gpu():
         subprocess.run([*make, "python"], stdout=subprocess.DEVNULL, check=True)
     return [
-        str(
-            sum(
-                mark in line and ("d_" in line or device == "cuda") for line in symbols.splitlines()
-            )
-        ),
+        str(len(re.findall(leaf, symbols))),
         f"{sum(path.stat().st_size for path in objects) / 1e6:.1f}",
         f"{used.ru_utime + used.ru_stime:.0f}",
         f"{used.ru_maxrss / 1024:.0f}",

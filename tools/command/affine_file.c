@@ -156,7 +156,8 @@ static struct affine parse(const char *path, char *content, size_t size) {
     if (starts_with(content, byte_order_mark)) content += strlen(byte_order_mark);
     struct text text = {path, content, 0};
     bool is_itk = strstr(content, "#Insight Transform File") || strstr(content, "\nParameters:");
-    return is_itk ? parse_itk_text(&text) : parse_plain(&text);
+    if (is_itk) return parse_itk_text(&text);
+    return size < LARGEST_FILE ? parse_plain(&text) : (struct affine){0};
 }
 
 struct affine affine_read(const char *path) {

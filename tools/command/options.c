@@ -38,6 +38,12 @@ void print_version(void) {
     printf("fastfields %s\n", ff_version());
 }
 
+/* getopt_long takes any unique prefix, which a later option could make ambiguous. */
+static void refuse_abbreviation(char **argv, const char *name) {
+    const char *word = argv[optarg == argv[optind - 1] ? optind - 2 : optind - 1];
+    if (strcspn(word, "=") != strlen(name)) fail_usage(word, "write it in full, as %s", name);
+}
+
 static void collect_options(const char *given[ALL_COUNT], const struct subcommand *subcommand,
                             int argc, char **argv) {
     struct option table[ALL_COUNT + 1] = {0};
@@ -52,6 +58,7 @@ static void collect_options(const char *given[ALL_COUNT], const struct subcomman
     for (int code; (code = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
         if (code == '?') fail_usage(NULL, "see 'fastfields %s --help'", subcommand->name);
         int i = code == 'h' ? HELP : code - FIRST_CODE;
+        if (code != 'h') refuse_abbreviation(argv, spec_at(subcommand, i)->name);
         if (given[i]) fail_usage(spec_at(subcommand, i)->name, "may be given only once");
         if (optarg && !*optarg) fail_usage(spec_at(subcommand, i)->name, "its value is empty");
         given[i] = optarg ? optarg : "";

@@ -36,7 +36,7 @@ static struct geometry find_geometry(const struct arguments *arguments, const st
 }
 
 static void choose_bound(struct method *method, const char *name) {
-    if (ff_bound_from_name(&method->bound, name) != FF_OK || method->bound >= FF_BOUND_COUNT)
+    if (ff_bound_from_name(&method->bound, name) != FF_OK || method->bound > FF_BOUND_DFT)
         fail_usage("--bound", "'%s' is not zero, replicate, dct1, dct2, dst1, dst2 or dft", name);
     if (method->labels && (method->bound == FF_BOUND_DST1 || method->bound == FF_BOUND_DST2))
         fail_usage("--bound", "%s would negate labels", name);
@@ -65,7 +65,8 @@ const struct subcommand warp_subcommand = {
                         "output to input: ITK text, ANTs .mat, or 4x4 in RAS mm"},
             [FIELD] = {"--field", "FILE", "an ITK, ANTs or SPM field; it acts before the affine"},
             [FIELD_KIND] = FIELD_KIND_SPEC,
-            [BOUND] = {"--bound", "NAME", "zero, replicate, dct1, dct2, dst1, dst2 or dft"},
+            [BOUND] = {"--bound", "NAME",
+                       "zero, replicate, dct1, dct2, dst1, dst2, dft (default: by order)"},
             [JOB_OPTIONS] = JOB_OPTION_SPECS,
         },
     .run = warp,

@@ -23,19 +23,19 @@ typedef enum ff_features {
 
 typedef struct ff_measuring {
     uint64_t size;
-    int32_t ndim;                /* 1 to FF_MAX_AXES; other axes are a batch */
-    int32_t metric;              /* an ff_metric */
-    int32_t features;            /* an ff_features */
-    int32_t squared;             /* nonzero: a Euclidean result takes no root */
-    int32_t axis[FF_MAX_AXES];   /* distinct; below 0, they count from the last */
-    double spacing[FF_MAX_AXES]; /* within 12 powers of ten of 1, or 120 in float64 */
+    int32_t ndim;                       /* 1 to FF_MAX_CHOSEN_AXES; other axes are a batch */
+    int32_t metric;                     /* an ff_metric */
+    int32_t features;                   /* an ff_features */
+    int32_t squared;                    /* nonzero: a Euclidean result takes no root */
+    int32_t axis[FF_MAX_CHOSEN_AXES];   /* distinct; below 0, they count from the last */
+    double spacing[FF_MAX_CHOSEN_AXES]; /* within 12 powers of ten of 1, or 120 in float64 */
 } ff_measuring;
 
 /* Euclidean, to the nearest zero, along the last ndim axes, with a spacing of 1. */
 static inline ff_measuring ff_measuring_make(int ndim) {
     ff_measuring measuring = {
         sizeof(ff_measuring), ndim, FF_METRIC_EUCLIDEAN, FF_FEATURES_ZEROS, 0, {0}, {0}};
-    for (int d = 0; d < FF_MAX_AXES; d++) {
+    for (int d = 0; d < FF_MAX_CHOSEN_AXES; d++) {
         measuring.axis[d] = d - ndim;
         measuring.spacing[d] = 1;
     }
@@ -64,7 +64,7 @@ typedef struct ff_mesh ff_mesh;
 FF_API ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
                                 const DLTensor *faces);
 
-/* NULL is allowed. It waits for any GPU that has a copy. */
+/* NULL is allowed. It waits for any GPU that has a copy, so it would break a graph capture. */
 FF_API void ff_mesh_destroy(ff_mesh *mesh);
 
 /* For points (..., D), `distance` (...) is the length to the closest point c of the mesh, and with
@@ -91,8 +91,8 @@ typedef struct ff_curve_search {
     int32_t max_iterations; /* 0 or more */
     int32_t squared;        /* nonzero: the distance takes no root */
     double tolerance;       /* on the time for Brent, and on the relative gain for Gauss-Newton */
-    const DLTensor
-        *times; /* NULL, or (K): a table of these times, in place of `samples`; NaN is 0 */
+    /* NULL, or (K): a table of these times, in place of `samples`; NaN is 0. */
+    const DLTensor *times;
 } ff_curve_search;
 
 static inline ff_curve_search ff_curve_search_make(int order, ff_bound bound) {

@@ -105,7 +105,7 @@ typedef struct ff_sampling {
     int32_t order[FF_MAX_DIM]; /* 0 to FF_MAX_ORDER, for each spatial axis */
     int32_t bound[FF_MAX_DIM]; /* an ff_bound for each spatial axis */
     int32_t extrapolate;       /* an ff_extrapolate */
-    int32_t mode;              /* an ff_mode, for scatters: push, count and every d_field */
+    int32_t mode;              /* an ff_mode for push, count and d_field; others ignore it */
     double margin;             /* in voxels; finite, and at least 0 */
     double fill;               /* any value, NaN included */
     int32_t ties;              /* an ff_ties */

@@ -31,7 +31,7 @@ typedef struct ff_regulariser {
     uint64_t size;
     int32_t kind;              /* an ff_reg_kind */
     int32_t ndim;              /* 1 to FF_MAX_DIM */
-    int32_t mode;              /* an ff_mode, for matvec, diag, kernel and density */
+    int32_t mode;              /* an ff_mode for matvec, diag, kernel and density alone */
     int32_t bound[FF_MAX_DIM]; /* an ff_bound, FF_BOUND_SLIDING included */
     double voxel_size[FF_MAX_DIM];
     double absolute, membrane, bending;

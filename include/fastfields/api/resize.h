@@ -25,7 +25,7 @@ typedef enum ff_anchor {
 typedef struct ff_resizing {
     uint64_t size;
     int32_t ndim;               /* 1 to FF_MAX_DIM */
-    int32_t mode;               /* an ff_mode, for restrict */
+    int32_t mode;               /* an ff_mode for restrict; resize ignores it */
     int32_t order[FF_MAX_DIM];  /* 0 to FF_MAX_ORDER */
     int32_t bound[FF_MAX_DIM];  /* an ff_bound */
     int32_t anchor[FF_MAX_DIM]; /* an ff_anchor */

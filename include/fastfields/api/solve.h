@@ -75,7 +75,8 @@ typedef struct ff_solve_report {
  * order. Whatever the outcomes, the status is FF_OK and x is the last iterate.
  *
  * It gives the same bits at any thread count. On a GPU it waits for its results, and refuses graph
- * capture. If it runs out of memory, earlier parts of a large batch may have been written. */
+ * capture. If it runs out of memory, earlier parts of a large batch may have been written, and
+ * if FFTW itself does, it aborts. */
 FF_API ff_status ff_solve(ff_context *ctx, const DLTensor *x, const DLTensor *g,
                           const DLTensor *hessian, const DLTensor *weight,
                           const ff_regulariser *reg, const ff_solver *solver,

@@ -14,17 +14,17 @@ FF_BEGIN_C
 
 typedef struct ff_prefilter {
     uint64_t size;
-    int32_t ndim;               /* how many axes are filtered; 0 only copies */
-    int32_t axis[FF_MAX_AXES];  /* distinct; a negative one counts from the end */
-    int32_t order[FF_MAX_AXES]; /* 0 to FF_MAX_ORDER */
-    int32_t bound[FF_MAX_AXES]; /* an ff_bound */
-    int32_t transpose;          /* nonzero: the transpose, which is the backward pass */
+    int32_t ndim;                      /* how many axes are filtered; 0 only copies */
+    int32_t axis[FF_MAX_CHOSEN_AXES];  /* distinct; a negative one counts from the end */
+    int32_t order[FF_MAX_CHOSEN_AXES]; /* 0 to FF_MAX_ORDER */
+    int32_t bound[FF_MAX_CHOSEN_AXES]; /* an ff_bound */
+    int32_t transpose;                 /* nonzero: the transpose, which is the backward pass */
 } ff_prefilter;
 
 /* For the ndim spatial axes of a (*batch, *spatial, channel) tensor. Edit .axis for any others. */
 static inline ff_prefilter ff_prefilter_make(int ndim, int order, ff_bound bound) {
     ff_prefilter prefilter = {sizeof(ff_prefilter), ndim, {0}, {0}, {0}, 0};
-    for (int d = 0; d < ndim && d < FF_MAX_AXES; d++) {
+    for (int d = 0; d < ndim && d < FF_MAX_CHOSEN_AXES; d++) {
         prefilter.axis[d] = d - ndim - 1;
         prefilter.order[d] = order;
         prefilter.bound[d] = (int32_t)bound;

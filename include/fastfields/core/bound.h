@@ -17,9 +17,6 @@ typedef enum ff_bound {
     FF_BOUND_SLIDING = 7    /* not for sampling: dst2 for a flow along the axis, otherwise dct2 */
 } ff_bound;
 
-/* Those that every surface takes. */
-#define FF_BOUND_COUNT 7
-
 /* "zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft" or "sliding"; otherwise NULL. */
 FF_API const char *ff_bound_name(int bound);
 

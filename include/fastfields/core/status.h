@@ -1,5 +1,5 @@
 /* How calls report failure. The library never prints or aborts, and a call that is refused, or that
- * runs out of memory, has written nothing. */
+ * runs out of memory, has written nothing. solve.h has the exceptions. */
 #ifndef FF_CORE_STATUS_H
 #define FF_CORE_STATUS_H
 

@@ -12,16 +12,17 @@
  *   bfloat16, uint8, int16 and uint16. Arithmetic on those is in float32. A compact result is
  *   rounded to nearest, ties to even, and saturated. NaN gives 0 in integers, and floats keep it
  *   and the infinities.
- * - A tensor has at most 64 axes, and holds and spans at most FF_MAX_ELEMENTS elements.
+ * - A tensor has at most FF_MAX_RANK axes, and holds and spans at most FF_MAX_ELEMENTS elements.
  */
 #ifndef FF_CORE_TENSOR_H
 #define FF_CORE_TENSOR_H
 
 #include <dlpack/dlpack.h>
 
-#define FF_MAX_DIM 3   /* spatial axes */
-#define FF_MAX_AXES 8  /* that one prefilter or distance transform runs along */
-#define FF_MAX_ORDER 7 /* spline order */
+#define FF_MAX_RANK 64       /* axes of a tensor */
+#define FF_MAX_DIM 3         /* spatial axes */
+#define FF_MAX_CHOSEN_AXES 8 /* that one prefilter or distance transform runs along */
+#define FF_MAX_ORDER 7       /* spline order */
 #define FF_MAX_ELEMENTS (INT64_C(1) << 48)
 
 /* How a result meets what its output already holds. */

@@ -120,6 +120,10 @@ def lazy_result(
     name: str, operation: Operation, arrays: Mapping[str, Array], chunks: Chunks, budget: Budget
 ) -> Array:
     """The first of the arrays sets the default chunks."""
+    if math.prod(operation.shape) > 2**48:
+        raise ValueError(
+            f"the result's shape is {operation.shape}, past the limit of 2**48 elements"
+        )
     operation.budget = (
         parse_bytes(budget)
         if isinstance(budget, str)

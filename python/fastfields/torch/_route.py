@@ -25,6 +25,11 @@ def refuse_gradient(name: str, tensors: Operands) -> None:
         raise NotImplementedError(f"{name} has no gradient: detach its arguments")
 
 
+def refuse_meta(name: str, tensor: Tensor) -> None:
+    if tensor.is_meta:
+        raise ValueError(f"{name} reports on its values, which a meta tensor does not have")
+
+
 def in_forward_mode() -> bool:
     return bool(forward_ad._current_level >= 0)
 

@@ -14,7 +14,7 @@ from ._posdef import POSDEF
 from ._pushpull import PUSHPULL
 from ._regulariser import REGULARISE
 from ._resize import RESIZE
-from ._route import is_direct, needs_gradient, refuse_gradient, untraced
+from ._route import is_direct, needs_gradient, refuse_gradient, refuse_meta, untraced
 from ._solve import solve
 from ._splinc import PREFILTER, Filter
 
@@ -84,6 +84,7 @@ class Tensors(PlainTensors):
         hessian: Array | None,
         weight: Array | None,
     ) -> tuple[Array, bytes]:
+        refuse_meta("solve", g)
         result: tuple[Array, bytes] = solve(step, g, x0, hessian, weight)
         return result
 
@@ -95,11 +96,14 @@ class Tensors(PlainTensors):
     def invert(self, step: DeformStep, u: Array, out: Array | None) -> tuple[Array, bytes]:
         if needs_gradient((u,)):
             raise NotImplementedError("invert has no gradient: detach u, or use exp(-velocity)")
+        refuse_meta("invert", u)
         result: tuple[Array, bytes] = _untraced_invert(step, u.resolve_neg(), out)
         return result
 
     def measure(self, name: str, arrays: tuple[Array | None, ...], options: object) -> None:
         refuse_gradient(name, arrays)
+        if any(a is not None and a.is_meta for a in arrays):
+            return
         _untraced_measure(
             name, tuple([a if a is None else a.resolve_neg() for a in arrays]), options
         )
