@@ -83,7 +83,7 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     }
     for (size_t turn = 0; turn < FF_LANES; turn++) {
         const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
-        const ptrdiff_t j = lane % FF_STRIP, s = lane / FF_STRIP;
+        const size_t j = lane % FF_STRIP, s = lane / FF_STRIP;
         const ptrdiff_t whole = slab ? 0 : vectors;
         FF_UNROLL
         for (ptrdiff_t v = 0; v < whole; v++)

@@ -12,9 +12,10 @@ ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t o
                           const char *name);
 
 /* `oldest_end` is the member that ended the struct in its first release, so it never changes. */
-#define FF_COPY_OPTIONS(copy, options, oldest_end)                                          \
-    ff_options_copy(copy, sizeof *(copy), options,                                          \
-                    offsetof(__typeof__(*(copy)), oldest_end) + sizeof((copy)->oldest_end), \
+#define FF_COPY_OPTIONS(copy, options, oldest_end)              \
+    ff_options_copy(copy, sizeof *(copy), options,              \
+                    offsetof(__typeof__(*(copy)), oldest_end) + \
+                        sizeof(__typeof__((copy)->oldest_end)), \
                     #options)
 
 ff_status ff_check_ndim(const char *name, int ndim);

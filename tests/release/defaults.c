@@ -22,7 +22,7 @@
 
 _Static_assert(FF_MAX_DIM == 3 && FF_MAX_CHOSEN_AXES == 8, "these size the members of structs");
 _Static_assert(FF_MAX_RANK >= 64 && FF_MAX_ORDER >= 7 && FF_MAX_ELEMENTS >> 48 >= 1 &&
-                   FF_MAX_THREADS >= 1024 && FF_MAX_EXP_STEPS >= 64 && FF_MAX_FACES >= 1 << 28,
+                   FF_MAX_THREADS >= 1024 && FF_MAX_EXP_STEPS >= 64 && FF_MAX_FACES >> 28 >= 1,
                "limits may only rise");
 
 static int go_on(void *user, int iterations, double residual) {
