@@ -21,9 +21,13 @@
 #define HOLDS(values, ...) EXPECT(FF_OK, VALUES values, __VA_ARGS__)
 
 _Static_assert(FF_MAX_DIM == 3 && FF_MAX_CHOSEN_AXES == 8, "these size the members of structs");
-_Static_assert(FF_MAX_RANK >= 64 && FF_MAX_ORDER >= 7 && FF_MAX_ELEMENTS >> 48 >= 1 &&
-                   FF_MAX_THREADS >= 1024 && FF_MAX_EXP_STEPS >= 64 && FF_MAX_FACES >> 28 >= 1,
-               "limits may only rise");
+#define AT_LEAST(limit, released) _Static_assert((limit) - (released) >= 0, "limits may only rise")
+AT_LEAST(FF_MAX_RANK, 64);
+AT_LEAST(FF_MAX_ORDER, 7);
+AT_LEAST(FF_MAX_ELEMENTS, 0x1000000000000);
+AT_LEAST(FF_MAX_THREADS, 1024);
+AT_LEAST(FF_MAX_EXP_STEPS, 64);
+AT_LEAST(FF_MAX_FACES, 0x10000000);
 
 static int go_on(void *user, int iterations, double residual) {
     return user || iterations < 0 || residual < 0;
