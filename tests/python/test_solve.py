@@ -46,7 +46,7 @@ def test_a_singular_system_gets_the_pseudo_inverse():
 
 def test_each_item_has_its_own_report():
     g = G * np.array([1, 0, np.nan])[:, None, None]
-    x, info = SMOOTH.solve(g, method="multigrid")
+    _, info = SMOOTH.solve(g, method="multigrid")
     assert [item.outcome for item in info.items] == ["converged", "converged", "broke down"]
     assert (info.converged, info.outcome, info.iterations) == (
         False,
@@ -54,8 +54,17 @@ def test_each_item_has_its_own_report():
         info.items[0].iterations,
     )
     assert math.isnan(info.residual)
-    assert_array_equal(x[0], SMOOTH.solve(g[0], method="multigrid")[0])
     assert SMOOTH.solve(G[:0])[1].converged
+
+
+@pytest.mark.parametrize("options", METHODS, ids=str)
+def test_an_item_does_not_depend_on_its_neighbours(options):
+    # Both batches have one size, since that can change the order of a resize's sums.
+    for g in np.random.default_rng(1).normal(size=(8, *G.shape)):
+        x, info = SMOOTH.solve(g * np.array([1, 0, np.nan])[:, None, None], **options)
+        expected, expected_info = SMOOTH.solve(g, **options)
+        assert_array_equal(x[0], expected[0])
+        assert info.items[0] == expected_info.items[0]
 
 
 def test_a_warm_start_and_the_default_tolerances():
