@@ -28,8 +28,9 @@ leg_lint() {
     build --keep-going --output-sync lint
 }
 
+# The Python tests take one instruction set, and `make test` already gives them the best.
 leg_gcc() {
-    build CC=gcc test demo DEMO_IMAGE=
+    FF_ISA=avx2 build CC=gcc test demo DEMO_IMAGE=
 }
 
 leg_clang() {
