@@ -113,7 +113,8 @@ TARGET_TEST(gathers_take_no_memory) {
     }
 }
 
-TARGET_TEST(scatters_take_at_most_8_bytes_an_output_element) {
+/* 8 of them are for float64 sums, and the rest for tallies and for sharing among threads. */
+TARGET_TEST(scatters_reserve_at_most_14_bytes_an_output_element_and_2_kb) {
     static const operation scatters[] = {PUSH, COUNT, PULL_BACKWARD, GRAD_BACKWARD};
     for (int i = 0; i < 2 * LENGTH(scatters); i++) {
         recipe r = large_recipe(scatters[i / 2], 2);
@@ -123,7 +124,7 @@ TARGET_TEST(scatters_take_at_most_8_bytes_an_output_element) {
         if (i % 2) r.field = SHAPE(3, 2);
         const problem p = cook(&r);
         call_on_ledger(&p);
-        ck_assert_int_le(ledger.peak_bytes, 8 * p.array[TO_FIELD]->count);
+        ck_assert_int_le(ledger.peak_bytes, 14 * p.array[TO_FIELD]->count + 2048);
     }
 }
 

@@ -121,25 +121,6 @@ TARGET_TEST(low_orders_copy_every_value_exactly) {
     }
 }
 
-TARGET_TEST(a_nan_spreads_along_its_own_line_and_no_other) {
-    for (int trial = 0; trial < trials(56); trial++) {
-        release_arrays();
-        const int axis = trial % 2, spoilt = random_int(0, 21 * 19 - 1);
-        array *a = random_array(SHAPE(21, 19), one_in(2) ? 32 : 64, random_layout());
-        a->value[spoilt] = NAN;
-        array_store(a);
-        ff_prefilter prefilter = ff_prefilter_make(1, random_int(2, 7), trial % BOUNDS);
-        prefilter.axis[0] = axis;
-        EXPECT_OK(ff_spline_coeff(target.ctx, &a->tensor, &a->tensor, &prefilter));
-        array_load(a);
-        for (int i = 0; i < a->count; i++)
-            EXPECT(!isnan(a->value[i]) == (index_along(&a->shape, 1 - axis, i) !=
-                                           index_along(&a->shape, 1 - axis, spoilt)),
-                   "element %d is %g, with a NaN at %d along axis %d", i, a->value[i], spoilt,
-                   axis);
-    }
-}
-
 TARGET_TEST(no_lines_or_no_samples_is_a_success) {
     const ff_prefilter prefilter = ff_prefilter_make(1, 3, FF_BOUND_DFT);
     for (int axis = 0; axis < 3; axis++) {

@@ -47,7 +47,7 @@ def spline_coeff(
     """The B-spline coefficients that interpolate a field.
 
     To sample one field many times, call this once, and then `pull` with `prefilter=False` and the
-    same order and boundary. A NaN or an infinity spreads along every filtered axis.
+    same order and boundary. A NaN or an infinity stays in its own voxel.
 
     Args:
         ndim: How many spatial axes there are, up to 8. By default it is the length of `order` or

@@ -72,41 +72,51 @@ FF_INLINE ff_real ff_read_voxel(ff_type type, const void *field, ff_index offset
                               : ff_load_element(type, field, offset);
 }
 
-/* The terms of one derivative of one channel. Each row and plane is reduced once for all terms. */
+/* A weight of 0 takes nothing, not even a NaN. On a GPU the test is only a predicate. */
+FF_INLINE void ff_add_weighted(ff_real *sum, ff_real weight, ff_real value) {
+    if (weight != 0) *sum += weight * value;
+}
+
+/* The terms of one derivative of one channel. Each row and plane is reduced once for all terms.
+ * A value's sums start from -0, so that a single tap keeps every bit. */
 FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
                          const ff_taps *taps, ff_type type, const void *field, ff_real *terms) {
     const int ndim = leaf.ndim, term_count = ff_term_count(ndim, derivative);
-    for (int t = 0; t < term_count; t++) terms[t] = 0;
+    for (int t = 0; t < term_count; t++) terms[t] = derivative == 0 ? -0.0F : 0;
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
-        ff_real plane[FF_MAX_TERMS] = {0};
+        ff_real plane[FF_MAX_TERMS] = {-0.0F};
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
-            ff_real row[3] = {0};
+            ff_real row[3] = {-0.0F};
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++) {
                 const ff_real value =
                     ff_tap_is_void(leaf, taps, i, j, k)
                         ? 0
                         : ff_read_voxel(type, field, ff_tap_offset(job, taps, i, j, k));
-                for (int r = 0; r <= derivative; r++) row[r] += taps->weight[2][r][k] * value;
+                for (int r = 0; r <= derivative; r++)
+                    ff_add_weighted(&row[r], taps->weight[2][r][k], value);
             }
             for (int t = 0; t < term_count; t++)
-                plane[t] += taps->weight[1][ff_term_derivative(ndim, derivative, t, 1)][j] *
-                            row[ff_term_derivative(ndim, derivative, t, 2)];
+                ff_add_weighted(&plane[t],
+                                taps->weight[1][ff_term_derivative(ndim, derivative, t, 1)][j],
+                                row[ff_term_derivative(ndim, derivative, t, 2)]);
         }
         for (int t = 0; t < term_count; t++)
-            terms[t] += taps->weight[0][ff_term_derivative(ndim, derivative, t, 0)][i] * plane[t];
+            ff_add_weighted(&terms[t],
+                            taps->weight[0][ff_term_derivative(ndim, derivative, t, 0)][i],
+                            plane[t]);
     }
 }
 
 /* The transpose of ff_gather, for derivative 0 or 1: what tap (i, j, k) receives. */
 FF_INLINE ff_real ff_tap_share(int ndim, int derivative, const ff_taps *taps, const ff_real *terms,
                                int i, int j, int k) {
-    if (derivative == 0)
-        return terms[0] * taps->weight[0][0][i] * taps->weight[1][0][j] * taps->weight[2][0][k];
-    ff_real share = 0;
+    ff_real share = -0.0F;
     FF_UNROLL
-    for (int t = 0; t < ndim; t++)
-        share += terms[t] * taps->weight[0][t == 0][i] * taps->weight[1][t == 1][j] *
-                 taps->weight[2][t == 2][k];
+    for (int t = 0; t < ff_term_count(ndim, derivative); t++)
+        ff_add_weighted(&share,
+                        taps->weight[0][derivative && t == 0][i] * taps->weight[1][t == 1][j] *
+                            taps->weight[2][t == 2][k],
+                        terms[t]);
     return share;
 }
 
@@ -160,7 +170,8 @@ FF_INLINE void ff_chain(int ndim, int derivative, const ff_real *terms, const ff
     FF_UNROLL
     for (int e = 0; e < ndim; e++)
         for (int d = 0; d < ff_term_count(ndim, derivative - 1); d++)
-            dx[e] += values[d] * terms[derivative == 1 ? e : ff_hessian_term(ndim, d, e)];
+            ff_add_weighted(&dx[e], values[d],
+                            terms[derivative == 1 ? e : ff_hessian_term(ndim, d, e)]);
 }
 
 #endif

@@ -45,6 +45,17 @@ typedef struct {
     int point_axis; /* the point axis whose index is added to that component, or -1 */
 } ff_field_axis;
 
+/* A float32 sum of this many points is within 10^-5 of their magnitudes, in any order. */
+#define FF_SAFE_SUM_POINTS 128
+
+/* What a back end keeps of a float32 scatter's sums beside the field, so that a crowded voxel loses
+ * no mass. It lasts from the first of the jobs that add to the same fields to the last. */
+typedef struct {
+    void *memory;      /* NULL if none is needed */
+    int64_t points;    /* how many add to one field, in all those jobs */
+    int64_t job, jobs; /* which of them this is */
+} ff_carry;
+
 /* No count is 0. Field axes and point axes are each sorted by stride, the smallest last; unused
  * point axes come first, with size 1. An output with a batch stride of 0 is summed over the batch,
  * if the back end can. */
@@ -58,6 +69,7 @@ typedef struct {
     ff_view coords; /* the grid or the displacement */
     ff_view affine;
     ff_view d_coords, d_affine;
+    ff_carry carry;
     ff_type field_type, values_type; /* that of real_bits, except in pull and labels */
     int real_bits, coords_bits, affine_bits;
     bool fits_32_bits;   /* every offset does, and every size has two bits to spare */

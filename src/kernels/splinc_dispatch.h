@@ -12,15 +12,17 @@
 
 #define FF_MAX_REACH (FF_MAX_ORDER / 2)
 
-/* A line is solved by the LU factors of its banded matrix, with reach = order / 2:
+/* A line is solved by the LU factors of its banded matrix, as a forward and a backward sweep. In
+ * each, with reach = order / 2, a sample becomes
  *
- *   forward    y[i] = f[i]            - sum of lower[j] y[i - 1 - j], for j < reach
- *   backward   c[i] = y[i] * scale    - sum of upper[j] c[i + 1 + j]
+ *   scale * itself + the sum of gain[j] * (the result j + 1 samples back), for j < reach
  *
- * Each sweep starts from zeros. With dft every row is the steady one, and each sweep first runs in
- * over the `horizon` samples before its start, wrapping around as often as it takes. */
+ * The factors are scaled so that the backward sweep keeps a constant, and so does the forward one
+ * if the boundary does. Each sweep starts from zeros. With dft every row is the steady one, and
+ * each sweep first runs in over the `horizon` samples before its start, wrapping around as often as
+ * it takes. */
 typedef struct {
-    double lower[FF_MAX_REACH], upper[FF_MAX_REACH], scale;
+    double scale, gain[FF_MAX_REACH];
 } ff_factor_row;
 
 /* Away from both ends the factors are constant in float64, so the table has a fixed size. */
@@ -34,9 +36,10 @@ typedef struct {
     int ndim, order, bound, real_bits;
     bool fits_32_bits; /* every offset does, and every size has two bits to spare */
     int horizon;       /* after this many samples a sweep has forgotten its start */
+    double lead;       /* how many samples a sweep of a ramp is ahead of that ramp */
     int64_t length, in_step, out_step;
     int64_t lines[3], in_stride[3], out_stride[3];
-    ff_factor_row factors[FF_FACTOR_ROWS]; /* not set for orders 0 and 1, which copy */
+    ff_factor_row factors[2][FF_FACTOR_ROWS]; /* forward and backward; orders 0 and 1 have none */
 } ff_splinc_job;
 
 static inline int ff_splinc_slot(const ff_splinc_job *job) {

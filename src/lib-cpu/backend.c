@@ -16,6 +16,7 @@ const ff_backend *ff_cpu_backend(void) {
         .parallel_for = ff_parallel_for,
         .reserve_scratch = ff_host_reserve_scratch,
         .cached_bytes = 4 << 20,
+        .carry_bytes = ff_cpu_carry_bytes,
         .reserve_posdef = ff_cpu_reserve_posdef,
         .reserve_pushpull = ff_cpu_reserve_pushpull,
         .reserve_reg = ff_cpu_reserve_reg,

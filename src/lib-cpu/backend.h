@@ -11,6 +11,7 @@ ff_status ff_cpu_reserve_reg(ff_context *ctx, const ff_reg_job *job);
 ff_status ff_cpu_reg(ff_context *ctx, const ff_reg_job *job);
 ff_status ff_cpu_clear(ff_context *ctx, const ff_clear_job *job);
 ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+size_t ff_cpu_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cpu_reserve_resize(ff_context *ctx, const ff_resize_job *job);
 ff_status ff_cpu_resize(ff_context *ctx, const ff_resize_job *job);

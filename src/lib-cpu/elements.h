@@ -17,10 +17,6 @@ typedef __m256i ff_x86_shorts;
 typedef __m128i ff_x86_shorts;
 #endif
 
-FF_INLINE ff_mask ff_is_nan(ff_vec x) {
-    return x != x; /* NOLINT(misc-redundant-expression) */
-}
-
 FF_INLINE ff_words ff_choose(ff_mask mask, ff_words yes, ff_words no) {
     return ((ff_words)mask & yes) | (~(ff_words)mask & no);
 }

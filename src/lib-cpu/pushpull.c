@@ -1,6 +1,7 @@
 /* pushpull: runs a job's blocks on the context's threads. */
 #include "backend.h"
 #include "kernels/pushpull_coords.h"
+#include "pushpull_carry.h"
 #include "pushpull_scatter.h"
 #include "threads.h"
 
@@ -80,11 +81,28 @@ ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
     return ff_host_reserve(ctx, ff_scatter_workspace_bytes(&blocks));
 }
 
+size_t ff_cpu_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+    ff_blocks blocks;
+    ff_blocks_sketch(&blocks, ctx, job);
+    return ff_carries_bytes(&blocks.job);
+}
+
+static void scatter(const ff_context *ctx, ff_blocks *blocks) {
+    ff_carries carries;
+    if (blocks->job.carry.memory) {
+        ff_carries_open(&carries, &blocks->job);
+        blocks->carries = &carries;
+    }
+    ff_scatter_blocks(blocks, ctx->host_workspace, ctx->host_workspace_bytes);
+    if (blocks->carries) ff_carries_close(&carries, blocks->threads);
+    blocks->carries = NULL;
+}
+
 ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
     ff_blocks blocks;
     ff_blocks_plan(&blocks, ctx, job);
     if (ff_op_scatters(job->op)) {
-        ff_scatter_blocks(&blocks, ctx->host_workspace, ctx->host_workspace_bytes);
+        scatter(ctx, &blocks);
     } else if (job->d_affine.data) {
         gather_with_d_affine(&blocks);
     } else if (shares_output(job)) {

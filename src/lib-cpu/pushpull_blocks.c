@@ -67,6 +67,7 @@ void ff_blocks_sketch(ff_blocks *blocks, const ff_context *ctx, const ff_pushpul
     blocks->threads = ff_threads_for(ctx, count_work(job));
     blocks->crossed = false;
     blocks->ahead = &nothing;
+    blocks->carries = NULL;
     cut_blocks(blocks);
 }
 

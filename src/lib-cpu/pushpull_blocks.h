@@ -25,6 +25,7 @@ typedef struct {
     int64_t blocks; /* in one batch item */
     const ff_lookahead *ahead;
     ff_lookahead surveyed;
+    const struct ff_carries *carries;
 } ff_blocks;
 
 typedef struct {
@@ -49,7 +50,8 @@ static inline bool ff_blocks_next(const ff_blocks *blocks, ff_cursor *cursor, ff
                         {digit[FF_PLANE], row, column},
                         (int)ff_min(blocks->rows, blocks->job.points[1] - row),
                         (int)ff_min(blocks->length, blocks->job.points[2] - column),
-                        blocks->ahead};
+                        blocks->ahead,
+                        blocks->carries};
     for (int i = 0; i < FF_DIGITS && ++digit[i] == blocks->radix[i]; i++) digit[i] = 0;
     return block->rows > 0 && block->length > 0;
 }

@@ -1,5 +1,4 @@
-/* pushpull: pull and its slopes from corners. A voxel that is not finite would spoil the folded
- * windows that hold it with no weight, so these give up on such a block too. */
+/* pushpull: pull and its slopes from corners. */
 #ifndef FF_CPU_PUSHPULL_CORNER_READ_H
 #define FF_CPU_PUSHPULL_CORNER_READ_H
 
@@ -94,7 +93,7 @@ static ff_vec ff_pull_compact_run(const ff_pushpull_job *job, const ff_corner_ro
 
 FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
     const ff_view *view = &tile->job->values;
-    ff_fill_slots(column, 1, tile->dropped, (ff_real)tile->job->fill);
+    ff_fill_dropped(tile, column, 1, (ff_real)tile->job->fill);
     if (tile->job->values_type != FF_REAL && view->axis[2] == 1 && !tile->padding) {
         ff_write_compact_rows(tile, channel, column);
         return;
@@ -110,8 +109,37 @@ FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column
     }
 }
 
+static void ff_mend_run(const ff_pushpull_job *job, const char *field, const ff_corners *at,
+                        ptrdiff_t vectors, ff_real *to) {
+    for (const ff_corners *end = at + vectors; at < end; at++, to += FF_LANES) {
+        const ff_windows windows = ff_windows_of_corners(at);
+        if (ff_bits(ff_is_nan(ff_load(to))))
+            ff_store(to, ff_mend_read(job, field, &windows, ff_load(to)));
+    }
+}
+
+FF_INLINE bool ff_corners_are_on_voxels(const ff_tile *tile, const ff_corners *corners) {
+    bool are = !ff_is_integer(tile->job->field_type);
+    for (ptrdiff_t v = 0; are && v < tile->vectors; v++) {
+        const ff_windows windows = ff_windows_of_corners(&corners[v]);
+        are = ff_are_on_voxels(tile->job, &windows);
+    }
+    return are;
+}
+
+static void ff_copy_run(const ff_pushpull_job *job, const ff_corner_rows *rows,
+                        const ff_corners *at, ptrdiff_t vectors, ff_real *to, ptrdiff_t ahead) {
+    const ptrdiff_t bytes = ff_type_bytes(job->field_type);
+    for (const ff_corners *end = at + vectors; at < end; at++, to += FF_LANES) {
+        const ff_windows windows = ff_windows_of_corners(at);
+        ff_prefetch(to, ahead);
+        ff_prefetch_corners(rows->row[0][0], bytes, at, rows->ahead);
+        ff_store(to, ff_read_on_voxels(job, rows->row[0][0], &windows));
+    }
+}
+
 /* Writes straight to `values` if whole vectors fit there. The job must not accumulate. */
-FF_INLINE bool ff_pull_corners(int ndim, int order, const ff_tile *tile,
+FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
                                const ff_corners *corners) {
     const ff_pushpull_job *job = tile->job;
     const ff_block *block = tile->block;
@@ -120,7 +148,7 @@ FF_INLINE bool ff_pull_corners(int ndim, int order, const ff_tile *tile,
     const ptrdiff_t runs = straight ? block->rows : 1,
                     ahead = straight ? block->ahead->values[0] : 0;
     const ptrdiff_t vectors = straight ? block->length / FF_LANES : tile->vectors;
-    ff_vec spoiled = {0};
+    const bool copies = order > 0 && ff_corners_are_on_voxels(tile, corners);
     for (ptrdiff_t c = 0; c < job->channels; c++) {
         const ff_corner_rows rows =
             ff_corner_rows_of(tile, ndim, ff_type_bytes(job->field_type), c);
@@ -130,13 +158,19 @@ FF_INLINE bool ff_pull_corners(int ndim, int order, const ff_tile *tile,
             ff_real *to = straight ? (ff_real *)tile->values +
                                          (c * job->values.channel + run * job->values.axis[1])
                                    : column.at;
-            spoiled += job->field_type == FF_REAL
-                           ? ff_pull_run(FF_REAL, ndim, order, &rows, at, vectors, to, ahead)
-                           : ff_pull_compact_run(job, &rows, at, vectors, to, ahead);
+            if (copies) {
+                ff_copy_run(job, &rows, at, vectors, to, ahead);
+                continue;
+            }
+            const ff_vec spoiled =
+                job->field_type == FF_REAL
+                    ? ff_pull_run(FF_REAL, ndim, order, &rows, at, vectors, to, ahead)
+                    : ff_pull_compact_run(job, &rows, at, vectors, to, ahead);
+            if (order > 0 && !ff_all(spoiled == 0))
+                ff_mend_run(job, rows.row[0][0], at, vectors, to);
         }
         if (!straight) ff_write_pulled(tile, c, &column);
     }
-    return !tile->any_folded || ff_all(spoiled == 0);
 }
 
 FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_corners *at,
@@ -160,46 +194,59 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
     slope[last] = ndim == 2 ? along[0] : ff_weigh_pair(at->weight[0], along[0], along[1]);
 }
 
+typedef struct {
+    ff_vec along[FF_MAX_DIM];
+} ff_gradient;
+
+/* A point whose value is 0 takes nothing either. */
+FF_RARE ff_gradient ff_mend_gradient(const ff_pushpull_job *job, const char *field,
+                                     const ff_corners *at, ff_vec values, ff_gradient gradient) {
+    for (int d = 0; d < job->ndim; d++) {
+        ff_windows windows = ff_windows_of_corners(at);
+        windows.weight[d] = at->slope[d];
+        gradient.along[d] =
+            ff_mend_read(job, field, &windows, ff_where(values != 0, gradient.along[d]));
+    }
+    return gradient;
+}
+
 /* These two set dx for FF_OP_PULL_TO_COORDS. At order 0 it is 0 for any finite point. */
 FF_INLINE bool ff_chain_nearest(const ff_tile *tile, ff_column *dx) {
     if (!ff_stays_narrow(tile->job)) return false;
     ff_load_narrow_coords(tile, dx);
-    ff_vec spoiled = {0};
     for (int v = 0; v < tile->vectors; v++) {
         ff_prefetch_lines(tile->coords, tile->block->ahead->coords, v);
-        for (int d = 0; d < tile->job->ndim; d++) {
-            spoiled += dx[d].vec[v] * 0;
-            dx[d].vec[v] = ff_splat(0);
-        }
+        ff_vec zero_or_nan = {0};
+        for (int d = 0; d < tile->job->ndim; d++) zero_or_nan += dx[d].vec[v] * 0;
+        for (int d = 0; d < tile->job->ndim; d++) dx[d].vec[v] = zero_or_nan;
     }
-    return ff_all(spoiled == 0);
+    return true;
 }
 
-FF_INLINE bool ff_chain_corners(int ndim, const ff_tile *tile, const ff_corners *corners,
+FF_INLINE void ff_chain_corners(int ndim, const ff_tile *tile, const ff_corners *corners,
                                 ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     const ff_lookahead *ahead = tile->block->ahead;
-    ff_vec spoiled = {0};
     for (ptrdiff_t c = 0; c < job->channels; c++) {
         const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, sizeof(ff_real), c);
         ff_column values;
         ff_load_channel(tile, c, &values);
         for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
             ff_prefetch_corners(rows.row[0][0], sizeof(ff_real), &corners[v], rows.ahead);
-            ff_vec slope[FF_MAX_DIM];
-            ff_slope_vectors(ndim, &rows, &corners[v], slope);
-            spoiled = ff_madd(slope[0], ff_splat(0), spoiled);
+            ff_gradient slope = {0};
+            ff_slope_vectors(ndim, &rows, &corners[v], slope.along);
+            if (__builtin_expect(!ff_all(ff_is_finite(slope.along[0])), 0))
+                slope = ff_mend_gradient(job, rows.row[0][0], &corners[v], values.vec[v], slope);
             if (c > 0) {
                 for (int d = 0; d < ndim; d++)
-                    dx[d].vec[v] = ff_madd(values.vec[v], slope[d], dx[d].vec[v]);
+                    dx[d].vec[v] = ff_madd(values.vec[v], slope.along[d], dx[d].vec[v]);
                 continue;
             }
-            for (int d = 0; d < ndim; d++) dx[d].vec[v] = values.vec[v] * slope[d];
+            for (int d = 0; d < ndim; d++) dx[d].vec[v] = values.vec[v] * slope.along[d];
             ff_prefetch_lines(tile->values, ahead->values, v);
             ff_prefetch_lines(tile->d_coords, ahead->coords, v);
         }
     }
-    return !tile->any_folded || ff_all(spoiled == 0);
 }
 
 #endif

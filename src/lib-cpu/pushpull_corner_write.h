@@ -63,9 +63,16 @@ FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset, co
     }
 }
 
+/* Points that are not there get -0, which changes no voxel. */
+FF_INLINE void ff_load_pushed(const ff_tile *tile, ptrdiff_t channel, ff_column *values) {
+    const ff_slots absent = tile->padding | tile->dropped;
+    ff_load_channel(tile, channel, values);
+    if (absent) ff_fill_slots(values, 1, absent, -0.0F);
+}
+
 /* Takes the even lanes and then the odd ones, for the reason given at FF_SCATTER_STRIDE. */
 FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
-                               ptrdiff_t channel, const ff_slab *slab) {
+                               ptrdiff_t channel, ff_slab slab, bool straddles) {
     const ff_view *view = &tile->job->field;
     const ff_lookahead *ahead = tile->block->ahead;
     const ptrdiff_t vectors = tile->vectors, line = view->axis[ndim - 2];
@@ -74,8 +81,13 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     ff_real *const row[4] = {first, first + line, next, next + line};
     ff_column values;
     ff_corner_shares shares[FF_BLOCK_VECTORS];
-    ff_load_channel(tile, channel, &values);
-    ff_fill_slots(&values, 1, tile->padding | tile->dropped, 0);
+    ff_load_pushed(tile, channel, &values);
+    const ptrdiff_t unsure = ff_all_finite(values.vec, vectors) ? 0 : vectors;
+    for (ptrdiff_t v = 0; v < unsure; v++) {
+        const ff_windows windows = ff_windows_of_corners(&corners[v]);
+        values.vec[v] = ff_write_masked(tile->job, first, &windows, &tile->start[0][v * FF_LANES],
+                                        values.vec[v], slab);
+    }
     for (ptrdiff_t v = 0; v < vectors; v++) {
         if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
         ff_prefetch_corners(first, sizeof(ff_real), &corners[v], ahead->field);
@@ -84,59 +96,43 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     for (size_t turn = 0; turn < FF_LANES; turn++) {
         const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
         const size_t j = lane % FF_STRIP, s = lane / FF_STRIP;
-        const ptrdiff_t whole = slab ? 0 : vectors;
+        const ptrdiff_t whole = straddles ? 0 : vectors;
         FF_UNROLL
         for (ptrdiff_t v = 0; v < whole; v++)
             ff_add_to_window(ndim, row, corners[v].offset[lane], &shares[v].strip[0][j][s]);
         for (ptrdiff_t v = whole; v < vectors; v++)
             ff_add_to_slab(ndim, row, corners[v].offset[lane], &shares[v].strip[0][j][s],
-                           corners[v].plane[lane], *slab);
+                           tile->start[0][v * FF_LANES + lane], slab);
     }
 }
 
 static void ff_push_nearest(const ff_tile *tile, const ff_corners *corners, ptrdiff_t channel,
-                            const ff_slab *slab) {
+                            ff_slab slab, bool straddles) {
     ff_real *field = (ff_real *)tile->field + channel * tile->job->field.channel;
     ff_column values;
-    ff_load_channel(tile, channel, &values);
-    ff_fill_slots(&values, 1, tile->padding | tile->dropped, 0);
+    ff_load_pushed(tile, channel, &values);
     for (ptrdiff_t v = 0; v < tile->vectors; v++) {
         const ff_corners *at = &corners[v];
         ff_prefetch_corners(field, sizeof(ff_real), at, tile->block->ahead->field);
-        const ff_vec share = ff_where(at->weight[0][0] != 0, values.vec[v]);
-        const int whole = slab ? 0 : FF_LANES;
+        const ff_vec share = ff_select(at->weight[0][0] != 0, values.vec[v], ff_splat(-0.0F));
+        const int whole = straddles ? 0 : FF_LANES;
+        const int32_t *plane = &tile->start[0][v * FF_LANES];
         FF_UNROLL
         for (int lane = 0; lane < whole; lane++) field[at->offset[lane]] += share[lane];
         for (int lane = whole; lane < FF_LANES; lane++)
-            if (at->plane[lane] >= slab->begin && at->plane[lane] < slab->end)
+            if (plane[lane] >= slab.begin && plane[lane] < slab.end)
                 field[at->offset[lane]] += share[lane];
     }
 }
 
-static bool ff_values_are_finite(const ff_tile *tile) {
-    ff_vec spoiled = {0};
-    for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
-        ff_column values;
-        ff_load_channel(tile, c, &values);
-        for (int v = 0; v < tile->vectors; v++) spoiled += values.vec[v] * 0;
-    }
-    return ff_all(spoiled == 0);
-}
-
-/* Whether it gives up does not depend on the slab, so neither does the order of a sum. */
-FF_INLINE bool ff_push_corners(int ndim, int order, const ff_tile *tile, const ff_corners *corners,
+FF_INLINE void ff_push_corners(int ndim, int order, const ff_tile *tile, const ff_corners *corners,
                                ff_slab slab) {
-    if (order > 0 && tile->any_folded && !ff_values_are_finite(tile)) return false;
-    const int32_t low = (int32_t)slab.begin, high = (int32_t)slab.end - 1 - order;
-    ff_int_vec outside = {0};
-    for (int v = 0; v < tile->vectors; v++)
-        outside |= (corners[v].plane < low) | (corners[v].plane > high);
-    const bool straddles = ff_bits(__builtin_convertvector(outside, ff_mask));
+    const bool straddles = !ff_all_in_slab(tile, order + 1, slab);
+    ff_tally_block(tile, slab);
     for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
-        if (order == 0) ff_push_nearest(tile, corners, c, straddles ? &slab : NULL);
-        if (order == 1) ff_push_channel(ndim, tile, corners, c, straddles ? &slab : NULL);
+        if (order == 0) ff_push_nearest(tile, corners, c, slab, straddles);
+        if (order == 1) ff_push_channel(ndim, tile, corners, c, slab, straddles);
     }
-    return true;
 }
 
 #endif

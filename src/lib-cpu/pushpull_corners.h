@@ -6,13 +6,17 @@
 #define FF_CPU_PUSHPULL_CORNERS_H
 
 #include "pushpull_locate.h"
+#include "pushpull_masked.h"
 
 /* The windows of one vector of points. At order 0, a point with no voxel has weight[0][0] = 0. */
 typedef struct {
     ff_vec weight[FF_MAX_DIM][2], slope[FF_MAX_DIM][2];
     ff_index offset[FF_LANES];
-    ff_int_vec plane; /* the first voxel's index along axis 0 */
 } ff_corners;
+
+FF_INLINE ff_windows ff_windows_of_corners(const ff_corners *at) {
+    return (ff_windows){at->offset, {at->weight[0], at->weight[1], at->weight[2]}, 1};
+}
 
 /* The boundaries may only cut off, clamp or mirror, and the rows of a window must be pairs. */
 FF_INLINE bool ff_has_corners(const ff_pushpull_job *job, int ndim, int order) {
@@ -79,9 +83,15 @@ FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis
     return start;
 }
 
-/* Returns false if a point is too far away, or not finite. */
+FF_INLINE bool ff_corners_are_inside(const ff_corner_axis *axis, ff_vec first) {
+    return ff_all((first >= 0) & (first <= axis->last_start));
+}
+
+/* Sets the corners of vector v, and its part of tile->start. Returns false if a point is too far
+ * away. */
 FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_corner_axis *axis,
-                                const ff_vec *first, const ff_vec *u, ff_corners *corners) {
+                                const ff_vec *first, const ff_vec *u, ptrdiff_t v,
+                                ff_corners *corners) {
     ff_offsets offset = {0};
     if (form.order == 0) corners->weight[0][0] = ff_splat(1);
     if (form.has_slopes) {
@@ -93,15 +103,22 @@ FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_cor
     for (int d = 0; d < form.ndim; d++) {
         if (form.order == 1) corners->weight[d][0] = 1 - u[d], corners->weight[d][1] = u[d];
         ff_vec start = first[d];
-        if (__builtin_expect(!ff_all((start >= 0) & (start <= axis[d].last_start)), 0)) {
+        bool is_inside = ff_corners_are_inside(&axis[d], start);
+        if (__builtin_expect(!is_inside, 0) && ff_bits(ff_is_nan(u[d]))) {
+            const ff_mask finite = ~ff_drop_not_finite(tile, v, u[d]);
+            start = ff_where(finite, start);
+            for (int k = 0; form.order == 1 && k < 2; k++)
+                corners->weight[d][k] = ff_where(finite, corners->weight[d][k]);
+            is_inside = ff_corners_are_inside(&axis[d], start);
+        }
+        if (__builtin_expect(!is_inside, 0)) {
             if (!ff_all(ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS)))
                 return false;
             start = ff_fold_corners(form, &axis[d], d, start, corners);
-            tile->any_folded = true;
         }
         const ff_int_vec index = __builtin_convertvector(start, ff_int_vec);
         const ff_offsets wide = __builtin_convertvector(index, ff_offsets);
-        if (d == 0) corners->plane = index;
+        memcpy(&tile->start[d][v * FF_LANES], &index, sizeof index);
         offset += form.order == 1 && d == form.ndim - 1 ? wide : wide * axis[d].stride;
     }
     memcpy(corners->offset, &offset, sizeof offset);
@@ -136,7 +153,8 @@ FF_INLINE bool ff_find_packed_row(ff_corner_form form, ff_tile *tile, ff_corner_
     const ff_real *from = (const ff_real *)tile->coords + row * job->coords.axis[1];
     const ptrdiff_t ahead = tile->block->ahead->coords[0];
     ff_real last_vector[FF_MAX_DIM * FF_LANES];
-    for (ptrdiff_t left = tile->block->length; left > 0; left -= FF_LANES, corners++) {
+    ptrdiff_t v = row * ff_row_slots(tile->block) / FF_LANES;
+    for (ptrdiff_t left = tile->block->length; left > 0; left -= FF_LANES, v++) {
         for (int line = 0; line * 64 < ndim * FF_VECTOR_BYTES; line++)
             ff_prefetch(from, ahead + line * 64);
         if (__builtin_expect(left < FF_LANES, 0))
@@ -160,7 +178,7 @@ FF_INLINE bool ff_find_packed_row(ff_corner_form form, ff_tile *tile, ff_corner_
         FF_UNROLL
         for (int d = 0; d < ndim; d++)
             found &= form.order == 1 || ff_round_corners(job, d, u[d], &first[d]);
-        if (!found || !ff_place_corners(form, tile, axis, first, u, corners)) return false;
+        if (!found || !ff_place_corners(form, tile, axis, first, u, v, &corners[v])) return false;
     }
     return true;
 }
@@ -171,10 +189,8 @@ FF_INLINE bool ff_find_corners(ff_corner_form form, ff_tile *tile, ff_corners *c
     FF_UNROLL
     for (int d = 0; d < form.ndim; d++) ff_describe_corner_axis(&axis[d], tile->job, d, form.order);
     if (ff_coords_are_packed(tile->job, form.ndim)) {
-        const int row_vectors = ff_row_slots(tile->block) / FF_LANES;
         for (int row = 0; row < tile->block->rows; row++)
-            if (!ff_find_packed_row(form, tile, axis, row, &corners[row * row_vectors]))
-                return false;
+            if (!ff_find_packed_row(form, tile, axis, row, corners)) return false;
         return true;
     }
     ff_locate_block(tile, form.ndim);
@@ -184,7 +200,7 @@ FF_INLINE bool ff_find_corners(ff_corner_form form, ff_tile *tile, ff_corners *c
         FF_UNROLL
         for (int d = 0; d < form.ndim; d++)
             first[d] = tile->first[d].vec[v], u[d] = tile->u[d].vec[v];
-        if (!ff_place_corners(form, tile, axis, first, u, &corners[v])) return false;
+        if (!ff_place_corners(form, tile, axis, first, u, v, &corners[v])) return false;
     }
     return true;
 }

@@ -22,7 +22,13 @@ typedef struct {
     int64_t batch, at[3];
     int rows, length;
     const ff_lookahead *ahead;
+    const struct ff_carries *carries; /* of a scatter, or NULL */
 } ff_block;
+
+/* How many voxels of an axis a point's window spans. */
+static inline int ff_window_taps(const ff_field_axis *axis) {
+    return (int)ff_min(axis->order + 1, axis->size);
+}
 
 /* The indices [begin, end) along axis 0 of the field. */
 typedef struct {

@@ -270,7 +270,7 @@ FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff
     tile->job = job;
     tile->block = block;
     tile->vectors = block->rows * slots / FF_LANES;
-    tile->padding = tile->dropped = tile->odd = 0;
+    tile->padding = tile->dropped = tile->not_finite = tile->odd = 0;
     for (int row = 0; slots > block->length && row < block->rows; row++)
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);
@@ -279,7 +279,6 @@ FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff
     tile->d_coords =
         job->d_coords.data ? ff_first_point(&job->d_coords, job->coords_bits, block) : tile->coords;
     tile->values = ff_first_point(&job->values, 8 * ff_type_bytes(job->values_type), block);
-    tile->any_folded = false;
 }
 
 /* Sets `first` and `u` on the leading axes of the field. */

@@ -23,7 +23,7 @@ typedef struct {
     void (*gather)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
                    ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]);
     void (*scatter)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                    ff_channels channels, ff_slab slab);
+                    ff_channels channels, ff_slab slab, const struct ff_carries *carries);
 } ff_point_leaf;
 
 /* ff_locate, compiled once. */

@@ -1,5 +1,6 @@
 /* pushpull without vectors: the plain twin of pushpull_tmpl.c, and its way out for odd points. */
 #include "kernels/pushpull_labels.h"
+#include "pushpull_carry.h"
 #include "pushpull_point.h"
 
 void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
@@ -23,14 +24,34 @@ FF_INLINE void gather_point(ff_leaf leaf, int derivative, ff_type type, const ff
                   ff_voxels(job, type, point.batch, channels.first + c), terms[c]);
 }
 
+/* Taps may meet in one voxel here, so every point is tallied. Their window starts at the lowest, or
+ * with dft at the first. */
+static void tally_point(const ff_carries *carries, ff_index item, const ff_taps *taps,
+                        ff_slab slab) {
+    const ff_pushpull_job *job = carries->job;
+    ff_voxel first = {0};
+    for (int d = 0; d < job->ndim; d++) {
+        ff_unsigned lowest = taps->index[d][0];
+        for (int k = 1; job->axis[d].bound != FF_BOUND_DFT && k <= job->axis[d].order; k++)
+            if ((ff_unsigned)taps->index[d][k] < lowest) lowest = taps->index[d][k];
+        if ((ff_index)lowest < 0) return;
+        const int64_t last = job->axis[d].size - ff_window_taps(&job->axis[d]);
+        first.at[ff_carry_axis(job->ndim, d)] =
+            job->axis[d].bound == FF_BOUND_DFT ? (int64_t)lowest : ff_min((int64_t)lowest, last);
+    }
+    ff_tally_windows(carries, item, &first, 1, slab);
+}
+
 FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,
                              const ff_matrix *affine, ff_point point, ff_channels channels,
-                             ff_slab slab) {
+                             ff_slab slab, const ff_carries *carries) {
     ff_site site = {0};
     FF_LOCATE_POINT(job, affine, point, &site);
     if (site.fate != FF_POINT_KEPT) return;
     ff_taps taps;
     ff_find_taps(leaf, job, derivative, &site, &taps);
+    if (FF_REAL_BITS == 32 && carries && channels.first == 0)
+        tally_point(carries, point.batch, &taps, slab);
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
         if (taps.index[0][i] < slab.begin || taps.index[0][i] >= slab.end) continue;
         for (ff_index c = channels.first; c < channels.first + channels.count; c++) {
@@ -59,8 +80,8 @@ static void gather_any(const ff_pushpull_job *job, const ff_matrix *affine, ff_p
 }
 
 static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                               ff_channels channels, ff_slab slab) {
-    scatter_point(FF_LEAF(job->ndim, ANY, ANY), 1, job, affine, point, channels, slab);
+                               ff_channels channels, ff_slab slab, const ff_carries *carries) {
+    scatter_point(FF_LEAF(job->ndim, ANY, ANY), 1, job, affine, point, channels, slab, carries);
 }
 
 #define POINT_LEAF(ndim, order, bound)                                                             \
@@ -72,12 +93,12 @@ static void scatter_derivative(const ff_pushpull_job *job, const ff_matrix *affi
                            site, terms)                                                            \
             : gather_any(job, affine, point, channels, site, terms);                               \
     }                                                                                              \
-    static void scatter_point_##ndim##d_##order##_##bound(const ff_pushpull_job *job,              \
-                                                          const ff_matrix *affine, ff_point point, \
-                                                          ff_channels channels, ff_slab slab) {    \
-        job->op == FF_OP_PUSH                                                                      \
-            ? scatter_point(FF_LEAF(ndim, order, bound), 0, job, affine, point, channels, slab)    \
-            : scatter_derivative(job, affine, point, channels, slab);                              \
+    static void scatter_point_##ndim##d_##order##_##bound(                                         \
+        const ff_pushpull_job *job, const ff_matrix *affine, ff_point point, ff_channels channels, \
+        ff_slab slab, const ff_carries *carries) {                                                 \
+        job->op == FF_OP_PUSH ? scatter_point(FF_LEAF(ndim, order, bound), 0, job, affine, point,  \
+                                              channels, slab, carries)                             \
+                              : scatter_derivative(job, affine, point, channels, slab, carries);   \
     }
 #define POINT_SLOT(ndim, order, bound) \
     {gather_point_##ndim##d_##order##_ANY, scatter_point_##ndim##d_##order##_ANY},
@@ -114,12 +135,13 @@ static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
                 ff_store_pulled(job, point, channels.first + c, terms[c][0]);
             } else if (!ff_op_reaches_coords(job->op)) {
                 ff_store_values(job, job->ndim, derivative, point, channels.first + c, terms[c]);
-            } else if (site.fate != FF_POINT_DROPPED) {
+            } else if (site.fate == FF_POINT_KEPT) {
                 ff_load_values(job, job->ndim, derivative - 1, point, channels.first + c, values);
                 ff_chain(job->ndim, derivative, terms[c], values, dx);
             }
         }
     }
+    for (int d = 0; site.fate == FF_POINT_NOT_FINITE && d < job->ndim; d++) dx[d] = NAN;
     if (ff_op_reaches_coords(job->op))
         ff_return_gradient(job->ndim, job, affine, point, site.source, dx, d_affine);
 }
@@ -145,7 +167,7 @@ static void scatter_block(const ff_pushpull_job *job, const ff_block *block, ff_
         for (int column = 0; column < block->length; column++)
             for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS)
                 leaf->scatter(job, &affine, ff_block_point(block, row, column),
-                              ff_channels_from(job, first), slab);
+                              ff_channels_from(job, first), slab, block->carries);
 }
 
 static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *block) {

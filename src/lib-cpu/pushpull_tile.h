@@ -23,13 +23,14 @@ typedef struct {
     ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS]; /* packed by axis, derivative and tap */
 
     /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
-    ff_index offset[FF_BLOCK_POINTS];        /* of its first voxel */
-    int32_t plane[FF_BLOCK_POINTS];          /* that voxel's index along axis 0 */
-    ptrdiff_t step[FF_MAX_DIM][FF_MAX_TAPS]; /* each tap's offset from it */
+    ff_index offset[FF_BLOCK_POINTS];           /* of its first voxel */
+    int32_t start[FF_MAX_DIM][FF_BLOCK_POINTS]; /* that voxel's indices */
+    ptrdiff_t step[FF_MAX_DIM][FF_MAX_TAPS];    /* each tap's offset from it */
 
-    ff_slots padding; /* no point */
-    ff_slots dropped; /* outside the field of view */
-    ff_slots odd;     /* no window: left to the scalar leaf */
+    ff_slots padding;    /* no point */
+    ff_slots dropped;    /* outside the field of view, or not finite */
+    ff_slots not_finite; /* in some coordinate */
+    ff_slots odd;        /* no window: left to the scalar leaf */
 
     const ff_pushpull_job *job;
     const ff_block *block;
@@ -41,7 +42,6 @@ typedef struct {
 
     /* The lanes of each vector whose window may hold voxels that the point does not touch. */
     uint16_t folded[FF_BLOCK_VECTORS];
-    bool any_folded;
 } ff_tile;
 
 /* How many float64 vectors hold the block's points. */
@@ -75,20 +75,20 @@ FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {
     return ff_block_point(tile->block, slot / slots, slot % slots);
 }
 
-/* Those of the folded slots where any of the columns is NaN or infinite. A zero weight does not
- * hide such a number, so these points need their exact taps. */
-static ff_slots ff_folded_and_not_finite(const ff_tile *tile, const ff_column *columns, int count) {
-    if (!tile->any_folded) return 0;
-    ff_slots slots = 0;
-    for (int c = 0; c < count; c++) {
-        ff_vec any = {0};
-        for (int v = 0; v < tile->vectors; v++) any += columns[c].vec[v] * 0;
-        if (!ff_bits(any != 0)) continue;
-        for (int v = 0; v < tile->vectors; v++)
-            slots |= (ff_slots)(ff_bits(columns[c].vec[v] * 0 != 0) & tile->folded[v])
-                     << v * FF_LANES;
-    }
-    return slots & ~tile->padding;
+/* Notes the points of vector v that are not finite, which have a fraction `u` of NaN. Their windows
+ * may then be anywhere in the field. */
+FF_INLINE ff_mask ff_drop_not_finite(ff_tile *tile, ptrdiff_t v, ff_vec u) {
+    const ff_slots slots = (ff_slots)ff_bits(ff_is_nan(u)) << v * FF_LANES;
+    tile->not_finite |= slots;
+    tile->dropped |= slots;
+    return ff_is_nan(u);
+}
+
+/* Whether every value of a column is finite. A sum that overflows is a false alarm. */
+FF_INLINE bool ff_all_finite(const ff_vec *column, ptrdiff_t vectors) {
+    ff_vec sum = {0}, other = column[vectors - 1];
+    for (ptrdiff_t v = 0; v + 1 < vectors; v += 2) sum += column[v], other += column[v + 1];
+    return ff_all(ff_is_finite(sum + other));
 }
 
 /* Absent values are ones, and a job may negate them. */
@@ -109,10 +109,23 @@ static void ff_load_channel(const ff_tile *tile, ptrdiff_t channel, ff_column *c
 }
 
 static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real value) {
-    while (slots) {
-        const int slot = ff_take_slot(&slots);
-        for (int c = 0; c < count; c++) columns[c].at[slot] = value;
+    for (ptrdiff_t half = 0; half < 2; half++, slots >>= 64) {
+        for (uint64_t left = (uint64_t)slots; left;) {
+            const int first = __builtin_ctzll(left) & -FF_LANES;
+            const ptrdiff_t v = (64 * half + first) / FF_LANES;
+            const ff_mask lanes = ff_mask_of((left >> first) & FF_ALL_LANES);
+            left &= ~((uint64_t)FF_ALL_LANES << first);
+            for (int c = 0; c < count; c++)
+                columns[c].vec[v] = ff_select(lanes, ff_splat(value), columns[c].vec[v]);
+        }
     }
+}
+
+/* What the dropped points gather. */
+FF_INLINE void ff_fill_dropped(const ff_tile *tile, ff_column *columns, int count, ff_real fill) {
+    if (!tile->dropped) return;
+    ff_fill_slots(columns, count, tile->dropped & ~tile->not_finite, fill);
+    ff_fill_slots(columns, count, tile->not_finite, NAN);
 }
 
 #endif

@@ -75,7 +75,7 @@ static void load_values(const ff_tile *tile, chunk *c) {
 
 static void write_values(const ff_tile *tile, chunk *c) {
     const int count = c->channels.count * c->terms;
-    ff_fill_slots(c->column, count, tile->dropped, (ff_real)tile->job->fill);
+    ff_fill_dropped(tile, c->column, count, (ff_real)tile->job->fill);
     if (tile->job->values_type != FF_REAL) {
         ff_write_compact(tile, c->channels, c->column);
         return;
@@ -87,22 +87,21 @@ static void write_values(const ff_tile *tile, chunk *c) {
     }
 }
 
-static void gather_odd_points(ff_tile *tile, chunk *c, ff_slots slots) {
+static void gather_odd_points(const ff_tile *tile, chunk *c) {
     const ff_pushpull_job *job = tile->job;
     const ff_point_leaf *leaf = ff_point_leaf_of(job);
-    while (slots) {
+    for (ff_slots slots = tile->odd; slots;) {
         const int slot = ff_take_slot(&slots);
         ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS];
         ff_site site;
         leaf->gather(job, &tile->affine, ff_slot_point(tile, slot), c->channels, &site, terms);
-        if (site.fate == FF_POINT_NOT_FINITE) tile->dropped &= ~((ff_slots)1 << slot);
         for (int channel = 0; channel < c->channels.count; channel++)
             for (int t = 0; t < c->terms; t++)
                 column_of(c, job, channel, t)->at[slot] = terms[channel][t];
     }
 }
 
-static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
+static void read_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
     const ff_pushpull_job *job = tile->job;
     const bool at_once = c->derivative == 1 && leaf->read_slopes && ff_reads_slopes_at_once(job);
     for (int channel = 0; at_once && channel < c->channels.count; channel++) {
@@ -118,9 +117,57 @@ static void gather_chunk(ff_tile *tile, const stages *leaf, chunk *c) {
         if (job->field_type == FF_REAL) leaf->read_windows(tile, &term);
         if (job->field_type != FF_REAL) ff_read_compact_windows(tile, &term);
     }
-    const ff_slots unsure = ff_folded_and_not_finite(tile, c->column, c->channels.count * c->terms);
-    const ff_slots odd = tile->odd | (unsure & ~tile->dropped);
-    if (odd) gather_odd_points(tile, c, odd);
+}
+
+static const char *channel_of(const ff_tile *tile, const chunk *c, int channel) {
+    const ff_pushpull_job *job = tile->job;
+    return ff_voxels(job, job->field_type, (ff_index)tile->block->batch,
+                     c->channels.first + channel);
+}
+
+static void mend_chunk(const ff_tile *tile, chunk *c) {
+    for (int i = 0; i < c->channels.count * c->terms; i++) {
+        const int channel = i / c->terms, t = i % c->terms;
+        ff_vec *read = column_of(c, tile->job, channel, t)->vec;
+        if (ff_all_finite(read, tile->vectors)) continue;
+        ff_term term;
+        find_term(&term, tile, c, t);
+        for (ptrdiff_t v = 0; v < tile->vectors; v++) {
+            if (!ff_bits(ff_is_nan(read[v]))) continue;
+            const ff_windows at = ff_windows_of_term(tile, &term, v);
+            read[v] = ff_mend_read(tile->job, channel_of(tile, c, channel), &at, read[v]);
+        }
+    }
+}
+
+/* Does the work of the two above, and says so, for a linear pull of floats that only copies. */
+static bool copy_chunk(const ff_tile *tile, chunk *c) {
+    const ff_pushpull_job *job = tile->job;
+    int orders = 0;
+    for (int d = 0; d < job->ndim; d++) orders |= job->axis[d].order;
+    if (orders != 1 || job->op != FF_OP_PULL || ff_is_integer(job->field_type)) return false;
+    ff_term term;
+    find_term(&term, tile, c, 0);
+    ff_windows at[FF_BLOCK_VECTORS];
+    for (ptrdiff_t v = 0; v < tile->vectors; v++) {
+        at[v] = ff_windows_of_term(tile, &term, v);
+        if (!ff_are_on_voxels(job, &at[v])) return false;
+    }
+    for (ptrdiff_t v = 0; v < tile->vectors; v++) {
+        ff_prefetch_ahead(tile, tile->block->ahead, term.field, ff_type_bytes(job->field_type), v);
+        for (int channel = 0; channel < c->channels.count; channel++)
+            c->column[channel].vec[v] =
+                ff_read_on_voxels(job, channel_of(tile, c, channel), &at[v]);
+    }
+    return true;
+}
+
+static void gather_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
+    if (!copy_chunk(tile, c)) {
+        read_chunk(tile, leaf, c);
+        if (!ff_is_integer(tile->job->field_type)) mend_chunk(tile, c);
+    }
+    if (tile->odd) gather_odd_points(tile, c);
 }
 
 /* The vector form of ff_chain. */
@@ -139,9 +186,10 @@ static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
                 const ff_column *slope = column_of(slopes, job, c, t);
                 ff_column *sum = &dx[e];
                 for (ptrdiff_t v = 0; is_first && v < vectors; v++)
-                    sum->vec[v] = value->vec[v] * slope->vec[v];
+                    sum->vec[v] = value->vec[v] * ff_where(value->vec[v] != 0, slope->vec[v]);
                 for (ptrdiff_t v = 0; !is_first && v < vectors; v++)
-                    sum->vec[v] = ff_madd(value->vec[v], slope->vec[v], sum->vec[v]);
+                    sum->vec[v] = ff_madd(value->vec[v],
+                                          ff_where(value->vec[v] != 0, slope->vec[v]), sum->vec[v]);
             }
         }
     }
@@ -156,6 +204,7 @@ static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     find_windows(leaf, tile);
     if (job->op == FF_OP_LABELS) {
+        tile->odd |= tile->not_finite & ~tile->padding;
         ff_pull_tile_labels(tile);
         return;
     }
@@ -180,9 +229,14 @@ FF_INLINE bool by_corners(int ndim, int order, ff_tile *tile, ff_column *dx, ff_
     if (!(pulls || chains || job->op == FF_OP_PUSH) || !ff_has_corners(job, ndim, order) ||
         !ff_find_corners((ff_corner_form){ndim, order, chains}, tile, corners))
         return false;
-    if (pulls) return ff_pull_corners(ndim, order, tile, corners);
-    return chains ? ff_chain_corners(ndim, tile, corners, dx)
-                  : ff_push_corners(ndim, order, tile, corners, slab);
+    if (pulls) {
+        ff_pull_corners(ndim, order, tile, corners);
+    } else if (chains) {
+        ff_chain_corners(ndim, tile, corners, dx);
+    } else {
+        ff_push_corners(ndim, order, tile, corners, slab);
+    }
+    return true;
 }
 
 static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
@@ -193,14 +247,28 @@ static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_bloc
     if (!leaf->by_corners || !leaf->by_corners(&tile, dx, (ff_slab){0}))
         gather_windows(leaf, &tile, dx);
     if (!ff_op_reaches_coords(job->op)) return;
-    ff_fill_slots(dx, job->ndim, tile.dropped | tile.padding, 0);
+    ff_fill_dropped(&tile, dx, job->ndim, 0);
+    if (tile.padding) ff_fill_slots(dx, job->ndim, tile.padding, 0);
     if (job->d_affine.data) ff_sum_d_affine(&tile, dx, d_affine);
     if (job->d_coords.data) ff_write_d_coords(&tile, dx);
 }
 
 /* Puts the windows of these slots outside every slab. */
 static void withdraw(ff_tile *tile, ff_slots slots) {
-    while (slots) tile->plane[ff_take_slot(&slots)] = -FF_MAX_TAPS;
+    while (slots) tile->start[0][ff_take_slot(&slots)] = -FF_MAX_TAPS;
+}
+
+static void write_masked(const ff_tile *tile, const ff_term *term, ff_slab slab) {
+    for (int c = 0; c < term->channels; c++) {
+        ff_vec *values = term->values[c * term->pitch].vec;
+        ff_real *field = (ff_real *)term->field + c * tile->job->field.channel;
+        const ptrdiff_t unsure = ff_all_finite(values, tile->vectors) ? 0 : tile->vectors;
+        for (ptrdiff_t v = 0; v < unsure; v++) {
+            const ff_windows at = ff_windows_of_term(tile, term, v);
+            values[v] = ff_write_masked(tile->job, field, &at, &tile->start[0][v * FF_LANES],
+                                        values[v], slab);
+        }
+    }
 }
 
 static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
@@ -209,22 +277,22 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
     ff_start_tile(&tile, job, block);
     if (leaf->by_corners && leaf->by_corners(&tile, NULL, slab)) return;
     find_windows(leaf, &tile);
-    withdraw(&tile, tile.padding | tile.dropped);
+    withdraw(&tile, tile.padding | tile.dropped | tile.odd);
+    ff_tally_block(&tile, slab);
     for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));
         load_values(&tile, &c);
-        tile.odd |= ff_folded_and_not_finite(&tile, c.column, c.channels.count * c.terms);
-        withdraw(&tile, tile.odd);
         for (int t = 0; t < c.terms; t++) {
             ff_term term;
             find_term(&term, &tile, &c, t);
+            write_masked(&tile, &term, slab);
             leaf->write_windows(&tile, &term, slab);
         }
         const ff_point_leaf *point_leaf = tile.odd ? ff_point_leaf_of(job) : NULL;
         for (ff_slots odd = tile.odd; odd;)
             point_leaf->scatter(job, &tile.affine, ff_slot_point(&tile, ff_take_slot(&odd)),
-                                c.channels, slab);
+                                c.channels, slab, block->carries);
     }
 }
 

@@ -76,8 +76,8 @@ FF_INLINE void ff_weigh(const ff_column *u, ptrdiff_t v, int taps, int derivativ
 /* The weights of axis d, as if there were no boundary and then folded where there is one. */
 FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int derivatives) {
     const ff_pushpull_job *job = tile->job;
-    const ff_column *first = &tile->first[d], *u = &tile->u[d];
-    ff_column *values = tile->weight[0][d];
+    const ff_column *u = &tile->u[d];
+    ff_column *first = &tile->first[d], *values = tile->weight[0][d];
     const ptrdiff_t vectors = tile->vectors;
     const ff_vec last_start =
         ff_splat((ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - taps));
@@ -93,10 +93,12 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
         ff_weigh(u, v, taps, 2, false, tile->weight[2][d]);
     for (; to_fold; to_fold &= to_fold - 1) {
         const int v = __builtin_ctzll(to_fold);
-        tile->folded[v] |=
+        if (ff_bits(ff_is_nan(u->vec[v])))
+            first->vec[v] = ff_where(~ff_drop_not_finite(tile, v, u->vec[v]), first->vec[v]);
+        const unsigned folded =
             FF_ALL_LANES ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
-        ff_fold_window(tile, d, v, bound, taps, derivatives);
-        tile->any_folded = true;
+        tile->folded[v] |= folded;
+        if (folded) ff_fold_window(tile, d, v, bound, taps, derivatives);
     }
 }
 
@@ -108,7 +110,7 @@ FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
         FF_UNROLL
         for (int d = 0; d < ndim; d++) {
             const ff_int_vec start = __builtin_convertvector(tile->first[d].vec[v], ff_int_vec);
-            if (d == 0) memcpy(&tile->plane[v * FF_LANES], &start, sizeof start);
+            memcpy(&tile->start[d][v * FF_LANES], &start, sizeof start);
             offset += __builtin_convertvector(start, ff_offsets) * stride[d];
         }
         memcpy(&tile->offset[v * FF_LANES], &offset, sizeof offset);
@@ -126,7 +128,7 @@ static void ff_finish_windows(ff_tile *tile) {
         tile->weight[0][1] = ones;
         tile->step[1][0] = 0;
     }
-    tile->odd &= ~tile->padding;
+    tile->odd &= ~(tile->padding | tile->not_finite);
 }
 
 /* Sets the windows, with the weights of every derivative that the operation takes. */

@@ -2,6 +2,7 @@
 #ifndef FF_CPU_PUSHPULL_WRITE_H
 #define FF_CPU_PUSHPULL_WRITE_H
 
+#include "pushpull_carry.h"
 #include "pushpull_rows.h"
 
 /* A load that overlaps a recent store, but not exactly, waits for that store to reach the cache.
@@ -109,7 +110,7 @@ static bool ff_all_in_slab(const ff_tile *tile, int planes, ff_slab slab) {
     ff_int_vec outside = {0};
     for (int v = 0; v < tile->vectors; v++) {
         ff_int_vec plane;
-        memcpy(&plane, &tile->plane[v * FF_LANES], sizeof plane);
+        memcpy(&plane, &tile->start[0][v * FF_LANES], sizeof plane);
         outside |= (plane < low) | (plane > high);
     }
     return !ff_bits(__builtin_convertvector(outside, ff_mask));
@@ -137,7 +138,7 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
             ff_add_shares(leaf, &rows, &shares, width, i, place, field + tile->offset[i], 0,
                           rows.planes);
         for (; i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE) {
-            const int64_t depth = tile->plane[i] - slab.begin;
+            const int64_t depth = tile->start[0][i] - slab.begin;
             ff_real *window = field + tile->offset[i];
             if (leaf.order != FF_ORDER_ANY &&
                 __builtin_expect((uint64_t)depth < whole_windows, 1)) {
@@ -152,6 +153,33 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
             }
         }
     }
+}
+
+/* Tallies one point in each FF_TALLY_POINTS slots, before the block is added. */
+static void ff_tally_block(const ff_tile *tile, ff_slab slab) {
+    const ff_pushpull_job *job = tile->job;
+    const ff_block *block = tile->block;
+    if (FF_REAL_BITS == 64 || !block->carries) return;
+    const uint64_t odd_constant = 0x9e3779b97f4a7c15;
+    uint64_t picks = (uint64_t)job->carry.job + 1;
+    const int64_t place[] = {block->batch, block->at[0], block->at[1], block->at[2], 0};
+    FF_UNROLL_FULLY
+    for (int i = 0; i < 5; i++) picks = ((picks ^ picks >> 32) + (uint64_t)place[i]) * odd_constant;
+    picks >>= 32;
+
+    ff_voxel first[FF_BLOCK_POINTS / FF_TALLY_POINTS];
+    ff_slots absent = tile->padding | tile->dropped | tile->odd;
+    const int ndim = job->ndim, slots = tile->vectors * FF_LANES;
+    int count = 0;
+    for (int group = 0; group < slots; group += FF_TALLY_POINTS) {
+        const int pick = (int)(picks % FF_TALLY_POINTS), slot = group + pick;
+        if (slot < slots && !((unsigned)absent >> pick & 1))
+            first[count++] = (ff_voxel){{tile->start[0][slot], ndim == 3 ? tile->start[1][slot] : 0,
+                                         ndim > 1 ? tile->start[ndim - 1][slot] : 0}};
+        picks /= FF_TALLY_POINTS;
+        absent >>= FF_TALLY_POINTS;
+    }
+    ff_tally_windows(block->carries, block->batch, first, count, slab);
 }
 
 /* Adds term->values to the field. */

@@ -5,13 +5,15 @@
 static void sweep(const ff_splinc_job *job, bool backward, const ff_real *in, ff_index in_step,
                   ff_real *out) {
     const ff_index n = (ff_index)job->length;
-    const int reach = job->order / 2;
-    ff_real past[FF_MAX_REACH] = {0};
-    for (ff_index step = job->bound == FF_BOUND_DFT ? -job->horizon : 0; step < n; step++) {
+    const ff_index start = job->bound == FF_BOUND_DFT ? -job->horizon : 0;
+    ff_sweep state = {0};
+    for (ff_index step = start; step < n; step++) {
         const ff_index wrapped = step < 0 ? (step % n + n) % n : step;
         const ff_index i = backward ? n - 1 - wrapped : wrapped;
-        const ff_factor_row *row = &job->factors[ff_factor_index(job->bound, i, n)];
-        const ff_real value = ff_sweep_sample(row, reach, backward, in[i * in_step], past);
+        const ff_recursion row =
+            ff_recursion_of(&job->factors[backward][ff_factor_index(job->bound, i, n)]);
+        const ff_real value = ff_sweep_any_sample(job->order / 2, &row, (ff_real)job->lead,
+                                                  step == start, in[i * in_step], &state);
         if (step >= 0) out[i * (ff_index)job->out_step] = value;
     }
 }

@@ -16,51 +16,71 @@ enum {
     TILE_SAMPLES = 32768 / (STRAND * sizeof(ff_real))
 };
 
-/* A sample becomes scale * itself + the sum of gain[j] * (the result j + 1 samples back). */
 typedef struct {
-    ff_real scale, gain[FF_MAX_REACH];
-} recursion;
-
-typedef struct {
-    ff_vec past[FF_MAX_REACH][STRAND_VECTORS];
+    ff_sweep vector[STRAND_VECTORS];
+    bool in_gap; /* some lane is */
 } history;
 
 /* `count` samples of a sweep, in the order that it takes them, for adjacent strands. */
 typedef struct {
-    const recursion *table;
+    const ff_recursion *table;
     ff_index first, direction, length;
     int order, bound, count, strands;
+    bool starts; /* with the sweep's first sample */
+    ff_real lead;
     const ff_real *in;
     ff_real *out; /* NULL while running in */
     ptrdiff_t in_step, out_step;
     history *state;
 } stretch;
 
-FF_INLINE void sweep_strand(int reach, int bound, const stretch *s, int strand) {
+FF_INLINE bool has_holes(const ff_vec value[STRAND_VECTORS]) {
+    return !ff_all(ff_is_finite(value[0] + value[1]));
+}
+
+/* Sweeps from sample t of the stretch, and returns the one that it stops before: the end, or a hole
+ * unless it `takes_holes`. */
+FF_INLINE int sweep_samples(int reach, int bound, bool takes_holes, const stretch *s, int strand,
+                            int t) {
     const ff_real *in = s->in + strand * STRAND;
     ff_real discarded[STRAND], *out = s->out ? s->out + strand * STRAND : discarded;
     const ptrdiff_t in_step = s->in_step, out_step = s->out ? s->out_step : 0;
-    const recursion *table = s->table;
+    const ff_recursion *table = s->table;
     const ff_index length = s->length, direction = s->direction;
-    const int count = s->count;
-    ff_vec past[FF_MAX_REACH][STRAND_VECTORS];
-    memcpy(past, s->state[strand].past, reach * sizeof *past);
-    ff_index i = s->first;
-    for (int t = 0; t < count; t++, i += direction) {
-        const recursion *row = &table[ff_factor_index(bound, i, length)];
+    const int count = s->count, first = s->starts ? 0 : -1;
+    const ff_real lead = s->lead;
+    history *saved = &s->state[strand];
+    ff_sweep state[STRAND_VECTORS] = {saved->vector[0], saved->vector[1]};
+    for (ff_index i = s->first + t * direction; t < count; t++, i += direction) {
+        const ff_recursion row = table[ff_factor_index(bound, i, length)];
+        const ff_vec value[] = {ff_load(in + t * in_step), ff_load(in + t * in_step + FF_LANES)};
+        if (reach > 0 && !takes_holes && __builtin_expect(has_holes(value), 0)) break;
         FF_UNROLL
-        for (int v = 0; v < STRAND_VECTORS; v++) {
-            ff_vec value = ff_load(in + t * in_step + v * FF_LANES);
-            if (reach > 0) value *= row->scale;
-            FF_UNROLL
-            for (int j = reach - 1; j >= 0; j--) {
-                value = ff_madd(ff_splat(row->gain[j]), past[j][v], value);
-                past[j][v] = j > 0 ? past[j - 1][v] : value;
-            }
-            ff_store(out + t * out_step + v * FF_LANES, value);
-        }
+        for (int v = 0; v < STRAND_VECTORS; v++)
+            ff_store(out + t * out_step + v * FF_LANES,
+                     takes_holes
+                         ? ff_sweep_any_sample(reach, &row, lead, t == first, value[v], &state[v])
+                         : ff_sweep_sample(reach, &row, value[v], state[v].past));
     }
-    memcpy(s->state[strand].past, past, reach * sizeof *past);
+    FF_UNROLL
+    for (int v = 0; v < STRAND_VECTORS; v++) {
+        FF_UNROLL
+        for (int j = 0; j < reach; j++) saved->vector[v].past[j] = state[v].past[j];
+        if (takes_holes) saved->vector[v].gap = state[v].gap;
+    }
+    if (takes_holes) saved->in_gap = !ff_all(state[0].gap + state[1].gap == 0);
+    return t;
+}
+
+FF_RARE void sweep_holes(const stretch *s, int strand, int t) {
+    if (s->order / 2 == 1) sweep_samples(1, s->bound, true, s, strand, t);
+    if (s->order / 2 == 2) sweep_samples(2, s->bound, true, s, strand, t);
+    if (s->order / 2 == 3) sweep_samples(3, s->bound, true, s, strand, t);
+}
+
+FF_INLINE void sweep_strand(int reach, int bound, const stretch *s, int strand) {
+    const int t = s->state[strand].in_gap ? 0 : sweep_samples(reach, bound, false, s, strand, 0);
+    if (t < s->count) sweep_holes(s, strand, t);
 }
 
 FF_INLINE void sweep_stretch(ff_leaf leaf, const stretch *s) {
@@ -81,7 +101,7 @@ FF_INLINE void sweep_stretch(ff_leaf leaf, const stretch *s) {
 typedef struct {
     const ff_splinc_job *job;
     void (*sweep)(const stretch *s);
-    recursion table[2][FF_FACTOR_ROWS]; /* forward, then backward */
+    ff_recursion table[2][FF_FACTOR_ROWS]; /* forward, then backward */
 } solver;
 
 /* Where some lines start. With `offset`, they are one strand at those offsets; else adjacent. */
@@ -153,6 +173,8 @@ static void sweep(const solver *solve, bool backward, int strands, lines in, lin
                  .order = job->order,
                  .bound = job->bound,
                  .strands = strands,
+                 .starts = true,
+                 .lead = (ff_real)job->lead,
                  .state = state};
     for (ff_index step = job->bound == FF_BOUND_DFT ? -job->horizon : 0; step < n;
          step += s.count) {
@@ -160,6 +182,7 @@ static void sweep(const solver *solve, bool backward, int strands, lines in, lin
         s.first = backward ? n - 1 - wrapped : wrapped;
         s.count = (int)ff_min(n - wrapped, most);
         advance(solve, &s, in, step < 0 ? (lines){0} : out);
+        s.starts = false;
     }
 }
 
@@ -186,14 +209,9 @@ static void read_factors(solver *solve) {
     const ff_splinc_job *job = solve->job;
     const int64_t rows =
         job->bound == FF_BOUND_DFT ? FF_FACTOR_ROWS : ff_min(job->length, FF_FACTOR_ROWS);
-    for (int i = 0; job->order > 1 && i < rows; i++) {
-        solve->table[0][i].scale = 1;
-        solve->table[1][i].scale = (ff_real)job->factors[i].scale;
-        for (int j = 0; j < FF_MAX_REACH; j++) {
-            solve->table[0][i].gain[j] = (ff_real)-job->factors[i].lower[j];
-            solve->table[1][i].gain[j] = (ff_real)-job->factors[i].upper[j];
-        }
-    }
+    for (int backward = 0; backward < 2; backward++)
+        for (int i = 0; job->order > 1 && i < rows; i++)
+            solve->table[backward][i] = ff_recursion_of(&job->factors[backward][i]);
 }
 
 /* Lines from `line` up to `end` that are adjacent in both arrays, in whole strands. */

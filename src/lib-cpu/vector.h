@@ -100,6 +100,18 @@ FF_INLINE ff_wide ff_wide_where(ff_wide_mask mask, ff_wide v) {
     return (ff_wide)(mask & (ff_wide_mask)v);
 }
 
+FF_INLINE ff_vec ff_select(ff_mask mask, ff_vec yes, ff_vec no) {
+    return (ff_vec)((mask & (ff_mask)yes) | (~mask & (ff_mask)no));
+}
+
+FF_INLINE ff_mask ff_is_nan(ff_vec x) {
+    return x != x; /* NOLINT(misc-redundant-expression) */
+}
+
+FF_INLINE ff_mask ff_is_finite(ff_vec x) {
+    return x * 0 == 0;
+}
+
 FF_INLINE ff_vec ff_magnitude(ff_vec v) {
     return ff_where(~(ff_mask)ff_splat(-0.0F), v);
 }
@@ -206,6 +218,15 @@ FF_INLINE unsigned ff_bits(ff_mask mask) {
 #else
     return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 #endif
+}
+
+/* The reverse. */
+FF_INLINE ff_mask ff_mask_of(unsigned bits) {
+    static const ff_lane_mask lane_bits[] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                             256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    ff_mask own;
+    memcpy(&own, lane_bits, sizeof own);
+    return (own & (ff_lane_mask)bits) == own;
 }
 
 FF_INLINE bool ff_all(ff_mask mask) {

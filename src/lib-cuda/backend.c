@@ -55,6 +55,7 @@ const ff_backend *ff_cuda_backend(void) {
                                        .leave = ff_cuda_leave,
                                        .reserve_scratch = ff_cuda_reserve_scratch,
                                        .cached_bytes = FF_CUDA_CACHED_BYTES,
+                                       .carry_bytes = ff_cuda_carry_bytes,
                                        .release_workspace = ff_cuda_release_workspace,
                                        .reserve_posdef = ff_cuda_reserve_posdef,
                                        .reserve_pushpull = ff_cuda_reserve_pushpull,

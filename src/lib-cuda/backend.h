@@ -15,6 +15,7 @@ ff_status ff_cuda_reserve_reg(ff_context *ctx, const ff_reg_job *job);
 ff_status ff_cuda_reg(ff_context *ctx, const ff_reg_job *job);
 ff_status ff_cuda_add_sparse(ff_context *ctx, const ff_sparse_job *job);
 ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job);
+size_t ff_cuda_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job);
 ff_status ff_cuda_reserve_resize(ff_context *ctx, const ff_resize_job *job);
 ff_status ff_cuda_resize(ff_context *ctx, const ff_resize_job *job);

@@ -127,22 +127,53 @@ static int digit_bits(const ff_pushpull_job *job) {
     return bits;
 }
 
-static ff_status scatter_in_order(ff_context *ctx, plan *p) {
+static ff_status clear_words(ff_context *ctx, const ff_pushpull_job *job) {
+    const ff_clear_job words = {job->field.data, 8, {1, 1, field_elements(job)}, {0, 0, 1}};
+    return ff_cuda_clear(ctx, &words);
+}
+
+/* The field's floats have this many bits. */
+static ff_status scatter_in_order(ff_context *ctx, plan *p, int bits) {
     ff_pushpull_job *job = &p->args.job;
     ff_scatter_pass *pass = &p->args.pass;
     const ff_view out = job->field;
     job->field = dense_field(job, ff_cuda_workspace_memory(ctx));
-    const ff_clear_job words = {job->field.data, 8, {1, 1, field_elements(job)}, {0, 0, 1}};
-    FF_TRY(ff_cuda_clear(ctx, &words));
+    FF_TRY(clear_words(ctx, job));
     *pass = (ff_scatter_pass){FF_DEPOSIT_LEVEL, 0, digit_bits(job)};
     FF_TRY(run_points(ctx, p));
     const int kept_bits = job->real_bits == 32 ? 40 : 63;
     pass->deposit = FF_DEPOSIT_DIGIT;
     for (; pass->digit * pass->digit_bits < kept_bits; pass->digit++) {
         FF_TRY(run_points(ctx, p));
-        FF_TRY(ff_cuda_add_digit(ctx, &p->args, &out));
+        FF_TRY(ff_cuda_add_pass(ctx, &p->args, &out, bits));
     }
     return FF_OK;
+}
+
+/* Carries that need not outlast the job serve a few batch items at a time. */
+static int64_t items_in_carry(const ff_pushpull_job *job) {
+    const int64_t budget = 16 * ff_cuda_backend()->cached_bytes;
+    const int64_t item_bytes = field_elements(job) / job->batch * 8;
+    return job->carry.jobs > 1 ? job->batch : ff_max(ff_min(budget / item_bytes, job->batch), 1);
+}
+
+/* An ordered sum is exact within one job. */
+size_t ff_cuda_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+    if (ctx->deterministic && job->carry.jobs == 1) return 0;
+    return (size_t)(field_elements(job) / job->batch * items_in_carry(job)) * 8;
+}
+
+/* No thread can tell cheaply which voxels are crowded, so all the sums are made in float64. */
+static ff_status scatter_with_carry(ff_context *ctx, plan p, int64_t first, int64_t items) {
+    ff_pushpull_job *job = &p.args.job;
+    *job = slice_batch(job, 32, first, items);
+    const ff_view out = job->field;
+    job->field = dense_field(job, job->carry.memory);
+    p.args.pass.deposit = FF_DEPOSIT_CARRY;
+    if (job->carry.job == 0) FF_TRY(clear_words(ctx, job));
+    plan points = p;
+    FF_TRY(ctx->deterministic ? scatter_in_order(ctx, &points, 64) : run_points(ctx, &points));
+    return job->carry.job + 1 < job->carry.jobs ? FF_OK : ff_cuda_add_pass(ctx, &p.args, &out, 32);
 }
 
 ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
@@ -160,6 +191,11 @@ ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) 
 ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
     plan p = make_plan(job);
     if (job->d_affine.data) p.args.parts = ff_cuda_workspace_memory(ctx);
-    return ff_op_scatters(job->op) && ctx->deterministic ? scatter_in_order(ctx, &p)
-                                                         : run_points(ctx, &p);
+    if (!job->carry.memory)
+        return ff_op_scatters(job->op) && ctx->deterministic
+                   ? scatter_in_order(ctx, &p, job->real_bits)
+                   : run_points(ctx, &p);
+    for (int64_t first = 0, items = items_in_carry(job); first < job->batch; first += items)
+        FF_TRY(scatter_with_carry(ctx, p, first, items));
+    return FF_OK;
 }

@@ -129,7 +129,8 @@ FF_DEVICE void ff_box_add(ff_leaf leaf, const ff_pushpull_job *job, ff_scatter_s
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++)
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++)
                 ff_box_add_share(shared, corner + (i * box->extent[1] + j) * box->extent[2] + k,
-                                 (float)ff_tap_share(leaf.ndim, 0, &taps, &scaled, i, j, k));
+                                 (float)(scaled * taps.weight[0][0][i] * taps.weight[1][0][j] *
+                                         taps.weight[2][0][k]));
 }
 
 /* Folds a voxel's indices in place, and returns its sign. */

@@ -13,6 +13,8 @@ FF_DEVICE void ff_deposit_share(const ff_pushpull_args *args, ff_index channel, 
     if (share == 0) return;
     if (args->pass.deposit == FF_DEPOSIT_FLOAT) {
         atomicAdd((ff_real *)field->data + offset, share);
+    } else if (FF_REAL_BITS == 32 && args->pass.deposit == FF_DEPOSIT_CARRY) {
+        atomicAdd((double *)field->data + offset, (double)share);
     } else {
         ff_word_deposit(&args->pass, (ff_word *)field->data + offset, share);
     }

@@ -31,34 +31,35 @@ typedef struct {
     ff_tiling tiling;
     ff_scatter_pass pass;
     int64_t batch, channels;
-    int real_bits;
-} digit_args;
+    int out_bits;
+} pass_args;
 
-FF_DEVICE void add_tile_digit(const digit_args *args, int64_t row, int64_t tile) {
+FF_DEVICE void add_tile(const pass_args *args, int64_t row, int64_t tile) {
     const int64_t channel = row % args->channels;
+    const bool is_carry = args->pass.deposit == FF_DEPOSIT_CARRY;
     ff_point voxel = {row / args->channels, {0}};
     const int64_t end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, voxel.at);
     for (; voxel.at[0] < end; voxel.at[0] += ff_tile_step(&args->tiling)) {
         ff_word *word = (ff_word *)args->words.data + ff_point_offset(&args->words, voxel) +
                         channel * args->words.channel;
         if (*word == 0) continue;
-        ff_store_float(args->out.data, args->real_bits,
+        ff_store_float(args->out.data, args->out_bits,
                        ff_point_offset(&args->out, voxel) + channel * args->out.channel,
-                       ff_word_value(&args->pass, *word), true);
-        *word = ff_word_at_level(*word);
+                       is_carry ? *(const double *)word : ff_word_value(&args->pass, *word), true);
+        if (!is_carry) *word = ff_word_at_level(*word);
     }
 }
 
-FF_DEVICE void add_field_digit(const digit_args *args) {
+FF_DEVICE void add_field(const pass_args *args) {
     for (int64_t row = blockIdx.y; row < args->batch * args->channels; row += gridDim.y)
         for (int64_t tile = blockIdx.x; tile < args->tiling.total; tile += gridDim.x)
-            add_tile_digit(args, row, tile);
+            add_tile(args, row, tile);
 }
 
-FF_KERNEL(add_digit, 4, digit_args, add_field_digit(args))
+FF_KERNEL(add_pass, 4, pass_args, add_field(args))
 
-ff_status ff_cuda_add_digit(const ff_context *ctx, const ff_pushpull_args *args,
-                            const ff_view *out) {
+ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args, const ff_view *out,
+                           int bits) {
     const ff_pushpull_job *job = &args->job;
     ff_view words = job->field, voxels = *out;
     int64_t size[3];
@@ -71,8 +72,7 @@ ff_status ff_cuda_add_digit(const ff_context *ctx, const ff_pushpull_args *args,
     const ff_tiling tiling = ff_tiling_make(size, 5, 8);
     ff_tiling_arrange(&tiling, words.axis);
     ff_tiling_arrange(&tiling, voxels.axis);
-    const digit_args digit = {words,      voxels,        tiling,        args->pass,
-                              job->batch, job->channels, job->real_bits};
+    const pass_args finish = {words, voxels, tiling, args->pass, job->batch, job->channels, bits};
     const ff_grid grid = {tiling.total, job->batch * job->channels, 0};
-    return ff_cuda_launch(ctx, (ff_kernel)add_digit, grid, &digit);
+    return ff_cuda_launch(ctx, (ff_kernel)add_pass, grid, &finish);
 }

@@ -3,13 +3,16 @@
 #include "matrix_sum.h"
 #include "pushpull_walk.h"
 
-/* Four adjacent floats always hold an aligned pair, so three loads fetch them and nothing else. */
+/* Four adjacent floats always hold an aligned pair, so three loads fetch them and nothing else.
+ * The middle weights of a cubic are never 0. */
 FF_DEVICE float weigh_four(const float *field, ff_index row, bool odd, const ff_real *weight) {
     const float *aligned = &field[(ff_index)((ff_unsigned)row + odd)];
     const float2 pair = *(const float2 *)aligned;
     const float after = aligned[2], other = aligned[odd ? -1 : 3];
-    return (float)(weight[0] * (odd ? other : pair.x) + weight[1] * (odd ? pair.x : pair.y) +
-                   weight[2] * (odd ? pair.y : after) + weight[3] * (odd ? after : other));
+    ff_real sum = weight[1] * (odd ? pair.x : pair.y) + weight[2] * (odd ? pair.y : after);
+    ff_add_weighted(&sum, weight[0], odd ? other : pair.x);
+    ff_add_weighted(&sum, weight[3], odd ? after : other);
+    return (float)sum;
 }
 
 /* ff_gather for the value at an interior cubic point, where job->field has rows of pairs. */
@@ -25,10 +28,10 @@ FF_DEVICE ff_real gather_pairs(int ndim, const ff_pushpull_job *job, const ff_ta
         for (int j = 0; j < 4; j++) {
             const ff_index row =
                 ndim == 3 ? ff_tap_offset(job, taps, i, j, 0) : ff_tap_offset(job, taps, j, 0, 0);
-            plane += taps->weight[ndim - 2][0][j] *
-                     weigh_four((const float *)field, row, odd, taps->weight[ndim - 1][0]);
+            ff_add_weighted(&plane, taps->weight[ndim - 2][0][j],
+                            weigh_four((const float *)field, row, odd, taps->weight[ndim - 1][0]));
         }
-        value += ndim == 3 ? taps->weight[0][0][i] * plane : plane;
+        ff_add_weighted(&value, ndim == 3 ? taps->weight[0][0][i] : 1, plane);
     }
     return value;
 }
@@ -120,7 +123,10 @@ FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_poin
 
 FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point point, ff_fate fate,
                              ff_real *dx) {
-    if (fate == FF_POINT_DROPPED && reaches_coords(form.derivative, job)) return;
+    if (reaches_coords(form.derivative, job)) {
+        for (int d = 0; d < FF_MAX_DIM; d++) dx[d] = fate == FF_POINT_DROPPED ? 0 : (ff_real)NAN;
+        return;
+    }
     ff_real terms[FF_MAX_TERMS];
     for (int t = 0; t < FF_MAX_TERMS; t++) terms[t] = ff_fate_value(job, fate);
     FF_NO_UNROLL
@@ -130,7 +136,7 @@ FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point 
         } else if (form.kind > FF_KIND_HESSIAN) {
             ff_store_pulled(job, point, c, terms[0]);
         } else {
-            use_terms(form.leaf.ndim, form.derivative, job, point, c, terms, dx);
+            ff_store_values(job, form.leaf.ndim, form.derivative, point, c, terms);
         }
     }
 }

@@ -13,8 +13,9 @@ typedef enum {
     FF_SOURCE_COUNT
 } ff_source;
 
-/* What a scatter does with each share. The last two are the passes of ordered_sum.h. */
-typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
+/* What a scatter does with each share: add it to the field or to a float64 carry, or one of the
+ * passes of ordered_sum.h. */
+typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_CARRY, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
 
 /* The bits that an ordered sum has for its magnitude. */
 enum { FF_SUM_BITS = 51 };
@@ -82,9 +83,10 @@ FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_scatter_leaves)
 /* Adds each item's `count` parts to d_affine, in a fixed order. */
 ff_status ff_cuda_add_parts(const ff_context *ctx, const ff_pushpull_args *args, int count);
 
-/* Adds the digit that args->job.field holds, as ordered sums, to the same voxels of `out`. */
-ff_status ff_cuda_add_digit(const ff_context *ctx, const ff_pushpull_args *args,
-                            const ff_view *out);
+/* Adds what a pass has left in args->job.field, the carries or a digit of the ordered sums, to the
+ * same voxels of `out`, whose floats have this many bits. */
+ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args, const ff_view *out,
+                           int bits);
 
 FF_END_C
 

@@ -33,6 +33,9 @@ typedef struct {
     void (*parallel_for)(int threads, int64_t count,
                          void (*run)(void *state, int64_t begin, int64_t end), void *state);
 
+    /* The scratch that a float32 scatter needs for job->carry.memory, if any. */
+    size_t (*carry_bytes)(const ff_context *ctx, const ff_pushpull_job *job);
+
     /* A call reserves workspace for all its jobs before it writes anything. */
     ff_status (*reserve_distance)(ff_context *ctx, const ff_distance_job *job);
     ff_status (*reserve_posdef)(ff_context *ctx, const ff_posdef_job *job);

@@ -101,7 +101,7 @@ static ff_status run_spline(spline *sp, const ff_call *call, const ff_dense_slab
         sp->resizing.mode = first > 0 && sp->resize_step.transposes ? FF_MODE_ADD : FF_MODE_SET;
         return ff_resize_run(&sp->resize, call);
     }
-    sp->pull.continues = first > 0;
+    sp->pull.run = first / s->thickness;
     FF_TRY(ff_pushpull_cut(&sp->pull, call, s->axis, first, s->thickness));
     return ff_pushpull_run(&sp->pull, call);
 }
@@ -124,7 +124,7 @@ static ff_status prepare_part(part *p, const ff_call *call, const ff_dense_slab 
 }
 
 static ff_status run_part(part *p, const ff_call *call, const ff_dense_slab *s, int64_t first) {
-    p->plan.continues = first > 0;
+    p->plan.run = first / s->thickness;
     if (p->first_values) p->values.data = p->first_values + first * p->values_step;
     FF_TRY(ff_pushpull_cut(&p->plan, call, s->axis, first, ff_slab_points(s, first)));
     return ff_pushpull_run(&p->plan, call);
@@ -139,19 +139,31 @@ typedef struct {
     int part_count;
 } worker;
 
+/* The scatters keep their carries from slab to slab, before the slab in the scratch. */
+static ff_status place_carries(worker *w, const ff_pushpull_step *last) {
+    ff_pushpull_plan *to_field = &w->parts[0].plan, *to_controls = &w->back.pull;
+    const size_t first = ff_pushpull_carry_bytes(to_field, &w->call, w->slab.count),
+                 second = ff_pushpull_carry_bytes(to_controls, &w->call, w->slab.count);
+    if (first + second == 0) return FF_OK;
+    FF_TRY(ff_slab_place(&w->slab, &w->call, last, first + second));
+    to_controls->carries = w->slab.dense.data - second;
+    to_field->carries = to_controls->carries - first;
+    return FF_OK;
+}
+
 static ff_status prepare_worker(worker *w, const ff_pushpull_step *steps,
                                 const ff_array *to_controls) {
     const ff_pushpull_step *last = &steps[w->part_count - 1];
     const ff_array *d_controls = last->array[FF_D_COORDS];
     const int order = last->at->coarse_order;
-    FF_TRY(ff_slab_place(&w->slab, &w->call, last));
+    FF_TRY(ff_slab_place(&w->slab, &w->call, last, 0));
     FF_TRY(prepare_spline(&w->forth, &w->call, &w->slab, order, last->array[FF_COORDS], to_controls,
                           false));
     if (d_controls->tensor)
         FF_TRY(prepare_spline(&w->back, &w->call, &w->slab, order, d_controls, to_controls, true));
     for (int i = 0; i < w->part_count; i++)
         FF_TRY(prepare_part(&w->parts[i], &w->call, &w->slab, &steps[i]));
-    return FF_OK;
+    return place_carries(w, last);
 }
 
 static ff_status run_slabs(worker *w, int64_t begin, int64_t end) {

@@ -230,9 +230,46 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
     return plan->is_empty ? FF_OK : call->backend->reserve_pushpull(call->ctx, job);
 }
 
+/* An iteration of the outer loops, as the number of its fields and its place among the iterations
+ * that add to those. */
+typedef struct {
+    int64_t fields, job, jobs;
+} turn;
+
+static turn turn_of(const ff_loops *outer, int64_t iteration) {
+    turn t = {0, 0, 1};
+    int64_t field_count = 1;
+    for (int i = outer->count - 1; i >= 0; iteration /= outer->at[i--].size) {
+        const bool sums = outer->at[i].stride[FF_FIELD] == 0;
+        int64_t *count = sums ? &t.jobs : &field_count;
+        *(sums ? &t.job : &t.fields) += iteration % outer->at[i].size * *count;
+        *count *= outer->at[i].size;
+    }
+    return t;
+}
+
+size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs) {
+    ff_pushpull_job *job = &plan->job;
+    if (plan->is_empty || !ff_op_scatters(job->op) || job->real_bits == 64) return 0;
+    const turn last = turn_of(&plan->outer, ff_loops_total(&plan->outer) - 1);
+    const int64_t points =
+        (job->field.batch ? 1 : job->batch) * job->points[0] * job->points[1] * job->points[2];
+    job->carry.jobs = runs * last.jobs;
+    job->carry.points = (int64_t)fmin((double)job->carry.jobs * (double)points, FF_MAX_ELEMENTS);
+    if (job->carry.points <= FF_SAFE_SUM_POINTS) return 0;
+    plan->carry_pitch = call->backend->carry_bytes(call->ctx, job);
+    return plan->carry_pitch * (job->carry.jobs > 1 ? (size_t)last.fields + 1 : 1);
+}
+
+static void place_carry(ff_pushpull_plan *plan, int64_t iteration) {
+    const turn t = turn_of(&plan->outer, iteration);
+    ff_carry *carry = &plan->job.carry;
+    carry->memory = plan->carries + (carry->jobs > 1 ? (size_t)t.fields * plan->carry_pitch : 0);
+    carry->job = plan->run * t.jobs + t.job;
+}
+
 static bool starts_from_zero(const ff_pushpull_plan *plan, int role) {
-    if (!plan->step->array[role]->is_output || (plan->continues && role != FF_D_COORDS))
-        return false;
+    if (!plan->step->array[role]->is_output || (plan->run > 0 && role != FF_D_COORDS)) return false;
     if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET;
     return role == FF_D_AFFINE || plan->job.accumulate || plan->is_empty;
 }
@@ -249,6 +286,7 @@ ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
             if (array[role]->tensor)
                 view_of(&plan->job, role)->data =
                     array[role]->data + offset[role] * (array[role]->bits / 8);
+        if (plan->carry_pitch) place_carry(plan, i);
         FF_TRY(call->backend->pushpull(call->ctx, &plan->job));
     }
     return FF_OK;

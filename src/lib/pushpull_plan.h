@@ -34,8 +34,10 @@ int64_t ff_pushpull_point_size(const ff_pushpull_step *step, const ff_pushpull_l
 
 typedef struct {
     const ff_pushpull_step *step;
-    bool is_empty;  /* no point or no channel, so no job */
-    bool continues; /* outputs hold an earlier run's sums, except for d_coords */
+    bool is_empty;      /* no point or no channel, so no job */
+    int64_t run;        /* after run 0, outputs hold the earlier runs' sums, except for d_coords */
+    char *carries;      /* for ff_pushpull_carry_bytes */
+    size_t carry_pitch; /* from those of some fields to the next */
     ff_pushpull_job job;
     ff_loops outer; /* the job runs once for each iteration */
 } ff_pushpull_plan;
@@ -44,6 +46,11 @@ typedef struct {
  * `FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan plan = {0}`. */
 ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
                               const ff_pushpull_step *step);
+
+/* The scratch that plan->carries must point to for this many runs, of at most the prepared number
+ * of points each. */
+size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs);
+
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call);
 void ff_pushpull_plan_release(ff_pushpull_plan *plan);
 

@@ -48,14 +48,15 @@ void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpu
     s->elements = elements;
 }
 
-ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step) {
+ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
+                        size_t spare) {
     const ff_array *controls = step->array[FF_COORDS];
     const int copies = step->array[FF_D_COORDS]->tensor ? 2 : 1;
     const int64_t bytes = s->elements * (controls->bits / 8);
     void *memory = NULL;
-    FF_TRY(call->backend->reserve_scratch(call->ctx, (size_t)(copies * bytes), &memory));
+    FF_TRY(call->backend->reserve_scratch(call->ctx, spare + (size_t)(copies * bytes), &memory));
     for (int i = 0; i < copies; i++) {
-        s->tensor[i] = ff_tensor_make((char *)memory + i * bytes, controls->tensor->dtype,
+        s->tensor[i] = ff_tensor_make((char *)memory + spare + i * bytes, controls->tensor->dtype,
                                       controls->rank, s->shape);
         s->tensor[i].strides = s->strides;
         s->tensor[i].device = controls->device;

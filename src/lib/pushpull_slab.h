@@ -17,8 +17,10 @@ typedef struct {
 void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
                  int64_t room);
 
-/* Puts `dense` in the context's scratch, and `d_dense` too if the step has d_coords. */
-ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step);
+/* Puts `dense` in the context's scratch, and `d_dense` too if the step has d_coords. They come
+ * after `spare` bytes, which are left for the caller. */
+ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
+                        size_t spare);
 
 /* The thickness of the slab that starts at `first`. Only the last is thinner. */
 static inline int64_t ff_slab_points(const ff_dense_slab *s, int64_t first) {

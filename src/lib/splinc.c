@@ -48,7 +48,6 @@ static ff_status filter_axis(const ff_call *call, ff_loops *lines, const ff_arra
     job.bound = prefilter->bound[d];
     job.real_bits = out->bits;
     job.fits_32_bits = out->fits_32_bits && in->fits_32_bits;
-    job.horizon = 0;
     describe_lines(&job, lines, out, in, prefilter->axis[d]);
     ff_splinc_factorise(&job, prefilter->transpose);
     for (int64_t i = 0, total = ff_loops_total(lines); i < total; i++) {

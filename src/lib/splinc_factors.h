@@ -4,7 +4,7 @@
 
 #include "kernels/splinc_dispatch.h"
 
-/* Sets the job's factors and horizon from its length, order, boundary and type. */
+/* Sets the job's factors, lead and horizon from its length, order, boundary and type. */
 void ff_splinc_factorise(ff_splinc_job *job, bool transpose);
 
 #endif

@@ -29,6 +29,7 @@ static const cuda_host_launch *launch;
 static void *shared_memory;
 static thread threads[CUDA_HOST_MAX_THREADS], *current;
 static double exchanged[CUDA_HOST_MAX_THREADS]; /* what each warp's last operation was offered */
+static bool barrier_vote;                       /* the result of the last barrier */
 static shuffled order;
 static unsigned started, exited;
 static cuda_host_fiber *idle[CUDA_HOST_MAX_THREADS], *running;
@@ -123,7 +124,11 @@ static void release_barrier(void) {
     const thread *waiting = threads;
     while (waiting->state == EXITED) waiting++;
     if (straggler(waiting)) diverged(waiting, straggler(waiting));
-    for (unsigned rank = 0; rank < order.count; rank++) threads[rank].state = READY;
+    barrier_vote = false;
+    for (unsigned rank = 0; rank < order.count; rank++) {
+        barrier_vote |= threads[rank].offered != 0;
+        threads[rank].state = READY;
+    }
 }
 
 static void run_block(unsigned thread_count) {
@@ -166,8 +171,10 @@ void *cuda_host_shared_memory(void) {
     return shared_memory;
 }
 
-void cuda_host_barrier(const char *place) {
+bool cuda_host_barrier(const char *place, bool vote) {
+    current->offered = vote;
     wait_at(place, AT_BARRIER);
+    return barrier_vote;
 }
 
 unsigned cuda_host_lane(void) {

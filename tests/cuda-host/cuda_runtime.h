@@ -51,8 +51,10 @@ typedef struct __attribute__((aligned(16))) {
 #define CUDA_HOST_TEXT(line) #line
 #define CUDA_HOST_PLACE(line) __FILE__ ":" CUDA_HOST_TEXT(line)
 
-void cuda_host_barrier(const char *place);
-#define __syncthreads() cuda_host_barrier(CUDA_HOST_PLACE(__LINE__))
+/* Returns whether any thread has voted true. */
+bool cuda_host_barrier(const char *place, bool vote);
+#define __syncthreads_or(vote) cuda_host_barrier(CUDA_HOST_PLACE(__LINE__), vote)
+#define __syncthreads() (void)__syncthreads_or(false)
 
 /* These wait for every lane of the mask. A lane past the warp's end stands for the caller's own. */
 double cuda_host_shuffle(const char *place, unsigned mask, double value, unsigned lane);

@@ -32,6 +32,7 @@ typedef struct {
     int count;
     int64_t voxel[MAX_CORNERS];
     double weight[MAX_CORNERS], weight_error;
+    double total[MAX_CORNERS]; /* of all the taps on that voxel */
 } stencil;
 
 static const double *input(const reference *ref, role r) {
@@ -108,6 +109,19 @@ static partial partial_of_term(int ndim, int derivative, int term) {
     return result;
 }
 
+/* Whether the boundary or a knot makes the tap's weight 0, whatever the rounding. */
+static bool is_void(const problem *p, const taps *t, int derivative, int j) {
+    const bool is_exact = p->position_error == 0 && (derivative == 0 || t->count <= 4);
+    return !t->sign[j] || (is_exact && t->weight[derivative][j] == 0);
+}
+
+static double total_weight(const taps *t, int derivative, int j) {
+    double total = 0;
+    for (int k = 0; k < t->count; k++)
+        if (t->index[k] == t->index[j]) total += t->sign[k] * t->weight[derivative][k];
+    return total;
+}
+
 /* No weight or slope is above 1, and each derivative can double that. So a weight is off by the
  * error in its coordinate and a few roundings, on each axis. */
 static void find_stencil(const reference *ref, const point *at, partial wrt, stencil *s) {
@@ -115,20 +129,21 @@ static void find_stencil(const reference *ref, const point *at, partial wrt, ste
     const bool absolute = p->sampling.abs && traits[p->op].derivative == 1;
     s->count = at->fate == KEPT;
     s->voxel[0] = 0;
-    s->weight[0] = 1;
+    s->weight[0] = s->total[0] = 1;
     s->weight_error = p->ndim * (2 * ref->eps + p->position_error);
     for (int d = 0; d < p->ndim; d++) {
         const taps *t = &at->axis[d];
         int count = 0;
-        for (int j = 0; j < t->count; j++) count += t->sign[j] ? s->count : 0;
+        for (int j = 0; j < t->count; j++) count += is_void(p, t, wrt.along[d], j) ? 0 : s->count;
         for (int i = s->count - 1, to = count; i >= 0; i--) {
             const int64_t voxel = s->voxel[i];
-            const double weight = s->weight[i];
+            const double weight = s->weight[i], total = s->total[i];
             for (int j = 0; j < t->count; j++) {
-                if (!t->sign[j]) continue;
+                if (is_void(p, t, wrt.along[d], j)) continue;
                 const double w = t->sign[j] * t->weight[wrt.along[d]][j];
                 s->voxel[--to] = voxel * ref->size[d] + t->index[j];
                 s->weight[to] = weight * (absolute ? fabs(w) : w);
+                s->total[to] = total * (absolute ? w : total_weight(t, wrt.along[d], j));
             }
         }
         s->count = count;
@@ -136,19 +151,22 @@ static void find_stencil(const reference *ref, const point *at, partial wrt, ste
     }
 }
 
+/* Taps that cancel on one voxel may or may not pass on what is not finite. */
+static void add_tap(estimate *sum, double datum, const stencil *s, int i) {
+    add_term(sum, datum, isfinite(datum) ? s->weight[i] : s->total[i], s->weight_error);
+}
+
 static estimate gather(const reference *ref, const stencil *s, int64_t channel) {
     const double *field = input(ref, FIELD) + channel;
     estimate sum = {0};
-    for (int i = 0; i < s->count; i++)
-        add_term(&sum, field[s->voxel[i] * ref->channels], s->weight[i], s->weight_error);
+    for (int i = 0; i < s->count; i++) add_tap(&sum, field[s->voxel[i] * ref->channels], s, i);
     return sum;
 }
 
 static void scatter(const reference *ref, const stencil *s, int64_t channel, double value) {
     estimate *field = output(ref, TO_FIELD) + channel;
     if (ref->p->sampling.mode == FF_MODE_SUBTRACT) value = -value;
-    for (int i = 0; i < s->count; i++)
-        add_term(&field[s->voxel[i] * ref->channels], value, s->weight[i], s->weight_error);
+    for (int i = 0; i < s->count; i++) add_tap(&field[s->voxel[i] * ref->channels], value, s, i);
 }
 
 static int64_t value_index(const reference *ref, int64_t number, int64_t channel, int term) {
@@ -185,7 +203,8 @@ static estimate slope_along(const reference *ref, const point *at, int64_t numbe
         find_stencil(ref, at, wrt, &s);
         for (int64_t c = 0; c < ref->channels; c++) {
             const estimate sum = gather(ref, &s, c);
-            add_multiple(&slope, &sum, value_at(ref, value_index(ref, number, c, term)), ref->eps);
+            const double value = value_at(ref, value_index(ref, number, c, term));
+            if (value != 0) add_multiple(&slope, &sum, value, ref->eps);
         }
     }
     return slope;
@@ -260,6 +279,10 @@ void expect_reference(const problem *p) {
             if (p->array[TO_POINTS] || p->array[TO_AFFINE]) differentiate_point(&ref, &at, number);
         }
     }
+    /* A float32 scatter keeps 10^-5 of the magnitudes, however many terms it has. */
+    const int most_terms = (int)fmin(1e-5 / ref.eps - 1, 1e9);
+    for (int64_t i = 0; p->array[TO_FIELD] && i < p->array[TO_FIELD]->count; i++)
+        if (ref.output[TO_FIELD][i].terms > most_terms) ref.output[TO_FIELD][i].terms = most_terms;
     EXPECT_OK(call_in(target.ctx, p));
     for (int r = 0; r < ROLES; r++) {
         array *a = p->array[r];

@@ -12,6 +12,7 @@ static double *sample_axis(const shape *s, const double *in, const ff_prefilter 
     for (int64_t i = 0; i < n; i++) {
         const taps t = find_taps(i, 0, n, prefilter->order[d], prefilter->bound[d]);
         for (int j = 0; j < t.count; j++) {
+            if (t.weight[0][j] == 0 || !t.sign[j]) continue;
             const int64_t to = prefilter->transpose ? t.index[j] : i;
             const int64_t from = prefilter->transpose ? i : t.index[j];
             for (int64_t start = 0; start < count; start += n * inner)
@@ -54,7 +55,12 @@ void expect_prefilter(array *out, const array *field, const ff_prefilter *prefil
     for (int d = 0; d < prefilter->ndim; d++)
         sampled = sample_axis(&out->shape, sampled, prefilter, d);
     for (int64_t i = 0; i < out->count; i++)
-        EXPECT(fabs(sampled[i] - samples[i]) <= tolerance,
+        EXPECT(isfinite(samples[i]) ? isfinite(out->value[i])
+               : isnan(samples[i])  ? isnan(out->value[i])
+                                    : out->value[i] == samples[i],
+               "element %" PRId64 " is %g, from a sample of %g", i, out->value[i], samples[i]);
+    for (int64_t i = 0; i < out->count; i++)
+        EXPECT(!isfinite(sampled[i]) || fabs(sampled[i] - samples[i]) <= tolerance,
                "element %" PRId64 " samples to %.17g, expected %.17g within %.3g", i, sampled[i],
                samples[i], tolerance);
 }

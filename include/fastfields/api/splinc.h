@@ -1,8 +1,9 @@
 /* splinc: the prefilter that turns samples into B-spline coefficients.
  *
  * Pulling the coefficients at whole coordinates, with the same order and boundary, gives the
- * samples back, for every boundary and every length. Orders 0 and 1 only copy. Every coefficient
- * depends on its whole line, so a NaN or an infinity spreads along each filtered axis.
+ * samples back, for every boundary and every length. Orders 0 and 1 only copy. A NaN or an
+ * infinity is a hole: the recursion fills it from its neighbours, and it keeps its value in the
+ * coefficients, so it reaches only the points that have it under their taps.
  */
 #ifndef FF_API_SPLINC_H
 #define FF_API_SPLINC_H
