@@ -53,13 +53,15 @@ FF_INLINE ff_lanes ff_sweep_sample(int reach, const ff_recursion *row, ff_lanes 
 FF_INLINE ff_lanes ff_sweep_any_sample(int reach, const ff_recursion *row, ff_real lead,
                                        bool is_first, ff_lanes value, ff_sweep *sweep) {
     const ff_lanes zero = ff_lanes_of(0), one = ff_lanes_of(1), gap = sweep->gap;
-    const ff_lanes slope = ff_lanes_if_greater(
-        ff_lanes_of(FF_WIDE_GAP), gap, (value - sweep->past[0]) * (one / (gap + (1 - lead))));
     const ff_lanes newest = sweep->past[0], nan_if_hole = value * zero;
     FF_UNROLL
     for (int j = 0; j < reach; j++) {
-        const ff_lanes filled = ff_lanes_madd(slope, ff_lanes_of(lead - (ff_real)(j + 1)), value);
-        sweep->past[j] = ff_lanes_choose(gap, zero, filled, sweep->past[j]);
+        /* With no gap and j = 0 this is newest + -0, which needs no choice. */
+        const ff_lanes share =
+            ff_lanes_if_greater(ff_lanes_of(FF_WIDE_GAP), gap,
+                                ff_lanes_of((ff_real)(j + 1) - lead) / (gap + (1 - lead)));
+        const ff_lanes filled = ff_lanes_madd(share, newest, -ff_lanes_madd(share, value, -value));
+        sweep->past[j] = j == 0 ? filled : ff_lanes_choose(gap, zero, filled, sweep->past[j]);
     }
     const ff_lanes result = ff_sweep_sample(reach, row, value, sweep->past);
     sweep->past[0] = ff_lanes_choose(one, nan_if_hole, result, newest);

@@ -109,35 +109,6 @@ FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column
     }
 }
 
-static void ff_mend_run(const ff_pushpull_job *job, const char *field, const ff_corners *at,
-                        ptrdiff_t vectors, ff_real *to) {
-    for (const ff_corners *end = at + vectors; at < end; at++, to += FF_LANES) {
-        const ff_windows windows = ff_windows_of_corners(at);
-        if (ff_bits(ff_is_nan(ff_load(to))))
-            ff_store(to, ff_mend_read(job, field, &windows, ff_load(to)));
-    }
-}
-
-FF_INLINE bool ff_corners_are_on_voxels(const ff_tile *tile, const ff_corners *corners) {
-    bool are = !ff_is_integer(tile->job->field_type);
-    for (ptrdiff_t v = 0; are && v < tile->vectors; v++) {
-        const ff_windows windows = ff_windows_of_corners(&corners[v]);
-        are = ff_are_on_voxels(tile->job, &windows);
-    }
-    return are;
-}
-
-static void ff_copy_run(const ff_pushpull_job *job, const ff_corner_rows *rows,
-                        const ff_corners *at, ptrdiff_t vectors, ff_real *to, ptrdiff_t ahead) {
-    const ptrdiff_t bytes = ff_type_bytes(job->field_type);
-    for (const ff_corners *end = at + vectors; at < end; at++, to += FF_LANES) {
-        const ff_windows windows = ff_windows_of_corners(at);
-        ff_prefetch(to, ahead);
-        ff_prefetch_corners(rows->row[0][0], bytes, at, rows->ahead);
-        ff_store(to, ff_read_on_voxels(job, rows->row[0][0], &windows));
-    }
-}
-
 /* Writes straight to `values` if whole vectors fit there. The job must not accumulate. */
 FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
                                const ff_corners *corners) {
@@ -148,7 +119,8 @@ FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
     const ptrdiff_t runs = straight ? block->rows : 1,
                     ahead = straight ? block->ahead->values[0] : 0;
     const ptrdiff_t vectors = straight ? block->length / FF_LANES : tile->vectors;
-    const bool copies = order > 0 && ff_corners_are_on_voxels(tile, corners);
+    const ff_windows all = ff_windows_of_corners(job, corners, tile->vectors);
+    const bool copies = order > 0 && ff_are_on_voxels(&all);
     for (ptrdiff_t c = 0; c < job->channels; c++) {
         const ff_corner_rows rows =
             ff_corner_rows_of(tile, ndim, ff_type_bytes(job->field_type), c);
@@ -158,16 +130,16 @@ FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
             ff_real *to = straight ? (ff_real *)tile->values +
                                          (c * job->values.channel + run * job->values.axis[1])
                                    : column.at;
+            const ff_windows windows = ff_windows_of_corners(job, at, vectors);
             if (copies) {
-                ff_copy_run(job, &rows, at, vectors, to, ahead);
+                ff_read_on_voxels(&windows, rows.row[0][0], rows.ahead, to);
                 continue;
             }
             const ff_vec spoiled =
                 job->field_type == FF_REAL
                     ? ff_pull_run(FF_REAL, ndim, order, &rows, at, vectors, to, ahead)
                     : ff_pull_compact_run(job, &rows, at, vectors, to, ahead);
-            if (order > 0 && !ff_all(spoiled == 0))
-                ff_mend_run(job, rows.row[0][0], at, vectors, to);
+            if (order > 0 && !ff_all(spoiled == 0)) ff_mend_reads(&windows, rows.row[0][0], to);
         }
         if (!straight) ff_write_pulled(tile, c, &column);
     }
@@ -194,20 +166,29 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
     slope[last] = ndim == 2 ? along[0] : ff_weigh_pair(at->weight[0], along[0], along[1]);
 }
 
-typedef struct {
-    ff_vec along[FF_MAX_DIM];
-} ff_gradient;
-
-/* A point whose value is 0 takes nothing either. */
-FF_RARE ff_gradient ff_mend_gradient(const ff_pushpull_job *job, const char *field,
-                                     const ff_corners *at, ff_vec values, ff_gradient gradient) {
-    for (int d = 0; d < job->ndim; d++) {
-        ff_windows windows = ff_windows_of_corners(at);
-        windows.weight[d] = at->slope[d];
-        gradient.along[d] =
-            ff_mend_read(job, field, &windows, ff_where(values != 0, gradient.along[d]));
+/* Chains one channel from vector `first` on, where some voxels are not finite. */
+FF_INLINE void ff_chain_holes(int ndim, const ff_tile *tile, const ff_corners *corners,
+                              ptrdiff_t channel, const ff_column *values, ptrdiff_t first,
+                              ff_column *dx) {
+    const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, sizeof(ff_real), channel);
+    ff_column slopes[FF_MAX_DIM];
+    for (ptrdiff_t v = first; v < tile->vectors; v++) {
+        ff_prefetch_corners(rows.row[0][0], sizeof(ff_real), &corners[v], rows.ahead);
+        ff_vec slope[FF_MAX_DIM];
+        ff_slope_vectors(ndim, &rows, &corners[v], slope);
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) slopes[d].vec[v] = ff_where(values->vec[v] != 0, slope[d]);
     }
-    return gradient;
+    FF_KEEP_ROLLED
+    for (int d = 0; d < ndim; d++) {
+        ff_windows windows =
+            ff_windows_of_corners(tile->job, &corners[first], tile->vectors - first);
+        windows.weight[d] = corners[first].slope[d];
+        ff_mend_reads(&windows, rows.row[0][0], &slopes[d].at[first * FF_LANES]);
+        for (ptrdiff_t v = first; v < tile->vectors; v++)
+            dx[d].vec[v] = ff_madd(values->vec[v], slopes[d].vec[v],
+                                   channel > 0 ? dx[d].vec[v] : ff_splat(-0.0F));
+    }
 }
 
 /* These two set dx for FF_OP_PULL_TO_COORDS. At order 0 it is 0 for any finite point. */
@@ -233,16 +214,18 @@ FF_INLINE void ff_chain_corners(int ndim, const ff_tile *tile, const ff_corners 
         ff_load_channel(tile, c, &values);
         for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
             ff_prefetch_corners(rows.row[0][0], sizeof(ff_real), &corners[v], rows.ahead);
-            ff_gradient slope = {0};
-            ff_slope_vectors(ndim, &rows, &corners[v], slope.along);
-            if (__builtin_expect(!ff_all(ff_is_finite(slope.along[0])), 0))
-                slope = ff_mend_gradient(job, rows.row[0][0], &corners[v], values.vec[v], slope);
+            ff_vec slope[FF_MAX_DIM];
+            ff_slope_vectors(ndim, &rows, &corners[v], slope);
+            if (__builtin_expect(!ff_all(ff_is_finite(slope[0])), 0)) {
+                ff_chain_holes(ndim, tile, corners, c, &values, v, dx);
+                break;
+            }
             if (c > 0) {
                 for (int d = 0; d < ndim; d++)
-                    dx[d].vec[v] = ff_madd(values.vec[v], slope.along[d], dx[d].vec[v]);
+                    dx[d].vec[v] = ff_madd(values.vec[v], slope[d], dx[d].vec[v]);
                 continue;
             }
-            for (int d = 0; d < ndim; d++) dx[d].vec[v] = values.vec[v] * slope.along[d];
+            for (int d = 0; d < ndim; d++) dx[d].vec[v] = values.vec[v] * slope[d];
             ff_prefetch_lines(tile->values, ahead->values, v);
             ff_prefetch_lines(tile->d_coords, ahead->coords, v);
         }

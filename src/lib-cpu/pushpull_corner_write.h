@@ -12,7 +12,8 @@ typedef union {
     ff_strip strip[8 / FF_STRIP][FF_STRIP][FF_STRIPS];
 } ff_corner_shares;
 
-FF_INLINE void ff_share_vector(int ndim, const ff_corners *at, ff_vec value,
+/* If `masks`, a weight of 0 gives nothing even of a NaN. */
+FF_INLINE void ff_share_vector(int ndim, bool masks, const ff_corners *at, ff_vec value,
                                ff_corner_shares *shares) {
     const int voxels = 1 << ndim;
     ff_vec x[8] = {value};
@@ -21,8 +22,12 @@ FF_INLINE void ff_share_vector(int ndim, const ff_corners *at, ff_vec value,
         const int filled = 1 << d;
         FF_UNROLL
         for (int e = filled - 1; e >= 0; e--) {
-            x[2 * e + 1] = x[e] * at->weight[d][1];
-            x[2 * e] = x[e] * at->weight[d][0];
+            FF_UNROLL
+            for (int k = 1; k >= 0; k--) {
+                const ff_vec weight = at->weight[d][k];
+                x[2 * e + k] =
+                    (masks ? ff_select(weight != 0, x[e], ff_splat(-0.0F)) : x[e]) * weight;
+            }
         }
     }
     FF_UNROLL
@@ -82,16 +87,14 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     ff_column values;
     ff_corner_shares shares[FF_BLOCK_VECTORS];
     ff_load_pushed(tile, channel, &values);
-    const ptrdiff_t unsure = ff_all_finite(values.vec, vectors) ? 0 : vectors;
-    for (ptrdiff_t v = 0; v < unsure; v++) {
-        const ff_windows windows = ff_windows_of_corners(&corners[v]);
-        values.vec[v] = ff_write_masked(tile->job, first, &windows, &tile->start[0][v * FF_LANES],
-                                        values.vec[v], slab);
-    }
     for (ptrdiff_t v = 0; v < vectors; v++) {
         if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
         ff_prefetch_corners(first, sizeof(ff_real), &corners[v], ahead->field);
-        ff_share_vector(ndim, &corners[v], values.vec[v], &shares[v]);
+        if (__builtin_expect(ff_all(ff_is_finite(values.vec[v])), 1)) {
+            ff_share_vector(ndim, false, &corners[v], values.vec[v], &shares[v]);
+        } else {
+            ff_share_vector(ndim, true, &corners[v], values.vec[v], &shares[v]);
+        }
     }
     for (size_t turn = 0; turn < FF_LANES; turn++) {
         const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
@@ -127,8 +130,10 @@ static void ff_push_nearest(const ff_tile *tile, const ff_corners *corners, ptrd
 
 FF_INLINE void ff_push_corners(int ndim, int order, const ff_tile *tile, const ff_corners *corners,
                                ff_slab slab) {
-    const bool straddles = !ff_all_in_slab(tile, order + 1, slab);
-    ff_tally_block(tile, slab);
+    const bool is_whole = slab.begin == 0 && slab.end == tile->job->axis[0].size;
+    const bool straddles = !is_whole && !ff_all_in_slab(tile, order + 1, slab);
+    if (straddles) ff_tally_in_slab(tile, slab);
+    if (!straddles) ff_tally_block(tile, ndim, order + 1, NULL);
     for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
         if (order == 0) ff_push_nearest(tile, corners, c, slab, straddles);
         if (order == 1) ff_push_channel(ndim, tile, corners, c, slab, straddles);

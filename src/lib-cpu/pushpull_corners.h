@@ -14,8 +14,15 @@ typedef struct {
     ff_index offset[FF_LANES];
 } ff_corners;
 
-FF_INLINE ff_windows ff_windows_of_corners(const ff_corners *at) {
-    return (ff_windows){at->offset, {at->weight[0], at->weight[1], at->weight[2]}, 1};
+FF_INLINE ff_windows ff_windows_of_corners(const ff_pushpull_job *job, const ff_corners *at,
+                                           ptrdiff_t vectors) {
+    return (ff_windows){job,
+                        vectors,
+                        at->offset,
+                        {at->weight[0], at->weight[1], at->weight[2]},
+                        1,
+                        sizeof *at / sizeof(ff_index),
+                        sizeof *at / sizeof(ff_vec)};
 }
 
 /* The boundaries may only cut off, clamp or mirror, and the rows of a window must be pairs. */
@@ -83,15 +90,26 @@ FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis
     return start;
 }
 
-FF_INLINE bool ff_corners_are_inside(const ff_corner_axis *axis, ff_vec first) {
-    return ff_all((first >= 0) & (first <= axis->last_start));
+FF_INLINE ff_mask ff_corners_inside(const ff_corner_axis *axis, ff_vec first) {
+    return (first >= 0) & (first <= axis->last_start);
 }
 
-/* Sets the corners of vector v, and its part of tile->start. Returns false if a point is too far
- * away. */
+/* Sets the corners of vector v, and its part of tile->start. It may overwrite `first` and u.
+ * Returns false if a point is too far away. */
 FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_corner_axis *axis,
-                                const ff_vec *first, const ff_vec *u, ptrdiff_t v,
-                                ff_corners *corners) {
+                                ff_vec *first, ff_vec *u, ptrdiff_t v, ff_corners *corners) {
+    ff_mask inside = ff_corners_inside(&axis[0], first[0]);
+    FF_UNROLL
+    for (int d = 1; d < form.ndim; d++) inside &= ff_corners_inside(&axis[d], first[d]);
+    const bool folds = __builtin_expect(!ff_all(inside), 0);
+    const ff_vec any_u = u[0] + u[1] + (form.ndim == 3 ? u[2] : u[1]);
+    if (folds && ff_bits(ff_is_nan(any_u))) {
+        const ff_mask finite = ff_drop_not_finite(tile, v, any_u);
+        FF_UNROLL
+        for (int d = 0; d < form.ndim; d++)
+            first[d] = ff_where(finite, first[d]), u[d] = ff_where(finite, u[d]);
+    }
+
     ff_offsets offset = {0};
     if (form.order == 0) corners->weight[0][0] = ff_splat(1);
     if (form.has_slopes) {
@@ -103,15 +121,7 @@ FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_cor
     for (int d = 0; d < form.ndim; d++) {
         if (form.order == 1) corners->weight[d][0] = 1 - u[d], corners->weight[d][1] = u[d];
         ff_vec start = first[d];
-        bool is_inside = ff_corners_are_inside(&axis[d], start);
-        if (__builtin_expect(!is_inside, 0) && ff_bits(ff_is_nan(u[d]))) {
-            const ff_mask finite = ~ff_drop_not_finite(tile, v, u[d]);
-            start = ff_where(finite, start);
-            for (int k = 0; form.order == 1 && k < 2; k++)
-                corners->weight[d][k] = ff_where(finite, corners->weight[d][k]);
-            is_inside = ff_corners_are_inside(&axis[d], start);
-        }
-        if (__builtin_expect(!is_inside, 0)) {
+        if (__builtin_expect(folds, 0) && !ff_all(ff_corners_inside(&axis[d], start))) {
             if (!ff_all(ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS)))
                 return false;
             start = ff_fold_corners(form, &axis[d], d, start, corners);

@@ -29,17 +29,22 @@ FF_INLINE void gather_point(ff_leaf leaf, int derivative, ff_type type, const ff
 static void tally_point(const ff_carries *carries, ff_index item, const ff_taps *taps,
                         ff_slab slab) {
     const ff_pushpull_job *job = carries->job;
-    ff_voxel first = {0};
+    int64_t first[3] = {0};
     for (int d = 0; d < job->ndim; d++) {
         ff_unsigned lowest = taps->index[d][0];
         for (int k = 1; job->axis[d].bound != FF_BOUND_DFT && k <= job->axis[d].order; k++)
             if ((ff_unsigned)taps->index[d][k] < lowest) lowest = taps->index[d][k];
         if ((ff_index)lowest < 0) return;
         const int64_t last = job->axis[d].size - ff_window_taps(&job->axis[d]);
-        first.at[ff_carry_axis(job->ndim, d)] =
+        first[ff_carry_axis(job->ndim, d)] =
             job->axis[d].bound == FF_BOUND_DFT ? (int64_t)lowest : ff_min((int64_t)lowest, last);
     }
-    ff_tally_windows(carries, item, &first, 1, slab);
+    const uint64_t tally = ff_tally_of(carries, item, first[1], (uint64_t)first[2]);
+    for (int64_t i = first[0]; i < first[0] + carries->taps[0]; i++) {
+        const int64_t plane = i < carries->size[0] ? i : i - carries->size[0];
+        if (plane >= slab.begin && plane < slab.end)
+            ff_tally(carries, tally + (uint64_t)(plane * carries->plane_tallies));
+    }
 }
 
 FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job *job,

@@ -75,13 +75,12 @@ FF_INLINE ff_point ff_slot_point(const ff_tile *tile, int slot) {
     return ff_block_point(tile->block, slot / slots, slot % slots);
 }
 
-/* Notes the points of vector v that are not finite, which have a fraction `u` of NaN. Their windows
- * may then be anywhere in the field. */
+/* Drops the points of vector v that are not finite, which have a NaN in their fractions `u`, and
+ * returns the others. */
 FF_INLINE ff_mask ff_drop_not_finite(ff_tile *tile, ptrdiff_t v, ff_vec u) {
-    const ff_slots slots = (ff_slots)ff_bits(ff_is_nan(u)) << v * FF_LANES;
-    tile->not_finite |= slots;
-    tile->dropped |= slots;
-    return ff_is_nan(u);
+    tile->not_finite |= (ff_slots)ff_bits(ff_is_nan(u)) << v * FF_LANES;
+    tile->dropped |= tile->not_finite;
+    return ~ff_is_nan(u);
 }
 
 /* Whether every value of a column is finite. A sum that overflows is a false alarm. */

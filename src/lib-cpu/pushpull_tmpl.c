@@ -126,16 +126,14 @@ static const char *channel_of(const ff_tile *tile, const chunk *c, int channel) 
 }
 
 static void mend_chunk(const ff_tile *tile, chunk *c) {
-    for (int i = 0; i < c->channels.count * c->terms; i++) {
-        const int channel = i / c->terms, t = i % c->terms;
-        ff_vec *read = column_of(c, tile->job, channel, t)->vec;
-        if (ff_all_finite(read, tile->vectors)) continue;
-        ff_term term;
-        find_term(&term, tile, c, t);
-        for (ptrdiff_t v = 0; v < tile->vectors; v++) {
-            if (!ff_bits(ff_is_nan(read[v]))) continue;
-            const ff_windows at = ff_windows_of_term(tile, &term, v);
-            read[v] = ff_mend_read(tile->job, channel_of(tile, c, channel), &at, read[v]);
+    for (int channel = 0; channel < c->channels.count; channel++) {
+        for (int t = 0; t < c->terms; t++) {
+            ff_column *read = column_of(c, tile->job, channel, t);
+            if (ff_all_finite(read->vec, tile->vectors)) continue;
+            ff_term term;
+            find_term(&term, tile, c, t);
+            const ff_windows windows = ff_windows_of_term(tile, &term);
+            ff_mend_reads(&windows, channel_of(tile, c, channel), read->at);
         }
     }
 }
@@ -145,20 +143,15 @@ static bool copy_chunk(const ff_tile *tile, chunk *c) {
     const ff_pushpull_job *job = tile->job;
     int orders = 0;
     for (int d = 0; d < job->ndim; d++) orders |= job->axis[d].order;
-    if (orders != 1 || job->op != FF_OP_PULL || ff_is_integer(job->field_type)) return false;
+    if (orders != 1 || job->op != FF_OP_PULL) return false;
     ff_term term;
     find_term(&term, tile, c, 0);
-    ff_windows at[FF_BLOCK_VECTORS];
-    for (ptrdiff_t v = 0; v < tile->vectors; v++) {
-        at[v] = ff_windows_of_term(tile, &term, v);
-        if (!ff_are_on_voxels(job, &at[v])) return false;
-    }
-    for (ptrdiff_t v = 0; v < tile->vectors; v++) {
+    const ff_windows windows = ff_windows_of_term(tile, &term);
+    if (!ff_are_on_voxels(&windows)) return false;
+    for (ptrdiff_t v = 0; v < tile->vectors; v++)
         ff_prefetch_ahead(tile, tile->block->ahead, term.field, ff_type_bytes(job->field_type), v);
-        for (int channel = 0; channel < c->channels.count; channel++)
-            c->column[channel].vec[v] =
-                ff_read_on_voxels(job, channel_of(tile, c, channel), &at[v]);
-    }
+    for (int channel = 0; channel < c->channels.count; channel++)
+        ff_read_on_voxels(&windows, channel_of(tile, c, channel), 0, c->column[channel].at);
     return true;
 }
 
@@ -262,12 +255,9 @@ static void write_masked(const ff_tile *tile, const ff_term *term, ff_slab slab)
     for (int c = 0; c < term->channels; c++) {
         ff_vec *values = term->values[c * term->pitch].vec;
         ff_real *field = (ff_real *)term->field + c * tile->job->field.channel;
-        const ptrdiff_t unsure = ff_all_finite(values, tile->vectors) ? 0 : tile->vectors;
-        for (ptrdiff_t v = 0; v < unsure; v++) {
-            const ff_windows at = ff_windows_of_term(tile, term, v);
-            values[v] = ff_write_masked(tile->job, field, &at, &tile->start[0][v * FF_LANES],
-                                        values[v], slab);
-        }
+        if (ff_all_finite(values, tile->vectors)) continue;
+        const ff_windows windows = ff_windows_of_term(tile, term);
+        ff_write_masked(&windows, field, tile->start[0], values, slab);
     }
 }
 
@@ -278,7 +268,7 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
     if (leaf->by_corners && leaf->by_corners(&tile, NULL, slab)) return;
     find_windows(leaf, &tile);
     withdraw(&tile, tile.padding | tile.dropped | tile.odd);
-    ff_tally_block(&tile, slab);
+    ff_tally_in_slab(&tile, slab);
     for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));

@@ -73,11 +73,20 @@ FF_INLINE void ff_weigh(const ff_column *u, ptrdiff_t v, int taps, int derivativ
         window[k].vec[v] = absolute ? ff_magnitude(weight[k]) : weight[k];
 }
 
+/* Gives the points of vector v that are not finite a window that needs no folding. */
+FF_RARE void ff_park_points(ff_tile *tile, ptrdiff_t v) {
+    ff_vec u = tile->u[0].vec[v];
+    for (int d = 1; d < tile->job->ndim; d++) u += tile->u[d].vec[v];
+    const ff_mask finite = ff_drop_not_finite(tile, v, u);
+    for (int d = 0; d < tile->job->ndim; d++)
+        tile->first[d].vec[v] = ff_where(finite, tile->first[d].vec[v]);
+}
+
 /* The weights of axis d, as if there were no boundary and then folded where there is one. */
 FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int derivatives) {
     const ff_pushpull_job *job = tile->job;
-    const ff_column *u = &tile->u[d];
-    ff_column *first = &tile->first[d], *values = tile->weight[0][d];
+    const ff_column *first = &tile->first[d], *u = &tile->u[d];
+    ff_column *values = tile->weight[0][d];
     const ptrdiff_t vectors = tile->vectors;
     const ff_vec last_start =
         ff_splat((ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - taps));
@@ -93,8 +102,7 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
         ff_weigh(u, v, taps, 2, false, tile->weight[2][d]);
     for (; to_fold; to_fold &= to_fold - 1) {
         const int v = __builtin_ctzll(to_fold);
-        if (ff_bits(ff_is_nan(u->vec[v])))
-            first->vec[v] = ff_where(~ff_drop_not_finite(tile, v, u->vec[v]), first->vec[v]);
+        if (!ff_all(ff_is_finite(first->vec[v]))) ff_park_points(tile, v);
         const unsigned folded =
             FF_ALL_LANES ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
         tile->folded[v] |= folded;

@@ -78,6 +78,9 @@ FF_INLINE void ff_prefetch(const void *base, ptrdiff_t bytes) {
  * has to fetch each from the stack. */
 #define FF_OPAQUE(pointer) __asm__("" : "+r"(pointer))
 
+/* For a loop that is long and seldom run. */
+#define FF_KEEP_ROLLED _Pragma("GCC unroll 1")
+
 /* 0, 1, 2, ... */
 FF_INLINE ff_vec ff_iota(void) {
     static const ff_real numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
