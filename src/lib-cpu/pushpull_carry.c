@@ -1,11 +1,25 @@
 #include "pushpull_carry.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "threads.h"
 
-/* A line holds the carries of a few voxels, in every channel, and a directory points to lines. */
-enum { LINE_VOXELS = 16, DIRECTORY_LINES = 64, DIRECTORY_VOXELS = LINE_VOXELS * DIRECTORY_LINES };
+/* Voxels are numbered in C order through all the fields. A page holds the carries of a few of them,
+ * in every channel, and a directory lists pages. */
+enum { PAGE_VOXELS = 16, DIRECTORY_PAGES = 64, DIRECTORY_VOXELS = PAGE_VOXELS * DIRECTORY_PAGES };
+
+/* Where a page or a directory is in the pool, in bytes; or 0 until it has been taken. */
+typedef _Atomic(uint64_t) place;
+
+/* Two threads may share one. While the first clears it, this stands for its place. */
+enum { BEING_CLEARED = 1 };
+
+/* The start of job->carry.memory. The tallies follow, and then what has been taken. */
+typedef struct {
+    place used;
+    place directory[];
+} pool;
 
 static ff_carries describe(const ff_pushpull_job *job) {
     ff_carries c = {.job = job, .size = {1, 1, 1}, .taps = {1, 1, 1}};
@@ -17,8 +31,9 @@ static ff_carries describe(const ff_pushpull_job *job) {
     }
     /* One point a voxel makes a count of taps[0] / 4, so it seldom leads to a carry. */
     c.due = c.taps[0] + 4;
-    c.row_tallies = ff_ceil_div(c.size[2], FF_TALLY_VOXELS);
-    c.plane_tallies = c.size[1] * c.row_tallies;
+    while (c.mask < job->carry.points / FF_TALLY_POINTS) c.mask = 2 * c.mask + 1;
+    c.line_tallies = ff_ceil_div(c.size[2], FF_TALLY_VOXELS);
+    c.plane_tallies = ff_min(c.size[1] * c.line_tallies, c.mask + 1);
     c.item_tallies = job->field.batch ? c.size[0] * c.plane_tallies : 0;
     return c;
 }
@@ -31,124 +46,119 @@ static int64_t count_voxels(const ff_carries *c) {
     return count_fields(c->job) * c->size[0] * c->size[1] * c->size[2];
 }
 
-static int64_t count_tally_pages(const ff_carries *c) {
-    return ff_ceil_div(count_fields(c->job) * c->size[0] * c->plane_tallies, FF_TALLY_PAGE);
-}
-
 static int64_t count_directories(const ff_carries *c) {
     return ff_ceil_div(count_voxels(c), DIRECTORY_VOXELS);
 }
 
+/* Of the pool's own list and the tallies, which start as zeros. */
 static size_t header_bytes(const ff_carries *c) {
-    return (size_t)(1 + count_tally_pages(c) + count_directories(c)) * sizeof(ff_page);
+    const int64_t tallies = count_fields(c->job) * c->size[0] * c->plane_tallies;
+    return sizeof(pool) +
+           (size_t)(count_directories(c) + ff_ceil_div(tallies, sizeof(place))) * sizeof(place);
 }
 
-static size_t line_bytes(const ff_carries *c) {
-    return LINE_VOXELS * (size_t)c->job->channels * sizeof(double);
+static size_t page_bytes(const ff_carries *c) {
+    return PAGE_VOXELS * (size_t)c->job->channels * sizeof(double);
 }
 
 size_t ff_carries_bytes(const ff_pushpull_job *job) {
     const ff_carries c = describe(job);
-    /* A point leads to at most one carry of a plane on average, whose rows span 4 lines if they
-     * wrap. */
+    /* There are fewer carries than points, and each row of one spans at most 4 pages. */
     const double reached = (double)count_fields(job) * (double)job->carry.points * 4 * c.taps[1];
-    const size_t lines = (size_t)fmin((double)ff_ceil_div(count_voxels(&c), LINE_VOXELS), reached);
-    return header_bytes(&c) + (size_t)count_tally_pages(&c) * FF_TALLY_PAGE +
-           (size_t)count_directories(&c) * DIRECTORY_LINES * sizeof(ff_page) +
-           lines * line_bytes(&c);
+    const size_t pages = (size_t)fmin((double)ff_ceil_div(count_voxels(&c), PAGE_VOXELS), reached);
+    const size_t directories = (size_t)fmin((double)count_directories(&c), reached);
+    return header_bytes(&c) + directories * DIRECTORY_PAGES * sizeof(place) +
+           pages * page_bytes(&c);
 }
 
 void ff_carries_open(ff_carries *carries, const ff_pushpull_job *job) {
+    pool *p = job->carry.memory;
     *carries = describe(job);
-    carries->pool = job->carry.memory;
-    carries->used = job->carry.memory;
-    carries->tally_pages = carries->used + 1;
-    carries->carry_pages = carries->tally_pages + count_tally_pages(carries);
+    carries->tallies = (uint8_t *)&p->directory[count_directories(carries)];
     if (job->carry.job > 0) return;
-    memset(job->carry.memory, 0, header_bytes(carries));
-    atomic_init(carries->used, header_bytes(carries));
+    memset(p, 0, header_bytes(carries));
+    atomic_init(&p->used, header_bytes(carries));
 }
 
-char *ff_take_page(const ff_carries *carries, ff_page *page, size_t bytes) {
-    uint64_t place = 0;
-    if (atomic_compare_exchange_strong(page, &place, FF_PAGE_BEING_CLEARED)) {
-        place = atomic_fetch_add(carries->used, bytes);
-        memset(carries->pool + place, 0, bytes);
-        atomic_store_explicit(page, place, memory_order_release);
+/* The memory at a place, which is taken and cleared if this is its first use. */
+static void *memory_at(pool *p, place *at, size_t bytes) {
+    uint64_t offset = atomic_load(at);
+    if (offset == 0 && atomic_compare_exchange_strong(at, &offset, BEING_CLEARED)) {
+        offset = atomic_fetch_add(&p->used, bytes);
+        memset((char *)p + offset, 0, bytes);
+        atomic_store_explicit(at, offset, memory_order_release);
     }
-    while (place == FF_PAGE_BEING_CLEARED) place = atomic_load(page);
-    return carries->pool + place;
+    while (offset == BEING_CLEARED) offset = atomic_load(at);
+    return (char *)p + offset;
 }
 
-/* The carries of a voxel, which is numbered in C order through all the fields. */
 static double *carries_of(const ff_carries *c, uint64_t voxel) {
-    ff_page *directory =
-        ff_page_at(c, &c->carry_pages[voxel / DIRECTORY_VOXELS], DIRECTORY_LINES * sizeof(ff_page));
-    double *line = ff_page_at(c, &directory[voxel % DIRECTORY_VOXELS / LINE_VOXELS], line_bytes(c));
-    return line + voxel % LINE_VOXELS * c->job->channels;
+    pool *p = c->job->carry.memory;
+    place *directory =
+        memory_at(p, &p->directory[voxel / DIRECTORY_VOXELS], DIRECTORY_PAGES * sizeof(place));
+    double *page = memory_at(p, &directory[voxel % DIRECTORY_VOXELS / PAGE_VOXELS], page_bytes(c));
+    return page + voxel % PAGE_VOXELS * c->job->channels;
 }
 
-FF_INLINE int64_t wrapped(int64_t i, int64_t size) {
-    return i < size ? i : i - size;
-}
-
-void ff_carry_voxels(const ff_carries *c, uint64_t tally) {
-    const ff_view *field = &c->job->field;
-    const int64_t channels = c->job->channels, rows = (int64_t)tally / c->row_tallies;
-    const int64_t start = (int64_t)tally % c->row_tallies * FF_TALLY_VOXELS,
-                  planes = rows / c->size[1];
-    const int64_t item = planes / c->size[0], plane = planes % c->size[0];
-    const int64_t length = ff_min(FF_TALLY_VOXELS - 1 + c->taps[2], c->size[2]);
-    for (int b = 0; b < c->taps[1]; b++) {
-        const int64_t line = wrapped(rows % c->size[1] + b, c->size[1]);
-        const int64_t number = (planes * c->size[1] + line) * c->size[2];
-        float *row = (float *)field->data +
-                     (item * field->batch + plane * c->stride[0] + line * c->stride[1]);
-        double *sums = NULL;
-        for (int64_t k = 0; k < length; k++) {
-            const int64_t i = wrapped(start + k, c->size[2]);
-            const bool follows = sums && i > 0 && (number + i) % LINE_VOXELS > 0;
-            sums = follows ? sums + channels : carries_of(c, (uint64_t)(number + i));
-            for (int64_t channel = 0; channel < channels; channel++) {
-                float *voxel = row + (i * c->stride[2] + channel * field->channel);
-                sums[channel] += *voxel;
-                *voxel = 0;
-            }
+/* Moves `count` voxels of one row and one page to their carries, or else adds the carries back. */
+FF_INLINE void move_run(const ff_carries *c, int64_t offset, double *sums, int64_t count,
+                        bool back) {
+    const int64_t channels = c->job->channels, step = c->stride[2];
+    for (int64_t channel = 0; channel < channels; channel++) {
+        float *row = (float *)c->job->field.data + (offset + channel * c->job->field.channel);
+        for (int64_t i = 0; i < count; i++) {
+            const double sum = sums[i * channels + channel] += row[i * step];
+            row[i * step] = back ? (float)sum : 0;
         }
     }
 }
 
-static void add_line(const ff_carries *c, const double *sums, int64_t first) {
-    const ff_view *field = &c->job->field;
-    const int64_t channels = c->job->channels, end = ff_min(first + LINE_VOXELS, count_voxels(c));
-    while (first < end) {
+void ff_carry_voxels(const ff_carries *carries, int64_t item, int64_t plane, int64_t line,
+                     int64_t column) {
+    const ff_carries *c = carries;
+    const int64_t batch_stride = c->job->field.batch;
+    for (int b = 0; b < c->taps[1]; b++, line = line + 1 < c->size[1] ? line + 1 : 0) {
+        const int64_t number =
+            (((batch_stride ? item : 0) * c->size[0] + plane) * c->size[1] + line) * c->size[2];
+        const int64_t offset = item * batch_stride + plane * c->stride[0] + line * c->stride[1];
+        int64_t i = column - column % FF_TALLY_VOXELS;
+        for (int64_t left = ff_min(FF_TALLY_VOXELS - 1 + c->taps[2], c->size[2]); left > 0;) {
+            const int64_t run =
+                ff_min(ff_min(left, c->size[2] - i), PAGE_VOXELS - (number + i) % PAGE_VOXELS);
+            move_run(c, offset + i * c->stride[2], carries_of(c, (uint64_t)(number + i)), run,
+                     false);
+            left -= run;
+            i = i + run < c->size[2] ? i + run : 0;
+        }
+    }
+}
+
+static void add_page(const ff_carries *c, double *sums, int64_t first) {
+    for (const int64_t end = ff_min(first + PAGE_VOXELS, count_voxels(c)); first < end;) {
         const int64_t run = ff_min(end - first, c->size[2] - first % c->size[2]);
         int64_t offset = 0, rest = first;
         for (int a = 2; a >= 0; rest /= c->size[a--]) offset += rest % c->size[a] * c->stride[a];
-        for (int64_t channel = 0; channel < channels; channel++) {
-            float *row =
-                (float *)field->data + (offset + rest * field->batch + channel * field->channel);
-            for (int64_t i = 0; i < run; i++)
-                row[i * c->stride[2]] =
-                    (float)(sums[i * channels + channel] + row[i * c->stride[2]]);
-        }
+        move_run(c, offset + rest * c->job->field.batch, sums, run, true);
         first += run;
-        sums += run * channels;
+        sums += run * c->job->channels;
     }
 }
 
 static void add_directories(void *state, int64_t begin, int64_t end) {
     const ff_carries *c = state;
+    pool *p = c->job->carry.memory;
     for (int64_t i = begin; i < end; i++) {
-        const ff_page *directory = (ff_page *)(c->pool + c->carry_pages[i]);
-        for (int line = 0; c->carry_pages[i] && line < DIRECTORY_LINES; line++)
-            if (directory[line])
-                add_line(c, (double *)(c->pool + directory[line]),
-                         i * DIRECTORY_VOXELS + line * LINE_VOXELS);
+        if (!p->directory[i]) continue;
+        place *directory = memory_at(p, &p->directory[i], 0);
+        for (int page = 0; page < DIRECTORY_PAGES; page++)
+            if (directory[page])
+                add_page(c, memory_at(p, &directory[page], 0),
+                         i * DIRECTORY_VOXELS + page * PAGE_VOXELS);
     }
 }
 
 void ff_carries_close(const ff_carries *carries, int threads) {
-    if (carries->job->carry.job + 1 == carries->job->carry.jobs)
+    const pool *p = carries->job->carry.memory;
+    if (carries->job->carry.job + 1 == carries->job->carry.jobs && p->used > header_bytes(carries))
         ff_parallel_for(threads, count_directories(carries), add_directories, (void *)carries);
 }

@@ -73,13 +73,13 @@ FF_INLINE ff_vec ff_pull_run(ff_type type, int ndim, int order, const ff_corner_
 }
 
 #if FF_REAL_BITS == 32
-static ff_vec ff_pull_compact_run(const ff_pushpull_job *job, const ff_corner_rows *rows,
+static ff_vec ff_pull_compact_run(const ff_pushpull_job *job, int order, const ff_corner_rows *rows,
                                   const ff_corners *at, ptrdiff_t vectors, ff_real *to,
                                   ptrdiff_t ahead) {
-#define RUN(unused, type)                                                                          \
-    case type:                                                                                     \
-        if (job->axis[0].order == 0) return ff_pull_run(type, 2, 0, rows, at, vectors, to, ahead); \
-        return job->ndim == 2 ? ff_pull_run(type, 2, 1, rows, at, vectors, to, ahead)              \
+#define RUN(unused, type)                                                             \
+    case type:                                                                        \
+        if (order == 0) return ff_pull_run(type, 2, 0, rows, at, vectors, to, ahead); \
+        return job->ndim == 2 ? ff_pull_run(type, 2, 1, rows, at, vectors, to, ahead) \
                               : ff_pull_run(type, 3, 1, rows, at, vectors, to, ahead);
     switch (job->field_type) {
         FF_EACH_COMPACT(RUN, ~)
@@ -109,9 +109,23 @@ FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column
     }
 }
 
+/* Turns linear corners that are on voxels into those of order 0. */
+FF_INLINE void ff_make_nearest(int ndim, const ff_tile *tile, ff_corners *corners) {
+    for (ff_corners *at = corners; at < corners + tile->vectors; at++) {
+        ff_offsets offsets;
+        ff_vec weight = ff_splat(1);
+        memcpy(&offsets, at->offset, sizeof offsets);
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++)
+            ff_move_to_voxel(at->weight[d][0], at->weight[d][1], tile->job->field.axis[d], &offsets,
+                             &weight);
+        memcpy(at->offset, &offsets, sizeof offsets);
+        at->weight[0][0] = weight;
+    }
+}
+
 /* Writes straight to `values` if whole vectors fit there. The job must not accumulate. */
-FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
-                               const ff_corners *corners) {
+FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile, ff_corners *corners) {
     const ff_pushpull_job *job = tile->job;
     const ff_block *block = tile->block;
     const bool straight =
@@ -121,6 +135,7 @@ FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
     const ptrdiff_t vectors = straight ? block->length / FF_LANES : tile->vectors;
     const ff_windows all = ff_windows_of_corners(job, corners, tile->vectors);
     const bool copies = order > 0 && ff_are_on_voxels(&all);
+    if (copies) ff_make_nearest(ndim, tile, corners);
     for (ptrdiff_t c = 0; c < job->channels; c++) {
         const ff_corner_rows rows =
             ff_corner_rows_of(tile, ndim, ff_type_bytes(job->field_type), c);
@@ -131,14 +146,11 @@ FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile,
                                          (c * job->values.channel + run * job->values.axis[1])
                                    : column.at;
             const ff_windows windows = ff_windows_of_corners(job, at, vectors);
-            if (copies) {
-                ff_read_on_voxels(&windows, rows.row[0][0], rows.ahead, to);
-                continue;
-            }
             const ff_vec spoiled =
-                job->field_type == FF_REAL
-                    ? ff_pull_run(FF_REAL, ndim, order, &rows, at, vectors, to, ahead)
-                    : ff_pull_compact_run(job, &rows, at, vectors, to, ahead);
+                job->field_type != FF_REAL
+                    ? ff_pull_compact_run(job, copies ? 0 : order, &rows, at, vectors, to, ahead)
+                : copies ? ff_pull_run(FF_REAL, ndim, 0, &rows, at, vectors, to, ahead)
+                         : ff_pull_run(FF_REAL, ndim, order, &rows, at, vectors, to, ahead);
             if (order > 0 && !ff_all(spoiled == 0)) ff_mend_reads(&windows, rows.row[0][0], to);
         }
         if (!straight) ff_write_pulled(tile, c, &column);

@@ -3,6 +3,7 @@
 #define FF_CPU_PUSHPULL_CORNER_WRITE_H
 
 #include "pushpull_corners.h"
+#include "pushpull_tally.h"
 #include "pushpull_write.h"
 
 /* What a vector of points adds to its windows. Voxel e of lane s * FF_STRIP + j has its share in
@@ -75,27 +76,31 @@ FF_INLINE void ff_load_pushed(const ff_tile *tile, ptrdiff_t channel, ff_column 
     if (absent) ff_fill_slots(values, 1, absent, -0.0F);
 }
 
+FF_INLINE void ff_share_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
+                                ptrdiff_t channel, const ff_column *values,
+                                ff_corner_shares *shares) {
+    const ff_lookahead *ahead = tile->block->ahead;
+    const ff_real *field = (const ff_real *)tile->field + channel * tile->job->field.channel;
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
+        ff_prefetch_corners(field, sizeof *field, &corners[v], ahead->field);
+        if (__builtin_expect(ff_all(ff_is_finite(values->vec[v])), 1)) {
+            ff_share_vector(ndim, false, &corners[v], values->vec[v], &shares[v]);
+        } else {
+            ff_share_vector(ndim, true, &corners[v], values->vec[v], &shares[v]);
+        }
+    }
+}
+
 /* Takes the even lanes and then the odd ones, for the reason given at FF_SCATTER_STRIDE. */
 FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
-                               ptrdiff_t channel, ff_slab slab, bool straddles) {
+                               ptrdiff_t channel, const ff_corner_shares *shares, ff_slab slab,
+                               bool straddles) {
     const ff_view *view = &tile->job->field;
-    const ff_lookahead *ahead = tile->block->ahead;
     const ptrdiff_t vectors = tile->vectors, line = view->axis[ndim - 2];
     ff_real *first = (ff_real *)tile->field + channel * view->channel;
     ff_real *next = ndim == 3 ? first + view->axis[0] : first;
     ff_real *const row[4] = {first, first + line, next, next + line};
-    ff_column values;
-    ff_corner_shares shares[FF_BLOCK_VECTORS];
-    ff_load_pushed(tile, channel, &values);
-    for (ptrdiff_t v = 0; v < vectors; v++) {
-        if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
-        ff_prefetch_corners(first, sizeof(ff_real), &corners[v], ahead->field);
-        if (__builtin_expect(ff_all(ff_is_finite(values.vec[v])), 1)) {
-            ff_share_vector(ndim, false, &corners[v], values.vec[v], &shares[v]);
-        } else {
-            ff_share_vector(ndim, true, &corners[v], values.vec[v], &shares[v]);
-        }
-    }
     for (size_t turn = 0; turn < FF_LANES; turn++) {
         const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
         const size_t j = lane % FF_STRIP, s = lane / FF_STRIP;
@@ -110,14 +115,12 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
 }
 
 static void ff_push_nearest(const ff_tile *tile, const ff_corners *corners, ptrdiff_t channel,
-                            ff_slab slab, bool straddles) {
+                            const ff_column *values, ff_slab slab, bool straddles) {
     ff_real *field = (ff_real *)tile->field + channel * tile->job->field.channel;
-    ff_column values;
-    ff_load_pushed(tile, channel, &values);
     for (ptrdiff_t v = 0; v < tile->vectors; v++) {
         const ff_corners *at = &corners[v];
         ff_prefetch_corners(field, sizeof(ff_real), at, tile->block->ahead->field);
-        const ff_vec share = ff_select(at->weight[0][0] != 0, values.vec[v], ff_splat(-0.0F));
+        const ff_vec share = ff_select(at->weight[0][0] != 0, values->vec[v], ff_splat(-0.0F));
         const int whole = straddles ? 0 : FF_LANES;
         const int32_t *plane = &tile->start[0][v * FF_LANES];
         FF_UNROLL
@@ -132,11 +135,18 @@ FF_INLINE void ff_push_corners(int ndim, int order, const ff_tile *tile, const f
                                ff_slab slab) {
     const bool is_whole = slab.begin == 0 && slab.end == tile->job->axis[0].size;
     const bool straddles = !is_whole && !ff_all_in_slab(tile, order + 1, slab);
-    if (straddles) ff_tally_in_slab(tile, slab);
-    if (!straddles) ff_tally_block(tile, ndim, order + 1, NULL);
+    if (straddles || tile->padding || tile->dropped) {
+        ff_tally_in_slab(tile, slab);
+    } else {
+        ff_tally_block(tile, ndim, order + 1, NULL);
+    }
     for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
-        if (order == 0) ff_push_nearest(tile, corners, c, slab, straddles);
-        if (order == 1) ff_push_channel(ndim, tile, corners, c, slab, straddles);
+        ff_column values;
+        ff_corner_shares shares[FF_BLOCK_VECTORS];
+        ff_load_pushed(tile, c, &values);
+        if (order == 1) ff_share_channel(ndim, tile, corners, c, &values, shares);
+        if (order == 0) ff_push_nearest(tile, corners, c, &values, slab, straddles);
+        if (order == 1) ff_push_channel(ndim, tile, corners, c, shares, slab, straddles);
     }
 }
 

@@ -164,34 +164,34 @@ FF_INLINE bool ff_are_on_voxels(const ff_windows *at) {
     return !ff_is_integer(at->job->field_type);
 }
 
-/* Reads that voxel alone, so that a whole shift keeps every bit, the sign of a zero included. */
-FF_RARE void ff_read_on_voxels(const ff_windows *windows, const char *field, ptrdiff_t ahead,
-                               ff_real *read) {
-    const ff_windows at = *windows;
-    const ff_type type = at.job->field_type;
-    ff_offsets stride[FF_MAX_DIM];
-    ptrdiff_t second[FF_MAX_DIM]; /* or, at order 0, the first tap again */
-    const int ndim = at.job->ndim;
-    for (int d = 0; d < ndim; d++) {
-        second[d] = at.job->axis[d].order * at.tap_pitch;
-        stride[d] = (ff_index)(at.job->axis[d].order * at.job->field.axis[d]) + (ff_offsets){0};
-    }
-    for (ptrdiff_t v = 0; v < at.vectors; v++) {
+/* Then reading that voxel alone keeps every bit, the sign of a zero included. This moves windows to
+ * it along one axis, whose taps have these two weights. */
+FF_INLINE void ff_move_to_voxel(ff_vec first, ff_vec second, int64_t stride, ff_offsets *offsets,
+                                ff_vec *weight) {
+    *offsets += __builtin_convertvector(second != 0, ff_offsets) & (ff_index)stride;
+    *weight *= first + second;
+}
+
+FF_RARE void ff_read_on_voxels(const ff_tile *tile, const ff_term *term) {
+    const ff_pushpull_job *job = tile->job;
+    const ff_type type = job->field_type;
+    const ptrdiff_t bytes = ff_type_bytes(type);
+    for (ptrdiff_t v = 0; v < tile->vectors; v++) {
+        ff_prefetch_ahead(tile, tile->block->ahead, term->field, (int)bytes, v);
         ff_offsets offsets;
-        memcpy(&offsets, at.offset + v * at.offset_pitch, sizeof offsets);
         ff_vec weight = ff_splat(1);
-        FF_UNROLL
-        for (int d = 0; d < FF_MAX_DIM; d++) {
-            if (d == ndim) break;
-            const ff_vec *pair = at.weight[d] + v * at.weight_pitch;
-            offsets += __builtin_convertvector(pair[second[d]] != 0, ff_offsets) & stride[d];
-            weight *= (ff_vec)((ff_mask)pair[second[d]] | (ff_mask)ff_where(pair[0] != 0, pair[0]));
-        }
+        memcpy(&offsets, &tile->offset[v * FF_LANES], sizeof offsets);
+        for (int d = 0; d < job->ndim; d++)
+            ff_move_to_voxel(term->weight[d][0].vec[v],
+                             job->axis[d].order ? term->weight[d][1].vec[v] : ff_splat(0),
+                             job->field.axis[d], &offsets, &weight);
         ff_index offset[FF_LANES];
         memcpy(offset, &offsets, sizeof offset);
-        ff_prefetch(field, offset[0] * (type == FF_REAL ? FF_REAL_BITS / 8 : 2) + ahead);
-        ff_store(read + v * FF_LANES,
-                 ff_where(weight != 0, weight * ff_load_voxels(type, field, offset)));
+        for (int c = 0; c < term->channels; c++) {
+            const char *field = (const char *)term->field + c * job->field.channel * bytes;
+            term->values[c].vec[v] =
+                ff_where(weight != 0, weight * ff_load_voxels(type, field, offset));
+        }
     }
 }
 

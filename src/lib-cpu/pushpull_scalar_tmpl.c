@@ -39,11 +39,12 @@ static void tally_point(const ff_carries *carries, ff_index item, const ff_taps 
         first[ff_carry_axis(job->ndim, d)] =
             job->axis[d].bound == FF_BOUND_DFT ? (int64_t)lowest : ff_min((int64_t)lowest, last);
     }
-    const uint64_t tally = ff_tally_of(carries, item, first[1], (uint64_t)first[2]);
     for (int64_t i = first[0]; i < first[0] + carries->taps[0]; i++) {
         const int64_t plane = i < carries->size[0] ? i : i - carries->size[0];
-        if (plane >= slab.begin && plane < slab.end)
-            ff_tally(carries, tally + (uint64_t)(plane * carries->plane_tallies));
+        const ff_window_start at = {item, plane, first[1], first[2]};
+        if (plane >= slab.begin && plane < slab.end &&
+            ff_tally_is_due(ff_tally_of(carries, at), carries->due))
+            ff_carry_voxels(carries, item, plane, first[1], first[2]);
     }
 }
 

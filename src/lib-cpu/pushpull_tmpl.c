@@ -9,6 +9,7 @@
 #include "pushpull_read.h"
 #include "pushpull_return.h"
 #include "pushpull_slopes.h"
+#include "pushpull_tally.h"
 #include "pushpull_vote.h"
 #include "pushpull_window.h"
 #include "pushpull_write.h"
@@ -119,12 +120,6 @@ static void read_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
     }
 }
 
-static const char *channel_of(const ff_tile *tile, const chunk *c, int channel) {
-    const ff_pushpull_job *job = tile->job;
-    return ff_voxels(job, job->field_type, (ff_index)tile->block->batch,
-                     c->channels.first + channel);
-}
-
 static void mend_chunk(const ff_tile *tile, chunk *c) {
     for (int channel = 0; channel < c->channels.count; channel++) {
         for (int t = 0; t < c->terms; t++) {
@@ -133,7 +128,8 @@ static void mend_chunk(const ff_tile *tile, chunk *c) {
             ff_term term;
             find_term(&term, tile, c, t);
             const ff_windows windows = ff_windows_of_term(tile, &term);
-            ff_mend_reads(&windows, channel_of(tile, c, channel), read->at);
+            const ptrdiff_t bytes = tile->job->field.channel * ff_type_bytes(tile->job->field_type);
+            ff_mend_reads(&windows, (const char *)term.field + channel * bytes, read->at);
         }
     }
 }
@@ -148,10 +144,7 @@ static bool copy_chunk(const ff_tile *tile, chunk *c) {
     find_term(&term, tile, c, 0);
     const ff_windows windows = ff_windows_of_term(tile, &term);
     if (!ff_are_on_voxels(&windows)) return false;
-    for (ptrdiff_t v = 0; v < tile->vectors; v++)
-        ff_prefetch_ahead(tile, tile->block->ahead, term.field, ff_type_bytes(job->field_type), v);
-    for (int channel = 0; channel < c->channels.count; channel++)
-        ff_read_on_voxels(&windows, channel_of(tile, c, channel), 0, c->column[channel].at);
+    ff_read_on_voxels(tile, &term);
     return true;
 }
 

@@ -2,7 +2,6 @@
 #ifndef FF_CPU_PUSHPULL_WRITE_H
 #define FF_CPU_PUSHPULL_WRITE_H
 
-#include "pushpull_carry.h"
 #include "pushpull_rows.h"
 
 /* A load that overlaps a recent store, but not exactly, waits for that store to reach the cache.
@@ -153,50 +152,6 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
             }
         }
     }
-}
-
-/* Four bits for each FF_TALLY_POINTS slots, from a hash of the block's place. */
-FF_INLINE uint32_t ff_pick_slots(const ff_tile *tile) {
-    const ff_block *block = tile->block;
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    const int64_t place[] = {block->batch, block->at[0], block->at[1], block->at[2]};
-    uint64_t hash = (uint64_t)tile->job->carry.job + 1;
-    FF_UNROLL
-    for (int i = 0; i < 4; i++) hash = hash * odd + (uint64_t)place[i];
-    hash *= odd;
-    return (uint32_t)((hash ^ hash >> 32) * odd >> 32);
-}
-
-/* Tallies one point in each FF_TALLY_POINTS slots, before the block is added. Its windows have this
- * many planes, and lie wholly in the slab unless it is given. */
-FF_INLINE void ff_tally_block(const ff_tile *tile, int ndim, int planes, const ff_slab *slab) {
-    const ff_carries *carries = tile->block->carries;
-    if (FF_REAL_BITS == 64 || !carries) return;
-    const ff_slots absent = tile->padding | tile->dropped | tile->odd;
-    const uint64_t plane_tallies = (uint64_t)carries->plane_tallies;
-    const size_t slots = (size_t)tile->vectors * FF_LANES;
-    uint64_t first[FF_BLOCK_POINTS / FF_TALLY_POINTS];
-    int64_t plane[FF_BLOCK_POINTS / FF_TALLY_POINTS];
-    int count = 0;
-    uint32_t picks = ff_pick_slots(tile);
-    for (size_t group = 0; group < slots; group += FF_TALLY_POINTS, picks /= FF_TALLY_POINTS) {
-        const size_t slot = group + picks % FF_TALLY_POINTS;
-        if (slot >= slots || (absent && (absent >> slot & 1))) continue;
-        plane[count] = tile->start[0][slot];
-        first[count] =
-            (uint64_t)plane[count] * plane_tallies +
-            ff_tally_of(carries, tile->block->batch, ndim == 3 ? tile->start[1][slot] : 0,
-                        ndim > 1 ? (uint32_t)tile->start[ndim - 1][slot] : 0);
-        count++;
-    }
-    for (int i = 0; i < count; i++)
-        for (int a = 0; a < planes; a++)
-            if (!slab || (plane[i] + a >= slab->begin && plane[i] + a < slab->end))
-                ff_tally(carries, first[i] + a * plane_tallies);
-}
-
-static void ff_tally_in_slab(const ff_tile *tile, ff_slab slab) {
-    ff_tally_block(tile, tile->job->ndim, ff_window_taps(&tile->job->axis[0]), &slab);
 }
 
 /* Adds term->values to the field. */
