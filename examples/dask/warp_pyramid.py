@@ -23,9 +23,8 @@ COARSE_SIDE = 32
 
 
 def store(client: Client, array: Any, target: Any, label: str) -> None:
-    """Tasks write whole stored chunks, so they need no lock, and may safely run again."""
     print(label)
-    stored = client.compute(da.store(array, target, lock=False, compute=False))
+    stored = client.compute(lazy.store(array, target, compute=False))
     progress(stored)
     print()
     client.gather(stored)

@@ -56,8 +56,8 @@ def broadcast(batches: dict[str, tuple[int, ...]], what: str = "batch") -> tuple
 
 
 def find_library(arguments: tuple[Arrays, ...]) -> tuple[Library, Array]:
-    """The library of the first tensor or CuPy array, and that array. Neither is imported here
-    unless the caller has imported it."""
+    """The library of the first tensor or CuPy array, and that array, or else a tensor that requires
+    a gradient. Neither library is imported here unless the caller has imported it."""
     for value in arguments:
         if value is None or type(value) is np.ndarray:
             continue
@@ -66,7 +66,7 @@ def find_library(arguments: tuple[Arrays, ...]) -> tuple[Library, Array]:
         if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
             import fastfields.torch._tensors as tensors  # a relative import is twice as slow
 
-            return tensors.LIBRARY, value
+            return tensors.LIBRARY, tensors.leading(value, arguments)
         if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
             import fastfields._cupy as cupy_arrays
 

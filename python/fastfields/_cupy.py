@@ -5,7 +5,7 @@ import numpy as np
 
 from . import _settings
 from ._call import kernel_type
-from ._library import Array, Arrays, Layout
+from ._library import Array, Arrays, Layout, refuse_self_overlap
 from ._numpy import NumPy
 from ._replay import ARRAY_KEYS
 from ._structs import Context
@@ -52,6 +52,8 @@ class CuPy(NumPy):
         if not isinstance(out, cupy.ndarray):
             raise TypeError(f"out is a {type(out).__name__}, expected a CuPy array")
         _check_device("out", out, like)
+        if not out.flags.c_contiguous:
+            refuse_self_overlap("out", out.shape, out.strides, out.itemsize)
         return _exports_correctly(out)
 
     def convert(self, array: Array, dtype: str) -> Array:

@@ -2,6 +2,7 @@
 
 import abc
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core, _settings
@@ -88,6 +89,24 @@ class DeformStep(NamedTuple):
 
 def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(map(axes.index, range(len(axes))))
+
+
+def refuse_self_overlap(
+    name: str, shape: Sequence[int], strides: Sequence[int], itemsize: int
+) -> None:
+    """The kernels' rule for an output, which they do not see if it is filled by a copy: each stride
+    must step over all that the smaller ones reach."""
+    axes = [(a, abs(strides[a]), shape[a]) for a in range(len(shape)) if shape[a] != 1]
+    for axis, stride, _ in axes:
+        reach = itemsize
+        for other, step, size in axes:
+            if other != axis and step <= stride:
+                reach += step * (size - 1)
+        if stride < reach and 0 not in shape:
+            raise ValueError(
+                f"{name} overlaps itself: axis {axis} has stride {strides[axis]}, expected an "
+                "array whose elements each have their own memory, such as a copy"
+            )
 
 
 class Library(abc.ABC):

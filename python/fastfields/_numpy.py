@@ -4,29 +4,36 @@ from typing import Any
 
 import numpy as np
 
-from ._library import Array, Arrays, Layout, Library, inverse
+from ._library import Array, Arrays, Layout, Library, inverse, refuse_self_overlap
+from ._masks import as_unmasked, refuse_masked
 
 # dtype.name is slow.
 _NAMES = {code: np.dtype(code).name for code in np.typecodes["All"]}
+
+
+def check_output(name: str, out: Array) -> None:
+    if type(out) is not np.ndarray:
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"{name} is a {type(out).__name__}, expected a NumPy array")
+        refuse_masked(name, out)
+    flags = out.flags
+    if not flags.writeable:
+        raise ValueError(f"{name} is read-only")
+    if not flags.forc:
+        refuse_self_overlap(name, out.shape, out.strides, out.itemsize)
 
 
 class NumPy(Library):
     xp: Any = np
 
     def adopt(self, name: str, value: Arrays, like: Array) -> Array:
-        try:
-            array = np.asarray(value)
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
+        array = as_unmasked(name, value)
         if array.dtype.isnative and array.flags.aligned:
             return array
         return array.astype(array.dtype.newbyteorder("="))
 
     def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
-        if not isinstance(out, np.ndarray):
-            raise TypeError(f"out is a {type(out).__name__}, expected a NumPy array")
-        if not out.flags.writeable:
-            raise ValueError("out is read-only")
+        check_output("out", out)
         return bool(
             type(out) in (np.ndarray, np.memmap) and out.dtype.isnative and out.flags.aligned
         )

@@ -5,6 +5,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
+from ._masks import refuse_masked
+
 Bound: TypeAlias = Literal["zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"]
 Extrapolate: TypeAlias = Literal["always", "centers", "edges", "voxels", "wrap"]
 Ties: TypeAlias = Literal["up", "higher", "even"]
@@ -70,6 +72,8 @@ def per_axis(name: str, value: Any, ndim: int) -> tuple[Any, ...]:
         return (value,) * ndim
     if len(value) != ndim:
         raise ValueError(f"{name} has {len(value)} values, expected one, or {ndim}: one an axis")
+    if hasattr(value, "filled"):  # its list would have None for a masked entry
+        refuse_masked(name, value)
     return tuple(value.tolist() if hasattr(value, "tolist") else value)
 
 

@@ -63,7 +63,7 @@ def run(name: str, array: Any, target: Any, worker_bytes: float = WORKER_BYTES) 
     with Client(n_workers=2, threads_per_worker=1, **options) as client:
         client.run(start_clocks)
         start = time.perf_counter()
-        da.store(array, target, lock=False)
+        lazy.store(array, target)
         seconds, used = time.perf_counter() - start, np.array(list(client.run(usage).values()))
     (reading, writing), (peak, spilled) = used[:, :2].mean(0), used[:, 2:].max(0)
     print(
@@ -110,7 +110,7 @@ def main() -> None:
             noise = da.random.default_rng(0).integers(
                 1, 65535, source.shape, np.uint16, chunks=CHUNK_SIDE
             )
-            da.store(noise, source, lock=False)
+            lazy.store(noise, source)
             seconds = run(f"fastfields, {side}^3", warp(source), out)
             if side == SIDES[0]:
                 speedup = time_peer(source, out, folder) / seconds

@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from .. import _pull, _resize
 from .._library import Arrays
+from .._masks import as_unmasked
 from ._operand import Region
 
 Floats = NDArray[np.float64]
 
 
 def read_matrix(name: str, value: Arrays, ndim: int) -> Floats:
-    matrix = np.array(value, np.float64)[..., :ndim, :]
+    matrix = as_unmasked(name, value).astype(np.float64)[..., :ndim, :]
     if not np.isfinite(matrix).all():
         raise ValueError(f"{name} is not finite")
     return matrix

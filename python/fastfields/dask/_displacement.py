@@ -9,6 +9,7 @@ import numpy as np
 from .._library import Array, Arrays
 from .._options import BOUNDS
 from ._coordinates import Floats, Points, corners, extremes, image_of, localised, read_matrix
+from ._external import file_of
 from ._operand import Box, Operand, Region
 from ._window import SLACK, taps, window
 
@@ -24,9 +25,14 @@ class Displacement(Operand):
 
     def __init__(self, array: Array, batch: Sequence[int], spatial: range) -> None:
         # The graph depends on its values, so later changes must not reach the tasks.
-        array = array.copy() if isinstance(array, np.ndarray) else array
-        super().__init__(array, [*batch, *spatial, None])
+        self.is_in_memory = isinstance(array, np.ndarray) and file_of(array) is None
+        array = array.copy() if self.is_in_memory else array
+        super().__init__("displacement", array, [*batch, *spatial, None])
         self.spatial, self.counts = spatial, array.shape[-len(spatial) - 1 : -1]
+
+    def is_read_early(self) -> bool:
+        """Whether the graph goes by its values. A memory map is read only for want of a limit."""
+        return self.is_in_memory or (isinstance(self.array, np.ndarray) and self.limit is None)
 
     def place(self, sizes: Sequence[int], order: int, affine: Arrays | None) -> None:
         """Makes it coarse, for a result of this spatial shape."""

@@ -124,5 +124,5 @@ def matvec(
             raise ValueError(
                 f"{name}: shape is {array.shape}, which does not fit x's {arrays['x'].shape}"
             )
-        operation.operands[name] = Operand(array, follows)
+        operation.operands[name] = Operand(name, array, follows)
     return lazy_result("matvec", operation, arrays, chunks, memory_budget)

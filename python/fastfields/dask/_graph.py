@@ -1,5 +1,6 @@
 """From an operation to a Dask array, with a task for each chunk."""
 
+import functools
 import itertools
 import math
 import uuid
@@ -42,7 +43,7 @@ def _default_chunks(operation: Operation, source: Array) -> tuple[int, ...]:
     shape, is_dask = operation.shape, isinstance(source, da.Array)
     stored = (UNCHUNKED_SIDE,) * source.ndim
     if not isinstance(source, np.ndarray):
-        stored = source.chunksize if is_dask else source.shards or source.chunks
+        stored = source.chunksize if is_dask else tuple(n or UNCHUNKED_SIDE for n in source.grid)
     sizes = [1] * (len(shape) - source.ndim) + list(stored)
     zooms = {
         a: 2.0 ** round(math.log2(max(stretch, 2**-20)))
@@ -134,14 +135,28 @@ def lazy_result(
         chunks = _default_chunks(operation, next(iter(arrays.values())))
     if 0 in (chunks if isinstance(chunks, (tuple, list)) else [chunks]):
         raise ValueError(f"chunks is {chunks}, expected sizes above 0")
+    lazy = {role: array.copy() for role, array in arrays.items() if isinstance(array, da.Array)}
+    return _build(name, operation, lazy, chunks)
+
+
+def _build(name: str, operation: Operation, lazy: Mapping[str, Array], chunks: Chunks) -> Array:
     chunks = list(da.core.normalize_chunks(chunks, operation.shape, dtype=operation.dtype))
     if operation.channel is not None and not operation.splits_channels:
         chunks[operation.channel] = (operation.shape[operation.channel],)
 
-    lazy = {role: array for role, array in arrays.items() if isinstance(array, da.Array)}
     graph = _Graph(f"{name}-{uuid.uuid4().hex}", operation, lazy)
     spans = [enumerate(itertools.pairwise([0, *itertools.accumulate(sizes)])) for sizes in chunks]
     for chunk in itertools.product(*spans):
         graph.add((graph.name, *[k for k, _ in chunk]), tuple([span for _, span in chunk]))
     layers = HighLevelGraph.from_collections(graph.name, graph.tasks, list(lazy.values()))
-    return da.Array(layers, graph.name, tuple(chunks), dtype=operation.dtype)
+    result = da.Array(layers, graph.name, tuple(chunks), dtype=operation.dtype)
+    # It goes by the name, which an assignment to the array changes.
+    result._fastfields_builders = {graph.name: functools.partial(_build, name, operation, lazy)}
+    return result
+
+
+def rechunked(array: Array, chunks: Chunks) -> Array:
+    """A result of ours is planned again, so that no chunk is cut up or held for its neighbours."""
+    if chunks == array.chunks:
+        return array
+    return getattr(array, "_fastfields_builders", {}).get(array.name, array.rechunk)(chunks)

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+import dask
 import dask.array as da
 import numpy as np
 import zarr
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 from zarr.abc.store import Store
 
 from .._library import Array, Arrays
+from .._masks import as_unmasked
+from ._external import is_external, kind_of
 from ._window import Span, Window
 
 Region: TypeAlias = tuple[Span, ...]  # of the result
@@ -23,17 +26,20 @@ Blocks: TypeAlias = Mapping[tuple[int, ...], Array]
 
 
 def open_array(name: str, value: Arrays) -> Array:
-    """It reads no voxel of a lazy array."""
+    """A Dask array, an External or a NumPy array. It reads no voxel of a lazy array."""
     if isinstance(value, (str, os.PathLike, Store)):
         value = zarr.open(value, mode="r")
     if isinstance(value, zarr.Group):
         raise TypeError(f"{name} is a Zarr group, expected one of its arrays: {sorted(value)}")
+    if dask.is_dask_collection(value) and isinstance(getattr(value, "data", None), da.Array):
+        value = value.data  # xarray's
     if isinstance(value, da.Array):
         if any(math.isnan(size) for size in value.shape):
             raise ValueError(f"{name} has chunks of unknown size: call compute_chunk_sizes first")
-        if type(value._meta) is not np.ndarray:
+        if not isinstance(value._meta, np.ndarray):
             raise TypeError(f"{name} has chunks of {type(value._meta)}, expected NumPy arrays")
-    return value if isinstance(value, (da.Array, zarr.Array)) else np.asarray(value)
+        return value
+    return kind_of(value)(name, value) if is_external(value) else as_unmasked(name, value)
 
 
 @contextlib.contextmanager
@@ -62,8 +68,8 @@ class Operand:
         follows: For each of its axes, the result's axis, or None if it is read whole.
     """
 
-    def __init__(self, array: Array, follows: Sequence[int | None]) -> None:
-        self.shape, self.dtype, self.follows = array.shape, array.dtype, follows
+    def __init__(self, name: str, array: Array, follows: Sequence[int | None]) -> None:
+        self.name, self.shape, self.dtype, self.follows = name, array.shape, array.dtype, follows
         self.array = None if isinstance(array, da.Array) else array
         chunks = array.chunks if self.array is None else [(n,) for n in self.shape]
         self.edges = [[0, *itertools.accumulate(sizes)] for sizes in chunks]
@@ -95,9 +101,10 @@ class Operand:
         for piece in pieces:
             index, source, target = (tuple(cut[i] for cut in piece) for i in range(3))
             part = (self.array if blocks is None else blocks[index])[source]  # type: ignore[index]
+            values = as_unmasked(self.name, part)
             if len(pieces) == 1:
-                return np.asarray(part)
-            result[target] = part
+                return values
+            result[target] = values
         return result
 
 

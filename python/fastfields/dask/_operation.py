@@ -73,7 +73,7 @@ class Operation(abc.ABC):
     def add_field(self, name: str, array: Any) -> None:
         """An operand with the result's last axes."""
         rank = len(self.shape)
-        self.operands[name] = Operand(array, range(rank - array.ndim, rank))
+        self.operands[name] = Operand(name, array, range(rank - array.ndim, rank))
         types = (KERNEL_TYPES[array.dtype.name], KERNEL_TYPES[self.dtype.name])
         self.working_type = max(types)
         as_it_lies = ("float64",) if "float64" in types else ("float32", *COMPACT_TYPES)

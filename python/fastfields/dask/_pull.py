@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import _pull
 from .._library import Array, Arrays
+from .._masks import as_unmasked
 from .._options import (
     Bounds,
     Extrapolate,
@@ -83,7 +84,8 @@ class _Pull(Operation):
         self.displacement: Displacement | None = None
         if affine is not None:
             matrix = read_matrix("affine", affine, ndim)
-            self.affine = Operand(matrix, [*self._last_batch_axes(matrix.ndim - 2), None, None])
+            follows = [*self._last_batch_axes(matrix.ndim - 2), None, None]
+            self.affine = Operand("affine", matrix, follows)
             columns = np.linalg.norm(matrix[..., :-1], axis=-2).reshape(-1, ndim)
             self.stretch = columns.max(0, initial=0).tolist()
         if displacement is not None:
@@ -115,7 +117,7 @@ class _Pull(Operation):
             if read:
                 points = points._replace(displacement=read("displacement", box))
             if read or self.operands["field"].array is None:  # the graph needs only Dask's boxes
-                if not read and isinstance(u.array, np.ndarray):
+                if not read and u.is_read_early():
                     points = points._replace(displacement=u.read(box))
                 least, most = u.range_at(points)
                 low, high = low + least, high + most
@@ -207,12 +209,14 @@ def _lazy_pull(
     arrays = {"field": open_array("field", field)}
     if displacement is not None:
         arrays["displacement"] = open_array("displacement", displacement)
+    if displacement_affine is not None:
+        displacement_affine = as_unmasked("displacement_affine", displacement_affine)
     options["channel_axis"] = read_channel_axis(arrays["field"], options["channel_axis"])
     operation = _Pull(
         functools.partial(function, **options),
         arrays["field"],
         arrays.get("displacement"),
-        None if affine is None else np.asarray(affine),
+        None if affine is None else as_unmasked("affine", affine),
         shape,
         {"extrapolate": extrapolate, "fill": fill, "margin": margin},
         {
@@ -226,12 +230,12 @@ def _lazy_pull(
         checked = [not_negative("max_displacement", limit) for limit in limits]
         if operation.displacement is not None:
             operation.displacement.limit = checked
-    elif isinstance(field, da.Array) and not isinstance(
+    elif isinstance(arrays["field"], da.Array) and not isinstance(
         arrays.get("displacement", np.empty(0)), np.ndarray
     ):
         raise ValueError(
             "a Dask source with a lazy displacement needs max_displacement, to know which of its "
-            "chunks each task takes; a Zarr source does not"
+            "chunks each task takes; other sources do not"
         )
     return lazy_result(function.__name__, operation, arrays, chunks, memory_budget)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._library import Array, Arrays
+from .._library import Array, Arrays, refuse_self_overlap
 
 ROUNDING_BLOCK = 1 << 15  # elements, which stay in cache from one step to the next
 ALMOST_ONE = 1 - 1e-12
@@ -19,7 +19,7 @@ def namespace(array: object) -> Any:
 
 
 def read_array(name: str, value: Arrays, like: Array | None = None, kinds: str = "biufc") -> Array:
-    """A NumPy or CuPy array, of the same library as `like`."""
+    """A NumPy or CuPy array, of the same library as `like`. A mask is ignored, as in SciPy."""
     xp = namespace(value)
     if like is not None and xp is not namespace(like):
         if xp is np and not hasattr(value, "__dlpack_device__"):
@@ -75,6 +75,8 @@ def read_output(output: Any, input: Array, shape: tuple[int, ...]) -> Array:
             raise ValueError(f"output: shape is {output.shape}, expected {shape}")
         if namespace(output) is np and not output.flags.writeable:
             raise ValueError("output is read-only")
+        if not output.flags.c_contiguous:
+            refuse_self_overlap("output", shape, output.strides, output.itemsize)
     if output.dtype.kind not in ("c" if is_complex else "biuf"):
         expected = "complex" if is_complex else "real"
         raise TypeError(

@@ -46,6 +46,7 @@ def distance_transform_edt(
     for i, (name, wanted, shape, dtype) in enumerate(kinds):
         if outputs[i] is not None:
             _check_output(name, outputs[i], wanted, shape, dtype)
+            outputs[i] = read_array(name, outputs[i])
         elif wanted or name == "distances":
             outputs[i] = xp.empty(shape, dtype)
             returned += [outputs[i]] if wanted else []

@@ -101,8 +101,7 @@ def grid_sample(
         raise TypeError(
             f"input is a {type(input).__name__} and grid a {type(grid).__name__}, expected tensors"
         )
-    check_tensor("input", input, input)
-    check_tensor("grid", grid, input)
+    input, grid = check_tensor("input", input, input), check_tensor("grid", grid, input)
     shape, points = input.shape, grid.shape
     _check_shapes(shape, points)
     dtype, ndim = _result_type(input, grid), len(shape) - 2

@@ -125,7 +125,7 @@ def interpolate(
     """
     if not isinstance(input, Tensor):
         raise TypeError(f"input is a {type(input).__name__}, expected a tensor")
-    check_tensor("input", input, input)
+    input = check_tensor("input", input, input)
     shape, ndim = tuple(input.shape), input.ndim - 2
     if not 1 <= ndim <= MAX_DIM:
         raise ArgumentError(f"input has shape {shape}, expected it to be 3-D, 4-D or 5-D")

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.masked import MaskedTensor
 from torch.utils.dlpack import to_dlpack
 
 from .. import _core, _numpy, _settings
 from .._call import KERNEL_TYPES, is_float
-from .._library import Array, Arrays, Layout, Library
+from .._library import Array, Arrays, Layout, Library, refuse_self_overlap
+from .._masks import masked_error, refuse_masked
 from .._structs import Context
-from ._route import is_direct, needs_gradient, refuse_gradient
+from ._route import is_direct, needs_gradient, refuse_gradient, untraced
 
 DTYPES = {name: getattr(torch, name) for name in KERNEL_TYPES if hasattr(torch, name)}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
@@ -33,16 +35,31 @@ def in_huge_pages(new: Tensor) -> Tensor:
     return new
 
 
-def check_tensor(name: str, tensor: Tensor, like: Tensor) -> None:
+def check_tensor(name: str, tensor: Tensor, like: Tensor) -> Tensor:
+    """Returns it, or the data of a MaskedTensor that masks nothing."""
     if tensor.layout is not torch.strided or tensor.is_nested:
         kind = "nested" if tensor.is_nested else tensor.layout
         raise TypeError(f"{name} is a {kind} tensor, expected a dense one")
+    if type(tensor) is MaskedTensor:
+        if not tensor.get_mask().all():
+            raise masked_error(name, ".to_tensor")
+        tensor = tensor.get_data()
     if tensor.is_cpu and like.is_cpu:
-        return
+        return tensor
     if tensor.device != like.device:
         raise ValueError(f"{name} is on {tensor.device}, but the call is on {like.device}")
     if not (tensor.is_cuda or tensor.is_meta):
         raise ValueError(f"{name} is on {tensor.device}, expected cpu or cuda")
+    return tensor
+
+
+def _refuse_masked_in_trace(name: str, value: Arrays) -> None:
+    """Plain arrays and numbers must not break the graph."""
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            _refuse_masked_in_trace(name, item)
+    elif isinstance(value, np.ma.MaskedArray):
+        untraced(refuse_masked)(name, value)
 
 
 def _from_host(name: str, value: Arrays, like: Tensor) -> Tensor:
@@ -51,8 +68,12 @@ def _from_host(name: str, value: Arrays, like: Tensor) -> Tensor:
     is_numpy = isinstance(value, np.ndarray)
     if is_numpy and not like.is_cpu:
         raise ValueError(f"{name} is a NumPy array, on cpu, but the call is on {like.device}")
+    # Autograd cannot tell if a NumPy array changes before the backward pass.
+    is_kept = is_numpy and needs_gradient((like,))
     if torch.compiler.is_compiling():
-        return torch.as_tensor(np.asarray(value), device=like.device)
+        _refuse_masked_in_trace(name, value)
+        tensor = torch.as_tensor(np.asarray(value), device=like.device)
+        return tensor.clone() if is_kept else tensor
     if not is_numpy and hasattr(value, "__dlpack__"):
         raise TypeError(
             f"{name} is a {type(value).__module__} array beside a tensor, expected one library"
@@ -62,19 +83,23 @@ def _from_host(name: str, value: Arrays, like: Tensor) -> Tensor:
         raise TypeError(f"{name}: type is {array.dtype}, expected one of: {', '.join(DTYPES)}")
     if not array.flags.writeable or any(s < 0 or s % array.itemsize for s in array.strides):
         array = array.copy()  # a tensor cannot be such a view
+    elif is_kept:
+        array = array.copy("K")
     return torch.as_tensor(array, device=like.device)
 
 
 class PlainTensors(Library):
     def adopt(self, name: str, value: Arrays, like: Array) -> Array:
         tensor = value if isinstance(value, Tensor) else _from_host(name, value, like)
-        check_tensor(name, tensor, like)
-        return tensor
+        return check_tensor(name, tensor, like)
 
     def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
         if not isinstance(out, Tensor):
             raise TypeError(f"out is a {type(out).__name__}, expected a tensor")
-        check_tensor("out", out, like)
+        if check_tensor("out", out, like) is not out:
+            raise TypeError("out is a MaskedTensor, expected a plain tensor, such as its get_data()")
+        if not out.is_contiguous():
+            refuse_self_overlap("out", out.shape, out.stride(), 1)
         tensors = tuple([value for value in (*inputs, out) if isinstance(value, Tensor)])
         if needs_gradient(tensors):
             raise ValueError("out is refused under autograd, and an argument requires a gradient")

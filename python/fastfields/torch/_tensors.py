@@ -112,8 +112,18 @@ class Tensors(PlainTensors):
 _untraced_invert, _untraced_measure = untraced(PLAIN.invert), untraced(PLAIN.measure)
 
 
+def leading(first: Tensor, arguments: tuple[Array, ...]) -> Tensor:
+    """The call's `like`, which tells `adopt` whether there may be a backward pass."""
+    for value in arguments:
+        if isinstance(value, Tensor) and value.requires_grad:
+            return value
+    return first
+
+
 def _key(tensor: Tensor) -> Hashable:
-    return None if tensor.is_nested else (tensor.shape, tensor.dtype, tensor.device, tensor.layout)
+    if tensor.is_nested:
+        return None
+    return tensor.shape, tensor.dtype, tensor.device, tensor.layout, tensor.requires_grad
 
 
 LIBRARY = Tensors()

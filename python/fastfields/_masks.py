@@ -1,0 +1,51 @@
+"""Masked entries hold no value, and `np.asarray` would pass on whatever lies under them."""
+
+import itertools
+from collections import deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_LISTS = (list, tuple, deque)
+_NUMBERS = frozenset((bool, int, float))
+_MAX_RANK = 64  # NumPy refuses a deeper list
+
+
+def masked_error(name: str, filling: str) -> TypeError:
+    return TypeError(
+        f"{name} has masked entries, and the mask would be lost: give them a value first, with "
+        f"{filling}(0), or {filling}(nan) in floats"
+    )
+
+
+def refuse_masked(name: str, value: object) -> None:
+    """It goes through lists a level at a time, so that their numbers take no step in Python."""
+    level = [value]
+    for _ in range(_MAX_RANK):
+        kinds = set(map(type, level))
+        if kinds <= _NUMBERS:
+            return
+        if not kinds.issubset(_LISTS):
+            for item in level:
+                mask = getattr(item, "_mask", None)  # as np.ma.getmask finds it
+                if isinstance(mask, (np.ndarray, np.bool_)) and np.count_nonzero(mask):
+                    raise masked_error(name, ".filled")
+            level = [item for item in level if isinstance(item, _LISTS)]
+        level = list(itertools.chain.from_iterable(level))  # type: ignore[arg-type]
+
+
+def as_unmasked(name: str, value: Any) -> NDArray[Any]:
+    """`np.asarray`, for a value with no masked entry."""
+    if type(value) is np.ndarray:
+        return value
+    if hasattr(value, "__dask_graph__"):  # its own conversion drops the masks of its blocks
+        value = value.compute()
+    refuse_masked(name, value)
+    try:
+        array = np.asanyarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    if type(array) is not np.ndarray and array is not value:  # as a netCDF variable gives
+        refuse_masked(name, array)
+    return np.asarray(array)
