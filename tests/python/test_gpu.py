@@ -94,6 +94,13 @@ def assert_as_on_the_cpu(gpu, results, expected):
         assert_allclose(gpu.download(result), reference, rtol=1e-4, atol=1e-4, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+def test_an_out_with_a_zero_stride_is_refused(gpu, dtype):
+    out = gpu.module.broadcast_to(gpu.upload(np.zeros(50, dtype)), FIELD.shape)
+    with pytest.raises(ValueError, match="out overlaps itself"):
+        ff.spline_coeff(gpu.upload(FIELD), out=out)
+
+
 def test_values_match_numpy(gpu):
     field = gpu.upload(FIELD)
     assert_as_on_the_cpu(gpu, everything(field, gpu.upload(GRID)), everything(FIELD, GRID))

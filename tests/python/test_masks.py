@@ -186,6 +186,14 @@ def test_a_zero_stride_is_harmless_on_an_axis_of_one_or_in_an_empty_out():
     assert ff.spline_coeff(np.ones((0, 5)), out=torch.ones(0, 1).expand(0, 5)).shape == (0, 5)
 
 
+@pytest.mark.filterwarnings("ignore:.*quantize")
+def test_a_quantised_tensor_is_not_taken_for_its_integers():
+    image = torch.quantize_per_tensor(torch.ones(1, 1, 4, 5), 0.1, 3, torch.quint8)
+    for function in (ff.spline_coeff, ff.distance_transform, partial(interpolate, size=3)):
+        with pytest.raises(TypeError, match="quint8"):
+            function(image)
+
+
 def test_lazily_negated_tensors_count_as_their_values():
     def negated(array):
         return torch.complex(torch.tensor(array), torch.tensor(-array)).conj().imag

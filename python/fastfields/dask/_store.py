@@ -40,7 +40,9 @@ def _open_target(target: Any) -> Array:
 
 def _in_blocks(source: External) -> Array:
     chunks = "auto" if all(source.shape) else -1
-    return da.from_array(source, chunks, name=False, meta=np.empty((0,) * source.ndim, source.dtype))
+    return da.from_array(
+        source, chunks, name=False, meta=np.empty((0,) * source.ndim, source.dtype)
+    )
 
 
 def _check_cast(source: np.dtype[Any], target: np.dtype[Any]) -> None:

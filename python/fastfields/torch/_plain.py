@@ -97,7 +97,9 @@ class PlainTensors(Library):
         if not isinstance(out, Tensor):
             raise TypeError(f"out is a {type(out).__name__}, expected a tensor")
         if check_tensor("out", out, like) is not out:
-            raise TypeError("out is a MaskedTensor, expected a plain tensor, such as its get_data()")
+            raise TypeError(
+                "out is a MaskedTensor, expected a plain tensor, such as its get_data()"
+            )
         if not out.is_contiguous():
             refuse_self_overlap("out", out.shape, out.stride(), 1)
         tensors = tuple([value for value in (*inputs, out) if isinstance(value, Tensor)])
