@@ -165,7 +165,9 @@ def pull_labels(
     out: Array | None = None,
     **more: Unpack[MoreOptions],
 ) -> Array:
-    """Gives each point the label with the largest sum of linear weights, the smallest on ties.
+    """Gives each point the label with the largest sum of linear weights.
+
+    Ties go by position, first to the voxel that order 0 takes, so they favour no label.
 
     The labels are integers or bool, and the result has their type. An axis of order 0 takes the
     nearest voxel. What lies past a "zero" boundary is label 0, and so is a point that is not

@@ -99,6 +99,11 @@ FF_INLINE int ff_op_values_derivative(ff_pushpull_op op) {
 /* In a vote, sums of weights this close are tied, so that rounding cannot break a tie. */
 #define FF_VOTE_TOLERANCE 0x1p-20F
 
+/* A fraction from NEAR to a half becomes PAST, the next float above it. The upper tap is then
+ * the heavier, which tells it apart even after a boundary has mirrored the pair. */
+#define FF_NEAR_HALF (0.5F - FF_VOTE_TOLERANCE)
+#define FF_PAST_HALF 0x1.000002p-1F
+
 enum { FF_MAX_VOTERS = 1 << FF_MAX_DIM };
 
 #define FF_MAX_TERMS 6

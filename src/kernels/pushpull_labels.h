@@ -1,43 +1,107 @@
-/* pushpull: the label of one point, by a vote of its taps. Orders are 0 or 1. */
+/* pushpull: the label of one point, by a vote of its taps. Orders are 0 or 1.
+ *
+ * A tie goes to the label of the first voter. Each axis lists its nearer tap first, and the
+ * caller's last axis runs fastest. */
 #ifndef FF_KERNELS_PUSHPULL_LABELS_H
 #define FF_KERNELS_PUSHPULL_LABELS_H
 
 #include "pushpull.h"
 
+FF_INLINE float ff_round_half_up(float u) {
+    return u >= FF_NEAR_HALF && u < FF_PAST_HALF ? FF_PAST_HALF : u;
+}
+
+/* Bit a of a voter's number chooses between the two taps of the axis that has entry a here. */
+typedef struct {
+    uint64_t label[FF_MAX_VOTERS];
+    float upper[FF_MAX_DIM]; /* the weight of the second tap */
+    int component[FF_MAX_DIM];
+} ff_voters;
+
+/* Swaps axes a and a + 1, if that moves the caller's later axis to the lower bit. */
+FF_INLINE void ff_sort_voter_axes(int ndim, int a, ff_voters *voters) {
+    if (a + 1 >= ndim || voters->component[a] > voters->component[a + 1]) return;
+    FF_SWAP(voters->component[a], voters->component[a + 1]);
+    FF_SWAP(voters->upper[a], voters->upper[a + 1]);
+    FF_UNROLL_FULLY
+    for (int v = 0; v < 1 << ndim; v++)
+        if ((v >> a & 3) == 1) FF_SWAP(voters->label[v], voters->label[v ^ 3 << a]);
+}
+
+/* Puts the voters in the order in which they win ties, and weighs them. That order does not depend
+ * on the layout, so neither does any rounding. */
+FF_INLINE void ff_rank_voters(int ndim, ff_voters *voters, float *weight) {
+    ff_sort_voter_axes(ndim, 0, voters);
+    ff_sort_voter_axes(ndim, 1, voters);
+    if (ndim == 3) ff_sort_voter_axes(ndim, 0, voters);
+    weight[0] = 1;
+    FF_UNROLL
+    for (int a = 0; a < ndim; a++) {
+        const float upper = ff_round_half_up(voters->upper[a]);
+        const bool swaps = upper > 0.5F;
+        const float nearer = swaps ? upper : 1 - upper;
+        FF_UNROLL_FULLY
+        for (int v = 0; v < 1 << ndim; v++)
+            if (swaps && !(v >> a & 1)) FF_SWAP(voters->label[v], voters->label[v | 1 << a]);
+        FF_UNROLL
+        for (int v = 0; v < 1 << a; v++) {
+            weight[v | 1 << a] = ff_float_product(weight[v], 1 - nearer);
+            weight[v] = ff_float_product(weight[v], nearer);
+        }
+    }
+}
+
+/* The first of the labels whose scores are tied with the best. */
+FF_INLINE uint64_t ff_first_winner(int count, const uint64_t *label, const float *weight) {
+    uint64_t winner = label[0];
+    float best = 0;
+    FF_UNROLL_FULLY
+    for (int v = count - 2; v >= 0; v--) { /* the last voter is the lightest: it cannot win alone */
+        float score = weight[v];           /* a label's first voter gets its whole score */
+        FF_UNROLL_FULLY
+        for (int other = v + 1; other < count; other++)
+            if (label[other] == label[v]) score += weight[other];
+        if (score >= best - FF_VOTE_TOLERANCE) winner = label[v];
+        best = score > best ? score : best;
+    }
+    return winner;
+}
+
 /* The bits of the label that wins. A tap that the boundary sets to 0 votes for 0. */
 FF_INLINE uint64_t ff_vote(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
                            const void *field) {
-    const int bytes = ff_type_bytes(job->field_type), voters = leaf.order == 0 ? 1 : 1 << leaf.ndim;
-    const uint64_t sign = ff_sign_bit(job->field_type);
-    uint64_t label[FF_MAX_VOTERS] = {0}, differences = 0;
-    ff_real weight[FF_MAX_VOTERS] = {0}, score[FF_MAX_VOTERS] = {0}, best = 0;
-    const ff_real one = 1;
-    FF_UNROLL
-    for (int v = 0; v < voters; v++) {
-        const int i = v & 1, j = v >> 1 & 1, k = v >> 2;
-        const bool exists = i < ff_tap_count(leaf, job, 0) && j < ff_tap_count(leaf, job, 1) &&
-                            k < ff_tap_count(leaf, job, 2);
-        if (exists) weight[v] = ff_tap_share(leaf.ndim, 0, taps, &one, i, j, k);
-        if (exists && !ff_tap_is_void(leaf, taps, i, j, k))
-            label[v] = ff_load_bits(field, bytes, ff_tap_offset(job, taps, i, j, k));
-        if (exists) differences |= label[v] ^ label[0];
+    const int bytes = ff_type_bytes(job->field_type);
+    const int ndim = leaf.order == 0 ? 0 : (int)ff_min(leaf.ndim, FF_MAX_DIM);
+    ff_voters voters = {{0}, {0}, {0}};
+    uint64_t differences = 0;
+    FF_UNROLL_FULLY
+    for (int v = 0; v < 1 << ndim; v++) {
+        int tap[FF_MAX_DIM] = {0};
+        bool exists = true;
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) {
+            tap[d] = v >> (ndim - 1 - d) & 1;
+            exists &= tap[d] < ff_tap_count(leaf, job, d);
+        }
+        if (exists && !ff_tap_is_void(leaf, taps, tap[0], tap[1], tap[2]))
+            voters.label[v] =
+                ff_load_bits(field, bytes, ff_tap_offset(job, taps, tap[0], tap[1], tap[2]));
+        if (exists) differences |= voters.label[v] ^ voters.label[0];
     }
-    if (!differences) return label[0];
+    if (!differences) return voters.label[0];
 
     FF_UNROLL
-    for (int v = 0; v < voters; v++) {
-        FF_UNROLL
-        for (int other = v; other < voters;
-             other++) /* a label's first voter gets its whole score */
-            if (label[other] == label[v]) score[v] += weight[other];
-        best = score[v] > best ? score[v] : best;
+    for (int d = 0; d < ndim; d++) {
+        /* Taps that fold onto one voxel vote as one, as they do in a window of the vector code. */
+        const bool has_two =
+            ff_tap_count(leaf, job, d) == 2 &&
+            (leaf.bound == FF_BOUND_NONE || taps->index[d][0] != taps->index[d][1]);
+        voters.upper[ndim - 1 - d] = has_two ? (float)taps->weight[d][0][1] : 0;
+        voters.component[ndim - 1 - d] = job->axis[d].component;
     }
-    uint64_t least = UINT64_MAX;
-    FF_UNROLL
-    for (int v = 0; v < voters; v++)
-        if (score[v] >= best - FF_VOTE_TOLERANCE && (label[v] ^ sign) < least)
-            least = label[v] ^ sign;
-    return least ^ sign;
+    float weight[FF_MAX_VOTERS] = {0};
+    ff_rank_voters(ndim, &voters, weight);
+    return ff_first_winner(1 << ndim, voters.label, weight);
 }
 
 /* The label of a point that is not kept. */

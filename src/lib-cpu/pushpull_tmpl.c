@@ -149,6 +149,7 @@ static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
 
 static void find_windows(const stages *leaf, ff_tile *tile) {
     ff_locate_block(tile, tile->job->ndim);
+    if (tile->job->op == FF_OP_LABELS) ff_round_halves_up(tile);
     leaf->find_windows(tile);
 }
 

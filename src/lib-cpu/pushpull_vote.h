@@ -15,7 +15,42 @@
 typedef struct {
     int voters;
     ff_column label[FF_MAX_VOTERS][2];
+    /* The same voters, as the caller's last axis runs fastest, and the job's axis for each bit. */
+    int place[FF_MAX_VOTERS], axis[FF_MAX_DIM];
 } ff_ballot;
+
+/* The vector form of ff_round_half_up, for a tile that is located and has no windows yet. */
+static void ff_round_halves_up(ff_tile *tile) {
+    for (int d = 0; d < tile->job->ndim; d++) {
+        ff_vec *u = tile->u[d].vec;
+        const ptrdiff_t count = tile->job->axis[d].order ? tile->vectors : 0;
+        FF_UNROLL
+        for (ptrdiff_t v = 0; v < count; v++)
+            u[v] = ff_greater(ff_where(u[v] >= FF_NEAR_HALF, ff_splat(FF_PAST_HALF)), u[v]);
+    }
+}
+
+/* The bit of axis d in the number of a voter, or 0 if it has one tap. */
+static int ff_voter_bit(const ff_pushpull_job *job, int d) {
+    int bit = job->axis[d].order;
+    for (int e = d + 1; e < job->ndim; e++) bit <<= job->axis[e].order;
+    return bit;
+}
+
+static void ff_start_ballot(const ff_pushpull_job *job, ff_ballot *ballot) {
+    ballot->voters = 1;
+    ballot->place[0] = 0;
+    for (int component = job->ndim - 1, axes = 0; component >= 0; component--) {
+        int d = 0;
+        while (job->axis[d].component != component) d++;
+        const int bit = ff_voter_bit(job, d);
+        if (!bit) continue;
+        for (int i = 0; i < ballot->voters; i++)
+            ballot->place[ballot->voters + i] = ballot->place[i] | bit;
+        ballot->voters *= 2;
+        ballot->axis[axes++] = d;
+    }
+}
 
 /* Reads `count` adjacent labels of each window, 1 or 2, to as many voters. */
 FF_INLINE void ff_read_labels(int bytes, int count, const char *field, const ff_index *offset,
@@ -79,6 +114,27 @@ static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot 
     }
 }
 
+/* Sets `u` to the weight of the second voxel in the folded windows of axis d. Weight that is
+ * missing went past a zero boundary: a voxel with no weight stands in for that tap, with label 0.
+ */
+static void ff_unfold_axis(ff_tile *tile, int d, int words, ff_ballot *ballot) {
+    const int bit = ff_voter_bit(tile->job, d);
+    const ff_column *weight = tile->weight[0][d];
+    for (int v = 0; v < tile->vectors; v++) {
+        if (!tile->folded[v]) continue;
+        const ff_vec first = weight[0].vec[v], second = bit ? weight[1].vec[v] : ff_splat(0);
+        tile->u[d].vec[v] = second;
+        const ff_mask is_whole = first + second == 1;
+        if (ff_all(is_whole)) continue;
+        const ff_mask keeps[2] = {is_whole | (first > 0), is_whole | (second > 0)};
+        tile->u[d].vec[v] += ff_where(~keeps[1], 1 - first);
+        for (int i = 0; i < ballot->voters; i++)
+            for (int w = 0; w < words; w++)
+                ballot->label[i][w].vec[v] =
+                    ff_where(keeps[(i & bit) != 0], ballot->label[i][w].vec[v]);
+    }
+}
+
 /* Most 64-bit labels fit in their low word. */
 static bool ff_uses_high_words(const ff_tile *tile, const ff_ballot *ballot) {
     ff_mask any = {0};
@@ -99,97 +155,94 @@ FF_INLINE ff_mask ff_same_label(int words, ff_label a, ff_label b) {
                       : (a.word[0] == b.word[0]) & (a.word[1] == b.word[1]);
 }
 
-/* The sum for a label of the weights from `first` on. At its first voter that is its whole score.
- */
-FF_INLINE ff_vec ff_score(int voters, int words, const ff_label *label, const ff_vec *weight,
-                          ff_label of, ff_vec sum, int first) {
-    FF_UNROLL_FULLY
-    for (int j = first; j < voters; j++)
-        sum += ff_where(ff_same_label(words, of, label[j]), weight[j]);
-    return sum;
+FF_INLINE ff_label ff_choose_label(int words, ff_mask mask, ff_label a, ff_label b) {
+    FF_UNROLL
+    for (int w = 0; w < words; w++) b.word[w] ^= (a.word[w] ^ b.word[w]) & mask;
+    return b;
 }
 
-/* `flip` makes the words of labels compare as signed integers, and `least` has been flipped. */
-FF_INLINE void ff_keep_lesser(int words, ff_mask eligible, ff_label label, ff_label flip,
-                              ff_label *least) {
-    const ff_mask low = label.word[0] ^ flip.word[0], high = label.word[1] ^ flip.word[1];
-    ff_mask lesser = low < least->word[0];
-    if (words == 2) lesser = (high < least->word[1]) | (lesser & (high == least->word[1]));
-    least->word[0] ^= (least->word[0] ^ low) & eligible & lesser;
-    least->word[1] ^= (least->word[1] ^ high) & eligible & lesser;
-}
-
-/* In a folded window, whatever weight is missing went to taps that the boundary sets to 0. */
-FF_INLINE ff_label ff_count_votes(int voters, int words, const ff_label *label,
-                                  const ff_vec *weight, bool folded, ff_label flip) {
-    const ff_label zero = {0};
-    ff_vec score[FF_MAX_VOTERS], missing = ff_splat(1), best = ff_splat(0);
-    FF_UNROLL_FULLY
-    for (int i = 0; i < voters; i++) {
-        score[i] = ff_score(voters, words, label, weight, label[i], weight[i], i + 1);
-        best = ff_greater(score[i], best);
-    }
-    ff_label least = {{zero.word[0] + INT32_MAX, zero.word[0] + INT32_MAX}};
-    if (folded) {
+/* The vector form of ff_rank_voters, whose axes are sorted already. */
+FF_INLINE void ff_rank_lanes(int voters, int words, const ff_vec *const *upper, ptrdiff_t v,
+                             ff_label *label, ff_vec *weight) {
+    weight[0] = ff_splat(1);
+    FF_UNROLL
+    for (int a = 0; 1 << a < voters; a++) {
+        const ff_vec u = upper[a][v], nearer = ff_greater(u, 1 - u);
         FF_UNROLL_FULLY
-        for (int i = 0; i < voters; i++) missing -= weight[i];
-        missing = ff_score(voters, words, label, weight, zero, missing, 0);
-        best = ff_greater(missing, best);
-        ff_keep_lesser(words, missing >= best - FF_VOTE_TOLERANCE, zero, flip, &least);
+        for (int i = 0; i < voters; i++) {
+            if (i >> a & 1) continue;
+            const ff_label low = label[i], high = label[i | 1 << a];
+            label[i] = ff_choose_label(words, u > 0.5F, high, low);
+            label[i | 1 << a] = ff_choose_label(words, u > 0.5F, low, high);
+        }
+        FF_UNROLL
+        for (int i = 0; i < 1 << a; i++) {
+            weight[i | 1 << a] = weight[i] * (1 - nearer);
+            weight[i] *= nearer;
+        }
     }
+}
+
+/* The vector form of ff_first_winner. */
+FF_INLINE ff_label ff_count_votes(int voters, int words, const ff_label *label,
+                                  const ff_vec *weight) {
+    ff_label winner = label[0];
+    ff_vec best = {0};
     FF_UNROLL_FULLY
-    for (int i = 0; i < voters; i++)
-        ff_keep_lesser(words, score[i] >= best - FF_VOTE_TOLERANCE, label[i], flip, &least);
-    return (ff_label){{least.word[0] ^ flip.word[0], least.word[1] ^ flip.word[1]}};
+    for (int i = voters - 2; i >= 0; i--) {
+        ff_vec score = weight[i];
+        FF_UNROLL_FULLY
+        for (int j = i + 1; j < voters; j++)
+            score += ff_where(ff_same_label(words, label[i], label[j]), weight[j]);
+        const bool is_last = i == voters - 2;
+        winner = is_last
+                     ? label[i]
+                     : ff_choose_label(words, score >= best - FF_VOTE_TOLERANCE, label[i], winner);
+        best = is_last ? score : ff_greater(score, best);
+    }
+    return winner;
 }
 
 /* Leaves the winners in the place of the first voter. */
 FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, const char *field,
                         ff_ballot *ballot) {
-    const ff_pushpull_job *job = tile->job;
-    const int bytes = ff_type_bytes(job->field_type);
-    const uint64_t sign = ff_sign_bit(job->field_type) ^ UINT64_C(0x8000000080000000);
-    const ff_label flip = {{(ff_mask){0} + (int32_t)sign, (ff_mask){0} + (int32_t)(sign >> 32)}};
-    const ff_column *pair[FF_MAX_DIM] = {tile->weights, tile->weights, tile->weights};
-    for (int d = job->ndim - 1, count = 0; d >= 0; d--)
-        if (job->axis[d].order == 1) pair[count++] = tile->weight[0][d];
+    const int bytes = ff_type_bytes(tile->job->field_type);
+    const ff_vec *upper[FF_MAX_DIM] = {0};
+    const ff_column *column[FF_MAX_VOTERS] = {0};
+    for (int a = 0; 1 << a < voters; a++) upper[a] = tile->u[ballot->axis[a]].vec;
+    for (int i = 0; i < voters; i++) column[i] = ballot->label[ballot->place[i]];
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
         ff_label label[FF_MAX_VOTERS];
         ff_mask differences = {0};
         FF_UNROLL_FULLY
         for (int i = 0; i < voters; i++) {
-            label[i] = (ff_label){
-                {(ff_mask)ballot->label[i][0].vec[v], (ff_mask)ballot->label[i][words - 1].vec[v]}};
+            label[i] =
+                (ff_label){{(ff_mask)column[i][0].vec[v], (ff_mask)column[i][words - 1].vec[v]}};
             differences |=
                 (label[i].word[0] ^ label[0].word[0]) | (label[i].word[1] ^ label[0].word[1]);
         }
-        if (!tile->folded[v] && ff_all(differences == 0)) continue;
-        ff_vec weight[FF_MAX_VOTERS], gate = ff_splat(1);
-        for (int d = 0; tile->folded[v] && d < job->ndim; d++)
-            if (job->axis[d].order == 0) gate *= tile->weight[0][d]->vec[v];
-        FF_UNROLL_FULLY
-        for (int i = 0; i < voters; i++) {
-            weight[i] = gate;
-            for (int a = 0; 1 << a < voters; a++) weight[i] *= pair[a][i >> a & 1].vec[v];
-        }
-        const ff_label winner = ff_count_votes(voters, words, label, weight, tile->folded[v], flip);
+        if (voters == 1 || ff_all(differences == 0)) continue;
+        ff_vec weight[FF_MAX_VOTERS];
+        ff_rank_lanes(voters, words, upper, v, label, weight);
+        const ff_label winner = ff_count_votes(voters, words, label, weight);
         for (int w = 0; w < words; w++) ballot->label[0][w].vec[v] = (ff_vec)winner.word[w];
     }
 }
 
 /* Does the job for a tile that has its windows. */
-static void ff_pull_tile_labels(const ff_tile *tile) {
+static void ff_pull_tile_labels(ff_tile *tile) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->field_type);
     const uint32_t fill[2] = {(uint32_t)job->fill_label, (uint32_t)(job->fill_label >> 32)};
     ff_ballot ballot;
-    ballot.voters = 1;
-    for (int d = 0; d < job->ndim; d++) ballot.voters <<= job->axis[d].order;
+    ff_start_ballot(job, &ballot);
     for (ptrdiff_t c = 0; c < job->channels; c++) {
         const char *field = tile->field + c * job->field.channel * bytes;
         ff_collect_labels(tile, field, &ballot);
         const int words = bytes == 8 && ff_uses_high_words(tile, &ballot) ? 2 : 1;
+        for (int d = 0; tile->any_folded && d < job->ndim; d++)
+            ff_unfold_axis(tile, d, words, &ballot);
 #define ELECT(VOTERS, WORDS)                           \
     if (ballot.voters == (VOTERS) && words == (WORDS)) \
         ff_elect(VOTERS, WORDS, tile, field, &ballot);
@@ -209,6 +262,7 @@ static void ff_pull_tile_labels(const ff_tile *tile) {
 
 #else
 
+#define ff_round_halves_up(tile) __builtin_unreachable()
 #define ff_pull_tile_labels(tile) __builtin_unreachable()
 
 #endif

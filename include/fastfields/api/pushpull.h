@@ -133,7 +133,8 @@ FF_API ff_status ff_pull(ff_context *ctx, const DLTensor *out, const DLTensor *f
                          const ff_coords *at, const ff_sampling *sampling);
 
 /* Gives each point the label whose voxels have the largest sum of weights. Sums within 2^-20 of the
- * largest are tied, and the smallest label wins. `labels` and out have one integer type, of 8 to 64
+ * largest are tied, and a tie goes by position: first to the nearest voxel, with halves rounded up
+ * (docs/conventions.md has the whole order). `labels` and out have one integer type, of 8 to 64
  * bits. Orders are 0 or 1, and boundaries any but dst1 and dst2. What lies past a zero boundary is
  * label 0, and so is a point that is not finite. `fill` is rounded and saturated. */
 FF_API ff_status ff_pull_labels(ff_context *ctx, const DLTensor *out, const DLTensor *labels,
