@@ -66,6 +66,11 @@ TEST(option_structs_keep_their_layout) {
     EXPECT_AT(ff_prefilter, bound, 76);
     EXPECT_AT(ff_prefilter, transpose, 108);
     ck_assert_int_eq(ff_prefilter_make(1, 3, FF_BOUND_ZERO).size, 112);
+    EXPECT_AT(ff_resize_labels_options, ndim, 8);
+    EXPECT_AT(ff_resize_labels_options, anchor, 12);
+    EXPECT_AT(ff_resize_labels_options, scale, 24);
+    EXPECT_AT(ff_resize_labels_options, shift, 48);
+    ck_assert_int_eq(ff_resize_labels_options_make(1).size, 72);
 
     EXPECT_AT(ff_resizing, ndim, 8);
     EXPECT_AT(ff_resizing, mode, 12);

@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "support/recipe.h"
+#include "support/reference_labels.h"
 #include "support/reference_resize.h"
 #include "support/reference_splinc.h"
 #include "support/solve_problem.h"
@@ -143,6 +144,19 @@ static void check_resize_kernels(int bits, int64_t reach) {
     }
 }
 
+/* Pairs, small windows and large ones, for each size of label. */
+static void check_label_kernels(int bits, int64_t reach) {
+    const ff_resize_labels_options options = ff_resize_labels_options_make(1);
+    const int types[] = {UINT8, INT16, INT32, UINT64}, sizes[] = {6, 10, 1600};
+    for (int i = 0; i < 2 * LENGTH(sizes) && !reach; i++) {
+        release_arrays();
+        const int type = types[i % 2 + (bits == 64 ? 2 : 0)];
+        array *labels = array_new(SHAPE(sizes[i / 2], 1), type, (layout){0});
+        fill_with_labels(labels, 3, 2);
+        expect_resized_labels(random_array(SHAPE(3, 1), type, (layout){0}), labels, &options);
+    }
+}
+
 static void check_reg_kernels(int bits, int64_t reach) {
     for (int i = 0; i < 3 * (REG_OPERATIONS + 2); i++) {
         const int kernel = i / 3; /* past the operations, the rings of each reach */
@@ -226,8 +240,9 @@ CUDA_TEST(every_kernel_is_launched) {
         for (int order = 0; order < orders; order++)
             for (int variant = 0; variant < 4; variant++)
                 check_kernels_of(ndim, order, variant & 1 ? 64 : 32, variant & 2 ? WIDE_REACH : 0);
-    void (*const checks[])(int, int64_t) = {check_resize_kernels, check_reg_kernels,
-                                            check_solver_kernels, check_distance_kernels};
+    void (*const checks[])(int, int64_t) = {check_resize_kernels, check_label_kernels,
+                                            check_reg_kernels, check_solver_kernels,
+                                            check_distance_kernels};
     for (int i = 0; i < 4 * LENGTH(checks); i++)
         checks[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_REACH : 0);
 #ifdef CUDA_HOST

@@ -2,8 +2,12 @@
 #include <inttypes.h>
 
 #include "support/recipe.h"
+#include "support/reference_labels.h"
+#include "support/reference_spline.h"
 
 static const int integers[] = {INTEGER_TYPES};
+static const ff_bound bounds[] = {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2,
+                                  FF_BOUND_DFT};
 
 static ff_status call_labels(ff_context *ctx, const subject *s) {
     const problem *p = s->options;
@@ -42,7 +46,7 @@ static const double *weight_of(const problem *p, double id) {
     return weight;
 }
 
-/* A gap near the tolerance of 2^-20 may go either way, and random points seldom have one. */
+/* The winner has the most weight, to within the tolerance of 2^-20 and rounding. */
 static void check_vote(const recipe *r, int count) {
     const problem p = cook(r);
     double ids[MAX_IDS] = {0};
@@ -60,24 +64,21 @@ static void check_vote(const recipe *r, int count) {
     EXPECT_OK(s.call(target.ctx, &s));
     array_load(p.array[TO_VALUES]);
     for (int64_t i = 0; i < p.array[TO_VALUES]->count; i++) {
-        double best = 0, expected = INFINITY;
-        bool is_clear = true;
-        for (int k = 0; k < count; k++) best = fmax(best, weight[k][i]);
-        for (int k = 0; k < count; k++) {
-            if (best - weight[k][i] <= 0x1p-21) expected = fmin(expected, ids[k]);
-            is_clear &= !(best - weight[k][i] > 0x1p-21 && best - weight[k][i] < 0x1p-19);
-        }
-        if (isnan(weight[0][i])) expected = 0;
-        if (weight[0][i] == -1) expected = rounded_to(r->bits, p.sampling.fill);
         const double got = p.array[TO_VALUES]->value[i];
-        EXPECT(got == expected || !is_clear, "point %" PRId64 " has label %.0f, expected %.0f", i,
-               got, expected);
+        double best = 0, won = -1;
+        for (int k = 0; k < count; k++) {
+            best = fmax(best, weight[k][i]);
+            if (ids[k] == got) won = weight[k][i];
+        }
+        const bool is_right = isnan(weight[0][i])  ? got == 0
+                              : weight[0][i] == -1 ? got == rounded_to(r->bits, p.sampling.fill)
+                                                   : best - won < 0x1p-19;
+        EXPECT(is_right, "point %" PRId64 " has label %.0f, of weight %g, and not %g", i, got, won,
+               best);
     }
 }
 
 TARGET_TEST(votes_with_random_shapes_strides_and_options) {
-    static const ff_bound bounds[] = {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1,
-                                      FF_BOUND_DCT2, FF_BOUND_DFT};
     for (int trial = 0; trial < trials(400); trial++) {
         recipe r = random_recipe(PULL, random_int(1, FF_MAX_DIM));
         r.bits = RANDOM_ITEM(integers);
@@ -105,6 +106,51 @@ TARGET_TEST(every_leaf_of_labels) {
     }
 }
 
+static double vote_at(const problem *p, const double *point, int channel) {
+    const shape *field = &p->array[FIELD]->shape;
+    voter listed[FF_MAX_DIM][2];
+    voters axis[FF_MAX_DIM];
+    for (int d = 0; d < p->ndim; d++) {
+        const double x = point[d];
+        const taps t = find_taps(0, x, field->size[d], p->sampling.order[d], p->sampling.bound[d]);
+        const int64_t stride = product(field, d + 1, field->rank);
+        for (int k = 0; k < t.count; k++)
+            listed[d][k] =
+                (voter){t.sign[k] ? t.index[k] * stride : -1, t.weight[0][k], floor(x) + k - x};
+        axis[d] = (voters){listed[d], t.count};
+    }
+    return reference_vote(p->array[FIELD]->value + channel, p->ndim, axis);
+}
+
+/* Most points are at halves, some on mirror images of the field. */
+TARGET_TEST(ties_of_labels_go_by_position_in_any_layout) {
+    enum { COUNT_OF_POINTS = 150 };
+    for (int trial = 0; trial < trials(120); trial++) {
+        const int ndim = trial % 4 ? 3 : random_int(1, 2);
+        const shape field = {ndim, {random_int(1, 6), random_int(1, 6), random_int(1, 6)}};
+        recipe r = plain_recipe(PULL, field, SHAPE(COUNT_OF_POINTS), 1, RANDOM_ITEM(bounds));
+        for (int d = 0; d < ndim && one_in(2); d++) {
+            r.sampling.order[d] = !one_in(3);
+            r.sampling.bound[d] = RANDOM_ITEM(bounds);
+        }
+        r.bits = RANDOM_ITEM(integers), r.points_bits = random_bits();
+        r.channels = random_int(1, 2), r.arrangement = ARRANGEMENTS;
+        const problem p = cook(&r);
+        fill_with_labels(p.array[FIELD], random_int(2, 7), 1);
+        array *grid = p.array[POINTS];
+        const int margin = one_in(3) ? 12 : random_int(0, 1);
+        for (int64_t i = 0; i < grid->count; i++)
+            grid->value[i] = random_int(-margin, (int)field.size[i % ndim] + margin - 1) +
+                             (one_in(5) ? random_int(0, 15) / 16.0 : 0.5);
+        array_store(grid);
+        double expected[2 * COUNT_OF_POINTS];
+        for (int i = 0; i < r.channels * COUNT_OF_POINTS; i++)
+            expected[i] =
+                vote_at(&p, grid->value + (ptrdiff_t)i / r.channels * ndim, i % r.channels);
+        expect_labels(&p, expected);
+    }
+}
+
 static problem on_square(int bits, int order, int points, const double *labels,
                          const double *grid) {
     recipe r = plain_recipe(PULL, SHAPE(2, 2), SHAPE(points), order, FF_BOUND_ZERO);
@@ -115,11 +161,11 @@ static problem on_square(int bits, int order, int points, const double *labels,
     return p;
 }
 
-TARGET_TEST(the_heaviest_label_wins_and_the_smallest_on_ties) {
+TARGET_TEST(the_heaviest_label_wins_and_the_nearest_on_ties) {
     for (int t = 0; t < LENGTH(integers); t++) {
         const problem p = on_square(integers[t], 1, 5, LIST(2, 7, 7, 40),
                                     LIST(0.4, 0.4, 0.5, 1, 0, 0.5, 1.5, 1, 1.4, 1));
-        expect_labels(&p, LIST(7, 7, 2, 0, 40));
+        expect_labels(&p, LIST(7, 40, 7, 0, 40));
     }
     const problem negative = on_square(INT16, 1, 1, LIST(3, -1, -1, 3), LIST(0.5, 0.3));
     expect_labels(&negative, LIST(-1));

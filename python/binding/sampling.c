@@ -57,21 +57,28 @@ static bool read_resizing(call *c, ff_resizing *r) {
                        &r->shift[0], &r->shift[1], &r->shift[2], &r->mode);
 }
 
+static bool read_label_resizing(call *c, ff_resize_labels_options *r) {
+    *r = ff_resize_labels_options_make(0);
+    return PyArg_Parse(c->options[0], "(i(iii))", &r->ndim, &r->anchor[0], &r->anchor[1],
+                       &r->anchor[2]);
+}
+
 #define PUSHPULL(X, name, outputs, inputs, ...) \
     X(name, outputs, inputs, sampler, read_sampler, 2, __VA_ARGS__, &options.at, &options.sampling)
-#define METHODS(X)                                                               \
-    PUSHPULL(X, pull, 1, 1, t[0], t[1])                                          \
-    PUSHPULL(X, pull_labels, 1, 1, t[0], t[1])                                   \
-    PUSHPULL(X, push, 1, 1, t[0], t[1])                                          \
-    PUSHPULL(X, count, 1, 0, t[0])                                               \
-    PUSHPULL(X, grad, 1, 1, t[0], t[1])                                          \
-    PUSHPULL(X, hess, 1, 1, t[0], t[1])                                          \
-    PUSHPULL(X, pull_backward, 3, 2, t[0], t[1], t[2], t[3], t[4])               \
-    PUSHPULL(X, push_backward, 3, 2, t[0], t[1], t[2], t[3], t[4])               \
-    PUSHPULL(X, count_backward, 2, 1, t[0], t[1], t[2])                          \
-    PUSHPULL(X, grad_backward, 3, 2, t[0], t[1], t[2], t[3], t[4])               \
-    X(spline_coeff, 1, 1, ff_prefilter, read_prefilter, 2, t[0], t[1], &options) \
-    X(resize, 1, 1, ff_resizing, read_resizing, 1, t[0], t[1], &options)         \
+#define METHODS(X)                                                                                 \
+    PUSHPULL(X, pull, 1, 1, t[0], t[1])                                                            \
+    PUSHPULL(X, pull_labels, 1, 1, t[0], t[1])                                                     \
+    PUSHPULL(X, push, 1, 1, t[0], t[1])                                                            \
+    PUSHPULL(X, count, 1, 0, t[0])                                                                 \
+    PUSHPULL(X, grad, 1, 1, t[0], t[1])                                                            \
+    PUSHPULL(X, hess, 1, 1, t[0], t[1])                                                            \
+    PUSHPULL(X, pull_backward, 3, 2, t[0], t[1], t[2], t[3], t[4])                                 \
+    PUSHPULL(X, push_backward, 3, 2, t[0], t[1], t[2], t[3], t[4])                                 \
+    PUSHPULL(X, count_backward, 2, 1, t[0], t[1], t[2])                                            \
+    PUSHPULL(X, grad_backward, 3, 2, t[0], t[1], t[2], t[3], t[4])                                 \
+    X(spline_coeff, 1, 1, ff_prefilter, read_prefilter, 2, t[0], t[1], &options)                   \
+    X(resize, 1, 1, ff_resizing, read_resizing, 1, t[0], t[1], &options)                           \
+    X(resize_labels, 1, 1, ff_resize_labels_options, read_label_resizing, 1, t[0], t[1], &options) \
     X(restrict, 1, 1, ff_resizing, read_resizing, 1, t[0], t[1], &options)
 
 METHODS(METHOD)

@@ -17,7 +17,7 @@ from ._posdef import sym_invert, sym_matvec, sym_solve
 from ._pull import grad, hess, pull, pull_labels
 from ._push import count, push
 from ._regulariser import FieldRegulariser, FlowRegulariser
-from ._resize import resize, restrict
+from ._resize import resize, resize_labels, restrict
 from ._settings import get_num_threads, set_deterministic, set_num_threads
 from ._shapes import Mesh, curve_distance, mesh_distance
 from ._solver import SolveInfo
@@ -47,6 +47,7 @@ __all__ = [
     "pull_labels",
     "push",
     "resize",
+    "resize_labels",
     "restrict",
     "set_deterministic",
     "set_num_threads",

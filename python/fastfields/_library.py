@@ -12,6 +12,7 @@ from ._structs import (
     Coords,
     Deforming,
     FilteredAxis,
+    LabelResizing,
     Progress,
     Regulariser,
     Resizing,
@@ -50,6 +51,13 @@ class ResizeStep(NamedTuple):
     source_shape: tuple[int, ...]
     result: Layout
     resizing: Resizing
+
+
+class ResizeLabelsStep(NamedTuple):
+    """A call of resize_labels, without its arrays."""
+
+    result: Layout
+    resizing: LabelResizing
 
 
 class RegStep(NamedTuple):
@@ -173,6 +181,11 @@ class Library(abc.ABC):
             out = self.empty(step.result, source)
         function = _core.restrict if step.restricts else _core.resize
         function(self.context(out), self.export(out), self.export(source), step.resizing)
+        return out
+
+    def resize_labels(self, step: ResizeLabelsStep, labels: Array) -> Array:
+        out = self.empty(step.result, labels)
+        _core.resize_labels(self.context(out), self.export(out), self.export(labels), step.resizing)
         return out
 
     def prefilter(

@@ -3,12 +3,12 @@
 from typing import Any
 
 from ._call import Call
-from ._library import Array, Arrays, ResizeStep
+from ._library import Array, Arrays, Layout, ResizeLabelsStep, ResizeStep
 from ._options import MAX_DIM, Anchors, Bounds, Orders, Shape, is_list, read_shape
 from ._replay import replayed
 from ._resizing import Reals, Switches, is_averaged, read_resizing
 from ._splinc import filtered_axes
-from ._structs import MODE_ADD, FilteredAxis, Resizing
+from ._structs import MODE_ADD, FilteredAxis, LabelResizing, Resizing
 
 
 def read_sizes(shape: Any) -> tuple[int, ...]:
@@ -19,22 +19,27 @@ def read_sizes(shape: Any) -> tuple[int, ...]:
 
 
 def _read_arguments(
-    call: Call, field: Arrays, shape: Any, channel_axis: int | None
+    call: Call, field: Arrays, shape: Any, channel_axis: int | None, name: str = "field"
 ) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
     """The field as the kernels see it, its spatial shape, and the result's."""
     sizes = read_sizes(shape)
     ndim = len(sizes)
-    field = call.adopt("field", field)
+    field = call.adopt(name, field)
     if field.ndim < ndim + (channel_axis is not None):
         raise ValueError(
-            f"field: shape is {tuple(field.shape)}, but shape={sizes} needs {ndim} spatial axes"
+            f"{name}: shape is {tuple(field.shape)}, but shape={sizes} needs {ndim} spatial axes"
             + ("" if channel_axis is None else " beside the channel axis")
         )
-    field = call.channel_last("field", field, channel_axis, ndim)
+    field = call.channel_last(name, field, channel_axis, ndim)
     spatial = tuple(field.shape)[-ndim - 1 : -1]
     if any(size == 0 for size in spatial):
-        raise ValueError(f"field: spatial shape is {spatial}, expected no axis of length 0")
+        raise ValueError(f"{name}: spatial shape is {spatial}, expected no axis of length 0")
     return field, spatial, sizes
+
+
+def _plan_result(call: Call, field: Array, sizes: tuple[int, ...], dtype: str) -> Layout:
+    shape = tuple(field.shape)
+    return call.plan_result((*shape[: -len(sizes) - 1], *sizes, shape[-1]), dtype)
 
 
 def _plan(
@@ -45,9 +50,8 @@ def _plan(
     dtype: str,
     resizing: Resizing,
 ) -> ResizeStep:
-    shape = tuple(field.shape)
-    result = call.plan_result((*shape[: -len(sizes) - 1], *sizes, shape[-1]), dtype)
-    return ResizeStep(restricts, shape, result, resizing)
+    result = _plan_result(call, field, sizes, dtype)
+    return ResizeStep(restricts, tuple(field.shape), result, resizing)
 
 
 def _interpolated_axes(
@@ -113,6 +117,25 @@ def resize(
         scratch = None if coefficients is field else library.as_scratch(coefficients)
         coefficients = library.prefilter(coefficients, axes, False, scratch)
     return call.deliver(library.resize(step, coefficients, call.target))
+
+
+@replayed("labels")
+def resize_labels(
+    labels: Arrays, shape: Shape, *, anchor: Anchors = "edges", channel_axis: int | None = None
+) -> Array:
+    """Gives each voxel of a grid of another size the label that fills most of it.
+
+    An axis that does not shrink has the linear weights, as in `pull_labels`. Ties go by position,
+    first to the nearest voxel, so renumbering the labels only renumbers the result. The labels are
+    integers or bool, and the result has their type. The other arguments are as in `resize`.
+    """
+    call = Call((labels,), None, False)
+    library = call.library
+    labels, _, after = _read_arguments(call, labels, shape, channel_axis, "labels")
+    anchors = read_resizing(len(after), 0, "replicate", anchor, False, None, None).anchor
+    result = _plan_result(call, labels, after, call.choose_label_type(library.type_of(labels)))
+    step = ResizeLabelsStep(result, LabelResizing(len(after), anchors))
+    return call.deliver(library.resize_labels(step, labels))
 
 
 @replayed("field")

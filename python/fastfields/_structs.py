@@ -58,6 +58,13 @@ class Resizing(NamedTuple):
     mode: int = 0
 
 
+class LabelResizing(NamedTuple):
+    """`ff_resize_labels_options`, with anchors only. There are always three."""
+
+    ndim: int
+    anchor: tuple[int, ...]
+
+
 class FilteredAxis(NamedTuple):
     """One axis of `ff_prefilter`."""
 

@@ -4,6 +4,8 @@
 
 #include "lib/context.h"
 
+FF_BEGIN_C
+
 /* Grows the workspace to at least this size, on the current device. Its contents are not kept. */
 ff_status ff_cuda_reserve(ff_context *ctx, size_t bytes);
 
@@ -13,5 +15,7 @@ void *ff_cuda_workspace_memory(const ff_context *ctx);
 ff_status ff_cuda_reserve_scratch(ff_context *ctx, size_t bytes, void **memory);
 
 void ff_cuda_release_workspace(ff_context *ctx);
+
+FF_END_C
 
 #endif

@@ -12,6 +12,7 @@
 #include "kernels/pushpull_dispatch.h"
 #include "kernels/reg_dispatch.h"
 #include "kernels/resize_dispatch.h"
+#include "kernels/resize_labels_dispatch.h"
 #include "kernels/spectral_dispatch.h"
 #include "kernels/splinc_dispatch.h"
 
@@ -39,6 +40,7 @@ typedef struct {
     ff_status (*reserve_pushpull)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*reserve_reg)(ff_context *ctx, const ff_reg_job *job);
     ff_status (*reserve_resize)(ff_context *ctx, const ff_resize_job *job); /* for any shift */
+    ff_status (*reserve_resize_labels)(ff_context *ctx, const ff_resize_labels_job *job);
 
     /* These do not allocate, and fail only if the device does. */
     ff_status (*add_sparse)(ff_context *ctx, const ff_sparse_job *job);
@@ -49,6 +51,7 @@ typedef struct {
     ff_status (*pushpull)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*reg)(ff_context *ctx, const ff_reg_job *job);
     ff_status (*resize)(ff_context *ctx, const ff_resize_job *job);
+    ff_status (*resize_labels)(ff_context *ctx, const ff_resize_labels_job *job);
     ff_status (*splinc)(ff_context *ctx, const ff_splinc_job *job);
 
     /* These reserve their own workspace, before they write. With dots or a report, which are in

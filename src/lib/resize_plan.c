@@ -63,7 +63,8 @@ static ff_status describe_loops(ff_resize_plan *plan, const ff_call *call) {
     return FF_OK;
 }
 
-ff_status ff_resize_prepare(ff_resize_plan *plan, const ff_call *call, const ff_resize_step *step) {
+ff_status ff_resize_describe(ff_resize_plan *plan, const ff_call *call,
+                             const ff_resize_step *step) {
     FF_TRY(ff_resize_check(step));
     if (!call->backend->resize)
         return FF_FAIL(FF_ERROR_DEVICE, "out: this device cannot resize or restrict");
@@ -81,8 +82,12 @@ ff_status ff_resize_prepare(ff_resize_plan *plan, const ff_call *call, const ff_
     job->fits_32_bits = in->fits_32_bits && out->fits_32_bits;
     job->tables = &plan->tables;
     describe_axes(plan);
-    FF_TRY(describe_loops(plan, call));
-    return call->backend->reserve_resize(call->ctx, job);
+    return describe_loops(plan, call);
+}
+
+ff_status ff_resize_prepare(ff_resize_plan *plan, const ff_call *call, const ff_resize_step *step) {
+    FF_TRY(ff_resize_describe(plan, call, step));
+    return plan->is_empty ? FF_OK : call->backend->reserve_resize(call->ctx, &plan->job);
 }
 
 ff_status ff_resize_run(ff_resize_plan *plan, const ff_call *call) {

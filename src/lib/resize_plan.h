@@ -36,6 +36,9 @@ typedef struct {
  * `FF_SCOPED(ff_resize_plan_release) ff_resize_plan plan = {0}`, after its call. */
 ff_status ff_resize_prepare(ff_resize_plan *plan, const ff_call *call, const ff_resize_step *step);
 
+/* The same without the workspace, for a plan that is only read. */
+ff_status ff_resize_describe(ff_resize_plan *plan, const ff_call *call, const ff_resize_step *step);
+
 /* Allocates nothing, and keeps nothing in the context's workspace. */
 ff_status ff_resize_run(ff_resize_plan *plan, const ff_call *call);
 void ff_resize_plan_release(ff_resize_plan *plan);

@@ -78,6 +78,8 @@ unsigned cuda_host_lane(void);
     })
 #define atomicAdd(address, value) CUDA_HOST_ATOMIC(address, value, old + operand)
 #define atomicOr(address, value) CUDA_HOST_ATOMIC(address, value, old | operand)
+#define atomicCAS(address, from, value) \
+    CUDA_HOST_ATOMIC(address, value, old == (from) ? operand : old)
 #define atomicMin(address, value) CUDA_HOST_ATOMIC(address, value, old < operand ? old : operand)
 #define atomicMax(address, value) CUDA_HOST_ATOMIC(address, value, old > operand ? old : operand)
 

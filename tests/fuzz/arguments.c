@@ -195,6 +195,14 @@ static ff_status call_resize(void) {
     return (choose(2) ? ff_resize : ff_restrict)(NULL, tensor("!bpc"), tensor("bsc"), &r);
 }
 
+static ff_status call_resize_labels(void) {
+    ff_resize_labels_options r = ff_resize_labels_options_make(ndim_option());
+    for (int d = 0; d < FF_MAX_DIM; d++)
+        r.anchor[d] = option(5), r.scale[d] = positive(), r.shift[d] = real(choose(64) - 32);
+    spoil_size(&r.size);
+    return ff_resize_labels(NULL, tensor("!#bpc"), tensor("#bsc"), &r);
+}
+
 static ff_status call_reg(void) {
     ff_regulariser r = ff_regulariser_make(option(2), ndim_option(), 0);
     double *const penalties[] = {&r.absolute, &r.membrane, &r.bending, &r.shears, &r.div};
@@ -277,9 +285,9 @@ static ff_status call_curve(void) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static ff_status (*const surfaces[])(void) = {call_pushpull,  call_splinc, call_resize,
-                                                  call_reg,       call_posdef, call_deform,
-                                                  call_transform, call_mesh,   call_curve};
+    static ff_status (*const surfaces[])(void) = {
+        call_pushpull, call_splinc,    call_resize, call_reg,   call_posdef,
+        call_deform,   call_transform, call_mesh,   call_curve, call_resize_labels};
     static const int64_t sizes[] = {3, 1, 2, 5, 4, 7, 17, 33, 0};
     next = data, end = data + size;
     memset(&call, 0, sizeof call);

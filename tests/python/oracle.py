@@ -5,6 +5,11 @@ A grid is (..., D) in voxel units; component d addresses axis d.
 `orders` (0..7) and `bounds` (names) are lists with one entry per axis.
 """
 
+import itertools
+import math
+from collections import Counter
+from fractions import Fraction
+
 import numpy as np
 
 BOUNDS = ("zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft")
@@ -154,3 +159,36 @@ def resize(field, shape, orders, bounds, anchors, antialias):
     """Resamples to (*shape, C), with every option given for each axis. It does not prefilter."""
     axes = zip(field.shape[:-1], shape, orders, bounds, anchors, antialias, strict=True)
     return _separable([resize_matrix(*axis) for axis in axes], field)
+
+
+def vote(labels, centres, widths):
+    """The label that fills most of a box at each point of a separable grid, in exact fractions.
+
+    Ties go to the first voxel, with those of each axis listed nearest first, and then upper first.
+    """
+
+    def voters(n, x, width):
+        half, radius = Fraction(1, 2), Fraction(max(width, 1)) / 2
+        pairs = [(k, min(k + half, x + radius) - max(k - half, x - radius)) for k in range(n)]
+        pairs = sorted((p for p in pairs if p[1] > 0), key=lambda p: (abs(p[0] - x), -p[0]))
+        unit = math.lcm(*(weight.denominator for _, weight in pairs))
+        return [(k, int(weight * unit)) for k, weight in pairs]
+
+    axes = [
+        [voters(n, Fraction(x), width) for x in xs]
+        for n, xs, width in zip(labels.shape, centres, widths, strict=True)
+    ]
+    winners = []
+    for window in itertools.product(*axes):
+        scores = Counter()
+        for voxel in itertools.product(*window):
+            index, weights = zip(*voxel, strict=True)
+            scores[labels[index]] += math.prod(weights)
+        winners.append(max(scores, key=scores.get))
+    return np.array(winners, labels.dtype).reshape([len(axis) for axis in axes])
+
+
+def resize_labels(labels, shape):
+    scales = [Fraction(n, m) for n, m in zip(labels.shape, shape, strict=True)]
+    centres = [[a * j + (a - 1) / 2 for j in range(m)] for a, m in zip(scales, shape, strict=True)]
+    return vote(labels, centres, scales)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from numpy.testing import assert_array_equal
-from scipy import ndimage
 
+import oracle
 from command_support import (
     SHAPE,
     in_empty_folder,  # noqa: F401
@@ -32,22 +32,18 @@ IDS = {
 RANKS = (4 * noise()).astype(int)
 
 
-def vote(weigh, ranks=RANKS):
-    """The first rank among those whose masks weigh most."""
-    weights = np.array([weigh(1.0 * (ranks == rank)) for rank in range(ranks.max() + 1)])
-    return np.argmax(weights > weights.max(0) - 1e-9, 0)
+def sampled(scales, shifts=(0, 0, 0)):
+    """The ranks on a grid of these voxel sizes, about the same centre."""
+    counts = [int(n / a + 0.5) for n, a in zip(SHAPE, scales, strict=True)]
+    centres = [
+        (n - 1) / 2 + a * (np.arange(m) - (m - 1) / 2) + b
+        for n, m, a, b in zip(SHAPE, counts, scales, shifts, strict=True)
+    ]
+    return oracle.vote(RANKS, centres, scales)
 
 
-def shrunk(shape, ranks=RANKS):
-    """Cuts the voxels into pieces that the new ones hold a whole number of, and counts them."""
-
-    def count(mask):
-        for d, m in enumerate(shape):
-            lines = np.moveaxis(mask, d, -1).repeat(m, -1)
-            mask = np.moveaxis(lines.reshape(*lines.shape[:-1], m, -1).sum(-1), -1, d)
-        return mask
-
-    return vote(count, ranks)
+SHIFTED, GROWN = sampled((1, 1, 1), (0.25, -0.5, 0.125)), sampled((0.5, 0.5, 0.5))
+SHRUNK = oracle.resize_labels(RANKS, (4, 5, 9))
 
 
 @pytest.mark.parametrize("dtype", IDS)
@@ -55,16 +51,12 @@ def shrunk(shape, ranks=RANKS):
 def test_ids_are_voted_on_and_keep_their_type(dtype, option, intent):
     ids = np.array(IDS[dtype], dtype)
     save("in.nii", ids[RANKS], np.eye(4), order=">", intent_code=intent)
-    save_shift("a.txt", (0.25, -0.375, 0.125))
-    shifted = vote(
-        lambda mask: ndimage.shift(mask, (-0.25, 0.375, -0.125), order=1, mode="nearest")
-    )
-    assert_array_equal(warp(f"--affine a.txt {option} --png p.png"), ids[shifted], strict=True)
+    save_shift("a.txt", (0.25, -0.5, 0.125))
+    assert_array_equal(warp(f"--affine a.txt {option} --png p.png"), ids[SHIFTED], strict=True)
     assert nib.load("out.nii").header["intent_code"] == intent
 
-    grown = vote(lambda mask: ndimage.zoom(mask, 2, order=1, mode="nearest", grid_mode=True))
-    assert_array_equal(resize(f"--voxel-size 0.5 {option}"), ids[grown], strict=True)
-    assert_array_equal(resize(f"--shape 4,5,9 {option}"), ids[shrunk((4, 5, 9))], strict=True)
+    assert_array_equal(resize(f"--voxel-size 0.5 {option}"), ids[GROWN], strict=True)
+    assert_array_equal(resize(f"--shape 4,5,9 {option}"), ids[SHRUNK], strict=True)
     nearest = ids[RANKS[::2, ::2, ::2]]
     assert_array_equal(resize(f"--voxel-size 2 --order 0 {option}"), nearest, strict=True)
 
@@ -107,14 +99,11 @@ def test_shrinking_hears_the_whole_voxel_and_not_just_its_middle():
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 2, 4)])
 def test_shrinking_many_ids(shape):
     ranks = save("in.nii", (40 * noise()).astype(np.int16))
-    assert_array_equal(resize("--labels --shape {},{},{}".format(*shape)), shrunk(shape, ranks))
+    expected = oracle.resize_labels(ranks, shape)
+    assert_array_equal(resize("--labels --shape {},{},{}".format(*shape)), expected)
 
 
-def test_one_axis_may_grow_while_another_shrinks():
+@pytest.mark.parametrize("sizes", [(0.5, 1, 3), (2, 2, 2), (1.5, 0.75, 2.5), (16, 1, 1.25)])
+def test_voxel_sizes_that_grow_shrink_or_do_not_divide_an_axis(sizes):
     save("in.nii", RANKS.astype(np.uint8), np.eye(4))
-
-    def weigh(mask):
-        thirds = mask.reshape(*SHAPE[:2], 3, 3).sum(-1)
-        return ndimage.zoom(thirds, (2, 1, 1), order=1, mode="nearest", grid_mode=True)
-
-    assert_array_equal(resize("--voxel-size 0.5,1,3 --labels"), vote(weigh))
+    assert_array_equal(resize("--voxel-size {},{},{} --labels".format(*sizes)), sampled(sizes))

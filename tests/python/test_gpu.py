@@ -124,7 +124,8 @@ def test_compact_types_match_numpy(gpu, dtype):
 @pytest.mark.parametrize(("dtype", "first"), [("uint8", 0), ("int64", 2**60)])
 def test_labels_match_numpy(gpu, dtype, first):
     def calls(labels, grid):
-        return ff.pull_labels(labels, grid), ff.resize(labels, (70, 21), order=0)
+        resized = [ff.resize_labels(labels, shape) for shape in ((70, 21), (5, 4), (1, 1))]
+        return ff.pull_labels(labels, grid), ff.resize(labels, (70, 21), order=0), *resized
 
     labels = (FIELD * 5).astype(dtype) + first
     results = calls(gpu.upload(labels), gpu.upload(GRID))

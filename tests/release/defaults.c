@@ -47,6 +47,8 @@ int main(void) {
     const ff_resizing r = ff_resizing_make(3, 2, FF_BOUND_DFT);
     HOLDS((r.mode, r.order[2], r.anchor[2], r.antialias[2], r.scale[2], r.shift[2]), 0, 2, 0, 0, 1,
           0);
+    const ff_resize_labels_options l = ff_resize_labels_options_make(2);
+    HOLDS((l.ndim, l.anchor[2], l.scale[2], l.shift[2]), 2, 0, 1, 0);
     const ff_regulariser g = ff_regulariser_make(FF_REG_FLOW, 3, FF_BOUND_SLIDING);
     HOLDS((g.kind, g.mode, g.bound[2], g.voxel_size[2], !g.per_channel), 1, 0, 7, 1, 1);
     HOLDS((g.absolute, g.membrane, g.bending, g.shears, g.div), 0, 0, 0, 0, 0);

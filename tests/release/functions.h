@@ -49,6 +49,7 @@ ff_status ff_reg_density(ff_context *, T, T, T, const ff_regulariser *);
 ff_status ff_reg_precond(ff_context *, T, T, T, T, const ff_regulariser *);
 ff_status ff_reg_relax(ff_context *, T, T, T, T, const ff_regulariser *, int);
 ff_status ff_resize(ff_context *, T, T, const ff_resizing *);
+ff_status ff_resize_labels(ff_context *, T, T, const ff_resize_labels_options *);
 ff_status ff_restrict(ff_context *, T, T, const ff_resizing *);
 ff_status ff_solve(ff_context *, T, T, T, T, const ff_regulariser *, const ff_solver *,
                    ff_solve_report *);

@@ -20,6 +20,7 @@ from . import (
     contenders,
     distances,
     dropins,
+    labels,
     regularisers,
     rows,
     scaling,
@@ -148,6 +149,7 @@ def print_applications(args: argparse.Namespace) -> None:
         "distance": distances.transforms,
         "mesh": meshes,
         "curve": distances.curves,
+        "resize_labels": labels.resizing,
     }
     for name, group in (applications.GROUPS | groups | scaling.GROUPS).items():
         for cells in group(args.device) if args.only in f"application {name}" else ():

@@ -1,7 +1,6 @@
 #include "resample.h"
 
 #include "holes.h"
-#include "majority.h"
 #include "report.h"
 
 struct array affine_array(const matrix *map, struct format image) {
@@ -46,6 +45,24 @@ static void pull(const struct resampler *resampler, struct array *out, struct ar
                                                            &at, &sampling));
 }
 
+/* Where it applies, the anchor is better than a scale and a shift: its ties are exact. */
+static ff_anchor anchor_along(const struct resampler *resampler, const struct array *out,
+                              const struct array *in, int axis) {
+    double scale = (double)in->shape[axis] / (double)out->shape[axis];
+    return resampler->map.m[axis][axis] == scale ? FF_ANCHOR_EDGES : FF_ANCHOR_NONE;
+}
+
+static void resize_labels(const struct resampler *resampler, struct array *out, struct array *in) {
+    ff_resize_labels_options resizing = ff_resize_labels_options_make(in->format.ndim);
+    for (int d = 0; d < in->format.ndim; d++) {
+        /* A voxel that is longer than the axis covers no more of it. */
+        resizing.scale[d] = fmin(resampler->map.m[d][d], (double)in->shape[d]);
+        resizing.shift[d] = resampler->map.m[d][3];
+        resizing.anchor[d] = anchor_along(resampler, out, in, d);
+    }
+    require(ff_resize_labels(resampler->engine->ctx, TENSOR(out), TENSOR(in), &resizing));
+}
+
 static void resize(const struct resampler *resampler, struct array *out, struct array *in,
                    int order) {
     ff_resizing resizing = ff_resizing_make(in->format.ndim, order, resampler->bound);
@@ -54,9 +71,7 @@ static void resize(const struct resampler *resampler, struct array *out, struct 
         resizing.antialias[d] = antialiases(resampler, in, d);
         resizing.scale[d] = resampler->map.m[d][d];
         resizing.shift[d] = resampler->map.m[d][3];
-        /* Where it applies, the anchor is better: its ties are exact. */
-        bool keeps_edges = resizing.scale[d] == (double)in->shape[d] / (double)out->shape[d];
-        resizing.anchor[d] = keeps_edges ? FF_ANCHOR_EDGES : FF_ANCHOR_NONE;
+        resizing.anchor[d] = anchor_along(resampler, out, in, d);
     }
     DLTensor target = array_tensor(out), field = array_tensor(in);
     require(ff_resize(resampler->engine->ctx, &target, &field, &resizing));
@@ -65,11 +80,12 @@ static void resize(const struct resampler *resampler, struct array *out, struct 
 /* From the device side of `in` to the host side of `out`. */
 static void sample(const struct resampler *resampler, struct array *out, struct array *in,
                    int order, double fill) {
-    bool votes = resampler->labels && order > 0;
-    if (resampler->resizes && !votes)
-        resize(resampler, out, in, order);
-    else
+    if (!resampler->resizes)
         pull(resampler, out, in, order, fill);
+    else if (resampler->labels && order > 0)
+        resize_labels(resampler, out, in);
+    else
+        resize(resampler, out, in, order);
     array_fetch(out);
 }
 
@@ -94,11 +110,6 @@ static void restore_holes(const struct resampler *resampler, struct array *out,
 }
 
 void resample(const struct resampler *resampler, struct array *out, struct array *in) {
-    for (int d = 0; resampler->labels && d < in->format.ndim; d++)
-        if (antialiases(resampler, in, d)) {
-            majority_shrink(out, in, &resampler->map);
-            return;
-        }
     SCOPED(holes_free) struct holes holes = {0};
     if (resampler->order > 0) holes = holes_bridge(in);
     array_send(in);

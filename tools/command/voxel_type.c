@@ -21,9 +21,6 @@
 #define NAME(name, code, min, max) #name ", "
 #define LOAD(name, code, min, max) \
     case code: return (double)((const name##_t *)stored)[i];
-/* Unsigned arithmetic wraps, so this is right for negative values too. */
-#define RANK(name, code, min, max) \
-    case code: return (uint64_t)(((const name##_t *)stored)[0]) - (uint64_t)(min);
 /* The maximum is stored as an integer because a double cannot hold the 64-bit ones. */
 #define STORE(name, code, min, max) \
     case code: ((name##_t *)stored)[i] = value < type->highest ? (name##_t)value : (max); break;
@@ -78,13 +75,6 @@ bool voxel_type_holds(const struct voxel_type *type, double value) {
     if (type->is_integer)
         return value >= type->lowest && value <= type->highest && value == rint(value);
     return type->code == DT_FLOAT64 || isnan(value) || (float)value == value;
-}
-
-uint64_t voxel_rank(const struct voxel_type *type, const void *stored) {
-    switch (type->code) {
-        INTEGER_TYPES(RANK)
-    default: return 0;
-    }
 }
 
 void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count) {

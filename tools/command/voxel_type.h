@@ -31,9 +31,6 @@ bool voxel_type_is_compact(const struct voxel_type *type);
 /* Whether storing the value leaves it unchanged. */
 bool voxel_type_holds(const struct voxel_type *type, double value);
 
-/* How far an integer is above the lowest of its type: exact where a double is not. */
-uint64_t voxel_rank(const struct voxel_type *type, const void *stored);
-
 void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count);
 
 /* Integers are rounded (ties to even) and saturated, and NaN gives 0. */

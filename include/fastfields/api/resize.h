@@ -58,6 +58,31 @@ FF_API ff_status ff_resize(ff_context *ctx, const DLTensor *out, const DLTensor 
 FF_API ff_status ff_restrict(ff_context *ctx, const DLTensor *out, const DLTensor *values,
                              const ff_resizing *resizing);
 
+/* The members are as in ff_resizing. */
+typedef struct ff_resize_labels_options {
+    uint64_t size;
+    int32_t ndim;
+    int32_t anchor[FF_MAX_DIM];
+    double scale[FF_MAX_DIM], shift[FF_MAX_DIM];
+} ff_resize_labels_options;
+
+/* Anchored at the edges. */
+static inline ff_resize_labels_options ff_resize_labels_options_make(int ndim) {
+    ff_resize_labels_options options = {sizeof(ff_resize_labels_options),
+                                        ndim,
+                                        {FF_ANCHOR_EDGES, FF_ANCHOR_EDGES, FF_ANCHOR_EDGES},
+                                        {1, 1, 1},
+                                        {0, 0, 0}};
+    return options;
+}
+
+/* Gives each sample the label that fills most of a box around it, max(a, 1) voxels wide on each
+ * axis, so an axis that does not shrink has the linear weights. Only stored voxels vote, and a
+ * sample past an outer edge moves to it. Ties go by position, as in ff_pull_labels. `labels` and
+ * out have one integer type, of 8 to 64 bits. */
+FF_API ff_status ff_resize_labels(ff_context *ctx, const DLTensor *out, const DLTensor *labels,
+                                  const ff_resize_labels_options *resizing);
+
 FF_END_C
 
 #endif

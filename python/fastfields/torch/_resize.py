@@ -1,8 +1,8 @@
-"""resize and restrict as one operator, since each is the other's gradient."""
+"""resize and restrict as one operator, since each is the other's gradient; and resize_labels."""
 
 from torch import Tensor
 
-from .._library import Layout, ResizeStep
+from .._library import Layout, ResizeLabelsStep, ResizeStep
 from ._operator import Operator
 from ._plain import PLAIN, empty
 from ._route import Operands
@@ -15,7 +15,7 @@ def transposed(step: ResizeStep) -> ResizeStep:
     return ResizeStep(not step.restricts, shape, result, step.resizing)
 
 
-def _fake(step: ResizeStep, source: Tensor) -> Tensor:
+def _fake(step: ResizeStep | ResizeLabelsStep, source: Tensor) -> Tensor:
     return empty(step.result, source)
 
 
@@ -28,4 +28,7 @@ def _backward(
 
 RESIZE: Operator = Operator(
     "resize", ("source",), ResizeStep, PLAIN.resize, _fake, _backward, is_linear=True
+)
+RESIZE_LABELS = Operator(
+    "resize_labels", ("labels",), ResizeLabelsStep, PLAIN.resize_labels, _fake, lambda *_: (None,)
 )

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from torch import Tensor
 from torch.nn import Parameter
 
-from .._library import Array, DeformStep, RegStep, ResizeStep, SolveStep, Step, SymStep
+from .._library import Array, DeformStep, RegStep, ResizeLabelsStep, ResizeStep, SolveStep, Step, SymStep
 from .._replay import ARRAY_KEYS
 from .._structs import FilteredAxis
 from ._deform import deform
@@ -13,7 +13,7 @@ from ._plain import PLAIN, PlainTensors
 from ._posdef import POSDEF
 from ._pushpull import PUSHPULL
 from ._regulariser import REGULARISE
-from ._resize import RESIZE
+from ._resize import RESIZE, RESIZE_LABELS
 from ._route import is_direct, needs_gradient, refuse_gradient, refuse_meta, untraced
 from ._solve import solve
 from ._splinc import PREFILTER, Filter
@@ -38,6 +38,9 @@ class Tensors(PlainTensors):
 
     def resize(self, step: ResizeStep, source: Array, out: Array | None = None) -> Array:
         return RESIZE(step, source) if out is None else PLAIN.resize(step, source, out)
+
+    def resize_labels(self, step: ResizeLabelsStep, labels: Array) -> Array:
+        return RESIZE_LABELS(step, labels)
 
     def prefilter(
         self,
