@@ -11,21 +11,33 @@ FF_INLINE float ff_round_half_up(float u) {
     return u >= FF_NEAR_HALF && u < FF_PAST_HALF ? FF_PAST_HALF : u;
 }
 
-/* Bit a of a voter's number chooses between the two taps of the axis that has entry a here. */
+typedef struct {
+    float upper; /* the weight of the second tap */
+    int component;
+} ff_voter_axis;
+
+/* Bit a of a voter's number chooses between the two taps of axis[a]. */
 typedef struct {
     uint64_t label[FF_MAX_VOTERS];
-    float upper[FF_MAX_DIM]; /* the weight of the second tap */
-    int component[FF_MAX_DIM];
+    ff_voter_axis axis[FF_MAX_DIM];
 } ff_voters;
+
+FF_INLINE void ff_swap_voters(ff_voters *voters, int v, int w) {
+    const uint64_t label = voters->label[v];
+    voters->label[v] = voters->label[w];
+    voters->label[w] = label;
+}
 
 /* Swaps axes a and a + 1, if that moves the caller's later axis to the lower bit. */
 FF_INLINE void ff_sort_voter_axes(int ndim, int a, ff_voters *voters) {
-    if (a + 1 >= ndim || voters->component[a] > voters->component[a + 1]) return;
-    FF_SWAP(voters->component[a], voters->component[a + 1]);
-    FF_SWAP(voters->upper[a], voters->upper[a + 1]);
+    const int count = 1 << ndim;
+    if (a + 1 >= ndim || voters->axis[a].component > voters->axis[a + 1].component) return;
+    const ff_voter_axis axis = voters->axis[a];
+    voters->axis[a] = voters->axis[a + 1];
+    voters->axis[a + 1] = axis;
     FF_UNROLL_FULLY
-    for (int v = 0; v < 1 << ndim; v++)
-        if ((v >> a & 3) == 1) FF_SWAP(voters->label[v], voters->label[v ^ 3 << a]);
+    for (int v = 0; v < count; v++)
+        if ((v >> a & 3) == 1) ff_swap_voters(voters, v, v ^ 3 << a);
 }
 
 /* Puts the voters in the order in which they win ties, and weighs them. That order does not depend
@@ -34,18 +46,20 @@ FF_INLINE void ff_rank_voters(int ndim, ff_voters *voters, float *weight) {
     ff_sort_voter_axes(ndim, 0, voters);
     ff_sort_voter_axes(ndim, 1, voters);
     if (ndim == 3) ff_sort_voter_axes(ndim, 0, voters);
+    const int count = 1 << ndim;
     weight[0] = 1;
     FF_UNROLL
     for (int a = 0; a < ndim; a++) {
-        const float upper = ff_round_half_up(voters->upper[a]);
+        const int bit = 1 << a;
+        const float upper = ff_round_half_up(voters->axis[a].upper);
         const bool swaps = upper > 0.5F;
         const float nearer = swaps ? upper : 1 - upper;
         FF_UNROLL_FULLY
-        for (int v = 0; v < 1 << ndim; v++)
-            if (swaps && !(v >> a & 1)) FF_SWAP(voters->label[v], voters->label[v | 1 << a]);
+        for (int v = 0; v < count; v++)
+            if (swaps && !(v & bit)) ff_swap_voters(voters, v, v | bit);
         FF_UNROLL
-        for (int v = 0; v < 1 << a; v++) {
-            weight[v | 1 << a] = ff_float_product(weight[v], 1 - nearer);
+        for (int v = 0; v < bit; v++) {
+            weight[v | bit] = ff_float_product(weight[v], 1 - nearer);
             weight[v] = ff_float_product(weight[v], nearer);
         }
     }
@@ -67,26 +81,37 @@ FF_INLINE uint64_t ff_first_winner(int count, const uint64_t *label, const float
     return winner;
 }
 
+/* Returns the bits in which any label differs from the first. */
+FF_INLINE uint64_t ff_load_voters(ff_leaf leaf, int ndim, int bytes, const ff_pushpull_job *job,
+                                  const ff_taps *taps, const void *field, uint64_t *label) {
+    const int count = 1 << ndim;
+    uint64_t differences = 0;
+    FF_UNROLL_FULLY
+    for (int v = 0; v < count; v++) {
+        const int bits = v << (FF_MAX_DIM - ndim), i = bits >> 2, j = bits >> 1 & 1, k = bits & 1;
+        const bool exists = i < ff_tap_count(leaf, job, 0) && j < ff_tap_count(leaf, job, 1) &&
+                            k < ff_tap_count(leaf, job, 2);
+        if (exists && !ff_tap_is_void(leaf, taps, i, j, k))
+            label[v] = ff_load_bits(field, bytes, ff_tap_offset(job, taps, i, j, k));
+        if (exists) differences |= label[v] ^ label[0];
+    }
+    return differences;
+}
+
 /* The bits of the label that wins. A tap that the boundary sets to 0 votes for 0. */
 FF_INLINE uint64_t ff_vote(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
                            const void *field) {
     const int bytes = ff_type_bytes(job->field_type);
     const int ndim = leaf.order == 0 ? 0 : (int)ff_min(leaf.ndim, FF_MAX_DIM);
-    ff_voters voters = {{0}, {0}, {0}};
+    ff_voters voters = {{0}, {{0, 0}}};
     uint64_t differences = 0;
-    FF_UNROLL_FULLY
-    for (int v = 0; v < 1 << ndim; v++) {
-        int tap[FF_MAX_DIM] = {0};
-        bool exists = true;
+    if (leaf.bound == FF_BOUND_NONE) { /* the common case, worth a copy for each size */
         FF_UNROLL
-        for (int d = 0; d < ndim; d++) {
-            tap[d] = v >> (ndim - 1 - d) & 1;
-            exists &= tap[d] < ff_tap_count(leaf, job, d);
-        }
-        if (exists && !ff_tap_is_void(leaf, taps, tap[0], tap[1], tap[2]))
-            voters.label[v] =
-                ff_load_bits(field, bytes, ff_tap_offset(job, taps, tap[0], tap[1], tap[2]));
-        if (exists) differences |= voters.label[v] ^ voters.label[0];
+        for (int size = 1; size <= 8; size *= 2)
+            if (bytes == size)
+                differences = ff_load_voters(leaf, ndim, size, job, taps, field, voters.label);
+    } else {
+        differences = ff_load_voters(leaf, ndim, bytes, job, taps, field, voters.label);
     }
     if (!differences) return voters.label[0];
 
@@ -96,8 +121,8 @@ FF_INLINE uint64_t ff_vote(ff_leaf leaf, const ff_pushpull_job *job, const ff_ta
         const bool has_two =
             ff_tap_count(leaf, job, d) == 2 &&
             (leaf.bound == FF_BOUND_NONE || taps->index[d][0] != taps->index[d][1]);
-        voters.upper[ndim - 1 - d] = has_two ? (float)taps->weight[d][0][1] : 0;
-        voters.component[ndim - 1 - d] = job->axis[d].component;
+        voters.axis[ndim - 1 - d].upper = has_two ? (float)taps->weight[d][0][1] : 0;
+        voters.axis[ndim - 1 - d].component = job->axis[d].component;
     }
     float weight[FF_MAX_VOTERS] = {0};
     ff_rank_voters(ndim, &voters, weight);

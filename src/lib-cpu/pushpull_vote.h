@@ -13,8 +13,8 @@
 
 /* The voxels of the windows, as the last axis runs fastest: the words of their labels. */
 typedef struct {
-    int voters;
     ff_column label[FF_MAX_VOTERS][2];
+    int voters;
     /* The same voters, as the caller's last axis runs fastest, and the job's axis for each bit. */
     int place[FF_MAX_VOTERS], axis[FF_MAX_DIM];
 } ff_ballot;
@@ -166,18 +166,18 @@ FF_INLINE void ff_rank_lanes(int voters, int words, const ff_vec *const *upper, 
                              ff_label *label, ff_vec *weight) {
     weight[0] = ff_splat(1);
     FF_UNROLL
-    for (int a = 0; 1 << a < voters; a++) {
+    for (int a = 0, bit = 1; bit < voters; a++, bit *= 2) {
         const ff_vec u = upper[a][v], nearer = ff_greater(u, 1 - u);
         FF_UNROLL_FULLY
         for (int i = 0; i < voters; i++) {
-            if (i >> a & 1) continue;
-            const ff_label low = label[i], high = label[i | 1 << a];
+            if (i & bit) continue;
+            const ff_label low = label[i], high = label[i | bit];
             label[i] = ff_choose_label(words, u > 0.5F, high, low);
-            label[i | 1 << a] = ff_choose_label(words, u > 0.5F, low, high);
+            label[i | bit] = ff_choose_label(words, u > 0.5F, low, high);
         }
         FF_UNROLL
-        for (int i = 0; i < 1 << a; i++) {
-            weight[i | 1 << a] = weight[i] * (1 - nearer);
+        for (int i = 0; i < bit; i++) {
+            weight[i | bit] = weight[i] * (1 - nearer);
             weight[i] *= nearer;
         }
     }

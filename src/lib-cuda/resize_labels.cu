@@ -50,8 +50,8 @@ FF_DEVICE void vote_in_tile(int bytes, bool has_pairs, const labels_args *args, 
     const ff_label_axis *axis = args->job.axis;
     ff_index at[3];
     const ff_index end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, at);
-    ff_label_box box = {axis, in};
-    ff_label_pair pair[FF_MAX_DIM] = {{{0}}};
+    ff_label_box box = {.axis = axis, .in = in};
+    ff_label_pair pair[FF_MAX_DIM] = {{{0}, {0}}};
     FF_NO_UNROLL
     for (bool is_first = true; at[0] < end; at[0] += ff_tile_step(&args->tiling)) {
         int64_t offset = 0;
@@ -90,7 +90,7 @@ FF_DEVICE void vote_by_blocks(const labels_args *args) {
     const ff_resize_labels_job *job = &args->job;
     ff_tally *table = args->tables + ((int64_t)blockIdx.x << args->table_bits);
     for (int64_t number = blockIdx.x; number < count_samples(job); number += gridDim.x) {
-        ff_label_box box = {job->axis};
+        ff_label_box box = {.axis = job->axis};
         int64_t rest = number, offset = 0;
         FF_UNROLL
         for (int d = 2; d >= 0; d--) {
@@ -126,7 +126,7 @@ ff_status ff_cuda_reserve_resize_labels(ff_context *ctx, const ff_resize_labels_
 }
 
 ff_status ff_cuda_resize_labels(ff_context *ctx, const ff_resize_labels_job *job) {
-    labels_args args = {*job};
+    labels_args args = {.job = *job};
     if (ff_window_volume(job) > MAX_THREAD_VOLUME) {
         args.tables = (ff_tally *)ff_cuda_workspace_memory(ctx);
         args.table_bits = ff_tally_table_bits(job);

@@ -6,7 +6,11 @@
 enum { OUT, IN, ARGUMENTS };
 
 static int64_t gcd(int64_t a, int64_t b) {
-    return b ? gcd(b, a % b) : ff_abs(a);
+    while (b) {
+        a %= b;
+        FF_SWAP(a, b);
+    }
+    return ff_abs(a);
 }
 
 /* Without an anchor, positions are rounded to about 2^-20 of a window. The unit is a multiple of

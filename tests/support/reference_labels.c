@@ -89,7 +89,7 @@ static void find_voters(const ff_resize_labels_options *options, int d, double n
 void expect_resized_labels(array *out, array *labels, const ff_resize_labels_options *options) {
     const int ndim = options->ndim, rank = out->shape.rank, first = rank - 1 - ndim;
     shape in = out->shape;
-    voters axis[FF_MAX_DIM];
+    voters axis[FF_MAX_DIM] = {0};
     for (int d = 0; d < ndim; d++) {
         in.size[first + d] = labels->shape.size[labels->shape.rank - 1 - ndim + d];
         axis[d].at = scratch(in.size[first + d], sizeof(voter));
@@ -97,10 +97,10 @@ void expect_resized_labels(array *out, array *labels, const ff_resize_labels_opt
     const double *values = broadcast_values(labels, in);
     double *expected = scratch(out->count, sizeof *expected);
     for (int64_t i = 0; i < out->count; i++) {
-        for (int a = first; a < rank - 1; a++)
-            find_voters(options, a - first, (double)in.size[a], (double)out->shape.size[a],
+        for (int d = 0, a = first; d < ndim; d++, a++)
+            find_voters(options, d, (double)in.size[a], (double)out->shape.size[a],
                         (double)index_along(&out->shape, a, i), product(&in, a + 1, rank),
-                        &axis[a - first]);
+                        &axis[d]);
         const int64_t item = i / product(&out->shape, first, rank);
         expected[i] = reference_vote(
             values + item * product(&in, first, rank) + i % in.size[rank - 1], ndim, axis);

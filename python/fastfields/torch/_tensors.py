@@ -5,7 +5,16 @@ from collections.abc import Hashable
 from torch import Tensor
 from torch.nn import Parameter
 
-from .._library import Array, DeformStep, RegStep, ResizeLabelsStep, ResizeStep, SolveStep, Step, SymStep
+from .._library import (
+    Array,
+    DeformStep,
+    RegStep,
+    ResizeLabelsStep,
+    ResizeStep,
+    SolveStep,
+    Step,
+    SymStep,
+)
 from .._replay import ARRAY_KEYS
 from .._structs import FilteredAxis
 from ._deform import deform
