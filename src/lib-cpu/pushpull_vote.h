@@ -40,11 +40,12 @@ static int ff_voter_bit(const ff_pushpull_job *job, int d) {
 static void ff_start_ballot(const ff_pushpull_job *job, ff_ballot *ballot) {
     ballot->voters = 1;
     ballot->place[0] = 0;
+    int axis_of[FF_MAX_DIM] = {0};
+    for (int d = 0; d < job->ndim; d++) axis_of[job->axis[d].component] = d;
     for (int component = job->ndim - 1, axes = 0; component >= 0; component--) {
-        int d = 0;
-        while (job->axis[d].component != component) d++;
+        const int d = axis_of[component];
+        if (!job->axis[d].order) continue;
         const int bit = ff_voter_bit(job, d);
-        if (!bit) continue;
         for (int i = 0; i < ballot->voters; i++)
             ballot->place[ballot->voters + i] = ballot->place[i] | bit;
         ballot->voters *= 2;
@@ -119,6 +120,7 @@ static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot 
  */
 static void ff_unfold_axis(ff_tile *tile, int d, int words, ff_ballot *ballot) {
     const int bit = ff_voter_bit(tile->job, d);
+    if (!bit && tile->job->axis[d].bound != FF_BOUND_ZERO) return;
     const ff_column *weight = tile->weight[0][d];
     for (int v = 0; v < tile->vectors; v++) {
         if (!tile->folded[v]) continue;
