@@ -159,7 +159,14 @@ FF_INLINE ff_mask ff_same_label(int words, ff_label a, ff_label b) {
 
 FF_INLINE ff_label ff_choose_label(int words, ff_mask mask, ff_label a, ff_label b) {
     FF_UNROLL
-    for (int w = 0; w < words; w++) b.word[w] ^= (a.word[w] ^ b.word[w]) & mask;
+    for (int w = 0; w < words; w++) {
+#if FF_VECTOR_BYTES == 32 /* gcc does not find this instruction */
+        b.word[w] =
+            (ff_mask)FF_X86_REAL(blendv)((ff_vec)b.word[w], (ff_vec)a.word[w], (ff_vec)mask);
+#else
+        b.word[w] ^= (a.word[w] ^ b.word[w]) & mask;
+#endif
+    }
     return b;
 }
 
