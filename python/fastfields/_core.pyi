@@ -6,6 +6,7 @@ from ._structs import (
     CurveSearch,
     Deforming,
     FilteredAxis,
+    LabelResizing,
     Measuring,
     Progress,
     Regulariser,
@@ -24,6 +25,9 @@ def spline_coeff(
     ctx: Context, out: object, field: object, axes: tuple[FilteredAxis, ...], transpose: bool, /
 ) -> None: ...
 def resize(ctx: Context, out: object, field: object, resizing: Resizing, /) -> None: ...
+def resize_labels(
+    ctx: Context, out: object, labels: object, resizing: LabelResizing, /
+) -> None: ...
 def restrict(ctx: Context, out: object, values: object, resizing: Resizing, /) -> None: ...
 def pull(ctx: Context, out: object, field: object, at: Coords, sampling: Sampling, /) -> None: ...
 def pull_labels(
