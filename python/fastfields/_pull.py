@@ -92,7 +92,8 @@ def pull(
 
     Coordinates are in voxels of the field: 0 is the centre of the first voxel, and component d
     addresses spatial axis d. With p the index of a point, and A the affine or else the identity,
-    the points are `A grid[p]`, `A (p + displacement[p])`, or `A p`.
+    the points are `A grid[p]`, `A (p + displacement[p])`, or `A p`. A NaN or infinite voxel
+    reaches only the points that give it a weight.
 
     Args:
         field: `(*batch, *spatial)` with 1 to 3 spatial axes, and perhaps a channel axis.

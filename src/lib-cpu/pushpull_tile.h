@@ -42,6 +42,7 @@ typedef struct {
 
     /* The lanes of each vector whose window may hold voxels that the point does not touch. */
     uint16_t folded[FF_BLOCK_VECTORS];
+    bool any_folded;
 } ff_tile;
 
 /* How many float64 vectors hold the block's points. */

@@ -191,7 +191,6 @@ static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     find_windows(leaf, tile);
     if (job->op == FF_OP_LABELS) {
-        tile->odd |= tile->not_finite & ~tile->padding;
         ff_pull_tile_labels(tile);
         return;
     }

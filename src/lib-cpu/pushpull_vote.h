@@ -258,10 +258,13 @@ static void ff_pull_tile_labels(ff_tile *tile) {
         FF_EACH_POWER_OF_2(ELECT, 1)
         FF_EACH_POWER_OF_2(ELECT, 2)
 #undef ELECT
-        for (ff_slots slots = tile->dropped; slots;) {
-            const int slot = ff_take_slot(&slots);
-            for (int w = 0; w < 2; w++)
-                memcpy(&ballot.label[0][w].at[slot], &fill[w], sizeof fill[w]);
+        for (int v = 0; tile->dropped && v < tile->vectors; v++) {
+            const ff_mask dropped = ff_mask_of((unsigned)(tile->dropped >> v * FF_LANES));
+            const ff_mask finite = ~ff_mask_of((unsigned)(tile->not_finite >> v * FF_LANES));
+            for (int w = 0; w < 2; w++) {
+                ff_vec *label = &ballot.label[0][w].vec[v];
+                *label = ff_select(dropped, (ff_vec)((ff_words)finite & fill[w]), *label);
+            }
         }
         ff_write_words(tile, c * job->values.channel * bytes, bytes, ballot.label[0]);
     }

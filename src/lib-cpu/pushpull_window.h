@@ -106,6 +106,7 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
         const unsigned folded =
             FF_ALL_LANES ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
         tile->folded[v] |= folded;
+        tile->any_folded = true;
         if (folded) ff_fold_window(tile, d, v, bound, taps, derivatives);
     }
 }
@@ -145,6 +146,7 @@ FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
     const int derivatives = ff_op_derivative(job->op);
     ff_column *unused = tile->weights;
     memset(tile->folded, 0, sizeof tile->folded);
+    tile->any_folded = false;
     for (int d = 0; d < job->ndim; d++) {
         const int taps = ff_leaf_order(leaf, job->axis[d].order) + 1;
         /* An axis shorter than the window repeats its last voxel, with no weight. */

@@ -1,5 +1,5 @@
-/* Voxels that are not finite. A prefilter would spread one over the whole image, so they are
- * bridged before it, and put back after sampling. */
+/* Voxels that are not finite. Above order 1 a spline would widen one to all its taps, so they are
+ * bridged before the prefilter, and put back after sampling. */
 #ifndef COMMAND_HOLES_H
 #define COMMAND_HOLES_H
 

@@ -111,7 +111,7 @@ static void restore_holes(const struct resampler *resampler, struct array *out,
 
 void resample(const struct resampler *resampler, struct array *out, struct array *in) {
     SCOPED(holes_free) struct holes holes = {0};
-    if (resampler->order > 0) holes = holes_bridge(in);
+    if (resampler->order > 1) holes = holes_bridge(in);
     array_send(in);
     if (resampler->order > 1) prefilter(resampler, in);
     sample(resampler, out, in, resampler->order, resampler->outside_value);
