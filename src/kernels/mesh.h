@@ -1,9 +1,8 @@
-/* Meshes: the search for one point's closest face, and its sign by Baerentzen and Aanaes' normals.
- */
+/* Meshes: the search for one point's closest face, and its sign. */
 #ifndef FF_KERNELS_MESH_H
 #define FF_KERNELS_MESH_H
 
-#include "mesh_dispatch.h"
+#include "mesh_winding.h"
 
 typedef struct {
     double squared; /* distance */
@@ -65,7 +64,7 @@ FF_INLINE void ff_box_distances(const ff_node *node, ff_xyz q, double squared[FF
 /* Depth first, with the nearest child on top. Any face may be the guess, and a near one saves time.
  * If it finds none, the result's face is INT32_MAX. */
 FF_INLINE ff_closest ff_find_closest(const ff_tree *tree, ff_xyz q, int32_t guess,
-                                     bool skips_degenerate) {
+                                     bool skips_doubtful) {
     const ff_face *faces = ff_tree_faces(tree);
     ff_closest best = {INFINITY, q, INT32_MAX, FF_INSIDE};
     int32_t child[FF_STACK + 1];
@@ -77,7 +76,7 @@ FF_INLINE ff_closest ff_find_closest(const ff_tree *tree, ff_xyz q, int32_t gues
         const int32_t next = child[--count];
         if (bound[count] > best.squared) continue;
         if (next < 0) {
-            if (!skips_degenerate || ff_face_is_proper(&faces[~next]))
+            if (!skips_doubtful || !faces[~next].is_doubtful)
                 ff_try_face(&best, q, faces, ~next);
             continue;
         }
@@ -98,27 +97,13 @@ FF_INLINE ff_closest ff_find_closest(const ff_tree *tree, ff_xyz q, int32_t gues
     return best;
 }
 
-/* By the solid angle of all the triangles, after Van Oosterom and Strackee. */
-FF_RARE bool ff_is_wound_round(const ff_face *faces, int64_t count, ff_xyz q) {
-    double half_angle = 0;
-    for (const ff_face *face = faces; face < faces + count; face++) {
-        if (!ff_face_is_proper(face) || face->is_repeat) continue;
-        const ff_xyz a = ff_xyz_minus(face->corner[0], q), b = ff_xyz_minus(face->corner[1], q),
-                     c = ff_xyz_minus(face->corner[2], q);
-        const double la = ff_xyz_length(a), lb = ff_xyz_length(b), lc = ff_xyz_length(c);
-        half_angle += atan2(ff_xyz_dot(a, ff_xyz_cross(b, c)),
-                            la * lb * lc + ff_xyz_dot(a, b) * lc + ff_xyz_dot(b, c) * la +
-                                ff_xyz_dot(c, a) * lb);
-    }
-    return half_angle > M_PI;
-}
-
-FF_INLINE bool ff_is_inside(const ff_tree *tree, ff_xyz q, const ff_closest *c) {
-    const ff_face *faces = ff_tree_faces(tree), *face = &faces[c->face];
-    const ff_xyz outwards =
-        c->part == FF_INSIDE ? face->normal : ff_tree_outwards(tree)[c->face].of[c->part];
-    const double side = ff_xyz_dot(ff_xyz_minus(q, c->at), outwards);
-    return isnan(side) || face->is_sliver ? ff_is_wound_round(faces, tree->faces, q) : side < 0;
+/* Negative behind the closest point, by Baerentzen and Aanaes' pseudonormals. It may be NaN. */
+FF_INLINE double ff_side(const ff_tree *tree, ff_xyz q, const ff_closest *c) {
+    const ff_face *face = &ff_tree_faces(tree)[c->face];
+    const ff_xyz gap = ff_xyz_minus(q, c->at);
+    if (face->is_doubtful) return NAN;
+    return c->part == FF_INSIDE ? face->way * ff_xyz_dot(gap, face->normal)
+                                : ff_xyz_dot(gap, ff_tree_pseudonormals(tree)[c->face].of[c->part]);
 }
 
 FF_INLINE int32_t ff_nearest_vertex(const ff_face *face, const ff_closest *c) {
@@ -139,23 +124,29 @@ FF_INLINE int32_t ff_nearest_vertex(const ff_face *face, const ff_closest *c) {
 /* Returns the closest face, as a guess for the next point. */
 FF_INLINE int32_t ff_mesh_point(const ff_mesh_job *job, int64_t number, int32_t guess) {
     const ff_points *points = &job->points;
-    const ff_face *faces = ff_tree_faces(&job->tree);
+    const ff_surface *surface = &job->surface;
+    const ff_face *faces = ff_tree_faces(&surface->tree);
     const ff_xyz q = ff_point_at(points, number);
-    double distance = NAN;
+    double distance = NAN, side = NAN;
     int32_t vertex = -1;
-    /* A degenerate face has no side, so the sign then takes a second search. */
+    /* A degenerate face of a sheet has no side, so the sign then takes a second search. */
     FF_NO_UNROLL
     for (int round = 0; round < 2 && ff_xyz_is_finite(q); round++) {
-        const ff_closest c = ff_find_closest(&job->tree, q, guess, round == 1);
+        const ff_closest c = ff_find_closest(&surface->tree, q, guess, round == 1);
         if (c.face == INT32_MAX) break;
         if (round == 0) {
             distance = sqrt(c.squared);
             vertex = ff_nearest_vertex(&faces[guess = c.face], &c);
         }
         if (!job->is_signed || distance == 0) break;
-        if (!ff_face_is_proper(&faces[c.face])) continue;
-        if (ff_is_inside(&job->tree, q, &c)) distance = -distance;
-        break;
+        const bool is_sheet = faces[c.face].role == FF_ROLE_SHEET;
+        side = ff_side(&surface->tree, q, &c);
+        if (!is_sheet || !isnan(side)) break;
+    }
+    if (job->is_signed && distance > 0) {
+        const bool asks_solids = isnan(side) || faces[guess].role == FF_ROLE_SHEET;
+        if (side < 0 || (asks_solids && surface->has_solids && ff_is_wound_round(surface, q)))
+            distance = -distance;
     }
     ff_points_put(points, FF_POINTS_DISTANCE, number, distance);
     if (points->array[FF_POINTS_FOUND].data)

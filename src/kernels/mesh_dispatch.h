@@ -14,24 +14,39 @@ typedef struct {
     int32_t child[FF_BRANCHES];
 } ff_node;
 
+typedef enum {
+    FF_ROLE_SOLID, /* it counts in the winding number */
+    FF_ROLE_SHEET, /* what is behind it is negative */
+    FF_ROLE_NONE   /* a repeat, a wall inside a solid, a flap, or a face with two corners alike */
+} ff_role;
+
 /* A segment repeats its last corner. The normal has unit length, or is 0 for a degenerate face. */
 typedef struct {
     ff_xyz corner[3], normal;
     int32_t vertex[3];
-    bool is_flat;   /* it has no inside, so that its edges are all of it */
-    bool is_sliver; /* so thin that rounding may have folded it over, and turned its normal */
-    bool is_repeat; /* of an earlier face */
+    bool is_flat;     /* it has no inside, so that its edges are all of it */
+    bool is_doubtful; /* its normal does not tell the sign */
+    int8_t way;       /* -1 if the corners and the normal are the wrong way round, or else 1 */
+    uint8_t role;     /* an ff_role */
 } ff_face;
 
 /* The parts of a face. Edge k runs from corner k to the next. */
 enum { FF_CORNER = 0, FF_EDGE = 3, FF_INSIDE = 6 };
 
-/* Where each corner and edge of a face points: NaN if only the winding number can tell. */
+/* The pseudonormal of each corner and edge of a face: NaN if only the winding number can tell. */
 typedef struct {
     ff_xyz of[FF_INSIDE];
-} ff_outwards;
+} ff_pseudonormals;
 
-/* One block holds the nodes, with the root first, then the faces, then their outward directions. */
+/* The far field of the faces under one child of a node. */
+typedef struct {
+    ff_xyz centre, area; /* the area is the sum of each face's along its normal */
+    double radius;
+    double spread; /* a bound on the integral, over the faces, of the distance from the centre */
+} ff_dipole;
+
+/* One block holds the nodes, with the root first, then the faces, then their pseudonormals. In a
+ * tree of caps, a dipole for each child of each node takes the place of those. */
 typedef struct {
     const void *memory;
     int64_t nodes, faces;
@@ -42,17 +57,28 @@ FF_INLINE const ff_face *ff_tree_faces(const ff_tree *tree) {
     return (const ff_face *)((const ff_node *)tree->memory + tree->nodes);
 }
 
-FF_INLINE const ff_outwards *ff_tree_outwards(const ff_tree *tree) {
-    return (const ff_outwards *)(ff_tree_faces(tree) + tree->faces);
+FF_INLINE const ff_pseudonormals *ff_tree_pseudonormals(const ff_tree *tree) {
+    return (const ff_pseudonormals *)(ff_tree_faces(tree) + tree->faces);
+}
+
+FF_INLINE const ff_dipole *ff_tree_dipoles(const ff_tree *caps) {
+    return (const ff_dipole *)(ff_tree_faces(caps) + caps->faces);
 }
 
 FF_INLINE bool ff_face_is_proper(const ff_face *face) {
     return ff_xyz_dot(face->normal, face->normal) > 0;
 }
 
+/* The caps are faces that would close the holes in the solids. There may be none. */
+typedef struct {
+    ff_tree tree, caps;
+    int ndim;
+    bool has_solids;
+} ff_surface;
+
 typedef struct {
     ff_points points;
-    ff_tree tree;
+    ff_surface surface;
     bool is_signed;
 } ff_mesh_job;
 

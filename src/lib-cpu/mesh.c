@@ -56,7 +56,7 @@ ff_status ff_cpu_mesh(ff_context *ctx, const ff_mesh_job *job) {
         ff_max(ff_ceil_div(count, (int64_t)threads * LARGEST_BLOCK), threads > 1 ? 4 : 1);
     plan p = {.job = job, .block = ff_ceil_div(count, threads * rounds)};
     for (int d = 0; d < 3; d++) {
-        const double low = job->tree.box[0][d], high = job->tree.box[1][d];
+        const double low = job->surface.tree.box[0][d], high = job->surface.tree.box[1][d];
         p.low[d] = low - (high - low) / 8;
         p.scale[d] = (1 << CELL_BITS) / (1.25 * (high - low));
     }

@@ -16,9 +16,8 @@ typedef struct copy {
 } copy;
 
 struct ff_mesh {
-    int ndim;
-    ff_tree tree;
-    size_t bytes;
+    ff_surface surface; /* its caps follow its tree in one block */
+    size_t tree_bytes, bytes;
     pthread_mutex_t lock; /* of the copies on GPUs */
     copy *copies;
 };
@@ -69,21 +68,71 @@ static ff_status read_face(ff_face *face, const ff_array *vertices, const ff_arr
     return FF_OK;
 }
 
+static void point_into(ff_surface *surface, const void *memory, size_t tree_bytes) {
+    surface->tree.memory = memory;
+    surface->caps.memory = (const char *)memory + tree_bytes;
+}
+
+static ff_status grow(ff_mesh *mesh, size_t bytes) {
+    mesh->bytes += bytes;
+    void *old = (void *)mesh->surface.tree.memory;
+    void *memory = old ? realloc(old, mesh->bytes) : malloc(mesh->bytes);
+    if (!memory)
+        return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for a tree of %zu bytes", mesh->bytes);
+    point_into(&mesh->surface, memory, mesh->tree_bytes);
+    return FF_OK;
+}
+
+static ff_status add_caps(ff_mesh *mesh, const ff_face *list, int64_t count) {
+    ff_tree *caps = &mesh->surface.caps;
+    if (count > FF_MAX_FACES)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "faces: the holes take %" PRId64 " faces to close, past the limit of 2^28",
+                       count);
+    *caps = (ff_tree){.nodes = ff_count_nodes(count), .faces = count};
+    FF_TRY(grow(mesh, (size_t)caps->nodes * (sizeof(ff_node) + FF_BRANCHES * sizeof(ff_dipole)) +
+                          (size_t)count * sizeof(ff_face)));
+    memcpy((ff_face *)ff_tree_faces(caps), list, (size_t)count * sizeof *list);
+    ff_build_tree(caps);
+    ff_find_dipoles(caps, mesh->surface.ndim);
+    return FF_OK;
+}
+
+static ff_status prepare_signs(ff_context *ctx, ff_mesh *mesh) {
+    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = ctx};
+    ff_topology topology;
+    ff_face *caps = NULL;
+    int64_t count = 0;
+    FF_TRY(ff_find_topology(&topology, &arena, &mesh->surface));
+    FF_TRY(ff_orient_patches(&topology));
+    topology.is_closed = ff_sum_joints(&topology) && !topology.has_cracks;
+    if (topology.is_closed) FF_TRY(ff_mark_crossings(&topology));
+    FF_TRY(ff_orient_shells(&topology, &mesh->surface.has_solids));
+    FF_TRY(ff_find_pseudonormals(&topology));
+    FF_TRY(ff_find_caps(&topology, &arena, &caps, &count));
+    return count > 0 ? add_caps(mesh, caps, count) : FF_OK;
+}
+
 static ff_status fill(ff_context *ctx, ff_mesh *mesh, const ff_array *vertices,
                       const ff_array *faces) {
-    ff_face *list = (ff_face *)ff_tree_faces(&mesh->tree);
-    for (int64_t f = 0; f < mesh->tree.faces; f++) {
+    ff_tree *tree = &mesh->surface.tree;
+    tree->faces = ff_size(faces, 2);
+    tree->nodes = ff_count_nodes(tree->faces);
+    mesh->tree_bytes = (size_t)tree->nodes * sizeof(ff_node) +
+                       (size_t)tree->faces * (sizeof(ff_face) + sizeof(ff_pseudonormals));
+    FF_TRY(grow(mesh, mesh->tree_bytes));
+    ff_face *list = (ff_face *)ff_tree_faces(tree);
+    for (int64_t f = 0; f < tree->faces; f++) {
         FF_TRY(read_face(&list[f], vertices, faces, f));
-        ff_set_normal(&list[f], mesh->ndim);
+        ff_set_normal(&list[f], mesh->surface.ndim);
     }
-    ff_build_tree(&mesh->tree);
+    ff_build_tree(tree);
     double width = 0;
-    for (int d = 0; d < 3; d++) width = fmax(width, mesh->tree.box[1][d] - mesh->tree.box[0][d]);
+    for (int d = 0; d < 3; d++) width = fmax(width, tree->box[1][d] - tree->box[0][d]);
     if (width > 0 && width < NARROWEST_MESH)
         return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: the mesh is %g wide, expected at least %g",
                        width, NARROWEST_MESH);
-    return ff_find_outwards(ctx, (ff_outwards *)ff_tree_outwards(&mesh->tree), list,
-                            mesh->tree.faces, mesh->ndim);
+    return prepare_signs(ctx, mesh);
 }
 
 ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
@@ -96,46 +145,41 @@ ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertic
     FF_TRY(check_shapes(&corners, &indices));
     FF_SCOPED(ff_call_end) ff_call call = {0};
     FF_TRY(ff_call_begin(&call, ctx, corners.device));
-    const int64_t count = ff_size(&indices, 2), nodes = ff_count_nodes(count);
-    const size_t bytes =
-        (size_t)nodes * sizeof(ff_node) + (size_t)count * (sizeof(ff_face) + sizeof(ff_outwards));
-    ff_mesh *made = malloc(sizeof *made + bytes);
-    if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for a tree of %zu bytes", bytes);
-    *made = (ff_mesh){(int)ff_size(&corners, 1),
-                      {.memory = made + 1, .nodes = nodes, .faces = count},
-                      bytes,
-                      PTHREAD_MUTEX_INITIALIZER,
-                      NULL};
+    ff_mesh *made = malloc(sizeof *made);
+    if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
+    *made = (ff_mesh){.surface.ndim = (int)ff_size(&corners, 1), .lock = PTHREAD_MUTEX_INITIALIZER};
     const ff_status status = fill(call.ctx, made, &corners, &indices);
     if (status == FF_OK) *mesh = made;
-    if (status != FF_OK) free(made);
+    if (status != FF_OK) ff_mesh_destroy(made);
     return status;
 }
 
 void ff_mesh_destroy(ff_mesh *mesh) {
-    while (mesh && mesh->copies) {
+    if (!mesh) return;
+    while (mesh->copies) {
         copy *first = mesh->copies;
         mesh->copies = first->next;
         ff_backend_of(kDLCUDA)->discard(first->device, first->memory);
         free(first);
     }
+    free((void *)mesh->surface.tree.memory);
     free(mesh);
 }
 
-static ff_status find_copy(const void **memory, ff_mesh *mesh, const ff_call *call, int device) {
+static ff_status find_copy(ff_surface *surface, ff_mesh *mesh, const ff_call *call, int device) {
     copy *found = mesh->copies;
     while (found && found->device != device) found = found->next;
     if (!found) {
         void *uploaded = NULL;
         FF_TRY(ff_call_will_wait(call, "the first ff_mesh_distance on a GPU"));
-        FF_TRY(call->backend->upload(call->ctx, &uploaded, mesh->tree.memory, mesh->bytes));
+        FF_TRY(call->backend->upload(call->ctx, &uploaded, mesh->surface.tree.memory, mesh->bytes));
         found = malloc(sizeof *found);
         if (!found) call->backend->discard(device, uploaded);
         if (!found) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
         *found = (copy){device, uploaded, mesh->copies};
         mesh->copies = found;
     }
-    *memory = found->memory;
+    point_into(surface, found->memory, mesh->tree_bytes);
     return FF_OK;
 }
 
@@ -149,16 +193,16 @@ ff_status ff_mesh_distance(ff_context *ctx, const DLTensor *distance, const DLTe
                          FF_OUTPUT | FF_OPTIONAL | FF_ANY_TYPE));
     FF_TRY(ff_array_from(&array[FF_POINTS_IN], points, "points", FF_INPUT));
     FF_TRY(ff_check_index_type(&array[FF_POINTS_FOUND], 0));
-    FF_TRY(ff_points_check(array, mesh->ndim, "the mesh"));
+    FF_TRY(ff_points_check(array, mesh->surface.ndim, "the mesh"));
     FF_TRY(ff_check_placement(array, FF_POINTS_ARRAYS, &device));
 
     FF_SCOPED(ff_call_end) ff_call call = {0};
     FF_TRY(ff_call_begin(&call, ctx, device));
     if (array->count == 0) return FF_OK;
-    ff_mesh_job job = {.tree = mesh->tree, .is_signed = is_signed};
+    ff_mesh_job job = {.surface = mesh->surface, .is_signed = is_signed};
     if (call.backend->upload) {
         (void)pthread_mutex_lock(&mesh->lock);
-        const ff_status status = find_copy(&job.tree.memory, mesh, &call, device.device_id);
+        const ff_status status = find_copy(&job.surface, mesh, &call, device.device_id);
         (void)pthread_mutex_unlock(&mesh->lock);
         FF_TRY(status);
     }

@@ -1,120 +1,157 @@
-/* Meshes: the outward direction of each face, edge and corner.
- *
- * Corners are joined by their positions, not their indices, so that a file which repeats its
- * vertices gets the same signs. */
-#include <stdlib.h>
-
+/* Meshes: the normal of each face, edge and corner, and whether it tells the sign. */
 #include "mesh_build.h"
 
-/* One corner of one face, with the positions that follow and precede it there. */
-typedef struct {
-    const ff_xyz *at, *next, *previous;
-    int32_t face;
-    int32_t k;
-} wedge;
-
-static int compare_points(const ff_xyz *a, const ff_xyz *b) {
-    const double gap = a->x != b->x ? a->x - b->x : a->y != b->y ? a->y - b->y : a->z - b->z;
-    return (gap > 0) - (gap < 0);
-}
-
-static int compare_wedges(const void *left, const void *right) {
-    const wedge *a = left, *b = right;
-    int order = compare_points(a->at, b->at);
-    if (order == 0) order = compare_points(a->next, b->next);
-    if (order == 0) order = compare_points(a->previous, b->previous);
-    return order ? order : (a->face > b->face) - (a->face < b->face);
-}
-
-static bool is_same_point(const ff_xyz *a, const ff_xyz *b) {
-    return compare_points(a, b) == 0;
-}
+static const ff_xyz unknown = {NAN, NAN, NAN};
 
 void ff_set_normal(ff_face *face, int ndim) {
-    const ff_xyz *c = face->corner, first = ff_xyz_minus(c[1], c[0]);
-    const ff_xyz normal =
-        ff_xyz_cross(first, ndim == 3 ? ff_xyz_minus(c[2], c[0]) : (ff_xyz){0, 0, 1});
-    double longest = 0, shortest = INFINITY, reach = 0;
+    const ff_xyz *c = face->corner,
+                 normal = ff_xyz_add((ff_xyz){0, 0, 0}, ndim - 1, ff_face_area(face, ndim));
+    double longest = 0, reach = 0;
     for (int k = 0; k < 3; k++) {
         longest = fmax(longest, ff_squared_gap(c[k], c[(k + 1) % 3]));
-        shortest = fmin(shortest, ff_squared_gap(c[k], c[(k + 1) % 3]));
         reach = fmax(reach, ff_xyz_dot(c[k], c[k]));
     }
     const double area = ff_xyz_length(normal);
     face->is_flat = ndim == 2 || area <= 8 * DBL_EPSILON * longest;
     face->normal = ff_xyz_add((ff_xyz){0, 0, 0},
                               (ndim == 2 ? area > 0 : !face->is_flat) ? 1 / area : 0, normal);
-    /* Whatever their type now, the corners may have been through float32, or a text file. */
+    /* Whatever their type now, the corners may have been through float32, or a text file. That may
+     * have folded a sliver over, and turned its normal. */
     const double rounding = fmin(1e-4 + 8 * FLT_EPSILON * sqrt(reach / longest), 1e-2);
-    face->is_sliver = ndim == 3 && shortest > 0 && area <= rounding * longest;
-    face->is_repeat = false;
+    face->is_doubtful = area <= (ndim == 3 ? rounding * longest : 0);
+    face->way = 1;
+    face->role = FF_ROLE_SOLID;
 }
 
-static bool repeats(const wedge *w, const wedge *first) {
-    return w > first && is_same_point(w->next, w[-1].next) &&
-           is_same_point(w->previous, w[-1].previous);
+static bool has_outside_in_front(const ff_topology *t, int32_t face) {
+    const ff_ray ray = ff_ray_off(t, face, 0, 1, false);
+    int crossings = 0;
+    ff_walk walk;
+    ff_walk_start(&walk);
+    for (int32_t f; (f = ff_walk_on(&walk, t->tree, &ray)) >= 0;)
+        if (f != face && t->faces[f].role == FF_ROLE_SOLID)
+            crossings += ff_crossing(&ray, &t->faces[f]);
+    return crossings == 0;
 }
 
-/* The first of a corner's wedges whose edge leads to this point or a later one. */
-static const wedge *find_edge(const wedge *first, const wedge *end, const ff_xyz *to) {
-    while (first < end) {
-        const wedge *middle = first + (end - first) / 2;
-        if (compare_points(middle->next, to) < 0)
-            first = middle + 1;
-        else
-            end = middle;
+/* The winding number in front of a closed surface changes only where that is crossed. So one ray
+ * tells, for a whole region between crossings, whether it is buried. */
+static ff_status doubt_buried_faces(ff_topology *t) {
+    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    ff_face *faces = t->faces;
+    int32_t *region;
+    FF_TRY(ff_make_sets(&arena, &region, t->count));
+    for (int32_t side = 0; side < 3 * t->count; side++) {
+        const int32_t twin = ff_twin(t, side);
+        if (twin > side && !faces[side / 3].is_doubtful && !faces[twin / 3].is_doubtful)
+            ff_unite(region, side / 3, twin / 3);
     }
-    return first;
+    for (int32_t f = 0; f < t->count; f++) {
+        if (faces[f].role != FF_ROLE_SOLID || faces[f].is_doubtful) continue;
+        const int32_t root = ff_root(region, f);
+        faces[f].is_doubtful = root == f ? !has_outside_in_front(t, f) : faces[root].is_doubtful;
+    }
+    return FF_OK;
 }
 
-/* For all the wedges at one position. Each adds its face's normal to the edge that leaves the
- * corner, and to that of any wedge which comes back along the edge that enters it. */
-static void join(ff_outwards *outwards, ff_face *faces, const wedge *first, const wedge *end,
-                 int ndim) {
-    ff_xyz corner = {0, 0, 0};
-    bool has_sliver = false;
-    for (const wedge *w = first; w < end; w++) {
-        ff_face *face = &faces[w->face];
-        face->is_repeat = repeats(w, first);
-        has_sliver |= face->is_sliver;
-        if (!ff_face_is_proper(face) || face->is_repeat) continue;
-        const ff_xyz a = ff_xyz_minus(*w->next, *w->at), b = ff_xyz_minus(*w->previous, *w->at);
-        corner = ff_xyz_add(corner,
-                            ndim == 3 ? atan2(ff_xyz_length(ff_xyz_cross(a, b)), ff_xyz_dot(a, b))
-                                      : w->k != 2,
-                            face->normal);
-        for (const wedge *twin = find_edge(first, end, w->previous);
-             ndim == 3 && twin < end && is_same_point(twin->next, w->previous); twin++) {
-            ff_xyz *edge = &outwards[twin->face].of[FF_EDGE + twin->k];
-            *edge = ff_xyz_add(*edge, 1, face->normal);
+/* A sheet has only its normals, so a sliver there is passed over only for a sound neighbour. */
+static ff_status trust_lone_slivers(ff_topology *t) {
+    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    bool *has_neighbour;
+    FF_TAKE(&arena, has_neighbour, t->count);
+    for (int32_t side = 0; side < 3 * t->count; side++)
+        if (ff_twin(t, side) >= 0 && !t->faces[ff_twin(t, side) / 3].is_doubtful)
+            has_neighbour[side / 3] = true;
+    for (int32_t f = 0; f < t->count; f++)
+        if (t->faces[f].role == FF_ROLE_SHEET && !has_neighbour[f])
+            t->faces[f].is_doubtful = !ff_face_is_proper(&t->faces[f]);
+    return FF_OK;
+}
+
+/* The sum of the normals at a point means nothing if several fans of faces meet there. */
+static ff_status doubt_pinched_points(const ff_topology *t, ff_xyz *at_point) {
+    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    int32_t *fan;
+    bool *has_fan;
+    FF_TRY(ff_make_sets(&arena, &fan, 3 * t->count));
+    FF_TAKE(&arena, has_fan, t->points);
+    for (int32_t side = 0; side < 3 * t->count; side++)
+        if (ff_twin(t, side) >= 0) {
+            const int32_t twin = ff_twin(t, side);
+            ff_unite(fan, side, t->point[twin] == t->point[side] ? twin : ff_next_corner(twin));
+            if (t->point[twin] == t->point[side])
+                ff_unite(fan, ff_next_corner(side), ff_next_corner(twin));
+        }
+    for (int32_t c = 0; c < 3 * t->count; c++) {
+        if (fan[c] != c || t->faces[c / 3].role != FF_ROLE_SOLID) continue;
+        if (has_fan[t->point[c]]) at_point[t->point[c]] = unknown;
+        has_fan[t->point[c]] = true;
+    }
+    return FF_OK;
+}
+
+static ff_xyz weighted_normal(const ff_face *face, double weight) {
+    if (face->is_doubtful) return face->role == FF_ROLE_SHEET ? (ff_xyz){0, 0, 0} : unknown;
+    return ff_xyz_add((ff_xyz){0, 0, 0}, weight * face->way, face->normal);
+}
+
+static double angle_at(const ff_face *face, int k) {
+    const ff_xyz a = ff_xyz_minus(face->corner[(k + 1) % 3], face->corner[k]),
+                 b = ff_xyz_minus(face->corner[(k + 2) % 3], face->corner[k]);
+    return atan2(ff_xyz_length(ff_xyz_cross(a, b)), ff_xyz_dot(a, b));
+}
+
+/* An edge takes the sum of its faces' normals, and a corner their sum by angle. */
+static void set_pseudonormals(const ff_topology *t, int32_t f, const ff_xyz *at_point) {
+    ff_xyz *of = ((ff_pseudonormals *)ff_tree_pseudonormals(t->tree))[f].of;
+    for (int k = 0; k < 3; k++) {
+        of[FF_CORNER + k] = at_point[t->point[3 * f + k]];
+        of[FF_EDGE + k] = weighted_normal(&t->faces[f], 1);
+        if (t->ndim == 2 || t->original[f] < 0) continue;
+        const int32_t apex = t->point[3 * f + (k + 2) % 3];
+        int32_t side = 3 * t->original[f];
+        while (t->point[ff_next_corner(ff_next_corner(side))] != apex) side++;
+        if (ff_twin(t, side) >= 0)
+            of[FF_EDGE + k] = ff_xyz_add(of[FF_EDGE + k], 1,
+                                         weighted_normal(&t->faces[ff_twin(t, side) / 3], 1));
+    }
+}
+
+/* A repeat tells the same sign as its original, but stays out of the winding number. */
+static void follow_originals(ff_topology *t) {
+    bool has_sheets = false;
+    for (int32_t f = 0; f < t->count; f++) has_sheets |= t->faces[f].role == FF_ROLE_SHEET;
+    for (int32_t f = 0; f < t->count; f++) {
+        ff_face *face = &t->faces[f];
+        if (t->original[f] < 0) {
+            face->is_doubtful = true;
+            if (has_sheets) face->role = FF_ROLE_SHEET;
+        } else if (t->original[f] != f) {
+            const ff_face *original = &t->faces[t->original[f]];
+            face->is_doubtful = original->is_doubtful;
+            face->way = (int8_t)(original->way * ff_order_of_copy(t, f));
+            if (original->role == FF_ROLE_SHEET) face->role = FF_ROLE_SHEET;
+        } else if (face->role != FF_ROLE_SHEET) {
+            face->is_doubtful |= face->role == FF_ROLE_NONE || !t->is_closed;
         }
     }
-    for (const wedge *w = first; w < end; w++)
-        outwards[w->face].of[FF_CORNER + w->k] = has_sliver ? (ff_xyz){NAN, NAN, NAN} : corner;
 }
 
-ff_status ff_find_outwards(ff_context *ctx, ff_outwards *outwards, ff_face *faces, int64_t count,
-                           int ndim) {
-    void *memory = NULL;
-    FF_TRY(ff_host_allocate(ctx, &memory, 3 * (size_t)count * sizeof(wedge)));
-    wedge *wedges = memory, *end = wedges;
-    for (int32_t f = 0; f < count; f++) {
-        const ff_xyz *c = faces[f].corner;
-        for (int k = 0; k < 3; k++) {
-            *end++ = (wedge){&c[k], &c[(k + 1) % 3], &c[(k + 2) % 3], f, k};
-            outwards[f].of[FF_EDGE + k] = faces[f].normal;
-        }
+ff_status ff_find_pseudonormals(ff_topology *t) {
+    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    ff_xyz *at_point;
+    FF_TAKE(&arena, at_point, t->points);
+    if (t->is_closed) FF_TRY(doubt_buried_faces(t));
+    if (t->is_closed && t->ndim == 3) FF_TRY(doubt_pinched_points(t, at_point));
+    FF_TRY(trust_lone_slivers(t));
+    follow_originals(t);
+    for (int32_t c = 0; c < 3 * t->count; c++) {
+        const ff_face *face = &t->faces[c / 3];
+        if (t->joint[c] < 0) continue;
+        at_point[t->point[c]] =
+            ff_xyz_add(at_point[t->point[c]], 1,
+                       weighted_normal(face, t->ndim == 3 ? angle_at(face, c % 3) : 1));
     }
-    qsort(wedges, (size_t)(end - wedges), sizeof *wedges, compare_wedges);
-    for (const wedge *first = wedges, *next = wedges; first < end; first = next) {
-        while (next < end && is_same_point(next->at, first->at)) next++;
-        join(outwards, faces, first, next, ndim);
-    }
-    ff_host_release(ctx, memory);
-    /* An edge between two corners of slivers may have one of those for a neighbour. */
-    for (ff_outwards *o = outwards; o < outwards + count; o++)
-        for (int k = 0; k < 3; k++)
-            if (isnan(o->of[FF_CORNER + k].x) && isnan(o->of[FF_CORNER + (k + 1) % 3].x))
-                o->of[FF_EDGE + k].x = NAN;
+    for (int32_t f = 0; f < t->count; f++) set_pseudonormals(t, f, at_point);
     return FF_OK;
 }

@@ -1,0 +1,167 @@
+/* Meshes: which shells enclose something, and which way each of those faces.
+ *
+ * How well faces enclose is the mean of their winding number on themselves. It is 1/2 for a closed
+ * shell, 0.4 for a box with no lid, 1/4 for half of a circle, and 0 for a flat sheet. */
+#include <stdlib.h>
+
+#include "kernels/mesh_winding.h"
+#include "mesh_build.h"
+
+enum { WINDING_SAMPLES = 32, NESTING_SAMPLES = 24 };
+
+/* A bowl whose faces look in is more likely a sheet than a reversed solid. */
+#define OUTWARD_ENCLOSURE 0.27
+#define INWARD_ENCLOSURE 0.35
+
+/* A shell is nested in another if this fraction of it is inside. */
+#define NESTED_FRACTION 0.7
+
+typedef struct {
+    int32_t label;
+    const int32_t *face, *end; /* the kept ones */
+    double area, volume;
+    double claim; /* from 1 if it was all given facing out, to -1 if in */
+    bool encloses, is_doubtful;
+    int way;      /* -1 for a cavity */
+    int32_t root; /* the outermost shell that holds it, or itself */
+    int crossings;
+} shell;
+
+static void turn(const ff_topology *t, const shell *s) {
+    for (const int32_t *f = s->face; f < s->end; f++) t->faces[*f].way *= -1;
+}
+
+/* Sets faces at even steps of the area. */
+static void sample(int32_t *chosen, int count, const ff_topology *t, const shell *s) {
+    const int32_t *f = s->face;
+    double passed = t->area[*f];
+    for (int i = 0; i < count; i++) {
+        while (passed < s->area * (i + 0.5) / count && f + 1 < s->end) passed += t->area[*++f];
+        chosen[i] = *f;
+    }
+}
+
+/* 1 if the faces enclose something behind them, -1 if in front, and 0 if nothing. */
+static int find_enclosure(const ff_topology *t, const shell *s) {
+    if (s->end - s->face < 2 || !(s->area > 0)) return 0;
+    int32_t chosen[WINDING_SAMPLES];
+    sample(chosen, WINDING_SAMPLES, t, s);
+    double mean = 0;
+    for (int i = 0; i < WINDING_SAMPLES; i++) {
+        const ff_xyz q = ff_point_on(t, chosen[i], i);
+        for (const int32_t *f = s->face; f < s->end; f++)
+            if (*f != chosen[i]) mean += ff_face_winding(&t->faces[*f], q, t->ndim) / WINDING_SAMPLES;
+    }
+    return mean > OUTWARD_ENCLOSURE ? 1 : mean < -INWARD_ENCLOSURE ? -1 : 0;
+}
+
+/* One that encloses something is left facing out. */
+static void measure(const ff_topology *t, shell *s) {
+    bool is_open = false;
+    for (const int32_t *f = s->face; f < s->end; f++) {
+        const ff_face *face = &t->faces[*f];
+        const ff_xyz arm = ff_xyz_minus(face->corner[0], t->faces[*s->face].corner[0]);
+        s->area += t->area[*f];
+        s->volume += face->way * ff_xyz_dot(arm, ff_face_area(face, t->ndim)) / t->ndim;
+        s->claim += t->area[*f] * face->way * ((t->lean[*f] > 0) - (t->lean[*f] < 0));
+        s->is_doubtful |= face->is_doubtful || !t->is_closed;
+        for (int k = 0; k < t->ndim; k++) is_open |= t->net[t->joint[3 * *f + k]] != 0;
+    }
+    const int way = is_open ? find_enclosure(t, s) : !(s->area > 0) ? 0 : s->volume < 0 ? -1 : 1;
+    if (way < 0) turn(t, s);
+    s->encloses = way != 0;
+    s->claim *= s->encloses ? way / s->area : 0;
+    s->volume = fabs(s->volume);
+}
+
+static int compare_shells(const void *left, const void *right) {
+    const shell *a = left, *b = right;
+    if (a->encloses != b->encloses) return a->encloses ? -1 : 1;
+    if (a->volume != b->volume) return a->volume > b->volume ? -1 : 1;
+    return (a->label > b->label) - (a->label < b->label);
+}
+
+/* The last of the shells before this one that holds the ray's origin, or -1. */
+static int32_t find_holder(const ff_topology *t, shell *shells, int32_t own, const ff_ray *ray,
+                           int32_t *crossed) {
+    int32_t count = 0, holder = -1;
+    ff_walk walk;
+    ff_walk_start(&walk);
+    for (int32_t f; (f = ff_walk_on(&walk, t->tree, ray)) >= 0;) {
+        if (t->faces[f].role != FF_ROLE_SOLID || t->shell[f] >= own) continue;
+        shells[t->shell[f]].crossings += ff_crossing(ray, &t->faces[f]);
+        crossed[count++] = t->shell[f];
+    }
+    while (count-- > 0) {
+        if (shells[crossed[count]].crossings != 0 && crossed[count] > holder) holder = crossed[count];
+        shells[crossed[count]].crossings = 0;
+    }
+    return holder;
+}
+
+/* A nested shell is a cavity if it was given facing the other way from the outermost, and a solid if
+ * the same way. Where flipped faces hide that, shells take turns. */
+static void nest(const ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
+    shell *s = &shells[own];
+    const int count = own == 0 ? 0 : s->is_doubtful ? NESTING_SAMPLES : 1;
+    int32_t chosen[NESTING_SAMPLES], parent = own;
+    int outside = 0;
+    s->way = 1;
+    s->root = own;
+    sample(chosen, count, t, s);
+    for (int i = 0; i < count; i++) {
+        const ff_ray ray = ff_ray_off(t, chosen[i], i, -1, s->is_doubtful);
+        const int32_t holder = find_holder(t, shells, own, &ray, crossed);
+        if (holder < 0 && ++outside > (1 - NESTED_FRACTION) * count) return;
+        if (holder >= 0 && holder < parent) parent = holder;
+    }
+    if (parent == own) return;
+    s->root = shells[parent].root;
+    const double agreement = s->claim * shells[s->root].claim;
+    s->way = agreement > 0.1 ? 1 : agreement < -0.1 ? -1 : -shells[parent].way;
+    if (s->way < 0) turn(t, s);
+}
+
+/* Shells that enclose nothing alone may be fragments of a solid, and then turn with the largest.
+ * They are sheets if the mesh as a whole encloses nothing. */
+static bool place_fragments(ff_topology *t, const shell *shells, int32_t solids, shell *all) {
+    const bool turns = solids > 0 && shells[0].claim < 0;
+    double area = 0;
+    for (int32_t i = 0; i < t->shells; i++) {
+        all->area += shells[i].area;
+        if (i >= solids) area += shells[i].area;
+        if (i >= solids && turns) turn(t, &shells[i]);
+    }
+    if (solids > 0 && area < all->area / 8) return true;
+    if (t->shells > 1 && find_enclosure(t, all) != 0) return true;
+    for (int32_t i = solids; i < t->shells && turns; i++) turn(t, &shells[i]);
+    for (int32_t f = 0; f < t->count; f++)
+        if (t->shell[f] >= solids) t->faces[f].role = FF_ROLE_SHEET;
+    return solids > 0;
+}
+
+ff_status ff_orient_shells(ff_topology *t, bool *has_solids) {
+    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    shell *shells;
+    int32_t *scratch, solids = 0;
+    ff_groups kept;
+    FF_TAKE(&arena, shells, t->shells);
+    FF_TAKE(&arena, scratch, t->count);
+    for (int32_t f = 0; f < t->count; f++)
+        scratch[f] = t->faces[f].role == FF_ROLE_SOLID ? t->shell[f] : -1;
+    FF_TRY(ff_group(&arena, &kept, scratch, t->shells, t->count));
+    for (int32_t i = 0; i < t->shells; i++) {
+        shells[i] = (shell){
+            .label = i, .face = kept.member + kept.start[i], .end = kept.member + kept.start[i + 1]};
+        measure(t, &shells[i]);
+        solids += shells[i].encloses;
+    }
+    qsort(shells, (size_t)t->shells, sizeof *shells, compare_shells);
+    for (int32_t i = 0; i < t->shells; i++) scratch[shells[i].label] = i;
+    for (int32_t f = 0; f < t->count; f++)
+        if (t->shell[f] >= 0) t->shell[f] = scratch[t->shell[f]];
+    for (int32_t i = 0; i < solids; i++) nest(t, shells, i, scratch);
+    shell all = {.face = kept.member, .end = kept.member + kept.start[t->shells]};
+    *has_solids = place_fragments(t, shells, solids, &all);
+    return FF_OK;
+}
