@@ -38,15 +38,18 @@ typedef struct {
     ff_xyz of[FF_INSIDE];
 } ff_pseudonormals;
 
-/* The far field of the faces under one child of a node. */
+/* Integrals over the faces under one child of a node, with n their normal and r the vector from the
+ * centre. They give the first two terms of the winding number's Taylor series, after Barill et al. */
 typedef struct {
-    ff_xyz centre, area; /* the area is the sum of each face's along its normal */
+    ff_xyz centre;
     double radius;
-    double spread; /* a bound on the integral, over the faces, of the distance from the centre */
-} ff_dipole;
+    ff_xyz dipole;        /* of n */
+    ff_xyz quadrupole[3]; /* of n.x r, n.y r and n.z r */
+    double spread;        /* of |r|^2 */
+} ff_far_field;
 
 /* One block holds the nodes, with the root first, then the faces, then their pseudonormals. In a
- * tree of caps, a dipole for each child of each node takes the place of those. */
+ * tree of caps, a far field for each child of each node takes the place of those. */
 typedef struct {
     const void *memory;
     int64_t nodes, faces;
@@ -61,8 +64,8 @@ FF_INLINE const ff_pseudonormals *ff_tree_pseudonormals(const ff_tree *tree) {
     return (const ff_pseudonormals *)(ff_tree_faces(tree) + tree->faces);
 }
 
-FF_INLINE const ff_dipole *ff_tree_dipoles(const ff_tree *caps) {
-    return (const ff_dipole *)(ff_tree_faces(caps) + caps->faces);
+FF_INLINE const ff_far_field *ff_tree_far_fields(const ff_tree *caps) {
+    return (const ff_far_field *)(ff_tree_faces(caps) + caps->faces);
 }
 
 FF_INLINE bool ff_face_is_proper(const ff_face *face) {

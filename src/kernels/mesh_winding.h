@@ -51,18 +51,23 @@ typedef struct {
     double value, error; /* the error is a strict bound */
 } ff_estimate;
 
-/* The kernel's gradient is at most 1 / (2 pi r^ndim) in both dimensions, which bounds the error. */
-FF_INLINE ff_estimate ff_dipole_winding(const ff_dipole *dipole, ff_xyz q, int ndim) {
-    const ff_xyz gap = ff_xyz_minus(dipole->centre, q);
-    const double far = ff_xyz_length(gap), near = far - dipole->radius;
+/* The kernel is n . r / (2 pi |r|^2), or n . r / (4 pi |r|^3). Its second derivative, which bounds
+ * the error, is at most 2 / (2 pi |r|^3), or 6 / (4 pi |r|^4). */
+FF_INLINE ff_estimate ff_far_winding(const ff_far_field *field, ff_xyz q, int ndim) {
+    const ff_xyz gap = ff_xyz_minus(field->centre, q), *m = field->quadrupole,
+                 turned = {ff_xyz_dot(m[0], gap), ff_xyz_dot(m[1], gap), ff_xyz_dot(m[2], gap)};
+    const double far = ff_xyz_length(gap), near = far - field->radius, inverse = 1 / (far * far),
+                 terms = ff_xyz_dot(gap, field->dipole) + m[0].x + m[1].y + m[2].z -
+                         ndim * ff_xyz_dot(gap, turned) * inverse;
     const ff_estimate winding = {
-        ff_xyz_dot(gap, dipole->area) / (2 * M_PI * far * far * (ndim == 3 ? 2 * far : 1)),
-        near > 0 ? dipole->spread / (2 * M_PI * near * near * (ndim == 3 ? near : 1)) : INFINITY};
+        terms * inverse * (ndim == 3 ? far * inverse / 2 : 1) * (0.5 / M_PI),
+        near > 0 ? field->spread / (2 * M_PI * near * near * near * (ndim == 3 ? near * (2.0 / 3) : 1))
+                 : INFINITY};
     return winding;
 }
 
-/* The sum of all the caps' remainders. A child that the ray misses counts as a dipole, if the error
- * of that is below the tolerance. */
+/* The sum of all the caps' remainders. A child that the ray misses counts by its far field, if the
+ * error of that is below the tolerance. */
 FF_INLINE ff_estimate ff_caps_remainder(const ff_tree *caps, const ff_ray *ray, double tolerance,
                                         ff_walk *walk) {
     ff_estimate sum = {0, 0};
@@ -77,8 +82,8 @@ FF_INLINE ff_estimate ff_caps_remainder(const ff_tree *caps, const ff_ray *ray, 
         ff_box_overlaps(node, ray, overlap);
         FF_NO_UNROLL
         for (int b = 0; b < FF_BRANCHES && node->child[b] != 0; b++) {
-            const ff_estimate far = ff_dipole_winding(
-                &ff_tree_dipoles(caps)[(int64_t)next * FF_BRANCHES + b], ray->origin, ray->ndim);
+            const ff_estimate far = ff_far_winding(
+                &ff_tree_far_fields(caps)[(int64_t)next * FF_BRANCHES + b], ray->origin, ray->ndim);
             if (overlap[b] < 0 && far.error < tolerance) {
                 sum.value -= far.value;
                 sum.error += far.error;
@@ -116,7 +121,9 @@ FF_RARE bool ff_is_wound_round(const ff_surface *surface, ff_xyz q) {
         const ff_estimate rest = ff_caps_remainder(&surface->caps, &ray, tolerance, &walk);
         const double margin = fabs(crossings + rest.value) - 0.5;
         if (fabs(margin) >= rest.error || tolerance == 0) return margin > 0;
-        tolerance = tolerance > 1e-9 ? tolerance / 16 : 0;
+        /* The error falls about as the root of the tolerance. */
+        const double wanted = fabs(margin) / rest.error;
+        tolerance *= tolerance > 1e-12 ? fmax(wanted * wanted / 2, 1e-2) : 0;
     }
 }
 

@@ -90,11 +90,11 @@ static ff_status add_caps(ff_mesh *mesh, const ff_face *list, int64_t count) {
                        "faces: the holes take %" PRId64 " faces to close, past the limit of 2^28",
                        count);
     *caps = (ff_tree){.nodes = ff_count_nodes(count), .faces = count};
-    FF_TRY(grow(mesh, (size_t)caps->nodes * (sizeof(ff_node) + FF_BRANCHES * sizeof(ff_dipole)) +
+    FF_TRY(grow(mesh, (size_t)caps->nodes * (sizeof(ff_node) + FF_BRANCHES * sizeof(ff_far_field)) +
                           (size_t)count * sizeof(ff_face)));
     memcpy((ff_face *)ff_tree_faces(caps), list, (size_t)count * sizeof *list);
     ff_build_tree(caps);
-    ff_find_dipoles(caps, mesh->surface.ndim);
+    ff_find_far_fields(caps, mesh->surface.ndim);
     return FF_OK;
 }
 

@@ -26,6 +26,6 @@ ff_status ff_find_pseudonormals(ff_topology *t);
 
 ff_status ff_find_caps(ff_topology *t, ff_arena *arena, ff_face **caps, int64_t *count);
 
-void ff_find_dipoles(const ff_tree *caps, int ndim);
+void ff_find_far_fields(const ff_tree *caps, int ndim);
 
 #endif

@@ -1,4 +1,4 @@
-/* Meshes: faces that close the holes and cracks of the solids, and their far field.
+/* Meshes: faces that close the holes and cracks of the solids.
  *
  * Any caps with the right rim give the same winding number. Small ones make it quick. */
 #include "mesh_build.h"
@@ -132,40 +132,4 @@ ff_status ff_find_caps(ff_topology *t, ff_arena *arena, ff_face **caps, int64_t 
     *caps = c.caps;
     *count = c.count;
     return FF_OK;
-}
-
-static ff_dipole dipole_of(const ff_face *first, const ff_face *end, int ndim) {
-    ff_dipole dipole = {0};
-    const double weight = 1.0 / (double)(ndim * (end - first));
-    for (const ff_face *cap = first; cap < end; cap++)
-        for (int k = 0; k < ndim; k++)
-            dipole.centre = ff_xyz_add(dipole.centre, weight, cap->corner[k]);
-    for (const ff_face *cap = first; cap < end; cap++) {
-        const ff_xyz area = ff_face_area(cap, ndim);
-        dipole.area = ff_xyz_add(dipole.area, 1, area);
-        for (int k = 0; k < ndim; k++) { /* distance is convex, so the corners' mean bounds it */
-            const double distance = sqrt(ff_squared_gap(cap->corner[k], dipole.centre));
-            dipole.radius = fmax(dipole.radius, distance);
-            dipole.spread += ff_xyz_length(area) * distance / ndim;
-        }
-    }
-    return dipole;
-}
-
-/* The faces of a node are consecutive from `first`. Returns their end. */
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than FF_MAX_DEPTH
-static const ff_face *set_dipoles(const ff_tree *caps, int64_t number, const ff_face *first, int ndim) {
-    const ff_node *node = (const ff_node *)caps->memory + number;
-    ff_dipole *dipoles = (ff_dipole *)ff_tree_dipoles(caps) + number * FF_BRANCHES;
-    for (int b = 0; b < FF_BRANCHES; b++) {
-        const int32_t child = node->child[b];
-        const ff_face *end = child > 0 ? set_dipoles(caps, child, first, ndim) : first + (child < 0);
-        dipoles[b] = child != 0 ? dipole_of(first, end, ndim) : (ff_dipole){0};
-        first = end;
-    }
-    return first;
-}
-
-void ff_find_dipoles(const ff_tree *caps, int ndim) {
-    set_dipoles(caps, 0, ff_tree_faces(caps), ndim);
 }

@@ -14,12 +14,14 @@ typedef struct {
     int32_t largest;    /* face */
     double area;
     double free_length, junction_length; /* of its rim; in 2-D they count its ends */
+    bool is_spare; /* it stays dropped */
 } patch;
 
 typedef struct {
     ff_topology *t;
     patch *patches;
     int32_t count, *order;
+    int32_t *later; /* a stack of sides whose faces wait to join a patch */
     int32_t *own; /* of each joint: zeros, except while one patch's sides are summed there */
 } patchwork;
 
@@ -30,33 +32,49 @@ static bool is_junction(const ff_topology *t, int32_t side) {
     return t->joint[side] >= 0 && ff_group_size(&t->sides, t->joint[side]) > 2;
 }
 
+static double length_of(const ff_topology *t, int32_t side) {
+    if (t->ndim == 2) return 1;
+    return sqrt(ff_squared_gap(ff_corner_at(t, side), ff_corner_at(t, ff_next_corner(side))));
+}
+
 static bool is_kept(const patchwork *w, const patch *p) {
     return w->t->faces[p->largest].role == FF_ROLE_SOLID;
 }
 
-/* Breadth first from a face. Until the shells are known, `shell` is nonzero for a face in a patch. */
+static void join(patchwork *w, patch *p, int32_t face, int way) {
+    w->t->faces[face].way = (int8_t)way;
+    w->t->shell[face] = 1;
+    w->order[p->end++] = face;
+}
+
+/* Breadth first from a face. Neighbours that were given the other way wait until no others are left,
+ * so that one false joint cannot split faces that agree. Until the shells are known, `shell` is
+ * nonzero for a face in a patch. */
 static void grow(patchwork *w, int32_t seed, int32_t begin) {
     ff_topology *t = w->t;
     patch *p = &w->patches[w->count++];
-    *p = (patch){.begin = begin, .end = begin + 1, .largest = seed};
-    w->order[begin] = seed;
-    t->shell[seed] = 1;
+    *p = (patch){.begin = begin, .end = begin, .largest = seed};
+    join(w, p, seed, 1);
     double vote = 0;
+    int32_t waiting = 0;
     EACH_FACE(f, w, p) {
-        vote += t->area[*f] * t->faces[*f].way * ((t->lean[*f] > 0) - (t->lean[*f] < 0));
+        const int way = t->faces[*f].way;
+        vote += t->area[*f] * way * ((t->lean[*f] > 0) - (t->lean[*f] < 0));
         p->area += t->area[*f];
         if (t->area[*f] > t->area[p->largest]) p->largest = *f;
         for (int32_t side = 3 * *f; side < 3 * *f + t->ndim; side++) {
             const int32_t twin = ff_twin(t, side);
             if (twin < 0)
-                *(is_junction(t, side) ? &p->junction_length : &p->free_length) +=
-                    t->ndim == 2 ? 1
-                                 : sqrt(ff_squared_gap(ff_corner_at(t, side),
-                                                       ff_corner_at(t, ff_next_corner(side))));
+                *(is_junction(t, side) ? &p->junction_length : &p->free_length) += length_of(t, side);
             if (twin < 0 || t->shell[twin / 3]) continue;
-            if (ff_direction(t, twin) == ff_direction(t, side)) t->faces[twin / 3].way = -1;
-            t->shell[twin / 3] = 1;
-            w->order[p->end++] = twin / 3;
+            if (ff_direction(t, twin) != way * ff_direction(t, side))
+                join(w, p, twin / 3, way);
+            else
+                w->later[waiting++] = twin;
+        }
+        while (f + 1 == w->order + p->end && waiting > 0) {
+            const int32_t side = w->later[--waiting];
+            if (!t->shell[side / 3]) join(w, p, side / 3, -t->faces[ff_twin(t, side) / 3].way);
         }
     }
     if (vote < 0) EACH_FACE(f, w, p) t->faces[*f].way *= -1;
@@ -87,21 +105,25 @@ static bool try_change(patchwork *w, const patch *p, bool toggles) {
     return false;
 }
 
-/* How many faces lie in front of a patch, or behind it: of any kind, or those kept in its shell. */
-static int count_beyond(const patchwork *w, const patch *p, int way, bool in_shell) {
+typedef enum { ALL_FACES, KEPT_FACES, OWN_SHELL } counted;
+
+/* How many faces lie in front of a patch if `way` is 1, or behind it if -1. */
+static int count_beyond(const patchwork *w, const patch *p, int way, counted which) {
     const ff_topology *t = w->t;
     const ff_ray ray = ff_ray_off(t, p->largest, 0, way, true);
     int count = 0;
     ff_walk walk;
     ff_walk_start(&walk);
-    for (int32_t f; (f = ff_walk_on(&walk, t->tree, &ray)) >= 0;)
-        if (!in_shell || (t->faces[f].role == FF_ROLE_SOLID && t->shell[f] == t->shell[p->largest]))
-            count += ff_crossing(&ray, &t->faces[f]) != 0;
+    for (int32_t f; (f = ff_walk_on(&walk, t->tree, &ray)) >= 0;) {
+        if (which != ALL_FACES && t->faces[f].role != FF_ROLE_SOLID) continue;
+        if (which == OWN_SHELL && t->shell[f] != t->shell[p->largest]) continue;
+        count += ff_crossing(&ray, &t->faces[f]) != 0;
+    }
     return count;
 }
 
 static bool is_hidden(const patchwork *w, const patch *p) {
-    return count_beyond(w, p, 1, false) > 0 && count_beyond(w, p, -1, false) > 0;
+    return count_beyond(w, p, 1, ALL_FACES) > 0 && count_beyond(w, p, -1, ALL_FACES) > 0;
 }
 
 static bool is_flap(const patch *p) {
@@ -173,10 +195,25 @@ static void even_out(patchwork *w) {
     }
 }
 
+/* A missing face also leaves odd junctions, and what is dropped for those is neither wall nor flap.
+ * A wall is inside what is kept, and a flap is on a surface that is whole without it. */
+static void restore_surfaces(patchwork *w) {
+    const ff_topology *t = w->t;
+    bool is_even = true;
+    for (int32_t j = 0; j < t->joints; j++)
+        is_even &= ff_group_size(&t->sides, j) <= 2 || t->net[j] % 2 == 0;
+    EACH_AT_JUNCTIONS(p, w) {
+        p->is_spare = !is_kept(w, p) && (is_flap(p) ? is_even
+                                                    : count_beyond(w, p, 1, KEPT_FACES) % 2 ||
+                                                          count_beyond(w, p, -1, KEPT_FACES) % 2);
+    }
+    EACH_AT_JUNCTIONS(p, w) if (!is_kept(w, p) && !p->is_spare) change(w, p, true);
+}
+
 static void turn_to_close(patchwork *w) {
     for (int sweep = 0, changes = 1; sweep < MOST_SWEEPS && changes > 0; sweep++) {
         changes = 0;
-        EACH_AT_JUNCTIONS(p, w) if (is_kept(w, p)) changes += try_change(w, p, false);
+        EACH_AT_JUNCTIONS(p, w) if (is_kept(w, p) && !is_flap(p)) changes += try_change(w, p, false);
     }
 }
 
@@ -215,7 +252,7 @@ static ff_status turn_by_parity(patchwork *w) {
             state[t->shell[side / 3]] |= t->net[t->joint[side]] % 2 ? HAS_HOLE : DISAGREES;
     EACH_AT_JUNCTIONS(p, w) {
         if (is_kept(w, p) && state[t->shell[p->largest]] == DISAGREES &&
-            count_beyond(w, p, 1, true) % 2 > count_beyond(w, p, -1, true) % 2)
+            count_beyond(w, p, 1, OWN_SHELL) % 2 > count_beyond(w, p, -1, OWN_SHELL) % 2)
             change(w, p, false);
     }
     return FF_OK;
@@ -226,6 +263,7 @@ ff_status ff_orient_patches(ff_topology *t) {
     patchwork w = {.t = t};
     FF_TAKE(&arena, w.patches, t->count);
     FF_TAKE(&arena, w.order, t->count);
+    FF_TAKE(&arena, w.later, t->joints);
     bool has_junctions = false;
     for (int32_t f = 0, begin = 0; f < t->count; f++) {
         if (t->original[f] != f || t->shell[f]) continue;
@@ -239,6 +277,7 @@ ff_status ff_orient_patches(ff_topology *t) {
     ff_sum_joints(t);
     FF_TRY(drop_common_walls(&w));
     even_out(&w);
+    restore_surfaces(&w);
     FF_TRY(find_shells(&w));
     ff_sum_joints(t);
     FF_TRY(turn_by_parity(&w));
