@@ -109,7 +109,7 @@ static ff_status prepare_signs(ff_context *ctx, ff_mesh *mesh) {
     if (topology.is_closed) FF_TRY(ff_mark_crossings(&topology));
     FF_TRY(ff_orient_shells(&topology, &mesh->surface.has_solids));
     FF_TRY(ff_find_pseudonormals(&topology));
-    FF_TRY(ff_find_caps(&topology, &arena, &caps, &count));
+    if (!topology.is_closed) FF_TRY(ff_find_caps(&topology, &arena, &caps, &count));
     return count > 0 ? add_caps(mesh, caps, count) : FF_OK;
 }
 

@@ -90,7 +90,7 @@ static ff_status doubt_pinched_points(const ff_topology *t, ff_xyz *at_point) {
     return FF_OK;
 }
 
-static ff_xyz weighted_normal(const ff_face *face, double weight) {
+FF_INLINE ff_xyz weighted_normal(const ff_face *face, double weight) {
     if (face->is_doubtful) return face->role == FF_ROLE_SHEET ? (ff_xyz){0, 0, 0} : unknown;
     return ff_xyz_add((ff_xyz){0, 0, 0}, weight * face->way, face->normal);
 }
@@ -110,6 +110,7 @@ static void set_pseudonormals(const ff_topology *t, int32_t f, const ff_xyz *at_
         if (t->ndim == 2 || t->original[f] < 0) continue;
         const int32_t apex = t->point[3 * f + (k + 2) % 3];
         int32_t side = 3 * t->original[f];
+        if (t->original[f] == f) side += k;
         while (t->point[ff_next_corner(ff_next_corner(side))] != apex) side++;
         if (ff_twin(t, side) >= 0)
             of[FF_EDGE + k] = ff_xyz_add(of[FF_EDGE + k], 1,

@@ -196,14 +196,17 @@ static void even_out(patchwork *w) {
 }
 
 /* A missing face also leaves odd junctions, and what is dropped for those is neither wall nor flap.
- * A wall is inside what is kept, and a flap is on a surface that is whole without it. */
+ * A wall is inside what is kept, and a flap is on a larger surface that is whole without it. */
 static void restore_surfaces(patchwork *w) {
     const ff_topology *t = w->t;
-    bool is_even = true;
-    for (int32_t j = 0; j < t->joints; j++)
-        is_even &= ff_group_size(&t->sides, j) <= 2 || t->net[j] % 2 == 0;
+    double lead = 0; /* of the area that is kept over that of the flaps that are not */
+    for (const patch *p = w->patches; p < w->patches + w->count; p++)
+        lead += is_kept(w, p) ? p->area : is_flap(p) ? -p->area : 0;
+    bool is_whole = lead > 0;
+    ff_sum_joints(w->t);
+    for (int32_t j = 0; j < t->joints; j++) is_whole &= t->net[j] % 2 == 0;
     EACH_AT_JUNCTIONS(p, w) {
-        p->is_spare = !is_kept(w, p) && (is_flap(p) ? is_even
+        p->is_spare = !is_kept(w, p) && (is_flap(p) ? is_whole
                                                     : count_beyond(w, p, 1, KEPT_FACES) % 2 ||
                                                           count_beyond(w, p, -1, KEPT_FACES) % 2);
     }

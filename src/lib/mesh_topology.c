@@ -134,13 +134,14 @@ int ff_order_of_copy(const ff_topology *t, int32_t face) {
 }
 
 bool ff_sum_joints(ff_topology *t) {
-    bool is_closed = true;
-    for (int32_t j = 0; j < t->joints; j++) {
-        t->net[j] = 0;
-        FF_EACH_MEMBER(side, t->sides, j)
-        if (t->faces[*side / 3].role == FF_ROLE_SOLID) t->net[j] += ff_direction(t, *side);
-        is_closed &= t->net[j] == 0;
+    memset(t->net, 0, (size_t)t->joints * sizeof *t->net);
+    for (int32_t f = 0; f < t->count; f++) {
+        if (t->faces[f].role != FF_ROLE_SOLID) continue;
+        FF_UNROLL
+        for (int k = 0; k < t->ndim; k++) t->net[t->joint[3 * f + k]] += ff_direction(t, 3 * f + k);
     }
+    bool is_closed = true;
+    for (int32_t j = 0; j < t->joints; j++) is_closed &= t->net[j] == 0;
     return is_closed;
 }
 

@@ -50,7 +50,7 @@ static inline ff_xyz ff_corner_at(const ff_topology *t, int32_t corner) {
 /* 1 or -1, as its face is now turned. An edge that leaves its lower point has 1, and so has a start. */
 static inline int ff_direction(const ff_topology *t, int32_t side) {
     const bool rises = t->ndim == 2 ? side % 3 == 0 : t->point[side] < t->point[ff_next_corner(side)];
-    return (rises ? 1 : -1) * t->faces[side / 3].way;
+    return (2 * rises - 1) * t->faces[side / 3].way;
 }
 
 /* The other side of a joint that has two, or else -1. */

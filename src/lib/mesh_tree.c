@@ -13,10 +13,11 @@ static double centre_of(const ff_face *face, int d) {
 static int widest_axis(const ff_face *faces, int64_t count) {
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (int64_t i = 0; i < count; i++) {
+        FF_UNROLL
         for (int d = 0; d < 3; d++) {
             const double x = centre_of(&faces[i], d);
-            if (x < low[d]) low[d] = x;
-            if (x > high[d]) high[d] = x;
+            low[d] = x < low[d] ? x : low[d];
+            high[d] = x > high[d] ? x : high[d];
         }
     }
     const int wider = high[1] - low[1] > high[0] - low[0];
@@ -79,7 +80,7 @@ static void turn_frame(ff_xyz frame[3], const ff_face *faces, int64_t count, int
 }
 
 /* Returns half of its area. */
-static double find_box(double box[2][3], const ff_xyz frame[3], const ff_face *faces,
+FF_INLINE double find_box(double box[2][3], const ff_xyz frame[3], const ff_face *faces,
                        int64_t count) {
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (const ff_face *face = faces; face < faces + count; face++) {
