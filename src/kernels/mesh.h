@@ -76,8 +76,7 @@ FF_INLINE ff_closest ff_find_closest(const ff_tree *tree, ff_xyz q, int32_t gues
         const int32_t next = child[--count];
         if (bound[count] > best.squared) continue;
         if (next < 0) {
-            if (!skips_doubtful || !faces[~next].is_doubtful)
-                ff_try_face(&best, q, faces, ~next);
+            if (!skips_doubtful || !faces[~next].is_doubtful) ff_try_face(&best, q, faces, ~next);
             continue;
         }
         const ff_node *node = (const ff_node *)tree->memory + next;

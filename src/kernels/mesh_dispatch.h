@@ -39,7 +39,8 @@ typedef struct {
 } ff_pseudonormals;
 
 /* Integrals over the faces under one child of a node, with n their normal and r the vector from the
- * centre. They give the first two terms of the winding number's Taylor series, after Barill et al. */
+ * centre. They give the first two terms of the winding number's Taylor series, after Barill et al.
+ */
 typedef struct {
     ff_xyz centre;
     double radius;

@@ -61,8 +61,9 @@ FF_INLINE ff_estimate ff_far_winding(const ff_far_field *field, ff_xyz q, int nd
                          ndim * ff_xyz_dot(gap, turned) * inverse;
     const ff_estimate winding = {
         terms * inverse * (ndim == 3 ? far * inverse / 2 : 1) * (0.5 / M_PI),
-        near > 0 ? field->spread / (2 * M_PI * near * near * near * (ndim == 3 ? near * (2.0 / 3) : 1))
-                 : INFINITY};
+        near > 0
+            ? field->spread / (2 * M_PI * near * near * near * (ndim == 3 ? near * (2.0 / 3) : 1))
+            : INFINITY};
     return winding;
 }
 
@@ -104,11 +105,13 @@ FF_RARE bool ff_is_wound_round(const ff_surface *surface, ff_xyz q) {
     double shortest = INFINITY;
     int side = 0;
     for (int s = 0; s < 2 * surface->ndim; s++) {
-        const double at = s < 2 ? q.x : s < 4 ? q.y : q.z,
+        const double at = s < 2   ? q.x
+                          : s < 4 ? q.y
+                                  : q.z,
                      length = (s % 2 ? 1 : -1) * (surface->tree.box[s % 2][s / 2] - at);
         if (length < shortest) shortest = length, side = s;
     }
-    if (shortest <= 0) return false;
+    if (shortest <= 0 && surface->caps.faces == 0) return false;
     const ff_ray ray = ff_ray_make(q, side / 2, side % 2 ? 1 : -1, surface->ndim);
     const ff_face *faces = ff_tree_faces(&surface->tree);
     int crossings = 0;
@@ -120,7 +123,7 @@ FF_RARE bool ff_is_wound_round(const ff_surface *surface, ff_xyz q) {
     for (double tolerance = 0.03;;) {
         const ff_estimate rest = ff_caps_remainder(&surface->caps, &ray, tolerance, &walk);
         const double margin = fabs(crossings + rest.value) - 0.5;
-        if (fabs(margin) >= rest.error || tolerance == 0) return margin > 0;
+        if (!(fabs(margin) < rest.error) || tolerance == 0) return margin > 0;
         /* The error falls about as the root of the tolerance. */
         const double wanted = fabs(margin) / rest.error;
         tolerance *= tolerance > 1e-12 ? fmax(wanted * wanted / 2, 1e-2) : 0;

@@ -14,7 +14,8 @@ void *ff_arena_take(ff_arena *arena, size_t bytes);
 void ff_arena_release(ff_arena *arena);
 
 /* Points `array` to `count` zeroed elements, or returns from the caller. */
-#define FF_TAKE(arena, array, count) \
-    FF_TRY(((array) = ff_arena_take(arena, (size_t)(count) * sizeof *(array))) ? FF_OK : FF_ERROR_MEMORY)
+#define FF_TAKE(arena, array, count)                                                   \
+    FF_TRY(((array) = ff_arena_take(arena, (size_t)(count) * sizeof *(array))) ? FF_OK \
+                                                                               : FF_ERROR_MEMORY)
 
 #endif

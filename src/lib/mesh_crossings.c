@@ -2,7 +2,8 @@
  * points near it a ray. */
 #include "mesh_build.h"
 
-/* Boxes of long faces at a slant nearly all overlap. Past this much work, every face is doubtful. */
+/* Boxes of long faces at a slant nearly all overlap. Past this much work, every face is doubtful.
+ */
 enum { PAIRS_A_FACE = 100, SPARE_PAIRS = 1 << 18 };
 
 /* An upright box round each child of a node. */
@@ -40,11 +41,13 @@ FF_INLINE bool separates(const pair *p, bool is_joined, ff_xyz axis) {
             high[s] = x > high[s] ? x : high[s];
         }
     }
-    const double gap = 1e-9 * p->size * magnitude(axis), rounding = is_joined ? 1e-5 * gap : INFINITY;
+    const double gap = 1e-9 * p->size * magnitude(axis),
+                 rounding = is_joined ? 1e-5 * gap : INFINITY;
     int is_apart = 0;
     FF_UNROLL
     for (int s = 0; s < 2; s++)
-        is_apart |= (high[s] + gap < low[1 - s]) & (high[s] <= rounding) & (low[1 - s] >= -rounding);
+        is_apart |=
+            (high[s] + gap < low[1 - s]) & (high[s] <= rounding) & (low[1 - s] >= -rounding);
     return is_apart;
 }
 
@@ -52,7 +55,8 @@ static ff_xyz edge_of(const ff_face *face, int k) {
     return ff_xyz_minus(face->corner[k == 2 ? 0 : k + 1], face->corner[k]);
 }
 
-FF_INLINE bool has_separating_axis(pair *p, bool is_joined, const ff_face *const face[2], int ndim) {
+FF_INLINE bool has_separating_axis(pair *p, bool is_joined, const ff_face *const face[2],
+                                   int ndim) {
     ff_xyz between = {0, 0, 0};
     p->size = 0;
     FF_UNROLL
@@ -92,7 +96,8 @@ static bool may_touch(const ff_topology *t, int32_t a, int32_t b) {
     }
     /* Neighbours touch only by folding flat, or at a junction, which is doubtful anyway. */
     if (t->ndim == 2 ? same : same & (same - 1))
-        return ff_xyz_dot(face[0]->normal, face[1]->normal) * face[0]->way * face[1]->way < 1e-12 - 1;
+        return ff_xyz_dot(face[0]->normal, face[1]->normal) * face[0]->way * face[1]->way <
+               1e-12 - 1;
     static const int after[5] = {1, 2, 0, 1, 2};
     const int bit = __builtin_ctz(same | 1 << 8), last[2] = {bit / 3, bit % 3};
     pair p;
@@ -100,9 +105,11 @@ static bool may_touch(const ff_topology *t, int32_t a, int32_t b) {
     for (int s = 0; s < 2; s++) {
         FF_UNROLL
         for (int k = 0; k < 3; k++)
-            p.corner[s][k] = ff_xyz_minus(face[s]->corner[after[last[s] + k]], face[0]->corner[last[0]]);
+            p.corner[s][k] =
+                ff_xyz_minus(face[s]->corner[after[last[s] + k]], face[0]->corner[last[0]]);
     }
-    return same ? !has_separating_axis(&p, true, face, 3) : !has_separating_axis(&p, false, face, t->ndim);
+    return same ? !has_separating_axis(&p, true, face, 3)
+                : !has_separating_axis(&p, false, face, t->ndim);
 }
 
 static void widen(boxes *own, int b, int d, double low, double high) {
@@ -171,7 +178,8 @@ ff_status ff_mark_crossings(ff_topology *t) {
     for (int32_t node = (int32_t)t->tree->nodes; node-- > 0;) { /* children come after their node */
         find_boxes(&s, node);
         for (int b = 1; b < FF_BRANCHES; b++)
-            compare(&s, node, overlaps(&s.boxes[node], &s.boxes[node], b) & ((1U << b) - 1), node, b);
+            compare(&s, node, overlaps(&s.boxes[node], &s.boxes[node], b) & ((1U << b) - 1), node,
+                    b);
     }
     for (int32_t side = 0; side < 3 * t->count; side++)
         if (s.budget < 0 || (t->joint[side] >= 0 && ff_twin(t, side) < 0))

@@ -5,7 +5,8 @@ static ff_far_field far_field_of(const ff_face *first, const ff_face *end, int n
     ff_far_field field = {0};
     const double weight = 1.0 / (double)(ndim * (end - first));
     for (const ff_face *cap = first; cap < end; cap++)
-        for (int k = 0; k < ndim; k++) field.centre = ff_xyz_add(field.centre, weight, cap->corner[k]);
+        for (int k = 0; k < ndim; k++)
+            field.centre = ff_xyz_add(field.centre, weight, cap->corner[k]);
     for (const ff_face *cap = first; cap < end; cap++) {
         ff_xyz middle = {0, 0, 0};
         double squares = 0;
@@ -28,12 +29,14 @@ static ff_far_field far_field_of(const ff_face *first, const ff_face *end, int n
 
 /* The faces of a node are consecutive from `first`. Returns their end. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than FF_MAX_DEPTH
-static const ff_face *set_far_fields(const ff_tree *caps, int64_t number, const ff_face *first, int ndim) {
+static const ff_face *set_far_fields(const ff_tree *caps, int64_t number, const ff_face *first,
+                                     int ndim) {
     const ff_node *node = (const ff_node *)caps->memory + number;
     ff_far_field *fields = (ff_far_field *)ff_tree_far_fields(caps) + number * FF_BRANCHES;
     for (int b = 0; b < FF_BRANCHES; b++) {
         const int32_t child = node->child[b];
-        const ff_face *end = child > 0 ? set_far_fields(caps, child, first, ndim) : first + (child < 0);
+        const ff_face *end =
+            child > 0 ? set_far_fields(caps, child, first, ndim) : first + (child < 0);
         fields[b] = child != 0 ? far_field_of(first, end, ndim) : (ff_far_field){0};
         first = end;
     }

@@ -75,13 +75,13 @@ static ff_status doubt_pinched_points(const ff_topology *t, ff_xyz *at_point) {
     bool *has_fan;
     FF_TRY(ff_make_sets(&arena, &fan, 3 * t->count));
     FF_TAKE(&arena, has_fan, t->points);
-    for (int32_t side = 0; side < 3 * t->count; side++)
-        if (ff_twin(t, side) >= 0) {
-            const int32_t twin = ff_twin(t, side);
-            ff_unite(fan, side, t->point[twin] == t->point[side] ? twin : ff_next_corner(twin));
-            if (t->point[twin] == t->point[side])
-                ff_unite(fan, ff_next_corner(side), ff_next_corner(twin));
-        }
+    for (int32_t side = 0; side < 3 * t->count; side++) {
+        const int32_t twin = ff_twin(t, side);
+        if (twin < side) continue;
+        const bool is_alike = t->point[twin] == t->point[side];
+        ff_unite(fan, side, is_alike ? twin : ff_next_corner(twin));
+        ff_unite(fan, ff_next_corner(side), is_alike ? ff_next_corner(twin) : twin);
+    }
     for (int32_t c = 0; c < 3 * t->count; c++) {
         if (fan[c] != c || t->faces[c / 3].role != FF_ROLE_SOLID) continue;
         if (has_fan[t->point[c]]) at_point[t->point[c]] = unknown;
@@ -113,15 +113,13 @@ static void set_pseudonormals(const ff_topology *t, int32_t f, const ff_xyz *at_
         if (t->original[f] == f) side += k;
         while (t->point[ff_next_corner(ff_next_corner(side))] != apex) side++;
         if (ff_twin(t, side) >= 0)
-            of[FF_EDGE + k] = ff_xyz_add(of[FF_EDGE + k], 1,
-                                         weighted_normal(&t->faces[ff_twin(t, side) / 3], 1));
+            of[FF_EDGE + k] =
+                ff_xyz_add(of[FF_EDGE + k], 1, weighted_normal(&t->faces[ff_twin(t, side) / 3], 1));
     }
 }
 
-/* A repeat tells the same sign as its original, but stays out of the winding number. */
-static void follow_originals(ff_topology *t) {
-    bool has_sheets = false;
-    for (int32_t f = 0; f < t->count; f++) has_sheets |= t->faces[f].role == FF_ROLE_SHEET;
+/* A repeat tells the same sign as its original. No normal of a solid does if the mesh is open. */
+static void settle_the_rest(ff_topology *t, bool has_sheets) {
     for (int32_t f = 0; f < t->count; f++) {
         ff_face *face = &t->faces[f];
         if (t->original[f] < 0) {
@@ -144,8 +142,10 @@ ff_status ff_find_pseudonormals(ff_topology *t) {
     FF_TAKE(&arena, at_point, t->points);
     if (t->is_closed) FF_TRY(doubt_buried_faces(t));
     if (t->is_closed && t->ndim == 3) FF_TRY(doubt_pinched_points(t, at_point));
-    FF_TRY(trust_lone_slivers(t));
-    follow_originals(t);
+    bool has_sheets = false;
+    for (int32_t f = 0; f < t->count; f++) has_sheets |= t->faces[f].role == FF_ROLE_SHEET;
+    if (has_sheets) FF_TRY(trust_lone_slivers(t));
+    settle_the_rest(t, has_sheets);
     for (int32_t c = 0; c < 3 * t->count; c++) {
         const ff_face *face = &t->faces[c / 3];
         if (t->joint[c] < 0) continue;

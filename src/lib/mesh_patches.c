@@ -14,7 +14,7 @@ typedef struct {
     int32_t largest;    /* face */
     double area;
     double free_length, junction_length; /* of its rim; in 2-D they count its ends */
-    bool is_spare; /* it stays dropped */
+    bool is_spare;                       /* it stays dropped */
 } patch;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     patch *patches;
     int32_t count, *order;
     int32_t *later; /* a stack of sides whose faces wait to join a patch */
-    int32_t *own; /* of each joint: zeros, except while one patch's sides are summed there */
+    int32_t *own;   /* of each joint: zeros, except while one patch's sides are summed there */
 } patchwork;
 
 #define EACH_FACE(f, w, p) \
@@ -47,9 +47,9 @@ static void join(patchwork *w, patch *p, int32_t face, int way) {
     w->order[p->end++] = face;
 }
 
-/* Breadth first from a face. Neighbours that were given the other way wait until no others are left,
- * so that one false joint cannot split faces that agree. Until the shells are known, `shell` is
- * nonzero for a face in a patch. */
+/* Breadth first from a face. Neighbours that were given the other way wait until no others are
+ * left, so that one false joint cannot split faces that agree. Until the shells are known, `shell`
+ * is nonzero for a face in a patch. */
 static void grow(patchwork *w, int32_t seed, int32_t begin) {
     ff_topology *t = w->t;
     patch *p = &w->patches[w->count++];
@@ -65,7 +65,8 @@ static void grow(patchwork *w, int32_t seed, int32_t begin) {
         for (int32_t side = 3 * *f; side < 3 * *f + t->ndim; side++) {
             const int32_t twin = ff_twin(t, side);
             if (twin < 0)
-                *(is_junction(t, side) ? &p->junction_length : &p->free_length) += length_of(t, side);
+                *(is_junction(t, side) ? &p->junction_length : &p->free_length) +=
+                    length_of(t, side);
             if (twin < 0 || t->shell[twin / 3]) continue;
             if (ff_direction(t, twin) != way * ff_direction(t, side))
                 join(w, p, twin / 3, way);
@@ -138,7 +139,7 @@ static int compare_patches(const void *left, const void *right) {
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-#define EACH_AT_JUNCTIONS(p, w)                                     \
+#define EACH_AT_JUNCTIONS(p, w)                                       \
     for (patch *p = (w)->patches; p < (w)->patches + (w)->count; p++) \
         if (p->junction_length > 0)
 
@@ -216,7 +217,8 @@ static void restore_surfaces(patchwork *w) {
 static void turn_to_close(patchwork *w) {
     for (int sweep = 0, changes = 1; sweep < MOST_SWEEPS && changes > 0; sweep++) {
         changes = 0;
-        EACH_AT_JUNCTIONS(p, w) if (is_kept(w, p) && !is_flap(p)) changes += try_change(w, p, false);
+        EACH_AT_JUNCTIONS(p, w)
+        if (is_kept(w, p) && !is_flap(p)) changes += try_change(w, p, false);
     }
 }
 

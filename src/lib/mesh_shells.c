@@ -13,6 +13,9 @@ enum { WINDING_SAMPLES = 32, NESTING_SAMPLES = 24 };
 #define OUTWARD_ENCLOSURE 0.27
 #define INWARD_ENCLOSURE 0.35
 
+/* Below this, a shell may be a pocket that a cut has parted from a larger one. */
+#define WHOLE_ENCLOSURE 0.47
+
 /* A shell is nested in another if this fraction of it is inside. */
 #define NESTED_FRACTION 0.7
 
@@ -21,7 +24,7 @@ typedef struct {
     const int32_t *face, *end; /* the kept ones */
     double area, volume;
     double claim; /* from 1 if it was all given facing out, to -1 if in */
-    bool encloses, is_doubtful;
+    bool encloses, is_whole, is_doubtful;
     int way;      /* -1 for a cavity */
     int32_t root; /* the outermost shell that holds it, or itself */
     int crossings;
@@ -42,7 +45,7 @@ static void sample(int32_t *chosen, int count, const ff_topology *t, const shell
 }
 
 /* 1 if the faces enclose something behind them, -1 if in front, and 0 if nothing. */
-static int find_enclosure(const ff_topology *t, const shell *s) {
+static int find_enclosure(const ff_topology *t, shell *s) {
     if (s->end - s->face < 2 || !(s->area > 0)) return 0;
     int32_t chosen[WINDING_SAMPLES];
     sample(chosen, WINDING_SAMPLES, t, s);
@@ -50,8 +53,10 @@ static int find_enclosure(const ff_topology *t, const shell *s) {
     for (int i = 0; i < WINDING_SAMPLES; i++) {
         const ff_xyz q = ff_point_on(t, chosen[i], i);
         for (const int32_t *f = s->face; f < s->end; f++)
-            if (*f != chosen[i]) mean += ff_face_winding(&t->faces[*f], q, t->ndim) / WINDING_SAMPLES;
+            if (*f != chosen[i])
+                mean += ff_face_winding(&t->faces[*f], q, t->ndim) / WINDING_SAMPLES;
     }
+    s->is_whole = fabs(mean) > WHOLE_ENCLOSURE;
     return mean > OUTWARD_ENCLOSURE ? 1 : mean < -INWARD_ENCLOSURE ? -1 : 0;
 }
 
@@ -67,6 +72,7 @@ static void measure(const ff_topology *t, shell *s) {
         s->is_doubtful |= face->is_doubtful || !t->is_closed;
         for (int k = 0; k < t->ndim; k++) is_open |= t->net[t->joint[3 * *f + k]] != 0;
     }
+    s->is_whole = !is_open;
     const int way = is_open ? find_enclosure(t, s) : !(s->area > 0) ? 0 : s->volume < 0 ? -1 : 1;
     if (way < 0) turn(t, s);
     s->encloses = way != 0;
@@ -93,18 +99,20 @@ static int32_t find_holder(const ff_topology *t, shell *shells, int32_t own, con
         crossed[count++] = t->shell[f];
     }
     while (count-- > 0) {
-        if (shells[crossed[count]].crossings != 0 && crossed[count] > holder) holder = crossed[count];
+        if (shells[crossed[count]].crossings != 0 && crossed[count] > holder)
+            holder = crossed[count];
         shells[crossed[count]].crossings = 0;
     }
     return holder;
 }
 
-/* A nested shell is a cavity if it was given facing the other way from the outermost, and a solid if
- * the same way. Where flipped faces hide that, shells take turns. */
+/* A nested shell is a cavity if it was given facing the other way from the outermost, and a solid
+ * if the same way. Where flipped faces hide that, shells take turns. One that is not whole
+ * keeps its way against the largest, wherever it is. */
 static void nest(const ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
     shell *s = &shells[own];
-    const int count = own == 0 ? 0 : s->is_doubtful ? NESTING_SAMPLES : 1;
-    int32_t chosen[NESTING_SAMPLES], parent = own;
+    const int count = own == 0 || !s->is_whole ? 0 : s->is_doubtful ? NESTING_SAMPLES : 1;
+    int32_t chosen[NESTING_SAMPLES], parent = s->is_whole ? own : 0;
     int outside = 0;
     s->way = 1;
     s->root = own;
@@ -118,7 +126,7 @@ static void nest(const ff_topology *t, shell *shells, int32_t own, int32_t *cros
     if (parent == own) return;
     s->root = shells[parent].root;
     const double agreement = s->claim * shells[s->root].claim;
-    s->way = agreement > 0.1 ? 1 : agreement < -0.1 ? -1 : -shells[parent].way;
+    s->way = agreement > 0.1 ? 1 : agreement < -0.1 ? -1 : s->is_whole ? -shells[parent].way : 1;
     if (s->way < 0) turn(t, s);
 }
 
@@ -151,8 +159,9 @@ ff_status ff_orient_shells(ff_topology *t, bool *has_solids) {
         scratch[f] = t->faces[f].role == FF_ROLE_SOLID ? t->shell[f] : -1;
     FF_TRY(ff_group(&arena, &kept, scratch, t->shells, t->count));
     for (int32_t i = 0; i < t->shells; i++) {
-        shells[i] = (shell){
-            .label = i, .face = kept.member + kept.start[i], .end = kept.member + kept.start[i + 1]};
+        shells[i] = (shell){.label = i,
+                            .face = kept.member + kept.start[i],
+                            .end = kept.member + kept.start[i + 1]};
         measure(t, &shells[i]);
         solids += shells[i].encloses;
     }

@@ -13,7 +13,8 @@ static ff_status find_originals(ff_topology *t, ff_key *keys) {
     FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
     for (int32_t f = 0; f < t->count; f++) {
         const int32_t *p = &t->point[3 * f], last = p[t->ndim == 3 ? 2 : 1];
-        const int64_t low = ff_min(p[0], ff_min(p[1], last)), high = ff_max(p[0], ff_max(p[1], last));
+        const int64_t low = ff_min(p[0], ff_min(p[1], last)),
+                      high = ff_max(p[0], ff_max(p[1], last));
         keys[f] = (ff_key){{(uint64_t)low, (uint64_t)high,
                             t->ndim == 3 ? (uint64_t)p[0] + (uint64_t)p[1] + (uint64_t)last : 0}};
     }
@@ -128,7 +129,7 @@ ff_status ff_find_topology(ff_topology *t, ff_arena *arena, const ff_surface *su
 int ff_order_of_copy(const ff_topology *t, int32_t face) {
     const int32_t *own = &t->point[3 * face], *first = &t->point[3 * t->original[face]];
     if (t->ndim == 2) return own[0] == first[0] ? 1 : -1;
-    return own[0] == first[0] ? (own[1] == first[1] ? 1 : -1)
+    return own[0] == first[0]                         ? (own[1] == first[1] ? 1 : -1)
            : own[1] == first[1] || own[2] == first[2] ? -1
                                                       : 1;
 }
@@ -148,7 +149,8 @@ bool ff_sum_joints(ff_topology *t) {
 /* The steps are powers of the plastic number, and the points keep off the face's sides. */
 ff_xyz ff_point_on(const ff_topology *t, int32_t face, int i) {
     const ff_xyz *c = t->faces[face].corner;
-    double u = fmod(0.31 + 0.7548776662 * i, 1), v = t->ndim == 3 ? fmod(0.37 + 0.5698402910 * i, 1) : 0;
+    double u = fmod(0.31 + 0.7548776662 * i, 1),
+           v = t->ndim == 3 ? fmod(0.37 + 0.5698402910 * i, 1) : 0;
     if (u + v > 1) u = 1 - u, v = 1 - v;
     return ff_xyz_add(ff_xyz_add(c[0], 0.01 + 0.97 * u, ff_xyz_minus(c[1], c[0])), 0.01 + 0.97 * v,
                       ff_xyz_minus(c[2], c[0]));

@@ -2,7 +2,8 @@
  *
  * Number 3 f + k is both corner k of face f and its side k. A side is the edge from that corner to
  * the next, or in 2-D the corner itself. Corners at one position share a point, and sides with the
- * same points share a joint. A joint is free if it has one side, and a junction if more than two. */
+ * same points share a joint. A joint is free if it has one side, and a junction if more than two.
+ */
 #ifndef FF_LIB_MESH_TOPOLOGY_H
 #define FF_LIB_MESH_TOPOLOGY_H
 
@@ -20,10 +21,10 @@ typedef struct {
     int32_t *original; /* of each face: the first with the same points, or -1 if two are alike */
     int32_t *joint;    /* of each side, or -1 if its face is not an original */
     ff_groups sides;   /* of each joint */
-    int32_t *net;      /* of each joint: the sum of its sides' directions, which is 0 if it is closed */
-    double *area;      /* of each face, or its length in 2-D */
-    int32_t *lean;     /* of each original: how many more of its copies run its way than against */
-    int32_t *shell;    /* of each face: a label for all that hang together */
+    int32_t *net;  /* of each joint: the sum of its sides' directions, which is 0 if it is closed */
+    double *area;  /* of each face, or its length in 2-D */
+    int32_t *lean; /* of each original: how many more of its copies run its way than against */
+    int32_t *shell; /* of each face: a label for all that hang together */
     int32_t shells;
     bool is_closed; /* with no hole, crack or sheet, so that the crossings are marked */
 } ff_topology;
@@ -47,9 +48,11 @@ static inline ff_xyz ff_corner_at(const ff_topology *t, int32_t corner) {
     return t->faces[corner / 3].corner[corner % 3];
 }
 
-/* 1 or -1, as its face is now turned. An edge that leaves its lower point has 1, and so has a start. */
+/* 1 or -1, as its face is now turned. An edge that leaves its lower point has 1, and so has a
+ * start. */
 static inline int ff_direction(const ff_topology *t, int32_t side) {
-    const bool rises = t->ndim == 2 ? side % 3 == 0 : t->point[side] < t->point[ff_next_corner(side)];
+    const bool rises =
+        t->ndim == 2 ? side % 3 == 0 : t->point[side] < t->point[ff_next_corner(side)];
     return (2 * rises - 1) * t->faces[side / 3].way;
 }
 
@@ -61,7 +64,8 @@ static inline int32_t ff_twin(const ff_topology *t, int32_t side) {
     return pair[0] + pair[1] - side;
 }
 
-/* 1 if the corners of a face that has an original are in the same order as that one's, or else -1. */
+/* 1 if the corners of a face that has an original are in the same order as that one's, or else -1.
+ */
 int ff_order_of_copy(const ff_topology *t, int32_t face);
 
 /* Sets `net` from the faces of solids, and returns whether those are closed. */
