@@ -338,7 +338,6 @@ TARGET_TEST(a_sheet_keeps_the_sign_of_its_side) {
     expect_distance(LIST(0.5, 0.5, 0.25), -0.25);
 }
 
-/* The sum of the normals where two cones meet tells nothing. */
 TARGET_TEST(solids_may_meet_at_a_point) {
     for (int trial = 0; trial < trials(6); trial++) {
         start_model(3);
@@ -353,6 +352,45 @@ TARGET_TEST(solids_may_meet_at_a_point) {
         const probe p = draw(1);
         expect_signs(&p, "cones");
     }
+}
+
+static void add_segment(double x0, double y0, double x1, double y1) {
+    const int64_t from = add_vertex(x0, y0, 0);
+    add_face(from, add_vertex(x1, y1, 0), 0);
+}
+
+TARGET_TEST(worked_junctions) {
+    start_model(2); /* four squares round an empty one, three of whose sides are flipped */
+    for (int cell = 0; cell < 4; cell++) {
+        const double *step = LIST(1, 0, -1, 0, 1), *x = LIST(0, 1, 1, 0, 0),
+                     *y = LIST(0, 0, 1, 1, 0);
+        for (int k = 0; k < 4; k++)
+            add_segment(step[cell] + x[k], step[cell + 1] + y[k], step[cell] + x[k + 1],
+                        step[cell + 1] + y[k + 1]);
+    }
+    flip(3), flip(6), flip(9);
+    expect_distance(LIST(0.5, 0.4), 0.4);
+    expect_distance(LIST(1.1, 0.5), -0.1);
+
+    start_model(2); /* compartments, with one wall between each and the next */
+    add_segment(0, 0, 9, 0);
+    for (int y = 0; y < 5; y++)
+        add_segment(9, y, 9, y + 1), add_segment(9, y + 1, 0, y + 1), add_segment(0, y + 1, 0, y);
+    for (int y = -1; y <= 5; y++) expect_distance(LIST(4, y + 0.5), y < 0 || y == 5 ? 0.5 : -0.5);
+
+    start_model(3); /* a cube with a hole, against its mirror image */
+    add_cube(0), add_cube(1);
+    flip_from(12);
+    remove_face(0);
+    expect_distance(LIST(0.99, 0.5, 0.5), -0.01);
+    expect_distance(LIST(1.01, 0.5, 0.5), -0.01);
+
+    start_model(3); /* a box with no lid is no flap of the small solid on its rim */
+    add_cube(0);
+    model.faces = 10;
+    const int64_t a = add_vertex(0.5, -0.2, 1), b = add_vertex(0.5, -0.2, 1.2);
+    add_face(1, 5, a), add_face(5, 1, b), add_face(1, a, b), add_face(a, 5, b);
+    expect_distance(LIST(0.5, 0.5, 0.2), -0.2);
 }
 
 TEST(a_build_that_runs_out_of_memory_leaks_nothing) {

@@ -58,8 +58,9 @@ class Mesh:
         point, with the lowest index on ties. A point that is not finite gets NaN and -1.
 
         Args:
-            signed: The distance is negative inside. The mesh must then be closed and not cross
-                itself, and seen from outside its faces must run anticlockwise, as an outline does.
+            signed: The distance is negative inside. Faces may be flipped or repeated, and the mesh
+                may have holes and cross itself. A sheet is positive on the side from which its
+                triangles run anticlockwise, and an open curve to the right of its segments.
         """
         call = Call((points,), None, False)
         points = _read_floats(call, "points", points)

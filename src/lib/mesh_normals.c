@@ -1,8 +1,6 @@
 /* Meshes: the normal of each face, edge and corner, and whether it tells the sign. */
 #include "mesh_build.h"
 
-static const ff_xyz unknown = {NAN, NAN, NAN};
-
 void ff_set_normal(ff_face *face, int ndim) {
     const ff_xyz *c = face->corner,
                  normal = ff_xyz_add((ff_xyz){0, 0, 0}, ndim - 1, ff_face_area(face, ndim));
@@ -68,30 +66,8 @@ static ff_status trust_lone_slivers(ff_topology *t) {
     return FF_OK;
 }
 
-/* The sum of the normals at a point means nothing if several fans of faces meet there. */
-static ff_status doubt_pinched_points(const ff_topology *t, ff_xyz *at_point) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
-    int32_t *fan;
-    bool *has_fan;
-    FF_TRY(ff_make_sets(&arena, &fan, 3 * t->count));
-    FF_TAKE(&arena, has_fan, t->points);
-    for (int32_t side = 0; side < 3 * t->count; side++) {
-        const int32_t twin = ff_twin(t, side);
-        if (twin < side) continue;
-        const bool is_alike = t->point[twin] == t->point[side];
-        ff_unite(fan, side, is_alike ? twin : ff_next_corner(twin));
-        ff_unite(fan, ff_next_corner(side), is_alike ? ff_next_corner(twin) : twin);
-    }
-    for (int32_t c = 0; c < 3 * t->count; c++) {
-        if (fan[c] != c || t->faces[c / 3].role != FF_ROLE_SOLID) continue;
-        if (has_fan[t->point[c]]) at_point[t->point[c]] = unknown;
-        has_fan[t->point[c]] = true;
-    }
-    return FF_OK;
-}
-
 FF_INLINE ff_xyz weighted_normal(const ff_face *face, double weight) {
-    if (face->is_doubtful) return face->role == FF_ROLE_SHEET ? (ff_xyz){0, 0, 0} : unknown;
+    if (face->is_doubtful) weight = face->role == FF_ROLE_SHEET ? 0 : NAN;
     return ff_xyz_add((ff_xyz){0, 0, 0}, weight * face->way, face->normal);
 }
 
@@ -141,7 +117,6 @@ ff_status ff_find_pseudonormals(ff_topology *t) {
     ff_xyz *at_point;
     FF_TAKE(&arena, at_point, t->points);
     if (t->is_closed) FF_TRY(doubt_buried_faces(t));
-    if (t->is_closed && t->ndim == 3) FF_TRY(doubt_pinched_points(t, at_point));
     bool has_sheets = false;
     for (int32_t f = 0; f < t->count; f++) has_sheets |= t->faces[f].role == FF_ROLE_SHEET;
     if (has_sheets) FF_TRY(trust_lone_slivers(t));

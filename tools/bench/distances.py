@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from . import timing
 from .applications import MRI, Rows, nib
 
-OURS, POINTS = "fastfields", 1_000_000
+OURS, POINTS, SIGNS = "fastfields", 1_000_000, 5000
 
 
 def _brain() -> NDArray[Any]:
@@ -76,9 +76,47 @@ def _around(vertices: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(low + (high - low) * np.random.default_rng(0).uniform(-0.1, 1.1, (POINTS, 3)))
 
 
-def meshes(device: str, path: str | None) -> Rows:
-    """Each time includes building the tree, as libigl's does. It uses every core."""
+def _crumpled() -> tuple[NDArray[Any], NDArray[Any]]:
+    """A torus of 40,000 faces, moved by waves that are steep enough to make it cross itself."""
+    u, v = np.indices((200, 100)) * 2 * np.pi / np.reshape([200, 100], (2, 1, 1))
+    ring = 2 + np.cos(v)
+    vertices = np.stack([ring * np.cos(u), ring * np.sin(u), np.sin(v)], -1).reshape(-1, 3)
+    waves = np.random.default_rng(0).normal(size=(2, 3, 12))
+    vertices += 0.1 * np.sin(2.5 * vertices @ waves[0]) @ waves[1].T
+    a = np.arange(u.size).reshape(u.shape)
+    b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
+    return vertices, np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
+
+
+def _against_libigl(
+    name: str, vertices: NDArray[Any], faces: NDArray[Any], device: str, method: str
+) -> list[str]:
+    """Each time includes building the tree. libigl uses every core.
+
+    Its pseudonormals fail near crossings, and it scales a distance by its approximate winding
+    number. So the check is apart: its unsigned distances, and its exact winding number.
+    """
     igl = importlib.import_module("igl")
+    points = _around(vertices)
+    there = torch.from_numpy(points).to(device)
+    kind = getattr(igl, "SIGNED_DISTANCE_TYPE_" + method.upper().replace(" ", "_"))
+    calls = {
+        OURS: lambda: ff.mesh_distance(there, vertices, faces)[0],
+        "libigl": lambda: igl.signed_distance(points, vertices, faces, kind)[0],
+    }
+    ours = _on_host(calls[OURS]())
+    squared = igl.point_mesh_squared_distance(points, vertices, faces)[0]
+    if not np.allclose(np.abs(ours), np.sqrt(squared), rtol=1e-9, atol=1e-9):
+        raise SystemExit(f"{name}: the distances differ from libigl's")
+    winding = igl.winding_number(vertices, faces, points[:SIGNS])
+    if not np.array_equal(ours[:SIGNS] < 0, np.abs(winding) > 0.5):
+        raise SystemExit(f"{name}: the signs differ from the winding number's")
+    times = timing.median_times(calls, "cpu", 1)
+    ratio = times["libigl"] / times[OURS]
+    return [name, f"{times[OURS] / 1e3:.3g}", f"{ratio:.3g}x libigl's {method}"]
+
+
+def meshes(device: str, path: str | None) -> Rows:
     if path:
         vertices, faces = (np.load(path)[name] for name in ("vertices", "faces"))
     else:
@@ -86,15 +124,14 @@ def meshes(device: str, path: str | None) -> Rows:
         smooth = ff.resize(_brain().astype(float), (90, 108, 90), order=3, antialias=True)
         vertices, faces = marching_cubes(np.pad(smooth, 1), 0.5, gradient_direction="ascent")[:2]
     vertices, faces = vertices.astype(float), faces.astype(np.int64)
-    points = _around(vertices)
-    there = torch.from_numpy(points).to(device)
-    calls = {
-        OURS: lambda: ff.mesh_distance(there, vertices, faces)[0],
-        "libigl": lambda: igl.signed_distance(
-            points, vertices, faces, igl.SIGNED_DISTANCE_TYPE_PSEUDONORMAL
-        )[0],
-    }
-    yield _compete(f"mesh of {len(faces)} faces", calls, "cpu", 1e-9)
+    name, winding = f"mesh of {len(faces)} faces", "fast winding number"
+    yield _against_libigl(name, vertices, faces, device, "pseudonormal")
+    yield _against_libigl(f"{name}, by winding number", vertices, faces, device, winding)
+    corners, crossing = _crumpled()
+    yield _against_libigl("mesh that crosses itself", corners, crossing, device, winding)
+    kept = crossing[np.random.default_rng(0).random(len(crossing)) > 0.01]
+    yield _against_libigl("mesh that crosses itself, with holes", corners, kept, device, winding)
+    there = torch.from_numpy(_around(vertices)).to(device)
     for _ in range(3):
         build = partial(ff.Mesh, vertices, faces)
         times = timing.median_times({"query": partial(build().distance, there)}, device, 1)

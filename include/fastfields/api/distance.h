@@ -59,8 +59,9 @@ typedef struct ff_mesh ff_mesh;
  * with M from 1 to FF_MAX_FACES: segments if D is 2, and triangles if it is 3. Both are on the CPU.
  * The context lends only scratch, so the mesh may outlive it.
  *
- * For signs the mesh must be closed and not cross itself, and seen from outside its faces must run
- * anticlockwise. */
+ * For signs, faces may be flipped or repeated, and the mesh may have holes and cross itself. One
+ * that encloses nothing is positive on the side from which its triangles run anticlockwise, or to
+ * the right of its segments. */
 FF_API ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
                                 const DLTensor *faces);
 
