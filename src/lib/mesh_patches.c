@@ -108,23 +108,28 @@ static bool try_change(patchwork *w, const patch *p, bool toggles) {
 
 typedef enum { ALL_FACES, KEPT_FACES, OWN_SHELL } counted;
 
-/* How many faces lie in front of a patch if `way` is 1, or behind it if -1. */
-static int count_beyond(const patchwork *w, const patch *p, int way, counted which) {
-    const ff_topology *t = w->t;
-    const ff_ray ray = ff_ray_off(t, p->largest, 0, way, true);
+/* How many faces lie in front of one if `way` is 1, or behind it if -1. */
+static int count_beyond(const ff_topology *t, int32_t face, int way, counted which) {
+    const ff_ray ray = ff_ray_off(t, face, 0, way, true);
     int count = 0;
     ff_walk walk;
     ff_walk_start(&walk);
     for (int32_t f; (f = ff_walk_on(&walk, t->tree, &ray)) >= 0;) {
         if (which != ALL_FACES && t->faces[f].role != FF_ROLE_SOLID) continue;
-        if (which == OWN_SHELL && t->shell[f] != t->shell[p->largest]) continue;
+        if (which == OWN_SHELL && t->shell[f] != t->shell[face]) continue;
         count += ff_crossing(&ray, &t->faces[f]) != 0;
     }
     return count;
 }
 
+/* It looks from two faces, since one ray may leave by a hole. */
 static bool is_hidden(const patchwork *w, const patch *p) {
-    return count_beyond(w, p, 1, ALL_FACES) > 0 && count_beyond(w, p, -1, ALL_FACES) > 0;
+    for (int i = 0; i < 2; i++) {
+        const int32_t face = w->order[i ? p->end - 1 : p->begin];
+        if (count_beyond(w->t, face, 1, ALL_FACES) && count_beyond(w->t, face, -1, ALL_FACES))
+            return true;
+    }
+    return false;
 }
 
 static bool is_flap(const patch *p) {
@@ -207,9 +212,10 @@ static void restore_surfaces(patchwork *w) {
     ff_sum_joints(w->t);
     for (int32_t j = 0; j < t->joints; j++) is_whole &= t->net[j] % 2 == 0;
     EACH_AT_JUNCTIONS(p, w) {
-        p->is_spare = !is_kept(w, p) && (is_flap(p) ? is_whole
-                                                    : count_beyond(w, p, 1, KEPT_FACES) % 2 ||
-                                                          count_beyond(w, p, -1, KEPT_FACES) % 2);
+        p->is_spare =
+            !is_kept(w, p) && (is_flap(p) ? is_whole
+                                          : count_beyond(t, p->largest, 1, KEPT_FACES) % 2 ||
+                                                count_beyond(t, p->largest, -1, KEPT_FACES) % 2);
     }
     EACH_AT_JUNCTIONS(p, w) if (!is_kept(w, p) && !p->is_spare) change(w, p, true);
 }
@@ -257,7 +263,8 @@ static ff_status turn_by_parity(patchwork *w) {
             state[t->shell[side / 3]] |= t->net[t->joint[side]] % 2 ? HAS_HOLE : DISAGREES;
     EACH_AT_JUNCTIONS(p, w) {
         if (is_kept(w, p) && state[t->shell[p->largest]] == DISAGREES &&
-            count_beyond(w, p, 1, OWN_SHELL) % 2 > count_beyond(w, p, -1, OWN_SHELL) % 2)
+            count_beyond(t, p->largest, 1, OWN_SHELL) % 2 >
+                count_beyond(t, p->largest, -1, OWN_SHELL) % 2)
             change(w, p, false);
     }
     return FF_OK;
