@@ -14,7 +14,8 @@ static double winding(const double *q) {
     for (int64_t f = 0; f < model.faces; f++) {
         double u[3][3] = {{0}};
         for (int k = 0; k < 3; k++) {
-            for (int d = 0; d < model.ndim; d++) u[k][d] = model.vertex[model.face[f][k]][d] - q[d];
+            for (int d = 0; d < (model.ndim == 3 ? 3 : 2); d++)
+                u[k][d] = model.vertex[model.face[f][k]][d] - q[d];
             const double length = sqrt(inner(u[k], u[k]));
             for (int d = 0; d < 3; d++) u[k][d] /= length;
         }

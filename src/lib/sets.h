@@ -42,8 +42,4 @@ static inline int32_t ff_group_size(const ff_groups *groups, int32_t g) {
     return groups->start[g + 1] - groups->start[g];
 }
 
-#define FF_EACH_MEMBER(pointer, groups, g)                             \
-    for (const int32_t *pointer = (groups).member + (groups).start[g]; \
-         pointer < (groups).member + (groups).start[(g) + 1]; pointer++)
-
 #endif
