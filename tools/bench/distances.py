@@ -82,7 +82,7 @@ def _crumpled() -> tuple[NDArray[Any], NDArray[Any]]:
     ring = 2 + np.cos(v)
     vertices = np.stack([ring * np.cos(u), ring * np.sin(u), np.sin(v)], -1).reshape(-1, 3)
     waves = np.random.default_rng(0).normal(size=(2, 3, 12))
-    vertices += 0.1 * np.sin(2.5 * vertices @ waves[0]) @ waves[1].T
+    vertices += 0.15 * np.sin(3 * vertices @ waves[0]) @ waves[1].T
     a = np.arange(u.size).reshape(u.shape)
     b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
     return vertices, np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
