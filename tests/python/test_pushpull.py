@@ -228,3 +228,16 @@ def test_a_fill_label_is_exact_or_refused():
 )
 def test_wide_labels_are_copied_exactly(function, ids):
     assert_array_equal(function(ids, [[1.2], [0.4]], order=0), ids[::-1], strict=True)
+
+
+def test_a_count_goes_past_what_float32_can_count_in_ones():
+    points = np.broadcast_to(np.zeros(1, "f4"), (20_000_000, 1))
+    assert ff.count(points, shape=(2,))[0] == pytest.approx(2e7, rel=1e-5)
+
+
+@pytest.mark.parametrize("order", [0, 1, 3])
+def test_a_joint_histogram_keeps_its_mass(random, order):
+    pairs = (31 * random.random((1_000_000, 2)) ** 8).astype("f4")
+    pairs[::2] = 0.3  # the background
+    exact = ff.count(pairs, shape=(32, 32), order=order, dtype="f8")
+    assert_allclose(ff.count(pairs, shape=(32, 32), order=order), exact, rtol=1e-5)

@@ -50,6 +50,10 @@ def our_rival(work: Workload, name: str) -> Contender | None:
 
 
 def line_up(work: Workload, row: rows.Row) -> dict[str, Contender]:
+    if work.case.holes:
+        finite = contenders.fastfields(work)
+        work.punch_holes()
+        return {OURS: contenders.fastfields(work), rows.OUR_FINITE: finite}
     case, entered = work.case, {OURS: contenders.fastfields(work)}
     for rival in {row.rival, rows.OUR_PULL if case.operation == "push" else None}:
         if rival and (ours := our_rival(work, rival)):
@@ -68,6 +72,8 @@ def measure(work: Workload, row: rows.Row, seconds: float) -> dict[str, float]:
         theirs = other.results(other.run())
         if work.case.operation == "labels":
             checks.majority(work, ours[0])
+        elif work.case.holes:
+            checks.locality(work, ours[0], theirs[0])
         elif name == rows.OUR_PULL:
             checks.adjoint(work, ours[0], theirs[0])
         elif name != rows.OUR_LINEAR:

@@ -25,6 +25,13 @@ def agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch.Tenso
         raise SystemExit(f"{work.case}: {share:.2%} of the output differs from {name}'s")
 
 
+def locality(work: Workload, with_holes: torch.Tensor, finite: torch.Tensor) -> None:
+    """The ball keeps its values, but for a rim."""
+    share = float(((with_holes - finite).abs() <= tolerance_of(work, finite)).float().mean())
+    if not 0.35 < share < 0.65:
+        raise SystemExit(f"{work.case}: {share:.0%} of the output is as without the NaNs")
+
+
 def adjoint(work: Workload, pushed: torch.Tensor, pulled: torch.Tensor) -> None:
     left = float((pushed.cpu().double() * work.field).sum())
     right = float((pulled.cpu().double() * work.values).sum())

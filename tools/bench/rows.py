@@ -7,6 +7,7 @@ from .workload import Case
 OUR_PULL = "our pull"
 OUR_LINEAR = "our order 1"
 OUR_FLOAT32 = "our float32"
+OUR_FINITE = "our finite data"
 CHANNEL_LAST = "channel-last"
 RESIZE_THEN_PULL = "our resize, then pull"
 
@@ -77,6 +78,15 @@ def _stored(cube: tuple[int, ...]) -> list[Row]:
     ]
 
 
+def _holes(cube: tuple[int, ...]) -> list[Row]:
+    cases = [
+        *(Case("pull", order, cube, holes="voxels") for order in (1, 3)),
+        *(Case("pull", order, cube, holes="points") for order in (1, 3)),
+        Case("prefilter", 3, cube, holes="voxels"),
+    ]
+    return [Row(case, OUR_FINITE, 1 / 2) for case in cases]
+
+
 def breadth(device: str) -> list[Row]:
     """Other cases, so that nothing is fast only in the headline."""
     cube = headline(device)[0].case.shape
@@ -108,4 +118,4 @@ def breadth(device: str) -> list[Row]:
         Case("pull", 1, large),
     ]
     rows = [Row(case, CHANNEL_LAST, 1 / 1.3) for case in layouts] + [Row(case) for case in others]
-    return rows + _planes() + _stored(cube)
+    return rows + _planes() + _stored(cube) + _holes(cube)

@@ -35,6 +35,7 @@ class Case:
     source: tuple[int, ...] = ()
     antialias: bool = False
     labels: int = 0
+    holes: Literal["", "voxels", "points"] = ""  # which are NaN outside a ball of half the volume
 
     def __str__(self) -> str:
         shapes = ["x".join(map(str, shape)) for shape in (self.source, self.shape) if shape]
@@ -45,6 +46,7 @@ class Case:
         words += [f"{self.channels} channels"] * (self.channels > 1)
         words += [f"batch {self.batch}"] * (self.batch > 1)
         words += ["random"] * self.random_points
+        words += [f"half of the {self.holes} NaN"] * bool(self.holes)
         options = (self.bound, self.dtype, self.layout)
         return ", ".join(
             words + [w for w in options if w not in ("dct2", "float32", "channel-last")]
@@ -113,6 +115,13 @@ class Workload:
         if "int" in dtype:
             noise *= self.case.labels or 255
         return torch.from_numpy(noise.astype(dtype, copy=False))
+
+    def punch_holes(self) -> None:
+        array = (self.field if self.case.holes == "voxels" else self.grid).clone()
+        axes = [np.linspace(-1, 1, size) for size in self.case.shape]
+        radius = np.square(np.meshgrid(*axes, indexing="ij")).sum(0)
+        array[:, torch.from_numpy(radius > np.median(radius))] = math.nan
+        setattr(self, "field" if self.case.holes == "voxels" else "grid", array)
 
     @cached_property
     def field(self) -> torch.Tensor:
