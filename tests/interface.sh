@@ -55,6 +55,13 @@ released_program_passes() {
         rm "$shared.probe"
 }
 
+# The threads of fftw3_omp take the place of fftw3_threads', and have no lock for the planner.
+threads_may_plan_beside_fftw3_omp() {
+    "${cc[@]}" -std=c11 -pthread -Iinclude tests/planners.c -Wl,--no-as-needed -lfftw3_omp \
+        "$shared" -o "$shared.probe" && LD_LIBRARY_PATH=$(dirname "$shared") "$shared.probe" &&
+        rm "$shared.probe"
+}
+
 check() {
     if "$@"; then
         passed=$((passed + 1))
@@ -72,5 +79,6 @@ check only_the_headers_are_exported
 check cxx_finds_every_function
 check released_functions_are_unchanged
 for program in tests/release/*.c; do check released_program_passes "$program"; done
+if ldd "$shared" | grep libfftw3 >/dev/null; then check threads_may_plan_beside_fftw3_omp; fi
 echo "suite interface: $passed passed, $failed failed, 0 skipped"
 [ "$failed" = 0 ]

@@ -2,6 +2,8 @@
 #ifndef BINDING_CALL_H
 #define BINDING_CALL_H
 
+/* The headers of 3.12 and later return None and the bools without a reference, whatever this says,
+ * which is fatal on 3.11. So take each one with Py_NewRef, and use no macro that returns. */
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
 

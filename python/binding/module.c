@@ -19,7 +19,7 @@ static PyObject *py_advise_huge_pages(PyObject *Py_UNUSED(module), PyObject *arg
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     void *start = (void *)(uintptr_t)(address + skipped);
     if (bytes > skipped) (void)madvise(start, bytes - skipped, MADV_HUGEPAGE);
-    Py_RETURN_NONE;
+    return result_of(FF_OK);
 }
 
 static PyObject *py_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {

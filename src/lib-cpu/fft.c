@@ -6,15 +6,37 @@
 #include <fftw3.h>
 #include <pthread.h>
 
-/* FFTW's own lock also covers whatever else in the process plans with it. */
-static void lock_planners(void) {
+/* Making and destroying plans both change FFTW's shared tables. Its own lock is not enough: in a
+ * program that links fftw3_omp, that does nothing. */
+static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_planner(void) {
+    (void)pthread_mutex_lock(&planner);
+}
+
+static void unlock_planner(void) {
+    (void)pthread_mutex_unlock(&planner);
+}
+
+/* fork() waits for the planner, so that the child finds it whole and unlocked. */
+__attribute__((constructor)) static void guard_fork(void) {
+    (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
+}
+
+/* FFTW's own lock covers whatever else in the process plans with it. */
+static void enable_fftw_lock(void) {
+    static bool is_enabled;
+    if (is_enabled) return;
     fftw_make_planner_thread_safe();
     fftwf_make_planner_thread_safe();
+    is_enabled = true;
 }
 
 static void destroy(const ff_plan *plan) {
+    lock_planner();
     if (plan->key.real_bits == 32) fftwf_destroy_plan(plan->handle.pointer);
     if (plan->key.real_bits == 64) fftw_destroy_plan(plan->handle.pointer);
+    unlock_planner();
 }
 
 /* Measured plans would vary from run to run, and so would their rounding. The program may have
@@ -33,16 +55,14 @@ MAKE_PLAN(make_plan_32, fftwf_)
 MAKE_PLAN(make_plan_64, fftw_)
 
 ff_status ff_fft_plan(ff_context *ctx, const ff_plan **plan, ff_plan_key key, void *in, void *out) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static pthread_mutex_t planning = PTHREAD_MUTEX_INITIALIZER;
     ff_plan *entry = NULL;
     FF_TRY(ff_plan_find(ctx, &entry, key));
     *plan = entry;
     if (entry->destroy) return FF_OK;
-    (void)pthread_once(&once, lock_planners);
-    (void)pthread_mutex_lock(&planning);
+    lock_planner();
+    enable_fftw_lock();
     entry->handle.pointer = (key.real_bits == 32 ? make_plan_32 : make_plan_64)(key, in, out);
-    (void)pthread_mutex_unlock(&planning);
+    unlock_planner();
     if (!entry->handle.pointer)
         return FF_FAIL(FF_ERROR_SHAPE, "FFTW has no plan for a length of %" PRId64, key.length);
     entry->destroy = destroy;
