@@ -130,3 +130,17 @@ TARGET_TEST(a_nan_reaches_only_its_stencil) {
     const double *got = multiply(&reg, SHAPE(4, 2), LIST(NAN, 1, 1, 1, 1, 1, 1, INFINITY), NULL);
     for (int i = 0; i < 8; i++) ck_assert_int_eq(!isfinite(got[i]), i % 2 ? i > 4 : i < 4);
 }
+
+TARGET_TEST(a_hessian_that_is_not_finite_preconditions_its_voxel_to_nan) {
+    ff_regulariser reg = ff_reg_field_make(1, FF_BOUND_DCT2);
+    reg.absolute = 1;
+    array *out = random_array(SHAPE(3, 2), 32, (layout){0});
+    const array *g = array_of(SHAPE(3, 2), 32, LIST(2, 4, 2, 4, 2, 4));
+    const array *hessians[] = {array_of(SHAPE(3, 1), 32, LIST(NAN, 1, INFINITY)),
+                               array_of(SHAPE(3, 3), 32, LIST(1, 1, NAN, 1, 1, 0, INFINITY, 1, 0))};
+    for (int i = 0; i < LENGTH(hessians); i++) {
+        EXPECT_OK(ff_reg_precond(target.ctx, tensor_of(out), tensor_of(g), tensor_of(hessians[i]),
+                                 NULL, &reg));
+        expect_values(out, LIST(NAN, NAN, 1, 2, NAN, NAN), 0);
+    }
+}
