@@ -41,6 +41,10 @@ TARGET_TEST(a_nan_breaks_down_its_own_item_at_once) {
         ck_assert_int_eq(p.reports[0].outcome, FF_BROKE_DOWN);
         ck_assert_int_le(p.reports[0].iterations, 1);
         ck_assert_int_eq(p.reports[1].outcome, FF_CONVERGED);
+        array *x = s.array[REG_OUT];
+        array_load(x);
+        for (int64_t k = 0; k < x->count; k++)
+            EXPECT(!isnan(x->value[k]) == (k >= x->count / 2), "x is %g", x->value[k]);
     }
 }
 

@@ -7,7 +7,7 @@ from ._library import Array, Arrays, Layout, RegStep, SolveStep
 from ._options import MAX_INT, FlowBounds, Shape, integer, integer_in, is_list, read_shape
 from ._penalties import Numbers, read_regulariser
 from ._replay import replayed
-from ._solver import Method, Preconditioner, SolveInfo, read_info, read_solver
+from ._solver import Method, Preconditioner, SolveInfo, read_info, read_solver, warn_of_failure
 from ._structs import FIELD, FLOW, MODE_ADD, Progress, Regulariser
 
 
@@ -194,13 +194,15 @@ class _Operator:
     ) -> tuple[Array, SolveInfo]:
         """Solves `(H + L) x = g` for each batch item, and returns `x, info`.
 
-        It does not raise if it fails to converge: look at `info.converged`.
+        If it does not converge, it gives a RuntimeWarning, unless `progress` cancelled it. An item
+        that broke down is NaN.
 
         Args:
             x0: A first guess.
             method: "multigrid", "spectral", "cg", "relax", or "auto" to choose among them.
             preconditioner: For "cg": "jacobi" (the default), "multigrid" or "spectral".
-            tol: On `|g - (H + L) x| / |g|`. By default it is 1e-3 in float32, and 1e-8 in float64.
+            tol: On the estimated largest error over the range of x, and on the residual
+                `|g - (H + L) x| / |g|`. By default it is 1e-3 in float32, and 1e-8 in float64.
             progress: Called before each iteration, with the number done and an estimate of the
                 largest residual. Returning True cancels the solve.
         """
@@ -217,7 +219,9 @@ class _Operator:
         solver = read_solver(method, preconditioner, tol, max_iter, x0 is not None, given.dtype)
         step = SolveStep(call.plan_result(given.shape, given.dtype), self._reg, solver, progress)
         x, reports = call.library.solve(step, *map(arrays.get, ("g", "x0", "hessian", "weight")))
-        return call.deliver(x), read_info(reports)
+        info = read_info(reports)
+        warn_of_failure(info, "solve")
+        return call.deliver(x), info
 
     def kernel(
         self, shape: Shape | None = None, *, out: Array | None = None, accumulate: bool = False

@@ -1,6 +1,7 @@
 """The options of a solve, and what it reports."""
 
 import math
+import warnings
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
@@ -11,6 +12,13 @@ from ._structs import SOLVE_REPORT, Solver
 Method: TypeAlias = Literal["auto", "relax", "cg", "multigrid", "spectral"]
 Preconditioner: TypeAlias = Literal["jacobi", "multigrid", "spectral"]
 Outcome: TypeAlias = Literal["converged", "stalled", "broke down", "out of iterations", "cancelled"]
+
+_SEVERITY = ("converged", "cancelled", "out of iterations", "stalled", "broke down")
+_ADVICE = {
+    "out of iterations": "raise max_iter, or try another method",
+    "stalled": "there is no solution, or tol needs more precision or another method",
+    "broke down": "a number was not finite, or H + L is not positive, so the result is NaN",
+}
 
 
 @dataclass(frozen=True)
@@ -32,14 +40,23 @@ def read_info(reports: bytes) -> SolveInfo:
         SolveInfo(get_args(Outcome)[outcome], *rest)
         for outcome, *rest in SOLVE_REPORT.iter_unpack(reports)
     )
-    worst = max(
-        items,
-        key=lambda item: math.inf if math.isnan(item.residual) else item.residual,
-        default=SolveInfo("converged", 0, 0.0),
+    outcome: Outcome = max(
+        (item.outcome for item in items), key=_SEVERITY.index, default="converged"
     )
-    return SolveInfo(
-        worst.outcome, max((item.iterations for item in items), default=0), worst.residual, items
+    residual = max(
+        (item.residual for item in items),
+        key=lambda value: math.inf if math.isnan(value) else value,
+        default=0.0,
     )
+    iterations = max((item.iterations for item in items), default=0)
+    return SolveInfo(outcome, iterations, residual, items)
+
+
+def warn_of_failure(info: SolveInfo, subject: str) -> None:
+    """At the caller's caller. The message has no figures, so that a loop shows it only once."""
+    if info.outcome in _ADVICE:
+        message = f"{subject} did not converge ({info.outcome}): {_ADVICE[info.outcome]}"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def read_solver(

@@ -24,8 +24,10 @@ typedef struct {
     double a[FF_MAX_ITEMS], b[FF_MAX_ITEMS];
 } ff_vectors_job;
 
+/* A job with dots also finds v's extremes, which mean nothing if it has a NaN. */
 typedef struct {
     double of[FF_MAX_DOTS];
+    double lowest, highest;
 } ff_dots;
 
 FF_INLINE ff_lanes ff_vectors_value(const ff_vectors_job *job, ff_real a, ff_real b, int64_t i) {
@@ -41,28 +43,38 @@ FF_INLINE ff_lanes ff_vectors_value(const ff_vectors_job *job, ff_real a, ff_rea
 FF_INLINE ff_dots ff_vectors_run(const ff_vectors_job *job, int64_t item, int64_t begin,
                                  int64_t end, int64_t step) {
     const ff_real a = (ff_real)job->a[item], b = (ff_real)job->b[item];
-    ff_dots dots = {{0, 0}};
+    ff_dots dots = {{0, 0}, 0, 0};
+    ff_real lowest = INFINITY, highest = -INFINITY;
     for (int64_t i = item * job->stride + begin; i < item * job->stride + end; i += step) {
         const ff_real v = ff_vectors_value(job, a, b, i);
         if (job->out) ((ff_real *)job->out)[i] = v;
+        lowest = v < lowest ? v : lowest;
+        highest = v > highest ? v : highest;
         FF_UNROLL
         for (int k = 0; k < FF_MAX_DOTS; k++)
             if (k < job->dots)
                 dots.of[k] += (double)v * (job->with[k] ? ((const ff_real *)job->with[k])[i] : 1);
     }
+    dots.lowest = lowest;
+    dots.highest = highest;
     return dots;
 }
 
 #endif
 
+static inline void ff_dots_join(ff_dots *total, const ff_dots *part, int dots) {
+    for (int k = 0; k < dots; k++) total->of[k] += part->of[k];
+    if (part->lowest < total->lowest) total->lowest = part->lowest;
+    if (part->highest > total->highest) total->highest = part->highest;
+}
+
 /* Adds up `count` parts for each of a job's items, in order. */
 static inline void ff_add_dots(const ff_vectors_job *job, ff_dots *total, const ff_dots *part,
                                int64_t count) {
-    for (int64_t item = 0; item < job->items; item++) {
-        for (int k = 0; k < job->dots; k++) {
-            total[item].of[k] = 0;
-            for (int64_t i = 0; i < count; i++) total[item].of[k] += part[item * count + i].of[k];
-        }
+    for (int64_t item = 0; job->dots && item < job->items; item++) {
+        total[item] = part[item * count];
+        for (int64_t i = 1; i < count; i++)
+            ff_dots_join(&total[item], &part[item * count + i], job->dots);
     }
 }
 

@@ -24,7 +24,9 @@ static void run_blocks(void *state, int64_t begin, int64_t end) {
                       whole = last - last % table->lanes;
         const ff_dots most = table->leaf(p->job, item, first, whole);
         const ff_dots rest = ff_vectors_tables[0][variant]->leaf(p->job, item, whole, last);
-        for (int k = 0; k < p->job->dots; k++) p->parts[number].of[k] = most.of[k] + rest.of[k];
+        if (!p->job->dots) continue;
+        p->parts[number] = most;
+        ff_dots_join(&p->parts[number], &rest, p->job->dots);
     }
 }
 

@@ -13,9 +13,13 @@ typedef struct {
     const ff_system *system;
     const ff_solver *solver;
     ff_approximation *step, *start; /* `start` may be NULL; it makes a cold start's first iterate */
+    ff_approximation *referee;      /* or NULL: it measures the errors that `step` is blind to */
     void *state;
     bool conjugates, starts_in_place;
-    int64_t patience; /* iterations without progress, before it has stalled */
+    bool is_exact; /* whether the referee, or else the step, is the inverse but for rounding */
+    double least_eigenvalue[FF_MAX_ITEMS]; /* a lower bound if `start` is exact, and otherwise 0 */
+    int64_t patience;                      /* iterations without progress, before it has stalled */
+    double hidden_gain[FF_MAX_ITEMS];      /* as in ff_error_estimate */
 
     ff_field g;
     ff_field x, r, z, p, q; /* from ff_field_make; x holds any first guess */

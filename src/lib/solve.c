@@ -12,6 +12,9 @@ enum { X, G, HESSIAN, WEIGHT, ARRAYS };
 /* docs/solvers.md has the measurements behind this. */
 #define JACOBI_UP_TO_STIFFNESS 30.0
 
+/* Weights of 0 cut a region off, and would ask for endless precision. */
+#define LARGEST_HIDDEN_GAIN 1e8
+
 static ff_status read_solver(ff_solver *copy, const ff_solver *solver) {
     FF_TRY(FF_COPY_OPTIONS(copy, solver, user));
     FF_TRY(ff_check_range("solver.method", copy->method, FF_METHOD_SPECTRAL));
@@ -56,47 +59,84 @@ static ff_status by_transforms(void *state, const ff_field *z, const ff_field *r
     return ff_spectral_solve(&t->spectral, z);
 }
 
-/* A bound on how far L's diagonal exceeds its smallest eigenvalue, in its stiffest channel. */
-static double stiffness(const ff_system *system, const ff_field *x) {
+static ff_reg_job job_of(const ff_system *system, const ff_field *x) {
     int order[3];
     ff_reg_plain_order(x->ndim, order);
-    const ff_reg_job job = ff_reg_job_make(&system->reg, ff_field_channels(x), order, x->shape + 1);
+    return ff_reg_job_make(&system->reg, ff_field_channels(x), order, x->shape + 1);
+}
+
+/* A bound on the diagonal of L's differences. */
+static double coupling_of(const ff_reg_terms *t) {
+    return 2 * (t->nearest[0] + t->nearest[1] + t->nearest[2]);
+}
+
+/* A bound on how far L's diagonal exceeds its smallest eigenvalue, in its stiffest channel. */
+static double stiffness(const ff_system *system, const ff_field *x) {
+    const ff_reg_job job = job_of(system, x);
     double largest = 0;
     for (int64_t c = 0; c < ff_reg_distinct_channels(&job); c++) {
         const ff_reg_terms t = ff_reg_channel_terms(&job, c);
-        const double coupling = 2 * (t.nearest[0] + t.nearest[1] + t.nearest[2]);
-        if (coupling > 0) largest = fmax(largest, coupling / t.absolute);
+        if (coupling_of(&t) > 0) largest = fmax(largest, coupling_of(&t) / t.absolute);
     }
     return largest;
+}
+
+/* A region behind a wall of small weights moves almost freely, which no approximation knows: its
+ * error is understated by up to the weights' contrast, unless H or `absolute` holds each voxel. */
+static ff_status find_hidden_gains(ff_descent *d) {
+    const ff_system *system = d->system;
+    const ff_reg_job job = job_of(system, &d->x);
+    const int64_t entries = system->hessian.ndim ? ff_field_channels(&system->hessian) : 0;
+    ff_dots weight[FF_MAX_ITEMS], hessian[FF_MAX_ITEMS] = {0};
+    for (int64_t c = 0; system->weight.ndim && c < job.channels; c++) {
+        if (c < ff_field_channels(&system->weight))
+            FF_TRY(ff_field_summarise(system->call, weight, &system->weight, c, &d->z));
+        if (c < entries && entries <= job.channels)
+            FF_TRY(ff_field_summarise(system->call, hessian, &system->hessian, c, &d->z));
+        const ff_reg_terms t = ff_reg_channel_terms(&job, c);
+        for (int64_t i = 0; i < d->x.shape[0]; i++) {
+            const double hold = t.absolute * weight[i].lowest + hessian[i].lowest,
+                         gain = weight[i].highest / fmax(weight[i].lowest, hold / coupling_of(&t));
+            d->hidden_gain[i] = fmax(d->hidden_gain[i], fmin(gain, LARGEST_HIDDEN_GAIN));
+        }
+    }
+    return FF_OK;
 }
 
 static void choose_method(ff_descent *d, const ff_field *x) {
     static ff_approximation *const preconditioners[] = {by_jacobi, by_v_cycle, by_transforms};
     const int method = d->solver->method;
-    const bool is_exact = ff_spectral_is_exact(d->system, x);
+    const bool is_exact = ff_spectral_is_exact(d->system, x) && d->system->call->backend->transform,
+               is_mild = stiffness(d->system, x) <= JACOBI_UP_TO_STIFFNESS;
     d->step = method == FF_METHOD_RELAX       ? by_relaxing
               : method == FF_METHOD_CG        ? preconditioners[d->solver->preconditioner]
               : method == FF_METHOD_MULTIGRID ? by_v_cycle
-              : method == FF_METHOD_SPECTRAL || (is_exact && d->system->call->backend->transform)
-                  ? by_transforms
-              : stiffness(d->system, x) <= JACOBI_UP_TO_STIFFNESS ? by_jacobi
-                                                                  : by_v_cycle;
+              : method == FF_METHOD_SPECTRAL || is_exact ? by_transforms
+              : is_mild                                  ? by_jacobi
+                                                         : by_v_cycle;
     d->conjugates = method != FF_METHOD_RELAX && method != FF_METHOD_MULTIGRID;
     d->start = method == FF_METHOD_MULTIGRID          ? by_full_multigrid
                : d->step == by_transforms && is_exact ? by_transforms
                                                       : NULL;
     d->starts_in_place = d->start == by_transforms;
+    const bool is_local = d->step == by_jacobi || d->step == by_relaxing;
+    d->is_exact = is_exact;
+    d->referee = is_exact ? by_transforms : by_v_cycle;
+    if (d->referee == d->step || (is_local && is_mild && !is_exact)) d->referee = NULL;
     /* A local method's residual may not fall until news has crossed the grid many times. */
     d->patience = d->start == by_transforms ? 1 : 50;
-    for (int a = 1; (d->step == by_jacobi || d->step == by_relaxing) && a <= x->ndim; a++)
-        d->patience += 10 * x->shape[a];
+    for (int a = 1; is_local && a <= x->ndim; a++) d->patience += 10 * x->shape[a];
+}
+
+static bool uses(const ff_descent *d, ff_approximation *approximation) {
+    return d->step == approximation || d->referee == approximation;
 }
 
 static void lay_out(ff_descent *d, tools *t, ff_arena *arena, const ff_field *x) {
     ff_field *const fields[] = {&d->x, &d->r, &d->z, &d->p, &d->q};
     for (int i = 0; i < 5; i++)
         *fields[i] = ff_field_make(arena, x, x->shape + 1, ff_field_channels(x));
-    if (d->step == by_v_cycle) ff_multigrid_lay_out(&t->multigrid, arena, &t->system, &d->x);
+    if (uses(d, by_v_cycle)) ff_multigrid_lay_out(&t->multigrid, arena, &t->system, &d->x);
 }
 
 /* It iterates on a copy, so that a failure leaves x as it was. */
@@ -119,8 +159,11 @@ static ff_status solve_part(const ff_call *call, const ff_field *field, const ff
     FF_TRY(ff_arena_reserve(&arena, call));
     lay_out(d, &t, &arena, &field[X]);
 
-    if (d->step == by_v_cycle) FF_TRY(ff_multigrid_prepare(&t.multigrid));
-    if (d->step == by_transforms) FF_TRY(ff_spectral_prepare(&t.spectral, &t.system, &d->z));
+    if (uses(d, by_v_cycle)) FF_TRY(ff_multigrid_prepare(&t.multigrid));
+    if (uses(d, by_transforms)) FF_TRY(ff_spectral_prepare(&t.spectral, &t.system, &d->z));
+    for (int64_t i = 0; d->start == by_transforms && i < d->x.shape[0]; i++)
+        d->least_eigenvalue[i] = ff_spectral_least_eigenvalue(&t.spectral, &d->x, i);
+    FF_TRY(find_hidden_gains(d));
     if (d->solver->warm_start) FF_TRY(ff_field_copy(call, &d->x, &field[X]));
     FF_TRY(ff_descend(d));
     return ff_field_copy(call, &field[X], &d->x);

@@ -1,5 +1,7 @@
 #include "spectral.h"
 
+#include "kernels/reg.h"
+
 /* It has the axes and the penalties, and x as its `out`. */
 static ff_reg_job job_of(const ff_system *system, const ff_field *x) {
     int order[3];
@@ -37,18 +39,6 @@ bool ff_spectral_is_exact(const ff_system *system, const ff_field *model) {
     return is_exact;
 }
 
-/* Of each item, in dots[item].of[0]. */
-static ff_status find_mean(const ff_call *call, ff_dots *dots, const ff_field *map, int64_t channel,
-                           const ff_field *spare) {
-    ff_arena arena = {spare->data, 0};
-    const ff_field one = ff_field_slice(map, channel, 1),
-                   copy = ff_field_make(&arena, spare, map->shape + 1, 1);
-    FF_TRY(ff_field_copy(call, &copy, &one));
-    FF_TRY(ff_field_dots(call, dots, &copy, NULL, NULL));
-    for (int64_t i = 0; i < map->shape[0]; i++) dots[i].of[0] /= (double)ff_field_voxels(map);
-    return FF_OK;
-}
-
 ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
                               const ff_field *spare) {
     const int64_t channels = ff_field_channels(spare);
@@ -63,9 +53,9 @@ ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
     }
     for (int64_t c = 0; c < channels; c++) {
         if (c < ff_field_channels(&system->weight))
-            FF_TRY(find_mean(system->call, weight, &system->weight, c, spare));
+            FF_TRY(ff_field_summarise(system->call, weight, &system->weight, c, spare));
         if (c < ff_field_channels(&system->hessian))
-            FF_TRY(find_mean(system->call, hessian, &system->hessian, c, spare));
+            FF_TRY(ff_field_summarise(system->call, hessian, &system->hessian, c, spare));
         for (int i = 0; i < FF_MAX_ITEMS; i++)
             spectral->means[c][i] = (struct ff_means){weight[i].of[0], hessian[i].of[0]};
     }
@@ -74,6 +64,16 @@ ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
 
 void ff_spectral_release(ff_spectral *spectral) {
     if (spectral->system) ff_host_release(spectral->system->call->ctx, spectral->means);
+}
+
+double ff_spectral_least_eigenvalue(const ff_spectral *spectral, const ff_field *x, int64_t item) {
+    const ff_reg_job job = job_of(spectral->system, x);
+    double least = INFINITY;
+    for (int64_t c = 0; c < job.channels; c++) {
+        const struct ff_means mean = spectral->means[c][item];
+        least = fmin(least, mean.weight * ff_reg_channel_terms(&job, c).absolute + mean.hessian);
+    }
+    return fmax(least, 0);
 }
 
 /* One channel along axis d. Lines go together along the inner axes, unless those are short. */

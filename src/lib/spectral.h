@@ -20,6 +20,9 @@ ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
                               const ff_field *spare);
 void ff_spectral_release(ff_spectral *spectral);
 
+/* A lower bound on the eigenvalues that it divides an item by. */
+double ff_spectral_least_eigenvalue(const ff_spectral *spectral, const ff_field *x, int64_t item);
+
 /* In place, on a field from ff_field_make. What the system does not determine becomes 0. */
 ff_status ff_spectral_solve(const ff_spectral *spectral, const ff_field *x);
 

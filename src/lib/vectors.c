@@ -23,6 +23,17 @@ ff_status ff_field_dots(const ff_call *call, ff_dots *dots, const ff_field *a, c
     return call->backend->vectors(call->ctx, &job, dots);
 }
 
+ff_status ff_field_summarise(const ff_call *call, ff_dots *dots, const ff_field *map,
+                             int64_t channel, const ff_field *spare) {
+    ff_arena arena = {spare->data, 0};
+    const ff_field one = ff_field_slice(map, channel, 1),
+                   copy = ff_field_make(&arena, spare, map->shape + 1, 1);
+    FF_TRY(ff_field_copy(call, &copy, &one));
+    FF_TRY(ff_field_dots(call, dots, &copy, NULL, NULL));
+    for (int64_t i = 0; i < map->shape[0]; i++) dots[i].of[0] /= (double)ff_field_voxels(map);
+    return FF_OK;
+}
+
 ff_status ff_field_scale(const ff_call *call, const ff_field *field, double factor) {
     ff_vectors_job job = ff_vectors_make(field, field, NULL);
     for (int64_t i = 0; i < job.items; i++) job.a[i] = factor;

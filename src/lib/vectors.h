@@ -12,6 +12,11 @@ ff_vectors_job ff_vectors_make(const ff_field *out, const ff_field *x, const ff_
 ff_status ff_field_dots(const ff_call *call, ff_dots *dots, const ff_field *a, const ff_field *b,
                         const ff_field *c);
 
+/* Each item's mean, as its first dot, and its extremes, in one channel of a map of any strides. It
+ * overwrites `spare`, which is from ff_field_make and no smaller. */
+ff_status ff_field_summarise(const ff_call *call, ff_dots *dots, const ff_field *map,
+                             int64_t channel, const ff_field *spare);
+
 ff_status ff_field_scale(const ff_call *call, const ff_field *field, double factor);
 
 /* Between fields of any strides. */

@@ -1,9 +1,11 @@
 """Threads, forks and imports."""
 
+import re
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import fastfields as ff
 import numpy as np
@@ -77,3 +79,35 @@ ff.pull([1, 2], [[0.5]])
 print(*sorted({"torch", "cupy", "scipy", "numpy"} & set(sys.modules)))
 """
     assert run(program).split() == ["numpy"]
+
+
+def test_a_child_forked_during_a_spectral_solve_can_solve():
+    program = """
+import os, signal, threading, time, fastfields as ff, numpy as np
+L, g = ff.FieldRegulariser(2, membrane=1, channel_axis=None), np.ones((37, 41), "f4")
+L.solve(g, hessian=1)
+stop = threading.Event()
+def spin():
+    while not stop.is_set():
+        L.solve(g, hessian=1)
+threading.Thread(target=spin).start()
+status = 0
+for _ in range(40):
+    time.sleep(0.002)
+    if (child := os.fork()) == 0:
+        signal.alarm(20)
+        os._exit(not L.solve(g, hessian=1)[1].converged)
+    if status := os.waitpid(child, 0)[1]:
+        break
+stop.set()
+print(status)
+"""
+    assert run(program).split() == ["0"]
+
+
+def test_the_binding_returns_no_singleton_by_a_macro():
+    """Built on 3.12 or later, they take no reference, and 3.11 ends up freeing the object."""
+    sources = list((Path(__file__).parents[2] / "python/binding").glob("*.[ch]"))
+    borrowed = re.compile(r"Py_RETURN_|return\s+Py_(None|True|False|NotImplemented|Ellipsis)\b")
+    assert sources
+    assert [path.name for path in sources if borrowed.search(path.read_text())] == []

@@ -38,7 +38,8 @@ def test_every_method_matches_a_dense_solve(options):
 def test_a_singular_system_gets_the_pseudo_inverse():
     reg = ff.FieldRegulariser(2, membrane=1, channel_axis=None)
     matrix = reg.matvec(np.eye(340).reshape(-1, 20, 17)).reshape(340, 340)
-    x, info = reg.solve(G[0])
+    with pytest.warns(RuntimeWarning, match="stalled"):
+        x, info = reg.solve(G[0])
     assert_allclose(x.ravel(), np.linalg.pinv(matrix) @ G[0].ravel(), atol=1e-10)
     assert info.outcome == "stalled"
     assert info.residual == pytest.approx(abs(G[0].mean()) * 340**0.5 / np.linalg.norm(G[0]))
@@ -46,7 +47,11 @@ def test_a_singular_system_gets_the_pseudo_inverse():
 
 def test_each_item_has_its_own_report():
     g = G * np.array([1, 0, np.nan])[:, None, None]
-    _, info = SMOOTH.solve(g, method="multigrid")
+    with pytest.warns(RuntimeWarning, match="broke down") as warned:
+        x, info = SMOOTH.solve(g, method="multigrid")
+    assert [warning.filename for warning in warned] == [__file__]
+    assert np.isfinite(x[:2]).all()
+    assert np.isnan(x[2]).all()
     assert [item.outcome for item in info.items] == ["converged", "converged", "broke down"]
     assert (info.converged, info.outcome, info.iterations) == (
         False,
@@ -57,6 +62,17 @@ def test_each_item_has_its_own_report():
     assert SMOOTH.solve(G[:0])[1].converged
 
 
+def test_the_worst_outcome_need_not_have_the_largest_residual():
+    reg = ff.FieldRegulariser(2, bending=1e5, channel_axis=None)
+    known = np.stack([np.ones_like(G[0]), 1e12 * (G[0] > 1)])
+    with pytest.warns(RuntimeWarning, match="out of iterations"):
+        _, info = reg.solve((known * (G[1] + 9)).astype(np.float32), hessian=known, max_iter=12)
+    assert [item.outcome for item in info.items] == ["converged", "out of iterations"]
+    assert info.residual == info.items[0].residual
+    assert not info.converged
+
+
+@pytest.mark.filterwarnings("ignore:solve did not converge")
 @pytest.mark.parametrize("options", METHODS, ids=str)
 def test_an_item_does_not_depend_on_its_neighbours(options):
     # Both batches have one size, since that can change the order of a resize's sums.
@@ -79,6 +95,7 @@ def test_a_warm_start_and_the_default_tolerances():
     assert 1e-4 < info.residual <= 1e-3
 
 
+@pytest.mark.filterwarnings("error")
 def test_progress_can_cancel_or_raise():
     seen = []
     _, info = SMOOTH.solve(G, method="cg", progress=lambda *now: seen.append(now) or now[0] == 3)
@@ -105,6 +122,7 @@ def test_bad_options(options, words):
         SMOOTH.solve(G, **options)
 
 
+@pytest.mark.filterwarnings("error:.*did not converge")
 @pytest.mark.parametrize(("reg", "weights", "entries"), [(FLOW, 1, 3), (FIELD, 2, 1)])
 def test_gradients(reg, weights, entries):
     def solve(g, weight, hessian):
@@ -134,6 +152,14 @@ def test_a_solve_runs_beside_compiled_code_and_under_func():
 
 
 def test_a_gradient_that_did_not_converge_warns():
-    x, _ = SMOOTH.solve(torch.tensor(G, requires_grad=True), method="cg", max_iter=2)
-    with pytest.warns(RuntimeWarning, match="did not converge"):
+    with pytest.warns(RuntimeWarning, match="^solve did not converge"):
+        x, _ = SMOOTH.solve(torch.tensor(G, requires_grad=True), method="cg", max_iter=2)
+    with pytest.warns(RuntimeWarning, match="gradient did not converge"):
         x.square().sum().backward()
+
+
+def test_compiled_code_warns_at_every_call():
+    solve = torch.compile(lambda g: SMOOTH.solve(g, max_iter=0)[0], backend="eager")
+    for _ in range(2):
+        with pytest.warns(RuntimeWarning, match="out of iterations"):
+            solve(torch.tensor(G))

@@ -48,9 +48,12 @@ void expect_solved(const subject *s, ff_outcome expected) {
         const ff_solve_report report = problem->reports[item];
         EXPECT(report.outcome == (int)expected, "item %ld ended in %d after %d iterations, at %g",
                (long)item, report.outcome, report.iterations, report.residual);
+        for (int64_t i = item * each; i < (item + 1) * each; i++)
+            EXPECT(!isnan(x->value[i]) == (expected != FF_BROKE_DOWN), "x is %g", x->value[i]);
+        if (expected == FF_BROKE_DOWN) continue;
         EXPECT(fabs(report.residual * length - residual) <= slack + 1e-12 * residual,
                "item %ld reports %g for %g", (long)item, report.residual, residual / length);
-        EXPECT((report.residual <= problem->solver.tolerance) == (expected == FF_CONVERGED), "%g",
-               report.residual);
+        EXPECT(expected != FF_CONVERGED || residual <= problem->solver.tolerance * length + slack,
+               "it converged at %g", report.residual);
     }
 }

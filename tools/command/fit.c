@@ -66,13 +66,16 @@ static void fit_velocity(struct matching *m, const matrix *affine, struct array 
     SCOPED_ARRAY struct array change = array_make(velocity->format, velocity->shape, reg->ndim);
     ff_solver rough = ff_solver_make(0); /* one V-cycle is as good as the linearisation */
     rough.max_iterations = 1;
+    ff_solve_report report;
     const float longest = (float)LONGEST_STEP, *step = change.host;
     for (int i = 0; i < FLOW_STEPS; i++) {
         exponentiate(m->engine, &change, velocity);
         matching_linearise(m, affine, &change);
         require(ff_reg_matvec(ctx, TENSOR(&m->gradient), TENSOR(velocity), NULL, NULL, reg));
         require(ff_solve(ctx, TENSOR(&change), TENSOR(&m->gradient), TENSOR(&m->hessian), NULL, reg,
-                         &rough, NULL));
+                         &rough, &report));
+        if (report.outcome == FF_BROKE_DOWN)
+            fail(NULL, "the registration broke down: its step is not finite");
         array_fetch(&change);
         for (int64_t k = 0; k < change.count; k++)
             ((float *)velocity->host)[k] +=

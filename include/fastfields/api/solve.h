@@ -39,7 +39,7 @@ typedef struct ff_solver {
     int32_t preconditioner; /* an ff_preconditioner, for FF_METHOD_CG */
     int32_t max_iterations; /* 0 or more */
     int32_t warm_start;     /* nonzero: x holds a first guess */
-    double tolerance;       /* on |g - (H + L) x| / |g|; finite, and 0 or more */
+    double tolerance;       /* see FF_CONVERGED; finite, and 0 or more */
     ff_progress *progress;  /* or NULL */
     void *user;
 } ff_solver;
@@ -56,10 +56,15 @@ static inline ff_solver ff_solver_make(double tolerance) {
     return solver;
 }
 
+/* FF_CONVERGED means that both of these hold:
+ *
+ * - The estimated error of every element is at most the tolerance times the range of x, or is
+ *   within both the tolerance and 100 epsilon of x's largest magnitude.
+ * - |g - (H + L) x| / |g| is at most the tolerance, but for what rounding x adds to it. */
 typedef enum ff_outcome {
     FF_CONVERGED = 0,
     FF_STALLED = 1,    /* the tolerance is below the rounding errors, or there is no solution */
-    FF_BROKE_DOWN = 2, /* a number was not finite, or H + L is not positive */
+    FF_BROKE_DOWN = 2, /* a number was not finite, or H + L is not positive; x is NaN */
     FF_OUT_OF_ITERATIONS = 3,
     FF_CANCELLED = 4
 } ff_outcome;
@@ -72,7 +77,8 @@ typedef struct ff_solve_report {
 
 /* The arrays are those of ff_reg_relax. Each batch item is solved on its own, and one whose g is 0
  * gets x = 0. `reports` is NULL, or host memory with one entry for each batch item of x, in C
- * order. Whatever the outcomes, the status is FF_OK and x is the last iterate.
+ * order. Whatever the outcomes, the status is FF_OK. An item that broke down is all NaN, and any
+ * other is its last iterate.
  *
  * It gives the same bits at any thread count. On a GPU it waits for its results, and refuses graph
  * capture. If it runs out of memory, earlier parts of a large batch may have been written, and

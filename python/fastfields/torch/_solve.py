@@ -1,13 +1,12 @@
 """A solve, and its gradients by the adjoint solve. It is no operator, as it reports to the host."""
 
-import warnings
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .._library import Layout, RegStep, SolveStep
-from .._solver import read_info
+from .._solver import read_info, warn_of_failure
 from ._plain import PLAIN
 from ._posdef import matrix_gradient
 from ._regulariser import REGULARISE
@@ -30,11 +29,7 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
         x, hessian, weight = ctx.saved_tensors
         step = ctx.step._replace(solver=ctx.step.solver._replace(warm_start=False), progress=None)
         adjoint, reports = solve(step, d_x, None, hessian, weight)
-        info = read_info(reports)
-        if not info.converged:
-            warnings.warn(
-                f"the solve for a gradient did not converge: {info}", RuntimeWarning, stacklevel=1
-            )
+        warn_of_failure(read_info(reports), "the solve for a gradient")
         wants_g, _, wants_hessian, wants_weight = ctx.needs_input_grad[1:]
         d_weight = None
         if wants_weight:
