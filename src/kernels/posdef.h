@@ -38,12 +38,11 @@ FF_INLINE ff_lanes ff_sym_row_product(ff_index n, const ff_lanes *h, ff_index h_
     return sum;
 }
 
-/* 1 / pivot, 0 for one that is lost in the rounding errors of terms of this size, and NaN for one
- * that is not finite. */
+/* 1 / pivot, or 0 for one that is lost in the rounding errors of terms of this size. NaN stays. */
 FF_INLINE ff_lanes ff_sym_invert_pivot(ff_index n, ff_lanes pivot, ff_lanes size) {
     const ff_lanes noise =
         ff_lanes_madd(size, ff_lanes_of((ff_real)(2 * n) * FF_EPSILON), ff_lanes_of(FF_TINY));
-    return ff_lanes_madd(pivot, ff_lanes_of(0), ff_lanes_if_greater(pivot, noise, 1 / pivot));
+    return ff_lanes_choose(noise, pivot, ff_lanes_of(0), 1 / pivot);
 }
 
 /* Puts L' above h's diagonal, and 1 / D in `inverse`. `work` has n elements.

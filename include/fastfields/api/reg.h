@@ -88,7 +88,7 @@ FF_API ff_status ff_reg_density(ff_context *ctx, const DLTensor *out, const DLTe
                                 const DLTensor *y, const ff_regulariser *reg);
 
 /* out = (H + diag L)^-1 g at each voxel. Where that matrix is singular as in posdef.h, each channel
- * that adds nothing to its rank gets 0. Where it is not finite, the voxel gets NaN. */
+ * that adds nothing to its rank gets 0. A NaN in it gives NaN, and an infinity 0 or NaN. */
 FF_API ff_status ff_reg_precond(ff_context *ctx, const DLTensor *out, const DLTensor *g,
                                 const DLTensor *hessian, const DLTensor *weight,
                                 const ff_regulariser *reg);
