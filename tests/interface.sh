@@ -57,9 +57,9 @@ released_program_passes() {
 
 # The threads of fftw3_omp take the place of fftw3_threads', and have no lock for the planner.
 threads_may_plan_beside_fftw3_omp() {
-    "${cc[@]}" -std=c11 -pthread -Iinclude tests/planners.c -Wl,--no-as-needed -lfftw3_omp \
-        "$shared" -o "$shared.probe" && LD_LIBRARY_PATH=$(dirname "$shared") "$shared.probe" &&
-        rm "$shared.probe"
+    "${cc[@]}" -std=c11 -D_GNU_SOURCE -pthread -Iinclude tests/planners.c \
+        -Wl,--no-as-needed -lfftw3_omp "$shared" -o "$shared.probe" &&
+        LD_LIBRARY_PATH=$(dirname "$shared") "$shared.probe" && rm "$shared.probe"
 }
 
 check() {

@@ -2,7 +2,6 @@
  *
  * A race there only sometimes corrupts the heap, so this takes the place of the two functions that
  * must not overlap, and counts the callers. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>

@@ -138,7 +138,7 @@ TARGET_TEST(a_hessian_with_a_nan_preconditions_its_voxel_to_nan) {
     const array *g = array_of(SHAPE(3, 2), 32, LIST(2, 4, 2, 4, 2, 4));
     const array *hessians[] = {array_of(SHAPE(3, 1), 32, LIST(NAN, 1, NAN)),
                                array_of(SHAPE(3, 3), 32, LIST(1, 1, NAN, 1, 1, 0, NAN, 1, 0))};
-    for (int i = 0; i < LENGTH(hessians); i++) {
+    for (int i = 0; i < 2; i++) {
         EXPECT_OK(ff_reg_precond(target.ctx, tensor_of(out), tensor_of(g), tensor_of(hessians[i]),
                                  NULL, &reg));
         expect_values(out, LIST(NAN, NAN, 1, 2, NAN, NAN), 0);

@@ -214,7 +214,7 @@ static ff_status advance(descent *s) {
     FF_TRY(find_dots(s, &d->p, &d->q, &d->r));
     ff_vectors_job move = ff_vectors_make(&d->x, &d->x, &d->p),
                    update = ff_vectors_make(&d->r, &d->r, &d->q);
-    double step[FF_MAX_ITEMS];
+    double step[FF_MAX_ITEMS] = {0};
     for (int64_t i = 0; i < s->count; i++) {
         update.b[i] = -search_line(s, i);
         move.b[i] = -update.b[i] / s->item[i].scale;

@@ -87,7 +87,7 @@ static ff_status find_hidden_gains(ff_descent *d) {
     const ff_system *system = d->system;
     const ff_reg_job job = job_of(system, &d->x);
     const int64_t entries = system->hessian.ndim ? ff_field_channels(&system->hessian) : 0;
-    ff_dots weight[FF_MAX_ITEMS], hessian[FF_MAX_ITEMS] = {0};
+    ff_dots weight[FF_MAX_ITEMS] = {0}, hessian[FF_MAX_ITEMS] = {0};
     for (int64_t c = 0; system->weight.ndim && c < job.channels; c++) {
         if (c < ff_field_channels(&system->weight))
             FF_TRY(ff_field_summarise(system->call, weight, &system->weight, c, &d->z));
