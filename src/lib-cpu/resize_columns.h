@@ -62,29 +62,37 @@ FF_INLINE ff_column ff_sum_pairs(const ff_column_walk *w, ptrdiff_t t, ptrdiff_t
     return sum;
 }
 
+/* The next element, however many taps it has. */
+FF_INLINE ff_column ff_sum_blocks(const ff_column_walk *w) {
+    const ptrdiff_t first = w->start[0], end = w->start[1];
+    ff_column sum = ff_sum_pairs(w, first, ff_min(first + FF_SUM_BLOCK, end)), excess = {0};
+    for (ptrdiff_t t = first + FF_SUM_BLOCK; t < end; t += FF_SUM_BLOCK) {
+        const ff_column block = ff_sum_pairs(w, t, ff_min(t + FF_SUM_BLOCK, end));
+        FF_UNROLL_FULLY
+        for (int b = 0; b < FF_BAND_VECTORS; b++)
+            excess.v[b] = ff_add_block(&sum.v[b], block.v[b] - excess.v[b]);
+    }
+    return sum;
+}
+
 FF_INLINE void ff_step(ff_column_walk *w) {
     if (++w->channel < w->channels) return;
     w->channel = 0;
     w->start++;
 }
 
-/* One element at a time, for the end of a row and for long sums. */
+/* One element at a time, for the end of a row. */
 static void ff_finish_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t i,
                            ptrdiff_t length) {
     for (; i < length; i++, ff_step(&w)) {
-        ff_column sum;
-        for (int b = 0; b < FF_BAND_VECTORS; b++) sum.v[b] = ff_splat(-0.0F);
-        for (ptrdiff_t t = w.start[0]; t < w.start[1]; t += FF_SUM_BLOCK) {
-            const ff_column block = ff_sum_pairs(&w, t, ff_min(t + FF_SUM_BLOCK, w.start[1]));
-            for (int b = 0; b < FF_BAND_VECTORS; b++) sum.v[b] += block.v[b];
-        }
+        const ff_column sum = ff_sum_blocks(&w);
         for (int r = 0; r < FF_BAND; r++) row[r][i] = sum.v[r / FF_LANES][r % FF_LANES];
     }
 }
 
 /* Returns where it stopped, with less than a strip left. */
-FF_INLINE ptrdiff_t ff_resample_strips(ff_real *const row[FF_BAND], ff_column_walk *w,
-                                       ptrdiff_t length) {
+FF_INLINE ptrdiff_t ff_resample_strips(bool has_blocks, ff_real *const row[FF_BAND],
+                                       ff_column_walk *w, ptrdiff_t length) {
     ff_real *to[FF_BAND_VECTORS][FF_STRIP][FF_STRIPS];
     for (int r = 0; r < FF_BAND; r++)
         to[r / FF_LANES][r % FF_STRIP][r % FF_LANES / FF_STRIP] = row[r];
@@ -93,7 +101,7 @@ FF_INLINE ptrdiff_t ff_resample_strips(ff_real *const row[FF_BAND], ff_column_wa
         ff_column sum[FF_STRIP];
         FF_UNROLL
         for (int j = 0; j < FF_STRIP; j++) {
-            sum[j] = ff_sum_pairs(w, w->start[0], w->start[1]);
+            sum[j] = has_blocks ? ff_sum_blocks(w) : ff_sum_pairs(w, w->start[0], w->start[1]);
             ff_step(w);
         }
         FF_UNROLL_FULLY
@@ -110,17 +118,18 @@ FF_INLINE ptrdiff_t ff_resample_strips(ff_real *const row[FF_BAND], ff_column_wa
 }
 
 /* Writes `columns` columns of each row, from the start of the walk. */
-static void ff_resample_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t columns) {
+static void ff_resample_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t columns,
+                             bool has_blocks) {
     const ptrdiff_t length = columns * w.channels;
     ptrdiff_t done = 0;
-    if (w.start[columns] - w.start[0] <= columns * FF_SUM_BLOCK) {
-        if (w.channels == 1) {
-            ff_column_walk single = {w.turned, w.start, w.index, w.weight, 1, 0};
-            done = ff_resample_strips(row, &single, length);
-            w.start = single.start;
-        } else {
-            done = ff_resample_strips(row, &w, length);
-        }
+    if (has_blocks) {
+        done = ff_resample_strips(true, row, &w, length);
+    } else if (w.channels == 1) {
+        ff_column_walk single = {w.turned, w.start, w.index, w.weight, 1, 0};
+        done = ff_resample_strips(false, row, &single, length);
+        w.start = single.start;
+    } else {
+        done = ff_resample_strips(false, row, &w, length);
     }
     if (done < length) ff_finish_band(row, w, done, length);
 }

@@ -5,8 +5,17 @@
 #include "resize_route.h"
 #include "vector.h"
 
-/* Longer sums go in blocks of this many taps, which keeps their rounding errors small. */
-enum { FF_SUM_BLOCK = 256 };
+/* Longer sums go in blocks of this many taps, which are added by Kahan's method. A tap loses at
+ * most 2^-24 of a float32 sum, so three axes together lose less than 1e-5. */
+enum { FF_SUM_BLOCK = 48 };
+
+/* Returns what rounding added to the sum, which the next block must take away. */
+FF_INLINE ff_vec ff_add_block(ff_vec *sum, ff_vec block) {
+    const ff_vec before = *sum;
+    *sum += block;
+    const ff_vec excess = (*sum - before) - block;
+    return ff_where(ff_is_finite(excess), excess);
+}
 
 enum { FF_LINE = 64 / sizeof(ff_real) }; /* of the cache */
 
@@ -98,6 +107,21 @@ FF_INLINE void ff_terms_settle(ff_terms *terms, ff_real *to, ptrdiff_t length) {
 FF_INLINE void ff_add_row(ff_real *to, const ff_real *from, ff_real sign, ptrdiff_t length) {
     const ff_terms terms = {2, {to, from}, {1, sign}, 0, 0};
     ff_sum_terms(to, &terms, length);
+}
+
+/* ff_add_block along a row. The excess takes the place of the block. */
+static void ff_add_block_row(ff_real *sum, ff_real *block, ptrdiff_t length) {
+    ptrdiff_t i = 0;
+    for (; i + FF_LANES <= length; i += FF_LANES) {
+        ff_vec total = ff_load(sum + i);
+        ff_store(block + i, ff_add_block(&total, ff_load(block + i)));
+        ff_store(sum + i, total);
+    }
+    for (; i < length; i++) {
+        ff_vec total = ff_splat(sum[i]);
+        block[i] = ff_add_block(&total, ff_splat(block[i]))[0];
+        sum[i] = total[0];
+    }
 }
 
 #endif

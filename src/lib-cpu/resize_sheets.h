@@ -73,6 +73,7 @@ static const ff_real *sum_planes(const pass *p, ff_index row, ff_index column, f
         ff_real *to = block == 0 ? room : buffer(p, FF_SPARE, 0);
         ff_terms terms;
         ff_terms_start(&terms, ff_holds_reals(&p->in_form) ? p->in_form.ahead : 0, 0);
+        if (block > FF_SUM_BLOCK) ff_terms_add(&terms, to, -1);
         for (ff_index t = block; t < ff_min(block + FF_SUM_BLOCK, taps->count); t++) {
             if (terms.count == FF_MAX_SUMMED) ff_terms_settle(&terms, to, length);
             ff_real *decoded = buffer(p, FF_DECODED, ff_holds_reals(&p->in_form) ? 0 : terms.count);
@@ -80,7 +81,7 @@ static const ff_real *sum_planes(const pass *p, ff_index row, ff_index column, f
                          taps->weight[t]);
         }
         ff_sum_terms(to, &terms, length);
-        if (block > 0) ff_add_row(room, to, 1, length);
+        if (block > 0) ff_add_block_row(room, to, length);
     }
     return room;
 }
@@ -110,7 +111,7 @@ static void resample_columns(const pass *p, ff_real **to, const ff_real **from, 
     ff_turn_band(turned, from, p->in_length);
     const ff_column_walk walk = {
         turned, list->start + p->sheet.column, list->index, list->weight, p->sheet.channels, 0};
-    ff_resample_band(to, walk, p->sheet.columns);
+    ff_resample_band(to, walk, p->sheet.columns, p->route->columns.most_taps > FF_SUM_BLOCK);
 }
 
 /* A band of source rows, with their columns resampled. */
@@ -135,6 +136,7 @@ FF_INLINE void sum_rows(pass *p, bool keeps_bands, const tap_range *taps, ff_ind
     uint32_t slots_in_use = 0;
     ff_terms terms;
     ff_terms_start(&terms, p->rows_ahead, p->sum_ahead);
+    if (begin > FF_SUM_BLOCK) ff_terms_add(&terms, to, -1); /* see ff_add_block_row */
     const int last_slot = p->route->kept - 1;
     for (ptrdiff_t t = begin, end = ff_min(begin + FF_SUM_BLOCK, taps->count); t < end; t++) {
         const ff_unsigned row = taps->origin + taps->index[t];
@@ -170,7 +172,7 @@ FF_INLINE const ff_real *resample_rows(pass *p, bool keeps_bands, int64_t j, ff_
     for (ff_index block = 0; block == 0 || block < taps.count; block += FF_SUM_BLOCK) {
         ff_real *to = block == 0 ? room : buffer(p, FF_SPARE, 1);
         sum_rows(p, keeps_bands, &taps, block, to, compact);
-        if (block > 0) ff_add_row(room, to, 1, keeps_bands ? p->out_length : p->in_length);
+        if (block > 0) ff_add_block_row(room, to, keeps_bands ? p->out_length : p->in_length);
     }
     return compact ? NULL : room;
 }

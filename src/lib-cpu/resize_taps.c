@@ -196,12 +196,17 @@ static void fill_indices(const ff_tap_table *table) {
     }
 }
 
-void ff_taps_fill(const ff_tap_table *table, const ff_resize_job *job) {
+void ff_taps_fill(ff_tap_table *table, const ff_resize_job *job) {
     if (job->copies && table->source >= 0) fill_indices(table);
     if (job->copies || table->is_identity) return;
     if (job->real_bits == 32) fill_weighted(32, table, job->transposes);
     if (job->real_bits == 64) fill_weighted(64, table, job->transposes);
-    if (table->tile) find_windows(table);
+    if (!table->tile) return;
+    find_windows(table);
+    int64_t most = 0;
+    for (int64_t j = 0; j < table->out_size; j++)
+        most = ff_max(most, table->list.start[j + 1] - table->list.start[j]);
+    table->most_taps = most;
 }
 
 int64_t ff_taps_widest_window(const ff_tap_table *table, const ff_resize_job *job) {

@@ -33,6 +33,7 @@ typedef struct {
     /* In a job that copies there is only `index`, with one entry or FF_NO_TAP for each result. */
     ff_tap_list list;
     ff_tap_list forward; /* what restrict transposes */
+    int64_t most_taps;   /* of one result, in a filled table with tiles */
 } ff_tap_table;
 
 /* Sets all but the tile and the lists. */
@@ -43,7 +44,7 @@ void ff_taps_describe_loop(ff_tap_table *table, const ff_resize_loop *loop);
  */
 size_t ff_taps_place(ff_tap_table *table, const ff_resize_job *job, char *memory);
 
-void ff_taps_fill(const ff_tap_table *table, const ff_resize_job *job);
+void ff_taps_fill(ff_tap_table *table, const ff_resize_job *job);
 
 /* Of a filled table. It holds for any shift. */
 int64_t ff_taps_widest_window(const ff_tap_table *table, const ff_resize_job *job);

@@ -63,24 +63,48 @@ FF_DEVICE void sum_whole(const ff_resize_args *args, const tile_place *tile,
     }
 }
 
+/* A stage adds up at most this many chunks before it is passed on, so that only the last sum, which
+ * is in float64, can be long. */
+enum { MAX_HELD = 8 };
+
 /* How far a tile in chunks has come. */
 typedef struct {
     int plane;
     ff_index done[FF_MAX_DIM];
-    int stale; /* a bit for each axis whose tables hold another chunk */
-    planes sum;
+    int stale;   /* a bit for each axis whose tables hold another chunk */
+    int held[2]; /* the chunks in each stage */
+    double sum[PLANES];
 } progress;
 
-/* Adds one chunk, and counts on to the next, axis 0 fastest. A stage is used once it is complete.
- */
+FF_DEVICE void clear_sum(const ff_resize_args *args, progress *at) {
+    FF_UNROLL
+    for (int u = 0; u < PLANES; u++) at->sum[u] = args->zero;
+}
+
+/* Takes one chunk through each stage that is complete or full. */
+FF_DEVICE void add_chunk(const ff_resize_args *args, const thread_place *own, const int *count,
+                         const bool *is_last, progress *at) {
+    sum_axis_0(false, args, at->plane, count, at->held[0] > 0);
+    __syncthreads();
+    if (++at->held[0] < MAX_HELD && !is_last[0]) return;
+    at->held[0] = 0;
+    if (!args->skips_axis_1) {
+        sum_axis_1(args, count, at->held[1] > 0);
+        __syncthreads();
+        if (++at->held[1] < MAX_HELD && !(is_last[0] && is_last[1])) return;
+        at->held[1] = 0;
+    }
+    if (!own->exists) return;
+    const planes part = sum_axis_2(args, own);
+    FF_UNROLL
+    for (int u = 0; u < PLANES; u++) at->sum[u] += PLANE(part, u);
+}
+
+/* Adds one chunk, and counts on to the next, axis 0 fastest. */
 FF_DEVICE void sum_chunk(const ff_resize_args *args, const tile_place *tile,
                          const thread_place *own, const int *count, const bool *is_last,
                          progress *at) {
-    sum_axis_0(false, args, at->plane, count, at->done[0] > 0);
-    __syncthreads();
-    if (is_last[0] && !args->skips_axis_1) sum_axis_1(args, count, at->done[1] > 0);
-    __syncthreads();
-    if (is_last[0] && is_last[1] && own->exists) add_planes(&at->sum, 1, sum_axis_2(args, own));
+    add_chunk(args, own, count, is_last, at);
     at->stale = 0;
     FF_UNROLL
     for (int d = 0; d < FF_MAX_DIM; d++) {
@@ -88,15 +112,19 @@ FF_DEVICE void sum_chunk(const ff_resize_args *args, const tile_place *tile,
         at->done[d] = is_last[d] ? 0 : at->done[d] + count[d];
         if (!is_last[d]) return;
     }
-    if (own->exists) store(args, tile, own, at->plane, at->sum);
+    planes sum;
+    FF_UNROLL
+    for (int u = 0; u < PLANES; u++) PLANE(sum, u) = (ff_real)at->sum[u];
+    if (own->exists) store(args, tile, own, at->plane, sum);
     at->plane += PLANES;
-    at->sum = zero_planes(args);
+    clear_sum(args, at);
 }
 
 FF_DEVICE void resample_tile(const ff_resize_args *args, const tile_place *tile) {
     find_windows(args, tile);
     const thread_place own = place_thread(args, tile);
-    progress at = {0, {0}, (1 << FF_MAX_DIM) - 1, zero_planes(args)};
+    progress at = {0, {0}, (1 << FF_MAX_DIM) - 1, {0}, {0}};
+    clear_sum(args, &at);
     while (at.plane < planes_of(args, tile)) {
         fill_tables(args, tile, at.stale, at.done);
         int count[FF_MAX_DIM];

@@ -1,6 +1,6 @@
 /* resize: the public functions. */
 #include "options.h"
-#include "resize_plan.h"
+#include "resize_batch.h"
 
 enum { OUT, IN, ARGUMENTS };
 
@@ -18,6 +18,11 @@ static ff_status resample(ff_context *ctx, const DLTensor *out, const DLTensor *
     const ff_resize_step step = {&array[OUT], &array[IN], &options, transposes};
     FF_SCOPED(ff_call_end) ff_call call = {0};
     FF_TRY(ff_call_begin(&call, ctx, device));
+    ff_batch_sum sum;
+    if (transposes && array[IN].rank - 1 > options.ndim) {
+        FF_TRY(ff_resize_check(&step));
+        FF_TRY(ff_sum_long_batch(&call, &array[OUT], &array[IN], options.ndim, &sum));
+    }
     FF_SCOPED(ff_resize_plan_release) ff_resize_plan plan = {0};
     FF_TRY(ff_resize_prepare(&plan, &call, &step));
     return ff_resize_run(&plan, &call);

@@ -54,7 +54,8 @@ FF_API ff_status ff_resize(ff_context *ctx, const DLTensor *out, const DLTensor 
                            const ff_resizing *resizing);
 
 /* The exact transpose of the resize from out's shape to that of `values`, with the same options.
- * It is not normalised. Both are float32, or both float64. */
+ * It is not normalised. Both are float32, or both float64. However many samples meet in a voxel,
+ * their sum is within 1e-5 of the sum of their magnitudes. */
 FF_API ff_status ff_restrict(ff_context *ctx, const DLTensor *out, const DLTensor *values,
                              const ff_resizing *resizing);
 
