@@ -116,6 +116,47 @@ TARGET_TEST(composing_is_a_pull_and_a_sum) {
     }
 }
 
+static array *with_holes(array *a) {
+    for (int64_t i = 0; i < a->count; i++)
+        if (one_in(8)) a->value[i] = one_in(4) ? INFINITY : NAN;
+    array_store(a);
+    return a;
+}
+
+/* -1e-30 has a fraction that rounds to 1. */
+TARGET_TEST(composing_takes_nothing_from_a_voxel_of_weight_0) {
+    static const double moves[] = {0, 0, 1, -1, 3, 0.75, -0.25, -1e-30};
+    for (int trial = 0; trial < trials(90); trial++) {
+        release_arrays();
+        request r = random_request(1 + trial % 3);
+        const shape s = random_flow_shape(r.options.ndim);
+        array *u = with_holes(random_array(s, random_bits(), any_layout()));
+        array *v = array_new(s, u->bits, any_layout());
+        for (int64_t i = 0; i < v->count; i++) v->value[i] = RANDOM_ITEM(moves);
+        array_store(v);
+        expect_composed(&r, run(&r, COMPOSE, u, v), u, v);
+    }
+}
+
+TARGET_TEST(a_hole_in_the_identity_stays_one_voxel) {
+    const shape shapes[] = {SHAPE(19, 1), SHAPE(8, 8, 2), SHAPE(4, 3, 5, 3)};
+    for (int trial = 0; trial < trials(18); trial++) {
+        release_arrays();
+        const int ndim = 1 + trial % 3;
+        request r = random_request(ndim);
+        array *u = array_new(shapes[ndim - 1], random_bits(), any_layout());
+        array *zero = array_new(u->shape, u->bits, any_layout());
+        array_fill(zero, 0);
+        const int hole = random_int(0, (int)u->count / ndim - 1);
+        for (int64_t i = 0; i < u->count; i++) u->value[i] = i / ndim == hole ? NAN : 0;
+        array_store(u);
+        expect_values(run(&r, COMPOSE, u, zero), u->value, 0);
+        expect_values(run(&r, EXP, u, NULL), u->value, 0);
+        expect_values(run(&r, INVERT, u, NULL), u->value, 0);
+        ck_assert_int_eq(r.report.unconverged, 1);
+    }
+}
+
 TARGET_TEST(the_exponential_squares_a_small_step) {
     for (int trial = 0; trial < trials(90); trial++) {
         release_arrays();
@@ -230,6 +271,15 @@ TARGET_TEST(a_nan_spoils_only_its_neighbours) {
     expect_values(run(&r, INVERT, u, NULL), LIST(0.25, 0.25, 0.25, NAN, NAN), 0);
     EXPECT(r.report.unconverged == 2 && r.report.residual == INFINITY, "the residual is %g",
            r.report.residual);
+}
+
+/* Voxel 3 is finite, but its solution is not. Its first guess is no answer. */
+TARGET_TEST(a_search_that_ends_in_a_hole_gives_nan) {
+    request r = {.options = ff_deforming_make(1, FF_BOUND_DCT2)};
+    array *u = array_of(SHAPE(7, 1), 32, LIST(2, 2, NAN, 1.5, 1.5, 1.5, 1.5));
+    expect_values(run(&r, INVERT, u, NULL), LIST(-2, -2, NAN, NAN, NAN, -1.5, -1.5), 0);
+    ck_assert_int_eq(r.report.unconverged, 3);
+    ck_assert_int_lt(r.report.iterations, 10);
 }
 
 TARGET_TEST(bad_arguments) {

@@ -101,9 +101,16 @@ FF_RARE ff_plain_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real 
     return cell;
 }
 
+/* A side of weight 0 takes nothing, even if it is not finite. */
+FF_INLINE ff_lanes ff_masked_lerp(ff_lanes low, ff_lanes high, ff_lanes fraction) {
+    const ff_lanes zero = ff_lanes_of(0), rest = 1 - fraction;
+    return ff_lanes_madd(fraction, ff_lanes_if_greater(fraction, zero, high),
+                         rest * ff_lanes_if_greater(rest, zero, low));
+}
+
 /* The displacement within a cell, and the Jacobian of the map there. */
-FF_INLINE ff_jacobian ff_interpolate(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
-                                     ff_lanes value[3]) {
+FF_INLINE ff_jacobian ff_interpolate(int ndim, bool masks, const ff_cell *cell,
+                                     const ff_lanes fraction[3], ff_lanes value[3]) {
     ff_jacobian jacobian = ff_jacobian_identity();
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) {
@@ -118,8 +125,10 @@ FF_INLINE ff_jacobian ff_interpolate(int ndim, const ff_cell *cell, const ff_lan
             FF_UNROLL_FULLY
             for (int corner = 0; corner < 8; corner++) {
                 if (corner & bit) continue;
-                x[corner | bit] -= x[corner];
-                x[corner] = ff_lanes_madd(fraction[d], x[corner | bit], x[corner]);
+                const ff_lanes low = x[corner], high = x[corner | bit];
+                x[corner | bit] = high - low;
+                x[corner] = masks ? ff_masked_lerp(low, high, fraction[d])
+                                  : ff_lanes_madd(fraction[d], high - low, low);
             }
         }
         value[c] = x[0];
@@ -127,6 +136,41 @@ FF_INLINE ff_jacobian ff_interpolate(int ndim, const ff_cell *cell, const ff_lan
         for (int d = 3 - ndim; d < 3; d++) jacobian.at[c][d] += x[4 >> d];
     }
     return jacobian;
+}
+
+/* `yes` where x is finite, and `no` elsewhere. */
+FF_INLINE ff_lanes ff_if_finite(ff_lanes x, ff_lanes yes, ff_lanes no) {
+    return ff_lanes_choose(ff_lanes_of(1), x * 0, yes, no);
+}
+
+/* It is finite only if all the components are. */
+FF_INLINE ff_lanes ff_component_sum(int ndim, const ff_lanes v[3]) {
+    return ndim == 1 ? v[2] : ndim == 2 ? v[1] + v[2] : v[0] + v[1] + v[2];
+}
+
+/* 0 where a corner has weight 0. */
+FF_INLINE ff_lanes ff_weight_product(int ndim, const ff_lanes fraction[3]) {
+    ff_lanes product = ff_lanes_of(1);
+    FF_UNROLL
+    for (int d = 3 - ndim; d < 3; d++) product *= fraction[d] * (1 - fraction[d]);
+    return product;
+}
+
+/* Redoes the results of ff_interpolate that are not finite, without the corners of weight 0. The
+ * slope towards such a corner is taken as 0. */
+FF_INLINE void ff_interpolate_again(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
+                                    ff_lanes value[3], ff_jacobian *jacobian) {
+    ff_lanes masked[3];
+    const ff_jacobian found = ff_interpolate(ndim, true, cell, fraction, masked);
+    FF_UNROLL
+    for (int c = 3 - ndim; c < 3; c++) {
+        FF_UNROLL
+        for (int d = 3 - ndim; d < 3; d++)
+            jacobian->at[c][d] = ff_if_finite(
+                value[c], jacobian->at[c][d],
+                ff_if_finite(found.at[c][d], found.at[c][d], ff_lanes_of((ff_real)(c == d))));
+        value[c] = ff_if_finite(value[c], value[c], masked[c]);
+    }
 }
 
 FF_INLINE ff_lanes ff_squared_length(const ff_lanes v[3]) {
@@ -156,14 +200,28 @@ FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_lanes residu
 typedef struct {
     ff_lanes v[3], step[3], best[3];
     ff_lanes lowest, previous, halvings;
+    ff_lanes misses; /* steps to where u is not finite */
 } ff_search;
 
 FF_INLINE ff_search ff_search_start(void) {
     const ff_lanes zero = ff_lanes_of(0), none = ff_lanes_of((ff_real)NAN),
                    far = ff_lanes_of((ff_real)INFINITY);
     const ff_search search = {
-        {zero, zero, zero}, {zero, zero, zero}, {none, none, none}, far, far, zero};
+        {zero, zero, zero}, {zero, zero, zero}, {none, none, none}, far, far, zero, zero};
     return search;
+}
+
+enum { FF_MAX_MISSES = 3 };
+
+/* Takes the sum of u's components at v. A search that keeps landing where u is not finite has its
+ * solution there, and ends with NaN. */
+FF_INLINE void ff_search_count_miss(ff_search *s, ff_lanes sum) {
+    const ff_lanes most = ff_lanes_of(FF_MAX_MISSES);
+    s->misses = ff_if_finite(sum, s->misses, s->misses + 1);
+    s->lowest = ff_lanes_choose(most, s->misses, s->lowest, ff_lanes_of((ff_real)INFINITY));
+    FF_UNROLL
+    for (int c = 0; c < 3; c++)
+        s->best[c] = ff_lanes_choose(most, s->misses, s->best[c], ff_lanes_of((ff_real)NAN));
 }
 
 /* Takes u and the Jacobian at v, and returns 1 if the search goes on, or else 0. One that has ended

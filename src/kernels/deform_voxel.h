@@ -6,6 +6,14 @@
 
 #include "deform.h"
 
+FF_INLINE ff_jacobian ff_sample_cell(int ndim, const ff_cell *cell, const ff_real fraction[3],
+                                     ff_real value[3]) {
+    ff_jacobian jacobian = ff_interpolate(ndim, false, cell, fraction, value);
+    if (!isfinite(ff_component_sum(ndim, value)) && ff_weight_product(ndim, fraction) == 0)
+        ff_interpolate_again(ndim, cell, fraction, value, &jacobian);
+    return jacobian;
+}
+
 /* u at the point at + v, and the Jacobian of the map there. Index and fraction are kept apart. */
 FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_index item,
                                        const ff_index at[3], const ff_real v[3], ff_real value[3]) {
@@ -22,11 +30,15 @@ FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_in
     }
     ff_cell cell;
     if (!is_inside) {
+        if (isnan(ff_component_sum(ndim, fraction))) {
+            value[0] = value[1] = value[2] = (ff_real)NAN;
+            return ff_jacobian_identity();
+        }
         const ff_plain_cell far = ff_cell_at_a_face(
             job, (const ff_real *)job->u.data + item * (ff_index)job->u.item_stride, at[0], at[1],
             at[2], whole[0], whole[1], whole[2]);
         memcpy(&cell, &far, sizeof cell);
-        return ff_interpolate(ndim, &cell, fraction, value);
+        return ff_sample_cell(ndim, &cell, fraction, value);
     }
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) {
@@ -36,7 +48,7 @@ FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_in
         for (int corner = 0; corner < 8; corner++)
             cell.corner[c][corner] = origin[ff_corner_offset(job, corner)];
     }
-    return ff_interpolate(ndim, &cell, fraction, value);
+    return ff_sample_cell(ndim, &cell, fraction, value);
 }
 
 FF_INLINE void ff_deform_put(int ndim, const ff_deform_job *job, ff_index item,
@@ -85,6 +97,8 @@ FF_INLINE void ff_invert_voxel(int ndim, const ff_deform_job *job, ff_index item
     for (;; iterations++) {
         ff_real u[3] = {0, 0, 0};
         const ff_jacobian jacobian = ff_deform_sample(ndim, job, item, at, search.v, u);
+        const ff_real sum = ff_component_sum(ndim, u);
+        if (!isfinite(sum)) ff_search_count_miss(&search, sum);
         if (ff_search_advance(&search, u, &jacobian, ff_enough_error(job)) == 0 ||
             iterations == job->max_iterations)
             break;

@@ -36,8 +36,8 @@ FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real
     }
 }
 
-/* For the points v away from voxel i of the run and those after it. Lanes past its end get
- * whatever is at hand. */
+/* For the points v away from voxel i of the run and those after it. Lanes past its end, and
+ * those where v is not finite, get whatever is at hand. */
 FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform_run *run, int i,
                              const ff_vec v[3], ff_cell *cell, ff_vec fraction[3]) {
     const ff_real *u = (const ff_real *)job->u.data + run->item * job->u.item_stride;
@@ -67,7 +67,9 @@ FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform
     memcpy(offset, &offsets, sizeof offset);
     if (ff_bits(is_inside)) ff_gather_cells(ndim, job, u, offset, cell);
     if (!ff_bits(is_inside)) memset(cell, 0, sizeof *cell);
-    for (unsigned left = ff_bits(is_used & ~is_inside); left; left &= left - 1) {
+    unsigned left = ff_bits(is_used & ~is_inside);
+    if (left) left &= ~ff_bits(ff_is_nan(ff_component_sum(ndim, fraction)));
+    for (; left; left &= left - 1) {
         const int lane = __builtin_ctz(left);
         const ff_plain_cell one = ff_cell_at_a_face(
             job, u, (ff_index)run->at[0], (ff_index)run->at[1], (ff_index)run->at[2] + i + lane,
@@ -76,6 +78,21 @@ FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform
             for (int corner = 0; corner < 1 << ndim; corner++)
                 cell->corner[c][corner][lane] = one.corner[c][corner];
     }
+}
+
+/* ff_interpolate, where a corner of weight 0 takes nothing. Returns false if a value may not be
+ * finite. */
+FF_INLINE bool ff_sample_cells(int ndim, const ff_cell *cell, const ff_vec fraction[3],
+                               ff_vec value[3], ff_jacobian *jacobian) {
+    *jacobian = ff_interpolate(ndim, false, cell, fraction, value);
+    const unsigned finite = ff_bits(ff_is_finite(ff_component_sum(ndim, value)));
+    if (__builtin_expect(finite == FF_ALL_LANES, 1)) return true;
+    /* Otherwise the compiler would keep the corners in registers for this. */
+    FF_OPAQUE(cell);
+    FF_OPAQUE(fraction);
+    if (~finite & ff_bits(ff_weight_product(ndim, fraction) == 0))
+        ff_interpolate_again(ndim, cell, fraction, value, jacobian);
+    return false;
 }
 
 #endif

@@ -48,7 +48,8 @@ FF_INLINE void compose(int ndim, cell_finder *find, const ff_deform_job *job,
             v[c] = scale * flow.of[job->axis[c].component][i / FF_LANES];
         if (job->u.data) {
             find(job, run, i, v, &cell, fraction);
-            ff_interpolate(ndim, &cell, fraction, u);
+            ff_jacobian unused;
+            ff_sample_cells(ndim, &cell, fraction, u, &unused);
         }
         FF_UNROLL
         for (int c = 3 - ndim; c < 3; c++)
@@ -113,7 +114,9 @@ FF_INLINE void invert(int ndim, cell_finder *find, const ff_deform_job *job,
             ff_vec u[3] = {{0}, {0}, {0}}, fraction[3];
             ff_cell cell;
             find(job, run, i, search.v, &cell, fraction);
-            const ff_jacobian jacobian = ff_interpolate(ndim, &cell, fraction, u);
+            ff_jacobian jacobian;
+            if (!ff_sample_cells(ndim, &cell, fraction, u, &jacobian))
+                ff_search_count_miss(&search, ff_component_sum(ndim, u));
             const ff_vec goes_on = ff_search_advance(&search, u, &jacobian, ff_enough_error(job));
             if (!(ff_bits(goes_on > 0) & ((1U << used) - 1)) || iterations == job->max_iterations)
                 break;

@@ -1,8 +1,9 @@
 /* deform: operations on the maps p -> p + u(p) of one grid.
  *
  * A displacement u is (*batch, *spatial, ndim), and its component d is in voxels along axis d.
- * Between voxels it is linear, and past the faces it follows the boundaries. All tensors of a call
- * are float32, or all float64, and an output has every batch axis of the inputs.
+ * Between voxels it is linear, and past the faces it follows the boundaries. A voxel of weight 0
+ * takes no part, even if it is not finite. All tensors of a call are float32, or all float64, and
+ * an output has every batch axis of the inputs.
  */
 #ifndef FF_API_DEFORM_H
 #define FF_API_DEFORM_H
@@ -52,8 +53,9 @@ typedef struct ff_invert_report {
 } ff_invert_report;
 
 /* Finds the `out` for which compose(u, out) is 0. Where u folds there are several, or none, and a
- * voxel gets the best that was found. `report` may be NULL; if it is not, a call on a GPU waits for
- * the result, and refuses graph capture. */
+ * voxel gets the best that was found. One where u is not finite, or whose search keeps landing on
+ * such voxels, gets NaN, and counts as unconverged. `report` may be NULL; if it is not, a call on a
+ * GPU waits for the result, and refuses graph capture. */
 FF_API ff_status ff_invert(ff_context *ctx, const DLTensor *out, const DLTensor *u,
                            const ff_deforming *deforming, ff_invert_report *report);
 
