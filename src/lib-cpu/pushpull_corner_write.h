@@ -76,19 +76,15 @@ FF_INLINE void ff_load_pushed(const ff_tile *tile, ptrdiff_t channel, ff_column 
     if (absent) ff_fill_slots(values, 1, absent, -0.0F);
 }
 
-FF_INLINE void ff_share_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
-                                ptrdiff_t channel, const ff_column *values,
-                                ff_corner_shares *shares) {
+FF_INLINE void ff_share_channel(int ndim, bool masks, const ff_tile *tile,
+                                const ff_corners *corners, ptrdiff_t channel,
+                                const ff_column *values, ff_corner_shares *shares) {
     const ff_lookahead *ahead = tile->block->ahead;
     const ff_real *field = (const ff_real *)tile->field + channel * tile->job->field.channel;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
         ff_prefetch_corners(field, sizeof *field, &corners[v], ahead->field);
-        if (__builtin_expect(ff_all(ff_is_finite(values->vec[v])), 1)) {
-            ff_share_vector(ndim, false, &corners[v], values->vec[v], &shares[v]);
-        } else {
-            ff_share_vector(ndim, true, &corners[v], values->vec[v], &shares[v]);
-        }
+        ff_share_vector(ndim, masks, &corners[v], values->vec[v], &shares[v]);
     }
 }
 
@@ -144,9 +140,16 @@ FF_INLINE void ff_push_corners(int ndim, int order, const ff_tile *tile, const f
         ff_column values;
         ff_corner_shares shares[FF_BLOCK_VECTORS];
         ff_load_pushed(tile, c, &values);
-        if (order == 1) ff_share_channel(ndim, tile, corners, c, &values, shares);
-        if (order == 0) ff_push_nearest(tile, corners, c, &values, slab, straddles);
-        if (order == 1) ff_push_channel(ndim, tile, corners, c, shares, slab, straddles);
+        if (order == 0) {
+            ff_push_nearest(tile, corners, c, &values, slab, straddles);
+            continue;
+        }
+        if (__builtin_expect(ff_all_finite(values.vec, tile->vectors), 1)) {
+            ff_share_channel(ndim, false, tile, corners, c, &values, shares);
+        } else {
+            ff_share_channel(ndim, true, tile, corners, c, &values, shares);
+        }
+        ff_push_channel(ndim, tile, corners, c, shares, slab, straddles);
     }
 }
 

@@ -6,6 +6,7 @@
  * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
 #include "pushpull_corner_read.h"
 #include "pushpull_corner_write.h"
+#include "pushpull_extent.h"
 #include "pushpull_read.h"
 #include "pushpull_return.h"
 #include "pushpull_slopes.h"
@@ -279,24 +280,6 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
     }
 }
 
-static ff_extent extent_of_block(const ff_pushpull_job *job, const ff_block *block) {
-    ff_tile tile;
-    ff_start_tile(&tile, job, block);
-    ff_locate_block(&tile, 1);
-    ff_vec low = ff_splat(INFINITY), high = -low;
-    for (int v = 0; v < tile.vectors; v++) {
-        ff_prefetch_lines(tile.coords, block->ahead->coords, v);
-        low = ff_lesser(tile.first[0].vec[v], low);
-        high = ff_greater(tile.first[0].vec[v], high);
-    }
-    ff_extent extent = {low[0], high[0]};
-    for (int lane = 1; lane < FF_LANES; lane++) {
-        extent.low = low[lane] < extent.low ? low[lane] : extent.low;
-        extent.high = high[lane] > extent.high ? high[lane] : extent.high;
-    }
-    return extent;
-}
-
 #define FIND_STAGE(unused, order, bound)                 \
     static void find_##order##_##bound(ff_tile *tile) {  \
         ff_find_windows(FF_LEAF(0, order, bound), tile); \
@@ -351,4 +334,4 @@ FF_EACH_ORDER(ROW_STAGES, 2)
 FF_EACH_ORDER(ROW_STAGES, 3)
 FF_PUSHPULL_LEAVES(LEAF) /* NOLINT(bugprone-branch-clone) */
 static const ff_pushpull_leaf leaves[] = {FF_PUSHPULL_LEAVES(SLOT)};
-const ff_pushpull_table FF_VARIANT(ff_pushpull, FF_TARGET) = {FF_LANES, extent_of_block, leaves};
+const ff_pushpull_table FF_VARIANT(ff_pushpull, FF_TARGET) = {FF_LANES, ff_extent_of_block, leaves};
