@@ -2,6 +2,7 @@
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
+ANALYSE_KERNELS ?= 1
 
 sources-named = $(sort $(shell find include src tests tools examples python -name '$1'))
 C_SOURCES = $(call sources-named,*.c) $(call sources-named,*.cu)
@@ -44,10 +45,13 @@ tidy/tests/cuda-host/%: tidy_flags = -Isrc
 tidy/tests/fuzz/% tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -fopenmp
 tidy/python/%: tidy_flags = $(PYTHON_CPPFLAGS)
 
+# The static analyser takes most of its time on templates and kernels.
+tidy/%_tmpl.c tidy/%.cu: tidy_checks = $(if $(filter 0,$(ANALYSE_KERNELS)),'--checks=-clang-analyzer-*')
+
 tidy-each: $(if $(filter tidy-each,$(MAKECMDGOALS)),$(addprefix tidy/,$(C_SOURCES)))
 tidy/%:
 	@echo $(CLANG_TIDY) $*
-	@$(CLANG_TIDY) --quiet $* -- -x c -std=gnu11 -fno-caret-diagnostics $(FF_CPPFLAGS) \
+	@$(CLANG_TIDY) --quiet $(tidy_checks) $* -- -x c -std=gnu11 -fno-caret-diagnostics $(FF_CPPFLAGS) \
 		$(CUDA_CPPFLAGS) $(tidy_flags)
 
 format: lint-environment

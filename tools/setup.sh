@@ -16,7 +16,7 @@ usage: tools/setup.sh [PART...]
   aarch64    a cross compiler, qemu, and Check for arm64 in build/arm64
   avx512     portable AVX-512 intrinsics
   package    git, to install the Python package from a repository
-  ci         all of the above
+  ci         all of the above, and ccache
   FILE.txt   these Python requirements
 END
 }
@@ -115,7 +115,10 @@ set_up() {
         ;;
     avx512) debian_packages libsimde-dev ;;
     package) debian_packages git ;;
-    ci) for part in base clang lint cuda aarch64 avx512 package; do set_up "$part"; done ;;
+    ci)
+        for part in base clang lint cuda aarch64 avx512 package; do set_up "$part"; done
+        debian_packages ccache
+        ;;
     *.txt) python_packages "$1" ;;
     -h | --help) usage ;;
     *)

@@ -5,59 +5,83 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
-line_format='%-13s %-14s %5d %6d %7d\n'
-legs=(lint gcc clang index64 static dynamic sanitize races fuzz cuda cuda-index64 cuda-host aarch64
-    avx512 install package rebuild)
+# The longest come first, so that no core is idle at the end.
+legs=(gcc lint cuda-host sanitize cuda package avx512 aarch64 cuda-index64 clang fuzz static races
+    rebuild dynamic install)
 
 usage() {
     cat <<END
-usage: tools/test-baseline.sh [--update] [LEG...]
+usage: tools/test-baseline.sh [--full] [--update] [LEG...]
 
   LEG        ${legs[*]}
-             The default is all of them. Each builds in build/legs/LEG.
-  --update   write the counts of the suites that pass to $expected
+             The default is all of them, two at a time. Each builds in build/legs/LEG.
+  --full     run every suite on every instruction set at full length, and analyse kernels too
+  --update   write the counts of the legs that pass to $expected
   --list     print the legs
 END
 }
+
+cpu_suites='core|deform|distance|posdef|pushpull|reg|resize|solve|splinc'
 
 build() {
     make --silent BUILDDIR="build/legs/$leg" WERROR=1 "$@"
 }
 
+# Each leg sets `suites` to a pattern for those that it must run.
+
+# Sets a variable that shortens the leg, unless it runs in full.
+shorten() {
+    $full || export "${1?}"
+}
+
+# The static lists reach only the suites that have orders and boundaries for leaves.
+test_static_lists() {
+    suites=$cpu_suites
+    $full || suites='pushpull|splinc'
+    shorten FF_TEST_ISAS=baseline
+    build "$@" test-c TESTS="$($full || echo pushpull/ splinc/)"
+}
+
 leg_lint() {
+    shorten ANALYSE_KERNELS=0
     build --keep-going --output-sync lint
 }
 
-# The Python tests take one instruction set, and `make test` already gives them the best.
+# The README's command.
 leg_gcc() {
-    FF_ISA=avx2 build CC=gcc test demo DEMO_IMAGE=
+    suites="$cpu_suites|interface|python"
+    build CC=gcc test demo DEMO_IMAGE=
+    if $full; then FF_ISA=avx2 build CC=gcc test-python | sed 's/^/avx2: /'; fi
 }
 
 leg_clang() {
-    build CC=clang CXX=clang++ all test-interface test-c
-}
-
-leg_index64() {
-    build INDEX32=0 ISAS=baseline test-c
+    suites="$cpu_suites|interface"
+    shorten FF_TEST_ISAS='baseline avx2 avx512'
+    shorten FF_TEST_SHORTER=2
+    build CC=clang CXX=clang++ INDEX32=0 all test-interface test-c
 }
 
 leg_static() {
-    build STATIC_BOUNDS=all STATIC_ORDERS='1 3' ISAS=baseline CFLAGS=-O1 test-c
+    test_static_lists STATIC_BOUNDS=all STATIC_ORDERS='1 3' ISAS=baseline CFLAGS=-O1
 }
 
 leg_dynamic() {
-    build STATIC_BOUNDS= STATIC_ORDERS= test-c
+    test_static_lists STATIC_BOUNDS= STATIC_ORDERS= ISAS=baseline CFLAGS=-O1
 }
 
 leg_sanitize() {
-    build SANITIZE=1 CFLAGS=-O1 STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS='baseline avx2' test-c
+    suites=$cpu_suites
+    shorten FF_TEST_SHORTER=2
+    build SANITIZE=1 CFLAGS=-O1 STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS=avx2 test-c
 }
 
 # Archer, which comes with clang's OpenMP, tells the sanitizer about its barriers.
 leg_races() {
+    suites=threads
+    shorten FF_TEST_ISAS=baseline
     TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' \
         build CC=clang SANITIZE=thread CFLAGS=-O1 STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0 \
-        ISAS=baseline test-c TESTS=thread
+        ISAS=baseline test-c TESTS=thread | sed -E 's/^suite //; s/^[0-9]+ passed/suite threads: &/'
 }
 
 leg_fuzz() {
@@ -71,7 +95,9 @@ with_nvcc() {
 }
 
 build_with_nvcc() {
-    with_nvcc build CC=gcc CUDA=1 ISAS= "$@" all test-interface test-c TESTS='core cuda'
+    suites='core|cuda|.*-cuda|interface'
+    with_nvcc build CC=gcc CUDA=1 ISAS= INDEX32_CPU=0 CFLAGS=-O0 "$@" all test-interface test-c \
+        TESTS='core cuda'
 }
 
 leg_cuda() {
@@ -83,11 +109,16 @@ leg_cuda-index64() {
 }
 
 leg_cuda-host() {
-    build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= STATIC_ORDERS='1 3' test-c TESTS='core cuda'
+    suites='core|cuda|cudahost|.*-cuda' may_skip=false
+    build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 STATIC_ORDERS='1 3' test-c \
+        TESTS='core cuda'
 }
 
 leg_aarch64() {
     local check=build/arm64/usr
+    suites=$cpu_suites
+    shorten FF_TEST_ISAS=baseline
+    shorten FF_TEST_SHORTER=8
     build CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar FFTW=0 \
         CHECK_CPPFLAGS="-isystem $check/include" \
         CHECK_LDLIBS="-L$check/lib/aarch64-linux-gnu -lcheck_pic -l:libsubunit.a" \
@@ -96,12 +127,16 @@ leg_aarch64() {
 
 # The baseline slot is filled with the AVX-512 code, on portable intrinsics.
 leg_avx512() {
+    suites=$cpu_suites
+    shorten FF_TEST_ISAS=baseline
+    shorten FF_TEST_SHORTER=4
     build ISAS=baseline INDEX32=0 STATIC_ORDERS='1 3' STATIC_BOUNDS= CFLAGS=-O1 test-c \
         ISA_FLAGS_baseline='-mavx2 -mfma -Wno-psabi -include tests/support/emulated_avx512.h'
 }
 
 leg_install() {
-    tests/install.sh build/legs/install WERROR=1 ISAS=baseline STATIC_ORDERS= STATIC_BOUNDS= INDEX32=0
+    tests/install.sh build/legs/install WERROR=1 CFLAGS=-O0 ISAS=baseline STATIC_ORDERS= \
+        STATIC_BOUNDS= INDEX32=0
 }
 
 leg_package() {
@@ -112,51 +147,54 @@ leg_rebuild() {
     tests/rebuild.sh build/legs/rebuild
 }
 
-# Turns the reports of the C suites and of pytest into lines of the expected file.
+# Turns the reports of the C suites and of pytest into rows: a suite, its tests and its skips.
 count_tests() {
-    awk -v leg="$leg" -v format="$line_format" '
+    awk '
         function report(suite, count, i) {
             for (i = 2; i <= NF; i++) count[substr($i, 1, 4)] += $(i - 1)
-            count["fail"] += count["erro"]
-            printf format, leg, suite, count["pass"] + count["fail"] + count["skip"],
-                count["fail"], count["skip"]
+            printf "%-14s %5d %7d\n", suite, count["pass"] + count["skip"], count["skip"]
         }
         /^suite [a-z0-9-]+: / { report(substr($2, 1, length($2) - 1)) }
-        /^[0-9]+ (passed|failed|skipped|error).* in [0-9.]+s/ { report("python") }
-    ' "$log" | LC_ALL=C sort
+        /^[0-9]+ (passed|skipped).* in [0-9.]+s/ { report("python") }
+    ' "build/legs/$1.log" | LC_ALL=C sort
 }
 
-# Where another leg had a suite with the same size, its line follows without being run.
+expected_rows() {
+    awk -v pattern="^($suites)\$" -v may_skip="$may_skip" '
+        $1 ~ pattern { printf "%-14s %5d %7d\n", $1, $2, may_skip == "true" ? $3 : 0 }
+    ' "$expected"
+}
+
+# The emulator skips nothing, so it gives only the row of its own suite.
 update_expected() {
-    count_tests | awk -v leg="$leg" -v format="$line_format" '
-        FILENAME == "-" { size[$2] = $3; print; next }
-        $1 == leg { was[$2] = $3 }
-        $1 == leg || !rewriting { next }
-        !($2 in size) || $3 != was[$2] { print; next }
-        { printf format, $1, $2, size[$2], $4, $5 == $3 ? size[$2] : $5 }
-    ' - "$expected" rewriting=1 "$expected" | LC_ALL=C sort >"$log.expected"
-    mv "$log.expected" "$expected"
+    local name
+    for name; do
+        count_tests "$name" | if [ "$name" = cuda-host ]; then grep '^cudahost '; else cat; fi
+    done | cat - "$expected" | LC_ALL=C sort --stable --unique --key 1,1 >build/legs/expected
+    mv build/legs/expected "$expected"
 }
 
 run_leg() {
-    local leg=$1 log=build/legs/$1.log start=$SECONDS
-    if ! "leg_$leg" >"$log" 2>&1; then
-        tail -n 100 "$log"
-        echo "$leg FAILED: see $log"
-        return 1
-    fi
-    ! $update || update_expected
-    if ! diff -u --label expected --label "$log" <(grep "^$leg " "$expected") <(count_tests); then
+    local leg=$1 log=build/legs/$1.log start=$SECONDS suites='' may_skip=true
+    exec 3>&1 >"$log" 2>&1
+    # shellcheck disable=SC2064 # the locals are gone by then
+    trap "tail -n 100 $log >&3; echo '$leg FAILED: see $log' >&3" EXIT
+    "leg_$leg"
+    trap - EXIT
+    exec >&3 2>&3
+    if ! $update && ! diff -u --label expected --label "$log" <(expected_rows) <(count_tests "$leg"); then
         echo "$leg FAILED: its counts have changed. If that is meant, run: $0 --update $leg"
         return 1
     fi
-    count_tests
+    count_tests "$leg" | sed "s/^/$leg: /"
     echo "$leg ok in $((SECONDS - start)) s"
+    touch "build/legs/$leg.passed"
 }
 
-update=false chosen=()
+full=false update=false chosen=()
 for argument; do
     case $argument in
+    --full) full=true ;;
     --update) update=true ;;
     --list) printf '%s\n' "${legs[@]}" && exit ;;
     -h | --help) usage && exit ;;
@@ -168,9 +206,18 @@ for argument; do
 done
 [ ${#chosen[@]} -gt 0 ] || chosen=("${legs[@]}")
 
-export MAKEFLAGS=-j${JOBS:-$(nproc)}
+# Legs share many objects. Many suites use one core, and idle threads must not spin on the other.
+export PATH=/usr/lib/ccache:$PATH MAKEFLAGS=-j${JOBS:-$(nproc)} OMP_WAIT_POLICY=passive
 mkdir -p build/legs
-failed=0
-for name in "${chosen[@]}"; do run_leg "$name" || failed=$((failed + 1)); done
-echo "legs: $((${#chosen[@]} - failed)) passed, $failed failed"
-[ "$failed" = 0 ]
+for name in "${chosen[@]}"; do
+    while [ "$(jobs -pr | wc -l)" -ge 2 ]; do wait -n || true; done
+    rm -f "build/legs/$name.passed"
+    run_leg "$name" &
+done
+wait
+
+passed=()
+for name in "${chosen[@]}"; do [ ! -e "build/legs/$name.passed" ] || passed+=("$name"); done
+! $update || update_expected "${passed[@]}"
+echo "legs: ${#passed[@]} passed, $((${#chosen[@]} - ${#passed[@]})) failed"
+[ ${#passed[@]} = ${#chosen[@]} ]

@@ -50,7 +50,10 @@ void note(const char *format, ...) {
 }
 
 int trials(int count) {
-    return target.is_emulated ? (count + 7) / 8 : count;
+    const char *shorter = getenv("FF_TEST_SHORTER");
+    const int divisor = target.is_emulated ? 8 : shorter ? (int)strtol(shorter, NULL, 10) : 1;
+    EXPECT(divisor > 0, "FF_TEST_SHORTER is \"%s\", expected a whole number above 0", shorter);
+    return (count + divisor - 1) / divisor;
 }
 
 void expect_failure(ff_status got, ff_status status, const char *words, const char *file,
@@ -98,14 +101,24 @@ static void run_body(void) {
     release_arrays();
 }
 
+static void run_on_instruction_sets(void) {
+    const char *chosen = getenv("FF_TEST_ISAS");
+    int count = 0;
+    for (int i = 0; i < LENGTH(isa_names); i++) {
+        if ((chosen && !strstr(chosen, isa_names[i])) || !use_cpu(isa_names[i])) continue;
+        run_body();
+        count++;
+    }
+    EXPECT(count > 0, "FF_TEST_ISAS is \"%s\", and none of those can run", chosen);
+}
+
 START_TEST(on_each_target) {
     take_signals_from_check();
     if (running->scope == ONCE) {
         ck_assert(use_cpu(NULL));
         run_body();
     }
-    for (int i = 0; running->scope == ON_CPU && i < LENGTH(isa_names); i++)
-        if (use_cpu(isa_names[i])) run_body();
+    if (running->scope == ON_CPU) run_on_instruction_sets();
     for (int deterministic = 0; running->scope == ON_CUDA && deterministic < 2; deterministic++) {
         use_cuda(deterministic);
         run_body();
