@@ -77,6 +77,17 @@ FF_INLINE void ff_add_weighted(ff_real *sum, ff_real weight, ff_real value) {
     if (weight != 0) *sum += weight * value;
 }
 
+/* At a knot of order 1, the slope takes a voxel that the value does not. If that is not finite, a
+ * backward pass counts the slope as 0, so that a finite result has a finite gradient. */
+FF_INLINE void ff_flatten_at_knots(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
+                                   ff_real *gradient) {
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++)
+        if (ff_tap_count(leaf, job, d) == 2 && gradient[d] * 0 != 0 &&
+            job->op == FF_OP_PULL_TO_COORDS && taps->weight[d][0][0] * taps->weight[d][0][1] == 0)
+            gradient[d] = 0;
+}
+
 /* The terms of one derivative of one channel. Each row and plane is reduced once for all terms.
  * A value's sums start from -0, so that a single tap keeps every bit. */
 FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
@@ -105,6 +116,7 @@ FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivativ
                             taps->weight[0][ff_term_derivative(ndim, derivative, t, 0)][i],
                             plane[t]);
     }
+    if (derivative == 1) ff_flatten_at_knots(leaf, job, taps, terms);
 }
 
 /* The transpose of ff_gather, for derivative 0 or 1: what tap (i, j, k) receives. */

@@ -42,6 +42,17 @@ size_t ff_carries_bytes(const ff_pushpull_job *job);
 void ff_carries_open(ff_carries *carries, const ff_pushpull_job *job);
 void ff_carries_close(const ff_carries *carries, int threads);
 
+/* Four bits for each group of FF_TALLY_POINTS points from this one on, which pick its tallied one.
+ */
+FF_INLINE uint32_t ff_tally_picks(const ff_pushpull_job *job, int64_t item, const int64_t at[3]) {
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    uint64_t hash = ((uint64_t)job->carry.job + 1) * odd + (uint64_t)item;
+    FF_UNROLL
+    for (int a = 0; a < 3; a++) hash = hash * odd + (uint64_t)at[a];
+    hash *= odd;
+    return (uint32_t)((hash ^ hash >> 32) * odd >> 32);
+}
+
 /* Where a window starts. It may wrap round. */
 typedef struct {
     int64_t item, plane, line, column;

@@ -197,9 +197,12 @@ FF_INLINE void ff_chain_holes(int ndim, const ff_tile *tile, const ff_corners *c
             ff_windows_of_corners(tile->job, &corners[first], tile->vectors - first);
         windows.weight[d] = corners[first].slope[d];
         ff_mend_reads(&windows, rows.row[0][0], &slopes[d].at[first * FF_LANES]);
-        for (ptrdiff_t v = first; v < tile->vectors; v++)
-            dx[d].vec[v] = ff_madd(values->vec[v], slopes[d].vec[v],
-                                   channel > 0 ? dx[d].vec[v] : ff_splat(-0.0F));
+        for (ptrdiff_t v = first; v < tile->vectors; v++) {
+            const ff_vec *weight = corners[v].weight[d];
+            dx[d].vec[v] =
+                ff_madd(values->vec[v], ff_flatten_slope(weight[0], weight[1], slopes[d].vec[v]),
+                        channel > 0 ? dx[d].vec[v] : ff_splat(-0.0F));
+        }
     }
 }
 

@@ -153,6 +153,13 @@ FF_INLINE void ff_mend_vectors(ff_leaf leaf, ff_windows at, const char *field, f
 FF_RARE void ff_mend_reads(const ff_windows *at, const char *field, ff_real *read){
     FF_WITH_WINDOW_LEAF(at->job, ff_mend_vectors, *at, field, read)}
 
+/* The vector form of ff_flatten_at_knots, along one axis. Folded or not, the two weights of a point
+ * at a knot are whole numbers. */
+FF_INLINE ff_vec ff_flatten_slope(ff_vec first, ff_vec second, ff_vec slope) {
+    return ff_where(ff_is_finite(slope) | (ff_floor(first) != first) | (ff_floor(second) != second),
+                    slope);
+}
+
 /* Whether the field holds floats, and a pull of order 0 or 1 only copies a voxel to each point. */
 FF_INLINE bool ff_are_on_voxels(const ff_windows *at) {
     for (int d = 0; d < at->job->ndim; d++) {

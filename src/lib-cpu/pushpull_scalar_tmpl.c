@@ -24,8 +24,20 @@ FF_INLINE void gather_point(ff_leaf leaf, int derivative, ff_type type, const ff
                   ff_voxels(job, type, point.batch, channels.first + c), terms[c]);
 }
 
-/* Taps may meet in one voxel here, so every point is tallied. Their window starts at the lowest, or
- * with dft at the first. */
+/* A point whose taps pile up on one voxel adds many terms to it, and is always tallied. */
+FF_INLINE bool is_tallied(ff_leaf leaf, const ff_pushpull_job *job, ff_point point,
+                          const ff_taps *taps) {
+    for (int d = 0; d < leaf.ndim; d++) {
+        const int order = ff_leaf_order(leaf, job->axis[d].order);
+        if (order > 0 && (job->axis[d].size <= order || taps->index[d][0] == taps->index[d][order]))
+            return true;
+    }
+    const int64_t group[] = {point.at[0], point.at[1], point.at[2] / FF_TALLY_POINTS};
+    return ff_tally_picks(job, point.batch, group) % FF_TALLY_POINTS ==
+           (ff_unsigned)point.at[2] % FF_TALLY_POINTS;
+}
+
+/* The window of the taps starts at the lowest, or with dft at the first. */
 static void tally_point(const ff_carries *carries, ff_index item, const ff_taps *taps,
                         ff_slab slab) {
     const ff_pushpull_job *job = carries->job;
@@ -56,7 +68,7 @@ FF_INLINE void scatter_point(ff_leaf leaf, int derivative, const ff_pushpull_job
     if (site.fate != FF_POINT_KEPT) return;
     ff_taps taps;
     ff_find_taps(leaf, job, derivative, &site, &taps);
-    if (FF_REAL_BITS == 32 && carries && channels.first == 0)
+    if (FF_REAL_BITS == 32 && carries && channels.first == 0 && is_tallied(leaf, job, point, &taps))
         tally_point(carries, point.batch, &taps, slab);
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
         if (taps.index[0][i] < slab.begin || taps.index[0][i] >= slab.end) continue;

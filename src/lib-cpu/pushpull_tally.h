@@ -5,18 +5,6 @@
 #include "pushpull_carry.h"
 #include "pushpull_tile.h"
 
-/* Four bits for each FF_TALLY_POINTS slots, from a hash of the block's place. */
-FF_INLINE uint32_t ff_pick_slots(const ff_tile *tile) {
-    const ff_block *block = tile->block;
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    const int64_t place[] = {block->batch, block->at[0], block->at[1], block->at[2]};
-    uint64_t hash = (uint64_t)tile->job->carry.job + 1;
-    FF_UNROLL
-    for (int i = 0; i < 4; i++) hash = hash * odd + (uint64_t)place[i];
-    hash *= odd;
-    return (uint32_t)((hash ^ hash >> 32) * odd >> 32);
-}
-
 /* Tallies one point in each FF_TALLY_POINTS slots, before the block is added. Its windows have this
  * many planes. Unless a slab is given, they lie wholly in it, and every slot has a point. */
 FF_INLINE void ff_tally_block(const ff_tile *tile, int ndim, int planes, const ff_slab *slab) {
@@ -30,7 +18,7 @@ FF_INLINE void ff_tally_block(const ff_tile *tile, int ndim, int planes, const f
                           .due = carries->due};
     const ff_slots absent = tile->padding | tile->dropped | tile->odd;
     const size_t slots = (size_t)tile->vectors * FF_LANES;
-    uint32_t picks = ff_pick_slots(tile);
+    uint32_t picks = ff_tally_picks(tile->job, tile->block->batch, tile->block->at);
     for (size_t group = 0;; group += FF_TALLY_POINTS, picks /= FF_TALLY_POINTS) {
         const size_t slot = group + picks % FF_TALLY_POINTS;
         if (slot >= slots) return;

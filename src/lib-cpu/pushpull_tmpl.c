@@ -131,6 +131,10 @@ static void mend_chunk(const ff_tile *tile, chunk *c) {
             const ff_windows windows = ff_windows_of_term(tile, &term);
             const ptrdiff_t bytes = tile->job->field.channel * ff_type_bytes(tile->job->field_type);
             ff_mend_reads(&windows, (const char *)term.field + channel * bytes, read->at);
+            if (tile->job->op != FF_OP_PULL_TO_COORDS || tile->job->axis[t].order != 1) continue;
+            const ff_column *weight = tile->weight[0][t];
+            for (ptrdiff_t v = 0; v < tile->vectors; v++)
+                read->vec[v] = ff_flatten_slope(weight[0].vec[v], weight[1].vec[v], read->vec[v]);
         }
     }
 }

@@ -199,10 +199,15 @@ static estimate slope_along(const reference *ref, const point *at, int64_t numbe
     for (int term = 0; at->fate == KEPT && term < ref->terms; term++) {
         partial wrt = partial_of_term(ref->p->ndim, traits[ref->p->op].derivative, term);
         wrt.along[axis]++;
+        /* At a knot of order 1, a slope that is not finite counts as 0. */
+        const bool is_at_knot = traits[ref->p->op].derivative == 0 && at->axis[axis].count == 2 &&
+                                at->axis[axis].weight[0][1] == 0;
         stencil s;
         find_stencil(ref, at, wrt, &s);
         for (int64_t c = 0; c < ref->channels; c++) {
-            const estimate sum = gather(ref, &s, c);
+            estimate sum = gather(ref, &s, c);
+            if (is_at_knot && sum.outcome == NOT_FINITE)
+                sum = (estimate){.outcome = ref->p->position_error == 0 ? FINITE : UNDEFINED};
             const double value = value_at(ref, value_index(ref, number, c, term));
             if (value != 0) add_multiple(&slope, &sum, value, ref->eps);
         }

@@ -117,7 +117,7 @@ def store(array: Arrays, target: Any, *, compute: bool = True) -> Any:
     Args:
         array: A Dask array, or any other source. It must not read from the target.
         target: A Zarr array, its store or its path, a TensorStore, an h5py dataset, a NumPy array,
-            or anything else that takes `target[slices] = values`. Its type must hold every value
+            or any other store that takes `target[slices] = values`. Its type must hold every value
             of the array's. If workers in other processes would get only a copy of it, they send
             their chunks back, and this process writes them.
         compute: If False, nothing is written until the Dask collection that is returned is
