@@ -61,6 +61,27 @@ CPU_TEST(an_error_that_the_residual_hides) {
     }
 }
 
+/* Nothing is known beyond the wall, which the coarse grids do not see. */
+CPU_TEST(a_region_behind_a_wall_of_small_weights) {
+    enum { ROWS = 48, COLUMNS = 20, WALL = 20 };
+    solving p = scalar_problem(AUTO_METHOD, 64, (ff_penalties){0, 1e-2, 0});
+    p.recipe.spatial = SHAPE(ROWS, COLUMNS);
+    p.recipe.reg.bound[0] = p.recipe.reg.bound[1] = FF_BOUND_DCT2;
+    p.solver.max_iterations = 100;
+    subject s = solve_subject(&p);
+    array *known = s.array[REG_HESSIAN] = new_map(&s), *weight = s.array[REG_WEIGHT] = new_map(&s);
+    for (int64_t k = 0; k < known->count; k++) {
+        const int64_t row = k / COLUMNS;
+        known->value[k] = row < WALL && k % 7 == 0;
+        weight->value[k] = row >= WALL && row < WALL + 3 ? 1e-6 : 1;
+    }
+    array_store(known);
+    array_store(weight);
+    const double *solution = plant_solution(&s, 1);
+    expect_solved(&s, FF_CONVERGED);
+    expect_values(s.array[REG_OUT], solution, 2e-3);
+}
+
 /* No float32 x has a small residual here. */
 TARGET_TEST(an_x_that_is_right_to_rounding_has_converged) {
     for (int method = MULTIGRID_METHOD; method < method_count(); method++) {

@@ -4,6 +4,9 @@
 
 #include "verdict.h"
 
+/* A fixed count, so that no item depends on its neighbours. It comes before any patience ends. */
+enum { LATE_ITERATION = 30 };
+
 typedef struct {
     ff_verdict verdict;
     double scale;       /* of r, z, p and q: a power of 2 that keeps their squares in range */
@@ -234,6 +237,12 @@ static ff_status advance(descent *s) {
     return FF_OK;
 }
 
+static void change_step(descent *s) {
+    s->d->step = s->d->late_step;
+    for (int64_t i = 0; i < s->count; i++)
+        s->item[i].verdict.needs_restart |= s->item[i].verdict.is_active;
+}
+
 /* What broke down must not pass for an answer. */
 static ff_status spoil_failures(descent *s) {
     ff_descent *d = s->d;
@@ -262,6 +271,7 @@ ff_status ff_descend(ff_descent *d) {
         if (!is_due) FF_TRY(find_correction(&s, false));
         FF_TRY(find_direction(&s));
         FF_TRY(advance(&s));
+        if (d->late_step && iterations + 1 == LATE_ITERATION) change_step(&s);
         FF_TRY(restart(&s));
     }
     FF_TRY(restart(&s));

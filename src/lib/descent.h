@@ -14,6 +14,7 @@ typedef struct {
     const ff_solver *solver;
     ff_approximation *step, *start; /* `start` may be NULL; it makes a cold start's first iterate */
     ff_approximation *referee;      /* or NULL: it measures the errors that `step` is blind to */
+    ff_approximation *late_step;    /* or NULL: it replaces `step` in a solve that is slow */
     void *state;
     bool conjugates, starts_in_place;
     bool is_exact; /* whether the referee, or else the step, is the inverse but for rounding */

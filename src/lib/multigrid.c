@@ -8,7 +8,7 @@
 
 /* A coarse sweep is cheap, and makes up for the coarse matrix not being the fine one's projection.
  */
-enum { FINE_SWEEPS = 1, COARSE_SWEEPS = 2 };
+enum { FINE_SWEEPS = 1, COARSE_SWEEPS = 2, JACOBI_SWEEPS = 2 };
 
 static bool is_flow(const ff_level *level) {
     return level->system.reg.kind == FF_REG_FLOW;
@@ -85,6 +85,17 @@ void ff_multigrid_lay_out(ff_multigrid *m, ff_arena *arena, const ff_system *sys
         coarse->system.weight = coarse_map(arena, weight, &coarse->x, ff_field_channels(weight));
     }
     m->count = (int)(level - m->level) + 1;
+    m->is_symmetric = false;
+}
+
+void ff_multigrid_lay_out_symmetric(ff_multigrid *m, ff_arena *arena) {
+    const ff_arena start = *arena;
+    for (int i = 0; i < m->count; i++) {
+        const ff_field *like = &m->level[i].spare;
+        ff_arena shared = start;
+        m->level[i].change =
+            ff_field_make(i ? &shared : arena, like, like->shape + 1, ff_field_channels(like));
+    }
 }
 
 /* A flow is in voxels, so a coarse one's component c is worth this many of the fine one's. */
@@ -142,7 +153,27 @@ static ff_status transfer(const ff_level *fine, const ff_field *field, bool rest
     return FF_OK;
 }
 
+/* Jacobi overshoots by at most the number of voxels in one of L's squared differences. It converges
+ * if that times the damping is below 2. */
+static double damping_of(const ff_regulariser *reg) {
+    const bool is_elastic = reg->kind == FF_REG_FLOW && (reg->shears > 0 || reg->div > 0);
+    return 1.5 / (is_elastic ? 6 : reg->bending > 0 || reg->per_channel ? 4 : 2);
+}
+
+static ff_status smooth_by_jacobi(const ff_level *level) {
+    const ff_system *system = &level->system;
+    ff_vectors_job add = ff_vectors_make(&level->x, &level->x, &level->change);
+    for (int64_t i = 0; i < level->x.shape[0]; i++) add.b[i] = damping_of(&system->reg);
+    for (int sweep = 0; sweep < JACOBI_SWEEPS; sweep++) {
+        FF_TRY(ff_system_residual(system, &level->spare, &level->x, &level->g));
+        FF_TRY(ff_system_precond(system, &level->change, &level->spare));
+        FF_TRY(system->call->backend->vectors(system->call->ctx, &add, NULL));
+    }
+    return FF_OK;
+}
+
 static ff_status smooth(const ff_multigrid *m, const ff_level *level) {
+    if (m->is_symmetric) return smooth_by_jacobi(level);
     return ff_system_relax(&level->system, &level->x, &level->g,
                            level == m->level ? FINE_SWEEPS : COARSE_SWEEPS);
 }

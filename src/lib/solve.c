@@ -48,6 +48,11 @@ static ff_status by_v_cycle(void *state, const ff_field *z, const ff_field *r) {
     return ff_multigrid_cycle(&((tools *)state)->multigrid, z, r, false);
 }
 
+static ff_status by_symmetric_v_cycle(void *state, const ff_field *z, const ff_field *r) {
+    ((tools *)state)->multigrid.is_symmetric = true;
+    return by_v_cycle(state, z, r);
+}
+
 static ff_status by_full_multigrid(void *state, const ff_field *z, const ff_field *r) {
     return ff_multigrid_cycle(&((tools *)state)->multigrid, z, r, true);
 }
@@ -118,6 +123,10 @@ static void choose_method(ff_descent *d, const ff_field *x) {
     d->start = method == FF_METHOD_MULTIGRID          ? by_full_multigrid
                : d->step == by_transforms && is_exact ? by_transforms
                                                       : NULL;
+    /* Coarse grids miss the regions that small weights cut off. CG finds those by itself, but only
+     * with a symmetric preconditioner. */
+    if (d->step == by_v_cycle && d->conjugates && d->system->weight.ndim)
+        d->late_step = by_symmetric_v_cycle;
     d->starts_in_place = d->start == by_transforms;
     const bool is_local = d->step == by_jacobi || d->step == by_relaxing;
     d->is_exact = is_exact;
@@ -137,6 +146,7 @@ static void lay_out(ff_descent *d, tools *t, ff_arena *arena, const ff_field *x)
     for (int i = 0; i < 5; i++)
         *fields[i] = ff_field_make(arena, x, x->shape + 1, ff_field_channels(x));
     if (uses(d, by_v_cycle)) ff_multigrid_lay_out(&t->multigrid, arena, &t->system, &d->x);
+    if (d->late_step) ff_multigrid_lay_out_symmetric(&t->multigrid, arena);
 }
 
 /* It iterates on a copy, so that a failure leaves x as it was. */

@@ -66,6 +66,19 @@ def test_what_has_converged_is_near_the_dense_solution(options):
     assert converged >= 10
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("penalty", ["membrane", "bending"])
+def test_regions_behind_walls_of_small_weights_are_filled_in(penalty, dtype):
+    rows, columns = np.indices((32, 24))
+    known = 1.0 * (np.random.default_rng(0).random(rows.shape) > 0.8) * (rows < 12)
+    weight = np.where((rows % 14 > 10) | (abs(columns - 12) < 2), 2.0**-20, 1)
+    reg = ff.FieldRegulariser(2, **{penalty: 1e-2}, channel_axis=None)
+    g = known * texture(rows.shape)
+    x, info = reg.solve(g.astype(dtype), hessian=known, weight=weight)
+    assert info.iterations < 300
+    assert error(x, solve_densely(reg, g, hessian=known, weight=weight)) < 1e-3
+
+
 @pytest.mark.parametrize("hessian", [1, np.ones(SHAPE)], ids=["number", "map"])
 def test_an_x_that_is_right_to_rounding_has_converged(hessian):
     reg, image = ff.FieldRegulariser(2, bending=1e4, channel_axis=None), texture(SHAPE)
