@@ -207,6 +207,57 @@ TARGET_TEST(shells_nest_and_overlap) {
     }
 }
 
+TARGET_TEST(a_mirrored_solid_with_holes_may_overlap_another) {
+    for (int trial = 0; trial < 4; trial++) {
+        start_model(3);
+        add_ball(0, 1, 0);
+        const int64_t mirrored = add_ball(0.9, 0.7, 0);
+        for (int64_t f = model.faces; f-- > (trial < 2 ? mirrored : 0);)
+            if (f % 8 == 0) model.face[f][0] = model.face[f][1];
+        const probe p = draw(1);
+        flip_from(mirrored);
+        if (trial % 2) flip_from(0);
+        expect_signs(&p, "overlapping");
+    }
+}
+
+/* One plane cuts both the ball and its cavity, and the cavity's rays leave by the cut. */
+TARGET_TEST(a_cavity_that_is_cut_open_stays_one) {
+    for (int ndim = 2; ndim <= 3; ndim++) {
+        start_model(ndim);
+        add_ball(0, 1, 0);
+        flip_from(add_ball(0.1, 0.7, 0));
+        for (int64_t f = model.faces; f-- > 0;) {
+            bool is_cut = false;
+            for (int k = 0; k < 3; k++) is_cut |= model.vertex[model.face[f][k]][0] > 0.68;
+            if (is_cut) remove_face(f);
+        }
+        const probe p = draw(1);
+        expect_signs(&p, "cut");
+        flip_from(0);
+        expect_signs(&p, "cut and reversed");
+    }
+}
+
+static void add_triangle(double size) {
+    const int64_t v = add_vertex(size, 0, 0);
+    add_vertex(-size, size, 0), add_vertex(-size, -size, 0);
+    for (int k = 0; k < 3; k++) add_face(v + k, v + (k + 1) % 3, 0);
+}
+
+/* There are too many for rays to place them all. The winding number goes 1, 2, 1, 0, and again. */
+TEST(shells_past_the_budget_keep_their_way) {
+    enum { SHELLS = 1900 };
+    start_model(2);
+    for (int i = 0; i < SHELLS; i++) {
+        add_triangle(1 - (double)i / SHELLS);
+        if (i % 4 >= 2) flip_from(model.faces - 3);
+    }
+    const probe p = draw(0.5);
+    flip_from(0);
+    expect_signs(&p, "concentric");
+}
+
 /* Their points are on a grid, so that rays pass through edges and corners, and lie in caps. */
 TARGET_TEST(cells_may_touch_by_walls_edges_and_corners) {
     for (int trial = 0; trial < trials(8); trial++) {
@@ -392,6 +443,18 @@ TARGET_TEST(worked_junctions) {
     const int64_t a = add_vertex(0.5, -0.2, 1), b = add_vertex(0.5, -0.2, 1.2);
     add_face(1, 5, a), add_face(5, 1, b), add_face(1, a, b), add_face(a, 5, b);
     expect_distance(LIST(0.5, 0.5, 0.2), -0.2);
+}
+
+/* A long box of thin compartments, where the ray from each wall meets all the later ones. */
+TEST(walls_past_the_budget_stay_dropped) {
+    enum { WALLS = 1990 };
+    start_model(2);
+    for (int i = 0; i <= WALLS + 1; i++) add_vertex(0, i, 0), add_vertex(9000, i, 0);
+    add_face(0, 1, 0), add_face(2 * WALLS + 3, 2 * WALLS + 2, 0);
+    for (int v = 0; v <= 2 * WALLS; v += 2) add_face(v + 1, v + 3, 0), add_face(v + 2, v, 0);
+    const probe p = draw(WALLS);
+    for (int v = 2; v <= 2 * WALLS; v += 2) add_face(v, v + 1, 0);
+    expect_signs(&p, "compartments");
 }
 
 TEST(a_build_that_runs_out_of_memory_leaks_nothing) {

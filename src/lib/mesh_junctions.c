@@ -34,18 +34,20 @@ static bool try_change(ff_patchwork *w, const ff_patch *p, bool toggles) {
     return false;
 }
 
-typedef enum { ALL_FACES, KEPT_FACES, OWN_SHELL } counted;
+typedef enum { ANY_FACE, KEPT_FACES, OWN_SHELL } counted;
 
-/* How many faces lie in front of one if `way` is 1, or behind it if -1. */
-static int count_beyond(const ff_topology *t, int32_t face, int way, counted which) {
+/* How many faces lie in front of one if `way` is 1, or behind it if -1. ANY_FACE stops at the
+ * first. The count falls short once the budget is spent. */
+static int count_beyond(ff_topology *t, int32_t face, int way, counted which) {
     const ff_ray ray = ff_ray_off(t, face, 0, way, true);
     int count = 0;
     ff_walk walk;
     ff_walk_start(&walk);
-    for (int32_t f; (f = ff_walk_on(&walk, t->tree, &ray)) >= 0;) {
-        if (which != ALL_FACES && t->faces[f].role != FF_ROLE_SOLID) continue;
+    for (int32_t f; (f = ff_walk_on_budget(&walk, t, &ray)) >= 0;) {
+        if (which != ANY_FACE && t->faces[f].role != FF_ROLE_SOLID) continue;
         if (which == OWN_SHELL && t->shell[f] != t->shell[face]) continue;
         count += ff_crossing(&ray, &t->faces[f]) != 0;
+        if (which == ANY_FACE && count > 0) break;
     }
     return count;
 }
@@ -54,7 +56,7 @@ static int count_beyond(const ff_topology *t, int32_t face, int way, counted whi
 static bool is_hidden(const ff_patchwork *w, const ff_patch *p) {
     for (int i = 0; i < 2; i++) {
         const int32_t face = w->order[i ? p->end - 1 : p->begin];
-        if (count_beyond(w->t, face, 1, ALL_FACES) && count_beyond(w->t, face, -1, ALL_FACES))
+        if (count_beyond(w->t, face, 1, ANY_FACE) && count_beyond(w->t, face, -1, ANY_FACE))
             return true;
     }
     return false;
@@ -129,22 +131,25 @@ static void even_out(ff_patchwork *w) {
     }
 }
 
+/* Of a patch that was dropped for being hidden. It stays a wall if the budget is spent. */
+static bool is_wall(ff_topology *t, const ff_patch *p) {
+    return count_beyond(t, p->largest, 1, KEPT_FACES) % 2 ||
+           count_beyond(t, p->largest, -1, KEPT_FACES) % 2 || t->budget < 0;
+}
+
 /* A missing face also leaves odd junctions, and what is dropped for those is neither wall nor flap.
  * A wall is inside what is kept, and a flap is on a larger surface that is whole without it. */
 static void restore_surfaces(ff_patchwork *w) {
-    const ff_topology *t = w->t;
+    ff_topology *t = w->t;
+    ff_renew_budget(t);
     double lead = 0; /* of the area that is kept over that of the flaps that are not */
     for (const ff_patch *p = w->patches; p < w->patches + w->count; p++)
         lead += is_kept(w, p) ? p->area : is_flap(p) ? -p->area : 0;
     bool is_whole = lead > 0;
     ff_sum_joints(w->t);
     for (int32_t j = 0; j < t->joints; j++) is_whole &= t->net[j] % 2 == 0;
-    EACH_AT_JUNCTIONS(p, w) {
-        p->is_spare =
-            !is_kept(w, p) && (is_flap(p) ? is_whole
-                                          : count_beyond(t, p->largest, 1, KEPT_FACES) % 2 ||
-                                                count_beyond(t, p->largest, -1, KEPT_FACES) % 2);
-    }
+    EACH_AT_JUNCTIONS(p, w)
+    p->is_spare = !is_kept(w, p) && (is_flap(p) ? is_whole : is_wall(t, p));
     EACH_AT_JUNCTIONS(p, w) if (!is_kept(w, p) && !p->is_spare) change(w, p, true);
 }
 
@@ -159,7 +164,8 @@ static void turn_to_close(ff_patchwork *w) {
 /* A shell with no hole, whose patches disagree, has its inside where the crossings are odd. */
 static ff_status turn_by_parity(ff_patchwork *w) {
     FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = w->t->ctx};
-    const ff_topology *t = w->t;
+    ff_topology *t = w->t;
+    ff_renew_budget(t);
     enum { DISAGREES = 1, HAS_HOLE = 2 };
     uint8_t *state;
     FF_TAKE(&arena, state, t->shells);
@@ -169,7 +175,8 @@ static ff_status turn_by_parity(ff_patchwork *w) {
     EACH_AT_JUNCTIONS(p, w) {
         if (is_kept(w, p) && state[t->shell[p->largest]] == DISAGREES &&
             count_beyond(t, p->largest, 1, OWN_SHELL) % 2 >
-                count_beyond(t, p->largest, -1, OWN_SHELL) % 2)
+                count_beyond(t, p->largest, -1, OWN_SHELL) % 2 &&
+            t->budget >= 0)
             change(w, p, false);
     }
     return FF_OK;
@@ -201,6 +208,7 @@ ff_status ff_close_junctions(ff_patchwork *w) {
     FF_TAKE(&arena, w->own, w->t->joints);
     qsort(w->patches, (size_t)w->count, sizeof *w->patches, compare_patches);
     ff_sum_joints(w->t);
+    ff_renew_budget(w->t);
     FF_TRY(drop_common_walls(w));
     even_out(w);
     restore_surfaces(w);

@@ -21,15 +21,16 @@ void ff_set_normal(ff_face *face, int ndim) {
     face->role = FF_ROLE_SOLID;
 }
 
-static bool has_outside_in_front(const ff_topology *t, int32_t face) {
+/* False if the budget is spent: a doubt only costs the points near the face a ray. */
+static bool has_outside_in_front(ff_topology *t, int32_t face) {
     const ff_ray ray = ff_ray_off(t, face, 0, 1, false);
     int crossings = 0;
     ff_walk walk;
     ff_walk_start(&walk);
-    for (int32_t f; (f = ff_walk_on(&walk, t->tree, &ray)) >= 0;)
+    for (int32_t f; (f = ff_walk_on_budget(&walk, t, &ray)) >= 0;)
         if (f != face && t->faces[f].role == FF_ROLE_SOLID)
             crossings += ff_crossing(&ray, &t->faces[f]);
-    return crossings == 0;
+    return crossings == 0 && t->budget >= 0;
 }
 
 /* The winding number in front of a closed surface changes only where that is crossed. So one ray
@@ -44,6 +45,7 @@ static ff_status doubt_buried_faces(ff_topology *t) {
         if (twin > side && !faces[side / 3].is_doubtful && !faces[twin / 3].is_doubtful)
             ff_unite(region, side / 3, twin / 3);
     }
+    ff_renew_budget(t);
     for (int32_t f = 0; f < t->count; f++) {
         if (faces[f].role != FF_ROLE_SOLID || faces[f].is_doubtful) continue;
         const int32_t root = ff_root(region, f);

@@ -19,6 +19,9 @@ enum { WINDING_SAMPLES = 32, NESTING_SAMPLES = 24 };
 /* A shell is nested in another if this fraction of it is inside. */
 #define NESTED_FRACTION 0.7
 
+/* Behind a flat cut, the winding number is still a half. Outside a solid it is near 0. */
+#define POCKET_WINDING 0.25
+
 typedef struct {
     int32_t label;
     const int32_t *face, *end; /* the kept ones */
@@ -88,12 +91,12 @@ static int compare_shells(const void *left, const void *right) {
 }
 
 /* The last of the shells before this one that holds the ray's origin, or -1. */
-static int32_t find_holder(const ff_topology *t, shell *shells, int32_t own, const ff_ray *ray,
+static int32_t find_holder(ff_topology *t, shell *shells, int32_t own, const ff_ray *ray,
                            int32_t *crossed) {
     int32_t count = 0, holder = -1;
     ff_walk walk;
     ff_walk_start(&walk);
-    for (int32_t f; (f = ff_walk_on(&walk, t->tree, ray)) >= 0;) {
+    for (int32_t f; (f = ff_walk_on_budget(&walk, t, ray)) >= 0;) {
         if (t->faces[f].role != FF_ROLE_SOLID || t->shell[f] >= own) continue;
         shells[t->shell[f]].crossings += ff_crossing(ray, &t->faces[f]);
         crossed[count++] = t->shell[f];
@@ -106,27 +109,63 @@ static int32_t find_holder(const ff_topology *t, shell *shells, int32_t own, con
     return holder;
 }
 
-/* A nested shell is a cavity if it was given facing the other way from the outermost, and a solid
- * if the same way. Where flipped faces hide that, shells take turns. One that is not whole
- * keeps its way against the largest, wherever it is. */
-static void nest(const ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
-    shell *s = &shells[own];
-    const int count = own == 0 || !s->is_whole ? 0 : s->is_doubtful ? NESTING_SAMPLES : 1;
-    int32_t chosen[NESTING_SAMPLES], parent = s->is_whole ? own : 0;
-    int outside = 0;
-    s->way = 1;
-    s->root = own;
+/* The shell that this one is nested in, or else itself. */
+static int32_t find_parent(ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
+    const shell *s = &shells[own];
+    const int count = s->is_doubtful ? NESTING_SAMPLES : 1;
+    int32_t chosen[NESTING_SAMPLES], parent = own;
     sample(chosen, count, t, s);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, outside = 0; i < count; i++) {
         const ff_ray ray = ff_ray_off(t, chosen[i], i, -1, s->is_doubtful);
         const int32_t holder = find_holder(t, shells, own, &ray, crossed);
-        if (holder < 0 && ++outside > (1 - NESTED_FRACTION) * count) return;
+        if (holder < 0 && ++outside > (1 - NESTED_FRACTION) * count) return own;
         if (holder >= 0 && holder < parent) parent = holder;
     }
+    return parent;
+}
+
+/* Whether the larger shells and the fragments wind round this one. Rays cannot tell, since they
+ * leave by the cut. */
+static bool is_pocket(ff_topology *t, const shell *shells, int32_t own) {
+    int32_t chosen[NESTING_SAMPLES];
+    sample(chosen, NESTING_SAMPLES, t, &shells[own]);
+    for (int i = 0, outside = 0; i < NESTING_SAMPLES && (t->budget -= t->count) >= 0; i++) {
+        const ff_xyz q = ff_point_on(t, chosen[i], i);
+        double winding = 0;
+        for (const shell *s = shells; s < shells + t->shells; s++) {
+            if (s->encloses && s >= shells + own) continue;
+            const int way = !s->encloses && shells[0].claim < 0 ? -1 : 1;
+            for (const int32_t *f = s->face; f < s->end; f++)
+                winding += way * ff_face_winding(&t->faces[*f], q, t->ndim);
+        }
+        if (winding < POCKET_WINDING && ++outside > (1 - NESTED_FRACTION) * NESTING_SAMPLES)
+            return false;
+    }
+    return true;
+}
+
+/* 1 if two shells were given facing the same way, -1 if not, and 0 if flipped faces hide that. */
+static int agreement(const shell *a, const shell *b) {
+    const double product = a->claim * b->claim;
+    return (product > 0.1) - (product < -0.1);
+}
+
+/* A nested shell is a cavity if it was given facing the other way from the outermost, and a solid
+ * if the same way. Where flipped faces hide that, whole shells take turns. A pocket keeps its way
+ * against the largest, and so does every shell once the budget is spent. */
+static void nest(ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
+    shell *s = &shells[own];
+    s->way = 1;
+    s->root = own;
+    if (own == 0) return;
+    int32_t parent = find_parent(t, shells, own, crossed);
+    if (parent == own && !s->is_whole && agreement(s, shells) < 0 && is_pocket(t, shells, own))
+        parent = 0;
+    if (t->budget < 0) parent = 0;
     if (parent == own) return;
     s->root = shells[parent].root;
-    const double agreement = s->claim * shells[s->root].claim;
-    s->way = agreement > 0.1 ? 1 : agreement < -0.1 ? -1 : s->is_whole ? -shells[parent].way : 1;
+    s->way = agreement(s, &shells[s->root]);
+    if (s->way == 0) s->way = s->is_whole && t->budget >= 0 ? -shells[parent].way : 1;
     if (s->way < 0) turn(t, s);
 }
 
@@ -169,6 +208,7 @@ ff_status ff_orient_shells(ff_topology *t, bool *has_solids) {
     for (int32_t i = 0; i < t->shells; i++) scratch[shells[i].label] = i;
     for (int32_t f = 0; f < t->count; f++)
         if (t->shell[f] >= 0) t->shell[f] = scratch[t->shell[f]];
+    ff_renew_budget(t);
     for (int32_t i = 0; i < solids; i++) nest(t, shells, i, scratch);
     shell all = {.face = kept.member, .end = kept.member + kept.start[t->shells]};
     *has_solids = place_fragments(t, shells, solids, &all);

@@ -2,6 +2,8 @@
  * vertices gets the same signs. */
 #include "mesh_topology.h"
 
+enum { VISITS_A_LEVEL = 32, SPARE_VISITS = 1 << 21 };
+
 static ff_key key_of(ff_xyz at) {
     const double unsigned_zeros[3] = {at.x + 0.0, at.y + 0.0, at.z + 0.0};
     ff_key key;
@@ -164,4 +166,21 @@ ff_ray ff_ray_off(const ff_topology *t, int32_t face, int i, int way, bool is_li
                  lift = is_lifted ? 1e-4 * (t->ndim == 3 ? sqrt(t->area[face]) : t->area[face]) : 0;
     return ff_ray_make(ff_xyz_add(ff_point_on(t, face, i), lift, ff_along_axis(axis, ahead)), axis,
                        ahead, t->ndim);
+}
+
+void ff_renew_budget(ff_topology *t) {
+    t->budget = (int64_t)VISITS_A_LEVEL * t->count * ilogb(t->count + 1.0) + SPARE_VISITS;
+}
+
+int32_t ff_walk_on_budget(ff_walk *walk, ff_topology *t, const ff_ray *ray) {
+    const ff_node *nodes = t->tree->memory;
+    while (walk->count > 0 && --t->budget >= 0) {
+        const int32_t next = walk->child[--walk->count];
+        if (next < 0) return ~next;
+        double overlap[FF_BRANCHES];
+        ff_box_overlaps(&nodes[next], ray, overlap);
+        for (int b = 0; b < FF_BRANCHES && nodes[next].child[b] != 0; b++)
+            if (overlap[b] >= 0) walk->child[walk->count++] = nodes[next].child[b];
+    }
+    return -1;
 }

@@ -27,6 +27,7 @@ typedef struct {
     int32_t *shell; /* of each face: a label for all that hang together */
     int32_t shells;
     bool is_closed; /* with no hole, crack or sheet, so that the crossings are marked */
+    int64_t budget; /* of nodes and faces that this pass may still visit; negative once spent */
 } ff_topology;
 
 /* Faces that are not originals get no role. */
@@ -77,5 +78,11 @@ ff_xyz ff_point_on(const ff_topology *t, int32_t face, int i);
 /* From that point, to the front of the face as it is turned if `way` is 1, or to its back if -1.
  * With `is_lifted` it starts just off the face, clear of any other that lies on it. */
 ff_ray ff_ray_off(const ff_topology *t, int32_t face, int i, int way, bool is_lifted);
+
+/* One ray may meet most of the faces, so each pass that casts many has a budget of n log n. */
+void ff_renew_budget(ff_topology *t);
+
+/* As ff_walk_on, but it also ends when the budget is spent. */
+int32_t ff_walk_on_budget(ff_walk *walk, ff_topology *t, const ff_ray *ray);
 
 #endif
