@@ -445,18 +445,6 @@ TARGET_TEST(worked_junctions) {
     expect_distance(LIST(0.5, 0.5, 0.2), -0.2);
 }
 
-/* A long box of thin compartments, where the ray from each wall meets all the later ones. */
-TEST(walls_past_the_budget_stay_dropped) {
-    enum { WALLS = 1990 };
-    start_model(2);
-    for (int i = 0; i <= WALLS + 1; i++) add_vertex(0, i, 0), add_vertex(9000, i, 0);
-    add_face(0, 1, 0), add_face(2 * WALLS + 3, 2 * WALLS + 2, 0);
-    for (int v = 0; v <= 2 * WALLS; v += 2) add_face(v + 1, v + 3, 0), add_face(v + 2, v, 0);
-    const probe p = draw(WALLS);
-    for (int v = 2; v <= 2 * WALLS; v += 2) add_face(v, v + 1, 0);
-    expect_signs(&p, "compartments");
-}
-
 TEST(a_build_that_runs_out_of_memory_leaks_nothing) {
     for (int is_open = 0; is_open < 2; is_open++) {
         start_model(3);

@@ -234,3 +234,23 @@ def test_a_mesh_past_the_limits_is_refused_before_it_is_copied():
         ff.Mesh(np.eye(3), np.broadcast_to([0, 1, 2], (2**40, 3)))
     with pytest.raises(ValueError, match="vertices, past the limit"):
         ff.Mesh(np.broadcast_to([0, 1, 2], (2**40, 3)), [[0, 1, 2]])
+
+
+def test_buried_faces_past_the_budget_of_a_mesh_stay_buried():
+    sizes = np.arange(1.0, 7001)
+    corners = sizes[:, None, None] * [[-1, -1], [1, -1], [1, 1], [-1, 1]]
+    faces = 4 * np.arange(len(sizes))[:, None, None] + [[0, 1], [1, 2], [2, 3], [3, 0]]
+    x = sizes[::-50] + 0.25
+    points = np.c_[x, np.zeros_like(x)]
+    distance, _ = ff.mesh_distance(points, corners.reshape(-1, 2), faces.reshape(-1, 2))
+    assert_allclose(distance, np.where(x > sizes[-1], 0.25, -0.25))
+
+
+def test_walls_past_the_budget_of_a_mesh_stay_walls():
+    levels = np.arange(7000)
+    corners = np.stack(np.broadcast_arrays([0.0, 1e3], levels[:, None]), -1).reshape(-1, 2)
+    left, right = 2 * levels, 2 * levels + 1
+    faces = np.r_[np.c_[left, right], np.c_[left[1:], left[:-1]], np.c_[right[:-1], right[1:]]]
+    y = levels[::-50] + 0.25
+    distance, _ = ff.mesh_distance(np.c_[np.full_like(y, 500), y], corners, faces)
+    assert_allclose(distance, np.where(y > levels[-1], 0.25, -0.25))
