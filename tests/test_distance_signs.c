@@ -207,6 +207,57 @@ TARGET_TEST(shells_nest_and_overlap) {
     }
 }
 
+TARGET_TEST(a_mirrored_solid_with_holes_may_overlap_another) {
+    for (int trial = 0; trial < 4; trial++) {
+        start_model(3);
+        add_ball(0, 1, 0);
+        const int64_t mirrored = add_ball(0.9, 0.7, 0);
+        for (int64_t f = model.faces; f-- > (trial < 2 ? mirrored : 0);)
+            if (f % 8 == 0) model.face[f][0] = model.face[f][1];
+        const probe p = draw(1);
+        flip_from(mirrored);
+        if (trial % 2) flip_from(0);
+        expect_signs(&p, "overlapping");
+    }
+}
+
+/* One plane cuts both the ball and its cavity, and the cavity's rays leave by the cut. */
+TARGET_TEST(a_cavity_that_is_cut_open_stays_one) {
+    for (int ndim = 2; ndim <= 3; ndim++) {
+        start_model(ndim);
+        add_ball(0, 1, 0);
+        flip_from(add_ball(0.1, 0.7, 0));
+        for (int64_t f = model.faces; f-- > 0;) {
+            bool is_cut = false;
+            for (int k = 0; k < 3; k++) is_cut |= model.vertex[model.face[f][k]][0] > 0.68;
+            if (is_cut) remove_face(f);
+        }
+        const probe p = draw(1);
+        expect_signs(&p, "cut");
+        flip_from(0);
+        expect_signs(&p, "cut and reversed");
+    }
+}
+
+static void add_triangle(double size) {
+    const int64_t v = add_vertex(size, 0, 0);
+    add_vertex(-size, size, 0), add_vertex(-size, -size, 0);
+    for (int k = 0; k < 3; k++) add_face(v + k, v + (k + 1) % 3, 0);
+}
+
+/* There are too many for rays to place them all. The winding number goes 1, 2, 1, 0, and again. */
+TEST(shells_past_the_budget_keep_their_way) {
+    enum { SHELLS = 1900 };
+    start_model(2);
+    for (int i = 0; i < SHELLS; i++) {
+        add_triangle(1 - (double)i / SHELLS);
+        if (i % 4 >= 2) flip_from(model.faces - 3);
+    }
+    const probe p = draw(0.5);
+    flip_from(0);
+    expect_signs(&p, "concentric");
+}
+
 /* Their points are on a grid, so that rays pass through edges and corners, and lie in caps. */
 TARGET_TEST(cells_may_touch_by_walls_edges_and_corners) {
     for (int trial = 0; trial < trials(8); trial++) {
