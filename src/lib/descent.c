@@ -133,6 +133,7 @@ static ff_status begin(descent *s, int *iterations) {
     for (int64_t i = 0; i < s->count; i++) {
         ff_verdict *v = &s->item[i].verdict;
         const double length = s->item[i].length_of_g = sqrt(s->dots[i].of[0]);
+        d->length_of_g[i] = length / s->item[i].scale;
         first.a[i] = is_warm && length != 0;
         first.b[i] = 0;
         if (first.a[i]) continue;

@@ -26,6 +26,7 @@ typedef struct {
     ff_field x, r, z, p, q; /* from ff_field_make; x holds any first guess */
     bool is_cancelled;
     ff_solve_report report[FF_MAX_ITEMS];
+    double length_of_g[FF_MAX_ITEMS]; /* to which the residuals are relative */
 } ff_descent;
 
 ff_status ff_descend(ff_descent *descent);

@@ -179,6 +179,60 @@ static ff_status solve_part(const ff_call *call, const ff_field *field, const ff
     return ff_field_copy(call, &field[X], &d->x);
 }
 
+/* Whether nothing joins the channels, which may then be in any units. */
+static bool is_separable(const ff_regulariser *reg, const ff_field *field) {
+    const int64_t channels = ff_field_channels(&field[X]);
+    return reg->kind == FF_REG_FIELD && channels > 1 &&
+           (!field[HESSIAN].ndim || ff_field_channels(&field[HESSIAN]) <= channels);
+}
+
+/* Adds a channel's report to that of its item, whose g has had this length so far. */
+static void join_reports(ff_solve_report *all, double *length, const ff_solve_report *one,
+                         double own_length) {
+    static const int severity[] = {
+        [FF_CANCELLED] = 1, [FF_OUT_OF_ITERATIONS] = 2, [FF_STALLED] = 3, [FF_BROKE_DOWN] = 4};
+    const double total = hypot(*length, own_length);
+    if (severity[one->outcome] > severity[all->outcome]) all->outcome = one->outcome;
+    all->iterations = (int32_t)ff_max(all->iterations, one->iterations);
+    if (total != 0)
+        all->residual =
+            hypot(all->residual * (*length / total), one->residual * (own_length / total));
+    *length = total;
+}
+
+/* Makes every channel of the items that broke down NaN. `spare` is one channel of the items. */
+static ff_status spoil_items(const ff_call *call, const ff_field *x, const ff_solve_report *report,
+                             const ff_field *spare) {
+    ff_field item = *x, nans = ff_field_slice(spare, 0, ff_field_channels(x)), first = *spare;
+    item.shape[0] = nans.shape[0] = first.shape[0] = 1;
+    for (int64_t i = 0; i < x->shape[0]; i++) {
+        if (report[i].outcome != FF_BROKE_DOWN) continue;
+        item.data = x->data + i * x->strides[0] * (x->bits / 8);
+        FF_TRY(ff_field_scale(call, &first, NAN));
+        FF_TRY(ff_field_copy(call, &item, &nans));
+    }
+    return FF_OK;
+}
+
+/* Solves the channels in turn, so that each is judged by its own range. */
+static ff_status solve_channels(const ff_call *call, const ff_field *field,
+                                const ff_regulariser *reg, ff_descent *d) {
+    ff_solve_report report[FF_MAX_ITEMS] = {0};
+    double length[FF_MAX_ITEMS] = {0};
+    for (int64_t c = 0; c < ff_field_channels(&field[X]); c++) {
+        ff_regulariser own = *reg;
+        if (reg->per_channel) own.per_channel += c, own.channels = 1;
+        ff_field channel[ARRAYS] = {0};
+        for (int a = 0; a < ARRAYS; a++)
+            if (field[a].ndim) channel[a] = ff_field_slice(&field[a], c, 1);
+        FF_TRY(solve_part(call, channel, &own, d));
+        for (int64_t i = 0; i < field[X].shape[0]; i++)
+            join_reports(&report[i], &length[i], &d->report[i], d->length_of_g[i]);
+    }
+    memcpy(d->report, report, sizeof report);
+    return spoil_items(call, &field[X], report, &d->x);
+}
+
 static void report_empty(ff_solve_report *reports, const ff_array *x, int ndim) {
     int64_t items = 1;
     for (int back = ndim + 2; back <= x->rank; back++) items *= ff_size(x, back);
@@ -217,7 +271,8 @@ ff_status ff_solve(ff_context *ctx, const DLTensor *x, const DLTensor *g, const 
     for (int64_t part = 0; part < batch.parts; part++) {
         ff_field field[ARRAYS];
         const int64_t first = ff_batch_part(&batch, part, field);
-        FF_TRY(solve_part(&call, field, &step.reg, &descent));
+        FF_TRY((is_separable(&step.reg, field) ? solve_channels : solve_part)(&call, field,
+                                                                              &step.reg, &descent));
         if (reports)
             memcpy(reports + first, descent.report, (size_t)field[X].shape[0] * sizeof *reports);
     }

@@ -17,7 +17,7 @@ SMOOTH = 1000 + np.sin(INDEX[0] / 4) + np.cos(INDEX[1] / 5) * INDEX[2] / 28
 @pytest.mark.parametrize("order", range(2, 8))
 @pytest.mark.parametrize("hole", [np.nan, np.inf])
 def test_one_hole_reaches_only_the_points_that_have_it_under_their_taps(order, hole):
-    volume, shift = SMOOTH.astype("f4"), np.eye(4)[:3] + [0, 0, 0, 0.25]
+    volume, shift = SMOOTH.astype("f4"), np.column_stack([np.eye(3), [0.25] * 3])
     whole = ff.pull(volume, affine=shift, order=order)
     volume[9, 12, 14] = hole
     moved = ff.pull(volume, affine=shift, order=order)

@@ -100,3 +100,21 @@ def test_iterations_do_not_grow_with_the_size():
         known = (np.random.default_rng(0).random((size, size)) > 0.9).astype(np.float32)
         counts.append(reg.solve(known * texture(known.shape), hessian=known)[1].iterations)
     assert counts[1] <= 1.5 * counts[0]
+
+
+def test_each_channel_is_judged_by_its_own_range():
+    known = np.stack([np.ones(SHAPE), RADIUS > 6], -1)
+    g = (known * texture(SHAPE)[..., None] * [1e3, 1e-3]).astype(np.float32)
+    x, info = ff.FieldRegulariser(2, membrane=1e-3).solve(g, hessian=known)
+    alone = ff.FieldRegulariser(2, membrane=1e-3, channel_axis=None)
+    assert info.converged
+    for c in range(2):
+        assert error(x[..., c], solve_densely(alone, g[..., c], hessian=known[..., c])) < 1e-3
+
+
+def test_one_channel_that_breaks_down_spoils_its_item_and_no_other():
+    g = np.ones((2, 6, 7, 3))
+    g[1, 2, 3, 1] = np.nan
+    with pytest.warns(RuntimeWarning, match="did not converge"):
+        x, _ = ff.FieldRegulariser(2, absolute=1, membrane=1).solve(g, hessian=1)
+    assert np.allclose(x[0], 0.5) and np.isnan(x[1]).all()

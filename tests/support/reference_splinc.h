@@ -1,5 +1,6 @@
 /* splinc by its definition: sampling the coefficients at the integers gives the samples back,
- * wherever no tap is on a hole. A hole is a sample that is not finite, and is its own coefficient. */
+ * wherever no tap is on a hole. A hole is a sample that is not finite, and is its own coefficient.
+ */
 #ifndef TESTS_REFERENCE_SPLINC_H
 #define TESTS_REFERENCE_SPLINC_H
 

@@ -29,8 +29,8 @@ typedef enum ff_preconditioner {
 } ff_preconditioner;
 
 /* Called before each iteration on the caller's thread, with the number done and an estimate of the
- * largest relative residual. A large batch goes in parts, each of which counts from 0. Returning
- * nonzero cancels the solve. It must not use the solve's context. */
+ * largest relative residual. A large batch or separate channels go in parts, each of which counts
+ * from 0. Returning nonzero cancels the solve. It must not use the solve's context. */
 typedef int ff_progress(void *user, int iterations, double residual);
 
 typedef struct ff_solver {
@@ -56,7 +56,7 @@ static inline ff_solver ff_solver_make(double tolerance) {
     return solver;
 }
 
-/* FF_CONVERGED means that both of these hold:
+/* FF_CONVERGED means that both of these hold, for each channel of a field unless H joins them:
  *
  * - The estimated error of every element is at most the tolerance times the range of x, or is
  *   within both the tolerance and 100 epsilon of x's largest magnitude.
@@ -81,8 +81,8 @@ typedef struct ff_solve_report {
  * other is its last iterate.
  *
  * It gives the same bits at any thread count. On a GPU it waits for its results, and refuses graph
- * capture. If it runs out of memory, earlier parts of a large batch may have been written, and
- * if FFTW itself does, it aborts. */
+ * capture. If it runs out of memory, earlier parts may have been written, and if FFTW itself does,
+ * it aborts. */
 FF_API ff_status ff_solve(ff_context *ctx, const DLTensor *x, const DLTensor *g,
                           const DLTensor *hessian, const DLTensor *weight,
                           const ff_regulariser *reg, const ff_solver *solver,
