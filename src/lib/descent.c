@@ -239,8 +239,7 @@ static ff_status advance(descent *s) {
 
 static void change_step(descent *s) {
     s->d->step = s->d->late_step;
-    for (int64_t i = 0; i < s->count; i++)
-        s->item[i].verdict.needs_restart |= s->item[i].verdict.is_active;
+    for (int64_t i = 0; i < s->count; i++) ff_verdict_note_late_step(&s->item[i].verdict);
 }
 
 /* What broke down must not pass for an answer. */
@@ -259,7 +258,7 @@ static ff_status spoil_failures(descent *s) {
 ff_status ff_descend(ff_descent *d) {
     descent s = {.d = d,
                  .criteria = {d->solver, d->x.bits == 32 ? FLT_EPSILON : DBL_EPSILON, d->patience,
-                              d->is_exact, d->referee != NULL},
+                              d->is_exact, d->referee != NULL, d->late_step != NULL},
                  .count = d->x.shape[0]};
     int iterations = 0;
     FF_TRY(begin(&s, &iterations));

@@ -6,6 +6,9 @@
 #ifndef FF_LIB_ERROR_ESTIMATE_H
 #define FF_LIB_ERROR_ESTIMATE_H
 
+/* Weights of 0 cut a region off, and would ask for endless precision. */
+#define FF_LARGEST_HIDDEN_GAIN 1e8
+
 enum { FF_ERROR_MARKS = 4 };
 
 typedef struct {

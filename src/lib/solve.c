@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "descent.h"
+#include "error_estimate.h"
 #include "kernels/reg.h"
 #include "multigrid.h"
 #include "options.h"
@@ -11,9 +12,6 @@ enum { X, G, HESSIAN, WEIGHT, ARRAYS };
 
 /* docs/solvers.md has the measurements behind this. */
 #define JACOBI_UP_TO_STIFFNESS 30.0
-
-/* Weights of 0 cut a region off, and would ask for endless precision. */
-#define LARGEST_HIDDEN_GAIN 1e8
 
 static ff_status read_solver(ff_solver *copy, const ff_solver *solver) {
     FF_TRY(FF_COPY_OPTIONS(copy, solver, user));
@@ -102,7 +100,7 @@ static ff_status find_hidden_gains(ff_descent *d) {
         for (int64_t i = 0; i < d->x.shape[0]; i++) {
             const double hold = t.absolute * weight[i].lowest + hessian[i].lowest,
                          gain = weight[i].highest / fmax(weight[i].lowest, hold / coupling_of(&t));
-            d->hidden_gain[i] = fmax(d->hidden_gain[i], fmin(gain, LARGEST_HIDDEN_GAIN));
+            d->hidden_gain[i] = fmax(d->hidden_gain[i], fmin(gain, FF_LARGEST_HIDDEN_GAIN));
         }
     }
     return FF_OK;

@@ -8,7 +8,13 @@
 /* A referee takes no steps, so its gain is never measured. */
 #define REFEREE_GAIN 10.0
 
-enum { MOST_IDLE_RESTARTS = 2 };
+/* Damped corrections understate an error by this much more. */
+#define LATE_GAIN 10.0
+
+/* A residual that stays above this is more likely to have no solution than to be on a plateau. */
+#define HIGHEST_PLATEAU 1e-4
+
+enum { MOST_IDLE_RESTARTS = 2, PLATEAU_PATIENCE = 150 };
 
 ff_verdict ff_verdict_make(const ff_criteria *criteria, ff_solve_report *report) {
     const ff_attainment none = {INFINITY, INFINITY, INFINITY};
@@ -121,6 +127,11 @@ void ff_verdict_note_correction(ff_verdict *v, double size, double referee_size)
     ff_error_note_correction(&v->error, size);
 }
 
+void ff_verdict_note_late_step(ff_verdict *v) {
+    v->needs_restart |= v->is_active;
+    v->error.hidden_gain = fmin(LATE_GAIN * v->error.hidden_gain, FF_LARGEST_HIDDEN_GAIN);
+}
+
 void ff_verdict_note_step(ff_verdict *v, double size, double residual) {
     const ff_criteria *c = v->criteria;
     const int iterations = ++v->report->iterations;
@@ -132,7 +143,9 @@ void ff_verdict_note_step(ff_verdict *v, double size, double residual) {
     int gains = improves(&v->best.residual, residual, 0.99);
     gains += improves(&v->best.correction, v->error.last, 0.99);
     if (gains) v->best_iteration = iterations;
-    v->is_stuck = iterations - v->best_iteration >= c->patience;
+    const bool is_on_plateau = c->has_plateaus && v->best.residual <= HIGHEST_PLATEAU;
+    v->is_stuck =
+        iterations - v->best_iteration >= (is_on_plateau ? PLATEAU_PATIENCE : c->patience);
 
     const bool is_first = isinf(v->best_at_restart.travelled);
     /* An exact referee needs no estimate, but each visit costs a restart. */

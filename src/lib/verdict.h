@@ -17,6 +17,7 @@ typedef struct {
     double epsilon;   /* of x's type */
     int64_t patience; /* iterations without progress, before it has stalled */
     bool is_exact, has_referee;
+    bool has_plateaus; /* the residual stays level while CG finds a region that is cut off */
 } ff_criteria;
 
 typedef struct {
@@ -52,6 +53,9 @@ void ff_verdict_note_x(ff_verdict *v, double lowest, double highest);
 void ff_verdict_note_true_residual(ff_verdict *v, double residual);
 void ff_verdict_note_correction(ff_verdict *v, double size, double referee_size);
 void ff_verdict_note_step(ff_verdict *v, double size, double residual);
+
+/* Later corrections come from another approximation, which is damped. */
+void ff_verdict_note_late_step(ff_verdict *v);
 
 /* Whether its next correction may show that it has converged. Only then is the referee's read. */
 static inline bool ff_verdict_is_due(const ff_verdict *v) {
