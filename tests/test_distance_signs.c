@@ -221,22 +221,86 @@ TARGET_TEST(a_mirrored_solid_with_holes_may_overlap_another) {
     }
 }
 
+/* Removes the faces from `first` on that have a corner with x between the two. */
+static void cut(int64_t first, double low, double high) {
+    for (int64_t f = model.faces; f-- > first;) {
+        bool is_cut = false;
+        for (int k = 0; k < 3; k++) {
+            const double x = model.vertex[model.face[f][k]][0];
+            is_cut |= x > low && x < high;
+        }
+        if (is_cut) remove_face(f);
+    }
+}
+
 /* One plane cuts both the ball and its cavity, and the cavity's rays leave by the cut. */
 TARGET_TEST(a_cavity_that_is_cut_open_stays_one) {
-    for (int ndim = 2; ndim <= 3; ndim++) {
-        start_model(ndim);
-        add_ball(0, 1, 0);
+    for (int trial = 0; trial < 4; trial++) {
+        start_model(2 + trial % 2);
+        if (trial > 1) add_ball(-2.4, 1.2, 0); /* larger, and to be mirrored */
+        const int64_t hollow = add_ball(0, 1, 0);
         flip_from(add_ball(0.1, 0.7, 0));
-        for (int64_t f = model.faces; f-- > 0;) {
-            bool is_cut = false;
-            for (int k = 0; k < 3; k++) is_cut |= model.vertex[model.face[f][k]][0] > 0.68;
-            if (is_cut) remove_face(f);
-        }
+        cut(hollow, 0.68, 9);
         const probe p = draw(1);
         expect_signs(&p, "cut");
+        flip_from(hollow);
+        expect_signs(&p, "cut and mirrored");
         flip_from(0);
         expect_signs(&p, "cut and reversed");
     }
+}
+
+TARGET_TEST(a_bowl_encloses_whichever_way_it_faces) {
+    for (int trial = 0; trial < 4; trial++) {
+        start_model(trial == 0 ? 2 : 3);
+        add_ball(0, 1, 0);
+        cut(0, trial == 0 ? 0.4 : 0.01, 9);
+        for (int64_t v = 0; v < model.vertices; v++)
+            model.vertex[v][0] *= LIST(1, 1, 0.7, 2)[trial];
+        const probe p = draw(2);
+        expect_signs(&p, "a bowl");
+        flip_from(0);
+        expect_signs(&p, "a reversed bowl");
+    }
+}
+
+/* A cut parts each ball from its lid, which is a fragment if small and a bowl if large. */
+TARGET_TEST(open_shells_side_by_side_each_face_out) {
+    for (int trial = 0; trial < 3; trial++) {
+        start_model(trial == 0 ? 2 : 3);
+        const double at = trial < 2 ? 0.6 : 0;
+        int64_t second = 0;
+        for (int ball = 0; ball < 2; ball++) {
+            const double x = 2.1 * ball - 1, radius = 1 - 0.1 * ball;
+            second = add_ball(x, radius, 0);
+            cut(second, x + (at - 0.06) * radius, x + (at + 0.06) * radius);
+        }
+        const probe p = draw(2);
+        flip_from(second);
+        expect_signs(&p, "the smaller mirrored");
+        flip_from(0);
+        expect_signs(&p, "the larger mirrored");
+    }
+}
+
+/* Neighbours move the end of the inside across each opening. */
+TEST(many_open_shells_each_face_out) {
+    enum { CUPS = 100 };
+    start_model(2);
+    for (int i = 0; i < CUPS; i++) {
+        const int64_t v = add_vertex(1.1 * i, 2 + 0.5 * (i % 2), 0);
+        add_vertex(1.1 * i, 0, 0), add_vertex(1.1 * i + 1, 0, 0), add_vertex(1.1 * i + 1, 2, 0);
+        for (int k = 0; k < 3; k++) add_face(v + k, v + k + 1, 0);
+    }
+    probe p = draw(1);
+    for (int i = 0; i < COUNT; i++) {
+        p.points->value[2 * i] = random_real(0, 1.1 * CUPS);
+        p.points->value[2 * i + 1] = random_real(1.7, 2.5);
+    }
+    measure(&p);
+    for (int64_t f = 0; f < model.faces; f++)
+        if (f / 3 % 2) flip(f);
+    expect_signs(&p, "cups");
 }
 
 static void add_triangle(double size) {
