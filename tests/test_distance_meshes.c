@@ -73,7 +73,7 @@ TARGET_TEST(the_sign_is_negative_inside_a_solid) {
     for (int trial = 0; trial < trials(24); trial++) {
         release_arrays();
         make_solid(2 + trial % 2, trial % 4 > 1 ? MESSY_SKIN : SKIN);
-        array *points = random_points(SHAPE(trial == 0 ? trials(20000) : 150), 0.7 * SIDE);
+        array *points = random_points(SHAPE(trial == 0 ? scaled_size(20000) : 150), 0.7 * SIDE);
         for (int64_t i = 0; trial % 3 == 1 && i < points->count; i++) /* ties, and the surface */
             points->value[i] = round(4 * points->value[i]) / 4;
         array_store(points);

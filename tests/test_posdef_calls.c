@@ -74,7 +74,7 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
 
 TARGET_TEST(the_same_bits_on_any_threads) {
     for (int function = 0; function < FUNCTIONS; function++) {
-        const subject s = subject_of(function, SHAPE(trials(30011)), 3);
+        const subject s = subject_of(function, SHAPE(scaled_size(30011)), 3);
         expect_same_bits_on_any_threads(&s);
     }
 }

@@ -48,7 +48,7 @@ TARGET_TEST(singular_matrices_give_nan_in_their_own_voxel) {
 /* A sum of fewer outer products than channels, as an image's gradients make. */
 TARGET_TEST(rounding_does_not_hide_a_low_rank) {
     for (int trial = 0; trial < 10; trial++) {
-        const int n = 2 + trial / 2, voxels = trials(4000), entries = entries_of(PACKED, n);
+        const int n = 2 + trial / 2, voxels = scaled_size(4000), entries = entries_of(PACKED, n);
         array *matrix = array_new(SHAPE(voxels, entries), trial % 2 ? 32 : 64, random_layout());
         for (double *h = matrix->value; h < matrix->value + matrix->count; h += entries) {
             for (int rank = random_int(1, n - 1); rank > 0; rank--) {

@@ -77,7 +77,7 @@ TARGET_TEST(many_small_batch_items_match_the_reference) {
     for (operation op = 0; op < OPERATIONS; op++) {
         recipe r = plain_recipe(op, SHAPE(3, 4), SHAPE(2, 9), 1, FF_BOUND_DCT2);
         r.source = one_in(2) ? AFFINE_GRID : AFFINE_DISPLACEMENT;
-        r.batch = SHAPE(trials(900));
+        r.batch = SHAPE(scaled_size(900));
         check_recipe(&r);
     }
 }
@@ -146,7 +146,7 @@ TARGET_TEST(each_allocation_of_a_high_rank_can_fail) {
 
 TARGET_TEST(a_context_works_after_its_workspace_failed) {
     recipe r =
-        plain_recipe(PULL_BACKWARD, SHAPE(40, 30), SHAPE(trials(200), 150), 1, FF_BOUND_DCT2);
+        plain_recipe(PULL_BACKWARD, SHAPE(40, 30), SHAPE(scaled_size(200), 150), 1, FF_BOUND_DCT2);
     r.source = AFFINE_DISPLACEMENT;
     r.batch = SHAPE(1, 1, 1, 1, 1);
     EXPECT_OK(ff_context_set_threads(target.ctx, 3));

@@ -34,7 +34,7 @@ TARGET_TEST(volumes_turned_against_the_field_match_the_reference) {
 TARGET_TEST(slabs_take_several_channels_and_a_thin_field) {
     for (int channels = 2; channels <= 5; channels += 3) {
         const shape field = channels == 2 ? SHAPE(3, 1500) : SHAPE(90, 70);
-        recipe r = plain_recipe(PUSH, field, SHAPE(trials(140), 130), 1, FF_BOUND_DCT1);
+        recipe r = plain_recipe(PUSH, field, SHAPE(scaled_size(140), 130), 1, FF_BOUND_DCT1);
         r.spread = STRETCHED;
         r.channels = channels;
         const problem p = cook(&r);
@@ -48,7 +48,7 @@ TARGET_TEST(slabs_take_several_channels_and_a_thin_field) {
 static problem sharing(role input) {
     recipe r = plain_recipe(PULL_BACKWARD, SHAPE(20, 24), SHAPE(20, 24), 1, FF_BOUND_DCT2);
     r.source = AFFINE_DISPLACEMENT;
-    r.batch = SHAPE(trials(70));
+    r.batch = SHAPE(scaled_size(70));
     problem p = cook(&r);
     for (role other = FIELD; other <= AFFINE; other++)
         if (other != input) p.array[OUTPUT_OF(other)] = NULL;

@@ -49,11 +49,15 @@ void note(const char *format, ...) {
     va_end(arguments);
 }
 
+int scaled_size(int size) {
+    return target.is_emulated ? (size + 7) / 8 : size;
+}
+
 int trials(int count) {
     const char *shorter = getenv("FF_TEST_SHORTER");
-    const int divisor = target.is_emulated ? 8 : shorter ? (int)strtol(shorter, NULL, 10) : 1;
+    const int divisor = shorter ? (int)strtol(shorter, NULL, 10) : 1;
     EXPECT(divisor > 0, "FF_TEST_SHORTER is \"%s\", expected a whole number above 0", shorter);
-    return (count + divisor - 1) / divisor;
+    return (scaled_size(count) + divisor - 1) / divisor;
 }
 
 void expect_failure(ff_status got, ff_status status, const char *words, const char *file,

@@ -40,7 +40,10 @@ void expect_failure(ff_status got, ff_status status, const char *words, const ch
 /* Describes the case in hand, for the report of a failure or a crash. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
-/* Fewer on the emulated CUDA device, which is slow, or with FF_TEST_SHORTER. */
+/* Smaller on the emulated CUDA device, which is slow. */
+int scaled_size(int size);
+
+/* Fewer there too, and with FF_TEST_SHORTER. */
 int trials(int count);
 
 enum { ONCE = 1, ON_CPU = 2, ON_CUDA = 4 };
