@@ -135,7 +135,7 @@ leg_avx512() {
 }
 
 leg_install() {
-    tests/install.sh build/legs/install WERROR=1 CFLAGS=-O0 ISAS=baseline STATIC_ORDERS= \
+    tests/install.sh build/legs/install WERROR=1 CFLAGS=-O1 ISAS=baseline STATIC_ORDERS= \
         STATIC_BOUNDS= INDEX32=0
 }
 
