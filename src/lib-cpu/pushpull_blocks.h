@@ -32,6 +32,11 @@ typedef struct {
     int64_t digit[FF_DIGITS];
 } ff_cursor;
 
+/* The batch items of a scatter have a field each, or else all add to one. */
+static inline int64_t ff_count_fields(const ff_pushpull_job *job) {
+    return job->field.batch ? job->batch : 1;
+}
+
 /* A sketch reads no array, and has about as many blocks as the plan. */
 void ff_blocks_sketch(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
 void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);

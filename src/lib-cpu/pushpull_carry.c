@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "pushpull_blocks.h"
 #include "threads.h"
 
 /* Voxels are numbered in C order through all the fields. A page holds the carries of a few of them,
@@ -38,12 +39,8 @@ static ff_carries describe(const ff_pushpull_job *job) {
     return c;
 }
 
-static int64_t count_fields(const ff_pushpull_job *job) {
-    return job->field.batch ? job->batch : 1;
-}
-
 static int64_t count_voxels(const ff_carries *c) {
-    return count_fields(c->job) * c->size[0] * c->size[1] * c->size[2];
+    return ff_count_fields(c->job) * c->size[0] * c->size[1] * c->size[2];
 }
 
 static int64_t count_directories(const ff_carries *c) {
@@ -52,7 +49,7 @@ static int64_t count_directories(const ff_carries *c) {
 
 /* Of the pool's own list and the tallies, which start as zeros. */
 static size_t header_bytes(const ff_carries *c) {
-    const int64_t tallies = count_fields(c->job) * c->size[0] * c->plane_tallies;
+    const int64_t tallies = ff_count_fields(c->job) * c->size[0] * c->plane_tallies;
     return sizeof(pool) +
            (size_t)(count_directories(c) + ff_ceil_div(tallies, sizeof(place))) * sizeof(place);
 }
@@ -64,7 +61,7 @@ static size_t page_bytes(const ff_carries *c) {
 size_t ff_carries_bytes(const ff_pushpull_job *job) {
     const ff_carries c = describe(job);
     /* There are fewer carries than points, and each row of one spans at most 4 pages. */
-    const double reached = (double)count_fields(job) * (double)job->carry.points * 4 * c.taps[1];
+    const double reached = (double)ff_count_fields(job) * (double)job->carry.points * 4 * c.taps[1];
     const size_t pages = (size_t)fmin((double)ff_ceil_div(count_voxels(&c), PAGE_VOXELS), reached);
     const size_t directories = (size_t)fmin((double)count_directories(&c), reached);
     return header_bytes(&c) + directories * DIRECTORY_PAGES * sizeof(place) +

@@ -30,11 +30,6 @@ static void scatter_range(const ff_blocks *blocks, int64_t begin, int64_t end, f
     }
 }
 
-/* The batch items have a field each, or else all add to one. */
-static int64_t count_fields(const ff_blocks *blocks) {
-    return blocks->job.field.batch ? blocks->job.batch : 1;
-}
-
 static int64_t blocks_per_field(const ff_blocks *blocks) {
     return blocks->job.field.batch ? blocks->blocks : blocks->job.batch * blocks->blocks;
 }
@@ -47,7 +42,7 @@ static void scatter_fields(void *state, int64_t begin, int64_t end) {
 
 /* Whole fields share the work well enough, or one is too small to cut. */
 static bool fields_suffice(const ff_blocks *blocks) {
-    const int64_t fields = count_fields(blocks), threads = blocks->threads;
+    const int64_t fields = ff_count_fields(&blocks->job), threads = blocks->threads;
     return fields % threads == 0 || fields >= 4 * threads || blocks_per_field(blocks) < 8 ||
            blocks->job.axis[0].size == 1;
 }
@@ -152,7 +147,8 @@ static void scatter_slabs(void *state, int64_t begin, int64_t end) {
 
 void ff_scatter_blocks(const ff_blocks *blocks, void *workspace, size_t bytes) {
     if (fields_suffice(blocks) || bytes < sizeof(reach)) {
-        ff_parallel_for(blocks->threads, count_fields(blocks), scatter_fields, (void *)blocks);
+        ff_parallel_for(blocks->threads, ff_count_fields(&blocks->job), scatter_fields,
+                        (void *)blocks);
         return;
     }
     slabs s = {.blocks = blocks,
@@ -161,7 +157,7 @@ void ff_scatter_blocks(const ff_blocks *blocks, void *workspace, size_t bytes) {
                .reaches = workspace};
     s.group_size = ff_ceil_div(s.block_count, (int64_t)(bytes / sizeof(reach)));
     s.groups = ff_ceil_div(s.block_count, s.group_size);
-    for (int64_t field = 0; field < count_fields(blocks); field++) {
+    for (int64_t field = 0; field < ff_count_fields(&blocks->job); field++) {
         s.first_block = field * s.block_count;
         ff_parallel_for(blocks->threads, s.groups, find_reaches, &s);
         cut_slabs(&s);
