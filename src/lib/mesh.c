@@ -99,17 +99,17 @@ static ff_status add_caps(ff_mesh *mesh, const ff_face *list, int64_t count) {
 }
 
 static ff_status prepare_signs(ff_context *ctx, ff_mesh *mesh) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = ctx};
     ff_topology topology;
     ff_face *caps = NULL;
     int64_t count = 0;
-    FF_TRY(ff_find_topology(&topology, &arena, &mesh->surface));
+    FF_TRY(ff_find_topology(&topology, &pool, &mesh->surface));
     FF_TRY(ff_orient_patches(&topology));
     topology.is_closed = ff_sum_joints(&topology) && !topology.has_cracks;
     if (topology.is_closed) FF_TRY(ff_mark_crossings(&topology));
     FF_TRY(ff_orient_shells(&topology, &mesh->surface.has_solids));
     FF_TRY(ff_find_pseudonormals(&topology));
-    if (!topology.is_closed) FF_TRY(ff_find_caps(&topology, &arena, &caps, &count));
+    if (!topology.is_closed) FF_TRY(ff_find_caps(&topology, &pool, &caps, &count));
     return count > 0 ? add_caps(mesh, caps, count) : FF_OK;
 }
 

@@ -24,7 +24,7 @@ ff_status ff_orient_shells(ff_topology *t, bool *has_solids);
 /* Also settles which faces are doubtful. */
 ff_status ff_find_pseudonormals(ff_topology *t);
 
-ff_status ff_find_caps(ff_topology *t, ff_arena *arena, ff_face **caps, int64_t *count);
+ff_status ff_find_caps(ff_topology *t, ff_pool *pool, ff_face **caps, int64_t *count);
 
 void ff_find_far_fields(const ff_tree *caps, int ndim);
 

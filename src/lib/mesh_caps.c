@@ -59,11 +59,11 @@ typedef struct {
     int32_t count, *from, *to;
 } rim;
 
-static ff_status find_rim(rim *r, ff_arena *arena, const ff_topology *t) {
+static ff_status find_rim(rim *r, ff_pool *pool, const ff_topology *t) {
     int64_t count = 0;
     for (int32_t j = 0; j < t->joints; j++) count += ff_abs(t->net[j]);
-    FF_TAKE(arena, r->from, count);
-    FF_TAKE(arena, r->to, count);
+    FF_TAKE(pool, r->from, count);
+    FF_TAKE(pool, r->to, count);
     for (int32_t j = 0; j < t->joints; j++) {
         for (int64_t n = ff_abs(t->net[j]); n > 0; n--) {
             const int32_t side = t->sides.member[t->sides.start[j]], a = t->point[side],
@@ -92,15 +92,15 @@ static void join_ends(capping *c, const rim *r, int32_t *stack) {
 /* Follows the rim, and fills a loop each time that it comes back to a point on its path. As many
  * edges leave a point as reach it, so only the start can be a dead end. */
 static ff_status fill_holes(capping *c, const rim *r) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = c->t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = c->t->ctx};
     const int32_t points = c->t->points;
     int32_t *path, *depth_of, *used;
-    FF_TAKE(&arena, path, r->count);
+    FF_TAKE(&pool, path, r->count);
     if (c->t->ndim == 2) return join_ends(c, r, path), FF_OK;
     ff_groups leaving;
-    FF_TRY(ff_group(&arena, &leaving, r->from, points, r->count));
-    FF_TAKE(&arena, depth_of, points);
-    FF_TAKE(&arena, used, points);
+    FF_TRY(ff_group(&pool, &leaving, r->from, points, r->count));
+    FF_TAKE(&pool, depth_of, points);
+    FF_TAKE(&pool, used, points);
     for (int32_t start = 0; start < points; start++) {
         for (int32_t at = start, depth = 0; used[at] < ff_group_size(&leaving, at);) {
             path[depth++] = at;
@@ -115,16 +115,16 @@ static ff_status fill_holes(capping *c, const rim *r) {
     return FF_OK;
 }
 
-ff_status ff_find_caps(ff_topology *t, ff_arena *arena, ff_face **caps, int64_t *count) {
+ff_status ff_find_caps(ff_topology *t, ff_pool *pool, ff_face **caps, int64_t *count) {
     capping c = {.t = t};
     rim r = {0};
     ff_sum_joints(t);
-    FF_TRY(find_rim(&r, arena, t));
-    FF_TAKE(arena, c.place, t->points);
+    FF_TRY(find_rim(&r, pool, t));
+    FF_TAKE(pool, c.place, t->points);
     for (int32_t corner = 0; corner < 3 * t->count; corner++)
         c.place[t->point[corner]] = ff_corner_at(t, corner);
     for (int pass = 0; pass < 2; pass++) {
-        if (pass == 1) FF_TAKE(arena, c.caps, c.count);
+        if (pass == 1) FF_TAKE(pool, c.caps, c.count);
         c.count = 0;
         if (t->has_cracks) fill_cracks(&c);
         FF_TRY(fill_holes(&c, &r));

@@ -172,9 +172,9 @@ static void compare(search *s, int32_t first, unsigned bits, int32_t other, int 
 }
 
 ff_status ff_mark_crossings(ff_topology *t) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     search s = {t, t->tree->memory, NULL, (int64_t)PAIRS_A_FACE * t->count + SPARE_PAIRS};
-    FF_TAKE(&arena, s.boxes, t->tree->nodes);
+    FF_TAKE(&pool, s.boxes, t->tree->nodes);
     for (int32_t node = (int32_t)t->tree->nodes; node-- > 0;) { /* children come after their node */
         find_boxes(&s, node);
         for (int b = 1; b < FF_BRANCHES; b++)

@@ -97,11 +97,11 @@ static int32_t list_open_junctions(ff_patchwork *w, const ff_patch *p, int32_t *
 
 /* Solids that touch give their common wall twice, unless it is every face that is repeated. */
 static ff_status drop_common_walls(ff_patchwork *w) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = w->t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = w->t->ctx};
     const ff_topology *t = w->t;
     int32_t *copies, *joints, fewest = INT32_MAX;
-    FF_TAKE(&arena, copies, t->count);
-    FF_TAKE(&arena, joints, t->joints);
+    FF_TAKE(&pool, copies, t->count);
+    FF_TAKE(&pool, joints, t->joints);
     for (int32_t f = 0; f < t->count; f++)
         if (t->original[f] >= 0) copies[t->original[f]]++;
     for (int32_t f = 0; f < t->count; f++)
@@ -163,12 +163,12 @@ static void turn_to_close(ff_patchwork *w) {
 
 /* A shell with no hole, whose patches disagree, has its inside where the crossings are odd. */
 static ff_status turn_by_parity(ff_patchwork *w) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = w->t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = w->t->ctx};
     ff_topology *t = w->t;
     ff_renew_budget(t);
     enum { DISAGREES = 1, HAS_HOLE = 2 };
     uint8_t *state;
-    FF_TAKE(&arena, state, t->shells);
+    FF_TAKE(&pool, state, t->shells);
     for (int32_t side = 0; side < 3 * t->count; side++)
         if (t->joint[side] >= 0 && t->net[t->joint[side]] != 0)
             state[t->shell[side / 3]] |= t->net[t->joint[side]] % 2 ? HAS_HOLE : DISAGREES;
@@ -184,12 +184,12 @@ static ff_status turn_by_parity(ff_patchwork *w) {
 
 /* A shell is the patches that need one another to close their junctions. */
 static ff_status find_shells(ff_patchwork *w) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = w->t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = w->t->ctx};
     ff_topology *t = w->t;
     int32_t *parent, *joints, *holder;
-    FF_TRY(ff_make_sets(&arena, &parent, w->count));
-    FF_TAKE(&arena, joints, t->joints);
-    FF_TAKE(&arena, holder, t->joints);
+    FF_TRY(ff_make_sets(&pool, &parent, w->count));
+    FF_TAKE(&pool, joints, t->joints);
+    FF_TAKE(&pool, holder, t->joints);
     EACH_AT_JUNCTIONS(p, w) {
         const int32_t number = (int32_t)(p - w->patches);
         for (int32_t i = is_kept(w, p) ? list_open_junctions(w, p, joints) : 0; i-- > 0;) {
@@ -204,8 +204,8 @@ static ff_status find_shells(ff_patchwork *w) {
 }
 
 ff_status ff_close_junctions(ff_patchwork *w) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = w->t->ctx};
-    FF_TAKE(&arena, w->own, w->t->joints);
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = w->t->ctx};
+    FF_TAKE(&pool, w->own, w->t->joints);
     qsort(w->patches, (size_t)w->count, sizeof *w->patches, compare_patches);
     ff_sum_joints(w->t);
     ff_renew_budget(w->t);

@@ -36,10 +36,10 @@ static bool has_outside_in_front(ff_topology *t, int32_t face) {
 /* The winding number in front of a closed surface changes only where that is crossed. So one ray
  * tells, for a whole region between crossings, whether it is buried. */
 static ff_status doubt_buried_faces(ff_topology *t) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     ff_face *faces = t->faces;
     int32_t *region;
-    FF_TRY(ff_make_sets(&arena, &region, t->count));
+    FF_TRY(ff_make_sets(&pool, &region, t->count));
     for (int32_t side = 0; side < 3 * t->count; side++) {
         const int32_t twin = ff_twin(t, side);
         if (twin > side && !faces[side / 3].is_doubtful && !faces[twin / 3].is_doubtful)
@@ -56,9 +56,9 @@ static ff_status doubt_buried_faces(ff_topology *t) {
 
 /* A sheet has only its normals, so a sliver there is passed over only for a sound neighbour. */
 static ff_status trust_lone_slivers(ff_topology *t) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     bool *has_neighbour;
-    FF_TAKE(&arena, has_neighbour, t->count);
+    FF_TAKE(&pool, has_neighbour, t->count);
     for (int32_t side = 0; side < 3 * t->count; side++)
         if (ff_twin(t, side) >= 0 && !t->faces[ff_twin(t, side) / 3].is_doubtful)
             has_neighbour[side / 3] = true;
@@ -115,9 +115,9 @@ static void settle_the_rest(ff_topology *t, bool has_sheets) {
 }
 
 ff_status ff_find_pseudonormals(ff_topology *t) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     ff_xyz *at_point;
-    FF_TAKE(&arena, at_point, t->points);
+    FF_TAKE(&pool, at_point, t->points);
     if (t->is_closed) FF_TRY(doubt_buried_faces(t));
     bool has_sheets = false;
     for (int32_t f = 0; f < t->count; f++) has_sheets |= t->faces[f].role == FF_ROLE_SHEET;

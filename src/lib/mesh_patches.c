@@ -48,11 +48,11 @@ static void grow(ff_patchwork *w, int32_t seed, int32_t begin) {
 }
 
 ff_status ff_orient_patches(ff_topology *t) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     ff_patchwork w = {.t = t};
-    FF_TAKE(&arena, w.patches, t->count);
-    FF_TAKE(&arena, w.order, t->count);
-    FF_TAKE(&arena, w.later, t->joints);
+    FF_TAKE(&pool, w.patches, t->count);
+    FF_TAKE(&pool, w.order, t->count);
+    FF_TAKE(&pool, w.later, t->joints);
     for (int32_t f = 0; f < t->count; f++) t->shell[f] = -1;
     bool has_junctions = false;
     for (int32_t f = 0, begin = 0; f < t->count; f++) {

@@ -250,15 +250,15 @@ static bool place_fragments(ff_topology *t, shell *shells, int32_t solids, shell
 }
 
 ff_status ff_orient_shells(ff_topology *t, bool *has_solids) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     shell *shells;
     int32_t *scratch, solids = 0;
     ff_groups kept;
-    FF_TAKE(&arena, shells, t->shells);
-    FF_TAKE(&arena, scratch, t->count);
+    FF_TAKE(&pool, shells, t->shells);
+    FF_TAKE(&pool, scratch, t->count);
     for (int32_t f = 0; f < t->count; f++)
         scratch[f] = t->faces[f].role == FF_ROLE_SOLID ? t->shell[f] : -1;
-    FF_TRY(ff_group(&arena, &kept, scratch, t->shells, t->count));
+    FF_TRY(ff_group(&pool, &kept, scratch, t->shells, t->count));
     for (int32_t i = 0; i < t->shells; i++) {
         shells[i] = (shell){.label = i,
                             .face = kept.member + kept.start[i],

@@ -12,7 +12,7 @@ static ff_key key_of(ff_xyz at) {
 }
 
 static ff_status find_originals(ff_topology *t, ff_key *keys) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     for (int32_t f = 0; f < t->count; f++) {
         const int32_t *p = &t->point[3 * f], last = p[t->ndim == 3 ? 2 : 1];
         const int64_t low = ff_min(p[0], ff_min(p[1], last)),
@@ -22,7 +22,7 @@ static ff_status find_originals(ff_topology *t, ff_key *keys) {
     }
     int32_t labels, seen = 0, *first;
     FF_TRY(ff_label_keys(t->ctx, t->original, &labels, keys, t->count));
-    FF_TAKE(&arena, first, labels);
+    FF_TAKE(&pool, first, labels);
     for (int32_t f = 0; f < t->count; f++) {
         const int32_t *p = &t->point[3 * f];
         if (t->original[f] == seen) first[seen++] = f;
@@ -32,7 +32,7 @@ static ff_status find_originals(ff_topology *t, ff_key *keys) {
     return FF_OK;
 }
 
-static ff_status find_joints(ff_topology *t, ff_arena *arena, ff_key *keys) {
+static ff_status find_joints(ff_topology *t, ff_pool *pool, ff_key *keys) {
     FF_TRY(find_originals(t, keys));
     for (int32_t side = 0; side < 3 * t->count; side++) {
         const int32_t a = t->point[side], b = t->ndim == 3 ? t->point[ff_next_corner(side)] : a;
@@ -41,7 +41,7 @@ static ff_status find_joints(ff_topology *t, ff_arena *arena, ff_key *keys) {
     FF_TRY(ff_label_keys(t->ctx, t->joint, &t->joints, keys, 3 * t->count));
     for (int32_t side = 0; side < 3 * t->count; side++)
         if (t->original[side / 3] != side / 3 || side % 3 >= t->ndim) t->joint[side] = -1;
-    return ff_group(arena, &t->sides, t->joint, t->joints, 3 * t->count);
+    return ff_group(pool, &t->sides, t->joint, t->joints, 3 * t->count);
 }
 
 /* Sets `corner` to one corner of each point that is on a free joint, and whose edges are all long
@@ -70,16 +70,16 @@ static double find_loose_points(const ff_topology *t, int32_t *corner) {
 /* Joins loose points that share a cell in any of four shifted grids, as all within a quarter of a
  * cell do. Nothing moves: caps will fill the cracks. */
 static ff_status close_cracks(ff_topology *t, ff_key *keys) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = t->ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     int32_t *corner, *parent, *label, *first, count = 0, labels;
-    FF_TAKE(&arena, corner, t->points);
+    FF_TAKE(&pool, corner, t->points);
     const double cell = find_loose_points(t, corner);
     if (cell == 0) return FF_OK;
     for (int32_t p = 0; p < t->points; p++)
         if (corner[p] >= 0) corner[count++] = corner[p];
-    FF_TRY(ff_make_sets(&arena, &parent, t->points));
-    FF_TAKE(&arena, label, count);
-    FF_TAKE(&arena, first, count);
+    FF_TRY(ff_make_sets(&pool, &parent, t->points));
+    FF_TAKE(&pool, label, count);
+    FF_TAKE(&pool, first, count);
     for (int grid = 0; grid < 4; grid++) {
         const double shift = (grid + 0.5) / 4;
         for (int32_t i = 0; i < count; i++) {
@@ -99,27 +99,27 @@ static ff_status close_cracks(ff_topology *t, ff_key *keys) {
     return FF_OK;
 }
 
-ff_status ff_find_topology(ff_topology *t, ff_arena *arena, const ff_surface *surface) {
-    *t = (ff_topology){.ctx = arena->ctx,
+ff_status ff_find_topology(ff_topology *t, ff_pool *pool, const ff_surface *surface) {
+    *t = (ff_topology){.ctx = pool->ctx,
                        .tree = &surface->tree,
                        .faces = (ff_face *)ff_tree_faces(&surface->tree),
                        .ndim = surface->ndim,
                        .count = (int32_t)surface->tree.faces};
-    FF_TAKE(arena, t->point, 3 * t->count);
-    FF_TAKE(arena, t->joint, 3 * t->count);
-    FF_TAKE(arena, t->original, t->count);
-    FF_TAKE(arena, t->area, t->count);
-    FF_TAKE(arena, t->lean, t->count);
-    FF_TAKE(arena, t->shell, t->count);
+    FF_TAKE(pool, t->point, 3 * t->count);
+    FF_TAKE(pool, t->joint, 3 * t->count);
+    FF_TAKE(pool, t->original, t->count);
+    FF_TAKE(pool, t->area, t->count);
+    FF_TAKE(pool, t->lean, t->count);
+    FF_TAKE(pool, t->shell, t->count);
     /* The keys borrow the place of the pseudonormals, which come later. */
     _Static_assert(3 * sizeof(ff_key) <= sizeof(ff_pseudonormals), "three keys a face must fit");
     ff_key *keys = (ff_key *)ff_tree_pseudonormals(t->tree);
     for (int32_t c = 0; c < 3 * t->count; c++) keys[c] = key_of(ff_corner_at(t, c));
     FF_TRY(ff_label_keys(t->ctx, t->point, &t->points, keys, 3 * t->count));
-    FF_TRY(find_joints(t, arena, keys));
+    FF_TRY(find_joints(t, pool, keys));
     FF_TRY(close_cracks(t, keys));
-    if (t->has_cracks) FF_TRY(find_joints(t, arena, keys));
-    FF_TAKE(arena, t->net, t->joints);
+    if (t->has_cracks) FF_TRY(find_joints(t, pool, keys));
+    FF_TAKE(pool, t->net, t->joints);
     for (int32_t f = 0; f < t->count; f++) {
         t->area[f] = ff_xyz_length(ff_face_area(&t->faces[f], t->ndim));
         if (t->original[f] != f) t->faces[f].role = FF_ROLE_NONE;

@@ -31,7 +31,7 @@ typedef struct {
 } ff_topology;
 
 /* Faces that are not originals get no role. */
-ff_status ff_find_topology(ff_topology *t, ff_arena *arena, const ff_surface *surface);
+ff_status ff_find_topology(ff_topology *t, ff_pool *pool, const ff_surface *surface);
 
 /* Along the normal, as the face was given. */
 static inline ff_xyz ff_face_area(const ff_face *face, int ndim) {

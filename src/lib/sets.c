@@ -15,10 +15,10 @@ static uint64_t hash(const ff_key *key) {
 /* A hash table with linear probing holds each label plus 1, and keys[label] becomes its key. */
 ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key *keys,
                         int32_t count) {
-    FF_SCOPED(ff_arena_release) ff_arena arena = {.ctx = ctx};
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = ctx};
     const uint64_t slots = (uint64_t)count * 3 / 2 + 1;
     int32_t *table;
-    FF_TAKE(&arena, table, slots);
+    FF_TAKE(&pool, table, slots);
     *labels = 0;
     for (int32_t i = 0; i < count; i++) {
         const ff_key key = keys[i];
@@ -34,8 +34,8 @@ ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key
     return FF_OK;
 }
 
-ff_status ff_make_sets(ff_arena *arena, int32_t **parent, int32_t count) {
-    FF_TAKE(arena, *parent, count);
+ff_status ff_make_sets(ff_pool *pool, int32_t **parent, int32_t count) {
+    FF_TAKE(pool, *parent, count);
     for (int32_t i = 0; i < count; i++) (*parent)[i] = i;
     return FF_OK;
 }
@@ -46,10 +46,10 @@ int32_t ff_label_sets(int32_t *parent, int32_t count) {
     return labels;
 }
 
-ff_status ff_group(ff_arena *arena, ff_groups *groups, const int32_t *label, int32_t labels,
+ff_status ff_group(ff_pool *pool, ff_groups *groups, const int32_t *label, int32_t labels,
                    int32_t count) {
-    FF_TAKE(arena, groups->start, labels + 2);
-    FF_TAKE(arena, groups->member, count);
+    FF_TAKE(pool, groups->start, labels + 2);
+    FF_TAKE(pool, groups->member, count);
     for (int32_t i = 0; i < count; i++)
         if (label[i] >= 0) groups->start[label[i] + 2]++;
     for (int32_t g = 0; g < labels; g++) groups->start[g + 2] += groups->start[g + 1];

@@ -2,7 +2,7 @@
 #ifndef FF_LIB_SETS_H
 #define FF_LIB_SETS_H
 
-#include "arena.h"
+#include "pool.h"
 
 typedef struct {
     uint64_t word[3];
@@ -14,7 +14,7 @@ ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key
                         int32_t count);
 
 /* Disjoint sets, of one number each at first. A set's root is its lowest number. */
-ff_status ff_make_sets(ff_arena *arena, int32_t **parent, int32_t count);
+ff_status ff_make_sets(ff_pool *pool, int32_t **parent, int32_t count);
 
 static inline int32_t ff_root(int32_t *parent, int32_t i) {
     while (parent[i] != i) i = parent[i] = parent[parent[i]];
@@ -35,7 +35,7 @@ typedef struct {
 } ff_groups;
 
 /* Numbers with a negative label are left out. */
-ff_status ff_group(ff_arena *arena, ff_groups *groups, const int32_t *label, int32_t labels,
+ff_status ff_group(ff_pool *pool, ff_groups *groups, const int32_t *label, int32_t labels,
                    int32_t count);
 
 static inline int32_t ff_group_size(const ff_groups *groups, int32_t g) {
