@@ -16,6 +16,7 @@ after-setup: setup
 	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
 		$(filter-out setup,$(MAKECMDGOALS))
 else ifneq ($(MAKECMDGOALS),setup)
+include mk/objects.mk
 include mk/cuda.mk
 include mk/library.mk
 include mk/command.mk

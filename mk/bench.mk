@@ -21,6 +21,6 @@ bench-dask: $(PACKAGE) $(call installed,tools/requirements/bench.txt)
 
 # Each choice is a whole build, so this takes long.
 .PHONY: bench-build cuda-objects
-cuda-objects: $(CUDA_OBJECTS)
+cuda-objects: $(filter $(BUILDDIR)/obj/cuda_%,$(LIB_OBJECTS))
 bench-build: test-environment
 	@MAKEFLAGS= $(VENV_PYTHON) -B -P tools/bench/build_cost.py $(if $(filter 1,$(CUDA)),cuda,cpu)

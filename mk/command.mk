@@ -7,7 +7,7 @@ DEMO_DIR := $(BUILDDIR)/demo
 DEMO_IMAGE ?= $(wildcard /usr/share/mricron/templates/ch2.nii.gz)
 
 NIFTI_CPPFLAGS ?= -isystem /usr/include/nifti
-COMMAND_CPPFLAGS = -D_GNU_SOURCE -Itools/command $(NIFTI_CPPFLAGS) $(CUDA_CPPFLAGS)
+COMMAND_CPPFLAGS = -D_GNU_SOURCE -Itools/fastfields $(NIFTI_CPPFLAGS) $(CUDA_CPPFLAGS)
 COMMAND_LDLIBS = -lnifti2 -lpng -lz
 
 COMMAND_COMPILE = $(CC) $(FF_CPPFLAGS) $(COMMAND_CPPFLAGS) $(FF_CFLAGS) -fopenmp -fno-math-errno \
@@ -16,7 +16,7 @@ COMMAND_LINK = $(CC) $(FF_LDFLAGS) $(1) $(STATIC_LIB) $(COMMAND_LDLIBS) $(FF_LDL
 COMMAND_COMPILE_STAMP := $(call stamp,command-compile,$(COMMAND_COMPILE))
 COMMAND_LINK_STAMP := $(call stamp,command-link,$(call COMMAND_LINK))
 
-COMMAND_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(wildcard tools/command/*.c))
+COMMAND_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(wildcard tools/fastfields/*.c tools/fastfields/*/*.c))
 DEMO_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(wildcard tools/demo/*.c))
 
 $(COMMAND_OBJECTS) $(DEMO_OBJECTS): $(BUILDDIR)/%.o: %.c $(COMMAND_COMPILE_STAMP)

@@ -30,9 +30,6 @@ $(call check-choices,STATIC_BOUNDS,$(ALL_BOUNDS) all)
 $(call check-choices,ISAS,$(ALL_ISAS))
 static_orders := $(if $(filter all,$(STATIC_ORDERS)),$(ALL_ORDERS),$(sort $(STATIC_ORDERS)))
 static_bounds := $(if $(filter all,$(STATIC_BOUNDS)),$(ALL_BOUNDS),$(sort $(STATIC_BOUNDS)))
-index-widths = 64 $(if $(filter 1,$1),32)
-# $(call for-index,bits,templates) leaves out those whose leaves are listed by FF_WIDE_INDEX.
-for-index = $(if $(filter 64,$1),$2,$(foreach file,$2,$(if $(filter distance_% spectral_% vectors_%,$(notdir $(file))),,$(file))))
 
 is_clang := $(findstring clang,$(shell $(CC) --version 2>/dev/null))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \

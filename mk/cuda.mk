@@ -1,4 +1,4 @@
-# The CUDA back end: by nvcc with CUDA=1, or as C against tests/cuda-host with CUDA=host.
+# The CUDA back end: by nvcc with CUDA=1, or as C against tests/cuda-emulator with CUDA=host.
 
 ifneq ($(CUDA),0)
 NVCC ?= nvcc
@@ -8,20 +8,12 @@ CUDA_ARCH ?= 80 90
 cuda_flags = $(FF_CPPFLAGS) -Isrc -DFF_INDEX32=$(INDEX32_CUDA)
 cuda_cc = $(CC) $(cuda_flags) $(CUDA_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden
 
-# $(call cuda-compile,group,sources,command) is like `compile` in library.mk, for any compiler.
-define cuda-compile
-CUDA_OBJECTS += $(patsubst %,$(BUILDDIR)/obj/$1/%.$1.o,$(basename $(notdir $2)))
-$(BUILDDIR)/obj/$1/%.$1.o: $(dir $(firstword $2))%$(suffix $(firstword $2)) $(call stamp,$1,$3)
-	@mkdir -p $$(@D)
-	$3 -MMD -MP -c $$< -o $$@
-endef
-
 ifeq ($(CUDA),host)
-CUDA_CPPFLAGS := -Itests/cuda-host
+CUDA_CPPFLAGS := -Itests/cuda-emulator
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
 cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
 cuda_kernel_cc = $(cuda_cc) -fno-math-errno -fno-strict-aliasing -x c
-$(eval $(call cuda-compile,cuda_host,$(wildcard tests/cuda-host/*.c),$(cuda_cc)))
+$(foreach source,$(wildcard tests/cuda-emulator/*.c),$(call compile,$(source),$(cuda_cc)))
 else
 cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
 ifeq ($(cuda_root)$(filter clean,$(MAKECMDGOALS)),)
@@ -51,11 +43,10 @@ cuda_kernel_cc = $(NVCC) $(cuda_flags) $(cuda_targets) $(addprefix -Xcompiler ,$
 unfused := -fmad=false
 endif
 
-cuda_templates := $(wildcard src/lib-cuda/*_tmpl.cu)
-cuda_kernels := $(filter-out $(cuda_templates),$(wildcard src/lib-cuda/*.cu))
-$(eval $(call cuda-compile,cuda,$(wildcard src/lib-cuda/*.c),$(cuda_cc)))
-$(eval $(call cuda-compile,cuda_kernels,$(cuda_kernels),$(cuda_kernel_cc) $(unfused)))
-$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CUDA)), \
-	$(eval $(call cuda-compile,f$(real)_i$(bits)_cuda,$(call for-index,$(bits),$(cuda_templates)), \
-		$(cuda_kernel_cc) -DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits)))))
+cuda_kernels := $(wildcard src/lib-cuda/*/*.cu)
+$(foreach source,$(wildcard src/lib-cuda/*/*.c),$(call compile,$(source),$(cuda_cc)))
+$(foreach source,$(filter-out %_tmpl.cu,$(cuda_kernels)),$(call compile,$(source),$(cuda_kernel_cc) $(unfused)))
+$(foreach source,$(filter %_tmpl.cu,$(cuda_kernels)),$(foreach real,32 64, \
+	$(foreach bits,$(call index-widths,$(source),$(INDEX32_CUDA)),$(call compile,$(source), \
+		$(cuda_kernel_cc) -DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits),f$(real)_i$(bits)_cuda))))
 endif

@@ -34,36 +34,28 @@ ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mf16c \
 
 # Code that few calls reach takes -O1, which runs it about as fast and builds it in two thirds of the
 # time: a baseline that another set beats, plain twins, and 64-bit offsets where there are 32-bit ones.
-seldom_run := $(if $(filter avx2,$(ISAS)),%_baseline) $(foreach s,deform posdef reg,$s_scalar_tmpl.%) \
-	$(if $(filter 1,$(INDEX32_CPU)),$(foreach s,deform pushpull pushpull_scalar splinc, \
-		$s_tmpl.f32_i64_% $s_tmpl.f64_i64_%))
+seldom_run := $(if $(filter avx2,$(ISAS)),%_baseline) \
+	$(foreach s,deform posdef reg,cpu_$s_scalar.%) \
+	$(if $(filter 1,$(INDEX32_CPU)),$(foreach s,deform_simd pushpull_simd pushpull_scalar splinc_simd, \
+		cpu_$s.f32_i64_% cpu_$s.f64_i64_%))
 lighter = $(if $(and $(filter -O2 -O3,$(CFLAGS)),$(filter $(seldom_run),$1)),-O1)
-
-# $(call compile,group,sources,flags) builds each source into $(BUILDDIR)/obj/<group>. The objects'
-# names end in the group, because an archive tells its members apart by name.
-define compile
-LIB_OBJECTS += $(patsubst %.c,$(BUILDDIR)/obj/$1/%.$1.o,$(notdir $2))
-$(BUILDDIR)/obj/$1/%.$1.o: $(dir $(firstword $2))%.c $(call stamp,$1,$(CC) $(LIB_FLAGS) $3 $(call lighter,$(addsuffix .$1,$(basename $(notdir $2)))))
-	@mkdir -p $$(@D)
-	$$(CC) $$(LIB_FLAGS) $3 $$(call lighter,$$*.$1) -MMD -MP -c $$< -o $$@
-endef
-
-templates := $(wildcard src/lib-cpu/*_tmpl.c)
-scalar_templates := $(filter %_scalar_tmpl.c,$(templates))
-templates_of = $(if $(filter scalar,$1),$(scalar_templates),$(filter-out $(scalar_templates),$(templates)))
 
 # $(call tuned,index bits,isa) is 1 for the variants that nearly every call takes, which get more
 # specialised code: the narrowest index, and any instruction set but a baseline that another beats.
 tuned = $(if $(or $(filter 64-1,$1-$(INDEX32_CPU)),$(and $(filter baseline,$2),$(filter avx2,$(ISAS)))),0,1)
 
-$(eval $(call compile,lib,$(wildcard src/lib/*.c)))
-$(eval $(call compile,cpu,$(filter-out $(templates),$(wildcard src/lib-cpu/*.c)),$(CPU_FLAGS)))
-$(foreach isa,$(ISAS) scalar,$(foreach real,32 64,$(foreach bits,$(call index-widths,$(INDEX32_CPU)), \
-	$(eval $(call compile,f$(real)_i$(bits)_$(isa),$(call for-index,$(bits),$(call templates_of,$(isa))), \
-		-DFF_REAL_BITS=$(real) -DFF_INDEX_BITS=$(bits) -DFF_TARGET=$(isa) \
-		$(if $(filter scalar,$(isa)),,$(PEEL) -DFF_IS_TUNED=$(call tuned,$(bits),$(isa))) \
-		$(ISA_FLAGS_$(isa)))))))
-LIB_OBJECTS += $(CUDA_OBJECTS)
+# $(call cpu-variant,template,real bits,index bits,isa)
+cpu-variant = $(call compile,$1,$(CC) $(LIB_FLAGS) -DFF_REAL_BITS=$2 -DFF_INDEX_BITS=$3 -DFF_TARGET=$4 \
+	$(if $(filter scalar,$4),,$(PEEL) -DFF_IS_TUNED=$(call tuned,$3,$4)) $(ISA_FLAGS_$4) \
+	$(call lighter,$(call object-name,$1,f$2_i$3_$4)),f$2_i$3_$4)
+
+cpu_sources := $(wildcard src/lib-cpu/*/*.c)
+$(foreach source,$(wildcard src/lib/*/*.c),$(call compile,$(source),$(CC) $(LIB_FLAGS)))
+$(foreach source,$(filter-out %_tmpl.c,$(cpu_sources)),$(call compile,$(source),$(CC) $(LIB_FLAGS) $(CPU_FLAGS)))
+$(foreach source,$(filter %_tmpl.c,$(cpu_sources)), \
+	$(foreach isa,$(if $(filter %/scalar_tmpl.c,$(source)),scalar,$(ISAS)),$(foreach real,32 64, \
+	$(foreach bits,$(call index-widths,$(source),$(INDEX32_CPU)), \
+		$(call cpu-variant,$(source),$(real),$(bits),$(isa))))))
 
 $(STATIC_LIB): $(LIB_OBJECTS) $(call stamp,archive,$(AR) $(LIB_OBJECTS))
 	@mkdir -p $(@D)

@@ -33,15 +33,13 @@ lint-tidy:
 	@$(MAKE) --no-print-directory tidy-each BUILDDIR=$(BUILDDIR)/lint CUDA=host STATIC_ORDERS=1
 
 tidy_isa := $(or $(filter avx2,$(ALL_ISAS)),baseline)
-tidy_variant := -DFF_REAL_BITS=32 -DFF_INDEX_BITS=32
-$(foreach surface,distance posdef reg resize spectral,tidy/src/lib-cpu/$(surface)_tmpl.c): \
-	tidy_variant := -DFF_REAL_BITS=32 -DFF_INDEX_BITS=64
+tidy_variant = -DFF_REAL_BITS=32 -DFF_INDEX_BITS=$(lastword $(call index-widths,$*,1))
 tidy/src/%: tidy_flags = -Isrc $(CPU_FLAGS)
 tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) -DFF_IS_TUNED=1 \
 	$(filter -m%,$(ISA_FLAGS_$(tidy_isa)))
 tidy/src/%_tmpl.cu: tidy_flags = -Isrc $(tidy_variant) -DFF_INDEX32=1
 tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
-tidy/tests/cuda-host/%: tidy_flags = -Isrc
+tidy/tests/cuda-emulator/%: tidy_flags = -Isrc
 tidy/tests/fuzz/% tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -fopenmp
 tidy/python/%: tidy_flags = $(PYTHON_CPPFLAGS)
 

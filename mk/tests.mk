@@ -1,14 +1,14 @@
 # The Check suites, which are one program, and `make test`.
 
 TEST_PROGRAM := $(BUILDDIR)/tests/run
-TEST_SOURCES := $(filter-out $(if $(filter 0,$(CUDA)),tests/test_cuda%), \
-	$(wildcard tests/test_*.c tests/support/*.c))
+TEST_SOURCES := $(filter-out $(if $(filter 0,$(CUDA)),tests/c/cuda/% tests/c/emulator/%), \
+	$(wildcard tests/c/*/*.c tests/support/*.c tests/support/*/*.c))
 TEST_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(TEST_SOURCES))
 
 PKG_CONFIG ?= pkg-config
 CHECK_CPPFLAGS ?= $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)
 CHECK_LDLIBS ?= $(shell $(PKG_CONFIG) --libs check 2>/dev/null)
-TEST_CPPFLAGS = -D_GNU_SOURCE $(CHECK_CPPFLAGS) $(CUDA_CPPFLAGS)
+TEST_CPPFLAGS = -D_GNU_SOURCE -Itests $(CHECK_CPPFLAGS) $(CUDA_CPPFLAGS)
 TEST_COMPILE = $(CC) $(FF_CPPFLAGS) $(TEST_CPPFLAGS) $(FF_CFLAGS) -ffp-contract=off
 TEST_LINK = $(CC) $(FF_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=free \
 	$(TEST_OBJECTS) $(STATIC_LIB) $(CHECK_LDLIBS) $(FF_LDLIBS)

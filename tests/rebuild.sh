@@ -30,8 +30,8 @@ make -s "${settings[@]}"
 after INDEX32=0 '^$'
 after PREFIX=/elsewhere '^$'
 after LDFLAGS=-Wl,-O1 '\.so$|^bin/'
-after --what-if=src/lib/splinc_factors.h "$linked|^obj/lib/splinc"
-after --what-if=tools/command/main.c '^bin/|/main\.o$'
+after --what-if=src/lib/splinc/factors.h "$linked|^obj/lib/splinc"
+after --what-if=tools/fastfields/main.c '^bin/|/main\.o$'
 # These reach the files that include the generated headers too.
 options='^obj/lib/(call|version)\.|^tools/'
 after INDEX32_CPU=1 "$linked|^obj/cpu/|_i32_|/version\." "$options"

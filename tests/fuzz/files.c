@@ -6,10 +6,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "output.h"
+#include "cmd/subcommands.h"
+#include "io/output.h"
 #include "report.h"
 #include "scoped.h"
-#include "subcommands.h"
 
 /* Each file name is that of the input. No output is written, but all are computed. */
 static const struct {

@@ -30,12 +30,12 @@ static char latest_note[512];
 static struct sigaction previous_action[NSIG];
 
 void register_test(const char *name, const char *file, void (*body)(void), int scopes) {
-    const char *suite = strrchr(file, '/') + strlen("/test_");
+    const char *suite = file + strlen("tests/c/");
     for (int scope = ONCE; scope <= (FF_CUDA ? ON_CUDA : ON_CPU); scope *= 2) {
         if (!(scopes & scope)) continue;
         if (test_count == MAX_TESTS) abort();
         test t = {.name = name, .body = body, .scope = scope};
-        (void)snprintf(t.suite, sizeof t.suite, "%.*s%s", (int)strcspn(suite, "_."), suite,
+        (void)snprintf(t.suite, sizeof t.suite, "%.*s%s", (int)strcspn(suite, "/"), suite,
                        scope == ON_CUDA && scopes != ON_CUDA ? "-cuda" : "");
         (void)snprintf(t.path, sizeof t.path, "%s/%s", t.suite, name);
         tests[test_count++] = t;

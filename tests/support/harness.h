@@ -1,4 +1,4 @@
-/* Declares tests, which register themselves. tests/test_SUITE[_JOB].c belongs to the suite SUITE.
+/* Declares tests, which register themselves. The files in tests/c/SUITE make up the suite SUITE.
  *
  * Tests share one process: in a child of fork() the library uses one thread, and CUDA fails. */
 #ifndef TESTS_HARNESS_H

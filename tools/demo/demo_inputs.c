@@ -1,5 +1,5 @@
 /* Writes the files that `make demo` gives to the command. */
-#include "image.h"
+#include "io/image.h"
 #include "phantom.h"
 #include "report.h"
 

@@ -1,6 +1,6 @@
 #include "phantom.h"
 
-#include "image.h"
+#include "io/image.h"
 
 enum { AIR = 0, BONE = 22, FLUID = 40, MUSCLE = 95, GREY = 115, WHITE = 180, FAT = 245 };
 

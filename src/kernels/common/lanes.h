@@ -1,0 +1,68 @@
+/* The type that shared maths computes in: one ff_real, or a vector of them where the includer has
+ * included lib-cpu/vector.h first. */
+#ifndef FF_KERNELS_COMMON_LANES_H
+#define FF_KERNELS_COMMON_LANES_H
+
+#include <float.h>
+
+#include "variant.h"
+
+#define FF_EPSILON ((ff_real)(FF_REAL_BITS == 32 ? FLT_EPSILON : DBL_EPSILON))
+#define FF_TINY ((ff_real)(FF_REAL_BITS == 32 ? FLT_MIN : DBL_MIN))
+
+#ifdef FF_CPU_SIMD_VECTOR_H
+
+typedef ff_vec ff_lanes;
+#define ff_lanes_of ff_splat
+#define ff_lanes_load ff_load
+#define ff_lanes_madd ff_madd
+#define ff_lanes_sqrt ff_sqrt
+
+/* v where a > b, and otherwise 0. */
+FF_INLINE ff_lanes ff_lanes_if_greater(ff_lanes a, ff_lanes b, ff_lanes v) {
+    return ff_where(a > b, v);
+}
+
+FF_INLINE ff_lanes ff_lanes_choose(ff_lanes a, ff_lanes b, ff_lanes if_greater,
+                                   ff_lanes otherwise) {
+    ff_swap_where(a > b, &otherwise, &if_greater);
+    return otherwise;
+}
+
+#else
+
+typedef ff_real ff_lanes;
+
+FF_INLINE ff_lanes ff_lanes_of(ff_real x) {
+    return x;
+}
+
+FF_INLINE ff_lanes ff_lanes_sqrt(ff_lanes x) {
+    return FF_REAL_BITS == 32 ? sqrtf((float)x) : (ff_real)sqrt((double)x);
+}
+
+FF_INLINE ff_lanes ff_lanes_load(const ff_real *from) {
+    return *from;
+}
+
+FF_INLINE ff_lanes ff_lanes_madd(ff_lanes a, ff_lanes b, ff_lanes c) {
+    return a * b + c;
+}
+
+FF_INLINE ff_lanes ff_lanes_if_greater(ff_lanes a, ff_lanes b, ff_lanes v) {
+    return a > b ? v : 0;
+}
+
+FF_INLINE ff_lanes ff_lanes_choose(ff_lanes a, ff_lanes b, ff_lanes if_greater,
+                                   ff_lanes otherwise) {
+    return a > b ? if_greater : otherwise;
+}
+
+#endif
+
+/* What an output that held `old` becomes. */
+FF_INLINE ff_lanes ff_lanes_combine(int mode, ff_lanes old, ff_lanes v) {
+    return mode == FF_MODE_SET ? v : mode == FF_MODE_ADD ? old + v : old - v;
+}
+
+#endif

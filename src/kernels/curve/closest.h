@@ -1,0 +1,244 @@
+/* Curves: the table, and one point's search and refinement. */
+#ifndef FF_KERNELS_CURVE_CLOSEST_H
+#define FF_KERNELS_CURVE_CLOSEST_H
+
+#include "kernels/common/bound.h"
+#include "kernels/common/spline.h"
+#include "kernels/dispatch/curve_dispatch.h"
+
+FF_INLINE bool ff_curve_is_closed(const ff_curve_job *job) {
+    return job->search.bound == FF_BOUND_DFT;
+}
+
+/* A closed curve's times run on while it is refined, and wrap at the end. */
+FF_INLINE double ff_curve_clamp(const ff_curve_job *job, double t) {
+    return ff_curve_is_closed(job) ? t : fmin(fmax(t, 0.0), (double)(job->count - 1));
+}
+
+FF_INLINE double ff_curve_wrap(const ff_curve_job *job, double t) {
+    if (!ff_curve_is_closed(job)) return ff_curve_clamp(job, t);
+    const double period = (double)job->count, rest = ff_remainder(t, period);
+    return rest >= 0 ? rest : rest + period < period ? rest + period : 0;
+}
+
+/* The curve, or a derivative of it. At the end of an open one, that is the last piece's. */
+FF_RARE ff_xyz ff_curve_at(const ff_curve_job *job, double t, int derivative) {
+    const int order = job->search.order;
+    const bool is_at_end = order == 1 && !ff_curve_is_closed(job) && t == (double)(job->count - 1);
+    const double shifted = t + (order % 2 ? 0 : 0.5), cell = floor(shifted) - is_at_end;
+    double weight[FF_MAX_TAPS];
+    ff_spline_weights(order, derivative, shifted - cell, weight);
+    ff_xyz sum = {0, 0, 0};
+    for (int j = 0; j <= order; j++) {
+        const ff_folded tap = ff_fold(job->search.bound, (int64_t)cell - order / 2 + j, job->count);
+        const ff_operand *c = &job->coefficients;
+        if (tap.sign)
+            sum = ff_xyz_add(sum, tap.sign * weight[j],
+                             ff_xyz_load(c->data, job->coefficient_bits, tap.index * c->stride[0],
+                                         c->channel_stride, c->channels));
+    }
+    return sum;
+}
+
+FF_INLINE double ff_table_time(const ff_curve_job *job, int64_t entry) {
+    entry = ff_min(entry, job->entries - 1);
+    if (!job->times.data) return (double)entry / job->search.samples;
+    const double t = ff_load_float(job->times.data, job->time_bits, entry * job->times.stride[0]);
+    return ff_curve_wrap(job, isfinite(t) ? t : 0);
+}
+
+FF_INLINE void ff_fill_piece(const ff_curve_job *job, int64_t number) {
+    ff_curve_piece *piece = &job->table[number];
+    for (int k = 0; k <= FF_CURVE_PIECE; k++) {
+        piece->time[k] = ff_table_time(job, number * FF_CURVE_PIECE + k);
+        piece->at[k] = ff_curve_at(job, piece->time[k], 0);
+    }
+    double farthest = 0, most_slack = 0;
+    for (int k = 0; k < FF_CURVE_PIECE; k++) {
+        double slack = 0;
+        for (int third = 1; third < 3 && !job->times.data && job->search.order > 1; third++) {
+            const ff_xyz on_chord =
+                ff_xyz_add(piece->at[k], third / 3.0, ff_xyz_minus(piece->at[k + 1], piece->at[k]));
+            const double t = piece->time[k] + third / 3.0 * (piece->time[k + 1] - piece->time[k]);
+            slack = fmax(slack, 2 * sqrt(ff_squared_gap(on_chord, ff_curve_at(job, t, 0))));
+        }
+        most_slack = fmax(most_slack, piece->slack[k] = slack);
+    }
+    for (int k = 0; k <= FF_CURVE_PIECE; k++)
+        farthest = fmax(farthest, ff_squared_gap(piece->at[k], piece->at[FF_CURVE_PIECE / 2]));
+    piece->radius = (sqrt(farthest) + most_slack) * (1 + 1e-9);
+}
+
+typedef struct {
+    double time, squared;
+} ff_probe;
+
+FF_INLINE ff_probe ff_probe_at(const ff_curve_job *job, ff_xyz q, double t) {
+    t = ff_curve_clamp(job, t);
+    const ff_probe probe = {t, ff_squared_gap(q, ff_curve_at(job, t, 0))};
+    return probe;
+}
+
+FF_INLINE ff_probe ff_gauss_newton(const ff_curve_job *job, ff_xyz q, ff_probe best) {
+    for (int i = 0; i < job->search.max_iterations; i++) {
+        const ff_xyz slope = ff_curve_at(job, best.time, 1),
+                     gap = ff_xyz_minus(ff_curve_at(job, best.time, 0), q);
+        const double limit = (double)job->count, speed = ff_xyz_dot(slope, slope);
+        double step = speed > 0 ? fmin(fmax(-ff_xyz_dot(slope, gap) / speed, -limit), limit) : 0;
+        ff_probe next = best;
+        while (fabs(step) >
+               1e-12) { /* an overshoot may gain a little, where half of it gains more */
+            const ff_probe tried = ff_probe_at(job, q, best.time + step);
+            if (next.squared < best.squared && !(tried.squared < next.squared)) break;
+            if (tried.squared < next.squared) next = tried;
+            step /= 2;
+        }
+        if (!(next.squared < best.squared)) break;
+        const double gain = 1 - next.squared / best.squared;
+        best = next;
+        if (gain < job->search.tolerance) break;
+    }
+    return best;
+}
+
+/* Walks downhill in growing steps, until the probes on both sides of the best are no lower. */
+FF_INLINE ff_probe ff_bracket(const ff_curve_job *job, ff_xyz q, ff_probe best, double step,
+                              ff_probe side[2]) {
+    for (int s = 0; s < 2; s++) side[s] = ff_probe_at(job, q, best.time + (2 * s - 1) * step);
+    const int down = side[1].squared < side[0].squared;
+    while (side[down].squared < best.squared && step < (double)job->count) {
+        side[1 - down] = best;
+        best = side[down];
+        side[down] = ff_probe_at(job, q, best.time + (2 * down - 1) * (step *= 1.618));
+    }
+    return best;
+}
+
+/* Brent's method: the vertex of a parabola through the three best probes, as long as that lies in
+ * the bracket and the steps keep shrinking, and otherwise a golden section. */
+FF_INLINE ff_probe ff_brent(const ff_curve_job *job, ff_xyz q, ff_probe best, double first_step) {
+    ff_probe side[2];
+    best = ff_bracket(job, q, best, first_step, side);
+    ff_probe second = side[side[1].squared < side[0].squared],
+             third = side[!(side[1].squared < side[0].squared)];
+    const double least = job->search.tolerance / 2 + 4 * DBL_EPSILON * (1 + fabs(best.time));
+    double low = side[0].time, high = side[1].time, last = high - low, before_last = last;
+    for (int i = 0;
+         i < job->search.max_iterations && fmax(best.time - low, high - best.time) > 2 * least;
+         i++) {
+        const double a = second.time - best.time, b = third.time - best.time;
+        const double rise_a = (second.squared - best.squared) * b,
+                     rise_b = (third.squared - best.squared) * a;
+        const double wider =
+            high - best.time > best.time - low ? high - best.time : low - best.time;
+        double step = (rise_a * b - rise_b * a) / (2 * (rise_a - rise_b));
+        const bool is_parabolic =
+            fabs(step) < fabs(before_last) / 2 && best.time + step > low && best.time + step < high;
+        before_last = is_parabolic ? last : wider;
+        if (!is_parabolic) step = 0.382 * wider;
+        last = step = fabs(step) < least ? copysign(least, wider) : step;
+        const ff_probe next = ff_probe_at(job, q, best.time + step);
+        if (next.squared < best.squared) {
+            *(step > 0 ? &low : &high) = best.time;
+            third = second;
+            second = best;
+            best = next;
+            continue;
+        }
+        *(step > 0 ? &high : &low) = next.time;
+        if (next.squared <= second.squared || second.time == best.time) {
+            third = second;
+            second = next;
+        } else if (next.squared <= third.squared || third.time == best.time) {
+            third = next;
+        }
+    }
+    return best;
+}
+
+/* It never returns a worse probe than its start. */
+FF_RARE ff_probe ff_refine(const ff_curve_job *job, ff_xyz q, double t, double first_step) {
+    const ff_probe start = ff_probe_at(job, q, t);
+    if (job->search.refinement == FF_REFINE_BRENT) return ff_brent(job, q, start, first_step);
+    return job->search.refinement == FF_REFINE_GAUSS_NEWTON ? ff_gauss_newton(job, q, start)
+                                                            : start;
+}
+
+FF_INLINE bool ff_piece_may_beat(const ff_curve_piece *piece, ff_xyz q, double distance) {
+    return ff_squared_gap(q, piece->at[FF_CURVE_PIECE / 2]) <=
+           (distance + piece->radius) * (distance + piece->radius) * (1 + 1e-9);
+}
+
+/* The time of the nearest entry, and the first on ties. */
+FF_INLINE double ff_search_table(const ff_curve_job *job, ff_xyz q) {
+    const ff_curve_piece *end = job->table + ff_curve_pieces(job);
+    double bound = INFINITY;
+    for (const ff_curve_piece *piece = job->table; piece < end; piece++)
+        bound = fmin(bound, ff_squared_gap(q, piece->at[FF_CURVE_PIECE / 2]));
+    bound = sqrt(bound);
+    ff_probe best = {NAN, INFINITY};
+    for (const ff_curve_piece *piece = job->table; piece < end; piece++) {
+        if (!ff_piece_may_beat(piece, q, bound)) continue;
+        for (int k = 0; k < FF_CURVE_PIECE; k++) {
+            const ff_probe entry = {piece->time[k], ff_squared_gap(q, piece->at[k])};
+            if (entry.squared < best.squared) best = entry;
+        }
+    }
+    return best.time;
+}
+
+/* The nearest entry may lie on the wrong branch, so this refines every chord that could be nearer.
+ */
+FF_INLINE ff_probe ff_search_chords(const ff_curve_job *job, ff_xyz q, ff_probe best,
+                                    double first_step) {
+    double distance = sqrt(best.squared);
+    for (const ff_curve_piece *piece = job->table; piece < job->table + ff_curve_pieces(job);
+         piece++) {
+        if (!ff_piece_may_beat(piece, q, distance)) continue;
+        for (int k = 0; k < FF_CURVE_PIECE && piece->time[k] < piece->time[k + 1]; k++) {
+            const double along = ff_along_segment(q, piece->at[k], piece->at[k + 1]),
+                         reach = distance + piece->slack[k];
+            if (!(ff_squared_gap(q, ff_xyz_add(piece->at[k], along,
+                                               ff_xyz_minus(piece->at[k + 1], piece->at[k]))) <
+                  reach * reach))
+                continue;
+            /* Where the curve turns back, each of its arms has a minimum. */
+            const bool is_bent = 64 * piece->slack[k] * piece->slack[k] >
+                                 ff_squared_gap(piece->at[k], piece->at[k + 1]);
+            for (int i = 0; i <= (is_bent ? FF_CURVE_STARTS : 0); i++) {
+                const double share = is_bent ? (double)i / FF_CURVE_STARTS : along;
+                const ff_probe other = ff_refine(
+                    job, q, piece->time[k] + share * (piece->time[k + 1] - piece->time[k]),
+                    is_bent ? first_step / 32 : first_step);
+                if (other.squared < best.squared) distance = sqrt((best = other).squared);
+            }
+        }
+    }
+    return best;
+}
+
+FF_INLINE void ff_curve_point(const ff_curve_job *job, int64_t number) {
+    const ff_points *points = &job->points;
+    const ff_xyz q = ff_point_at(points, number);
+    const bool has_even_table = job->entries > 0 && !job->times.data;
+    const double first_step = has_even_table ? 0.25 / job->search.samples : 0.125;
+    const double start =
+        job->entries > 0
+            ? ff_search_table(job, q)
+            : ff_load_float(points->array[FF_POINTS_FOUND].data, points->bits[FF_POINTS_FOUND],
+                            ff_points_offset(points, FF_POINTS_FOUND, number));
+    ff_probe best = {NAN, NAN};
+    if (isfinite(start) && ff_xyz_is_finite(q)) {
+        best = ff_refine(job, q, ff_curve_wrap(job, start), first_step);
+        if (has_even_table && job->search.refinement != FF_REFINE_NONE && job->search.order > 0)
+            best = ff_search_chords(job, q, best, first_step);
+        best.time = ff_curve_wrap(job, points->bits[FF_POINTS_FOUND] == 32
+                                           ? (float)ff_curve_wrap(job, best.time)
+                                           : best.time);
+    }
+    ff_points_put(points, FF_POINTS_DISTANCE, number,
+                  job->search.squared ? best.squared : sqrt(best.squared));
+    ff_points_put(points, FF_POINTS_FOUND, number, best.time);
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* deform: the job that src/lib hands to a back end, and the leaves that both back ends build. */
+#ifndef FF_KERNELS_DEFORM_DISPATCH_H
+#define FF_KERNELS_DEFORM_DISPATCH_H
+
+#include "kernels/common/operand.h"
+#include "leaves.h"
+
+/* X(..., real, index): one table of leaves each, from one compilation of a template. */
+#define FF_DEFORM_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
+
+/* X(operation, ndim): the leaves of one table. Only points near a face meet the boundaries. */
+#define FF_DEFORM_LEAVES(X) \
+    FF_EACH_NDIM(X, COMPOSE) FF_EACH_NDIM(X, JACOBIAN) FF_EACH_NDIM(X, INVERT)
+
+typedef enum {
+    FF_DEFORM_COMPOSE, /* of scale * u and scale * v; without u, out = scale * v */
+    FF_DEFORM_JACOBIAN,
+    FF_DEFORM_INVERT
+} ff_deform_operation;
+
+typedef struct {
+    int64_t size;
+    int bound, own_bound; /* of the components across the axis, and of the one along it */
+    int component;        /* which channel that is */
+} ff_deform_axis;
+
+/* It has the last ndim axes, of which axis 2 has the smallest stride. Any other has size 1. */
+typedef struct {
+    int operation, ndim, real_bits, max_iterations;
+    bool fits_32_bits;
+    int64_t items;
+    ff_deform_axis axis[3];
+    ff_operand out, u, v;
+    double scale, tolerance;
+} ff_deform_job;
+
+static inline int ff_deform_slot(const ff_deform_job *job) {
+    return job->operation * FF_MAX_DIM + job->ndim - 1;
+}
+
+FF_INLINE void ff_merge_reports(ff_invert_report *total, const ff_invert_report *part) {
+    if (part->residual > total->residual) total->residual = part->residual;
+    total->iterations = ff_max(total->iterations, part->iterations);
+    total->unconverged += part->unconverged;
+    total->folded += part->folded;
+}
+
+#endif

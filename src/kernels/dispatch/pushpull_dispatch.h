@@ -1,0 +1,155 @@
+/* pushpull: the job that src/lib hands to a back end, and the leaves that both back ends build. */
+#ifndef FF_KERNELS_PUSHPULL_DISPATCH_H
+#define FF_KERNELS_PUSHPULL_DISPATCH_H
+
+#include "kernels/common/element.h"
+#include "leaves.h"
+
+/* X(..., real, index): one table of leaves each, from one compilation of a template. */
+#define FF_PUSHPULL_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
+
+/* X(ndim, order, bound): the leaves of one table, in table order. */
+#define FF_PUSHPULL_LEAVES(X) FF_EACH_NDIM(FF_EACH_ORDER, FF_EACH_BOUND, X)
+
+typedef enum {
+    /* Write `values`. */
+    FF_OP_PULL,
+    FF_OP_LABELS,
+    FF_OP_GRAD,
+    FF_OP_HESS,
+    /* Read `values` as the gradient of pull or grad; write d_coords and add to d_affine. */
+    FF_OP_PULL_TO_COORDS,
+    FF_OP_GRAD_TO_COORDS,
+    /* Add `values` to the field: the transposes of pull and grad. */
+    FF_OP_PUSH,
+    FF_OP_GRAD_TO_FIELD
+} ff_pushpull_op;
+
+/* An array, absent if `data` is NULL, and its strides in elements. */
+typedef struct {
+    void *data;
+    int64_t batch;
+    int64_t axis[3]; /* the field's axes, or the point axes */
+    int64_t channel; /* or the component of a coordinate, or the row of an affine */
+    int64_t term;    /* the derivative, or the column of an affine */
+} ff_view;
+
+/* One axis of the field. */
+typedef struct {
+    int64_t size;
+    double low, high;    /* points outside are dropped, or wrapped */
+    double scale, shift; /* of a normalised coordinate g, which lies at (g + 1) scale + shift */
+    int64_t origin;      /* the index of the first point, unless there is a grid */
+    int order, bound;
+    int component;  /* the caller's number for this axis: its place in coordinates and results */
+    int point_axis; /* the point axis whose index is added to that component, or -1 */
+} ff_field_axis;
+
+/* A float32 sum of this many points is within 10^-5 of their magnitudes, in any order. */
+#define FF_SAFE_SUM_POINTS 128
+
+/* What a back end keeps of a float32 scatter's sums beside the field, so that a crowded voxel loses
+ * no mass. It lasts from the first of the jobs that add to the same fields to the last. */
+typedef struct {
+    void *memory;      /* NULL if none is needed */
+    int64_t points;    /* how many add to one field, in all those jobs */
+    int64_t job, jobs; /* which of them this is */
+} ff_carry;
+
+/* No count is 0. Field axes and point axes are each sorted by stride, the smallest last; unused
+ * point axes come first, with size 1. An output with a batch stride of 0 is summed over the batch,
+ * if the back end can. */
+typedef struct {
+    ff_pushpull_op op;
+    int ndim;
+    ff_field_axis axis[FF_MAX_DIM];
+    int64_t batch, points[3], channels;
+    ff_view field;
+    ff_view values; /* absent: all ones */
+    ff_view coords; /* the grid or the displacement */
+    ff_view affine;
+    ff_view d_coords, d_affine;
+    ff_carry carry;
+    ff_type field_type, values_type; /* that of real_bits, except in pull and labels */
+    int real_bits, coords_bits, affine_bits;
+    bool fits_32_bits;   /* every offset does, and every size has two bits to spare */
+    bool drops;          /* some axis has a finite low or high */
+    bool wraps;          /* points outside those move inside, and none is dropped after all */
+    bool normalised;     /* the grid is not in voxels */
+    bool absolute;       /* use the magnitude of each tap's weight */
+    bool accumulate;     /* a gather adds to `values` or d_coords, rather than setting it */
+    bool negate;         /* a scatter subtracts */
+    int ties;            /* FF_TIES_UP, unless some axis has order 0 */
+    double fill;         /* what a dropped point gathers */
+    uint64_t fill_label; /* the same, as the bits of a label */
+} ff_pushpull_job;
+
+/* An affine in the order of the job's axes. Column ndim is the translation. */
+typedef struct {
+    double at[FF_MAX_DIM][FF_MAX_DIM + 1];
+} ff_matrix;
+
+FF_INLINE bool ff_op_scatters(ff_pushpull_op op) {
+    return op == FF_OP_PUSH || op == FF_OP_GRAD_TO_FIELD;
+}
+
+FF_INLINE bool ff_op_reaches_coords(ff_pushpull_op op) {
+    return op == FF_OP_PULL_TO_COORDS || op == FF_OP_GRAD_TO_COORDS;
+}
+
+/* Which derivative of the spline the operation takes. */
+FF_INLINE int ff_op_derivative(ff_pushpull_op op) {
+    if (op == FF_OP_PULL || op == FF_OP_LABELS || op == FF_OP_PUSH) return 0;
+    return op == FF_OP_HESS || op == FF_OP_GRAD_TO_COORDS ? 2 : 1;
+}
+
+/* Which derivative the terms of `values` stand for. */
+FF_INLINE int ff_op_values_derivative(ff_pushpull_op op) {
+    return ff_op_derivative(op) - (ff_op_reaches_coords(op) ? 1 : 0);
+}
+
+/* In a vote, sums of weights this close are tied, so that rounding cannot break a tie. */
+#define FF_VOTE_TOLERANCE 0x1p-20F
+
+/* A fraction from NEAR to a half becomes PAST, the next float above it. The upper tap is then
+ * the heavier, which tells it apart even after a boundary has mirrored the pair. */
+#define FF_NEAR_HALF (0.5F - FF_VOTE_TOLERANCE)
+#define FF_PAST_HALF 0x1.000002p-1F
+
+enum { FF_MAX_VOTERS = 1 << FF_MAX_DIM };
+
+#define FF_MAX_TERMS 6
+
+/* The terms of a derivative are: the value; a slope for each axis; or the packed Hessian. */
+FF_INLINE int ff_term_count(int ndim, int derivative) {
+    return derivative == 0 ? 1 : derivative == 1 ? ndim : ndim * (ndim + 1) / 2;
+}
+
+FF_INLINE int ff_hessian_term(int ndim, int d, int e) {
+    return d == e ? d : ndim + d + e - 1;
+}
+
+/* How often a term differentiates along axis d. */
+FF_INLINE int ff_term_derivative(int ndim, int derivative, int term, int d) {
+    if (term < ndim) return term == d ? derivative : 0;
+    return d != ndim + 2 - term; /* the mixed terms leave out axis 2, 1, 0 in turn */
+}
+
+/* Where the caller keeps a term, since the job's axes are in another order. */
+FF_INLINE int ff_term_place(const ff_pushpull_job *job, int ndim, int derivative, int term) {
+    if (derivative == 0) return 0;
+    if (term < ndim) return job->axis[term].component;
+    return ff_hessian_term(ndim, job->axis[term == ndim + 2 ? 1 : 0].component,
+                           job->axis[term == ndim ? 1 : 2].component);
+}
+
+static inline int ff_pushpull_slot(const ff_pushpull_job *job) {
+    int order[FF_MAX_DIM] = {0}, bound[FF_MAX_DIM] = {0};
+    for (int d = 0; d < job->ndim; d++) {
+        order[d] = job->axis[d].order;
+        bound[d] = job->axis[d].bound;
+    }
+    return ff_leaf_slot(job->ndim, order, bound, job->ndim);
+}
+
+#endif

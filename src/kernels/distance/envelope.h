@@ -1,0 +1,124 @@
+/* Distance transforms: one line, by the lower envelope of Felzenszwalb and Huttenlocher. */
+#ifndef FF_KERNELS_DISTANCE_ENVELOPE_H
+#define FF_KERNELS_DISTANCE_ENVELOPE_H
+
+#include "kernels/dispatch/distance_dispatch.h"
+
+FF_INLINE ff_real ff_distance_read(const ff_distance_job *job, int64_t offset) {
+    const ff_real far = (ff_real)INFINITY;
+    if (job->mask_bytes) {
+        const bool is_set = ff_load_bits(job->in.data, job->mask_bytes, offset) != 0;
+        return job->is_signed ? (is_set ? -far : far) : is_set ? far : 0;
+    }
+    const ff_real value = ((const ff_real *)job->in.data)[offset];
+    return job->is_signed || isfinite(value) ? value : far;
+}
+
+/* A signed line is done once for each side, 1 or -1, to which the other side is all features. */
+FF_INLINE ff_lanes ff_side_cost(const ff_distance_job *job, ff_real side, ff_lanes value) {
+    return job->is_signed ? ff_lanes_if_greater(side * value, ff_lanes_of(0), side * value) : value;
+}
+
+FF_INLINE ff_lanes ff_side_result(const ff_distance_job *job, ff_real side, ff_lanes least) {
+    return side * (job->takes_root ? ff_lanes_sqrt(least) : least);
+}
+
+FF_INLINE double ff_step_cost(const ff_distance_job *job, double steps) {
+    return job->is_euclidean ? job->spacing * job->spacing * (steps * steps)
+                             : job->spacing * fabs(steps);
+}
+
+/* Entry k is a sample that is the best from `start` until the next entry's. Each of the three has a
+ * line's length, with its entries `pitch` apart. */
+typedef struct {
+    double *position, *cost, *start;
+    int64_t pitch, count;
+} ff_envelope;
+
+FF_INLINE ff_envelope ff_envelope_at(double *room, int64_t length, int64_t pitch) {
+    const ff_envelope envelope = {room, room + length * pitch, room + 2 * length * pitch, pitch, 0};
+    return envelope;
+}
+
+/* Past where a later sample q beats p. Of two cones, one may never be the better. */
+FF_INLINE double ff_crossing(const ff_distance_job *job, double p, double rise, double q) {
+    if (job->is_euclidean) return 0.5 * (p + q + rise / (job->spacing * job->spacing * (q - p)));
+    const double steps = rise / job->spacing;
+    return steps >= q - p ? INFINITY : steps < p - q ? -INFINITY : 0.5 * (p + q + steps);
+}
+
+/* Samples come in order. */
+FF_INLINE void ff_envelope_add(ff_envelope *e, const ff_distance_job *job, int64_t i, double cost) {
+    if (!(cost < INFINITY)) return;
+    double start = -INFINITY;
+    for (; e->count > 0; e->count--) {
+        const int64_t top = (e->count - 1) * e->pitch;
+        start = ff_crossing(job, e->position[top], cost - e->cost[top], (double)i);
+        if (start > e->start[top]) break;
+    }
+    if (e->count == 0) start = -INFINITY;
+    if (start >= (double)(job->length - 1)) return;
+    const int64_t next = e->count++ * e->pitch;
+    e->position[next] = (double)i;
+    e->cost[next] = cost;
+    e->start[next] = start;
+}
+
+/* The least cost at i. `entry` starts at 0, and follows as i rises. */
+FF_INLINE double ff_envelope_least(const ff_envelope *e, const ff_distance_job *job, int64_t i,
+                                   int64_t *entry) {
+    if (e->count == 0) return INFINITY;
+    while (*entry + 1 < e->count && e->start[(*entry + 1) * e->pitch] < (double)i) ++*entry;
+    return e->cost[*entry * e->pitch] +
+           ff_step_cost(job, (double)i - e->position[*entry * e->pitch]);
+}
+
+#ifndef FF_CPU_SIMD_VECTOR_H
+
+/* Each sample takes the earlier components of the one that its own component names. */
+FF_INLINE void ff_carry_nearest(const ff_distance_job *job, int64_t first, double *copy,
+                                int64_t pitch) {
+    void *data = job->nearest.data;
+    const int bytes = job->nearest_bytes;
+    const uint64_t none = UINT64_MAX >> (64 - 8 * bytes);
+    for (int e = 0; e < job->earlier_count; e++) {
+        const int64_t earlier = first + job->earlier[e];
+        for (int64_t i = 0; i < job->length; i++) {
+            const uint64_t index = ff_load_bits(data, bytes, earlier + i * job->nearest.step);
+            copy[i * pitch] = index == none ? -1 : (double)index;
+        }
+        for (int64_t i = 0; i < job->length; i++) {
+            const uint64_t from = ff_load_bits(data, bytes, first + i * job->nearest.step);
+            ff_store_bits(data, bytes, earlier + i * job->nearest.step,
+                          from == none ? none : (uint64_t)(int64_t)copy[(int64_t)from * pitch]);
+        }
+    }
+}
+
+FF_INLINE void ff_transform_line(const ff_distance_job *job, int64_t line, double *room,
+                                 int64_t pitch) {
+    const int64_t in = ff_line_offset(job, &job->in, line),
+                  nearest = ff_line_offset(job, &job->nearest, line);
+    ff_real *out = (ff_real *)job->out.data + ff_line_offset(job, &job->out, line);
+    for (int side = 1; side >= (job->is_signed ? -1 : 1); side -= 2) {
+        ff_envelope envelope = ff_envelope_at(room, job->length, pitch);
+        for (int64_t i = 0; i < job->length; i++)
+            ff_envelope_add(
+                &envelope, job, i,
+                ff_side_cost(job, (ff_real)side, ff_distance_read(job, in + i * job->in.step)));
+        for (int64_t i = 0, entry = 0; i < job->length; i++) {
+            const ff_real least = (ff_real)ff_envelope_least(&envelope, job, i, &entry);
+            if (!job->is_signed || least > 0)
+                out[i * job->out.step] = ff_side_result(job, (ff_real)side, least);
+            if (job->nearest.data)
+                ff_store_bits(
+                    job->nearest.data, job->nearest_bytes, nearest + i * job->nearest.step,
+                    (uint64_t)(envelope.count ? (int64_t)envelope.position[entry * pitch] : -1));
+        }
+    }
+    if (job->nearest.data) ff_carry_nearest(job, nearest, room, pitch);
+}
+
+#endif
+
+#endif

@@ -1,0 +1,212 @@
+/* pushpull: from the index of a point to its coordinates, and gradients back the same way.
+ * Components, and the rows and columns of the affine, are in the order of the job's axes. */
+#ifndef FF_KERNELS_PUSHPULL_COORDS_H
+#define FF_KERNELS_PUSHPULL_COORDS_H
+
+#include "kernels/common/bound.h"
+#include "kernels/dispatch/pushpull_dispatch.h"
+
+typedef struct {
+    ff_index batch, at[3];
+} ff_point;
+
+FF_INLINE ff_index ff_point_offset(const ff_view *view, ff_point point) {
+    return point.batch * (ff_index)view->batch + point.at[0] * (ff_index)view->axis[0] +
+           point.at[1] * (ff_index)view->axis[1] + point.at[2] * (ff_index)view->axis[2];
+}
+
+/* The first voxel of a channel. `type` is the field's, as a constant where that is known. */
+FF_INLINE void *ff_voxels(const ff_pushpull_job *job, ff_type type, ff_index batch,
+                          ff_index channel) {
+    const ff_index offset =
+        batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel;
+    return (char *)job->field.data + (int64_t)offset * ff_type_bytes(type);
+}
+
+FF_INLINE ff_real *ff_field_channel(const ff_pushpull_job *job, ff_index batch, ff_index channel) {
+    return (ff_real *)ff_voxels(job, FF_REAL, batch, channel);
+}
+
+/* The index that a displacement, or an affine alone, starts from. It is 0 with a grid. */
+FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
+    const int a = axis->point_axis;
+    return (ff_index)axis->origin + (a == 2   ? point.at[2]
+                                     : a == 1 ? point.at[1]
+                                     : a == 0 ? point.at[0]
+                                              : 0);
+}
+
+FF_INLINE ff_index ff_matrix_offset(const ff_pushpull_job *job, const ff_view *view, int ndim,
+                                    ff_index batch, int row, int column) {
+    return batch * (ff_index)view->batch + job->axis[row].component * (ff_index)view->channel +
+           (column < ndim ? job->axis[column].component : ndim) * (ff_index)view->term;
+}
+
+/* The affine of one batch item. Nothing is set, or may be read, if the job has none. */
+FF_INLINE void ff_load_affine(const ff_pushpull_job *job, int ndim, ff_index batch,
+                              ff_matrix *affine) {
+    if (!job->affine.data) return;
+    for (int d = 0; d < ndim; d++)
+        for (int e = 0; e <= ndim; e++)
+            affine->at[d][e] =
+                ff_load_float(job->affine.data, job->affine_bits,
+                              ff_matrix_offset(job, &job->affine, ndim, batch, d, e));
+}
+
+FF_INLINE void ff_add_to_d_affine(const ff_pushpull_job *job, int ndim, ff_index batch,
+                                  const ff_matrix *sum) {
+    for (int d = 0; d < ndim; d++)
+        for (int e = 0; e <= ndim; e++)
+            ff_store_float(job->d_affine.data, job->affine_bits,
+                           ff_matrix_offset(job, &job->d_affine, ndim, batch, d, e), sum->at[d][e],
+                           true);
+}
+
+/* A row of the affine is always summed as ((t + a0 x0) + a1 x1) + a2 x2, in the caller's order of
+ * components and with no fused operation. An ulp decides the side of a knot, and that must not
+ * depend on layout or back end. This is that sum with one component left open. */
+typedef struct {
+    double before, after[FF_MAX_DIM - 1];
+} ff_affine_rest;
+
+FF_INLINE ff_affine_rest ff_affine_rest_of(const ff_pushpull_job *job, int ndim, const double *row,
+                                           const double *source, int open) {
+    ff_affine_rest rest = {row[ndim], {0, 0}};
+    FF_UNROLL
+    for (int c = 0; c < ndim; c++) {
+        double product = 0;
+        FF_UNROLL
+        for (int e = 0; e < ndim; e++)
+            if (job->axis[e].component == c) product = ff_product(row[e], source[e]);
+        if (c < job->axis[open].component) rest.before += product;
+        if (c > 0 && c > job->axis[open].component) rest.after[c - 1] = product;
+    }
+    return rest;
+}
+
+FF_INLINE double ff_affine_finish(ff_affine_rest rest, double entry, double source) {
+    return ((rest.before + ff_product(entry, source)) + rest.after[0]) + rest.after[1];
+}
+
+typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_fate;
+
+/* Where a point lies. `first` and `u` are set only if it is kept. */
+typedef struct {
+    ff_fate fate;
+    double source[FF_MAX_DIM];  /* the coordinates before the affine */
+    ff_index first[FF_MAX_DIM]; /* the first tap, not yet folded */
+    ff_real u[FF_MAX_DIM];      /* the way from the knot below to the next */
+} ff_site;
+
+FF_INLINE float ff_float_in_voxels(const ff_field_axis *axis, float g) {
+    return ff_float_product(g + 1, (float)axis->scale) + (float)axis->shift;
+}
+
+/* Converts a normalised coordinate of a type with this many bits. */
+FF_INLINE double ff_in_voxels(const ff_field_axis *axis, int bits, double g) {
+    return bits == 32 ? ff_float_in_voxels(axis, (float)g)
+                      : ff_product(g + 1, axis->scale) + axis->shift;
+}
+
+/* Whether the point halfway from index `below` to the next takes the next, by a rule of ff_ties
+ * that follows the stored voxels. */
+FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n, bool is_positive) {
+    const ff_index phase = ff_bound_phase(bound, below, n);
+    const bool mirrored = ff_bound_repeats(bound) && bound != FF_BOUND_DFT && phase >= n - 1;
+    if (ties == FF_TIES_HIGHER)
+        return !mirrored || (bound == FF_BOUND_DCT1 && phase == n - 1 && is_positive);
+    return (mirrored ? ff_bound_mirror(bound, n) - phase : phase) & 1;
+}
+
+/* Splits origin + x. The two are never added as floats, which would round a small x away. */
+FF_INLINE void ff_split(int order, int bound, int ties, ff_index n, ff_index origin, double x,
+                        ff_index *first, ff_real *u) {
+    const double cell = floor(x), fraction = x - cell;
+    const ff_index below = ff_bound_reduce(bound, origin, cell, n);
+    const bool even = order % 2 == 0; /* knots at half-integers */
+    bool upper = even && fraction >= 0.5;
+    if (order == 0 && ties != FF_TIES_UP && upper && x == cell + 0.5)
+        upper = ff_tie_goes_up(ties, bound, below, n, (double)origin + x > 0);
+    *first = below + (upper ? 1 : 0) - order / 2;
+    *u = (ff_real)(upper ? fraction - 0.5 : even ? fraction + 0.5 : fraction);
+}
+
+/* FF_EXTRAPOLATE_WRAP, for an x outside [0, last]. */
+FF_INLINE double ff_wrap(double x, double last) {
+    return last == 0 ? 0 : ff_remainder(x, last) + (x < 0 ? last : 0);
+}
+
+/* Finds the site, all but its source, of the point at origin + x. It may overwrite those two. */
+FF_INLINE void ff_settle(ff_leaf leaf, const ff_pushpull_job *job, ff_index *origin, double *x,
+                         ff_site *site) {
+    bool finite = true, inside = true;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++) {
+        const double position = (double)origin[d] + x[d];
+        finite &= fabs(position) < (double)INFINITY;
+        if (position >= job->axis[d].low && position <= job->axis[d].high) continue;
+        inside = job->wraps;
+        if (!finite || !job->wraps) continue;
+        origin[d] = 0;
+        x[d] = ff_wrap(position, job->axis[d].high);
+    }
+    site->fate = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
+    if (site->fate != FF_POINT_KEPT) return;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++)
+        ff_split(ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
+                 job->ties, (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d],
+                 &site->u[d]);
+}
+
+FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matrix *affine,
+                         ff_point point, ff_site *site) {
+    const ff_index offset = ff_point_offset(&job->coords, point);
+    ff_index origin[FF_MAX_DIM] = {0};
+    double x[FF_MAX_DIM] = {0};
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++) {
+        origin[d] = ff_point_origin(&job->axis[d], point);
+        if (job->coords.data)
+            x[d] = ff_load_float(job->coords.data, job->coords_bits,
+                                 offset + job->axis[d].component * (ff_index)job->coords.channel);
+        if (job->normalised) x[d] = ff_in_voxels(&job->axis[d], job->coords_bits, x[d]);
+        site->source[d] = (double)origin[d] + x[d];
+    }
+    if (job->affine.data) {
+        FF_UNROLL
+        for (int d = 0; d < leaf.ndim; d++) {
+            origin[d] = 0;
+            x[d] =
+                ff_affine_finish(ff_affine_rest_of(job, leaf.ndim, affine->at[d], site->source, 0),
+                                 affine->at[d][0], site->source[0]);
+        }
+    }
+    ff_settle(leaf, job, origin, x, site);
+}
+
+/* Takes the gradient dx at one point back through the affine: to d_coords, and into a partial sum
+ * for d_affine. */
+FF_INLINE void ff_return_gradient(int ndim, const ff_pushpull_job *job, const ff_matrix *affine,
+                                  ff_point point, const double *source, const ff_real *dx,
+                                  ff_matrix *sum) {
+    const ff_index offset = ff_point_offset(&job->d_coords, point);
+    FF_UNROLL
+    for (int e = 0; e < ndim; e++) {
+        if (job->d_affine.data) {
+            for (int f = 0; f <= ndim; f++)
+                sum->at[e][f] += (double)dx[e] * (f < ndim ? source[f] : 1.0);
+        }
+        if (!job->d_coords.data) continue;
+        double slope = dx[e] * job->axis[e].scale;
+        if (job->affine.data) {
+            slope = 0;
+            for (int d = 0; d < ndim; d++) slope += affine->at[d][e] * (double)dx[d];
+        }
+        ff_store_float(job->d_coords.data, job->coords_bits,
+                       offset + job->axis[e].component * (ff_index)job->d_coords.channel, slope,
+                       job->accumulate);
+    }
+}
+
+#endif

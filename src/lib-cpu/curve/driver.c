@@ -1,0 +1,22 @@
+/* Curves: shares the table, and then the points, between the threads. */
+#include "kernels/curve/closest.h"
+
+#include "lib-cpu/runtime/backend.h"
+#include "lib-cpu/runtime/threads.h"
+
+static void fill_pieces(void *job, int64_t begin, int64_t end) {
+    for (int64_t number = begin; number < end; number++) ff_fill_piece(job, number);
+}
+
+static void answer(void *job, int64_t begin, int64_t end) {
+    for (int64_t number = begin; number < end; number++) ff_curve_point(job, number);
+}
+
+ff_status ff_cpu_curve(ff_context *ctx, const ff_curve_job *job) {
+    const int64_t count = ff_point_count(&job->points);
+    ff_parallel_for(ff_threads_for(ctx, 300 * (double)job->entries), ff_curve_pieces(job),
+                    fill_pieces, (void *)job);
+    ff_parallel_for(ff_threads_for(ctx, (double)count * (double)(2000 + job->entries)), count,
+                    answer, (void *)job);
+    return FF_OK;
+}

@@ -1,0 +1,21 @@
+/* deform: what the loop over runs of voxels asks of a table. */
+#ifndef FF_CPU_DEFORM_LEAF_H
+#define FF_CPU_DEFORM_LEAF_H
+
+#include "kernels/dispatch/deform_dispatch.h"
+
+enum { FF_DEFORM_RUN = 256 };
+
+/* Up to FF_DEFORM_RUN voxels along axis 2, from `at`. */
+typedef struct {
+    int64_t item, at[3], length;
+} ff_deform_run;
+
+typedef void ff_deform_leaf(const ff_deform_job *job, const ff_deform_run *run,
+                            ff_invert_report *report);
+
+typedef struct {
+    ff_deform_leaf *const *leaves;
+} ff_deform_table;
+
+#endif

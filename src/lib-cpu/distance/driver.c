@@ -1,0 +1,50 @@
+/* Distance transforms: shares a pass's lines between the threads. */
+#include "leaf.h"
+#include "lib-cpu/runtime/backend.h"
+#include "lib-cpu/runtime/isa.h"
+#include "lib-cpu/runtime/threads.h"
+
+/* Past these, a band would be large beside the array, or its steps inexact in float32. */
+enum { FEWEST_BAND_LINES = 4, LONGEST_BAND = 1 << 16, RANGES_PER_THREAD = 16 };
+
+FF_CPU_TABLES(distance, FF_DISTANCE_VARIANTS);
+
+typedef struct {
+    const ff_distance_job *job;
+    const ff_distance_table *table;
+    ff_team team;
+    int64_t count;
+} plan;
+
+static plan plan_of(const ff_context *ctx, const ff_distance_job *job) {
+    const bool suits_bands =
+        !job->nearest.data && job->count[2] >= FEWEST_BAND_LINES && job->length <= LONGEST_BAND;
+    plan p = {.job = job,
+              .table = ff_distance_tables[suits_bands ? ff_isa_slot() : 0][job->real_bits == 64]};
+    const int64_t together = p.table->takes_bands ? 8 * FF_DISTANCE_BAND_BYTES / job->real_bits : 1;
+    const int64_t sample_bytes =
+        FF_ENVELOPE_ROOM * (int64_t)sizeof(double) +
+        (p.table->takes_bands ? FF_DISTANCE_BANDS * FF_DISTANCE_BAND_BYTES : 0);
+    p.count = job->count[0] * job->count[1] * ff_ceil_div(job->count[2], together);
+    p.team.threads = (int)ff_min(
+        ff_threads_for(ctx, 8 * (double)(ff_distance_lines(job) * job->length)), p.count);
+    p.team.share_bytes =
+        ff_ceil_div((job->length + 2 * (int64_t)FF_DISTANCE_MARGIN) * sample_bytes, FF_CACHE_LINE) *
+        FF_CACHE_LINE;
+    return p;
+}
+
+static void transform(const void *state, void *share, int64_t begin, int64_t end) {
+    const plan *p = state;
+    for (int64_t number = begin; number < end; number++) p->table->leaf(p->job, number, share);
+}
+
+ff_status ff_cpu_reserve_distance(ff_context *ctx, const ff_distance_job *job) {
+    return ff_team_reserve(ctx, plan_of(ctx, job).team, 0);
+}
+
+ff_status ff_cpu_distance(ff_context *ctx, const ff_distance_job *job) {
+    const plan p = plan_of(ctx, job);
+    ff_team_run(ctx, p.team, p.count, RANGES_PER_THREAD, transform, &p);
+    return FF_OK;
+}

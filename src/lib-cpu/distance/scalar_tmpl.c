@@ -1,0 +1,10 @@
+/* Distance transforms, a line at a time: the plain twin of distance_tmpl.c. */
+#include "kernels/distance/envelope.h"
+#include "leaf.h"
+
+static void transform_line(const ff_distance_job *job, int64_t number, void *scratch) {
+    const ff_distance_job own = *job; /* which the stores cannot then change */
+    ff_transform_line(&own, number, scratch, 1);
+}
+
+const ff_distance_table FF_VARIANT(ff_distance, scalar) = {transform_line, false};

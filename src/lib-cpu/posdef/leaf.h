@@ -1,0 +1,16 @@
+/* posdef: what the loop over runs of voxels asks of a table. */
+#ifndef FF_CPU_POSDEF_LEAF_H
+#define FF_CPU_POSDEF_LEAF_H
+
+#include "kernels/dispatch/posdef_dispatch.h"
+
+/* `length` voxels along axis 2, from `at`. The scratch is a room for `width` voxels. */
+typedef struct {
+    int64_t at[3], length, width;
+} ff_posdef_run;
+
+typedef struct {
+    void (*leaf)(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch);
+} ff_posdef_table;
+
+#endif

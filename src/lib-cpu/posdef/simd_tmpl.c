@@ -1,0 +1,57 @@
+/* posdef with one voxel in each lane. Offsets are found once a run, so one leaf serves both index
+ * widths. */
+#if FF_INDEX_BITS == 64
+#include "lib-cpu/simd/vector.h"
+#endif
+
+#include "leaf.h"
+
+#define LEAF FF_VARIANT_OF(ff_posdef_compute_run, FF_REAL_BITS, 64, FF_TARGET)
+void LEAF(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch);
+
+#if FF_INDEX_BITS == 64
+#include "kernels/posdef/voxel.h"
+#include "lib-cpu/simd/planar.h"
+
+enum { RUNS_AHEAD = 2 };
+
+static ff_run run_of(const ff_operand *operand, const ff_posdef_run *run, int64_t channels) {
+    const ptrdiff_t step = operand->stride[2];
+    return (ff_run){ff_operand_at(operand, 0, run->at),
+                    run->length,
+                    step,
+                    channels,
+                    operand->channel_stride,
+                    RUNS_AHEAD * run->width * step * (ptrdiff_t)sizeof(ff_real)};
+}
+
+static void load(const ff_operand *operand, const ff_posdef_run *run, int64_t channels,
+                 ff_vec *to) {
+    if (!operand->data) return;
+    const ff_run voxels = run_of(operand, run, channels);
+    ff_load_run(&voxels, (ff_planar){(ff_real *)to, run->width});
+}
+
+FF_INLINE void compute_vectors(ff_index n, const ff_posdef_job *job, const ff_posdef_run *run,
+                               ff_vec *scratch) {
+    const bool is_packed = ff_posdef_is_packed(job);
+    const ff_index pitch = run->width / FF_LANES, vectors = ff_vectors_in(run->length);
+    for (ff_index v = 0; v < vectors; v++)
+        ff_sym_compute(n, job, ff_sym_room_at(n, is_packed, scratch + v, pitch));
+}
+
+void LEAF(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch) {
+    const ff_index n = job->channels;
+    const ff_sym_room room =
+        ff_sym_room_at(n, ff_posdef_is_packed(job), scratch, run->width / FF_LANES);
+    load(&job->matrix, run, ff_posdef_entries(job), room.matrix);
+    load(&job->vector, run, n, room.vector);
+    load(&job->diagonal, run, n, room.inverse);
+    FF_SYM_UNROLL(compute_vectors, n, job, run, scratch);
+    const ff_run out = run_of(&job->out, run, job->out.channels);
+    ff_store_run(&out, (ff_planar){(ff_real *)room.result, run->width}, job->mode,
+                 (ff_planar){(ff_real *)room.matrix, run->width});
+}
+#endif
+
+const ff_posdef_table FF_VARIANT(ff_posdef, FF_TARGET) = {LEAF};

@@ -1,0 +1,64 @@
+/* pushpull: the blocks of points of a job, and the order in which they are visited.
+ *
+ * The walk follows the points' memory along one axis, in pieces. A second axis is cut into bands,
+ * and each band is walked along point axis 0. So the part of the field that a band meets stays in
+ * cache from one step to the next, even if the points are rotated against the field. The order
+ * depends on the arguments and the instruction set alone, never on the number of threads. */
+#ifndef FF_CPU_PUSHPULL_BLOCKS_H
+#define FF_CPU_PUSHPULL_BLOCKS_H
+
+#include "leaf.h"
+
+/* The digits of a block's number, the fastest first. */
+enum { FF_PIECE, FF_IN_BAND, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
+
+typedef struct {
+    ff_pushpull_job job;
+    const ff_pushpull_table *table;
+    const ff_pushpull_leaf *leaf;
+    int threads;
+    /* Vectors always run along point axis 2, and as far as possible along the field's rows. If that
+     * is across the points' memory, pieces are cut from axis 1 and bands from axis 2. */
+    bool crossed;
+    int rows, length; /* of a whole block */
+    int64_t radix[FF_DIGITS];
+    int64_t blocks; /* in one batch item */
+    const ff_lookahead *ahead;
+    ff_lookahead surveyed;
+    const struct ff_carries *carries;
+} ff_blocks;
+
+typedef struct {
+    int64_t digit[FF_DIGITS];
+} ff_cursor;
+
+/* The batch items of a scatter have a field each, or else all add to one. */
+static inline int64_t ff_count_fields(const ff_pushpull_job *job) {
+    return job->field.batch ? job->batch : 1;
+}
+
+/* A sketch reads no array, and has about as many blocks as the plan. */
+void ff_blocks_sketch(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
+void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
+
+/* Blocks are numbered through all batch items. */
+ff_cursor ff_blocks_seek(const ff_blocks *blocks, int64_t number);
+
+/* Sets the block at the cursor, and steps on. The last band may end in blocks with no points, for
+ * which it returns false. */
+static inline bool ff_blocks_next(const ff_blocks *blocks, ff_cursor *cursor, ff_block *block) {
+    int64_t *digit = cursor->digit;
+    const int64_t banded = digit[FF_BAND] * blocks->radix[FF_IN_BAND] + digit[FF_IN_BAND];
+    const int64_t row = (blocks->crossed ? digit[FF_PIECE] : banded) * blocks->rows;
+    const int64_t column = (blocks->crossed ? banded : digit[FF_PIECE]) * blocks->length;
+    *block = (ff_block){digit[FF_ITEM],
+                        {digit[FF_PLANE], row, column},
+                        (int)ff_min(blocks->rows, blocks->job.points[1] - row),
+                        (int)ff_min(blocks->length, blocks->job.points[2] - column),
+                        blocks->ahead,
+                        blocks->carries};
+    for (int i = 0; i < FF_DIGITS && ++digit[i] == blocks->radix[i]; i++) digit[i] = 0;
+    return block->rows > 0 && block->length > 0;
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* pushpull: runs a job's blocks on the context's threads. */
+#include "carry.h"
+#include "kernels/pushpull/coords.h"
+#include "lib-cpu/runtime/backend.h"
+#include "lib-cpu/runtime/threads.h"
+#include "scatter.h"
+
+/* d_affine is summed in parts of a fixed size and order, so threads cannot change its bits. */
+#define PARTS_AT_ONCE 256
+
+static void gather_range(const ff_blocks *blocks, int64_t begin, int64_t end, ff_matrix *d_affine) {
+    ff_cursor cursor = ff_blocks_seek(blocks, begin);
+    for (int64_t number = begin; number < end; number++) {
+        ff_block block;
+        if (ff_blocks_next(blocks, &cursor, &block))
+            blocks->leaf->gather(&blocks->job, &block, d_affine);
+    }
+}
+
+static void gather_blocks(void *state, int64_t begin, int64_t end) {
+    gather_range(state, begin, end, NULL);
+}
+
+/* Whether the batch items add to the same `values` or d_coords. */
+static bool shares_output(const ff_pushpull_job *job) {
+    const ff_view *output = ff_op_reaches_coords(job->op) ? &job->d_coords : &job->values;
+    return job->batch > 1 && output->data && output->batch == 0;
+}
+
+/* Takes the same blocks of every item, in order. */
+static void gather_through_items(void *state, int64_t begin, int64_t end) {
+    const ff_blocks *blocks = state;
+    for (int64_t item = 0; item < blocks->job.batch; item++)
+        gather_range(blocks, item * blocks->blocks + begin, item * blocks->blocks + end, NULL);
+}
+
+typedef struct {
+    const ff_blocks *blocks;
+    int64_t per_item, first;
+    ff_matrix sum[PARTS_AT_ONCE];
+} parts;
+
+static void gather_parts(void *state, int64_t begin, int64_t end) {
+    parts *p = state;
+    const int64_t blocks = p->blocks->blocks;
+    for (int64_t i = begin; i < end; i++) {
+        const int64_t item = (p->first + i) / p->per_item, part = (p->first + i) % p->per_item;
+        ff_matrix sum = {0};
+        gather_range(p->blocks, item * blocks + part * blocks / p->per_item,
+                     item * blocks + (part + 1) * blocks / p->per_item, &sum);
+        p->sum[i] = sum;
+    }
+}
+
+static void gather_with_d_affine(const ff_blocks *blocks) {
+    const ff_pushpull_job *job = &blocks->job;
+    parts p;
+    p.blocks = blocks;
+    p.per_item = ff_min(blocks->blocks, PARTS_AT_ONCE);
+    const int64_t items_at_once = shares_output(job) ? 1 : PARTS_AT_ONCE / p.per_item;
+    ff_matrix sum = {0};
+    for (int64_t item = 0; item < job->batch; item += items_at_once) {
+        const int64_t items = ff_min(items_at_once, job->batch - item);
+        p.first = item * p.per_item;
+        ff_parallel_for(blocks->threads, items * p.per_item, gather_parts, &p);
+        for (int64_t i = 0; i < items; i++) {
+            for (int64_t part = i * p.per_item; part < (i + 1) * p.per_item; part++)
+                for (int d = 0; d < job->ndim; d++)
+                    for (int e = 0; e <= job->ndim; e++) sum.at[d][e] += p.sum[part].at[d][e];
+            if (job->d_affine.batch == 0 && item + i + 1 < job->batch) continue;
+            ff_add_to_d_affine(job, job->ndim, item + i, &sum);
+            sum = (ff_matrix){0};
+        }
+    }
+}
+
+ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+    if (!ff_op_scatters(job->op)) return FF_OK;
+    ff_blocks blocks;
+    ff_blocks_sketch(&blocks, ctx, job);
+    return ff_host_reserve(ctx, ff_scatter_workspace_bytes(&blocks));
+}
+
+size_t ff_cpu_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+    ff_blocks blocks;
+    ff_blocks_sketch(&blocks, ctx, job);
+    return ff_carries_bytes(&blocks.job);
+}
+
+static void scatter(const ff_context *ctx, ff_blocks *blocks) {
+    ff_carries carries;
+    if (blocks->job.carry.memory) {
+        ff_carries_open(&carries, &blocks->job);
+        blocks->carries = &carries;
+    }
+    ff_scatter_blocks(blocks, ctx->host_workspace, ctx->host_workspace_bytes);
+    if (blocks->carries) ff_carries_close(&carries, blocks->threads);
+    blocks->carries = NULL;
+}
+
+ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+    ff_blocks blocks;
+    ff_blocks_plan(&blocks, ctx, job);
+    if (ff_op_scatters(job->op)) {
+        scatter(ctx, &blocks);
+    } else if (job->d_affine.data) {
+        gather_with_d_affine(&blocks);
+    } else if (shares_output(job)) {
+        ff_parallel_for(blocks.threads, blocks.blocks, gather_through_items, &blocks);
+    } else {
+        ff_parallel_for(blocks.threads, job->batch * blocks.blocks, gather_blocks, &blocks);
+    }
+    return FF_OK;
+}

@@ -1,0 +1,25 @@
+/* pushpull: a look at a few points of a large job, to learn how the points move through the field.
+ * A wrong guess costs speed, and changes nothing but the order of a scatter's sums. */
+#ifndef FF_CPU_PUSHPULL_JACOBIAN_H
+#define FF_CPU_PUSHPULL_JACOBIAN_H
+
+#include "blocks.h"
+
+/* Voxels moved along each axis of the field, for one step along each point axis. */
+typedef struct {
+    double along[3][FF_MAX_DIM];
+} ff_slopes;
+
+ff_slopes ff_survey(const ff_pushpull_job *job);
+
+/* If the rows of points cross those of the field, as when only one is in Fortran order or the
+ * points are turned by a right angle, moves the point axis that follows the field's rows to 2, and
+ * axis 2 to 1. Returns whether it did. */
+bool ff_turn_to_field(ff_pushpull_job *job, ff_slopes *slopes);
+
+void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes *slopes);
+
+/* The same for a batch of small items. */
+void ff_look_at_next_item(ff_lookahead *ahead, const ff_blocks *blocks);
+
+#endif

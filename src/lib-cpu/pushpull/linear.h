@@ -1,0 +1,225 @@
+/* pushpull: the windows of orders 0 and 1, in one pass and straight from packed coordinates.
+ *
+ * So few taps do not pay for the general stages, which take a pass for each axis. This short cut
+ * gives up on a block, before anything is lost, if one of its points needs the scalar leaf. */
+#ifndef FF_CPU_PUSHPULL_LINEAR_H
+#define FF_CPU_PUSHPULL_LINEAR_H
+
+#include "locate.h"
+#include "masked.h"
+
+/* The windows of one vector of points. At order 0, a point with no voxel has weight[0][0] = 0. */
+typedef struct {
+    ff_vec weight[FF_MAX_DIM][2], slope[FF_MAX_DIM][2];
+    ff_index offset[FF_LANES];
+} ff_corners;
+
+FF_INLINE ff_windows ff_windows_of_corners(const ff_pushpull_job *job, const ff_corners *at,
+                                           ptrdiff_t vectors) {
+    return (ff_windows){job,
+                        vectors,
+                        at->offset,
+                        {at->weight[0], at->weight[1], at->weight[2]},
+                        1,
+                        sizeof *at / sizeof(ff_index),
+                        sizeof *at / sizeof(ff_vec)};
+}
+
+/* The boundaries may only cut off, clamp or mirror, and the rows of a window must be pairs. */
+FF_INLINE bool ff_has_corners(const ff_pushpull_job *job, int ndim, int order) {
+    bool has = job->ndim == ndim && (order == 0 || job->field.axis[ndim - 1] == 1);
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++)
+        has &= job->axis[d].bound <= FF_BOUND_DCT2 && job->axis[d].size > order &&
+               job->axis[d].size <= FF_VECTOR_INDEX_LIMIT;
+    return has;
+}
+
+typedef struct {
+    int ndim, order; /* constants */
+    bool has_slopes;
+} ff_corner_form;
+
+/* One axis, in every lane. */
+typedef struct {
+    ff_vec last_start, scale, shift;
+    ff_vec period, mirror; /* of first taps */
+    ff_vec origin, along;  /* with a displacement: the points' index, and its step along a row */
+    ff_offsets stride;
+    int bound;
+} ff_corner_axis;
+
+FF_INLINE void ff_describe_corner_axis(ff_corner_axis *to, const ff_pushpull_job *job, int d,
+                                       int order) {
+    const ff_field_axis *axis = &job->axis[d];
+    const int mirroring = axis->bound == FF_BOUND_DCT1 ? FF_BOUND_DCT1 : FF_BOUND_DCT2;
+    to->last_start = ff_splat((ff_real)(axis->size - 1 - order));
+    to->scale = ff_splat((ff_real)axis->scale);
+    to->shift = ff_splat((ff_real)axis->shift);
+    to->period = ff_splat((ff_real)ff_bound_period(mirroring, (ff_index)axis->size));
+    to->mirror = ff_splat((ff_real)(ff_bound_mirror(mirroring, (ff_index)axis->size) - order));
+    to->stride = (ff_index)job->field.axis[d] + (ff_offsets){0};
+    to->bound = axis->bound;
+}
+
+/* Turns the weights of two taps into those of a window that starts `shift` voxels before them. */
+FF_INLINE void ff_shift_pair(int bound, ff_vec shift, ff_mask mirrored, ff_vec pair[2]) {
+    if (ff_bound_repeats(bound)) ff_swap_where(mirrored, &pair[0], &pair[1]);
+    const ff_vec a = pair[0], b = pair[1];
+    const bool clamps = bound != FF_BOUND_ZERO;
+    pair[0] =
+        ff_where(shift == 0, a) + (clamps ? ff_where(shift < 0, a + b) : ff_where(shift == -1, b));
+    pair[1] =
+        ff_where(shift == 0, b) + (clamps ? ff_where(shift > 0, a + b) : ff_where(shift == 1, a));
+}
+
+/* Moves first taps into the field, and rewrites the weights of axis d to match. */
+FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis, int d,
+                                 ff_vec first, ff_corners *corners) {
+    ff_mask mirrored = {0};
+    if (ff_bound_repeats(axis->bound)) {
+        first -= axis->period * ff_floor(first / axis->period);
+        mirrored = axis->mirror - first < first;
+        first = ff_lesser(first, axis->mirror - first);
+    }
+    const ff_vec start = ff_lesser(ff_greater(first, ff_splat(0)), axis->last_start);
+    if (form.order == 0 && axis->bound == FF_BOUND_ZERO)
+        corners->weight[0][0] = ff_where(first == start, corners->weight[0][0]);
+    if (form.order == 1) ff_shift_pair(axis->bound, first - start, mirrored, corners->weight[d]);
+    if (form.has_slopes) ff_shift_pair(axis->bound, first - start, mirrored, corners->slope[d]);
+    return start;
+}
+
+FF_INLINE ff_mask ff_corners_inside(const ff_corner_axis *axis, ff_vec first) {
+    return (first >= 0) & (first <= axis->last_start);
+}
+
+/* Sets the corners of vector v, and its part of tile->start. It may overwrite `first` and u.
+ * Returns false if a point is too far away. */
+FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_corner_axis *axis,
+                                ff_vec *first, ff_vec *u, ptrdiff_t v, ff_corners *corners) {
+    ff_mask inside = ff_corners_inside(&axis[0], first[0]);
+    FF_UNROLL
+    for (int d = 1; d < form.ndim; d++) inside &= ff_corners_inside(&axis[d], first[d]);
+    const bool folds = __builtin_expect(!ff_all(inside), 0);
+    const ff_vec any_u = u[0] + u[1] + (form.ndim == 3 ? u[2] : u[1]);
+    if (folds && ff_bits(ff_is_nan(any_u))) {
+        const ff_mask finite = ff_drop_not_finite(tile, v, any_u);
+        FF_UNROLL
+        for (int d = 0; d < form.ndim; d++)
+            first[d] = ff_where(finite, first[d]), u[d] = ff_where(finite, u[d]);
+    }
+
+    ff_offsets offset = {0};
+    if (form.order == 0) corners->weight[0][0] = ff_splat(1);
+    if (form.has_slopes) {
+        FF_UNROLL
+        for (int d = 0; d < form.ndim; d++)
+            corners->slope[d][0] = ff_splat(-1), corners->slope[d][1] = ff_splat(1);
+    }
+    FF_UNROLL
+    for (int d = 0; d < form.ndim; d++) {
+        if (form.order == 1) corners->weight[d][0] = 1 - u[d], corners->weight[d][1] = u[d];
+        ff_vec start = first[d];
+        if (__builtin_expect(folds, 0) && !ff_all(ff_corners_inside(&axis[d], start))) {
+            if (!ff_all(ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS)))
+                return false;
+            start = ff_fold_corners(form, &axis[d], d, start, corners);
+        }
+        const ff_int_vec index = __builtin_convertvector(start, ff_int_vec);
+        const ff_offsets wide = __builtin_convertvector(index, ff_offsets);
+        memcpy(&tile->start[d][v * FF_LANES], &index, sizeof index);
+        offset += form.order == 1 && d == form.ndim - 1 ? wide : wide * axis[d].stride;
+    }
+    memcpy(corners->offset, &offset, sizeof offset);
+    return true;
+}
+
+/* The components are packed, in the order of the job's axes or in the reverse. */
+FF_INLINE bool ff_coords_are_packed(const ff_pushpull_job *job, int ndim) {
+    return job->coords.channel == 1 && job->coords.axis[2] == ndim &&
+           (ndim == 2 || job->axis[1].component == 1) && ff_stays_narrow(job);
+}
+
+/* Order 0 rounds u. It returns false for a tie that ff_break_ties leaves open. */
+FF_INLINE bool ff_round_corners(const ff_pushpull_job *job, int d, ff_vec u, ff_vec *first) {
+    *first += ff_where(u >= 0.5F, ff_splat(1));
+    return job->ties == FF_TIES_UP || !ff_bits(u == 0.5F) ||
+           !ff_break_ties(job, d, u == 0.5F, first);
+}
+
+FF_INLINE bool ff_find_packed_row(ff_corner_form form, ff_tile *tile, ff_corner_axis *axis, int row,
+                                  ff_corners *corners) {
+    const ff_pushpull_job *job = tile->job;
+    const int ndim = form.ndim;
+    const bool reversed = job->axis[0].component > 0, displaced = job->axis[0].point_axis >= 0;
+    const bool normalised = job->normalised;
+    for (int d = 0; displaced && d < ndim; d++) {
+        const ff_origins origins = ff_origins_of(tile, d);
+        axis[d].origin =
+            (ff_real)(origins.start + origins.down * row) + (ff_real)origins.along * ff_iota();
+        axis[d].along = ff_splat((ff_real)(origins.along * FF_LANES));
+    }
+    const ff_real *from = (const ff_real *)tile->coords + row * job->coords.axis[1];
+    const ptrdiff_t ahead = tile->block->ahead->coords[0];
+    ff_real last_vector[FF_MAX_DIM * FF_LANES];
+    ptrdiff_t v = row * ff_row_slots(tile->block) / FF_LANES;
+    for (ptrdiff_t left = tile->block->length; left > 0; left -= FF_LANES, v++) {
+        for (int line = 0; line * 64 < ndim * FF_VECTOR_BYTES; line++)
+            ff_prefetch(from, ahead + line * 64);
+        if (__builtin_expect(left < FF_LANES, 0))
+            from = ff_pad_vector(last_vector, from, ndim, (int)left);
+        ff_vec x[FF_MAX_DIM], first[FF_MAX_DIM], u[FF_MAX_DIM];
+        ff_load_interleaved(from, ndim, x);
+        from += ndim * FF_LANES;
+        if (reversed) FF_SWAP(x[0], x[ndim - 1]);
+        if (normalised) {
+            FF_UNROLL
+            for (int d = 0; d < ndim; d++) x[d] = (x[d] + 1) * axis[d].scale + axis[d].shift;
+        }
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) first[d] = ff_floor(x[d]), u[d] = x[d] - first[d];
+        if (displaced) {
+            FF_UNROLL
+            for (int d = 0; d < ndim; d++)
+                first[d] += axis[d].origin, axis[d].origin += axis[d].along;
+        }
+        bool found = true;
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++)
+            found &= form.order == 1 || ff_round_corners(job, d, u[d], &first[d]);
+        if (!found || !ff_place_corners(form, tile, axis, first, u, v, &corners[v])) return false;
+    }
+    return true;
+}
+
+/* Fills in a started tile's corners. Those of its padding are at points that may not exist. */
+FF_INLINE bool ff_find_corners(ff_corner_form form, ff_tile *tile, ff_corners *corners) {
+    ff_corner_axis axis[FF_MAX_DIM];
+    FF_UNROLL
+    for (int d = 0; d < form.ndim; d++) ff_describe_corner_axis(&axis[d], tile->job, d, form.order);
+    if (ff_coords_are_packed(tile->job, form.ndim)) {
+        for (int row = 0; row < tile->block->rows; row++)
+            if (!ff_find_packed_row(form, tile, axis, row, corners)) return false;
+        return true;
+    }
+    ff_locate_block(tile, form.ndim);
+    for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
+        ff_prefetch_lines(tile->coords, tile->block->ahead->coords, v);
+        ff_vec first[FF_MAX_DIM], u[FF_MAX_DIM];
+        FF_UNROLL
+        for (int d = 0; d < form.ndim; d++)
+            first[d] = tile->first[d].vec[v], u[d] = tile->u[d].vec[v];
+        if (!ff_place_corners(form, tile, axis, first, u, v, &corners[v])) return false;
+    }
+    return true;
+}
+
+FF_INLINE void ff_prefetch_corners(const void *field, ptrdiff_t bytes, const ff_corners *corners,
+                                   ptrdiff_t ahead) {
+    FF_UNROLL
+    for (int i = 0; i < FF_LANES; i += FF_STRIP)
+        ff_prefetch((const char *)field + corners->offset[i] * bytes, ahead);
+}
+
+#endif

@@ -1,0 +1,341 @@
+/* pushpull in vectors. A block of points goes through stages, each a short loop over columns:
+ *
+ *   locate -> find windows -> read them -> store values, or chain to the coordinates
+ *   locate -> find windows -> load values -> write them
+ *
+ * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
+#include "backward.h"
+#include "extent.h"
+#include "gradient.h"
+#include "linear_read.h"
+#include "linear_write.h"
+#include "read.h"
+#include "tally.h"
+#include "vote.h"
+#include "window.h"
+#include "write.h"
+
+typedef struct {
+    void (*find_windows)(ff_tile *tile);
+    void (*read_windows)(const ff_tile *tile, const ff_term *term);
+    void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
+    /* NULL unless the order is static, and above 0. */
+    void (*read_slopes)(const ff_tile *tile, const ff_real *field, ff_column *const *slopes);
+    /* The short cut of orders 0 and 1, which says whether it has done the work; else NULL. */
+    bool (*by_corners)(ff_tile *tile, ff_column *dx, ff_slab slab);
+} stages;
+
+/* The terms of one derivative for a chunk of channels, in the caller's order. */
+typedef struct {
+    ff_channels channels;
+    int derivative, terms;
+    ff_column column[FF_CHUNK_CHANNELS * FF_MAX_TERMS];
+} chunk;
+
+static void start_chunk(chunk *c, const ff_pushpull_job *job, int64_t first, int derivative) {
+    c->channels = ff_channels_from(job, first);
+    c->derivative = derivative;
+    c->terms = ff_term_count(job->ndim, derivative);
+}
+
+static ff_column *column_of(chunk *c, const ff_pushpull_job *job, int channel, int term) {
+    return &c->column[channel * c->terms + ff_term_place(job, job->ndim, c->derivative, term)];
+}
+
+static void find_term(ff_term *term, const ff_tile *tile, chunk *c, int t) {
+    const ff_pushpull_job *job = tile->job;
+    term->field = ff_voxels(job, job->field_type, (ff_index)tile->block->batch, c->channels.first);
+    term->channels = c->channels.count;
+    term->values = column_of(c, job, 0, t);
+    term->pitch = c->terms;
+    for (int d = 0; d < job->ndim || d < 2; d++)
+        term->weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
+}
+
+/* The columns from `first` on that are evenly spaced in `values`: all, or those of one channel. */
+static ff_selection select_values(const ff_pushpull_job *job, const chunk *c, int first) {
+    const ff_view *view = &job->values;
+    const ff_index offset = c->channels.first * (ff_index)view->channel;
+    if (c->terms == 1)
+        return (ff_selection){view, offset, (ff_index)view->channel, c->channels.count};
+    if (view->channel == c->terms * view->term)
+        return (ff_selection){view, offset, (ff_index)view->term, c->channels.count * c->terms};
+    return (ff_selection){view, offset + first / c->terms * (ff_index)view->channel,
+                          (ff_index)view->term, c->terms};
+}
+
+static void load_values(const ff_tile *tile, chunk *c) {
+    const ff_pushpull_job *job = tile->job;
+    const int count = c->channels.count * c->terms;
+    for (int first = 0; job->values.data && first < count;) {
+        const ff_selection selection = select_values(job, c, first);
+        ff_load_columns(tile->block, selection, &c->column[first]);
+        first += selection.count;
+    }
+    ff_finish_values(tile, c->column, count);
+}
+
+static void write_values(const ff_tile *tile, chunk *c) {
+    const int count = c->channels.count * c->terms;
+    ff_fill_dropped(tile, c->column, count, (ff_real)tile->job->fill);
+    if (tile->job->values_type != FF_REAL) {
+        ff_write_compact(tile, c->channels, c->column);
+        return;
+    }
+    for (int first = 0; first < count;) {
+        const ff_selection selection = select_values(tile->job, c, first);
+        ff_write_columns(tile->block, selection, &c->column[first], tile->job->accumulate);
+        first += selection.count;
+    }
+}
+
+static void gather_odd_points(const ff_tile *tile, chunk *c) {
+    const ff_pushpull_job *job = tile->job;
+    const ff_point_leaf *leaf = ff_point_leaf_of(job);
+    for (ff_slots slots = tile->odd; slots;) {
+        const int slot = ff_take_slot(&slots);
+        ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS];
+        ff_site site;
+        leaf->gather(job, &tile->affine, ff_slot_point(tile, slot), c->channels, &site, terms);
+        for (int channel = 0; channel < c->channels.count; channel++)
+            for (int t = 0; t < c->terms; t++)
+                column_of(c, job, channel, t)->at[slot] = terms[channel][t];
+    }
+}
+
+static void read_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
+    const ff_pushpull_job *job = tile->job;
+    const bool at_once = c->derivative == 1 && leaf->read_slopes && ff_reads_slopes_at_once(job);
+    for (int channel = 0; at_once && channel < c->channels.count; channel++) {
+        ff_column *slopes[FF_MAX_DIM] = {0};
+        for (int d = 0; d < job->ndim; d++) slopes[d] = column_of(c, job, channel, d);
+        leaf->read_slopes(
+            tile, ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first + channel),
+            slopes);
+    }
+    for (int t = 0; !at_once && t < c->terms; t++) {
+        ff_term term;
+        find_term(&term, tile, c, t);
+        if (job->field_type == FF_REAL) leaf->read_windows(tile, &term);
+        if (job->field_type != FF_REAL) ff_read_compact_windows(tile, &term);
+    }
+}
+
+static void mend_chunk(const ff_tile *tile, chunk *c) {
+    for (int channel = 0; channel < c->channels.count; channel++) {
+        for (int t = 0; t < c->terms; t++) {
+            ff_column *read = column_of(c, tile->job, channel, t);
+            if (ff_all_finite(read->vec, tile->vectors)) continue;
+            ff_term term;
+            find_term(&term, tile, c, t);
+            const ff_windows windows = ff_windows_of_term(tile, &term);
+            const ptrdiff_t bytes = tile->job->field.channel * ff_type_bytes(tile->job->field_type);
+            ff_mend_reads(&windows, (const char *)term.field + channel * bytes, read->at);
+            if (tile->job->op != FF_OP_PULL_TO_COORDS || tile->job->axis[t].order != 1) continue;
+            const ff_column *weight = tile->weight[0][t];
+            for (ptrdiff_t v = 0; v < tile->vectors; v++)
+                read->vec[v] = ff_flatten_slope(weight[0].vec[v], weight[1].vec[v], read->vec[v]);
+        }
+    }
+}
+
+/* Does the work of the two above, and says so, for a linear pull of floats that only copies. */
+static bool copy_chunk(const ff_tile *tile, chunk *c) {
+    const ff_pushpull_job *job = tile->job;
+    int orders = 0;
+    for (int d = 0; d < job->ndim; d++) orders |= job->axis[d].order;
+    if (orders != 1 || job->op != FF_OP_PULL) return false;
+    ff_term term;
+    find_term(&term, tile, c, 0);
+    const ff_windows windows = ff_windows_of_term(tile, &term);
+    if (!ff_are_on_voxels(&windows)) return false;
+    ff_read_on_voxels(tile, &term);
+    return true;
+}
+
+static void gather_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
+    if (!copy_chunk(tile, c)) {
+        read_chunk(tile, leaf, c);
+        if (!ff_is_integer(tile->job->field_type)) mend_chunk(tile, c);
+    }
+    if (tile->odd) gather_odd_points(tile, c);
+}
+
+/* The vector form of ff_chain. */
+static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
+    const ff_pushpull_job *job = tile->job;
+    const ptrdiff_t vectors = tile->vectors;
+    chunk values;
+    start_chunk(&values, job, slopes->channels.first, slopes->derivative - 1);
+    load_values(tile, &values);
+    for (int c = 0; c < values.channels.count; c++) {
+        for (int d = 0; d < values.terms; d++) {
+            const ff_column *value = column_of(&values, job, c, d);
+            const bool is_first = values.channels.first + c + d == 0;
+            for (int e = 0; e < job->ndim; e++) {
+                const int t = slopes->derivative == 1 ? e : ff_hessian_term(job->ndim, d, e);
+                const ff_column *slope = column_of(slopes, job, c, t);
+                ff_column *sum = &dx[e];
+                for (ptrdiff_t v = 0; is_first && v < vectors; v++)
+                    sum->vec[v] = value->vec[v] * ff_where(value->vec[v] != 0, slope->vec[v]);
+                for (ptrdiff_t v = 0; !is_first && v < vectors; v++)
+                    sum->vec[v] = ff_madd(value->vec[v],
+                                          ff_where(value->vec[v] != 0, slope->vec[v]), sum->vec[v]);
+            }
+        }
+    }
+}
+
+static void find_windows(const stages *leaf, ff_tile *tile) {
+    ff_locate_block(tile, tile->job->ndim);
+    if (tile->job->op == FF_OP_LABELS) ff_round_halves_up(tile);
+    leaf->find_windows(tile);
+}
+
+static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
+    const ff_pushpull_job *job = tile->job;
+    find_windows(leaf, tile);
+    if (job->op == FF_OP_LABELS) {
+        ff_pull_tile_labels(tile);
+        return;
+    }
+    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+        chunk c;
+        start_chunk(&c, job, first, ff_op_derivative(job->op));
+        gather_chunk(tile, leaf, &c);
+        if (ff_op_reaches_coords(job->op)) {
+            chain_chunk(tile, &c, dx);
+        } else {
+            write_values(tile, &c);
+        }
+    }
+}
+
+FF_INLINE bool by_corners(int ndim, int order, ff_tile *tile, ff_column *dx, ff_slab slab) {
+    const ff_pushpull_job *job = tile->job;
+    const bool pulls = job->op == FF_OP_PULL && !job->accumulate,
+               chains = job->op == FF_OP_PULL_TO_COORDS;
+    if (chains && order == 0) return ff_chain_nearest(tile, dx);
+    ff_corners corners[FF_BLOCK_VECTORS];
+    if (!(pulls || chains || job->op == FF_OP_PUSH) || !ff_has_corners(job, ndim, order) ||
+        !ff_find_corners((ff_corner_form){ndim, order, chains}, tile, corners))
+        return false;
+    if (pulls) {
+        ff_pull_corners(ndim, order, tile, corners);
+    } else if (chains) {
+        ff_chain_corners(ndim, tile, corners, dx);
+    } else {
+        ff_push_corners(ndim, order, tile, corners, slab);
+    }
+    return true;
+}
+
+static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
+                   ff_matrix *d_affine) {
+    ff_tile tile;
+    ff_column dx[FF_MAX_DIM];
+    ff_start_tile(&tile, job, block);
+    if (!leaf->by_corners || !leaf->by_corners(&tile, dx, (ff_slab){0}))
+        gather_windows(leaf, &tile, dx);
+    if (!ff_op_reaches_coords(job->op)) return;
+    ff_fill_dropped(&tile, dx, job->ndim, 0);
+    if (tile.padding) ff_fill_slots(dx, job->ndim, tile.padding, 0);
+    if (job->d_affine.data) ff_sum_d_affine(&tile, dx, d_affine);
+    if (job->d_coords.data) ff_write_d_coords(&tile, dx);
+}
+
+/* Puts the windows of these slots outside every slab. */
+static void withdraw(ff_tile *tile, ff_slots slots) {
+    while (slots) tile->start[0][ff_take_slot(&slots)] = -FF_MAX_TAPS;
+}
+
+static void write_masked(const ff_tile *tile, const ff_term *term, ff_slab slab) {
+    for (int c = 0; c < term->channels; c++) {
+        ff_vec *values = term->values[c * term->pitch].vec;
+        ff_real *field = (ff_real *)term->field + c * tile->job->field.channel;
+        if (ff_all_finite(values, tile->vectors)) continue;
+        const ff_windows windows = ff_windows_of_term(tile, term);
+        ff_write_masked(&windows, field, tile->start[0], values, slab);
+    }
+}
+
+static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
+                    ff_slab slab) {
+    ff_tile tile;
+    ff_start_tile(&tile, job, block);
+    if (leaf->by_corners && leaf->by_corners(&tile, NULL, slab)) return;
+    find_windows(leaf, &tile);
+    withdraw(&tile, tile.padding | tile.dropped | tile.odd);
+    ff_tally_in_slab(&tile, slab);
+    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+        chunk c;
+        start_chunk(&c, job, first, ff_op_derivative(job->op));
+        load_values(&tile, &c);
+        for (int t = 0; t < c.terms; t++) {
+            ff_term term;
+            find_term(&term, &tile, &c, t);
+            write_masked(&tile, &term, slab);
+            leaf->write_windows(&tile, &term, slab);
+        }
+        const ff_point_leaf *point_leaf = tile.odd ? ff_point_leaf_of(job) : NULL;
+        for (ff_slots odd = tile.odd; odd;)
+            point_leaf->scatter(job, &tile.affine, ff_slot_point(&tile, ff_take_slot(&odd)),
+                                c.channels, slab, block->carries);
+    }
+}
+
+#define FIND_STAGE(unused, order, bound)                 \
+    static void find_##order##_##bound(ff_tile *tile) {  \
+        ff_find_windows(FF_LEAF(0, order, bound), tile); \
+    }
+#define ROW_STAGES(ndim, order)                                                                    \
+    static void read_##ndim##d_##order(const ff_tile *tile, const ff_term *term) {                 \
+        ff_read_windows(FF_LEAF(ndim, order, ANY), tile, term);                                    \
+    }                                                                                              \
+    static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) {  \
+        ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                             \
+    }                                                                                              \
+    static void slopes_##ndim##d_##order(const ff_tile *tile, const ff_real *field,                \
+                                         ff_column *const *slopes) {                               \
+        if (FF_ORDER_##order >= 0) ff_read_slopes(FF_LEAF(ndim, order, ANY), tile, field, slopes); \
+    }                                                                                              \
+    static bool corners_##ndim##d_##order(ff_tile *tile, ff_column *dx, ff_slab slab) {            \
+        return HAS_CORNERS(order) && by_corners(ndim, FF_ORDER_##order, tile, dx, slab);           \
+    }
+/* Stages that no leaf names are not compiled. Those that a static order would gain least from are
+ * left to the run-time one. */
+#define HAS_CORNERS(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
+#if defined(__x86_64__) && FF_VECTOR_BYTES == 16 && !FF_IS_TUNED
+#define IS_STATIC(order) false
+#else
+#define IS_STATIC(order) (FF_ORDER_##order > 0)
+#endif
+#define ROWS(ndim, order)                                                                \
+    IS_STATIC(order) ? read_##ndim##d_##order : read_##ndim##d_ANY,                      \
+        IS_STATIC(order) && FF_IS_TUNED ? write_##ndim##d_##order : write_##ndim##d_ANY, \
+        IS_STATIC(order) ? slopes_##ndim##d_##order : NULL,                              \
+        HAS_CORNERS(order) ? corners_##ndim##d_##order : NULL
+#define ROWS_1D ROWS_2D
+#define ROWS_2D(order) ROWS(2, order)
+#define ROWS_3D(order) ROWS(3, order)
+#define LEAF(ndim, order, bound)                                                                 \
+    static const stages stages_##ndim##d_##order##_##bound = {                                   \
+        IS_STATIC(order) || FF_IS_TUNED ? find_##order##_##bound : find_ANY_ANY,                 \
+        ROWS_##ndim##D(order)};                                                                  \
+    static void gather_##ndim##d_##order##_##bound(const ff_pushpull_job *job,                   \
+                                                   const ff_block *block, ff_matrix *d_affine) { \
+        gather(&stages_##ndim##d_##order##_##bound, job, block, d_affine);                       \
+    }                                                                                            \
+    static void scatter_##ndim##d_##order##_##bound(const ff_pushpull_job *job,                  \
+                                                    const ff_block *block, ff_slab slab) {       \
+        scatter(&stages_##ndim##d_##order##_##bound, job, block, slab);                          \
+    }
+#define SLOT(ndim, order, bound) \
+    {gather_##ndim##d_##order##_##bound, scatter_##ndim##d_##order##_##bound},
+
+FF_EACH_ORDER(FF_EACH_BOUND, FIND_STAGE, ~)
+FF_EACH_ORDER(ROW_STAGES, 2)
+FF_EACH_ORDER(ROW_STAGES, 3)
+FF_PUSHPULL_LEAVES(LEAF) /* NOLINT(bugprone-branch-clone) */
+static const ff_pushpull_leaf leaves[] = {FF_PUSHPULL_LEAVES(SLOT)};
+const ff_pushpull_table FF_VARIANT(ff_pushpull, FF_TARGET) = {FF_LANES, ff_extent_of_block, leaves};

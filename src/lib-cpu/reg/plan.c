@@ -1,0 +1,99 @@
+#include "plan.h"
+
+#include "kernels/posdef/ldl.h"
+#include "kernels/reg/stencils.h"
+
+enum {
+    /* A tile's rows start at multiples of this many voxels, which fill the widest vector. */
+    UNIT = 16,
+    /* With 16 rows of 3 channels, a ring of 5 planes stays in the second-level cache. */
+    MOST_ROWS = 16,
+    FEWEST_ROWS = 8,
+    MOST_PLANES = 64,
+    FEWEST_PLANES = 16,
+    /* Without rows, a ring is small enough for a tile to be this many times as wide. */
+    FLAT_WIDENING = 4,
+    INTERLEAVED_GROUP = 8,
+    FIXED_TILES = 64,
+    TILES_PER_THREAD = 6
+};
+
+static int64_t choose_group(const ff_reg_job *job) {
+    const ff_operand *model = job->x.data ? &job->x : &job->out;
+    const bool is_interleaved = ff_abs(model->channel_stride) < ff_abs(model->stride[2]);
+    /* Channels that share a weight or a hessian also share its loading. */
+    const bool shares = job->weight.channels == 1 || job->hessian.channels == 1;
+    return ff_max(ff_reg_coupled_channels(job),
+                  is_interleaved || shares ? ff_min(job->channels, INTERLEAVED_GROUP) : 1);
+}
+
+/* Tiles are as large as leaves `wanted` of them, since each loads a margin of its neighbours. */
+static void count_tiles(int64_t tiles[3], const ff_reg_job *job, int64_t wanted) {
+    const int64_t width = FF_REG_ROW_BYTES / (job->real_bits / 8);
+    int64_t extent[3] = {MOST_PLANES, MOST_ROWS, job->ndim == 3 ? width : FLAT_WIDENING * width};
+    for (;;) {
+        for (int d = 0; d < 3; d++) tiles[d] = ff_ceil_div(job->axis[d].size, extent[d]);
+        if (tiles[0] * tiles[1] * tiles[2] >= wanted || extent[1] == FEWEST_ROWS) break;
+        extent[extent[0] > FEWEST_PLANES ? 0 : 1] /= 2;
+    }
+    /* A relaxation colours tiles by their parity, which must also hold around the ends. */
+    for (int d = 0; job->operation == FF_REG_RELAX && d < 3; d++)
+        if (job->axis[d].bound == FF_BOUND_DFT && tiles[d] > 1) tiles[d] += tiles[d] % 2;
+}
+
+/* Returns the number of rows. */
+static int64_t lay_out_rows(ff_reg_route *route, const ff_reg_job *job) {
+    const int64_t bytes = job->real_bits / 8, margin = 2 * (int64_t)job->reach;
+    const int64_t units = ff_ceil_div(ff_ceil_div(job->axis[2].size, UNIT), route->tiles[2]);
+    route->pitch =
+        job->ndim == 3 ? FF_REG_PITCH_BYTES / bytes : units * UNIT + 2 * FF_CACHE_LINE / bytes;
+    route->ring_rows =
+        job->ndim == 3 ? ff_ceil_div(job->axis[1].size, route->tiles[1]) + margin : 1;
+    route->ring_planes = job->ndim > 1 ? margin + 1 : 1;
+    const int64_t ring = route->ring_rows * route->ring_planes, group = route->group;
+    const bool has_other_ring = job->operation == FF_REG_DENSITY && job->other.data;
+    route->other_ring = route->x_ring + (job->x.data ? group * ring : 0);
+    route->weight_ring = route->other_ring + (has_other_ring ? group * ring : 0);
+    route->tables = route->weight_ring + ff_min(job->weight.channels, group) * ring;
+    route->diagonal = route->tables + FF_REG_TABLES;
+    route->given = route->diagonal + group;
+    route->room = route->given + group;
+    return route->room + ff_sym_room_size(ff_max(group, FF_SYM_UNROLLED), ff_reg_is_packed(job));
+}
+
+ff_reg_route ff_reg_find_route(const ff_context *ctx, const ff_reg_job *job) {
+    double work = (double)job->items * (double)job->channels * (1 + job->reach);
+    for (int d = 0; d < 3; d++) work *= (double)job->axis[d].size;
+    ff_reg_route route = {.group = choose_group(job)};
+    const int threads = ff_threads_for(ctx, job->operation == FF_REG_RELAX ? 2 * work : work);
+    const bool is_fixed = job->operation == FF_REG_ENERGY || job->operation == FF_REG_RELAX;
+    count_tiles(route.tiles, job,
+                is_fixed ? FIXED_TILES : (threads - 1) * TILES_PER_THREAD / job->items);
+    route.team.threads =
+        (int)ff_min(threads, job->items * route.tiles[0] * route.tiles[1] * route.tiles[2]);
+
+    /* The scalar leaves keep each channel's terms, and then a room. */
+    int64_t bytes = ff_reg_distinct_channels(job) * (int64_t)sizeof(ff_reg_terms);
+    if (ff_reg_solves(job))
+        bytes += ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) * 8;
+    route.is_plain = route.group > FF_REG_MAX_GROUP;
+    if (!route.is_plain) {
+        const int64_t rows = lay_out_rows(&route, job);
+        bytes = ff_max(bytes, rows * route.pitch * (job->real_bits / 8));
+    }
+    route.team.share_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+    return route;
+}
+
+ff_reg_tile ff_reg_tile_at(const ff_reg_job *job, const ff_reg_route *route, int64_t item,
+                           const int64_t number[3]) {
+    ff_reg_tile tile = {.item = item};
+    for (int d = 0; d < 3; d++) {
+        const int64_t unit = d == 2 ? UNIT : 1, size = job->axis[d].size;
+        const int64_t units = ff_ceil_div(size, unit);
+        const int64_t each = units / route->tiles[d], longer = units % route->tiles[d];
+        tile.begin[d] = (number[d] * each + ff_min(number[d], longer)) * unit;
+        tile.end[d] = ff_min(tile.begin[d] + (each + (number[d] < longer)) * unit, size);
+    }
+    return tile;
+}

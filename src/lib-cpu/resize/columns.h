@@ -1,0 +1,137 @@
+/* resize: the innermost axis. A band of rows is turned so that each row has a lane. Then every tap
+ * is a plain load with one weight, whatever the scale, boundary or number of channels. */
+#ifndef FF_CPU_RESIZE_COLUMNS_H
+#define FF_CPU_RESIZE_COLUMNS_H
+
+#include "lib-cpu/simd/transpose.h"
+#include "rows.h"
+
+enum { FF_BAND_VECTORS = FF_BAND / FF_LANES };
+
+/* One element of each row of a band. */
+typedef struct {
+    ff_vec v[FF_BAND_VECTORS];
+} ff_column;
+
+static void ff_turn_band(ff_column *turned, const ff_real *const row[FF_BAND], ptrdiff_t length) {
+    if (length < FF_STRIP) {
+        for (ptrdiff_t i = 0; i < length; i++)
+            for (int r = 0; r < FF_BAND; r++) turned[i].v[r / FF_LANES][r % FF_LANES] = row[r][i];
+        return;
+    }
+    for (int b = 0; b < FF_BAND_VECTORS; b++) {
+        const ff_real *from[FF_STRIP][FF_STRIPS];
+        for (int j = 0; j < FF_STRIP; j++)
+            for (int s = 0; s < FF_STRIPS; s++) from[j][s] = row[b * FF_LANES + s * FF_STRIP + j];
+        for (ptrdiff_t next = 0; next < length; next += FF_STRIP) {
+            const ptrdiff_t i = ff_min(next, length - FF_STRIP);
+            ff_vec v[FF_STRIP];
+            FF_UNROLL
+            for (int j = 0; j < FF_STRIP; j++) v[j] = ff_load_strips(from[j], i, FF_STRIP);
+            ff_transpose(v);
+            FF_UNROLL
+            for (int j = 0; j < FF_STRIP; j++) turned[i + j].v[b] = v[j];
+        }
+    }
+}
+
+/* Walks along the elements of the result: the channels of each column in turn. */
+typedef struct {
+    const ff_column *turned; /* with a column of -0 before it, for FF_NO_TAP */
+    const int32_t *start, *index;
+    const ff_real *weight;
+    ptrdiff_t channels, channel;
+} ff_column_walk;
+
+FF_INLINE void ff_add_tap(ff_column *sum, const ff_column_walk *w, ptrdiff_t t, bool is_first) {
+    const ff_column *from = &w->turned[w->index[t] * w->channels + w->channel];
+    const ff_vec weight = ff_splat(w->weight[t]);
+    FF_UNROLL_FULLY
+    for (int b = 0; b < FF_BAND_VECTORS; b++)
+        sum->v[b] = is_first ? from->v[b] * weight : ff_madd(from->v[b], weight, sum->v[b]);
+}
+
+FF_INLINE ff_column ff_sum_pairs(const ff_column_walk *w, ptrdiff_t t, ptrdiff_t end) {
+    ff_column sum;
+    ff_add_tap(&sum, w, t, true);
+    ff_add_tap(&sum, w, t + 1, false);
+    for (t += 2; t < end; t += 2) {
+        ff_add_tap(&sum, w, t, false);
+        ff_add_tap(&sum, w, t + 1, false);
+    }
+    return sum;
+}
+
+/* The next element, however many taps it has. */
+FF_INLINE ff_column ff_sum_blocks(const ff_column_walk *w) {
+    const ptrdiff_t first = w->start[0], end = w->start[1];
+    ff_column sum = ff_sum_pairs(w, first, ff_min(first + FF_SUM_BLOCK, end)), excess = {0};
+    for (ptrdiff_t t = first + FF_SUM_BLOCK; t < end; t += FF_SUM_BLOCK) {
+        const ff_column block = ff_sum_pairs(w, t, ff_min(t + FF_SUM_BLOCK, end));
+        FF_UNROLL_FULLY
+        for (int b = 0; b < FF_BAND_VECTORS; b++)
+            excess.v[b] = ff_add_block(&sum.v[b], block.v[b] - excess.v[b]);
+    }
+    return sum;
+}
+
+FF_INLINE void ff_step(ff_column_walk *w) {
+    if (++w->channel < w->channels) return;
+    w->channel = 0;
+    w->start++;
+}
+
+/* One element at a time, for the end of a row. */
+static void ff_finish_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t i,
+                           ptrdiff_t length) {
+    for (; i < length; i++, ff_step(&w)) {
+        const ff_column sum = ff_sum_blocks(&w);
+        for (int r = 0; r < FF_BAND; r++) row[r][i] = sum.v[r / FF_LANES][r % FF_LANES];
+    }
+}
+
+/* Returns where it stopped, with less than a strip left. */
+FF_INLINE ptrdiff_t ff_resample_strips(bool has_blocks, ff_real *const row[FF_BAND],
+                                       ff_column_walk *w, ptrdiff_t length) {
+    ff_real *to[FF_BAND_VECTORS][FF_STRIP][FF_STRIPS];
+    for (int r = 0; r < FF_BAND; r++)
+        to[r / FF_LANES][r % FF_STRIP][r % FF_LANES / FF_STRIP] = row[r];
+    ptrdiff_t i = 0;
+    for (; i + FF_STRIP <= length; i += FF_STRIP) {
+        ff_column sum[FF_STRIP];
+        FF_UNROLL
+        for (int j = 0; j < FF_STRIP; j++) {
+            sum[j] = has_blocks ? ff_sum_blocks(w) : ff_sum_pairs(w, w->start[0], w->start[1]);
+            ff_step(w);
+        }
+        FF_UNROLL_FULLY
+        for (int b = 0; b < FF_BAND_VECTORS; b++) {
+            ff_vec v[FF_STRIP];
+            FF_UNROLL
+            for (int j = 0; j < FF_STRIP; j++) v[j] = sum[j].v[b];
+            ff_transpose(v);
+            FF_UNROLL
+            for (int j = 0; j < FF_STRIP; j++) ff_store_strips(to[b][j], i, FF_STRIP, v[j]);
+        }
+    }
+    return i;
+}
+
+/* Writes `columns` columns of each row, from the start of the walk. */
+static void ff_resample_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t columns,
+                             bool has_blocks) {
+    const ptrdiff_t length = columns * w.channels;
+    ptrdiff_t done = 0;
+    if (has_blocks) {
+        done = ff_resample_strips(true, row, &w, length);
+    } else if (w.channels == 1) {
+        ff_column_walk single = {w.turned, w.start, w.index, w.weight, 1, 0};
+        done = ff_resample_strips(false, row, &single, length);
+        w.start = single.start;
+    } else {
+        done = ff_resample_strips(false, row, &w, length);
+    }
+    if (done < length) ff_finish_band(row, w, done, length);
+}
+
+#endif

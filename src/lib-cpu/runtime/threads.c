@@ -1,0 +1,96 @@
+#include "threads.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/common/base.h"
+
+/* About 20 microseconds of work, well above the cost of waking a thread. */
+#define WORK_PER_THREAD 131072.0
+
+/* Enough ranges to even out their cost, and few enough that each streams through memory. */
+#define RANGES_PER_THREAD 16
+
+/* libgomp's threads do not survive fork(), and a child would wait for them for ever. */
+static bool forked;
+
+static void note_fork(void) {
+    forked = true;
+}
+
+/* The library may also be loaded after the fork. Linux flags a process that has not called exec
+ * since, in the ninth field of this file; the second is a name that ends at the last ')'. */
+static bool was_forked(void) {
+    enum { FORKED_WITHOUT_EXEC = 0x40 };
+    char text[256] = "";
+    FILE *stat = fopen("/proc/self/stat", "re");
+    if (!stat) return false;
+    const bool is_read = fread(text, 1, sizeof text - 1, stat) > 0;
+    (void)fclose(stat);
+    const char *field = is_read ? strrchr(text, ')') : NULL;
+    for (int number = 2; field && number < 9; number++) field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
+}
+
+__attribute__((constructor)) static void watch_for_fork(void) {
+    forked = was_forked();
+    (void)pthread_atfork(NULL, NULL, note_fork);
+}
+
+int ff_context_get_threads(const ff_context *ctx) {
+    if (forked) return 1;
+    return ctx && ctx->threads ? ctx->threads : (int)ff_min(omp_get_max_threads(), FF_MAX_THREADS);
+}
+
+int ff_threads_for(const ff_context *ctx, double work) {
+    if (work < 2 * WORK_PER_THREAD) return 1;
+    return (int)fmin(ff_context_get_threads(ctx), work / WORK_PER_THREAD);
+}
+
+void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
+    if (threads == 1 || count == 1) {
+        run(state, 0, count);
+        return;
+    }
+    const int64_t ranges = ff_min(count, (int64_t)threads * RANGES_PER_THREAD);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int64_t r = 0; r < ranges; r++) run(state, r * count / ranges, (r + 1) * count / ranges);
+}
+
+ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes) {
+    const int64_t bytes = team.threads * team.share_bytes + common_bytes;
+    return bytes > 0 ? ff_host_reserve(ctx, bytes + FF_CACHE_LINE) : FF_OK;
+}
+
+void *ff_team_share(const ff_context *ctx, ff_team team, int64_t number) {
+    char *memory = ctx->host_workspace;
+    return memory ? memory + -(uintptr_t)memory % FF_CACHE_LINE + number * team.share_bytes : NULL;
+}
+
+typedef struct {
+    const ff_context *ctx;
+    ff_team team;
+    ff_team_task *run;
+    const void *state;
+    int64_t count, ranges;
+    atomic_int next_range;
+} team_work;
+
+static void take_ranges(void *state, int64_t worker, int64_t end) {
+    (void)end;
+    team_work *w = state;
+    void *share = ff_team_share(w->ctx, w->team, worker);
+    for (int64_t r; (r = atomic_fetch_add(&w->next_range, 1)) < w->ranges;)
+        w->run(w->state, share, r * w->count / w->ranges, (r + 1) * w->count / w->ranges);
+}
+
+void ff_team_run(const ff_context *ctx, ff_team team, int64_t count, int ranges_per_thread,
+                 ff_team_task *run, const void *state) {
+    team_work work = {ctx, team, run, state, count, 1, 0};
+    if (team.threads > 1) work.ranges = ff_min(count, team.threads * ranges_per_thread);
+    ff_parallel_for(team.threads, work.ranges > 1 ? team.threads : 1, take_ranges, &work);
+}

@@ -1,0 +1,286 @@
+/* Moving data between "a few adjacent elements for each of several places" and "one vector across
+ * the places", with no gather instruction.
+ *
+ * A strip is 16 bytes of a vector: what every target loads from an address of its own, and shuffles
+ * cheaply within. Lane s * FF_STRIP + j is lane j of strip s. */
+#ifndef FF_CPU_SIMD_TRANSPOSE_H
+#define FF_CPU_SIMD_TRANSPOSE_H
+
+#include "vector.h"
+
+enum { FF_STRIP = 16 / sizeof(ff_real), FF_STRIPS = FF_LANES / FF_STRIP };
+
+typedef ff_real ff_strip __attribute__((vector_size(16)));
+
+#if FF_VECTOR_BYTES == 64
+#define FF_EACH_STRIP(X, ...) \
+    X(0, __VA_ARGS__), X(1, __VA_ARGS__), X(2, __VA_ARGS__), X(3, __VA_ARGS__)
+#elif FF_VECTOR_BYTES == 32
+#define FF_EACH_STRIP(X, ...) X(0, __VA_ARGS__), X(1, __VA_ARGS__)
+#else
+#define FF_EACH_STRIP(X, ...) X(0, __VA_ARGS__)
+#endif
+
+/* The same shuffle in every strip. Indices from FF_STRIP up pick from b. */
+#define FF_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, FF_EACH_STRIP(FF_PICKS, __VA_ARGS__))
+#define FF_PICK(s, i) ((i) / FF_STRIP * FF_LANES + (s)*FF_STRIP + (i) % FF_STRIP)
+
+#if FF_REAL_BITS == 32
+
+#define FF_PICKS(s, i, j, k, l) FF_PICK(s, i), FF_PICK(s, j), FF_PICK(s, k), FF_PICK(s, l)
+#define FF_LANE_BY_LANE(base, at) base[(at)[0]], base[(at)[1]], base[(at)[2]], base[(at)[3]]
+
+/* Lane j of each strip, all over that strip. */
+FF_INLINE ff_vec ff_spread_lane(ff_vec v, int j) {
+    if (j == 0) return FF_SHUFFLE(v, v, 0, 0, 0, 0);
+    if (j == 1) return FF_SHUFFLE(v, v, 1, 1, 1, 1);
+    return j == 2 ? FF_SHUFFLE(v, v, 2, 2, 2, 2) : FF_SHUFFLE(v, v, 3, 3, 3, 3);
+}
+
+/* Transposes FF_STRIP vectors, strip by strip. */
+FF_INLINE void ff_transpose(ff_vec *v) {
+    const ff_vec a = FF_SHUFFLE(v[0], v[1], 0, 4, 1, 5), b = FF_SHUFFLE(v[0], v[1], 2, 6, 3, 7);
+    const ff_vec c = FF_SHUFFLE(v[2], v[3], 0, 4, 1, 5), d = FF_SHUFFLE(v[2], v[3], 2, 6, 3, 7);
+    v[0] = FF_SHUFFLE(a, c, 0, 1, 4, 5);
+    v[1] = FF_SHUFFLE(a, c, 2, 3, 6, 7);
+    v[2] = FF_SHUFFLE(b, d, 0, 1, 4, 5);
+    v[3] = FF_SHUFFLE(b, d, 2, 3, 6, 7);
+}
+
+/* From x y z x | y z x y | z x y z to x x x x | y y y y | z z z z, for a count of 2 or 3. */
+FF_INLINE void ff_deinterleave(ff_vec *v, int count) {
+    const ff_vec a = v[0], b = v[1];
+    if (count == 2) {
+        v[0] = FF_SHUFFLE(a, b, 0, 2, 4, 6);
+        v[1] = FF_SHUFFLE(a, b, 1, 3, 5, 7);
+        return;
+    }
+    const ff_vec xy = FF_SHUFFLE(b, v[2], 2, 3, 5, 6), yz = FF_SHUFFLE(a, b, 1, 2, 4, 5);
+    v[0] = FF_SHUFFLE(a, xy, 0, 3, 4, 6);
+    v[1] = FF_SHUFFLE(yz, xy, 0, 2, 5, 7);
+    v[2] = FF_SHUFFLE(yz, v[2], 1, 3, 4, 7);
+}
+
+FF_INLINE void ff_interleave(ff_vec *v, int count) {
+    const ff_vec x = v[0], y = v[1];
+    if (count == 2) {
+        v[0] = FF_SHUFFLE(x, y, 0, 4, 1, 5);
+        v[1] = FF_SHUFFLE(x, y, 2, 6, 3, 7);
+        return;
+    }
+    const ff_vec xy = FF_SHUFFLE(x, y, 0, 2, 4, 6), yz = FF_SHUFFLE(y, v[2], 1, 3, 5, 7);
+    const ff_vec zx = FF_SHUFFLE(v[2], x, 0, 2, 5, 7);
+    v[0] = FF_SHUFFLE(xy, zx, 0, 2, 4, 6);
+    v[1] = FF_SHUFFLE(yz, xy, 0, 2, 5, 7);
+    v[2] = FF_SHUFFLE(zx, yz, 1, 3, 5, 7);
+}
+
+#else
+
+#define FF_PICKS(s, i, j) FF_PICK(s, i), FF_PICK(s, j)
+#define FF_LANE_BY_LANE(base, at) base[(at)[0]], base[(at)[1]]
+
+FF_INLINE ff_vec ff_spread_lane(ff_vec v, int j) {
+    return j == 0 ? FF_SHUFFLE(v, v, 0, 0) : FF_SHUFFLE(v, v, 1, 1);
+}
+
+FF_INLINE void ff_transpose(ff_vec *v) {
+    const ff_vec a = v[0];
+    v[0] = FF_SHUFFLE(a, v[1], 0, 2);
+    v[1] = FF_SHUFFLE(a, v[1], 1, 3);
+}
+
+FF_INLINE void ff_deinterleave(ff_vec *v, int count) {
+    const ff_vec a = v[0], b = v[1];
+    if (count == 2) {
+        ff_transpose(v);
+        return;
+    }
+    v[0] = FF_SHUFFLE(a, b, 0, 3);
+    v[1] = FF_SHUFFLE(a, v[2], 1, 2);
+    v[2] = FF_SHUFFLE(b, v[2], 0, 3);
+}
+
+FF_INLINE void ff_interleave(ff_vec *v, int count) {
+    const ff_vec x = v[0], y = v[1];
+    if (count == 2) {
+        ff_transpose(v);
+        return;
+    }
+    v[0] = FF_SHUFFLE(x, y, 0, 2);
+    v[1] = FF_SHUFFLE(v[2], x, 0, 3);
+    v[2] = FF_SHUFFLE(y, v[2], 1, 3);
+}
+
+#endif
+
+FF_INLINE ff_strip ff_strip_madd(ff_strip a, ff_real b, ff_strip c) {
+    const ff_strip all_b = b - (ff_strip){0};
+#if defined(__FMA__) && FF_REAL_BITS == 32
+    return _mm_fmadd_ps(a, all_b, c);
+#elif defined(__FMA__)
+    return _mm_fmadd_pd(a, all_b, c);
+#else
+    return ff_madd(a, all_b, c);
+#endif
+}
+
+typedef double ff_strip_halves __attribute__((vector_size(16)));
+
+/* Touches `width` elements and no more. The other lanes are 0. */
+FF_INLINE ff_strip ff_load_strip(const ff_real *from, int width) {
+    ff_strip strip = {from[0]};
+    if (width == FF_STRIP) {
+        memcpy(&strip, from, sizeof strip);
+    } else if (width > 1) {
+        double pair = 0;
+        memcpy(&pair, from, sizeof pair);
+        strip = (ff_strip)(ff_strip_halves){pair, 0};
+        if (width == 3) strip[FF_STRIP / 2] = from[2];
+    }
+    return strip;
+}
+
+FF_INLINE void ff_store_strip(ff_real *to, int width, ff_strip strip) {
+    if (width == FF_STRIP) {
+        memcpy(to, &strip, sizeof strip);
+    } else if (width > 1) {
+        const double pair = ((ff_strip_halves)strip)[0];
+        memcpy(to, &pair, sizeof pair);
+        if (width == 3) to[2] = strip[FF_STRIP / 2];
+    } else {
+        to[0] = strip[0];
+    }
+}
+
+FF_INLINE ff_vec ff_join_strips(const ff_strip strips[FF_STRIPS]) {
+#if FF_VECTOR_BYTES == 64
+    __m512 v = _mm512_castps128_ps512((__m128)strips[0]);
+    v = _mm512_insertf32x4(v, (__m128)strips[1], 1);
+    v = _mm512_insertf32x4(v, (__m128)strips[2], 2);
+    return (ff_vec)_mm512_insertf32x4(v, (__m128)strips[3], 3);
+#elif FF_VECTOR_BYTES == 32
+    return (ff_vec)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)strips[0]),
+                                        (__m128)strips[1], 1);
+#else
+    return strips[0];
+#endif
+}
+
+/* Strip s comes from from[s] + offset. */
+FF_INLINE ff_vec ff_load_strips(const ff_real *const from[FF_STRIPS], ptrdiff_t offset, int width) {
+    ff_strip strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = ff_load_strip(from[s] + offset, width);
+    return ff_join_strips(strips);
+}
+
+FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, int width,
+                               ff_vec v) {
+#if FF_VECTOR_BYTES == 64
+#define STRIP(s, v) (ff_strip) _mm512_extractf32x4_ps((__m512)(v), s)
+#elif FF_VECTOR_BYTES == 32
+#define STRIP(s, v) (ff_strip) _mm256_extractf128_ps((__m256)(v), s)
+#else
+#define STRIP(s, v) v
+#endif
+    const ff_strip strips[FF_STRIPS] = {FF_EACH_STRIP(STRIP, v)};
+#undef STRIP
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) ff_store_strip(to[s] + offset, width, strips[s]);
+}
+
+/* A vector of points whose `count` elements are packed with no gap. */
+FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
+    const ff_real *strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = from + s * count * FF_STRIP;
+    FF_UNROLL
+    for (int c = 0; c < count; c++)
+        x[c] = count == 1 ? ff_load(from) : ff_load_strips(strips, c * FF_STRIP, FF_STRIP);
+    if (count > 1) ff_deinterleave(x, count);
+}
+
+/* The reverse. It overwrites x. */
+FF_INLINE void ff_store_interleaved(ff_real *to, int count, ff_vec *x) {
+    if (count == 1) {
+        ff_store(to, x[0]);
+        return;
+    }
+    ff_interleave(x, count);
+    ff_real *strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++) strips[s] = to + s * count * FF_STRIP;
+    FF_UNROLL
+    for (int c = 0; c < count; c++) ff_store_strips(strips, c * FF_STRIP, FF_STRIP, x[c]);
+}
+
+/* Half a strip from each of two places. */
+FF_INLINE ff_strip ff_load_halves(const ff_real *low, const ff_real *high) {
+#ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */
+    return (ff_strip)_mm_loadh_pi((__m128)ff_load_strip(low, FF_STRIP / 2), (const __m64 *)high);
+#else
+    ff_strip strip = ff_load_strip(low, FF_STRIP / 2);
+    memcpy((char *)&strip + 8, high, 8);
+    return strip;
+#endif
+}
+
+/* As many pairs of elements as a strip holds: in float64, `second` is not used. */
+FF_INLINE ff_strip ff_load_pairs(const ff_real *first, const ff_real *second) {
+    return FF_STRIP == 2 ? ff_load_strip(first, 2) : ff_load_halves(first, second);
+}
+
+FF_INLINE void ff_store_pairs(ff_real *first, ff_real *second, ff_strip strip) {
+    const double high = ((ff_strip_halves)strip)[1];
+    ff_store_strip(first, 2, strip);
+    if (FF_STRIP > 2) memcpy(second, &high, sizeof high);
+}
+
+/* The halves of every strip, the first of them lane j's. */
+FF_INLINE ff_vec ff_load_half_strips(const ff_real *base, const ff_index *offset, int j) {
+    ff_strip strips[FF_STRIPS];
+    FF_UNROLL
+    for (int s = 0; s < FF_STRIPS; s++)
+        strips[s] =
+            ff_load_halves(base + offset[s * FF_STRIP + j], base + offset[s * FF_STRIP + j + 1]);
+    return ff_join_strips(strips);
+}
+
+/* Lane i of v[e] becomes base[offset[i] + e], for e below `width`. */
+FF_INLINE void ff_load_across(const ff_real *base, const ff_index *offset, int width,
+                              ff_vec v[FF_STRIP]) {
+    if (width == 1) {
+#define STRIP(s, unused) FF_LANE_BY_LANE(base, offset + (s)*FF_STRIP)
+        v[0] = (ff_vec){FF_EACH_STRIP(STRIP, ~)};
+#undef STRIP
+    } else if (2 * width == FF_STRIP) {
+        v[0] = ff_load_half_strips(base, offset, 0);
+        v[1] = ff_load_half_strips(base, offset, 2);
+        ff_deinterleave(v, 2);
+    } else {
+        FF_UNROLL
+        for (int j = 0; j < FF_STRIP; j++) {
+            const ff_real *from[FF_STRIPS];
+            FF_UNROLL
+            for (int s = 0; s < FF_STRIPS; s++) from[s] = base + offset[s * FF_STRIP + j];
+            v[j] = ff_load_strips(from, 0, width);
+        }
+        ff_transpose(v);
+    }
+}
+
+/* The reverse. It overwrites v. */
+FF_INLINE void ff_store_across(ff_real *base, const ff_index *offset, int width,
+                               ff_vec v[FF_STRIP]) {
+    ff_transpose(v);
+    FF_UNROLL
+    for (int j = 0; j < FF_STRIP; j++) {
+        ff_real *to[FF_STRIPS];
+        FF_UNROLL
+        for (int s = 0; s < FF_STRIPS; s++) to[s] = base + offset[s * FF_STRIP + j];
+        ff_store_strips(to, 0, width, v[j]);
+    }
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* The spectral inverse: shares bands of lines between the threads, each with a small FFTW plan that
+ * stays in cache. So the result does not depend on the threads. */
+#include "ff_config.h"
+#include "fft.h"
+#include "kernels/spectral/eigenmodes.h"
+#include "leaf.h"
+#include "lib-cpu/runtime/backend.h"
+#include "lib-cpu/runtime/isa.h"
+#include "lib-cpu/runtime/threads.h"
+
+#if FF_FFTW
+/* Past these, a band or its tables would be large beside the field. */
+enum { FEWEST_BAND_LINES = 8, LONGEST_BAND = 1 << 15, RANGES_PER_THREAD = 8 };
+
+FF_CPU_TABLES(spectral, FF_SPECTRAL_VARIANTS);
+
+static const ff_spectral_table *table_of(int real_bits, bool has_bands) {
+    return ff_spectral_tables[has_bands ? ff_isa_slot() : 0][real_bits == 64];
+}
+
+typedef struct {
+    const ff_spectral_table *table;
+    const ff_plan *fft;
+    ff_band band;
+    int64_t buffer_bytes;
+} transform;
+
+static void transform_bands(const void *state, void *share, int64_t begin, int64_t end) {
+    const transform *t = state;
+    ff_band band = {t->band.job, t->band.mixes, begin, {share, (char *)share + t->buffer_bytes}};
+    for (; band.number < end; band.number++) {
+        t->table->before_fft(&band);
+        ff_fft_run(t->fft, band.buffer[1], band.buffer[0]);
+        t->table->after_fft(&band);
+    }
+}
+
+ff_status ff_cpu_transform(ff_context *ctx, const ff_transform_job *job) {
+    const int64_t length = ff_fft_length(job->bound, job->size), bytes = job->real_bits / 8;
+    transform t = {.table = table_of(job->real_bits,
+                                     job->count[2] >= FEWEST_BAND_LINES && length <= LONGEST_BAND),
+                   .band.job = job};
+    const int64_t lines = t.table->list_mixes ? FF_BAND_BYTES / bytes : 2;
+    const int64_t bands = job->count[0] * job->count[1] * ff_ceil_div(job->count[2], lines);
+    t.buffer_bytes = ff_ceil_div(length * lines * bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+    const ff_team team = {
+        (int)ff_min(ff_threads_for(ctx, 4 * (double)(bands * lines * length)), bands),
+        2 * t.buffer_bytes};
+    FF_TRY(ff_team_reserve(
+        ctx, team, t.table->list_mixes ? (length + job->size) * (int64_t)sizeof(ff_mix) : 0));
+    char *first = ff_team_share(ctx, team, 0);
+    void *mixes = ff_team_share(ctx, team, team.threads);
+    FF_TRY(ff_fft_plan(ctx, &t.fft, (ff_plan_key){-1, job->real_bits, length, lines / 2},
+                       first + t.buffer_bytes, first));
+    if (t.table->list_mixes) t.table->list_mixes(job, mixes);
+    t.band.mixes = mixes;
+    ff_team_run(ctx, team, bands, RANGES_PER_THREAD, transform_bands, &t);
+    return FF_OK;
+}
+
+static bool divides_by_vectors(const ff_reg_job *reg) {
+    return reg->axis[2].size <= LONGEST_BAND;
+}
+
+static void divide_rows(const void *state, void *share, int64_t begin, int64_t end) {
+    const ff_divide_job *job = state;
+    table_of(job->reg.real_bits, divides_by_vectors(&job->reg))->divide(job, begin, end, share);
+}
+
+ff_status ff_cpu_divide(ff_context *ctx, const ff_divide_job *job) {
+    const ff_reg_job *reg = &job->reg;
+    const int64_t rows = reg->items * reg->axis[0].size * reg->axis[1].size, n = reg->axis[2].size;
+    const ff_team team = {(int)ff_min(ff_threads_for(ctx, 4 * (double)(rows * n)), rows),
+                          divides_by_vectors(reg)
+                              ? 7 * ff_ceil_div(n * (reg->real_bits / 8), FF_CACHE_LINE) *
+                                    FF_CACHE_LINE
+                              : 0};
+    FF_TRY(ff_team_reserve(ctx, team, 0));
+    ff_team_run(ctx, team, rows, 2, divide_rows, job);
+    return FF_OK;
+}
+#endif

@@ -1,0 +1,297 @@
+/* splinc in vectors. The recursion along a line is serial, so the lanes are different lines.
+ *
+ * Lines that are adjacent in memory are swept where they lie. Any others are transposed into a
+ * small tile, a strand of them at a time. */
+#include "leaf.h"
+#include "lib-cpu/simd/transpose.h"
+
+#include "kernels/splinc/sweep.h"
+#include "lib/core/fail.h"
+
+enum {
+    STRAND_VECTORS = 2, /* independent recursions, which hide each other's latency */
+    STRAND = STRAND_VECTORS * FF_LANES,
+    PANEL_STRANDS = 4096 / (STRAND * sizeof(ff_real)), /* a page of each sample's row */
+    PANEL_SAMPLES = 8, /* rows of a panel that are streamed at once */
+    TILE_SAMPLES = 32768 / (STRAND * sizeof(ff_real))
+};
+
+typedef struct {
+    ff_sweep vector[STRAND_VECTORS];
+    bool in_gap; /* some lane is */
+} history;
+
+/* `count` samples of a sweep, in the order that it takes them, for adjacent strands. */
+typedef struct {
+    const ff_recursion *table;
+    ff_index first, direction, length;
+    int order, bound, count, strands;
+    bool starts; /* with the sweep's first sample */
+    ff_real lead;
+    const ff_real *in;
+    ff_real *out; /* NULL while running in */
+    ptrdiff_t in_step, out_step;
+    history *state;
+} stretch;
+
+FF_INLINE bool has_holes(const ff_vec value[STRAND_VECTORS]) {
+    return !ff_all(ff_is_finite(value[0] + value[1]));
+}
+
+/* Sweeps from sample t of the stretch, and returns the one that it stops before: the end, or a hole
+ * unless it `takes_holes`. */
+FF_INLINE int sweep_samples(int reach, int bound, bool takes_holes, const stretch *s, int strand,
+                            int t) {
+    const ff_real *in = s->in + strand * STRAND;
+    ff_real discarded[STRAND], *out = s->out ? s->out + strand * STRAND : discarded;
+    const ptrdiff_t in_step = s->in_step, out_step = s->out ? s->out_step : 0;
+    const ff_recursion *table = s->table;
+    const ff_index length = s->length, direction = s->direction;
+    const int count = s->count, first = s->starts ? 0 : -1;
+    const ff_real lead = s->lead;
+    history *saved = &s->state[strand];
+    ff_sweep state[STRAND_VECTORS] = {saved->vector[0], saved->vector[1]};
+    for (ff_index i = s->first + t * direction; t < count; t++, i += direction) {
+        const ff_recursion row = table[ff_factor_index(bound, i, length)];
+        const ff_vec value[] = {ff_load(in + t * in_step), ff_load(in + t * in_step + FF_LANES)};
+        if (reach > 0 && !takes_holes && __builtin_expect(has_holes(value), 0)) break;
+        FF_UNROLL
+        for (int v = 0; v < STRAND_VECTORS; v++)
+            ff_store(out + t * out_step + v * FF_LANES,
+                     takes_holes
+                         ? ff_sweep_any_sample(reach, &row, lead, t == first, value[v], &state[v])
+                         : ff_sweep_sample(reach, &row, value[v], state[v].past));
+    }
+    FF_UNROLL
+    for (int v = 0; v < STRAND_VECTORS; v++) {
+        FF_UNROLL
+        for (int j = 0; j < reach; j++) saved->vector[v].past[j] = state[v].past[j];
+        if (takes_holes) saved->vector[v].gap = state[v].gap;
+    }
+    if (takes_holes) saved->in_gap = !ff_all(state[0].gap + state[1].gap == 0);
+    return t;
+}
+
+FF_RARE void sweep_holes(const stretch *s, int strand, int t) {
+    if (s->order / 2 == 1) sweep_samples(1, s->bound, true, s, strand, t);
+    if (s->order / 2 == 2) sweep_samples(2, s->bound, true, s, strand, t);
+    if (s->order / 2 == 3) sweep_samples(3, s->bound, true, s, strand, t);
+}
+
+FF_INLINE void sweep_strand(int reach, int bound, const stretch *s, int strand) {
+    const int t = s->state[strand].in_gap ? 0 : sweep_samples(reach, bound, false, s, strand, 0);
+    if (t < s->count) sweep_holes(s, strand, t);
+}
+
+FF_INLINE void sweep_stretch(ff_leaf leaf, const stretch *s) {
+    const int order = ff_leaf_order(leaf, s->order), bound = ff_leaf_bound(leaf, s->bound);
+    for (int strand = 0; strand < s->strands; strand++) {
+        if (order < 2) {
+            sweep_strand(0, bound, s, strand);
+        } else if (order < 4) {
+            sweep_strand(1, bound, s, strand);
+        } else if (order < 6) {
+            sweep_strand(2, bound, s, strand);
+        } else {
+            sweep_strand(3, bound, s, strand);
+        }
+    }
+}
+
+typedef struct {
+    const ff_splinc_job *job;
+    void (*sweep)(const stretch *s);
+    ff_recursion table[2][FF_FACTOR_ROWS]; /* forward, then backward */
+} solver;
+
+/* Where some lines start. With `offset`, they are one strand at those offsets; else adjacent. */
+typedef struct {
+    ff_real *data;
+    ptrdiff_t step;
+    const ff_index *offset;
+} lines;
+
+static void pack(ff_real *tile, lines from, ff_index first, int count) {
+    for (int lane = 0; lane < STRAND; lane += FF_LANES) {
+        ff_vec x[FF_STRIP];
+        int t = 0;
+        for (; from.step == 1 && t + FF_STRIP <= count; t += FF_STRIP) {
+            ff_load_across(from.data + first + t, from.offset + lane, FF_STRIP, x);
+            FF_UNROLL
+            for (int j = 0; j < FF_STRIP; j++) ff_store(&tile[(t + j) * STRAND + lane], x[j]);
+        }
+        for (; t < count; t++) {
+            ff_load_across(from.data + (first + t) * from.step, from.offset + lane, 1, x);
+            ff_store(&tile[t * STRAND + lane], x[0]);
+        }
+    }
+}
+
+static void unpack(lines to, const ff_real *tile, ff_index first, int count) {
+    for (int lane = 0; lane < STRAND; lane += FF_LANES) {
+        int t = 0;
+        for (; to.step == 1 && t + FF_STRIP <= count; t += FF_STRIP) {
+            ff_vec x[FF_STRIP];
+            FF_UNROLL
+            for (int j = 0; j < FF_STRIP; j++) x[j] = ff_load(&tile[(t + j) * STRAND + lane]);
+            ff_store_across(to.data + first + t, to.offset + lane, FF_STRIP, x);
+        }
+        for (int i = lane; t < count && i < lane + FF_LANES; i++)
+            for (int rest = t; rest < count; rest++)
+                to.data[to.offset[i] + (first + rest) * to.step] = tile[rest * STRAND + i];
+    }
+}
+
+/* Takes the stretch's next samples from `in` to `out`, whose data is NULL while running in. */
+static void advance(const solver *solve, stretch *s, lines in, lines out) {
+    if (!in.offset) {
+        s->in = in.data + s->first * in.step;
+        s->out = out.data ? out.data + s->first * out.step : NULL;
+        s->in_step = s->direction * in.step;
+        s->out_step = s->direction * out.step;
+        solve->sweep(s);
+        return;
+    }
+    _Alignas(ff_vec) ff_real tile[TILE_SAMPLES * STRAND];
+    const ff_index lowest = s->direction > 0 ? s->first : s->first - (s->count - 1);
+    pack(tile, in, lowest, s->count);
+    s->in = s->out = &tile[(s->first - lowest) * STRAND];
+    s->in_step = s->out_step = s->direction * STRAND;
+    solve->sweep(s);
+    if (out.data) unpack(out, tile, lowest, s->count);
+}
+
+static void sweep(const solver *solve, bool backward, int strands, lines in, lines out) {
+    const ff_splinc_job *job = solve->job;
+    const ff_index n = (ff_index)job->length;
+    const int most = strands > 1 ? PANEL_SAMPLES : TILE_SAMPLES;
+    history state[PANEL_STRANDS];
+    memset(state, 0, strands * sizeof *state);
+    stretch s = {.table = solve->table[backward],
+                 .direction = backward ? -1 : 1,
+                 .length = n,
+                 .order = job->order,
+                 .bound = job->bound,
+                 .strands = strands,
+                 .starts = true,
+                 .lead = (ff_real)job->lead,
+                 .state = state};
+    for (ff_index step = job->bound == FF_BOUND_DFT ? -job->horizon : 0; step < n;
+         step += s.count) {
+        const ff_index wrapped = step < 0 ? (step % n + n) % n : step;
+        s.first = backward ? n - 1 - wrapped : wrapped;
+        s.count = (int)ff_min(n - wrapped, most);
+        advance(solve, &s, in, step < 0 ? (lines){0} : out);
+        s.starts = false;
+    }
+}
+
+static void solve_lines(const solver *solve, int strands, lines in, lines out) {
+    sweep(solve, false, strands, in, out);
+    if (solve->job->order > 1) sweep(solve, true, strands, out, out);
+}
+
+/* Short lines stay in their tile for both sweeps. */
+static void solve_strand(const solver *solve, lines in, lines out) {
+    const int64_t n = solve->job->length;
+    if (n > TILE_SAMPLES) {
+        solve_lines(solve, 1, in, out);
+        return;
+    }
+    _Alignas(ff_vec) ff_real tile[TILE_SAMPLES * STRAND];
+    const lines packed = {tile, STRAND, NULL};
+    pack(tile, in, 0, (int)n);
+    solve_lines(solve, 1, packed, packed);
+    unpack(out, tile, 0, (int)n);
+}
+
+static void read_factors(solver *solve) {
+    const ff_splinc_job *job = solve->job;
+    const int64_t rows =
+        job->bound == FF_BOUND_DFT ? FF_FACTOR_ROWS : ff_min(job->length, FF_FACTOR_ROWS);
+    for (int backward = 0; backward < 2; backward++)
+        for (int i = 0; job->order > 1 && i < rows; i++)
+            solve->table[backward][i] = ff_recursion_of(&job->factors[backward][i]);
+}
+
+/* Lines from `line` up to `end` that are adjacent in both arrays, in whole strands. */
+static int adjacent_strands(const ff_splinc_job *job, ff_index line, ff_index end) {
+    if (job->in_stride[2] != 1 || job->out_stride[2] != 1 || job->lines[2] < STRAND) return -1;
+    const int64_t count = ff_min(end - line, job->lines[2] - line % job->lines[2]);
+    return (int)ff_min(count / STRAND, PANEL_STRANDS);
+}
+
+FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job,
+                            void (*sweep_of_leaf)(const stretch *), ff_index line, ff_index end) {
+    solver solve;
+    solve.job = job;
+    solve.sweep = sweep_of_leaf;
+    read_factors(&solve);
+    while (line < end) {
+        lines in = {(ff_real *)job->in, job->in_step, NULL}, out = {job->out, job->out_step, NULL};
+        const int strands = adjacent_strands(job, line, end);
+        if (strands > 0) {
+            in.data += ff_line_offset(ndim, job, job->in_stride, line);
+            out.data += ff_line_offset(ndim, job, job->out_stride, line);
+            solve_lines(&solve, strands, in, out);
+            line += strands * STRAND;
+            continue;
+        }
+        /* Spare lanes repeat the last line. A strand stops where adjacent lines start again. */
+        ff_index count = (ff_index)ff_min(end - line, STRAND), in_offset[STRAND],
+                 out_offset[STRAND];
+        if (strands == 0) count = (ff_index)ff_min(count, job->lines[2] - line % job->lines[2]);
+        for (int i = 0; i < STRAND; i++) {
+            const ff_index lane_line = line + (ff_index)ff_min(i, count - 1);
+            in_offset[i] = ff_line_offset(ndim, job, job->in_stride, lane_line);
+            out_offset[i] = ff_line_offset(ndim, job, job->out_stride, lane_line);
+        }
+        in.offset = in_offset;
+        out.offset = out_offset;
+        solve_strand(&solve, in, out);
+        line += count;
+    }
+}
+
+/* An image's zero background makes the recursion decay through the subnormal numbers, which many
+ * x86 processors compute a hundred times more slowly. A leaf flushes them to zero. */
+static unsigned flush_subnormals(void) {
+#ifdef __x86_64__
+    const unsigned mode = _MM_GET_FLUSH_ZERO_MODE();
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+static void restore_subnormals(const unsigned *mode) {
+#ifdef __x86_64__
+    _MM_SET_FLUSH_ZERO_MODE(*mode);
+#else
+    (void)mode;
+#endif
+}
+
+#define LINES_STAGE(unused, ndim)                                                                  \
+    static void filter_##ndim##d(const ff_splinc_job *job, void (*sweep_of_leaf)(const stretch *), \
+                                 int64_t begin, int64_t end) {                                     \
+        FF_SCOPED(restore_subnormals) const unsigned mode = flush_subnormals();                    \
+        filter_lines(ndim, job, sweep_of_leaf, (ff_index)begin, (ff_index)end);                    \
+    }
+#define SWEEP_STAGE(unused, order, bound)                   \
+    static void sweep_##order##_##bound(const stretch *s) { \
+        sweep_stretch(FF_LEAF(0, order, bound), s);         \
+    }
+#define LEAF(ndim, order, bound)                                                            \
+    static void splinc_##ndim##d_##order##_##bound(const ff_splinc_job *job, int64_t begin, \
+                                                   int64_t end) {                           \
+        filter_##ndim##d(job, sweep_##order##_##bound, begin, end);                         \
+    }
+#define SLOT(ndim, order, bound) splinc_##ndim##d_##order##_##bound,
+
+FF_EACH_NDIM(LINES_STAGE, ~)
+FF_EACH_ORDER(FF_EACH_BOUND, SWEEP_STAGE, ~)
+FF_SPLINC_LEAVES(LEAF)
+static ff_splinc_leaf *const leaves[] = {FF_SPLINC_LEAVES(SLOT)};
+const ff_splinc_table FF_VARIANT(ff_splinc, FF_TARGET) = {leaves};

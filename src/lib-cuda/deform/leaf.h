@@ -1,0 +1,19 @@
+/* deform: what the host code and the kernels agree on. */
+#ifndef FF_CUDA_DEFORM_LEAF_H
+#define FF_CUDA_DEFORM_LEAF_H
+
+#include "kernels/dispatch/deform_dispatch.h"
+#include "lib-cuda/runtime/tiles.h"
+
+/* The rows of the grid are items. */
+typedef struct {
+    ff_deform_job job;
+    ff_tiling tiling;
+    ff_invert_report *report; /* or NULL */
+} ff_deform_args;
+
+FF_BEGIN_C
+FF_DEFORM_VARIANTS(FF_DECLARE_TABLE, ff_kernel, ff_deform_leaves)
+FF_END_C
+
+#endif

@@ -1,0 +1,48 @@
+/* Distance transforms: chooses a pass's kernel. Trying neighbours costs up to a line's length for
+ * each sample, so long lines take envelopes. */
+#include "leaf.h"
+#include "lib-cuda/runtime/backend.h"
+#include "lib-cuda/runtime/workspace.h"
+
+enum { LONGEST_TILE = 1024, WANTED_ROOM_BYTES = 256 << 20 };
+
+static const ff_kernel *const tables[] = {FF_DISTANCE_VARIANTS(FF_LIST_TABLE, ff_distance_kernels)};
+
+/* Returns the bytes of workspace, which only envelopes take. */
+static int64_t plan(ff_distance_args *args, ff_grid *grid, const ff_distance_job *job) {
+    const int64_t lines = ff_distance_lines(job), bytes = job->real_bits / 8;
+    *args = (ff_distance_args){.job = *job,
+                               .is_across = ff_abs(job->out.stride[2]) < ff_abs(job->out.step)};
+    if (job->nearest.data || job->length > LONGEST_TILE) {
+        const int64_t line_bytes = FF_ENVELOPE_ROOM * job->length * (int64_t)sizeof(double);
+        const int64_t at_once = ff_min(lines, ff_max(WANTED_ROOM_BYTES / line_bytes, 1));
+        args->pitch = (int)ff_min(at_once, 2 * (int64_t)FF_WARP_THREADS);
+        *grid = (ff_grid){at_once / args->pitch, 1, 0};
+        return grid->columns * args->pitch * line_bytes;
+    }
+    args->pitch = (int)(job->length + 1) | 1;
+    args->width_shift = args->is_across ? 5 : 3;
+    while ((((int64_t)args->pitch << args->width_shift) + FF_BLOCK_THREADS) * bytes >
+           FF_MAX_SHARED_BYTES)
+        args->width_shift--;
+    *grid = (ff_grid){
+        ff_ceil_div(lines, 1 << args->width_shift), 1,
+        (size_t)((((int64_t)args->pitch << args->width_shift) + FF_BLOCK_THREADS) * bytes)};
+    return 0;
+}
+
+ff_status ff_cuda_reserve_distance(ff_context *ctx, const ff_distance_job *job) {
+    ff_distance_args args;
+    ff_grid grid;
+    const int64_t bytes = plan(&args, &grid, job);
+    return bytes ? ff_cuda_reserve(ctx, (size_t)bytes) : FF_OK;
+}
+
+ff_status ff_cuda_distance(ff_context *ctx, const ff_distance_job *job) {
+    ff_distance_args args;
+    ff_grid grid;
+    if (plan(&args, &grid, job)) args.rooms = ff_cuda_workspace_memory(ctx);
+    return ff_cuda_launch(
+        ctx, tables[job->real_bits == 64][args.rooms ? FF_ENVELOPE_KERNEL : FF_TILE_KERNEL], grid,
+        &args);
+}

@@ -1,0 +1,74 @@
+/* Distance transforms: a kernel with one sample a thread, and one with a line a thread. */
+#include "lib-cuda/runtime/kernel.h"
+
+#include "kernels/distance/envelope.h"
+#include "leaf.h"
+
+/* Tries every sample that is near enough to win. A step past an end meets the end's cost from too
+ * far, which cannot. */
+FF_DEVICE ff_real try_neighbours(const ff_distance_job *job, const ff_real *line, int i) {
+    const int n = (int)job->length, farthest = max(i, n - 1 - i);
+    const ff_real side = job->is_signed && line[i] < 0 ? -1 : 1,
+                  lowest = job->is_signed ? 0 : line[n];
+    const ff_real linear = job->is_euclidean ? 0 : (ff_real)job->spacing,
+                  square = job->is_euclidean ? (ff_real)(job->spacing * job->spacing) : 0;
+    ff_real best = ff_side_cost(job, side, line[i]), steps = 0;
+    for (int k = 1; k <= farthest; k++) {
+        steps += 1;
+        const ff_real extra = square * (steps * steps) + linear * steps;
+        if (!(lowest + extra < best)) break;
+        const ff_real before = ff_side_cost(job, side, line[max(i - k, 0)]),
+                      after = ff_side_cost(job, side, line[min(i + k, n - 1)]);
+        const ff_real offered = (before < after ? before : after) + extra;
+        if (offered < best) best = offered;
+    }
+    return ff_side_result(job, side, best);
+}
+
+FF_DEVICE void transform_tiles(const ff_distance_args *args) {
+    const ff_distance_job *job = &args->job;
+    const int n = (int)job->length, thread = (int)threadIdx.x, width = 1 << args->width_shift,
+              team = FF_BLOCK_THREADS >> args->width_shift;
+    const int own = args->is_across ? thread % width : thread / team,
+              first = args->is_across ? thread / width : thread % team;
+    ff_real *tile = (ff_real *)ff_shared_memory(), *line = tile + own * args->pitch,
+            *lows = tile + width * args->pitch;
+    for (int64_t start = (int64_t)blockIdx.x * width; start < ff_distance_lines(job);
+         start += (int64_t)gridDim.x * width) {
+        const int end = start + own < ff_distance_lines(job) ? n : 0;
+        const int64_t in = ff_line_offset(job, &job->in, start + own),
+                      out = ff_line_offset(job, &job->out, start + own);
+        ff_real lowest = (ff_real)INFINITY;
+        FF_UNROLL_BY(4)
+        for (int i = first; i < end; i += team) {
+            const ff_real cost = line[i] = ff_distance_read(job, in + i * job->in.step);
+            if (cost < lowest) lowest = cost;
+        }
+        lows[first * width + own] = lowest;
+        __syncthreads();
+        if (first == 0) {
+            for (int other = 1; other < team; other++)
+                if (lows[other * width + own] < lowest) lowest = lows[other * width + own];
+            line[n] = lowest;
+        }
+        __syncthreads();
+        for (int i = first; i < end; i += team)
+            ((ff_real *)job->out.data)[out + i * job->out.step] = try_neighbours(job, line, i);
+        __syncthreads();
+    }
+}
+
+FF_DEVICE void transform_lines(const ff_distance_args *args) {
+    const int64_t block_doubles = FF_ENVELOPE_ROOM * args->job.length * args->pitch;
+    double *room = (double *)args->rooms + blockIdx.x * block_doubles + threadIdx.x;
+    for (int64_t line = (int64_t)blockIdx.x * args->pitch + threadIdx.x;
+         (int)threadIdx.x < args->pitch && line < ff_distance_lines(&args->job);
+         line += (int64_t)gridDim.x * args->pitch)
+        ff_transform_line(&args->job, line, room, args->pitch);
+}
+
+FF_KERNEL(FF_CUDA_NAME(distance_tiles), 4, ff_distance_args, transform_tiles(args))
+FF_KERNEL(FF_CUDA_NAME(distance_lines), 2, ff_distance_args, transform_lines(args))
+
+const ff_kernel FF_CUDA_NAME(ff_distance_kernels)[] = {(ff_kernel)FF_CUDA_NAME(distance_tiles),
+                                                       (ff_kernel)FF_CUDA_NAME(distance_lines)};

@@ -1,0 +1,23 @@
+/* Distance transforms: what the host code and the kernels agree on. */
+#ifndef FF_CUDA_DISTANCE_LEAF_H
+#define FF_CUDA_DISTANCE_LEAF_H
+
+#include "kernels/dispatch/distance_dispatch.h"
+#include "lib-cuda/runtime/launch.h"
+
+/* A tile is 2^width_shift lines in shared memory, `pitch` apart, each followed by its lowest cost.
+ * With envelopes, `pitch` threads of a block take a line each, and interleave their rooms. */
+typedef struct {
+    ff_distance_job job;
+    int width_shift, pitch;
+    bool is_across; /* consecutive threads take different lines, which are nearer in memory */
+    void *rooms;
+} ff_distance_args;
+
+enum { FF_TILE_KERNEL, FF_ENVELOPE_KERNEL };
+
+FF_BEGIN_C
+FF_DISTANCE_VARIANTS(FF_DECLARE_TABLE, ff_kernel, ff_distance_kernels)
+FF_END_C
+
+#endif

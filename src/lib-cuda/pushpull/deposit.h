@@ -1,0 +1,40 @@
+/* pushpull: scattering straight to global memory, with one atomic for each tap. */
+#ifndef FF_CUDA_PUSHPULL_DEPOSIT_H
+#define FF_CUDA_PUSHPULL_DEPOSIT_H
+
+#include "ordered_sum.h"
+#include "walk.h"
+
+/* Adds a share to a voxel of one channel of the block's batch item. */
+FF_DEVICE void ff_deposit_share(const ff_pushpull_args *args, ff_index channel, ff_index offset,
+                                ff_real share) {
+    const ff_view *field = &args->job.field;
+    offset += (ff_index)blockIdx.y * (ff_index)field->batch + channel * (ff_index)field->channel;
+    if (share == 0) return;
+    if (args->pass.deposit == FF_DEPOSIT_FLOAT) {
+        atomicAdd((ff_real *)field->data + offset, share);
+    } else if (FF_REAL_BITS == 32 && args->pass.deposit == FF_DEPOSIT_CARRY) {
+        atomicAdd((double *)field->data + offset, (double)share);
+    } else {
+        ff_word_deposit(&args->pass, (ff_word *)field->data + offset, share);
+    }
+}
+
+/* Atomics set the pace here, so the loops stay rolled. */
+FF_DEVICE void ff_deposit_taps(ff_leaf leaf, int derivative, const ff_pushpull_args *args,
+                               const ff_taps *taps, ff_index channel, const ff_real *terms) {
+    const ff_pushpull_job *job = &args->job;
+    FF_NO_UNROLL
+    for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
+        FF_NO_UNROLL
+        for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
+            FF_NO_UNROLL
+            for (int k = 0; k < ff_tap_count(leaf, job, 2); k++)
+                if (!ff_tap_is_void(leaf, taps, i, j, k))
+                    ff_deposit_share(args, channel, ff_tap_offset(job, taps, i, j, k),
+                                     ff_tap_share(leaf.ndim, derivative, taps, terms, i, j, k));
+        }
+    }
+}
+
+#endif

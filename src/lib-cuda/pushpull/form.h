@@ -1,0 +1,54 @@
+/* pushpull: the constants that specialise a kernel, and how the tables name it. */
+#ifndef FF_CUDA_PUSHPULL_FORM_H
+#define FF_CUDA_PUSHPULL_FORM_H
+
+#include "leaf.h"
+#include "lib-cuda/runtime/kernel.h"
+
+typedef struct {
+    ff_leaf leaf;
+    ff_source source;
+    ff_kind kind;
+    int derivative;
+} ff_form;
+
+FF_DEVICE ff_form ff_form_make(ff_leaf leaf, ff_source source, int kind) {
+    const ff_form form = {leaf, source, (ff_kind)kind, kind <= FF_KIND_HESSIAN ? kind : 0};
+    return form;
+}
+
+/* The same leaf, for points whose taps need no folding. */
+FF_DEVICE ff_leaf ff_unbounded(ff_leaf leaf) {
+    return ff_leaf_make(leaf.ndim, leaf.order, FF_BOUND_NONE);
+}
+
+/* Defines the kernel of a form, with a name such as pull_3d_1_DCT2_PLAIN_f32_i32_cuda. */
+#define FF_FORM_NAME(name, ndim, order, bound, source) \
+    FF_CUDA_NAME(name##_##ndim##d_##order##_##bound##_##source)
+#define FF_FORM_KERNEL(body, name, kind, blocks, ndim, order, bound, source)            \
+    FF_KERNEL(FF_FORM_NAME(name, ndim, order, bound, source), blocks, ff_pushpull_args, \
+              body(ff_form_make(FF_LEAF(ndim, order, bound), FF_SOURCE_##source, kind), args))
+
+/* The address of that kernel. The arguments may be FF_TUNED choices. */
+#define FF_FORM(...) (ff_kernel) FF_FORM_NAME(__VA_ARGS__)
+
+/* The same for a special source, which only static orders of the tuned variant have. */
+#define FF_SPECIAL(name, ndim, order, bound, source) \
+    FF_TUNED(FF_IF_STATIC(order, FF_FORM(name, ndim, order, bound, source)), NULL)
+
+/* For the order ANY, the comma of FF_RUN_TIME_ANY puts NULL in second place. */
+#define FF_IF_STATIC(order, kernel) FF_SECOND(FF_RUN_TIME_##order, kernel, )
+#define FF_RUN_TIME_ANY , NULL
+#define FF_SECOND(...) FF_SECOND_OF(__VA_ARGS__)
+#define FF_SECOND_OF(first, second, ...) second
+
+/* `low` for the orders 0 and 1, and otherwise `other`. */
+#define FF_IF_LOW(order, low, other) FF_SECOND(FF_IS_LOW_##order(low), other, )
+#define FF_IS_LOW_0(low) , low
+#define FF_IS_LOW_1(low) , low
+
+/* Lists like FF_EACH_ORDER, for kernels that more leaves share. */
+#define FF_ANY_ORDER(X, ...) X(__VA_ARGS__, ANY)
+#define FF_EACH_TUNED_ORDER FF_TUNED(FF_EACH_ORDER, FF_ANY_ORDER)
+
+#endif

@@ -1,0 +1,268 @@
+/* pushpull: the kernels that read the field. */
+#include "kernels/pushpull/labels.h"
+#include "matrix_sum.h"
+#include "walk.h"
+
+/* Four adjacent floats always hold an aligned pair, so three loads fetch them and nothing else.
+ * The middle weights of a cubic are never 0. */
+FF_DEVICE float weigh_four(const float *field, ff_index row, bool odd, const ff_real *weight) {
+    const float *aligned = &field[(ff_index)((ff_unsigned)row + odd)];
+    const float2 pair = *(const float2 *)aligned;
+    const float after = aligned[2], other = aligned[odd ? -1 : 3];
+    ff_real sum = weight[1] * (odd ? pair.x : pair.y) + weight[2] * (odd ? pair.y : after);
+    ff_add_weighted(&sum, weight[0], odd ? other : pair.x);
+    ff_add_weighted(&sum, weight[3], odd ? after : other);
+    return (float)sum;
+}
+
+/* ff_gather for the value at an interior cubic point, where job->field has rows of pairs. */
+FF_DEVICE ff_real gather_pairs(int ndim, const ff_pushpull_job *job, const ff_taps *taps,
+                               const ff_real *field) {
+    const bool odd = (uintptr_t)(field + ff_tap_offset(job, taps, 0, 0, 0)) & sizeof(float);
+    const int planes = ndim == 3 ? 4 : 1;
+    ff_real value = 0;
+    FF_UNROLL
+    for (int i = 0; i < planes; i++) {
+        ff_real plane = 0;
+        FF_UNROLL
+        for (int j = 0; j < 4; j++) {
+            const ff_index row =
+                ndim == 3 ? ff_tap_offset(job, taps, i, j, 0) : ff_tap_offset(job, taps, j, 0, 0);
+            ff_add_weighted(&plane, taps->weight[ndim - 2][0][j],
+                            weigh_four((const float *)field, row, odd, taps->weight[ndim - 1][0]));
+        }
+        ff_add_weighted(&value, ndim == 3 ? taps->weight[0][0][i] : 1, plane);
+    }
+    return value;
+}
+
+FF_DEVICE bool loads_pairs(ff_form form, const ff_view *field) {
+    const int ndim = form.leaf.ndim;
+    return FF_REAL_BITS == 32 && form.derivative == 0 && ndim > 1 && form.leaf.order == 3 &&
+           form.leaf.bound == FF_BOUND_NONE && field->axis[ndim - 1] == 1 &&
+           field->axis[ndim - 2] % 2 == 0 && field->axis[0] % 2 == 0;
+}
+
+FF_DEVICE bool reaches_coords(int derivative, const ff_pushpull_job *job) {
+    return derivative > 0 && ff_op_reaches_coords(job->op);
+}
+
+/* Stores one channel's terms, or adds what they contribute to dx. */
+FF_DEVICE void use_terms(int ndim, int derivative, const ff_pushpull_job *job, ff_point point,
+                         ff_index channel, const ff_real *terms, ff_real *dx) {
+    if (reaches_coords(derivative, job)) {
+        ff_real values[FF_MAX_TERMS] = {0};
+        ff_load_values(job, ndim, derivative - 1, point, channel, values);
+        ff_chain(ndim, derivative, terms, values, dx);
+    } else {
+        ff_store_values(job, ndim, derivative, point, channel, terms);
+    }
+}
+
+/* Otherwise nvcc finds every tap's address before the loop over channels, and runs out of
+ * registers. */
+FF_DEVICE void hide_indices(ff_leaf leaf, ff_taps *taps) {
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++)
+        for (int k = 0; k <= leaf.order; k++) FF_HIDE_INDEX(taps->index[d][k]);
+}
+
+/* Few taps are worth reading with the type as a constant. */
+FF_DEVICE ff_real gather_typed(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
+                               const void *field) {
+    ff_real value[FF_MAX_TERMS] = {0};
+    if (leaf.order == FF_ORDER_ANY) {
+        ff_gather(leaf, job, 0, taps, job->field_type, field, value);
+        return value[0];
+    }
+#define GATHER(unused, type)                          \
+    if (leaf.order <= 1 && job->field_type == (type)) \
+        ff_gather(leaf, job, 0, taps, type, field, value);
+    FF_EACH_COMPACT(GATHER, ~)
+#undef GATHER
+    if (leaf.order > 1 || job->field_type == FF_REAL)
+        ff_gather(leaf, job, 0, taps, FF_REAL, field, value);
+    return value[0];
+}
+
+FF_DEVICE void pull_typed_channel(ff_form form, const ff_pushpull_job *job, ff_point point,
+                                  ff_taps *taps, ff_index c) {
+    const void *field = ff_voxels(job, job->field_type, point.batch, c);
+    FF_HIDE_GLOBAL(field);
+    hide_indices(form.leaf, taps);
+    if (form.kind == FF_KIND_LABELS) {
+        ff_store_label(job, point, c, ff_vote(form.leaf, job, taps, field));
+    } else {
+        ff_store_pulled(job, point, c, gather_typed(form.leaf, job, taps, field));
+    }
+}
+
+FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_point point,
+                               const ff_site *site, ff_real *dx) {
+    ff_taps taps;
+    ff_find_taps(form.leaf, job, form.derivative, site, &taps);
+    ff_index c = 0;
+    FF_NO_UNROLL
+    do {
+        if (form.kind > FF_KIND_HESSIAN) {
+            pull_typed_channel(form, job, point, &taps, c);
+            continue;
+        }
+        const ff_real *field = ff_field_channel(job, point.batch, c);
+        FF_HIDE_GLOBAL(field);
+        hide_indices(form.leaf, &taps);
+        ff_real terms[FF_MAX_TERMS] = {0};
+        if (loads_pairs(form, &job->field)) {
+            terms[0] = gather_pairs(form.leaf.ndim, job, &taps, field);
+        } else {
+            ff_gather(form.leaf, job, form.derivative, &taps, FF_REAL, field, terms);
+        }
+        use_terms(form.leaf.ndim, form.derivative, job, point, c, terms, dx);
+    } while (++c < (ff_index)job->channels);
+}
+
+FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point point, ff_fate fate,
+                             ff_real *dx) {
+    if (reaches_coords(form.derivative, job)) {
+        for (int d = 0; d < FF_MAX_DIM; d++) dx[d] = fate == FF_POINT_DROPPED ? 0 : (ff_real)NAN;
+        return;
+    }
+    ff_real terms[FF_MAX_TERMS];
+    for (int t = 0; t < FF_MAX_TERMS; t++) terms[t] = ff_fate_value(job, fate);
+    FF_NO_UNROLL
+    for (ff_index c = 0; c < (ff_index)job->channels; c++) {
+        if (form.kind == FF_KIND_LABELS) {
+            ff_store_label(job, point, c, ff_fate_label(job, fate));
+        } else if (form.kind > FF_KIND_HESSIAN) {
+            ff_store_pulled(job, point, c, terms[0]);
+        } else {
+            ff_store_values(job, form.leaf.ndim, form.derivative, point, c, terms);
+        }
+    }
+}
+
+FF_DEVICE void return_gradient(ff_form form, const ff_pushpull_job *job, ff_gather_shared *shared,
+                               ff_point point, const ff_real *dx) {
+    if (form.source == FF_SOURCE_PLAIN) {
+        FF_UNROLL
+        for (int d = 0; d < form.leaf.ndim; d++) {
+            float *slope = ff_plain_component(job, &job->d_coords, point, d);
+            const ff_real scaled = dx[d] * (ff_real)job->axis[d].scale;
+            *slope = (float)(job->accumulate ? *slope + scaled : scaled);
+        }
+        return;
+    }
+    ff_site site; /* found again, so that its source takes no registers during the gather */
+    ff_locate(form.leaf, job, &shared->affine, point, &site);
+    ff_return_gradient(form.leaf.ndim, job, &shared->affine, point, site.source, dx,
+                       &shared->thread[threadIdx.x].sum);
+}
+
+FF_DEVICE void gather_tile(ff_form form, const ff_pushpull_args *args, ff_gather_shared *shared,
+                           ff_index tile) {
+    const ff_pushpull_job *job = &args->job;
+    ff_walk walk = ff_walk_start(form, args, &shared->affine, tile);
+    FF_NO_UNROLL
+    while (ff_walk_goes_on(&walk)) {
+        ff_site site;
+        const ff_point point = ff_walk_next(form, args, &shared->affine, &walk, &site);
+        ff_real dx[FF_MAX_DIM] = {0};
+        if (site.fate != FF_POINT_KEPT) {
+            fill_channels(form, job, point, site.fate, dx);
+        } else if (form.source != FF_SOURCE_ANY && ff_is_interior(form.leaf, job, &site, 0)) {
+            gather_channels(ff_form_make(ff_unbounded(form.leaf), form.source, form.kind), job,
+                            point, &site, dx);
+        } else {
+            gather_channels(form, job, point, &site, dx);
+        }
+        if (reaches_coords(form.derivative, job)) return_gradient(form, job, shared, point, dx);
+    }
+}
+
+FF_DEVICE void gather(ff_form form, const ff_pushpull_args *args) {
+    ff_gather_shared *shared = (ff_gather_shared *)ff_shared_memory();
+    const bool sums_affine = form.derivative > 0 && form.source != FF_SOURCE_PLAIN && args->parts;
+    ff_share_affine(form, &args->job, &shared->affine);
+    if (sums_affine) {
+        const ff_matrix zero = {{{0}}};
+        shared->thread[threadIdx.x].sum = zero;
+    }
+    FF_NO_UNROLL
+    for (ff_index tile = (ff_index)blockIdx.x; tile < (ff_index)args->tiling.total;
+         tile += (ff_index)gridDim.x)
+        gather_tile(form, args, shared, tile);
+    if (!sums_affine) return;
+    __syncthreads();
+    ff_sum_matrices(form.leaf.ndim, &shared->thread[0].sum, FF_BLOCK_THREADS,
+                    sizeof shared->thread[0], &args->parts[blockIdx.y * gridDim.x + blockIdx.x]);
+}
+
+/* Few taps need few registers, and many threads to hide the wait for memory. */
+#define BLOCKS(order, few_taps, many_taps) \
+    (FF_INDEX_BITS == 64 ? 2 : FF_ORDER_##order <= 1 ? (few_taps) : (many_taps))
+
+/* The rarer an operation is, the more leaves share its kernel. */
+#define ANY_SOURCE(name, derivative, ndim, order) \
+    FF_FORM_KERNEL(gather, name, derivative, 2, ndim, order, ANY, ANY)
+FF_EACH_NDIM(FF_EACH_ORDER, ANY_SOURCE, pull, 0)
+FF_EACH_NDIM(FF_EACH_TUNED_ORDER, ANY_SOURCE, grad, 1)
+FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, hess, 2)
+
+#define PLAIN_PULL(ndim, order, bound)                                                           \
+    FF_FORM_KERNEL(gather, pull, 0,                                                              \
+                   BLOCKS(order, 5, (int)FF_BOUND_##bound == FF_BOUND_ANY ? 2 : 3), ndim, order, \
+                   bound, PLAIN)
+#define AFFINE_PULL(bound, ndim, order) \
+    FF_FORM_KERNEL(gather, pull, 0, BLOCKS(order, 5, 3), ndim, order, bound, AFFINE)
+#define PLAIN_GRAD(bound, ndim, order) \
+    FF_FORM_KERNEL(gather, grad, 1, BLOCKS(order, 4, 2), ndim, order, bound, PLAIN)
+#if FF_TUNED(1, 0)
+FF_EACH_NDIM(FF_STATIC_ORDERS, FF_EACH_BOUND, PLAIN_PULL)
+FF_EACH_NDIM(FF_STATIC_ORDERS, AFFINE_PULL, ANY)
+FF_EACH_NDIM(FF_STATIC_ORDERS, PLAIN_GRAD, ANY)
+#endif
+
+/* Other types and labels have run-time kernels, and in the tuned variant these too. */
+#define COMPACT_PULL(source, ndim, order) \
+    FF_FORM_KERNEL(gather, compact, FF_KIND_COMPACT, BLOCKS(order, 4, 2), ndim, order, ANY, source)
+#define LABELS(source, ndim, order)           \
+    FF_IF_LOW(order, FF_FORM_KERNEL, NOTHING) \
+    (gather, labels, FF_KIND_LABELS, 3, ndim, order, ANY, source)
+#define NOTHING(...)
+#define EACH_SOURCE(X, order) \
+    X(ANY, 2, order)          \
+    X(PLAIN, 2, order) X(AFFINE, 2, order) X(ANY, 3, order) X(PLAIN, 3, order) X(AFFINE, 3, order)
+#if FF_REAL_BITS == 32
+FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, compact, FF_KIND_COMPACT)
+FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, labels, FF_KIND_LABELS)
+#define RUN_TIME(name, ndim, order) \
+    { FF_FORM(name, ndim, ANY, ANY, ANY) }
+#else
+#define RUN_TIME(name, ndim, order) \
+    { NULL }
+#endif
+#if FF_TUNED(1, 0)
+FF_STATIC_ORDERS(EACH_SOURCE, COMPACT_PULL)
+FF_STATIC_ORDERS(EACH_SOURCE, LABELS)
+#endif
+
+#define BY_SOURCE(name, ndim, order)                                                     \
+    {                                                                                    \
+        FF_FORM(name, ndim, order, ANY, ANY), FF_SPECIAL(name, ndim, order, ANY, PLAIN), \
+            FF_SPECIAL(name, ndim, order, ANY, AFFINE)                                   \
+    }
+#define TYPED_1D RUN_TIME
+#define TYPED_2D FF_TUNED(BY_SOURCE, RUN_TIME)
+#define TYPED_3D TYPED_2D
+#define TYPED_SLOTS(ndim, order)                                           \
+    TYPED_##ndim##D(compact, ndim, order), RUN_TIME(compact, ndim, order), \
+        FF_IF_LOW(order, TYPED_##ndim##D, RUN_TIME)(labels, ndim, order)
+#define SLOT(ndim, order, bound)                                                          \
+    {{{FF_FORM(pull, ndim, order, ANY, ANY), FF_SPECIAL(pull, ndim, order, bound, PLAIN), \
+       FF_SPECIAL(pull, ndim, order, ANY, AFFINE)},                                       \
+      {FF_FORM(grad, ndim, FF_TUNED(order, ANY), ANY, ANY),                               \
+       FF_SPECIAL(grad, ndim, order, ANY, PLAIN)},                                        \
+      {FF_FORM(hess, ndim, ANY, ANY, ANY)},                                               \
+      TYPED_SLOTS(ndim, order)},                                                          \
+     false},
+const ff_pushpull_leaf FF_CUDA_NAME(ff_gather_leaves)[] = {FF_PUSHPULL_LEAVES(SLOT)};

@@ -1,0 +1,93 @@
+/* pushpull: what the host code and the kernels agree on. */
+#ifndef FF_CUDA_PUSHPULL_LEAF_H
+#define FF_CUDA_PUSHPULL_LEAF_H
+
+#include "kernels/dispatch/pushpull_dispatch.h"
+#include "lib-cuda/runtime/tiles.h"
+
+/* Where coordinates come from. A kernel for ANY also takes the other two, more slowly. */
+typedef enum {
+    FF_SOURCE_ANY,
+    FF_SOURCE_PLAIN,  /* a float32 grid or displacement, with no affine */
+    FF_SOURCE_AFFINE, /* an affine alone */
+    FF_SOURCE_COUNT
+} ff_source;
+
+/* What a scatter does with each share: add it to the field or to a float64 carry, or one of the
+ * passes of ordered_sum.h. */
+typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_CARRY, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
+
+/* The bits that an ordered sum has for its magnitude. */
+enum { FF_SUM_BITS = 51 };
+
+typedef struct {
+    ff_deposit deposit;
+    int digit, digit_bits;
+} ff_scatter_pass;
+
+/* Column x of the grid takes tiles x, x + gridDim.x and so on, and row y takes batch item y. */
+typedef struct {
+    ff_pushpull_job job; /* with its point axes in the tiling's order */
+    ff_tiling tiling;
+    int moving_axis; /* the field axis whose index is point axis 0, with no grid */
+    ff_scatter_pass pass;
+    ff_matrix *parts; /* for d_affine: each block's sum, by row and then column */
+} ff_pushpull_args;
+
+/* A gather's shared memory. It ends after the affine unless d_affine is wanted. */
+typedef struct {
+    ff_matrix affine;
+    struct {
+        ff_matrix sum;
+        double padding; /* puts neighbouring threads on different banks */
+    } thread[FF_BLOCK_THREADS];
+} ff_gather_shared;
+
+enum {
+    FF_BOX_STEPS = 4,       /* the most points a thread, in a tile that is pushed through a box */
+    FF_BOX_POINT_BITS = 10, /* what a sum over such a tile can grow by */
+    FF_BOX_VOXELS = 6000,
+    FF_INVERSE_BITS = 26 /* a voxel's number is divided by multiplying with such an inverse */
+};
+
+/* A scatter's shared memory. It ends after the affine unless there is a box. */
+typedef struct {
+    ff_matrix affine;
+    int low[FF_MAX_DIM], high[FF_MAX_DIM]; /* the range of the tile's first taps */
+    int largest;                           /* the bits of its largest finite magnitude */
+    int coarse[FF_BOX_VOXELS], fine[FF_BOX_VOXELS];
+} ff_scatter_shared;
+
+/* What a kernel computes. The first three are the derivative that it takes. */
+typedef enum {
+    FF_KIND_VALUES,
+    FF_KIND_SLOPES,
+    FF_KIND_HESSIAN,
+    FF_KIND_COMPACT,   /* a pull to a compact type, or from one at order 0 or 1 */
+    FF_KIND_ANY_TYPES, /* any pull in float32 */
+    FF_KIND_LABELS,
+    FF_KIND_COUNT
+} ff_kind;
+
+/* The kernels of a leaf, by kind and source. NULL stands for the one for any source. */
+typedef struct {
+    ff_kernel kernel[FF_KIND_COUNT][FF_SOURCE_COUNT];
+    bool has_box;
+} ff_pushpull_leaf;
+
+FF_BEGIN_C
+
+FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_gather_leaves)
+FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_scatter_leaves)
+
+/* Adds each item's `count` parts to d_affine, in a fixed order. */
+ff_status ff_cuda_add_parts(const ff_context *ctx, const ff_pushpull_args *args, int count);
+
+/* Adds what a pass has left in args->job.field, the carries or a digit of the ordered sums, to the
+ * same voxels of `out`, whose floats have this many bits. */
+ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args, const ff_view *out,
+                           int bits);
+
+FF_END_C
+
+#endif

@@ -1,0 +1,58 @@
+/* A sum of floats by atomics whose result does not depend on their order, in one 64-bit word.
+ *
+ * A first pass finds the level of the sum: the exponent of its largest share. Each later pass adds
+ * one digit of every share, in fixed point below that level, as an integer. The word holds the
+ * level where a double holds its exponent, and below it the digits' sum, plus a bias that keeps it
+ * from borrowing. At the level of NaN and infinity, it holds flags for their signs instead. */
+#ifndef FF_CUDA_PUSHPULL_ORDERED_SUM_H
+#define FF_CUDA_PUSHPULL_ORDERED_SUM_H
+
+#include "leaf.h"
+#include "lib-cuda/runtime/kernel.h"
+
+typedef unsigned long long ff_word;
+
+#define FF_LEVEL_MASK (0x7ffULL << 52)
+#define FF_SUM_BIAS (1ULL << FF_SUM_BITS)
+enum { FF_PLUS_INFINITY = 1, FF_MINUS_INFINITY = 2 };
+
+FF_DEVICE ff_word ff_word_at_level(ff_word bits) {
+    return (bits & FF_LEVEL_MASK) | FF_SUM_BIAS;
+}
+
+/* Every share of the word is below 2 to this power. */
+FF_DEVICE int ff_word_exponent(ff_word word) {
+    return (int)(word >> 52) - 1022;
+}
+
+FF_DEVICE void ff_word_add_digit(const ff_scatter_pass *pass, ff_word *word, double share) {
+    const ff_word seen = *(const volatile ff_word *)word; /* its level no longer changes */
+    if (seen >= FF_LEVEL_MASK) {
+        if (!(share < INFINITY)) atomicOr(word, (ff_word)FF_PLUS_INFINITY);
+        if (!(share > -INFINITY)) atomicOr(word, (ff_word)FF_MINUS_INFINITY);
+        return;
+    }
+    const double scaled = ldexp(share, pass->digit * pass->digit_bits - ff_word_exponent(seen));
+    const long long digit =
+        (long long)((scaled - trunc(scaled)) * (double)(1LL << pass->digit_bits));
+    if (digit != 0) atomicAdd(word, (ff_word)digit);
+}
+
+FF_DEVICE void ff_word_deposit(const ff_scatter_pass *pass, ff_word *word, double share) {
+    if (pass->deposit == FF_DEPOSIT_LEVEL) {
+        atomicMax(word, ff_word_at_level((ff_word)__double_as_longlong(share)));
+    } else {
+        ff_word_add_digit(pass, word, share);
+    }
+}
+
+/* What the digits of one pass add up to, for a word that has had a share. */
+FF_DEVICE double ff_word_value(const ff_scatter_pass *pass, ff_word word) {
+    if (word >= FF_LEVEL_MASK)
+        return (word & FF_PLUS_INFINITY ? (double)INFINITY : 0) -
+               (word & FF_MINUS_INFINITY ? (double)INFINITY : 0);
+    const long long sum = (long long)(word & ~FF_LEVEL_MASK) - (long long)FF_SUM_BIAS;
+    return ldexp((double)sum, ff_word_exponent(word) - (pass->digit + 1) * pass->digit_bits);
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Regularisers: a kernel's arguments, with the terms in one variant's type. */
+#ifndef FF_CUDA_REG_ARGS_H
+#define FF_CUDA_REG_ARGS_H
+
+#include "lib-cuda/runtime/kernel.h"
+
+#include "kernels/reg/stencils.h"
+#include "leaf.h"
+
+typedef struct {
+    ff_reg_work work;
+    ff_reg_terms terms[FF_REG_INLINE_TERMS];
+} ff_reg_args;
+
+FF_DEVICE const ff_reg_terms *ff_args_terms(const ff_reg_args *args) {
+    return args->work.terms ? (const ff_reg_terms *)args->work.terms : args->terms;
+}
+
+FF_DEVICE ff_index ff_args_terms_step(const ff_reg_args *args) {
+    return ff_reg_distinct_channels(&args->work.job) > 1;
+}
+
+#endif

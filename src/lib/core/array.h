@@ -1,0 +1,69 @@
+/* A tensor argument after it has been checked. */
+#ifndef FF_LIB_CORE_ARRAY_H
+#define FF_LIB_CORE_ARRAY_H
+
+#include <fastfields/core/tensor.h>
+
+#include "fail.h"
+#include "kernels/common/operand.h"
+
+/* All zeros is an absent array. */
+typedef struct {
+    const char *name;
+    const DLTensor *tensor;
+    char *data; /* the first element */
+    DLDevice device;
+    ff_type type;
+    int rank, bits;
+    bool is_output;
+    bool fits_32_bits;    /* every offset does, and every size has two bits to spare */
+    int64_t count;        /* of elements */
+    uintptr_t begin, end; /* the addresses that it spans */
+} ff_array;
+
+/* With FF_ANY_TYPE, any ff_type passes; otherwise only float32 and float64. */
+enum { FF_INPUT = 0, FF_OUTPUT = 1, FF_OPTIONAL = 2, FF_ANY_TYPE = 4 };
+
+/* Checks a tensor. `usage` combines those flags. */
+ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *name, int usage);
+
+/* Reduces a device to kDLCPU or kDLCUDA. */
+ff_status ff_device_resolve(DLDevice *device, const char *name);
+
+/* Checks that the present arrays share one device, which it returns, and that no output meets
+ * another array. */
+ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device);
+
+/* If `in` is exactly the elements of `out`, lets the two pass ff_check_placement. */
+bool ff_merge_in_place(const ff_array *out, ff_array *in);
+
+const char *ff_type_name(ff_type type);
+
+/* Axes count back from the last, which is 1. One that the array lacks has size 1, and one of size 1
+ * has stride 0, which is all that broadcasting takes. */
+static inline int64_t ff_size(const ff_array *array, int back) {
+    return array->tensor && back <= array->rank ? array->tensor->shape[array->rank - back] : 1;
+}
+
+static inline int64_t ff_stride(const ff_array *array, int back) {
+    if (!array->tensor || ff_size(array, back) == 1 || array->count == 0) return 0;
+    if (array->tensor->strides) return array->tensor->strides[array->rank - back];
+    int64_t stride = 1;
+    for (int inner = 1; inner < back; inner++) stride *= ff_size(array, inner);
+    return stride;
+}
+
+/* With its last axis as the channels, and no other stride set. */
+static inline ff_operand ff_operand_of(const ff_array *array) {
+    return (ff_operand){
+        array->data, array->tensor ? ff_size(array, 1) : 0, ff_stride(array, 1), 0, {0}};
+}
+
+/* "(2, 3, 4)", for messages. */
+typedef struct {
+    char text[96];
+} ff_shape_text;
+
+ff_shape_text ff_shape_of(const ff_array *array);
+
+#endif

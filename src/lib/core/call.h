@@ -1,0 +1,24 @@
+/* The scope of one public call: its context, and its back end with the device current. */
+#ifndef FF_LIB_CORE_CALL_H
+#define FF_LIB_CORE_CALL_H
+
+#include "backend.h"
+#include "checks.h"
+
+typedef struct {
+    ff_context *ctx;
+    const ff_backend *backend;
+    int previous_device;
+    ff_context defaults;
+} ff_call;
+
+/* For a call declared as `FF_SCOPED(ff_call_end) ff_call call = {0}`. ctx may be NULL. */
+ff_status ff_call_begin(ff_call *call, ff_context *ctx, DLDevice device);
+void ff_call_end(ff_call *call);
+
+/* Refuses a call that will wait for the device, if a graph is being captured. */
+static inline ff_status ff_call_will_wait(const ff_call *call, const char *name) {
+    return call->backend->will_wait ? call->backend->will_wait(call->ctx, name) : FF_OK;
+}
+
+#endif

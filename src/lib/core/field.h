@@ -1,0 +1,66 @@
+/* The fields that composed algorithms pass between their steps: (item, *spatial, channel). */
+#ifndef FF_LIB_CORE_FIELD_H
+#define FF_LIB_CORE_FIELD_H
+
+#include "call.h"
+#include "loops.h"
+
+/* All zeros is an absent field. */
+typedef struct {
+    char *data;
+    DLDevice device;
+    int bits, ndim;
+    int64_t shape[FF_MAX_DIM + 2], strides[FF_MAX_DIM + 2];
+} ff_field;
+
+static inline int64_t ff_field_channels(const ff_field *field) {
+    return field->shape[field->ndim + 1];
+}
+
+int64_t ff_field_voxels(const ff_field *field);
+
+/* For a call of the public interface, within the enclosing block. */
+#define FF_TENSOR(field) ff_field_tensor(field, &(DLTensor){0})
+const DLTensor *ff_field_tensor(const ff_field *field, DLTensor *storage);
+
+/* A view of some channels. A field that has one channel repeats it. */
+ff_field ff_field_slice(const ff_field *field, int64_t first, int64_t count);
+
+/* The spatial axes, from the largest stride to the smallest. */
+void ff_field_order(const ff_field *field, int order[FF_MAX_DIM]);
+
+/* With spatial axis order[d] as its axis d, or with none if that is -1. */
+ff_operand ff_field_operand(const ff_field *field, const int order[3]);
+
+/* Hands out memory in turn. With none, it only counts. */
+typedef struct {
+    char *memory;
+    int64_t used;
+} ff_arena;
+
+/* After counting: points the arena at enough of the context's scratch, and starts it again. */
+ff_status ff_arena_reserve(ff_arena *arena, const ff_call *call);
+
+/* A field with the model's items, type and order of axes. It has no gaps, and each channel of each
+ * item is in one piece. */
+ff_field ff_field_make(ff_arena *arena, const ff_field *model, const int64_t *spatial,
+                       int64_t channels);
+
+/* Steps through the batch axes of a call's arrays, a few items at a time. The first array has them
+ * all. Declare it as `FF_SCOPED(ff_batch_release) ff_batch batch = {0}`, after its call. */
+typedef struct {
+    const ff_array *arrays;
+    int count, ndim;
+    ff_loops outer;
+    ff_loop items;
+    int64_t most_items, parts; /* no part is larger than the first */
+} ff_batch;
+
+ff_status ff_batch_open(ff_batch *batch, const ff_call *call, const ff_array *arrays, int count,
+                        int ndim, int64_t most_items);
+void ff_batch_release(ff_batch *batch);
+
+/* Fills one field for each array, and returns the number of their first item in C order. */
+int64_t ff_batch_part(const ff_batch *batch, int64_t part, ff_field *fields);
+
+#endif

@@ -1,0 +1,216 @@
+/* Meshes: the public functions. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "build.h"
+#include "lib/core/points.h"
+
+/* Products of four lengths must neither overflow nor vanish. */
+#define FARTHEST_VERTEX 1e70
+#define NARROWEST_MESH 1e-50
+
+typedef struct copy {
+    int device;
+    void *memory;
+    struct copy *next;
+} copy;
+
+struct ff_mesh {
+    ff_surface surface; /* its caps follow its tree in one block */
+    size_t tree_bytes, bytes;
+    pthread_mutex_t lock; /* of the copies on GPUs */
+    copy *copies;
+};
+
+static ff_status check_shapes(const ff_array *vertices, const ff_array *faces) {
+    const int64_t ndim = ff_size(vertices, 1);
+    if (vertices->rank != 2 || ndim < 2 || ndim > 3 || ff_size(vertices, 2) > INT32_MAX)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "vertices: shape is %s, expected (N, 2) or (N, 3), with N below 2^31",
+                       ff_shape_of(vertices).text);
+    if (faces->count == 0)
+        return FF_FAIL(FF_ERROR_SHAPE, "faces: shape is %s, expected at least one face",
+                       ff_shape_of(faces).text);
+    if (faces->rank != 2 || ff_size(faces, 1) != ndim || ff_size(faces, 2) > FF_MAX_FACES)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "faces: shape is %s, expected (M, %" PRId64 "), with M at most 2^28",
+                       ff_shape_of(faces).text, ndim);
+    if (!ff_is_integer(faces->type))
+        return FF_FAIL(FF_ERROR_DTYPE, "faces: type is %s, expected integers",
+                       ff_type_name(faces->type));
+    if (vertices->device.device_type != kDLCPU || faces->device.device_type != kDLCPU)
+        return FF_FAIL(FF_ERROR_DEVICE,
+                       "vertices and faces must be on the CPU, where the tree is built");
+    return FF_OK;
+}
+
+static ff_status read_face(ff_face *face, const ff_array *vertices, const ff_array *faces,
+                           int64_t f) {
+    const int64_t ndim = ff_size(vertices, 1);
+    for (int k = 0; k < 3; k++) {
+        const uint64_t bits =
+            ff_load_bits(faces->data, faces->bits / 8,
+                         f * ff_stride(faces, 2) + ff_min(k, ndim - 1) * ff_stride(faces, 1));
+        const uint64_t sign = bits & ff_sign_bit(faces->type);
+        if (sign || bits >= (uint64_t)ff_size(vertices, 2))
+            return FF_FAIL(FF_ERROR_ARGUMENT,
+                           "faces: face %" PRId64 " has the index %s%" PRIu64
+                           ", but there are %" PRId64 " vertices",
+                           f, sign ? "-" : "", sign ? 2 * sign - bits : bits, ff_size(vertices, 2));
+        face->vertex[k] = (int32_t)bits;
+        face->corner[k] =
+            ff_xyz_load(vertices->data, vertices->bits, face->vertex[k] * ff_stride(vertices, 2),
+                        ff_stride(vertices, 1), ndim);
+        if (!(ff_xyz_length(face->corner[k]) <= FARTHEST_VERTEX))
+            return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: vertex %d is not finite, or is beyond %g",
+                           face->vertex[k], FARTHEST_VERTEX);
+    }
+    return FF_OK;
+}
+
+static void point_into(ff_surface *surface, const void *memory, size_t tree_bytes) {
+    surface->tree.memory = memory;
+    surface->caps.memory = (const char *)memory + tree_bytes;
+}
+
+static ff_status grow(ff_mesh *mesh, size_t bytes) {
+    mesh->bytes += bytes;
+    void *old = (void *)mesh->surface.tree.memory;
+    void *memory = old ? realloc(old, mesh->bytes) : malloc(mesh->bytes);
+    if (!memory)
+        return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for a tree of %zu bytes", mesh->bytes);
+    point_into(&mesh->surface, memory, mesh->tree_bytes);
+    return FF_OK;
+}
+
+static ff_status add_caps(ff_mesh *mesh, const ff_face *list, int64_t count) {
+    ff_tree *caps = &mesh->surface.caps;
+    if (count > FF_MAX_FACES)
+        return FF_FAIL(FF_ERROR_SHAPE,
+                       "faces: the holes take %" PRId64 " faces to close, past the limit of 2^28",
+                       count);
+    *caps = (ff_tree){.nodes = ff_count_nodes(count), .faces = count};
+    FF_TRY(grow(mesh, (size_t)caps->nodes * (sizeof(ff_node) + FF_BRANCHES * sizeof(ff_far_field)) +
+                          (size_t)count * sizeof(ff_face)));
+    memcpy((ff_face *)ff_tree_faces(caps), list, (size_t)count * sizeof *list);
+    ff_build_tree(caps);
+    ff_find_far_fields(caps, mesh->surface.ndim);
+    return FF_OK;
+}
+
+static ff_status prepare_signs(ff_context *ctx, ff_mesh *mesh) {
+    FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = ctx};
+    ff_topology topology;
+    ff_face *caps = NULL;
+    int64_t count = 0;
+    FF_TRY(ff_find_topology(&topology, &pool, &mesh->surface));
+    FF_TRY(ff_orient_patches(&topology));
+    topology.is_closed = ff_sum_joints(&topology) && !topology.has_cracks;
+    if (topology.is_closed) FF_TRY(ff_mark_crossings(&topology));
+    FF_TRY(ff_orient_shells(&topology, &mesh->surface.has_solids));
+    FF_TRY(ff_find_pseudonormals(&topology));
+    if (!topology.is_closed) FF_TRY(ff_find_caps(&topology, &pool, &caps, &count));
+    return count > 0 ? add_caps(mesh, caps, count) : FF_OK;
+}
+
+static ff_status fill(ff_context *ctx, ff_mesh *mesh, const ff_array *vertices,
+                      const ff_array *faces) {
+    ff_tree *tree = &mesh->surface.tree;
+    tree->faces = ff_size(faces, 2);
+    tree->nodes = ff_count_nodes(tree->faces);
+    mesh->tree_bytes = (size_t)tree->nodes * sizeof(ff_node) +
+                       (size_t)tree->faces * (sizeof(ff_face) + sizeof(ff_pseudonormals));
+    FF_TRY(grow(mesh, mesh->tree_bytes));
+    ff_face *list = (ff_face *)ff_tree_faces(tree);
+    for (int64_t f = 0; f < tree->faces; f++) {
+        FF_TRY(read_face(&list[f], vertices, faces, f));
+        ff_set_normal(&list[f], mesh->surface.ndim);
+    }
+    ff_build_tree(tree);
+    double width = 0;
+    for (int d = 0; d < 3; d++) width = fmax(width, tree->box[1][d] - tree->box[0][d]);
+    if (width > 0 && width < NARROWEST_MESH)
+        return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: the mesh is %g wide, expected at least %g",
+                       width, NARROWEST_MESH);
+    return prepare_signs(ctx, mesh);
+}
+
+ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
+                         const DLTensor *faces) {
+    ff_array corners, indices;
+    if (!mesh) return FF_FAIL(FF_ERROR_ARGUMENT, "mesh is NULL");
+    *mesh = NULL;
+    FF_TRY(ff_array_from(&corners, vertices, "vertices", FF_INPUT));
+    FF_TRY(ff_array_from(&indices, faces, "faces", FF_ANY_TYPE));
+    FF_TRY(check_shapes(&corners, &indices));
+    FF_SCOPED(ff_call_end) ff_call call = {0};
+    FF_TRY(ff_call_begin(&call, ctx, corners.device));
+    ff_mesh *made = malloc(sizeof *made);
+    if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
+    *made = (ff_mesh){.surface.ndim = (int)ff_size(&corners, 1), .lock = PTHREAD_MUTEX_INITIALIZER};
+    const ff_status status = fill(call.ctx, made, &corners, &indices);
+    if (status == FF_OK) *mesh = made;
+    if (status != FF_OK) ff_mesh_destroy(made);
+    return status;
+}
+
+void ff_mesh_destroy(ff_mesh *mesh) {
+    if (!mesh) return;
+    while (mesh->copies) {
+        copy *first = mesh->copies;
+        mesh->copies = first->next;
+        ff_backend_of(kDLCUDA)->discard(first->device, first->memory);
+        free(first);
+    }
+    free((void *)mesh->surface.tree.memory);
+    free(mesh);
+}
+
+static ff_status find_copy(ff_surface *surface, ff_mesh *mesh, const ff_call *call, int device) {
+    copy *found = mesh->copies;
+    while (found && found->device != device) found = found->next;
+    if (!found) {
+        void *uploaded = NULL;
+        FF_TRY(ff_call_will_wait(call, "the first ff_mesh_distance on a GPU"));
+        FF_TRY(call->backend->upload(call->ctx, &uploaded, mesh->surface.tree.memory, mesh->bytes));
+        found = malloc(sizeof *found);
+        if (!found) call->backend->discard(device, uploaded);
+        if (!found) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
+        *found = (copy){device, uploaded, mesh->copies};
+        mesh->copies = found;
+    }
+    point_into(surface, found->memory, mesh->tree_bytes);
+    return FF_OK;
+}
+
+ff_status ff_mesh_distance(ff_context *ctx, const DLTensor *distance, const DLTensor *vertex,
+                           const DLTensor *points, ff_mesh *mesh, bool is_signed) {
+    ff_array array[FF_POINTS_ARRAYS];
+    DLDevice device;
+    if (!mesh) return FF_FAIL(FF_ERROR_ARGUMENT, "mesh is NULL");
+    FF_TRY(ff_array_from(&array[FF_POINTS_DISTANCE], distance, "distance", FF_OUTPUT));
+    FF_TRY(ff_array_from(&array[FF_POINTS_FOUND], vertex, "vertex",
+                         FF_OUTPUT | FF_OPTIONAL | FF_ANY_TYPE));
+    FF_TRY(ff_array_from(&array[FF_POINTS_IN], points, "points", FF_INPUT));
+    FF_TRY(ff_check_index_type(&array[FF_POINTS_FOUND], 0));
+    FF_TRY(ff_points_check(array, mesh->surface.ndim, "the mesh"));
+    FF_TRY(ff_check_placement(array, FF_POINTS_ARRAYS, &device));
+
+    FF_SCOPED(ff_call_end) ff_call call = {0};
+    FF_TRY(ff_call_begin(&call, ctx, device));
+    if (array->count == 0) return FF_OK;
+    ff_mesh_job job = {.surface = mesh->surface, .is_signed = is_signed};
+    if (call.backend->upload) {
+        (void)pthread_mutex_lock(&mesh->lock);
+        const ff_status status = find_copy(&job.surface, mesh, &call, device.device_id);
+        (void)pthread_mutex_unlock(&mesh->lock);
+        FF_TRY(status);
+    }
+    FF_SCOPED(ff_loops_release) ff_loops loops = {0};
+    FF_TRY(ff_points_describe(&job.points, &loops, call.ctx, array));
+    for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
+        ff_points_move(&job.points, &loops, i, array);
+        FF_TRY(call.backend->mesh(call.ctx, &job));
+    }
+    return FF_OK;
+}

@@ -1,0 +1,21 @@
+/* Host scratch for many arrays that are released together. */
+#ifndef FF_LIB_MESH_POOL_H
+#define FF_LIB_MESH_POOL_H
+
+#include "lib/core/context.h"
+
+typedef struct {
+    ff_context *ctx;
+    void *last;
+} ff_pool;
+
+/* The memory is zeroed. It is NULL, with the message set, if there is none. */
+void *ff_pool_take(ff_pool *pool, size_t bytes);
+void ff_pool_release(ff_pool *pool);
+
+/* Points `array` to `count` zeroed elements, or returns from the caller. */
+#define FF_TAKE(pool, array, count)                                                  \
+    FF_TRY(((array) = ff_pool_take(pool, (size_t)(count) * sizeof *(array))) ? FF_OK \
+                                                                             : FF_ERROR_MEMORY)
+
+#endif

@@ -1,0 +1,45 @@
+/* Partitions of the numbers from 0 up to a count: by equal keys, by unions, and as lists. */
+#ifndef FF_LIB_MESH_SETS_H
+#define FF_LIB_MESH_SETS_H
+
+#include "pool.h"
+
+typedef struct {
+    uint64_t word[3];
+} ff_key;
+
+/* Equal keys get the same label. Labels count from 0, in the order of their first keys. The keys
+ * are spoilt. */
+ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key *keys,
+                        int32_t count);
+
+/* Disjoint sets, of one number each at first. A set's root is its lowest number. */
+ff_status ff_make_sets(ff_pool *pool, int32_t **parent, int32_t count);
+
+static inline int32_t ff_root(int32_t *parent, int32_t i) {
+    while (parent[i] != i) i = parent[i] = parent[parent[i]];
+    return i;
+}
+
+static inline void ff_unite(int32_t *parent, int32_t a, int32_t b) {
+    a = ff_root(parent, a), b = ff_root(parent, b);
+    parent[a > b ? a : b] = a > b ? b : a;
+}
+
+/* Replaces each parent by a label for its set, as for keys, and returns how many there are. */
+int32_t ff_label_sets(int32_t *parent, int32_t count);
+
+/* The numbers with label g are member[start[g]] up to member[start[g + 1]], in order. */
+typedef struct {
+    int32_t *start, *member;
+} ff_groups;
+
+/* Numbers with a negative label are left out. */
+ff_status ff_group(ff_pool *pool, ff_groups *groups, const int32_t *label, int32_t labels,
+                   int32_t count);
+
+static inline int32_t ff_group_size(const ff_groups *groups, int32_t g) {
+    return groups->start[g + 1] - groups->start[g];
+}
+
+#endif

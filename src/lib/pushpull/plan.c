@@ -1,0 +1,309 @@
+#include "plan.h"
+
+#include "lib/core/clear.h"
+
+/* Rows of a grid that are shorter than this are joined, to fill vectors and warps. */
+#define SHORT_ROW 32
+
+_Static_assert(FF_ROLES <= FF_LOOP_ARRAYS, "a loop has a stride for every role");
+
+static ff_view *view_of(ff_pushpull_job *job, int role) {
+    ff_view *const views[FF_ROLES] = {&job->field,  &job->values,   &job->coords,
+                                      &job->affine, &job->d_coords, &job->d_affine};
+    return views[role];
+}
+
+/* The bits of an integer, rounded and saturated as a compact one is. */
+static uint64_t nearest_label(ff_type type, double x) {
+    const int size_bits = 8 * ff_type_bytes(type) - ff_is_signed_integer(type);
+    const double end = ldexp(1, size_bits);
+    x = isnan(x) ? 0 : fmax(rint(x), ff_is_signed_integer(type) ? -end : 0);
+    return x >= end ? UINT64_MAX >> (64 - size_bits) : x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x;
+}
+
+static void describe_options(ff_pushpull_job *job, const ff_pushpull_step *step) {
+    const ff_sampling *sampling = step->sampling;
+    job->op = step->op;
+    job->drops = sampling->extrapolate != FF_EXTRAPOLATE_ALWAYS;
+    job->wraps = sampling->extrapolate == FF_EXTRAPOLATE_WRAP;
+    job->normalised = step->at->units != FF_UNITS_VOXELS;
+    for (int d = 0; d < job->ndim; d++)
+        if (sampling->order[d] == 0) job->ties = sampling->ties;
+    job->absolute = sampling->abs && (step->op == FF_OP_GRAD || step->op == FF_OP_GRAD_TO_FIELD);
+    job->negate = ff_op_scatters(step->op) && sampling->mode == FF_MODE_SUBTRACT;
+    job->fill = step->op == FF_OP_PULL && !step->is_backward ? sampling->fill : 0;
+    if (step->op == FF_OP_LABELS)
+        job->fill_label = nearest_label(step->array[FF_FIELD]->type, sampling->fill);
+}
+
+/* Everything about the arrays but their batch and point axes. */
+static void describe_arrays(ff_pushpull_job *job, const ff_pushpull_step *step) {
+    job->channels = ff_size(step->array[FF_FIELD], 1);
+    job->field_type = step->array[FF_FIELD]->type;
+    job->values_type = step->array[step->array[FF_VALUES]->tensor ? FF_VALUES : FF_FIELD]->type;
+    job->real_bits = job->field_type == FF_FLOAT64 ? 64 : 32;
+    job->coords_bits = step->array[FF_COORDS]->bits;
+    job->affine_bits = step->array[FF_AFFINE]->bits;
+    job->fits_32_bits = true;
+    for (int role = 0; role < FF_ROLES; role++) {
+        const ff_array *array = step->array[role];
+        if (!array->tensor) continue;
+        const bool has_terms = role == FF_AFFINE || role == FF_D_AFFINE ||
+                               (role == FF_VALUES && ff_op_values_derivative(step->op) > 0);
+        ff_view *view = view_of(job, role);
+        view->data = array->data;
+        view->channel = ff_stride(array, has_terms ? 2 : 1);
+        view->term = has_terms ? ff_stride(array, 1) : 0;
+        job->fits_32_bits &= array->fits_32_bits;
+    }
+}
+
+/* A stride as a sort key: broadcast axes and axes of size 1 go outermost. */
+static int64_t stride_rank(int64_t stride) {
+    return stride ? ff_abs(stride) : FF_MAX_ELEMENTS;
+}
+
+static void set_field_of_view(ff_field_axis *axis, const ff_sampling *sampling) {
+    const double margins[] = {INFINITY, sampling->margin, 0.5 + sampling->margin, 0.5, 0};
+    axis->low = -margins[sampling->extrapolate];
+    axis->high = (double)(axis->size - 1) + margins[sampling->extrapolate];
+    if (sampling->extrapolate == FF_EXTRAPOLATE_VOXELS) axis->high = nextafter(axis->high, 0);
+}
+
+static void set_units(ff_field_axis *axis, int64_t units) {
+    axis->scale =
+        units == FF_UNITS_VOXELS ? 1 : (double)(axis->size - (units == FF_UNITS_CENTERS)) / 2;
+    axis->shift = units == FF_UNITS_EDGES ? -0.5 : 0;
+}
+
+static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *step) {
+    const ff_sampling *sampling = step->sampling;
+    for (int component = 0; component < job->ndim; component++) {
+        const int back = job->ndim + 1 - component;
+        const int64_t size = ff_size(step->array[FF_FIELD], back);
+        const int64_t stride = ff_stride(step->array[FF_FIELD], back);
+        int d = component;
+        for (; d > 0 && stride_rank(job->field.axis[d - 1]) < stride_rank(stride); d--) {
+            job->axis[d] = job->axis[d - 1];
+            job->field.axis[d] = job->field.axis[d - 1];
+        }
+        job->field.axis[d] = stride;
+        job->axis[d] = (ff_field_axis){.size = size,
+                                       .order = sampling->order[component],
+                                       .bound = sampling->bound[component],
+                                       .component = component,
+                                       .point_axis = -1};
+        set_field_of_view(&job->axis[d], sampling);
+        set_units(&job->axis[d], step->at->units);
+    }
+}
+
+static ff_loop point_loop(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                          int back) {
+    ff_loop loop = {.size = ff_pushpull_point_size(step, layout, back)};
+    static const int roles[] = {FF_VALUES, FF_COORDS, FF_D_COORDS};
+    for (int i = 0; i < 3; i++) {
+        const int tail = layout->core_rank[roles[i]] - layout->point_rank;
+        loop.stride[roles[i]] = ff_stride(step->array[roles[i]], tail + back);
+    }
+    loop.rank = ff_abs(loop.stride[FF_VALUES]) + ff_abs(loop.stride[FF_COORDS]);
+    return loop;
+}
+
+static ff_loop batch_loop(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                          int back) {
+    ff_loop loop = {.size = ff_pushpull_batch_size(step, layout, back)};
+    for (int role = 0; role < FF_ROLES; role++) {
+        loop.stride[role] = ff_stride(step->array[role], layout->core_rank[role] + back);
+        loop.rank += ff_abs(loop.stride[role]);
+    }
+    return loop;
+}
+
+/* Whether every iteration of the loop adds to the same elements of an output. */
+static bool sums_into(const ff_pushpull_step *step, const ff_loop *loop, int role) {
+    return step->array[role]->is_output && loop->size != 1 && loop->stride[role] == 0;
+}
+
+static bool sums_gather(const ff_pushpull_step *step, const ff_loop *loop) {
+    return sums_into(step, loop, FF_VALUES) || sums_into(step, loop, FF_D_COORDS);
+}
+
+static void set_point_axis(ff_pushpull_job *job, int a, const ff_loop *loop) {
+    job->points[a] = loop->size;
+    job->values.axis[a] = loop->stride[FF_VALUES];
+    job->coords.axis[a] = loop->stride[FF_COORDS];
+    job->d_coords.axis[a] = loop->stride[FF_D_COORDS];
+}
+
+/* With a displacement or an affine alone, each point axis belongs to an axis of the field. */
+static void describe_indexed_points(ff_pushpull_job *job, const ff_pushpull_step *step,
+                                    const ff_pushpull_layout *layout) {
+    ff_loop loops[FF_MAX_DIM];
+    for (int d = 0; d < job->ndim; d++) {
+        loops[d] = point_loop(step, layout, job->ndim - job->axis[d].component);
+        if (loops[d].size == 1) loops[d].rank = INT64_MAX;
+    }
+    job->points[0] = job->points[1] = 1;
+    for (int d = 0; d < job->ndim; d++) {
+        int a = 2;
+        for (int e = 0; e < job->ndim; e++)
+            a -= loops[e].rank < loops[d].rank || (loops[e].rank == loops[d].rank && e > d);
+        job->axis[d].point_axis = a;
+        set_point_axis(job, a, &loops[d]);
+    }
+}
+
+/* The point axes of a grid are only loops. They are kept apart where they can be, since points that
+ * are close on all of them tend to be close in the field. */
+static void describe_grid_points(ff_pushpull_job *job, ff_loops *points, ff_loops *outer) {
+    for (int i = points->count - 1; i > 0; i--)
+        if (i == points->count - 1 && points->at[i].size < SHORT_ROW) ff_loops_join(points, i);
+    for (int i = 1; i < points->count && points->count > 3;) i += !ff_loops_join(points, i);
+    for (int a = 2; a >= 0; a--) {
+        const ff_loop loop = ff_loops_take(points, points->count - 1);
+        set_point_axis(job, a, &loop);
+    }
+    for (int i = 0; i < points->count; i++) ff_loops_add(outer, &points->at[i]);
+}
+
+/* The job takes the longest loop that its back end can. */
+static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, ff_loops *outer,
+                           bool may_sum) {
+    ff_loops_join_all(outer);
+    int best = -1;
+    for (int i = 0; i < outer->count; i++) {
+        bool sums = false;
+        for (int role = 0; role < FF_ROLES; role++) sums |= sums_into(step, &outer->at[i], role);
+        if ((may_sum || !sums) && (best < 0 || outer->at[i].size > outer->at[best].size)) best = i;
+    }
+    const ff_loop loop = ff_loops_take(outer, best);
+    job->batch = loop.size;
+    for (int role = 0; role < FF_ROLES; role++) view_of(job, role)->batch = loop.stride[role];
+}
+
+static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
+                                const ff_pushpull_layout *layout) {
+    const ff_pushpull_step *step = plan->step;
+    ff_pushpull_job *job = &plan->job;
+    FF_SCOPED(ff_loops_release) ff_loops points = {0};
+    FF_TRY(ff_loops_reserve(&points, call->ctx, layout->batch_rank + layout->point_rank));
+    FF_TRY(ff_loops_reserve(&plan->outer, call->ctx, layout->batch_rank + layout->point_rank));
+
+    for (int back = layout->batch_rank; back > 0; back--) {
+        const ff_loop loop = batch_loop(step, layout, back);
+        const bool only_moves_points = step->at->grid && !loop.stride[FF_FIELD] &&
+                                       !loop.stride[FF_AFFINE] && !loop.stride[FF_D_AFFINE] &&
+                                       !sums_gather(step, &loop);
+        job->accumulate |= sums_gather(step, &loop);
+        ff_loops_add(only_moves_points ? &points : &plan->outer, &loop);
+    }
+    if (step->at->grid) {
+        for (int back = layout->point_rank; back > 0; back--) {
+            const ff_loop loop = point_loop(step, layout, back);
+            ff_loops_add(&points, &loop);
+        }
+        describe_grid_points(job, &points, &plan->outer);
+    } else {
+        describe_indexed_points(job, step, layout);
+    }
+    describe_batch(job, step, &plan->outer, call->backend->sums_batch);
+    return FF_OK;
+}
+
+ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
+                              const ff_pushpull_step *step) {
+    ff_pushpull_layout layout;
+    FF_TRY(ff_pushpull_check(step, &layout));
+    ff_pushpull_job *job = &plan->job;
+    plan->step = step;
+    job->ndim = layout.ndim;
+    describe_options(job, step);
+    describe_arrays(job, step);
+    describe_field_axes(job, step);
+    FF_TRY(describe_loops(plan, call, &layout));
+
+    const int64_t points = job->batch * job->points[0] * job->points[1] * job->points[2];
+    job->fits_32_bits &= points < INT32_MAX;
+    for (int a = 0; a < 3; a++) job->fits_32_bits &= job->points[a] < INT32_MAX / 4;
+    plan->is_empty = points == 0 || job->channels == 0 || ff_loops_total(&plan->outer) == 0;
+    return plan->is_empty ? FF_OK : call->backend->reserve_pushpull(call->ctx, job);
+}
+
+/* An iteration of the outer loops, as the number of its fields and its place among the iterations
+ * that add to those. */
+typedef struct {
+    int64_t fields, job, jobs;
+} turn;
+
+static turn turn_of(const ff_loops *outer, int64_t iteration) {
+    turn t = {0, 0, 1};
+    int64_t field_count = 1;
+    for (int i = outer->count - 1; i >= 0; iteration /= outer->at[i--].size) {
+        const bool sums = outer->at[i].stride[FF_FIELD] == 0;
+        int64_t *count = sums ? &t.jobs : &field_count;
+        *(sums ? &t.job : &t.fields) += iteration % outer->at[i].size * *count;
+        *count *= outer->at[i].size;
+    }
+    return t;
+}
+
+size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs) {
+    ff_pushpull_job *job = &plan->job;
+    if (plan->is_empty || !ff_op_scatters(job->op) || job->real_bits == 64) return 0;
+    const turn last = turn_of(&plan->outer, ff_loops_total(&plan->outer) - 1);
+    const int64_t points =
+        (job->field.batch ? 1 : job->batch) * job->points[0] * job->points[1] * job->points[2];
+    job->carry.jobs = runs * last.jobs;
+    job->carry.points = (int64_t)fmin((double)job->carry.jobs * (double)points, FF_MAX_ELEMENTS);
+    if (job->carry.points <= FF_SAFE_SUM_POINTS) return 0;
+    plan->carry_pitch = call->backend->carry_bytes(call->ctx, job);
+    return plan->carry_pitch * (job->carry.jobs > 1 ? (size_t)last.fields + 1 : 1);
+}
+
+static void place_carry(ff_pushpull_plan *plan, int64_t iteration) {
+    const turn t = turn_of(&plan->outer, iteration);
+    ff_carry *carry = &plan->job.carry;
+    carry->memory = plan->carries + (carry->jobs > 1 ? (size_t)t.fields * plan->carry_pitch : 0);
+    carry->job = plan->run * t.jobs + t.job;
+}
+
+static bool starts_from_zero(const ff_pushpull_plan *plan, int role) {
+    if (!plan->step->array[role]->is_output || (plan->run > 0 && role != FF_D_COORDS)) return false;
+    if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET;
+    return role == FF_D_AFFINE || plan->job.accumulate || plan->is_empty;
+}
+
+ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
+    const ff_array *const *array = plan->step->array;
+    for (int role = 0; role < FF_ROLES; role++)
+        if (starts_from_zero(plan, role)) FF_TRY(ff_clear(call, array[role]));
+    const int64_t total = plan->is_empty ? 0 : ff_loops_total(&plan->outer);
+    for (int64_t i = 0; i < total; i++) {
+        int64_t offset[FF_LOOP_ARRAYS];
+        ff_loops_offsets(&plan->outer, i, offset);
+        for (int role = 0; role < FF_ROLES; role++)
+            if (array[role]->tensor)
+                view_of(&plan->job, role)->data =
+                    array[role]->data + offset[role] * (array[role]->bits / 8);
+        if (plan->carry_pitch) place_carry(plan, i);
+        FF_TRY(call->backend->pushpull(call->ctx, &plan->job));
+    }
+    return FF_OK;
+}
+
+ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
+                          int64_t count) {
+    ff_pushpull_job *job = &plan->job;
+    for (int d = 0; d < job->ndim; d++) {
+        if (job->axis[d].component != component) continue;
+        job->axis[d].origin = first;
+        job->points[job->axis[d].point_axis] = count;
+    }
+    job->fits_32_bits &= first + count < INT32_MAX / 4;
+    return plan->is_empty ? FF_OK : call->backend->reserve_pushpull(call->ctx, job);
+}
+
+void ff_pushpull_plan_release(ff_pushpull_plan *plan) {
+    ff_loops_release(&plan->outer);
+}

@@ -1,0 +1,63 @@
+/* pushpull: from the checked arrays of one operation to its jobs. */
+#ifndef FF_LIB_PUSHPULL_PLAN_H
+#define FF_LIB_PUSHPULL_PLAN_H
+
+#include "lib/core/call.h"
+#include "lib/core/loops.h"
+
+/* The parts that arrays play in a job, named as in ff_pushpull_job. */
+enum { FF_FIELD, FF_VALUES, FF_COORDS, FF_AFFINE, FF_D_COORDS, FF_D_AFFINE, FF_ROLES };
+
+typedef struct {
+    ff_pushpull_op op;
+    const ff_array *array[FF_ROLES]; /* never NULL, but may be absent */
+    const ff_coords *at;
+    const ff_sampling *sampling;
+    bool is_backward; /* `values` is a gradient: it may be summed, and takes no fill */
+} ff_pushpull_step;
+
+/* How the axes of a step's arrays line up. */
+typedef struct {
+    int ndim;
+    int batch_rank, point_rank;
+    int core_rank[FF_ROLES]; /* the axes after an array's batch axes */
+} ff_pushpull_layout;
+
+/* Finds the layout, and checks that the shapes and types fit together. */
+ff_status ff_pushpull_check(const ff_pushpull_step *step, ff_pushpull_layout *layout);
+
+/* The broadcast size of a batch axis or a point axis, counting back from the last, which is 1. */
+int64_t ff_pushpull_batch_size(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                               int back);
+int64_t ff_pushpull_point_size(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                               int back);
+
+typedef struct {
+    const ff_pushpull_step *step;
+    bool is_empty;      /* no point or no channel, so no job */
+    int64_t run;        /* after run 0, outputs hold the earlier runs' sums, except for d_coords */
+    char *carries;      /* for ff_pushpull_carry_bytes */
+    size_t carry_pitch; /* from those of some fields to the next */
+    ff_pushpull_job job;
+    ff_loops outer; /* the job runs once for each iteration */
+} ff_pushpull_plan;
+
+/* Does all that can fail, and writes to no array. Declare the plan as
+ * `FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan plan = {0}`. */
+ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
+                              const ff_pushpull_step *step);
+
+/* The scratch that plan->carries must point to for this many runs, of at most the prepared number
+ * of points each. */
+size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs);
+
+ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call);
+void ff_pushpull_plan_release(ff_pushpull_plan *plan);
+
+/* Limits later runs to `count` points along one axis, whose indices start from `first`. The arrays'
+ * data are then those points'. It cannot fail for a count that it has been given before. No grid.
+ */
+ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
+                          int64_t count);
+
+#endif

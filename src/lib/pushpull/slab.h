@@ -1,0 +1,36 @@
+/* pushpull: how a call's points are cut into slabs, and the dense displacement of one of them. */
+#ifndef FF_LIB_PUSHPULL_SLAB_H
+#define FF_LIB_PUSHPULL_SLAB_H
+
+#include "plan.h"
+
+typedef struct {
+    int ndim, axis;
+    int64_t points[FF_MAX_DIM], thickness, count;
+    int64_t shape[FF_MAX_RANK], strides[FF_MAX_RANK], elements;
+    DLTensor tensor[2];
+    ff_array dense, d_dense;
+} ff_dense_slab;
+
+/* Cuts so that the displacement takes at most `room` bytes, or else one plane. It lies in memory as
+ * `values` does. */
+void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                 int64_t room);
+
+/* Puts `dense` in the context's scratch, and `d_dense` too if the step has d_coords. They come
+ * after `spare` bytes, which are left for the caller. */
+ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
+                        size_t spare);
+
+/* The thickness of the slab that starts at `first`. Only the last is thinner. */
+static inline int64_t ff_slab_points(const ff_dense_slab *s, int64_t first) {
+    return ff_min(s->thickness, s->points[s->axis] - first);
+}
+
+/* Along point axis d. */
+static inline int64_t ff_values_stride(const ff_pushpull_step *step,
+                                       const ff_pushpull_layout *layout, int d) {
+    return ff_stride(step->array[FF_VALUES], layout->core_rank[FF_VALUES] - d);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* Regularisers: from the arguments of one call to its jobs. */
+#ifndef FF_LIB_REG_PLAN_H
+#define FF_LIB_REG_PLAN_H
+
+#include "lib/core/call.h"
+#include "lib/core/loops.h"
+
+/* The arrays of a call, as the operands of ff_reg_job. Any but `model` may be absent. */
+enum { FF_REG_OUT, FF_REG_X, FF_REG_OTHER, FF_REG_HESSIAN, FF_REG_WEIGHT, FF_REG_ARRAYS };
+
+typedef struct {
+    ff_reg_operation operation;
+    ff_regulariser reg;
+    ff_array array[FF_REG_ARRAYS];
+} ff_reg_step;
+
+/* Copies and checks a regulariser, apart from what depends on the arrays. */
+ff_status ff_reg_read(ff_regulariser *copy, const ff_regulariser *reg);
+
+/* That the regulariser is one for the last axis of this field, and finite in its type. */
+ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field);
+
+/* Checks how the arrays fit together, and returns their device. */
+ff_status ff_reg_check(const ff_reg_step *step, DLDevice *device);
+
+/* The array that has a step's channels, and whose layout orders its axes. */
+static inline const ff_array *ff_reg_model(const ff_reg_step *step) {
+    return &step->array[step->array[FF_REG_X].tensor ? FF_REG_X : FF_REG_OUT];
+}
+
+/* A job with no arrays yet. Its axis d is the spatial axis order[d], of size shape[order[d]], where
+ * ff_reg_has_axis. */
+ff_reg_job ff_reg_job_make(const ff_regulariser *reg, int64_t channels, const int order[3],
+                           const int64_t *shape);
+
+/* The spatial axes in their own order. */
+static inline void ff_reg_plain_order(int ndim, int order[3]) {
+    order[0] = 0;
+    order[1] = 1;
+    order[2] = ndim - 1;
+}
+
+/* From a list of ndim axes to the job's three. */
+static inline void ff_reg_spread_order(int ndim, int order[3]) {
+    order[2] = order[ndim - 1];
+}
+
+/* out = g - (H + L) x, with the arguments of ff_reg_matvec and a mode of FF_MODE_SET. */
+ff_status ff_reg_residual(ff_context *ctx, const DLTensor *out, const DLTensor *x,
+                          const DLTensor *g, const DLTensor *hessian, const DLTensor *weight,
+                          const ff_regulariser *reg);
+
+typedef struct {
+    const ff_reg_step *step;
+    ff_reg_job job;
+    ff_loops outer; /* the job runs once for each iteration */
+} ff_reg_plan;
+
+/* For a step that has passed and is not empty. Declare the plan as
+ * `FF_SCOPED(ff_reg_plan_release) ff_reg_plan plan = {0}`, after its call. */
+ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_step *step);
+void ff_reg_plan_release(ff_reg_plan *plan);
+
+/* Points the job at the arrays' elements for one iteration of `outer`. */
+void ff_reg_plan_move(ff_reg_plan *plan, int64_t iteration);
+
+#endif

@@ -1,0 +1,203 @@
+/* How a solve ends when it does not simply converge, what it refuses, and what it uses. */
+#include <pthread.h>
+
+#include "support/allocations.h"
+#include "support/problems/solve.h"
+
+static solving plain_problem(int method, int bits) {
+    const shape grid = target.is_emulated ? SHAPE(2, 3) : SHAPE(9, 14);
+    return (solving){plain_reg_recipe(RELAX, FF_REG_FLOW, grid, bits),
+                     .solver = solver_of(method, 1e-4)};
+}
+
+TARGET_TEST(a_zero_right_hand_side_gives_zero) {
+    for (int i = 0; i < 2 * method_count(); i++) {
+        solving p = plain_problem(i / 2, 32);
+        p.solver.warm_start = i % 2;
+        const subject s = solve_subject(&p);
+        array_fill(s.array[REG_OTHER], 0);
+        expect_solved(&s, FF_CONVERGED);
+        expect_values(s.array[REG_OUT], s.array[REG_OTHER]->value, 0);
+        ck_assert_int_eq(p.reports[0].iterations, 0);
+    }
+}
+
+TARGET_TEST(a_nan_breaks_down_its_own_item_at_once) {
+    for (int i = 0; i < 4 * method_count(); i++) {
+        static const int spoilt[] = {REG_OUT, REG_OTHER, REG_HESSIAN, REG_WEIGHT};
+        release_arrays();
+        note("method %d, array %d", i / 4, spoilt[i % 4]);
+        solving p = plain_problem(i / 4, 64);
+        p.solver.warm_start = i % 4 == 0;
+        p.solver.tolerance = 1e-2;
+        p.recipe.batch = SHAPE(2);
+        subject s = solve_subject(&p);
+        array *a = s.array[spoilt[i % 4]] = array_new(
+            join(join(SHAPE(2), p.recipe.spatial), SHAPE(i % 4 < 2 ? 2 : 1)), 64, (layout){0});
+        array_fill(a, 1);
+        a->value[3] = one_in(2) ? NAN : INFINITY;
+        array_store(a);
+        EXPECT_OK(s.call(target.ctx, &s));
+        ck_assert_int_eq(p.reports[0].outcome, FF_BROKE_DOWN);
+        ck_assert_int_le(p.reports[0].iterations, 1);
+        ck_assert_int_eq(p.reports[1].outcome, FF_CONVERGED);
+        array *x = s.array[REG_OUT];
+        array_load(x);
+        for (int64_t k = 0; k < x->count; k++)
+            EXPECT(!isnan(x->value[k]) == (k >= x->count / 2), "x is %g", x->value[k]);
+    }
+}
+
+TARGET_TEST(a_negative_matrix_breaks_down) {
+    solving p = plain_problem(MULTIGRID_CG, 64);
+    subject s = solve_subject(&p);
+    s.array[REG_HESSIAN] = array_of(SHAPE(1), 64, LIST(-2));
+    expect_solved(&s, FF_BROKE_DOWN);
+}
+
+/* Without `absolute`, constants are free. There is a solution only if g sums to 0. */
+TARGET_TEST(a_singular_matrix) {
+    for (int method = 0; method < method_count(); method++) {
+        note("method %d", method);
+        solving p = plain_problem(method, 64);
+        p.recipe.reg.absolute = 0;
+        p.solver.max_iterations = 5000;
+        const subject s = solve_subject(&p);
+        array *g = s.array[REG_OTHER];
+        for (int64_t i = 0; i < g->count / 2; i++) g->value[g->count / 2 + i] = -g->value[i];
+        array_store(g);
+        expect_solved(&s, FF_CONVERGED);
+        if (target.is_emulated && method != AUTO_METHOD) continue;
+        g->value[0] += 10;
+        array_store(g);
+        EXPECT_OK(s.call(target.ctx, &s));
+        EXPECT(p.reports[0].outcome == FF_STALLED || p.reports[0].outcome == FF_BROKE_DOWN,
+               "it ended in %d", p.reports[0].outcome);
+    }
+}
+
+TARGET_TEST(a_tolerance_below_the_rounding_errors_stalls) {
+    for (int method = 0; method < (target.is_emulated ? 1 : method_count()); method++) {
+        note("method %d", method);
+        solving p = plain_problem(method, 32);
+        p.solver.tolerance = 0;
+        p.solver.max_iterations = 5000;
+        const subject s = solve_subject(&p);
+        expect_solved(&s, FF_STALLED);
+        ck_assert_double_lt(p.reports[0].residual, 1e-5);
+    }
+}
+
+static int cancel_at_2(void *calls, int iterations, double residual) {
+    EXPECT(iterations == (*(int *)calls)++ && residual > 0, "%d iterations, at %g", iterations,
+           residual);
+    return iterations == 2;
+}
+
+TARGET_TEST(limits_and_cancelling) {
+    solving p = plain_problem(JACOBI_CG, 64);
+    const subject s = solve_subject(&p);
+    for (p.solver.max_iterations = 0; p.solver.max_iterations < 3; p.solver.max_iterations++) {
+        expect_solved(&s, FF_OUT_OF_ITERATIONS);
+        ck_assert_int_eq(p.reports[0].iterations, p.solver.max_iterations);
+    }
+    int calls = 0;
+    p.solver.progress = cancel_at_2;
+    p.solver.user = &calls;
+    p.recipe.batch = SHAPE(70);
+    const subject batch = solve_subject(&p);
+    expect_solved(&batch, FF_CANCELLED);
+    ck_assert_int_eq(calls, 3);
+    ck_assert_int_eq(p.reports[0].iterations, 2);
+    ck_assert_int_eq(p.reports[69].iterations, 0);
+}
+
+TARGET_TEST(bad_arguments) {
+    solving p = plain_problem(AUTO_METHOD, 64);
+    p.recipe.layout.arrangement = FORTRAN_ORDER;
+    const ff_solver sound = p.solver;
+    subject s = solve_subject(&p);
+    expect_malformed_tensors_are_refused(&s);
+    expect_overlaps_are_refused(&s);
+    const struct {
+        int32_t *option, value;
+        const char *words;
+    } flaws[] = {{&p.solver.method, 5, "solver.method is 5"},
+                 {&p.solver.preconditioner, -1, "solver.preconditioner is -1"},
+                 {&p.solver.max_iterations, -1, "solver.max_iterations is -1"}};
+    for (int i = 0; i < LENGTH(flaws); i++, p.solver = sound) {
+        *flaws[i].option = flaws[i].value;
+        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, flaws[i].words);
+    }
+    p.solver.tolerance = NAN;
+    EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, "solver.tolerance is nan");
+    p.solver = sound;
+    s.array[REG_OTHER] = random_array(SHAPE(4, 4, 2), 64, (layout){0});
+    EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "g: shape is (4, 4, 2)");
+}
+
+TARGET_TEST(the_same_bits_on_any_threads) {
+    for (int method = 0; method < method_count(); method++) {
+        release_arrays();
+        solving p = plain_problem(method, 32);
+        if (!target.is_emulated)
+            p.recipe = plain_reg_recipe(RELAX, FF_REG_FLOW, SHAPE(41, 38, 45), 32);
+        p.solver.max_iterations = 2;
+        const subject s = solve_subject(&p);
+        expect_same_bits_on_any_threads(&s);
+    }
+}
+
+CPU_TEST(the_workspace_is_under_8_copies_of_x) {
+    solving p = {plain_reg_recipe(RELAX, FF_REG_FLOW, SHAPE(64, 64, 64), 32),
+                 .solver = solver_of(MULTIGRID_CG, 0)};
+    p.recipe.hessian = PACKED;
+    p.solver.max_iterations = 1;
+    const subject s = solve_subject(&p);
+    EXPECT_OK(ff_context_set_threads(target.ctx, 2));
+    open_ledger(NO_FAILURE);
+    EXPECT_OK(s.call(target.ctx, &s));
+    close_ledger();
+    ck_assert_uint_lt(ledger.peak_bytes, 8 * s.array[REG_OUT]->count * sizeof(float));
+}
+
+TARGET_TEST(each_allocation_can_fail) {
+    for (int method = MULTIGRID_CG; method < method_count(); method++) {
+        solving p = plain_problem(method, 64);
+        p.recipe.hessian = PACKED;
+        p.solver.max_iterations = 1;
+        const subject s = solve_subject(&p);
+        expect_allocation_failures_are_clean(&s);
+    }
+}
+
+/* One context meets more lengths than it keeps plans for. */
+static void *solve_many_lengths(void *failures) {
+    ff_context *ctx = NULL;
+    ff_regulariser reg = ff_reg_field_make(1, FF_BOUND_DST2);
+    reg.membrane = 1;
+    ff_solver solver = ff_solver_make(1e-10);
+    double x[100], g[100] = {1};
+    *(int *)failures = ff_context_create(&ctx) != FF_OK;
+    for (int i = 0; i < 200; i++) {
+        int64_t size[] = {2 + i % 98, 1};
+        const DLTensor out = ff_tensor_make(x, ff_float64(), 2, size),
+                       in = ff_tensor_make(g, ff_float64(), 2, size);
+        ff_solve_report report;
+        *(int *)failures += ff_solve(ctx, &out, &in, NULL, NULL, &reg, &solver, &report) != FF_OK ||
+                            report.outcome != FF_CONVERGED || (FF_FFTW && report.iterations != 1);
+    }
+    ff_context_destroy(ctx);
+    return NULL;
+}
+
+TEST(threads_may_plan_at_once) {
+    pthread_t threads[4];
+    int failures[LENGTH(threads)];
+    for (int i = 0; i < LENGTH(threads); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, solve_many_lengths, &failures[i]), 0);
+    for (int i = 0; i < LENGTH(threads); i++) {
+        ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
+        ck_assert_int_eq(failures[i], 0);
+    }
+}

@@ -1,0 +1,72 @@
+/* Voxels in memory, in NIfTI's order: the first axis is the fastest, and channels are planes. */
+#ifndef COMMAND_ARRAY_H
+#define COMMAND_ARRAY_H
+
+#include <fastfields/fastfields.h>
+
+#include "io/voxel_type.h"
+#include "scoped.h"
+
+#define SCOPED_ARRAY SCOPED(array_free)
+
+/* All that describes an array but its size. */
+struct format {
+    DLDevice device;
+    int ndim; /* spatial axes */
+    const struct voxel_type *type;
+};
+
+struct array {
+    struct format format;
+    int64_t shape[FF_MAX_DIM + 1]; /* the spatial axes, then the channels */
+    int64_t strides[FF_MAX_DIM + 1];
+    int64_t count;
+    void *host;
+    void *on_gpu; /* NULL on the CPU */
+};
+
+/* The host side starts as zeros. */
+struct array array_make(struct format format, const int64_t *shape, int64_t channels);
+void array_free(struct array *array);
+
+/* Views, which are not to be freed. */
+struct array array_channels(const struct array *array, int first, int count);
+
+static inline struct array array_channel(const struct array *array, int channel) {
+    return array_channels(array, channel, 1);
+}
+
+/* The array as the library sees it: on the GPU if it has one. */
+DLTensor array_tensor(struct array *array);
+#define TENSOR(array) ((DLTensor[]){array_tensor(array)})
+
+/* Copy to the GPU before a library call, and back after it. On the CPU they do nothing. */
+void array_send(const struct array *array);
+void array_fetch(struct array *array);
+
+/* On the host, for floats of one type and shape: to += factor * from. */
+void array_add(struct array *to, const struct array *from, double factor);
+
+static inline void *array_at(const struct array *array, int64_t i) {
+    return (char *)array->host + i * array->format.type->bytes;
+}
+
+static inline double array_get(const struct array *array, int64_t i) {
+    const struct voxel_type *type = array->format.type;
+    if (!type->is_integer)
+        return type->bytes == 8 ? ((const double *)array->host)[i]
+                                : ((const float *)array->host)[i];
+    double value;
+    voxels_decode(type, &value, array_at(array, i), 1);
+    return value;
+}
+
+/* For an array of floats. */
+static inline void array_set(struct array *array, int64_t i, double value) {
+    if (array->format.type->bytes == 8)
+        ((double *)array->host)[i] = value;
+    else
+        ((float *)array->host)[i] = (float)value;
+}
+
+#endif

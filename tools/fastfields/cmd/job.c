@@ -1,0 +1,166 @@
+#include "job.h"
+
+#include <time.h>
+
+#include "io/picture.h"
+#include "report.h"
+#include "resample.h"
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static struct method choose_method(const char *const *option, const struct reader *in) {
+    bool labels = option[JOB_LABELS] || header_has_labels(&in->header);
+    struct method method = {.order = 1, .labels = labels};
+    if (option[JOB_ORDER])
+        method.order = parse_integer(option[JOB_ORDER], "--order", 0, FF_MAX_ORDER);
+    if (labels && method.order > 1)
+        fail(in->path, "holds labels, whose ids --order %d would blend; 0 and 1 keep them",
+             method.order);
+    method.bound = method.order > 1 ? FF_BOUND_DCT1 : FF_BOUND_REPLICATE;
+    method.type = labels ? in->header.type : voxel_type_real(false);
+    if (option[JOB_DTYPE]) method.type = voxel_type_from_name(option[JOB_DTYPE], "--dtype");
+    return method;
+}
+
+struct job job_open(const struct arguments *arguments, int first_option) {
+    struct job job = {arguments->files[1], arguments->option + first_option,
+                      .start = seconds_now()};
+    job.engine = engine_start(arguments->device, arguments->threads);
+    job.in = reader_open(arguments->files[0], arguments->xform);
+    job.method = choose_method(job.option, &job.in);
+    return job;
+}
+
+void job_close(struct job *job) {
+    reader_close(&job->in);
+    engine_stop(&job->engine);
+}
+
+/* The types that the arrays are held in. */
+struct types {
+    const struct voxel_type *before, *after, *displacement;
+};
+
+static struct types choose_types(const struct header *in, const struct method *method) {
+    const struct voxel_type *out = method->type;
+    bool wide = voxel_type_is_wide(in->type) || voxel_type_is_wide(out);
+    const struct voxel_type *real = voxel_type_real(wide);
+    if (method->labels) {
+        const struct voxel_type *ids = out->is_integer ? out : voxel_type_from_code(DT_INT64);
+        return (struct types){ids, ids, real};
+    }
+    if (wide || method->order > 1 || !voxel_type_is_compact(in->type) || header_is_scaled(in))
+        return (struct types){real, real, real};
+    return (struct types){in->type, voxel_type_is_compact(out) ? out : real, real};
+}
+
+/* Order 0 only copies, so whole numbers that it would change are most likely ids. */
+static bool may_hold_ids(const struct header *header, const struct method *method) {
+    return !method->labels && method->order == 0 && header->type->is_integer &&
+           !header_is_scaled(header);
+}
+
+static bool ids_survive(const struct array *volume, const char *path,
+                        const struct voxel_type *written) {
+    for (int64_t i = 0; i < volume->count; i++) {
+        double id = array_get(volume, i);
+        if (fabs(id) >= 0x1p53)
+            report_warning(path, "holds values of 2^53 or more, which only --labels keeps exact");
+        else if (!voxel_type_holds(written, id))
+            report_warning(path, "holds the value %.17g, which %s cannot store; see --labels", id,
+                           written->name);
+        else
+            continue;
+        return false;
+    }
+    return true;
+}
+
+static void check_memory(const struct job *job, const int64_t *shape) {
+    double needed = choose_types(&job->in.header, &job->method).after->bytes;
+    for (int d = 0; d < 3; d++) needed *= (double)shape[d];
+    char size[80];
+    (void)snprintf(size, sizeof size, "%" PRId64 " x %" PRId64 " x %" PRId64 " voxels", shape[0],
+                   shape[1], shape[2]);
+    require_memory(job->out_path, size, needed);
+}
+
+/* Returns the seconds spent on resampling. `field` and `picture` may be NULL. */
+static double resample_volumes(struct job *job, const struct geometry *geometry,
+                               struct field *field, struct writer *writer,
+                               struct picture *picture) {
+    const struct header *header = &job->in.header;
+    const struct method *method = &job->method;
+    const struct types types = choose_types(header, method);
+    struct format format = {job->engine.device, geometry->ndim, types.displacement};
+    SCOPED_ARRAY struct array displacement = {0};
+    if (field) displacement = field_read(field, &geometry->sampled, &job->engine, format);
+    const struct resampler resampler = {
+        .engine = &job->engine,
+        .map = geometry->to_input,
+        .displacement = field ? &displacement : NULL,
+        .order = method->order,
+        .bound = method->bound,
+        .labels = method->labels,
+        .resizes = geometry->resizes,
+    };
+    format.type = types.before;
+    SCOPED_ARRAY struct array before = array_make(format, header->grid.shape, 1);
+    format.type = types.after;
+    SCOPED_ARRAY struct array after = array_make(format, geometry->out.shape, 1);
+    bool watch_ids = may_hold_ids(header, method), watch_zeros = !geometry->resizes;
+    double seconds = 0;
+    for (int64_t volume = 0; volume < header->volumes; volume++) {
+        report_progress("volume", volume, header->volumes);
+        if (method->labels)
+            reader_read_ids(&job->in, &before, method->type);
+        else
+            reader_read(&job->in, &before);
+        if (watch_ids) watch_ids = ids_survive(&before, job->in.path, method->type);
+        if (picture && volume == 0) picture_draw(picture, PICTURE_BEFORE, &before);
+        double start = seconds_now();
+        resample(&resampler, &after, &before);
+        seconds += seconds_now() - start;
+        if (picture && volume == 0) picture_draw(picture, PICTURE_AFTER, &after);
+        for (int64_t i = 0; watch_zeros && i < after.count; i++)
+            watch_zeros = array_get(&after, i) == 0;
+        writer_write(writer, &after);
+    }
+    report_progress("volume", header->volumes, header->volumes);
+    if (watch_zeros)
+        report_warning(job->in.path, "gives an output of all zeros; it may lie wholly outside");
+    return seconds;
+}
+
+static void print_timing(const struct job *job, const struct geometry *geometry,
+                         double resampling) {
+    const int64_t *shape = geometry->out.shape;
+    printf("%s %" PRId64 " x %" PRId64 " x %" PRId64, geometry->resizes ? "resized to" : "warped",
+           shape[0], shape[1], shape[2]);
+    if (job->in.header.volumes > 1) printf(" x %" PRId64, job->in.header.volumes);
+    printf(" voxels at order %d in %.0f ms", job->method.order, 1e3 * resampling);
+    int threads = ff_context_get_threads(job->engine.ctx);
+    if (job->engine.device.device_type == kDLCUDA)
+        printf(" (cuda)");
+    else
+        printf(" (%s, %d thread%s)", ff_get_isa(), threads, threads == 1 ? "" : "s");
+    printf("; %.0f ms with reading and writing\n", 1e3 * (seconds_now() - job->start));
+}
+
+void job_run(struct job *job, const struct geometry *geometry, struct field *field) {
+    check_memory(job, geometry->out.shape);
+    const struct header *in = &job->in.header;
+    struct header header = header_derive(in, &geometry->out, job->method.type);
+    struct writer writer = writer_open(job->out_path, &header);
+    const char *png = job->option[JOB_PNG];
+    SCOPED(picture_free) struct picture picture = {0};
+    if (png)
+        picture = picture_open(png, &job->engine, &in->grid, &header.grid,
+                               job->method.labels ? PICTURE_LABELS : PICTURE_IMAGE);
+    double resampling = resample_volumes(job, geometry, field, &writer, png ? &picture : NULL);
+    if (job->option[JOB_VERBOSE]) print_timing(job, geometry, resampling);
+}

@@ -1,0 +1,50 @@
+/* What warp and resize share: their options, and taking every volume of IN onto another grid. */
+#ifndef COMMAND_JOB_H
+#define COMMAND_JOB_H
+
+#include "io/field.h"
+#include "options.h"
+
+/* A subcommand's table ends with these options. */
+enum { JOB_ORDER, JOB_LABELS, JOB_DTYPE, JOB_PNG, JOB_VERBOSE };
+/* clang-format off */
+#define JOB_OPTION_SPECS                                                                \
+    {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},   \
+    {"--labels", NULL, "vote on ids, never blend them (default: by IN's intent)"},      \
+    {"--dtype", "TYPE", "uint8 ... float64 (default: float32, or IN's for labels)"},    \
+    {"--png", "FILE", "draw the middle slices, before and after"},                      \
+    {"--verbose", NULL, "print the time taken and the instruction set"}
+/* clang-format on */
+
+struct method {
+    int order;
+    ff_bound bound;
+    const struct voxel_type *type; /* of OUT */
+    bool labels;
+};
+
+struct geometry {
+    int ndim;
+    struct grid out;     /* as it is written */
+    struct grid sampled; /* the same, but flattened under a 2-D transform */
+    matrix to_input;     /* from its voxels to the input's */
+    bool resizes;        /* as in resample.h */
+};
+
+struct job {
+    const char *out_path;
+    const char *const *option; /* those above */
+    double start;              /* in seconds */
+    struct engine engine;
+    struct reader in;
+    struct method method;
+};
+
+/* `first_option` is the place of JOB_OPTION_SPECS in the subcommand's table. */
+struct job job_open(const struct arguments *arguments, int first_option);
+void job_close(struct job *job);
+
+/* `field` may be NULL. */
+void job_run(struct job *job, const struct geometry *geometry, struct field *field);
+
+#endif

@@ -1,0 +1,109 @@
+/* fastfields register: the field that takes a moving image onto a fixed one. */
+#include "io/field.h"
+#include "io/picture.h"
+#include "registration/fit.h"
+#include "report.h"
+#include "resample.h"
+#include "subcommands.h"
+
+enum { FIELD, WARPED, PNG, STIFFNESS };
+
+/* About what the fit holds for each fixed voxel. */
+enum { BYTES_PER_VOXEL = 130 };
+
+/* docs/registration.md has the values that good and failed fits reach. */
+#define POOR_CORRELATION 0.7
+
+static int check_images(const struct reader *fixed, const struct reader *moving) {
+    const struct reader *const both[] = {fixed, moving};
+    for (int i = 0; i < 2; i++)
+        if (both[i]->header.volumes > 1)
+            fail(both[i]->path, "has %" PRId64 " volumes, expected one", both[i]->header.volumes);
+    const bool is_flat = fixed->header.grid.shape[2] == 1;
+    if (is_flat != (moving->header.grid.shape[2] == 1))
+        fail(both[!is_flat]->path, "is a single slice, but %s is a volume", both[is_flat]->path);
+    require_memory(fixed->path, "its voxels",
+                   BYTES_PER_VOXEL * (double)fixed->voxels_left + 16 * (double)moving->voxels_left);
+    return is_flat ? 2 : 3;
+}
+
+static struct scan read_scan(struct reader *reader, struct array *voxels,
+                             const struct engine *engine, int ndim) {
+    const struct grid *grid = &reader->header.grid,
+                      flat = ndim == 2 ? grid_flatten(grid, reader->path) : *grid;
+    *voxels =
+        array_make((struct format){engine->device, ndim, voxel_type_real(false)}, grid->shape, 1);
+    reader_read(reader, voxels);
+    return scan_make(voxels, &flat, reader->path);
+}
+
+static void draw(struct picture *picture, enum picture_row row, const struct resampler *resampler,
+                 const struct scan *fixed, struct scan *moving) {
+    SCOPED_ARRAY struct array moved = array_make(fixed->voxels.format, fixed->grid.shape, 1);
+    resample(resampler, &moved, &moving->voxels);
+    picture_overlay(picture, row, &fixed->voxels, &moved);
+}
+
+static void register_images(const struct arguments *arguments) {
+    const char *const *option = arguments->option;
+    if (!option[FIELD]) fail_usage("register", "needs --field OUT");
+    const double stiffness =
+        option[STIFFNESS] ? parse_positive(option[STIFFNESS], "--stiffness") : 1;
+    if (stiffness < 1e-2 || stiffness > 1e6)
+        fail_usage("--stiffness", "got %g, expected 0.01 to 1e6", stiffness);
+    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED_READER struct reader fixed_file = reader_open(arguments->files[0], arguments->xform);
+    SCOPED_READER struct reader moving_file = reader_open(arguments->files[1], arguments->xform);
+    const int ndim = check_images(&fixed_file, &moving_file);
+    const struct grid *grid = &fixed_file.header.grid;
+    const struct header of_field = header_make(grid, voxel_type_real(false), ndim);
+    const struct header of_warped =
+        header_derive(&moving_file.header, grid, voxel_type_real(false));
+    struct writer field = writer_open(option[FIELD], &of_field), warped = {0};
+    if (option[WARPED]) warped = writer_open(option[WARPED], &of_warped);
+    SCOPED(picture_free) struct picture picture = {0};
+    if (option[PNG]) picture = picture_open(option[PNG], &engine, grid, grid, PICTURE_OVERLAY);
+
+    SCOPED_ARRAY struct array fixed_voxels = {0}, moving_voxels = {0};
+    SCOPED(scan_free) struct scan fixed = read_scan(&fixed_file, &fixed_voxels, &engine, ndim);
+    SCOPED(scan_free) struct scan moving = read_scan(&moving_file, &moving_voxels, &engine, ndim);
+    const struct fit fit = fit_scans(&engine, &fixed, &moving, stiffness);
+    SCOPED_ARRAY struct array u = fit.displacement;
+    if (!(matrix_determinant(fit.affine) > 0))
+        fail(moving_file.path, "has too little in common with %s to be registered",
+             fixed_file.path);
+
+    if (fit.correlation < POOR_CORRELATION)
+        report_warning(moving_file.path,
+                       "matches %s poorly, with a local correlation of %.2f; see --png",
+                       fixed_file.path, fit.correlation);
+
+    struct resampler linear = {&engine, grid_map(&fixed.grid, matrix_identity(), &moving.grid),
+                               .order = 1, .bound = FF_BOUND_REPLICATE};
+    if (option[PNG]) draw(&picture, PICTURE_BEFORE, &linear, &fixed, &moving);
+    linear.map = grid_map(&fixed.grid, fit.affine, &moving.grid);
+    linear.displacement = &u;
+    if (option[PNG]) draw(&picture, PICTURE_AFTER, &linear, &fixed, &moving);
+    if (option[WARPED]) {
+        resample(&linear, &fixed_voxels, &moving_voxels);
+        writer_write(&warped, &fixed_voxels);
+    }
+    const matrix to_world = matrix_product(fit.affine, fixed.grid.to_world);
+    field_write(&field, &u, &to_world, &fixed.grid);
+}
+
+const struct subcommand register_subcommand = {
+    .name = "register",
+    .files = "FIXED MOVING",
+    .fewest_files = 2,
+    .most_files = 2,
+    .summary = "Find the affine and smooth deformation that take MOVING onto FIXED",
+    .options =
+        {
+            [FIELD] = {"--field", "OUT", "write both as one ITK displacement field (required)"},
+            [WARPED] = {"--warped", "FILE", "write MOVING on FIXED's grid"},
+            [PNG] = {"--png", "FILE", "draw FIXED in magenta and MOVING in green"},
+            [STIFFNESS] = {"--stiffness", "S", "above 1, deform less; below 1, more (default: 1)"},
+        },
+    .run = register_images,
+};

@@ -1,0 +1,73 @@
+#include "io/affine_file.h"
+#include "job.h"
+#include "report.h"
+#include "subcommands.h"
+
+enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, JOB_OPTIONS };
+
+static struct field open_field(const struct arguments *arguments) {
+    const char *const *option = arguments->option;
+    enum field_kind kind = field_kind_named(option[FIELD_KIND]);
+    if (option[FIELD]) return field_open(option[FIELD], kind, arguments->xform);
+    if (option[FIELD_KIND]) fail_usage("--field-kind", "needs --field");
+    return (struct field){0};
+}
+
+static struct geometry find_geometry(const struct arguments *arguments, const struct reader *in,
+                                     const struct field *field) {
+    const char *const *option = arguments->option;
+    struct affine affine = {matrix_identity(), field->ndim};
+    if (option[AFFINE]) affine = affine_read(option[AFFINE]);
+    if (option[FIELD] && affine.ndim != field->ndim)
+        fail(option[AFFINE], "is %d-D, but %s is %d-D", affine.ndim, option[FIELD], field->ndim);
+
+    const struct reader *model = option[FIELD] ? &field->reader : in;
+    struct grid out = option[LIKE] ? read_grid(option[LIKE], arguments->xform) : model->header.grid;
+    struct grid source = in->header.grid, sampled = out;
+    if (affine.ndim == 2) {
+        source = grid_flatten(&source, in->path);
+        sampled = grid_flatten(&out, option[LIKE] ? option[LIKE] : model->path);
+    }
+    matrix to_input = grid_map(&sampled, affine.map, &source);
+    /* As in ITK, a 2-D image has no height above its plane until a 3-D transform gives it one. */
+    bool is_parallel = out.shape[2] == 1 && hypot(to_input.m[2][0], to_input.m[2][1]) < 1e-4;
+    bool planar = affine.ndim == 2 || (!affine.ndim && in->header.raw.dim[0] <= 2 && is_parallel);
+    return (struct geometry){planar ? 2 : 3, out, sampled, to_input, .resizes = false};
+}
+
+static void choose_bound(struct method *method, const char *name) {
+    if (ff_bound_from_name(&method->bound, name) != FF_OK || method->bound > FF_BOUND_DFT)
+        fail_usage("--bound", "'%s' is not zero, replicate, dct1, dct2, dst1, dst2 or dft", name);
+    if (method->labels && (method->bound == FF_BOUND_DST1 || method->bound == FF_BOUND_DST2))
+        fail_usage("--bound", "%s would negate labels", name);
+}
+
+static void warp(const struct arguments *arguments) {
+    const char *const *option = arguments->option;
+    SCOPED(job_close) struct job job = job_open(arguments, JOB_OPTIONS);
+    if (option[BOUND]) choose_bound(&job.method, option[BOUND]);
+    SCOPED(field_close) struct field field = open_field(arguments);
+    struct geometry geometry = find_geometry(arguments, &job.in, &field);
+    job_run(&job, &geometry, option[FIELD] ? &field : NULL);
+}
+
+const struct subcommand warp_subcommand = {
+    .name = "warp",
+    .files = "IN OUT",
+    .fewest_files = 2,
+    .most_files = 2,
+    .summary = "Resample an image through an affine, a deformation field, or both",
+    .options =
+        {
+            [LIKE] = {"--like", "REF",
+                      "write on this image's grid (default: the field's, or IN's)"},
+            [AFFINE] = {"--affine", "FILE",
+                        "output to input: ITK text, ANTs .mat, or 4x4 in RAS mm"},
+            [FIELD] = {"--field", "FILE", "an ITK, ANTs or SPM field; it acts before the affine"},
+            [FIELD_KIND] = FIELD_KIND_SPEC,
+            [BOUND] = {"--bound", "NAME",
+                       "zero, replicate, dct1, dct2, dst1, dst2, dft (default: by order)"},
+            [JOB_OPTIONS] = JOB_OPTION_SPECS,
+        },
+    .run = warp,
+};

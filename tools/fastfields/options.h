@@ -1,0 +1,48 @@
+/* The command line of a subcommand: its own options, and those that all share. */
+#ifndef COMMAND_OPTIONS_H
+#define COMMAND_OPTIONS_H
+
+#include <fastfields/fastfields.h>
+
+#include "io/grid.h"
+
+enum { MAX_OPTIONS = 16 };
+
+struct option_spec {
+    const char *name;  /* with its two dashes */
+    const char *value; /* what to call its value in the help; NULL if it takes none */
+    const char *help;
+};
+
+struct arguments {
+    char **files;
+    int file_count;
+    /* The text of each option, by its place in the subcommand's table; NULL if it is absent. */
+    const char *option[MAX_OPTIONS];
+    int threads;
+    DLDeviceType device;
+    enum xform xform;
+};
+
+struct subcommand {
+    const char *name;
+    const char *files; /* as in the usage line */
+    int fewest_files, most_files;
+    const char *summary;
+    struct option_spec options[MAX_OPTIONS];
+    void (*run)(const struct arguments *arguments);
+};
+
+/* argv[0] is the subcommand's name. Returns false if --help or --version has been answered. */
+bool parse_arguments(struct arguments *arguments, const struct subcommand *subcommand, int argc,
+                     char **argv);
+
+int parse_integer(const char *text, const char *option, int lowest, int highest);
+double parse_positive(const char *text, const char *option);
+
+/* 1 for the first word, 2 for the second, and 0 if the text is NULL. */
+int parse_either(const char *text, const char *option, const char *first, const char *second);
+
+void print_version(void);
+
+#endif

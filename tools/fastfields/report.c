@@ -1,0 +1,77 @@
+#include "report.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "io/output.h"
+
+static bool progress_is_shown;
+
+static void erase_progress(void) {
+    if (progress_is_shown) (void)fputs("\r\033[K", stderr);
+    progress_is_shown = false;
+}
+
+__attribute__((format(printf, 3, 0))) static void say(const char *level, const char *subject,
+                                                      const char *format, va_list arguments) {
+    erase_progress();
+    (void)fprintf(stderr, "fastfields: %s", level);
+    if (subject) (void)fprintf(stderr, "%s: ", subject);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+}
+
+static _Noreturn void give_up(int exit_code) {
+    outputs_discard();
+    _exit(exit_code);
+}
+
+void fail(const char *subject, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say("", subject, format, arguments);
+    va_end(arguments);
+    give_up(1);
+}
+
+void fail_usage(const char *subject, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say("", subject, format, arguments);
+    va_end(arguments);
+    give_up(2);
+}
+
+void require(ff_status status) {
+    if (status != FF_OK) fail(NULL, "%s", ff_last_error());
+}
+
+void require_memory(const char *subject, const char *things, double bytes) {
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (present > 0 && bytes > present)
+        fail(subject, "%s need %.3g GB of memory, but there are %.3g GB", things, 1e-9 * bytes,
+             1e-9 * present);
+}
+
+void report_warning(const char *subject, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say("warning: ", subject, format, arguments);
+    va_end(arguments);
+}
+
+void report_progress(const char *unit, int64_t done, int64_t total) {
+    erase_progress();
+    if (done == total || total == 1 || !isatty(STDERR_FILENO)) return;
+    (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
+    progress_is_shown = true;
+}
+
+char *printable(char *text) {
+    for (char *c = text; *c; c++)
+        if (!isprint((unsigned char)*c)) *c = '?';
+    return text;
+}
