@@ -6,7 +6,7 @@
 
 #define MAX_LIVE 16
 
-struct ledger ledger;
+struct allocations allocations;
 static int failing;
 static _Thread_local bool watches_malloc;
 static struct {
@@ -15,8 +15,8 @@ static struct {
 } entries[MAX_LIVE];
 
 static bool grants_request(void) {
-    if (ledger.requests++ == failing) return false;
-    ledger.live++;
+    if (allocations.requests++ == failing) return false;
+    allocations.live++;
     return true;
 }
 
@@ -33,16 +33,16 @@ static void *allocate(void *user, size_t bytes) {
     const int i = entry_of(NULL);
     entries[i].memory = user ? target_malloc(bytes) : malloc(bytes);
     entries[i].bytes = user ? bytes : 0;
-    ledger.bytes += entries[i].bytes;
-    if (ledger.bytes > ledger.peak_bytes) ledger.peak_bytes = ledger.bytes;
+    allocations.bytes += entries[i].bytes;
+    if (allocations.bytes > allocations.peak_bytes) allocations.peak_bytes = allocations.bytes;
     return entries[i].memory;
 }
 
 static void release(void *user, void *memory) {
     const int i = entry_of(memory);
     entries[i].memory = NULL;
-    ledger.bytes -= entries[i].bytes;
-    ledger.live--;
+    allocations.bytes -= entries[i].bytes;
+    allocations.live--;
     (user ? target_free : free)(memory);
 }
 
@@ -52,37 +52,38 @@ static void set_allocators(const ff_allocator *host, const ff_allocator *own) {
 }
 
 static void start(int failing_request, bool on_malloc) {
-    ledger = (struct ledger){0};
+    allocations = (struct allocations){0};
     failing = failing_request;
     watches_malloc = on_malloc;
 }
 
-void open_ledger(int failing_request) {
+void track_allocations(int failing_request) {
     const ff_allocator host = ff_allocator_make(allocate, release, NULL);
-    const ff_allocator own = ff_allocator_make(allocate, release, &ledger);
+    const ff_allocator own = ff_allocator_make(allocate, release, &allocations);
     set_allocators(&host, &own);
     start(failing_request, false);
 }
 
-void open_malloc_ledger(int failing_request) {
+void track_malloc(int failing_request) {
     set_allocators(NULL, NULL);
     start(failing_request, true);
 }
 
-void close_ledger(void) {
+void expect_all_released(void) {
     set_allocators(NULL, NULL);
     watches_malloc = false;
-    EXPECT(ledger.live == 0, "%d of %d allocations leaked", ledger.live, ledger.requests);
+    EXPECT(allocations.live == 0, "%d of %d allocations leaked", allocations.live,
+           allocations.requests);
 }
 
 static void fail_each_allocation(ff_context *ctx, const subject *s) {
     for (int i = s->first_output; i < MAX_ARGUMENTS; i++)
         if (s->array[i]) array_store(s->array[i]);
     for (int request = 0;; request++) {
-        (ctx ? open_ledger : open_malloc_ledger)(request);
+        (ctx ? track_allocations : track_malloc)(request);
         const ff_status status = s->call(ctx, s);
-        close_ledger();
-        if (ledger.requests <= request) {
+        expect_all_released();
+        if (allocations.requests <= request) {
             EXPECT(request > 0, "the call does not allocate");
             EXPECT_OK(status);
             return;
@@ -111,6 +112,6 @@ void *__wrap_calloc(size_t count, size_t size) {
 }
 
 void __wrap_free(void *memory) {
-    if (watches_malloc && memory) ledger.live--;
+    if (watches_malloc && memory) allocations.live--;
     __real_free(memory);
 }

@@ -11,14 +11,14 @@
 FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real *u,
                                const ff_index offset[FF_LANES], ff_cell *cell) {
     const bool is_packed =
-        2 * ndim >= FF_STRIP && job->u.channel_stride == 1 && job->u.stride[2] == ndim;
+        2 * ndim >= FF_LANES_128 && job->u.channel_stride == 1 && job->u.stride[2] == ndim;
     for (int corner = 0; corner < 1 << ndim; corner += 2) {
         const ff_real *row = u + ff_corner_offset(job, corner);
-        ff_vec x[6 + FF_STRIP];
+        ff_vec x[6 + FF_LANES_128];
         FF_UNROLL
-        for (int next = 0; next < 2 * ndim; next += FF_STRIP) {
-            const int first = next + FF_STRIP <= 2 * ndim ? next : 2 * ndim - FF_STRIP;
-            if (is_packed) ff_load_across(row + first, offset, FF_STRIP, x + first);
+        for (int next = 0; next < 2 * ndim; next += FF_LANES_128) {
+            const int first = next + FF_LANES_128 <= 2 * ndim ? next : 2 * ndim - FF_LANES_128;
+            if (is_packed) ff_load_across(row + first, offset, FF_LANES_128, x + first);
         }
         for (int c = 3 - ndim; c < 3; c++) {
             const ff_real *own = row + ff_component_offset(job, &job->u, c);

@@ -31,7 +31,7 @@ static plan plan_of(const ff_context *ctx, const ff_posdef_job *job) {
     p.runs = job->size[0] * job->size[1] * p.runs_per_row;
     const double voxels = (double)(job->size[0] * job->size[1] * job->size[2]);
     p.team.threads = (int)ff_min(ff_threads_for(ctx, voxels * (double)room / 2), p.runs);
-    p.team.share_bytes = ff_ceil_div(room * p.width, line) * FF_CACHE_LINE;
+    p.team.scratch_bytes = ff_ceil_div(room * p.width, line) * FF_CACHE_LINE;
     return p;
 }
 

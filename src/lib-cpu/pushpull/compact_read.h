@@ -14,21 +14,21 @@ FF_INLINE ff_words ff_gather_words(const char *base, const ff_index *offset, int
     typedef uint32_t any_word __attribute__((aligned(1), may_alias));
     typedef uint32_t strip_words __attribute__((vector_size(16)));
     ff_shorts shorts = {0};
-    ff_strip strips[FF_STRIPS];
+    ff_vec128 strips[FF_VEC128S];
     /* Lane by lane, since gcc would join the parts of a constructor by a tree of shuffles. */
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) {
+    for (int s = 0; s < FF_VEC128S; s++) {
         strip_words words = {0};
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) {
-            const char *from = base + (ptrdiff_t)offset[s * FF_STRIP + j] * bytes;
-            if (width == 2) shorts[s * FF_STRIP + j] = *(const any_short *)from;
+        for (int j = 0; j < FF_LANES_128; j++) {
+            const char *from = base + (ptrdiff_t)offset[s * FF_LANES_128 + j] * bytes;
+            if (width == 2) shorts[s * FF_LANES_128 + j] = *(const any_short *)from;
             if (width != 2)
                 words[j] = width == 1 ? *(const uint8_t *)from : *(const any_word *)from;
         }
-        strips[s] = (ff_strip)words;
+        strips[s] = (ff_vec128)words;
     }
-    return width == 2 ? ff_load_words(&shorts, 2) : (ff_words)ff_join_strips(strips);
+    return width == 2 ? ff_load_words(&shorts, 2) : (ff_words)ff_join_vec128s(strips);
 }
 
 /* Two rows of the windows, and their weights. */

@@ -20,9 +20,9 @@ FF_INLINE void ff_weigh_into(ff_vec *sum, bool starts, const ff_column *weight, 
 FF_INLINE void ff_sum_row(const ff_real *row, const ff_index *offset, int taps,
                           const ff_column *weight, const ff_column *slope, ptrdiff_t v,
                           ff_vec sum[2]) {
-    for (int first = 0; first < taps; first += FF_STRIP) {
-        const int width = (int)ff_min(taps - first, FF_STRIP);
-        ff_vec x[FF_STRIP];
+    for (int first = 0; first < taps; first += FF_LANES_128) {
+        const int width = (int)ff_min(taps - first, FF_LANES_128);
+        ff_vec x[FF_LANES_128];
         ff_load_across(row + first, offset, width, x);
         for (int k = first; k < first + width; k++) {
             ff_weigh_into(&sum[0], k == 0, &weight[k], v, x[k - first]);

@@ -218,7 +218,7 @@ FF_INLINE bool ff_find_corners(ff_corner_form form, ff_tile *tile, ff_corners *c
 FF_INLINE void ff_prefetch_corners(const void *field, ptrdiff_t bytes, const ff_corners *corners,
                                    ptrdiff_t ahead) {
     FF_UNROLL
-    for (int i = 0; i < FF_LANES; i += FF_STRIP)
+    for (int i = 0; i < FF_LANES; i += FF_LANES_128)
         ff_prefetch((const char *)field + corners->offset[i] * bytes, ahead);
 }
 

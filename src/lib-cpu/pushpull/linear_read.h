@@ -24,7 +24,7 @@ FF_INLINE ff_corner_rows ff_corner_rows_of(const ff_tile *tile, int ndim, ptrdif
 
 /* The first `count` voxels of one row of each window. */
 FF_INLINE void ff_load_corners(ff_type type, const char *row, const ff_corners *at, int count,
-                               ff_vec x[FF_STRIP]) {
+                               ff_vec x[FF_LANES_128]) {
 #if FF_REAL_BITS == 32
     if (type != FF_REAL) {
         const ff_words words =
@@ -41,7 +41,7 @@ FF_INLINE ff_vec ff_weigh_pair(const ff_vec weight[2], ff_vec a, ff_vec b) {
 
 FF_INLINE ff_vec ff_pull_vector(ff_type type, int ndim, int order, const ff_corner_rows *rows,
                                 const ff_corners *at) {
-    ff_vec near[FF_STRIP], far[FF_STRIP], plane[2];
+    ff_vec near[FF_LANES_128], far[FF_LANES_128], plane[2];
     if (order == 0) {
         ff_load_corners(type, rows->row[0][0], at, 1, near);
         return ff_where(at->weight[0][0] != 0, near[0]);
@@ -163,7 +163,7 @@ FF_INLINE void ff_slope_vectors(int ndim, const ff_corner_rows *rows, const ff_c
     ff_vec value[2], across[2], along[2];
     FF_UNROLL
     for (int a = 0; a < ndim - 1; a++) {
-        ff_vec near[FF_STRIP], far[FF_STRIP];
+        ff_vec near[FF_LANES_128], far[FF_LANES_128];
         ff_load_corners(FF_REAL, rows->row[a][0], at, 2, near);
         ff_load_corners(FF_REAL, rows->row[a][1], at, 2, far);
         const ff_vec left = ff_weigh_pair(at->weight[line], near[0], far[0]);

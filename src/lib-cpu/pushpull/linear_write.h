@@ -6,11 +6,11 @@
 #include "tally.h"
 #include "write.h"
 
-/* What a vector of points adds to its windows. Voxel e of lane s * FF_STRIP + j has its share in
- * strip[e / FF_STRIP][j][s][e % FF_STRIP], so a strip holds whole rows of one window. */
+/* What a vector of points adds to its windows. Voxel e of lane s * FF_LANES_128 + j has its share
+ * in strip[e / FF_LANES_128][j][s][e % FF_LANES_128], so a strip holds whole rows of one window. */
 typedef union {
-    ff_vec vec[8 / FF_STRIP][FF_STRIP];
-    ff_strip strip[8 / FF_STRIP][FF_STRIP][FF_STRIPS];
+    ff_vec vec[8 / FF_LANES_128][FF_LANES_128];
+    ff_vec128 strip[8 / FF_LANES_128][FF_LANES_128][FF_VEC128S];
 } ff_corner_shares;
 
 /* If `masks`, a weight of 0 gives nothing even of a NaN. */
@@ -32,20 +32,20 @@ FF_INLINE void ff_share_vector(int ndim, bool masks, const ff_corners *at, ff_ve
         }
     }
     FF_UNROLL
-    for (int e = 0; e < voxels; e += FF_STRIP) {
+    for (int e = 0; e < voxels; e += FF_LANES_128) {
         ff_transpose(&x[e]);
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) shares->vec[e / FF_STRIP][j] = x[e + j];
+        for (int j = 0; j < FF_LANES_128; j++) shares->vec[e / FF_LANES_128][j] = x[e + j];
     }
 }
 
 /* The strips of one lane's shares are FF_LANES strips apart. Loads come first, as in
  * ff_add_whole_window. */
 FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
-                                const ff_strip *share) {
-    enum { ROWS = FF_STRIP / 2 }; /* in a strip */
+                                const ff_vec128 *share) {
+    enum { ROWS = FF_LANES_128 / 2 }; /* in a strip */
     const int strips = (1 << (ndim - 1)) / ROWS;
-    ff_strip sum[4];
+    ff_vec128 sum[4];
     FF_UNROLL
     for (int i = 0; i < strips; i++)
         sum[i] = ff_load_pairs(row[i * ROWS] + offset, row[i * ROWS + ROWS - 1] + offset) +
@@ -55,17 +55,17 @@ FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
         ff_store_pairs(row[i * ROWS] + offset, row[i * ROWS + ROWS - 1] + offset, sum[i]);
 }
 
-FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset, const ff_strip *share,
-                              int64_t plane, ff_slab slab) {
+FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset,
+                              const ff_vec128 *share, int64_t plane, ff_slab slab) {
     const int rows = 1 << (ndim - 1);
     FF_UNROLL
     for (int r = 0; r < rows; r++) {
         const int64_t at = plane + (r >> (ndim - 2));
         if (at < slab.begin || at >= slab.end) continue;
         const ff_real *pair =
-            (const ff_real *)&share[2 * r / FF_STRIP * FF_LANES] + 2 * r % FF_STRIP;
-        ff_store_strip(row[r] + offset, 2,
-                       ff_load_strip(row[r] + offset, 2) + ff_load_strip(pair, 2));
+            (const ff_real *)&share[2 * r / FF_LANES_128 * FF_LANES] + 2 * r % FF_LANES_128;
+        ff_store_vec128(row[r] + offset, 2,
+                        ff_load_vec128(row[r] + offset, 2) + ff_load_vec128(pair, 2));
     }
 }
 
@@ -99,7 +99,7 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
     ff_real *const row[4] = {first, first + line, next, next + line};
     for (size_t turn = 0; turn < FF_LANES; turn++) {
         const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
-        const size_t j = lane % FF_STRIP, s = lane / FF_STRIP;
+        const size_t j = lane % FF_LANES_128, s = lane / FF_LANES_128;
         const ptrdiff_t whole = straddles ? 0 : vectors;
         FF_UNROLL
         for (ptrdiff_t v = 0; v < whole; v++)

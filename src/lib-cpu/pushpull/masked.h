@@ -86,7 +86,7 @@ FF_INLINE ff_vec ff_load_voxels(ff_type type, const char *field, const ff_index 
     }
 #endif
     (void)type;
-    ff_vec x[FF_STRIP];
+    ff_vec x[FF_LANES_128];
     ff_load_across((const ff_real *)field, offset, 1, x);
     return x[0];
 }
@@ -99,8 +99,8 @@ FF_INLINE ff_vec ff_read_masked_row(ff_leaf leaf, const ff_windows *at, ptrdiff_
                                     const ff_window_shape *shape, const char *row) {
     const ff_type type = at->job->field_type;
     const ff_index *offset = at->offset + v * at->offset_pitch;
-    const int width = leaf.order == 1 ? 2 : FF_STRIP, taps = shape->taps[2];
-    ff_vec sum = {0}, x[FF_STRIP];
+    const int width = leaf.order == 1 ? 2 : FF_LANES_128, taps = shape->taps[2];
+    ff_vec sum = {0}, x[FF_LANES_128];
     int k = 0;
     for (; type == FF_REAL && shape->step[2] == 1 && k + width <= taps; k += width) {
         ff_load_across((const ff_real *)row + k, offset, width, x);
@@ -225,10 +225,10 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             const ff_real sign = weight[0][a] * weight[1][b] < 0 ? -1 : 1;
             ff_real *row = window + a * shape->step[0] + b * shape->step[1];
             int64_t k = begin[2];
-            for (; shape->step[2] == 1 && k + FF_STRIP <= end[2]; k += FF_STRIP)
-                ff_store_strip(row + k, FF_STRIP,
-                               ff_strip_madd(ff_load_strip(share + k, FF_STRIP), sign,
-                                             ff_load_strip(row + k, FF_STRIP)));
+            for (; shape->step[2] == 1 && k + FF_LANES_128 <= end[2]; k += FF_LANES_128)
+                ff_store_vec128(row + k, FF_LANES_128,
+                                ff_vec128_madd(ff_load_vec128(share + k, FF_LANES_128), sign,
+                                               ff_load_vec128(row + k, FF_LANES_128)));
             for (; k < end[2]; k++) row[k * shape->step[2]] += sign * share[k];
         }
     }

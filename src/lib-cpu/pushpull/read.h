@@ -14,7 +14,7 @@ FF_INLINE void ff_sum_narrow_rows(ff_leaf leaf, const ff_rows *rows, const ff_re
     sum[0] = sum[1] = ff_splat(-0.0F);
     for (int a = 0; a < rows->planes; a++) {
         for (int b = 0; b < rows->lines; b++) {
-            ff_vec row[FF_STRIP], weight = rows->plane_weight[a].vec[v];
+            ff_vec row[FF_LANES_128], weight = rows->plane_weight[a].vec[v];
             if (leaf.ndim == 3) weight *= rows->line_weight[b].vec[v];
             ff_load_across(field + (rows->plane_step[a] + rows->line_step[b]), offset, width, row);
             sum[0] = ff_madd(row[0], weight, sum[0]);
@@ -28,14 +28,14 @@ FF_INLINE ff_vec ff_sum_wide_rows(ff_leaf leaf, const ff_rows *rows, const ff_re
                                   const ff_index *offset, int v, int width, int j) {
     ff_vec sum = ff_splat(-0.0F);
     for (int a = 0; a < rows->planes; a++) {
-        const ff_real *from[FF_STRIPS];
+        const ff_real *from[FF_VEC128S];
         FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++)
-            from[s] = field + offset[s * FF_STRIP + j] + rows->plane_step[a];
-        ff_vec plane = ff_load_strips(from, 0, width);
+        for (int s = 0; s < FF_VEC128S; s++)
+            from[s] = field + offset[s * FF_LANES_128 + j] + rows->plane_step[a];
+        ff_vec plane = ff_load_vec128s(from, 0, width);
         if (leaf.ndim == 3) plane *= ff_spread_lane(rows->line_weight[0].vec[v], j);
         for (int b = 1; b < rows->lines; b++)
-            plane = ff_madd(ff_load_strips(from, rows->line_step[b], width),
+            plane = ff_madd(ff_load_vec128s(from, rows->line_step[b], width),
                             ff_spread_lane(rows->line_weight[b].vec[v], j), plane);
         sum = ff_madd(plane, ff_spread_lane(rows->plane_weight[a].vec[v], j), sum);
     }
@@ -53,12 +53,12 @@ FF_INLINE void ff_sum_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
         const ff_index *offset = &tile->offset[v * FF_LANES];
         ff_prefetch_ahead(tile, ahead, field, sizeof *field, v);
-        ff_vec sum[FF_STRIP];
-        if (2 * width <= FF_STRIP) {
+        ff_vec sum[FF_LANES_128];
+        if (2 * width <= FF_LANES_128) {
             ff_sum_narrow_rows(leaf, &rows, field, offset, v, width, sum);
         } else {
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++)
+            for (int j = 0; j < FF_LANES_128; j++)
                 sum[j] = ff_sum_wide_rows(leaf, &rows, field, offset, v, width, j);
             ff_transpose(sum);
         }
@@ -79,12 +79,12 @@ FF_INLINE void ff_sum_run(ff_leaf leaf, const ff_tile *tile, const ff_term *term
                           const ff_real *field, int length, const ff_column *last_weight,
                           ff_column *sums) {
     int e = 0;
-    for (; e + FF_STRIP <= length; e += FF_STRIP)
-        ff_sum_strip(leaf, tile, term, field + e, FF_STRIP, last_weight, sums + e);
+    for (; e + FF_LANES_128 <= length; e += FF_LANES_128)
+        ff_sum_strip(leaf, tile, term, field + e, FF_LANES_128, last_weight, sums + e);
     if (length - e == 1) ff_sum_strip(leaf, tile, term, field + e, 1, last_weight, sums + e);
-    if (length - e == 2 && FF_STRIP > 2)
+    if (length - e == 2 && FF_LANES_128 > 2)
         ff_sum_strip(leaf, tile, term, field + e, 2, last_weight, sums + e);
-    if (length - e == 3 && FF_STRIP > 3)
+    if (length - e == 3 && FF_LANES_128 > 3)
         ff_sum_strip(leaf, tile, term, field + e, 3, last_weight, sums + e);
 }
 
@@ -109,7 +109,7 @@ FF_INLINE void ff_weigh_rows(ff_leaf leaf, const ff_tile *tile, const ff_term *t
 FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term *term) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
     const ff_column *weight = term->weight[leaf.ndim - 1];
-    const bool one_strip = row.length == row.taps && row.runs == 1 && row.taps <= FF_STRIP;
+    const bool one_strip = row.length == row.taps && row.runs == 1 && row.taps <= FF_LANES_128;
     ff_column sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
     for (int first = 0; first < term->channels; first += row.group) {
         ff_column *values = &term->values[first * term->pitch];

@@ -84,12 +84,12 @@ FF_INLINE void ff_lane_offsets(ff_index step, int points, ff_index offset[FF_LAN
 /* One vector of points at any offsets. */
 static void ff_load_scattered(const ff_real *from, const ff_index *offset, ff_selection selection,
                               ff_column *columns, int v) {
-    ff_vec x[FF_STRIP];
+    ff_vec x[FF_LANES_128];
     int c = 0;
-    for (; selection.stride == 1 && c + FF_STRIP <= selection.count; c += FF_STRIP) {
-        ff_load_across(from + c, offset, FF_STRIP, x);
+    for (; selection.stride == 1 && c + FF_LANES_128 <= selection.count; c += FF_LANES_128) {
+        ff_load_across(from + c, offset, FF_LANES_128, x);
         FF_UNROLL
-        for (int e = 0; e < FF_STRIP; e++) columns[c + e].vec[v] = x[e];
+        for (int e = 0; e < FF_LANES_128; e++) columns[c + e].vec[v] = x[e];
     }
     for (; c < selection.count; c++) {
         ff_load_across(from + c * selection.stride, offset, 1, x);
@@ -101,7 +101,7 @@ static void ff_load_scattered(const ff_real *from, const ff_index *offset, ff_se
  * run of all the columns, or one for each, and strips of that run are transposed. */
 FF_INLINE bool ff_runs_down(const ff_block *block, ff_selection selection) {
     const int64_t down = selection.view->axis[1];
-    return block->rows % FF_STRIP == 0 && block->length % FF_LANES == 0 &&
+    return block->rows % FF_LANES_128 == 0 && block->length % FF_LANES == 0 &&
            (down == 1 || (down == selection.count && selection.stride == 1));
 }
 
@@ -116,16 +116,16 @@ FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_co
     for (int first = 0; first < selection.count; first += together) {
         for (int v = 0; v < vectors; v++) {
             ff_real *run = data + (first * selection.stride + v * FF_LANES * step);
-            for (int e = 0, c = 0, w = v; e < block->rows * together; e += FF_STRIP) {
-                ff_vec x[FF_STRIP];
-                if (!store) ff_load_across(run + e, offset, FF_STRIP, x);
+            for (int e = 0, c = 0, w = v; e < block->rows * together; e += FF_LANES_128) {
+                ff_vec x[FF_LANES_128];
+                if (!store) ff_load_across(run + e, offset, FF_LANES_128, x);
                 FF_UNROLL
-                for (int j = 0; j < FF_STRIP; j++) {
+                for (int j = 0; j < FF_LANES_128; j++) {
                     ff_vec *slot = &columns[first + c].vec[w];
                     *(store ? &x[j] : slot) = store ? *slot : x[j];
                     if (++c == together) c = 0, w += vectors;
                 }
-                if (store) ff_store_across(run + e, offset, FF_STRIP, x);
+                if (store) ff_store_across(run + e, offset, FF_LANES_128, x);
             }
         }
     }
@@ -162,19 +162,19 @@ static void ff_load_any_columns(const ff_block *block, ff_selection selection, f
 /* Returns how many columns it stored: whole strips of them, for `vectors` vectors of points. */
 static int ff_store_scattered(ff_real *to, ff_selection selection, int vectors,
                               const ff_column *columns, int first) {
-    if (selection.stride != 1 || selection.count < FF_STRIP || vectors == 0) return 0;
+    if (selection.stride != 1 || selection.count < FF_LANES_128 || vectors == 0) return 0;
     const ff_index step = (ff_index)selection.view->axis[2];
     ff_index offset[FF_LANES];
     ff_lane_offsets(step, FF_LANES, offset);
     for (int i = 0; i < vectors; i++) {
-        for (int c = 0; c + FF_STRIP <= selection.count; c += FF_STRIP) {
-            ff_vec x[FF_STRIP];
+        for (int c = 0; c + FF_LANES_128 <= selection.count; c += FF_LANES_128) {
+            ff_vec x[FF_LANES_128];
             FF_UNROLL
-            for (int e = 0; e < FF_STRIP; e++) x[e] = columns[c + e].vec[first + i];
-            ff_store_across(to + (i * FF_LANES * step + c), offset, FF_STRIP, x);
+            for (int e = 0; e < FF_LANES_128; e++) x[e] = columns[c + e].vec[first + i];
+            ff_store_across(to + (i * FF_LANES * step + c), offset, FF_LANES_128, x);
         }
     }
-    return selection.count & -FF_STRIP;
+    return selection.count & -FF_LANES_128;
 }
 
 static void ff_store_columns(const ff_block *block, ff_selection selection,

@@ -66,7 +66,7 @@ FF_INLINE void ff_prefetch_ahead(const ff_tile *tile, const ff_lookahead *ahead,
         ff_prefetch_lines(tile->values, ahead->values, v);
     }
     FF_UNROLL
-    for (int i = 0; i < FF_LANES; i += FF_STRIP)
+    for (int i = 0; i < FF_LANES; i += FF_LANES_128)
         ff_prefetch((const char *)field + (ptrdiff_t)tile->offset[v * FF_LANES + i] * bytes,
                     ahead->field);
 }

@@ -56,15 +56,15 @@ static void ff_start_ballot(const ff_pushpull_job *job, ff_ballot *ballot) {
 /* Reads `count` adjacent labels of each window, 1 or 2, to as many voters. */
 FF_INLINE void ff_read_labels(int bytes, int count, const char *field, const ff_index *offset,
                               ptrdiff_t v, ff_column (*label)[2]) {
-    ff_vec x[FF_STRIP];
+    ff_vec x[FF_LANES_128];
     if (bytes == 8) {
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) {
-            const ff_real *from[FF_STRIPS];
+        for (int j = 0; j < FF_LANES_128; j++) {
+            const ff_real *from[FF_VEC128S];
             FF_UNROLL
-            for (int s = 0; s < FF_STRIPS; s++)
-                from[s] = (const ff_real *)field + 2 * (ptrdiff_t)offset[s * FF_STRIP + j];
-            x[j] = ff_load_strips(from, 0, 2 * count);
+            for (int s = 0; s < FF_VEC128S; s++)
+                from[s] = (const ff_real *)field + 2 * (ptrdiff_t)offset[s * FF_LANES_128 + j];
+            x[j] = ff_load_vec128s(from, 0, 2 * count);
         }
         ff_transpose(x);
     } else if (bytes == 4) {

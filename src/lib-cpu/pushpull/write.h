@@ -10,7 +10,7 @@ enum { FF_SCATTER_STRIDE = FF_LANES > 8 ? FF_LANES : 8 };
 
 /* Element e of a strip of a row receives value[e] * weight[e], times the row's own weight. */
 typedef struct {
-    const ff_column *value[FF_STRIP], *weight[FF_STRIP];
+    const ff_column *value[FF_LANES_128], *weight[FF_LANES_128];
 } ff_strip_source;
 
 /* What the points add to a strip, each one's elements together. A narrow strip in a window of few
@@ -18,26 +18,27 @@ typedef struct {
  * weighted. */
 #define FF_FEW_ROWS 4
 typedef union {
-    ff_strip unweighted[FF_BLOCK_POINTS];
-    ff_real by_row[FF_FEW_ROWS][FF_BLOCK_POINTS * FF_STRIP / 2];
+    ff_vec128 unweighted[FF_BLOCK_POINTS];
+    ff_real by_row[FF_FEW_ROWS][FF_BLOCK_POINTS * FF_LANES_128 / 2];
 } ff_shares;
 
 FF_INLINE bool ff_shares_by_row(ff_leaf leaf, int width) {
-    return 2 * width <= FF_STRIP && (leaf.order == 0 || leaf.order == 1);
+    return 2 * width <= FF_LANES_128 && (leaf.order == 0 || leaf.order == 1);
 }
 
 /* Stores vectors that hold `width` elements of each point. It overwrites x. */
 FF_INLINE void ff_store_shares(ff_real *to, int width, ff_vec *x) {
-    if (width == FF_STRIP) ff_transpose(x);
-    if (width > 1 && width < FF_STRIP) ff_interleave(x, width);
+    if (width == FF_LANES_128) ff_transpose(x);
+    if (width > 1 && width < FF_LANES_128) ff_interleave(x, width);
     FF_UNROLL
     for (int j = 0; j < width; j++) ff_store(to + j * FF_LANES, x[j]);
 }
 
 /* The place that this gives to a point, since elements never leave their strip. */
 FF_INLINE size_t ff_share_place(size_t point, size_t width) {
-    const size_t per_strip = FF_STRIP / width, lane = point % FF_LANES, j = lane % FF_STRIP;
-    return point - lane + (j / per_strip * FF_STRIPS + lane / FF_STRIP) * per_strip + j % per_strip;
+    const size_t per_strip = FF_LANES_128 / width, lane = point % FF_LANES, j = lane % FF_LANES_128;
+    return point - lane + (j / per_strip * FF_VEC128S + lane / FF_LANES_128) * per_strip +
+           j % per_strip;
 }
 
 FF_INLINE void ff_find_shares(ff_leaf leaf, const ff_tile *tile, const ff_rows *rows,
@@ -45,14 +46,14 @@ FF_INLINE void ff_find_shares(ff_leaf leaf, const ff_tile *tile, const ff_rows *
     const bool by_row = ff_shares_by_row(leaf, width);
     const ff_strip_source from = *source;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
-        ff_vec x[FF_STRIP] = {0};
+        ff_vec x[FF_LANES_128] = {0};
         FF_UNROLL
         for (int e = 0; e < width; e++) x[e] = from.value[e]->vec[v] * from.weight[e]->vec[v];
-        if (!by_row) ff_store_shares((ff_real *)&shares->unweighted[v * FF_LANES], FF_STRIP, x);
+        if (!by_row) ff_store_shares((ff_real *)&shares->unweighted[v * FF_LANES], FF_LANES_128, x);
         for (int row = 0; by_row && row < rows->planes * rows->lines; row++) {
             ff_vec weight = rows->plane_weight[row / rows->lines].vec[v];
             if (leaf.ndim == 3) weight *= rows->line_weight[row % rows->lines].vec[v];
-            ff_vec products[FF_STRIP] = {x[0] * weight, x[1] * weight};
+            ff_vec products[FF_LANES_128] = {x[0] * weight, x[1] * weight};
             ff_store_shares(&shares->by_row[row][v * FF_LANES * width], width, products);
         }
     }
@@ -63,7 +64,7 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
                              ptrdiff_t i, size_t place, ff_real *window, int64_t begin,
                              int64_t end) {
     const bool by_row = ff_shares_by_row(leaf, width);
-    ff_strip lines[FF_MAX_TAPS];
+    ff_vec128 lines[FF_MAX_TAPS];
     for (int b = 0; !by_row && b < rows->lines; b++)
         lines[b] = leaf.ndim == 3 ? shares->unweighted[place] * rows->line_weight[b].at[i]
                                   : shares->unweighted[place];
@@ -73,12 +74,12 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
         if (!by_row) FF_OPAQUE(plane);
         for (int b = 0; b < rows->lines; b++) {
             ff_real *to = plane + rows->line_step[b];
-            const ff_strip old = ff_load_strip(to, width);
-            ff_store_strip(
+            const ff_vec128 old = ff_load_vec128(to, width);
+            ff_store_vec128(
                 to, width,
-                by_row ? old + ff_load_strip(&shares->by_row[a * rows->lines + b][place * width],
-                                             width)
-                       : ff_strip_madd(lines[b], weight, old));
+                by_row ? old + ff_load_vec128(&shares->by_row[a * rows->lines + b][place * width],
+                                              width)
+                       : ff_vec128_madd(lines[b], weight, old));
         }
     }
 }
@@ -86,19 +87,20 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
 /* The same for a whole window of a static order. Planes are often a multiple of 4 kB apart, and a
  * load then waits for a store to the plane before, so each line is loaded from all of them first.
  * They must be distinct, as they are when the window fits in the slab. */
-FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_strip share, int width,
+FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_vec128 share, int width,
                                    ptrdiff_t i, ff_real *window) {
     ff_real weight[FF_MAX_TAPS];
     for (int a = 0; a < rows->planes; a++) weight[a] = rows->plane_weight[a].at[i];
     for (int b = 0; b < rows->lines; b++) {
-        const ff_strip line = leaf.ndim == 3 ? share * rows->line_weight[b].at[i] : share;
+        const ff_vec128 line = leaf.ndim == 3 ? share * rows->line_weight[b].at[i] : share;
         ff_real *to = window + rows->line_step[b];
         FF_OPAQUE(to);
-        ff_strip sum[FF_MAX_TAPS];
+        ff_vec128 sum[FF_MAX_TAPS];
         for (int a = 0; a < rows->planes; a++)
-            sum[a] = ff_strip_madd(line, weight[a], ff_load_strip(to + rows->plane_step[a], width));
+            sum[a] =
+                ff_vec128_madd(line, weight[a], ff_load_vec128(to + rows->plane_step[a], width));
         for (int a = 0; a < rows->planes; a++)
-            ff_store_strip(to + rows->plane_step[a], width, sum[a]);
+            ff_store_vec128(to + rows->plane_step[a], width, sum[a]);
     }
 }
 
@@ -131,7 +133,7 @@ FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
     for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {
         for (ptrdiff_t v = start; v < vectors; v += FF_SCATTER_STRIDE)
             ff_prefetch_ahead(tile, ahead, field, sizeof *field, v);
-        size_t place = ff_share_place(start, ff_shares_by_row(leaf, width) ? width : FF_STRIP);
+        size_t place = ff_share_place(start, ff_shares_by_row(leaf, width) ? width : FF_LANES_128);
         ptrdiff_t i = start;
         for (; untested && i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE)
             ff_add_shares(leaf, &rows, &shares, width, i, place, field + tile->offset[i], 0,
@@ -160,8 +162,8 @@ FF_INLINE void ff_write_windows(ff_leaf leaf, const ff_tile *tile, const ff_term
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
     for (int first = 0; first < term->channels; first += row.group) {
         for (int run = 0, tap = 0, c = 0; run < row.runs; run++) {
-            for (int done = 0; done < row.length; done += FF_STRIP) {
-                const int width = (int)ff_min(row.length - done, FF_STRIP);
+            for (int done = 0; done < row.length; done += FF_LANES_128) {
+                const int width = (int)ff_min(row.length - done, FF_LANES_128);
                 ff_strip_source source = {0};
                 for (int e = 0; e < width; e++) {
                     source.value[e] = &term->values[(first + c) * term->pitch];
@@ -169,11 +171,12 @@ FF_INLINE void ff_write_windows(ff_leaf leaf, const ff_tile *tile, const ff_term
                     if (++c == row.group) c = 0, tap++;
                 }
                 ff_real *to = ff_run_start(leaf, tile, term, first, run) + done;
-                if (width == FF_STRIP) ff_add_strip(leaf, tile, term, to, &source, FF_STRIP, slab);
+                if (width == FF_LANES_128)
+                    ff_add_strip(leaf, tile, term, to, &source, FF_LANES_128, slab);
                 if (width == 1) ff_add_strip(leaf, tile, term, to, &source, 1, slab);
-                if (width == 2 && FF_STRIP > 2)
+                if (width == 2 && FF_LANES_128 > 2)
                     ff_add_strip(leaf, tile, term, to, &source, 2, slab);
-                if (width == 3 && FF_STRIP > 3)
+                if (width == 3 && FF_LANES_128 > 3)
                     ff_add_strip(leaf, tile, term, to, &source, 3, slab);
             }
         }

@@ -68,7 +68,7 @@ ff_status ff_cpu_reg(ff_context *ctx, const ff_reg_job *job) {
                                              [ff_variant_slot(job->real_bits, job->fits_32_bits)];
     set.leaf = table->leaves[ff_reg_slot(job)];
     if (job->operation == FF_REG_ENERGY)
-        set.energies = ff_team_share(ctx, set.route.team, set.route.team.threads);
+        set.energies = ff_team_scratch(ctx, set.route.team, set.route.team.threads);
     run_colours(ctx, &set);
     if (set.energies) add_energies(job, set.energies, volume(set.route.tiles));
     return FF_OK;

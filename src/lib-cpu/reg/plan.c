@@ -81,7 +81,7 @@ ff_reg_route ff_reg_find_route(const ff_context *ctx, const ff_reg_job *job) {
         const int64_t rows = lay_out_rows(&route, job);
         bytes = ff_max(bytes, rows * route.pitch * (job->real_bits / 8));
     }
-    route.team.share_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+    route.team.scratch_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
     return route;
 }
 

@@ -14,23 +14,24 @@ typedef struct {
 } ff_column;
 
 static void ff_turn_band(ff_column *turned, const ff_real *const row[FF_BAND], ptrdiff_t length) {
-    if (length < FF_STRIP) {
+    if (length < FF_LANES_128) {
         for (ptrdiff_t i = 0; i < length; i++)
             for (int r = 0; r < FF_BAND; r++) turned[i].v[r / FF_LANES][r % FF_LANES] = row[r][i];
         return;
     }
     for (int b = 0; b < FF_BAND_VECTORS; b++) {
-        const ff_real *from[FF_STRIP][FF_STRIPS];
-        for (int j = 0; j < FF_STRIP; j++)
-            for (int s = 0; s < FF_STRIPS; s++) from[j][s] = row[b * FF_LANES + s * FF_STRIP + j];
-        for (ptrdiff_t next = 0; next < length; next += FF_STRIP) {
-            const ptrdiff_t i = ff_min(next, length - FF_STRIP);
-            ff_vec v[FF_STRIP];
+        const ff_real *from[FF_LANES_128][FF_VEC128S];
+        for (int j = 0; j < FF_LANES_128; j++)
+            for (int s = 0; s < FF_VEC128S; s++)
+                from[j][s] = row[b * FF_LANES + s * FF_LANES_128 + j];
+        for (ptrdiff_t next = 0; next < length; next += FF_LANES_128) {
+            const ptrdiff_t i = ff_min(next, length - FF_LANES_128);
+            ff_vec v[FF_LANES_128];
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++) v[j] = ff_load_strips(from[j], i, FF_STRIP);
+            for (int j = 0; j < FF_LANES_128; j++) v[j] = ff_load_vec128s(from[j], i, FF_LANES_128);
             ff_transpose(v);
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++) turned[i + j].v[b] = v[j];
+            for (int j = 0; j < FF_LANES_128; j++) turned[i + j].v[b] = v[j];
         }
     }
 }
@@ -93,25 +94,26 @@ static void ff_finish_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdif
 /* Returns where it stopped, with less than a strip left. */
 FF_INLINE ptrdiff_t ff_resample_strips(bool has_blocks, ff_real *const row[FF_BAND],
                                        ff_column_walk *w, ptrdiff_t length) {
-    ff_real *to[FF_BAND_VECTORS][FF_STRIP][FF_STRIPS];
+    ff_real *to[FF_BAND_VECTORS][FF_LANES_128][FF_VEC128S];
     for (int r = 0; r < FF_BAND; r++)
-        to[r / FF_LANES][r % FF_STRIP][r % FF_LANES / FF_STRIP] = row[r];
+        to[r / FF_LANES][r % FF_LANES_128][r % FF_LANES / FF_LANES_128] = row[r];
     ptrdiff_t i = 0;
-    for (; i + FF_STRIP <= length; i += FF_STRIP) {
-        ff_column sum[FF_STRIP];
+    for (; i + FF_LANES_128 <= length; i += FF_LANES_128) {
+        ff_column sum[FF_LANES_128];
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) {
+        for (int j = 0; j < FF_LANES_128; j++) {
             sum[j] = has_blocks ? ff_sum_blocks(w) : ff_sum_pairs(w, w->start[0], w->start[1]);
             ff_step(w);
         }
         FF_UNROLL_FULLY
         for (int b = 0; b < FF_BAND_VECTORS; b++) {
-            ff_vec v[FF_STRIP];
+            ff_vec v[FF_LANES_128];
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++) v[j] = sum[j].v[b];
+            for (int j = 0; j < FF_LANES_128; j++) v[j] = sum[j].v[b];
             ff_transpose(v);
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++) ff_store_strips(to[b][j], i, FF_STRIP, v[j]);
+            for (int j = 0; j < FF_LANES_128; j++)
+                ff_store_vec128s(to[b][j], i, FF_LANES_128, v[j]);
         }
     }
     return i;

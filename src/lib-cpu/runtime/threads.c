@@ -62,13 +62,14 @@ void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
 }
 
 ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes) {
-    const int64_t bytes = team.threads * team.share_bytes + common_bytes;
+    const int64_t bytes = team.threads * team.scratch_bytes + common_bytes;
     return bytes > 0 ? ff_host_reserve(ctx, bytes + FF_CACHE_LINE) : FF_OK;
 }
 
-void *ff_team_share(const ff_context *ctx, ff_team team, int64_t number) {
+void *ff_team_scratch(const ff_context *ctx, ff_team team, int64_t number) {
     char *memory = ctx->host_workspace;
-    return memory ? memory + -(uintptr_t)memory % FF_CACHE_LINE + number * team.share_bytes : NULL;
+    return memory ? memory + -(uintptr_t)memory % FF_CACHE_LINE + number * team.scratch_bytes
+                  : NULL;
 }
 
 typedef struct {
@@ -83,7 +84,7 @@ typedef struct {
 static void take_ranges(void *state, int64_t worker, int64_t end) {
     (void)end;
     team_work *w = state;
-    void *share = ff_team_share(w->ctx, w->team, worker);
+    void *share = ff_team_scratch(w->ctx, w->team, worker);
     for (int64_t r; (r = atomic_fetch_add(&w->next_range, 1)) < w->ranges;)
         w->run(w->state, share, r * w->count / w->ranges, (r + 1) * w->count / w->ranges);
 }

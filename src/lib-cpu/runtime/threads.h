@@ -16,12 +16,12 @@ enum { FF_CACHE_LINE = 64 };
 
 typedef struct {
     int threads;
-    int64_t share_bytes; /* whole cache lines, or 0 */
+    int64_t scratch_bytes; /* whole cache lines, or 0 */
 } ff_team;
 
 /* `common_bytes` more follow the last share, as if they were share number `threads`. */
 ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes);
-void *ff_team_share(const ff_context *ctx, ff_team team, int64_t number);
+void *ff_team_scratch(const ff_context *ctx, ff_team team, int64_t number);
 
 /* Like ff_parallel_for, with about this many ranges a thread. */
 typedef void ff_team_task(const void *state, void *share, int64_t begin, int64_t end);

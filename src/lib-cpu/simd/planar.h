@@ -51,7 +51,7 @@ FF_INLINE void ff_copy_packed(bool store, int count, ff_run run, ff_planar rows)
 }
 
 /* At least a strip of adjacent channels. The last strip overlaps, as the last vector does. */
-FF_INLINE void ff_copy_strips(bool store, ff_run run, ff_planar rows) {
+FF_INLINE void ff_copy_vec128s(bool store, ff_run run, ff_planar rows) {
     ff_index offset[FF_LANES];
     for (int lane = 0; lane < FF_LANES; lane++) offset[lane] = (ff_index)(lane * run.step);
     const ptrdiff_t span = ff_min(run.step, 16) * FF_VECTOR_BYTES;
@@ -59,16 +59,16 @@ FF_INLINE void ff_copy_strips(bool store, ff_run run, ff_planar rows) {
         const ptrdiff_t i = ff_vector_start(next, run.length);
         ff_real *voxels = run.first + i * run.step;
         for (ptrdiff_t line = 0; line < span; line += 64) ff_prefetch(voxels, run.ahead + line);
-        for (ptrdiff_t strip = 0; strip < run.channels; strip += FF_STRIP) {
-            const ptrdiff_t c = ff_min(strip, run.channels - FF_STRIP);
-            ff_vec x[FF_STRIP];
-            if (!store) ff_load_across(voxels + c, offset, FF_STRIP, x);
+        for (ptrdiff_t strip = 0; strip < run.channels; strip += FF_LANES_128) {
+            const ptrdiff_t c = ff_min(strip, run.channels - FF_LANES_128);
+            ff_vec x[FF_LANES_128];
+            if (!store) ff_load_across(voxels + c, offset, FF_LANES_128, x);
             FF_UNROLL
-            for (int e = 0; e < FF_STRIP; e++) {
+            for (int e = 0; e < FF_LANES_128; e++) {
                 if (store) x[e] = ff_load(rows.at + (c + e) * rows.pitch + i);
                 if (!store) ff_store(rows.at + (c + e) * rows.pitch + i, x[e]);
             }
-            if (store) ff_store_across(voxels + c, offset, FF_STRIP, x);
+            if (store) ff_store_across(voxels + c, offset, FF_LANES_128, x);
         }
     }
 }
@@ -80,8 +80,8 @@ FF_INLINE void ff_copy_run(bool store, ff_run run, ff_planar rows) {
         ff_copy_packed(store, 3, run, rows);
     } else if (adjacent == 2 && run.step == 2) {
         ff_copy_packed(store, 2, run, rows);
-    } else if (adjacent >= FF_STRIP) {
-        ff_copy_strips(store, run, rows);
+    } else if (adjacent >= FF_LANES_128) {
+        ff_copy_vec128s(store, run, rows);
     } else {
         for (ptrdiff_t c = 0; c < run.channels; c++) {
             ff_run one = run;

@@ -2,28 +2,28 @@
  * the places", with no gather instruction.
  *
  * A strip is 16 bytes of a vector: what every target loads from an address of its own, and shuffles
- * cheaply within. Lane s * FF_STRIP + j is lane j of strip s. */
+ * cheaply within. Lane s * FF_LANES_128 + j is lane j of strip s. */
 #ifndef FF_CPU_SIMD_TRANSPOSE_H
 #define FF_CPU_SIMD_TRANSPOSE_H
 
 #include "vector.h"
 
-enum { FF_STRIP = 16 / sizeof(ff_real), FF_STRIPS = FF_LANES / FF_STRIP };
+enum { FF_LANES_128 = 16 / sizeof(ff_real), FF_VEC128S = FF_LANES / FF_LANES_128 };
 
-typedef ff_real ff_strip __attribute__((vector_size(16)));
+typedef ff_real ff_vec128 __attribute__((vector_size(16)));
 
 #if FF_VECTOR_BYTES == 64
-#define FF_EACH_STRIP(X, ...) \
+#define FF_EACH_VEC128(X, ...) \
     X(0, __VA_ARGS__), X(1, __VA_ARGS__), X(2, __VA_ARGS__), X(3, __VA_ARGS__)
 #elif FF_VECTOR_BYTES == 32
-#define FF_EACH_STRIP(X, ...) X(0, __VA_ARGS__), X(1, __VA_ARGS__)
+#define FF_EACH_VEC128(X, ...) X(0, __VA_ARGS__), X(1, __VA_ARGS__)
 #else
-#define FF_EACH_STRIP(X, ...) X(0, __VA_ARGS__)
+#define FF_EACH_VEC128(X, ...) X(0, __VA_ARGS__)
 #endif
 
-/* The same shuffle in every strip. Indices from FF_STRIP up pick from b. */
-#define FF_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, FF_EACH_STRIP(FF_PICKS, __VA_ARGS__))
-#define FF_PICK(s, i) ((i) / FF_STRIP * FF_LANES + (s)*FF_STRIP + (i) % FF_STRIP)
+/* The same shuffle in every strip. Indices from FF_LANES_128 up pick from b. */
+#define FF_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, FF_EACH_VEC128(FF_PICKS, __VA_ARGS__))
+#define FF_PICK(s, i) ((i) / FF_LANES_128 * FF_LANES + (s)*FF_LANES_128 + (i) % FF_LANES_128)
 
 #if FF_REAL_BITS == 32
 
@@ -37,7 +37,7 @@ FF_INLINE ff_vec ff_spread_lane(ff_vec v, int j) {
     return j == 2 ? FF_SHUFFLE(v, v, 2, 2, 2, 2) : FF_SHUFFLE(v, v, 3, 3, 3, 3);
 }
 
-/* Transposes FF_STRIP vectors, strip by strip. */
+/* Transposes FF_LANES_128 vectors, strip by strip. */
 FF_INLINE void ff_transpose(ff_vec *v) {
     const ff_vec a = FF_SHUFFLE(v[0], v[1], 0, 4, 1, 5), b = FF_SHUFFLE(v[0], v[1], 2, 6, 3, 7);
     const ff_vec c = FF_SHUFFLE(v[2], v[3], 0, 4, 1, 5), d = FF_SHUFFLE(v[2], v[3], 2, 6, 3, 7);
@@ -114,8 +114,8 @@ FF_INLINE void ff_interleave(ff_vec *v, int count) {
 
 #endif
 
-FF_INLINE ff_strip ff_strip_madd(ff_strip a, ff_real b, ff_strip c) {
-    const ff_strip all_b = b - (ff_strip){0};
+FF_INLINE ff_vec128 ff_vec128_madd(ff_vec128 a, ff_real b, ff_vec128 c) {
+    const ff_vec128 all_b = b - (ff_vec128){0};
 #if defined(__FMA__) && FF_REAL_BITS == 32
     return _mm_fmadd_ps(a, all_b, c);
 #elif defined(__FMA__)
@@ -125,35 +125,35 @@ FF_INLINE ff_strip ff_strip_madd(ff_strip a, ff_real b, ff_strip c) {
 #endif
 }
 
-typedef double ff_strip_halves __attribute__((vector_size(16)));
+typedef double ff_vec128_halves __attribute__((vector_size(16)));
 
 /* Touches `width` elements and no more. The other lanes are 0. */
-FF_INLINE ff_strip ff_load_strip(const ff_real *from, int width) {
-    ff_strip strip = {from[0]};
-    if (width == FF_STRIP) {
+FF_INLINE ff_vec128 ff_load_vec128(const ff_real *from, int width) {
+    ff_vec128 strip = {from[0]};
+    if (width == FF_LANES_128) {
         memcpy(&strip, from, sizeof strip);
     } else if (width > 1) {
         double pair = 0;
         memcpy(&pair, from, sizeof pair);
-        strip = (ff_strip)(ff_strip_halves){pair, 0};
-        if (width == 3) strip[FF_STRIP / 2] = from[2];
+        strip = (ff_vec128)(ff_vec128_halves){pair, 0};
+        if (width == 3) strip[FF_LANES_128 / 2] = from[2];
     }
     return strip;
 }
 
-FF_INLINE void ff_store_strip(ff_real *to, int width, ff_strip strip) {
-    if (width == FF_STRIP) {
+FF_INLINE void ff_store_vec128(ff_real *to, int width, ff_vec128 strip) {
+    if (width == FF_LANES_128) {
         memcpy(to, &strip, sizeof strip);
     } else if (width > 1) {
-        const double pair = ((ff_strip_halves)strip)[0];
+        const double pair = ((ff_vec128_halves)strip)[0];
         memcpy(to, &pair, sizeof pair);
-        if (width == 3) to[2] = strip[FF_STRIP / 2];
+        if (width == 3) to[2] = strip[FF_LANES_128 / 2];
     } else {
         to[0] = strip[0];
     }
 }
 
-FF_INLINE ff_vec ff_join_strips(const ff_strip strips[FF_STRIPS]) {
+FF_INLINE ff_vec ff_join_vec128s(const ff_vec128 strips[FF_VEC128S]) {
 #if FF_VECTOR_BYTES == 64
     __m512 v = _mm512_castps128_ps512((__m128)strips[0]);
     v = _mm512_insertf32x4(v, (__m128)strips[1], 1);
@@ -168,36 +168,37 @@ FF_INLINE ff_vec ff_join_strips(const ff_strip strips[FF_STRIPS]) {
 }
 
 /* Strip s comes from from[s] + offset. */
-FF_INLINE ff_vec ff_load_strips(const ff_real *const from[FF_STRIPS], ptrdiff_t offset, int width) {
-    ff_strip strips[FF_STRIPS];
+FF_INLINE ff_vec ff_load_vec128s(const ff_real *const from[FF_VEC128S], ptrdiff_t offset,
+                                 int width) {
+    ff_vec128 strips[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) strips[s] = ff_load_strip(from[s] + offset, width);
-    return ff_join_strips(strips);
+    for (int s = 0; s < FF_VEC128S; s++) strips[s] = ff_load_vec128(from[s] + offset, width);
+    return ff_join_vec128s(strips);
 }
 
-FF_INLINE void ff_store_strips(ff_real *const to[FF_STRIPS], ptrdiff_t offset, int width,
-                               ff_vec v) {
+FF_INLINE void ff_store_vec128s(ff_real *const to[FF_VEC128S], ptrdiff_t offset, int width,
+                                ff_vec v) {
 #if FF_VECTOR_BYTES == 64
-#define STRIP(s, v) (ff_strip) _mm512_extractf32x4_ps((__m512)(v), s)
+#define STRIP(s, v) (ff_vec128) _mm512_extractf32x4_ps((__m512)(v), s)
 #elif FF_VECTOR_BYTES == 32
-#define STRIP(s, v) (ff_strip) _mm256_extractf128_ps((__m256)(v), s)
+#define STRIP(s, v) (ff_vec128) _mm256_extractf128_ps((__m256)(v), s)
 #else
 #define STRIP(s, v) v
 #endif
-    const ff_strip strips[FF_STRIPS] = {FF_EACH_STRIP(STRIP, v)};
+    const ff_vec128 strips[FF_VEC128S] = {FF_EACH_VEC128(STRIP, v)};
 #undef STRIP
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) ff_store_strip(to[s] + offset, width, strips[s]);
+    for (int s = 0; s < FF_VEC128S; s++) ff_store_vec128(to[s] + offset, width, strips[s]);
 }
 
 /* A vector of points whose `count` elements are packed with no gap. */
 FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
-    const ff_real *strips[FF_STRIPS];
+    const ff_real *strips[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) strips[s] = from + s * count * FF_STRIP;
+    for (int s = 0; s < FF_VEC128S; s++) strips[s] = from + s * count * FF_LANES_128;
     FF_UNROLL
     for (int c = 0; c < count; c++)
-        x[c] = count == 1 ? ff_load(from) : ff_load_strips(strips, c * FF_STRIP, FF_STRIP);
+        x[c] = count == 1 ? ff_load(from) : ff_load_vec128s(strips, c * FF_LANES_128, FF_LANES_128);
     if (count > 1) ff_deinterleave(x, count);
 }
 
@@ -208,63 +209,64 @@ FF_INLINE void ff_store_interleaved(ff_real *to, int count, ff_vec *x) {
         return;
     }
     ff_interleave(x, count);
-    ff_real *strips[FF_STRIPS];
+    ff_real *strips[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++) strips[s] = to + s * count * FF_STRIP;
+    for (int s = 0; s < FF_VEC128S; s++) strips[s] = to + s * count * FF_LANES_128;
     FF_UNROLL
-    for (int c = 0; c < count; c++) ff_store_strips(strips, c * FF_STRIP, FF_STRIP, x[c]);
+    for (int c = 0; c < count; c++) ff_store_vec128s(strips, c * FF_LANES_128, FF_LANES_128, x[c]);
 }
 
 /* Half a strip from each of two places. */
-FF_INLINE ff_strip ff_load_halves(const ff_real *low, const ff_real *high) {
+FF_INLINE ff_vec128 ff_load_halves(const ff_real *low, const ff_real *high) {
 #ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */
-    return (ff_strip)_mm_loadh_pi((__m128)ff_load_strip(low, FF_STRIP / 2), (const __m64 *)high);
+    return (ff_vec128)_mm_loadh_pi((__m128)ff_load_vec128(low, FF_LANES_128 / 2),
+                                   (const __m64 *)high);
 #else
-    ff_strip strip = ff_load_strip(low, FF_STRIP / 2);
+    ff_vec128 strip = ff_load_vec128(low, FF_LANES_128 / 2);
     memcpy((char *)&strip + 8, high, 8);
     return strip;
 #endif
 }
 
 /* As many pairs of elements as a strip holds: in float64, `second` is not used. */
-FF_INLINE ff_strip ff_load_pairs(const ff_real *first, const ff_real *second) {
-    return FF_STRIP == 2 ? ff_load_strip(first, 2) : ff_load_halves(first, second);
+FF_INLINE ff_vec128 ff_load_pairs(const ff_real *first, const ff_real *second) {
+    return FF_LANES_128 == 2 ? ff_load_vec128(first, 2) : ff_load_halves(first, second);
 }
 
-FF_INLINE void ff_store_pairs(ff_real *first, ff_real *second, ff_strip strip) {
-    const double high = ((ff_strip_halves)strip)[1];
-    ff_store_strip(first, 2, strip);
-    if (FF_STRIP > 2) memcpy(second, &high, sizeof high);
+FF_INLINE void ff_store_pairs(ff_real *first, ff_real *second, ff_vec128 strip) {
+    const double high = ((ff_vec128_halves)strip)[1];
+    ff_store_vec128(first, 2, strip);
+    if (FF_LANES_128 > 2) memcpy(second, &high, sizeof high);
 }
 
 /* The halves of every strip, the first of them lane j's. */
-FF_INLINE ff_vec ff_load_half_strips(const ff_real *base, const ff_index *offset, int j) {
-    ff_strip strips[FF_STRIPS];
+FF_INLINE ff_vec ff_load_vec128_halves(const ff_real *base, const ff_index *offset, int j) {
+    ff_vec128 strips[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_STRIPS; s++)
-        strips[s] =
-            ff_load_halves(base + offset[s * FF_STRIP + j], base + offset[s * FF_STRIP + j + 1]);
-    return ff_join_strips(strips);
+    for (int s = 0; s < FF_VEC128S; s++)
+        strips[s] = ff_load_halves(base + offset[s * FF_LANES_128 + j],
+                                   base + offset[s * FF_LANES_128 + j + 1]);
+    return ff_join_vec128s(strips);
 }
 
 /* Lane i of v[e] becomes base[offset[i] + e], for e below `width`. */
 FF_INLINE void ff_load_across(const ff_real *base, const ff_index *offset, int width,
-                              ff_vec v[FF_STRIP]) {
+                              ff_vec v[FF_LANES_128]) {
     if (width == 1) {
-#define STRIP(s, unused) FF_LANE_BY_LANE(base, offset + (s)*FF_STRIP)
-        v[0] = (ff_vec){FF_EACH_STRIP(STRIP, ~)};
+#define STRIP(s, unused) FF_LANE_BY_LANE(base, offset + (s)*FF_LANES_128)
+        v[0] = (ff_vec){FF_EACH_VEC128(STRIP, ~)};
 #undef STRIP
-    } else if (2 * width == FF_STRIP) {
-        v[0] = ff_load_half_strips(base, offset, 0);
-        v[1] = ff_load_half_strips(base, offset, 2);
+    } else if (2 * width == FF_LANES_128) {
+        v[0] = ff_load_vec128_halves(base, offset, 0);
+        v[1] = ff_load_vec128_halves(base, offset, 2);
         ff_deinterleave(v, 2);
     } else {
         FF_UNROLL
-        for (int j = 0; j < FF_STRIP; j++) {
-            const ff_real *from[FF_STRIPS];
+        for (int j = 0; j < FF_LANES_128; j++) {
+            const ff_real *from[FF_VEC128S];
             FF_UNROLL
-            for (int s = 0; s < FF_STRIPS; s++) from[s] = base + offset[s * FF_STRIP + j];
-            v[j] = ff_load_strips(from, 0, width);
+            for (int s = 0; s < FF_VEC128S; s++) from[s] = base + offset[s * FF_LANES_128 + j];
+            v[j] = ff_load_vec128s(from, 0, width);
         }
         ff_transpose(v);
     }
@@ -272,14 +274,14 @@ FF_INLINE void ff_load_across(const ff_real *base, const ff_index *offset, int w
 
 /* The reverse. It overwrites v. */
 FF_INLINE void ff_store_across(ff_real *base, const ff_index *offset, int width,
-                               ff_vec v[FF_STRIP]) {
+                               ff_vec v[FF_LANES_128]) {
     ff_transpose(v);
     FF_UNROLL
-    for (int j = 0; j < FF_STRIP; j++) {
-        ff_real *to[FF_STRIPS];
+    for (int j = 0; j < FF_LANES_128; j++) {
+        ff_real *to[FF_VEC128S];
         FF_UNROLL
-        for (int s = 0; s < FF_STRIPS; s++) to[s] = base + offset[s * FF_STRIP + j];
-        ff_store_strips(to, 0, width, v[j]);
+        for (int s = 0; s < FF_VEC128S; s++) to[s] = base + offset[s * FF_LANES_128 + j];
+        ff_store_vec128s(to, 0, width, v[j]);
     }
 }
 

@@ -48,8 +48,8 @@ ff_status ff_cpu_transform(ff_context *ctx, const ff_transform_job *job) {
         2 * t.buffer_bytes};
     FF_TRY(ff_team_reserve(
         ctx, team, t.table->list_mixes ? (length + job->size) * (int64_t)sizeof(ff_mix) : 0));
-    char *first = ff_team_share(ctx, team, 0);
-    void *mixes = ff_team_share(ctx, team, team.threads);
+    char *first = ff_team_scratch(ctx, team, 0);
+    void *mixes = ff_team_scratch(ctx, team, team.threads);
     FF_TRY(ff_fft_plan(ctx, &t.fft, (ff_plan_key){-1, job->real_bits, length, lines / 2},
                        first + t.buffer_bytes, first));
     if (t.table->list_mixes) t.table->list_mixes(job, mixes);

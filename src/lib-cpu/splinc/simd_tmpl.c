@@ -113,12 +113,12 @@ typedef struct {
 
 static void pack(ff_real *tile, lines from, ff_index first, int count) {
     for (int lane = 0; lane < STRAND; lane += FF_LANES) {
-        ff_vec x[FF_STRIP];
+        ff_vec x[FF_LANES_128];
         int t = 0;
-        for (; from.step == 1 && t + FF_STRIP <= count; t += FF_STRIP) {
-            ff_load_across(from.data + first + t, from.offset + lane, FF_STRIP, x);
+        for (; from.step == 1 && t + FF_LANES_128 <= count; t += FF_LANES_128) {
+            ff_load_across(from.data + first + t, from.offset + lane, FF_LANES_128, x);
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++) ff_store(&tile[(t + j) * STRAND + lane], x[j]);
+            for (int j = 0; j < FF_LANES_128; j++) ff_store(&tile[(t + j) * STRAND + lane], x[j]);
         }
         for (; t < count; t++) {
             ff_load_across(from.data + (first + t) * from.step, from.offset + lane, 1, x);
@@ -130,11 +130,11 @@ static void pack(ff_real *tile, lines from, ff_index first, int count) {
 static void unpack(lines to, const ff_real *tile, ff_index first, int count) {
     for (int lane = 0; lane < STRAND; lane += FF_LANES) {
         int t = 0;
-        for (; to.step == 1 && t + FF_STRIP <= count; t += FF_STRIP) {
-            ff_vec x[FF_STRIP];
+        for (; to.step == 1 && t + FF_LANES_128 <= count; t += FF_LANES_128) {
+            ff_vec x[FF_LANES_128];
             FF_UNROLL
-            for (int j = 0; j < FF_STRIP; j++) x[j] = ff_load(&tile[(t + j) * STRAND + lane]);
-            ff_store_across(to.data + first + t, to.offset + lane, FF_STRIP, x);
+            for (int j = 0; j < FF_LANES_128; j++) x[j] = ff_load(&tile[(t + j) * STRAND + lane]);
+            ff_store_across(to.data + first + t, to.offset + lane, FF_LANES_128, x);
         }
         for (int i = lane; t < count && i < lane + FF_LANES; i++)
             for (int rest = t; rest < count; rest++)

@@ -11,8 +11,8 @@ static int64_t plan(ff_posdef_args *args, ff_grid *grid, const ff_posdef_job *jo
     *args = (ff_posdef_args){*job, ff_tiling_make(job->size, FF_BLOCK_SHIFT, 2), NULL};
     *grid = (ff_grid){args->tiling.total, 1, 0};
     if (job->channels <= FF_SYM_UNROLLED) return 0;
-    return ff_fit_rooms(grid, ff_sym_room_size(job->channels, ff_posdef_is_packed(job)) *
-                                  (job->real_bits / 8));
+    return ff_fit_thread_scratch(grid, ff_sym_room_size(job->channels, ff_posdef_is_packed(job)) *
+                                           (job->real_bits / 8));
 }
 
 ff_status ff_cuda_reserve_posdef(ff_context *ctx, const ff_posdef_job *job) {

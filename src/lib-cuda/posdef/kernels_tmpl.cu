@@ -12,7 +12,7 @@ FF_DEVICE void compute_tiles(int unrolled, const ff_posdef_args *args) {
     ff_real registers[FF_SYM_UNROLLED_ROOM] = {0};
     ff_real *room =
         unrolled ? registers
-                 : ff_thread_room(args->rooms, ff_sym_room_size(n, ff_posdef_is_packed(job)));
+                 : ff_thread_scratch(args->rooms, ff_sym_room_size(n, ff_posdef_is_packed(job)));
     for (int64_t tile = blockIdx.x; tile < args->tiling.total; tile += gridDim.x) {
         ff_index at[3];
         const ff_index end = ff_tile_start(&args->tiling, (ff_index)tile, (int)threadIdx.x, at);

@@ -73,7 +73,7 @@ static plan plan_of(const ff_reg_job *job) {
     if (job->operation == FF_REG_ENERGY)
         p.other_bytes = p.grid.columns * job->items * (int64_t)sizeof(double);
     if (ff_reg_solves(job))
-        p.other_bytes = ff_fit_rooms(
+        p.other_bytes = ff_fit_thread_scratch(
             &p.grid, ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) *
                          (job->real_bits / 8));
     return p;

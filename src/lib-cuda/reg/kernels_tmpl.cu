@@ -15,7 +15,7 @@ FF_DEVICE double compute_voxel(int operation, const ff_reg_args *args, const ff_
     if (operation == FF_REG_DIAG) ff_voxel_diag(v);
     if (operation == FF_REG_RELAX) {
         const int64_t size = ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job));
-        ff_voxel_solve(v, ff_thread_room(args->work.rooms, size), FF_BLOCK_THREADS);
+        ff_voxel_solve(v, ff_thread_scratch(args->work.rooms, size), FF_BLOCK_THREADS);
     }
     return 0;
 }

@@ -6,7 +6,7 @@
 #include "launch.h"
 
 /* Gives the grid its shared memory, or else cuts it down and returns its bytes of workspace. */
-static inline int64_t ff_fit_rooms(ff_grid *grid, int64_t room_bytes) {
+static inline int64_t ff_fit_thread_scratch(ff_grid *grid, int64_t room_bytes) {
     const int64_t block_bytes = room_bytes * FF_BLOCK_THREADS, wanted_bytes = 64 << 20;
     if (block_bytes <= FF_MAX_SHARED_BYTES) {
         grid->shared_bytes = (size_t)block_bytes;
@@ -21,7 +21,7 @@ static inline int64_t ff_fit_rooms(ff_grid *grid, int64_t room_bytes) {
 #ifdef FF_CUDA_RUNTIME_KERNEL_H
 
 /* The thread's room, of `size` elements that are FF_BLOCK_THREADS apart. */
-FF_DEVICE ff_real *ff_thread_room(void *workspace, int64_t size) {
+FF_DEVICE ff_real *ff_thread_scratch(void *workspace, int64_t size) {
     if (!workspace) return (ff_real *)ff_shared_memory() + threadIdx.x;
     const int64_t block = (int64_t)blockIdx.y * gridDim.x + blockIdx.x;
     return (ff_real *)workspace + block * size * FF_BLOCK_THREADS + threadIdx.x;

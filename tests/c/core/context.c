@@ -26,12 +26,12 @@ TEST(setters_need_a_context) {
 
 TEST(creating_a_context_can_run_out_of_memory) {
     ff_context *ctx = target.ctx;
-    open_malloc_ledger(0);
+    track_malloc(0);
     const ff_status first = ff_context_create(&ctx);
     const bool cleared = !ctx;
     const ff_status second = ff_context_create(&ctx);
     ff_context_destroy(ctx);
-    close_ledger();
+    expect_all_released();
     EXPECT_FAILURE(first, FF_ERROR_MEMORY, "memory");
     EXPECT_OK(second);
     ck_assert(cleared);

@@ -7,8 +7,8 @@
 #include "support/reference/resize.h"
 #include "support/reference/splinc.h"
 
-static recipe float32_recipe(operation op, shape field, shape points, int order) {
-    recipe r = plain_recipe(op, field, points, order, random_int(0, FF_BOUND_DFT));
+static pushpull_params float32_params(operation op, shape field, shape points, int order) {
+    pushpull_params r = plain_params(op, field, points, order, random_int(0, FF_BOUND_DFT));
     r.bits = r.points_bits = 32;
     return r;
 }
@@ -20,11 +20,11 @@ CUDA_TEST(tiles_of_every_shape_are_pushed_and_pulled) {
     const operation ops[] = {PUSH, PUSH, PULL, PULL_BACKWARD};
     for (int s = 0; s < LENGTH(shapes); s++) {
         for (int i = 0; i < LENGTH(ops); i++) {
-            recipe r = float32_recipe(ops[i], shapes[s], shapes[s], i == 0 ? 3 : 1);
+            pushpull_params r = float32_params(ops[i], shapes[s], shapes[s], i == 0 ? 3 : 1);
             r.source = (s + i) % SOURCES;
             r.spread = i == 1 ? FAR : SMOOTH;
             r.channels = i == 2 ? 2 : 1;
-            check_recipe(&r);
+            check_pushpull(&r);
         }
     }
 }
@@ -32,9 +32,9 @@ CUDA_TEST(tiles_of_every_shape_are_pushed_and_pulled) {
 /* A box holds 6000 voxels, and two points at its corners decide its size. */
 CUDA_TEST(a_box_is_used_up_to_its_last_voxel) {
     for (int extra = -1; extra <= 1; extra++) {
-        recipe r = float32_recipe(PUSH, SHAPE(12, 21, 31), SHAPE(2), 1);
+        pushpull_params r = float32_params(PUSH, SHAPE(12, 21, 31), SHAPE(2), 1);
         r.channels = 2;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array_set(p.array[POINTS], LIST(0.5, 0.5, 0.5, 8.5, 18.5, 28.5 + extra));
         expect_reference(&p);
     }
@@ -44,12 +44,12 @@ CUDA_TEST(cubic_rows_are_loaded_at_either_alignment) {
     const shape fields[] = {SHAPE(6, 7, 10), SHAPE(6, 7, 9), SHAPE(8, 12), SHAPE(8, 11)};
     for (int trial = 0; trial < 4 * LENGTH(fields); trial++) {
         const shape field = fields[trial / 4];
-        recipe r = float32_recipe(PULL, field, field, 3);
+        pushpull_params r = float32_params(PULL, field, field, 3);
         r.source = trial % 2 ? GRID : AFFINE_ALONE;
         r.spread = trial % 2 ? INSIDE : SMOOTH;
         r.arrangement = CHANNEL_FIRST;
         r.channels = 2;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         p.array[FIELD]->value[p.array[FIELD]->count / 4] = NAN; /* must not reach further */
         array_store(p.array[FIELD]);
         expect_reference(&p);
@@ -59,13 +59,13 @@ CUDA_TEST(cubic_rows_are_loaded_at_either_alignment) {
 /* A grid has at most 65535 rows, and the sums for d_affine 2048 parts. */
 CUDA_TEST(large_batches_take_several_launches) {
     if (target.is_deterministic) return;
-    recipe r = float32_recipe(PULL, SHAPE(2), SHAPE(1), 0);
+    pushpull_params r = float32_params(PULL, SHAPE(2), SHAPE(1), 0);
     r.batch = SHAPE(65535 + 2);
-    check_recipe(&r);
-    r = float32_recipe(COUNT_BACKWARD, SHAPE(3), SHAPE(2), 1);
+    check_pushpull(&r);
+    r = float32_params(COUNT_BACKWARD, SHAPE(3), SHAPE(2), 1);
     r.source = AFFINE_ALONE;
     r.batch = SHAPE(2048 + 2);
-    check_recipe(&r);
+    check_pushpull(&r);
 }
 
 static void check_lines(shape s, int axis, int bits, int order, ff_bound bound, int64_t reach) {
@@ -94,15 +94,15 @@ CUDA_TEST(lines_are_filtered_whole_or_in_chunks) {
     }
 }
 
-static void check_typed_kernels(recipe r) {
+static void check_typed_kernels(pushpull_params r) {
     r.op = PULL;
     r.far_role = FIELD;
     r.result_bits = UINT8;
-    check_recipe(&r);
+    check_pushpull(&r);
     r.bits = UINT8;
     r.sampling.order[0] %= 2;
     for (int d = 1; d < FF_MAX_DIM; d++) r.sampling.order[d] = r.sampling.order[0];
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     array *labels = p.array[FIELD], *out = p.array[TO_VALUES];
     array_fill(labels, 7);
     EXPECT_OK(ff_pull_labels(target.ctx, &out->tensor, &labels->tensor, &p.at, &p.sampling));
@@ -113,19 +113,19 @@ static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
     const shape field = {ndim, {5, 5, 5}}, points = {ndim, {2, 2, 2}};
     const operation ops[] = {PULL, HESS, PULL_BACKWARD, GRAD_BACKWARD};
     const source sources[] = {GRID, AFFINE_GRID, AFFINE_ALONE};
-    recipe r = float32_recipe(PULL, field, points, order);
+    pushpull_params r = float32_params(PULL, field, points, order);
     r.bits = bits;
     r.reach = reach;
     r.far_role = FIELD;
     for (int bound = 0; bound < BOUNDS; bound++) {
         r.sampling = ff_sampling_make(order, bound);
-        check_recipe(&r);
+        check_pushpull(&r);
     }
     for (int i = 0; i < LENGTH(ops) * LENGTH(sources); i++) {
         r.op = ops[i / LENGTH(sources)];
         r.source = sources[i % LENGTH(sources)];
         r.far_role = is_backward(r.op) ? VALUES : FIELD;
-        check_recipe(&r);
+        check_pushpull(&r);
     }
     check_lines(field, 0, bits, order, FF_BOUND_DCT2, reach);
     for (int i = 0; bits == 32 && i < LENGTH(sources); i++) {
@@ -161,16 +161,16 @@ static void check_reg_kernels(int bits, int64_t reach) {
     for (int i = 0; i < 3 * (REG_OPERATIONS + 2); i++) {
         const int kernel = i / 3; /* past the operations, the rings of each reach */
         const shape grid = {1 + i % 3, {5, 5, 5}};
-        reg_recipe r =
-            plain_reg_recipe(kernel < REG_OPERATIONS ? kernel : MATVEC, FF_REG_FIELD, grid, bits);
+        reg_params r =
+            plain_reg_params(kernel < REG_OPERATIONS ? kernel : MATVEC, FF_REG_FIELD, grid, bits);
         r.weighting = kernel < REG_OPERATIONS;
         r.reg.bending = kernel != REG_OPERATIONS;
         r.layout.reach = reach;
         if (i == 0) r.channels = 17;
         if (i == 0) vary_penalties(&r);
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
-    const ff_regulariser reg = plain_reg_recipe(MATVEC, FF_REG_FIELD, SHAPE(5), bits).reg;
+    const ff_regulariser reg = plain_reg_params(MATVEC, FF_REG_FIELD, SHAPE(5), bits).reg;
     EXPECT_OK(
         ff_reg_kernel(target.ctx, &random_array(SHAPE(5, 1), bits, (layout){0})->tensor, &reg));
     for (int channels = 1; channels <= 5; channels++) {
@@ -184,7 +184,7 @@ static void check_reg_kernels(int bits, int64_t reach) {
 }
 
 static void check_solver_kernels(int bits, int64_t reach) {
-    solving p = {plain_reg_recipe(RELAX, FF_REG_FIELD, SHAPE(5), bits),
+    solving p = {plain_reg_params(RELAX, FF_REG_FIELD, SHAPE(5), bits),
                  .solver = solver_of(SPECTRAL_METHOD, 1e-4)};
     const subject s = solve_subject(&p);
     expect_solved(&s, FF_CONVERGED);

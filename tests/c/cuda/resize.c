@@ -72,12 +72,12 @@ CUDA_TEST(resize_keeps_totals_only_if_they_are_small) {
     r.anchor[0] = FF_ANCHOR_NONE;
     r.scale[0] = 1.5;
     for (int n = 51; n >= 50; n--) {
-        open_ledger(NO_FAILURE);
+        track_allocations(NO_FAILURE);
         check(RESIZE, SHAPE(50, 1), SHAPE(n, 1), 32, &r);
-        const int requests = ledger.requests;
+        const int requests = allocations.requests;
         check(RESTRICT, SHAPE(n, 1), SHAPE(50, 1), 32, &r);
-        ck_assert_int_eq(ledger.requests, requests);
-        ck_assert_uint_eq(ledger.bytes, n > 50 ? 50 * sizeof(float) : 0);
-        close_ledger();
+        ck_assert_int_eq(allocations.requests, requests);
+        ck_assert_uint_eq(allocations.bytes, n > 50 ? 50 * sizeof(float) : 0);
+        expect_all_released();
     }
 }

@@ -90,10 +90,10 @@ static void expect_stream_and_graph_agree(cudaStream_t stream, subject s) {
 }
 
 static problem small_problem(operation op) {
-    recipe r = plain_recipe(op, SHAPE(9, 8), SHAPE(11, 25), 3, FF_BOUND_DCT2);
+    pushpull_params r = plain_params(op, SHAPE(9, 8), SHAPE(11, 25), 3, FF_BOUND_DCT2);
     r.source = AFFINE_DISPLACEMENT;
     r.bits = target.is_deterministic ? 32 : 64;
-    return cook(&r);
+    return build_problem(&r);
 }
 
 static ff_status exponentiate(ff_context *ctx, const subject *s) {
@@ -116,7 +116,7 @@ CUDA_TEST(a_call_that_waits_runs_on_its_stream_but_refuses_capture) {
                       1};
     expect_stream_and_graph_agree(stream, deform);
     deform.call = invert_with_a_report;
-    solving p = {plain_reg_recipe(RELAX, FF_REG_FIELD, SHAPE(4, 5), 64),
+    solving p = {plain_reg_params(RELAX, FF_REG_FIELD, SHAPE(4, 5), 64),
                  .solver = solver_of(SPECTRAL_METHOD, 1e-10)};
     const subject waiting[] = {deform, solve_subject(&p)};
     for (int i = 0; i < LENGTH(waiting); i++) {
@@ -144,7 +144,7 @@ CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {
     array *out = random_array(field->shape, 32, random_layout());
     expect_stream_and_graph_agree(stream, prefilter_subject(out, field, &cubic));
     for (reg_operation op = 0; op < RELAX; op++) {
-        reg_recipe r = plain_reg_recipe(op, FF_REG_FIELD, SHAPE(4, 7), 64);
+        reg_params r = plain_reg_params(op, FF_REG_FIELD, SHAPE(4, 7), 64);
         r.channels = 18;
         vary_penalties(&r);
         expect_stream_and_graph_agree(stream, reg_subject(&r));
@@ -160,14 +160,14 @@ CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {
 CUDA_TEST(a_warm_workspace_allocates_nothing) {
     for (operation op = 0; op < OPERATIONS; op++) {
         const problem p = small_problem(op);
-        open_ledger(NO_FAILURE);
+        track_allocations(NO_FAILURE);
         run(&p);
-        const int requests = ledger.requests;
+        const int requests = allocations.requests;
         const bool scatters = op == PUSH || op == COUNT;
         ck_assert_int_eq(requests > 0, is_backward(op) || (scatters && target.is_deterministic));
         expect_reference(&p);
-        ck_assert_int_eq(ledger.requests, requests);
-        close_ledger();
+        ck_assert_int_eq(allocations.requests, requests);
+        expect_all_released();
     }
 }
 
@@ -223,16 +223,16 @@ CUDA_TEST(growing_keeps_only_the_workspace_of_graphs) {
     if (!target.is_deterministic) return;
     cudaStream_t stream = open_stream();
     const problem p = small_problem(PUSH);
-    open_ledger(NO_FAILURE);
+    track_allocations(NO_FAILURE);
     const recording r = record(stream, subject_of(&p));
-    const size_t captured = ledger.bytes;
+    const size_t captured = allocations.bytes;
     for (int64_t voxels = 1000; voxels <= 3000; voxels += 1000) {
         count_onto(voxels);
-        ck_assert_uint_eq(ledger.bytes, captured + 8 * voxels);
+        ck_assert_uint_eq(allocations.bytes, captured + 8 * voxels);
     }
     replay(stream, &r);
     EXPECT_CUDA(cudaGraphExecDestroy(r.graph));
-    close_ledger();
+    expect_all_released();
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 

@@ -70,10 +70,11 @@ CUDA_TEST(ordered_sums_give_the_same_bits_on_every_run) {
     if (!target.is_deterministic) return;
     const operation ops[] = {PUSH, GRAD_BACKWARD};
     for (int trial = 0; trial < 2 * LENGTH(ops); trial++) {
-        recipe r = plain_recipe(ops[trial / 2], SHAPE(5, 6), SHAPE(40, 50), 3, FF_BOUND_DST2);
+        pushpull_params r =
+            plain_params(ops[trial / 2], SHAPE(5, 6), SHAPE(40, 50), 3, FF_BOUND_DST2);
         r.source = trial % 2 ? AFFINE_GRID : GRID;
         r.bits = r.points_bits = trial % 2 ? 64 : 32;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array *values = p.array[VALUES];
         for (int64_t i = 0; i < values->count; i++) values->value[i] *= exp2(random_int(-30, 0));
         array_store(values);

@@ -518,11 +518,11 @@ TEST(a_build_that_runs_out_of_memory_leaks_nothing) {
         ff_status status = FF_ERROR_MEMORY;
         for (int request = 0; status != FF_OK; request++) {
             ff_mesh *mesh = NULL;
-            open_malloc_ledger(request);
+            track_malloc(request);
             status = create_mesh(&mesh);
             EXPECT((mesh != NULL) == (status == FF_OK), "request %d left a mesh", request);
             ff_mesh_destroy(mesh);
-            close_ledger();
+            expect_all_released();
             if (request < 20 || status != FF_OK)
                 EXPECT_FAILURE(status, FF_ERROR_MEMORY, "out of host memory");
         }

@@ -23,12 +23,12 @@ static array *make_map(map kind, const shape *controls, const shape *points) {
     return b;
 }
 
-static void make_twins(twins *t, recipe r, map kind) {
+static void make_twins(twins *t, pushpull_params r, map kind) {
     const int ndim = r.field.rank, order = one_in(4)   ? random_int(1, FF_MAX_ORDER)
                                            : one_in(2) ? 1
                                                        : 3;
     r.bits = r.points_bits = r.affine_bits = 64;
-    t->coarse = t->dense = cook(&r);
+    t->coarse = t->dense = build_problem(&r);
     shape size = t->dense.array[POINTS]->shape, controls = r.points;
     for (int d = 0; d < ndim; d++)
         size.size[size.rank - 1 - ndim + d] = controls.size[d] = random_int(1, 6);
@@ -82,8 +82,8 @@ static void expect_twins_agree(const twins *t) {
 }
 
 /* Smooth splines, since a rounding may take a point across a knot. */
-static recipe smooth_recipe(operation op, int ndim) {
-    recipe r = random_recipe(op, ndim);
+static pushpull_params smooth_params(operation op, int ndim) {
+    pushpull_params r = random_params(op, ndim);
     r.source = one_in(2) ? DISPLACEMENT : AFFINE_DISPLACEMENT;
     r.spread = SMOOTH;
     r.sampling.extrapolate = r.sampling.abs = 0;
@@ -97,7 +97,7 @@ static recipe smooth_recipe(operation op, int ndim) {
 TARGET_TEST(every_operation_matches_the_dense_displacement) {
     for (int trial = 0; trial < trials(300); trial++) {
         twins t;
-        recipe r = smooth_recipe(trial % OPERATIONS, random_int(1, FF_MAX_DIM));
+        pushpull_params r = smooth_params(trial % OPERATIONS, random_int(1, FF_MAX_DIM));
         if (one_in(20)) r.points.size[random_int(0, r.points.rank - 1)] = 0;
         make_twins(&t, r, random_int(0, MAPS - 1));
         expect_twins_agree(&t);
@@ -105,9 +105,9 @@ TARGET_TEST(every_operation_matches_the_dense_displacement) {
 }
 
 /* Several slabs on the CPU, the last of them thinner. */
-static recipe large_recipe(operation op) {
-    recipe r = plain_recipe(op, SHAPE(40, 30), target.is_emulated ? SHAPE(23, 14) : SHAPE(751, 700),
-                            2, FF_BOUND_DCT1);
+static pushpull_params large_params(operation op) {
+    pushpull_params r = plain_params(
+        op, SHAPE(40, 30), target.is_emulated ? SHAPE(23, 14) : SHAPE(751, 700), 2, FF_BOUND_DCT1);
     r.source = op == PULL ? DISPLACEMENT : AFFINE_DISPLACEMENT;
     r.spread = SMOOTH;
     r.arrangement = one_in(2) ? C_ORDER : FORTRAN_ORDER;
@@ -118,23 +118,23 @@ TARGET_TEST(slabs_join_without_seams) {
     if (target.device.device_type == kDLCPU && strcmp(ff_get_isa(), "scalar") == 0) return;
     for (map kind = 0; kind < MAPS; kind++) {
         twins t;
-        make_twins(&t, large_recipe(kind == SCALED ? PULL : PULL_BACKWARD), kind);
+        make_twins(&t, large_params(kind == SCALED ? PULL : PULL_BACKWARD), kind);
         expect_twins_agree(&t);
     }
 }
 
 TEST(a_large_call_stores_no_dense_field_and_ignores_the_thread_count) {
     twins t;
-    make_twins(&t, large_recipe(PULL), EDGES);
+    make_twins(&t, large_params(PULL), EDGES);
     EXPECT_OK(ff_context_set_threads(target.ctx, 16));
-    open_ledger(NO_FAILURE);
+    track_allocations(NO_FAILURE);
     run(&t.coarse);
-    ck_assert_uint_le(ledger.peak_bytes, 8 * t.dense.array[POINTS]->count / 2);
-    close_ledger();
+    ck_assert_uint_le(allocations.peak_bytes, 8 * t.dense.array[POINTS]->count / 2);
+    expect_all_released();
     subject s = subject_of(&t.coarse);
     expect_allocation_failures_are_clean(&s);
     expect_same_bits_on_any_threads(&s);
-    make_twins(&t, large_recipe(PUSH_BACKWARD), EDGES);
+    make_twins(&t, large_params(PUSH_BACKWARD), EDGES);
     s = subject_of(&t.coarse);
     expect_same_bits_on_any_threads(&s);
 }
@@ -142,7 +142,7 @@ TEST(a_large_call_stores_no_dense_field_and_ignores_the_thread_count) {
 TARGET_TEST(each_allocation_of_a_coarse_call_can_fail) {
     for (map kind = 0; kind < MAPS; kind++) {
         twins t;
-        recipe r = large_recipe(PULL_BACKWARD);
+        pushpull_params r = large_params(PULL_BACKWARD);
         r.points = SHAPE(23, 140);
         make_twins(&t, r, kind);
         const subject s = subject_of(&t.coarse);
@@ -151,8 +151,8 @@ TARGET_TEST(each_allocation_of_a_coarse_call_can_fail) {
 }
 
 TARGET_TEST(control_points_share_the_outer_edges) {
-    recipe r = plain_recipe(PULL, SHAPE(8), SHAPE(4), 1, FF_BOUND_ZERO);
-    problem p = cook(&r);
+    pushpull_params r = plain_params(PULL, SHAPE(8), SHAPE(4), 1, FF_BOUND_ZERO);
+    problem p = build_problem(&r);
     array_set(p.array[FIELD], LIST(0, 1, 2, 3, 4, 5, 6, 7));
     p.at = ff_coords_coarse(&array_of(SHAPE(2, 1), 32, LIST(0, 4))->tensor, 1);
     EXPECT_OK(call_in(target.ctx, &p));
@@ -161,7 +161,7 @@ TARGET_TEST(control_points_share_the_outer_edges) {
 
 TARGET_TEST(bad_coarse_options_are_refused) {
     twins t;
-    recipe r = plain_recipe(PULL, SHAPE(4, 5), SHAPE(6, 7), 1, FF_BOUND_ZERO);
+    pushpull_params r = plain_params(PULL, SHAPE(4, 5), SHAPE(6, 7), 1, FF_BOUND_ZERO);
     r.source = DISPLACEMENT;
     make_twins(&t, r, SCALED);
     const subject s = subject_of(&t.coarse);

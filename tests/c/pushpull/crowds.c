@@ -13,9 +13,9 @@ static void crowd(array *grid, int ndim, int period) {
     array_store(grid);
 }
 
-static recipe crowded_recipe(int ndim, int64_t points) {
+static pushpull_params crowded_params(int ndim, int64_t points) {
     static const operation scatters[] = {PUSH, PUSH, COUNT, PULL_BACKWARD, GRAD_BACKWARD};
-    recipe r = random_recipe(RANDOM_ITEM(scatters), ndim);
+    pushpull_params r = random_params(RANDOM_ITEM(scatters), ndim);
     r.source = GRID;
     r.spread = one_in(4) ? FAR : AROUND;
     r.points = SHAPE(points);
@@ -32,9 +32,9 @@ TARGET_TEST(a_crowd_among_other_points_keeps_its_mass) {
     static const int periods[] = {1, 1, 2, 3, 16};
     for (int trial = 0; trial < trials(24); trial++) {
         const int ndim = trial % 3 + 1, period = RANDOM_ITEM(periods);
-        recipe r = crowded_recipe(ndim, period == 16 ? 16000 : 4000);
+        pushpull_params r = crowded_params(ndim, period == 16 ? 16000 : 4000);
         r.batch = SHAPE(period == 1 ? random_int(1, 2) : 1);
-        problem p = cook(&r);
+        problem p = build_problem(&r);
         p.array[TO_POINTS] = NULL;
         fill_values(&p);
         crowd(p.array[POINTS], ndim, period);
@@ -45,10 +45,10 @@ TARGET_TEST(a_crowd_among_other_points_keeps_its_mass) {
 /* In float32, 2^24 + 1 is 2^24. */
 TARGET_TEST(a_full_voxel_goes_on_counting) {
     for (int order = 0; order <= 3; order++) {
-        recipe r = plain_recipe(COUNT, SHAPE(5, 6), SHAPE(40, 150), order, FF_BOUND_DCT2);
+        pushpull_params r = plain_params(COUNT, SHAPE(5, 6), SHAPE(40, 150), order, FF_BOUND_DCT2);
         r.bits = r.points_bits = 32;
         r.sampling.mode = FF_MODE_ADD;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array_fill(p.array[POINTS], 2);
         array_fill(p.array[TO_FIELD], 0x1p24);
         expect_reference(&p);
@@ -91,11 +91,11 @@ TARGET_TEST(a_coarse_scatter_keeps_its_mass_from_slab_to_slab) {
 
 CPU_TEST(crowds_give_the_same_bits_on_any_threads) {
     for (int trial = 0; trial < 6; trial++) {
-        recipe r = crowded_recipe(trial % 3 + 1, 60000);
+        pushpull_params r = crowded_params(trial % 3 + 1, 60000);
         r.op = PUSH;
         r.batch.rank = 0;
         r.channels = 1;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         const subject s = subject_of(&p);
         expect_same_bits_on_any_threads(&s);
     }

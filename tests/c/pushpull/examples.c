@@ -6,9 +6,9 @@
 #define EACH_TYPE(bits) for (int bits = 32; bits <= 64; bits += 32)
 
 static problem on_line(operation op, int bits, int length, int points, int order, ff_bound bound) {
-    recipe r = plain_recipe(op, SHAPE(length), SHAPE(points), order, bound);
+    pushpull_params r = plain_params(op, SHAPE(length), SHAPE(points), order, bound);
     r.bits = bits;
-    return cook(&r);
+    return build_problem(&r);
 }
 
 static void expect_result(const problem *p, const double *expected, double tolerance) {
@@ -111,8 +111,8 @@ TARGET_TEST(the_piece_on_the_right_of_a_knot_applies) {
 }
 
 TARGET_TEST(hess_packs_the_diagonal_then_the_upper_triangle) {
-    const recipe r = plain_recipe(HESS, SHAPE(6, 6, 6), SHAPE(1), 3, FF_BOUND_ZERO);
-    const problem p = cook(&r);
+    const pushpull_params r = plain_params(HESS, SHAPE(6, 6, 6), SHAPE(1), 3, FF_BOUND_ZERO);
+    const problem p = build_problem(&r);
     array *field = p.array[FIELD];
     for (int i = 0; i < field->count; i++) {
         const int x = i / 36, y = i / 6 % 6, z = i % 6;
@@ -147,10 +147,10 @@ TARGET_TEST(voxels_are_half_open) {
 }
 
 TARGET_TEST(float32_coordinates_meet_the_margin_in_float64) {
-    recipe r = plain_recipe(PULL, SHAPE(3), SHAPE(2), 0, FF_BOUND_REPLICATE);
+    pushpull_params r = plain_params(PULL, SHAPE(3), SHAPE(2), 0, FF_BOUND_REPLICATE);
     r.bits = r.points_bits = 32;
     r.sampling.extrapolate = FF_EXTRAPOLATE_CENTERS;
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     array_fill(p.array[FIELD], 1);
     array_set(p.array[POINTS], LIST(-0.05F, nextafterf(-0.05F, 0))); /* -0.05F is below -0.05 */
     expect_result(&p, LIST(0, 1), 0);
@@ -188,10 +188,10 @@ TARGET_TEST(the_identity_is_exact) {
     const shape shapes[] = {SHAPE(301), SHAPE(5, 37), SHAPE(3, 4, 35)};
     for (int trial = 0; trial < 2 * LENGTH(shapes) * SOURCES; trial++) {
         const shape s = shapes[trial % LENGTH(shapes)];
-        recipe r = plain_recipe(PULL, s, s, trial % 2, random_int(0, FF_BOUND_DFT));
+        pushpull_params r = plain_params(PULL, s, s, trial % 2, random_int(0, FF_BOUND_DFT));
         r.source = trial % SOURCES;
         r.bits = r.points_bits = r.affine_bits = 32;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         make_identity(&p);
         array *field = p.array[FIELD];
         for (int64_t i = 0; i < field->count; i++) field->value[i] += i % 2 ? 1000 : 0;
@@ -201,12 +201,12 @@ TARGET_TEST(the_identity_is_exact) {
 }
 
 TARGET_TEST(round_off_does_not_blacken_the_last_sample) {
-    recipe r = plain_recipe(PULL, SHAPE(8), SHAPE(26), 1, FF_BOUND_ZERO);
+    pushpull_params r = plain_params(PULL, SHAPE(8), SHAPE(26), 1, FF_BOUND_ZERO);
     r.source = AFFINE_ALONE;
     r.sampling.extrapolate = FF_EXTRAPOLATE_CENTERS;
     EACH_TYPE(bits) {
         r.bits = r.affine_bits = bits;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array_fill(p.array[FIELD], 1);
         array_set(p.array[AFFINE], LIST(7.0 / 25, 0, 0, 1));
         array_fill(p.array[TO_VALUES], 1);
@@ -217,10 +217,10 @@ TARGET_TEST(round_off_does_not_blacken_the_last_sample) {
 }
 
 TARGET_TEST(opposite_shifts_that_are_composed_do_not_blur) {
-    recipe r = plain_recipe(PULL, SHAPE(5), SHAPE(5), 1, FF_BOUND_DCT2);
+    pushpull_params r = plain_params(PULL, SHAPE(5), SHAPE(5), 1, FF_BOUND_DCT2);
     r.source = AFFINE_DISPLACEMENT;
     r.bits = r.points_bits = 32;
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     array_set(p.array[FIELD], LIST(0, 0, 6, 0, 0));
     array_fill(p.array[POINTS], 0.5);
     array_set(p.array[AFFINE], LIST(1, -0.5, 0, 1));
@@ -257,13 +257,13 @@ TARGET_TEST(units_put_minus_one_and_one_at_the_ends) {
 TARGET_TEST(no_points_is_a_success_that_still_clears_sums) {
     for (operation op = 0; op < OPERATIONS; op++) {
         for (int trial = 0; trial < 12; trial++) {
-            recipe r = random_recipe(op, random_int(1, FF_MAX_DIM));
+            pushpull_params r = random_params(op, random_int(1, FF_MAX_DIM));
             r.broadcasts = false;
             if (trial % 3 == 0) r.batch = SHAPE(0);
             if (trial % 3 == 1) r.points.size[random_int(0, r.points.rank - 1)] = 0;
             if (trial % 3 == 2) r.channels = 0;
             if (r.channels == 0) r.spread = AROUND;
-            check_recipe(&r);
+            check_pushpull(&r);
         }
     }
 }

@@ -10,9 +10,9 @@ static void punch_holes(array *a, int odds) {
 }
 
 /* Half of these take the fast paths of orders 0 and 1, which want rows of one channel. */
-static recipe recipe_with_zero_weights(operation op) {
+static pushpull_params params_with_zero_weights(operation op) {
     const bool is_image = one_in(2);
-    recipe r = random_recipe(op, random_int(is_image ? 2 : 1, FF_MAX_DIM));
+    pushpull_params r = random_params(op, random_int(is_image ? 2 : 1, FF_MAX_DIM));
     r.spread = ON_KNOTS;
     r.units = FF_UNITS_VOXELS;
     r.source = one_in(2) ? GRID : DISPLACEMENT;
@@ -29,9 +29,9 @@ static recipe recipe_with_zero_weights(operation op) {
 TARGET_TEST(a_tap_of_weight_zero_takes_and_gives_nothing) {
     static const int odds[] = {2, 10, 60};
     for (int trial = 0; trial < trials(360); trial++) {
-        recipe r = recipe_with_zero_weights(trial % OPERATIONS);
+        pushpull_params r = params_with_zero_weights(trial % OPERATIONS);
         if (r.op == PULL && one_in(2)) r.bits = one_in(2) ? FLOAT16 : BFLOAT16;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array *a = p.array[p.array[FIELD] && (!p.array[VALUES] || one_in(2)) ? FIELD : VALUES];
         if (a) punch_holes(a, RANDOM_ITEM(odds));
         expect_reference(&p);
@@ -40,10 +40,10 @@ TARGET_TEST(a_tap_of_weight_zero_takes_and_gives_nothing) {
 
 TARGET_TEST(a_point_whose_gradient_is_zero_passes_no_nan_back) {
     for (int trial = 0; trial < trials(40); trial++) {
-        recipe r = recipe_with_zero_weights(PULL_BACKWARD);
+        pushpull_params r = params_with_zero_weights(PULL_BACKWARD);
         r.source = AFFINE_GRID;
         r.omits = false;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         punch_holes(p.array[FIELD], 2);
         array_fill(p.array[VALUES], 0);
         run(&p);
@@ -56,9 +56,9 @@ TARGET_TEST(a_point_whose_gradient_is_zero_passes_no_nan_back) {
 
 TARGET_TEST(half_of_the_points_may_be_not_finite) {
     for (int trial = 0; trial < trials(180); trial++) {
-        recipe r = recipe_with_zero_weights(trial % OPERATIONS);
+        pushpull_params r = params_with_zero_weights(trial % OPERATIONS);
         r.spread = STRETCHED;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         punch_holes(p.array[POINTS], 2 * p.ndim);
         expect_reference(&p);
     }
@@ -70,14 +70,14 @@ TARGET_TEST(a_whole_shift_keeps_every_bit) {
         const int ndim = trial % 3 + 1;
         shape size = {.rank = ndim};
         for (int d = 0; d < ndim; d++) size.size[d] = random_int(1, d == ndim - 1 ? 40 : 6);
-        recipe r = plain_recipe(PULL, size, size, !one_in(4),
-                                one_in(2) ? FF_BOUND_DFT : FF_BOUND_REPLICATE);
+        pushpull_params r = plain_params(PULL, size, size, !one_in(4),
+                                         one_in(2) ? FF_BOUND_DFT : FF_BOUND_REPLICATE);
         r.source = DISPLACEMENT;
         r.bits = RANDOM_ITEM(types);
         r.points_bits = one_in(2) ? 32 : 64;
         r.channels = random_int(1, 3);
         r.arrangement = random_int(C_ORDER, FORTRAN_ORDER);
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array *field = p.array[FIELD];
         for (int64_t i = 0; i < field->count; i++)
             if (one_in(4)) field->value[i] = -0.0;
@@ -103,12 +103,12 @@ TARGET_TEST(a_whole_shift_keeps_every_bit) {
 
 CPU_TEST(holes_give_the_same_bits_on_any_threads) {
     for (int order = 0; order <= 3; order++) {
-        recipe r =
-            plain_recipe(PUSH, SHAPE(90, 70), SHAPE(200, 180), order, random_int(0, FF_BOUND_DFT));
+        pushpull_params r =
+            plain_params(PUSH, SHAPE(90, 70), SHAPE(200, 180), order, random_int(0, FF_BOUND_DFT));
         r.bits = r.points_bits = 32;
         r.spread = ON_KNOTS;
         r.sampling.mode = FF_MODE_ADD;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         punch_holes(p.array[POINTS], 3);
         punch_holes(p.array[VALUES], 400);
         array_fill(p.array[TO_FIELD], -0.0); /* which adding 0 would change */

@@ -1,8 +1,8 @@
 /* pushpull against itself: adjoints and finite differences, which need no reference. */
 #include "support/problems/pushpull_builder.h"
 
-static recipe float64_recipe(operation op) {
-    recipe r = random_recipe(op, random_int(1, FF_MAX_DIM));
+static pushpull_params float64_params(operation op) {
+    pushpull_params r = random_params(op, random_int(1, FF_MAX_DIM));
     r.bits = r.points_bits = r.affine_bits = 64;
     r.spread = one_in(2) ? AROUND : STRETCHED;
     r.broadcasts = op >= PUSH_BACKWARD; /* the result of a gather has the whole batch */
@@ -35,12 +35,12 @@ static double loss(const problem *forward, const problem *backward) {
 }
 
 /* The loss sums this many products, each at most 2. */
-static double products_in(const recipe *r) {
+static double products_in(const pushpull_params *r) {
     return (double)(volume(&r->batch) * volume(&r->points) * r->channels * r->field.rank);
 }
 
 /* Each product is rounded once for each tap and each other product, and a few times for weights. */
-static double rounding_of_loss(const recipe *r) {
+static double rounding_of_loss(const pushpull_params *r) {
     double taps = 1;
     for (int d = 0; d < r->field.rank; d++) taps *= r->sampling.order[d] + 1;
     return 2 * products_in(r) * (taps + products_in(r) + 8) * epsilon(64);
@@ -48,8 +48,8 @@ static double rounding_of_loss(const recipe *r) {
 
 TARGET_TEST(push_and_the_backward_passes_are_adjoints) {
     for (int trial = 0; trial < trials(240); trial++) {
-        const recipe r = float64_recipe(PULL_BACKWARD + trial % 3);
-        const problem backward = cook(&r), forward = forward_of(&backward);
+        const pushpull_params r = float64_params(PULL_BACKWARD + trial % 3);
+        const problem backward = build_problem(&r), forward = forward_of(&backward);
         const role input = d_out_of(&backward) == FIELD ? VALUES : FIELD;
         run(&backward);
         ck_assert_double_eq_tol(loss(&forward, &backward),
@@ -60,8 +60,8 @@ TARGET_TEST(push_and_the_backward_passes_are_adjoints) {
 
 TARGET_TEST(push_is_the_adjoint_of_pull) {
     for (int trial = 0; trial < trials(80); trial++) {
-        const recipe r = float64_recipe(PULL_BACKWARD);
-        problem push = cook(&r);
+        const pushpull_params r = float64_params(PULL_BACKWARD);
+        problem push = build_problem(&r);
         const problem pull = forward_of(&push);
         push.op = PUSH;
         run(&pull);
@@ -76,10 +76,10 @@ TARGET_TEST(count_sums_to_the_number_of_points) {
     static const ff_bound conserving[] = {FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2,
                                           FF_BOUND_DFT};
     for (int trial = 0; trial < trials(40); trial++) {
-        recipe r = float64_recipe(COUNT);
+        pushpull_params r = float64_params(COUNT);
         r.sampling.extrapolate = FF_EXTRAPOLATE_ALWAYS;
         for (int d = 0; d < r.field.rank; d++) r.sampling.bound[d] = RANDOM_ITEM(conserving);
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         run(&p);
         double sum = 0;
         for (int64_t i = 0; i < p.array[TO_FIELD]->count; i++) sum += p.array[TO_FIELD]->value[i];
@@ -104,7 +104,8 @@ static double move_input(const problem *backward, role input, const double *star
     return predicted;
 }
 
-static void expect_finite_difference(const recipe *r, const problem *backward, role input) {
+static void expect_finite_difference(const pushpull_params *r, const problem *backward,
+                                     role input) {
     const problem forward = forward_of(backward);
     const array *a = backward->array[input];
     const double *start = copy_values(a), lever = input == AFFINE ? 256 : input == POINTS ? 4 : 1;
@@ -125,13 +126,13 @@ static void expect_finite_difference(const recipe *r, const problem *backward, r
 
 TARGET_TEST(backward_passes_match_finite_differences) {
     for (int trial = 0; trial < (target.is_emulated ? 1 : 6) * 4 * SOURCES; trial++) {
-        recipe r = float64_recipe(PULL_BACKWARD + trial % 4);
+        pushpull_params r = float64_params(PULL_BACKWARD + trial % 4);
         r.source = trial % SOURCES;
         r.sampling.abs = r.sampling.extrapolate = r.units = 0;
         /* With an affine, points fall on knots, where low orders have no derivative. */
         for (int d = 0; r.source >= AFFINE_GRID && d < r.field.rank; d++)
             r.sampling.order[d] = random_int(r.op == GRAD_BACKWARD ? 4 : 3, 5);
-        const problem backward = cook(&r);
+        const problem backward = build_problem(&r);
         run(&backward);
         for (role input = FIELD; input <= AFFINE; input++)
             if (backward.array[OUTPUT_OF(input)]) expect_finite_difference(&r, &backward, input);

@@ -47,8 +47,8 @@ static const double *weight_of(const problem *p, double id) {
 }
 
 /* The winner has the most weight, to within the tolerance of 2^-20 and rounding. */
-static void check_vote(const recipe *r, int count) {
-    const problem p = cook(r);
+static void check_vote(const pushpull_params *r, int count) {
+    const problem p = build_problem(r);
     double ids[MAX_IDS] = {0};
     for (int k = 1; k < count; k++)
         ids[k] = rounded_to(r->bits, one_in(2)   ? random_element(r->bits)
@@ -80,7 +80,7 @@ static void check_vote(const recipe *r, int count) {
 
 TARGET_TEST(votes_with_random_shapes_strides_and_options) {
     for (int trial = 0; trial < trials(400); trial++) {
-        recipe r = random_recipe(PULL, random_int(1, FF_MAX_DIM));
+        pushpull_params r = random_params(PULL, random_int(1, FF_MAX_DIM));
         r.bits = RANDOM_ITEM(integers);
         for (int d = 0; d < r.field.rank; d++) {
             r.sampling.order[d] = !one_in(4);
@@ -94,7 +94,7 @@ TARGET_TEST(every_leaf_of_labels) {
     for (int trial = 0; trial < 3 * 3 * SOURCES; trial++) {
         const int ndim = 1 + trial % 3, order = trial / 3 % 3;
         const shape size = ndim == 3 ? SHAPE(3, 4, 18) : ndim == 2 ? SHAPE(4, 18) : SHAPE(18);
-        recipe r = plain_recipe(PULL, size, size, order > 0, FF_BOUND_ZERO);
+        pushpull_params r = plain_params(PULL, size, size, order > 0, FF_BOUND_ZERO);
         r.sampling.order[0] = order == 1;
         r.source = trial / 9;
         r.spread = one_in(2) ? ON_KNOTS : STRETCHED;
@@ -128,14 +128,15 @@ TARGET_TEST(ties_of_labels_go_by_position_in_any_layout) {
     for (int trial = 0; trial < trials(120); trial++) {
         const int ndim = trial % 4 ? 3 : random_int(1, 2);
         const shape field = {ndim, {random_int(1, 6), random_int(1, 6), random_int(1, 6)}};
-        recipe r = plain_recipe(PULL, field, SHAPE(COUNT_OF_POINTS), 1, RANDOM_ITEM(bounds));
+        pushpull_params r =
+            plain_params(PULL, field, SHAPE(COUNT_OF_POINTS), 1, RANDOM_ITEM(bounds));
         for (int d = 0; d < ndim && one_in(2); d++) {
             r.sampling.order[d] = !one_in(3);
             r.sampling.bound[d] = RANDOM_ITEM(bounds);
         }
         r.bits = RANDOM_ITEM(integers), r.points_bits = random_bits();
         r.channels = random_int(1, 2), r.arrangement = ARRANGEMENTS;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         fill_with_labels(p.array[FIELD], random_int(2, 7), 1);
         array *grid = p.array[POINTS];
         const int margin = one_in(3) ? 12 : random_int(0, 1);
@@ -153,9 +154,9 @@ TARGET_TEST(ties_of_labels_go_by_position_in_any_layout) {
 
 static problem on_square(int bits, int order, int points, const double *labels,
                          const double *grid) {
-    recipe r = plain_recipe(PULL, SHAPE(2, 2), SHAPE(points), order, FF_BOUND_ZERO);
+    pushpull_params r = plain_params(PULL, SHAPE(2, 2), SHAPE(points), order, FF_BOUND_ZERO);
     r.bits = bits;
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     array_set(p.array[FIELD], labels);
     array_set(p.array[POINTS], grid);
     return p;

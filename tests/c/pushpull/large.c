@@ -4,24 +4,24 @@
 TARGET_TEST(an_axis_of_40000) {
     for (operation op = 0; op < OPERATIONS; op++) {
         for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++) {
-            recipe r = random_recipe(op, ndim);
+            pushpull_params r = random_params(op, ndim);
             r.source = GRID;
             r.spread = STRETCHED;
             r.batch.rank = 0;
             r.channels = 1;
             for (int d = 0; d < ndim; d++) r.field.size[d] = 1;
             r.field.size[random_int(0, ndim - 1)] = 40000;
-            check_recipe(&r);
+            check_pushpull(&r);
         }
     }
 }
 
 TARGET_TEST(a_small_displacement_survives_a_large_index) {
     for (source from = DISPLACEMENT; from <= AFFINE_DISPLACEMENT; from += 2) {
-        recipe r = plain_recipe(PULL, SHAPE(70100), SHAPE(70100), 1, FF_BOUND_DCT2);
+        pushpull_params r = plain_params(PULL, SHAPE(70100), SHAPE(70100), 1, FF_BOUND_DCT2);
         r.source = from;
         r.bits = r.points_bits = r.affine_bits = 32;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array *field = p.array[FIELD];
         for (int64_t i = 0; i < field->count; i++) field->value[i] = i > 70000 ? 1000 : 0;
         array_store(field);
@@ -37,13 +37,13 @@ TARGET_TEST(a_small_displacement_survives_a_large_index) {
 TARGET_TEST(an_affine_keeps_its_accuracy_along_a_long_row) {
     for (int trial = 0; trial < trials(3 * OPERATIONS); trial++) {
         const int length = 3000;
-        recipe r =
-            plain_recipe(trial % OPERATIONS, SHAPE(6, length), SHAPE(2, length), 3, FF_BOUND_DFT);
+        pushpull_params r =
+            plain_params(trial % OPERATIONS, SHAPE(6, length), SHAPE(2, length), 3, FF_BOUND_DFT);
         r.source = one_in(2) ? AFFINE_ALONE : AFFINE_DISPLACEMENT;
         r.spread = SMOOTH;
         r.bits = one_in(3) ? 64 : 32;
         r.points_bits = one_in(3) ? 64 : 32;
-        problem p = cook(&r);
+        problem p = build_problem(&r);
         const double slope = random_real(0.9, 1.1), shift = random_real(-2, 2);
         array_set(p.array[AFFINE], LIST(1.1, slope / length, shift, -0.3, slope, shift, 0, 0, 1));
         p.position_error = 8 * length * epsilon(64) + 8 * epsilon(r.bits);
@@ -54,12 +54,12 @@ TARGET_TEST(an_affine_keeps_its_accuracy_along_a_long_row) {
 TARGET_TEST(an_affine_may_throw_points_any_distance) {
     static const double scales[] = {0x1p20, -0x1p27, 0x1p40, 0x1p100, 0x1p1000, INFINITY, NAN};
     for (int trial = 0; trial < trials(140); trial++) {
-        recipe r = random_recipe(random_int(PULL, COUNT), 1);
+        pushpull_params r = random_params(random_int(PULL, COUNT), 1);
         r.source = random_int(AFFINE_GRID, AFFINE_ALONE);
         r.spread = AROUND;
         r.batch.rank = 0;
         r.affine_bits = 64;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         array_set(p.array[AFFINE], LIST(scales[trial % LENGTH(scales)], 0, 0, 1));
         expect_reference(&p);
     }
@@ -83,11 +83,11 @@ static float *tail_of(const DLTensor *t) {
 
 /* The points are one apart, from x on. */
 static problem points_from(double x, int order) {
-    recipe r = plain_recipe(PULL, SHAPE(1), SHAPE(POINTS_ON_TAIL), order, FF_BOUND_DCT2);
+    pushpull_params r = plain_params(PULL, SHAPE(1), SHAPE(POINTS_ON_TAIL), order, FF_BOUND_DCT2);
     r.bits = 32;
     r.source = order == 2 ? GRID : AFFINE_ALONE;
     r.sampling.mode = FF_MODE_ADD;
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     double grid[POINTS_ON_TAIL];
     for (int i = 0; i < POINTS_ON_TAIL; i++) grid[i] = x + i;
     array_set(p.array[p.at.grid ? POINTS : AFFINE], p.at.grid ? grid : LIST(1, x, 0, 1));

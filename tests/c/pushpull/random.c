@@ -1,9 +1,9 @@
 /* pushpull against the reference, on every leaf and on random problems. */
 #include "support/problems/pushpull_builder.h"
 
-static recipe any_recipe(void) {
+static pushpull_params any_params(void) {
     const operation op = random_operation();
-    return random_recipe(op, random_int(1, FF_MAX_DIM));
+    return random_params(op, random_int(1, FF_MAX_DIM));
 }
 
 /* An array that every step of the operation uses. */
@@ -14,7 +14,7 @@ static role central_role(operation op) {
 }
 
 static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bits, int64_t reach) {
-    recipe r = random_recipe(op, ndim);
+    pushpull_params r = random_params(op, ndim);
     for (int d = 0; d < ndim; d++) {
         r.sampling.order[d] = order;
         r.sampling.bound[d] = bound;
@@ -29,7 +29,7 @@ static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bi
     r.bits = bits;
     r.far_role = central_role(op);
     r.reach = reach;
-    check_recipe(&r);
+    check_pushpull(&r);
 }
 
 static void check_every_leaf(int bits, int64_t reach) {
@@ -59,14 +59,14 @@ TARGET_TEST(every_leaf_float64_index64) {
 
 TARGET_TEST(random_shapes_strides_and_options) {
     for (int trial = 0; trial < trials(1200); trial++) {
-        const recipe r = any_recipe();
-        check_recipe(&r);
+        const pushpull_params r = any_params();
+        check_pushpull(&r);
     }
 }
 
 TARGET_TEST(broadcast_batches_of_any_rank) {
     for (int trial = 0; trial < trials(250); trial++) {
-        recipe r = any_recipe();
+        pushpull_params r = any_params();
         r.batch.rank = random_int(1, 8);
         for (int a = 0; a < r.batch.rank; a++)
             r.batch.size[a] = r.batch.rank < 4 ? random_int(1, 3) : 2 - one_in(3);
@@ -76,25 +76,25 @@ TARGET_TEST(broadcast_batches_of_any_rank) {
             r.sampling.order[d] %= 4;
         }
         r.channels = random_int(1, 2);
-        check_recipe(&r);
+        check_pushpull(&r);
     }
 }
 
 TARGET_TEST(grids_with_any_number_of_point_axes) {
     for (int trial = 0; trial < trials(150); trial++) {
-        recipe r = any_recipe();
+        pushpull_params r = any_params();
         r.source = one_in(2) ? GRID : AFFINE_GRID;
         r.points.rank = random_int(0, 7);
         for (int a = 0; a < r.points.rank; a++)
             r.points.size[a] = random_int(1, r.points.rank < 4 ? 5 : 2);
-        check_recipe(&r);
+        check_pushpull(&r);
     }
 }
 
 /* Long rows of interior points, which is where vector code does its work. */
-static recipe image_recipe(int row) {
+static pushpull_params image_params(int row) {
     const operation op = random_operation();
-    recipe r = random_recipe(op, random_int(1, FF_MAX_DIM));
+    pushpull_params r = random_params(op, random_int(1, FF_MAX_DIM));
     const int last = r.field.rank - 1;
     for (int d = 0; d <= last; d++) {
         if (last == 2) r.sampling.order[d] %= 4;
@@ -109,8 +109,8 @@ static recipe image_recipe(int row) {
 TARGET_TEST(rows_of_every_length) {
     for (int trial = 0; trial < (target.is_emulated ? 1 : 3); trial++) {
         for (int row = 1; row <= 135; row++) {
-            const recipe r = image_recipe(row);
-            check_recipe(&r);
+            const pushpull_params r = image_params(row);
+            check_pushpull(&r);
         }
     }
 }
@@ -119,11 +119,11 @@ TARGET_TEST(every_channel_count_in_every_arrangement) {
     static const int orders[] = {0, 1, 3};
     for (int channels = 1; channels <= 9; channels++) {
         for (int trial = 0; trial < trials(48); trial++) {
-            recipe r = image_recipe(random_int(16, 40));
+            pushpull_params r = image_params(random_int(16, 40));
             r.sampling = ff_sampling_make(RANDOM_ITEM(orders), FF_BOUND_DCT2);
             r.channels = channels;
             r.arrangement = trial % ARRANGEMENTS;
-            check_recipe(&r);
+            check_pushpull(&r);
         }
     }
 }
@@ -133,8 +133,8 @@ TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
     for (operation op = 0; op < OPERATIONS; op++) {
         for (role far = 0; far < ROLES; far++) {
             for (int i = 0; traits[op].argument[far] && i < LENGTH(reaches); i++) {
-                recipe r =
-                    plain_recipe(op, SHAPE(6, 20), SHAPE(3, 18), random_int(1, 3), FF_BOUND_DCT2);
+                pushpull_params r =
+                    plain_params(op, SHAPE(6, 20), SHAPE(3, 18), random_int(1, 3), FF_BOUND_DCT2);
                 r.source = one_in(2) ? AFFINE_GRID : AFFINE_DISPLACEMENT;
                 r.batch = SHAPE(2);
                 r.channels = 2;
@@ -143,7 +143,7 @@ TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
                     reaches[i] > WIDE_REACH || one_in(2) ? 32 : 64;
                 r.far_role = far;
                 r.reach = reaches[i];
-                check_recipe(&r);
+                check_pushpull(&r);
             }
         }
     }
@@ -153,8 +153,8 @@ TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
 TARGET_TEST(non_finite_data_reaches_only_its_own_taps) {
     static const double spoilers[] = {NAN, INFINITY, -INFINITY};
     for (int trial = 0; trial < trials(500); trial++) {
-        const recipe r = one_in(2) ? any_recipe() : image_recipe(random_int(1, 40));
-        const problem p = cook(&r);
+        const pushpull_params r = one_in(2) ? any_params() : image_params(random_int(1, 40));
+        const problem p = build_problem(&r);
         array *a = p.array[p.array[FIELD] && (!p.array[VALUES] || one_in(2)) ? FIELD : VALUES];
         if (!a) continue;
         for (int left = random_int(1, 3); left > 0; left--)

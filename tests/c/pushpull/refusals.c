@@ -11,12 +11,12 @@
 
 /* The field is (3, 4, 5, C) and the points are (3, 6, 7, 2). */
 static problem sound(operation op, source from) {
-    recipe r = plain_recipe(op, SHAPE(4, 5), SHAPE(6, 7), 1, FF_BOUND_DCT2);
+    pushpull_params r = plain_params(op, SHAPE(4, 5), SHAPE(6, 7), 1, FF_BOUND_DCT2);
     r.source = from;
     r.batch = SHAPE(3);
     r.channels = 2;
     r.arrangement = FORTRAN_ORDER;
-    return cook(&r);
+    return build_problem(&r);
 }
 
 static bool counts(operation op) {

@@ -5,8 +5,8 @@
 
 static const int float32_or_compact[] = {32, COMPACT_TYPES};
 
-static recipe typed_recipe(int ndim) {
-    recipe r = random_recipe(PULL, ndim);
+static pushpull_params typed_params(int ndim) {
+    pushpull_params r = random_params(PULL, ndim);
     r.bits = RANDOM_ITEM(float32_or_compact);
     r.result_bits = one_in(2) ? r.bits : RANDOM_ITEM(float32_or_compact);
     r.points_bits = one_in(4) ? 64 : 32;
@@ -15,8 +15,8 @@ static recipe typed_recipe(int ndim) {
 
 TARGET_TEST(every_type_with_random_shapes_strides_and_options) {
     for (int trial = 0; trial < trials(600); trial++) {
-        const recipe r = typed_recipe(random_int(1, FF_MAX_DIM));
-        check_recipe(&r);
+        const pushpull_params r = typed_params(random_int(1, FF_MAX_DIM));
+        check_pushpull(&r);
     }
 }
 
@@ -25,14 +25,15 @@ TARGET_TEST(every_typed_leaf) {
     for (int trial = 0; trial < LENGTH(orders) * FF_MAX_DIM * SOURCES * LENGTH(float32_or_compact);
          trial++) {
         const int ndim = 1 + trial % 3, type = trial / 12 / SOURCES;
-        recipe r = plain_recipe(PULL,
-                                ndim == 3   ? SHAPE(5, 6, 21)
-                                : ndim == 2 ? SHAPE(6, 21)
-                                            : SHAPE(21),
-                                ndim == 3   ? SHAPE(2, 2, 16)
-                                : ndim == 2 ? SHAPE(3, 16)
-                                            : SHAPE(19),
-                                orders[trial / 3 % 4], random_int(FF_BOUND_ZERO, FF_BOUND_DCT2));
+        pushpull_params r =
+            plain_params(PULL,
+                         ndim == 3   ? SHAPE(5, 6, 21)
+                         : ndim == 2 ? SHAPE(6, 21)
+                                     : SHAPE(21),
+                         ndim == 3   ? SHAPE(2, 2, 16)
+                         : ndim == 2 ? SHAPE(3, 16)
+                                     : SHAPE(19),
+                         orders[trial / 3 % 4], random_int(FF_BOUND_ZERO, FF_BOUND_DCT2));
         r.source = trial / 12 % SOURCES;
         r.bits = float32_or_compact[type];
         r.result_bits = r.bits == 32 ? UINT8 : one_in(2) ? r.bits : 32;
@@ -42,20 +43,20 @@ TARGET_TEST(every_typed_leaf) {
         r.arrangement = one_in(2) ? C_ORDER : CHANNEL_FIRST;
         r.far_role = FIELD;
         r.reach = r.source == AFFINE_DISPLACEMENT && one_in(2) ? WIDE_REACH : 0;
-        check_recipe(&r);
+        check_pushpull(&r);
     }
 }
 
 /* The identity at order 0 or 1, from one type to another, on rows of 16 values. */
 static void expect_conversion(int from, int to, int order, int count, const double *values,
                               const double *expected) {
-    recipe r =
-        plain_recipe(PULL, SHAPE(count / 16, 16), SHAPE(count / 16, 16), order, FF_BOUND_DCT2);
+    pushpull_params r =
+        plain_params(PULL, SHAPE(count / 16, 16), SHAPE(count / 16, 16), order, FF_BOUND_DCT2);
     r.source = DISPLACEMENT;
     r.bits = from;
     r.result_bits = to;
     r.points_bits = 32;
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     array_set(p.array[FIELD], values);
     array_fill(p.array[POINTS], 0);
     EXPECT_OK(call_in(target.ctx, &p));
@@ -102,10 +103,10 @@ TARGET_TEST(results_are_rounded_to_even_and_saturated) {
 }
 
 TARGET_TEST(a_compact_field_keeps_the_precision_of_its_coordinates) {
-    recipe r = plain_recipe(PULL, SHAPE(2, 3001), SHAPE(1), 1, FF_BOUND_ZERO);
+    pushpull_params r = plain_params(PULL, SHAPE(2, 3001), SHAPE(1), 1, FF_BOUND_ZERO);
     r.bits = FLOAT16;
     r.result_bits = r.points_bits = 32;
-    const problem p = cook(&r);
+    const problem p = build_problem(&r);
     array_fill(p.array[FIELD], 0);
     p.array[FIELD]->value[3000] = 1024;
     array_store(p.array[FIELD]);
@@ -125,10 +126,10 @@ TARGET_TEST(types_that_do_not_go_together_are_refused) {
                  {PULL, INT32, 32, "field: type is int32, which can only be copied"},
                  {GRAD, UINT8, 32, "field: type is uint8, expected float32 or float64"}};
     for (int i = 0; i < LENGTH(cases); i++) {
-        recipe r = plain_recipe(cases[i].op, SHAPE(4), SHAPE(3), 1, FF_BOUND_ZERO);
+        pushpull_params r = plain_params(cases[i].op, SHAPE(4), SHAPE(3), 1, FF_BOUND_ZERO);
         r.bits = cases[i].from;
         r.result_bits = cases[i].to;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         const subject s = subject_of(&p);
         EXPECT_REFUSAL(s, FF_ERROR_DTYPE, cases[i].words);
     }

@@ -20,12 +20,13 @@ TARGET_TEST(volumes_turned_against_the_field_match_the_reference) {
     static const operation ops[] = {PULL, PUSH, PULL_BACKWARD};
     for (int trial = 0; trial < 9; trial++) {
         const shape points = target.is_emulated ? SHAPE(5, 6, 19) : SHAPE(24, 25, 28);
-        recipe r = plain_recipe(ops[trial / 3], SHAPE(23, 26, 25), points, 1, FF_BOUND_DST2);
+        pushpull_params r =
+            plain_params(ops[trial / 3], SHAPE(23, 26, 25), points, 1, FF_BOUND_DST2);
         r.source = (source[]){AFFINE_GRID, AFFINE_DISPLACEMENT, AFFINE_ALONE}[random_int(0, 2)];
         r.spread = SMOOTH;
         r.bits = r.points_bits = trial % 2 ? 64 : 32;
         r.channels = random_int(1, 3);
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         turn(&p, trial % 3);
         check_on_threads(&p);
     }
@@ -34,10 +35,11 @@ TARGET_TEST(volumes_turned_against_the_field_match_the_reference) {
 TARGET_TEST(slabs_take_several_channels_and_a_thin_field) {
     for (int channels = 2; channels <= 5; channels += 3) {
         const shape field = channels == 2 ? SHAPE(3, 1500) : SHAPE(90, 70);
-        recipe r = plain_recipe(PUSH, field, SHAPE(scaled_size(140), 130), 1, FF_BOUND_DCT1);
+        pushpull_params r =
+            plain_params(PUSH, field, SHAPE(scaled_size(140), 130), 1, FF_BOUND_DCT1);
         r.spread = STRETCHED;
         r.channels = channels;
-        const problem p = cook(&r);
+        const problem p = build_problem(&r);
         check_on_threads(&p);
         const subject s = subject_of(&p);
         expect_same_bits_on_any_threads(&s);
@@ -46,10 +48,10 @@ TARGET_TEST(slabs_take_several_channels_and_a_thin_field) {
 
 /* A backward pass of many small items, which share the input of this role. */
 static problem sharing(role input) {
-    recipe r = plain_recipe(PULL_BACKWARD, SHAPE(20, 24), SHAPE(20, 24), 1, FF_BOUND_DCT2);
+    pushpull_params r = plain_params(PULL_BACKWARD, SHAPE(20, 24), SHAPE(20, 24), 1, FF_BOUND_DCT2);
     r.source = AFFINE_DISPLACEMENT;
     r.batch = SHAPE(scaled_size(70));
-    problem p = cook(&r);
+    problem p = build_problem(&r);
     for (role other = FIELD; other <= AFFINE; other++)
         if (other != input) p.array[OUTPUT_OF(other)] = NULL;
     shape one_item = p.array[input]->shape;
@@ -89,11 +91,12 @@ static double apply_row(const double *row, const int64_t *index) {
 TARGET_TEST(an_inexact_affine_picks_the_same_voxel_in_every_layout) {
     static const double matrix[] = {0.6, 0.8, 0.1, 0.5, 0.3, 0.7, 0.9, 0.1, 0.2, 0.1, 0.7, 0.3};
     for (int trial = 0; trial < 12; trial++) {
-        recipe r = plain_recipe(PULL, SHAPE(17, 21, 13), SHAPE(9, 10, 11), 0, FF_BOUND_ZERO);
+        pushpull_params r =
+            plain_params(PULL, SHAPE(17, 21, 13), SHAPE(9, 10, 11), 0, FF_BOUND_ZERO);
         r.source = trial % 3 ? AFFINE_ALONE : AFFINE_DISPLACEMENT;
         r.arrangement = SHUFFLED;
         r.bits = trial % 2 ? 64 : 32;
-        problem p = cook(&r);
+        problem p = build_problem(&r);
         p.array[AFFINE] = array_of(SHAPE(3, 4), 64, matrix);
         p.at.affine = &p.array[AFFINE]->tensor;
         if (p.array[POINTS]) array_fill(p.array[POINTS], 0);

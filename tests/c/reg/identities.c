@@ -1,21 +1,21 @@
 /* What holds for the regularisers whatever their stencils are. */
 #include "support/problems/reg.h"
 
-static reg_recipe small_recipe(reg_operation operation, int longest) {
+static reg_params small_params(reg_operation operation, int longest) {
     shape spatial = {.rank = random_int(1, 3)};
     for (int d = 0; d < spatial.rank; d++) spatial.size[d] = random_int(1, longest);
-    reg_recipe r = random_reg_recipe(operation, one_in(2), spatial);
+    reg_params r = random_reg_params(operation, one_in(2), spatial);
     r.bits = 64;
     r.reg.mode = FF_MODE_SET;
     return r;
 }
 
-static shape field_of(const reg_recipe *r) {
+static shape field_of(const reg_params *r) {
     return join(r->spatial, SHAPE(r->channels));
 }
 
 /* L, from its product with a batch of all unit fields. */
-static array *dense_matrix(const reg_recipe *r, const array *weight) {
+static array *dense_matrix(const reg_params *r, const array *weight) {
     const shape field = field_of(r);
     const int64_t n = volume(&field);
     array *units = array_new(join(SHAPE(n), field), 64, (layout){0});
@@ -41,7 +41,7 @@ static void expect_semidefinite(double *a, int64_t n, double shift) {
 TARGET_TEST(the_matrix_is_symmetric_semidefinite_and_has_that_diagonal) {
     for (int trial = 0; trial < trials(240); trial++) {
         release_arrays();
-        const reg_recipe r = small_recipe(DIAG, target.is_emulated ? 2 : 4);
+        const reg_params r = small_params(DIAG, target.is_emulated ? 2 : 4);
         const subject s = reg_subject(&r);
         array *diagonal = s.array[REG_OUT];
         EXPECT_OK(s.call(target.ctx, &s));
@@ -63,7 +63,7 @@ TARGET_TEST(constants_cancel_exactly) {
                                       FF_BOUND_DFT};
     for (int trial = 0; trial < trials(120); trial++) {
         release_arrays();
-        reg_recipe r = small_recipe(trial % 2 ? MATVEC : ENERGY, 9);
+        reg_params r = small_params(trial % 2 ? MATVEC : ENERGY, 9);
         r.bits = random_bits();
         r.hessian = NO_MATRIX;
         r.reg.absolute = 0;
@@ -83,7 +83,7 @@ TARGET_TEST(constants_cancel_exactly) {
 TARGET_TEST(the_kernel_is_a_row_of_the_matrix) {
     for (int trial = 0; trial < trials(40); trial++) {
         release_arrays();
-        reg_recipe r = small_recipe(MATVEC, 1);
+        reg_params r = small_params(MATVEC, 1);
         const bool is_flow = r.reg.kind == FF_REG_FLOW;
         int64_t middle = 0;
         for (int d = 0; d < r.reg.ndim; d++) {
@@ -113,7 +113,7 @@ TARGET_TEST(the_kernel_is_a_row_of_the_matrix) {
 
 /* x' A x / 2 - g' x, and the largest residual. */
 static double objective(const subject *s, double *residual) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     array *x = s->array[REG_OUT], *product = random_array(x->shape, 64, (layout){0});
     const array *g = s->array[REG_OTHER];
     EXPECT_OK(ff_reg_matvec(target.ctx, &product->tensor, &x->tensor,
@@ -130,7 +130,7 @@ static double objective(const subject *s, double *residual) {
 TARGET_TEST(relaxing_lowers_the_objective_until_it_has_solved) {
     for (int trial = 0; trial < trials(40); trial++) {
         release_arrays();
-        reg_recipe r = small_recipe(RELAX, 5);
+        reg_params r = small_params(RELAX, 5);
         r.reg.per_channel = NULL;
         r.reg.absolute = target.is_emulated ? 400 : 20;
         for (int d = 0; d < r.reg.ndim; d++) r.reg.voxel_size[d] = random_real(1, 2);
@@ -149,7 +149,7 @@ TARGET_TEST(relaxing_lowers_the_objective_until_it_has_solved) {
 }
 
 TARGET_TEST(sweeps_in_one_call_are_sweeps_in_turn) {
-    const reg_recipe r = plain_reg_recipe(RELAX, FF_REG_FLOW, SHAPE(5, 21), 32);
+    const reg_params r = plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(5, 21), 32);
     const subject s = reg_subject(&r);
     array *x = s.array[REG_OUT];
     const double *start = copy_values(x);

@@ -7,19 +7,19 @@ static shape random_shape(int ndim, int low, int high) {
     return s;
 }
 
-static reg_recipe any_recipe(int trial, shape spatial) {
-    return random_reg_recipe(trial % REG_OPERATIONS, one_in(2), spatial);
+static reg_params any_params(int trial, shape spatial) {
+    return random_reg_params(trial % REG_OPERATIONS, one_in(2), spatial);
 }
 
 static void check_leaf(reg_operation operation, ff_reg_kind kind, int ndim, int bound,
                        int variant) {
-    reg_recipe r =
-        plain_reg_recipe(operation, kind, random_shape(ndim, 3, 5), variant % 2 ? 32 : 64);
+    reg_params r =
+        plain_reg_params(operation, kind, random_shape(ndim, 3, 5), variant % 2 ? 32 : 64);
     for (int d = 0; d < ndim; d++) r.reg.bound[d] = bound;
     r.layout = (layout){SHUFFLED, false, variant / 2 * WIDE_REACH};
     r.hessian = one_in(2) ? PACKED : NO_MATRIX;
     r.weighting = one_in(2);
-    check_reg_recipe(&r);
+    check_reg(&r);
 }
 
 TARGET_TEST(every_leaf) {
@@ -34,8 +34,8 @@ TARGET_TEST(every_leaf) {
 
 TARGET_TEST(axes_as_short_as_1) {
     for (int trial = 0; trial < trials(2400); trial++) {
-        const reg_recipe r = any_recipe(trial, random_shape(random_int(1, 3), 1, 5));
-        check_reg_recipe(&r);
+        const reg_params r = any_params(trial, random_shape(random_int(1, 3), 1, 5));
+        check_reg(&r);
     }
 }
 
@@ -43,9 +43,9 @@ TARGET_TEST(every_length_of_a_row) {
     for (int length = 1; length <= 70; length++) {
         for (int trial = 0; trial < (target.is_emulated ? 1 : REG_OPERATIONS); trial++) {
             const shape across = random_shape(random_int(0, 2), 1, 3);
-            reg_recipe r = any_recipe(trial + length, join(across, SHAPE(length)));
+            reg_params r = any_params(trial + length, join(across, SHAPE(length)));
             r.layout.arrangement = one_in(2) ? C_ORDER : CHANNEL_FIRST;
-            check_reg_recipe(&r);
+            check_reg(&r);
         }
     }
 }
@@ -57,57 +57,57 @@ TARGET_TEST(several_tiles) {
         const int ndim = 1 + trial / REG_OPERATIONS % 3, d = random_int(0, ndim - 1);
         shape spatial = random_shape(ndim, 2, ndim == 3 ? 3 : 5);
         spatial.size[d] = random_int(longest[ndim - 1][d] / 2, longest[ndim - 1][d]);
-        reg_recipe r = any_recipe(trial, spatial);
+        reg_params r = any_params(trial, spatial);
         if (one_in(3)) r.reg.bound[d] = FF_BOUND_DFT;
         r.layout.arrangement = one_in(2) ? C_ORDER : CHANNEL_FIRST;
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
 }
 
 TARGET_TEST(tiles_on_all_sides) {
     for (int trial = 0; trial < REG_OPERATIONS; trial++) {
-        reg_recipe r = random_reg_recipe(trial, FF_REG_FLOW, SHAPE(19, 18, 21));
+        reg_params r = random_reg_params(trial, FF_REG_FLOW, SHAPE(19, 18, 21));
         r.reg.bending = r.reg.div = 0.5;
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
 }
 
 TARGET_TEST(relaxing_odd_periodic_sizes) {
     for (int trial = 0; trial < trials(240); trial++) {
         const int ndim = 1 + trial % 3;
-        reg_recipe r =
-            random_reg_recipe(RELAX, one_in(2), random_shape(ndim, 1, ndim == 3 ? 7 : 20));
+        reg_params r =
+            random_reg_params(RELAX, one_in(2), random_shape(ndim, 1, ndim == 3 ? 7 : 20));
         for (int d = 0; d < ndim; d++) r.reg.bound[d] = FF_BOUND_DFT;
         r.bits = 64;
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
 }
 
 TARGET_TEST(any_number_of_channels) {
     for (int trial = 0; trial < trials(150); trial++) {
         const shape spatial = join(random_shape(random_int(0, 2), 1, 2), random_shape(1, 2, 20));
-        reg_recipe r = random_reg_recipe(trial % REG_OPERATIONS, FF_REG_FIELD, spatial);
+        reg_params r = random_reg_params(trial % REG_OPERATIONS, FF_REG_FIELD, spatial);
         r.channels = random_int(4, one_in(3) ? 40 : 18);
         r.reg.per_channel = NULL;
         if (one_in(2)) vary_penalties(&r);
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
 }
 
 TARGET_TEST(batch_axes_broadcast) {
     for (int trial = 0; trial < trials(240); trial++) {
-        reg_recipe r = any_recipe(trial, random_shape(random_int(1, 3), 1, 3));
+        reg_params r = any_params(trial, random_shape(random_int(1, 3), 1, 3));
         r.batch = random_shape(random_int(1, 3), 1, 3);
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
 }
 
 TARGET_TEST(offsets_around_2_to_the_31) {
     static const int64_t reaches[] = {NARROW_REACH, WIDE_REACH, 2 * WIDE_REACH};
     for (int trial = 0; trial < trials(60); trial++) {
-        reg_recipe r = any_recipe(trial, SHAPE(3, 4, 19));
+        reg_params r = any_params(trial, SHAPE(3, 4, 19));
         r.layout.reach = RANDOM_ITEM(reaches);
         if (r.layout.reach > WIDE_REACH) r.bits = 32;
-        check_reg_recipe(&r);
+        check_reg(&r);
     }
 }

@@ -1,15 +1,15 @@
 /* The regularisers refuse bad arguments with a status and their name, and write nothing. */
 #include "support/problems/reg.h"
 
-static reg_recipe on_squares(reg_operation operation, ff_reg_kind kind) {
-    reg_recipe r = plain_reg_recipe(operation, kind, SHAPE(4, 4), 64);
+static reg_params on_squares(reg_operation operation, ff_reg_kind kind) {
+    reg_params r = plain_reg_params(operation, kind, SHAPE(4, 4), 64);
     r.layout.arrangement = FORTRAN_ORDER;
     return r;
 }
 
 TARGET_TEST(malformed_overlapping_and_missing_arguments) {
     for (reg_operation operation = 0; operation < REG_OPERATIONS; operation++) {
-        reg_recipe r = on_squares(operation, FF_REG_FIELD);
+        reg_params r = on_squares(operation, FF_REG_FIELD);
         if (operation == ENERGY) r.batch = SHAPE(2, 2);
         r.weighting = WEIGHT_PER_CHANNEL;
         subject s = reg_subject(&r);
@@ -18,7 +18,7 @@ TARGET_TEST(malformed_overlapping_and_missing_arguments) {
         expect_malformed_tensors_are_refused(&s);
         expect_overlaps_are_refused(&s);
     }
-    const reg_recipe r = on_squares(MATVEC, FF_REG_FLOW);
+    const reg_params r = on_squares(MATVEC, FF_REG_FLOW);
     const DLTensor *x = &reg_subject(&r).array[REG_X]->tensor;
     ff_context *ctx = target.ctx;
     EXPECT_FAILURE(ff_reg_matvec(ctx, x, x, NULL, NULL, &r.reg), FF_ERROR_OVERLAP, "out");
@@ -31,7 +31,7 @@ TARGET_TEST(malformed_overlapping_and_missing_arguments) {
 
 TARGET_TEST(bad_penalties_and_voxel_sizes) {
     static const double values[] = {-1e-300, NAN, INFINITY};
-    reg_recipe r;
+    reg_params r;
     const struct {
         double *option;
         const char *words;
@@ -66,7 +66,7 @@ TARGET_TEST(bad_penalties_and_voxel_sizes) {
 }
 
 TARGET_TEST(options_out_of_range) {
-    reg_recipe r;
+    reg_params r;
     const struct {
         int32_t *option, value;
         const char *words;
@@ -103,12 +103,12 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
                  {RELAX, REG_OTHER, SHAPE(2, 4, 4, 2), "g: shape is (2, 4, 4, 2)"},
                  {PRECOND, REG_OTHER, SHAPE(4, 4, 1), "g: shape is (4, 4, 1)"}};
     for (int i = 0; i < LENGTH(flaws); i++) {
-        const reg_recipe r = on_squares(flaws[i].operation, FF_REG_FLOW);
+        const reg_params r = on_squares(flaws[i].operation, FF_REG_FLOW);
         subject s = reg_subject(&r);
         s.array[flaws[i].which] = random_array(flaws[i].shape, 64, r.layout);
         EXPECT_REFUSAL(s, FF_ERROR_SHAPE, flaws[i].words);
     }
-    const reg_recipe r = on_squares(MATVEC, FF_REG_FLOW);
+    const reg_params r = on_squares(MATVEC, FF_REG_FLOW);
     subject s = reg_subject(&r);
     s.array[REG_WEIGHT] = random_array(SHAPE(4, 4, 1), 32, r.layout);
     EXPECT_REFUSAL(s, FF_ERROR_DTYPE, "weight: type is float32, expected float64");
@@ -128,7 +128,7 @@ TARGET_TEST(a_kernel_that_does_not_fit) {
                  {FF_REG_FLOW, 1, SHAPE(5, 5, 2), "then (ndim, ndim)"},
                  {FF_REG_FLOW, 1, SHAPE(5, 5, 2, 3), "expected a flow"}};
     for (int i = 0; i < LENGTH(flaws); i++) {
-        reg_recipe r = on_squares(MATVEC, flaws[i].kind);
+        reg_params r = on_squares(MATVEC, flaws[i].kind);
         r.reg.bending = flaws[i].bending;
         const array *out = random_array(flaws[i].shape, 32, r.layout);
         EXPECT_FAILURE(ff_reg_kernel(target.ctx, &out->tensor, &r.reg), FF_ERROR_SHAPE,

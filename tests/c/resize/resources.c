@@ -35,10 +35,10 @@ TARGET_TEST(scratch_stays_below_the_larger_array) {
         ff_resizing r = ff_resizing_make(pair->rank - 1, 1, FF_BOUND_DCT2);
         for (int d = 0; d < r.ndim; d++) r.antialias[d] = true;
         const subject s = between(trial % 2, pair[1 - trial % 2], pair[trial % 2], 32, &r);
-        open_ledger(NO_FAILURE);
+        track_allocations(NO_FAILURE);
         EXPECT_OK(s.call(target.ctx, &s));
-        close_ledger();
-        ck_assert_uint_lt(ledger.peak_bytes, volume(pair) * sizeof(float));
+        expect_all_released();
+        ck_assert_uint_lt(allocations.peak_bytes, volume(pair) * sizeof(float));
     }
 }
 

@@ -100,10 +100,10 @@ LABELS_TEST(a_table_of_labels_is_smaller_than_its_window_and_can_fail) {
     const subject small = between(SHAPE(1, 2, 1), SHAPE(30, 50, 1), INT32, &options);
     expect_allocation_failures_are_clean(&small);
     const subject s = between(SHAPE(1, 1, 1), SHAPE(500, 600, 1), INT32, &options);
-    open_ledger(NO_FAILURE);
+    track_allocations(NO_FAILURE);
     EXPECT_OK(s.call(target.ctx, &s));
-    close_ledger();
-    ck_assert_uint_lt(ledger.peak_bytes, sizeof(int32_t) * 500 * 600);
+    expect_all_released();
+    ck_assert_uint_lt(allocations.peak_bytes, sizeof(int32_t) * 500 * 600);
 }
 
 LABELS_TEST(resize_labels_refuses_bad_arguments) {

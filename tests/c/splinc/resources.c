@@ -24,10 +24,10 @@ TARGET_TEST(a_large_volume_is_right_and_takes_no_memory) {
     const ff_prefilter prefilter = ff_prefilter_make(3, 3, FF_BOUND_DCT1);
     array *out = large_array(32);
     EXPECT_OK(ff_context_set_threads(target.ctx, 3));
-    open_ledger(NO_FAILURE);
+    track_allocations(NO_FAILURE);
     expect_prefilter(out, large_array(32), &prefilter);
-    close_ledger();
-    ck_assert_int_eq(ledger.requests, 0);
+    expect_all_released();
+    ck_assert_int_eq(allocations.requests, 0);
 }
 
 TEST(one_volume_runs_on_several_threads) {

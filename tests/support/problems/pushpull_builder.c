@@ -4,16 +4,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-recipe plain_recipe(operation op, shape field, shape points, int order, ff_bound bound) {
-    return (recipe){.op = op,
-                    .spread = AROUND,
-                    .field = field,
-                    .points = points,
-                    .channels = 1,
-                    .bits = 64,
-                    .points_bits = 64,
-                    .affine_bits = 64,
-                    .sampling = ff_sampling_make(order, bound)};
+pushpull_params plain_params(operation op, shape field, shape points, int order, ff_bound bound) {
+    return (pushpull_params){.op = op,
+                             .spread = AROUND,
+                             .field = field,
+                             .points = points,
+                             .channels = 1,
+                             .bits = 64,
+                             .points_bits = 64,
+                             .affine_bits = 64,
+                             .sampling = ff_sampling_make(order, bound)};
 }
 
 operation random_operation(void) {
@@ -40,10 +40,10 @@ static ff_sampling random_sampling(int ndim) {
     return s;
 }
 
-recipe random_recipe(operation op, int ndim) {
+pushpull_params random_params(operation op, int ndim) {
     static const int longest_axis[] = {0, 150, 24, 12}, longest_row[] = {0, 70, 36, 20};
     EXPECT(ndim >= 1 && ndim <= FF_MAX_DIM, "ndim is %d", ndim);
-    recipe r = {
+    pushpull_params r = {
         .op = op, .field.rank = ndim, .points.rank = ndim, .broadcasts = true, .omits = true};
     r.source = random_int(0, SOURCES - 1);
     r.spread = random_int(0, SPREADS - 1);
@@ -62,11 +62,11 @@ recipe random_recipe(operation op, int ndim) {
     return r;
 }
 
-static bool has_grid(const recipe *r) {
+static bool has_grid(const pushpull_params *r) {
     return r->source == GRID || r->source == AFFINE_GRID;
 }
 
-static bool has_affine(const recipe *r) {
+static bool has_affine(const pushpull_params *r) {
     return r->source >= AFFINE_GRID;
 }
 
@@ -76,7 +76,7 @@ static double shorten(double x) {
     return round(x * 32) / 32;
 }
 
-static double wild_coordinate(const recipe *r) {
+static double wild_coordinate(const pushpull_params *r) {
     static const double not_finite[] = {NAN, INFINITY, -INFINITY};
     static const double huge[] = {3e9, 1e30, FLT_MAX, DBL_MAX};
     if (has_affine(r) || one_in(4)) return RANDOM_ITEM(not_finite);
@@ -89,7 +89,7 @@ static double wild_coordinate(const recipe *r) {
 }
 
 /* Component d of a point that is `index` along a lattice of `count`. */
-static double random_coordinate(const recipe *r, int d, int64_t index, int64_t count) {
+static double random_coordinate(const pushpull_params *r, int d, int64_t index, int64_t count) {
     const double n = (double)r->field.size[d], half = (r->sampling.order[d] + 1) / 2.0;
     const double stretched = (n + 3) * ((double)index + 0.5) / (double)count - 2;
     switch (r->spread) {
@@ -104,11 +104,11 @@ static double random_coordinate(const recipe *r, int d, int64_t index, int64_t c
     }
 }
 
-static ff_units units_of(const recipe *r) {
+static ff_units units_of(const pushpull_params *r) {
     return r->source == GRID ? r->units : FF_UNITS_VOXELS;
 }
 
-static void fill_points(const recipe *r, array *points) {
+static void fill_points(const pushpull_params *r, array *points) {
     const int ndim = r->field.rank;
     for (int64_t i = 0; i < points->count; i++) {
         const int d = (int)(i % ndim), axis = r->points.rank - ndim + d;
@@ -123,7 +123,7 @@ static void fill_points(const recipe *r, array *points) {
 }
 
 /* Near the identity; an affine alone has to spread the points by itself. */
-static void fill_affine_row(const recipe *r, int d, int turn, double *row) {
+static void fill_affine_row(const pushpull_params *r, int d, int turn, double *row) {
     const int ndim = r->field.rank, main = (d + turn) % ndim;
     const bool alone = r->source == AFFINE_ALONE;
     const int64_t *extent = alone ? r->points.size : r->field.size;
@@ -140,7 +140,7 @@ static void fill_affine_row(const recipe *r, int d, int turn, double *row) {
     row[ndim] += shorten(r->shift);
 }
 
-static void fill_affine(const recipe *r, array *affine) {
+static void fill_affine(const pushpull_params *r, array *affine) {
     const int ndim = r->field.rank, turn = one_in(4) ? random_int(0, ndim - 1) : 0;
     const int64_t rows = affine->shape.size[affine->shape.rank - 2];
     for (int64_t i = 0; i * (ndim + 1) < affine->count; i++) {
@@ -160,7 +160,7 @@ static shape broadcast_from(shape batch, bool keeps_rank) {
 
 /* With a grid, one of the field and the affine, and one of the grid and the values, has every batch
  * axis. The result of a gather has them in full. */
-static void choose_batches(const recipe *r, shape *batch) {
+static void choose_batches(const pushpull_params *r, shape *batch) {
     const bool has_values = r->op != COUNT && r->op != COUNT_BACKWARD;
     const role first = has_affine(r) && one_in(2) ? AFFINE : FIELD;
     const role second = has_values && one_in(2) ? VALUES : POINTS;
@@ -171,7 +171,7 @@ static void choose_batches(const recipe *r, shape *batch) {
     }
 }
 
-static void choose_shapes(const recipe *r, shape *shapes) {
+static void choose_shapes(const pushpull_params *r, shape *shapes) {
     const int ndim = r->field.rank, derivative = traits[r->op].derivative;
     const int channels = r->op == COUNT || r->op == COUNT_BACKWARD ? 1 : r->channels;
     const shape tail = derivative ? SHAPE(channels, term_count(ndim, derivative)) : SHAPE(channels);
@@ -182,7 +182,7 @@ static void choose_shapes(const recipe *r, shape *shapes) {
     shapes[AFFINE] = join(shapes[AFFINE], SHAPE(ndim + one_in(2), ndim + 1));
 }
 
-static void choose_roles(const recipe *r, bool *present) {
+static void choose_roles(const pushpull_params *r, bool *present) {
     for (int i = 0; i < ROLES; i++) present[i] = traits[r->op].argument[i];
     present[POINTS] = r->source != AFFINE_ALONE;
     present[AFFINE] = has_affine(r);
@@ -196,7 +196,7 @@ static void choose_roles(const recipe *r, bool *present) {
         present[present[TO_FIELD] ? FIELD : VALUES] = false;
 }
 
-static array *make_array(const recipe *r, role i, shape s) {
+static array *make_array(const pushpull_params *r, role i, shape s) {
     const role kind = i % TO_FIELD;
     const int bits = kind == POINTS                     ? r->points_bits
                      : kind == AFFINE                   ? r->affine_bits
@@ -212,7 +212,7 @@ static array *make_array(const recipe *r, role i, shape s) {
     return a;
 }
 
-static void describe(const recipe *r, const problem *p) {
+static void describe(const pushpull_params *r, const problem *p) {
     char shapes[320] = "";
     FILE *text = fmemopen(shapes, sizeof shapes - 1, "w");
     for (int i = 0; i < ROLES; i++) {
@@ -232,7 +232,7 @@ static void describe(const recipe *r, const problem *p) {
          r->arrangement, r->reach);
 }
 
-problem cook(const recipe *r) {
+problem build_problem(const pushpull_params *r) {
     release_arrays();
     problem p = {.op = r->op, .ndim = r->field.rank, .points = r->points, .sampling = r->sampling};
     shape shapes[TO_FIELD];
@@ -252,7 +252,7 @@ problem cook(const recipe *r) {
     return p;
 }
 
-void check_recipe(const recipe *r) {
-    const problem p = cook(r);
+void check_pushpull(const pushpull_params *r) {
+    const problem p = build_problem(r);
     expect_reference(&p);
 }

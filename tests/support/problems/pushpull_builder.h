@@ -34,19 +34,19 @@ typedef struct {
     bool omits;              /* optional arguments may be left out */
     role far_role;           /* the array that has the reach, if that is not 0 */
     int64_t reach;
-} recipe;
+} pushpull_params;
 
 /* float64 in C order, with a grid, no batch and one channel. */
-recipe plain_recipe(operation op, shape field, shape points, int order, ff_bound bound);
+pushpull_params plain_params(operation op, shape field, shape points, int order, ff_bound bound);
 
 /* Small, with every choice made at random. */
-recipe random_recipe(operation op, int ndim);
+pushpull_params random_params(operation op, int ndim);
 operation random_operation(void);
 
 /* Releases all earlier arrays. Outputs start with random values too. */
-problem cook(const recipe *r);
+problem build_problem(const pushpull_params *r);
 
 /* Cooks, and compares with the reference. */
-void check_recipe(const recipe *r);
+void check_pushpull(const pushpull_params *r);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "support/reference/reg.h"
 
-reg_recipe plain_reg_recipe(reg_operation operation, ff_reg_kind kind, shape spatial, int bits) {
-    reg_recipe r = {.operation = operation,
+reg_params plain_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial, int bits) {
+    reg_params r = {.operation = operation,
                     .reg = ff_regulariser_make(kind, spatial.rank, FF_BOUND_DCT2),
                     .spatial = spatial,
                     .channels = kind == FF_REG_FLOW ? spatial.rank : 2,
@@ -20,19 +20,19 @@ static double random_penalty(void) {
     return one_in(3) ? 0 : random_real(0.1, 2);
 }
 
-void vary_penalties(reg_recipe *recipe) {
-    ff_penalties *each = scratch(recipe->channels, sizeof *each);
-    for (int c = 0; c < recipe->channels; c++) {
+void vary_penalties(reg_params *pushpull_params) {
+    ff_penalties *each = scratch(pushpull_params->channels, sizeof *each);
+    for (int c = 0; c < pushpull_params->channels; c++) {
         each[c].absolute = random_penalty();
         each[c].membrane = random_penalty();
         each[c].bending = random_penalty();
     }
-    recipe->reg.per_channel = each;
-    recipe->reg.channels = recipe->channels;
+    pushpull_params->reg.per_channel = each;
+    pushpull_params->reg.channels = pushpull_params->channels;
 }
 
-reg_recipe random_reg_recipe(reg_operation operation, ff_reg_kind kind, shape spatial) {
-    reg_recipe r = plain_reg_recipe(operation, kind, spatial, random_bits());
+reg_params random_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial) {
+    reg_params r = plain_reg_params(operation, kind, spatial, random_bits());
     double *const penalties[] = {&r.reg.absolute, &r.reg.membrane, &r.reg.bending, &r.reg.shears,
                                  &r.reg.div};
     for (int i = 0; i < (kind == FF_REG_FLOW ? 5 : 3); i++) *penalties[i] = random_penalty();
@@ -54,7 +54,7 @@ reg_recipe random_reg_recipe(reg_operation operation, ff_reg_kind kind, shape sp
 }
 
 static ff_status call(ff_context *ctx, const subject *s) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     const DLTensor *t[REG_OUT + 1];
     for (int i = 0; i <= REG_OUT; i++) t[i] = tensor_of(s->array[i]);
     const DLTensor *out = t[REG_OUT], *hessian = t[REG_HESSIAN], *weight = t[REG_WEIGHT];
@@ -68,20 +68,20 @@ static ff_status call(ff_context *ctx, const subject *s) {
     }
 }
 
-static shape field_shape(const reg_recipe *r) {
+static shape field_shape(const reg_params *r) {
     return join(join(r->batch, r->spatial), SHAPE(r->channels));
 }
 
-static layout layout_of(const reg_recipe *r, bool is_field) {
+static layout layout_of(const reg_params *r, bool is_field) {
     return (layout){r->mixes_layouts ? random_layout().arrangement : r->layout.arrangement, false,
                     is_field ? r->layout.reach : 0};
 }
 
-static shape input_shape(const reg_recipe *r, int channels) {
+static shape input_shape(const reg_params *r, int channels) {
     return join(join(shrink_for_broadcast(r->batch), r->spatial), SHAPE(channels));
 }
 
-subject reg_subject(const reg_recipe *r) {
+subject reg_subject(const reg_params *r) {
     const reg_operation op = r->operation;
     const bool solves = op == PRECOND || op == RELAX, has_x = !solves && op != DIAG;
     subject s = {call,
@@ -118,7 +118,7 @@ static const double *values_of(const subject *s, int which) {
 }
 
 static reg_reference refer(const subject *s, const double *x, const double *y) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     const reg_reference sums =
         refer_to_energy(&r->reg, field_shape(r), x, y, values_of(s, REG_WEIGHT), epsilon(r->bits));
     add_matrix_products(sums.product, s->array[REG_HESSIAN], x, field_shape(r));
@@ -132,7 +132,7 @@ const estimate *refer_to_product(const subject *s, const double *x) {
 
 /* The densities of x, or of x and y, each added to the element of the output that it is part of. */
 static estimate *sum_densities(const subject *s, const double *x) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     const shape field = field_shape(r);
     const double *weight = values_of(s, REG_WEIGHT), *y = values_of(s, REG_OTHER);
     const estimate *density = refer(s, x, y ? y : x).density;
@@ -151,7 +151,7 @@ static estimate *sum_densities(const subject *s, const double *x) {
 
 /* (H + diag L) x */
 static estimate *block_product(const subject *s, const double *x, const estimate *diagonal) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     const int64_t count = s->array[REG_OUT]->count;
     estimate *sums = scratch(count, sizeof *sums);
     add_matrix_products(sums, s->array[REG_HESSIAN], x, field_shape(r));
@@ -165,7 +165,7 @@ static bool is_determined(const subject *s, const estimate *diagonal) {
 }
 
 static void expect_preconditioned(const subject *s) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     const double *x = s->array[REG_OUT]->value, *g = values_of(s, REG_OTHER);
     const estimate *diagonal = refer(s, x, NULL).diagonal, *back = block_product(s, x, diagonal);
     for (int64_t i = 0; i < s->array[REG_OUT]->count; i++)
@@ -205,7 +205,7 @@ static void expect_gauss_seidel(const subject *s, const double *before) {
 }
 
 void expect_reg(const subject *s) {
-    const reg_recipe *r = s->options;
+    const reg_params *r = s->options;
     array *out = s->array[REG_OUT];
     const double *x = s->array[REG_X] ? values_of(s, REG_X) : copy_values(out);
     EXPECT_OK(s->call(target.ctx, s));
@@ -224,7 +224,7 @@ void expect_reg(const subject *s) {
     expect_estimates(out, "out", expected, epsilon(r->bits));
 }
 
-void check_reg_recipe(const reg_recipe *r) {
+void check_reg(const reg_params *r) {
     const int32_t *bound = r->reg.bound;
     const int64_t *size = r->spatial.size;
     note("operation %d, kind %d, %d-D (%ld, %ld, %ld) x %d, float%d, bounds %d %d %d, penalties %g "

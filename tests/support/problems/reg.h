@@ -17,22 +17,22 @@ typedef struct {
     weighting weighting; /* for a density, that of its output */
     layout layout;       /* of every array, unless `mixes_layouts`; only the field has the reach */
     bool mixes_layouts;
-} reg_recipe;
+} reg_params;
 
 /* With every penalty, dct2, no weight, no hessian, and C order. A field has 2 channels. */
-reg_recipe plain_reg_recipe(reg_operation operation, ff_reg_kind kind, shape spatial, int bits);
+reg_params plain_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial, int bits);
 
 /* Everything else is random. */
-reg_recipe random_reg_recipe(reg_operation operation, ff_reg_kind kind, shape spatial);
+reg_params random_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial);
 
 /* Gives a field random penalties for each of its channels. */
-void vary_penalties(reg_recipe *recipe);
+void vary_penalties(reg_params *pushpull_params);
 
 /* The arrays of the subject. A relaxation's x is its output. */
 enum { REG_X, REG_OTHER, REG_HESSIAN, REG_WEIGHT, REG_OUT };
 
 /* It borrows the recipe, and follows later changes to its `reg`. */
-subject reg_subject(const reg_recipe *recipe);
+subject reg_subject(const reg_params *pushpull_params);
 
 /* (H + L) x by the reference, for an x with the whole batch. */
 const estimate *refer_to_product(const subject *s, const double *x);
@@ -41,6 +41,6 @@ const estimate *refer_to_product(const subject *s, const double *x);
 void expect_reg(const subject *s);
 
 /* The same for a new subject, whose arrays it then releases with all others. */
-void check_reg_recipe(const reg_recipe *recipe);
+void check_reg(const reg_params *pushpull_params);
 
 #endif

@@ -25,7 +25,7 @@ enum { MOST_REPORTS = 160 };
 
 /* The recipe is a relaxation's. */
 typedef struct {
-    reg_recipe recipe;
+    reg_params pushpull_params;
     ff_solver solver;
     ff_solve_report reports[MOST_REPORTS];
 } solving;
