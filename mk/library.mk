@@ -32,22 +32,18 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mf16c \
 	-mprefer-vector-width=512
 
-# Code that few calls reach takes -O1, which runs it about as fast and builds it in two thirds of the
-# time: a baseline that another set beats, plain twins, and 64-bit offsets where there are 32-bit ones.
-seldom_run := $(if $(filter avx2,$(ISAS)),%_baseline) \
-	$(foreach s,deform posdef reg,cpu_$s_scalar.%) \
-	$(if $(filter 1,$(INDEX32_CPU)),$(foreach s,deform_simd pushpull_simd pushpull_scalar splinc_simd, \
-		cpu_$s.f32_i64_% cpu_$s.f64_i64_%))
-lighter = $(if $(and $(filter -O2 -O3,$(CFLAGS)),$(filter $(seldom_run),$1)),-O1)
-
-# $(call tuned,index bits,isa) is 1 for the variants that nearly every call takes, which get more
-# specialised code: the narrowest index, and any instruction set but a baseline that another beats.
-tuned = $(if $(or $(filter 64-1,$1-$(INDEX32_CPU)),$(and $(filter baseline,$2),$(filter avx2,$(ISAS)))),0,1)
+# $(call is-fallback,template,index bits,isa) is not empty for the variants that few calls take: 64-bit
+# offsets where there are 32-bit ones, and a baseline that AVX2 beats. They leave out some specialised
+# stages, and take -O1, which runs about as fast and builds in two thirds of the time.
+is-fallback = $(or $(filter-out $2,$(lastword $(call index-widths,$1,$(INDEX32_CPU)))), \
+	$(and $(filter baseline,$3),$(filter avx2,$(ISAS))))
+fallback_flags := -DFF_IS_TUNED=0 $(if $(filter -O2 -O3,$(CFLAGS)),-O1)
+SIMD_FLAGS := '-DFF_SIMD="lib-cpu/simd/lanes.h"'
 
 # $(call cpu-variant,template,real bits,index bits,isa)
 cpu-variant = $(call compile,$1,$(CC) $(LIB_FLAGS) -DFF_REAL_BITS=$2 -DFF_INDEX_BITS=$3 -DFF_TARGET=$4 \
-	$(if $(filter scalar,$4),,$(PEEL) -DFF_IS_TUNED=$(call tuned,$3,$4)) $(ISA_FLAGS_$4) \
-	$(call lighter,$(call object-name,$1,f$2_i$3_$4)),f$2_i$3_$4)
+	$(if $(filter scalar,$4),,$(SIMD_FLAGS) $(PEEL) $(ISA_FLAGS_$4)) \
+	$(if $(call is-fallback,$1,$3,$4),$(fallback_flags),-DFF_IS_TUNED=1),f$2_i$3_$4)
 
 cpu_sources := $(wildcard src/lib-cpu/*/*.c)
 $(foreach source,$(wildcard src/lib/*/*.c),$(call compile,$(source),$(CC) $(LIB_FLAGS)))
@@ -60,13 +56,12 @@ $(foreach source,$(filter %_tmpl.c,$(cpu_sources)), \
 $(STATIC_LIB): $(LIB_OBJECTS) $(call stamp,archive,$(AR) $(LIB_OBJECTS))
 	@mkdir -p $(@D)
 	@rm -f $@
-	@echo $(AR) rcs $@ ...
-	@$(AR) rcs $@ $(LIB_OBJECTS)
+	$(call say,AR) $(AR) rcs $@ $(LIB_OBJECTS)
 
 $(SHARED_LIB): $(STATIC_LIB) $(call stamp,shared,$(CC) $(FF_LDFLAGS) $(FF_LDLIBS))
-	$(CC) -shared -Wl,-soname,$(SONAME) $(FF_LDFLAGS) -o $@ \
+	$(call say,LD) $(CC) -shared -Wl,-soname,$(SONAME) $(FF_LDFLAGS) -o $@ \
 		-Wl,--whole-archive $< -Wl,--no-whole-archive $(FF_LDLIBS)
-	ln -sf $(@F) $(@D)/$(SONAME)
+	@ln -sf $(@F) $(@D)/$(SONAME)
 
 .PHONY: library
 library: $(STATIC_LIB) $(SHARED_LIB)

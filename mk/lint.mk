@@ -17,8 +17,7 @@ lint-environment:
 	$(call require,tools/requirements/lint.txt,make setup SETUP=lint)
 
 lint-format:
-	@echo $(CLANG_FORMAT) --dry-run ...
-	@$(CLANG_FORMAT) --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+	$(call say,CHECK,layout) $(CLANG_FORMAT) --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 
 lint-python: lint-environment
 	$(VENV_PYTHON) -m ruff check --no-cache $(PYTHON_FOLDERS)
@@ -37,6 +36,7 @@ tidy_variant = -DFF_REAL_BITS=32 -DFF_INDEX_BITS=$(lastword $(call index-widths,
 tidy/src/%: tidy_flags = -Isrc $(CPU_FLAGS)
 tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) -DFF_IS_TUNED=1 \
 	$(filter -m%,$(ISA_FLAGS_$(tidy_isa)))
+tidy/src/%/simd_tmpl.c: tidy_variant += $(SIMD_FLAGS)
 tidy/src/%_tmpl.cu: tidy_flags = -Isrc $(tidy_variant) -DFF_INDEX32=1
 tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
 tidy/tests/cuda-emulator/%: tidy_flags = -Isrc
@@ -48,8 +48,7 @@ tidy/%_tmpl.c tidy/%.cu: tidy_checks = $(if $(filter 0,$(ANALYSE_KERNELS)),'--ch
 
 tidy-each: $(if $(filter tidy-each,$(MAKECMDGOALS)),$(addprefix tidy/,$(C_SOURCES)))
 tidy/%:
-	@echo $(CLANG_TIDY) $*
-	@$(CLANG_TIDY) --quiet $(tidy_checks) $* -- -x c -std=gnu11 -fno-caret-diagnostics $(FF_CPPFLAGS) \
+	$(call say,TIDY,$*) $(CLANG_TIDY) --quiet $(tidy_checks) $* -- -x c -std=gnu11 -fno-caret-diagnostics $(FF_CPPFLAGS) \
 		$(CUDA_CPPFLAGS) $(tidy_flags)
 
 format: lint-environment

@@ -1,5 +1,5 @@
-/* The type that shared maths computes in: one ff_real, or a vector of them where the includer has
- * included lib-cpu/vector.h first. */
+/* The type that shared maths computes in: one ff_real, or a vector of them in a SIMD template. For
+ * those, make defines FF_SIMD as the header that has the vector form. */
 #ifndef FF_KERNELS_COMMON_LANES_H
 #define FF_KERNELS_COMMON_LANES_H
 
@@ -10,25 +10,8 @@
 #define FF_EPSILON ((ff_real)(FF_REAL_BITS == 32 ? FLT_EPSILON : DBL_EPSILON))
 #define FF_TINY ((ff_real)(FF_REAL_BITS == 32 ? FLT_MIN : DBL_MIN))
 
-#ifdef FF_CPU_SIMD_VECTOR_H
-
-typedef ff_vec ff_lanes;
-#define ff_lanes_of ff_splat
-#define ff_lanes_load ff_load
-#define ff_lanes_madd ff_madd
-#define ff_lanes_sqrt ff_sqrt
-
-/* v where a > b, and otherwise 0. */
-FF_INLINE ff_lanes ff_lanes_if_greater(ff_lanes a, ff_lanes b, ff_lanes v) {
-    return ff_where(a > b, v);
-}
-
-FF_INLINE ff_lanes ff_lanes_choose(ff_lanes a, ff_lanes b, ff_lanes if_greater,
-                                   ff_lanes otherwise) {
-    ff_swap_where(a > b, &otherwise, &if_greater);
-    return otherwise;
-}
-
+#ifdef FF_SIMD
+#include FF_SIMD
 #else
 
 typedef ff_real ff_lanes;

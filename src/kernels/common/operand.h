@@ -9,6 +9,7 @@ typedef struct {
     void *data;
     int64_t channels, channel_stride;
     int64_t item_stride, stride[3];
+    int64_t term_stride; /* pushpull's: between derivatives, or the columns of an affine */
 } ff_operand;
 
 /* Channel 0 of one voxel. */

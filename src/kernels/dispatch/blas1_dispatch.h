@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_BLAS1_DISPATCH_H
 #define FF_KERNELS_BLAS1_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/lanes.h"
 #include "leaves.h"
 
@@ -37,7 +38,7 @@ FF_INLINE ff_lanes ff_vectors_value(const ff_vectors_job *job, ff_real a, ff_rea
     return b != 0 ? ff_lanes_madd(ff_lanes_of(b), ff_lanes_load(y + i), first) : first;
 }
 
-#ifndef FF_CPU_SIMD_VECTOR_H
+#ifndef FF_SIMD
 
 /* Elements begin, begin + step, ... of one item. */
 FF_INLINE ff_dots ff_vectors_run(const ff_vectors_job *job, int64_t item, int64_t begin,
@@ -77,5 +78,12 @@ static inline void ff_add_dots(const ff_vectors_job *job, ff_dots *total, const 
             ff_dots_join(&total[item], &part[item * count + i], job->dots);
     }
 }
+
+typedef struct {
+    /* With dots, which are in host memory, this waits for the device. */
+    ff_status (*run)(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots);
+} ff_blas1_driver;
+
+FF_DECLARE_DRIVERS(blas1)
 
 #endif

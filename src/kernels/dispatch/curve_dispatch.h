@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_CURVE_DISPATCH_H
 #define FF_KERNELS_CURVE_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/points.h"
 
 enum { FF_CURVE_PIECE = 16, FF_CURVE_STARTS = 4 };
@@ -26,5 +27,11 @@ typedef struct {
 FF_INLINE int64_t ff_curve_pieces(const ff_curve_job *job) {
     return ff_ceil_div(job->entries, FF_CURVE_PIECE);
 }
+
+typedef struct {
+    ff_status (*run)(ff_context *ctx, const ff_curve_job *job);
+} ff_curve_driver;
+
+FF_DECLARE_DRIVERS(curve)
 
 #endif

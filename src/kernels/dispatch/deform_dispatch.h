@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_DEFORM_DISPATCH_H
 #define FF_KERNELS_DEFORM_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/operand.h"
 #include "leaves.h"
 
@@ -44,5 +45,13 @@ FF_INLINE void ff_merge_reports(ff_invert_report *total, const ff_invert_report 
     total->unconverged += part->unconverged;
     total->folded += part->folded;
 }
+
+typedef struct {
+    /* With a report, which is in host memory, this waits for the device. It adds to the report,
+     * and leaves the residual squared. */
+    ff_status (*run)(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report);
+} ff_deform_driver;
+
+FF_DECLARE_DRIVERS(deform)
 
 #endif

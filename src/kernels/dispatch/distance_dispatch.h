@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_DISTANCE_DISPATCH_H
 #define FF_KERNELS_DISTANCE_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/lanes.h"
 #include "leaves.h"
 
@@ -43,5 +44,12 @@ FF_INLINE int64_t ff_line_offset(const ff_distance_job *job, const ff_lines *lin
 
 /* The doubles that an envelope needs for each sample. */
 enum { FF_ENVELOPE_ROOM = 3 };
+
+typedef struct {
+    ff_status (*reserve)(ff_context *ctx, const ff_distance_job *job);
+    ff_status (*run)(ff_context *ctx, const ff_distance_job *job);
+} ff_distance_driver;
+
+FF_DECLARE_DRIVERS(distance)
 
 #endif

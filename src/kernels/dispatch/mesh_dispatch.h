@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_MESH_DISPATCH_H
 #define FF_KERNELS_MESH_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/points.h"
 
 /* Every split is at a median, which bounds the depth whatever the mesh is. */
@@ -85,5 +86,11 @@ typedef struct {
     ff_surface surface;
     bool is_signed;
 } ff_mesh_job;
+
+typedef struct {
+    ff_status (*run)(ff_context *ctx, const ff_mesh_job *job);
+} ff_mesh_driver;
+
+FF_DECLARE_DRIVERS(mesh)
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_POSDEF_DISPATCH_H
 #define FF_KERNELS_POSDEF_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/operand.h"
 #include "kernels/posdef/ldl.h"
 #include "leaves.h"
@@ -34,5 +35,12 @@ FF_INLINE bool ff_posdef_is_packed(const ff_posdef_job *job) {
 FF_INLINE int64_t ff_posdef_entries(const ff_posdef_job *job) {
     return ff_max(job->matrix.channels, job->channels);
 }
+
+typedef struct {
+    ff_status (*reserve)(ff_context *ctx, const ff_posdef_job *job);
+    ff_status (*run)(ff_context *ctx, const ff_posdef_job *job);
+} ff_posdef_driver;
+
+FF_DECLARE_DRIVERS(posdef)
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_PUSHPULL_DISPATCH_H
 #define FF_KERNELS_PUSHPULL_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/element.h"
 #include "leaves.h"
 
@@ -151,5 +152,17 @@ static inline int ff_pushpull_slot(const ff_pushpull_job *job) {
     }
     return ff_leaf_slot(job->ndim, order, bound, job->ndim);
 }
+
+typedef struct {
+    ff_status (*reserve)(ff_context *ctx, const ff_pushpull_job *job);
+    ff_status (*run)(ff_context *ctx, const ff_pushpull_job *job);
+
+    /* The scratch that a float32 scatter needs for job->carry.memory, if any. */
+    size_t (*carry_bytes)(const ff_context *ctx, const ff_pushpull_job *job);
+
+    bool sums_batch; /* a job may have outputs with a batch stride of 0 */
+} ff_pushpull_driver;
+
+FF_DECLARE_DRIVERS(pushpull)
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef FF_KERNELS_REG_DISPATCH_H
 #define FF_KERNELS_REG_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/operand.h"
 #include "leaves.h"
 
@@ -101,5 +102,13 @@ typedef struct {
     int64_t offset[FF_MAX_SPARSE];
     double value[FF_MAX_SPARSE];
 } ff_sparse_job;
+
+typedef struct {
+    ff_status (*reserve)(ff_context *ctx, const ff_reg_job *job);
+    ff_status (*run)(ff_context *ctx, const ff_reg_job *job);
+    ff_status (*add_sparse)(ff_context *ctx, const ff_sparse_job *job);
+} ff_reg_driver;
+
+FF_DECLARE_DRIVERS(reg)
 
 #endif

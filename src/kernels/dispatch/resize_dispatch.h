@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_RESIZE_DISPATCH_H
 #define FF_KERNELS_RESIZE_DISPATCH_H
 
+#include "driver.h"
 #include "kernels/common/element.h"
 #include "leaves.h"
 
@@ -59,5 +60,12 @@ static inline int ff_resize_slot(const ff_resize_job *job) {
     }
     return ff_leaf_slot(job->ndim, order, bound, job->ndim);
 }
+
+typedef struct {
+    ff_status (*reserve)(ff_context *ctx, const ff_resize_job *job); /* for any shift */
+    ff_status (*run)(ff_context *ctx, const ff_resize_job *job);
+} ff_resize_driver;
+
+FF_DECLARE_DRIVERS(resize)
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_RESIZE_LABELS_DISPATCH_H
 #define FF_KERNELS_RESIZE_LABELS_DISPATCH_H
 
+#include "driver.h"
 #include "resize_dispatch.h"
 
 /* Lengths are whole numbers, `unit` to a voxel, so that sums of weights are exact in any order. */
@@ -32,5 +33,12 @@ static inline int64_t ff_window_volume(const ff_resize_labels_job *job) {
 static inline bool ff_has_pairs(const ff_resize_labels_job *job) {
     return job->axis[0].taps <= 2 && job->axis[1].taps <= 2 && job->axis[2].taps <= 2;
 }
+
+typedef struct {
+    ff_status (*reserve)(ff_context *ctx, const ff_resize_labels_job *job);
+    ff_status (*run)(ff_context *ctx, const ff_resize_labels_job *job);
+} ff_resize_labels_driver;
+
+FF_DECLARE_DRIVERS(resize_labels)
 
 #endif

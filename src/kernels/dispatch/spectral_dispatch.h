@@ -3,6 +3,7 @@
 #define FF_KERNELS_SPECTRAL_DISPATCH_H
 
 #include "blas1_dispatch.h"
+#include "driver.h"
 #include "reg_dispatch.h"
 
 /* X(..., real, index): one table each, from one compilation of a template. */
@@ -29,5 +30,13 @@ typedef struct {
     bool is_coupled;
     double scale[FF_MAX_ITEMS], shift[FF_MAX_ITEMS][FF_MAX_DIM];
 } ff_divide_job;
+
+typedef struct {
+    /* Both are NULL on the CPU without FFTW. */
+    ff_status (*transform)(ff_context *ctx, const ff_transform_job *job);
+    ff_status (*divide)(ff_context *ctx, const ff_divide_job *job);
+} ff_spectral_driver;
+
+FF_DECLARE_DRIVERS(spectral)
 
 #endif

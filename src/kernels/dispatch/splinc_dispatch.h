@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_SPLINC_DISPATCH_H
 #define FF_KERNELS_SPLINC_DISPATCH_H
 
+#include "driver.h"
 #include "leaves.h"
 
 /* X(..., real, index): one table of leaves each, from one compilation of a template. */
@@ -45,5 +46,11 @@ typedef struct {
 static inline int ff_splinc_slot(const ff_splinc_job *job) {
     return ff_leaf_slot(job->ndim, &job->order, &job->bound, 1);
 }
+
+typedef struct {
+    ff_status (*run)(ff_context *ctx, const ff_splinc_job *job);
+} ff_splinc_driver;
+
+FF_DECLARE_DRIVERS(splinc)
 
 #endif

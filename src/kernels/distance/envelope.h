@@ -73,7 +73,7 @@ FF_INLINE double ff_envelope_least(const ff_envelope *e, const ff_distance_job *
            ff_step_cost(job, (double)i - e->position[*entry * e->pitch]);
 }
 
-#ifndef FF_CPU_SIMD_VECTOR_H
+#ifndef FF_SIMD
 
 /* Each sample takes the earlier components of the one that its own component names. */
 FF_INLINE void ff_carry_nearest(const ff_distance_job *job, int64_t first, double *copy,

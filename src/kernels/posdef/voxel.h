@@ -62,7 +62,7 @@ FF_INLINE void ff_sym_compute(ff_index n, const ff_posdef_job *job, ff_sym_room 
     }
 }
 
-#ifndef FF_CPU_SIMD_VECTOR_H
+#ifndef FF_SIMD
 
 /* `most` bounds the count, so that with a constant n the room can be registers. */
 FF_INLINE void ff_sym_gather(ff_real *to, ff_index pitch, const ff_operand *from,

@@ -207,7 +207,7 @@ FF_INLINE ff_real *ff_divide_row(const ff_divide_job *job, int64_t row, int c) {
            ff_divide_channel(job, c) * reg->out.channel_stride + row % rows * reg->axis[2].size;
 }
 
-#ifndef FF_CPU_SIMD_VECTOR_H
+#ifndef FF_SIMD
 
 /* Elements begin, begin + step, ... of one row. */
 FF_INLINE void ff_divide_elements(const ff_divide_job *job, const ff_reg_terms terms[3],

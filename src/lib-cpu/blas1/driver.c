@@ -1,6 +1,5 @@
 /* Vector arithmetic, in blocks of a fixed size, so that sums do not depend on the threads. */
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -30,7 +29,7 @@ static void run_blocks(void *state, int64_t begin, int64_t end) {
     }
 }
 
-ff_status ff_cpu_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots) {
+static ff_status run_job(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots) {
     plan p = {job, ff_ceil_div(job->length, BLOCK), NULL};
     if (job->dots) FF_TRY(ff_host_reserve(ctx, (size_t)(job->items * p.blocks) * sizeof(ff_dots)));
     p.parts = ctx->host_workspace;
@@ -39,3 +38,5 @@ ff_status ff_cpu_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *do
     ff_add_dots(job, dots, p.parts, p.blocks);
     return FF_OK;
 }
+
+const ff_blas1_driver ff_cpu_blas1 = {.run = run_job};

@@ -1,7 +1,6 @@
 /* Curves: shares the table, and then the points, between the threads. */
 #include "kernels/curve/closest.h"
 
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/threads.h"
 
 static void fill_pieces(void *job, int64_t begin, int64_t end) {
@@ -12,7 +11,7 @@ static void answer(void *job, int64_t begin, int64_t end) {
     for (int64_t number = begin; number < end; number++) ff_curve_point(job, number);
 }
 
-ff_status ff_cpu_curve(ff_context *ctx, const ff_curve_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_curve_job *job) {
     const int64_t count = ff_point_count(&job->points);
     ff_parallel_for(ff_threads_for(ctx, 300 * (double)job->entries), ff_curve_pieces(job),
                     fill_pieces, (void *)job);
@@ -20,3 +19,5 @@ ff_status ff_cpu_curve(ff_context *ctx, const ff_curve_job *job) {
                     answer, (void *)job);
     return FF_OK;
 }
+
+const ff_curve_driver ff_cpu_curve = {.run = run_job};

@@ -2,7 +2,6 @@
 #include <pthread.h>
 
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -36,7 +35,7 @@ static void compute_runs(void *state, int64_t begin, int64_t end) {
     (void)pthread_mutex_unlock(&p->lock);
 }
 
-ff_status ff_cpu_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
+static ff_status run_job(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
     plan p = {job, ff_ceil_div(job->axis[2].size, FF_DEFORM_RUN), report,
               PTHREAD_MUTEX_INITIALIZER};
     const int64_t rows = job->items * job->axis[0].size * job->axis[1].size;
@@ -44,3 +43,5 @@ ff_status ff_cpu_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_rep
                     rows * p.runs_per_row, compute_runs, &p);
     return FF_OK;
 }
+
+const ff_deform_driver ff_cpu_deform = {.run = run_job};

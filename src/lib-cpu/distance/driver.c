@@ -1,6 +1,5 @@
 /* Distance transforms: shares a pass's lines between the threads. */
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -39,12 +38,14 @@ static void transform(const void *state, void *share, int64_t begin, int64_t end
     for (int64_t number = begin; number < end; number++) p->table->leaf(p->job, number, share);
 }
 
-ff_status ff_cpu_reserve_distance(ff_context *ctx, const ff_distance_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_distance_job *job) {
     return ff_team_reserve(ctx, plan_of(ctx, job).team, 0);
 }
 
-ff_status ff_cpu_distance(ff_context *ctx, const ff_distance_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_distance_job *job) {
     const plan p = plan_of(ctx, job);
     ff_team_run(ctx, p.team, p.count, RANGES_PER_THREAD, transform, &p);
     return FF_OK;
 }
+
+const ff_distance_driver ff_cpu_distance = {.reserve = reserve_job, .run = run_job};

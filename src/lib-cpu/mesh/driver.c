@@ -2,7 +2,6 @@
  * the same branches, and each one's closest face is a good guess for the next. */
 #include "kernels/mesh/closest.h"
 
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/threads.h"
 
 enum { CELL_BITS = 5, CELLS = 1 << 3 * CELL_BITS, LARGEST_BLOCK = 1 << 17, FEWEST_TO_SORT = 2048 };
@@ -49,7 +48,7 @@ static void answer(const void *state, void *share, int64_t begin, int64_t end) {
     }
 }
 
-ff_status ff_cpu_mesh(ff_context *ctx, const ff_mesh_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_mesh_job *job) {
     const int64_t count = ff_point_count(&job->points);
     const int threads = ff_threads_for(ctx, 2000 * (double)count);
     const int64_t rounds =
@@ -67,3 +66,5 @@ ff_status ff_cpu_mesh(ff_context *ctx, const ff_mesh_job *job) {
     ff_team_run(ctx, team, ff_ceil_div(count, p.block), 16, answer, &p);
     return FF_OK;
 }
+
+const ff_mesh_driver ff_cpu_mesh = {.run = run_job};

@@ -1,6 +1,5 @@
 /* posdef: cuts a job into runs of voxels, for the context's threads. */
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -46,12 +45,14 @@ static void compute_runs(const void *state, void *share, int64_t begin, int64_t 
     }
 }
 
-ff_status ff_cpu_reserve_posdef(ff_context *ctx, const ff_posdef_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_posdef_job *job) {
     return ff_team_reserve(ctx, plan_of(ctx, job).team, 0);
 }
 
-ff_status ff_cpu_posdef(ff_context *ctx, const ff_posdef_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_posdef_job *job) {
     const plan p = plan_of(ctx, job);
     ff_team_run(ctx, p.team, p.runs, RANGES_PER_THREAD, compute_runs, &p);
     return FF_OK;
 }
+
+const ff_posdef_driver ff_cpu_posdef = {.reserve = reserve_job, .run = run_job};

@@ -1,23 +1,14 @@
-/* posdef with one voxel in each lane. Offsets are found once a run, so one leaf serves both index
- * widths. */
-#if FF_INDEX_BITS == 64
-#include "lib-cpu/simd/vector.h"
-#endif
-
-#include "leaf.h"
-
-#define LEAF FF_VARIANT_OF(ff_posdef_compute_run, FF_REAL_BITS, 64, FF_TARGET)
-void LEAF(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch);
-
-#if FF_INDEX_BITS == 64
+/* posdef with one voxel in each lane. */
 #include "kernels/posdef/voxel.h"
+#include "leaf.h"
 #include "lib-cpu/simd/planar.h"
 
 enum { RUNS_AHEAD = 2 };
 
 static ff_run run_of(const ff_operand *operand, const ff_posdef_run *run, int64_t channels) {
     const ptrdiff_t step = operand->stride[2];
-    return (ff_run){ff_operand_at(operand, 0, run->at),
+    const ff_index at[3] = {(ff_index)run->at[0], (ff_index)run->at[1], (ff_index)run->at[2]};
+    return (ff_run){ff_operand_at(operand, 0, at),
                     run->length,
                     step,
                     channels,
@@ -40,7 +31,7 @@ FF_INLINE void compute_vectors(ff_index n, const ff_posdef_job *job, const ff_po
         ff_sym_compute(n, job, ff_sym_room_at(n, is_packed, scratch + v, pitch));
 }
 
-void LEAF(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch) {
+static void compute_run(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch) {
     const ff_index n = job->channels;
     const ff_sym_room room =
         ff_sym_room_at(n, ff_posdef_is_packed(job), scratch, run->width / FF_LANES);
@@ -52,6 +43,5 @@ void LEAF(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch) {
     ff_store_run(&out, (ff_planar){(ff_real *)room.result, run->width}, job->mode,
                  (ff_planar){(ff_real *)room.matrix, run->width});
 }
-#endif
 
-const ff_posdef_table FF_VARIANT(ff_posdef, FF_TARGET) = {LEAF};
+const ff_posdef_table FF_VARIANT(ff_posdef, FF_TARGET) = {compute_run};

@@ -1,7 +1,6 @@
 /* pushpull: runs a job's blocks on the context's threads. */
 #include "carry.h"
 #include "kernels/pushpull/coords.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/threads.h"
 #include "scatter.h"
 
@@ -74,14 +73,14 @@ static void gather_with_d_affine(const ff_blocks *blocks) {
     }
 }
 
-ff_status ff_cpu_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
     if (!ff_op_scatters(job->op)) return FF_OK;
     ff_blocks blocks;
     ff_blocks_sketch(&blocks, ctx, job);
     return ff_host_reserve(ctx, ff_scatter_workspace_bytes(&blocks));
 }
 
-size_t ff_cpu_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+static size_t carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
     ff_blocks blocks;
     ff_blocks_sketch(&blocks, ctx, job);
     return ff_carries_bytes(&blocks.job);
@@ -98,7 +97,7 @@ static void scatter(const ff_context *ctx, ff_blocks *blocks) {
     blocks->carries = NULL;
 }
 
-ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_pushpull_job *job) {
     ff_blocks blocks;
     ff_blocks_plan(&blocks, ctx, job);
     if (ff_op_scatters(job->op)) {
@@ -112,3 +111,6 @@ ff_status ff_cpu_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
     }
     return FF_OK;
 }
+
+const ff_pushpull_driver ff_cpu_pushpull = {
+    .reserve = reserve_job, .run = run_job, .carry_bytes = carry_bytes, .sums_batch = true};

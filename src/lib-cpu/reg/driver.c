@@ -1,5 +1,4 @@
 /* Regularisers: runs a job's tiles on the context's threads. */
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "plan.h"
 
@@ -54,13 +53,13 @@ static void add_energies(const ff_reg_job *job, const double *energies, int64_t 
     }
 }
 
-ff_status ff_cpu_reserve_reg(ff_context *ctx, const ff_reg_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_reg_job *job) {
     const ff_reg_route route = ff_reg_find_route(ctx, job);
     const int64_t energies = job->operation == FF_REG_ENERGY ? job->items * volume(route.tiles) : 0;
     return ff_team_reserve(ctx, route.team, energies * (int64_t)sizeof(double));
 }
 
-ff_status ff_cpu_reg(ff_context *ctx, const ff_reg_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_reg_job *job) {
     tile_set set = {.job = job,
                     .route = ff_reg_find_route(ctx, job),
                     .step = job->operation == FF_REG_RELAX ? 2 : 1};
@@ -74,9 +73,11 @@ ff_status ff_cpu_reg(ff_context *ctx, const ff_reg_job *job) {
     return FF_OK;
 }
 
-ff_status ff_cpu_add_sparse(ff_context *ctx, const ff_sparse_job *job) {
+static ff_status add_sparse(ff_context *ctx, const ff_sparse_job *job) {
     (void)ctx;
     for (int i = 0; i < job->count; i++)
         ff_store_float(job->data, job->real_bits, job->offset[i], job->value[i], true);
     return FF_OK;
 }
+
+const ff_reg_driver ff_cpu_reg = {.reserve = reserve_job, .run = run_job, .add_sparse = add_sparse};

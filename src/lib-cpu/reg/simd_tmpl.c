@@ -1,9 +1,5 @@
 /* Regularisers: the table of vector leaves. Rings hold the boundary, offsets are found once a row,
  * and only the stencils depend on ndim, so one function fills every slot, for both index widths. */
-#if FF_INDEX_BITS == 64
-#include "lib-cpu/simd/vector.h"
-#endif
-
 #include "plan.h"
 
 #define LEAF FF_VARIANT_OF(ff_reg_sweep_tile, FF_REAL_BITS, 64, FF_TARGET)

@@ -1,6 +1,5 @@
 /* resize: runs a job's parts on the context's threads. */
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 #include "lib/core/indices.h"
@@ -25,12 +24,12 @@ static ff_team team_of(const ff_resize_route *route) {
     return (ff_team){(int)route->threads, (int64_t)route->scratch_bytes};
 }
 
-ff_status ff_cpu_reserve_resize(ff_context *ctx, const ff_resize_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_resize_job *job) {
     FF_TRY(ff_resize_find_route(ctx, job));
     return ff_team_reserve(ctx, team_of(job->tables->at), 0);
 }
 
-ff_status ff_cpu_resize(ff_context *ctx, const ff_resize_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_resize_job *job) {
     ff_resize_route *route = job->tables->at;
     ff_resize_follow_shifts(route, job);
     const ff_resize_table *table =
@@ -40,3 +39,5 @@ ff_status ff_cpu_resize(ff_context *ctx, const ff_resize_job *job) {
     ff_team_run(ctx, team_of(route), route->parts, RANGES_PER_THREAD, run_parts, &p);
     return FF_OK;
 }
+
+const ff_resize_driver ff_cpu_resize = {.reserve = reserve_job, .run = run_job};

@@ -1,6 +1,5 @@
 /* resize_labels: rows of the result, on the context's threads. Most windows hold one label, so a
  * row is filled for as long as the voxels under it agree, and only the rest is put to a vote. */
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/threads.h"
 #include "table.h"
 
@@ -154,12 +153,14 @@ static void fill_rows(const void *state, void *share, int64_t begin, int64_t end
     }
 }
 
-ff_status ff_cpu_reserve_resize_labels(ff_context *ctx, const ff_resize_labels_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_resize_labels_job *job) {
     return ff_team_reserve(ctx, plan_of(ctx, job).team, 0);
 }
 
-ff_status ff_cpu_resize_labels(ff_context *ctx, const ff_resize_labels_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_resize_labels_job *job) {
     const plan p = plan_of(ctx, job);
     ff_team_run(ctx, p.team, p.rows, RANGES_PER_THREAD, fill_rows, &p);
     return FF_OK;
 }
+
+const ff_resize_labels_driver ff_cpu_resize_labels = {.reserve = reserve_job, .run = run_job};

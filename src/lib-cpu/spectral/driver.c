@@ -4,7 +4,6 @@
 #include "fft.h"
 #include "kernels/spectral/eigenmodes.h"
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -35,7 +34,7 @@ static void transform_bands(const void *state, void *share, int64_t begin, int64
     }
 }
 
-ff_status ff_cpu_transform(ff_context *ctx, const ff_transform_job *job) {
+static ff_status run_transform(ff_context *ctx, const ff_transform_job *job) {
     const int64_t length = ff_fft_length(job->bound, job->size), bytes = job->real_bits / 8;
     transform t = {.table = table_of(job->real_bits,
                                      job->count[2] >= FEWEST_BAND_LINES && length <= LONGEST_BAND),
@@ -67,7 +66,7 @@ static void divide_rows(const void *state, void *share, int64_t begin, int64_t e
     table_of(job->reg.real_bits, divides_by_vectors(&job->reg))->divide(job, begin, end, share);
 }
 
-ff_status ff_cpu_divide(ff_context *ctx, const ff_divide_job *job) {
+static ff_status run_divide(ff_context *ctx, const ff_divide_job *job) {
     const ff_reg_job *reg = &job->reg;
     const int64_t rows = reg->items * reg->axis[0].size * reg->axis[1].size, n = reg->axis[2].size;
     const ff_team team = {(int)ff_min(ff_threads_for(ctx, 4 * (double)(rows * n)), rows),
@@ -79,4 +78,8 @@ ff_status ff_cpu_divide(ff_context *ctx, const ff_divide_job *job) {
     ff_team_run(ctx, team, rows, 2, divide_rows, job);
     return FF_OK;
 }
+
+const ff_spectral_driver ff_cpu_spectral = {.transform = run_transform, .divide = run_divide};
+#else
+const ff_spectral_driver ff_cpu_spectral = {0};
 #endif

@@ -1,6 +1,5 @@
 /* splinc: runs a job's lines on the context's threads. */
 #include "leaf.h"
-#include "lib-cpu/runtime/backend.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -20,7 +19,7 @@ static void filter_units(void *state, int64_t begin, int64_t end) {
     u->leaf(u->job, begin * u->unit, ff_min(end * u->unit, u->lines));
 }
 
-ff_status ff_cpu_splinc(ff_context *ctx, const ff_splinc_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_splinc_job *job) {
     const ff_splinc_table *table =
         ff_splinc_tables[ff_isa_slot()][ff_variant_slot(job->real_bits, job->fits_32_bits)];
     units u = {job, table->leaves[ff_splinc_slot(job)],
@@ -32,3 +31,5 @@ ff_status ff_cpu_splinc(ff_context *ctx, const ff_splinc_job *job) {
     ff_parallel_for(threads, ff_ceil_div(u.lines, u.unit), filter_units, &u);
     return FF_OK;
 }
+
+const ff_splinc_driver ff_cpu_splinc = {.run = run_job};

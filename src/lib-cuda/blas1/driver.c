@@ -1,6 +1,5 @@
 /* Vector arithmetic. Each block leaves its part of a dot product, and the host adds those up. */
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/block_sum.h"
 #include "lib-cuda/runtime/workspace.h"
 
@@ -8,7 +7,7 @@ enum { MOST_BLOCKS = 1024 };
 
 static const ff_kernel *const tables[] = {FF_VECTORS_VARIANTS(FF_LIST_TABLE, ff_vectors_kernels)};
 
-ff_status ff_cuda_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots) {
+static ff_status run_job(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots) {
     const int64_t columns = ff_min(ff_ceil_div(job->length, FF_BLOCK_THREADS),
                                    ff_min(MOST_BLOCKS / job->items, FF_MAX_GRID_COLUMNS));
     const size_t bytes = (size_t)(columns * job->items) * sizeof(ff_dots);
@@ -25,3 +24,5 @@ ff_status ff_cuda_vectors(ff_context *ctx, const ff_vectors_job *job, ff_dots *d
     ff_add_dots(job, dots, parts, columns);
     return FF_OK;
 }
+
+const ff_blas1_driver ff_cuda_blas1 = {.run = run_job};

@@ -5,7 +5,7 @@
 
 static const ff_kernel *const tables[] = {FF_DEFORM_VARIANTS(FF_LIST_TABLE, ff_deform_leaves)};
 
-ff_status ff_cuda_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
+static ff_status run_job(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
     const int64_t size[3] = {job->axis[0].size, job->axis[1].size, job->axis[2].size};
     ff_deform_args args = {*job, ff_tiling_make(size, 5, 4), NULL};
     ff_invert_report part;
@@ -25,3 +25,5 @@ ff_status ff_cuda_deform(ff_context *ctx, const ff_deform_job *job, ff_invert_re
     ff_merge_reports(report, &part);
     return FF_OK;
 }
+
+const ff_deform_driver ff_cuda_deform = {.run = run_job};

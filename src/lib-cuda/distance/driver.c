@@ -1,7 +1,6 @@
 /* Distance transforms: chooses a pass's kernel. Trying neighbours costs up to a line's length for
  * each sample, so long lines take envelopes. */
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 
 enum { LONGEST_TILE = 1024, WANTED_ROOM_BYTES = 256 << 20 };
@@ -31,14 +30,14 @@ static int64_t plan(ff_distance_args *args, ff_grid *grid, const ff_distance_job
     return 0;
 }
 
-ff_status ff_cuda_reserve_distance(ff_context *ctx, const ff_distance_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_distance_job *job) {
     ff_distance_args args;
     ff_grid grid;
     const int64_t bytes = plan(&args, &grid, job);
     return bytes ? ff_cuda_reserve(ctx, (size_t)bytes) : FF_OK;
 }
 
-ff_status ff_cuda_distance(ff_context *ctx, const ff_distance_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_distance_job *job) {
     ff_distance_args args;
     ff_grid grid;
     if (plan(&args, &grid, job)) args.rooms = ff_cuda_workspace_memory(ctx);
@@ -46,3 +45,5 @@ ff_status ff_cuda_distance(ff_context *ctx, const ff_distance_job *job) {
         ctx, tables[job->real_bits == 64][args.rooms ? FF_ENVELOPE_KERNEL : FF_TILE_KERNEL], grid,
         &args);
 }
+
+const ff_distance_driver ff_cuda_distance = {.reserve = reserve_job, .run = run_job};

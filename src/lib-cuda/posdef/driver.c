@@ -1,6 +1,5 @@
 /* posdef: one voxel a thread. */
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/thread_scratch.h"
 #include "lib-cuda/runtime/workspace.h"
 
@@ -15,14 +14,14 @@ static int64_t plan(ff_posdef_args *args, ff_grid *grid, const ff_posdef_job *jo
                                            (job->real_bits / 8));
 }
 
-ff_status ff_cuda_reserve_posdef(ff_context *ctx, const ff_posdef_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_posdef_job *job) {
     ff_posdef_args args;
     ff_grid grid;
     const int64_t bytes = plan(&args, &grid, job);
     return bytes ? ff_cuda_reserve(ctx, (size_t)bytes) : FF_OK;
 }
 
-ff_status ff_cuda_posdef(ff_context *ctx, const ff_posdef_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_posdef_job *job) {
     ff_posdef_args args;
     ff_grid grid;
     if (plan(&args, &grid, job)) args.rooms = ff_cuda_workspace_memory(ctx);
@@ -33,3 +32,5 @@ ff_status ff_cuda_posdef(ff_context *ctx, const ff_posdef_job *job) {
     return ff_cuda_launch(ctx, table[job->channels <= FF_SYM_UNROLLED ? job->channels : 0], grid,
                           &args);
 }
+
+const ff_posdef_driver ff_cuda_posdef = {.reserve = reserve_job, .run = run_job};

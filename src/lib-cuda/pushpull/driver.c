@@ -158,7 +158,7 @@ static int64_t items_in_carry(const ff_pushpull_job *job) {
 }
 
 /* An ordered sum is exact within one job. */
-size_t ff_cuda_carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+static size_t carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
     if (ctx->deterministic && job->carry.jobs == 1) return 0;
     return (size_t)(field_elements(job) / job->batch * items_in_carry(job)) * 8;
 }
@@ -176,7 +176,7 @@ static ff_status scatter_with_carry(ff_context *ctx, plan p, int64_t first, int6
     return job->carry.job + 1 < job->carry.jobs ? FF_OK : ff_cuda_add_pass(ctx, &p.args, &out, 32);
 }
 
-ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
     if (job->d_affine.data) {
         const ff_grid grid = make_plan(job).grid;
         return ff_cuda_reserve(ctx, (size_t)(grid.columns * grid.rows) * sizeof(ff_matrix));
@@ -188,7 +188,7 @@ ff_status ff_cuda_reserve_pushpull(ff_context *ctx, const ff_pushpull_job *job) 
     return ff_cuda_reserve(ctx, (size_t)field_elements(job) * 8);
 }
 
-ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_pushpull_job *job) {
     plan p = make_plan(job);
     if (job->d_affine.data) p.args.parts = ff_cuda_workspace_memory(ctx);
     if (!job->carry.memory)
@@ -199,3 +199,6 @@ ff_status ff_cuda_pushpull(ff_context *ctx, const ff_pushpull_job *job) {
         FF_TRY(scatter_with_carry(ctx, p, first, items));
     return FF_OK;
 }
+
+const ff_pushpull_driver ff_cuda_pushpull = {
+    .reserve = reserve_job, .run = run_job, .carry_bytes = carry_bytes, .sums_batch = false};

@@ -2,7 +2,6 @@
 #include "kernels/posdef/ldl.h"
 #include "kernels/reg/stencils.h"
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/block_sum.h"
 #include "lib-cuda/runtime/thread_scratch.h"
 #include "lib-cuda/runtime/workspace.h"
@@ -79,7 +78,7 @@ static plan plan_of(const ff_reg_job *job) {
     return p;
 }
 
-ff_status ff_cuda_reserve_reg(ff_context *ctx, const ff_reg_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_reg_job *job) {
     const plan p = plan_of(job);
     const int64_t bytes = p.terms_bytes + p.other_bytes;
     return bytes ? ff_cuda_reserve(ctx, (size_t)bytes) : FF_OK;
@@ -106,7 +105,7 @@ static ff_status solve_rows(const ff_context *ctx, const ff_reg_leaf *leaf, plan
     return FF_OK;
 }
 
-ff_status ff_cuda_reg(ff_context *ctx, const ff_reg_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_reg_job *job) {
     const ff_reg_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_reg_slot(job)];
     plan p = plan_of(job);
@@ -128,3 +127,6 @@ ff_status ff_cuda_reg(ff_context *ctx, const ff_reg_job *job) {
                               ff_axis_colour(&job->axis[1], work->period, j)));
     return FF_OK;
 }
+
+const ff_reg_driver ff_cuda_reg = {
+    .reserve = reserve_job, .run = run_job, .add_sparse = ff_cuda_add_sparse};

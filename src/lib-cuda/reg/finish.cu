@@ -2,7 +2,6 @@
 #include "lib-cuda/runtime/kernel.h"
 
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/block_sum.h"
 
 typedef struct {

@@ -66,6 +66,8 @@ FF_REG_VARIANTS(FF_DECLARE_TABLE, ff_reg_leaf, ff_reg_leaves)
 
 /* Adds up `count` parts for each item. */
 ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_work *work, int64_t count);
+
+ff_status ff_cuda_add_sparse(ff_context *ctx, const ff_sparse_job *job);
 FF_END_C
 
 #endif

@@ -1,6 +1,5 @@
 /* resize: gives a job's axes and loops their roles, and launches its kernels. */
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 
 static const ff_resize_leaf *const tables[] = {FF_RESIZE_VARIANTS(FF_LIST_TABLE, ff_resize_leaves)};
@@ -80,12 +79,12 @@ static ff_status find_totals(ff_context *ctx, const ff_resize_leaf *leaf, ff_res
     return ff_cuda_launch(ctx, leaf->total, grid, args);
 }
 
-ff_status ff_cuda_reserve_resize(ff_context *ctx, const ff_resize_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_resize_job *job) {
     const size_t bytes = workspace_bytes(job);
     return bytes ? ff_cuda_reserve(ctx, bytes) : FF_OK;
 }
 
-ff_status ff_cuda_resize(ff_context *ctx, const ff_resize_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_resize_job *job) {
     ff_resize_args args = {.in = job->in,
                            .out = job->out,
                            .in_type = job->in_type,
@@ -104,3 +103,5 @@ ff_status ff_cuda_resize(ff_context *ctx, const ff_resize_job *job) {
     const ff_grid grid = {args.tiles, 1, (size_t)args.bytes};
     return ff_cuda_launch(ctx, job->copies ? leaf->copy : leaf->resample, grid, &args);
 }
+
+const ff_resize_driver ff_cuda_resize = {.reserve = reserve_job, .run = run_job};

@@ -1,7 +1,6 @@
 /* resize_labels: a thread for each small window, and a block for each large one. */
 #include "block.h"
 
-#include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/tiles.h"
 #include "lib-cuda/runtime/workspace.h"
 
@@ -120,12 +119,12 @@ static int64_t count_tables(const ff_resize_labels_job *job) {
     return ff_min(ff_min(count_samples(job), MAX_TABLES), ff_max(fitting, 1));
 }
 
-ff_status ff_cuda_reserve_resize_labels(ff_context *ctx, const ff_resize_labels_job *job) {
+static ff_status reserve_job(ff_context *ctx, const ff_resize_labels_job *job) {
     if (ff_window_volume(job) <= MAX_THREAD_VOLUME) return FF_OK;
     return ff_cuda_reserve(ctx, count_tables(job) * sizeof(ff_tally) << ff_tally_table_bits(job));
 }
 
-ff_status ff_cuda_resize_labels(ff_context *ctx, const ff_resize_labels_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_resize_labels_job *job) {
     labels_args args = {.job = *job};
     if (ff_window_volume(job) > MAX_THREAD_VOLUME) {
         args.tables = (ff_tally *)ff_cuda_workspace_memory(ctx);
@@ -146,3 +145,5 @@ ff_status ff_cuda_resize_labels(ff_context *ctx, const ff_resize_labels_job *job
     const ff_grid grid = {args.tiling.total, job->loop[0].size * job->loop[1].size, 0};
     return ff_cuda_launch(ctx, kernels[__builtin_ctz(job->bytes)][has_pairs], grid, &args);
 }
+
+const ff_resize_labels_driver ff_cuda_resize_labels = {.reserve = reserve_job, .run = run_job};

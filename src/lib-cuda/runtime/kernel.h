@@ -56,6 +56,11 @@ FF_DEVICE void *ff_shared_memory(void) {
 #define ff_shared_memory cuda_host_shared_memory
 #endif
 
+/* Steps `i` through [0, count), one value a thread, on a grid from ff_grid_for. */
+#define FF_FOR_EACH(i, count)                                                             \
+    for (int64_t i = (int64_t)blockIdx.x * FF_BLOCK_THREADS + threadIdx.x; (i) < (count); \
+         (i) += (int64_t)gridDim.x * FF_BLOCK_THREADS)
+
 /* One variant, float32 with the narrowest index that is built, has the most specialised kernels.
  * FF_TUNED(a, b) is a in that variant, and b in the others. */
 #if FF_REAL_BITS == 32 && (FF_INDEX_BITS == 32 || !FF_INDEX32)

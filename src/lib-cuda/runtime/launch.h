@@ -35,6 +35,12 @@ typedef struct {
     size_t shared_bytes;
 } ff_grid;
 
+/* A thread for each of `count` items, which is above 0. */
+static inline ff_grid ff_grid_for(int64_t count) {
+    const ff_grid grid = {ff_ceil_div(count, FF_BLOCK_THREADS), 1, 0};
+    return grid;
+}
+
 FF_BEGIN_C
 
 /* Enqueues the kernel on the context's stream, with a copy of *args. */

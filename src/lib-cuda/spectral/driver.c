@@ -54,7 +54,7 @@ static ff_status mix(const ff_context *ctx, ff_mix_args args, bool is_after) {
     return ff_cuda_launch(ctx, tables[args.job.real_bits == 64][FF_MIX_KERNEL], grid, &args);
 }
 
-ff_status ff_cuda_transform(ff_context *ctx, const ff_transform_job *job) {
+static ff_status run_transform(ff_context *ctx, const ff_transform_job *job) {
     const int64_t length = ff_fft_length(job->bound, job->size), pairs = ff_transform_pairs(job);
     const int64_t pair_bytes = 2 * length * (job->real_bits / 8);
     const int64_t parts =
@@ -83,10 +83,12 @@ ff_status ff_cuda_transform(ff_context *ctx, const ff_transform_job *job) {
     return FF_OK;
 }
 
-ff_status ff_cuda_divide(ff_context *ctx, const ff_divide_job *job) {
+static ff_status run_divide(ff_context *ctx, const ff_divide_job *job) {
     const ff_reg_job *reg = &job->reg;
     const ff_grid grid = {
         ff_ceil_div(reg->items * reg->axis[0].size * reg->axis[1].size, FF_BLOCK_WARPS),
         ff_ceil_div(reg->axis[2].size, ROW_SHARE), 0};
     return ff_cuda_launch(ctx, tables[reg->real_bits == 64][FF_DIVIDE_KERNEL], grid, job);
 }
+
+const ff_spectral_driver ff_cuda_spectral = {.transform = run_transform, .divide = run_divide};

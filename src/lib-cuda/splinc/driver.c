@@ -1,6 +1,5 @@
 /* splinc: cuts a job's lines into tiles that fit shared memory. */
 #include "leaf.h"
-#include "lib-cuda/runtime/backend.h"
 
 /* Global memory moves in sectors of this many bytes. */
 #define SECTOR_BYTES 32
@@ -29,7 +28,7 @@ static void size_tile(ff_splinc_args *args, int64_t interleaved) {
     args->pitch = args->chunk | 1;
 }
 
-ff_status ff_cuda_splinc(ff_context *ctx, const ff_splinc_job *job) {
+static ff_status run_job(ff_context *ctx, const ff_splinc_job *job) {
     ff_splinc_args args = {.job = *job, .lines = job->lines[0] * job->lines[1] * job->lines[2]};
     const int64_t interleaved = interleaved_lines(job);
     size_tile(&args, interleaved);
@@ -44,3 +43,5 @@ ff_status ff_cuda_splinc(ff_context *ctx, const ff_splinc_job *job) {
     const ff_grid grid = {args.tiles, 1, (size_t)(args.width * args.pitch * (job->real_bits / 8))};
     return ff_cuda_launch(ctx, leaf->by_reach[job->order / 2], grid, &args);
 }
+
+const ff_splinc_driver ff_cuda_splinc = {.run = run_job};

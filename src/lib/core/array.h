@@ -55,8 +55,9 @@ static inline int64_t ff_stride(const ff_array *array, int back) {
 
 /* With its last axis as the channels, and no other stride set. */
 static inline ff_operand ff_operand_of(const ff_array *array) {
-    return (ff_operand){
-        array->data, array->tensor ? ff_size(array, 1) : 0, ff_stride(array, 1), 0, {0}};
+    return (ff_operand){.data = array->data,
+                        .channels = array->tensor ? ff_size(array, 1) : 0,
+                        .channel_stride = ff_stride(array, 1)};
 }
 
 /* "(2, 3, 4)", for messages. */

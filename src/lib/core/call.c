@@ -1,7 +1,5 @@
 #include "call.h"
 
-#include "ff_config.h"
-
 const ff_backend *ff_backend_of(DLDeviceType kind) {
 #if FF_CUDA
     if (kind == kDLCUDA) return ff_cuda_backend();

@@ -35,11 +35,10 @@ void ff_field_order(const ff_field *field, int order[FF_MAX_DIM]) {
 }
 
 ff_operand ff_field_operand(const ff_field *field, const int order[3]) {
-    ff_operand operand = {field->data,
-                          ff_field_channels(field),
-                          field->strides[field->ndim + 1],
-                          field->strides[0],
-                          {0}};
+    ff_operand operand = {.data = field->data,
+                          .channels = ff_field_channels(field),
+                          .channel_stride = field->strides[field->ndim + 1],
+                          .item_stride = field->strides[0]};
     for (int d = 0; d < 3; d++) operand.stride[d] = order[d] < 0 ? 0 : field->strides[1 + order[d]];
     return operand;
 }

@@ -1,4 +1,5 @@
 /* ff_curve_distance. */
+#include "kernels/dispatch/curve_dispatch.h"
 #include "lib/core/options.h"
 #include "lib/core/points.h"
 
@@ -69,7 +70,7 @@ ff_status ff_curve_distance(ff_context *ctx, const DLTensor *distance, const DLT
     job.table = table;
     for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
         ff_points_move(&job.points, &loops, i, array);
-        FF_TRY(call.backend->curve(call.ctx, &job));
+        FF_TRY(FF_DRIVER(&call, curve)->run(call.ctx, &job));
     }
     return FF_OK;
 }

@@ -1,4 +1,5 @@
 /* deform: the public functions. */
+#include "kernels/dispatch/deform_dispatch.h"
 #include "lib/core/field.h"
 #include "lib/core/options.h"
 
@@ -83,7 +84,7 @@ static ff_status exponentiate(const ff_call *call, const request *r, const ff_fi
         const ff_field *to = left % 2 ? out : &spare;
         ff_deform_job job = job_of(r, to, steps > 0 ? from : &absent, from);
         if (from == velocity) job.scale = ldexp(1, -steps);
-        FF_TRY(call->backend->deform(call->ctx, &job, NULL));
+        FF_TRY(FF_DRIVER(call, deform)->run(call->ctx, &job, NULL));
         from = to;
     }
     return FF_OK;
@@ -109,7 +110,7 @@ static ff_status run(ff_context *ctx, request *r, const DLTensor *out, const DLT
         ff_batch_part(&batch, part, field);
         const ff_deform_job job = job_of(r, &field[OUT], &field[U], &field[V]);
         FF_TRY(r->is_exp ? exponentiate(&call, r, &field[OUT], &field[U])
-                         : call.backend->deform(call.ctx, &job, report ? &total : NULL));
+                         : FF_DRIVER(&call, deform)->run(call.ctx, &job, report ? &total : NULL));
     }
     total.residual = sqrt(total.residual);
     if (report) *report = total;

@@ -1,4 +1,5 @@
 /* ff_distance_transform, as one pass for each axis. */
+#include "kernels/dispatch/distance_dispatch.h"
 #include "lib/core/call.h"
 #include "lib/core/loops.h"
 #include "lib/core/options.h"
@@ -106,7 +107,7 @@ static ff_status run_pass(const ff_call *call, const ff_loops *loops,
                       offset[IN] * (job.mask_bytes ? job.mask_bytes : job.real_bits / 8);
         if (job.nearest.data)
             job.nearest.data = (char *)job.nearest.data + offset[NEAREST] * job.nearest_bytes;
-        FF_TRY(call->backend->distance(call->ctx, &job));
+        FF_TRY(FF_DRIVER(call, distance)->run(call->ctx, &job));
     }
     return FF_OK;
 }
@@ -134,7 +135,7 @@ ff_status ff_distance_transform(ff_context *ctx, const DLTensor *out, const DLTe
     order_passes(pass, &array[OUT], &options);
     for (int i = 0; i < 2 * options.ndim; i++) { /* first to reserve, and then to run */
         const ff_distance_job job = describe(&loops, array, &options, pass, i % options.ndim);
-        FF_TRY(i < options.ndim ? call.backend->reserve_distance(call.ctx, &job)
+        FF_TRY(i < options.ndim ? FF_DRIVER(&call, distance)->reserve(call.ctx, &job)
                                 : run_pass(&call, &loops, &job));
     }
     return FF_OK;

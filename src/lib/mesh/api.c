@@ -210,7 +210,7 @@ ff_status ff_mesh_distance(ff_context *ctx, const DLTensor *distance, const DLTe
     FF_TRY(ff_points_describe(&job.points, &loops, call.ctx, array));
     for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
         ff_points_move(&job.points, &loops, i, array);
-        FF_TRY(call.backend->mesh(call.ctx, &job));
+        FF_TRY(FF_DRIVER(&call, mesh)->run(call.ctx, &job));
     }
     return FF_OK;
 }

@@ -1,4 +1,5 @@
 /* posdef: the public functions. */
+#include "kernels/dispatch/posdef_dispatch.h"
 #include "lib/core/clear.h"
 #include "lib/core/loops.h"
 #include "lib/core/options.h"
@@ -71,10 +72,10 @@ static ff_status run(ff_context *ctx, ff_sym_operation operation, int mode, ff_a
     FF_TRY(ff_loops_reserve(&loops, call.ctx, array[OUT].rank));
     ff_operand *const operand[ARGUMENTS] = {&job.out, &job.matrix, &job.vector, &job.diagonal};
     describe(&job, operand, &loops, array);
-    FF_TRY(call.backend->reserve_posdef(call.ctx, &job));
+    FF_TRY(FF_DRIVER(&call, posdef)->reserve(call.ctx, &job));
     for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
         ff_loops_move(&loops, i, operand, array, ARGUMENTS);
-        FF_TRY(call.backend->posdef(call.ctx, &job));
+        FF_TRY(FF_DRIVER(&call, posdef)->run(call.ctx, &job));
     }
     return FF_OK;
 }

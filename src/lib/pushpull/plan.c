@@ -207,7 +207,7 @@ static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
     } else {
         describe_indexed_points(job, step, layout);
     }
-    describe_batch(job, step, &plan->outer, call->backend->sums_batch);
+    describe_batch(job, step, &plan->outer, FF_DRIVER(call, pushpull)->sums_batch);
     return FF_OK;
 }
 
@@ -227,7 +227,7 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
     job->fits_32_bits &= points < INT32_MAX;
     for (int a = 0; a < 3; a++) job->fits_32_bits &= job->points[a] < INT32_MAX / 4;
     plan->is_empty = points == 0 || job->channels == 0 || ff_loops_total(&plan->outer) == 0;
-    return plan->is_empty ? FF_OK : call->backend->reserve_pushpull(call->ctx, job);
+    return plan->is_empty ? FF_OK : FF_DRIVER(call, pushpull)->reserve(call->ctx, job);
 }
 
 /* An iteration of the outer loops, as the number of its fields and its place among the iterations
@@ -257,7 +257,7 @@ size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int6
     job->carry.jobs = runs * last.jobs;
     job->carry.points = (int64_t)fmin((double)job->carry.jobs * (double)points, FF_MAX_ELEMENTS);
     if (job->carry.points <= FF_SAFE_SUM_POINTS) return 0;
-    plan->carry_pitch = call->backend->carry_bytes(call->ctx, job);
+    plan->carry_pitch = FF_DRIVER(call, pushpull)->carry_bytes(call->ctx, job);
     return plan->carry_pitch * (job->carry.jobs > 1 ? (size_t)last.fields + 1 : 1);
 }
 
@@ -287,7 +287,7 @@ ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
                 view_of(&plan->job, role)->data =
                     array[role]->data + offset[role] * (array[role]->bits / 8);
         if (plan->carry_pitch) place_carry(plan, i);
-        FF_TRY(call->backend->pushpull(call->ctx, &plan->job));
+        FF_TRY(FF_DRIVER(call, pushpull)->run(call->ctx, &plan->job));
     }
     return FF_OK;
 }
@@ -301,7 +301,7 @@ ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int compo
         job->points[job->axis[d].point_axis] = count;
     }
     job->fits_32_bits &= first + count < INT32_MAX / 4;
-    return plan->is_empty ? FF_OK : call->backend->reserve_pushpull(call->ctx, job);
+    return plan->is_empty ? FF_OK : FF_DRIVER(call, pushpull)->reserve(call->ctx, job);
 }
 
 void ff_pushpull_plan_release(ff_pushpull_plan *plan) {

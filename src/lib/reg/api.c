@@ -31,7 +31,7 @@ static ff_status run(ff_context *ctx, ff_reg_operation operation, const ff_regul
     FF_TRY(ff_reg_prepare(&plan, &call, &step));
     for (int64_t i = 0, total = ff_loops_total(&plan.outer); i < total; i++) {
         ff_reg_plan_move(&plan, i);
-        for (int r = 0; r < repeats; r++) FF_TRY(call.backend->reg(call.ctx, &plan.job));
+        for (int r = 0; r < repeats; r++) FF_TRY(FF_DRIVER(&call, reg)->run(call.ctx, &plan.job));
     }
     return FF_OK;
 }

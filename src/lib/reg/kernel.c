@@ -92,7 +92,7 @@ ff_status ff_reg_kernel(ff_context *ctx, const DLTensor *out, const ff_regularis
             ff_sparse_job taps = {.data = array.data + entry * (array.bits / 8),
                                   .real_bits = array.bits};
             list_taps(&taps, &job, is_flow ? row : from, from, stride);
-            if (taps.count > 0) FF_TRY(call.backend->add_sparse(call.ctx, &taps));
+            if (taps.count > 0) FF_TRY(FF_DRIVER(&call, reg)->add_sparse(call.ctx, &taps));
         }
     }
     return FF_OK;

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "kernels/posdef/ldl.h"
+
 static ff_reg_axis axis_of(const ff_regulariser *reg, int d, int64_t size) {
     int bound = reg->bound[d];
     if (bound == FF_BOUND_DCT1 && size <= 2) bound = FF_BOUND_DFT;
@@ -83,7 +85,7 @@ ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_st
     FF_TRY(ff_loops_reserve(&plan->outer, call->ctx,
                             ff_max(model->rank, step->array[FF_REG_OUT].rank)));
     describe_items(plan);
-    return call->backend->reserve_reg(call->ctx, job);
+    return FF_DRIVER(call, reg)->reserve(call->ctx, job);
 }
 
 void ff_reg_plan_release(ff_reg_plan *plan) {

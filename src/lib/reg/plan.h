@@ -2,6 +2,7 @@
 #ifndef FF_LIB_REG_PLAN_H
 #define FF_LIB_REG_PLAN_H
 
+#include "kernels/dispatch/reg_dispatch.h"
 #include "lib/core/call.h"
 #include "lib/core/loops.h"
 

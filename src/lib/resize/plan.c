@@ -66,8 +66,6 @@ static ff_status describe_loops(ff_resize_plan *plan, const ff_call *call) {
 ff_status ff_resize_describe(ff_resize_plan *plan, const ff_call *call,
                              const ff_resize_step *step) {
     FF_TRY(ff_resize_check(step));
-    if (!call->backend->resize)
-        return FF_FAIL(FF_ERROR_DEVICE, "out: this device cannot resize or restrict");
     const ff_array *out = step->out, *in = step->in;
     plan->step = step;
     plan->is_empty = out->count == 0 || in->count == 0;
@@ -87,7 +85,7 @@ ff_status ff_resize_describe(ff_resize_plan *plan, const ff_call *call,
 
 ff_status ff_resize_prepare(ff_resize_plan *plan, const ff_call *call, const ff_resize_step *step) {
     FF_TRY(ff_resize_describe(plan, call, step));
-    return plan->is_empty ? FF_OK : call->backend->reserve_resize(call->ctx, &plan->job);
+    return plan->is_empty ? FF_OK : FF_DRIVER(call, resize)->reserve(call->ctx, &plan->job);
 }
 
 ff_status ff_resize_run(ff_resize_plan *plan, const ff_call *call) {
@@ -104,7 +102,7 @@ ff_status ff_resize_run(ff_resize_plan *plan, const ff_call *call) {
         job->out = step->out->data + offset[OUT] * (step->out->bits / 8);
         job->in = step->in->data + offset[IN] * (step->in->bits / 8);
         job->mode = mode == FF_MODE_SET && i % plan->terms > 0 ? FF_MODE_ADD : mode;
-        FF_TRY(call->backend->resize(call->ctx, job));
+        FF_TRY(FF_DRIVER(call, resize)->run(call->ctx, job));
     }
     return FF_OK;
 }

@@ -71,13 +71,13 @@ static ff_status describe_job(ff_resize_labels_job *job, const ff_resize_plan *p
 static ff_status run(const ff_resize_plan *plan, const ff_call *call) {
     ff_resize_labels_job job = {0};
     FF_TRY(describe_job(&job, plan));
-    FF_TRY(call->backend->reserve_resize_labels(call->ctx, &job));
+    FF_TRY(FF_DRIVER(call, resize_labels)->reserve(call->ctx, &job));
     for (int64_t i = 0, total = ff_loops_total(&plan->outer); i < total; i++) {
         int64_t offset[FF_LOOP_ARRAYS];
         ff_loops_offsets(&plan->outer, i, offset);
         job.out = plan->step->out->data + offset[OUT] * job.bytes;
         job.in = plan->step->in->data + offset[IN] * job.bytes;
-        FF_TRY(call->backend->resize_labels(call->ctx, &job));
+        FF_TRY(FF_DRIVER(call, resize_labels)->run(call->ctx, &job));
     }
     return FF_OK;
 }

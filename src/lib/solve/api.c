@@ -58,7 +58,7 @@ static ff_status by_full_multigrid(void *state, const ff_field *z, const ff_fiel
 static ff_status by_transforms(void *state, const ff_field *z, const ff_field *r) {
     const tools *t = state;
     const ff_vectors_job copy = ff_vectors_make(z, r, NULL);
-    if (z != r) FF_TRY(t->system.call->backend->vectors(t->system.call->ctx, &copy, NULL));
+    if (z != r) FF_TRY(FF_DRIVER(t->system.call, blas1)->run(t->system.call->ctx, &copy, NULL));
     return ff_spectral_solve(&t->spectral, z);
 }
 
@@ -109,7 +109,8 @@ static ff_status find_hidden_gains(ff_descent *d) {
 static void choose_method(ff_descent *d, const ff_field *x) {
     static ff_approximation *const preconditioners[] = {by_jacobi, by_v_cycle, by_transforms};
     const int method = d->solver->method;
-    const bool is_exact = ff_spectral_is_exact(d->system, x) && d->system->call->backend->transform,
+    const bool is_exact = ff_spectral_is_exact(d->system, x) &&
+                          FF_DRIVER(d->system->call, spectral)->transform,
                is_mild = stiffness(d->system, x) <= JACOBI_UP_TO_STIFFNESS;
     d->step = method == FF_METHOD_RELAX       ? by_relaxing
               : method == FF_METHOD_CG        ? preconditioners[d->solver->preconditioner]
@@ -159,7 +160,7 @@ static ff_status solve_part(const ff_call *call, const ff_field *field, const ff
                       .g = field[G],
                       .is_cancelled = d->is_cancelled};
     choose_method(d, &field[X]);
-    if (d->step == by_transforms && !call->backend->transform)
+    if (d->step == by_transforms && !FF_DRIVER(call, spectral)->transform)
         return FF_FAIL(FF_ERROR_NO_DEVICE,
                        "this library was built with FFTW=0, and has no spectral solver on the CPU");
     ff_arena arena = {0};

@@ -20,7 +20,7 @@ ff_status ff_field_dots(const ff_call *call, ff_dots *dots, const ff_field *a, c
     ff_vectors_job job = ff_vectors_make(NULL, a, NULL);
     job.with[job.dots++] = b ? b->data : NULL;
     if (c) job.with[job.dots++] = c->data;
-    return call->backend->vectors(call->ctx, &job, dots);
+    return FF_DRIVER(call, blas1)->run(call->ctx, &job, dots);
 }
 
 ff_status ff_field_summarise(const ff_call *call, ff_dots *dots, const ff_field *map,
@@ -37,7 +37,7 @@ ff_status ff_field_summarise(const ff_call *call, ff_dots *dots, const ff_field 
 ff_status ff_field_scale(const ff_call *call, const ff_field *field, double factor) {
     ff_vectors_job job = ff_vectors_make(field, field, NULL);
     for (int64_t i = 0; i < job.items; i++) job.a[i] = factor;
-    return factor == 1 ? FF_OK : call->backend->vectors(call->ctx, &job, NULL);
+    return factor == 1 ? FF_OK : FF_DRIVER(call, blas1)->run(call->ctx, &job, NULL);
 }
 
 /* The identity is a regulariser, whose kernels already take any pair of layouts. */

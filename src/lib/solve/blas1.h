@@ -2,6 +2,7 @@
 #ifndef FF_LIB_SOLVE_BLAS1_H
 #define FF_LIB_SOLVE_BLAS1_H
 
+#include "kernels/dispatch/blas1_dispatch.h"
 #include "lib/core/field.h"
 
 /* A job on fields from ff_field_make that have one shape, or on slices of them. `out` and y may be

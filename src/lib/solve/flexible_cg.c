@@ -26,7 +26,7 @@ typedef struct {
 
 static ff_status run(descent *s, const ff_vectors_job *job) {
     const ff_call *call = s->d->system->call;
-    return call->backend->vectors(call->ctx, job, s->dots);
+    return FF_DRIVER(call, blas1)->run(call->ctx, job, s->dots);
 }
 
 static ff_status find_dots(descent *s, const ff_field *a, const ff_field *b, const ff_field *c) {

@@ -167,7 +167,7 @@ static ff_status smooth_by_jacobi(const ff_level *level) {
     for (int sweep = 0; sweep < JACOBI_SWEEPS; sweep++) {
         FF_TRY(ff_system_residual(system, &level->spare, &level->x, &level->g));
         FF_TRY(ff_system_precond(system, &level->change, &level->spare));
-        FF_TRY(system->call->backend->vectors(system->call->ctx, &add, NULL));
+        FF_TRY(FF_DRIVER(system->call, blas1)->run(system->call->ctx, &add, NULL));
     }
     return FF_OK;
 }
@@ -193,7 +193,7 @@ static ff_status improve(const ff_multigrid *m, const ff_level *top) {
         level--;
         FF_TRY(transfer(level, &level->spare, false));
         const ff_vectors_job add = ff_vectors_make(&level->x, &level->x, &level->spare);
-        FF_TRY(call->backend->vectors(call->ctx, &add, NULL));
+        FF_TRY(FF_DRIVER(call, blas1)->run(call->ctx, &add, NULL));
         FF_TRY(smooth(m, level));
     }
     return FF_OK;

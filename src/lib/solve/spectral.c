@@ -98,7 +98,7 @@ static ff_status transform(const ff_call *call, const ff_divide_job *divide, int
         FF_SWAP(job.count[1], job.count[2]);
         FF_SWAP(job.stride[1], job.stride[2]);
     }
-    return axis->size > 1 ? call->backend->transform(call->ctx, &job) : FF_OK;
+    return axis->size > 1 ? FF_DRIVER(call, spectral)->transform(call->ctx, &job) : FF_OK;
 }
 
 ff_status ff_spectral_solve(const ff_spectral *spectral, const ff_field *x) {
@@ -117,7 +117,7 @@ ff_status ff_spectral_solve(const ff_spectral *spectral, const ff_field *x) {
                 job.shift[i][c] = spectral->means[first + c][i].hessian;
         }
         for (int i = 0; i < 3 * together; i++) FF_TRY(transform(call, &job, i / 3, i % 3, false));
-        FF_TRY(call->backend->divide(call->ctx, &job));
+        FF_TRY(FF_DRIVER(call, spectral)->divide(call->ctx, &job));
         for (int i = 3 * together - 1; i >= 0; i--)
             FF_TRY(transform(call, &job, i / 3, i % 3, true));
     }

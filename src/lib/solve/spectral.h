@@ -2,6 +2,7 @@
 #ifndef FF_LIB_SOLVE_SPECTRAL_H
 #define FF_LIB_SOLVE_SPECTRAL_H
 
+#include "kernels/dispatch/spectral_dispatch.h"
 #include "system.h"
 
 /* Declare it as `FF_SCOPED(ff_spectral_release) ff_spectral spectral = {0}`. */

@@ -55,7 +55,7 @@ static ff_status filter_axis(const ff_call *call, ff_loops *lines, const ff_arra
         ff_loops_offsets(lines, i, offset);
         job.out = out->data + offset[OUT] * (out->bits / 8);
         job.in = in->data + offset[IN] * (in->bits / 8);
-        FF_TRY(call->backend->splinc(call->ctx, &job));
+        FF_TRY(FF_DRIVER(call, splinc)->run(call->ctx, &job));
     }
     return FF_OK;
 }

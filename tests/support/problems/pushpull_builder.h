@@ -1,4 +1,4 @@
-/* Makes problems with random contents. Take a recipe, edit it, and cook it. */
+/* Builds pushpull problems with random contents, from parameters that a test may edit first. */
 #ifndef TESTS_PROBLEMS_PUSHPULL_BUILDER_H
 #define TESTS_PROBLEMS_PUSHPULL_BUILDER_H
 
@@ -46,7 +46,7 @@ operation random_operation(void);
 /* Releases all earlier arrays. Outputs start with random values too. */
 problem build_problem(const pushpull_params *r);
 
-/* Cooks, and compares with the reference. */
+/* Builds the problem, and compares its result with the reference. */
 void check_pushpull(const pushpull_params *r);
 
 #endif

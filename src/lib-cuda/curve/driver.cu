@@ -1,0 +1,17 @@
+/* Distances to a curve: one piece of its table a thread, and then one point a thread. */
+#include "kernels/curve/closest.h"
+#include "lib-cuda/runtime/kernel.h"
+
+FF_KERNEL(curve_table, 2, ff_curve_job,
+          FF_FOR_EACH(i, ff_curve_pieces(args)) ff_fill_piece(args, i))
+FF_KERNEL(curve_points, 2, ff_curve_job,
+          FF_FOR_EACH(i, ff_point_count(&args->points)) ff_curve_point(args, i))
+
+static ff_status run_job(ff_context *ctx, const ff_curve_job *job) {
+    const int64_t pieces = ff_curve_pieces(job);
+    if (pieces > 0) FF_TRY(ff_cuda_launch(ctx, (ff_kernel)curve_table, ff_grid_for(pieces), job));
+    return ff_cuda_launch(ctx, (ff_kernel)curve_points, ff_grid_for(ff_point_count(&job->points)),
+                          job);
+}
+
+const ff_curve_driver ff_cuda_curve = {.run = run_job};
