@@ -6,7 +6,7 @@ BENCH = PYTHONPATH=$(abspath $(BUILDDIR))/python:tools FF_COMMAND=$(abspath $(CO
 
 $(PROGRAMS): $(BUILDDIR)/%: %.c $(STATIC_LIB)
 	@mkdir -p $(@D)
-	$(CC) $(FF_CPPFLAGS) $(FF_CFLAGS) $(FF_LDFLAGS) -o $@ $^ $(FF_LDLIBS)
+	$(call say,LD) $(CC) $(FF_CPPFLAGS) $(FF_CFLAGS) $(FF_LDFLAGS) -o $@ $^ $(FF_LDLIBS)
 
 .PHONY: bench
 bench: $(PACKAGE) $(COMMAND) $(PROGRAMS) $(call installed,tools/requirements/bench.txt) \

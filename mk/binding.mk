@@ -10,13 +10,12 @@ PACKAGE := $(EXTENSION) $(BUILDDIR)/python/fastfields/__init__.py
 $(BUILDDIR)/python/fastfields/__init__.py: $(MODULES) $(call stamp,modules,$(MODULES))
 	@mkdir -p $(@D)
 	@find $(@D) -mindepth 1 -maxdepth 1 ! -name $(notdir $(EXTENSION)) -exec rm -rf {} +
-	@echo cp ... $(@D)
-	@cp --parents $(MODULES) $(BUILDDIR)
+	$(call say,COPY,$(@D)) cp --parents $(MODULES) $(BUILDDIR)
 
 $(EXTENSION): $(wildcard python/binding/*.[ch]) $(STATIC_LIB) \
 		$(call stamp,binding,$(CC) $(FF_CPPFLAGS) $(FF_CFLAGS) $(FF_LDFLAGS) $(FF_LDLIBS) $(PYTHON))
 	@mkdir -p $(@D)
-	$(CC) $(FF_CPPFLAGS) $(PYTHON_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden -shared \
+	$(call say,LD) $(CC) $(FF_CPPFLAGS) $(PYTHON_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden -shared \
 		$(FF_LDFLAGS) -o $@ $(filter %.c,$^) -Wl,--exclude-libs,ALL $(STATIC_LIB) $(FF_LDLIBS)
 
 # $(call need,what,Debian packages,flags) builds an empty program with the flags, or names the packages.

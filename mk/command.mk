@@ -21,13 +21,13 @@ DEMO_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(wildcard tools/demo/*.c))
 
 $(COMMAND_OBJECTS) $(DEMO_OBJECTS): $(BUILDDIR)/%.o: %.c $(COMMAND_COMPILE_STAMP)
 	@mkdir -p $(@D)
-	$(COMMAND_COMPILE) -MMD -MP -c $< -o $@
+	$(call say,CC) $(COMMAND_COMPILE) -MMD -MP -c $< -o $@
 
 $(COMMAND): $(COMMAND_OBJECTS)
 $(DEMO_INPUTS): $(DEMO_OBJECTS) $(filter-out %/main.o,$(COMMAND_OBJECTS))
 $(COMMAND) $(DEMO_INPUTS): $(STATIC_LIB) $(COMMAND_LINK_STAMP)
 	@mkdir -p $(@D)
-	$(call COMMAND_LINK,$(filter %.o,$^)) -o $@
+	$(call say,LD) $(call COMMAND_LINK,$(filter %.o,$^)) -o $@
 
 -include $(COMMAND_OBJECTS:.o=.d) $(DEMO_OBJECTS:.o=.d)
 

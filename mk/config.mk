@@ -40,6 +40,11 @@ else ifeq ($(SANITIZE),thread)
 SANITIZERS := -fsanitize=thread -g1
 endif
 
+# Recipes print one short line a file. V=1 prints their commands instead, and -s prints neither.
+V ?= 0
+is_silent := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(filter 1,$(V)),,@$(if $(is_silent),,printf '%-5s %s\n' $1 '$(or $2,$@)' &&))
+
 GENERATED := $(BUILDDIR)/gen
 FF_CPPFLAGS = -Iinclude -I$(GENERATED) $(CPPFLAGS)
 FF_CFLAGS = -std=gnu11 $(WARNINGS) $(SANITIZERS) $(CFLAGS)

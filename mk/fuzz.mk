@@ -13,7 +13,7 @@ fuzz:
 $(BUILDDIR)/files: $(filter-out %/main.o %/output.o,$(COMMAND_OBJECTS))
 $(BUILDDIR)/files: wrapped := _exit malloc calloc free gzdopen gzclose
 $(FUZZERS:%=$(BUILDDIR)/%): $(BUILDDIR)/%: tests/fuzz/%.c $(STATIC_LIB)
-	$(COMMAND_COMPILE) -fsanitize=fuzzer $(wrapped:%=-Xlinker --wrap=%) -o $@ \
+	$(call say,LD) $(COMMAND_COMPILE) -fsanitize=fuzzer $(wrapped:%=-Xlinker --wrap=%) -o $@ \
 		$(filter %.c %.o,$^) $(STATIC_LIB) $(COMMAND_LDLIBS) $(FF_LDLIBS)
 
 # A failure of the command leaves its input's name allocated, as it would when it exits.

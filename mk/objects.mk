@@ -8,7 +8,7 @@ define object-rule
 LIB_OBJECTS += $(BUILDDIR)/obj/$3.o
 $(BUILDDIR)/obj/$3.o: $1 $(call stamp,$3,$2)
 	@mkdir -p $$(@D)
-	$2 -MMD -MP -c $$< -o $$@
+	$$(call say,$(if $(filter %.cu,$1),CU,CC)) $2 -MMD -MP -c $$< -o $$@
 endef
 
 # $(call compile,source,command,variant) adds an object to the library. Only templates have variants.

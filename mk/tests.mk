@@ -16,11 +16,10 @@ TEST_LINK = $(CC) $(FF_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=free \
 $(TEST_OBJECTS): $(BUILDDIR)/%.o: %.c $(call stamp,tests-compile,$(TEST_COMPILE))
 	$(if $(CHECK_LDLIBS),,$(error The tests need Check: run `make setup`))
 	@mkdir -p $(@D)
-	$(TEST_COMPILE) -MMD -MP -c $< -o $@
+	$(call say,CC) $(TEST_COMPILE) -MMD -MP -c $< -o $@
 
 $(TEST_PROGRAM): $(TEST_OBJECTS) $(STATIC_LIB) $(call stamp,tests-link,$(TEST_LINK))
-	@echo $(CC) ... -o $@
-	@$(TEST_LINK) -o $@
+	$(call say,LD) $(TEST_LINK) -o $@
 
 -include $(TEST_OBJECTS:.o=.d)
 
