@@ -7,14 +7,14 @@
 MAKEFLAGS += --no-builtin-rules
 
 include mk/config.mk
+all_cores = $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 
 ifneq ($(and $(filter setup,$(MAKECMDGOALS)),$(filter-out setup,$(MAKECMDGOALS))),)
 # `make setup test` reads the rules only after set-up, since they ask what is installed.
 .PHONY: $(MAKECMDGOALS) after-setup
 $(filter-out setup,$(MAKECMDGOALS)): after-setup ; @:
 after-setup: setup
-	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
-		$(filter-out setup,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory $(all_cores) $(filter-out setup,$(MAKECMDGOALS))
 else ifneq ($(MAKECMDGOALS),setup)
 include mk/objects.mk
 include mk/cuda.mk
@@ -22,6 +22,7 @@ include mk/library.mk
 include mk/command.mk
 include mk/binding.mk
 include mk/tests.mk
+include mk/quick.mk
 include mk/fuzz.mk
 include mk/python.mk
 include mk/bench.mk
@@ -34,6 +35,18 @@ all: library $(COMMAND)
 clean:
 	rm -rf $(BUILDDIR)
 endif
+
+# `make setup GOAL` installs only what that goal needs: these parts of tools/setup.sh, or else `build`.
+needs_demo := demo
+needs_python := python
+needs_quick := c-tests
+needs_test-c := c-tests
+needs_test-interface := c-tests
+needs_fuzz := build clang
+needs_lint := tests lint
+needs_format := lint
+needs = $(or $(needs_$1),$(if $(filter test% bench%,$1),tests,build))
+SETUP ?= $(sort $(foreach goal,$(filter-out setup,$(MAKECMDGOALS)),$(call needs,$(goal))))
 
 .PHONY: setup
 setup:

@@ -12,7 +12,7 @@ ifeq ($(CUDA),host)
 CUDA_CPPFLAGS := -Itests/cuda-emulator
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
 cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
-cuda_kernel_cc = $(cuda_cc) -fno-math-errno -fno-strict-aliasing -x c
+cuda_kernel_cc = $(cuda_cc) -DFF_DEVICE_CODE -fno-math-errno -fno-strict-aliasing -x c
 $(foreach source,$(wildcard tests/cuda-emulator/*.c),$(call compile,$(source),$(cuda_cc)))
 else
 cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
@@ -37,7 +37,8 @@ cuda_targets := $(foreach a,$(CUDA_ARCH),-gencode arch=compute_$a,code=sm_$a) \
 # Without exceptions and guarded statics, the objects need no C++ library.
 cuda_host_flags := -O2 -Wall -Wextra -Wno-missing-field-initializers -fPIC -fvisibility=hidden \
 	-fno-exceptions -fno-threadsafe-statics
-cuda_kernel_cc = $(NVCC) $(cuda_flags) $(cuda_targets) $(addprefix -Xcompiler ,$(cuda_host_flags)) \
+cuda_kernel_cc = $(NVCC) $(cuda_flags) -DFF_DEVICE_CODE $(cuda_targets) \
+	$(addprefix -Xcompiler ,$(cuda_host_flags)) \
 	$(if $(filter 1,$(WERROR)),-Werror all-warnings) $(NVCCFLAGS)
 # Outside the templates, ties such as those between a mesh's vertices must fall as on the CPU.
 unfused := -fmad=false

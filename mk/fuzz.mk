@@ -2,13 +2,14 @@
 # inputs in tests/fuzz, and then on new ones for FUZZ_SECONDS. Failures land in $(BUILDDIR)/fuzz.
 
 FUZZ_SECONDS ?= 60
+FUZZ_ISAS ?= baseline
 FUZZERS := arguments files
 
 .PHONY: fuzz $(FUZZERS:%=fuzz-%)
 fuzz:
 	@$(MAKE) --no-print-directory $(FUZZERS:%=fuzz-%) BUILDDIR=$(BUILDDIR)/fuzz CC=clang SANITIZE=1 \
 		CFLAGS='-O1 -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp' \
-		ISAS=baseline STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0
+		ISAS='$(FUZZ_ISAS)' STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0
 
 $(BUILDDIR)/files: $(filter-out %/main.o %/output.o,$(COMMAND_OBJECTS))
 $(BUILDDIR)/files: wrapped := _exit malloc calloc free gzdopen gzclose

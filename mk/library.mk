@@ -43,7 +43,8 @@ SIMD_FLAGS := '-DFF_SIMD="lib-cpu/simd/lanes.h"'
 # $(call cpu-variant,template,real bits,index bits,isa)
 cpu-variant = $(call compile,$1,$(CC) $(LIB_FLAGS) -DFF_REAL_BITS=$2 -DFF_INDEX_BITS=$3 -DFF_TARGET=$4 \
 	$(if $(filter scalar,$4),,$(SIMD_FLAGS) $(PEEL) $(ISA_FLAGS_$4)) \
-	$(if $(call is-fallback,$1,$3,$4),$(fallback_flags),-DFF_IS_TUNED=1),f$2_i$3_$4)
+	$(if $(call is-fallback,$1,$3,$4),$(fallback_flags),-DFF_IS_TUNED=1) \
+	$(if $(filter $(UNOPTIMISED),$1),-O0),f$2_i$3_$4)
 
 cpu_sources := $(wildcard src/lib-cpu/*/*.c)
 $(foreach source,$(wildcard src/lib/*/*.c),$(call compile,$(source),$(CC) $(LIB_FLAGS)))

@@ -2,7 +2,7 @@
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
-ANALYSE_KERNELS ?= 1
+ANALYSE_ALL ?= 1
 
 sources-named = $(sort $(shell find include src tests tools examples python -name '$1'))
 C_SOURCES = $(call sources-named,*.c) $(call sources-named,*.cu)
@@ -37,14 +37,15 @@ tidy/src/%: tidy_flags = -Isrc $(CPU_FLAGS)
 tidy/src/%_tmpl.c: tidy_flags = -Isrc $(tidy_variant) -DFF_TARGET=$(tidy_isa) -DFF_IS_TUNED=1 \
 	$(filter -m%,$(ISA_FLAGS_$(tidy_isa)))
 tidy/src/%/simd_tmpl.c: tidy_variant += $(SIMD_FLAGS)
-tidy/src/%_tmpl.cu: tidy_flags = -Isrc $(tidy_variant) -DFF_INDEX32=1
+tidy/src/%.cu: tidy_flags = -Isrc -DFF_DEVICE_CODE -DFF_INDEX32=1
+tidy/src/%_tmpl.cu: tidy_flags = -Isrc -DFF_DEVICE_CODE -DFF_INDEX32=1 $(tidy_variant)
 tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
 tidy/tests/cuda-emulator/%: tidy_flags = -Isrc
 tidy/tests/fuzz/% tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -fopenmp
 tidy/python/%: tidy_flags = $(PYTHON_CPPFLAGS)
 
-# The static analyser takes most of its time on templates and kernels.
-tidy/%_tmpl.c tidy/%.cu: tidy_checks = $(if $(filter 0,$(ANALYSE_KERNELS)),'--checks=-clang-analyzer-*')
+# The static analyser takes most of its time on templates, kernels and test cases.
+tidy/%_tmpl.c tidy/%.cu tidy/tests/c/%: tidy_checks = $(if $(filter 0,$(ANALYSE_ALL)),'--checks=-clang-analyzer-*')
 
 tidy-each: $(if $(filter tidy-each,$(MAKECMDGOALS)),$(addprefix tidy/,$(C_SOURCES)))
 tidy/%:

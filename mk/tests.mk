@@ -1,8 +1,8 @@
 # The Check suites, which are one program, and `make test`.
 
 TEST_PROGRAM := $(BUILDDIR)/tests/run
-TEST_SOURCES := $(filter-out $(if $(filter 0,$(CUDA)),tests/c/cuda/% tests/c/emulator/%), \
-	$(wildcard tests/c/*/*.c tests/support/*.c tests/support/*/*.c))
+SUITES := $(filter-out $(if $(filter 0,$(CUDA)),cuda emulator),$(notdir $(wildcard tests/c/*)))
+TEST_SOURCES := $(wildcard $(SUITES:%=tests/c/%/*.c) tests/support/*.c tests/support/*/*.c)
 TEST_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(TEST_SOURCES))
 
 PKG_CONFIG ?= pkg-config
@@ -30,6 +30,7 @@ test: test-environment all $(TEST_PROGRAM)
 
 test-interface: library
 	CC='$(CC) $(SANITIZERS)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' \
+		LDLIBS_BUT_FFTW='$(filter-out $(FFTW_LDLIBS),$(FF_LDLIBS))' \
 		tests/interface.sh $(STATIC_LIB) $(SHARED_LIB)
 
 test-c: $(TEST_PROGRAM)

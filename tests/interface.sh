@@ -62,6 +62,15 @@ threads_may_plan_beside_fftw3_omp() {
         LD_LIBRARY_PATH=$(dirname "$shared") "$shared.probe" && rm "$shared.probe"
 }
 
+# With no FFTW on the command line, this links only if no object of the solvers is drawn in.
+a_program_links_only_what_it_calls() {
+    local libraries
+    read -ra libraries <<<"$LDLIBS_BUT_FFTW"
+    "${cc[@]}" -std=c11 -Iinclude examples/rotate.c "$archive" "${libraries[@]}" -o "$shared.probe" &&
+        ! symbols "$shared.probe" | grep -E '^ff_cpu_(reg|posdef|deform|distance|mesh|curve)$' &&
+        symbols "$shared.probe" | grep -x ff_cpu_pushpull >/dev/null && rm "$shared.probe"
+}
+
 check() {
     if "$@"; then
         passed=$((passed + 1))
@@ -78,6 +87,7 @@ check symbols_have_the_prefix
 check only_the_headers_are_exported
 check cxx_finds_every_function
 check released_functions_are_unchanged
+check a_program_links_only_what_it_calls
 for program in tests/release/*.c; do check released_program_passes "$program"; done
 if ldd "$shared" | grep libfftw3 >/dev/null; then check threads_may_plan_beside_fftw3_omp; fi
 echo "suite interface: $passed passed, $failed failed, 0 skipped"

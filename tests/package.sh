@@ -88,7 +88,7 @@ fresh/bin/python -IBc 'import fastfields.gone'
 rm -r "$source/python/fastfields/gone"
 
 # This build follows another in the same folder, and must keep nothing stale from it.
-FASTFIELDS_CUDA=1 FASTFIELDS_MAKE_ARGS="$quick CUDA_ARCH=80" build_wheel cuda
+FASTFIELDS_CUDA=1 FASTFIELDS_MAKE_ARGS="$quick CUDA_ARCH=80 NVCCFLAGS=--Ofast-compile=max" build_wheel cuda
 "$python" -m zipfile --extract "cuda/$wheel_name" cuda/wheel
 diff <(cd wheel && find . | sort) <(cd cuda/wheel && find . | sort)
 readelf --sections --wide cuda/wheel/fastfields/_core.abi3.so | grep -F .nv_fatbin

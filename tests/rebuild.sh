@@ -30,11 +30,11 @@ make -s "${settings[@]}"
 after INDEX32=0 '^$'
 after PREFIX=/elsewhere '^$'
 after LDFLAGS=-Wl,-O1 '\.so$|^bin/'
-after --what-if=src/lib/splinc/factors.h "$linked|^obj/lib/splinc"
+after --what-if=src/lib/splinc/factors.h "$linked|^obj/lib_splinc_(api|factors)\." '^obj/lib_splinc_'
 after --what-if=tools/fastfields/main.c '^bin/|/main\.o$'
 # These reach the files that include the generated headers too.
-options='^obj/lib/(call|version)\.|^tools/'
-after INDEX32_CPU=1 "$linked|^obj/cpu/|_i32_|/version\." "$options"
-after STATIC_ORDERS=1 "$linked|_tmpl\.|^obj/cpu/(splinc|pushpull_blocks)\." "$options|^obj/(lib|cpu)/"
-after ISAS=baseline "$linked|^obj/cpu/|_baseline|/version\." "$options"
+hosts='^obj/(lib|cpu)_[^.]*\.o$|^tools/'
+after INDEX32_CPU=1 "$linked|^obj/cpu_[^.]*\.o$|_i32_|_version\." "$hosts|_i64_"
+after STATIC_ORDERS=1 "$linked|^obj/cpu_(pushpull|resize|splinc)_scalar\." "$hosts|_scalar\.o$"
+after ISAS=baseline "$linked|^obj/cpu_[^.]*\.o$|_baseline|_version\." "$hosts"
 after 'CFLAGS=-O0 -g1' .

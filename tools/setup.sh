@@ -4,12 +4,17 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 VENV=${VENV:-build/venv}
 PYTHON=${PYTHON:-python3}
+lists_are_updated=false
 
 usage() {
     cat <<END
 usage: tools/setup.sh [PART...]
 
-  base       for the build, the demo and the tests (the default)
+  build      a compiler, and the C libraries of the library and the command
+  demo       those, and a brain scan
+  python     those, and Python's headers
+  c-tests    those, and Check
+  tests      all of the above, and the Python packages of the tests, about 6 GB (the default)
   clang      clang, its OpenMP and its sanitizers
   lint       the linters
   cuda       nvcc, in the virtual environment, unless it is on PATH
@@ -52,9 +57,11 @@ debian_packages() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "setup: installing ${missing[*]}"
-    as_root apt-get -qq update || echo "setup: going on with the package lists as they are" >&2
+    $lists_are_updated || as_root apt-get -qq update ||
+        echo "setup: going on with the package lists as they are" >&2
+    lists_are_updated=true
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get -qq install --no-install-recommends "${missing[@]}"
+        apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 python_is_complete() {
@@ -97,10 +104,25 @@ unpack_arm64_check() {
 
 set_up() {
     case $1 in
-    base)
-        debian_packages make gcc g++ libc6-dev pkg-config libdlpack-dev libnifti2-dev libpng-dev \
-            zlib1g-dev libfftw3-dev check
+    build)
+        debian_packages make gcc libc6-dev libdlpack-dev libnifti2-dev libpng-dev zlib1g-dev \
+            libfftw3-dev
+        ;;
+    demo)
+        set_up build
         debian_packages mricron-data || echo "setup: the demo will use a phantom" >&2
+        ;;
+    python)
+        set_up build
+        python_is_complete || debian_packages python3 python3-dev python3-venv
+        ;;
+    c-tests)
+        set_up build
+        debian_packages g++ pkg-config check
+        ;;
+    tests)
+        set_up c-tests
+        set_up demo
         python_packages tools/requirements/test.txt
         ;;
     clang) debian_packages clang libomp-dev libclang-rt-dev ;;
@@ -116,7 +138,7 @@ set_up() {
     avx512) debian_packages libsimde-dev ;;
     package) debian_packages git ;;
     ci)
-        for part in base clang lint cuda aarch64 avx512 package; do set_up "$part"; done
+        for part in tests clang lint cuda aarch64 avx512 package; do set_up "$part"; done
         debian_packages ccache
         ;;
     *.txt) python_packages "$1" ;;
@@ -128,4 +150,4 @@ set_up() {
     esac
 }
 
-for argument in "${@:-base}"; do set_up "$argument"; done
+for argument in "${@:-tests}"; do set_up "$argument"; done

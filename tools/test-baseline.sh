@@ -15,13 +15,14 @@ usage: tools/test-baseline.sh [--full] [--update] [LEG...]
 
   LEG        ${legs[*]}
              The default is all of them, two at a time. Each builds in build/legs/LEG.
-  --full     run every suite on every instruction set at full length, and analyse kernels too
+  --full     run every suite on every instruction set at full length, and analyse all code
   --update   write the counts of the legs that pass to $expected
   --list     print the legs
 END
 }
 
-cpu_suites='core|deform|distance|posdef|pushpull|reg|resize|solve|splinc'
+cpu_suites=$(find tests/c -mindepth 1 -type d ! -name cuda ! -name emulator -printf '%f|')
+cpu_suites=${cpu_suites%|}
 
 build() {
     make --silent BUILDDIR="build/legs/$leg" WERROR=1 "$@"
@@ -34,16 +35,23 @@ shorten() {
     $full || export "${1?}"
 }
 
+# Runs only these SIMD instruction sets, so the scalar reference need not be optimised.
+only_simd() {
+    shorten FF_TEST_ISAS="$*"
+    shorten UNOPTIMISED=%/scalar_tmpl.c
+}
+
 # The static lists reach only the suites that have orders and boundaries for leaves.
 test_static_lists() {
     suites=$cpu_suites
-    $full || suites='pushpull|splinc'
-    shorten FF_TEST_ISAS=baseline
-    build "$@" test-c TESTS="$($full || echo pushpull/ splinc/)"
+    $full || suites='pushpull|reg|resize|splinc'
+    only_simd baseline
+    shorten FF_TEST_SHORTER=2
+    build "$@" test-c SUITES="${suites//|/ }"
 }
 
 leg_lint() {
-    shorten ANALYSE_KERNELS=0
+    shorten ANALYSE_ALL=0
     build --keep-going --output-sync lint
 }
 
@@ -56,7 +64,7 @@ leg_gcc() {
 
 leg_clang() {
     suites="$cpu_suites|interface"
-    shorten FF_TEST_ISAS='baseline avx2 avx512'
+    only_simd baseline avx2 avx512
     shorten FF_TEST_SHORTER=2
     build CC=clang CXX=clang++ INDEX32=0 all test-interface test-c
 }
@@ -78,13 +86,15 @@ leg_sanitize() {
 # Archer, which comes with clang's OpenMP, tells the sanitizer about its barriers.
 leg_races() {
     suites=threads
-    shorten FF_TEST_ISAS=baseline
+    only_simd baseline
     TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' \
         build CC=clang SANITIZE=thread CFLAGS=-O1 STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0 \
         ISAS=baseline test-c TESTS=thread | sed -E 's/^suite //; s/^[0-9]+ passed/suite threads: &/'
 }
 
 leg_fuzz() {
+    shorten FUZZ_ISAS=
+    shorten UNOPTIMISED=%
     build FUZZ_SECONDS=0 fuzz
 }
 
@@ -105,19 +115,21 @@ leg_cuda() {
 }
 
 leg_cuda-index64() {
+    shorten STATIC_ORDERS=1
+    shorten NVCCFLAGS=--Ofast-compile=max
     build_with_nvcc CUDA_ARCH=75 INDEX32=0
 }
 
 leg_cuda-host() {
-    suites='core|cuda|cudahost|.*-cuda' may_skip=false
+    suites='core|cuda|emulator|.*-cuda' may_skip=false
     build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 STATIC_ORDERS='1 3' test-c \
-        TESTS='core cuda'
+        TESTS='core cuda emulator'
 }
 
 leg_aarch64() {
     local check=build/arm64/usr
     suites=$cpu_suites
-    shorten FF_TEST_ISAS=baseline
+    only_simd baseline
     shorten FF_TEST_SHORTER=8
     build CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar FFTW=0 \
         CHECK_CPPFLAGS="-isystem $check/include" \
@@ -128,14 +140,14 @@ leg_aarch64() {
 # The baseline slot is filled with the AVX-512 code, on portable intrinsics.
 leg_avx512() {
     suites=$cpu_suites
-    shorten FF_TEST_ISAS=baseline
+    only_simd baseline
     shorten FF_TEST_SHORTER=4
     build ISAS=baseline INDEX32=0 STATIC_ORDERS='1 3' STATIC_BOUNDS= CFLAGS=-O1 test-c \
         ISA_FLAGS_baseline='-mavx2 -mfma -Wno-psabi -include tests/support/emulated_avx512.h'
 }
 
 leg_install() {
-    tests/install.sh build/legs/install WERROR=1 CFLAGS=-O1 ISAS=baseline STATIC_ORDERS= \
+    tests/install.sh build/legs/install WERROR=1 CFLAGS=-O0 ISAS=baseline STATIC_ORDERS= \
         STATIC_BOUNDS= INDEX32=0
 }
 
@@ -152,16 +164,16 @@ count_tests() {
     awk '
         function report(suite, count, i) {
             for (i = 2; i <= NF; i++) count[substr($i, 1, 4)] += $(i - 1)
-            printf "%-14s %5d %7d\n", suite, count["pass"] + count["skip"], count["skip"]
+            printf "%-18s %5d %7d\n", suite, count["pass"] + count["skip"], count["skip"]
         }
-        /^suite [a-z0-9-]+: / { report(substr($2, 1, length($2) - 1)) }
+        /^suite [a-z0-9_-]+: / { report(substr($2, 1, length($2) - 1)) }
         /^[0-9]+ (passed|skipped).* in [0-9.]+s/ { report("python") }
     ' "build/legs/$1.log" | LC_ALL=C sort
 }
 
 expected_rows() {
     awk -v pattern="^($suites)\$" -v may_skip="$may_skip" '
-        $1 ~ pattern { printf "%-14s %5d %7d\n", $1, $2, may_skip == "true" ? $3 : 0 }
+        $1 ~ pattern { printf "%-18s %5d %7d\n", $1, $2, may_skip == "true" ? $3 : 0 }
     ' "$expected"
 }
 
@@ -169,13 +181,18 @@ expected_rows() {
 update_expected() {
     local name
     for name; do
-        count_tests "$name" | if [ "$name" = cuda-host ]; then grep '^cudahost '; else cat; fi
+        count_tests "$name" | if [ "$name" = cuda-host ]; then grep '^emulator '; else cat; fi
     done | cat - "$expected" | LC_ALL=C sort --stable --unique --key 1,1 >build/legs/expected
     mv build/legs/expected "$expected"
 }
 
+# Of the finished children of a leg's shell.
+cpu_seconds() {
+    awk -v ticks="$(getconf CLK_TCK)" '{ printf "%d", ($16 + $17) / ticks }' "/proc/$shell/stat"
+}
+
 run_leg() {
-    local leg=$1 log=build/legs/$1.log start=$SECONDS suites='' may_skip=true
+    local shell=$BASHPID leg=$1 log=build/legs/$1.log start=$SECONDS suites='' may_skip=true
     exec 3>&1 >"$log" 2>&1
     # shellcheck disable=SC2064 # the locals are gone by then
     trap "tail -n 100 $log >&3; echo '$leg FAILED: see $log' >&3" EXIT
@@ -187,7 +204,7 @@ run_leg() {
         return 1
     fi
     count_tests "$leg" | sed "s/^/$leg: /"
-    echo "$leg ok in $((SECONDS - start)) s"
+    echo "$leg ok in $((SECONDS - start)) s, and $(cpu_seconds) CPU-s"
     touch "build/legs/$leg.passed"
 }
 

@@ -1,4 +1,4 @@
-/* Boundaries: the stored voxel, and the sign, that any integer index stands for. */
+/* Boundary conditions. Folding maps any integer index to a stored voxel and a sign. */
 #ifndef FF_KERNELS_COMMON_BOUND_H
 #define FF_KERNELS_COMMON_BOUND_H
 

@@ -1,13 +1,13 @@
-/* Points that are each answered on their own, for distances to meshes and curves. */
+/* The query points of distances to meshes and curves, and 3-D vector arithmetic. */
 #ifndef FF_KERNELS_COMMON_POINTS_H
 #define FF_KERNELS_COMMON_POINTS_H
 
 #include "operand.h"
 
-/* Three loops, and an array of each: `found` is a vertex or a time. Sizes of elements are in bits.
- */
+/* The arrays of a query. FOUND is the closest vertex of a mesh, or the parameter along a curve. */
 enum { FF_POINTS_DISTANCE, FF_POINTS_FOUND, FF_POINTS_IN, FF_POINTS_ARRAYS };
 
+/* Three loops over the points. `bits` is the size of each array's elements. */
 typedef struct {
     int64_t size[3];
     ff_operand array[FF_POINTS_ARRAYS];
@@ -83,7 +83,7 @@ FF_INLINE double ff_squared_gap(ff_xyz a, ff_xyz b) {
     return ff_xyz_dot(gap, gap);
 }
 
-/* How far from a to b, from 0 to 1, the segment is closest to q. */
+/* The t in [0, 1] at which a + t (b - a) is closest to q. */
 FF_INLINE double ff_along_segment(ff_xyz q, ff_xyz a, ff_xyz b) {
     const ff_xyz edge = ff_xyz_minus(b, a);
     const double along = ff_xyz_dot(ff_xyz_minus(q, a), edge), length = ff_xyz_dot(edge, edge);

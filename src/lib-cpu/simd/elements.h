@@ -1,4 +1,5 @@
-/* The vector form of kernels/element.h, for float32 templates. A word is a lane's 32 bits. */
+/* The vector form of kernels/common/element.h, for float32 templates. A word is a lane's 32 bits.
+ */
 #ifndef FF_CPU_SIMD_ELEMENTS_H
 #define FF_CPU_SIMD_ELEMENTS_H
 
@@ -18,7 +19,7 @@ typedef __m128i ff_x86_shorts;
 #endif
 
 FF_INLINE ff_words ff_choose(ff_mask mask, ff_words yes, ff_words no) {
-    return ((ff_words)mask & yes) | (~(ff_words)mask & no);
+    return (ff_words)ff_select(mask, (ff_vec)yes, (ff_vec)no);
 }
 
 /* Adjacent elements of 1, 2 or 4 bytes, with zeros above each. gcc widens by halves or by lanes. */
@@ -79,7 +80,7 @@ FF_INLINE ff_words ff_halves_of_floats(ff_vec x) {
 FF_INLINE ff_vec ff_decode_words(ff_type type, ff_words words, int e) {
     const int bits = 8 * ff_type_bytes(type);
 #if defined(__F16C__) && FF_VECTOR_BYTES == 32
-    if (type == FF_FLOAT16) { /* both elements share the sorting of the halves */
+    if (type == FF_FLOAT16) { /* one shuffle sorts the halves for both elements */
         const __m256i by_place = _mm256_broadcastsi128_si256(
             _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
         const __m256i sorted =

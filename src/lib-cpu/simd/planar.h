@@ -1,12 +1,11 @@
-/* Copying a run of voxels, with any strides, to and from one plain row for each channel. */
+/* Copying a run of voxels, with any strides, to and from planar rows: one dense row a channel. */
 #ifndef FF_CPU_SIMD_PLANAR_H
 #define FF_CPU_SIMD_PLANAR_H
 
+#include "kernels/common/operand.h"
 #include "transpose.h"
 
-#include "kernels/common/operand.h"
-
-/* Channel c starts at at + c * pitch. Rows are aligned, and have room for whole vectors. */
+/* Channel c starts at at + c * pitch. Rows are aligned, and padded to whole vectors. */
 typedef struct {
     ff_real *at;
     ptrdiff_t pitch;
@@ -50,7 +49,8 @@ FF_INLINE void ff_copy_packed(bool store, int count, ff_run run, ff_planar rows)
     }
 }
 
-/* At least a strip of adjacent channels. The last strip overlaps, as the last vector does. */
+/* Adjacent channels that fill a vec128 or more. The last vec128 overlaps, as the last vector does.
+ */
 FF_INLINE void ff_copy_vec128s(bool store, ff_run run, ff_planar rows) {
     ff_index offset[FF_LANES];
     for (int lane = 0; lane < FF_LANES; lane++) offset[lane] = (ff_index)(lane * run.step);
@@ -59,8 +59,8 @@ FF_INLINE void ff_copy_vec128s(bool store, ff_run run, ff_planar rows) {
         const ptrdiff_t i = ff_vector_start(next, run.length);
         ff_real *voxels = run.first + i * run.step;
         for (ptrdiff_t line = 0; line < span; line += 64) ff_prefetch(voxels, run.ahead + line);
-        for (ptrdiff_t strip = 0; strip < run.channels; strip += FF_LANES_128) {
-            const ptrdiff_t c = ff_min(strip, run.channels - FF_LANES_128);
+        for (ptrdiff_t first = 0; first < run.channels; first += FF_LANES_128) {
+            const ptrdiff_t c = ff_min(first, run.channels - FF_LANES_128);
             ff_vec x[FF_LANES_128];
             if (!store) ff_load_across(voxels + c, offset, FF_LANES_128, x);
             FF_UNROLL

@@ -1,8 +1,9 @@
-/* Moving data between "a few adjacent elements for each of several places" and "one vector across
- * the places", with no gather instruction.
+/* Transposes between AoS (a few adjacent elements for each point) and SoA (one vector across the
+ * points), by loads and shuffles rather than gather instructions.
  *
- * A strip is 16 bytes of a vector: what every target loads from an address of its own, and shuffles
- * cheaply within. Lane s * FF_LANES_128 + j is lane j of strip s. */
+ * They work on a vector's 128-bit lanes, called vec128s here to tell them from the lanes that hold
+ * one element. Every target can load a vec128 from an address of its own, and shuffle cheaply
+ * within it. Element s * FF_LANES_128 + j of a vector is element j of vec128 s. */
 #ifndef FF_CPU_SIMD_TRANSPOSE_H
 #define FF_CPU_SIMD_TRANSPOSE_H
 
@@ -21,7 +22,7 @@ typedef ff_real ff_vec128 __attribute__((vector_size(16)));
 #define FF_EACH_VEC128(X, ...) X(0, __VA_ARGS__)
 #endif
 
-/* The same shuffle in every strip. Indices from FF_LANES_128 up pick from b. */
+/* The same shuffle in every vec128. Indices from FF_LANES_128 up pick from b. */
 #define FF_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, FF_EACH_VEC128(FF_PICKS, __VA_ARGS__))
 #define FF_PICK(s, i) ((i) / FF_LANES_128 * FF_LANES + (s)*FF_LANES_128 + (i) % FF_LANES_128)
 
@@ -30,14 +31,14 @@ typedef ff_real ff_vec128 __attribute__((vector_size(16)));
 #define FF_PICKS(s, i, j, k, l) FF_PICK(s, i), FF_PICK(s, j), FF_PICK(s, k), FF_PICK(s, l)
 #define FF_LANE_BY_LANE(base, at) base[(at)[0]], base[(at)[1]], base[(at)[2]], base[(at)[3]]
 
-/* Lane j of each strip, all over that strip. */
+/* Broadcasts element j of each vec128 within that vec128. */
 FF_INLINE ff_vec ff_spread_lane(ff_vec v, int j) {
     if (j == 0) return FF_SHUFFLE(v, v, 0, 0, 0, 0);
     if (j == 1) return FF_SHUFFLE(v, v, 1, 1, 1, 1);
     return j == 2 ? FF_SHUFFLE(v, v, 2, 2, 2, 2) : FF_SHUFFLE(v, v, 3, 3, 3, 3);
 }
 
-/* Transposes FF_LANES_128 vectors, strip by strip. */
+/* Transposes FF_LANES_128 vectors, one vec128 at a time. */
 FF_INLINE void ff_transpose(ff_vec *v) {
     const ff_vec a = FF_SHUFFLE(v[0], v[1], 0, 4, 1, 5), b = FF_SHUFFLE(v[0], v[1], 2, 6, 3, 7);
     const ff_vec c = FF_SHUFFLE(v[2], v[3], 0, 4, 1, 5), d = FF_SHUFFLE(v[2], v[3], 2, 6, 3, 7);
@@ -129,76 +130,76 @@ typedef double ff_vec128_halves __attribute__((vector_size(16)));
 
 /* Touches `width` elements and no more. The other lanes are 0. */
 FF_INLINE ff_vec128 ff_load_vec128(const ff_real *from, int width) {
-    ff_vec128 strip = {from[0]};
+    ff_vec128 part = {from[0]};
     if (width == FF_LANES_128) {
-        memcpy(&strip, from, sizeof strip);
+        memcpy(&part, from, sizeof part);
     } else if (width > 1) {
         double pair = 0;
         memcpy(&pair, from, sizeof pair);
-        strip = (ff_vec128)(ff_vec128_halves){pair, 0};
-        if (width == 3) strip[FF_LANES_128 / 2] = from[2];
+        part = (ff_vec128)(ff_vec128_halves){pair, 0};
+        if (width == 3) part[FF_LANES_128 / 2] = from[2];
     }
-    return strip;
+    return part;
 }
 
-FF_INLINE void ff_store_vec128(ff_real *to, int width, ff_vec128 strip) {
+FF_INLINE void ff_store_vec128(ff_real *to, int width, ff_vec128 part) {
     if (width == FF_LANES_128) {
-        memcpy(to, &strip, sizeof strip);
+        memcpy(to, &part, sizeof part);
     } else if (width > 1) {
-        const double pair = ((ff_vec128_halves)strip)[0];
+        const double pair = ((ff_vec128_halves)part)[0];
         memcpy(to, &pair, sizeof pair);
-        if (width == 3) to[2] = strip[FF_LANES_128 / 2];
+        if (width == 3) to[2] = part[FF_LANES_128 / 2];
     } else {
-        to[0] = strip[0];
+        to[0] = part[0];
     }
 }
 
-FF_INLINE ff_vec ff_join_vec128s(const ff_vec128 strips[FF_VEC128S]) {
+FF_INLINE ff_vec ff_join_vec128s(const ff_vec128 parts[FF_VEC128S]) {
 #if FF_VECTOR_BYTES == 64
-    __m512 v = _mm512_castps128_ps512((__m128)strips[0]);
-    v = _mm512_insertf32x4(v, (__m128)strips[1], 1);
-    v = _mm512_insertf32x4(v, (__m128)strips[2], 2);
-    return (ff_vec)_mm512_insertf32x4(v, (__m128)strips[3], 3);
+    __m512 v = _mm512_castps128_ps512((__m128)parts[0]);
+    v = _mm512_insertf32x4(v, (__m128)parts[1], 1);
+    v = _mm512_insertf32x4(v, (__m128)parts[2], 2);
+    return (ff_vec)_mm512_insertf32x4(v, (__m128)parts[3], 3);
 #elif FF_VECTOR_BYTES == 32
-    return (ff_vec)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)strips[0]),
-                                        (__m128)strips[1], 1);
+    return (ff_vec)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)parts[0]), (__m128)parts[1],
+                                        1);
 #else
-    return strips[0];
+    return parts[0];
 #endif
 }
 
-/* Strip s comes from from[s] + offset. */
+/* Vec128 s comes from from[s] + offset. */
 FF_INLINE ff_vec ff_load_vec128s(const ff_real *const from[FF_VEC128S], ptrdiff_t offset,
                                  int width) {
-    ff_vec128 strips[FF_VEC128S];
+    ff_vec128 parts[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_VEC128S; s++) strips[s] = ff_load_vec128(from[s] + offset, width);
-    return ff_join_vec128s(strips);
+    for (int s = 0; s < FF_VEC128S; s++) parts[s] = ff_load_vec128(from[s] + offset, width);
+    return ff_join_vec128s(parts);
 }
 
 FF_INLINE void ff_store_vec128s(ff_real *const to[FF_VEC128S], ptrdiff_t offset, int width,
                                 ff_vec v) {
 #if FF_VECTOR_BYTES == 64
-#define STRIP(s, v) (ff_vec128) _mm512_extractf32x4_ps((__m512)(v), s)
+#define PART(s, v) (ff_vec128) _mm512_extractf32x4_ps((__m512)(v), s)
 #elif FF_VECTOR_BYTES == 32
-#define STRIP(s, v) (ff_vec128) _mm256_extractf128_ps((__m256)(v), s)
+#define PART(s, v) (ff_vec128) _mm256_extractf128_ps((__m256)(v), s)
 #else
-#define STRIP(s, v) v
+#define PART(s, v) v
 #endif
-    const ff_vec128 strips[FF_VEC128S] = {FF_EACH_VEC128(STRIP, v)};
-#undef STRIP
+    const ff_vec128 parts[FF_VEC128S] = {FF_EACH_VEC128(PART, v)};
+#undef PART
     FF_UNROLL
-    for (int s = 0; s < FF_VEC128S; s++) ff_store_vec128(to[s] + offset, width, strips[s]);
+    for (int s = 0; s < FF_VEC128S; s++) ff_store_vec128(to[s] + offset, width, parts[s]);
 }
 
 /* A vector of points whose `count` elements are packed with no gap. */
 FF_INLINE void ff_load_interleaved(const ff_real *from, int count, ff_vec *x) {
-    const ff_real *strips[FF_VEC128S];
+    const ff_real *parts[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_VEC128S; s++) strips[s] = from + s * count * FF_LANES_128;
+    for (int s = 0; s < FF_VEC128S; s++) parts[s] = from + s * count * FF_LANES_128;
     FF_UNROLL
     for (int c = 0; c < count; c++)
-        x[c] = count == 1 ? ff_load(from) : ff_load_vec128s(strips, c * FF_LANES_128, FF_LANES_128);
+        x[c] = count == 1 ? ff_load(from) : ff_load_vec128s(parts, c * FF_LANES_128, FF_LANES_128);
     if (count > 1) ff_deinterleave(x, count);
 }
 
@@ -209,53 +210,53 @@ FF_INLINE void ff_store_interleaved(ff_real *to, int count, ff_vec *x) {
         return;
     }
     ff_interleave(x, count);
-    ff_real *strips[FF_VEC128S];
+    ff_real *parts[FF_VEC128S];
     FF_UNROLL
-    for (int s = 0; s < FF_VEC128S; s++) strips[s] = to + s * count * FF_LANES_128;
+    for (int s = 0; s < FF_VEC128S; s++) parts[s] = to + s * count * FF_LANES_128;
     FF_UNROLL
-    for (int c = 0; c < count; c++) ff_store_vec128s(strips, c * FF_LANES_128, FF_LANES_128, x[c]);
+    for (int c = 0; c < count; c++) ff_store_vec128s(parts, c * FF_LANES_128, FF_LANES_128, x[c]);
 }
 
-/* Half a strip from each of two places. */
+/* Half a vec128 from each of two places. */
 FF_INLINE ff_vec128 ff_load_halves(const ff_real *low, const ff_real *high) {
 #ifdef __x86_64__ /* gcc would pick an integer insert, which costs twice as much */
     return (ff_vec128)_mm_loadh_pi((__m128)ff_load_vec128(low, FF_LANES_128 / 2),
                                    (const __m64 *)high);
 #else
-    ff_vec128 strip = ff_load_vec128(low, FF_LANES_128 / 2);
-    memcpy((char *)&strip + 8, high, 8);
-    return strip;
+    ff_vec128 part = ff_load_vec128(low, FF_LANES_128 / 2);
+    memcpy((char *)&part + 8, high, 8);
+    return part;
 #endif
 }
 
-/* As many pairs of elements as a strip holds: in float64, `second` is not used. */
+/* As many pairs of elements as a vec128 holds: in float64, `second` is not used. */
 FF_INLINE ff_vec128 ff_load_pairs(const ff_real *first, const ff_real *second) {
     return FF_LANES_128 == 2 ? ff_load_vec128(first, 2) : ff_load_halves(first, second);
 }
 
-FF_INLINE void ff_store_pairs(ff_real *first, ff_real *second, ff_vec128 strip) {
-    const double high = ((ff_vec128_halves)strip)[1];
-    ff_store_vec128(first, 2, strip);
+FF_INLINE void ff_store_pairs(ff_real *first, ff_real *second, ff_vec128 part) {
+    const double high = ((ff_vec128_halves)part)[1];
+    ff_store_vec128(first, 2, part);
     if (FF_LANES_128 > 2) memcpy(second, &high, sizeof high);
 }
 
-/* The halves of every strip, the first of them lane j's. */
+/* Vec128 s gets half from each of the offsets of its lanes j and j + 1. */
 FF_INLINE ff_vec ff_load_vec128_halves(const ff_real *base, const ff_index *offset, int j) {
-    ff_vec128 strips[FF_VEC128S];
+    ff_vec128 parts[FF_VEC128S];
     FF_UNROLL
     for (int s = 0; s < FF_VEC128S; s++)
-        strips[s] = ff_load_halves(base + offset[s * FF_LANES_128 + j],
-                                   base + offset[s * FF_LANES_128 + j + 1]);
-    return ff_join_vec128s(strips);
+        parts[s] = ff_load_halves(base + offset[s * FF_LANES_128 + j],
+                                  base + offset[s * FF_LANES_128 + j + 1]);
+    return ff_join_vec128s(parts);
 }
 
 /* Lane i of v[e] becomes base[offset[i] + e], for e below `width`. */
 FF_INLINE void ff_load_across(const ff_real *base, const ff_index *offset, int width,
                               ff_vec v[FF_LANES_128]) {
     if (width == 1) {
-#define STRIP(s, unused) FF_LANE_BY_LANE(base, offset + (s)*FF_LANES_128)
-        v[0] = (ff_vec){FF_EACH_VEC128(STRIP, ~)};
-#undef STRIP
+#define PART(s, unused) FF_LANE_BY_LANE(base, offset + (s)*FF_LANES_128)
+        v[0] = (ff_vec){FF_EACH_VEC128(PART, ~)};
+#undef PART
     } else if (2 * width == FF_LANES_128) {
         v[0] = ff_load_vec128_halves(base, offset, 0);
         v[1] = ff_load_vec128_halves(base, offset, 2);

@@ -1,4 +1,4 @@
-/* The entries of the CUDA back end's table. */
+/* The entries of CUDA's ff_backend that its drivers call too. */
 #ifndef FF_CUDA_RUNTIME_BACKEND_H
 #define FF_CUDA_RUNTIME_BACKEND_H
 

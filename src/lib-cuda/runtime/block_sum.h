@@ -6,7 +6,8 @@
 
 enum { FF_BLOCK_SUM_BYTES = FF_BLOCK_WARPS * sizeof(double) }; /* shared */
 
-#ifdef FF_CUDA_RUNTIME_KERNEL_H
+#ifdef FF_DEVICE_CODE
+#include "kernel.h"
 
 /* Lane 0 gets the total. */
 FF_DEVICE double ff_warp_sum(double part) {

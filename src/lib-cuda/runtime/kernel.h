@@ -1,4 +1,5 @@
-/* How kernels are written, in C that both nvcc and the host build accept. */
+/* How kernels are written, in C that both nvcc and the emulator accept. Make defines FF_DEVICE_CODE
+ * in every .cu file, for the headers that the host's C files include too. */
 #ifndef FF_CUDA_RUNTIME_KERNEL_H
 #define FF_CUDA_RUNTIME_KERNEL_H
 

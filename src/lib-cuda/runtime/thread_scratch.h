@@ -1,13 +1,14 @@
-/* A room of posdef.h for each thread: in shared memory if a block's fit, or else in the workspace.
- * Consecutive threads have consecutive elements. */
+/* Scratch for each thread, when it is too large for registers: in shared memory if a whole block's
+ * fits, or else in the workspace. Consecutive threads have consecutive elements, so access
+ * coalesces. */
 #ifndef FF_CUDA_RUNTIME_THREAD_SCRATCH_H
 #define FF_CUDA_RUNTIME_THREAD_SCRATCH_H
 
 #include "launch.h"
 
 /* Gives the grid its shared memory, or else cuts it down and returns its bytes of workspace. */
-static inline int64_t ff_fit_thread_scratch(ff_grid *grid, int64_t room_bytes) {
-    const int64_t block_bytes = room_bytes * FF_BLOCK_THREADS, wanted_bytes = 64 << 20;
+static inline int64_t ff_fit_thread_scratch(ff_grid *grid, int64_t thread_bytes) {
+    const int64_t block_bytes = thread_bytes * FF_BLOCK_THREADS, wanted_bytes = 64 << 20;
     if (block_bytes <= FF_MAX_SHARED_BYTES) {
         grid->shared_bytes = (size_t)block_bytes;
         return 0;
@@ -18,9 +19,10 @@ static inline int64_t ff_fit_thread_scratch(ff_grid *grid, int64_t room_bytes) {
     return grid->columns * grid->rows * block_bytes;
 }
 
-#ifdef FF_CUDA_RUNTIME_KERNEL_H
+#ifdef FF_DEVICE_CODE
+#include "kernel.h"
 
-/* The thread's room, of `size` elements that are FF_BLOCK_THREADS apart. */
+/* The thread's scratch, of `size` elements that are FF_BLOCK_THREADS apart. */
 FF_DEVICE ff_real *ff_thread_scratch(void *workspace, int64_t size) {
     if (!workspace) return (ff_real *)ff_shared_memory() + threadIdx.x;
     const int64_t block = (int64_t)blockIdx.y * gridDim.x + blockIdx.x;

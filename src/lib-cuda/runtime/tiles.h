@@ -11,7 +11,7 @@
 #define FF_MIN_TILES 512
 #endif
 
-/* Its axes are the caller's, but for `moved`, which has changed places with axis 0. */
+/* Its axes are the caller's, except that axis `moved` is swapped with axis 0. */
 typedef struct {
     int64_t size[3], tiles[3], total;
     int extent[3];            /* of a tile */
