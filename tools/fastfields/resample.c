@@ -1,6 +1,6 @@
 #include "resample.h"
 
-#include "holes.h"
+#include "nonfinite.h"
 #include "report.h"
 
 struct array affine_array(const matrix *map, struct format image) {

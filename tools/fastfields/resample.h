@@ -3,7 +3,7 @@
 #define COMMAND_RESAMPLE_H
 
 #include "array.h"
-#include "engine.h"
+#include "backend.h"
 #include "matrix.h"
 
 /* Output voxel p takes the input at map (p + displacement[p]). */

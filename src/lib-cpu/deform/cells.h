@@ -5,7 +5,7 @@
 #include "lib-cpu/simd/transpose.h"
 
 #include "kernels/deform/maps.h"
-#include "leaf.h"
+#include "plan.h"
 
 /* Every corner, for cells that start at `offset` from `u`. */
 FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real *u,

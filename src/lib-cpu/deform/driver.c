@@ -1,9 +1,9 @@
 /* deform: cuts a job into runs of voxels, for the context's threads. */
 #include <pthread.h>
 
-#include "leaf.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
+#include "plan.h"
 
 FF_CPU_TABLES(deform, FF_DEFORM_VARIANTS);
 

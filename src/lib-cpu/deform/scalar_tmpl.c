@@ -1,6 +1,6 @@
 /* deform, a voxel at a time: the plain twin of deform_tmpl.c. */
 #include "kernels/deform/voxel.h"
-#include "leaf.h"
+#include "plan.h"
 
 #define LEAF(OPERATION, ndim)                                                                   \
     static void run_##OPERATION##_##ndim##d(const ff_deform_job *job, const ff_deform_run *run, \

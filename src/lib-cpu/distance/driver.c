@@ -1,7 +1,7 @@
 /* Distance transforms: shares a pass's lines between the threads. */
-#include "leaf.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
+#include "plan.h"
 
 /* Past these, a band would be large beside the array, or its steps inexact in float32. */
 enum { FEWEST_BAND_LINES = 4, LONGEST_BAND = 1 << 16, RANGES_PER_THREAD = 16 };

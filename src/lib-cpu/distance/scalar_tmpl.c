@@ -1,6 +1,6 @@
 /* Distance transforms, a line at a time: the plain twin of distance_tmpl.c. */
 #include "kernels/distance/envelope.h"
-#include "leaf.h"
+#include "plan.h"
 
 static void transform_line(const ff_distance_job *job, int64_t number, void *scratch) {
     const ff_distance_job own = *job; /* which the stores cannot then change */

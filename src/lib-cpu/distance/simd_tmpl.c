@@ -5,7 +5,7 @@
 #include "lib-cpu/simd/planar.h"
 
 #include "kernels/distance/envelope.h"
-#include "leaf.h"
+#include "plan.h"
 
 enum { BAND = FF_DISTANCE_BAND_BYTES / sizeof(ff_real), WIDTH = BAND / FF_LANES, AT_ONCE = 4 };
 

@@ -1,7 +1,7 @@
 /* deform: one launch a job. */
-#include "leaf.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
 static const ff_kernel *const tables[] = {FF_DEFORM_VARIANTS(FF_LIST_TABLE, ff_deform_leaves)};
 

@@ -2,7 +2,7 @@
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/deform/voxel.h"
-#include "leaf.h"
+#include "plan.h"
 
 /* All are integers, or a double that is not negative, whose bits are in the same order. */
 FF_DEVICE void merge_report(ff_invert_report *total, const ff_invert_report *part) {

@@ -1,7 +1,7 @@
 /* Distance transforms: chooses a pass's kernel. Trying neighbours costs up to a line's length for
  * each sample, so long lines take envelopes. */
-#include "leaf.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
 enum { LONGEST_TILE = 1024, WANTED_ROOM_BYTES = 256 << 20 };
 

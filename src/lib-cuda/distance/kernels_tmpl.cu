@@ -2,7 +2,7 @@
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/distance/envelope.h"
-#include "leaf.h"
+#include "plan.h"
 
 /* Tries every sample that is near enough to win. A step past an end meets the end's cost from too
  * far, which cannot. */

@@ -8,7 +8,7 @@
 #define FF_LIB_MESH_TOPOLOGY_H
 
 #include "kernels/mesh/ray.h"
-#include "sets.h"
+#include "partition.h"
 
 typedef struct {
     ff_context *ctx;

@@ -2,12 +2,12 @@
  *
  * Each round replaces the total variation by the membrane energy that touches it at x from above,
  * and lowers that. */
-#include "engine.h"
-#include "holes.h"
+#include "backend.h"
 #include "io/image.h"
+#include "nonfinite.h"
 #include "report.h"
+#include "statistics.h"
 #include "subcommands.h"
-#include "window.h"
 
 enum { WEIGHT, ITERATIONS, DTYPE, VERBOSE };
 enum { DEFAULT_ITERATIONS = 16 };

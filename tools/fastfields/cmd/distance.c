@@ -1,5 +1,5 @@
 /* fastfields distance: exact Euclidean distances, in millimetres. */
-#include "engine.h"
+#include "backend.h"
 #include "io/image.h"
 #include "report.h"
 #include "subcommands.h"

@@ -1,6 +1,6 @@
 #include <stdarg.h>
 
-#include "engine.h"
+#include "backend.h"
 #include "io/affine_file.h"
 #include "io/field.h"
 #include "io/filename.h"

@@ -1,6 +1,6 @@
 /* fastfields invert: the field that undoes another. */
-#include "holes.h"
 #include "io/field.h"
+#include "nonfinite.h"
 #include "registration/normal_equations.h"
 #include "report.h"
 #include "resample.h"

@@ -1,7 +1,7 @@
 /* fastfields register: the field that takes a moving image onto a fixed one. */
 #include "io/field.h"
-#include "io/picture.h"
-#include "registration/fit.h"
+#include "io/preview.h"
+#include "registration/optimise.h"
 #include "report.h"
 #include "resample.h"
 #include "subcommands.h"

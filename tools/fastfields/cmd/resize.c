@@ -1,5 +1,5 @@
-#include "job.h"
 #include "report.h"
+#include "reslice.h"
 #include "subcommands.h"
 
 enum { VOXEL_SIZE, SHAPE, JOB_OPTIONS };

@@ -1,6 +1,6 @@
 #include "io/affine_file.h"
-#include "job.h"
 #include "report.h"
+#include "reslice.h"
 #include "subcommands.h"
 
 enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, JOB_OPTIONS };

@@ -2,7 +2,7 @@
 #ifndef COMMAND_FIELD_H
 #define COMMAND_FIELD_H
 
-#include "engine.h"
+#include "backend.h"
 #include "image.h"
 
 enum field_kind {

@@ -1,9 +1,9 @@
 /* Fits the map x -> affine (x + u(x)) from a fixed scan to a moving one, coarse to fine, by
  * Gauss-Newton steps. u is the exponential of a velocity, so it does not fold. */
-#ifndef COMMAND_FIT_H
-#define COMMAND_FIT_H
+#ifndef COMMAND_OPTIMISE_H
+#define COMMAND_OPTIMISE_H
 
-#include "scan.h"
+#include "pyramid.h"
 
 struct fit {
     matrix affine;             /* in the world */

@@ -1,4 +1,4 @@
-#include "window.h"
+#include "statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 /* A PNG of two rows, before and after, each with the three middle slices of a volume. */
-#ifndef COMMAND_PICTURE_H
-#define COMMAND_PICTURE_H
+#ifndef COMMAND_PREVIEW_H
+#define COMMAND_PREVIEW_H
 
 #include "array.h"
-#include "engine.h"
+#include "backend.h"
 #include "grid.h"
 #include "output.h"
-#include "window.h"
+#include "statistics.h"
 
 enum picture_row { PICTURE_BEFORE, PICTURE_AFTER };
 

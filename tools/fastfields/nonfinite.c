@@ -1,4 +1,4 @@
-#include "holes.h"
+#include "nonfinite.h"
 
 #include <math.h>
 #include <stdlib.h>

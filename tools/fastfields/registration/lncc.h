@@ -2,10 +2,10 @@
  *
  * Both are normalised by their mean and spread in a window around each voxel, so neither the scale
  * of their intensities nor a bias matters. Windows where they correlate well count most. */
-#ifndef COMMAND_MATCHING_H
-#define COMMAND_MATCHING_H
+#ifndef COMMAND_LNCC_H
+#define COMMAND_LNCC_H
 
-#include "scan.h"
+#include "pyramid.h"
 
 struct matching {
     const struct engine *engine;

@@ -1,7 +1,7 @@
 /* Voxels that are not finite. Above order 1 a spline would widen one to all its taps, so they are
  * bridged before the prefilter, and put back after sampling. */
-#ifndef COMMAND_HOLES_H
-#define COMMAND_HOLES_H
+#ifndef COMMAND_NONFINITE_H
+#define COMMAND_NONFINITE_H
 
 #include "array.h"
 

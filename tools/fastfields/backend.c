@@ -1,4 +1,4 @@
-#include "engine.h"
+#include "backend.h"
 
 #include "report.h"
 

@@ -1,6 +1,6 @@
-#include "fit.h"
+#include "optimise.h"
 
-#include "matching.h"
+#include "lncc.h"
 #include "normal_equations.h"
 #include "report.h"
 

@@ -1,6 +1,6 @@
 /* Partitions of the numbers from 0 up to a count: by equal keys, by unions, and as lists. */
-#ifndef FF_LIB_MESH_SETS_H
-#define FF_LIB_MESH_SETS_H
+#ifndef FF_LIB_MESH_PARTITION_H
+#define FF_LIB_MESH_PARTITION_H
 
 #include "pool.h"
 

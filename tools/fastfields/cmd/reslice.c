@@ -1,8 +1,8 @@
-#include "job.h"
+#include "reslice.h"
 
 #include <time.h>
 
-#include "io/picture.h"
+#include "io/preview.h"
 #include "report.h"
 #include "resample.h"
 

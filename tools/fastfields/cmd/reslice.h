@@ -1,6 +1,6 @@
 /* What warp and resize share: their options, and taking every volume of IN onto another grid. */
-#ifndef COMMAND_JOB_H
-#define COMMAND_JOB_H
+#ifndef COMMAND_RESLICE_H
+#define COMMAND_RESLICE_H
 
 #include "io/field.h"
 #include "options.h"

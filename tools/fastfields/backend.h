@@ -1,6 +1,6 @@
 /* Where the library's calls run. */
-#ifndef COMMAND_ENGINE_H
-#define COMMAND_ENGINE_H
+#ifndef COMMAND_BACKEND_H
+#define COMMAND_BACKEND_H
 
 #include <fastfields/fastfields.h>
 

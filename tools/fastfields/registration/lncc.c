@@ -1,4 +1,4 @@
-#include "matching.h"
+#include "lncc.h"
 
 #include <float.h>
 

@@ -1,6 +1,6 @@
 /* The range of an image's values that matters. */
-#ifndef COMMAND_WINDOW_H
-#define COMMAND_WINDOW_H
+#ifndef COMMAND_STATISTICS_H
+#define COMMAND_STATISTICS_H
 
 #include "array.h"
 

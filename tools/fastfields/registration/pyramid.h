@@ -1,8 +1,8 @@
 /* An image to be registered, and its coarser copies. */
-#ifndef COMMAND_SCAN_H
-#define COMMAND_SCAN_H
+#ifndef COMMAND_PYRAMID_H
+#define COMMAND_PYRAMID_H
 
-#include "engine.h"
+#include "backend.h"
 #include "io/image.h"
 
 /* Its voxels are float32 from 0 to 1, on both the host and the device. */

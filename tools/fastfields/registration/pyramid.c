@@ -1,7 +1,7 @@
-#include "scan.h"
+#include "pyramid.h"
 
 #include "report.h"
-#include "window.h"
+#include "statistics.h"
 
 /* A gradient needs a few voxels. */
 enum { SHORTEST_COARSE_AXIS = 4 };

@@ -1,6 +1,6 @@
 /* deform: what the loop over runs of voxels asks of a table. */
-#ifndef FF_CPU_DEFORM_LEAF_H
-#define FF_CPU_DEFORM_LEAF_H
+#ifndef FF_CPU_DEFORM_PLAN_H
+#define FF_CPU_DEFORM_PLAN_H
 
 #include "kernels/dispatch/deform_dispatch.h"
 

@@ -1,4 +1,4 @@
-#include "picture.h"
+#include "preview.h"
 
 #include <png.h>
 

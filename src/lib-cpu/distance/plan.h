@@ -1,6 +1,6 @@
 /* Distance transforms: what the loop over lines asks of a table. */
-#ifndef FF_CPU_DISTANCE_LEAF_H
-#define FF_CPU_DISTANCE_LEAF_H
+#ifndef FF_CPU_DISTANCE_PLAN_H
+#define FF_CPU_DISTANCE_PLAN_H
 
 #include "kernels/dispatch/distance_dispatch.h"
 

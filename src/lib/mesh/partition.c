@@ -1,4 +1,4 @@
-#include "sets.h"
+#include "partition.h"
 
 #include <string.h>
 

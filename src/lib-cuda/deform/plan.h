@@ -1,6 +1,6 @@
 /* deform: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_DEFORM_LEAF_H
-#define FF_CUDA_DEFORM_LEAF_H
+#ifndef FF_CUDA_DEFORM_PLAN_H
+#define FF_CUDA_DEFORM_PLAN_H
 
 #include "kernels/dispatch/deform_dispatch.h"
 #include "lib-cuda/runtime/tiles.h"

@@ -1,6 +1,6 @@
 /* Distance transforms: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_DISTANCE_LEAF_H
-#define FF_CUDA_DISTANCE_LEAF_H
+#ifndef FF_CUDA_DISTANCE_PLAN_H
+#define FF_CUDA_DISTANCE_PLAN_H
 
 #include "kernels/dispatch/distance_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
