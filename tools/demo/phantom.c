@@ -34,7 +34,7 @@ static double depth_in(const struct ellipsoid *shape, const double at[3]) {
 }
 
 /* The union of two shapes, with the crease between them filled in. */
-static double merge(double a, double b) {
+static double smooth_union(double a, double b) {
     double overlap = fmax(12 - fabs(a - b), 0);
     return fmax(a, b) + overlap * overlap / 48;
 }
@@ -49,9 +49,9 @@ static double paint(double under, double tissue, double depth) {
 static double distance_to_sulcus(const double at[3], double depth) {
     static const double waves[][3] = {{9, 3, 2},  {-2, 9, 3}, {3, -2, 9},  {6, 7, -3}, {-6, 4, 7},
                                       {7, -5, 5}, {1, 6, -8}, {-8, 5, -1}, {5, 5, 7}};
-    double outwards = 0.024 * (1 + depth / 130), sum = 0;
+    double frequency = 0.024 * (1 + depth / 130), sum = 0;
     for (int i = 0; i < COUNT_OF(waves); i++)
-        sum += sin(outwards * (waves[i][0] * at[0] + waves[i][1] * at[1] + waves[i][2] * at[2]) +
+        sum += sin(frequency * (waves[i][0] * at[0] + waves[i][1] * at[1] + waves[i][2] * at[2]) +
                    i * i);
     return 3.2 * fabs(sum);
 }
@@ -60,7 +60,7 @@ static double paint_cerebrum(double value, const double at[3], double depth) {
     if (depth < -1) return value;
     double fissure = fabs(at[0]) + 1.5 + fmax(depth - 26, 0);
     double to_fold = fmin(fissure, distance_to_sulcus(at, depth) + fmax(depth - 23, 0));
-    double below_surface = -merge(-depth - 3, -to_fold - 3) - 2;
+    double below_surface = -smooth_union(-depth - 3, -to_fold - 3) - 2;
     value = paint(value, GREY, below_surface);
     value = paint(value, WHITE, below_surface - 2.8);
     value = paint(value, FLUID, fmin(depth_in(&ventricle, at), fabs(at[0]) + 0.3));
@@ -78,10 +78,10 @@ static double paint_hindbrain(double value, const double at[3], double below_cer
 }
 
 static double intensity(const double at[3]) {
-    double forebrain = merge(depth_in(&cerebrum, at), depth_in(&temporal_lobe, at));
-    double cavity = merge(forebrain, depth_in(&cerebellum, at));
-    double head = merge(merge(cavity + 14, depth_in(&neck, at)),
-                        merge(depth_in(&face, at), depth_in(&nose, at)));
+    double forebrain = smooth_union(depth_in(&cerebrum, at), depth_in(&temporal_lobe, at));
+    double cavity = smooth_union(forebrain, depth_in(&cerebellum, at));
+    double head = smooth_union(smooth_union(cavity + 14, depth_in(&neck, at)),
+                               smooth_union(depth_in(&face, at), depth_in(&nose, at)));
     if (head < -1) return AIR;
     double value = paint(AIR, FAT, head);
     value = paint(value, MUSCLE, head - 4.5);

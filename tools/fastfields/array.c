@@ -63,14 +63,14 @@ DLTensor array_tensor(struct array *array) {
     return tensor;
 }
 
-void array_send(const struct array *array) {
+void array_upload(const struct array *array) {
     if (!array->on_gpu) return;
 #if FF_CUDA
     require_cuda(cudaMemcpy(array->on_gpu, array->host, byte_size(array), cudaMemcpyHostToDevice));
 #endif
 }
 
-void array_fetch(struct array *array) {
+void array_download(struct array *array) {
     if (!array->on_gpu) return;
 #if FF_CUDA
     require_cuda(cudaMemcpy(array->host, array->on_gpu, byte_size(array), cudaMemcpyDeviceToHost));

@@ -41,8 +41,8 @@ DLTensor array_tensor(struct array *array);
 #define TENSOR(array) ((DLTensor[]){array_tensor(array)})
 
 /* Copy to the GPU before a library call, and back after it. On the CPU they do nothing. */
-void array_send(const struct array *array);
-void array_fetch(struct array *array);
+void array_upload(const struct array *array);
+void array_download(struct array *array);
 
 /* On the host, for floats of one type and shape: to += factor * from. */
 void array_add(struct array *to, const struct array *from, double factor);

@@ -2,15 +2,15 @@
 
 #include "report.h"
 
-struct engine engine_start(DLDeviceType kind, int threads) {
-    struct engine engine = {NULL, {kind, 0}};
-    if (ff_device_check(engine.device) != FF_OK)
+struct backend backend_open(DLDeviceType kind, int threads) {
+    struct backend backend = {NULL, {kind, 0}};
+    if (ff_device_check(backend.device) != FF_OK)
         fail(kind == kDLCUDA ? "--device cuda" : NULL, "%s", ff_last_error());
-    require(ff_context_create(&engine.ctx));
-    require(ff_context_set_threads(engine.ctx, threads));
-    return engine;
+    require(ff_context_create(&backend.ctx));
+    require(ff_context_set_threads(backend.ctx, threads));
+    return backend;
 }
 
-void engine_stop(struct engine *engine) {
-    ff_context_destroy(engine->ctx);
+void backend_close(struct backend *backend) {
+    ff_context_destroy(backend->ctx);
 }

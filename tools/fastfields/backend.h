@@ -4,13 +4,13 @@
 
 #include <fastfields/fastfields.h>
 
-struct engine {
+struct backend {
     ff_context *ctx;
     DLDevice device;
 };
 
 /* Fails if the device cannot run. 0 threads is the library's default. */
-struct engine engine_start(DLDeviceType kind, int threads);
-void engine_stop(struct engine *engine);
+struct backend backend_open(DLDeviceType kind, int threads);
+void backend_close(struct backend *backend);
 
 #endif

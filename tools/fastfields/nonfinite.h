@@ -5,17 +5,23 @@
 
 #include "array.h"
 
-enum hole { HOLE_NONE, HOLE_NAN, HOLE_ABOVE, HOLE_BELOW, HOLE_KINDS };
+enum nonfinite_kind {
+    NONFINITE_NONE,
+    NONFINITE_NAN,
+    NONFINITE_POSITIVE,
+    NONFINITE_NEGATIVE,
+    NONFINITE_KINDS
+};
 
-struct holes {
+struct nonfinite {
     uint8_t *kind; /* an enum hole for each voxel, or NULL if all are finite */
-    bool has[HOLE_KINDS];
+    bool has[NONFINITE_KINDS];
 };
 
 /* Replaces each hole of a one-channel array by a value between its finite neighbours. */
-struct holes holes_bridge(struct array *array);
-void holes_free(struct holes *holes);
+struct nonfinite nonfinite_fill(struct array *array);
+void nonfinite_free(struct nonfinite *nonfinite);
 
-double hole_value(enum hole kind);
+double nonfinite_value(enum nonfinite_kind kind);
 
 #endif

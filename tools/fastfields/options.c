@@ -74,8 +74,8 @@ bool parse_arguments(struct arguments *arguments, const struct subcommand *subco
     if (given[HELP] || given[VERSION]) return false;
 
     *arguments = (struct arguments){.files = argv + optind, .file_count = argc - optind};
-    if (arguments->file_count < subcommand->fewest_files ||
-        arguments->file_count > subcommand->most_files)
+    if (arguments->file_count < subcommand->min_files ||
+        arguments->file_count > subcommand->max_files)
         fail_usage(subcommand->name, "expected %s, got %d file name%s", subcommand->files,
                    arguments->file_count, arguments->file_count == 1 ? "" : "s");
     for (int i = 0; i < MAX_OPTIONS; i++) arguments->option[i] = given[SHARED_COUNT + i];

@@ -27,7 +27,7 @@ struct arguments {
 struct subcommand {
     const char *name;
     const char *files; /* as in the usage line */
-    int fewest_files, most_files;
+    int min_files, max_files;
     const char *summary;
     struct option_spec options[MAX_OPTIONS];
     void (*run)(const struct arguments *arguments);

@@ -10,15 +10,15 @@ struct array affine_array(const matrix *map, struct format image) {
     for (int row = 0; row < ndim; row++)
         for (int column = 0; column <= ndim; column++)
             array_set(&affine, row + ndim * column, map->m[row][column < ndim ? column : 3]);
-    array_send(&affine);
+    array_upload(&affine);
     return affine;
 }
 
 /* There is nothing to interpolate along an axis of one voxel, or one that a resize leaves. */
 static int order_along(const struct resampler *resampler, const struct array *in, int axis,
                        int order) {
-    bool is_left = resampler->resizes && resampler->map.m[axis][axis] == 1;
-    return in->shape[axis] > 1 && !is_left ? order : 0;
+    bool is_unchanged = resampler->resizes && resampler->map.m[axis][axis] == 1;
+    return in->shape[axis] > 1 && !is_unchanged ? order : 0;
 }
 
 static bool antialiases(const struct resampler *resampler, const struct array *in, int axis) {
@@ -41,7 +41,7 @@ static void pull(const struct resampler *resampler, struct array *out, struct ar
     sampling.fill = fill;
     for (int d = 0; d < in->format.ndim; d++)
         sampling.order[d] = order_along(resampler, in, d, order);
-    require((resampler->labels ? ff_pull_labels : ff_pull)(resampler->engine->ctx, &target, &field,
+    require((resampler->labels ? ff_pull_labels : ff_pull)(resampler->backend->ctx, &target, &field,
                                                            &at, &sampling));
 }
 
@@ -60,7 +60,7 @@ static void resize_labels(const struct resampler *resampler, struct array *out, 
         resizing.shift[d] = resampler->map.m[d][3];
         resizing.anchor[d] = anchor_along(resampler, out, in, d);
     }
-    require(ff_resize_labels(resampler->engine->ctx, TENSOR(out), TENSOR(in), &resizing));
+    require(ff_resize_labels(resampler->backend->ctx, TENSOR(out), TENSOR(in), &resizing));
 }
 
 static void resize(const struct resampler *resampler, struct array *out, struct array *in,
@@ -74,7 +74,7 @@ static void resize(const struct resampler *resampler, struct array *out, struct 
         resizing.anchor[d] = anchor_along(resampler, out, in, d);
     }
     DLTensor target = array_tensor(out), field = array_tensor(in);
-    require(ff_resize(resampler->engine->ctx, &target, &field, &resizing));
+    require(ff_resize(resampler->backend->ctx, &target, &field, &resizing));
 }
 
 /* From the device side of `in` to the host side of `out`. */
@@ -86,7 +86,7 @@ static void sample(const struct resampler *resampler, struct array *out, struct 
         resize_labels(resampler, out, in);
     else
         resize(resampler, out, in, order);
-    array_fetch(out);
+    array_download(out);
 }
 
 static void prefilter(const struct resampler *resampler, struct array *in) {
@@ -95,27 +95,29 @@ static void prefilter(const struct resampler *resampler, struct array *in) {
         filter.order[d] =
             antialiases(resampler, in, d) ? 0 : order_along(resampler, in, d, resampler->order);
     DLTensor field = array_tensor(in);
-    require(ff_spline_coeff(resampler->engine->ctx, &field, &field, &filter));
+    require(ff_spline_coeff(resampler->backend->ctx, &field, &field, &filter));
 }
 
 /* A hole claims the points that it would reach under linear interpolation. */
-static void restore_holes(const struct resampler *resampler, struct array *out,
-                          struct array *scratch, const struct holes *holes, enum hole kind) {
-    for (int64_t i = 0; i < scratch->count; i++) array_set(scratch, i, holes->kind[i] == kind);
-    array_send(scratch);
+static void restore_nonfinite(const struct resampler *resampler, struct array *out,
+                              struct array *scratch, const struct nonfinite *nonfinite,
+                              enum nonfinite_kind kind) {
+    for (int64_t i = 0; i < scratch->count; i++) array_set(scratch, i, nonfinite->kind[i] == kind);
+    array_upload(scratch);
     SCOPED_ARRAY struct array weight = array_make(out->format, out->shape, 1);
     sample(resampler, &weight, scratch, 1, 0);
     for (int64_t i = 0; i < out->count; i++)
-        if (array_get(&weight, i) != 0) array_set(out, i, array_get(out, i) + hole_value(kind));
+        if (array_get(&weight, i) != 0)
+            array_set(out, i, array_get(out, i) + nonfinite_value(kind));
 }
 
 void resample(const struct resampler *resampler, struct array *out, struct array *in) {
-    SCOPED(holes_free) struct holes holes = {0};
-    if (resampler->order > 1) holes = holes_bridge(in);
-    array_send(in);
+    SCOPED(nonfinite_free) struct nonfinite nonfinite = {0};
+    if (resampler->order > 1) nonfinite = nonfinite_fill(in);
+    array_upload(in);
     if (resampler->order > 1) prefilter(resampler, in);
     sample(resampler, out, in, resampler->order, resampler->outside_value);
 
-    for (enum hole kind = HOLE_NAN; kind < HOLE_KINDS; kind++)
-        if (holes.has[kind]) restore_holes(resampler, out, in, &holes, kind);
+    for (enum nonfinite_kind kind = NONFINITE_NAN; kind < NONFINITE_KINDS; kind++)
+        if (nonfinite.has[kind]) restore_nonfinite(resampler, out, in, &nonfinite, kind);
 }

@@ -8,7 +8,7 @@
 
 /* Output voxel p takes the input at map (p + displacement[p]). */
 struct resampler {
-    const struct engine *engine;
+    const struct backend *backend;
     matrix map;
     struct array *displacement; /* NULL for none; on the device already */
     int order;

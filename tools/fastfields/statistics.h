@@ -4,20 +4,20 @@
 
 #include "array.h"
 
-struct window {
-    double black, white;
+struct intensity_range {
+    double low, high;
 };
 
 /* All but the extreme values, unless nothing else varies. Only finite voxels count, and the two
  * ends are equal if those are. */
-struct window window_of(const struct array *volume);
+struct intensity_range robust_range(const struct array *volume);
 
 /* Up to this many of an image's voxels stand for all. They are spread with no period that could be
  * that of its rows. */
-enum { SAMPLES = 100000 };
+enum { MAX_SAMPLES = 100000 };
 int64_t sample_index(const struct array *volume, int64_t number);
 
 /* Sorts the values, and returns the one with this share of them below it. */
-double quantile(double *values, size_t count, double share);
+double quantile(double *values, size_t count, double fraction);
 
 #endif

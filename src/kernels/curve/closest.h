@@ -40,55 +40,56 @@ FF_RARE ff_xyz ff_curve_at(const ff_curve_job *job, double t, int derivative) {
     return sum;
 }
 
-FF_INLINE double ff_table_time(const ff_curve_job *job, int64_t entry) {
+FF_INLINE double ff_curve_table_time(const ff_curve_job *job, int64_t entry) {
     entry = ff_min(entry, job->entries - 1);
     if (!job->times.data) return (double)entry / job->search.samples;
     const double t = ff_load_float(job->times.data, job->time_bits, entry * job->times.stride[0]);
     return ff_curve_wrap(job, isfinite(t) ? t : 0);
 }
 
-FF_INLINE void ff_fill_piece(const ff_curve_job *job, int64_t number) {
-    ff_curve_piece *piece = &job->table[number];
-    for (int k = 0; k <= FF_CURVE_PIECE; k++) {
-        piece->time[k] = ff_table_time(job, number * FF_CURVE_PIECE + k);
-        piece->at[k] = ff_curve_at(job, piece->time[k], 0);
+FF_INLINE void ff_curve_fill_block(const ff_curve_job *job, int64_t number) {
+    ff_curve_block *block = &job->table[number];
+    for (int k = 0; k <= FF_CURVE_BLOCK; k++) {
+        block->time[k] = ff_curve_table_time(job, number * FF_CURVE_BLOCK + k);
+        block->at[k] = ff_curve_at(job, block->time[k], 0);
     }
-    double farthest = 0, most_slack = 0;
-    for (int k = 0; k < FF_CURVE_PIECE; k++) {
-        double slack = 0;
+    double farthest = 0, max_deviation = 0;
+    for (int k = 0; k < FF_CURVE_BLOCK; k++) {
+        double deviation = 0;
         for (int third = 1; third < 3 && !job->times.data && job->search.order > 1; third++) {
             const ff_xyz on_chord =
-                ff_xyz_add(piece->at[k], third / 3.0, ff_xyz_minus(piece->at[k + 1], piece->at[k]));
-            const double t = piece->time[k] + third / 3.0 * (piece->time[k + 1] - piece->time[k]);
-            slack = fmax(slack, 2 * sqrt(ff_squared_gap(on_chord, ff_curve_at(job, t, 0))));
+                ff_xyz_add(block->at[k], third / 3.0, ff_xyz_minus(block->at[k + 1], block->at[k]));
+            const double t = block->time[k] + third / 3.0 * (block->time[k + 1] - block->time[k]);
+            deviation = fmax(deviation, 2 * sqrt(ff_squared_gap(on_chord, ff_curve_at(job, t, 0))));
         }
-        most_slack = fmax(most_slack, piece->slack[k] = slack);
+        max_deviation = fmax(max_deviation, block->deviation[k] = deviation);
     }
-    for (int k = 0; k <= FF_CURVE_PIECE; k++)
-        farthest = fmax(farthest, ff_squared_gap(piece->at[k], piece->at[FF_CURVE_PIECE / 2]));
-    piece->radius = (sqrt(farthest) + most_slack) * (1 + 1e-9);
+    for (int k = 0; k <= FF_CURVE_BLOCK; k++)
+        farthest = fmax(farthest, ff_squared_gap(block->at[k], block->at[FF_CURVE_BLOCK / 2]));
+    block->radius = (sqrt(farthest) + max_deviation) * (1 + 1e-9);
 }
 
 typedef struct {
     double time, squared;
-} ff_probe;
+} ff_curve_sample;
 
-FF_INLINE ff_probe ff_probe_at(const ff_curve_job *job, ff_xyz q, double t) {
+FF_INLINE ff_curve_sample ff_curve_sample_at(const ff_curve_job *job, ff_xyz q, double t) {
     t = ff_curve_clamp(job, t);
-    const ff_probe probe = {t, ff_squared_gap(q, ff_curve_at(job, t, 0))};
-    return probe;
+    const ff_curve_sample sample = {t, ff_squared_gap(q, ff_curve_at(job, t, 0))};
+    return sample;
 }
 
-FF_INLINE ff_probe ff_gauss_newton(const ff_curve_job *job, ff_xyz q, ff_probe best) {
+FF_INLINE ff_curve_sample ff_curve_gauss_newton(const ff_curve_job *job, ff_xyz q,
+                                                ff_curve_sample best) {
     for (int i = 0; i < job->search.max_iterations; i++) {
-        const ff_xyz slope = ff_curve_at(job, best.time, 1),
+        const ff_xyz tangent = ff_curve_at(job, best.time, 1),
                      gap = ff_xyz_minus(ff_curve_at(job, best.time, 0), q);
-        const double limit = (double)job->count, speed = ff_xyz_dot(slope, slope);
-        double step = speed > 0 ? fmin(fmax(-ff_xyz_dot(slope, gap) / speed, -limit), limit) : 0;
-        ff_probe next = best;
+        const double limit = (double)job->count, speed = ff_xyz_dot(tangent, tangent);
+        double step = speed > 0 ? fmin(fmax(-ff_xyz_dot(tangent, gap) / speed, -limit), limit) : 0;
+        ff_curve_sample next = best;
         while (fabs(step) >
                1e-12) { /* an overshoot may gain a little, where half of it gains more */
-            const ff_probe tried = ff_probe_at(job, q, best.time + step);
+            const ff_curve_sample tried = ff_curve_sample_at(job, q, best.time + step);
             if (next.squared < best.squared && !(tried.squared < next.squared)) break;
             if (tried.squared < next.squared) next = tried;
             step /= 2;
@@ -102,25 +103,27 @@ FF_INLINE ff_probe ff_gauss_newton(const ff_curve_job *job, ff_xyz q, ff_probe b
 }
 
 /* Walks downhill in growing steps, until the probes on both sides of the best are no lower. */
-FF_INLINE ff_probe ff_bracket(const ff_curve_job *job, ff_xyz q, ff_probe best, double step,
-                              ff_probe side[2]) {
-    for (int s = 0; s < 2; s++) side[s] = ff_probe_at(job, q, best.time + (2 * s - 1) * step);
+FF_INLINE ff_curve_sample ff_curve_bracket(const ff_curve_job *job, ff_xyz q, ff_curve_sample best,
+                                           double step, ff_curve_sample side[2]) {
+    for (int s = 0; s < 2; s++)
+        side[s] = ff_curve_sample_at(job, q, best.time + (2 * s - 1) * step);
     const int down = side[1].squared < side[0].squared;
     while (side[down].squared < best.squared && step < (double)job->count) {
         side[1 - down] = best;
         best = side[down];
-        side[down] = ff_probe_at(job, q, best.time + (2 * down - 1) * (step *= 1.618));
+        side[down] = ff_curve_sample_at(job, q, best.time + (2 * down - 1) * (step *= 1.618));
     }
     return best;
 }
 
 /* Brent's method: the vertex of a parabola through the three best probes, as long as that lies in
  * the bracket and the steps keep shrinking, and otherwise a golden section. */
-FF_INLINE ff_probe ff_brent(const ff_curve_job *job, ff_xyz q, ff_probe best, double first_step) {
-    ff_probe side[2];
-    best = ff_bracket(job, q, best, first_step, side);
-    ff_probe second = side[side[1].squared < side[0].squared],
-             third = side[!(side[1].squared < side[0].squared)];
+FF_INLINE ff_curve_sample ff_curve_brent(const ff_curve_job *job, ff_xyz q, ff_curve_sample best,
+                                         double first_step) {
+    ff_curve_sample side[2];
+    best = ff_curve_bracket(job, q, best, first_step, side);
+    ff_curve_sample second = side[side[1].squared < side[0].squared],
+                    third = side[!(side[1].squared < side[0].squared)];
     const double least = job->search.tolerance / 2 + 4 * DBL_EPSILON * (1 + fabs(best.time));
     double low = side[0].time, high = side[1].time, last = high - low, before_last = last;
     for (int i = 0;
@@ -137,7 +140,7 @@ FF_INLINE ff_probe ff_brent(const ff_curve_job *job, ff_xyz q, ff_probe best, do
         before_last = is_parabolic ? last : wider;
         if (!is_parabolic) step = 0.382 * wider;
         last = step = fabs(step) < least ? copysign(least, wider) : step;
-        const ff_probe next = ff_probe_at(job, q, best.time + step);
+        const ff_curve_sample next = ff_curve_sample_at(job, q, best.time + step);
         if (next.squared < best.squared) {
             *(step > 0 ? &low : &high) = best.time;
             third = second;
@@ -157,30 +160,31 @@ FF_INLINE ff_probe ff_brent(const ff_curve_job *job, ff_xyz q, ff_probe best, do
 }
 
 /* It never returns a worse probe than its start. */
-FF_RARE ff_probe ff_refine(const ff_curve_job *job, ff_xyz q, double t, double first_step) {
-    const ff_probe start = ff_probe_at(job, q, t);
-    if (job->search.refinement == FF_REFINE_BRENT) return ff_brent(job, q, start, first_step);
-    return job->search.refinement == FF_REFINE_GAUSS_NEWTON ? ff_gauss_newton(job, q, start)
+FF_RARE ff_curve_sample ff_curve_refine(const ff_curve_job *job, ff_xyz q, double t,
+                                        double first_step) {
+    const ff_curve_sample start = ff_curve_sample_at(job, q, t);
+    if (job->search.refinement == FF_REFINE_BRENT) return ff_curve_brent(job, q, start, first_step);
+    return job->search.refinement == FF_REFINE_GAUSS_NEWTON ? ff_curve_gauss_newton(job, q, start)
                                                             : start;
 }
 
-FF_INLINE bool ff_piece_may_beat(const ff_curve_piece *piece, ff_xyz q, double distance) {
-    return ff_squared_gap(q, piece->at[FF_CURVE_PIECE / 2]) <=
-           (distance + piece->radius) * (distance + piece->radius) * (1 + 1e-9);
+FF_INLINE bool ff_block_may_be_nearer(const ff_curve_block *block, ff_xyz q, double distance) {
+    return ff_squared_gap(q, block->at[FF_CURVE_BLOCK / 2]) <=
+           (distance + block->radius) * (distance + block->radius) * (1 + 1e-9);
 }
 
 /* The time of the nearest entry, and the first on ties. */
-FF_INLINE double ff_search_table(const ff_curve_job *job, ff_xyz q) {
-    const ff_curve_piece *end = job->table + ff_curve_pieces(job);
+FF_INLINE double ff_curve_search_table(const ff_curve_job *job, ff_xyz q) {
+    const ff_curve_block *end = job->table + ff_curve_blocks(job);
     double bound = INFINITY;
-    for (const ff_curve_piece *piece = job->table; piece < end; piece++)
-        bound = fmin(bound, ff_squared_gap(q, piece->at[FF_CURVE_PIECE / 2]));
+    for (const ff_curve_block *block = job->table; block < end; block++)
+        bound = fmin(bound, ff_squared_gap(q, block->at[FF_CURVE_BLOCK / 2]));
     bound = sqrt(bound);
-    ff_probe best = {NAN, INFINITY};
-    for (const ff_curve_piece *piece = job->table; piece < end; piece++) {
-        if (!ff_piece_may_beat(piece, q, bound)) continue;
-        for (int k = 0; k < FF_CURVE_PIECE; k++) {
-            const ff_probe entry = {piece->time[k], ff_squared_gap(q, piece->at[k])};
+    ff_curve_sample best = {NAN, INFINITY};
+    for (const ff_curve_block *block = job->table; block < end; block++) {
+        if (!ff_block_may_be_nearer(block, q, bound)) continue;
+        for (int k = 0; k < FF_CURVE_BLOCK; k++) {
+            const ff_curve_sample entry = {block->time[k], ff_squared_gap(q, block->at[k])};
             if (entry.squared < best.squared) best = entry;
         }
     }
@@ -189,26 +193,26 @@ FF_INLINE double ff_search_table(const ff_curve_job *job, ff_xyz q) {
 
 /* The nearest entry may lie on the wrong branch, so this refines every chord that could be nearer.
  */
-FF_INLINE ff_probe ff_search_chords(const ff_curve_job *job, ff_xyz q, ff_probe best,
-                                    double first_step) {
+FF_INLINE ff_curve_sample ff_curve_search_chords(const ff_curve_job *job, ff_xyz q,
+                                                 ff_curve_sample best, double first_step) {
     double distance = sqrt(best.squared);
-    for (const ff_curve_piece *piece = job->table; piece < job->table + ff_curve_pieces(job);
-         piece++) {
-        if (!ff_piece_may_beat(piece, q, distance)) continue;
-        for (int k = 0; k < FF_CURVE_PIECE && piece->time[k] < piece->time[k + 1]; k++) {
-            const double along = ff_along_segment(q, piece->at[k], piece->at[k + 1]),
-                         reach = distance + piece->slack[k];
-            if (!(ff_squared_gap(q, ff_xyz_add(piece->at[k], along,
-                                               ff_xyz_minus(piece->at[k + 1], piece->at[k]))) <
-                  reach * reach))
+    for (const ff_curve_block *block = job->table; block < job->table + ff_curve_blocks(job);
+         block++) {
+        if (!ff_block_may_be_nearer(block, q, distance)) continue;
+        for (int k = 0; k < FF_CURVE_BLOCK && block->time[k] < block->time[k + 1]; k++) {
+            const double along = ff_along_segment(q, block->at[k], block->at[k + 1]),
+                         limit = distance + block->deviation[k];
+            if (!(ff_squared_gap(q, ff_xyz_add(block->at[k], along,
+                                               ff_xyz_minus(block->at[k + 1], block->at[k]))) <
+                  limit * limit))
                 continue;
             /* Where the curve turns back, each of its arms has a minimum. */
-            const bool is_bent = 64 * piece->slack[k] * piece->slack[k] >
-                                 ff_squared_gap(piece->at[k], piece->at[k + 1]);
+            const bool is_bent = 64 * block->deviation[k] * block->deviation[k] >
+                                 ff_squared_gap(block->at[k], block->at[k + 1]);
             for (int i = 0; i <= (is_bent ? FF_CURVE_STARTS : 0); i++) {
-                const double share = is_bent ? (double)i / FF_CURVE_STARTS : along;
-                const ff_probe other = ff_refine(
-                    job, q, piece->time[k] + share * (piece->time[k + 1] - piece->time[k]),
+                const double fraction = is_bent ? (double)i / FF_CURVE_STARTS : along;
+                const ff_curve_sample other = ff_curve_refine(
+                    job, q, block->time[k] + fraction * (block->time[k + 1] - block->time[k]),
                     is_bent ? first_step / 32 : first_step);
                 if (other.squared < best.squared) distance = sqrt((best = other).squared);
             }
@@ -220,18 +224,18 @@ FF_INLINE ff_probe ff_search_chords(const ff_curve_job *job, ff_xyz q, ff_probe 
 FF_INLINE void ff_curve_point(const ff_curve_job *job, int64_t number) {
     const ff_points *points = &job->points;
     const ff_xyz q = ff_point_at(points, number);
-    const bool has_even_table = job->entries > 0 && !job->times.data;
-    const double first_step = has_even_table ? 0.25 / job->search.samples : 0.125;
+    const bool has_uniform_table = job->entries > 0 && !job->times.data;
+    const double first_step = has_uniform_table ? 0.25 / job->search.samples : 0.125;
     const double start =
         job->entries > 0
-            ? ff_search_table(job, q)
+            ? ff_curve_search_table(job, q)
             : ff_load_float(points->array[FF_POINTS_FOUND].data, points->bits[FF_POINTS_FOUND],
                             ff_points_offset(points, FF_POINTS_FOUND, number));
-    ff_probe best = {NAN, NAN};
+    ff_curve_sample best = {NAN, NAN};
     if (isfinite(start) && ff_xyz_is_finite(q)) {
-        best = ff_refine(job, q, ff_curve_wrap(job, start), first_step);
-        if (has_even_table && job->search.refinement != FF_REFINE_NONE && job->search.order > 0)
-            best = ff_search_chords(job, q, best, first_step);
+        best = ff_curve_refine(job, q, ff_curve_wrap(job, start), first_step);
+        if (has_uniform_table && job->search.refinement != FF_REFINE_NONE && job->search.order > 0)
+            best = ff_curve_search_chords(job, q, best, first_step);
         best.time = ff_curve_wrap(job, points->bits[FF_POINTS_FOUND] == 32
                                            ? (float)ff_curve_wrap(job, best.time)
                                            : best.time);

@@ -21,7 +21,7 @@ FF_INLINE ff_lanes ff_cofactor(const ff_jacobian *m, int c, int d) {
     return m->at[c1][d1] * m->at[c2][d2] - m->at[c1][d2] * m->at[c2][d1];
 }
 
-FF_INLINE ff_lanes ff_determinant(const ff_jacobian *m) {
+FF_INLINE ff_lanes ff_jacobian_determinant(const ff_jacobian *m) {
     return m->at[0][0] * ff_cofactor(m, 0, 0) + m->at[0][1] * ff_cofactor(m, 0, 1) +
            m->at[0][2] * ff_cofactor(m, 0, 2);
 }
@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
     ff_real corner[3][8];
-} ff_plain_cell;
+} ff_scalar_cell;
 
 FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
     return (corner >> 2) * (ff_index)job->u.stride[0] +
@@ -59,12 +59,12 @@ FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
 }
 
 /* Cells are found in integers up to this far away. */
-#define FF_NEAR 0x1p22F
+#define FF_MAX_INTEGER_SHIFT 0x1p22F
 
 /* The cell that starts `whole` voxels from `at`, through the boundaries. */
-FF_RARE ff_plain_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real *u, ff_index i,
-                                        ff_index j, ff_index k, ff_real whole_i, ff_real whole_j,
-                                        ff_real whole_k) {
+FF_RARE ff_scalar_cell ff_load_boundary_cell(const ff_deform_job *job, const ff_real *u, ff_index i,
+                                             ff_index j, ff_index k, ff_real whole_i,
+                                             ff_real whole_j, ff_real whole_k) {
     const ff_index at[3] = {i, j, k};
     const ff_real whole[3] = {whole_i, whole_j, whole_k};
     ff_index offset[3][2];
@@ -83,7 +83,7 @@ FF_RARE ff_plain_cell ff_cell_at_a_face(const ff_deform_job *job, const ff_real 
             sign[d][side] = axis->bound == axis->own_bound ? folded.sign : 1;
         }
     }
-    ff_plain_cell cell;
+    ff_scalar_cell cell;
     FF_UNROLL
     for (int c = 0; c < 3; c++) {
         FF_UNROLL_FULLY
@@ -109,8 +109,8 @@ FF_INLINE ff_lanes ff_masked_lerp(ff_lanes low, ff_lanes high, ff_lanes fraction
 }
 
 /* The displacement within a cell, and the Jacobian of the map there. */
-FF_INLINE ff_jacobian ff_interpolate(int ndim, bool masks, const ff_cell *cell,
-                                     const ff_lanes fraction[3], ff_lanes value[3]) {
+FF_INLINE ff_jacobian ff_interpolate_cell(int ndim, bool masks, const ff_cell *cell,
+                                          const ff_lanes fraction[3], ff_lanes value[3]) {
     ff_jacobian jacobian = ff_jacobian_identity();
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) {
@@ -156,12 +156,12 @@ FF_INLINE ff_lanes ff_weight_product(int ndim, const ff_lanes fraction[3]) {
     return product;
 }
 
-/* Redoes the results of ff_interpolate that are not finite, without the corners of weight 0. The
- * slope towards such a corner is taken as 0. */
-FF_INLINE void ff_interpolate_again(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
-                                    ff_lanes value[3], ff_jacobian *jacobian) {
+/* Redoes the results of ff_interpolate_cell that are not finite, without the corners of weight 0.
+ * The slope towards such a corner is taken as 0. */
+FF_INLINE void ff_interpolate_cell_masked(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
+                                          ff_lanes value[3], ff_jacobian *jacobian) {
     ff_lanes masked[3];
-    const ff_jacobian found = ff_interpolate(ndim, true, cell, fraction, masked);
+    const ff_jacobian found = ff_interpolate_cell(ndim, true, cell, fraction, masked);
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) {
         FF_UNROLL
@@ -181,7 +181,7 @@ FF_INLINE ff_lanes ff_squared_length(const ff_lanes v[3]) {
  * flat or folds, it is the plain fixed point's. */
 FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_lanes residual[3],
                               ff_lanes step[3]) {
-    const ff_lanes determinant = ff_determinant(jacobian), inverse = 1 / determinant;
+    const ff_lanes determinant = ff_jacobian_determinant(jacobian), inverse = 1 / determinant;
     FF_UNROLL
     for (int d = 0; d < 3; d++)
         step[d] = -ff_lanes_choose(determinant, ff_lanes_of(1e-3F),
@@ -199,64 +199,73 @@ FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_lanes residu
 /* The search for the v with v + u(p + v) = 0. Errors are squared lengths of that residual. */
 typedef struct {
     ff_lanes v[3], step[3], best[3];
-    ff_lanes lowest, previous, halvings;
+    ff_lanes best_error, last_error, halvings;
     ff_lanes misses; /* steps to where u is not finite */
-} ff_search;
+} ff_newton;
 
-FF_INLINE ff_search ff_search_start(void) {
-    const ff_lanes zero = ff_lanes_of(0), none = ff_lanes_of((ff_real)NAN),
-                   far = ff_lanes_of((ff_real)INFINITY);
-    const ff_search search = {
-        {zero, zero, zero}, {zero, zero, zero}, {none, none, none}, far, far, zero, zero};
-    return search;
+FF_INLINE ff_newton ff_newton_start(void) {
+    const ff_lanes zero = ff_lanes_of(0), nan_value = ff_lanes_of((ff_real)NAN),
+                   infinity = ff_lanes_of((ff_real)INFINITY);
+    const ff_newton state = {{zero, zero, zero},
+                             {zero, zero, zero},
+                             {nan_value, nan_value, nan_value},
+                             infinity,
+                             infinity,
+                             zero,
+                             zero};
+    return state;
 }
 
 enum { FF_MAX_MISSES = 3 };
 
 /* Takes the sum of u's components at v. A search that keeps landing where u is not finite has its
  * solution there, and ends with NaN. */
-FF_INLINE void ff_search_count_miss(ff_search *s, ff_lanes sum) {
-    const ff_lanes most = ff_lanes_of(FF_MAX_MISSES);
+FF_INLINE void ff_newton_count_miss(ff_newton *s, ff_lanes sum) {
+    const ff_lanes limit = ff_lanes_of(FF_MAX_MISSES);
     s->misses = ff_if_finite(sum, s->misses, s->misses + 1);
-    s->lowest = ff_lanes_choose(most, s->misses, s->lowest, ff_lanes_of((ff_real)INFINITY));
+    s->best_error =
+        ff_lanes_choose(limit, s->misses, s->best_error, ff_lanes_of((ff_real)INFINITY));
     FF_UNROLL
     for (int c = 0; c < 3; c++)
-        s->best[c] = ff_lanes_choose(most, s->misses, s->best[c], ff_lanes_of((ff_real)NAN));
+        s->best[c] = ff_lanes_choose(limit, s->misses, s->best[c], ff_lanes_of((ff_real)NAN));
 }
 
 /* Takes u and the Jacobian at v, and returns 1 if the search goes on, or else 0. One that has ended
  * stays where it is. A step that does not lower the error is halved three times, and then taken
  * anyway, which gets past the kinks between cells. */
-FF_INLINE ff_lanes ff_search_advance(ff_search *s, const ff_lanes u[3], const ff_jacobian *jacobian,
-                                     ff_real enough) {
+FF_INLINE ff_lanes ff_newton_advance(ff_newton *s, const ff_lanes u[3], const ff_jacobian *jacobian,
+                                     ff_real squared_tolerance) {
     const ff_lanes residual[3] = {s->v[0] + u[0], s->v[1] + u[1], s->v[2] + u[2]};
-    const ff_lanes error = ff_squared_length(residual), far = ff_lanes_of((ff_real)INFINITY);
-    const ff_lanes bar = ff_lanes_choose(s->halvings, ff_lanes_of(2), far, s->previous);
-    ff_lanes newton[3];
-    ff_newton_step(jacobian, residual, newton);
+    const ff_lanes error = ff_squared_length(residual), infinity = ff_lanes_of((ff_real)INFINITY);
+    const ff_lanes threshold =
+        ff_lanes_choose(s->halvings, ff_lanes_of(2), infinity, s->last_error);
+    ff_lanes next_step[3];
+    ff_newton_step(jacobian, residual, next_step);
     FF_UNROLL
-    for (int c = 0; c < 3; c++) s->best[c] = ff_lanes_choose(s->lowest, error, s->v[c], s->best[c]);
-    s->lowest = ff_lanes_choose(s->lowest, error, error, s->lowest);
-    s->previous = ff_lanes_choose(bar, error, error, s->previous);
-    s->halvings = ff_lanes_choose(bar, error, ff_lanes_of(0), s->halvings + 1);
-    const ff_lanes goes_on = ff_lanes_if_greater(
-        s->lowest, ff_lanes_of(enough), ff_lanes_if_greater(far, s->lowest, ff_lanes_of(1)));
+    for (int c = 0; c < 3; c++)
+        s->best[c] = ff_lanes_choose(s->best_error, error, s->v[c], s->best[c]);
+    s->best_error = ff_lanes_choose(s->best_error, error, error, s->best_error);
+    s->last_error = ff_lanes_choose(threshold, error, error, s->last_error);
+    s->halvings = ff_lanes_choose(threshold, error, ff_lanes_of(0), s->halvings + 1);
+    const ff_lanes is_active =
+        ff_lanes_if_greater(s->best_error, ff_lanes_of(squared_tolerance),
+                            ff_lanes_if_greater(infinity, s->best_error, ff_lanes_of(1)));
     FF_UNROLL
     for (int c = 0; c < 3; c++) {
-        s->step[c] = ff_lanes_choose(bar, error, newton[c], 0.5F * s->step[c]);
-        s->v[c] += ff_lanes_if_greater(goes_on, ff_lanes_of(0),
-                                       ff_lanes_choose(bar, error, s->step[c], -s->step[c]));
+        s->step[c] = ff_lanes_choose(threshold, error, next_step[c], 0.5F * s->step[c]);
+        s->v[c] += ff_lanes_if_greater(is_active, ff_lanes_of(0),
+                                       ff_lanes_choose(threshold, error, s->step[c], -s->step[c]));
     }
-    return goes_on;
+    return is_active;
 }
 
-FF_INLINE ff_real ff_enough_error(const ff_deform_job *job) {
+FF_INLINE ff_real ff_squared_tolerance(const ff_deform_job *job) {
     return (ff_real)(job->tolerance * job->tolerance);
 }
 
 FF_INLINE void ff_report_voxel(ff_invert_report *report, const ff_deform_job *job, ff_real error,
                                int iterations, ff_real determinant) {
-    const ff_invert_report voxel = {error, iterations, error > ff_enough_error(job),
+    const ff_invert_report voxel = {error, iterations, error > ff_squared_tolerance(job),
                                     determinant <= 0};
     ff_merge_reports(report, &voxel);
 }

@@ -8,9 +8,9 @@
 
 FF_INLINE ff_jacobian ff_sample_cell(int ndim, const ff_cell *cell, const ff_real fraction[3],
                                      ff_real value[3]) {
-    ff_jacobian jacobian = ff_interpolate(ndim, false, cell, fraction, value);
+    ff_jacobian jacobian = ff_interpolate_cell(ndim, false, cell, fraction, value);
     if (!isfinite(ff_component_sum(ndim, value)) && ff_weight_product(ndim, fraction) == 0)
-        ff_interpolate_again(ndim, cell, fraction, value, &jacobian);
+        ff_interpolate_cell_masked(ndim, cell, fraction, value, &jacobian);
     return jacobian;
 }
 
@@ -24,7 +24,7 @@ FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_in
     for (int d = 3 - ndim; d < 3; d++) {
         whole[d] = FF_REAL_BITS == 32 ? floorf((float)v[d]) : (ff_real)floor((double)v[d]);
         fraction[d] = v[d] - whole[d];
-        is_inside &= v[d] > -FF_NEAR && v[d] < FF_NEAR;
+        is_inside &= v[d] > -FF_MAX_INTEGER_SHIFT && v[d] < FF_MAX_INTEGER_SHIFT;
         first[d] = at[d] + (is_inside ? (ff_index)whole[d] : 0);
         is_inside &= (ff_unsigned)first[d] < (ff_unsigned)job->axis[d].size - 1;
     }
@@ -34,10 +34,10 @@ FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_in
             value[0] = value[1] = value[2] = (ff_real)NAN;
             return ff_jacobian_identity();
         }
-        const ff_plain_cell far = ff_cell_at_a_face(
+        const ff_scalar_cell boundary = ff_load_boundary_cell(
             job, (const ff_real *)job->u.data + item * (ff_index)job->u.item_stride, at[0], at[1],
             at[2], whole[0], whole[1], whole[2]);
-        memcpy(&cell, &far, sizeof cell);
+        memcpy(&cell, &boundary, sizeof cell);
         return ff_sample_cell(ndim, &cell, fraction, value);
     }
     FF_UNROLL
@@ -51,8 +51,8 @@ FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_in
     return ff_sample_cell(ndim, &cell, fraction, value);
 }
 
-FF_INLINE void ff_deform_put(int ndim, const ff_deform_job *job, ff_index item,
-                             const ff_index at[3], const ff_real v[3]) {
+FF_INLINE void ff_deform_store(int ndim, const ff_deform_job *job, ff_index item,
+                               const ff_index at[3], const ff_real v[3]) {
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++)
         ff_operand_at(&job->out, item, at)[ff_component_offset(job, &job->out, c)] = v[c];
@@ -68,7 +68,7 @@ FF_INLINE void ff_compose_voxel(int ndim, const ff_deform_job *job, ff_index ite
     if (job->u.data) ff_deform_sample(ndim, job, item, at, v, u);
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) v[c] += scale * u[c];
-    ff_deform_put(ndim, job, item, at, v);
+    ff_deform_store(ndim, job, item, at, v);
 }
 
 FF_INLINE ff_real ff_voxel_determinant(int ndim, const ff_deform_job *job, ff_index item,
@@ -86,25 +86,25 @@ FF_INLINE ff_real ff_voxel_determinant(int ndim, const ff_deform_job *job, ff_in
                 difference.factor * (u[difference.after * stride] - u[difference.before * stride]);
         }
     }
-    return ff_determinant(&jacobian);
+    return ff_jacobian_determinant(&jacobian);
 }
 
 FF_INLINE void ff_invert_voxel(int ndim, const ff_deform_job *job, ff_index item,
                                const ff_index at[3], ff_invert_report *report) {
-    ff_search search = ff_search_start();
+    ff_newton state = ff_newton_start();
     int iterations = 0;
     FF_NO_UNROLL
     for (;; iterations++) {
         ff_real u[3] = {0, 0, 0};
-        const ff_jacobian jacobian = ff_deform_sample(ndim, job, item, at, search.v, u);
+        const ff_jacobian jacobian = ff_deform_sample(ndim, job, item, at, state.v, u);
         const ff_real sum = ff_component_sum(ndim, u);
-        if (!isfinite(sum)) ff_search_count_miss(&search, sum);
-        if (ff_search_advance(&search, u, &jacobian, ff_enough_error(job)) == 0 ||
+        if (!isfinite(sum)) ff_newton_count_miss(&state, sum);
+        if (ff_newton_advance(&state, u, &jacobian, ff_squared_tolerance(job)) == 0 ||
             iterations == job->max_iterations)
             break;
     }
-    ff_deform_put(ndim, job, item, at, search.best);
-    ff_report_voxel(report, job, search.lowest, iterations,
+    ff_deform_store(ndim, job, item, at, state.best);
+    ff_report_voxel(report, job, state.best_error, iterations,
                     ff_voxel_determinant(ndim, job, item, at));
 }
 

@@ -43,7 +43,7 @@ FF_INLINE int64_t ff_line_offset(const ff_distance_job *job, const ff_lines *lin
 }
 
 /* The doubles that an envelope needs for each sample. */
-enum { FF_ENVELOPE_ROOM = 3 };
+enum { FF_ENVELOPE_DOUBLES = 3 };
 
 typedef struct {
     ff_status (*reserve)(ff_context *ctx, const ff_distance_job *job);

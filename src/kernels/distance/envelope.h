@@ -5,13 +5,13 @@
 #include "kernels/dispatch/distance_dispatch.h"
 
 FF_INLINE ff_real ff_distance_read(const ff_distance_job *job, int64_t offset) {
-    const ff_real far = (ff_real)INFINITY;
+    const ff_real infinity = (ff_real)INFINITY;
     if (job->mask_bytes) {
         const bool is_set = ff_load_bits(job->in.data, job->mask_bytes, offset) != 0;
-        return job->is_signed ? (is_set ? -far : far) : is_set ? far : 0;
+        return job->is_signed ? (is_set ? -infinity : infinity) : is_set ? infinity : 0;
     }
     const ff_real value = ((const ff_real *)job->in.data)[offset];
-    return job->is_signed || isfinite(value) ? value : far;
+    return job->is_signed || isfinite(value) ? value : infinity;
 }
 
 /* A signed line is done once for each side, 1 or -1, to which the other side is all features. */
@@ -35,13 +35,15 @@ typedef struct {
     int64_t pitch, count;
 } ff_envelope;
 
-FF_INLINE ff_envelope ff_envelope_at(double *room, int64_t length, int64_t pitch) {
-    const ff_envelope envelope = {room, room + length * pitch, room + 2 * length * pitch, pitch, 0};
+FF_INLINE ff_envelope ff_envelope_at(double *scratch, int64_t length, int64_t pitch) {
+    const ff_envelope envelope = {scratch, scratch + length * pitch, scratch + 2 * length * pitch,
+                                  pitch, 0};
     return envelope;
 }
 
 /* Past where a later sample q beats p. Of two cones, one may never be the better. */
-FF_INLINE double ff_crossing(const ff_distance_job *job, double p, double rise, double q) {
+FF_INLINE double ff_envelope_intersection(const ff_distance_job *job, double p, double rise,
+                                          double q) {
     if (job->is_euclidean) return 0.5 * (p + q + rise / (job->spacing * job->spacing * (q - p)));
     const double steps = rise / job->spacing;
     return steps >= q - p ? INFINITY : steps < p - q ? -INFINITY : 0.5 * (p + q + steps);
@@ -53,7 +55,7 @@ FF_INLINE void ff_envelope_add(ff_envelope *e, const ff_distance_job *job, int64
     double start = -INFINITY;
     for (; e->count > 0; e->count--) {
         const int64_t top = (e->count - 1) * e->pitch;
-        start = ff_crossing(job, e->position[top], cost - e->cost[top], (double)i);
+        start = ff_envelope_intersection(job, e->position[top], cost - e->cost[top], (double)i);
         if (start > e->start[top]) break;
     }
     if (e->count == 0) start = -INFINITY;
@@ -65,7 +67,7 @@ FF_INLINE void ff_envelope_add(ff_envelope *e, const ff_distance_job *job, int64
 }
 
 /* The least cost at i. `entry` starts at 0, and follows as i rises. */
-FF_INLINE double ff_envelope_least(const ff_envelope *e, const ff_distance_job *job, int64_t i,
+FF_INLINE double ff_envelope_value(const ff_envelope *e, const ff_distance_job *job, int64_t i,
                                    int64_t *entry) {
     if (e->count == 0) return INFINITY;
     while (*entry + 1 < e->count && e->start[(*entry + 1) * e->pitch] < (double)i) ++*entry;
@@ -76,8 +78,8 @@ FF_INLINE double ff_envelope_least(const ff_envelope *e, const ff_distance_job *
 #ifndef FF_SIMD
 
 /* Each sample takes the earlier components of the one that its own component names. */
-FF_INLINE void ff_carry_nearest(const ff_distance_job *job, int64_t first, double *copy,
-                                int64_t pitch) {
+FF_INLINE void ff_propagate_nearest(const ff_distance_job *job, int64_t first, double *copy,
+                                    int64_t pitch) {
     void *data = job->nearest.data;
     const int bytes = job->nearest_bytes;
     const uint64_t none = UINT64_MAX >> (64 - 8 * bytes);
@@ -95,19 +97,19 @@ FF_INLINE void ff_carry_nearest(const ff_distance_job *job, int64_t first, doubl
     }
 }
 
-FF_INLINE void ff_transform_line(const ff_distance_job *job, int64_t line, double *room,
+FF_INLINE void ff_transform_line(const ff_distance_job *job, int64_t line, double *scratch,
                                  int64_t pitch) {
     const int64_t in = ff_line_offset(job, &job->in, line),
                   nearest = ff_line_offset(job, &job->nearest, line);
     ff_real *out = (ff_real *)job->out.data + ff_line_offset(job, &job->out, line);
     for (int side = 1; side >= (job->is_signed ? -1 : 1); side -= 2) {
-        ff_envelope envelope = ff_envelope_at(room, job->length, pitch);
+        ff_envelope envelope = ff_envelope_at(scratch, job->length, pitch);
         for (int64_t i = 0; i < job->length; i++)
             ff_envelope_add(
                 &envelope, job, i,
                 ff_side_cost(job, (ff_real)side, ff_distance_read(job, in + i * job->in.step)));
         for (int64_t i = 0, entry = 0; i < job->length; i++) {
-            const ff_real least = (ff_real)ff_envelope_least(&envelope, job, i, &entry);
+            const ff_real least = (ff_real)ff_envelope_value(&envelope, job, i, &entry);
             if (!job->is_signed || least > 0)
                 out[i * job->out.step] = ff_side_result(job, (ff_real)side, least);
             if (job->nearest.data)
@@ -116,7 +118,7 @@ FF_INLINE void ff_transform_line(const ff_distance_job *job, int64_t line, doubl
                     (uint64_t)(envelope.count ? (int64_t)envelope.position[entry * pitch] : -1));
         }
     }
-    if (job->nearest.data) ff_carry_nearest(job, nearest, room, pitch);
+    if (job->nearest.data) ff_propagate_nearest(job, nearest, scratch, pitch);
 }
 
 #endif

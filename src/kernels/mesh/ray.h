@@ -17,13 +17,14 @@ FF_INLINE ff_xyz ff_along_axis(int axis, double length) {
 }
 
 /* The way is 1 or -1. */
-FF_INLINE ff_ray ff_ray_make(ff_xyz origin, int axis, double way, int ndim) {
-    const ff_xyz x = ff_along_axis(axis, way), z = ff_along_axis(ndim == 2 ? 2 : (axis + 2) % 3, 1);
+FF_INLINE ff_ray ff_ray_make(ff_xyz origin, int axis, double sign, int ndim) {
+    const ff_xyz x = ff_along_axis(axis, sign),
+                 z = ff_along_axis(ndim == 2 ? 2 : (axis + 2) % 3, 1);
     const ff_ray ray = {origin, {x, ff_xyz_cross(z, x), z}, ndim};
     return ray;
 }
 
-FF_INLINE ff_xyz ff_seen_from(const ff_ray *ray, ff_xyz at) {
+FF_INLINE ff_xyz ff_to_ray_frame(const ff_ray *ray, ff_xyz at) {
     const ff_xyz gap = ff_xyz_minus(at, ray->origin),
                  v = {ff_xyz_dot(gap, ray->frame[0]), ff_xyz_dot(gap, ray->frame[1]),
                       ff_xyz_dot(gap, ray->frame[2])};
@@ -31,45 +32,48 @@ FF_INLINE ff_xyz ff_seen_from(const ff_ray *ray, ff_xyz at) {
 }
 
 /* a b - c d, with its exact sign and a small relative error. */
-FF_INLINE double ff_determinant(double a, double b, double c, double d) {
+FF_INLINE double ff_difference_of_products(double a, double b, double c, double d) {
     const double left = a * b, right = c * d, gap = left - right;
     return fabs(gap) > 1e-3 * fabs(left) ? gap : gap + (fma(a, b, -left) - fma(c, d, -right));
 }
 
 /* Positive if the edge from a to b goes anticlockwise round the ray. A zero has the sign that it
  * would take if the ray moved a little along y, and far less along z. */
-FF_INLINE double ff_edge_turn(ff_xyz a, ff_xyz b) {
-    const double turn = ff_determinant(a.y, b.z, a.z, b.y);
-    return turn != 0 ? turn : copysign(0.0, a.z != b.z ? a.z - b.z : b.y - a.y);
+FF_INLINE double ff_edge_function(ff_xyz a, ff_xyz b) {
+    const double area = ff_difference_of_products(a.y, b.z, a.z, b.y);
+    return area != 0 ? area : copysign(0.0, a.z != b.z ? a.z - b.z : b.y - a.y);
 }
 
 /* 1 if the ray leaves through the face, -1 if it enters, and 0 if it misses. */
-FF_INLINE int ff_crossing(const ff_ray *ray, const ff_face *face) {
-    const ff_xyz a = ff_seen_from(ray, face->corner[0]), b = ff_seen_from(ray, face->corner[1]);
+FF_INLINE int ff_ray_crossing(const ff_ray *ray, const ff_face *face) {
+    const ff_xyz a = ff_to_ray_frame(ray, face->corner[0]),
+                 b = ff_to_ray_frame(ray, face->corner[1]);
     if (ray->ndim == 2) {
-        const int way = (int)(b.y > 0) - (int)(a.y > 0);
-        return way * ff_determinant(a.x, b.y, a.y, b.x) > 0 ? way * face->way : 0;
+        const int sign = (int)(b.y > 0) - (int)(a.y > 0);
+        return sign * ff_difference_of_products(a.x, b.y, a.y, b.x) > 0 ? sign * face->orientation
+                                                                        : 0;
     }
-    const ff_xyz c = ff_seen_from(ray, face->corner[2]);
-    const double ab = ff_edge_turn(a, b), bc = ff_edge_turn(b, c), ca = ff_edge_turn(c, a),
-                 way = copysign(1.0, ab);
-    if (copysign(1.0, bc) != way || copysign(1.0, ca) != way) return 0;
-    return way * (bc * a.x + ca * b.x + ab * c.x) > 0 ? (int)way * face->way : 0;
+    const ff_xyz c = ff_to_ray_frame(ray, face->corner[2]);
+    const double ab = ff_edge_function(a, b), bc = ff_edge_function(b, c),
+                 ca = ff_edge_function(c, a), sign = copysign(1.0, ab);
+    if (copysign(1.0, bc) != sign || copysign(1.0, ca) != sign) return 0;
+    return sign * (bc * a.x + ca * b.x + ab * c.x) > 0 ? (int)sign * face->orientation : 0;
 }
 
 /* For each child, a length that is not negative if the ray may meet its box. */
-FF_INLINE void ff_box_overlaps(const ff_node *node, const ff_ray *ray,
-                               double overlap[FF_BRANCHES]) {
+FF_INLINE void ff_ray_box_overlaps(const ff_bvh_node *node, const ff_ray *ray,
+                                   double overlap[FF_BVH_WIDTH]) {
     const ff_xyz q = ray->origin, along = ray->frame[0];
     const double slack = 16 * DBL_EPSILON * (fabs(q.x) + fabs(q.y) + fabs(q.z)) + 1e-90;
-    for (int b = 0; b < FF_BRANCHES; b++) {
+    for (int b = 0; b < FF_BVH_WIDTH; b++) {
         double first = 0, last = INFINITY;
         FF_UNROLL
         for (int d = 0; d < 3; d++) {
             const ff_xyz axis = {node->axis[d][0][b], node->axis[d][1][b], node->axis[d][2][b]};
-            const double at = ff_xyz_dot(q, axis), pace = 1 / (ff_xyz_dot(along, axis) + 1e-200),
-                         low = (node->low[d][b] - at - slack) * pace,
-                         high = (node->high[d][b] - at + slack) * pace,
+            const double at = ff_xyz_dot(q, axis),
+                         inverse_direction = 1 / (ff_xyz_dot(along, axis) + 1e-200),
+                         low = (node->low[d][b] - at - slack) * inverse_direction,
+                         high = (node->high[d][b] - at + slack) * inverse_direction,
                          enters = low < high ? low : high, leaves = low < high ? high : low;
             first = enters > first ? enters : first;
             last = leaves < last ? leaves : last;
@@ -81,24 +85,25 @@ FF_INLINE void ff_box_overlaps(const ff_node *node, const ff_ray *ray,
 /* The children that are still to visit. */
 typedef struct {
     int count;
-    int32_t child[FF_STACK];
-} ff_walk;
+    int32_t child[FF_BVH_STACK];
+} ff_traversal;
 
-FF_INLINE void ff_walk_start(ff_walk *walk) {
-    walk->count = 1;
-    walk->child[0] = 0;
+FF_INLINE void ff_traversal_start(ff_traversal *traversal) {
+    traversal->count = 1;
+    traversal->child[0] = 0;
 }
 
 /* The next face whose box the ray meets, or -1 after the last. */
-FF_INLINE int32_t ff_walk_on(ff_walk *walk, const ff_tree *tree, const ff_ray *ray) {
-    while (walk->count > 0) {
-        const int32_t next = walk->child[--walk->count];
+FF_INLINE int32_t ff_traversal_next(ff_traversal *traversal, const ff_bvh *bvh, const ff_ray *ray) {
+    while (traversal->count > 0) {
+        const int32_t next = traversal->child[--traversal->count];
         if (next < 0) return ~next;
-        const ff_node *node = (const ff_node *)tree->memory + next;
-        double overlap[FF_BRANCHES];
-        ff_box_overlaps(node, ray, overlap);
-        for (int b = 0; b < FF_BRANCHES; b++)
-            if (overlap[b] >= 0 && node->child[b] != 0) walk->child[walk->count++] = node->child[b];
+        const ff_bvh_node *node = (const ff_bvh_node *)bvh->memory + next;
+        double overlap[FF_BVH_WIDTH];
+        ff_ray_box_overlaps(node, ray, overlap);
+        for (int b = 0; b < FF_BVH_WIDTH; b++)
+            if (overlap[b] >= 0 && node->child[b] != 0)
+                traversal->child[traversal->count++] = node->child[b];
     }
     return -1;
 }

@@ -17,7 +17,7 @@ FF_INLINE double ff_face_winding(const ff_face *face, ff_xyz q, int ndim) {
         sine = ff_xyz_dot(cross, c);
         cosine = (la * lb + cosine) * lc + ff_xyz_dot(b, c) * la + ff_xyz_dot(c, a) * lb;
     }
-    return face->way * atan2(sine, cosine) / (2 * M_PI);
+    return face->orientation * atan2(sine, cosine) / (2 * M_PI);
 }
 
 /* A corner's stereographic projection from the ray's direction is (y, z) / x of this. */
@@ -34,12 +34,12 @@ FF_INLINE double ff_cap_remainder(const ff_face *cap, const ff_ray *ray) {
     double angle = 0;
     FF_NO_UNROLL
     for (int k = 0; k < ray->ndim; k++) {
-        const ff_xyz a = ff_seen_from(ray, cap->corner[k]),
-                     b = ff_seen_from(ray, cap->corner[k == 2 ? 0 : k + 1]);
+        const ff_xyz a = ff_to_ray_frame(ray, cap->corner[k]),
+                     b = ff_to_ray_frame(ray, cap->corner[k == 2 ? 0 : k + 1]);
         double sine = a.y == 0 ? 0 : -a.y, cosine = -a.x;
         if (ray->ndim == 3) {
             if (a.y == b.y && a.z == b.z) continue;
-            sine = ff_edge_turn(a, b);
+            sine = ff_edge_function(a, b);
             cosine = ff_xyz_dot(ff_stereographic(a), ff_stereographic(b));
         }
         angle += (ray->ndim == 2 && k == 1 ? -1 : 1) * atan2(sine, cosine);
@@ -49,50 +49,50 @@ FF_INLINE double ff_cap_remainder(const ff_face *cap, const ff_ray *ray) {
 
 typedef struct {
     double value, error; /* the error is a strict bound */
-} ff_estimate;
+} ff_winding_estimate;
 
 /* The kernel is n . r / (2 pi |r|^2), or n . r / (4 pi |r|^3). Its second derivative, which bounds
  * the error, is at most 2 / (2 pi |r|^3), or 6 / (4 pi |r|^4). */
-FF_INLINE ff_estimate ff_far_winding(const ff_far_field *field, ff_xyz q, int ndim) {
+FF_INLINE ff_winding_estimate ff_far_winding(const ff_far_field *field, ff_xyz q, int ndim) {
     const ff_xyz gap = ff_xyz_minus(field->centre, q), *m = field->quadrupole,
-                 turned = {ff_xyz_dot(m[0], gap), ff_xyz_dot(m[1], gap), ff_xyz_dot(m[2], gap)};
+                 product = {ff_xyz_dot(m[0], gap), ff_xyz_dot(m[1], gap), ff_xyz_dot(m[2], gap)};
     const double far = ff_xyz_length(gap), near = far - field->radius, inverse = 1 / (far * far),
                  terms = ff_xyz_dot(gap, field->dipole) + m[0].x + m[1].y + m[2].z -
-                         ndim * ff_xyz_dot(gap, turned) * inverse;
-    const ff_estimate winding = {
+                         ndim * ff_xyz_dot(gap, product) * inverse;
+    const ff_winding_estimate winding = {
         terms * inverse * (ndim == 3 ? far * inverse / 2 : 1) * (0.5 / M_PI),
-        near > 0
-            ? field->spread / (2 * M_PI * near * near * near * (ndim == 3 ? near * (2.0 / 3) : 1))
-            : INFINITY};
+        near > 0 ? field->second_moment /
+                       (2 * M_PI * near * near * near * (ndim == 3 ? near * (2.0 / 3) : 1))
+                 : INFINITY};
     return winding;
 }
 
 /* The sum of all the caps' remainders. A child that the ray misses counts by its far field, if the
  * error of that is below the tolerance. */
-FF_INLINE ff_estimate ff_caps_remainder(const ff_tree *caps, const ff_ray *ray, double tolerance,
-                                        ff_walk *walk) {
-    ff_estimate sum = {0, 0};
-    for (ff_walk_start(walk); walk->count > 0;) {
-        const int32_t next = walk->child[--walk->count];
+FF_INLINE ff_winding_estimate ff_caps_remainder(const ff_bvh *caps, const ff_ray *ray,
+                                                double tolerance, ff_traversal *traversal) {
+    ff_winding_estimate sum = {0, 0};
+    for (ff_traversal_start(traversal); traversal->count > 0;) {
+        const int32_t next = traversal->child[--traversal->count];
         if (next < 0) {
-            sum.value += ff_cap_remainder(&ff_tree_faces(caps)[~next], ray);
+            sum.value += ff_cap_remainder(&ff_bvh_faces(caps)[~next], ray);
             continue;
         }
-        const ff_node *node = (const ff_node *)caps->memory + next;
-        double overlap[FF_BRANCHES];
-        ff_box_overlaps(node, ray, overlap);
+        const ff_bvh_node *node = (const ff_bvh_node *)caps->memory + next;
+        double overlap[FF_BVH_WIDTH];
+        ff_ray_box_overlaps(node, ray, overlap);
         FF_NO_UNROLL
-        for (int b = 0; b < FF_BRANCHES && node->child[b] != 0; b++) {
-            const ff_estimate far = ff_far_winding(
-                &ff_tree_far_fields(caps)[(int64_t)next * FF_BRANCHES + b], ray->origin, ray->ndim);
+        for (int b = 0; b < FF_BVH_WIDTH && node->child[b] != 0; b++) {
+            const ff_winding_estimate far = ff_far_winding(
+                &ff_bvh_far_fields(caps)[(int64_t)next * FF_BVH_WIDTH + b], ray->origin, ray->ndim);
             if (overlap[b] < 0 && far.error < tolerance) {
                 sum.value -= far.value;
                 sum.error += far.error;
             } else if (overlap[b] < 0 && node->child[b] < 0) {
                 sum.value -=
-                    ff_face_winding(&ff_tree_faces(caps)[~node->child[b]], ray->origin, ray->ndim);
+                    ff_face_winding(&ff_bvh_faces(caps)[~node->child[b]], ray->origin, ray->ndim);
             } else {
-                walk->child[walk->count++] = node->child[b];
+                traversal->child[traversal->count++] = node->child[b];
             }
         }
     }
@@ -101,27 +101,28 @@ FF_INLINE ff_estimate ff_caps_remainder(const ff_tree *caps, const ff_ray *ray, 
 
 /* Whether the winding number is beyond a half, of either sign. The ray takes the shortest way out
  * of the box, and the tolerance falls until the error cannot change the answer. */
-FF_RARE bool ff_is_wound_round(const ff_surface *surface, ff_xyz q) {
+FF_RARE bool ff_is_inside_by_winding(const ff_mesh_data *data, ff_xyz q) {
     double shortest = INFINITY;
     int side = 0;
-    for (int s = 0; s < 2 * surface->ndim; s++) {
+    for (int s = 0; s < 2 * data->ndim; s++) {
         const double at = s < 2   ? q.x
                           : s < 4 ? q.y
                                   : q.z,
-                     length = (s % 2 ? 1 : -1) * (surface->tree.box[s % 2][s / 2] - at);
+                     length = (s % 2 ? 1 : -1) * (data->bvh.box[s % 2][s / 2] - at);
         if (length < shortest) shortest = length, side = s;
     }
-    if (shortest <= 0 && surface->caps.faces == 0) return false;
-    const ff_ray ray = ff_ray_make(q, side / 2, side % 2 ? 1 : -1, surface->ndim);
-    const ff_face *faces = ff_tree_faces(&surface->tree);
+    if (shortest <= 0 && data->caps.faces == 0) return false;
+    const ff_ray ray = ff_ray_make(q, side / 2, side % 2 ? 1 : -1, data->ndim);
+    const ff_face *faces = ff_bvh_faces(&data->bvh);
     int crossings = 0;
-    ff_walk walk;
-    ff_walk_start(&walk);
-    for (int32_t f; (f = ff_walk_on(&walk, &surface->tree, &ray)) >= 0;)
-        if (faces[f].role == FF_ROLE_SOLID) crossings += ff_crossing(&ray, &faces[f]);
-    if (surface->caps.faces == 0) return crossings != 0;
+    ff_traversal traversal;
+    ff_traversal_start(&traversal);
+    for (int32_t f; (f = ff_traversal_next(&traversal, &data->bvh, &ray)) >= 0;)
+        if (faces[f].role == FF_ROLE_SOLID) crossings += ff_ray_crossing(&ray, &faces[f]);
+    if (data->caps.faces == 0) return crossings != 0;
     for (double tolerance = 0.03;;) {
-        const ff_estimate rest = ff_caps_remainder(&surface->caps, &ray, tolerance, &walk);
+        const ff_winding_estimate rest =
+            ff_caps_remainder(&data->caps, &ray, tolerance, &traversal);
         const double margin = fabs(crossings + rest.value) - 0.5;
         if (!(fabs(margin) < rest.error) || tolerance == 0) return margin > 0;
         /* The error falls about as the root of the tolerance. */

@@ -38,7 +38,7 @@ FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real
 
 /* For the points v away from voxel i of the run and those after it. Lanes past its end, and
  * those where v is not finite, get whatever is at hand. */
-FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform_run *run, int i,
+FF_INLINE void ff_load_cells(int ndim, const ff_deform_job *job, const ff_deform_run *run, int i,
                              const ff_vec v[3], ff_cell *cell, ff_vec fraction[3]) {
     const ff_real *u = (const ff_real *)job->u.data + run->item * job->u.item_stride;
     const ff_mask is_used = ff_iota() < (ff_real)(run->length - i);
@@ -52,7 +52,7 @@ FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform
         moved[d] = d == 2 ? whole[d] + ff_iota() : whole[d];
         is_inside &= (moved[d] >= (ff_real)-at) &
                      (moved[d] < (ff_real)(job->axis[d].size - 1 - at)) &
-                     (ff_magnitude(v[d]) < FF_NEAR);
+                     (ff_magnitude(v[d]) < FF_MAX_INTEGER_SHIFT);
     }
     ff_offsets offsets = {0};
     FF_UNROLL
@@ -67,11 +67,11 @@ FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform
     memcpy(offset, &offsets, sizeof offset);
     if (ff_bits(is_inside)) ff_gather_cells(ndim, job, u, offset, cell);
     if (!ff_bits(is_inside)) memset(cell, 0, sizeof *cell);
-    unsigned left = ff_bits(is_used & ~is_inside);
-    if (left) left &= ~ff_bits(ff_is_nan(ff_component_sum(ndim, fraction)));
-    for (; left; left &= left - 1) {
-        const int lane = __builtin_ctz(left);
-        const ff_plain_cell one = ff_cell_at_a_face(
+    unsigned at_boundary = ff_bits(is_used & ~is_inside);
+    if (at_boundary) at_boundary &= ~ff_bits(ff_is_nan(ff_component_sum(ndim, fraction)));
+    for (; at_boundary; at_boundary &= at_boundary - 1) {
+        const int lane = __builtin_ctz(at_boundary);
+        const ff_scalar_cell one = ff_load_boundary_cell(
             job, u, (ff_index)run->at[0], (ff_index)run->at[1], (ff_index)run->at[2] + i + lane,
             whole[0][lane], whole[1][lane], whole[2][lane]);
         for (int c = 3 - ndim; c < 3; c++)
@@ -80,18 +80,18 @@ FF_INLINE void ff_find_cells(int ndim, const ff_deform_job *job, const ff_deform
     }
 }
 
-/* ff_interpolate, where a corner of weight 0 takes nothing. Returns false if a value may not be
- * finite. */
+/* ff_interpolate_cell, where a corner of weight 0 takes nothing. Returns false if a value may not
+ * be finite. */
 FF_INLINE bool ff_sample_cells(int ndim, const ff_cell *cell, const ff_vec fraction[3],
                                ff_vec value[3], ff_jacobian *jacobian) {
-    *jacobian = ff_interpolate(ndim, false, cell, fraction, value);
+    *jacobian = ff_interpolate_cell(ndim, false, cell, fraction, value);
     const unsigned finite = ff_bits(ff_is_finite(ff_component_sum(ndim, value)));
     if (__builtin_expect(finite == FF_ALL_LANES, 1)) return true;
     /* Otherwise the compiler would keep the corners in registers for this. */
     FF_OPAQUE(cell);
     FF_OPAQUE(fraction);
     if (~finite & ff_bits(ff_weight_product(ndim, fraction) == 0))
-        ff_interpolate_again(ndim, cell, fraction, value, jacobian);
+        ff_interpolate_cell_masked(ndim, cell, fraction, value, jacobian);
     return false;
 }
 

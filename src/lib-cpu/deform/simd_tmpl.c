@@ -32,10 +32,10 @@ static void store(const ff_operand *operand, const ff_deform_run *run, rows *fro
     ff_store_run(&voxels, planar, FF_MODE_SET, planar);
 }
 
-typedef void cell_finder(const ff_deform_job *job, const ff_deform_run *run, int i,
+typedef void cell_loader(const ff_deform_job *job, const ff_deform_run *run, int i,
                          const ff_vec v[3], ff_cell *cell, ff_vec fraction[3]);
 
-FF_INLINE void compose(int ndim, cell_finder *find, const ff_deform_job *job,
+FF_INLINE void compose(int ndim, cell_loader *load_cells, const ff_deform_job *job,
                        const ff_deform_run *run) {
     const ff_real scale = (ff_real)job->scale;
     rows flow;
@@ -47,7 +47,7 @@ FF_INLINE void compose(int ndim, cell_finder *find, const ff_deform_job *job,
         for (int c = 3 - ndim; c < 3; c++)
             v[c] = scale * flow.of[job->axis[c].component][i / FF_LANES];
         if (job->u.data) {
-            find(job, run, i, v, &cell, fraction);
+            load_cells(job, run, i, v, &cell, fraction);
             ff_jacobian unused;
             ff_sample_cells(ndim, &cell, fraction, u, &unused);
         }
@@ -59,25 +59,26 @@ FF_INLINE void compose(int ndim, cell_finder *find, const ff_deform_job *job,
 }
 
 /* Along axis 2 it takes the run as it is, and mends the voxels at its ends. */
-static void find_slopes(rows *slopes, int d, const ff_deform_job *job, const ff_deform_run *run) {
+static void find_derivatives(rows *derivatives, int d, const ff_deform_job *job,
+                             const ff_deform_run *run) {
     const ff_difference difference = ff_difference_at(&job->axis[d], (ff_index)run->at[d]);
     rows before;
     load(&before, &job->u, run, d < 2 ? difference.before * job->u.stride[d] : 0);
-    if (d < 2) load(slopes, &job->u, run, difference.after * job->u.stride[d]);
+    if (d < 2) load(derivatives, &job->u, run, difference.after * job->u.stride[d]);
     for (int c = 0; c < job->ndim; c++) {
         ff_real *row = (ff_real *)before.of[c];
         if (d == 2) before.of[c][ff_vectors_in(run->length)] = ff_splat(0);
         for (int v = 0; d < 2 && v < ff_vectors_in(run->length); v++)
-            slopes->of[c][v] = difference.factor * (slopes->of[c][v] - before.of[c][v]);
+            derivatives->of[c][v] = difference.factor * (derivatives->of[c][v] - before.of[c][v]);
         for (int i = 0; d == 2 && i < run->length; i += FF_LANES)
-            ff_store((ff_real *)slopes->of[c] + i + 1,
+            ff_store((ff_real *)derivatives->of[c] + i + 1,
                      0.5F * (ff_load(row + i + 2) - ff_load(row + i)));
         for (int end = 0; d == 2 && end < 2; end++) {
             const int64_t i = end * (run->length - 1);
             const ff_difference own = ff_difference_at(&job->axis[2], (ff_index)(run->at[2] + i));
             const ff_real *u =
                 run_of(&job->u, run, i * job->u.stride[2] + c * job->u.channel_stride, 1).first;
-            ((ff_real *)slopes->of[c])[i] =
+            ((ff_real *)derivatives->of[c])[i] =
                 own.factor * (u[own.after * job->u.stride[2]] - u[own.before * job->u.stride[2]]);
         }
     }
@@ -85,9 +86,9 @@ static void find_slopes(rows *slopes, int d, const ff_deform_job *job, const ff_
 
 /* Into the first row. */
 static void find_determinants(rows *out, const ff_deform_job *job, const ff_deform_run *run) {
-    rows slopes[3];
+    rows derivatives[3];
     const int first = 3 - job->ndim;
-    for (int d = first; d < 3; d++) find_slopes(&slopes[d], d, job, run);
+    for (int d = first; d < 3; d++) find_derivatives(&derivatives[d], d, job, run);
     for (int v = 0; v < ff_vectors_in(run->length); v++) {
         ff_jacobian jacobian = ff_jacobian_identity();
         FF_UNROLL
@@ -95,63 +96,65 @@ static void find_determinants(rows *out, const ff_deform_job *job, const ff_defo
             FF_UNROLL
             for (int d = 0; d < 3; d++)
                 if (c >= first && d >= first)
-                    jacobian.at[c][d] += slopes[d].of[job->axis[c].component][v];
+                    jacobian.at[c][d] += derivatives[d].of[job->axis[c].component][v];
         }
-        out->of[0][v] = ff_determinant(&jacobian);
+        out->of[0][v] = ff_jacobian_determinant(&jacobian);
     }
 }
 
-FF_INLINE void invert(int ndim, cell_finder *find, const ff_deform_job *job,
+FF_INLINE void invert(int ndim, cell_loader *load_cells, const ff_deform_job *job,
                       const ff_deform_run *run, ff_invert_report *report) {
     rows flow;
     find_determinants(&flow, job, run);
     for (int i = 0; i < run->length; i += FF_LANES) {
         const ff_vec determinant = flow.of[0][i / FF_LANES];
         const int used = (int)ff_min(run->length - i, FF_LANES);
-        ff_search search = ff_search_start();
+        ff_newton state = ff_newton_start();
         int iterations = 0;
         for (;; iterations++) {
             ff_vec u[3] = {{0}, {0}, {0}}, fraction[3];
             ff_cell cell;
-            find(job, run, i, search.v, &cell, fraction);
+            load_cells(job, run, i, state.v, &cell, fraction);
             ff_jacobian jacobian;
             if (!ff_sample_cells(ndim, &cell, fraction, u, &jacobian))
-                ff_search_count_miss(&search, ff_component_sum(ndim, u));
-            const ff_vec goes_on = ff_search_advance(&search, u, &jacobian, ff_enough_error(job));
-            if (!(ff_bits(goes_on > 0) & ((1U << used) - 1)) || iterations == job->max_iterations)
+                ff_newton_count_miss(&state, ff_component_sum(ndim, u));
+            const ff_vec is_active =
+                ff_newton_advance(&state, u, &jacobian, ff_squared_tolerance(job));
+            if (!(ff_bits(is_active > 0) & ((1U << used) - 1)) || iterations == job->max_iterations)
                 break;
         }
         for (int lane = 0; lane < used; lane++)
-            ff_report_voxel(report, job, search.lowest[lane], iterations, determinant[lane]);
+            ff_report_voxel(report, job, state.best_error[lane], iterations, determinant[lane]);
         FF_UNROLL
         for (int c = 3 - ndim; c < 3; c++)
-            flow.of[job->axis[c].component][i / FF_LANES] = search.best[c];
+            flow.of[job->axis[c].component][i / FF_LANES] = state.best[c];
     }
     store(&job->out, run, &flow);
 }
 
-FF_INLINE void run_voxels(int operation, int ndim, cell_finder *find, const ff_deform_job *job,
-                          const ff_deform_run *run, ff_invert_report *report) {
-    if (operation == FF_DEFORM_COMPOSE) compose(ndim, find, job, run);
-    if (operation == FF_DEFORM_INVERT) invert(ndim, find, job, run, report);
+FF_INLINE void run_voxels(int operation, int ndim, cell_loader *load_cells,
+                          const ff_deform_job *job, const ff_deform_run *run,
+                          ff_invert_report *report) {
+    if (operation == FF_DEFORM_COMPOSE) compose(ndim, load_cells, job, run);
+    if (operation == FF_DEFORM_INVERT) invert(ndim, load_cells, job, run, report);
     if (operation != FF_DEFORM_JACOBIAN) return;
     rows determinants;
     find_determinants(&determinants, job, run);
     store(&job->out, run, &determinants);
 }
 
-#define FINDER(unused, ndim)                                                          \
-    static __attribute__((noinline)) void find_##ndim##d(                             \
+#define CELL_LOADER(unused, ndim)                                                     \
+    static __attribute__((noinline)) void load_cells_##ndim##d(                       \
         const ff_deform_job *job, const ff_deform_run *run, int i, const ff_vec v[3], \
         ff_cell *cell, ff_vec fraction[3]) {                                          \
-        ff_find_cells(ndim, job, run, i, v, cell, fraction);                          \
+        ff_load_cells(ndim, job, run, i, v, cell, fraction);                          \
     }
-FF_EACH_NDIM(FINDER, ~)
+FF_EACH_NDIM(CELL_LOADER, ~)
 
 #define LEAF(OPERATION, ndim)                                                                   \
     static void run_##OPERATION##_##ndim##d(const ff_deform_job *job, const ff_deform_run *run, \
                                             ff_invert_report *report) {                         \
-        run_voxels(FF_DEFORM_##OPERATION, ndim, find_##ndim##d, job, run, report);              \
+        run_voxels(FF_DEFORM_##OPERATION, ndim, load_cells_##ndim##d, job, run, report);        \
     }
 FF_DEFORM_LEAVES(LEAF)
 

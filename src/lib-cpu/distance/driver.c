@@ -4,7 +4,7 @@
 #include "plan.h"
 
 /* Past these, a band would be large beside the array, or its steps inexact in float32. */
-enum { FEWEST_BAND_LINES = 4, LONGEST_BAND = 1 << 16, RANGES_PER_THREAD = 16 };
+enum { MIN_BAND_LINES = 4, MAX_BAND_LENGTH = 1 << 16, RANGES_PER_THREAD = 16 };
 
 FF_CPU_TABLES(distance, FF_DISTANCE_VARIANTS);
 
@@ -17,14 +17,15 @@ typedef struct {
 
 static plan plan_of(const ff_context *ctx, const ff_distance_job *job) {
     const bool suits_bands =
-        !job->nearest.data && job->count[2] >= FEWEST_BAND_LINES && job->length <= LONGEST_BAND;
+        !job->nearest.data && job->count[2] >= MIN_BAND_LINES && job->length <= MAX_BAND_LENGTH;
     plan p = {.job = job,
               .table = ff_distance_tables[suits_bands ? ff_isa_slot() : 0][job->real_bits == 64]};
-    const int64_t together = p.table->takes_bands ? 8 * FF_DISTANCE_BAND_BYTES / job->real_bits : 1;
+    const int64_t band_lines =
+        p.table->takes_bands ? 8 * FF_DISTANCE_BAND_BYTES / job->real_bits : 1;
     const int64_t sample_bytes =
-        FF_ENVELOPE_ROOM * (int64_t)sizeof(double) +
+        FF_ENVELOPE_DOUBLES * (int64_t)sizeof(double) +
         (p.table->takes_bands ? FF_DISTANCE_BANDS * FF_DISTANCE_BAND_BYTES : 0);
-    p.count = job->count[0] * job->count[1] * ff_ceil_div(job->count[2], together);
+    p.count = job->count[0] * job->count[1] * ff_ceil_div(job->count[2], band_lines);
     p.team.threads = (int)ff_min(
         ff_threads_for(ctx, 8 * (double)(ff_distance_lines(job) * job->length)), p.count);
     p.team.scratch_bytes =
@@ -33,9 +34,9 @@ static plan plan_of(const ff_context *ctx, const ff_distance_job *job) {
     return p;
 }
 
-static void transform(const void *state, void *share, int64_t begin, int64_t end) {
+static void transform(const void *state, void *scratch, int64_t begin, int64_t end) {
     const plan *p = state;
-    for (int64_t number = begin; number < end; number++) p->table->leaf(p->job, number, share);
+    for (int64_t number = begin; number < end; number++) p->table->leaf(p->job, number, scratch);
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_distance_job *job) {

@@ -7,12 +7,12 @@
 #include "kernels/distance/envelope.h"
 #include "plan.h"
 
-enum { BAND = FF_DISTANCE_BAND_BYTES / sizeof(ff_real), WIDTH = BAND / FF_LANES, AT_ONCE = 4 };
+enum { BAND = FF_DISTANCE_BAND_BYTES / sizeof(ff_real), WIDTH = BAND / FF_LANES, BLOCK = 4 };
 
 /* The steps each way that are worth trying for a sample, on average. */
-enum { PATIENCE = 8 * FF_LANES, MARGIN = FF_DISTANCE_MARGIN };
+enum { STEP_BUDGET = 8 * FF_LANES, MARGIN = FF_DISTANCE_MARGIN };
 
-#define FAR ff_splat((ff_real)INFINITY)
+#define INFINITE ff_splat((ff_real)INFINITY)
 
 static void read_band(const ff_distance_job *job, ff_run run, int64_t offset, ff_vec *values) {
     typedef uint8_t bytes __attribute__((vector_size(FF_LANES)));
@@ -20,10 +20,10 @@ static void read_band(const ff_distance_job *job, ff_run run, int64_t offset, ff
         run.first = (ff_real *)job->in.data + offset;
         ff_load_run(&run, (ff_planar){(ff_real *)values, BAND});
         for (int64_t v = 0; !job->is_signed && v < job->length * WIDTH; v++)
-            values[v] = ff_lanes_choose(FAR, ff_magnitude(values[v]), values[v], FAR);
+            values[v] = ff_lanes_choose(INFINITE, ff_magnitude(values[v]), values[v], INFINITE);
     } else if (job->mask_bytes == 1 && run.step == 1 && run.length == BAND) {
-        const ff_vec if_set = job->is_signed ? -FAR : FAR,
-                     otherwise = job->is_signed ? FAR : ff_splat(0);
+        const ff_vec if_set = job->is_signed ? -INFINITE : INFINITE,
+                     otherwise = job->is_signed ? INFINITE : ff_splat(0);
         for (int64_t v = 0; v < job->length * WIDTH; v++) {
             const uint8_t *from = (const uint8_t *)job->in.data + offset +
                                   v / WIDTH * run.channel_stride + v % WIDTH * FF_LANES;
@@ -47,71 +47,72 @@ static void read_band(const ff_distance_job *job, ff_run run, int64_t offset, ff
 static void sweep(const ff_distance_job *job, ff_vec *least, const ff_vec *cost) {
     const ff_real linear = job->is_euclidean ? 0 : (ff_real)job->spacing,
                   square = job->is_euclidean ? (ff_real)(job->spacing * job->spacing) : 0;
-    for (int way = 1; way >= -1; way -= 2) {
-        ff_vec source = FAR, steps = ff_splat(0);
-        for (int64_t left = job->length, i = way > 0 ? 0 : left - 1; left > 0; left--, i += way) {
+    for (int direction = 1; direction >= -1; direction -= 2) {
+        ff_vec source = INFINITE, steps = ff_splat(0);
+        for (int64_t left = job->length, i = direction > 0 ? 0 : left - 1; left > 0;
+             left--, i += direction) {
             const ff_vec own = cost[i * WIDTH],
                          carried = source +
                                    (job->is_euclidean ? square * (steps * steps) : linear * steps);
             source = ff_lanes_choose(carried, own, own, source);
             steps = ff_where(carried <= own, steps) + 1;
-            least[i * WIDTH] = ff_lesser(carried, way > 0 ? own : least[i * WIDTH]);
+            least[i * WIDTH] = ff_lesser(carried, direction > 0 ? own : least[i * WIDTH]);
         }
     }
 }
 
-/* Tries AT_ONCE steps each way from as many samples. The windows start at their lowest index. */
-FF_INLINE void try_steps(ff_vec best[AT_ONCE], const ff_vec *before, const ff_vec *after,
-                         ff_real square, ff_vec first) {
+/* Tries BLOCK steps each way from as many samples. The windows start at their lowest index. */
+FF_INLINE void search_block(ff_vec best[BLOCK], const ff_vec *before, const ff_vec *after,
+                            ff_real square, ff_vec first) {
     FF_UNROLL
-    for (int k = 0; k < AT_ONCE; k++) {
+    for (int k = 0; k < BLOCK; k++) {
         const ff_vec steps = first + (ff_real)k, extra = square * (steps * steps);
         FF_UNROLL
-        for (int i = 0; i < AT_ONCE; i++)
+        for (int i = 0; i < BLOCK; i++)
             best[i] = ff_lesser(
                 best[i],
-                ff_lesser(before[(i + AT_ONCE - 1 - k) * WIDTH], after[(i + k) * WIDTH]) + extra);
+                ff_lesser(before[(i + BLOCK - 1 - k) * WIDTH], after[(i + k) * WIDTH]) + extra);
     }
 }
 
 /* Returns how many samples it did before it lost patience. */
-static int64_t try_neighbours(const ff_distance_job *job, ff_vec *least, ff_vec *cost) {
+static int64_t search_neighbours(const ff_distance_job *job, ff_vec *least, ff_vec *cost) {
     const int64_t n = job->length;
     const ff_real square = (ff_real)(job->spacing * job->spacing);
-    ff_vec lowest = FAR;
+    ff_vec lowest = INFINITE;
     for (int64_t i = 0; i < n; i++) lowest = ff_lesser(lowest, cost[i * WIDTH]);
-    for (int64_t i = 0; i < MARGIN; i++) cost[(-1 - i) * WIDTH] = cost[(n + i) * WIDTH] = FAR;
-    for (int64_t i = 0, budget = ff_min(n, 64) * PATIENCE / AT_ONCE; i < n;
-         i += AT_ONCE, budget += PATIENCE) {
-        ff_vec best[AT_ONCE], steps = ff_splat(1);
+    for (int64_t i = 0; i < MARGIN; i++) cost[(-1 - i) * WIDTH] = cost[(n + i) * WIDTH] = INFINITE;
+    for (int64_t i = 0, budget = ff_min(n, 64) * STEP_BUDGET / BLOCK; i < n;
+         i += BLOCK, budget += STEP_BUDGET) {
+        ff_vec best[BLOCK], steps = ff_splat(1);
         FF_UNROLL
-        for (int k = 0; k < AT_ONCE; k++) best[k] = cost[(i + k) * WIDTH];
-        for (int64_t first = 1; first < i + AT_ONCE || i + first < n; first += AT_ONCE) {
+        for (int k = 0; k < BLOCK; k++) best[k] = cost[(i + k) * WIDTH];
+        for (int64_t first = 1; first < i + BLOCK || i + first < n; first += BLOCK) {
             const ff_vec worst =
                 ff_greater(ff_greater(best[0], best[1]), ff_greater(best[2], best[3]));
             if (!ff_bits(lowest + square * (steps * steps) < worst)) break;
-            if ((budget -= AT_ONCE) < 0) return i;
-            try_steps(best, cost + ff_max(i - first - (AT_ONCE - 1), -MARGIN) * WIDTH,
-                      cost + ff_min(i + first, n) * WIDTH, square, steps);
-            steps += (ff_real)AT_ONCE;
+            if ((budget -= BLOCK) < 0) return i;
+            search_block(best, cost + ff_max(i - first - (BLOCK - 1), -MARGIN) * WIDTH,
+                         cost + ff_min(i + first, n) * WIDTH, square, steps);
+            steps += (ff_real)BLOCK;
         }
         FF_UNROLL
-        for (int k = 0; k < AT_ONCE; k++) least[(i + k) * WIDTH] = best[k];
+        for (int k = 0; k < BLOCK; k++) least[(i + k) * WIDTH] = best[k];
     }
     return n;
 }
 
-static void take_envelopes(const ff_distance_job *shared, ff_vec *least, const ff_vec *cost,
-                           int64_t first, double *room) {
+static void solve_by_envelopes(const ff_distance_job *shared, ff_vec *least, const ff_vec *cost,
+                               int64_t first, double *scratch) {
     ff_distance_job job = *shared;
     job.is_euclidean = true;
     for (int lane = 0; lane < FF_LANES; lane++) {
-        ff_envelope envelope = ff_envelope_at(room, job.length, 1);
+        ff_envelope envelope = ff_envelope_at(scratch, job.length, 1);
         for (int64_t i = 0; i < job.length; i++)
             ff_envelope_add(&envelope, &job, i, ((const ff_real *)cost)[i * BAND + lane]);
         for (int64_t i = first, entry = 0; i < job.length; i++)
             ((ff_real *)least)[i * BAND + lane] =
-                (ff_real)ff_envelope_least(&envelope, &job, i, &entry);
+                (ff_real)ff_envelope_value(&envelope, &job, i, &entry);
     }
 }
 
@@ -136,10 +137,10 @@ static void transform_band(const ff_distance_job *job, int64_t number, void *scr
                 sweep(job, least + w, cost + w);
                 continue;
             }
-            const int64_t done = try_neighbours(job, least + w, cost + w);
+            const int64_t done = search_neighbours(job, least + w, cost + w);
             if (done < job->length)
-                take_envelopes(job, least + w, cost + w, done,
-                               (double *)((ff_vec *)scratch + FF_DISTANCE_BANDS * pitch));
+                solve_by_envelopes(job, least + w, cost + w, done,
+                                   (double *)((ff_vec *)scratch + FF_DISTANCE_BANDS * pitch));
         }
         for (int64_t i = 0; i < vectors; i += WIDTH) {
             for (int64_t v = i; v < i + ff_vectors_in(lines); v++) {

@@ -6,7 +6,7 @@
 
 /* Tries every sample that is near enough to win. A step past an end meets the end's cost from too
  * far, which cannot. */
-FF_DEVICE ff_real try_neighbours(const ff_distance_job *job, const ff_real *line, int i) {
+FF_DEVICE ff_real search_neighbours(const ff_distance_job *job, const ff_real *line, int i) {
     const int n = (int)job->length, farthest = max(i, n - 1 - i);
     const ff_real side = job->is_signed && line[i] < 0 ? -1 : 1,
                   lowest = job->is_signed ? 0 : line[n];
@@ -19,8 +19,8 @@ FF_DEVICE ff_real try_neighbours(const ff_distance_job *job, const ff_real *line
         if (!(lowest + extra < best)) break;
         const ff_real before = ff_side_cost(job, side, line[max(i - k, 0)]),
                       after = ff_side_cost(job, side, line[min(i + k, n - 1)]);
-        const ff_real offered = (before < after ? before : after) + extra;
-        if (offered < best) best = offered;
+        const ff_real candidate = (before < after ? before : after) + extra;
+        if (candidate < best) best = candidate;
     }
     return ff_side_result(job, side, best);
 }
@@ -28,11 +28,11 @@ FF_DEVICE ff_real try_neighbours(const ff_distance_job *job, const ff_real *line
 FF_DEVICE void transform_tiles(const ff_distance_args *args) {
     const ff_distance_job *job = &args->job;
     const int n = (int)job->length, thread = (int)threadIdx.x, width = 1 << args->width_shift,
-              team = FF_BLOCK_THREADS >> args->width_shift;
-    const int own = args->is_across ? thread % width : thread / team,
-              first = args->is_across ? thread / width : thread % team;
+              line_threads = FF_BLOCK_THREADS >> args->width_shift;
+    const int own = args->is_transposed ? thread % width : thread / line_threads,
+              first = args->is_transposed ? thread / width : thread % line_threads;
     ff_real *tile = (ff_real *)ff_shared_memory(), *line = tile + own * args->pitch,
-            *lows = tile + width * args->pitch;
+            *minima = tile + width * args->pitch;
     for (int64_t start = (int64_t)blockIdx.x * width; start < ff_distance_lines(job);
          start += (int64_t)gridDim.x * width) {
         const int end = start + own < ff_distance_lines(job) ? n : 0;
@@ -40,31 +40,31 @@ FF_DEVICE void transform_tiles(const ff_distance_args *args) {
                       out = ff_line_offset(job, &job->out, start + own);
         ff_real lowest = (ff_real)INFINITY;
         FF_UNROLL_BY(4)
-        for (int i = first; i < end; i += team) {
+        for (int i = first; i < end; i += line_threads) {
             const ff_real cost = line[i] = ff_distance_read(job, in + i * job->in.step);
             if (cost < lowest) lowest = cost;
         }
-        lows[first * width + own] = lowest;
+        minima[first * width + own] = lowest;
         __syncthreads();
         if (first == 0) {
-            for (int other = 1; other < team; other++)
-                if (lows[other * width + own] < lowest) lowest = lows[other * width + own];
+            for (int other = 1; other < line_threads; other++)
+                if (minima[other * width + own] < lowest) lowest = minima[other * width + own];
             line[n] = lowest;
         }
         __syncthreads();
-        for (int i = first; i < end; i += team)
-            ((ff_real *)job->out.data)[out + i * job->out.step] = try_neighbours(job, line, i);
+        for (int i = first; i < end; i += line_threads)
+            ((ff_real *)job->out.data)[out + i * job->out.step] = search_neighbours(job, line, i);
         __syncthreads();
     }
 }
 
 FF_DEVICE void transform_lines(const ff_distance_args *args) {
-    const int64_t block_doubles = FF_ENVELOPE_ROOM * args->job.length * args->pitch;
-    double *room = (double *)args->rooms + blockIdx.x * block_doubles + threadIdx.x;
+    const int64_t block_doubles = FF_ENVELOPE_DOUBLES * args->job.length * args->pitch;
+    double *scratch = (double *)args->scratch + blockIdx.x * block_doubles + threadIdx.x;
     for (int64_t line = (int64_t)blockIdx.x * args->pitch + threadIdx.x;
          (int)threadIdx.x < args->pitch && line < ff_distance_lines(&args->job);
          line += (int64_t)gridDim.x * args->pitch)
-        ff_transform_line(&args->job, line, room, args->pitch);
+        ff_transform_line(&args->job, line, scratch, args->pitch);
 }
 
 FF_KERNEL(FF_CUDA_NAME(distance_tiles), 4, ff_distance_args, transform_tiles(args))

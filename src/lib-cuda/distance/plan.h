@@ -10,8 +10,8 @@
 typedef struct {
     ff_distance_job job;
     int width_shift, pitch;
-    bool is_across; /* consecutive threads take different lines, which are nearer in memory */
-    void *rooms;
+    bool is_transposed; /* consecutive threads take different lines, which are nearer in memory */
+    void *scratch;
 } ff_distance_args;
 
 enum { FF_TILE_KERNEL, FF_ENVELOPE_KERNEL };

@@ -3,13 +3,13 @@
 #include "lib/core/options.h"
 #include "lib/core/points.h"
 
-enum { COEFFICIENTS = FF_POINTS_ARRAYS, TIMES, ARGUMENTS, MOST_SAMPLES = 4096 };
+enum { COEFFICIENTS = FF_POINTS_ARRAYS, TIMES, ARGUMENTS, MAX_SAMPLES = 4096 };
 
 static ff_status read_search(ff_curve_search *copy, const ff_curve_search *search) {
     FF_TRY(FF_COPY_OPTIONS(copy, search, times));
     FF_TRY(ff_check_range("search.order", copy->order, FF_MAX_ORDER));
     FF_TRY(ff_check_range("search.bound", copy->bound, FF_BOUND_DFT));
-    FF_TRY(ff_check_range("search.samples", copy->samples, MOST_SAMPLES));
+    FF_TRY(ff_check_range("search.samples", copy->samples, MAX_SAMPLES));
     FF_TRY(ff_check_range("search.refinement", copy->refinement, FF_REFINE_GAUSS_NEWTON));
     FF_TRY(ff_check_range("search.max_iterations", copy->max_iterations, INT32_MAX));
     return ff_check_tolerance("search.tolerance", copy->tolerance);
@@ -66,7 +66,7 @@ ff_status ff_curve_distance(ff_context *ctx, const DLTensor *distance, const DLT
     void *table = NULL;
     if (job.entries > 0)
         FF_TRY(call.backend->reserve_scratch(
-            call.ctx, (size_t)ff_curve_pieces(&job) * sizeof *job.table, &table));
+            call.ctx, (size_t)ff_curve_blocks(&job) * sizeof *job.table, &table));
     job.table = table;
     for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
         ff_points_move(&job.points, &loops, i, array);

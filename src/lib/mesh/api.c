@@ -6,20 +6,20 @@
 #include "lib/core/points.h"
 
 /* Products of four lengths must neither overflow nor vanish. */
-#define FARTHEST_VERTEX 1e70
-#define NARROWEST_MESH 1e-50
+#define MAX_VERTEX_NORM 1e70
+#define MIN_MESH_WIDTH 1e-50
 
-typedef struct copy {
+typedef struct device_copy {
     int device;
     void *memory;
-    struct copy *next;
-} copy;
+    struct device_copy *next;
+} device_copy;
 
 struct ff_mesh {
-    ff_surface surface; /* its caps follow its tree in one block */
-    size_t tree_bytes, bytes;
+    ff_mesh_data data; /* its caps follow its tree in one block */
+    size_t bvh_bytes, bytes;
     pthread_mutex_t lock; /* of the copies on GPUs */
-    copy *copies;
+    device_copy *copies;
 };
 
 static ff_status check_shapes(const ff_array *vertices, const ff_array *faces) {
@@ -61,40 +61,41 @@ static ff_status read_face(ff_face *face, const ff_array *vertices, const ff_arr
         face->corner[k] =
             ff_xyz_load(vertices->data, vertices->bits, face->vertex[k] * ff_stride(vertices, 2),
                         ff_stride(vertices, 1), ndim);
-        if (!(ff_xyz_length(face->corner[k]) <= FARTHEST_VERTEX))
+        if (!(ff_xyz_length(face->corner[k]) <= MAX_VERTEX_NORM))
             return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: vertex %d is not finite, or is beyond %g",
-                           face->vertex[k], FARTHEST_VERTEX);
+                           face->vertex[k], MAX_VERTEX_NORM);
     }
     return FF_OK;
 }
 
-static void point_into(ff_surface *surface, const void *memory, size_t tree_bytes) {
-    surface->tree.memory = memory;
-    surface->caps.memory = (const char *)memory + tree_bytes;
+static void set_base_address(ff_mesh_data *data, const void *memory, size_t bvh_bytes) {
+    data->bvh.memory = memory;
+    data->caps.memory = (const char *)memory + bvh_bytes;
 }
 
-static ff_status grow(ff_mesh *mesh, size_t bytes) {
+static ff_status grow_block(ff_mesh *mesh, size_t bytes) {
     mesh->bytes += bytes;
-    void *old = (void *)mesh->surface.tree.memory;
+    void *old = (void *)mesh->data.bvh.memory;
     void *memory = old ? realloc(old, mesh->bytes) : malloc(mesh->bytes);
     if (!memory)
         return FF_FAIL(FF_ERROR_MEMORY, "out of host memory for a tree of %zu bytes", mesh->bytes);
-    point_into(&mesh->surface, memory, mesh->tree_bytes);
+    set_base_address(&mesh->data, memory, mesh->bvh_bytes);
     return FF_OK;
 }
 
 static ff_status add_caps(ff_mesh *mesh, const ff_face *list, int64_t count) {
-    ff_tree *caps = &mesh->surface.caps;
+    ff_bvh *caps = &mesh->data.caps;
     if (count > FF_MAX_FACES)
         return FF_FAIL(FF_ERROR_SHAPE,
                        "faces: the holes take %" PRId64 " faces to close, past the limit of 2^28",
                        count);
-    *caps = (ff_tree){.nodes = ff_count_nodes(count), .faces = count};
-    FF_TRY(grow(mesh, (size_t)caps->nodes * (sizeof(ff_node) + FF_BRANCHES * sizeof(ff_far_field)) +
-                          (size_t)count * sizeof(ff_face)));
-    memcpy((ff_face *)ff_tree_faces(caps), list, (size_t)count * sizeof *list);
-    ff_build_tree(caps);
-    ff_find_far_fields(caps, mesh->surface.ndim);
+    *caps = (ff_bvh){.nodes = ff_count_bvh_nodes(count), .faces = count};
+    FF_TRY(grow_block(mesh, (size_t)caps->nodes *
+                                    (sizeof(ff_bvh_node) + FF_BVH_WIDTH * sizeof(ff_far_field)) +
+                                (size_t)count * sizeof(ff_face)));
+    memcpy((ff_face *)ff_bvh_faces(caps), list, (size_t)count * sizeof *list);
+    ff_build_bvh(caps);
+    ff_find_far_fields(caps, mesh->data.ndim);
     return FF_OK;
 }
 
@@ -103,35 +104,35 @@ static ff_status prepare_signs(ff_context *ctx, ff_mesh *mesh) {
     ff_topology topology;
     ff_face *caps = NULL;
     int64_t count = 0;
-    FF_TRY(ff_find_topology(&topology, &pool, &mesh->surface));
+    FF_TRY(ff_find_topology(&topology, &pool, &mesh->data));
     FF_TRY(ff_orient_patches(&topology));
-    topology.is_closed = ff_sum_joints(&topology) && !topology.has_cracks;
-    if (topology.is_closed) FF_TRY(ff_mark_crossings(&topology));
-    FF_TRY(ff_orient_shells(&topology, &mesh->surface.has_solids));
+    topology.is_closed = ff_update_imbalance(&topology) && !topology.has_cracks;
+    if (topology.is_closed) FF_TRY(ff_mark_self_intersections(&topology));
+    FF_TRY(ff_orient_shells(&topology, &mesh->data.has_solids));
     FF_TRY(ff_find_pseudonormals(&topology));
     if (!topology.is_closed) FF_TRY(ff_find_caps(&topology, &pool, &caps, &count));
     return count > 0 ? add_caps(mesh, caps, count) : FF_OK;
 }
 
-static ff_status fill(ff_context *ctx, ff_mesh *mesh, const ff_array *vertices,
-                      const ff_array *faces) {
-    ff_tree *tree = &mesh->surface.tree;
-    tree->faces = ff_size(faces, 2);
-    tree->nodes = ff_count_nodes(tree->faces);
-    mesh->tree_bytes = (size_t)tree->nodes * sizeof(ff_node) +
-                       (size_t)tree->faces * (sizeof(ff_face) + sizeof(ff_pseudonormals));
-    FF_TRY(grow(mesh, mesh->tree_bytes));
-    ff_face *list = (ff_face *)ff_tree_faces(tree);
-    for (int64_t f = 0; f < tree->faces; f++) {
+static ff_status build(ff_context *ctx, ff_mesh *mesh, const ff_array *vertices,
+                       const ff_array *faces) {
+    ff_bvh *bvh = &mesh->data.bvh;
+    bvh->faces = ff_size(faces, 2);
+    bvh->nodes = ff_count_bvh_nodes(bvh->faces);
+    mesh->bvh_bytes = (size_t)bvh->nodes * sizeof(ff_bvh_node) +
+                      (size_t)bvh->faces * (sizeof(ff_face) + sizeof(ff_pseudonormals));
+    FF_TRY(grow_block(mesh, mesh->bvh_bytes));
+    ff_face *list = (ff_face *)ff_bvh_faces(bvh);
+    for (int64_t f = 0; f < bvh->faces; f++) {
         FF_TRY(read_face(&list[f], vertices, faces, f));
-        ff_set_normal(&list[f], mesh->surface.ndim);
+        ff_init_face(&list[f], mesh->data.ndim);
     }
-    ff_build_tree(tree);
+    ff_build_bvh(bvh);
     double width = 0;
-    for (int d = 0; d < 3; d++) width = fmax(width, tree->box[1][d] - tree->box[0][d]);
-    if (width > 0 && width < NARROWEST_MESH)
+    for (int d = 0; d < 3; d++) width = fmax(width, bvh->box[1][d] - bvh->box[0][d]);
+    if (width > 0 && width < MIN_MESH_WIDTH)
         return FF_FAIL(FF_ERROR_ARGUMENT, "vertices: the mesh is %g wide, expected at least %g",
-                       width, NARROWEST_MESH);
+                       width, MIN_MESH_WIDTH);
     return prepare_signs(ctx, mesh);
 }
 
@@ -147,8 +148,8 @@ ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertic
     FF_TRY(ff_call_begin(&call, ctx, corners.device));
     ff_mesh *made = malloc(sizeof *made);
     if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
-    *made = (ff_mesh){.surface.ndim = (int)ff_size(&corners, 1), .lock = PTHREAD_MUTEX_INITIALIZER};
-    const ff_status status = fill(call.ctx, made, &corners, &indices);
+    *made = (ff_mesh){.data.ndim = (int)ff_size(&corners, 1), .lock = PTHREAD_MUTEX_INITIALIZER};
+    const ff_status status = build(call.ctx, made, &corners, &indices);
     if (status == FF_OK) *mesh = made;
     if (status != FF_OK) ff_mesh_destroy(made);
     return status;
@@ -157,29 +158,30 @@ ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertic
 void ff_mesh_destroy(ff_mesh *mesh) {
     if (!mesh) return;
     while (mesh->copies) {
-        copy *first = mesh->copies;
+        device_copy *first = mesh->copies;
         mesh->copies = first->next;
         ff_backend_of(kDLCUDA)->discard(first->device, first->memory);
         free(first);
     }
-    free((void *)mesh->surface.tree.memory);
+    free((void *)mesh->data.bvh.memory);
     free(mesh);
 }
 
-static ff_status find_copy(ff_surface *surface, ff_mesh *mesh, const ff_call *call, int device) {
-    copy *found = mesh->copies;
+static ff_status find_device_copy(ff_mesh_data *data, ff_mesh *mesh, const ff_call *call,
+                                  int device) {
+    device_copy *found = mesh->copies;
     while (found && found->device != device) found = found->next;
     if (!found) {
         void *uploaded = NULL;
         FF_TRY(ff_call_will_wait(call, "the first ff_mesh_distance on a GPU"));
-        FF_TRY(call->backend->upload(call->ctx, &uploaded, mesh->surface.tree.memory, mesh->bytes));
+        FF_TRY(call->backend->upload(call->ctx, &uploaded, mesh->data.bvh.memory, mesh->bytes));
         found = malloc(sizeof *found);
         if (!found) call->backend->discard(device, uploaded);
         if (!found) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
-        *found = (copy){device, uploaded, mesh->copies};
+        *found = (device_copy){device, uploaded, mesh->copies};
         mesh->copies = found;
     }
-    point_into(surface, found->memory, mesh->tree_bytes);
+    set_base_address(data, found->memory, mesh->bvh_bytes);
     return FF_OK;
 }
 
@@ -193,16 +195,16 @@ ff_status ff_mesh_distance(ff_context *ctx, const DLTensor *distance, const DLTe
                          FF_OUTPUT | FF_OPTIONAL | FF_ANY_TYPE));
     FF_TRY(ff_array_from(&array[FF_POINTS_IN], points, "points", FF_INPUT));
     FF_TRY(ff_check_index_type(&array[FF_POINTS_FOUND], 0));
-    FF_TRY(ff_points_check(array, mesh->surface.ndim, "the mesh"));
+    FF_TRY(ff_points_check(array, mesh->data.ndim, "the mesh"));
     FF_TRY(ff_check_placement(array, FF_POINTS_ARRAYS, &device));
 
     FF_SCOPED(ff_call_end) ff_call call = {0};
     FF_TRY(ff_call_begin(&call, ctx, device));
     if (array->count == 0) return FF_OK;
-    ff_mesh_job job = {.surface = mesh->surface, .is_signed = is_signed};
+    ff_mesh_job job = {.data = mesh->data, .is_signed = is_signed};
     if (call.backend->upload) {
         (void)pthread_mutex_lock(&mesh->lock);
-        const ff_status status = find_copy(&job.surface, mesh, &call, device.device_id);
+        const ff_status status = find_device_copy(&job.data, mesh, &call, device.device_id);
         (void)pthread_mutex_unlock(&mesh->lock);
         FF_TRY(status);
     }

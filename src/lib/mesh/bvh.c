@@ -29,7 +29,7 @@ static int widest_axis(const ff_face *faces, int64_t count) {
 }
 
 /* Hoare's selection, with pivots from a fixed random sequence. */
-FF_INLINE void split_along(int d, ff_face *faces, int64_t count, int64_t middle) {
+FF_INLINE void quickselect(int d, ff_face *faces, int64_t count, int64_t middle) {
     uint64_t random = 1;
     for (int64_t first = 0, last = count - 1; first < last;) {
         random = random * 6364136223846793005 + 1442695040888963407;
@@ -52,40 +52,40 @@ static void split(ff_face *faces, int64_t count, int64_t middle) {
     const int widest = widest_axis(faces, count);
     FF_UNROLL
     for (int d = 0; d < 3; d++)
-        if (d == widest) split_along(d, faces, count, middle);
+        if (d == widest) quickselect(d, faces, count, middle);
 }
 
 /* Where a child's faces start. A few faces make a few full nodes, rather than four sparse ones. */
-static int64_t branch_start(int64_t count, int branch) {
+static int64_t child_start(int64_t count, int branch) {
     const int64_t branches =
-        count <= FF_BRANCHES ? count : ff_min(ff_ceil_div(count, FF_BRANCHES), FF_BRANCHES);
+        count <= FF_BVH_WIDTH ? count : ff_min(ff_ceil_div(count, FF_BVH_WIDTH), FF_BVH_WIDTH);
     return count * ff_min(branch, branches) / branches;
 }
 
-// NOLINTBEGIN(misc-no-recursion): no deeper than FF_MAX_DEPTH
-int64_t ff_count_nodes(int64_t faces) {
+// NOLINTBEGIN(misc-no-recursion): no deeper than FF_BVH_DEPTH
+int64_t ff_count_bvh_nodes(int64_t faces) {
     int64_t nodes = 1;
-    for (int b = 0; b < FF_BRANCHES; b++) {
-        const int64_t own = branch_start(faces, b + 1) - branch_start(faces, b);
-        if (own > 1) nodes += ff_count_nodes(own);
+    for (int b = 0; b < FF_BVH_WIDTH; b++) {
+        const int64_t size = child_start(faces, b + 1) - child_start(faces, b);
+        if (size > 1) nodes += ff_count_bvh_nodes(size);
     }
     return nodes;
 }
 
-static const ff_xyz upright[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+static const ff_xyz world_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 static ff_xyz unit(ff_xyz v) {
     return ff_xyz_add((ff_xyz){0, 0, 0}, 1 / ff_xyz_length(v), v);
 }
 
 /* The first axis is the faces' mean normal, whichever way each one points. */
-static void turn_frame(ff_xyz frame[3], const ff_face *faces, int64_t count, int widest) {
+static void fit_frame(ff_xyz frame[3], const ff_face *faces, int64_t count, int widest) {
     ff_xyz sum = {0, 0, 0};
     for (const ff_face *face = faces; face < faces + count; face++)
         sum = ff_xyz_add(sum, ff_xyz_dot(sum, face->normal) < 0 ? -1 : 1, face->normal);
-    frame[0] = ff_xyz_dot(sum, sum) > 0 ? unit(sum) : upright[0];
+    frame[0] = ff_xyz_dot(sum, sum) > 0 ? unit(sum) : world_axes[0];
     const bool is_parallel = fabs(coordinate(frame[0], widest)) > 0.9;
-    frame[1] = unit(ff_xyz_cross(frame[0], upright[(widest + is_parallel) % 3]));
+    frame[1] = unit(ff_xyz_cross(frame[0], world_axes[(widest + is_parallel) % 3]));
     frame[2] = ff_xyz_cross(frame[0], frame[1]);
 }
 
@@ -107,49 +107,51 @@ FF_INLINE void find_box(double box[2][3], const ff_xyz frame[3], const ff_face *
     memcpy(box[1], high, sizeof high);
 }
 
-static double half_area(double box[2][3]) {
+static double half_surface_area(double box[2][3]) {
     const double x = box[1][0] - box[0][0], y = box[1][1] - box[0][1], z = box[1][2] - box[0][2];
     return x * y + y * z + z * x;
 }
 
 /* With the faces' upright box, or a turned one if that is smaller. */
-static void enclose(ff_node *node, int branch, const ff_face *faces, int64_t count,
-                    double box[2][3]) {
+static void set_child_box(ff_bvh_node *node, int branch, const ff_face *faces, int64_t count,
+                          double box[2][3]) {
     ff_xyz frame[3];
-    double turned[2][3], reach = 0;
-    turn_frame(frame, faces, count, widest_of(box[0], box[1]));
-    find_box(turned, frame, faces, count);
-    const bool turns = half_area(turned) < half_area(box);
-    for (int d = 0; d < 3; d++) reach += fabs(box[0][d]) + fabs(box[1][d]);
+    double oriented[2][3], magnitude = 0;
+    fit_frame(frame, faces, count, widest_of(box[0], box[1]));
+    find_box(oriented, frame, faces, count);
+    const bool uses_oriented = half_surface_area(oriented) < half_surface_area(box);
+    for (int d = 0; d < 3; d++) magnitude += fabs(box[0][d]) + fabs(box[1][d]);
     for (int d = 0; d < 3; d++) {
         for (int e = 0; e < 3; e++)
-            node->axis[d][e][branch] = coordinate(turns ? frame[d] : upright[d], e);
-        node->low[d][branch] = (turns ? turned : box)[0][d] - 16 * DBL_EPSILON * reach;
-        node->high[d][branch] = (turns ? turned : box)[1][d] + 16 * DBL_EPSILON * reach;
+            node->axis[d][e][branch] = coordinate(uses_oriented ? frame[d] : world_axes[d], e);
+        node->low[d][branch] =
+            (uses_oriented ? oriented : box)[0][d] - 16 * DBL_EPSILON * magnitude;
+        node->high[d][branch] =
+            (uses_oriented ? oriented : box)[1][d] + 16 * DBL_EPSILON * magnitude;
     }
 }
 
 /* Sets the faces' upright box, and returns the number of the next free node. */
-static int32_t build(ff_node *nodes, int32_t number, ff_face *faces, int64_t first, int64_t count,
-                     double box[2][3]) {
-    int64_t start[FF_BRANCHES + 1];
-    for (int b = 0; b <= FF_BRANCHES; b++) start[b] = first + branch_start(count, b);
-    if (count > FF_BRANCHES) {
+static int32_t build_node(ff_bvh_node *nodes, int32_t number, ff_face *faces, int64_t first,
+                          int64_t count, double box[2][3]) {
+    int64_t start[FF_BVH_WIDTH + 1];
+    for (int b = 0; b <= FF_BVH_WIDTH; b++) start[b] = first + child_start(count, b);
+    if (count > FF_BVH_WIDTH) {
         if (start[2] < start[4]) split(faces + first, count, start[2] - first);
-        for (int b = 0; b < FF_BRANCHES; b += 2)
+        for (int b = 0; b < FF_BVH_WIDTH; b += 2)
             if (start[b + 1] < start[b + 2])
                 split(faces + start[b], start[b + 2] - start[b], start[b + 1] - start[b]);
     }
-    ff_node *node = &nodes[number++];
-    *node = (ff_node){0};
-    for (int b = 0; b < FF_BRANCHES; b++) node->high[0][b] = -INFINITY; /* so it is far away */
-    for (int b = 0; b < FF_BRANCHES && start[b] < start[b + 1]; b++) {
-        const int64_t own = start[b + 1] - start[b];
+    ff_bvh_node *node = &nodes[number++];
+    *node = (ff_bvh_node){0};
+    for (int b = 0; b < FF_BVH_WIDTH; b++) node->high[0][b] = -INFINITY; /* so it is far away */
+    for (int b = 0; b < FF_BVH_WIDTH && start[b] < start[b + 1]; b++) {
+        const int64_t size = start[b + 1] - start[b];
         double part[2][3];
-        node->child[b] = own > 1 ? number : ~(int32_t)start[b];
-        if (own > 1) number = build(nodes, number, faces, start[b], own, part);
-        if (own == 1) find_box(part, upright, faces + start[b], 1);
-        enclose(node, b, faces + start[b], own, part);
+        node->child[b] = size > 1 ? number : ~(int32_t)start[b];
+        if (size > 1) number = build_node(nodes, number, faces, start[b], size, part);
+        if (size == 1) find_box(part, world_axes, faces + start[b], 1);
+        set_child_box(node, b, faces + start[b], size, part);
         for (int d = 0; d < 3; d++) {
             box[0][d] = b == 0 || part[0][d] < box[0][d] ? part[0][d] : box[0][d];
             box[1][d] = b == 0 || part[1][d] > box[1][d] ? part[1][d] : box[1][d];
@@ -159,6 +161,7 @@ static int32_t build(ff_node *nodes, int32_t number, ff_face *faces, int64_t fir
 }
 // NOLINTEND(misc-no-recursion)
 
-void ff_build_tree(ff_tree *tree) {
-    build((ff_node *)tree->memory, 0, (ff_face *)ff_tree_faces(tree), 0, tree->faces, tree->box);
+void ff_build_bvh(ff_bvh *bvh) {
+    build_node((ff_bvh_node *)bvh->memory, 0, (ff_face *)ff_bvh_faces(bvh), 0, bvh->faces,
+               bvh->box);
 }

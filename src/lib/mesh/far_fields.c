@@ -16,24 +16,24 @@ static ff_far_field far_field_of(const ff_face *first, const ff_face *end, int n
             squares += ff_xyz_dot(r, r);
             field.radius = fmax(field.radius, ff_xyz_length(r));
         }
-        const ff_xyz area = ff_face_area(cap, ndim);
+        const ff_xyz area = ff_face_vector_area(cap, ndim);
         field.dipole = ff_xyz_add(field.dipole, 1, area);
         field.quadrupole[0] = ff_xyz_add(field.quadrupole[0], area.x, middle);
         field.quadrupole[1] = ff_xyz_add(field.quadrupole[1], area.y, middle);
         field.quadrupole[2] = ff_xyz_add(field.quadrupole[2], area.z, middle);
-        field.spread +=
+        field.second_moment +=
             ff_xyz_length(area) * (squares / ndim + ndim * ff_xyz_dot(middle, middle)) / (ndim + 1);
     }
     return field;
 }
 
 /* The faces of a node are consecutive from `first`. Returns their end. */
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than FF_MAX_DEPTH
-static const ff_face *set_far_fields(const ff_tree *caps, int64_t number, const ff_face *first,
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than FF_BVH_DEPTH
+static const ff_face *set_far_fields(const ff_bvh *caps, int64_t number, const ff_face *first,
                                      int ndim) {
-    const ff_node *node = (const ff_node *)caps->memory + number;
-    ff_far_field *fields = (ff_far_field *)ff_tree_far_fields(caps) + number * FF_BRANCHES;
-    for (int b = 0; b < FF_BRANCHES; b++) {
+    const ff_bvh_node *node = (const ff_bvh_node *)caps->memory + number;
+    ff_far_field *fields = (ff_far_field *)ff_bvh_far_fields(caps) + number * FF_BVH_WIDTH;
+    for (int b = 0; b < FF_BVH_WIDTH; b++) {
         const int32_t child = node->child[b];
         const ff_face *end =
             child > 0 ? set_far_fields(caps, child, first, ndim) : first + (child < 0);
@@ -43,6 +43,6 @@ static const ff_face *set_far_fields(const ff_tree *caps, int64_t number, const 
     return first;
 }
 
-void ff_find_far_fields(const ff_tree *caps, int ndim) {
-    set_far_fields(caps, 0, ff_tree_faces(caps), ndim);
+void ff_find_far_fields(const ff_bvh *caps, int ndim) {
+    set_far_fields(caps, 0, ff_bvh_faces(caps), ndim);
 }

@@ -18,7 +18,7 @@ ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = ctx};
     const uint64_t slots = (uint64_t)count * 3 / 2 + 1;
     int32_t *table;
-    FF_TAKE(&pool, table, slots);
+    FF_POOL_ARRAY(&pool, table, slots);
     *labels = 0;
     for (int32_t i = 0; i < count; i++) {
         const ff_key key = keys[i];
@@ -34,13 +34,13 @@ ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key
     return FF_OK;
 }
 
-ff_status ff_make_sets(ff_pool *pool, int32_t **parent, int32_t count) {
-    FF_TAKE(pool, *parent, count);
+ff_status ff_union_find_make(ff_pool *pool, int32_t **parent, int32_t count) {
+    FF_POOL_ARRAY(pool, *parent, count);
     for (int32_t i = 0; i < count; i++) (*parent)[i] = i;
     return FF_OK;
 }
 
-int32_t ff_label_sets(int32_t *parent, int32_t count) {
+int32_t ff_union_find_label(int32_t *parent, int32_t count) {
     int32_t labels = 0;
     for (int32_t i = 0; i < count; i++) parent[i] = parent[i] == i ? labels++ : parent[parent[i]];
     return labels;
@@ -48,8 +48,8 @@ int32_t ff_label_sets(int32_t *parent, int32_t count) {
 
 ff_status ff_group(ff_pool *pool, ff_groups *groups, const int32_t *label, int32_t labels,
                    int32_t count) {
-    FF_TAKE(pool, groups->start, labels + 2);
-    FF_TAKE(pool, groups->member, count);
+    FF_POOL_ARRAY(pool, groups->start, labels + 2);
+    FF_POOL_ARRAY(pool, groups->member, count);
     for (int32_t i = 0; i < count; i++)
         if (label[i] >= 0) groups->start[label[i] + 2]++;
     for (int32_t g = 0; g < labels; g++) groups->start[g + 2] += groups->start[g + 1];

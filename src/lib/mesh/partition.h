@@ -14,20 +14,20 @@ ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key
                         int32_t count);
 
 /* Disjoint sets, of one number each at first. A set's root is its lowest number. */
-ff_status ff_make_sets(ff_pool *pool, int32_t **parent, int32_t count);
+ff_status ff_union_find_make(ff_pool *pool, int32_t **parent, int32_t count);
 
-static inline int32_t ff_root(int32_t *parent, int32_t i) {
+static inline int32_t ff_union_find_root(int32_t *parent, int32_t i) {
     while (parent[i] != i) i = parent[i] = parent[parent[i]];
     return i;
 }
 
-static inline void ff_unite(int32_t *parent, int32_t a, int32_t b) {
-    a = ff_root(parent, a), b = ff_root(parent, b);
+static inline void ff_union_find_merge(int32_t *parent, int32_t a, int32_t b) {
+    a = ff_union_find_root(parent, a), b = ff_union_find_root(parent, b);
     parent[a > b ? a : b] = a > b ? b : a;
 }
 
 /* Replaces each parent by a label for its set, as for keys, and returns how many there are. */
-int32_t ff_label_sets(int32_t *parent, int32_t count);
+int32_t ff_union_find_label(int32_t *parent, int32_t count);
 
 /* The numbers with label g are member[start[g]] up to member[start[g + 1]], in order. */
 typedef struct {

@@ -2,65 +2,70 @@
  * each patch as a whole, which most of its area decides. */
 #include "patches.h"
 
-static double length_of(const ff_topology *t, int32_t side) {
+static double length_of(const ff_topology *t, int32_t half_edge) {
     if (t->ndim == 2) return 1;
-    return sqrt(ff_squared_gap(ff_corner_at(t, side), ff_corner_at(t, ff_next_corner(side))));
+    return sqrt(
+        ff_squared_gap(ff_corner_at(t, half_edge), ff_corner_at(t, ff_next_corner(half_edge))));
 }
 
-static void join(ff_patchwork *w, ff_patch *p, int32_t face, int way) {
-    w->t->faces[face].way = (int8_t)way;
-    w->t->shell[face] = w->count - 1;
-    w->order[p->end++] = face;
+static void add_to_patch(ff_patch_set *set, ff_patch *p, int32_t face, int sign) {
+    set->t->faces[face].orientation = (int8_t)sign;
+    set->t->shell[face] = set->count - 1;
+    set->order[p->end++] = face;
 }
 
 /* Breadth first from a face. Neighbours that were given the other way wait until no others are
  * left, so that one false joint cannot split faces that agree. Each patch starts as a shell of its
  * own. */
-static void grow(ff_patchwork *w, int32_t seed, int32_t begin) {
-    ff_topology *t = w->t;
-    ff_patch *p = &w->patches[w->count++];
+static void grow_patch(ff_patch_set *set, int32_t seed, int32_t begin) {
+    ff_topology *t = set->t;
+    ff_patch *p = &set->patches[set->count++];
     *p = (ff_patch){.begin = begin, .end = begin, .largest = seed};
-    join(w, p, seed, 1);
+    add_to_patch(set, p, seed, 1);
     double vote = 0;
-    int32_t waiting = 0;
-    FF_EACH_FACE(f, w, p) {
-        const int way = t->faces[*f].way > 0 ? 1 : -1;
-        vote += t->area[*f] * way * ((t->lean[*f] > 0) - (t->lean[*f] < 0));
+    int32_t deferred_count = 0;
+    FF_EACH_FACE(f, set, p) {
+        const int sign = t->faces[*f].orientation > 0 ? 1 : -1;
+        vote +=
+            t->area[*f] * sign * ((t->orientation_votes[*f] > 0) - (t->orientation_votes[*f] < 0));
         p->area += t->area[*f];
         if (t->area[*f] > t->area[p->largest]) p->largest = *f;
-        for (int32_t side = 3 * *f; side < 3 * *f + t->ndim; side++) {
-            const int32_t twin = ff_twin(t, side);
+        for (int32_t half_edge = 3 * *f; half_edge < 3 * *f + t->ndim; half_edge++) {
+            const int32_t twin = ff_twin(t, half_edge);
             if (twin < 0)
-                *(ff_is_junction(t, side) ? &p->junction_length : &p->free_length) +=
-                    length_of(t, side);
+                *(ff_is_non_manifold(t, half_edge) ? &p->non_manifold_length
+                                                   : &p->boundary_length) +=
+                    length_of(t, half_edge);
             if (twin < 0 || t->shell[twin / 3] >= 0) continue;
-            if (ff_direction(t, twin) != way * ff_direction(t, side))
-                join(w, p, twin / 3, way);
+            if (ff_half_edge_direction(t, twin) != sign * ff_half_edge_direction(t, half_edge))
+                add_to_patch(set, p, twin / 3, sign);
             else
-                w->later[waiting++] = twin;
+                set->deferred[deferred_count++] = twin;
         }
-        while (f + 1 == w->order + p->end && waiting > 0) {
-            const int32_t side = w->later[--waiting];
-            if (t->shell[side / 3] < 0) join(w, p, side / 3, -t->faces[ff_twin(t, side) / 3].way);
+        while (f + 1 == set->order + p->end && deferred_count > 0) {
+            const int32_t half_edge = set->deferred[--deferred_count];
+            if (t->shell[half_edge / 3] < 0)
+                add_to_patch(set, p, half_edge / 3,
+                             -t->faces[ff_twin(t, half_edge) / 3].orientation);
         }
     }
-    if (vote < 0) FF_EACH_FACE(f, w, p) t->faces[*f].way *= -1;
+    if (vote < 0) FF_EACH_FACE(f, set, p) t->faces[*f].orientation *= -1;
 }
 
 ff_status ff_orient_patches(ff_topology *t) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
-    ff_patchwork w = {.t = t};
-    FF_TAKE(&pool, w.patches, t->count);
-    FF_TAKE(&pool, w.order, t->count);
-    FF_TAKE(&pool, w.later, t->joints);
-    for (int32_t f = 0; f < t->count; f++) t->shell[f] = -1;
-    bool has_junctions = false;
-    for (int32_t f = 0, begin = 0; f < t->count; f++) {
+    ff_patch_set set = {.t = t};
+    FF_POOL_ARRAY(&pool, set.patches, t->face_count);
+    FF_POOL_ARRAY(&pool, set.order, t->face_count);
+    FF_POOL_ARRAY(&pool, set.deferred, t->edge_count);
+    for (int32_t f = 0; f < t->face_count; f++) t->shell[f] = -1;
+    bool has_non_manifold_edges = false;
+    for (int32_t f = 0, begin = 0; f < t->face_count; f++) {
         if (t->original[f] != f || t->shell[f] >= 0) continue;
-        grow(&w, f, begin);
-        begin = w.patches[w.count - 1].end;
-        has_junctions |= w.patches[w.count - 1].junction_length > 0;
+        grow_patch(&set, f, begin);
+        begin = set.patches[set.count - 1].end;
+        has_non_manifold_edges |= set.patches[set.count - 1].non_manifold_length > 0;
     }
-    t->shells = w.count;
-    return has_junctions ? ff_close_junctions(&w) : FF_OK;
+    t->shell_count = set.count;
+    return has_non_manifold_edges ? ff_resolve_non_manifold_edges(&set) : FF_OK;
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-void *ff_pool_take(ff_pool *pool, size_t bytes) {
+void *ff_pool_allocate(ff_pool *pool, size_t bytes) {
     void *block = NULL;
     if (ff_host_allocate(pool->ctx, &block, sizeof(max_align_t) + bytes) != FF_OK) return NULL;
     *(void **)block = pool->last;

@@ -10,12 +10,13 @@ typedef struct {
 } ff_pool;
 
 /* The memory is zeroed. It is NULL, with the message set, if there is none. */
-void *ff_pool_take(ff_pool *pool, size_t bytes);
+void *ff_pool_allocate(ff_pool *pool, size_t bytes);
 void ff_pool_release(ff_pool *pool);
 
 /* Points `array` to `count` zeroed elements, or returns from the caller. */
-#define FF_TAKE(pool, array, count)                                                  \
-    FF_TRY(((array) = ff_pool_take(pool, (size_t)(count) * sizeof *(array))) ? FF_OK \
-                                                                             : FF_ERROR_MEMORY)
+#define FF_POOL_ARRAY(pool, array, count)                                        \
+    FF_TRY(((array) = ff_pool_allocate(pool, (size_t)(count) * sizeof *(array))) \
+               ? FF_OK                                                           \
+               : FF_ERROR_MEMORY)
 
 #endif

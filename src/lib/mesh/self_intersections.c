@@ -4,16 +4,16 @@
 
 /* Boxes of long faces at a slant nearly all overlap. Past this much work, every face is doubtful.
  */
-enum { PAIRS_A_FACE = 100, SPARE_PAIRS = 1 << 18 };
+enum { PAIRS_PER_FACE = 100, BASE_PAIRS = 1 << 18 };
 
 /* An upright box round each child of a node. */
 typedef struct {
-    double low[3][FF_BRANCHES], high[3][FF_BRANCHES];
+    double low[3][FF_BVH_WIDTH], high[3][FF_BVH_WIDTH];
 } boxes;
 
 typedef struct {
     const ff_topology *t;
-    const ff_node *nodes;
+    const ff_bvh_node *nodes;
     boxes *boxes;
     int64_t budget;
 } search;
@@ -22,27 +22,27 @@ typedef struct {
 typedef struct {
     ff_xyz corner[2][3];
     double size;
-} pair;
+} face_pair;
 
-static double magnitude(ff_xyz v) {
+static double l1_norm(ff_xyz v) {
     return fabs(v.x) + fabs(v.y) + fabs(v.z);
 }
 
 /* At a common corner, the plane passes through that, and one of the faces may lie in it. */
-FF_INLINE bool separates(const pair *p, bool is_joined, ff_xyz axis) {
+FF_INLINE bool separates(const face_pair *p, bool shares_vertex, ff_xyz axis) {
     double low[2], high[2];
     FF_UNROLL
     for (int s = 0; s < 2; s++) {
         low[s] = high[s] = ff_xyz_dot(axis, p->corner[s][0]);
         FF_UNROLL
-        for (int k = 1; k < 3 - is_joined; k++) {
+        for (int k = 1; k < 3 - shares_vertex; k++) {
             const double x = ff_xyz_dot(axis, p->corner[s][k]);
             low[s] = x < low[s] ? x : low[s];
             high[s] = x > high[s] ? x : high[s];
         }
     }
-    const double gap = 1e-9 * p->size * magnitude(axis),
-                 rounding = is_joined ? 1e-5 * gap : INFINITY;
+    const double gap = 1e-9 * p->size * l1_norm(axis),
+                 rounding = shares_vertex ? 1e-5 * gap : INFINITY;
     int is_apart = 0;
     FF_UNROLL
     for (int s = 0; s < 2; s++)
@@ -55,27 +55,28 @@ static ff_xyz edge_of(const ff_face *face, int k) {
     return ff_xyz_minus(face->corner[k == 2 ? 0 : k + 1], face->corner[k]);
 }
 
-FF_INLINE bool has_separating_axis(pair *p, bool is_joined, const ff_face *const face[2],
+FF_INLINE bool has_separating_axis(face_pair *p, bool shares_vertex, const ff_face *const face[2],
                                    int ndim) {
     ff_xyz between = {0, 0, 0};
     p->size = 0;
     FF_UNROLL
-    for (int k = 0; k < 3 - is_joined; k++) {
+    for (int k = 0; k < 3 - shares_vertex; k++) {
         between = ff_xyz_add(between, 1, ff_xyz_minus(p->corner[1][k], p->corner[0][k]));
-        p->size += magnitude(p->corner[0][k]) + magnitude(p->corner[1][k]);
+        p->size += l1_norm(p->corner[0][k]) + l1_norm(p->corner[1][k]);
     }
-    if (separates(p, is_joined, between)) return true;
+    if (separates(p, shares_vertex, between)) return true;
     for (int i = 0; i < 6; i++) {
         const ff_xyz edge = edge_of(face[i % 2], i / 2);
-        if (separates(p, is_joined, ndim == 2 ? edge : ff_xyz_cross(edge, face[i % 2]->normal)))
+        if (separates(p, shares_vertex, ndim == 2 ? edge : ff_xyz_cross(edge, face[i % 2]->normal)))
             return true;
     }
     for (int s = 0; s < 2; s++)
-        if (separates(p, is_joined, face[s]->normal)) return true;
+        if (separates(p, shares_vertex, face[s]->normal)) return true;
     for (int i = 0; i < 9 && ndim == 3; i++)
-        if (separates(p, is_joined, ff_xyz_cross(edge_of(face[0], i / 3), edge_of(face[1], i % 3))))
+        if (separates(p, shares_vertex,
+                      ff_xyz_cross(edge_of(face[0], i / 3), edge_of(face[1], i % 3))))
             return true;
-    if (!is_joined) return false;
+    if (!shares_vertex) return false;
     /* Two narrow fans from one corner are parted by the plane between their middles. */
     between = (ff_xyz){0, 0, 0};
     for (int i = 0; i < 4; i++) {
@@ -85,22 +86,23 @@ FF_INLINE bool has_separating_axis(pair *p, bool is_joined, const ff_face *const
     return separates(p, true, between);
 }
 
-static bool may_touch(const ff_topology *t, int32_t a, int32_t b) {
+static bool may_intersect(const ff_topology *t, int32_t a, int32_t b) {
     const ff_face *const face[2] = {&t->faces[a], &t->faces[b]};
     unsigned same = 0; /* bit 3 i + k, for corner i of the first and k of the second */
     FF_UNROLL
     for (int i = 0; i < 3; i++) {
         FF_UNROLL
         for (int k = 0; k < 3; k++)
-            same |= (unsigned)(t->point[3 * a + i] == t->point[3 * b + k]) << (3 * i + k);
+            same |= (unsigned)(t->vertex[3 * a + i] == t->vertex[3 * b + k]) << (3 * i + k);
     }
     /* Neighbours touch only by folding flat, or at a junction, which is doubtful anyway. */
     if (t->ndim == 2 ? same : same & (same - 1))
-        return ff_xyz_dot(face[0]->normal, face[1]->normal) * face[0]->way * face[1]->way <
+        return ff_xyz_dot(face[0]->normal, face[1]->normal) * face[0]->orientation *
+                   face[1]->orientation <
                1e-12 - 1;
     static const int after[5] = {1, 2, 0, 1, 2};
     const int bit = __builtin_ctz(same | 1 << 8), last[2] = {bit / 3, bit % 3};
-    pair p;
+    face_pair p;
     FF_UNROLL
     for (int s = 0; s < 2; s++) {
         FF_UNROLL
@@ -120,11 +122,11 @@ static void widen(boxes *own, int b, int d, double low, double high) {
 /* From those of its children. Only the faces of solids take up room. */
 static void find_boxes(search *s, int64_t node) {
     boxes *own = &s->boxes[node];
-    for (int b = 0; b < FF_BRANCHES; b++) {
+    for (int b = 0; b < FF_BVH_WIDTH; b++) {
         const int32_t child = s->nodes[node].child[b];
         for (int d = 0; d < 3; d++) {
             own->low[d][b] = INFINITY, own->high[d][b] = -INFINITY;
-            for (int i = 0; i < FF_BRANCHES && child > 0; i++)
+            for (int i = 0; i < FF_BVH_WIDTH && child > 0; i++)
                 widen(own, b, d, s->boxes[child].low[d][i], s->boxes[child].high[d][i]);
         }
         for (int k = 0; k < 3 && child < 0 && s->t->faces[~child].role == FF_ROLE_SOLID; k++) {
@@ -136,8 +138,8 @@ static void find_boxes(search *s, int64_t node) {
 
 /* Bit i is set if box i of the first overlaps the other's box b. */
 FF_INLINE unsigned overlaps(const boxes *first, const boxes *other, int b) {
-    double gap[FF_BRANCHES];
-    for (int i = 0; i < FF_BRANCHES; i++) {
+    double gap[FF_BVH_WIDTH];
+    for (int i = 0; i < FF_BVH_WIDTH; i++) {
         double widest = 0;
         FF_UNROLL
         for (int d = 0; d < 3; d++) {
@@ -150,39 +152,39 @@ FF_INLINE unsigned overlaps(const boxes *first, const boxes *other, int b) {
     }
     unsigned bits = 0;
     FF_UNROLL
-    for (int i = 0; i < FF_BRANCHES; i++) bits |= (unsigned)(gap[i] <= 0) << i;
+    for (int i = 0; i < FF_BVH_WIDTH; i++) bits |= (unsigned)(gap[i] <= 0) << i;
     return bits;
 }
 
 /* Compares child b of the other node with those children of the first that have a bit set. */
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than twice FF_MAX_DEPTH
-static void compare(search *s, int32_t first, unsigned bits, int32_t other, int b) {
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than twice FF_BVH_DEPTH
+static void collide(search *s, int32_t first, unsigned bits, int32_t other, int b) {
     ff_face *faces = s->t->faces;
     const int32_t theirs = s->nodes[other].child[b];
     for (; bits && --s->budget >= 0; bits &= bits - 1) {
         const int i = __builtin_ctz(bits);
         const int32_t own = s->nodes[first].child[i];
         if (theirs > 0)
-            compare(s, theirs, overlaps(&s->boxes[theirs], &s->boxes[first], i), first, i);
+            collide(s, theirs, overlaps(&s->boxes[theirs], &s->boxes[first], i), first, i);
         else if (own > 0)
-            compare(s, own, overlaps(&s->boxes[own], &s->boxes[other], b), other, b);
-        else if (may_touch(s->t, ~own, ~theirs))
-            faces[~own].is_doubtful = faces[~theirs].is_doubtful = true;
+            collide(s, own, overlaps(&s->boxes[own], &s->boxes[other], b), other, b);
+        else if (may_intersect(s->t, ~own, ~theirs))
+            faces[~own].is_unreliable = faces[~theirs].is_unreliable = true;
     }
 }
 
-ff_status ff_mark_crossings(ff_topology *t) {
+ff_status ff_mark_self_intersections(ff_topology *t) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
-    search s = {t, t->tree->memory, NULL, (int64_t)PAIRS_A_FACE * t->count + SPARE_PAIRS};
-    FF_TAKE(&pool, s.boxes, t->tree->nodes);
-    for (int32_t node = (int32_t)t->tree->nodes; node-- > 0;) { /* children come after their node */
+    search s = {t, t->bvh->memory, NULL, (int64_t)PAIRS_PER_FACE * t->face_count + BASE_PAIRS};
+    FF_POOL_ARRAY(&pool, s.boxes, t->bvh->nodes);
+    for (int32_t node = (int32_t)t->bvh->nodes; node-- > 0;) { /* children come after their node */
         find_boxes(&s, node);
-        for (int b = 1; b < FF_BRANCHES; b++)
-            compare(&s, node, overlaps(&s.boxes[node], &s.boxes[node], b) & ((1U << b) - 1), node,
+        for (int b = 1; b < FF_BVH_WIDTH; b++)
+            collide(&s, node, overlaps(&s.boxes[node], &s.boxes[node], b) & ((1U << b) - 1), node,
                     b);
     }
-    for (int32_t side = 0; side < 3 * t->count; side++)
-        if (s.budget < 0 || (t->joint[side] >= 0 && ff_twin(t, side) < 0))
-            t->faces[side / 3].is_doubtful = true;
+    for (int32_t half_edge = 0; half_edge < 3 * t->face_count; half_edge++)
+        if (s.budget < 0 || (t->edge[half_edge] >= 0 && ff_twin(t, half_edge) < 0))
+            t->faces[half_edge / 3].is_unreliable = true;
     return FF_OK;
 }

@@ -2,7 +2,7 @@
  * vertices gets the same signs. */
 #include "topology.h"
 
-enum { VISITS_A_LEVEL = 32, SPARE_VISITS = 1 << 21 };
+enum { VISITS_PER_LEVEL = 32, BASE_VISITS = 1 << 21 };
 
 static ff_key key_of(ff_xyz at) {
     const double unsigned_zeros[3] = {at.x + 0.0, at.y + 0.0, at.z + 0.0};
@@ -11,20 +11,20 @@ static ff_key key_of(ff_xyz at) {
     return key;
 }
 
-static ff_status find_originals(ff_topology *t, ff_key *keys) {
+static ff_status find_duplicates(ff_topology *t, ff_key *keys) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
-    for (int32_t f = 0; f < t->count; f++) {
-        const int32_t *p = &t->point[3 * f], last = p[t->ndim == 3 ? 2 : 1];
+    for (int32_t f = 0; f < t->face_count; f++) {
+        const int32_t *p = &t->vertex[3 * f], last = p[t->ndim == 3 ? 2 : 1];
         const int64_t low = ff_min(p[0], ff_min(p[1], last)),
                       high = ff_max(p[0], ff_max(p[1], last));
         keys[f] = (ff_key){{(uint64_t)low, (uint64_t)high,
                             t->ndim == 3 ? (uint64_t)p[0] + (uint64_t)p[1] + (uint64_t)last : 0}};
     }
     int32_t labels, seen = 0, *first;
-    FF_TRY(ff_label_keys(t->ctx, t->original, &labels, keys, t->count));
-    FF_TAKE(&pool, first, labels);
-    for (int32_t f = 0; f < t->count; f++) {
-        const int32_t *p = &t->point[3 * f];
+    FF_TRY(ff_label_keys(t->ctx, t->original, &labels, keys, t->face_count));
+    FF_POOL_ARRAY(&pool, first, labels);
+    for (int32_t f = 0; f < t->face_count; f++) {
+        const int32_t *p = &t->vertex[3 * f];
         if (t->original[f] == seen) first[seen++] = f;
         const bool is_collapsed = p[0] == p[1] || p[0] == p[2] || (t->ndim == 3 && p[1] == p[2]);
         t->original[f] = is_collapsed ? -1 : first[t->original[f]];
@@ -32,34 +32,38 @@ static ff_status find_originals(ff_topology *t, ff_key *keys) {
     return FF_OK;
 }
 
-static ff_status find_joints(ff_topology *t, ff_pool *pool, ff_key *keys) {
-    FF_TRY(find_originals(t, keys));
-    for (int32_t side = 0; side < 3 * t->count; side++) {
-        const int32_t a = t->point[side], b = t->ndim == 3 ? t->point[ff_next_corner(side)] : a;
-        keys[side] = (ff_key){{(uint64_t)ff_min(a, b), (uint64_t)ff_max(a, b), 0}};
+static ff_status find_edges(ff_topology *t, ff_pool *pool, ff_key *keys) {
+    FF_TRY(find_duplicates(t, keys));
+    for (int32_t half_edge = 0; half_edge < 3 * t->face_count; half_edge++) {
+        const int32_t a = t->vertex[half_edge],
+                      b = t->ndim == 3 ? t->vertex[ff_next_corner(half_edge)] : a;
+        keys[half_edge] = (ff_key){{(uint64_t)ff_min(a, b), (uint64_t)ff_max(a, b), 0}};
     }
-    FF_TRY(ff_label_keys(t->ctx, t->joint, &t->joints, keys, 3 * t->count));
-    for (int32_t side = 0; side < 3 * t->count; side++)
-        if (t->original[side / 3] != side / 3 || side % 3 >= t->ndim) t->joint[side] = -1;
-    return ff_group(pool, &t->sides, t->joint, t->joints, 3 * t->count);
+    FF_TRY(ff_label_keys(t->ctx, t->edge, &t->edge_count, keys, 3 * t->face_count));
+    for (int32_t half_edge = 0; half_edge < 3 * t->face_count; half_edge++)
+        if (t->original[half_edge / 3] != half_edge / 3 || half_edge % 3 >= t->ndim)
+            t->edge[half_edge] = -1;
+    return ff_group(pool, &t->half_edges, t->edge, t->edge_count, 3 * t->face_count);
 }
 
 /* Sets `corner` to one corner of each point that is on a free joint, and whose edges are all long
  * beside the cell, and to -1 for other points. Returns the cell, or 0 if no joint is free. */
-static double find_loose_points(const ff_topology *t, int32_t *corner) {
+static double find_crack_vertices(const ff_topology *t, int32_t *corner) {
     double logarithms = 0, count = 0;
-    for (int32_t p = 0; p < t->points; p++) corner[p] = -1;
-    for (int32_t side = 0; side < 3 * t->count; side++) {
-        if (t->joint[side] < 0 || ff_group_size(&t->sides, t->joint[side]) > 1) continue;
-        const int32_t next = t->ndim == 3 ? ff_next_corner(side) : side + 1 - 2 * (side % 3);
-        corner[t->point[side]] = side;
-        if (t->ndim == 3) corner[t->point[next]] = next;
-        logarithms += log(ff_squared_gap(ff_corner_at(t, side), ff_corner_at(t, next))) / 2;
+    for (int32_t p = 0; p < t->vertex_count; p++) corner[p] = -1;
+    for (int32_t half_edge = 0; half_edge < 3 * t->face_count; half_edge++) {
+        if (t->edge[half_edge] < 0 || ff_group_size(&t->half_edges, t->edge[half_edge]) > 1)
+            continue;
+        const int32_t next =
+            t->ndim == 3 ? ff_next_corner(half_edge) : half_edge + 1 - 2 * (half_edge % 3);
+        corner[t->vertex[half_edge]] = half_edge;
+        if (t->ndim == 3) corner[t->vertex[next]] = next;
+        logarithms += log(ff_squared_gap(ff_corner_at(t, half_edge), ff_corner_at(t, next))) / 2;
         count++;
     }
     const double cell = count > 0 ? exp(logarithms / count) / 100 : 0;
-    for (int32_t c = 0; c < 3 * t->count && cell > 0; c++) {
-        const int32_t a = t->point[c], b = t->point[ff_next_corner(c)];
+    for (int32_t c = 0; c < 3 * t->face_count && cell > 0; c++) {
+        const int32_t a = t->vertex[c], b = t->vertex[ff_next_corner(c)];
         if (a != b && ff_squared_gap(ff_corner_at(t, c), ff_corner_at(t, ff_next_corner(c))) <
                           16 * cell * cell)
             corner[a] = corner[b] = -1;
@@ -69,17 +73,17 @@ static double find_loose_points(const ff_topology *t, int32_t *corner) {
 
 /* Joins loose points that share a cell in any of four shifted grids, as all within a quarter of a
  * cell do. Nothing moves: caps will fill the cracks. */
-static ff_status close_cracks(ff_topology *t, ff_key *keys) {
+static ff_status weld_cracks(ff_topology *t, ff_key *keys) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     int32_t *corner, *parent, *label, *first, count = 0, labels;
-    FF_TAKE(&pool, corner, t->points);
-    const double cell = find_loose_points(t, corner);
+    FF_POOL_ARRAY(&pool, corner, t->vertex_count);
+    const double cell = find_crack_vertices(t, corner);
     if (cell == 0) return FF_OK;
-    for (int32_t p = 0; p < t->points; p++)
+    for (int32_t p = 0; p < t->vertex_count; p++)
         if (corner[p] >= 0) corner[count++] = corner[p];
-    FF_TRY(ff_make_sets(&pool, &parent, t->points));
-    FF_TAKE(&pool, label, count);
-    FF_TAKE(&pool, first, count);
+    FF_TRY(ff_union_find_make(&pool, &parent, t->vertex_count));
+    FF_POOL_ARRAY(&pool, label, count);
+    FF_POOL_ARRAY(&pool, first, count);
     for (int grid = 0; grid < 4; grid++) {
         const double shift = (grid + 0.5) / 4;
         for (int32_t i = 0; i < count; i++) {
@@ -89,67 +93,69 @@ static ff_status close_cracks(ff_topology *t, ff_key *keys) {
         }
         FF_TRY(ff_label_keys(t->ctx, label, &labels, keys, count));
         for (int32_t i = 0, seen = 0; i < count; i++) {
-            if (label[i] == seen) first[seen++] = t->point[corner[i]];
-            ff_unite(parent, first[label[i]], t->point[corner[i]]);
+            if (label[i] == seen) first[seen++] = t->vertex[corner[i]];
+            ff_union_find_merge(parent, first[label[i]], t->vertex[corner[i]]);
         }
         t->has_cracks |= labels < count;
     }
-    t->points = ff_label_sets(parent, t->points);
-    for (int32_t c = 0; c < 3 * t->count; c++) t->point[c] = parent[t->point[c]];
+    t->vertex_count = ff_union_find_label(parent, t->vertex_count);
+    for (int32_t c = 0; c < 3 * t->face_count; c++) t->vertex[c] = parent[t->vertex[c]];
     return FF_OK;
 }
 
-ff_status ff_find_topology(ff_topology *t, ff_pool *pool, const ff_surface *surface) {
+ff_status ff_find_topology(ff_topology *t, ff_pool *pool, const ff_mesh_data *data) {
     *t = (ff_topology){.ctx = pool->ctx,
-                       .tree = &surface->tree,
-                       .faces = (ff_face *)ff_tree_faces(&surface->tree),
-                       .ndim = surface->ndim,
-                       .count = (int32_t)surface->tree.faces};
-    FF_TAKE(pool, t->point, 3 * t->count);
-    FF_TAKE(pool, t->joint, 3 * t->count);
-    FF_TAKE(pool, t->original, t->count);
-    FF_TAKE(pool, t->area, t->count);
-    FF_TAKE(pool, t->lean, t->count);
-    FF_TAKE(pool, t->shell, t->count);
+                       .bvh = &data->bvh,
+                       .faces = (ff_face *)ff_bvh_faces(&data->bvh),
+                       .ndim = data->ndim,
+                       .face_count = (int32_t)data->bvh.faces};
+    FF_POOL_ARRAY(pool, t->vertex, 3 * t->face_count);
+    FF_POOL_ARRAY(pool, t->edge, 3 * t->face_count);
+    FF_POOL_ARRAY(pool, t->original, t->face_count);
+    FF_POOL_ARRAY(pool, t->area, t->face_count);
+    FF_POOL_ARRAY(pool, t->orientation_votes, t->face_count);
+    FF_POOL_ARRAY(pool, t->shell, t->face_count);
     /* The keys borrow the place of the pseudonormals, which come later. */
     _Static_assert(3 * sizeof(ff_key) <= sizeof(ff_pseudonormals), "three keys a face must fit");
-    ff_key *keys = (ff_key *)ff_tree_pseudonormals(t->tree);
-    for (int32_t c = 0; c < 3 * t->count; c++) keys[c] = key_of(ff_corner_at(t, c));
-    FF_TRY(ff_label_keys(t->ctx, t->point, &t->points, keys, 3 * t->count));
-    FF_TRY(find_joints(t, pool, keys));
-    FF_TRY(close_cracks(t, keys));
-    if (t->has_cracks) FF_TRY(find_joints(t, pool, keys));
-    FF_TAKE(pool, t->net, t->joints);
-    for (int32_t f = 0; f < t->count; f++) {
-        t->area[f] = ff_xyz_length(ff_face_area(&t->faces[f], t->ndim));
-        if (t->original[f] != f) t->faces[f].role = FF_ROLE_NONE;
-        if (t->original[f] >= 0) t->lean[t->original[f]] += ff_order_of_copy(t, f);
+    ff_key *keys = (ff_key *)ff_bvh_pseudonormals(t->bvh);
+    for (int32_t c = 0; c < 3 * t->face_count; c++) keys[c] = key_of(ff_corner_at(t, c));
+    FF_TRY(ff_label_keys(t->ctx, t->vertex, &t->vertex_count, keys, 3 * t->face_count));
+    FF_TRY(find_edges(t, pool, keys));
+    FF_TRY(weld_cracks(t, keys));
+    if (t->has_cracks) FF_TRY(find_edges(t, pool, keys));
+    FF_POOL_ARRAY(pool, t->imbalance, t->edge_count);
+    for (int32_t f = 0; f < t->face_count; f++) {
+        t->area[f] = ff_xyz_length(ff_face_vector_area(&t->faces[f], t->ndim));
+        if (t->original[f] != f) t->faces[f].role = FF_ROLE_IGNORED;
+        if (t->original[f] >= 0)
+            t->orientation_votes[t->original[f]] += ff_duplicate_orientation(t, f);
     }
     return FF_OK;
 }
 
-int ff_order_of_copy(const ff_topology *t, int32_t face) {
-    const int32_t *own = &t->point[3 * face], *first = &t->point[3 * t->original[face]];
+int ff_duplicate_orientation(const ff_topology *t, int32_t face) {
+    const int32_t *own = &t->vertex[3 * face], *first = &t->vertex[3 * t->original[face]];
     if (t->ndim == 2) return own[0] == first[0] ? 1 : -1;
     return own[0] == first[0]                         ? (own[1] == first[1] ? 1 : -1)
            : own[1] == first[1] || own[2] == first[2] ? -1
                                                       : 1;
 }
 
-bool ff_sum_joints(ff_topology *t) {
-    memset(t->net, 0, (size_t)t->joints * sizeof *t->net);
-    for (int32_t f = 0; f < t->count; f++) {
+bool ff_update_imbalance(ff_topology *t) {
+    memset(t->imbalance, 0, (size_t)t->edge_count * sizeof *t->imbalance);
+    for (int32_t f = 0; f < t->face_count; f++) {
         if (t->faces[f].role != FF_ROLE_SOLID) continue;
         FF_UNROLL
-        for (int k = 0; k < t->ndim; k++) t->net[t->joint[3 * f + k]] += ff_direction(t, 3 * f + k);
+        for (int k = 0; k < t->ndim; k++)
+            t->imbalance[t->edge[3 * f + k]] += ff_half_edge_direction(t, 3 * f + k);
     }
     bool is_closed = true;
-    for (int32_t j = 0; j < t->joints; j++) is_closed &= t->net[j] == 0;
+    for (int32_t j = 0; j < t->edge_count; j++) is_closed &= t->imbalance[j] == 0;
     return is_closed;
 }
 
 /* The steps are powers of the plastic number, and the points keep off the face's sides. */
-ff_xyz ff_point_on(const ff_topology *t, int32_t face, int i) {
+ff_xyz ff_sample_on_face(const ff_topology *t, int32_t face, int i) {
     const ff_xyz *c = t->faces[face].corner;
     double u = fmod(0.31 + 0.7548776662 * i, 1),
            v = t->ndim == 3 ? fmod(0.37 + 0.5698402910 * i, 1) : 0;
@@ -158,29 +164,32 @@ ff_xyz ff_point_on(const ff_topology *t, int32_t face, int i) {
                       ff_xyz_minus(c[2], c[0]));
 }
 
-ff_ray ff_ray_off(const ff_topology *t, int32_t face, int i, int way, bool is_lifted) {
+ff_ray ff_ray_from_face(const ff_topology *t, int32_t face, int i, int sign, bool is_offset) {
     const ff_face *f = &t->faces[face];
     const double n[3] = {f->normal.x, f->normal.y, f->normal.z};
     const int wider = fabs(n[1]) > fabs(n[0]), axis = fabs(n[2]) > fabs(n[wider]) ? 2 : wider;
-    const double ahead = copysign(1, n[axis]) * way * f->way,
-                 lift = is_lifted ? 1e-4 * (t->ndim == 3 ? sqrt(t->area[face]) : t->area[face]) : 0;
-    return ff_ray_make(ff_xyz_add(ff_point_on(t, face, i), lift, ff_along_axis(axis, ahead)), axis,
-                       ahead, t->ndim);
+    const double ahead = copysign(1, n[axis]) * sign * f->orientation,
+                 offset =
+                     is_offset ? 1e-4 * (t->ndim == 3 ? sqrt(t->area[face]) : t->area[face]) : 0;
+    return ff_ray_make(
+        ff_xyz_add(ff_sample_on_face(t, face, i), offset, ff_along_axis(axis, ahead)), axis, ahead,
+        t->ndim);
 }
 
-void ff_renew_budget(ff_topology *t) {
-    t->budget = (int64_t)VISITS_A_LEVEL * t->count * ilogb(t->count + 1.0) + SPARE_VISITS;
+void ff_reset_ray_budget(ff_topology *t) {
+    t->budget =
+        (int64_t)VISITS_PER_LEVEL * t->face_count * ilogb(t->face_count + 1.0) + BASE_VISITS;
 }
 
-int32_t ff_walk_on_budget(ff_walk *walk, ff_topology *t, const ff_ray *ray) {
-    const ff_node *nodes = t->tree->memory;
-    while (walk->count > 0 && --t->budget >= 0) {
-        const int32_t next = walk->child[--walk->count];
+int32_t ff_traversal_next_in_budget(ff_traversal *traversal, ff_topology *t, const ff_ray *ray) {
+    const ff_bvh_node *nodes = t->bvh->memory;
+    while (traversal->count > 0 && --t->budget >= 0) {
+        const int32_t next = traversal->child[--traversal->count];
         if (next < 0) return ~next;
-        double overlap[FF_BRANCHES];
-        ff_box_overlaps(&nodes[next], ray, overlap);
-        for (int b = 0; b < FF_BRANCHES && nodes[next].child[b] != 0; b++)
-            if (overlap[b] >= 0) walk->child[walk->count++] = nodes[next].child[b];
+        double overlap[FF_BVH_WIDTH];
+        ff_ray_box_overlaps(&nodes[next], ray, overlap);
+        for (int b = 0; b < FF_BVH_WIDTH && nodes[next].child[b] != 0; b++)
+            if (overlap[b] >= 0) traversal->child[traversal->count++] = nodes[next].child[b];
     }
     return -1;
 }

@@ -15,7 +15,7 @@ enum { DEFAULT_ITERATIONS = 16 };
 #define WEIGHT_PER_NOISE 0.6
 
 /* Slopes below this share of the weight count as their squares, which keeps the system mild. */
-#define ROUNDING 0.02
+#define TV_EPSILON 0.02
 
 /* From the median size of second differences along the longest axis, where no two of the three
  * voxels are equal, as they are in a mask or a drawing. */
@@ -24,9 +24,9 @@ static double noise_level(const struct array *image) {
     for (int d = 1; d < 3; d++)
         if (image->shape[d] > image->shape[axis]) axis = d;
     const int64_t step = image->strides[axis];
-    SCOPED_MEMORY double *sizes = allocate_zeros(SAMPLES, sizeof *sizes);
+    SCOPED_MEMORY double *sizes = allocate_zeros(MAX_SAMPLES, sizeof *sizes);
     size_t count = 0;
-    for (int64_t k = 0; k < SAMPLES && k < image->count; k++) {
+    for (int64_t k = 0; k < MAX_SAMPLES && k < image->count; k++) {
         const int64_t i = sample_index(image, k);
         if (i / step % image->shape[axis] + 2 >= image->shape[axis]) continue;
         const double a = array_get(image, i), b = array_get(image, i + step),
@@ -49,29 +49,29 @@ static ff_regulariser membrane_of(const struct grid *grid) {
 }
 
 /* The images are in units of the weight. */
-static void smooth(const struct engine *engine, struct array *x, struct array *noisy,
-                   const struct grid *grid, int iterations) {
+static void minimise_tv(const struct backend *backend, struct array *x, struct array *noisy,
+                        const struct grid *grid, int iterations) {
     const ff_regulariser reg = membrane_of(grid);
     SCOPED_ARRAY struct array weight = array_make(x->format, x->shape, 1),
                               one = array_make(x->format, (int64_t[]){1, 1, 1}, 1);
     float *w = weight.host;
     array_set(&one, 0, 1);
-    array_send(&one);
-    array_send(noisy);
-    array_send(x);
+    array_upload(&one);
+    array_upload(noisy);
+    array_upload(x);
     for (int i = 0; i < iterations; i++) {
         report_progress("iteration", i, iterations);
-        require(ff_reg_density(engine->ctx, TENSOR(&weight), TENSOR(x), NULL, &reg));
-        array_fetch(&weight);
-#pragma omp parallel for simd num_threads(ff_context_get_threads(engine->ctx))
+        require(ff_reg_density(backend->ctx, TENSOR(&weight), TENSOR(x), NULL, &reg));
+        array_download(&weight);
+#pragma omp parallel for simd num_threads(ff_context_get_threads(backend->ctx))
         for (int64_t v = 0; v < weight.count; v++)
-            w[v] = 1 / sqrtf(2 * w[v] + (float)(ROUNDING * ROUNDING));
-        array_send(&weight);
-        require(ff_reg_relax(engine->ctx, TENSOR(x), TENSOR(noisy), TENSOR(&one), TENSOR(&weight),
+            w[v] = 1 / sqrtf(2 * w[v] + (float)(TV_EPSILON * TV_EPSILON));
+        array_upload(&weight);
+        require(ff_reg_relax(backend->ctx, TENSOR(x), TENSOR(noisy), TENSOR(&one), TENSOR(&weight),
                              &reg, 1));
     }
     report_progress("iteration", iterations, iterations);
-    array_fetch(x);
+    array_download(x);
 }
 
 static void denoise(const struct arguments *arguments) {
@@ -83,43 +83,44 @@ static void denoise(const struct arguments *arguments) {
     const struct voxel_type *real = voxel_type_real(false),
                             *type = option[DTYPE] ? voxel_type_from_name(option[DTYPE], "--dtype")
                                                   : real;
-    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED(backend_close)
+    struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader in = reader_open(arguments->files[0], arguments->xform);
     if (header_has_labels(&in.header))
         fail(in.path, "holds labels, whose ids denoising would blend");
     const struct header header = header_derive(&in.header, &in.header.grid, type);
     struct writer writer = writer_open(arguments->files[1], &header);
 
-    const struct format format = {engine.device, 3, real};
+    const struct format format = {backend.device, 3, real};
     require_memory(in.path, "its voxels", 3 * (double)real->bytes * (double)in.voxels_left);
     SCOPED_ARRAY struct array x = array_make(format, header.grid.shape, header.volumes);
     reader_read(&in, &x);
     if (!option[WEIGHT]) weight = WEIGHT_PER_NOISE * noise_level(&x) * sqrt((double)header.volumes);
-    SCOPED(holes_free) struct holes holes = holes_bridge(&x);
-    for (int64_t i = 0; holes.kind && i < x.count; i++)
+    SCOPED(nonfinite_free) struct nonfinite nonfinite = nonfinite_fill(&x);
+    for (int64_t i = 0; nonfinite.kind && i < x.count; i++)
         if (!isfinite(array_get(&x, i))) array_set(&x, i, 0);
     if (option[VERBOSE]) printf("weight: %.4g\n", weight);
     if (weight > 0) {
         SCOPED_ARRAY struct array noisy = array_make(format, header.grid.shape, header.volumes);
         array_add(&noisy, &x, 1 / weight);
         memcpy(x.host, noisy.host, (size_t)x.count * sizeof(float));
-        smooth(&engine, &x, &noisy, &header.grid, iterations);
+        minimise_tv(&backend, &x, &noisy, &header.grid, iterations);
         for (int64_t i = 0; i < x.count; i++) {
             ((float *)x.host)[i] *= (float)weight;
             if (!isfinite(((float *)x.host)[i]))
                 fail(in.path, "has values too large for a weight of %g", weight);
         }
     }
-    for (int64_t i = 0; holes.kind && i < x.count; i++)
-        if (holes.kind[i]) array_set(&x, i, hole_value(holes.kind[i]));
+    for (int64_t i = 0; nonfinite.kind && i < x.count; i++)
+        if (nonfinite.kind[i]) array_set(&x, i, nonfinite_value(nonfinite.kind[i]));
     writer_write(&writer, &x);
 }
 
 const struct subcommand denoise_subcommand = {
     .name = "denoise",
     .files = "IN OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Remove noise by total variation, jointly over the volumes of a series",
     .options =
         {

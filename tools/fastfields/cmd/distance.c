@@ -7,7 +7,7 @@
 enum { SIGNED, OUTSIDE };
 
 /* The cosine between two axes that changes a distance by a thousandth. */
-#define MOST_SHEAR 2e-3
+#define MAX_SHEAR 2e-3
 
 static ff_measuring measuring_of(const struct reader *in) {
     const struct grid *grid = &in->header.grid;
@@ -19,7 +19,7 @@ static ff_measuring measuring_of(const struct reader *in) {
         for (int e = 0; e < d; e++) {
             const double cosine = (m[0][d] * m[0][e] + m[1][d] * m[1][e] + m[2][d] * m[2][e]) /
                                   (measuring.spacing[d] * measuring.spacing[e]);
-            if (fabs(cosine) > MOST_SHEAR && grid->shape[d] > 1 && grid->shape[e] > 1)
+            if (fabs(cosine) > MAX_SHEAR && grid->shape[d] > 1 && grid->shape[e] > 1)
                 report_warning(in->path,
                                "has axes at %.1f degrees, which distances take as a right angle",
                                acos(cosine) * 180 / M_PI);
@@ -38,14 +38,15 @@ static int64_t read_mask(struct reader *in, struct array *mask, bool inverts) {
         for (int64_t i = 0; i < slice.count; i++)
             set += *to++ = (fabs(((const double *)slice.host)[i]) > 0) != inverts;
     }
-    array_send(mask);
+    array_upload(mask);
     return set;
 }
 
 static void distance(const struct arguments *arguments) {
     const char *const *option = arguments->option;
     if (option[SIGNED] && option[OUTSIDE]) fail_usage("--outside", "cannot go with --signed");
-    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED(backend_close)
+    struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader in = reader_open(arguments->files[0], arguments->xform);
     ff_measuring measuring = measuring_of(&in);
     measuring.features = option[SIGNED] ? FF_FEATURES_SIGNED : FF_FEATURES_ZEROS;
@@ -55,16 +56,16 @@ static void distance(const struct arguments *arguments) {
     struct writer writer = writer_open(arguments->files[1], &header);
 
     require_memory(in.path, "its voxels", 5 * (double)grid_voxels(&header.grid));
-    const struct format bytes = {engine.device, 3, voxel_type_from_name("uint8", NULL)};
+    const struct format bytes = {backend.device, 3, voxel_type_from_name("uint8", NULL)};
     SCOPED_ARRAY struct array mask = array_make(bytes, header.grid.shape, 1),
-                              out = array_make((struct format){engine.device, 3, header.type},
+                              out = array_make((struct format){backend.device, 3, header.type},
                                                header.grid.shape, 1);
     int64_t infinite = 0;
     for (int64_t volume = 0; volume < header.volumes; volume++) {
         const int64_t set = read_mask(&in, &mask, option[OUTSIDE]);
         infinite += set == mask.count || (set == 0 && option[SIGNED]);
-        require(ff_distance_transform(engine.ctx, TENSOR(&out), NULL, TENSOR(&mask), &measuring));
-        array_fetch(&out);
+        require(ff_distance_transform(backend.ctx, TENSOR(&out), NULL, TENSOR(&mask), &measuring));
+        array_download(&out);
         writer_write(&writer, &out);
         report_progress("volume", volume + 1, header.volumes);
     }
@@ -78,8 +79,8 @@ static void distance(const struct arguments *arguments) {
 const struct subcommand distance_subcommand = {
     .name = "distance",
     .files = "IN OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Write the distance in millimetres from each voxel to the nearest zero",
     .options =
         {

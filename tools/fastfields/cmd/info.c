@@ -25,11 +25,11 @@ static void show_matrix(const char *label, matrix map) {
     }
 }
 
-static void show_build(const struct engine *engine) {
+static void show_build(const struct backend *backend) {
     show("version", "%s", ff_version());
     show("build options", "%s", ff_build_options());
     show("instruction set", "%s", ff_get_isa() ? ff_get_isa() : "none that can run");
-    show("threads", "%d", ff_context_get_threads(engine->ctx));
+    show("threads", "%d", ff_context_get_threads(backend->ctx));
     if (ff_device_check((DLDevice){kDLCUDA, 0}) == FF_OK)
         show("cuda", "available");
     else
@@ -118,9 +118,10 @@ static void show_image(const char *path, enum xform xform) {
 }
 
 static void info(const struct arguments *arguments) {
-    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED(backend_close)
+    struct backend backend = backend_open(arguments->device, arguments->threads);
     if (arguments->file_count == 0)
-        show_build(&engine);
+        show_build(&backend);
     else if (filename_is_image(arguments->files[0]))
         show_image(arguments->files[0], arguments->xform);
     else
@@ -130,7 +131,7 @@ static void info(const struct arguments *arguments) {
 const struct subcommand info_subcommand = {
     .name = "info",
     .files = "[FILE]",
-    .most_files = 1,
+    .max_files = 1,
     .summary = "Check and describe an image or an affine, or else describe this build",
     .run = info,
 };

@@ -10,68 +10,69 @@ enum { LIKE, FIELD_KIND };
 enum { REFINEMENTS = 3 };
 
 /* In the field's voxels, it maps p to affine (p + rest(p)). Beyond its grid, the rest is held. */
-struct parts {
-    const struct engine *engine;
+struct factors {
+    const struct backend *backend;
     matrix affine;
-    struct array rest, inverse;
+    struct array nonlinear, inverse;
 };
 
-static void parts_free(struct parts *parts) {
-    array_free(&parts->rest);
-    array_free(&parts->inverse);
+static void factors_free(struct factors *factors) {
+    array_free(&factors->nonlinear);
+    array_free(&factors->inverse);
 }
 
-static void bridge_gaps(struct array *u, const char *path) {
-    bool has_gaps = false;
+static void fill_nonfinite(struct array *u, const char *path) {
+    bool has_nonfinite = false;
     for (int d = 0; d < u->format.ndim; d++) {
         struct array component = array_channel(u, d);
-        SCOPED(holes_free) struct holes holes = holes_bridge(&component);
-        has_gaps |= holes.kind != NULL;
+        SCOPED(nonfinite_free) struct nonfinite nonfinite = nonfinite_fill(&component);
+        has_nonfinite |= nonfinite.kind != NULL;
         if (!isfinite(array_get(&component, 0))) fail(path, "has no finite displacement");
     }
-    if (has_gaps)
+    if (has_nonfinite)
         report_warning(path,
                        "is not finite at some voxels, which are filled from their neighbours");
 }
 
 /* Without its affine, a field moves little, so that its inverse lies on the same grid. */
-static struct parts take_apart(struct field *field, const struct grid *grid,
-                               const struct engine *engine) {
-    const struct format format = field_format(field, engine);
+static struct factors factorise(struct field *field, const struct grid *grid,
+                                const struct backend *backend) {
+    const struct format format = field_format(field, backend);
     const char *path = field->reader.path;
-    struct parts parts = {engine, .rest = field_read(field, grid, engine, format),
-                          .inverse = array_make(format, grid->shape, field->ndim)};
-    bridge_gaps(&parts.rest, path);
-    parts.affine = best_affine(NULL, &parts.rest);
-    const double volume = matrix_determinant(parts.affine);
+    struct factors factors = {backend, .nonlinear = field_read(field, grid, backend, format),
+                              .inverse = array_make(format, grid->shape, field->ndim)};
+    fill_nonfinite(&factors.nonlinear, path);
+    factors.affine = least_squares_affine(NULL, &factors.nonlinear);
+    const double volume = matrix_determinant(factors.affine);
     if (!(fabs(volume) > 1e-6)) fail(path, "collapses the image, and has no inverse");
-    const matrix undo = matrix_inverse(parts.affine), identity = matrix_identity();
-    field_transform(&parts.rest, &undo, &identity);
-    array_send(&parts.rest);
+    const matrix inverse_affine = matrix_inverse(factors.affine), identity = matrix_identity();
+    field_transform(&factors.nonlinear, &inverse_affine, &identity);
+    array_upload(&factors.nonlinear);
 
-    const ff_deforming held = ff_deforming_make(field->ndim, FF_BOUND_REPLICATE);
+    const ff_deforming deforming = ff_deforming_make(field->ndim, FF_BOUND_REPLICATE);
     ff_invert_report report;
-    require(ff_invert(engine->ctx, TENSOR(&parts.inverse), TENSOR(&parts.rest), &held, &report));
+    require(ff_invert(backend->ctx, TENSOR(&factors.inverse), TENSOR(&factors.nonlinear),
+                      &deforming, &report));
     if (report.folded)
         report_warning(path, "folds at %" PRId64 " voxels, where it has no single inverse",
                        report.folded);
-    return parts;
+    return factors;
 }
 
 /* to = from + u(from), for positions in the field's voxels. */
-static void move(const struct engine *engine, struct array *to, struct array *u,
-                 struct array *from) {
+static void displace(const struct backend *backend, struct array *to, struct array *u,
+                     struct array *from) {
     const ff_sampling linear = ff_sampling_make(1, FF_BOUND_REPLICATE);
-    array_send(from);
+    array_upload(from);
     const DLTensor points = array_tensor(from);
     const ff_coords at = ff_coords_grid(&points);
-    require(ff_pull(engine->ctx, TENSOR(to), TENSOR(u), &at, &linear));
-    array_fetch(to);
+    require(ff_pull(backend->ctx, TENSOR(to), TENSOR(u), &at, &linear));
+    array_download(to);
     array_add(to, from, 1);
 }
 
 /* The largest distance in millimetres between two sets of positions, mapped to the world. */
-static double largest_gap(struct array *a, const struct array *b, const matrix *to_world) {
+static double max_distance(struct array *a, const struct array *b, const matrix *to_world) {
     const int ndim = a->format.ndim;
     double largest = 0;
     array_add(a, b, -1);
@@ -86,33 +87,34 @@ static double largest_gap(struct array *a, const struct array *b, const matrix *
 
 /* Where each voxel of `out` comes from, in the field's voxels. Interpolating the inverse gives a
  * first answer, and then takes out the error that the same interpolation makes nearby. */
-static struct array find_sources(struct parts *parts, const struct grid *own,
-                                 const struct grid *out) {
-    const struct format format = parts->rest.format;
-    const matrix to_world = matrix_product(own->to_world, parts->affine);
-    const matrix to_rest = matrix_product(matrix_inverse(to_world), out->to_world);
-    struct array sources = array_make(format, out->shape, format.ndim);
-    SCOPED_ARRAY struct array goal = array_make(format, out->shape, format.ndim),
+static struct array find_preimages(struct factors *factors, const struct grid *own,
+                                   const struct grid *out) {
+    const struct format format = factors->nonlinear.format;
+    const matrix to_world = matrix_product(own->to_world, factors->affine);
+    const matrix to_nonlinear = matrix_product(matrix_inverse(to_world), out->to_world);
+    struct array preimages = array_make(format, out->shape, format.ndim);
+    SCOPED_ARRAY struct array target = array_make(format, out->shape, format.ndim),
                               first = array_make(format, out->shape, format.ndim);
     SCOPED_ARRAY struct array reached = array_make(format, out->shape, format.ndim),
                               back = array_make(format, out->shape, format.ndim);
-    field_transform(&goal, &to_rest, &(matrix){0});
-    move(parts->engine, &first, &parts->inverse, &goal);
-    array_add(&sources, &first, 1);
+    field_transform(&target, &to_nonlinear, &(matrix){0});
+    displace(factors->backend, &first, &factors->inverse, &target);
+    array_add(&preimages, &first, 1);
     for (int round = 0;; round++) {
-        move(parts->engine, &reached, &parts->rest, &sources);
+        displace(factors->backend, &reached, &factors->nonlinear, &preimages);
         if (round == REFINEMENTS) break;
-        move(parts->engine, &back, &parts->inverse, &reached);
+        displace(factors->backend, &back, &factors->inverse, &reached);
         array_add(&back, &first, -1);
-        array_add(&sources, &back, -1);
+        array_add(&preimages, &back, -1);
     }
-    printf("largest residual: %.3g mm\n", largest_gap(&reached, &goal, &to_world));
-    return sources;
+    printf("largest residual: %.3g mm\n", max_distance(&reached, &target, &to_world));
+    return preimages;
 }
 
 static void invert(const struct arguments *arguments) {
     const char *const *option = arguments->option;
-    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED(backend_close)
+    struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED(field_close)
     struct field field =
         field_open(arguments->files[0], field_kind_named(option[FIELD_KIND]), arguments->xform);
@@ -123,23 +125,23 @@ static void invert(const struct arguments *arguments) {
                             : option[LIKE]                  ? written
                                                             : own;
     const struct header header =
-        header_make(&written, field_format(&field, &engine).type, field.ndim);
+        header_make(&written, field_format(&field, &backend).type, field.ndim);
     struct writer writer = writer_open(arguments->files[1], &header);
 
-    SCOPED(parts_free) struct parts parts = take_apart(&field, &own, &engine);
-    SCOPED_ARRAY struct array sources = find_sources(&parts, &own, &out);
+    SCOPED(factors_free) struct factors factors = factorise(&field, &own, &backend);
+    SCOPED_ARRAY struct array preimages = find_preimages(&factors, &own, &out);
     const matrix identity = matrix_identity();
-    SCOPED_ARRAY struct array indices = array_make(sources.format, out.shape, field.ndim);
+    SCOPED_ARRAY struct array indices = array_make(preimages.format, out.shape, field.ndim);
     field_transform(&indices, &identity, &(matrix){0});
-    array_add(&sources, &indices, -1);
-    field_write(&writer, &sources, &own.to_world, &out);
+    array_add(&preimages, &indices, -1);
+    field_write(&writer, &preimages, &own.to_world, &out);
 }
 
 const struct subcommand invert_subcommand = {
     .name = "invert",
     .files = "FIELD OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Write the ITK displacement field that undoes a field",
     .options = {[LIKE] = {"--like", "REF", "write on this image's grid (default: the field's)"},
                 [FIELD_KIND] = FIELD_KIND_SPEC},

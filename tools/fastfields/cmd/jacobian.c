@@ -7,19 +7,20 @@ enum { FIELD_KIND };
 
 /* A determinant is the same in any basis, so voxels serve as well as millimetres. */
 static void jacobian(const struct arguments *arguments) {
-    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED(backend_close)
+    struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED(field_close)
     struct field field = field_open(
         arguments->files[0], field_kind_named(arguments->option[FIELD_KIND]), arguments->xform);
     const struct header header = header_make(&field.reader.header.grid, voxel_type_real(false), 1);
     struct writer writer = writer_open(arguments->files[1], &header);
     const struct grid grid = field_grid(&field);
-    const struct format format = field_format(&field, &engine);
-    SCOPED_ARRAY struct array u = field_read(&field, &grid, &engine, format),
+    const struct format format = field_format(&field, &backend);
+    SCOPED_ARRAY struct array u = field_read(&field, &grid, &backend, format),
                               determinant = array_make(format, grid.shape, 1);
     const ff_deforming one_sided = ff_deforming_make(field.ndim, FF_BOUND_REPLICATE);
-    require(ff_jacobian_det(engine.ctx, TENSOR(&determinant), TENSOR(&u), &one_sided));
-    array_fetch(&determinant);
+    require(ff_jacobian_det(backend.ctx, TENSOR(&determinant), TENSOR(&u), &one_sided));
+    array_download(&determinant);
     writer_write(&writer, &determinant);
 
     double lowest = NAN, highest = NAN;
@@ -36,8 +37,8 @@ static void jacobian(const struct arguments *arguments) {
 const struct subcommand jacobian_subcommand = {
     .name = "jacobian",
     .files = "FIELD OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Write the Jacobian determinant of a field, which folds where that is 0 or less",
     .options = {[FIELD_KIND] = FIELD_KIND_SPEC},
     .run = jacobian,

@@ -27,21 +27,21 @@ static int check_images(const struct reader *fixed, const struct reader *moving)
     return is_flat ? 2 : 3;
 }
 
-static struct scan read_scan(struct reader *reader, struct array *voxels,
-                             const struct engine *engine, int ndim) {
+static struct image read_image(struct reader *reader, struct array *voxels,
+                               const struct backend *backend, int ndim) {
     const struct grid *grid = &reader->header.grid,
                       flat = ndim == 2 ? grid_flatten(grid, reader->path) : *grid;
     *voxels =
-        array_make((struct format){engine->device, ndim, voxel_type_real(false)}, grid->shape, 1);
+        array_make((struct format){backend->device, ndim, voxel_type_real(false)}, grid->shape, 1);
     reader_read(reader, voxels);
-    return scan_make(voxels, &flat, reader->path);
+    return image_normalise(voxels, &flat, reader->path);
 }
 
-static void draw(struct picture *picture, enum picture_row row, const struct resampler *resampler,
-                 const struct scan *fixed, struct scan *moving) {
+static void draw(struct preview *preview, enum preview_row row, const struct resampler *resampler,
+                 const struct image *fixed, struct image *moving) {
     SCOPED_ARRAY struct array moved = array_make(fixed->voxels.format, fixed->grid.shape, 1);
     resample(resampler, &moved, &moving->voxels);
-    picture_overlay(picture, row, &fixed->voxels, &moved);
+    preview_overlay(preview, row, &fixed->voxels, &moved);
 }
 
 static void register_images(const struct arguments *arguments) {
@@ -51,7 +51,8 @@ static void register_images(const struct arguments *arguments) {
         option[STIFFNESS] ? parse_positive(option[STIFFNESS], "--stiffness") : 1;
     if (stiffness < 1e-2 || stiffness > 1e6)
         fail_usage("--stiffness", "got %g, expected 0.01 to 1e6", stiffness);
-    SCOPED(engine_stop) struct engine engine = engine_start(arguments->device, arguments->threads);
+    SCOPED(backend_close)
+    struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader fixed_file = reader_open(arguments->files[0], arguments->xform);
     SCOPED_READER struct reader moving_file = reader_open(arguments->files[1], arguments->xform);
     const int ndim = check_images(&fixed_file, &moving_file);
@@ -61,42 +62,43 @@ static void register_images(const struct arguments *arguments) {
         header_derive(&moving_file.header, grid, voxel_type_real(false));
     struct writer field = writer_open(option[FIELD], &of_field), warped = {0};
     if (option[WARPED]) warped = writer_open(option[WARPED], &of_warped);
-    SCOPED(picture_free) struct picture picture = {0};
-    if (option[PNG]) picture = picture_open(option[PNG], &engine, grid, grid, PICTURE_OVERLAY);
+    SCOPED(preview_free) struct preview preview = {0};
+    if (option[PNG]) preview = preview_open(option[PNG], &backend, grid, grid, PREVIEW_OVERLAY);
 
     SCOPED_ARRAY struct array fixed_voxels = {0}, moving_voxels = {0};
-    SCOPED(scan_free) struct scan fixed = read_scan(&fixed_file, &fixed_voxels, &engine, ndim);
-    SCOPED(scan_free) struct scan moving = read_scan(&moving_file, &moving_voxels, &engine, ndim);
-    const struct fit fit = fit_scans(&engine, &fixed, &moving, stiffness);
-    SCOPED_ARRAY struct array u = fit.displacement;
-    if (!(matrix_determinant(fit.affine) > 0))
+    SCOPED(image_free) struct image fixed = read_image(&fixed_file, &fixed_voxels, &backend, ndim);
+    SCOPED(image_free)
+    struct image moving = read_image(&moving_file, &moving_voxels, &backend, ndim);
+    const struct registration result = optimise_registration(&backend, &fixed, &moving, stiffness);
+    SCOPED_ARRAY struct array u = result.displacement;
+    if (!(matrix_determinant(result.affine) > 0))
         fail(moving_file.path, "has too little in common with %s to be registered",
              fixed_file.path);
 
-    if (fit.correlation < POOR_CORRELATION)
+    if (result.correlation < POOR_CORRELATION)
         report_warning(moving_file.path,
                        "matches %s poorly, with a local correlation of %.2f; see --png",
-                       fixed_file.path, fit.correlation);
+                       fixed_file.path, result.correlation);
 
-    struct resampler linear = {&engine, grid_map(&fixed.grid, matrix_identity(), &moving.grid),
+    struct resampler linear = {&backend, grid_map(&fixed.grid, matrix_identity(), &moving.grid),
                                .order = 1, .bound = FF_BOUND_REPLICATE};
-    if (option[PNG]) draw(&picture, PICTURE_BEFORE, &linear, &fixed, &moving);
-    linear.map = grid_map(&fixed.grid, fit.affine, &moving.grid);
+    if (option[PNG]) draw(&preview, PREVIEW_BEFORE, &linear, &fixed, &moving);
+    linear.map = grid_map(&fixed.grid, result.affine, &moving.grid);
     linear.displacement = &u;
-    if (option[PNG]) draw(&picture, PICTURE_AFTER, &linear, &fixed, &moving);
+    if (option[PNG]) draw(&preview, PREVIEW_AFTER, &linear, &fixed, &moving);
     if (option[WARPED]) {
         resample(&linear, &fixed_voxels, &moving_voxels);
         writer_write(&warped, &fixed_voxels);
     }
-    const matrix to_world = matrix_product(fit.affine, fixed.grid.to_world);
+    const matrix to_world = matrix_product(result.affine, fixed.grid.to_world);
     field_write(&field, &u, &to_world, &fixed.grid);
 }
 
 const struct subcommand register_subcommand = {
     .name = "register",
     .files = "FIXED MOVING",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Find the affine and smooth deformation that take MOVING onto FIXED",
     .options =
         {

@@ -2,7 +2,7 @@
 #include "reslice.h"
 #include "subcommands.h"
 
-enum { VOXEL_SIZE, SHAPE, JOB_OPTIONS };
+enum { VOXEL_SIZE, SHAPE, RESLICE_OPTIONS };
 
 /* Headers hold lengths in float32, so two that differ by less than this fraction are one. */
 static const double ROUND_OFF = 1e-6;
@@ -93,23 +93,23 @@ static struct geometry find_geometry(const struct request *request, const struct
 
 static void resize(const struct arguments *arguments) {
     struct request request = parse_request(arguments->option);
-    SCOPED(job_close) struct job job = job_open(arguments, JOB_OPTIONS);
-    struct geometry geometry = find_geometry(&request, &job.in);
-    job_run(&job, &geometry, NULL);
+    SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, RESLICE_OPTIONS);
+    struct geometry geometry = find_geometry(&request, &reslice.in);
+    reslice_run(&reslice, &geometry, NULL);
 }
 
 const struct subcommand resize_subcommand = {
     .name = "resize",
     .files = "IN OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Change the voxel size or the shape of an image, keeping its world position",
     .options =
         {
             [VOXEL_SIZE] = {"--voxel-size", "MM[,MM,MM]",
                             "exactly this size, with the field of view kept centred"},
             [SHAPE] = {"--shape", "N,N,N", "or this many voxels, between the same outer edges"},
-            [JOB_OPTIONS] = JOB_OPTION_SPECS,
+            [RESLICE_OPTIONS] = RESLICE_OPTION_SPECS,
         },
     .run = resize,
 };

@@ -13,31 +13,31 @@ static double seconds_now(void) {
 }
 
 static struct method choose_method(const char *const *option, const struct reader *in) {
-    bool labels = option[JOB_LABELS] || header_has_labels(&in->header);
+    bool labels = option[RESLICE_LABELS] || header_has_labels(&in->header);
     struct method method = {.order = 1, .labels = labels};
-    if (option[JOB_ORDER])
-        method.order = parse_integer(option[JOB_ORDER], "--order", 0, FF_MAX_ORDER);
+    if (option[RESLICE_ORDER])
+        method.order = parse_integer(option[RESLICE_ORDER], "--order", 0, FF_MAX_ORDER);
     if (labels && method.order > 1)
         fail(in->path, "holds labels, whose ids --order %d would blend; 0 and 1 keep them",
              method.order);
     method.bound = method.order > 1 ? FF_BOUND_DCT1 : FF_BOUND_REPLICATE;
     method.type = labels ? in->header.type : voxel_type_real(false);
-    if (option[JOB_DTYPE]) method.type = voxel_type_from_name(option[JOB_DTYPE], "--dtype");
+    if (option[RESLICE_DTYPE]) method.type = voxel_type_from_name(option[RESLICE_DTYPE], "--dtype");
     return method;
 }
 
-struct job job_open(const struct arguments *arguments, int first_option) {
-    struct job job = {arguments->files[1], arguments->option + first_option,
-                      .start = seconds_now()};
-    job.engine = engine_start(arguments->device, arguments->threads);
-    job.in = reader_open(arguments->files[0], arguments->xform);
-    job.method = choose_method(job.option, &job.in);
-    return job;
+struct reslice reslice_open(const struct arguments *arguments, int first_option) {
+    struct reslice reslice = {arguments->files[1], arguments->option + first_option,
+                              .start = seconds_now()};
+    reslice.backend = backend_open(arguments->device, arguments->threads);
+    reslice.in = reader_open(arguments->files[0], arguments->xform);
+    reslice.method = choose_method(reslice.option, &reslice.in);
+    return reslice;
 }
 
-void job_close(struct job *job) {
-    reader_close(&job->in);
-    engine_stop(&job->engine);
+void reslice_close(struct reslice *reslice) {
+    reader_close(&reslice->in);
+    backend_close(&reslice->backend);
 }
 
 /* The types that the arrays are held in. */
@@ -64,8 +64,8 @@ static bool may_hold_ids(const struct header *header, const struct method *metho
            !header_is_scaled(header);
 }
 
-static bool ids_survive(const struct array *volume, const char *path,
-                        const struct voxel_type *written) {
+static bool check_ids_fit(const struct array *volume, const char *path,
+                          const struct voxel_type *written) {
     for (int64_t i = 0; i < volume->count; i++) {
         double id = array_get(volume, i);
         if (fabs(id) >= 0x1p53)
@@ -80,27 +80,27 @@ static bool ids_survive(const struct array *volume, const char *path,
     return true;
 }
 
-static void check_memory(const struct job *job, const int64_t *shape) {
-    double needed = choose_types(&job->in.header, &job->method).after->bytes;
+static void check_memory(const struct reslice *reslice, const int64_t *shape) {
+    double needed = choose_types(&reslice->in.header, &reslice->method).after->bytes;
     for (int d = 0; d < 3; d++) needed *= (double)shape[d];
     char size[80];
     (void)snprintf(size, sizeof size, "%" PRId64 " x %" PRId64 " x %" PRId64 " voxels", shape[0],
                    shape[1], shape[2]);
-    require_memory(job->out_path, size, needed);
+    require_memory(reslice->out_path, size, needed);
 }
 
 /* Returns the seconds spent on resampling. `field` and `picture` may be NULL. */
-static double resample_volumes(struct job *job, const struct geometry *geometry,
+static double resample_volumes(struct reslice *reslice, const struct geometry *geometry,
                                struct field *field, struct writer *writer,
-                               struct picture *picture) {
-    const struct header *header = &job->in.header;
-    const struct method *method = &job->method;
+                               struct preview *preview) {
+    const struct header *header = &reslice->in.header;
+    const struct method *method = &reslice->method;
     const struct types types = choose_types(header, method);
-    struct format format = {job->engine.device, geometry->ndim, types.displacement};
+    struct format format = {reslice->backend.device, geometry->ndim, types.displacement};
     SCOPED_ARRAY struct array displacement = {0};
-    if (field) displacement = field_read(field, &geometry->sampled, &job->engine, format);
+    if (field) displacement = field_read(field, &geometry->sampled, &reslice->backend, format);
     const struct resampler resampler = {
-        .engine = &job->engine,
+        .backend = &reslice->backend,
         .map = geometry->to_input,
         .displacement = field ? &displacement : NULL,
         .order = method->order,
@@ -112,55 +112,55 @@ static double resample_volumes(struct job *job, const struct geometry *geometry,
     SCOPED_ARRAY struct array before = array_make(format, header->grid.shape, 1);
     format.type = types.after;
     SCOPED_ARRAY struct array after = array_make(format, geometry->out.shape, 1);
-    bool watch_ids = may_hold_ids(header, method), watch_zeros = !geometry->resizes;
+    bool checks_ids = may_hold_ids(header, method), is_all_zero = !geometry->resizes;
     double seconds = 0;
     for (int64_t volume = 0; volume < header->volumes; volume++) {
         report_progress("volume", volume, header->volumes);
         if (method->labels)
-            reader_read_ids(&job->in, &before, method->type);
+            reader_read_ids(&reslice->in, &before, method->type);
         else
-            reader_read(&job->in, &before);
-        if (watch_ids) watch_ids = ids_survive(&before, job->in.path, method->type);
-        if (picture && volume == 0) picture_draw(picture, PICTURE_BEFORE, &before);
+            reader_read(&reslice->in, &before);
+        if (checks_ids) checks_ids = check_ids_fit(&before, reslice->in.path, method->type);
+        if (preview && volume == 0) preview_draw(preview, PREVIEW_BEFORE, &before);
         double start = seconds_now();
         resample(&resampler, &after, &before);
         seconds += seconds_now() - start;
-        if (picture && volume == 0) picture_draw(picture, PICTURE_AFTER, &after);
-        for (int64_t i = 0; watch_zeros && i < after.count; i++)
-            watch_zeros = array_get(&after, i) == 0;
+        if (preview && volume == 0) preview_draw(preview, PREVIEW_AFTER, &after);
+        for (int64_t i = 0; is_all_zero && i < after.count; i++)
+            is_all_zero = array_get(&after, i) == 0;
         writer_write(writer, &after);
     }
     report_progress("volume", header->volumes, header->volumes);
-    if (watch_zeros)
-        report_warning(job->in.path, "gives an output of all zeros; it may lie wholly outside");
+    if (is_all_zero)
+        report_warning(reslice->in.path, "gives an output of all zeros; it may lie wholly outside");
     return seconds;
 }
 
-static void print_timing(const struct job *job, const struct geometry *geometry,
+static void print_timing(const struct reslice *reslice, const struct geometry *geometry,
                          double resampling) {
     const int64_t *shape = geometry->out.shape;
     printf("%s %" PRId64 " x %" PRId64 " x %" PRId64, geometry->resizes ? "resized to" : "warped",
            shape[0], shape[1], shape[2]);
-    if (job->in.header.volumes > 1) printf(" x %" PRId64, job->in.header.volumes);
-    printf(" voxels at order %d in %.0f ms", job->method.order, 1e3 * resampling);
-    int threads = ff_context_get_threads(job->engine.ctx);
-    if (job->engine.device.device_type == kDLCUDA)
+    if (reslice->in.header.volumes > 1) printf(" x %" PRId64, reslice->in.header.volumes);
+    printf(" voxels at order %d in %.0f ms", reslice->method.order, 1e3 * resampling);
+    int threads = ff_context_get_threads(reslice->backend.ctx);
+    if (reslice->backend.device.device_type == kDLCUDA)
         printf(" (cuda)");
     else
         printf(" (%s, %d thread%s)", ff_get_isa(), threads, threads == 1 ? "" : "s");
-    printf("; %.0f ms with reading and writing\n", 1e3 * (seconds_now() - job->start));
+    printf("; %.0f ms with reading and writing\n", 1e3 * (seconds_now() - reslice->start));
 }
 
-void job_run(struct job *job, const struct geometry *geometry, struct field *field) {
-    check_memory(job, geometry->out.shape);
-    const struct header *in = &job->in.header;
-    struct header header = header_derive(in, &geometry->out, job->method.type);
-    struct writer writer = writer_open(job->out_path, &header);
-    const char *png = job->option[JOB_PNG];
-    SCOPED(picture_free) struct picture picture = {0};
+void reslice_run(struct reslice *reslice, const struct geometry *geometry, struct field *field) {
+    check_memory(reslice, geometry->out.shape);
+    const struct header *in = &reslice->in.header;
+    struct header header = header_derive(in, &geometry->out, reslice->method.type);
+    struct writer writer = writer_open(reslice->out_path, &header);
+    const char *png = reslice->option[RESLICE_PNG];
+    SCOPED(preview_free) struct preview preview = {0};
     if (png)
-        picture = picture_open(png, &job->engine, &in->grid, &header.grid,
-                               job->method.labels ? PICTURE_LABELS : PICTURE_IMAGE);
-    double resampling = resample_volumes(job, geometry, field, &writer, png ? &picture : NULL);
-    if (job->option[JOB_VERBOSE]) print_timing(job, geometry, resampling);
+        preview = preview_open(png, &reslice->backend, &in->grid, &header.grid,
+                               reslice->method.labels ? PREVIEW_LABELS : PREVIEW_IMAGE);
+    double resampling = resample_volumes(reslice, geometry, field, &writer, png ? &preview : NULL);
+    if (reslice->option[RESLICE_VERBOSE]) print_timing(reslice, geometry, resampling);
 }

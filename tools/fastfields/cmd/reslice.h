@@ -6,9 +6,9 @@
 #include "options.h"
 
 /* A subcommand's table ends with these options. */
-enum { JOB_ORDER, JOB_LABELS, JOB_DTYPE, JOB_PNG, JOB_VERBOSE };
+enum { RESLICE_ORDER, RESLICE_LABELS, RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOSE };
 /* clang-format off */
-#define JOB_OPTION_SPECS                                                                \
+#define RESLICE_OPTION_SPECS                                                                \
     {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},   \
     {"--labels", NULL, "vote on ids, never blend them (default: by IN's intent)"},      \
     {"--dtype", "TYPE", "uint8 ... float64 (default: float32, or IN's for labels)"},    \
@@ -31,20 +31,20 @@ struct geometry {
     bool resizes;        /* as in resample.h */
 };
 
-struct job {
+struct reslice {
     const char *out_path;
     const char *const *option; /* those above */
     double start;              /* in seconds */
-    struct engine engine;
+    struct backend backend;
     struct reader in;
     struct method method;
 };
 
-/* `first_option` is the place of JOB_OPTION_SPECS in the subcommand's table. */
-struct job job_open(const struct arguments *arguments, int first_option);
-void job_close(struct job *job);
+/* `first_option` is the place of RESLICE_OPTION_SPECS in the subcommand's table. */
+struct reslice reslice_open(const struct arguments *arguments, int first_option);
+void reslice_close(struct reslice *reslice);
 
 /* `field` may be NULL. */
-void job_run(struct job *job, const struct geometry *geometry, struct field *field);
+void reslice_run(struct reslice *reslice, const struct geometry *geometry, struct field *field);
 
 #endif

@@ -3,7 +3,7 @@
 #include "reslice.h"
 #include "subcommands.h"
 
-enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, JOB_OPTIONS };
+enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, RESLICE_OPTIONS };
 
 static struct field open_field(const struct arguments *arguments) {
     const char *const *option = arguments->option;
@@ -44,18 +44,18 @@ static void choose_bound(struct method *method, const char *name) {
 
 static void warp(const struct arguments *arguments) {
     const char *const *option = arguments->option;
-    SCOPED(job_close) struct job job = job_open(arguments, JOB_OPTIONS);
-    if (option[BOUND]) choose_bound(&job.method, option[BOUND]);
+    SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, RESLICE_OPTIONS);
+    if (option[BOUND]) choose_bound(&reslice.method, option[BOUND]);
     SCOPED(field_close) struct field field = open_field(arguments);
-    struct geometry geometry = find_geometry(arguments, &job.in, &field);
-    job_run(&job, &geometry, option[FIELD] ? &field : NULL);
+    struct geometry geometry = find_geometry(arguments, &reslice.in, &field);
+    reslice_run(&reslice, &geometry, option[FIELD] ? &field : NULL);
 }
 
 const struct subcommand warp_subcommand = {
     .name = "warp",
     .files = "IN OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Resample an image through an affine, a deformation field, or both",
     .options =
         {
@@ -67,7 +67,7 @@ const struct subcommand warp_subcommand = {
             [FIELD_KIND] = FIELD_KIND_SPEC,
             [BOUND] = {"--bound", "NAME",
                        "zero, replicate, dct1, dct2, dst1, dst2, dft (default: by order)"},
-            [JOB_OPTIONS] = JOB_OPTION_SPECS,
+            [RESLICE_OPTIONS] = RESLICE_OPTION_SPECS,
         },
     .run = warp,
 };

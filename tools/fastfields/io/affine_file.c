@@ -5,7 +5,7 @@
 #include "report.h"
 #include "scoped.h"
 
-enum { LARGEST_FILE = 1 << 20 };
+enum { MAX_FILE_BYTES = 1 << 20 };
 
 /* Spreadsheets add quotes, and NumPy and MATLAB add brackets. */
 static const char separators[] = " \t,;\"[]";
@@ -104,33 +104,33 @@ struct bytes {
     size_t left;
 };
 
-static void take(struct bytes *bytes, void *to, size_t size) {
+static void read_bytes(struct bytes *bytes, void *to, size_t size) {
     if (size > bytes->left) fail(bytes->path, "truncated: it ends within a MATLAB record");
     memcpy(to, bytes->rest, size);
     bytes->rest += size;
     bytes->left -= size;
 }
 
-static double take_real(struct bytes *bytes, bool single) {
+static double read_real(struct bytes *bytes, bool single) {
     float narrow = 0;
     double wide = 0;
-    take(bytes, single ? (void *)&narrow : &wide, single ? sizeof narrow : sizeof wide);
+    read_bytes(bytes, single ? (void *)&narrow : &wide, single ? sizeof narrow : sizeof wide);
     return single ? narrow : wide;
 }
 
 /* One little-endian MATLAB version 4 record, which is all that ITK writes. */
-static void take_record(struct bytes *bytes, char *name, size_t name_size, struct numbers *values) {
+static void read_record(struct bytes *bytes, char *name, size_t name_size, struct numbers *values) {
     enum { DOUBLE = 0, SINGLE = 10 };
     struct {
         uint32_t type, rows, columns, is_complex, name_length;
     } record;
-    take(bytes, &record, sizeof record);
+    read_bytes(bytes, &record, sizeof record);
     if ((record.type != DOUBLE && record.type != SINGLE) || record.is_complex ||
         record.name_length >= name_size)
         fail(bytes->path, "not an affine: neither UTF-8 text nor a .mat file from ITK or ANTs");
-    take(bytes, name, record.name_length);
+    read_bytes(bytes, name, record.name_length);
     for (uint64_t i = 0; i < (uint64_t)record.rows * record.columns; i++)
-        numbers_append(values, take_real(bytes, record.type == SINGLE));
+        numbers_append(values, read_real(bytes, record.type == SINGLE));
 }
 
 static struct affine parse_itk_binary(struct bytes *bytes) {
@@ -138,9 +138,9 @@ static struct affine parse_itk_binary(struct bytes *bytes) {
     while (bytes->left > 0) {
         struct itk_transform entry = {0};
         char fixed_name[sizeof entry.type];
-        take_record(bytes, entry.type, sizeof entry.type, &entry.parameters);
+        read_record(bytes, entry.type, sizeof entry.type, &entry.parameters);
         itk_check_type(printable(entry.type), bytes->path);
-        take_record(bytes, fixed_name, sizeof fixed_name, &entry.fixed);
+        read_record(bytes, fixed_name, sizeof fixed_name, &entry.fixed);
         itk_chain_append(&chain, &entry, bytes->path);
     }
     return chain.affine;
@@ -157,16 +157,16 @@ static struct affine parse(const char *path, char *content, size_t size) {
     struct text text = {path, content, 0};
     bool is_itk = strstr(content, "#Insight Transform File") || strstr(content, "\nParameters:");
     if (is_itk) return parse_itk_text(&text);
-    return size < LARGEST_FILE ? parse_plain(&text) : (struct affine){0};
+    return size < MAX_FILE_BYTES ? parse_plain(&text) : (struct affine){0};
 }
 
 struct affine affine_read(const char *path) {
     SCOPED(input_close) struct input input = input_open(path);
-    SCOPED_MEMORY char *content = allocate_zeros(LARGEST_FILE + 1, 1);
-    size_t size = input_read_some(&input, content, LARGEST_FILE);
+    SCOPED_MEMORY char *content = allocate_zeros(MAX_FILE_BYTES + 1, 1);
+    size_t size = input_read_some(&input, content, MAX_FILE_BYTES);
     /* Parsing comes first, since a large file is best refused by the name of its type. */
     struct affine affine = parse(path, content, size);
-    if (size == LARGEST_FILE) fail(path, "is too large to be an affine");
+    if (size == MAX_FILE_BYTES) fail(path, "is too large to be an affine");
     if (affine.ndim == 0) fail(path, "holds no transform");
     if (!matrix_is_invertible(affine.map)) fail(path, "the transform is singular or not finite");
     return affine;

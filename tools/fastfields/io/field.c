@@ -84,12 +84,12 @@ static bool is_same_grid(const struct grid *a, const struct grid *b) {
 }
 
 static struct array read_onto(struct field *field, const struct grid *own, const struct grid *grid,
-                              const struct engine *engine, struct format format) {
+                              const struct backend *backend, struct format format) {
     SCOPED_ARRAY struct array stored = read_displacement(field, own, grid, format);
     /* Beyond its grid an ITK field moves nothing, and an SPM one points at no part of the image. */
     const double far_away = 1e12;
     const struct resampler linear = {
-        .engine = engine,
+        .backend = backend,
         .map = grid_map(grid, matrix_identity(), own),
         .order = 1,
         .bound = FF_BOUND_REPLICATE,
@@ -103,13 +103,13 @@ static struct array read_onto(struct field *field, const struct grid *own, const
     return displacement;
 }
 
-struct array field_read(struct field *field, const struct grid *grid, const struct engine *engine,
+struct array field_read(struct field *field, const struct grid *grid, const struct backend *backend,
                         struct format format) {
     const struct grid own = field_grid(field);
     struct array displacement = is_same_grid(&own, grid)
                                     ? read_displacement(field, &own, grid, format)
-                                    : read_onto(field, &own, grid, engine, format);
-    array_send(&displacement);
+                                    : read_onto(field, &own, grid, backend, format);
+    array_upload(&displacement);
     return displacement;
 }
 
@@ -118,8 +118,8 @@ struct grid field_grid(const struct field *field) {
     return field->ndim == 2 ? grid_flatten(grid, field->reader.path) : *grid;
 }
 
-struct format field_format(const struct field *field, const struct engine *engine) {
-    return (struct format){engine->device, field->ndim,
+struct format field_format(const struct field *field, const struct backend *backend) {
+    return (struct format){backend->device, field->ndim,
                            voxel_type_real(voxel_type_is_wide(field->reader.header.type))};
 }
 

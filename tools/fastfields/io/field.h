@@ -31,12 +31,12 @@ void field_close(struct field *field);
 
 /* Reads the field as a displacement on any grid, in voxels of that grid, and sends it to the
  * device. A 2-D field takes a flattened grid. */
-struct array field_read(struct field *field, const struct grid *grid, const struct engine *engine,
+struct array field_read(struct field *field, const struct grid *grid, const struct backend *backend,
                         struct format format);
 
 /* Its own grid, flattened if it is 2-D, and the format that holds it whole. */
 struct grid field_grid(const struct field *field);
-struct format field_format(const struct field *field, const struct engine *engine);
+struct format field_format(const struct field *field, const struct backend *backend);
 
 /* On the host, u(p) becomes map (p + u(p)) - origin p. */
 void field_transform(struct array *u, const matrix *map, const matrix *origin);

@@ -49,7 +49,7 @@ static matrix sform_of(const nifti_2_header *raw) {
 }
 
 /* How far apart the qform and the sform put a corner of the image, in voxels. */
-static double disagreement(const nifti_2_header *raw) {
+static double form_mismatch(const nifti_2_header *raw) {
     matrix map = matrix_product(matrix_inverse(sform_of(raw)), qform_of(raw));
     double largest = 0;
     for (int corner = 0; corner < 8; corner++) {
@@ -76,9 +76,9 @@ struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const 
     if (!matrix_is_invertible(grid.to_world))
         fail(path, "its %s is singular or not finite%s", grid.source,
              has_both ? "; --xform chooses the other form" : "");
-    if (has_both && xform == XFORM_DEFAULT && disagreement(raw) > 0.25)
+    if (has_both && xform == XFORM_DEFAULT && form_mismatch(raw) > 0.25)
         report_warning(path, "sform and qform differ by %.1f voxels; using the sform (see --xform)",
-                       disagreement(raw));
+                       form_mismatch(raw));
     if (grid.space == NIFTI_XFORM_UNKNOWN)
         report_warning(path, "no sform or qform; assuming LPS axes and origin 0, as ITK does");
 

@@ -32,34 +32,34 @@ static int find_views(const struct grid *grid, struct view views[3]) {
     return count > 0 ? count : 1;
 }
 
-struct picture picture_open(const char *path, const struct engine *engine,
+struct preview preview_open(const char *path, const struct backend *backend,
                             const struct grid *before, const struct grid *after,
-                            enum picture_kind kind) {
+                            enum preview_kind kind) {
     if (!filename_ends_with(path, ".png")) fail_usage(path, "the name must end in .png");
-    struct picture picture = {engine,
+    struct preview preview = {backend,
                               path,
                               output_open(path, false),
                               {*before, *after},
-                              .order = kind != PICTURE_LABELS,
-                              .window = {0, 1},
-                              .colours = kind == PICTURE_OVERLAY ? 3 : 1};
+                              .order = kind != PREVIEW_LABELS,
+                              .range = {0, 1},
+                              .colours = kind == PREVIEW_OVERLAY ? 3 : 1};
     for (int row = 0; row < 2; row++) {
-        const struct grid *grid = &picture.grids[row];
+        const struct grid *grid = &preview.grids[row];
         struct view views[3];
         int count = find_views(grid, views), width = MARGIN + count * (PANEL + MARGIN);
-        if (width > picture.width) picture.width = width;
+        if (width > preview.width) preview.width = width;
         for (int i = 0; i < 2 * count; i++) {
             int d = views[i / 2].axis[i % 2];
             double extent = (double)grid->shape[d] * matrix_column_length(grid->to_world, d);
-            picture.pixel_size = fmax(picture.pixel_size, extent / PANEL);
+            preview.pixel_size = fmax(preview.pixel_size, extent / PANEL);
         }
     }
-    picture.pixels = allocate_zeros((size_t)HEIGHT * picture.colours, (size_t)picture.width);
-    return picture;
+    preview.pixels = allocate_zeros((size_t)HEIGHT * preview.colours, (size_t)preview.width);
+    return preview;
 }
 
-void picture_free(struct picture *picture) {
-    free(picture->pixels);
+void preview_free(struct preview *preview) {
+    free(preview->pixels);
 }
 
 static struct array middle_slice(const struct array *volume, const struct grid *grid,
@@ -88,27 +88,27 @@ static matrix pixels_to_slice(const struct grid *grid, const struct view *view, 
     return map;
 }
 
-static void draw_panel(const struct picture *picture, uint8_t *corner, const struct array *volume,
+static void draw_panel(const struct preview *preview, uint8_t *corner, const struct array *volume,
                        const struct grid *grid, const struct view *view) {
     SCOPED_ARRAY struct array slice = middle_slice(volume, grid, view);
     SCOPED_ARRAY struct array panel = array_make(slice.format, (int64_t[]){PANEL, PANEL}, 1);
     const struct resampler resampler = {
-        .engine = picture->engine,
-        .map = pixels_to_slice(grid, view, picture->pixel_size),
-        .order = picture->order,
+        .backend = preview->backend,
+        .map = pixels_to_slice(grid, view, preview->pixel_size),
+        .order = preview->order,
         .bound = FF_BOUND_REPLICATE,
-        .outside_value = picture->window.black,
+        .outside_value = preview->range.low,
     };
     resample(&resampler, &panel, &slice);
     for (int i = 0; i < PANEL * PANEL; i++) {
-        double level = (array_get(&panel, i) - picture->window.black) /
-                       (picture->window.white - picture->window.black);
-        corner[(ptrdiff_t)(i / PANEL * picture->width + i % PANEL) * picture->colours] =
+        double level = (array_get(&panel, i) - preview->range.low) /
+                       (preview->range.high - preview->range.low);
+        corner[(ptrdiff_t)(i / PANEL * preview->width + i % PANEL) * preview->colours] =
             (uint8_t)lrint(255 * fmin(fmax(level, 0), 1));
     }
 }
 
-static void draw_caption(const struct picture *picture, uint8_t *corner, enum picture_row row) {
+static void draw_caption(const struct preview *preview, uint8_t *corner, enum preview_row row) {
     /* clang-format off */
     static const char *const captions[2][5] = {{"###  #### ####  ##  ###  ####",
                                                 "#  # #    #    #  # #  # #",
@@ -124,43 +124,43 @@ static void draw_caption(const struct picture *picture, uint8_t *corner, enum pi
     for (int y = 0; y < 10; y++)
         for (int x = 0; captions[row][y / 2][x / 2]; x++)
             if (captions[row][y / 2][x / 2] == '#')
-                corner[(ptrdiff_t)(y * picture->width + x) * picture->colours] = 200;
+                corner[(ptrdiff_t)(y * preview->width + x) * preview->colours] = 200;
 }
 
-static void write_png(const struct picture *picture) {
+static void write_png(const struct preview *preview) {
     png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)picture->width,
+                       .width = (png_uint_32)preview->width,
                        .height = HEIGHT,
-                       .format = picture->colours == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY};
+                       .format = preview->colours == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY};
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     SCOPED_MEMORY void *encoded = allocate_zeros(size, 1);
-    if (!png_image_write_to_memory(&image, encoded, &size, 0, picture->pixels, 0, NULL))
-        fail(picture->path, "cannot encode: %s", image.message);
-    output_write(picture->output, encoded, size);
+    if (!png_image_write_to_memory(&image, encoded, &size, 0, preview->pixels, 0, NULL))
+        fail(preview->path, "cannot encode: %s", image.message);
+    output_write(preview->output, encoded, size);
 }
 
-static void draw_colour(struct picture *picture, enum picture_row row, int colour,
+static void draw_colour(struct preview *preview, enum preview_row row, int colour,
                         const struct array *volume) {
-    const ptrdiff_t pixel = picture->colours, line = pixel * picture->width;
-    uint8_t *corner = picture->pixels + line * ROW_HEIGHT * row + pixel * MARGIN + colour;
-    draw_caption(picture, corner + line * MARGIN, row);
+    const ptrdiff_t pixel = preview->colours, line = pixel * preview->width;
+    uint8_t *corner = preview->pixels + line * ROW_HEIGHT * row + pixel * MARGIN + colour;
+    draw_caption(preview, corner + line * MARGIN, row);
     struct view views[3];
-    int count = find_views(&picture->grids[row], views);
+    int count = find_views(&preview->grids[row], views);
     for (ptrdiff_t i = 0; i < count; i++)
-        draw_panel(picture, corner + line * CAPTION + pixel * i * (PANEL + MARGIN), volume,
-                   &picture->grids[row], &views[i]);
+        draw_panel(preview, corner + line * CAPTION + pixel * i * (PANEL + MARGIN), volume,
+                   &preview->grids[row], &views[i]);
 }
 
-void picture_draw(struct picture *picture, enum picture_row row, const struct array *volume) {
-    if (row == PICTURE_BEFORE) picture->window = window_of(volume);
-    if (picture->window.black == picture->window.white) picture->window.black -= 1;
-    draw_colour(picture, row, 0, volume);
-    if (row == PICTURE_AFTER) write_png(picture);
+void preview_draw(struct preview *preview, enum preview_row row, const struct array *volume) {
+    if (row == PREVIEW_BEFORE) preview->range = robust_range(volume);
+    if (preview->range.low == preview->range.high) preview->range.low -= 1;
+    draw_colour(preview, row, 0, volume);
+    if (row == PREVIEW_AFTER) write_png(preview);
 }
 
-void picture_overlay(struct picture *picture, enum picture_row row, const struct array *magenta,
+void preview_overlay(struct preview *preview, enum preview_row row, const struct array *magenta,
                      const struct array *green) {
     for (int colour = 0; colour < 3; colour++)
-        draw_colour(picture, row, colour, colour == 1 ? green : magenta);
-    if (row == PICTURE_AFTER) write_png(picture);
+        draw_colour(preview, row, colour, colour == 1 ? green : magenta);
+    if (row == PREVIEW_AFTER) write_png(preview);
 }

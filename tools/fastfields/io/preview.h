@@ -8,32 +8,32 @@
 #include "output.h"
 #include "statistics.h"
 
-enum picture_row { PICTURE_BEFORE, PICTURE_AFTER };
+enum preview_row { PREVIEW_BEFORE, PREVIEW_AFTER };
 
-enum picture_kind { PICTURE_IMAGE, PICTURE_LABELS, PICTURE_OVERLAY };
+enum preview_kind { PREVIEW_IMAGE, PREVIEW_LABELS, PREVIEW_OVERLAY };
 
-struct picture {
-    const struct engine *engine;
+struct preview {
+    const struct backend *backend;
     const char *path;
     struct output *output;
     struct grid grids[2];
-    int order;            /* of the interpolation onto pixels */
-    double pixel_size;    /* in millimetres, for both rows */
-    struct window window; /* set by the first row, for both */
+    int order;                    /* of the interpolation onto pixels */
+    double pixel_size;            /* in millimetres, for both rows */
+    struct intensity_range range; /* set by the first row, for both */
     int width, colours;
     uint8_t *pixels;
 };
 
-struct picture picture_open(const char *path, const struct engine *engine,
+struct preview preview_open(const char *path, const struct backend *backend,
                             const struct grid *before, const struct grid *after,
-                            enum picture_kind kind);
-void picture_free(struct picture *picture);
+                            enum preview_kind kind);
+void preview_free(struct preview *preview);
 
 /* Draws the host side of a volume: first the one before. Drawing the one after writes the file. */
-void picture_draw(struct picture *picture, enum picture_row row, const struct array *volume);
+void preview_draw(struct preview *preview, enum preview_row row, const struct array *volume);
 
 /* The same for two volumes of 0 to 1, in magenta and green, which add up to grey. */
-void picture_overlay(struct picture *picture, enum picture_row row, const struct array *magenta,
+void preview_overlay(struct preview *preview, enum preview_row row, const struct array *magenta,
                      const struct array *green);
 
 #endif

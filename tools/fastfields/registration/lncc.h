@@ -7,9 +7,9 @@
 
 #include "pyramid.h"
 
-struct matching {
-    const struct engine *engine;
-    struct scan fixed, moving;
+struct lncc {
+    const struct backend *backend;
+    struct image fixed, moving;
 
     /* Displacements are on this grid, half as fine as the scans, and in its voxels. */
     struct grid controls;
@@ -19,18 +19,18 @@ struct matching {
     struct array products, moments, windows, coefficients, terms;
 };
 
-struct matching matching_open(const struct engine *engine, const struct scan *fixed,
-                              const struct scan *moving, double millimetres);
-void matching_close(struct matching *matching);
+struct lncc lncc_open(const struct backend *backend, const struct image *fixed,
+                      const struct image *moving, double millimetres);
+void lncc_close(struct lncc *lncc);
 
 /* Fills the device sides of `hessian` and `gradient`, for the moving scan at affine (x + u(x)). The
  * affine is in the world. u may be NULL; it is overwritten. */
-void matching_linearise(struct matching *matching, const matrix *affine, struct array *u);
+void lncc_linearise(struct lncc *lncc, const matrix *affine, struct array *u);
 
 /* The order of the spline that carries a displacement from its controls to the voxels. */
 enum { CONTROL_ORDER = 2 };
 
 /* From voxels of its own grid to those of one with this shape and the same edges. */
-void change_units(struct array *displacement, const int64_t *shape);
+void rescale_displacement(struct array *displacement, const int64_t *shape);
 
 #endif

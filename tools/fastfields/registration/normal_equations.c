@@ -2,11 +2,11 @@
 
 #include "report.h"
 
-enum { MOST_UNKNOWNS = 12 };
+enum { UNKNOWNS = 12 };
 
 /* Unknown 4 c + k is how component c changes with term k: a coordinate from -1 to 1, or 1. */
 struct equations {
-    double matrix[MOST_UNKNOWNS][MOST_UNKNOWNS], vector[MOST_UNKNOWNS];
+    double matrix[UNKNOWNS][UNKNOWNS], vector[UNKNOWNS];
 };
 
 static double half_length(const struct array *array, int d) {
@@ -34,19 +34,19 @@ static void add_voxel(struct equations *sums, const struct array *hessian,
 }
 
 static void solve(struct equations *sums, double damping) {
-    double packed[MOST_UNKNOWNS * (MOST_UNKNOWNS + 1) / 2], trace = 0;
-    int64_t entries = MOST_UNKNOWNS, unknowns = MOST_UNKNOWNS;
-    for (int i = 0; i < MOST_UNKNOWNS; i++) trace += sums->matrix[i][i];
-    for (int i = 0; i < MOST_UNKNOWNS; i++) {
+    double packed[UNKNOWNS * (UNKNOWNS + 1) / 2], trace = 0;
+    int64_t entries = UNKNOWNS, unknowns = UNKNOWNS;
+    for (int i = 0; i < UNKNOWNS; i++) trace += sums->matrix[i][i];
+    for (int i = 0; i < UNKNOWNS; i++) {
         packed[i] = trace > 0 ? sums->matrix[i][i] + damping * trace : 1;
-        for (int j = i + 1; j < MOST_UNKNOWNS; j++) packed[entries++] = sums->matrix[i][j];
+        for (int j = i + 1; j < UNKNOWNS; j++) packed[entries++] = sums->matrix[i][j];
     }
     DLTensor h = ff_tensor_make(packed, ff_float64(), 1, &entries),
              x = ff_tensor_make(sums->vector, ff_float64(), 1, &unknowns);
     require(ff_sym_solve(NULL, &x, &h, &x, NULL));
 }
 
-matrix best_affine(const struct array *hessian, const struct array *gradient) {
+matrix least_squares_affine(const struct array *hessian, const struct array *gradient) {
     const int ndim = gradient->format.ndim;
     struct equations sums = {0};
     for (int64_t i = 0; i < gradient->strides[ndim]; i++) add_voxel(&sums, hessian, gradient, i);

@@ -7,6 +7,6 @@
 
 /* The map p -> p + d(p) whose affine d has the least sum of d' H d / 2 - g' d. It reads the host
  * sides. H is packed, or NULL for the identity. Directions that H hardly determines hardly move. */
-matrix best_affine(const struct array *hessian, const struct array *gradient);
+matrix least_squares_affine(const struct array *hessian, const struct array *gradient);
 
 #endif

@@ -7,10 +7,10 @@
 /* The coarsest level has up to twice this many voxels along its longest axis. The affine is fitted
  * on a few levels from there, and the velocity on all but that one. */
 enum { COARSEST_LENGTH = 14, AFFINE_LEVELS = 3, AFFINE_STEPS = 30, SQUARINGS = 6 };
-enum { FLOW_STEPS = 15 };
+enum { VELOCITY_STEPS = 15 };
 
 /* In voxels of the controls. A longer step would leave the reach of the gradients. */
-#define LONGEST_STEP 0.5
+#define MAX_STEP 0.5
 #define NEGLIGIBLE_STEP 0.005
 
 static double longest_affine_step(const matrix *step, const int64_t *shape) {
@@ -24,34 +24,35 @@ static double longest_affine_step(const matrix *step, const int64_t *shape) {
     return longest;
 }
 
-static void fit_affine(struct matching *m, matrix *affine) {
+static void optimise_affine(struct lncc *lncc, matrix *affine) {
     for (int i = 0; i < AFFINE_STEPS; i++) {
-        matching_linearise(m, affine, NULL);
-        array_fetch(&m->hessian);
-        array_fetch(&m->gradient);
-        matrix step = best_affine(&m->hessian, &m->gradient);
-        const double length = longest_affine_step(&step, m->controls.shape),
-                     share = fmin(1, LONGEST_STEP / length);
+        lncc_linearise(lncc, affine, NULL);
+        array_download(&lncc->hessian);
+        array_download(&lncc->gradient);
+        matrix step = least_squares_affine(&lncc->hessian, &lncc->gradient);
+        const double length = longest_affine_step(&step, lncc->controls.shape),
+                     fraction = fmin(1, MAX_STEP / length);
         for (int k = 0; k < 12; k++)
-            step.m[k / 4][k % 4] += (share - 1) * (step.m[k / 4][k % 4] - (k / 4 == k % 4));
-        const matrix *to_world = &m->controls.to_world;
+            step.m[k / 4][k % 4] += (fraction - 1) * (step.m[k / 4][k % 4] - (k / 4 == k % 4));
+        const matrix *to_world = &lncc->controls.to_world;
         *affine = matrix_product(
             *affine, matrix_product(*to_world, matrix_product(step, matrix_inverse(*to_world))));
         if (length < NEGLIGIBLE_STEP) break;
     }
 }
 
-static void exponentiate(const struct engine *engine, struct array *u, struct array *velocity) {
+static void exponentiate(const struct backend *backend, struct array *u, struct array *velocity) {
     ff_deforming deforming = ff_deforming_make(u->format.ndim, FF_BOUND_REPLICATE);
     deforming.steps = SQUARINGS;
-    require(ff_exp(engine->ctx, TENSOR(u), TENSOR(velocity), &deforming));
+    require(ff_exp(backend->ctx, TENSOR(u), TENSOR(velocity), &deforming));
 }
 
 /* Lengths are in voxels of the level, so the penalties suit any size of brain or voxel. */
-static ff_regulariser penalties_of(const struct matching *m, double millimetres, double stiffness) {
-    ff_regulariser reg = ff_reg_flow_make(m->gradient.format.ndim, FF_BOUND_DCT2);
+static ff_regulariser regulariser_of(const struct lncc *lncc, double millimetres,
+                                     double stiffness) {
+    ff_regulariser reg = ff_reg_flow_make(lncc->gradient.format.ndim, FF_BOUND_DCT2);
     for (int d = 0; d < reg.ndim; d++)
-        reg.voxel_size[d] = matrix_column_length(m->controls.to_world, d) / millimetres;
+        reg.voxel_size[d] = matrix_column_length(lncc->controls.to_world, d) / millimetres;
     reg.absolute = 1e-4 * stiffness;
     reg.membrane = 0.4 * stiffness;
     reg.bending = 2 * stiffness;
@@ -60,45 +61,45 @@ static ff_regulariser penalties_of(const struct matching *m, double millimetres,
     return reg;
 }
 
-static void fit_velocity(struct matching *m, const matrix *affine, struct array *velocity,
-                         const ff_regulariser *reg) {
-    ff_context *ctx = m->engine->ctx;
-    SCOPED_ARRAY struct array change = array_make(velocity->format, velocity->shape, reg->ndim);
-    ff_solver rough = ff_solver_make(0); /* one V-cycle is as good as the linearisation */
-    rough.max_iterations = 1;
+static void optimise_velocity(struct lncc *lncc, const matrix *affine, struct array *velocity,
+                              const ff_regulariser *reg) {
+    ff_context *ctx = lncc->backend->ctx;
+    SCOPED_ARRAY struct array update = array_make(velocity->format, velocity->shape, reg->ndim);
+    ff_solver solver = ff_solver_make(0); /* one V-cycle is as good as the linearisation */
+    solver.max_iterations = 1;
     ff_solve_report report;
-    const float longest = (float)LONGEST_STEP, *step = change.host;
-    for (int i = 0; i < FLOW_STEPS; i++) {
-        exponentiate(m->engine, &change, velocity);
-        matching_linearise(m, affine, &change);
-        require(ff_reg_matvec(ctx, TENSOR(&m->gradient), TENSOR(velocity), NULL, NULL, reg));
-        require(ff_solve(ctx, TENSOR(&change), TENSOR(&m->gradient), TENSOR(&m->hessian), NULL, reg,
-                         &rough, &report));
+    const float longest = (float)MAX_STEP, *step = update.host;
+    for (int i = 0; i < VELOCITY_STEPS; i++) {
+        exponentiate(lncc->backend, &update, velocity);
+        lncc_linearise(lncc, affine, &update);
+        require(ff_reg_matvec(ctx, TENSOR(&lncc->gradient), TENSOR(velocity), NULL, NULL, reg));
+        require(ff_solve(ctx, TENSOR(&update), TENSOR(&lncc->gradient), TENSOR(&lncc->hessian),
+                         NULL, reg, &solver, &report));
         if (report.outcome == FF_BROKE_DOWN)
             fail(NULL, "the registration broke down: its step is not finite");
-        array_fetch(&change);
-        for (int64_t k = 0; k < change.count; k++)
+        array_download(&update);
+        for (int64_t k = 0; k < update.count; k++)
             ((float *)velocity->host)[k] +=
                 step[k] / sqrtf(1 + step[k] * step[k] / (longest * longest));
-        array_send(velocity);
+        array_upload(velocity);
     }
 }
 
 /* The same field on another grid with the same edges. It frees the old one. */
-static void regrid(const struct engine *engine, struct array *field, const int64_t *shape) {
+static void regrid(const struct backend *backend, struct array *field, const int64_t *shape) {
     struct array next = array_make(field->format, shape, field->format.ndim);
-    change_units(field, shape);
-    stretch(engine, &next, field);
-    array_fetch(&next);
+    rescale_displacement(field, shape);
+    resize_linear(backend, &next, field);
+    array_download(&next);
     array_free(field);
     *field = next;
 }
 
-static bool folds(const struct engine *engine, struct array *u) {
+static bool folds(const struct backend *backend, struct array *u) {
     SCOPED_ARRAY struct array determinant = array_make(u->format, u->shape, 1);
     const ff_deforming one_sided = ff_deforming_make(u->format.ndim, FF_BOUND_REPLICATE);
-    require(ff_jacobian_det(engine->ctx, TENSOR(&determinant), TENSOR(u), &one_sided));
-    array_fetch(&determinant);
+    require(ff_jacobian_det(backend->ctx, TENSOR(&determinant), TENSOR(u), &one_sided));
+    array_download(&determinant);
     for (int64_t i = 0; i < determinant.count; i++)
         if (array_get(&determinant, i) < 0.01) return true;
     return false;
@@ -106,22 +107,23 @@ static bool folds(const struct engine *engine, struct array *u) {
 
 /* On a grid, an exponential can still fold where it is extreme. Smoothing the velocity mends that.
  */
-static void make_dense(const struct engine *engine, struct array *dense, struct array *velocity) {
+static void integrate_without_folds(const struct backend *backend, struct array *dense,
+                                    struct array *velocity) {
     SCOPED_ARRAY struct array u =
         array_make(velocity->format, velocity->shape, velocity->format.ndim);
     const ff_resizing spline = ff_resizing_make(u.format.ndim, CONTROL_ORDER, FF_BOUND_REPLICATE);
     for (;;) {
-        exponentiate(engine, &u, velocity);
-        change_units(&u, dense->shape);
-        require(ff_resize(engine->ctx, TENSOR(dense), TENSOR(&u), &spline));
-        if (!folds(engine, dense)) break;
-        require(ff_resize(engine->ctx, TENSOR(&u), TENSOR(velocity), &spline));
-        array_fetch(&u);
+        exponentiate(backend, &u, velocity);
+        rescale_displacement(&u, dense->shape);
+        require(ff_resize(backend->ctx, TENSOR(dense), TENSOR(&u), &spline));
+        if (!folds(backend, dense)) break;
+        require(ff_resize(backend->ctx, TENSOR(&u), TENSOR(velocity), &spline));
+        array_download(&u);
         memset(velocity->host, 0, (size_t)velocity->count * sizeof(float));
         array_add(velocity, &u, 0.99);
-        array_send(velocity);
+        array_upload(velocity);
     }
-    array_fetch(dense);
+    array_download(dense);
 }
 
 static int count_levels(const struct grid *grid, double finest) {
@@ -133,42 +135,43 @@ static int count_levels(const struct grid *grid, double finest) {
     return 1 + (int)fmax(0, log2(longest / finest / COARSEST_LENGTH));
 }
 
-static matrix align_centres(const struct scan *fixed, const struct scan *moving) {
+static matrix align_centres(const struct image *fixed, const struct image *moving) {
     double from[3], to[3];
-    scan_centre_of_mass(fixed, from);
-    scan_centre_of_mass(moving, to);
+    image_centre_of_mass(fixed, from);
+    image_centre_of_mass(moving, to);
     matrix shift = matrix_identity();
     for (int d = 0; d < 3; d++) shift.m[d][3] = to[d] - from[d];
     return shift;
 }
 
-struct fit fit_scans(const struct engine *engine, const struct scan *fixed,
-                     const struct scan *moving, double stiffness) {
+struct registration optimise_registration(const struct backend *backend, const struct image *fixed,
+                                          const struct image *moving, double stiffness) {
     const struct format format = fixed->voxels.format;
-    const double finest = fmax(scan_resolution(fixed), scan_resolution(moving));
+    const double finest = fmax(image_resolution(fixed), image_resolution(moving));
     const int levels = count_levels(&fixed->grid, finest),
               affine_levels = levels < AFFINE_LEVELS ? levels : AFFINE_LEVELS;
-    const int flow_levels = levels > 1 ? levels - 1 : 1, stages = affine_levels + flow_levels;
-    struct fit fit = {align_centres(fixed, moving),
-                      array_make(format, fixed->grid.shape, format.ndim), 0};
+    const int velocity_levels = levels > 1 ? levels - 1 : 1,
+              stages = affine_levels + velocity_levels;
+    struct registration result = {align_centres(fixed, moving),
+                                  array_make(format, fixed->grid.shape, format.ndim), 0};
     SCOPED_ARRAY struct array velocity = array_make(format, (int64_t[]){1, 1, 1}, format.ndim);
-    array_send(&velocity);
+    array_upload(&velocity);
     for (int stage = 0; stage < stages; stage++) {
         report_progress("stage", stage, stages);
         const int level = stage < affine_levels ? levels - 1 - stage : stages - 1 - stage;
         const double millimetres = ldexp(finest, level);
-        SCOPED(matching_close)
-        struct matching m = matching_open(engine, fixed, moving, millimetres);
+        SCOPED(lncc_close)
+        struct lncc lncc = lncc_open(backend, fixed, moving, millimetres);
         if (stage < affine_levels) {
-            fit_affine(&m, &fit.affine);
+            optimise_affine(&lncc, &result.affine);
             continue;
         }
-        const ff_regulariser reg = penalties_of(&m, millimetres, stiffness);
-        regrid(engine, &velocity, m.controls.shape);
-        fit_velocity(&m, &fit.affine, &velocity, &reg);
-        fit.correlation = m.correlation;
+        const ff_regulariser reg = regulariser_of(&lncc, millimetres, stiffness);
+        regrid(backend, &velocity, lncc.controls.shape);
+        optimise_velocity(&lncc, &result.affine, &velocity, &reg);
+        result.correlation = lncc.correlation;
     }
-    make_dense(engine, &fit.displacement, &velocity);
+    integrate_without_folds(backend, &result.displacement, &velocity);
     report_progress("stage", stages, stages);
-    return fit;
+    return result;
 }

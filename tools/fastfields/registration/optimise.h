@@ -5,14 +5,14 @@
 
 #include "pyramid.h"
 
-struct fit {
+struct registration {
     matrix affine;             /* in the world */
     struct array displacement; /* on the fixed grid and in its voxels, on the host and the device */
     double correlation;        /* as in matching.h, at the last step */
 };
 
 /* `stiffness` scales the penalties on the velocity. */
-struct fit fit_scans(const struct engine *engine, const struct scan *fixed,
-                     const struct scan *moving, double stiffness);
+struct registration optimise_registration(const struct backend *backend, const struct image *fixed,
+                                          const struct image *moving, double stiffness);
 
 #endif

@@ -7,41 +7,40 @@
 enum { SHORTEST_COARSE_AXIS = 4 };
 
 /* A CT scanner pads with one value, far below that of air, which is negative too. */
-static double above_padding(const struct array *voxels, struct window window) {
-    double next = window.white;
-    for (int64_t k = 0; k < SAMPLES && k < voxels->count; k++) {
+static double above_padding(const struct array *voxels, struct intensity_range range) {
+    double next = range.high;
+    for (int64_t k = 0; k < MAX_SAMPLES && k < voxels->count; k++) {
         const double value = array_get(voxels, sample_index(voxels, k));
-        if (value > window.black && value < next) next = value;
+        if (value > range.low && value < next) next = value;
     }
-    return next < 0 && next < window.white &&
-                   next - window.black > 0.15 * (window.white - window.black)
+    return next < 0 && next < range.high && next - range.low > 0.15 * (range.high - range.low)
                ? next
-               : window.black;
+               : range.low;
 }
 
-struct scan scan_make(const struct array *voxels, const struct grid *grid, const char *path) {
-    struct window window = window_of(voxels);
-    window.black = above_padding(voxels, window);
-    if (window.black == window.white)
-        fail(path, "is %s, so there is nothing to register",
-             window.black == 0 ? "empty" : "constant");
-    struct scan scan = {*grid,
-                        array_make((struct format){voxels->format.device, voxels->format.ndim,
-                                                   voxel_type_real(false)},
-                                   grid->shape, 1)};
+struct image image_normalise(const struct array *voxels, const struct grid *grid,
+                             const char *path) {
+    struct intensity_range range = robust_range(voxels);
+    range.low = above_padding(voxels, range);
+    if (range.low == range.high)
+        fail(path, "is %s, so there is nothing to register", range.low == 0 ? "empty" : "constant");
+    struct image image = {*grid,
+                          array_make((struct format){voxels->format.device, voxels->format.ndim,
+                                                     voxel_type_real(false)},
+                                     grid->shape, 1)};
     for (int64_t i = 0; i < voxels->count; i++) {
-        const double level = (array_get(voxels, i) - window.black) / (window.white - window.black);
-        array_set(&scan.voxels, i, level > 0 && level < INFINITY ? fmin(level, 1) : 0);
+        const double level = (array_get(voxels, i) - range.low) / (range.high - range.low);
+        array_set(&image.voxels, i, level > 0 && level < INFINITY ? fmin(level, 1) : 0);
     }
-    array_send(&scan.voxels);
-    return scan;
+    array_upload(&image.voxels);
+    return image;
 }
 
-void scan_free(struct scan *scan) {
-    array_free(&scan->voxels);
+void image_free(struct image *image) {
+    array_free(&image->voxels);
 }
 
-struct grid grid_coarsen(const struct grid *grid, double millimetres) {
+struct grid grid_downsample(const struct grid *grid, double millimetres) {
     struct grid coarse = *grid;
     matrix to_fine = matrix_identity();
     for (int d = 0; d < 3; d++) {
@@ -55,35 +54,36 @@ struct grid grid_coarsen(const struct grid *grid, double millimetres) {
     return coarse;
 }
 
-void stretch(const struct engine *engine, struct array *out, struct array *in) {
+void resize_linear(const struct backend *backend, struct array *out, struct array *in) {
     ff_resizing linear = ff_resizing_make(in->format.ndim, 1, FF_BOUND_DCT2);
     for (int d = 0; d < linear.ndim; d++) linear.antialias[d] = true;
-    require(ff_resize(engine->ctx, TENSOR(out), TENSOR(in), &linear));
+    require(ff_resize(backend->ctx, TENSOR(out), TENSOR(in), &linear));
 }
 
-struct scan scan_coarsen(const struct engine *engine, const struct scan *scan, double millimetres) {
-    struct scan coarse = {.grid = grid_coarsen(&scan->grid, millimetres)};
-    struct array fine = scan->voxels;
+struct image image_downsample(const struct backend *backend, const struct image *image,
+                              double millimetres) {
+    struct image coarse = {.grid = grid_downsample(&image->grid, millimetres)};
+    struct array fine = image->voxels;
     coarse.voxels = array_make(fine.format, coarse.grid.shape, 1);
-    stretch(engine, &coarse.voxels, &fine);
-    array_fetch(&coarse.voxels);
+    resize_linear(backend, &coarse.voxels, &fine);
+    array_download(&coarse.voxels);
     return coarse;
 }
 
-double scan_resolution(const struct scan *scan) {
+double image_resolution(const struct image *image) {
     double size[3];
     size_t count = 0;
     for (int d = 0; d < 3; d++)
-        if (scan->grid.shape[d] > 1) size[count++] = matrix_column_length(scan->grid.to_world, d);
+        if (image->grid.shape[d] > 1) size[count++] = matrix_column_length(image->grid.to_world, d);
     return quantile(size, count, 0.4);
 }
 
 /* The median of the voxels on the faces. */
-static double background_of(const struct scan *scan) {
-    const struct array *voxels = &scan->voxels;
-    SCOPED_MEMORY double *values = allocate_zeros(SAMPLES, sizeof *values);
+static double background_of(const struct image *image) {
+    const struct array *voxels = &image->voxels;
+    SCOPED_MEMORY double *values = allocate_zeros(MAX_SAMPLES, sizeof *values);
     size_t count = 0;
-    for (int64_t k = 0; k < SAMPLES && k < voxels->count; k++) {
+    for (int64_t k = 0; k < MAX_SAMPLES && k < voxels->count; k++) {
         const int64_t i = sample_index(voxels, k);
         bool is_on_face = false;
         for (int d = 0; d < voxels->format.ndim; d++)
@@ -94,10 +94,10 @@ static double background_of(const struct scan *scan) {
     return quantile(values, count, 0.5);
 }
 
-void scan_centre_of_mass(const struct scan *scan, double world[3]) {
-    const int64_t *n = scan->grid.shape;
-    const float *value = scan->voxels.host;
-    const double background = background_of(scan);
+void image_centre_of_mass(const struct image *image, double world[3]) {
+    const int64_t *n = image->grid.shape;
+    const float *value = image->voxels.host;
+    const double background = background_of(image);
     double centre[3] = {0}, mass = 0;
     for (int64_t k = 0; k < n[2]; k++) {
         for (int64_t j = 0; j < n[1]; j++) {
@@ -111,5 +111,5 @@ void scan_centre_of_mass(const struct scan *scan, double world[3]) {
         }
     }
     for (int d = 0; d < 3; d++) centre[d] /= mass;
-    for (int d = 0; d < 3; d++) world[d] = matrix_map_point(&scan->grid.to_world, centre, d);
+    for (int d = 0; d < 3; d++) world[d] = matrix_map_point(&image->grid.to_world, centre, d);
 }

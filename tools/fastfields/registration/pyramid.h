@@ -6,26 +6,27 @@
 #include "io/image.h"
 
 /* Its voxels are float32 from 0 to 1, on both the host and the device. */
-struct scan {
+struct image {
     struct grid grid; /* flattened in 2-D */
     struct array voxels;
 };
 
 /* Fails unless the voxels vary. Those that are not finite become 0. */
-struct scan scan_make(const struct array *voxels, const struct grid *grid, const char *path);
-void scan_free(struct scan *scan);
+struct image image_normalise(const struct array *voxels, const struct grid *grid, const char *path);
+void image_free(struct image *image);
 
 /* Between the same outer edges, with voxels of about this size wherever they were smaller. */
-struct grid grid_coarsen(const struct grid *grid, double millimetres);
-struct scan scan_coarsen(const struct engine *engine, const struct scan *scan, double millimetres);
+struct grid grid_downsample(const struct grid *grid, double millimetres);
+struct image image_downsample(const struct backend *backend, const struct image *image,
+                              double millimetres);
 
 /* Linear, between the same outer edges, and averaged where it shrinks. On the device. */
-void stretch(const struct engine *engine, struct array *out, struct array *in);
+void resize_linear(const struct backend *backend, struct array *out, struct array *in);
 
 /* The middle one of its voxel sizes, or the smaller in 2-D. */
-double scan_resolution(const struct scan *scan);
+double image_resolution(const struct image *image);
 
 /* Of its difference from the background, which may be darker or brighter. */
-void scan_centre_of_mass(const struct scan *scan, double world[3]);
+void image_centre_of_mass(const struct image *image, double world[3]);
 
 #endif
