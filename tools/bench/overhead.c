@@ -1,4 +1,4 @@
-/* What a call costs from C when there is next to no work: a linear pull on 4 x 4 x 4 voxels. */
+/* The overhead of a call from C: a linear pull on 4 x 4 x 4 voxels. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>

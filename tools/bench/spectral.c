@@ -1,4 +1,5 @@
-/* A whole spectral solve of a 192^3 flow, beside FFTW's own measured transforms of it. */
+/* Times a spectral solve of a 192^3 flow against FFTW's transforms alone, planned with
+ * FFTW_MEASURE. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

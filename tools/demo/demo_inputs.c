@@ -5,7 +5,7 @@
 
 enum { FIELD_POINTS = 64 };
 
-/* The transforms scale with the image, so that they show on a mouse as on a human. */
+/* The transforms are scaled to the image's extent, so that they are visible at any size of head. */
 struct box {
     double centre[3], size;
 };
@@ -21,7 +21,7 @@ static struct box box_around(const struct grid *grid) {
     return box;
 }
 
-/* A turn of 15 degrees about the centre, and a slight shrinking. */
+/* A rotation of 15 degrees about the centre, and a slight shrinking. */
 static void write_affine(const char *path, const struct box *box) {
     matrix map = nifti_quatern_to_dmat44(0.075, 0.075, 0.075, 0, 0, 0, 1.06, 1.06, 1.06, 1);
     for (int d = 0; d < 3; d++)
@@ -35,7 +35,7 @@ static void write_affine(const char *path, const struct box *box) {
     }
 }
 
-/* Waves on a coarse grid, gentle enough not to fold. */
+/* Sinusoids on a coarse grid, small enough that the field does not fold. */
 static void write_field(const char *path, const struct box *box) {
     double step = 1.1 * box->size / (FIELD_POINTS - 1);
     struct grid grid = {{FIELD_POINTS, FIELD_POINTS, FIELD_POINTS},

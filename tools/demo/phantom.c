@@ -39,13 +39,14 @@ static double smooth_union(double a, double b) {
     return fmax(a, b) + overlap * overlap / 48;
 }
 
-/* Lays a tissue where depth is positive, with an edge as soft as a scanner's. */
+/* Paints a tissue where depth is positive, with a partial-volume edge. */
 static double paint(double under, double tissue, double depth) {
     double t = depth / 1.6 + 0.5;
     return t <= 0 ? under : t >= 1 ? tissue : under + t * (tissue - under);
 }
 
-/* Waves of one length in many directions sum to zero along a maze like that of the sulci. */
+/* The zero set of a sum of plane waves, of one wavelength in many directions, resembles the
+ * sulci. */
 static double distance_to_sulcus(const double at[3], double depth) {
     static const double waves[][3] = {{9, 3, 2},  {-2, 9, 3}, {3, -2, 9},  {6, 7, -3}, {-6, 4, 7},
                                       {7, -5, 5}, {1, 6, -8}, {-8, 5, -1}, {5, 5, 7}};

@@ -1,4 +1,4 @@
-/* A made-up head, with the contrast of a T1-weighted scan. */
+/* A synthetic head phantom, with T1-weighted contrast. */
 #ifndef DEMO_PHANTOM_H
 #define DEMO_PHANTOM_H
 

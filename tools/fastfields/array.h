@@ -1,4 +1,5 @@
-/* Voxels in memory, in NIfTI's order: the first axis is the fastest, and channels are planes. */
+/* Voxel arrays in NIfTI's order: the first axis varies fastest, and the channels are planar. With
+ * --device cuda, an array has a buffer on the host and another on the GPU. */
 #ifndef COMMAND_ARRAY_H
 #define COMMAND_ARRAY_H
 
@@ -9,7 +10,7 @@
 
 #define SCOPED_ARRAY SCOPED(array_free)
 
-/* All that describes an array but its size. */
+/* An array's device, number of axes and type. */
 struct format {
     DLDevice device;
     int ndim; /* spatial axes */
@@ -25,7 +26,7 @@ struct array {
     void *on_gpu; /* NULL on the CPU */
 };
 
-/* The host side starts as zeros. */
+/* The host buffer is zeroed. */
 struct array array_make(struct format format, const int64_t *shape, int64_t channels);
 void array_free(struct array *array);
 
@@ -36,7 +37,7 @@ static inline struct array array_channel(const struct array *array, int channel)
     return array_channels(array, channel, 1);
 }
 
-/* The array as the library sees it: on the GPU if it has one. */
+/* A tensor for the library, over the GPU buffer if there is one. */
 DLTensor array_tensor(struct array *array);
 #define TENSOR(array) ((DLTensor[]){array_tensor(array)})
 

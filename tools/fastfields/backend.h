@@ -1,4 +1,4 @@
-/* Where the library's calls run. */
+/* The library context and the device that a subcommand computes on. */
 #ifndef COMMAND_BACKEND_H
 #define COMMAND_BACKEND_H
 
@@ -9,7 +9,7 @@ struct backend {
     DLDevice device;
 };
 
-/* Fails if the device cannot run. 0 threads is the library's default. */
+/* Fails if the device is not available. A thread count of 0 takes the library's default. */
 struct backend backend_open(DLDeviceType kind, int threads);
 void backend_close(struct backend *backend);
 

@@ -1,3 +1,4 @@
+/* The fastfields command: runs one subcommand, and commits its output files if it succeeds. */
 #include <errno.h>
 
 #include "cmd/subcommands.h"

@@ -1,4 +1,4 @@
-/* Affine maps of 3-D space, as 4x4 matrices that act on columns. */
+/* Affine maps of 3-D space, as 4x4 matrices that act on column vectors. */
 #ifndef COMMAND_MATRIX_H
 #define COMMAND_MATRIX_H
 
@@ -24,7 +24,7 @@ double matrix_column_length(matrix map, int column);
 /* The same map in the other world convention: NIfTI's is RAS and ITK's is LPS. */
 matrix matrix_swap_ras_lps(matrix map);
 
-/* Component d of the image of a vector, which the translation does not move. */
+/* Component d of the mapped vector, without the translation. */
 static inline double matrix_map_vector(const matrix *map, const double vector[3], int d) {
     return map->m[d][0] * vector[0] + map->m[d][1] * vector[1] + map->m[d][2] * vector[2];
 }

@@ -23,7 +23,8 @@ static struct nonfinite find_nonfinite(const struct array *array) {
     return nonfinite;
 }
 
-/* Linear across a gap, and constant towards an end. A line with no finite voxel is left. */
+/* Interpolates linearly across a gap, and replicates towards an end. A line with no finite voxel is
+ * unchanged. */
 static void fill_line(struct array *array, int64_t start, int64_t stride, int64_t length) {
     int64_t previous = -1;
     for (int64_t next = 0; next <= length; next++) {

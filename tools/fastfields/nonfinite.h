@@ -1,5 +1,5 @@
-/* Voxels that are not finite. Above order 1 a spline would widen one to all its taps, so they are
- * bridged before the prefilter, and put back after sampling. */
+/* NaN and infinite voxels. A spline above order 1, or a smoother, would spread them to their
+ * neighbours, so they are filled in beforehand and restored afterwards. */
 #ifndef COMMAND_NONFINITE_H
 #define COMMAND_NONFINITE_H
 
@@ -14,11 +14,12 @@ enum nonfinite_kind {
 };
 
 struct nonfinite {
-    uint8_t *kind; /* an enum hole for each voxel, or NULL if all are finite */
+    uint8_t *kind; /* a nonfinite_kind for each voxel, or NULL if all are finite */
     bool has[NONFINITE_KINDS];
 };
 
-/* Replaces each hole of a one-channel array by a value between its finite neighbours. */
+/* Replaces each such voxel by interpolation between its finite neighbours, and returns where they
+ * were. */
 struct nonfinite nonfinite_fill(struct array *array);
 void nonfinite_free(struct nonfinite *nonfinite);
 

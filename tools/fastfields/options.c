@@ -10,7 +10,7 @@ enum { ALL_COUNT = SHARED_COUNT + MAX_OPTIONS, FIRST_CODE = 256 };
 static const struct option_spec shared_options[SHARED_COUNT] = {
     [THREADS] = {"--threads", "N", "the most CPU threads to use (default: all)"},
     [DEVICE] = {"--device", "cpu|cuda", "where to compute (default: cpu)"},
-    [XFORM] = {"--xform", "sform|qform", "which to trust in a header with both (default: sform)"},
+    [XFORM] = {"--xform", "sform|qform", "the matrix to use if a header has both (default: sform)"},
     [HELP] = {"--help", NULL, "show this help"},
     [VERSION] = {"--version", NULL, "show the version"},
 };

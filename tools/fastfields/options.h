@@ -33,7 +33,7 @@ struct subcommand {
     void (*run)(const struct arguments *arguments);
 };
 
-/* argv[0] is the subcommand's name. Returns false if --help or --version has been answered. */
+/* argv[0] is the subcommand's name. Returns false after printing the help or the version. */
 bool parse_arguments(struct arguments *arguments, const struct subcommand *subcommand, int argc,
                      char **argv);
 

@@ -1,4 +1,5 @@
-/* Messages on standard error. `subject` is the file or option that one is about, or NULL. */
+/* Errors, warnings and progress, on standard error. `subject` is the file or option that a message
+ * is about, or NULL. */
 #ifndef COMMAND_REPORT_H
 #define COMMAND_REPORT_H
 
@@ -13,12 +14,13 @@ _Noreturn PRINTF_LIKE void fail_usage(const char *subject, const char *format, .
 /* Fails with the library's message unless the status is FF_OK. */
 void require(ff_status status);
 
-/* Memory is handed out lazily, so a size that is far too large might not fail for minutes. */
+/* Fails if `bytes` exceeds physical memory. With overcommit, the allocation itself might succeed,
+ * and the process be killed minutes later. */
 void require_memory(const char *subject, const char *things, double bytes);
 
 PRINTF_LIKE void report_warning(const char *subject, const char *format, ...);
 
-/* One line that rewrites itself and goes away when done == total. Shown on a terminal only. */
+/* A progress line, which is erased when done == total. It is shown only on a terminal. */
 void report_progress(const char *unit, int64_t done, int64_t total);
 
 /* Makes text that came from a file safe to print, in place. */

@@ -14,7 +14,7 @@ struct array affine_array(const matrix *map, struct format image) {
     return affine;
 }
 
-/* There is nothing to interpolate along an axis of one voxel, or one that a resize leaves. */
+/* Order 0 along an axis of one voxel, or one that a resize does not scale. */
 static int order_along(const struct resampler *resampler, const struct array *in, int axis,
                        int order) {
     bool is_unchanged = resampler->resizes && resampler->map.m[axis][axis] == 1;
@@ -45,7 +45,8 @@ static void pull(const struct resampler *resampler, struct array *out, struct ar
                                                            &at, &sampling));
 }
 
-/* Where it applies, the anchor is better than a scale and a shift: its ties are exact. */
+/* FF_ANCHOR_EDGES is used where it gives the same map as the scale and shift, since it breaks ties
+ * exactly. */
 static ff_anchor anchor_along(const struct resampler *resampler, const struct array *out,
                               const struct array *in, int axis) {
     double scale = (double)in->shape[axis] / (double)out->shape[axis];
@@ -55,7 +56,7 @@ static ff_anchor anchor_along(const struct resampler *resampler, const struct ar
 static void resize_labels(const struct resampler *resampler, struct array *out, struct array *in) {
     ff_resize_labels_options resizing = ff_resize_labels_options_make(in->format.ndim);
     for (int d = 0; d < in->format.ndim; d++) {
-        /* A voxel that is longer than the axis covers no more of it. */
+        /* An output voxel covers at most the whole axis. */
         resizing.scale[d] = fmin(resampler->map.m[d][d], (double)in->shape[d]);
         resizing.shift[d] = resampler->map.m[d][3];
         resizing.anchor[d] = anchor_along(resampler, out, in, d);
@@ -77,7 +78,7 @@ static void resize(const struct resampler *resampler, struct array *out, struct 
     require(ff_resize(resampler->backend->ctx, &target, &field, &resizing));
 }
 
-/* From the device side of `in` to the host side of `out`. */
+/* Reads the device buffer of `in`, and writes the host buffer of `out`. */
 static void sample(const struct resampler *resampler, struct array *out, struct array *in,
                    int order, double fill) {
     if (!resampler->resizes)
@@ -98,7 +99,8 @@ static void prefilter(const struct resampler *resampler, struct array *in) {
     require(ff_spline_coeff(resampler->backend->ctx, &field, &field, &filter));
 }
 
-/* A hole claims the points that it would reach under linear interpolation. */
+/* An output voxel is not finite if linear interpolation would give weight to such an input
+ * voxel. */
 static void restore_nonfinite(const struct resampler *resampler, struct array *out,
                               struct array *scratch, const struct nonfinite *nonfinite,
                               enum nonfinite_kind kind) {

@@ -1,4 +1,4 @@
-/* Resources that their scope releases. */
+/* Scope-bound cleanup, and allocation that exits on failure. */
 #ifndef COMMAND_SCOPED_H
 #define COMMAND_SCOPED_H
 
@@ -8,7 +8,6 @@
 #define SCOPED_MEMORY SCOPED(free_pointer)
 #define COUNT_OF(items) ((int)(sizeof(items) / sizeof *(items)))
 
-/* Fails rather than return NULL. */
 __attribute__((returns_nonnull)) void *allocate_zeros(size_t count, size_t size);
 
 void free_pointer(void *address_of_pointer);

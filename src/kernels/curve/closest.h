@@ -10,7 +10,7 @@ FF_INLINE bool ff_curve_is_closed(const ff_curve_job *job) {
     return job->search.bound == FF_BOUND_DFT;
 }
 
-/* A closed curve's times run on while it is refined, and wrap at the end. */
+/* The time on a closed curve is left unwrapped during refinement, and wrapped afterwards. */
 FF_INLINE double ff_curve_clamp(const ff_curve_job *job, double t) {
     return ff_curve_is_closed(job) ? t : fmin(fmax(t, 0.0), (double)(job->count - 1));
 }
@@ -21,7 +21,7 @@ FF_INLINE double ff_curve_wrap(const ff_curve_job *job, double t) {
     return rest >= 0 ? rest : rest + period < period ? rest + period : 0;
 }
 
-/* The curve, or a derivative of it. At the end of an open one, that is the last piece's. */
+/* The curve, or a derivative of it. At the end of an open polyline, the last segment is used. */
 FF_RARE ff_xyz ff_curve_at(const ff_curve_job *job, double t, int derivative) {
     const int order = job->search.order;
     const bool is_at_end = order == 1 && !ff_curve_is_closed(job) && t == (double)(job->count - 1);
@@ -87,8 +87,8 @@ FF_INLINE ff_curve_sample ff_curve_gauss_newton(const ff_curve_job *job, ff_xyz 
         const double limit = (double)job->count, speed = ff_xyz_dot(tangent, tangent);
         double step = speed > 0 ? fmin(fmax(-ff_xyz_dot(tangent, gap) / speed, -limit), limit) : 0;
         ff_curve_sample next = best;
-        while (fabs(step) >
-               1e-12) { /* an overshoot may gain a little, where half of it gains more */
+        /* Backtracking goes on while it improves: half of an overshoot may gain more. */
+        while (fabs(step) > 1e-12) {
             const ff_curve_sample tried = ff_curve_sample_at(job, q, best.time + step);
             if (next.squared < best.squared && !(tried.squared < next.squared)) break;
             if (tried.squared < next.squared) next = tried;
@@ -102,7 +102,8 @@ FF_INLINE ff_curve_sample ff_curve_gauss_newton(const ff_curve_job *job, ff_xyz 
     return best;
 }
 
-/* Walks downhill in growing steps, until the probes on both sides of the best are no lower. */
+/* Brackets a minimum: moves downhill in growing steps, until neither side of the best sample is
+ * lower. */
 FF_INLINE ff_curve_sample ff_curve_bracket(const ff_curve_job *job, ff_xyz q, ff_curve_sample best,
                                            double step, ff_curve_sample side[2]) {
     for (int s = 0; s < 2; s++)
@@ -116,8 +117,8 @@ FF_INLINE ff_curve_sample ff_curve_bracket(const ff_curve_job *job, ff_xyz q, ff
     return best;
 }
 
-/* Brent's method: the vertex of a parabola through the three best probes, as long as that lies in
- * the bracket and the steps keep shrinking, and otherwise a golden section. */
+/* Brent's method: parabolic interpolation through the three best samples while that stays in the
+ * bracket and the steps keep shrinking, and otherwise a golden-section step. */
 FF_INLINE ff_curve_sample ff_curve_brent(const ff_curve_job *job, ff_xyz q, ff_curve_sample best,
                                          double first_step) {
     ff_curve_sample side[2];
@@ -159,7 +160,7 @@ FF_INLINE ff_curve_sample ff_curve_brent(const ff_curve_job *job, ff_xyz q, ff_c
     return best;
 }
 
-/* It never returns a worse probe than its start. */
+/* Finds a local minimum from time t. The result is never worse than the start. */
 FF_RARE ff_curve_sample ff_curve_refine(const ff_curve_job *job, ff_xyz q, double t,
                                         double first_step) {
     const ff_curve_sample start = ff_curve_sample_at(job, q, t);
@@ -173,7 +174,7 @@ FF_INLINE bool ff_block_may_be_nearer(const ff_curve_block *block, ff_xyz q, dou
            (distance + block->radius) * (distance + block->radius) * (1 + 1e-9);
 }
 
-/* The time of the nearest entry, and the first on ties. */
+/* The time of the nearest table entry; the first on ties. */
 FF_INLINE double ff_curve_search_table(const ff_curve_job *job, ff_xyz q) {
     const ff_curve_block *end = job->table + ff_curve_blocks(job);
     double bound = INFINITY;
@@ -191,8 +192,8 @@ FF_INLINE double ff_curve_search_table(const ff_curve_job *job, ff_xyz q) {
     return best.time;
 }
 
-/* The nearest entry may lie on the wrong branch, so this refines every chord that could be nearer.
- */
+/* The nearest entry may lie on the wrong branch of the curve, so this refines every chord that
+ * could hold a nearer point. */
 FF_INLINE ff_curve_sample ff_curve_search_chords(const ff_curve_job *job, ff_xyz q,
                                                  ff_curve_sample best, double first_step) {
     double distance = sqrt(best.squared);
@@ -206,7 +207,7 @@ FF_INLINE ff_curve_sample ff_curve_search_chords(const ff_curve_job *job, ff_xyz
                                                ff_xyz_minus(block->at[k + 1], block->at[k]))) <
                   limit * limit))
                 continue;
-            /* Where the curve turns back, each of its arms has a minimum. */
+            /* A sharp bend can hold several local minima, so it gets several starts. */
             const bool is_bent = 64 * block->deviation[k] * block->deviation[k] >
                                  ff_squared_gap(block->at[k], block->at[k + 1]);
             for (int i = 0; i <= (is_bent ? FF_CURVE_STARTS : 0); i++) {

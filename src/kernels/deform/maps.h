@@ -26,7 +26,8 @@ FF_INLINE ff_lanes ff_jacobian_determinant(const ff_jacobian *m) {
            m->at[0][2] * ff_cofactor(m, 0, 2);
 }
 
-/* The two voxels that a difference takes, as offsets from its own, and its factor. */
+/* A finite difference: the offsets of its two voxels, and its factor. It is central, but one-sided
+ * at the ends of an axis that is not periodic. */
 typedef struct {
     ff_index before, after;
     ff_real factor;
@@ -58,10 +59,10 @@ FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
            (corner & 1) * (ff_index)job->u.stride[2];
 }
 
-/* Cells are found in integers up to this far away. */
+/* A larger displacement takes the boundary path, and is not converted to an integer. */
 #define FF_MAX_INTEGER_SHIFT 0x1p22F
 
-/* The cell that starts `whole` voxels from `at`, through the boundaries. */
+/* The cell that starts `whole` voxels from (i, j, k), with the boundary conditions applied. */
 FF_RARE ff_scalar_cell ff_load_boundary_cell(const ff_deform_job *job, const ff_real *u, ff_index i,
                                              ff_index j, ff_index k, ff_real whole_i,
                                              ff_real whole_j, ff_real whole_k) {
@@ -101,14 +102,15 @@ FF_RARE ff_scalar_cell ff_load_boundary_cell(const ff_deform_job *job, const ff_
     return cell;
 }
 
-/* A side of weight 0 takes nothing, even if it is not finite. */
+/* An end of weight 0 contributes nothing, even if it is not finite. */
 FF_INLINE ff_lanes ff_masked_lerp(ff_lanes low, ff_lanes high, ff_lanes fraction) {
     const ff_lanes zero = ff_lanes_of(0), rest = 1 - fraction;
     return ff_lanes_madd(fraction, ff_lanes_if_greater(fraction, zero, high),
                          rest * ff_lanes_if_greater(rest, zero, low));
 }
 
-/* The displacement within a cell, and the Jacobian of the map there. */
+/* Multilinear interpolation: sets the displacement within a cell, and returns the Jacobian of the
+ * map there. `masks` selects ff_masked_lerp. */
 FF_INLINE ff_jacobian ff_interpolate_cell(int ndim, bool masks, const ff_cell *cell,
                                           const ff_lanes fraction[3], ff_lanes value[3]) {
     ff_jacobian jacobian = ff_jacobian_identity();
@@ -118,7 +120,7 @@ FF_INLINE ff_jacobian ff_interpolate_cell(int ndim, bool masks, const ff_cell *c
         FF_UNROLL_FULLY
         for (int corner = 0; corner < 8; corner++)
             x[corner] = cell->corner[c][corner & ((1 << ndim) - 1)];
-        /* Each axis in turn leaves a value and a slope in place of each pair of corners. */
+        /* Each axis in turn replaces a pair of corners by a value and a derivative. */
         FF_UNROLL
         for (int d = 3 - ndim; d < 3; d++) {
             const int bit = 4 >> d;
@@ -143,12 +145,12 @@ FF_INLINE ff_lanes ff_if_finite(ff_lanes x, ff_lanes yes, ff_lanes no) {
     return ff_lanes_choose(ff_lanes_of(1), x * 0, yes, no);
 }
 
-/* It is finite only if all the components are. */
+/* The sum is finite only if every component is. */
 FF_INLINE ff_lanes ff_component_sum(int ndim, const ff_lanes v[3]) {
     return ndim == 1 ? v[2] : ndim == 2 ? v[1] + v[2] : v[0] + v[1] + v[2];
 }
 
-/* 0 where a corner has weight 0. */
+/* Is 0 where some corner has weight 0. */
 FF_INLINE ff_lanes ff_weight_product(int ndim, const ff_lanes fraction[3]) {
     ff_lanes product = ff_lanes_of(1);
     FF_UNROLL
@@ -156,8 +158,8 @@ FF_INLINE ff_lanes ff_weight_product(int ndim, const ff_lanes fraction[3]) {
     return product;
 }
 
-/* Redoes the results of ff_interpolate_cell that are not finite, without the corners of weight 0.
- * The slope towards such a corner is taken as 0. */
+/* Recomputes the results of ff_interpolate_cell that are not finite, without the corners of weight
+ * 0. The derivative towards such a corner is taken as 0. */
 FF_INLINE void ff_interpolate_cell_masked(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
                                           ff_lanes value[3], ff_jacobian *jacobian) {
     ff_lanes masked[3];
@@ -177,8 +179,8 @@ FF_INLINE ff_lanes ff_squared_length(const ff_lanes v[3]) {
     return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 }
 
-/* Newton's step against the residual, but no more than 8 times as long. Where the map is nearly
- * flat or folds, it is the plain fixed point's. */
+/* The Newton step, limited to 8 times the residual's length. Where the Jacobian is nearly singular
+ * or its determinant is negative, the fixed-point step (minus the residual) is taken instead. */
 FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_lanes residual[3],
                               ff_lanes step[3]) {
     const ff_lanes determinant = ff_jacobian_determinant(jacobian), inverse = 1 / determinant;
@@ -196,11 +198,12 @@ FF_INLINE void ff_newton_step(const ff_jacobian *jacobian, const ff_lanes residu
     for (int d = 0; d < 3; d++) step[d] *= factor;
 }
 
-/* The search for the v with v + u(p + v) = 0. Errors are squared lengths of that residual. */
+/* The state of a damped Newton iteration that solves v + u(p + v) = 0 for v. An error is the
+ * squared length of that residual. */
 typedef struct {
     ff_lanes v[3], step[3], best[3];
     ff_lanes best_error, last_error, halvings;
-    ff_lanes misses; /* steps to where u is not finite */
+    ff_lanes misses; /* iterates at which u was not finite */
 } ff_newton;
 
 FF_INLINE ff_newton ff_newton_start(void) {
@@ -218,8 +221,8 @@ FF_INLINE ff_newton ff_newton_start(void) {
 
 enum { FF_MAX_MISSES = 3 };
 
-/* Takes the sum of u's components at v. A search that keeps landing where u is not finite has its
- * solution there, and ends with NaN. */
+/* `sum` is that of u's components at v. After FF_MAX_MISSES iterates where u is not finite, the
+ * solution is taken to lie there, and the result is NaN. */
 FF_INLINE void ff_newton_count_miss(ff_newton *s, ff_lanes sum) {
     const ff_lanes limit = ff_lanes_of(FF_MAX_MISSES);
     s->misses = ff_if_finite(sum, s->misses, s->misses + 1);
@@ -230,9 +233,9 @@ FF_INLINE void ff_newton_count_miss(ff_newton *s, ff_lanes sum) {
         s->best[c] = ff_lanes_choose(limit, s->misses, s->best[c], ff_lanes_of((ff_real)NAN));
 }
 
-/* Takes u and the Jacobian at v, and returns 1 if the search goes on, or else 0. One that has ended
- * stays where it is. A step that does not lower the error is halved three times, and then taken
- * anyway, which gets past the kinks between cells. */
+/* One iteration, given u and the Jacobian at v. Returns 1 in lanes that are still active, and 0 in
+ * those that have finished, whose v stays fixed. A step that does not lower the error is halved
+ * three times and then accepted anyway, which gets past the kinks between cells. */
 FF_INLINE ff_lanes ff_newton_advance(ff_newton *s, const ff_lanes u[3], const ff_jacobian *jacobian,
                                      ff_real squared_tolerance) {
     const ff_lanes residual[3] = {s->v[0] + u[0], s->v[1] + u[1], s->v[2] + u[2]};

@@ -1,4 +1,5 @@
-/* deform: each operation at one voxel of a job, read straight from its arrays. */
+/* Composition, Jacobian determinant and inversion at one voxel, for the scalar reference and
+ * CUDA. */
 #ifndef FF_KERNELS_DEFORM_VOXEL_H
 #define FF_KERNELS_DEFORM_VOXEL_H
 
@@ -14,7 +15,8 @@ FF_INLINE ff_jacobian ff_sample_cell(int ndim, const ff_cell *cell, const ff_rea
     return jacobian;
 }
 
-/* u at the point at + v, and the Jacobian of the map there. Index and fraction are kept apart. */
+/* Sets u at the point at + v, and returns the Jacobian of the map there. The index and the fraction
+ * are kept separate, so no precision is lost on a large grid. */
 FF_INLINE ff_jacobian ff_deform_sample(int ndim, const ff_deform_job *job, ff_index item,
                                        const ff_index at[3], const ff_real v[3], ff_real value[3]) {
     ff_real whole[3] = {0, 0, 0}, fraction[3] = {0, 0, 0};

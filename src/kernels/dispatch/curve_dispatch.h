@@ -1,4 +1,5 @@
-/* Curves: the job that src/lib hands to a back end. */
+/* Distances to a spline curve: the job that src/lib hands to a back end. The curve's parameter is
+ * called time, and the table holds points of the curve at a list of times. */
 #ifndef FF_KERNELS_CURVE_DISPATCH_H
 #define FF_KERNELS_CURVE_DISPATCH_H
 
@@ -7,8 +8,9 @@
 
 enum { FF_CURVE_BLOCK = 16, FF_CURVE_STARTS = 4 };
 
-/* Consecutive entries of the table, and the one after them. Between entry k and the next, the curve
- * stays within slack[k] of their chord. All of that is within `radius` of the middle entry. */
+/* A block of consecutive table entries, and the one after them. Between entries k and k + 1, the
+ * curve stays within deviation[k] of their chord. A sphere of `radius` about the middle entry
+ * bounds the whole block. */
 typedef struct {
     ff_xyz at[FF_CURVE_BLOCK + 1];
     double time[FF_CURVE_BLOCK + 1], deviation[FF_CURVE_BLOCK], radius;
@@ -17,7 +19,7 @@ typedef struct {
 /* The operands' stride[0] goes from one coefficient, or time, to the next. */
 typedef struct {
     ff_points points;
-    ff_curve_search search; /* its `times` is not for the device */
+    ff_curve_search search; /* its `times` is a host pointer; kernels read the operand below */
     ff_operand coefficients, times;
     int coefficient_bits, time_bits;
     int64_t count, entries; /* of coefficients, and of the table */

@@ -1,4 +1,5 @@
-/* deform: the job that src/lib hands to a back end, and the leaves that both back ends build. */
+/* Composition, Jacobian determinant and inversion of displacement fields: the job that src/lib
+ * hands to a back end, and the leaves that both back ends build. */
 #ifndef FF_KERNELS_DEFORM_DISPATCH_H
 #define FF_KERNELS_DEFORM_DISPATCH_H
 
@@ -9,23 +10,25 @@
 /* X(..., real, index): one table of leaves each, from one compilation of a template. */
 #define FF_DEFORM_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
 
-/* X(operation, ndim): the leaves of one table. Only points near a face meet the boundaries. */
+/* X(operation, ndim): the leaves of one table. The boundary condition is read at run time, since
+ * only points near the edge of the grid need it. */
 #define FF_DEFORM_LEAVES(X) \
     FF_EACH_NDIM(X, COMPOSE) FF_EACH_NDIM(X, JACOBIAN) FF_EACH_NDIM(X, INVERT)
 
 typedef enum {
-    FF_DEFORM_COMPOSE, /* of scale * u and scale * v; without u, out = scale * v */
+    FF_DEFORM_COMPOSE, /* composes scale * u with scale * v; without u, out = scale * v */
     FF_DEFORM_JACOBIAN,
     FF_DEFORM_INVERT
 } ff_deform_operation;
 
 typedef struct {
     int64_t size;
-    int bound, own_bound; /* of the components across the axis, and of the one along it */
-    int component;        /* which channel that is */
+    int bound, own_bound; /* for the components across this axis, and for the one along it */
+    int component;        /* the channel of the component along this axis */
 } ff_deform_axis;
 
-/* It has the last ndim axes, of which axis 2 has the smallest stride. Any other has size 1. */
+/* A job uses the last ndim of its three axes, and the others have size 1. Axis 2 has the smallest
+ * stride. */
 typedef struct {
     int operation, ndim, real_bits, max_iterations;
     bool fits_32_bits;
@@ -47,8 +50,8 @@ FF_INLINE void ff_merge_reports(ff_invert_report *total, const ff_invert_report 
 }
 
 typedef struct {
-    /* With a report, which is in host memory, this waits for the device. It adds to the report,
-     * and leaves the residual squared. */
+    /* `report` is NULL or in host memory. If it is given, this waits for the device and accumulates
+     * into it, with the residual still squared. */
     ff_status (*run)(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report);
 } ff_deform_driver;
 

@@ -1,4 +1,5 @@
-/* Distance transforms: one line, by the lower envelope of Felzenszwalb and Huttenlocher. */
+/* The distance transform of one line, by Felzenszwalb and Huttenlocher's lower envelope: of
+ * parabolas for the Euclidean metric, and of cones for L1. */
 #ifndef FF_KERNELS_DISTANCE_ENVELOPE_H
 #define FF_KERNELS_DISTANCE_ENVELOPE_H
 
@@ -14,7 +15,8 @@ FF_INLINE ff_real ff_distance_read(const ff_distance_job *job, int64_t offset) {
     return job->is_signed || isfinite(value) ? value : infinity;
 }
 
-/* A signed line is done once for each side, 1 or -1, to which the other side is all features. */
+/* A signed transform runs once for each side (1 outside, -1 inside), and takes every sample of the
+ * other side as a feature. */
 FF_INLINE ff_lanes ff_side_cost(const ff_distance_job *job, ff_real side, ff_lanes value) {
     return job->is_signed ? ff_lanes_if_greater(side * value, ff_lanes_of(0), side * value) : value;
 }
@@ -28,8 +30,8 @@ FF_INLINE double ff_step_cost(const ff_distance_job *job, double steps) {
                              : job->spacing * fabs(steps);
 }
 
-/* Entry k is a sample that is the best from `start` until the next entry's. Each of the three has a
- * line's length, with its entries `pitch` apart. */
+/* Entry k is the sample whose parabola or cone is the lowest from start[k] to start[k + 1]. Each
+ * array has as many entries as the line has samples, `pitch` apart. */
 typedef struct {
     double *position, *cost, *start;
     int64_t pitch, count;
@@ -41,7 +43,8 @@ FF_INLINE ff_envelope ff_envelope_at(double *scratch, int64_t length, int64_t pi
     return envelope;
 }
 
-/* Past where a later sample q beats p. Of two cones, one may never be the better. */
+/* The position past which sample q is lower than the earlier sample p. `rise` is q's cost minus
+ * p's. Two cones may never cross, and the result is then infinite. */
 FF_INLINE double ff_envelope_intersection(const ff_distance_job *job, double p, double rise,
                                           double q) {
     if (job->is_euclidean) return 0.5 * (p + q + rise / (job->spacing * job->spacing * (q - p)));
@@ -49,7 +52,7 @@ FF_INLINE double ff_envelope_intersection(const ff_distance_job *job, double p, 
     return steps >= q - p ? INFINITY : steps < p - q ? -INFINITY : 0.5 * (p + q + steps);
 }
 
-/* Samples come in order. */
+/* Samples must be added in order. */
 FF_INLINE void ff_envelope_add(ff_envelope *e, const ff_distance_job *job, int64_t i, double cost) {
     if (!(cost < INFINITY)) return;
     double start = -INFINITY;
@@ -66,7 +69,7 @@ FF_INLINE void ff_envelope_add(ff_envelope *e, const ff_distance_job *job, int64
     e->start[next] = start;
 }
 
-/* The least cost at i. `entry` starts at 0, and follows as i rises. */
+/* The envelope at i. `entry` is a cursor that starts at 0, so i must not decrease between calls. */
 FF_INLINE double ff_envelope_value(const ff_envelope *e, const ff_distance_job *job, int64_t i,
                                    int64_t *entry) {
     if (e->count == 0) return INFINITY;
@@ -77,7 +80,8 @@ FF_INLINE double ff_envelope_value(const ff_envelope *e, const ff_distance_job *
 
 #ifndef FF_SIMD
 
-/* Each sample takes the earlier components of the one that its own component names. */
+/* Updates the feature transform: each sample copies the components of earlier passes from the
+ * sample that this pass found nearest. */
 FF_INLINE void ff_propagate_nearest(const ff_distance_job *job, int64_t first, double *copy,
                                     int64_t pitch) {
     void *data = job->nearest.data;

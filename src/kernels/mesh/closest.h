@@ -1,4 +1,5 @@
-/* Meshes: the search for one point's closest face, and its sign. */
+/* The signed distance from one point to a mesh: a closest-point query on the BVH, and then the sign
+ * from a pseudonormal or from the winding number. */
 #ifndef FF_KERNELS_MESH_CLOSEST_H
 #define FF_KERNELS_MESH_CLOSEST_H
 
@@ -10,7 +11,8 @@ typedef struct {
     int32_t face, feature;
 } ff_closest;
 
-/* Ties go to the smallest part and then the first face, so the order of the search is no matter. */
+/* Ties go to the feature of lowest dimension and then to the lowest face, so the result does not
+ * depend on the order of traversal. */
 FF_INLINE void ff_keep_closer(ff_closest *best, ff_xyz q, ff_xyz at, int32_t face,
                               int32_t feature) {
     const ff_closest candidate = {ff_squared_gap(q, at), at, face, feature};
@@ -30,12 +32,13 @@ FF_INLINE void ff_update_closest(ff_closest *best, ff_xyz q, const ff_face *face
         const ff_xyz inwards =
             ff_xyz_cross(face->normal, ff_xyz_minus(face->corner[next], face->corner[k]));
         const ff_xyz gap = ff_xyz_minus(q, face->corner[k]);
-        const double depth = ff_xyz_dot(gap, inwards); /* within its rounding is on the edge */
+        /* A projection that is within rounding of an edge counts as on that edge. */
+        const double depth = ff_xyz_dot(gap, inwards);
         if (!face->has_no_interior && depth > 0 &&
             depth * depth > 1e-28 * ff_xyz_dot(gap, gap) * ff_xyz_dot(inwards, inwards))
             continue;
         is_inside = false;
-        /* Both faces of an edge take it the same way round, and so round alike. */
+        /* Both faces of an edge order its ends by index, so they get the same rounding. */
         const int from = face->vertex[k] < face->vertex[next] ? k : next, to = k + next - from;
         const ff_xyz a = face->corner[from], b = face->corner[to];
         const double along = ff_along_segment(q, a, b);
@@ -48,6 +51,7 @@ FF_INLINE void ff_update_closest(ff_closest *best, ff_xyz q, const ff_face *face
         ff_keep_closer(best, q, ff_xyz_add(q, -height, face->normal), number, FF_INTERIOR);
 }
 
+/* A lower bound on the squared distance to each child's box. */
 FF_INLINE void ff_box_distances(const ff_bvh_node *node, ff_xyz q, double squared[FF_BVH_WIDTH]) {
     for (int b = 0; b < FF_BVH_WIDTH; b++) {
         double sum = 0;
@@ -63,8 +67,8 @@ FF_INLINE void ff_box_distances(const ff_bvh_node *node, ff_xyz q, double square
     }
 }
 
-/* Depth first, with the nearest child on top. Any face may be the guess, and a near one saves time.
- * If it finds none, the result's face is INT32_MAX. */
+/* A depth-first traversal that visits the nearest child first. `guess` is any face, and a near one
+ * prunes more. If no face qualifies, the result's face is INT32_MAX. */
 FF_INLINE ff_closest ff_find_closest(const ff_bvh *bvh, ff_xyz q, int32_t guess,
                                      bool skips_unreliable) {
     const ff_face *faces = ff_bvh_faces(bvh);
@@ -99,7 +103,8 @@ FF_INLINE ff_closest ff_find_closest(const ff_bvh *bvh, ff_xyz q, int32_t guess,
     return best;
 }
 
-/* Negative behind the closest point, by Baerentzen and Aanaes' pseudonormals. It may be NaN. */
+/* Negative if q is behind the closest point, by the pseudonormal test of Baerentzen and Aanaes. NaN
+ * if the normal is unreliable. */
 FF_INLINE double ff_pseudonormal_sign(const ff_bvh *bvh, ff_xyz q, const ff_closest *c) {
     const ff_face *face = &ff_bvh_faces(bvh)[c->face];
     const ff_xyz gap = ff_xyz_minus(q, c->at);
@@ -109,6 +114,7 @@ FF_INLINE double ff_pseudonormal_sign(const ff_bvh *bvh, ff_xyz q, const ff_clos
                : ff_xyz_dot(gap, ff_bvh_pseudonormals(bvh)[c->face].of[c->feature]);
 }
 
+/* The corner of the closest feature that is nearest to the closest point; the lowest on ties. */
 FF_INLINE int32_t ff_nearest_vertex(const ff_face *face, const ff_closest *c) {
     int32_t vertex = INT32_MAX;
     double least = INFINITY;
@@ -124,7 +130,7 @@ FF_INLINE int32_t ff_nearest_vertex(const ff_face *face, const ff_closest *c) {
     return vertex;
 }
 
-/* Returns the closest face, as a guess for the next point. */
+/* Writes the results for one point. Returns its closest face, as a guess for the next point. */
 FF_INLINE int32_t ff_mesh_point(const ff_mesh_job *job, int64_t number, int32_t guess) {
     const ff_points *points = &job->points;
     const ff_mesh_data *data = &job->data;
@@ -132,7 +138,8 @@ FF_INLINE int32_t ff_mesh_point(const ff_mesh_job *job, int64_t number, int32_t 
     const ff_xyz q = ff_point_at(points, number);
     double distance = NAN, side = NAN;
     int32_t vertex = -1;
-    /* A degenerate face of a sheet has no side, so the sign then takes a second search. */
+    /* If the closest face is an unreliable one of a sheet, a second pass takes the sign from the
+     * closest reliable face. */
     FF_NO_UNROLL
     for (int pass = 0; pass < 2 && ff_xyz_is_finite(q); pass++) {
         const ff_closest c = ff_find_closest(&data->bvh, q, guess, pass == 1);

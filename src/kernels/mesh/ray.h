@@ -1,11 +1,11 @@
-/* Meshes: the faces that a ray crosses. A ray through an edge or a corner is taken to pass just
- * beside it, on the same side for every face, so that a closed surface has no leak. */
+/* Watertight ray casting through the BVH. A ray through an edge or a vertex is perturbed
+ * symbolically, to the same side for every face, so it cannot slip through a closed surface. */
 #ifndef FF_KERNELS_MESH_RAY_H
 #define FF_KERNELS_MESH_RAY_H
 
 #include "kernels/dispatch/mesh_dispatch.h"
 
-/* It runs along frame[0]. The frame is a rotation that only swaps and negates, and so is exact. */
+/* The direction is frame[0]. The frame only permutes and negates axes, so it adds no rounding. */
 typedef struct {
     ff_xyz origin, frame[3];
     int ndim;
@@ -16,7 +16,7 @@ FF_INLINE ff_xyz ff_along_axis(int axis, double length) {
     return v;
 }
 
-/* The way is 1 or -1. */
+/* Along a coordinate axis, with a sign of 1 or -1. */
 FF_INLINE ff_ray ff_ray_make(ff_xyz origin, int axis, double sign, int ndim) {
     const ff_xyz x = ff_along_axis(axis, sign),
                  z = ff_along_axis(ndim == 2 ? 2 : (axis + 2) % 3, 1);
@@ -60,7 +60,7 @@ FF_INLINE int ff_ray_crossing(const ff_ray *ray, const ff_face *face) {
     return sign * (bc * a.x + ca * b.x + ab * c.x) > 0 ? (int)sign * face->orientation : 0;
 }
 
-/* For each child, a length that is not negative if the ray may meet its box. */
+/* The slab test: for each child, a length that is not negative if the ray may hit its box. */
 FF_INLINE void ff_ray_box_overlaps(const ff_bvh_node *node, const ff_ray *ray,
                                    double overlap[FF_BVH_WIDTH]) {
     const ff_xyz q = ray->origin, along = ray->frame[0];
@@ -82,7 +82,7 @@ FF_INLINE void ff_ray_box_overlaps(const ff_bvh_node *node, const ff_ray *ray,
     }
 }
 
-/* The children that are still to visit. */
+/* The stack of children that are still to be visited. */
 typedef struct {
     int count;
     int32_t child[FF_BVH_STACK];
@@ -93,7 +93,7 @@ FF_INLINE void ff_traversal_start(ff_traversal *traversal) {
     traversal->child[0] = 0;
 }
 
-/* The next face whose box the ray meets, or -1 after the last. */
+/* The next face whose box the ray hits, or -1 after the last. */
 FF_INLINE int32_t ff_traversal_next(ff_traversal *traversal, const ff_bvh *bvh, const ff_ray *ray) {
     while (traversal->count > 0) {
         const int32_t next = traversal->child[--traversal->count];

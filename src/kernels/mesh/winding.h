@@ -1,13 +1,15 @@
-/* Meshes: the generalised winding number of Jacobson, Kavan and Sorkine-Hornung.
+/* The generalised winding number of Jacobson, Kavan and Sorkine-Hornung.
  *
- * The solids and their caps are closed together, so their winding number is the count of a ray's
- * crossings. Only the caps' solid angle, which is taken off it, needs a far-field approximation. */
+ * The solids and their caps together form a closed surface, whose winding number is the signed
+ * count of a ray's crossings. The caps' own winding number is then subtracted, and only that needs
+ * a far-field approximation. */
 #ifndef FF_KERNELS_MESH_WINDING_H
 #define FF_KERNELS_MESH_WINDING_H
 
 #include "ray.h"
 
-/* The angle that a face subtends, in turns: in 3-D, after Van Oosterom and Strackee. */
+/* The winding number of one face: its solid angle over 4 pi, after Van Oosterom and Strackee, or in
+ * 2-D its angle over 2 pi. */
 FF_INLINE double ff_face_winding(const ff_face *face, ff_xyz q, int ndim) {
     const ff_xyz a = ff_xyz_minus(face->corner[0], q), b = ff_xyz_minus(face->corner[1], q),
                  c = ff_xyz_minus(face->corner[2], q), cross = ff_xyz_cross(a, b);
@@ -20,7 +22,8 @@ FF_INLINE double ff_face_winding(const ff_face *face, ff_xyz q, int ndim) {
     return face->orientation * atan2(sine, cosine) / (2 * M_PI);
 }
 
-/* A corner's stereographic projection from the ray's direction is (y, z) / x of this. */
+/* The stereographic projection of v from the ray's direction, in homogeneous coordinates: the
+ * projected point is (y, z) / x. */
 FF_INLINE ff_xyz ff_stereographic(ff_xyz v) {
     const double across = v.y * v.y + v.z * v.z, length = ff_xyz_length(v);
     const ff_xyz projected = {v.x > 0 ? across / (length + v.x) : length - v.x,
@@ -28,8 +31,9 @@ FF_INLINE ff_xyz ff_stereographic(ff_xyz v) {
     return projected;
 }
 
-/* A cap's crossing less its winding, as a sum over its edges, or its ends. Both of those jump at
- * the cap, and would not round alike there. */
+/* A cap's remainder is its ray crossing minus its winding number. Both jump at the cap, and would
+ * round differently there, so the difference is computed directly, as a sum over the cap's edges
+ * (its ends in 2-D). */
 FF_INLINE double ff_cap_remainder(const ff_face *cap, const ff_ray *ray) {
     double angle = 0;
     FF_NO_UNROLL
@@ -67,8 +71,8 @@ FF_INLINE ff_winding_estimate ff_far_winding(const ff_far_field *field, ff_xyz q
     return winding;
 }
 
-/* The sum of all the caps' remainders. A child that the ray misses counts by its far field, if the
- * error of that is below the tolerance. */
+/* The sum of all the caps' remainders. A subtree that the ray misses is replaced by its far field,
+ * if the error of that is below the tolerance. */
 FF_INLINE ff_winding_estimate ff_caps_remainder(const ff_bvh *caps, const ff_ray *ray,
                                                 double tolerance, ff_traversal *traversal) {
     ff_winding_estimate sum = {0, 0};
@@ -99,8 +103,8 @@ FF_INLINE ff_winding_estimate ff_caps_remainder(const ff_bvh *caps, const ff_ray
     return sum;
 }
 
-/* Whether the winding number is beyond a half, of either sign. The ray takes the shortest way out
- * of the box, and the tolerance falls until the error cannot change the answer. */
+/* Whether the winding number exceeds 1/2 in magnitude. The ray takes the shortest way out of the
+ * bounding box, and the tolerance is tightened until the error cannot change the answer. */
 FF_RARE bool ff_is_inside_by_winding(const ff_mesh_data *data, ff_xyz q) {
     double shortest = INFINITY;
     int side = 0;
@@ -125,7 +129,7 @@ FF_RARE bool ff_is_inside_by_winding(const ff_mesh_data *data, ff_xyz q) {
             ff_caps_remainder(&data->caps, &ray, tolerance, &traversal);
         const double margin = fabs(crossings + rest.value) - 0.5;
         if (!(fabs(margin) < rest.error) || tolerance == 0) return margin > 0;
-        /* The error falls about as the root of the tolerance. */
+        /* The total error scales roughly with the square root of the tolerance. */
         const double wanted = fabs(margin) / rest.error;
         tolerance *= tolerance > 1e-12 ? fmax(wanted * wanted / 2, 1e-2) : 0;
     }

@@ -1,4 +1,4 @@
-/* Curves: shares the table, and then the points, between the threads. */
+/* Distances to a curve on the CPU: the threads fill the table, and then query the points. */
 #include "kernels/curve/closest.h"
 
 #include "lib-cpu/runtime/threads.h"

@@ -1,4 +1,4 @@
-/* deform: the cells around a vector of points. */
+/* Gathers and interpolates the cells of u around a SIMD vector of points. */
 #ifndef FF_CPU_DEFORM_CELLS_H
 #define FF_CPU_DEFORM_CELLS_H
 
@@ -7,7 +7,7 @@
 #include "kernels/deform/maps.h"
 #include "plan.h"
 
-/* Every corner, for cells that start at `offset` from `u`. */
+/* Loads every corner of the cells that start at `offset` from `u`. */
 FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real *u,
                                const ff_index offset[FF_LANES], ff_cell *cell) {
     const bool is_packed =
@@ -36,8 +36,8 @@ FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real
     }
 }
 
-/* For the points v away from voxel i of the run and those after it. Lanes past its end, and
- * those where v is not finite, get whatever is at hand. */
+/* Loads the cells at p + v, where p is voxel i of the run in the first lane. Lanes past the end of
+ * the run, and those where v is not finite, get unspecified values. */
 FF_INLINE void ff_load_cells(int ndim, const ff_deform_job *job, const ff_deform_run *run, int i,
                              const ff_vec v[3], ff_cell *cell, ff_vec fraction[3]) {
     const ff_real *u = (const ff_real *)job->u.data + run->item * job->u.item_stride;
@@ -80,14 +80,14 @@ FF_INLINE void ff_load_cells(int ndim, const ff_deform_job *job, const ff_deform
     }
 }
 
-/* ff_interpolate_cell, where a corner of weight 0 takes nothing. Returns false if a value may not
- * be finite. */
+/* As ff_interpolate_cell, but a corner of weight 0 contributes nothing. Returns false if some value
+ * may not be finite. */
 FF_INLINE bool ff_sample_cells(int ndim, const ff_cell *cell, const ff_vec fraction[3],
                                ff_vec value[3], ff_jacobian *jacobian) {
     *jacobian = ff_interpolate_cell(ndim, false, cell, fraction, value);
     const unsigned finite = ff_bits(ff_is_finite(ff_component_sum(ndim, value)));
     if (__builtin_expect(finite == FF_ALL_LANES, 1)) return true;
-    /* Otherwise the compiler would keep the corners in registers for this. */
+    /* Stops the compiler from keeping the corners in registers for this rare path. */
     FF_OPAQUE(cell);
     FF_OPAQUE(fraction);
     if (~finite & ff_bits(ff_weight_product(ndim, fraction) == 0))

@@ -1,4 +1,4 @@
-/* deform: cuts a job into runs of voxels, for the context's threads. */
+/* Displacement field operations on the CPU: divides the runs of a job among the threads. */
 #include <pthread.h>
 
 #include "lib-cpu/runtime/isa.h"

@@ -1,4 +1,5 @@
-/* deform: what the loop over runs of voxels asks of a table. */
+/* Displacement field operations on the CPU. Each row along axis 2 is cut into runs of at most
+ * FF_DEFORM_RUN voxels, whose channels fit in buffers on the stack. A leaf computes one run. */
 #ifndef FF_CPU_DEFORM_PLAN_H
 #define FF_CPU_DEFORM_PLAN_H
 
@@ -6,7 +7,7 @@
 
 enum { FF_DEFORM_RUN = 256 };
 
-/* Up to FF_DEFORM_RUN voxels along axis 2, from `at`. */
+/* `length` voxels along axis 2, starting at `at`. */
 typedef struct {
     int64_t item, at[3], length;
 } ff_deform_run;

@@ -1,4 +1,4 @@
-/* deform, a voxel at a time: the plain twin of deform_tmpl.c. */
+/* Displacement field operations, one voxel at a time: the scalar reference for simd_tmpl.c. */
 #include "kernels/deform/voxel.h"
 #include "plan.h"
 

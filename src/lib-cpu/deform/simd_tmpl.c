@@ -1,11 +1,11 @@
-/* deform, with one voxel in each lane. */
+/* Displacement field operations, with one voxel in each SIMD lane. */
 #include "lib-cpu/simd/planar.h"
 
 #include "cells.h"
 
 enum { PITCH = FF_DEFORM_RUN + FF_LANES, VECTORS = PITCH / FF_LANES };
 
-/* A run of each channel. */
+/* A run in SoA layout, with one row for each channel. */
 typedef struct {
     ff_vec of[3][VECTORS];
 } rows;
@@ -58,7 +58,8 @@ FF_INLINE void compose(int ndim, cell_loader *load_cells, const ff_deform_job *j
     store(&job->out, run, &flow);
 }
 
-/* Along axis 2 it takes the run as it is, and mends the voxels at its ends. */
+/* Finite differences of u along axis d. Along axis 2 they are taken within the loaded run, and its
+ * two end voxels are then recomputed. */
 static void find_derivatives(rows *derivatives, int d, const ff_deform_job *job,
                              const ff_deform_run *run) {
     const ff_difference difference = ff_difference_at(&job->axis[d], (ff_index)run->at[d]);
@@ -84,7 +85,7 @@ static void find_derivatives(rows *derivatives, int d, const ff_deform_job *job,
     }
 }
 
-/* Into the first row. */
+/* Writes the Jacobian determinants to the first row of `out`. */
 static void find_determinants(rows *out, const ff_deform_job *job, const ff_deform_run *run) {
     rows derivatives[3];
     const int first = 3 - job->ndim;

@@ -1,9 +1,10 @@
-/* Distance transforms: shares a pass's lines between the threads. */
+/* Distance transforms on the CPU: divides the lines of a pass among the threads. */
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 #include "plan.h"
 
-/* Past these, a band would be large beside the array, or its steps inexact in float32. */
+/* The scalar leaf is used beyond these limits, where a band's scratch would be large compared with
+ * the array, or its step counts inexact in float32. */
 enum { MIN_BAND_LINES = 4, MAX_BAND_LENGTH = 1 << 16, RANGES_PER_THREAD = 16 };
 
 FF_CPU_TABLES(distance, FF_DISTANCE_VARIANTS);

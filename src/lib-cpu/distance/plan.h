@@ -1,14 +1,16 @@
-/* Distance transforms: what the loop over lines asks of a table. */
+/* Distance transforms on the CPU. The scalar leaf transforms one line. A SIMD leaf transforms a
+ * band: a group of adjacent lines, with one in each lane. */
 #ifndef FF_CPU_DISTANCE_PLAN_H
 #define FF_CPU_DISTANCE_PLAN_H
 
 #include "kernels/dispatch/distance_dispatch.h"
 
-/* A band is the lines that fill this many bytes, and the vector leaves keep this many copies, each
- * with this many samples past both ends. */
+/* One sample of every line in a band takes BAND_BYTES. A SIMD leaf keeps BANDS buffers of a band
+ * (values, minima and costs), each padded by MARGIN samples at both ends. */
 enum { FF_DISTANCE_BAND_BYTES = 64, FF_DISTANCE_BANDS = 3, FF_DISTANCE_MARGIN = 7 };
 
-/* A leaf takes one band, or one line. Its scratch is any bands, and then an envelope's room. */
+/* `number` is that of a band or a line. The scratch holds any band buffers, and then an
+ * envelope. */
 typedef struct {
     void (*leaf)(const ff_distance_job *job, int64_t number, void *scratch);
     bool takes_bands;

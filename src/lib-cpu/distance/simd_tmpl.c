@@ -1,7 +1,8 @@
-/* Distance transforms, with one line in each lane.
+/* Distance transforms, with one line in each SIMD lane.
  *
- * An envelope branches differently in each line. While distances are short it is quicker to try
- * every sample that is near enough, so a band takes envelopes only once that has cost too much. */
+ * The lower envelope branches differently in each line, so it does not vectorise. While distances
+ * are short, a brute-force search of the nearby samples is faster. A band falls back to envelopes
+ * once that search has spent its budget. */
 #include "lib-cpu/simd/planar.h"
 
 #include "kernels/distance/envelope.h"
@@ -9,7 +10,7 @@
 
 enum { BAND = FF_DISTANCE_BAND_BYTES / sizeof(ff_real), WIDTH = BAND / FF_LANES, BLOCK = 4 };
 
-/* The steps each way that are worth trying for a sample, on average. */
+/* The budget is the mean search radius, in samples, that a line may use. */
 enum { STEP_BUDGET = 8 * FF_LANES, MARGIN = FF_DISTANCE_MARGIN };
 
 #define INFINITE ff_splat((ff_real)INFINITY)
@@ -42,8 +43,8 @@ static void read_band(const ff_distance_job *job, ff_run run, int64_t offset, ff
     }
 }
 
-/* For L1, and for a mask: the best sample behind stays so until a new one beats it where that lies.
- */
+/* A forward and a backward scan. That is exact for L1 and for a mask, where the best earlier sample
+ * stays the best until the scan reaches one that is lower at its own position. */
 static void sweep(const ff_distance_job *job, ff_vec *least, const ff_vec *cost) {
     const ff_real linear = job->is_euclidean ? 0 : (ff_real)job->spacing,
                   square = job->is_euclidean ? (ff_real)(job->spacing * job->spacing) : 0;
@@ -75,7 +76,7 @@ FF_INLINE void search_block(ff_vec best[BLOCK], const ff_vec *before, const ff_v
     }
 }
 
-/* Returns how many samples it did before it lost patience. */
+/* Returns how many samples were finished before the budget ran out. */
 static int64_t search_neighbours(const ff_distance_job *job, ff_vec *least, ff_vec *cost) {
     const int64_t n = job->length;
     const ff_real square = (ff_real)(job->spacing * job->spacing);

@@ -1,5 +1,6 @@
-/* Meshes: answers the points a block at a time, in Morton's order within each. Neighbours then take
- * the same branches, and each one's closest face is a good guess for the next. */
+/* Distances to a mesh on the CPU. Threads take blocks of points, and query each block in Morton
+ * order. Consecutive points then visit the same BVH nodes, and each one's closest face is a good
+ * guess for the next. */
 #include "kernels/mesh/closest.h"
 
 #include "lib-cpu/runtime/threads.h"
@@ -14,7 +15,7 @@ typedef struct {
 typedef struct {
     const ff_mesh_job *job;
     int64_t block;
-    double low[3], scale[3]; /* from a point to its cell, in and just around the mesh's box */
+    double low[3], scale[3]; /* map the mesh's box, with a margin, onto the Morton grid */
 } plan;
 
 static uint16_t morton_code(const plan *p, ff_xyz q) {

@@ -1,4 +1,5 @@
-/* Distances to a curve: one piece of its table a thread, and then one point a thread. */
+/* Distances to a curve on CUDA: one kernel fills the table, with one of its blocks in each thread,
+ * and another queries one point in each thread. */
 #include "kernels/curve/closest.h"
 #include "lib-cuda/runtime/kernel.h"
 

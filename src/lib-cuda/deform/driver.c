@@ -1,4 +1,4 @@
-/* deform: one launch a job. */
+/* Displacement field operations on CUDA: one kernel launch for each job. */
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "plan.h"

@@ -1,10 +1,10 @@
-/* deform: the kernels, with one voxel a thread. */
+/* The CUDA kernels for displacement fields, with one voxel in each thread. */
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/deform/voxel.h"
 #include "plan.h"
 
-/* All are integers, or a double that is not negative, whose bits are in the same order. */
+/* Integer atomics serve for the residual too: non-negative doubles sort as their bits do. */
 FF_DEVICE void merge_report(ff_invert_report *total, const ff_invert_report *part) {
     typedef unsigned long long word;
     const word residual = (word)__double_as_longlong(part->residual);

@@ -1,11 +1,11 @@
-/* deform: what the host code and the kernels agree on. */
+/* Displacement field operations on CUDA. The volume is cut into tiles: blockIdx.x runs over them,
+ * and blockIdx.y over the batch items. */
 #ifndef FF_CUDA_DEFORM_PLAN_H
 #define FF_CUDA_DEFORM_PLAN_H
 
 #include "kernels/dispatch/deform_dispatch.h"
 #include "lib-cuda/runtime/tiles.h"
 
-/* The rows of the grid are items. */
 typedef struct {
     ff_deform_job job;
     ff_tiling tiling;

@@ -1,5 +1,5 @@
-/* Distance transforms: chooses a pass's kernel. Trying neighbours costs up to a line's length for
- * each sample, so long lines take envelopes. */
+/* Distance transforms on CUDA: chooses the kernel for a pass. The tile kernel's search can cost a
+ * line's length for each sample, so long lines use lower envelopes, as do feature transforms. */
 #include "lib-cuda/runtime/workspace.h"
 #include "plan.h"
 
@@ -7,7 +7,7 @@ enum { MAX_TILE_LENGTH = 1024, TARGET_SCRATCH_BYTES = 256 << 20 };
 
 static const ff_kernel *const tables[] = {FF_DISTANCE_VARIANTS(FF_LIST_TABLE, ff_distance_kernels)};
 
-/* Returns the bytes of workspace, which only envelopes take. */
+/* Returns the bytes of workspace, which only the envelope kernel needs. */
 static int64_t plan(ff_distance_args *args, ff_grid *grid, const ff_distance_job *job) {
     const int64_t lines = ff_distance_lines(job), bytes = job->real_bits / 8;
     *args = (ff_distance_args){.job = *job,

@@ -1,11 +1,12 @@
-/* Distance transforms: a kernel with one sample a thread, and one with a line a thread. */
+/* The CUDA kernels for distance transforms: a brute-force search in shared memory, with one sample
+ * in each thread, and a lower envelope, with one line in each thread. */
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/distance/envelope.h"
 #include "plan.h"
 
-/* Tries every sample that is near enough to win. A step past an end meets the end's cost from too
- * far, which cannot. */
+/* Searches outwards until no further sample can be lower. An index past an end is clamped, which is
+ * harmless: it repeats the end's cost at a greater distance. */
 FF_DEVICE ff_real search_neighbours(const ff_distance_job *job, const ff_real *line, int i) {
     const int n = (int)job->length, farthest = max(i, n - 1 - i);
     const ff_real side = job->is_signed && line[i] < 0 ? -1 : 1,

@@ -1,16 +1,17 @@
-/* Distance transforms: what the host code and the kernels agree on. */
+/* Distance transforms on CUDA: how the lines of a pass are divided among blocks and threads. */
 #ifndef FF_CUDA_DISTANCE_PLAN_H
 #define FF_CUDA_DISTANCE_PLAN_H
 
 #include "kernels/dispatch/distance_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
 
-/* A tile is 2^width_shift lines in shared memory, `pitch` apart, each followed by its lowest cost.
- * With envelopes, `pitch` threads of a block take a line each, and interleave their rooms. */
+/* In the tile kernel, a block holds 2^width_shift lines in shared memory, `pitch` apart, each
+ * followed by its lowest cost. In the envelope kernel, `pitch` threads of a block take a line each,
+ * and interleave their scratch. */
 typedef struct {
     ff_distance_job job;
     int width_shift, pitch;
-    bool is_transposed; /* consecutive threads take different lines, which are nearer in memory */
+    bool is_transposed; /* consecutive threads take different lines, so that loads coalesce */
     void *scratch;
 } ff_distance_args;
 

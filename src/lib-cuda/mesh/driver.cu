@@ -1,4 +1,4 @@
-/* Distances to a mesh: one point a thread. */
+/* Distances to a mesh on CUDA, with one point in each thread. */
 #include "kernels/mesh/closest.h"
 #include "lib-cuda/runtime/kernel.h"
 

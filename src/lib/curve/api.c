@@ -1,4 +1,4 @@
-/* ff_curve_distance. */
+/* ff_curve_distance: the closest point on a spline curve. */
 #include "kernels/dispatch/curve_dispatch.h"
 #include "lib/core/options.h"
 #include "lib/core/points.h"

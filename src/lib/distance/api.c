@@ -1,4 +1,4 @@
-/* ff_distance_transform, as one pass for each axis. */
+/* ff_distance_transform. The transform is separable, so it runs as one pass along each axis. */
 #include "kernels/dispatch/distance_dispatch.h"
 #include "lib/core/call.h"
 #include "lib/core/loops.h"
@@ -46,7 +46,8 @@ static ff_status check_arrays(const ff_array *array, const ff_measuring *m) {
     return ff_check_leading_shape(nearest, 1, in, 0);
 }
 
-/* From the largest stride to the smallest: the first pass reads a mask best across its rows. */
+/* Orders the axes from the largest stride to the smallest. The first pass reads the mask, which is
+ * fastest when adjacent lines are contiguous. */
 static void order_passes(int *pass, const ff_array *out, const ff_measuring *m) {
     for (int d = 0; d < m->ndim; d++) {
         pass[d] = d;

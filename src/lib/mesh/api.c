@@ -1,11 +1,11 @@
-/* Meshes: the public functions. */
+/* Distances to a mesh: the public functions, and the copy of a mesh on each GPU. */
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "build.h"
 #include "lib/core/points.h"
 
-/* Products of four lengths must neither overflow nor vanish. */
+/* These keep a product of four lengths from overflowing or underflowing. */
 #define MAX_VERTEX_NORM 1e70
 #define MIN_MESH_WIDTH 1e-50
 
@@ -16,9 +16,9 @@ typedef struct device_copy {
 } device_copy;
 
 struct ff_mesh {
-    ff_mesh_data data; /* its caps follow its tree in one block */
+    ff_mesh_data data; /* both BVHs are in one block, with the caps' last */
     size_t bvh_bytes, bytes;
-    pthread_mutex_t lock; /* of the copies on GPUs */
+    pthread_mutex_t lock; /* guards `copies` */
     device_copy *copies;
 };
 

@@ -1,10 +1,11 @@
-/* Meshes: a tree of boxes, split at medians along the widest axis. */
+/* Builds the BVH top down, by median splits of the faces' centroids along their widest axis. */
 #include "build.h"
 
 static double coordinate(ff_xyz v, int d) {
     return d == 0 ? v.x : d == 1 ? v.y : v.z;
 }
 
+/* Three times the centroid's coordinate. */
 FF_INLINE double centre_of(const ff_face *face, int d) {
     return coordinate(face->corner[0], d) + coordinate(face->corner[1], d) +
            coordinate(face->corner[2], d);
@@ -28,7 +29,8 @@ static int widest_axis(const ff_face *faces, int64_t count) {
     return widest_of(low, high);
 }
 
-/* Hoare's selection, with pivots from a fixed random sequence. */
+/* Partitions the faces about `middle`, along axis d. Pivots come from a fixed pseudorandom
+ * sequence. */
 FF_INLINE void quickselect(int d, ff_face *faces, int64_t count, int64_t middle) {
     uint64_t random = 1;
     for (int64_t first = 0, last = count - 1; first < last;) {
@@ -55,7 +57,7 @@ static void split(ff_face *faces, int64_t count, int64_t middle) {
         if (d == widest) quickselect(d, faces, count, middle);
 }
 
-/* Where a child's faces start. A few faces make a few full nodes, rather than four sparse ones. */
+/* The first face of a child. A small count is split into a few full nodes, not four sparse ones. */
 static int64_t child_start(int64_t count, int branch) {
     const int64_t branches =
         count <= FF_BVH_WIDTH ? count : ff_min(ff_ceil_div(count, FF_BVH_WIDTH), FF_BVH_WIDTH);
@@ -78,7 +80,7 @@ static ff_xyz unit(ff_xyz v) {
     return ff_xyz_add((ff_xyz){0, 0, 0}, 1 / ff_xyz_length(v), v);
 }
 
-/* The first axis is the faces' mean normal, whichever way each one points. */
+/* The axes of an oriented box. The first is the faces' mean normal, ignoring their orientation. */
 static void fit_frame(ff_xyz frame[3], const ff_face *faces, int64_t count, int widest) {
     ff_xyz sum = {0, 0, 0};
     for (const ff_face *face = faces; face < faces + count; face++)
@@ -112,7 +114,8 @@ static double half_surface_area(double box[2][3]) {
     return x * y + y * z + z * x;
 }
 
-/* With the faces' upright box, or a turned one if that is smaller. */
+/* Takes the faces' axis-aligned box, or an oriented one if that has less area, padded for
+ * rounding. */
 static void set_child_box(ff_bvh_node *node, int branch, const ff_face *faces, int64_t count,
                           double box[2][3]) {
     ff_xyz frame[3];
@@ -131,7 +134,7 @@ static void set_child_box(ff_bvh_node *node, int branch, const ff_face *faces, i
     }
 }
 
-/* Sets the faces' upright box, and returns the number of the next free node. */
+/* Also sets `box` to the faces' axis-aligned box. Returns the index of the next free node. */
 static int32_t build_node(ff_bvh_node *nodes, int32_t number, ff_face *faces, int64_t first,
                           int64_t count, double box[2][3]) {
     int64_t start[FF_BVH_WIDTH + 1];
@@ -144,7 +147,7 @@ static int32_t build_node(ff_bvh_node *nodes, int32_t number, ff_face *faces, in
     }
     ff_bvh_node *node = &nodes[number++];
     *node = (ff_bvh_node){0};
-    for (int b = 0; b < FF_BVH_WIDTH; b++) node->high[0][b] = -INFINITY; /* so it is far away */
+    for (int b = 0; b < FF_BVH_WIDTH; b++) node->high[0][b] = -INFINITY; /* an empty box */
     for (int b = 0; b < FF_BVH_WIDTH && start[b] < start[b + 1]; b++) {
         const int64_t size = start[b + 1] - start[b];
         double part[2][3];

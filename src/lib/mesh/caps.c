@@ -1,12 +1,13 @@
-/* Meshes: faces that close the holes and cracks of the solids.
+/* Hole filling: builds the caps that close the holes and cracks of the solids.
  *
- * Any caps with the right rim give the same winding number. Small ones make it quick. */
+ * Any caps with the right boundary give the same winding number, but small ones make queries
+ * faster. */
 #include "build.h"
 
 typedef struct {
     const ff_topology *t;
-    ff_xyz *position; /* of each point */
-    ff_face *caps;    /* NULL while they are counted */
+    ff_xyz *position; /* of each welded vertex */
+    ff_face *caps;    /* NULL in the pass that only counts them */
     int64_t count;
 } cap_builder;
 
@@ -14,7 +15,7 @@ static bool is_same(ff_xyz a, ff_xyz b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
-/* A segment is from a to b. */
+/* Skips a collapsed face. In 2-D, the cap is the segment from a to b. */
 static void add_cap(cap_builder *c, ff_xyz a, ff_xyz b, ff_xyz third) {
     const int ndim = c->t->ndim;
     if (is_same(a, b) || (ndim == 3 && (is_same(a, third) || is_same(b, third)))) return;
@@ -25,7 +26,8 @@ static void add_cap(cap_builder *c, ff_xyz a, ff_xyz b, ff_xyz third) {
     c->count++;
 }
 
-/* Joins each side to the places of its points, so that what is left open has its rim on those. */
+/* Bridges each half-edge to the welded positions of its ends, so that the remaining boundary runs
+ * through those positions. */
 static void fill_cracks(cap_builder *c) {
     const ff_topology *t = c->t;
     for (int32_t half_edge = 0; half_edge < 3 * t->face_count; half_edge++) {
@@ -46,7 +48,8 @@ static void fill_cracks(cap_builder *c) {
     }
 }
 
-/* Cuts off every other corner, again and again, so that the faces by the rim are the smallest. */
+/* Ear clipping of every other vertex, repeatedly, so that the caps next to the boundary are the
+ * smallest. */
 static void triangulate_loop(cap_builder *c, const int32_t *loop, int64_t length) {
     for (int64_t step = 1; step < length; step *= 2)
         for (int64_t i = 0; i + step < length; i += 2 * step)
@@ -54,7 +57,8 @@ static void triangulate_loop(cap_builder *c, const int32_t *loop, int64_t length
                     c->position[loop[i + 2 * step < length ? i + 2 * step : 0]]);
 }
 
-/* The edges that the caps need, or in 2-D the ends of curves: `from` or `to` is then -1. */
+/* The directed boundary edges that the caps must have. In 2-D they are the ends of curves, and
+ * either `from` or `to` is -1. */
 typedef struct {
     int32_t count, *from, *to;
 } boundary;
@@ -77,7 +81,8 @@ static ff_status find_boundary(boundary *open_edges, ff_pool *pool, const ff_top
     return FF_OK;
 }
 
-/* Ends are paired like brackets. They come in the order of the tree, so most pairs are near. */
+/* In 2-D, pairs starts with ends as brackets are matched. They come in BVH order, so most pairs are
+ * close together. */
 static void join_ends(cap_builder *c, const boundary *open_edges, int32_t *stack) {
     for (int32_t i = 0, depth = 0; i < open_edges->count; i++) {
         if (depth == 0 || (open_edges->from[stack[depth - 1]] < 0) == (open_edges->from[i] < 0)) {
@@ -90,8 +95,8 @@ static void join_ends(cap_builder *c, const boundary *open_edges, int32_t *stack
     }
 }
 
-/* Follows the rim, and fills a loop each time that it comes back to a point on its path. As many
- * edges leave a point as reach it, so only the start can be a dead end. */
+/* Follows the boundary edges, and fills a boundary loop whenever the path returns to one of its
+ * vertices. Every vertex has equal in- and out-degree, so a path can end only at its start. */
 static ff_status fill_holes(cap_builder *c, const boundary *open_edges) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = c->t->ctx};
     const int32_t vertex_count = c->t->vertex_count;

@@ -1,4 +1,4 @@
-/* Meshes: the far field of each part of a tree of caps. */
+/* The far-field expansion of each subtree in the BVH of the caps. */
 #include "build.h"
 
 static ff_far_field far_field_of(const ff_face *first, const ff_face *end, int ndim) {
@@ -27,7 +27,7 @@ static ff_far_field far_field_of(const ff_face *first, const ff_face *end, int n
     return field;
 }
 
-/* The faces of a node are consecutive from `first`. Returns their end. */
+/* The faces under a node are consecutive, starting at `first`. Returns their end. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than FF_BVH_DEPTH
 static const ff_face *set_far_fields(const ff_bvh *caps, int64_t number, const ff_face *first,
                                      int ndim) {

@@ -1,4 +1,6 @@
-/* Meshes: patches are dropped or turned to close as many junctions as possible. */
+/* Repairs non-manifold edges: drops or flips whole patches, to balance as many of those edges as
+ * possible. Two kinds of patch are dropped: an interior wall, which lies inside a solid, and a
+ * dangling patch, which hangs off one and has a boundary of its own. */
 #include <stdlib.h>
 
 #include "patches.h"
@@ -11,7 +13,8 @@ static bool is_kept(const ff_patch_set *set, const ff_patch *p) {
     return set->t->faces[p->largest].role == FF_ROLE_SOLID;
 }
 
-/* Changes a patch, and returns how many more junctions are odd, or else how much more is open. */
+/* Returns the edit's cost at the non-manifold edges: for a flip, the rise in their total imbalance,
+ * and otherwise the rise in the number that have odd degree. An edit is its own inverse. */
 static int64_t apply_edit(ff_patch_set *set, const ff_patch *p, edit kind) {
     ff_topology *t = set->t;
     const int step = kind == FLIP ? -2 : is_kept(set, p) ? -1 : 1;
@@ -30,7 +33,7 @@ static int64_t apply_edit(ff_patch_set *set, const ff_patch *p, edit kind) {
     return cost;
 }
 
-/* Drops or restores it if `toggles`, or else turns it, but only if that helps. */
+/* Keeps the edit only if it lowers the cost. */
 static bool try_edit(ff_patch_set *set, const ff_patch *p, edit kind) {
     if (apply_edit(set, p, kind) < 0) return true;
     apply_edit(set, p, kind);
@@ -39,8 +42,8 @@ static bool try_edit(ff_patch_set *set, const ff_patch *p, edit kind) {
 
 typedef enum { ANY_FACE, KEPT_FACES, OWN_SHELL } face_filter;
 
-/* How many faces lie in front of one if `way` is 1, or behind it if -1. ANY_FACE stops at the
- * first. The count falls short once the budget is spent. */
+/* How many faces a ray hits in front of this one if `sign` is 1, or behind it if -1. ANY_FACE stops
+ * at the first hit. The count is too low once the ray budget is spent. */
 static int count_hits(ff_topology *t, int32_t face, int sign, face_filter which) {
     const ff_ray ray = ff_ray_from_face(t, face, 0, sign, true);
     int count = 0;
@@ -55,7 +58,8 @@ static int count_hits(ff_topology *t, int32_t face, int sign, face_filter which)
     return count;
 }
 
-/* It looks from two faces, since one ray may leave by a hole. */
+/* Whether other faces lie on both sides of it. Two faces are tried, since a ray may escape through
+ * a hole. */
 static bool is_occluded(const ff_patch_set *set, const ff_patch *p) {
     for (int i = 0; i < 2; i++) {
         const int32_t face = set->order[i ? p->end - 1 : p->begin];
@@ -69,7 +73,7 @@ static bool is_dangling(const ff_patch *p) {
     return p->boundary_length >= p->non_manifold_length;
 }
 
-/* Flaps go first, and then the smaller patches, which are the likelier to be wrong. */
+/* Dangling patches first, and then the smaller ones, which are more likely to be wrong. */
 static int compare_patches(const void *left, const void *right) {
     const ff_patch *a = left, *b = right;
     if (is_dangling(a) != is_dangling(b)) return is_dangling(a) ? -1 : 1;
@@ -81,7 +85,7 @@ static int compare_patches(const void *left, const void *right) {
     for (ff_patch *p = (set)->patches; p < (set)->patches + (set)->count; p++) \
         if (p->non_manifold_length > 0)
 
-/* Lists the junctions of a patch that it does not close by itself, and returns how many. */
+/* Lists the non-manifold edges that a patch does not balance by itself, and returns how many. */
 static int32_t list_unbalanced_edges(ff_patch_set *set, const ff_patch *p, int32_t *edges) {
     const ff_topology *t = set->t;
     int32_t count = 0;
@@ -98,7 +102,8 @@ static int32_t list_unbalanced_edges(ff_patch_set *set, const ff_patch *p, int32
     return count;
 }
 
-/* Solids that touch give their common wall twice, unless it is every face that is repeated. */
+/* Two solids that touch both hold their shared wall, so it has more copies than the faces that have
+ * the fewest. */
 static ff_status drop_shared_walls(ff_patch_set *set) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = set->t->ctx};
     const ff_topology *t = set->t;
@@ -118,8 +123,8 @@ static ff_status drop_shared_walls(ff_patch_set *set) {
     return FF_OK;
 }
 
-/* No turning closes a junction with an odd number of sides. A patch in plain view is never dropped
- * for that, unless it is a flap. */
+/* No flip can balance an edge of odd degree, so patches are dropped. A patch that is visible from
+ * outside is dropped only if it dangles. */
 static void make_degrees_even(ff_patch_set *set) {
     for (int sweep = 0, changes = 1; sweep < MAX_SWEEPS && changes > 0; sweep++) {
         changes = 0;
@@ -135,18 +140,20 @@ static void make_degrees_even(ff_patch_set *set) {
     }
 }
 
-/* Of a patch that was dropped for being hidden. It stays a wall if the budget is spent. */
+/* Whether a patch that was dropped as occluded lies inside the kept faces, by ray parity. True if
+ * the ray budget is spent. */
 static bool is_wall(ff_topology *t, const ff_patch *p) {
     return count_hits(t, p->largest, 1, KEPT_FACES) % 2 ||
            count_hits(t, p->largest, -1, KEPT_FACES) % 2 || t->budget < 0;
 }
 
-/* A missing face also leaves odd junctions, and what is dropped for those is neither wall nor flap.
- * A wall is inside what is kept, and a flap is on a larger surface that is whole without it. */
+/* A hole also leaves edges of odd degree, which may have caused part of the outer surface to be
+ * dropped. A patch stays dropped only if it is inside the kept faces, or dangles from a larger
+ * surface that is closed without it. */
 static void restore_outer_patches(ff_patch_set *set) {
     ff_topology *t = set->t;
     ff_reset_ray_budget(t);
-    double surplus = 0; /* of the area that is kept over that of the flaps that are not */
+    double surplus = 0; /* the kept area minus that of the dropped dangling patches */
     for (const ff_patch *p = set->patches; p < set->patches + set->count; p++)
         surplus += is_kept(set, p) ? p->area : is_dangling(p) ? -p->area : 0;
     bool is_closed = surplus > 0;
@@ -158,6 +165,7 @@ static void restore_outer_patches(ff_patch_set *set) {
     if (!is_kept(set, p) && !p->stays_dropped) apply_edit(set, p, DROP_OR_RESTORE);
 }
 
+/* Greedy flips, until none lowers the imbalance. */
 static void orient_by_imbalance(ff_patch_set *set) {
     for (int sweep = 0, changes = 1; sweep < MAX_SWEEPS && changes > 0; sweep++) {
         changes = 0;
@@ -166,7 +174,8 @@ static void orient_by_imbalance(ff_patch_set *set) {
     }
 }
 
-/* A shell with no hole, whose patches disagree, has its inside where the crossings are odd. */
+/* In a shell that has no hole but is inconsistently oriented, the even-odd rule gives the
+ * inside. */
 static ff_status orient_by_parity(ff_patch_set *set) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = set->t->ctx};
     ff_topology *t = set->t;
@@ -188,7 +197,7 @@ static ff_status orient_by_parity(ff_patch_set *set) {
     return FF_OK;
 }
 
-/* A shell is the patches that need one another to close their junctions. */
+/* Patches that need one another to balance a non-manifold edge are merged into one shell. */
 static ff_status find_shells(ff_patch_set *set) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = set->t->ctx};
     ff_topology *t = set->t;

@@ -1,4 +1,4 @@
-/* Meshes: the normal of each face, edge and corner, and whether it tells the sign. */
+/* Face normals, the pseudonormals of edges and vertices, and which of them give a reliable sign. */
 #include "build.h"
 
 void ff_init_face(ff_face *face, int ndim) {
@@ -13,15 +13,16 @@ void ff_init_face(ff_face *face, int ndim) {
     face->has_no_interior = ndim == 2 || area <= 8 * DBL_EPSILON * longest;
     face->normal = ff_xyz_add(
         (ff_xyz){0, 0, 0}, (ndim == 2 ? area > 0 : !face->has_no_interior) ? 1 / area : 0, normal);
-    /* Whatever their type now, the corners may have been through float32, or a text file. That may
-     * have folded a sliver over, and turned its normal. */
+    /* The vertices may have been rounded to float32 or to text before they came here, which can
+     * flip the normal of a sliver. */
     const double rounding = fmin(1e-4 + 8 * FLT_EPSILON * sqrt(farthest / longest), 1e-2);
     face->is_unreliable = area <= (ndim == 3 ? rounding * longest : 0);
     face->orientation = 1;
     face->role = FF_ROLE_SOLID;
 }
 
-/* False if the budget is spent: a doubt only costs the points near the face a ray. */
+/* Whether the winding number just in front of a face is 0. False if the ray budget is spent, which
+ * is safe: queries near an unreliable face cast a ray of their own. */
 static bool has_outside_in_front(ff_topology *t, int32_t face) {
     const ff_ray ray = ff_ray_from_face(t, face, 0, 1, false);
     int crossings = 0;
@@ -33,8 +34,8 @@ static bool has_outside_in_front(ff_topology *t, int32_t face) {
     return crossings == 0 && t->budget >= 0;
 }
 
-/* The winding number in front of a closed surface changes only where that is crossed. So one ray
- * tells, for a whole region between crossings, whether it is buried. */
+/* A buried face lies inside another solid. The winding number in front of a closed surface changes
+ * only at self-intersections, so one ray decides for each connected region between them. */
 static ff_status mark_buried_faces(ff_topology *t) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     ff_face *faces = t->faces;
@@ -56,7 +57,8 @@ static ff_status mark_buried_faces(ff_topology *t) {
     return FF_OK;
 }
 
-/* A sheet has only its normals, so a sliver there is passed over only for a sound neighbour. */
+/* The sign of a sheet can come only from its normals, so a sliver there is skipped only if it has a
+ * reliable neighbour. */
 static ff_status accept_isolated_slivers(ff_topology *t) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     bool *has_neighbour;
@@ -81,7 +83,7 @@ static double angle_at(const ff_face *face, int k) {
     return atan2(ff_xyz_length(ff_xyz_cross(a, b)), ff_xyz_dot(a, b));
 }
 
-/* An edge takes the sum of its faces' normals, and a corner their sum by angle. */
+/* An edge takes the sum of its faces' normals, and a vertex their angle-weighted sum. */
 static void set_pseudonormals(const ff_topology *t, int32_t f, const ff_xyz *vertex_normal) {
     ff_xyz *of = ((ff_pseudonormals *)ff_bvh_pseudonormals(t->bvh))[f].of;
     for (int k = 0; k < 3; k++) {
@@ -98,7 +100,8 @@ static void set_pseudonormals(const ff_topology *t, int32_t f, const ff_xyz *ver
     }
 }
 
-/* A repeat tells the same sign as its original. No normal of a solid does if the mesh is open. */
+/* A duplicate gives the same sign as its original. If the mesh is not closed, no face of a solid is
+ * reliable. */
 static void mark_remaining_faces(ff_topology *t, bool has_sheets) {
     for (int32_t f = 0; f < t->face_count; f++) {
         ff_face *face = &t->faces[f];

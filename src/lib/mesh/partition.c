@@ -12,7 +12,8 @@ static uint64_t hash(const ff_key *key) {
     return mixed >> 32;
 }
 
-/* A hash table with linear probing holds each label plus 1, and keys[label] becomes its key. */
+/* An open-addressing hash table stores label + 1, and keys[label] is reused for that label's
+ * key. */
 ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key *keys,
                         int32_t count) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = ctx};

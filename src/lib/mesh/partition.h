@@ -1,4 +1,4 @@
-/* Partitions of the numbers from 0 up to a count: by equal keys, by unions, and as lists. */
+/* Partitions of the indices from 0 to count - 1: by equal keys, by union-find, and as lists. */
 #ifndef FF_LIB_MESH_PARTITION_H
 #define FF_LIB_MESH_PARTITION_H
 
@@ -8,12 +8,12 @@ typedef struct {
     uint64_t word[3];
 } ff_key;
 
-/* Equal keys get the same label. Labels count from 0, in the order of their first keys. The keys
- * are spoilt. */
+/* Equal keys get the same label. Labels count from 0, in order of first appearance. The keys are
+ * overwritten. */
 ff_status ff_label_keys(ff_context *ctx, int32_t *label, int32_t *labels, ff_key *keys,
                         int32_t count);
 
-/* Disjoint sets, of one number each at first. A set's root is its lowest number. */
+/* Starts with each index in a set of its own. A set's root is always its lowest index. */
 ff_status ff_union_find_make(ff_pool *pool, int32_t **parent, int32_t count);
 
 static inline int32_t ff_union_find_root(int32_t *parent, int32_t i) {
@@ -26,15 +26,16 @@ static inline void ff_union_find_merge(int32_t *parent, int32_t a, int32_t b) {
     parent[a > b ? a : b] = a > b ? b : a;
 }
 
-/* Replaces each parent by a label for its set, as for keys, and returns how many there are. */
+/* Replaces each parent by its set's label, in order of first appearance. Returns the number of
+ * sets. */
 int32_t ff_union_find_label(int32_t *parent, int32_t count);
 
-/* The numbers with label g are member[start[g]] up to member[start[g + 1]], in order. */
+/* The indices with label g are member[start[g]] to member[start[g + 1] - 1], in order. */
 typedef struct {
     int32_t *start, *member;
 } ff_groups;
 
-/* Numbers with a negative label are left out. */
+/* A counting sort by label. Indices with a negative label are left out. */
 ff_status ff_group(ff_pool *pool, ff_groups *groups, const int32_t *label, int32_t labels,
                    int32_t count);
 

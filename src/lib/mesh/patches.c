@@ -1,5 +1,5 @@
-/* Meshes: faces are turned to agree with their neighbours. That leaves no choice but the way of
- * each patch as a whole, which most of its area decides. */
+/* Splits the mesh into manifold patches, and orients the faces of each consistently. A patch as a
+ * whole takes the orientation that most of its area had in the input. */
 #include "patches.h"
 
 static double length_of(const ff_topology *t, int32_t half_edge) {
@@ -14,9 +14,9 @@ static void add_to_patch(ff_patch_set *set, ff_patch *p, int32_t face, int sign)
     set->order[p->end++] = face;
 }
 
-/* Breadth first from a face. Neighbours that were given the other way wait until no others are
- * left, so that one false joint cannot split faces that agree. Each patch starts as a shell of its
- * own. */
+/* A breadth-first search from one face. Neighbours that need a flip are deferred until no others
+ * are left, so that one wrongly welded edge cannot split a region whose faces already agree. Each
+ * patch starts as a shell of its own. */
 static void grow_patch(ff_patch_set *set, int32_t seed, int32_t begin) {
     ff_topology *t = set->t;
     ff_patch *p = &set->patches[set->count++];

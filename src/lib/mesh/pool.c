@@ -1,4 +1,4 @@
-/* Each block starts with the address of the one before. */
+/* The blocks form a linked list: each starts with the address of the previous one. */
 #include "pool.h"
 
 #include <stddef.h>

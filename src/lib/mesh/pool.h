@@ -9,11 +9,11 @@ typedef struct {
     void *last;
 } ff_pool;
 
-/* The memory is zeroed. It is NULL, with the message set, if there is none. */
+/* Returns zeroed memory, or NULL with the error message set. */
 void *ff_pool_allocate(ff_pool *pool, size_t bytes);
 void ff_pool_release(ff_pool *pool);
 
-/* Points `array` to `count` zeroed elements, or returns from the caller. */
+/* Points `array` to `count` zeroed elements. On failure, the calling function returns the error. */
 #define FF_POOL_ARRAY(pool, array, count)                                        \
     FF_TRY(((array) = ff_pool_allocate(pool, (size_t)(count) * sizeof *(array))) \
                ? FF_OK                                                           \

@@ -1,12 +1,13 @@
-/* Meshes: the faces that cross or touch others. Any doubt counts as a touch, which only costs the
- * points near it a ray. */
+/* Finds the faces that intersect or touch others, by colliding the BVH with itself and applying the
+ * separating axis test. The test is conservative: a false positive only makes the queries near that
+ * face cast a ray. */
 #include "build.h"
 
-/* Boxes of long faces at a slant nearly all overlap. Past this much work, every face is doubtful.
- */
+/* The boxes of long diagonal faces nearly all overlap. Past this many pairs, the search stops and
+ * marks every face as unreliable. */
 enum { PAIRS_PER_FACE = 100, BASE_PAIRS = 1 << 18 };
 
-/* An upright box round each child of a node. */
+/* An axis-aligned box for each child of a node. */
 typedef struct {
     double low[3][FF_BVH_WIDTH], high[3][FF_BVH_WIDTH];
 } boxes;
@@ -18,7 +19,8 @@ typedef struct {
     int64_t budget;
 } search;
 
-/* Two faces, from a corner of the first. A corner that they share is left out, as the third. */
+/* Two faces, relative to a corner of the first. A shared vertex comes third, and is left out of the
+ * projections. */
 typedef struct {
     ff_xyz corner[2][3];
     double size;
@@ -28,7 +30,8 @@ static double l1_norm(ff_xyz v) {
     return fabs(v.x) + fabs(v.y) + fabs(v.z);
 }
 
-/* At a common corner, the plane passes through that, and one of the faces may lie in it. */
+/* With a shared vertex, the separating plane passes through it, and may contain one of the
+ * faces. */
 FF_INLINE bool separates(const face_pair *p, bool shares_vertex, ff_xyz axis) {
     double low[2], high[2];
     FF_UNROLL
@@ -77,7 +80,7 @@ FF_INLINE bool has_separating_axis(face_pair *p, bool shares_vertex, const ff_fa
                       ff_xyz_cross(edge_of(face[0], i / 3), edge_of(face[1], i % 3))))
             return true;
     if (!shares_vertex) return false;
-    /* Two narrow fans from one corner are parted by the plane between their middles. */
+    /* For two narrow triangles at one vertex, try the plane between their bisectors. */
     between = (ff_xyz){0, 0, 0};
     for (int i = 0; i < 4; i++) {
         const ff_xyz edge = p->corner[i % 2][i / 2];
@@ -95,7 +98,8 @@ static bool may_intersect(const ff_topology *t, int32_t a, int32_t b) {
         for (int k = 0; k < 3; k++)
             same |= (unsigned)(t->vertex[3 * a + i] == t->vertex[3 * b + k]) << (3 * i + k);
     }
-    /* Neighbours touch only by folding flat, or at a junction, which is doubtful anyway. */
+    /* Faces that share an edge intersect only if they fold onto each other. Those on a non-manifold
+     * edge are marked anyway. */
     if (t->ndim == 2 ? same : same & (same - 1))
         return ff_xyz_dot(face[0]->normal, face[1]->normal) * face[0]->orientation *
                    face[1]->orientation <
@@ -119,7 +123,7 @@ static void widen(boxes *own, int b, int d, double low, double high) {
     own->high[d][b] = high > own->high[d][b] ? high : own->high[d][b];
 }
 
-/* From those of its children. Only the faces of solids take up room. */
+/* Sets a node's boxes from its children's. Only the faces of solids are included. */
 static void find_boxes(search *s, int64_t node) {
     boxes *own = &s->boxes[node];
     for (int b = 0; b < FF_BVH_WIDTH; b++) {
@@ -156,7 +160,7 @@ FF_INLINE unsigned overlaps(const boxes *first, const boxes *other, int b) {
     return bits;
 }
 
-/* Compares child b of the other node with those children of the first that have a bit set. */
+/* Tests child b of node `other` against those children of node `first` that have a bit set. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than twice FF_BVH_DEPTH
 static void collide(search *s, int32_t first, unsigned bits, int32_t other, int b) {
     ff_face *faces = s->t->faces;
@@ -177,7 +181,7 @@ ff_status ff_mark_self_intersections(ff_topology *t) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     search s = {t, t->bvh->memory, NULL, (int64_t)PAIRS_PER_FACE * t->face_count + BASE_PAIRS};
     FF_POOL_ARRAY(&pool, s.boxes, t->bvh->nodes);
-    for (int32_t node = (int32_t)t->bvh->nodes; node-- > 0;) { /* children come after their node */
+    for (int32_t node = (int32_t)t->bvh->nodes; node-- > 0;) { /* children before parents */
         find_boxes(&s, node);
         for (int b = 1; b < FF_BVH_WIDTH; b++)
             collide(&s, node, overlaps(&s.boxes[node], &s.boxes[node], b) & ((1U << b) - 1), node,

@@ -1,7 +1,8 @@
-/* Meshes: which shells enclose something, and which way each of those faces.
+/* Decides which shells bound a solid, which bound a cavity, and which are sheets, and orients them.
  *
- * How well faces enclose is the mean of their winding number on themselves. It is 1/2 for a closed
- * shell, 0.4 for a box with no lid, 1/4 for half of a circle, and 0 for a flat sheet. */
+ * The enclosure of a set of faces is the mean of their winding number over their own area. It is
+ * 1/2 for a closed shell, 0.4 for a box with no lid, 1/4 for a semicircle and 0 for a plane. A
+ * fragment is a shell that encloses nothing by itself. */
 #include <stdlib.h>
 
 #include "build.h"
@@ -9,34 +10,37 @@
 
 enum { WINDING_SAMPLES = 32, NESTING_SAMPLES = 24, OWNER_SAMPLES = 4 };
 
-/* Any bend has a winding number beyond a half in its hollow, so these set how deep it must be. The
- * second is for curves, and for sheets beside a whole solid. */
+/* The enclosure above which an open shell is a solid. Any curved surface has a winding number above
+ * 1/2 on its concave side, so a threshold is needed. The strict one is for 2-D, and for sheets next
+ * to a closed solid. */
 #define MIN_ENCLOSURE 0.22
 #define STRICT_ENCLOSURE 0.27
 
-/* Below this, a shell may be a pocket that a cut has parted from a larger one. */
+/* Below this enclosure, a shell may be an open cavity: one that a cut through the mesh has
+ * disconnected from its outer shell. */
 #define CLOSED_ENCLOSURE 0.47
 
 /* A shell is nested in another if this fraction of it is inside. */
 #define NESTED_FRACTION 0.7
 
-/* Behind a flat cut, the winding number is still a half. On a lid it is below 0.28. */
+/* The least winding number in an open cavity. It is still 1/2 just behind a planar cut, but below
+ * 0.28 on a piece that the cut removed. */
 #define OPEN_CAVITY_WINDING 0.33
 
-/* Beyond this many radii, a shell counts as a dipole. */
+/* Beyond this many radii, a shell is approximated by its dipole. */
 #define FAR_RADII 4
 
 typedef struct {
     int32_t label;
-    const int32_t *face, *end; /* the kept ones */
+    const int32_t *face, *end; /* its faces, without the dropped ones */
     double area, volume;
-    double input_orientation; /* from 1 if it was all given facing out, to -1 if in */
-    ff_xyz centre, dipole; /* these and the radius are set only in an open mesh of several shells */
+    double input_orientation; /* from 1 if every input face pointed out, to -1 if in */
+    ff_xyz centre, dipole;    /* with `radius`: only for an open mesh of several shells */
     double radius;
     bool encloses, is_nearly_closed, is_unreliable;
-    bool is_mixed; /* an outermost shell up to this one was given the other way from the largest */
-    int orientation; /* -1 for a cavity, or a fragment that was turned */
-    int32_t root;    /* the outermost shell that holds it, or itself */
+    bool is_mixed;   /* some outermost shell up to this one opposes the largest in the input */
+    int orientation; /* -1 for a cavity or a flipped fragment */
+    int32_t root;    /* the outermost shell that contains it, or itself */
     int crossings;
 } shell;
 
@@ -45,7 +49,7 @@ static void flip_shell(const ff_topology *t, shell *s) {
     s->dipole = ff_xyz_minus((ff_xyz){0, 0, 0}, s->dipole);
 }
 
-/* Sets faces at even steps of the area. */
+/* Chooses faces by stratified sampling of the shell's area. */
 static void sample_faces(int32_t *chosen, int count, const ff_topology *t, const shell *s) {
     const int32_t *f = s->face;
     double passed = t->area[*f];
@@ -72,7 +76,7 @@ static int find_enclosure(const ff_topology *t, shell *s, bool has_closed_solid)
     return (mean > least) - (mean < -least);
 }
 
-/* One that encloses something is left facing out. */
+/* Finds a shell's area, volume and enclosure. One that encloses something is oriented outwards. */
 static void measure_shell(const ff_topology *t, shell *s) {
     bool is_open = false;
     for (const int32_t *f = s->face; f < s->end; f++) {
@@ -109,7 +113,7 @@ static void find_dipole(const ff_topology *t, shell *s) {
     s->radius = sqrt(s->radius);
 }
 
-/* It draws on the budget. */
+/* The winding number of one shell at q. Its cost is charged to the ray budget. */
 static double winding_of(ff_topology *t, const shell *s, ff_xyz q) {
     t->budget--;
     if (sqrt(ff_squared_gap(q, s->centre)) > FAR_RADII * s->radius)
@@ -122,6 +126,7 @@ static double winding_of(ff_topology *t, const shell *s, ff_xyz q) {
     return winding;
 }
 
+/* Shells that enclose something come first, from the largest volume to the smallest. */
 static int compare_shells(const void *left, const void *right) {
     const shell *a = left, *b = right;
     if (a->encloses != b->encloses) return a->encloses ? -1 : 1;
@@ -129,7 +134,7 @@ static int compare_shells(const void *left, const void *right) {
     return (a->label > b->label) - (a->label < b->label);
 }
 
-/* The last of the shells before this one that holds the ray's origin, or -1. */
+/* The smallest of the shells before `own` that contains the ray's origin, or -1. */
 static int32_t find_container(ff_topology *t, shell *shells, int32_t own, const ff_ray *ray,
                               int32_t *crossed) {
     int32_t count = 0, container = -1;
@@ -148,8 +153,9 @@ static int32_t find_container(ff_topology *t, shell *shells, int32_t own, const 
     return container;
 }
 
-/* The solid that a cut may have parted this shell from: of the first `count`, the one that winds
- * round it most. The largest will do while all were given the same way, or the budget is spent. */
+/* A shell's owner is the solid that it may have been cut from: of the first `count` shells, the one
+ * with the highest winding number on it. The largest is returned if all have the same input
+ * orientation, or if the ray budget is spent. */
 static int32_t find_owner(ff_topology *t, const shell *shells, int32_t own, int32_t count) {
     if (!shells[count - 1].is_mixed || t->is_closed || !(shells[own].area > 0)) return 0;
     int32_t chosen[OWNER_SAMPLES], owner = 0;
@@ -165,8 +171,8 @@ static int32_t find_owner(ff_topology *t, const shell *shells, int32_t own, int3
     return t->budget >= 0 ? owner : 0;
 }
 
-/* The shell that this one is nested in, or else itself. A ray may leave one solid by a hole and
- * end in another, which matters if they were given different ways. */
+/* The shell that contains this one, or else itself. A ray may leave one solid through a hole and
+ * hit another, which matters only if their input orientations differ. */
 static int32_t find_parent(ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
     const shell *s = &shells[own];
     const int count = s->is_unreliable ? NESTING_SAMPLES : 1;
@@ -186,8 +192,8 @@ static int32_t find_parent(ff_topology *t, shell *shells, int32_t own, int32_t *
                : parent;
 }
 
-/* Whether the larger shells and the fragments wind round this one. Rays cannot tell, since they
- * leave by the cut. */
+/* Whether the larger shells and the fragments surround this one, by their winding number. Rays
+ * would escape through the cut. */
 static bool is_open_cavity(ff_topology *t, const shell *shells, int32_t own, int32_t owner) {
     int32_t chosen[NESTING_SAMPLES];
     sample_faces(chosen, NESTING_SAMPLES, t, &shells[own]);
@@ -205,15 +211,17 @@ static bool is_open_cavity(ff_topology *t, const shell *shells, int32_t own, int
     return true;
 }
 
-/* 1 if two shells were given facing the same way, -1 if not, and 0 if flipped faces hide that. */
+/* 1 if two shells have the same input orientation, -1 if opposite, and 0 if too many faces are
+ * flipped to tell. */
 static int agreement(const shell *a, const shell *b) {
     const double product = a->input_orientation * b->input_orientation;
     return (product > 0.1) - (product < -0.1);
 }
 
-/* A nested shell is a cavity if it was given facing the other way from the outermost, and a solid
- * if the same way. Where flipped faces hide that, whole shells take turns. A pocket keeps its way
- * against its host, and every shell against the largest once the budget is spent. */
+/* A nested shell is a cavity if its input orientation opposes the outermost shell's, and a solid if
+ * it agrees. If that is unclear, closed shells alternate with depth. An open cavity keeps its
+ * orientation relative to its owner, and once the ray budget is spent, every shell keeps its
+ * orientation relative to the largest. */
 static void orient_by_nesting(ff_topology *t, shell *shells, int32_t own, int32_t *crossed) {
     shell *s = &shells[own];
     s->orientation = 1;
@@ -235,8 +243,8 @@ static void orient_by_nesting(ff_topology *t, shell *shells, int32_t own, int32_
     if (s->orientation < 0) flip_shell(t, s);
 }
 
-/* Shells that enclose nothing alone may be fragments of a solid, and then turn with their host.
- * They are sheets if the mesh as a whole encloses nothing. */
+/* Fragments are taken as pieces of a solid, and flipped along with their owner, unless the mesh as
+ * a whole encloses nothing: then they are sheets. Returns whether the mesh has a solid. */
 static bool classify_fragments(ff_topology *t, shell *shells, int32_t solids, shell *all) {
     double area = 0;
     for (int32_t i = 0; i < t->shell_count; i++) {

@@ -1,9 +1,10 @@
-/* Corners are joined by their positions, not their indices, so that a file which repeats its
- * vertices gets the same signs. */
+/* Vertices are welded by position, not by index, so a triangle soup gets the same signs as an
+ * indexed mesh. */
 #include "topology.h"
 
 enum { VISITS_PER_LEVEL = 32, BASE_VISITS = 1 << 21 };
 
+/* Adding 0 turns -0 into 0. */
 static ff_key key_of(ff_xyz at) {
     const double unsigned_zeros[3] = {at.x + 0.0, at.y + 0.0, at.z + 0.0};
     ff_key key;
@@ -46,8 +47,9 @@ static ff_status find_edges(ff_topology *t, ff_pool *pool, ff_key *keys) {
     return ff_group(pool, &t->half_edges, t->edge, t->edge_count, 3 * t->face_count);
 }
 
-/* Sets `corner` to one corner of each point that is on a free joint, and whose edges are all long
- * beside the cell, and to -1 for other points. Returns the cell, or 0 if no joint is free. */
+/* Finds the vertices that may lie on a crack: those on a boundary edge whose edges are all at least
+ * 4 cells long. Sets `corner` to one corner of each, and to -1 for other vertices. Returns the cell
+ * size, 1% of the boundary edges' geometric mean length, or 0 if there is no boundary. */
 static double find_crack_vertices(const ff_topology *t, int32_t *corner) {
     double logarithms = 0, count = 0;
     for (int32_t p = 0; p < t->vertex_count; p++) corner[p] = -1;
@@ -71,8 +73,8 @@ static double find_crack_vertices(const ff_topology *t, int32_t *corner) {
     return cell;
 }
 
-/* Joins loose points that share a cell in any of four shifted grids, as all within a quarter of a
- * cell do. Nothing moves: caps will fill the cracks. */
+/* Welds those vertices by spatial hashing on four shifted grids, which catches every pair within a
+ * quarter of a cell. No position changes: caps fill the cracks later. */
 static ff_status weld_cracks(ff_topology *t, ff_key *keys) {
     FF_SCOPED(ff_pool_release) ff_pool pool = {.ctx = t->ctx};
     int32_t *corner, *parent, *label, *first, count = 0, labels;
@@ -115,7 +117,7 @@ ff_status ff_find_topology(ff_topology *t, ff_pool *pool, const ff_mesh_data *da
     FF_POOL_ARRAY(pool, t->area, t->face_count);
     FF_POOL_ARRAY(pool, t->orientation_votes, t->face_count);
     FF_POOL_ARRAY(pool, t->shell, t->face_count);
-    /* The keys borrow the place of the pseudonormals, which come later. */
+    /* The keys use the memory of the pseudonormals, which are computed later. */
     _Static_assert(3 * sizeof(ff_key) <= sizeof(ff_pseudonormals), "three keys a face must fit");
     ff_key *keys = (ff_key *)ff_bvh_pseudonormals(t->bvh);
     for (int32_t c = 0; c < 3 * t->face_count; c++) keys[c] = key_of(ff_corner_at(t, c));
@@ -154,7 +156,7 @@ bool ff_update_imbalance(ff_topology *t) {
     return is_closed;
 }
 
-/* The steps are powers of the plastic number, and the points keep off the face's sides. */
+/* The R2 sequence, whose steps are powers of the plastic number, kept clear of the face's edges. */
 ff_xyz ff_sample_on_face(const ff_topology *t, int32_t face, int i) {
     const ff_xyz *c = t->faces[face].corner;
     double u = fmod(0.31 + 0.7548776662 * i, 1),

@@ -1,7 +1,8 @@
-/* fastfields denoise: the image with the least |x - in|^2 / 2 + weight * total variation.
+/* fastfields denoise: total variation (TV) denoising, which minimises |x - in|^2 / 2 + weight
+ * TV(x).
  *
- * Each round replaces the total variation by the membrane energy that touches it at x from above,
- * and lowers that. */
+ * It uses iteratively reweighted least squares. Each iteration majorises TV at x by a weighted
+ * membrane energy, and takes one Gauss-Seidel sweep on that. */
 #include "backend.h"
 #include "io/image.h"
 #include "nonfinite.h"
@@ -14,11 +15,13 @@ enum { DEFAULT_ITERATIONS = 16 };
 
 #define WEIGHT_PER_NOISE 0.6
 
-/* Slopes below this share of the weight count as their squares, which keeps the system mild. */
+/* TV is smoothed to sqrt(|grad x|^2 + epsilon^2), in units of the weight, which keeps the system
+ * well conditioned. */
 #define TV_EPSILON 0.02
 
-/* From the median size of second differences along the longest axis, where no two of the three
- * voxels are equal, as they are in a mask or a drawing. */
+/* The noise's standard deviation, from the median absolute second difference along the longest
+ * axis. Triples with two equal voxels are skipped, as they come from masked or synthetic
+ * regions. */
 static double noise_level(const struct array *image) {
     int axis = 0;
     for (int d = 1; d < 3; d++)
@@ -124,8 +127,10 @@ const struct subcommand denoise_subcommand = {
     .summary = "Remove noise by total variation, jointly over the volumes of a series",
     .options =
         {
-            [WEIGHT] = {"--weight", "W", "the strength, in IN's units (default: by its noise)"},
-            [ITERATIONS] = {"--iterations", "N", "more come closer to flat regions (default: 16)"},
+            [WEIGHT] = {"--weight", "W",
+                        "TV weight, in IN's units (default: from its noise level)"},
+            [ITERATIONS] = {"--iterations", "N",
+                            "more converge further, as a large weight needs (default: 16)"},
             [DTYPE] = {"--dtype", "TYPE", "uint8 ... float64 (default: float32)"},
             [VERBOSE] = {"--verbose", NULL, "print the weight"},
         },

@@ -1,4 +1,4 @@
-/* fastfields distance: exact Euclidean distances, in millimetres. */
+/* fastfields distance: the exact Euclidean distance transform of a mask, in millimetres. */
 #include "backend.h"
 #include "io/image.h"
 #include "report.h"
@@ -21,7 +21,7 @@ static ff_measuring measuring_of(const struct reader *in) {
                                   (measuring.spacing[d] * measuring.spacing[e]);
             if (fabs(cosine) > MAX_SHEAR && grid->shape[d] > 1 && grid->shape[e] > 1)
                 report_warning(in->path,
-                               "has axes at %.1f degrees, which distances take as a right angle",
+                               "has axes at %.1f degrees, but distances assume right angles",
                                acos(cosine) * 180 / M_PI);
         }
     }
@@ -84,8 +84,9 @@ const struct subcommand distance_subcommand = {
     .summary = "Write the distance in millimetres from each voxel to the nearest zero",
     .options =
         {
-            [SIGNED] = {"--signed", NULL, "to the mask from outside, and negative inside"},
-            [OUTSIDE] = {"--outside", NULL, "to the nearest voxel that is not zero"},
+            [SIGNED] = {"--signed", NULL,
+                        "signed distance: positive outside the mask, negative inside"},
+            [OUTSIDE] = {"--outside", NULL, "distance to the nearest nonzero voxel instead"},
         },
     .run = distance,
 };

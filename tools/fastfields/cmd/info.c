@@ -1,3 +1,4 @@
+/* fastfields info: describes an image, an affine, or this build of the library. */
 #include <stdarg.h>
 
 #include "backend.h"

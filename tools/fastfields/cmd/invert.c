@@ -1,4 +1,4 @@
-/* fastfields invert: the field that undoes another. */
+/* fastfields invert: the inverse of a deformation field. */
 #include "io/field.h"
 #include "nonfinite.h"
 #include "registration/normal_equations.h"
@@ -9,7 +9,8 @@
 enum { LIKE, FIELD_KIND };
 enum { REFINEMENTS = 3 };
 
-/* In the field's voxels, it maps p to affine (p + rest(p)). Beyond its grid, the rest is held. */
+/* The field as p -> affine (p + nonlinear(p)), in its own voxels. The nonlinear part is replicated
+ * beyond its grid, and `inverse` is the inverse of that part alone. */
 struct factors {
     const struct backend *backend;
     matrix affine;
@@ -34,7 +35,8 @@ static void fill_nonfinite(struct array *u, const char *path) {
                        "is not finite at some voxels, which are filled from their neighbours");
 }
 
-/* Without its affine, a field moves little, so that its inverse lies on the same grid. */
+/* With its least-squares affine factored out, a field's displacements are small, so the same grid
+ * can hold its inverse. */
 static struct factors factorise(struct field *field, const struct grid *grid,
                                 const struct backend *backend) {
     const struct format format = field_format(field, backend);
@@ -44,7 +46,8 @@ static struct factors factorise(struct field *field, const struct grid *grid,
     fill_nonfinite(&factors.nonlinear, path);
     factors.affine = least_squares_affine(NULL, &factors.nonlinear);
     const double volume = matrix_determinant(factors.affine);
-    if (!(fabs(volume) > 1e-6)) fail(path, "collapses the image, and has no inverse");
+    if (!(fabs(volume) > 1e-6))
+        fail(path, "collapses the image (its affine part is singular), and has no inverse");
     const matrix inverse_affine = matrix_inverse(factors.affine), identity = matrix_identity();
     field_transform(&factors.nonlinear, &inverse_affine, &identity);
     array_upload(&factors.nonlinear);
@@ -54,7 +57,7 @@ static struct factors factorise(struct field *field, const struct grid *grid,
     require(ff_invert(backend->ctx, TENSOR(&factors.inverse), TENSOR(&factors.nonlinear),
                       &deforming, &report));
     if (report.folded)
-        report_warning(path, "folds at %" PRId64 " voxels, where it has no single inverse",
+        report_warning(path, "folds at %" PRId64 " voxels, where its inverse is not unique",
                        report.folded);
     return factors;
 }
@@ -85,8 +88,8 @@ static double max_distance(struct array *a, const struct array *b, const matrix 
     return sqrt(largest);
 }
 
-/* Where each voxel of `out` comes from, in the field's voxels. Interpolating the inverse gives a
- * first answer, and then takes out the error that the same interpolation makes nearby. */
+/* The point, in the field's voxels, that the field maps to each voxel of `out`. Interpolating the
+ * inverse gives an estimate, and defect correction then removes the interpolation error. */
 static struct array find_preimages(struct factors *factors, const struct grid *own,
                                    const struct grid *out) {
     const struct format format = factors->nonlinear.format;
@@ -142,7 +145,7 @@ const struct subcommand invert_subcommand = {
     .files = "FIELD OUT",
     .min_files = 2,
     .max_files = 2,
-    .summary = "Write the ITK displacement field that undoes a field",
+    .summary = "Write the inverse of a field, as an ITK displacement field",
     .options = {[LIKE] = {"--like", "REF", "write on this image's grid (default: the field's)"},
                 [FIELD_KIND] = FIELD_KIND_SPEC},
     .run = invert,

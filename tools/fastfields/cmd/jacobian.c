@@ -1,11 +1,11 @@
-/* fastfields jacobian: how a field changes volumes. */
+/* fastfields jacobian: the Jacobian determinant of a deformation field. */
 #include "io/field.h"
 #include "report.h"
 #include "subcommands.h"
 
 enum { FIELD_KIND };
 
-/* A determinant is the same in any basis, so voxels serve as well as millimetres. */
+/* The determinant does not depend on the basis, so it is computed in voxels. */
 static void jacobian(const struct arguments *arguments) {
     SCOPED(backend_close)
     struct backend backend = backend_open(arguments->device, arguments->threads);

@@ -1,4 +1,4 @@
-/* fastfields register: the field that takes a moving image onto a fixed one. */
+/* fastfields register: affine and diffeomorphic registration of a moving image to a fixed one. */
 #include "io/field.h"
 #include "io/preview.h"
 #include "registration/optimise.h"
@@ -8,10 +8,10 @@
 
 enum { FIELD, WARPED, PNG, STIFFNESS };
 
-/* About what the fit holds for each fixed voxel. */
+/* The approximate peak memory for each voxel of the fixed image. */
 enum { BYTES_PER_VOXEL = 130 };
 
-/* docs/registration.md has the values that good and failed fits reach. */
+/* A final LNCC below this gets a warning. docs/registration.md gives typical values. */
 #define POOR_CORRELATION 0.7
 
 static int check_images(const struct reader *fixed, const struct reader *moving) {
@@ -99,13 +99,14 @@ const struct subcommand register_subcommand = {
     .files = "FIXED MOVING",
     .min_files = 2,
     .max_files = 2,
-    .summary = "Find the affine and smooth deformation that take MOVING onto FIXED",
+    .summary = "Register MOVING to FIXED, by an affine and a diffeomorphic deformation",
     .options =
         {
             [FIELD] = {"--field", "OUT", "write both as one ITK displacement field (required)"},
             [WARPED] = {"--warped", "FILE", "write MOVING on FIXED's grid"},
             [PNG] = {"--png", "FILE", "draw FIXED in magenta and MOVING in green"},
-            [STIFFNESS] = {"--stiffness", "S", "above 1, deform less; below 1, more (default: 1)"},
+            [STIFFNESS] = {"--stiffness", "S",
+                           "regularisation weight; higher deforms less (default: 1)"},
         },
     .run = register_images,
 };

@@ -1,10 +1,12 @@
+/* fastfields resize: resamples an image to another voxel size or shape, at the same world
+ * position. */
 #include "report.h"
 #include "reslice.h"
 #include "subcommands.h"
 
 enum { VOXEL_SIZE, SHAPE, RESLICE_OPTIONS };
 
-/* Headers hold lengths in float32, so two that differ by less than this fraction are one. */
+/* Headers store lengths in float32, so a relative difference below this is rounding. */
 static const double ROUND_OFF = 1e-6;
 
 /* What the command line asks for: millimetres or voxels, for the first `count` axes. */
@@ -52,15 +54,15 @@ static void check_voxel_size(double size, const struct reader *in) {
         fail("--voxel-size", "%g mm is too large: %s is only %g mm long", size, in->path, longest);
 }
 
-/* Undoes the header's round-off, which would break ties unevenly, and antialias an axis that keeps
- * its size. */
+/* Removes the header's rounding error, which would break ties unevenly and antialias an axis that
+ * keeps its size. */
 static double snap_scale(double scale, double n, double m) {
     if (fabs(scale - n / m) < ROUND_OFF * scale) return n / m;
     double simple = rint(scale * 64) / 64;
     return fabs(scale - simple) < ROUND_OFF * scale ? simple : scale;
 }
 
-/* Scales an axis of n voxels about its middle, which becomes that of m voxels. */
+/* Scales an axis of n voxels to one of m, with their centres aligned. */
 static void scale_axis(matrix *map, int axis, double scale, double n, double m) {
     map->m[axis][axis] = scale;
     map->m[axis][3] = ((n - 1) - scale * (m - 1)) / 2;
@@ -78,7 +80,7 @@ static struct geometry find_geometry(const struct request *request, const struct
             check_voxel_size(value, in);
             scale = value / matrix_column_length(grid->to_world, d);
             m = fmax(floor(n / scale + 0.5), 1);
-            /* A half goes up, whichever way the header rounded. */
+            /* A tie rounds up, whatever the header's rounding error. */
             if (fabs(n / scale - (m + 0.5)) < fmin(ROUND_OFF * m, 0.01)) m++;
         }
         if (m > (double)FF_MAX_ELEMENTS)
@@ -108,7 +110,7 @@ const struct subcommand resize_subcommand = {
         {
             [VOXEL_SIZE] = {"--voxel-size", "MM[,MM,MM]",
                             "exactly this size, with the field of view kept centred"},
-            [SHAPE] = {"--shape", "N,N,N", "or this many voxels, between the same outer edges"},
+            [SHAPE] = {"--shape", "N,N,N", "or this many voxels, over the same field of view"},
             [RESLICE_OPTIONS] = RESLICE_OPTION_SPECS,
         },
     .run = resize,

@@ -40,7 +40,7 @@ void reslice_close(struct reslice *reslice) {
     backend_close(&reslice->backend);
 }
 
-/* The types that the arrays are held in. */
+/* The in-memory types of the input volume, the output volume and the displacement. */
 struct types {
     const struct voxel_type *before, *after, *displacement;
 };
@@ -58,7 +58,7 @@ static struct types choose_types(const struct header *in, const struct method *m
     return (struct types){in->type, voxel_type_is_compact(out) ? out : real, real};
 }
 
-/* Order 0 only copies, so whole numbers that it would change are most likely ids. */
+/* Unscaled integers that are resampled at order 0 are probably label ids, even without --labels. */
 static bool may_hold_ids(const struct header *header, const struct method *method) {
     return !method->labels && method->order == 0 && header->type->is_integer &&
            !header_is_scaled(header);

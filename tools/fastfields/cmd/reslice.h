@@ -1,4 +1,5 @@
-/* What warp and resize share: their options, and taking every volume of IN onto another grid. */
+/* Reslicing, which warp and resize share: their common options, and the loop that resamples every
+ * volume of IN onto the output grid. */
 #ifndef COMMAND_RESLICE_H
 #define COMMAND_RESLICE_H
 
@@ -10,7 +11,7 @@ enum { RESLICE_ORDER, RESLICE_LABELS, RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOS
 /* clang-format off */
 #define RESLICE_OPTION_SPECS                                                                \
     {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},   \
-    {"--labels", NULL, "vote on ids, never blend them (default: by IN's intent)"},      \
+    {"--labels", NULL, "resample label ids by vote (default: by IN's NIfTI intent)"},      \
     {"--dtype", "TYPE", "uint8 ... float64 (default: float32, or IN's for labels)"},    \
     {"--png", "FILE", "draw the middle slices, before and after"},                      \
     {"--verbose", NULL, "print the time taken and the instruction set"}
@@ -33,7 +34,7 @@ struct geometry {
 
 struct reslice {
     const char *out_path;
-    const char *const *option; /* those above */
+    const char *const *option; /* indexed by RESLICE_ORDER and the rest */
     double start;              /* in seconds */
     struct backend backend;
     struct reader in;

@@ -1,3 +1,4 @@
+/* fastfields warp: resamples an image through an affine, a deformation field, or both. */
 #include "io/affine_file.h"
 #include "report.h"
 #include "reslice.h"
@@ -29,7 +30,8 @@ static struct geometry find_geometry(const struct arguments *arguments, const st
         sampled = grid_flatten(&out, option[LIKE] ? option[LIKE] : model->path);
     }
     matrix to_input = grid_map(&sampled, affine.map, &source);
-    /* As in ITK, a 2-D image has no height above its plane until a 3-D transform gives it one. */
+    /* As in ITK, the position of a 2-D image along its normal is ignored, unless the transform is
+     * 3-D. */
     bool is_parallel = out.shape[2] == 1 && hypot(to_input.m[2][0], to_input.m[2][1]) < 1e-4;
     bool planar = affine.ndim == 2 || (!affine.ndim && in->header.raw.dim[0] <= 2 && is_parallel);
     return (struct geometry){planar ? 2 : 3, out, sampled, to_input, .resizes = false};

@@ -164,7 +164,8 @@ struct affine affine_read(const char *path) {
     SCOPED(input_close) struct input input = input_open(path);
     SCOPED_MEMORY char *content = allocate_zeros(MAX_FILE_BYTES + 1, 1);
     size_t size = input_read_some(&input, content, MAX_FILE_BYTES);
-    /* Parsing comes first, since a large file is best refused by the name of its type. */
+    /* The size is checked after parsing, so that a large file of a known type gets the more
+     * specific error. */
     struct affine affine = parse(path, content, size);
     if (size == MAX_FILE_BYTES) fail(path, "is too large to be an affine");
     if (affine.ndim == 0) fail(path, "holds no transform");

@@ -4,7 +4,7 @@
 
 #include "itk_transform.h"
 
-/* The content tells the format, not the name. */
+/* The format is detected from the content, not from the name. */
 struct affine affine_read(const char *path);
 
 #endif

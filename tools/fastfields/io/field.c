@@ -86,7 +86,8 @@ static bool is_same_grid(const struct grid *a, const struct grid *b) {
 static struct array read_onto(struct field *field, const struct grid *own, const struct grid *grid,
                               const struct backend *backend, struct format format) {
     SCOPED_ARRAY struct array stored = read_displacement(field, own, grid, format);
-    /* Beyond its grid an ITK field moves nothing, and an SPM one points at no part of the image. */
+    /* Outside its grid, an ITK field has zero displacement. An SPM field is undefined there, so it
+     * is given a displacement that leaves any image. */
     const double far_away = 1e12;
     const struct resampler linear = {
         .backend = backend,

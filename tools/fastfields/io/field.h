@@ -11,11 +11,11 @@ enum field_kind {
     FIELD_SPM  /* positions in RAS millimetres */
 };
 
-/* FIELD_FROM_INTENT if the intent does not tell. */
+/* FIELD_FROM_INTENT if the NIfTI intent does not identify the kind. */
 enum field_kind field_kind_of(const struct header *header);
 
 #define FIELD_KIND_SPEC \
-    { "--field-kind", "itk|spm", "what the field holds (default: by its intent)" }
+    { "--field-kind", "itk|spm", "the field's convention (default: by its NIfTI intent)" }
 
 /* From the text of that option, which may be NULL. */
 enum field_kind field_kind_named(const char *name);
@@ -29,20 +29,20 @@ struct field {
 struct field field_open(const char *path, enum field_kind kind, enum xform xform);
 void field_close(struct field *field);
 
-/* Reads the field as a displacement on any grid, in voxels of that grid, and sends it to the
- * device. A 2-D field takes a flattened grid. */
+/* Reads the field as a displacement on any grid, in voxels of that grid, and uploads it. A 2-D
+ * field needs a flattened grid. */
 struct array field_read(struct field *field, const struct grid *grid, const struct backend *backend,
                         struct format format);
 
-/* Its own grid, flattened if it is 2-D, and the format that holds it whole. */
+/* The field's own grid, flattened if it is 2-D, and a format that holds its values exactly. */
 struct grid field_grid(const struct field *field);
 struct format field_format(const struct field *field, const struct backend *backend);
 
 /* On the host, u(p) becomes map (p + u(p)) - origin p. */
 void field_transform(struct array *u, const matrix *map, const matrix *origin);
 
-/* Writes the ITK field that takes voxel p of the grid to the world point to_world (p + u(p)). It
- * overwrites the host side of u. */
+/* Writes the ITK field that maps voxel p of the grid to the world point to_world (p + u(p)). It
+ * overwrites the host buffer of u. */
 void field_write(struct writer *writer, struct array *u, const matrix *to_world,
                  const struct grid *grid);
 

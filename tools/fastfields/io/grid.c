@@ -153,7 +153,8 @@ struct grid grid_flatten(const struct grid *grid, const char *path) {
     return flat;
 }
 
-/* Undoes round-off, so that whole and half voxels are exact even between oblique grids. */
+/* Removes rounding error, so that shifts of whole and half voxels are exact even between oblique
+ * grids. */
 static double snap(double value) {
     double simple = rint(value * 64) / 64;
     return fabs(value - simple) < 1e-10 ? simple : value;

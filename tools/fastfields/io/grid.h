@@ -1,4 +1,4 @@
-/* Where the voxels of an image lie in the world, and how a NIfTI header says so. */
+/* An image's voxel-to-world geometry, and the NIfTI sform and qform that store it. */
 #ifndef COMMAND_GRID_H
 #define COMMAND_GRID_H
 
@@ -25,10 +25,10 @@ int64_t grid_voxels(const struct grid *grid);
 /* The world position of the voxel that a file stores at this index. */
 void grid_position(const struct grid *grid, int64_t index, double position[3]);
 
-/* A single slice as ITK's 2-D transforms see it: laid in the plane z = 0. */
+/* A single slice as ITK's 2-D transforms take it: placed in the plane z = 0. */
 struct grid grid_flatten(const struct grid *grid, const char *path);
 
-/* From voxels of `from` to voxels of `to`, through a map of the world. */
+/* From voxels of `from` to voxels of `to`, through a world-to-world map. */
 matrix grid_map(const struct grid *from, matrix world_map, const struct grid *to);
 
 #endif

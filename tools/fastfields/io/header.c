@@ -88,7 +88,7 @@ static void check_storage(struct header *header, const char *path) {
     if (raw->vox_offset < 0 || raw->vox_offset > FF_MAX_ELEMENTS)
         fail(path, "vox_offset is negative, too large or not a number");
 
-    /* The standard reads an offset within the header as the first one past it. */
+    /* The NIfTI standard treats an offset inside the header as the first byte after it. */
     int64_t first = (header->version == 2 ? NIFTI2_BYTES : NIFTI1_BYTES) + EXTENSION_FLAG_BYTES;
     if (!header->paired && raw->vox_offset < first) raw->vox_offset = first;
 }
@@ -128,7 +128,7 @@ struct header header_derive(const struct header *source, const struct grid *grid
     raw->bitpix = (int16_t)(8 * type->bytes);
     raw->scl_slope = 1;
     raw->scl_inter = 0;
-    /* The slices are no longer the ones that were acquired. */
+    /* Slice timing does not apply to resampled slices. */
     raw->slice_duration = 0;
     raw->slice_start = raw->slice_end = raw->slice_code = 0;
     raw->dim_info = 0;

@@ -20,7 +20,7 @@ struct header {
 /* Fails unless the header is valid. A slope of 0 or NaN comes back as slope 1, intercept 0. */
 struct header header_read(struct input *input, enum xform xform);
 
-/* For the same kind of image, and the same series, on another grid and in another type. */
+/* A header for the same content and number of volumes, on another grid and in another type. */
 struct header header_derive(const struct header *source, const struct grid *grid,
                             const struct voxel_type *type);
 

@@ -43,7 +43,8 @@ static void read_stored(struct reader *reader, void *stored, int length) {
     if (reader->voxels_left == 0) input_finish(&reader->voxels);
 }
 
-/* A double would round such an id, so it can only pass between the 64-bit types bit for bit. */
+/* A double would round an id of 2^53 or more, so it is copied bit for bit, between 64-bit integer
+ * types only. */
 static void copy_large_id(const struct reader *reader, void *to, const int64_t *bits,
                           const struct voxel_type *written) {
     const struct voxel_type *type = reader->header.type;

@@ -1,4 +1,11 @@
-/* NIfTI files, streamed a volume at a time. */
+/* Reads and writes NIfTI images, one volume at a time.
+ *
+ * libnifti2 supplies only the header structs and small helpers, because its file I/O (as of 3.0.1)
+ * can give wrong data with no error:
+ * - nifti_image_read loads a.nii when asked for a.nii.gz if both exist, turns NaN and infinite
+ *   voxels into 0, replaces invalid dim and pixdim values, and can miss a bad gzip checksum.
+ * - nifti_image_write returns no status, so a full disk goes unnoticed.
+ * It also loads a whole series at once. */
 #ifndef COMMAND_IMAGE_H
 #define COMMAND_IMAGE_H
 
@@ -17,15 +24,15 @@ struct reader {
 struct reader reader_open(const char *path, enum xform xform);
 void reader_close(struct reader *reader);
 
-/* Fills the host side of the array with the next voxels, scaled. Reading the last one checks the
- * rest of the file. */
+/* Fills the array's host buffer with the next voxels, with scl_slope and scl_inter applied. After
+ * the last voxel, it verifies any gzip checksum. */
 void reader_read(struct reader *reader, struct array *array);
 
 /* The same for labels, into an array of integers. Fails unless every value is a whole number that
  * `written` stores exactly. */
 void reader_read_ids(struct reader *reader, struct array *array, const struct voxel_type *written);
 
-/* The grid of an image whose voxels are not wanted. A damaged file still fails. */
+/* Reads only the grid, but still fails on a truncated or corrupt file. */
 struct grid read_grid(const char *path, enum xform xform);
 
 /* The file is complete once every voxel is written, and appears with outputs_commit(). */

@@ -1,4 +1,5 @@
-/* Reads exactly the named file, gzipped or not. Any error fails with the file's name. */
+/* Reads a file, gzipped or not, under exactly the given name. Any error exits with a message that
+ * names it. */
 #ifndef COMMAND_INPUT_H
 #define COMMAND_INPUT_H
 
@@ -18,7 +19,7 @@ void input_close(struct input *input);
 /* Returns less than `size` only at the end of the file. */
 size_t input_read_some(struct input *input, void *data, size_t size);
 
-/* `part` names what is being read, should the file end there. */
+/* `part` names what is being read, for the message if the file ends early. */
 void input_read(struct input *input, void *data, size_t size, const char *part);
 
 /* Moves forward to an offset in the uncompressed data. */

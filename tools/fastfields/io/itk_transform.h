@@ -1,10 +1,11 @@
-/* ITK's linear transform types, whatever file they came from. */
+/* Converts ITK's linear transform types to an affine, for both its text and binary files. */
 #ifndef COMMAND_ITK_TRANSFORM_H
 #define COMMAND_ITK_TRANSFORM_H
 
 #include "matrix.h"
 
-/* A list counts all its numbers, but keeps only as many as any known type has. */
+/* `count` includes every number appended, but only the first 12 are stored, which is all that a
+ * known type has. */
 struct numbers {
     int count;
     double value[12];
@@ -21,7 +22,7 @@ struct affine {
     int ndim; /* 0 if there is no transform */
 };
 
-/* The entries of a file, in order. Start from zeros. */
+/* The composition of a file's transforms so far. It starts zeroed. */
 struct itk_chain {
     struct affine affine;
     bool is_composite;

@@ -17,7 +17,7 @@ struct output {
     char path[PATH_MAX];
     char temporary[PATH_MAX];
     int descriptor;
-    gzFile stream; /* on a duplicate, so that the file can be synced after the stream is closed */
+    gzFile stream; /* on a dup(), so that fsync() can follow gzclose() */
 };
 
 static struct output outputs[8];
@@ -44,7 +44,7 @@ static _Noreturn void fail_to_write(const char *path) {
     fail(path, "cannot write: %s", strerror(errno));
 }
 
-/* Those of the file that is replaced, or else of any new file. */
+/* The permissions of the file that is replaced, or else the default for a new file. */
 static mode_t permissions_for(const char *path) {
     struct stat old;
     if (stat(path, &old) == 0) {

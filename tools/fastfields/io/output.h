@@ -1,5 +1,5 @@
-/* Files that appear whole or not at all. Each is written under a temporary name, and all take their
- * own names together at the end. A failure or a signal before then removes them. */
+/* Atomic output files. Each is written under a temporary name, and all are renamed at the end of
+ * the command. A failure or a signal before then removes them. */
 #ifndef COMMAND_OUTPUT_H
 #define COMMAND_OUTPUT_H
 

@@ -77,7 +77,7 @@ static struct array middle_slice(const struct array *volume, const struct grid *
     return slice;
 }
 
-/* Centre on centre. Rows of pixels run downwards. */
+/* Aligns the centres of the panel and the slice. Rows of pixels run downwards. */
 static matrix pixels_to_slice(const struct grid *grid, const struct view *view, double pixel_size) {
     matrix map = matrix_identity();
     for (int d = 0; d < 2; d++) {

@@ -1,4 +1,4 @@
-/* A PNG of two rows, before and after, each with the three middle slices of a volume. */
+/* The --png preview: two rows, before and after, each with the three middle slices of a volume. */
 #ifndef COMMAND_PREVIEW_H
 #define COMMAND_PREVIEW_H
 
@@ -19,7 +19,7 @@ struct preview {
     struct grid grids[2];
     int order;                    /* of the interpolation onto pixels */
     double pixel_size;            /* in millimetres, for both rows */
-    struct intensity_range range; /* set by the first row, for both */
+    struct intensity_range range; /* black to white; set by the first row, for both */
     int width, colours;
     uint8_t *pixels;
 };
@@ -29,10 +29,12 @@ struct preview preview_open(const char *path, const struct backend *backend,
                             enum preview_kind kind);
 void preview_free(struct preview *preview);
 
-/* Draws the host side of a volume: first the one before. Drawing the one after writes the file. */
+/* Draws a volume from its host buffer. PREVIEW_BEFORE comes first, and PREVIEW_AFTER writes the
+ * file. */
 void preview_draw(struct preview *preview, enum preview_row row, const struct array *volume);
 
-/* The same for two volumes of 0 to 1, in magenta and green, which add up to grey. */
+/* The same for two volumes with values from 0 to 1, in magenta and green, so that equal values are
+ * grey. */
 void preview_overlay(struct preview *preview, enum preview_row row, const struct array *magenta,
                      const struct array *green);
 

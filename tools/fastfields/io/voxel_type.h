@@ -25,7 +25,8 @@ const struct voxel_type *voxel_type_from_name(const char *name, const char *opti
 /* Whether float32 would round some value of the type. */
 bool voxel_type_is_wide(const struct voxel_type *type);
 
-/* Whether the library interpolates this integer type as it is, in float32. */
+/* Whether the library interpolates this integer type directly, with no conversion to float32
+ * first. */
 bool voxel_type_is_compact(const struct voxel_type *type);
 
 /* Whether storing the value leaves it unchanged. */

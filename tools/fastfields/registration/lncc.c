@@ -5,17 +5,20 @@
 #include "report.h"
 #include "resample.h"
 
-/* A window is a tent, which reaches this many voxels each way. */
+/* The radius, in voxels, of the tent window over which local statistics are taken. */
 #define WINDOW_RADIUS 6.0
 
-/* Variances below this are noise. */
+/* Added to each local variance, so that uniform regions do not amplify noise. */
 #define VARIANCE_FLOOR 1e-4
 
-/* The share of the variance that a perfect match is still taken to leave. */
+/* The fraction of the variance that is assumed to be noise even at a correlation of 1. It bounds
+ * the weight. */
 #define NOISE_FRACTION 0.1
 
 /* The channels of `products`, and of their means in `moments`. */
 enum { WARPED, WARPED_SQUARED, CROSS, FIXED, FIXED_SQUARED, PRODUCTS };
+/* The channels of `windows` and `coefficients`. The gain is the ratio of the standard
+ * deviations. */
 enum { FIXED_MEAN, WARPED_MEAN, GAIN, WEIGHT, COEFFICIENTS };
 
 static float *channel_of(const struct array *array, int channel) {
@@ -120,7 +123,7 @@ static void update_coefficients(struct lncc *lncc) {
     array_download(&lncc->coefficients);
 }
 
-/* The voxels of a row that the affine takes inside the moving scan. */
+/* The range of voxels in a row that the affine maps inside the moving image. */
 static void find_overlap(const struct lncc *lncc, const matrix *map, const double start[3],
                          int64_t range[2]) {
     double low = 0, high = (double)lncc->fixed.grid.shape[0] - 1;
@@ -135,8 +138,8 @@ static void find_overlap(const struct lncc *lncc, const matrix *map, const doubl
     range[1] = low <= high ? (int64_t)high + 1 : 0;
 }
 
-/* The slope is the mean of both scans', which is right to second order at the best match. The
- * channels of `terms` are a packed 3 x 3 matrix and then a vector. */
+/* The image gradient is the mean of both images', as in efficient second-order minimisation (ESM).
+ * The channels of `terms` are a packed symmetric 3 x 3 Hessian, and then a vector. */
 static void linearise_run(const struct lncc *lncc, const int64_t at[3], int64_t end) {
     const int64_t *n = lncc->fixed.grid.shape, plane = lncc->fixed.voxels.count;
     const int64_t first = (at[2] * n[1] + at[1]) * n[0], stride[3] = {1, n[0], n[0] * n[1]};
@@ -168,7 +171,7 @@ static void linearise_run(const struct lncc *lncc, const int64_t at[3], int64_t 
     }
 }
 
-/* Its two end voxels are runs of their own, since their differences are one-sided. */
+/* The row's two end voxels are separate runs, since their differences are one-sided. */
 static void linearise_row(const struct lncc *lncc, const matrix *map, int64_t row) {
     const int64_t *n = lncc->fixed.grid.shape;
     int64_t range[2], at[3] = {0, row % n[1], row / n[1]};

@@ -1,7 +1,9 @@
-/* How well two scans match at one resolution, as a quadratic in a further small displacement.
+/* The similarity metric at one pyramid level: local normalised cross-correlation (LNCC), and its
+ * Gauss-Newton approximation in a small update to the displacement.
  *
- * Both are normalised by their mean and spread in a window around each voxel, so neither the scale
- * of their intensities nor a bias matters. Windows where they correlate well count most. */
+ * Both images are normalised by their mean and standard deviation in a window around each voxel, so
+ * the metric is insensitive to intensity scale and to a smooth bias field. The residual is their
+ * difference, weighted towards the windows where they correlate well. */
 #ifndef COMMAND_LNCC_H
 #define COMMAND_LNCC_H
 
@@ -11,26 +13,32 @@ struct lncc {
     const struct backend *backend;
     struct image fixed, moving;
 
-    /* Displacements are on this grid, half as fine as the scans, and in its voxels. */
+    /* The control grid, with half the images' resolution. Displacements are on it, in its
+     * voxels. */
     struct grid controls;
-    struct array hessian, gradient; /* the best displacement d has hessian d = gradient */
-    double correlation;             /* the mean over windows, by the fixed scan's variance */
+    struct array hessian, gradient; /* the Gauss-Newton step d solves hessian d = gradient */
+    double correlation;             /* the mean LNCC, weighted by the fixed image's variance */
 
-    struct array products, moments, windows, coefficients, terms;
+    struct array products;     /* per voxel: both images, their squares and their product */
+    struct array moments;      /* per window: the means of those */
+    struct array windows;      /* per window: the two means, the gain and the weight */
+    struct array coefficients; /* the same, interpolated to each voxel */
+    struct array terms;        /* per voxel: its contribution to `hessian` and `gradient` */
 };
 
 struct lncc lncc_open(const struct backend *backend, const struct image *fixed,
                       const struct image *moving, double millimetres);
 void lncc_close(struct lncc *lncc);
 
-/* Fills the device sides of `hessian` and `gradient`, for the moving scan at affine (x + u(x)). The
- * affine is in the world. u may be NULL; it is overwritten. */
+/* Fills the device buffers of `hessian` and `gradient`, for the moving image sampled at affine (x +
+ * u(x)). The affine is world to world. u may be NULL, and is overwritten. */
 void lncc_linearise(struct lncc *lncc, const matrix *affine, struct array *u);
 
-/* The order of the spline that carries a displacement from its controls to the voxels. */
+/* The order of the B-spline that interpolates a displacement from the control grid. */
 enum { CONTROL_ORDER = 2 };
 
-/* From voxels of its own grid to those of one with this shape and the same edges. */
+/* Converts a displacement's units, from voxels of its own grid to those of a grid with this shape
+ * and the same field of view. */
 void rescale_displacement(struct array *displacement, const int64_t *shape);
 
 #endif

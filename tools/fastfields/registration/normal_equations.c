@@ -4,7 +4,8 @@
 
 enum { UNKNOWNS = 12 };
 
-/* Unknown 4 c + k is how component c changes with term k: a coordinate from -1 to 1, or 1. */
+/* Unknown 4 c + k is the coefficient of term k in component c. Terms 0 to 2 are the coordinates,
+ * scaled to [-1, 1], and term 3 is the constant 1. */
 struct equations {
     double matrix[UNKNOWNS][UNKNOWNS], vector[UNKNOWNS];
 };

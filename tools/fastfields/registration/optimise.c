@@ -4,12 +4,12 @@
 #include "normal_equations.h"
 #include "report.h"
 
-/* The coarsest level has up to twice this many voxels along its longest axis. The affine is fitted
- * on a few levels from there, and the velocity on all but that one. */
+/* The coarsest level has up to 2 * COARSEST_LENGTH voxels along its longest axis. The affine is
+ * optimised on the coarsest few levels, and then the velocity on every level but the coarsest. */
 enum { COARSEST_LENGTH = 14, AFFINE_LEVELS = 3, AFFINE_STEPS = 30, SQUARINGS = 6 };
 enum { VELOCITY_STEPS = 15 };
 
-/* In voxels of the controls. A longer step would leave the reach of the gradients. */
+/* In voxels of the control grid. The linearisation does not hold over a longer step. */
 #define MAX_STEP 0.5
 #define NEGLIGIBLE_STEP 0.005
 
@@ -47,7 +47,7 @@ static void exponentiate(const struct backend *backend, struct array *u, struct 
     require(ff_exp(backend->ctx, TENSOR(u), TENSOR(velocity), &deforming));
 }
 
-/* Lengths are in voxels of the level, so the penalties suit any size of brain or voxel. */
+/* Lengths are in voxels of the level, so the same weights suit any size of brain or voxel. */
 static ff_regulariser regulariser_of(const struct lncc *lncc, double millimetres,
                                      double stiffness) {
     ff_regulariser reg = ff_reg_flow_make(lncc->gradient.format.ndim, FF_BOUND_DCT2);
@@ -65,7 +65,7 @@ static void optimise_velocity(struct lncc *lncc, const matrix *affine, struct ar
                               const ff_regulariser *reg) {
     ff_context *ctx = lncc->backend->ctx;
     SCOPED_ARRAY struct array update = array_make(velocity->format, velocity->shape, reg->ndim);
-    ff_solver solver = ff_solver_make(0); /* one V-cycle is as good as the linearisation */
+    ff_solver solver = ff_solver_make(0); /* one V-cycle is as accurate as the linearisation */
     solver.max_iterations = 1;
     ff_solve_report report;
     const float longest = (float)MAX_STEP, *step = update.host;
@@ -85,7 +85,7 @@ static void optimise_velocity(struct lncc *lncc, const matrix *affine, struct ar
     }
 }
 
-/* The same field on another grid with the same edges. It frees the old one. */
+/* Replaces a field by its resampling on a grid of this shape, with the same field of view. */
 static void regrid(const struct backend *backend, struct array *field, const int64_t *shape) {
     struct array next = array_make(field->format, shape, field->format.ndim);
     rescale_displacement(field, shape);
@@ -105,8 +105,9 @@ static bool folds(const struct backend *backend, struct array *u) {
     return false;
 }
 
-/* On a grid, an exponential can still fold where it is extreme. Smoothing the velocity mends that.
- */
+/* Computes the displacement at full resolution. A discrete exponential can still fold where the
+ * velocity is large, so that is smoothed and shrunk until every Jacobian determinant is
+ * positive. */
 static void integrate_without_folds(const struct backend *backend, struct array *dense,
                                     struct array *velocity) {
     SCOPED_ARRAY struct array u =

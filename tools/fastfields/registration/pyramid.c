@@ -6,7 +6,8 @@
 /* A gradient needs a few voxels. */
 enum { SHORTEST_COARSE_AXIS = 4 };
 
-/* A CT scanner pads with one value, far below that of air, which is negative too. */
+/* The low end of the range, without any CT padding: a single value far below that of air, which is
+ * itself negative. */
 static double above_padding(const struct array *voxels, struct intensity_range range) {
     double next = range.high;
     for (int64_t k = 0; k < MAX_SAMPLES && k < voxels->count; k++) {
@@ -78,7 +79,7 @@ double image_resolution(const struct image *image) {
     return quantile(size, count, 0.4);
 }
 
-/* The median of the voxels on the faces. */
+/* The median of the voxels on the image's border. */
 static double background_of(const struct image *image) {
     const struct array *voxels = &image->voxels;
     SCOPED_MEMORY double *values = allocate_zeros(MAX_SAMPLES, sizeof *values);

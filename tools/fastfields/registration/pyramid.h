@@ -1,4 +1,4 @@
-/* An image to be registered, and its coarser copies. */
+/* The images of a registration: intensity normalisation, and the levels of the image pyramid. */
 #ifndef COMMAND_PYRAMID_H
 #define COMMAND_PYRAMID_H
 
@@ -11,22 +11,24 @@ struct image {
     struct array voxels;
 };
 
-/* Fails unless the voxels vary. Those that are not finite become 0. */
+/* Maps the robust range to [0, 1], and voxels that are not finite to 0. Fails if the image is
+ * constant. */
 struct image image_normalise(const struct array *voxels, const struct grid *grid, const char *path);
 void image_free(struct image *image);
 
-/* Between the same outer edges, with voxels of about this size wherever they were smaller. */
+/* The same field of view, with voxels of about this size. No axis is upsampled. */
 struct grid grid_downsample(const struct grid *grid, double millimetres);
 struct image image_downsample(const struct backend *backend, const struct image *image,
                               double millimetres);
 
-/* Linear, between the same outer edges, and averaged where it shrinks. On the device. */
+/* Linear resizing over the same field of view, antialiased where it shrinks. It uses the device
+ * buffers. */
 void resize_linear(const struct backend *backend, struct array *out, struct array *in);
 
-/* The middle one of its voxel sizes, or the smaller in 2-D. */
+/* The median of its voxel sizes, or the smaller one in 2-D. */
 double image_resolution(const struct image *image);
 
-/* Of its difference from the background, which may be darker or brighter. */
+/* Mass is the absolute difference from the background, which may be darker or brighter. */
 void image_centre_of_mass(const struct image *image, double world[3]);
 
 #endif
