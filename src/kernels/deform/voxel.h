@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#include "maps.h"
+#include "interpolate.h"
+#include "invert.h"
 
 FF_INLINE ff_jacobian ff_sample_cell(int ndim, const ff_cell *cell, const ff_real fraction[3],
                                      ff_real value[3]) {

@@ -1,6 +1,5 @@
 /* Distances to a curve on the CPU: the threads fill the table, and then query the points. */
 #include "kernels/curve/closest.h"
-
 #include "lib-cpu/runtime/threads.h"
 
 static void fill_blocks(void *job, int64_t begin, int64_t end) {

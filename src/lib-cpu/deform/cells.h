@@ -2,9 +2,8 @@
 #ifndef FF_CPU_DEFORM_CELLS_H
 #define FF_CPU_DEFORM_CELLS_H
 
+#include "kernels/deform/interpolate.h"
 #include "lib-cpu/simd/transpose.h"
-
-#include "kernels/deform/maps.h"
 #include "plan.h"
 
 /* Loads every corner of the cells that start at `offset` from `u`. */

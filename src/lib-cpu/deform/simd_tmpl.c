@@ -1,7 +1,7 @@
 /* Displacement field operations, with one voxel in each SIMD lane. */
-#include "lib-cpu/simd/planar.h"
-
 #include "cells.h"
+#include "kernels/deform/invert.h"
+#include "lib-cpu/simd/planar.h"
 
 enum { PITCH = FF_DEFORM_RUN + FF_LANES, VECTORS = PITCH / FF_LANES };
 

@@ -3,9 +3,7 @@
 #include "lib-cpu/runtime/threads.h"
 #include "plan.h"
 
-/* The scalar leaf is used beyond these limits, where a band's scratch would be large compared with
- * the array, or its step counts inexact in float32. */
-enum { MIN_BAND_LINES = 4, MAX_BAND_LENGTH = 1 << 16, RANGES_PER_THREAD = 16 };
+enum { RANGES_PER_THREAD = 16 };
 
 FF_CPU_TABLES(distance, FF_DISTANCE_VARIANTS);
 
@@ -17,8 +15,8 @@ typedef struct {
 } plan;
 
 static plan plan_of(const ff_context *ctx, const ff_distance_job *job) {
-    const bool suits_bands =
-        !job->nearest.data && job->count[2] >= MIN_BAND_LINES && job->length <= MAX_BAND_LENGTH;
+    const bool suits_bands = !job->nearest.data && job->count[2] >= FF_MIN_BAND_LINES &&
+                             job->length <= FF_MAX_BAND_LENGTH;
     plan p = {.job = job,
               .table = ff_distance_tables[suits_bands ? ff_isa_slot() : 0][job->real_bits == 64]};
     const int64_t band_lines =

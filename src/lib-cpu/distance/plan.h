@@ -9,6 +9,10 @@
  * (values, minima and costs), each padded by MARGIN samples at both ends. */
 enum { FF_DISTANCE_BAND_BYTES = 64, FF_DISTANCE_BANDS = 3, FF_DISTANCE_MARGIN = 7 };
 
+/* The scalar leaf is used beyond these limits, where a band's scratch would be large compared with
+ * the array, or its step counts inexact in float32. */
+enum { FF_MIN_BAND_LINES = 4, FF_MAX_BAND_LENGTH = 1 << 16 };
+
 /* `number` is that of a band or a line. The scratch holds any band buffers, and then an
  * envelope. */
 typedef struct {

@@ -3,9 +3,8 @@
  * The lower envelope branches differently in each line, so it does not vectorise. While distances
  * are short, a brute-force search of the nearby samples is faster. A band falls back to envelopes
  * once that search has spent its budget. */
-#include "lib-cpu/simd/planar.h"
-
 #include "kernels/distance/envelope.h"
+#include "lib-cpu/simd/planar.h"
 #include "plan.h"
 
 enum { BAND = FF_DISTANCE_BAND_BYTES / sizeof(ff_real), WIDTH = BAND / FF_LANES, BLOCK = 4 };
@@ -62,7 +61,8 @@ static void sweep(const ff_distance_job *job, ff_vec *least, const ff_vec *cost)
     }
 }
 
-/* Tries BLOCK steps each way from as many samples. The windows start at their lowest index. */
+/* Tries BLOCK offsets in each direction, for BLOCK samples. `before` and `after` point to the
+ * lowest index that is read on each side. */
 FF_INLINE void search_block(ff_vec best[BLOCK], const ff_vec *before, const ff_vec *after,
                             ff_real square, ff_vec first) {
     FF_UNROLL

@@ -2,7 +2,6 @@
  * order. Consecutive points then visit the same BVH nodes, and each one's closest face is a good
  * guess for the next. */
 #include "kernels/mesh/closest.h"
-
 #include "lib-cpu/runtime/threads.h"
 
 enum { AXIS_BITS = 5, CODES = 1 << 3 * AXIS_BITS, MAX_BLOCK = 1 << 17, MIN_SORTED_BLOCK = 2048 };

@@ -1,7 +1,6 @@
 /* The CUDA kernels for displacement fields, with one voxel in each thread. */
-#include "lib-cuda/runtime/kernel.h"
-
 #include "kernels/deform/voxel.h"
+#include "lib-cuda/runtime/kernel.h"
 #include "plan.h"
 
 /* Integer atomics serve for the residual too: non-negative doubles sort as their bits do. */

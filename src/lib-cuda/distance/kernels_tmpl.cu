@@ -1,8 +1,7 @@
 /* The CUDA kernels for distance transforms: a brute-force search in shared memory, with one sample
  * in each thread, and a lower envelope, with one line in each thread. */
-#include "lib-cuda/runtime/kernel.h"
-
 #include "kernels/distance/envelope.h"
+#include "lib-cuda/runtime/kernel.h"
 #include "plan.h"
 
 /* Searches outwards until no further sample can be lower. An index past an end is clamped, which is

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "patches.h"
+#include "rays.h"
 
 enum { MAX_SWEEPS = 8 };
 
@@ -25,9 +26,9 @@ static int64_t apply_edit(ff_patch_set *set, const ff_patch *p, edit kind) {
             const int32_t was = t->imbalance[t->edge[half_edge]],
                           now = was + step * ff_half_edge_direction(t, half_edge);
             t->imbalance[t->edge[half_edge]] = now;
-            cost += kind != FLIP ? (now % 2 != 0) - (was % 2 != 0) : abs(now) - abs(was);
+            cost += kind == DROP_OR_RESTORE ? (now % 2 != 0) - (was % 2 != 0) : abs(now) - abs(was);
         }
-        if (kind != FLIP) t->faces[*f].role = step > 0 ? FF_ROLE_SOLID : FF_ROLE_IGNORED;
+        if (kind == DROP_OR_RESTORE) t->faces[*f].role = step > 0 ? FF_ROLE_SOLID : FF_ROLE_IGNORED;
         if (kind == FLIP) t->faces[*f].orientation *= -1;
     }
     return cost;

@@ -1,5 +1,6 @@
 /* Face normals, the pseudonormals of edges and vertices, and which of them give a reliable sign. */
 #include "build.h"
+#include "rays.h"
 
 void ff_init_face(ff_face *face, int ndim) {
     const ff_xyz *c = face->corner,

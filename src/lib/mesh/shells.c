@@ -7,6 +7,7 @@
 
 #include "build.h"
 #include "kernels/mesh/winding.h"
+#include "rays.h"
 
 enum { WINDING_SAMPLES = 32, NESTING_SAMPLES = 24, OWNER_SAMPLES = 4 };
 

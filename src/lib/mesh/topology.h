@@ -6,12 +6,13 @@
  * manifold edge, and more for a non-manifold edge. In 2-D, the ends of the segments play the part
  * of half-edges, and the vertices that of edges.
  *
- * A shell is a connected component of the mesh. Components that are each closed and merely touch
- * are separate shells. */
+ * An original is the first of a set of duplicate faces, and stands for them all. A shell is a
+ * connected component of the mesh, except that closed components that merely touch stay
+ * separate. */
 #ifndef FF_LIB_MESH_TOPOLOGY_H
 #define FF_LIB_MESH_TOPOLOGY_H
 
-#include "kernels/mesh/ray.h"
+#include "kernels/dispatch/mesh_dispatch.h"
 #include "partition.h"
 
 typedef struct {
@@ -75,19 +76,5 @@ int ff_duplicate_orientation(const ff_topology *t, int32_t face);
 
 /* Recomputes `imbalance` from the faces of solids, and returns whether it is 0 everywhere. */
 bool ff_update_imbalance(ff_topology *t);
-
-/* Point i of a low-discrepancy sequence on a face. */
-ff_xyz ff_sample_on_face(const ff_topology *t, int32_t face, int i);
-
-/* A ray from that point, to the front of the face if `sign` is 1 and to its back if -1. With
- * `is_offset` it starts just off the face, clear of any coincident one. */
-ff_ray ff_ray_from_face(const ff_topology *t, int32_t face, int i, int sign, bool is_offset);
-
-/* One ray may hit most of the faces, so each step that casts many is limited to O(n log n)
- * visits. */
-void ff_reset_ray_budget(ff_topology *t);
-
-/* As ff_traversal_next, but it also ends when the budget is spent. */
-int32_t ff_traversal_next_in_budget(ff_traversal *traversal, ff_topology *t, const ff_ray *ray);
 
 #endif

@@ -1,0 +1,139 @@
+/* Multilinear interpolation of a displacement field within one cell, with the Jacobian there. */
+#ifndef FF_KERNELS_DEFORM_INTERPOLATE_H
+#define FF_KERNELS_DEFORM_INTERPOLATE_H
+
+#include "jacobian.h"
+#include "kernels/common/bound.h"
+
+/* The 2 x 2 x 2 voxels around a point, for each component. Axis 0 is the highest bit. */
+typedef struct {
+    ff_lanes corner[3][8];
+} ff_cell;
+
+typedef struct {
+    ff_real corner[3][8];
+} ff_scalar_cell;
+
+FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
+    return (corner >> 2) * (ff_index)job->u.stride[0] +
+           (corner >> 1 & 1) * (ff_index)job->u.stride[1] +
+           (corner & 1) * (ff_index)job->u.stride[2];
+}
+
+/* A larger displacement takes the boundary path, and is not converted to an integer. */
+#define FF_MAX_INTEGER_SHIFT 0x1p22F
+
+/* The cell that starts `whole` voxels from (i, j, k), with the boundary conditions applied. */
+FF_RARE ff_scalar_cell ff_load_boundary_cell(const ff_deform_job *job, const ff_real *u, ff_index i,
+                                             ff_index j, ff_index k, ff_real whole_i,
+                                             ff_real whole_j, ff_real whole_k) {
+    const ff_index at[3] = {i, j, k};
+    const ff_real whole[3] = {whole_i, whole_j, whole_k};
+    ff_index offset[3][2];
+    int sign[3][2], own_sign[3][2];
+    FF_UNROLL
+    for (int d = 0; d < 3; d++) {
+        const ff_deform_axis *axis = &job->axis[d];
+        const ff_index n = (ff_index)axis->size;
+        const ff_index first =
+            ff_bound_reduce(axis->bound, at[d], isfinite(whole[d]) ? whole[d] : 0, n);
+        FF_UNROLL
+        for (int side = 0; side < 2; side++) {
+            const ff_folded folded = ff_fold(axis->own_bound, first + side, n);
+            offset[d][side] = folded.index * (ff_index)job->u.stride[d];
+            own_sign[d][side] = folded.sign;
+            sign[d][side] = axis->bound == axis->own_bound ? folded.sign : 1;
+        }
+    }
+    ff_scalar_cell cell;
+    FF_UNROLL
+    for (int c = 0; c < 3; c++) {
+        FF_UNROLL_FULLY
+        for (int corner = 0; corner < 8; corner++) {
+            ff_index element = ff_component_offset(job, &job->u, c);
+            int product = 1;
+            FF_UNROLL
+            for (int d = 0; d < 3; d++) {
+                element += offset[d][corner >> (2 - d) & 1];
+                product *= (d == c ? own_sign : sign)[d][corner >> (2 - d) & 1];
+            }
+            cell.corner[c][corner] = product ? (ff_real)product * u[element] : 0;
+        }
+    }
+    return cell;
+}
+
+/* An end of weight 0 contributes nothing, even if it is not finite. */
+FF_INLINE ff_lanes ff_masked_lerp(ff_lanes low, ff_lanes high, ff_lanes fraction) {
+    const ff_lanes zero = ff_lanes_of(0), rest = 1 - fraction;
+    return ff_lanes_madd(fraction, ff_lanes_if_greater(fraction, zero, high),
+                         rest * ff_lanes_if_greater(rest, zero, low));
+}
+
+/* Multilinear interpolation: sets the displacement within a cell, and returns the Jacobian of the
+ * map there. `masks` selects ff_masked_lerp. */
+FF_INLINE ff_jacobian ff_interpolate_cell(int ndim, bool masks, const ff_cell *cell,
+                                          const ff_lanes fraction[3], ff_lanes value[3]) {
+    ff_jacobian jacobian = ff_jacobian_identity();
+    FF_UNROLL
+    for (int c = 3 - ndim; c < 3; c++) {
+        ff_lanes x[8];
+        FF_UNROLL_FULLY
+        for (int corner = 0; corner < 8; corner++)
+            x[corner] = cell->corner[c][corner & ((1 << ndim) - 1)];
+        /* Each axis in turn replaces a pair of corners by a value and a derivative. */
+        FF_UNROLL
+        for (int d = 3 - ndim; d < 3; d++) {
+            const int bit = 4 >> d;
+            FF_UNROLL_FULLY
+            for (int corner = 0; corner < 8; corner++) {
+                if (corner & bit) continue;
+                const ff_lanes low = x[corner], high = x[corner | bit];
+                x[corner | bit] = high - low;
+                x[corner] = masks ? ff_masked_lerp(low, high, fraction[d])
+                                  : ff_lanes_madd(fraction[d], high - low, low);
+            }
+        }
+        value[c] = x[0];
+        FF_UNROLL
+        for (int d = 3 - ndim; d < 3; d++) jacobian.at[c][d] += x[4 >> d];
+    }
+    return jacobian;
+}
+
+/* `yes` where x is finite, and `no` elsewhere. */
+FF_INLINE ff_lanes ff_if_finite(ff_lanes x, ff_lanes yes, ff_lanes no) {
+    return ff_lanes_choose(ff_lanes_of(1), x * 0, yes, no);
+}
+
+/* The sum is finite only if every component is. */
+FF_INLINE ff_lanes ff_component_sum(int ndim, const ff_lanes v[3]) {
+    return ndim == 1 ? v[2] : ndim == 2 ? v[1] + v[2] : v[0] + v[1] + v[2];
+}
+
+/* Is 0 where some corner has weight 0. */
+FF_INLINE ff_lanes ff_weight_product(int ndim, const ff_lanes fraction[3]) {
+    ff_lanes product = ff_lanes_of(1);
+    FF_UNROLL
+    for (int d = 3 - ndim; d < 3; d++) product *= fraction[d] * (1 - fraction[d]);
+    return product;
+}
+
+/* Recomputes the results of ff_interpolate_cell that are not finite, without the corners of weight
+ * 0. The derivative towards such a corner is taken as 0. */
+FF_INLINE void ff_interpolate_cell_masked(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
+                                          ff_lanes value[3], ff_jacobian *jacobian) {
+    ff_lanes masked[3];
+    const ff_jacobian found = ff_interpolate_cell(ndim, true, cell, fraction, masked);
+    FF_UNROLL
+    for (int c = 3 - ndim; c < 3; c++) {
+        FF_UNROLL
+        for (int d = 3 - ndim; d < 3; d++)
+            jacobian->at[c][d] = ff_if_finite(
+                value[c], jacobian->at[c][d],
+                ff_if_finite(found.at[c][d], found.at[c][d], ff_lanes_of((ff_real)(c == d))));
+        value[c] = ff_if_finite(value[c], value[c], masked[c]);
+    }
+}
+
+#endif
