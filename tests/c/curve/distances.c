@@ -38,7 +38,8 @@ static const double *curve_at(const subject *s, const double *times, int64_t cou
     return out->value;
 }
 
-static double gap(const subject *s, int64_t point, const double *curve, int64_t sample) {
+static double distance_to_sample(const subject *s, int64_t point, const double *curve,
+                                 int64_t sample) {
     const int64_t ndim = s->array[COEFFICIENTS]->shape.size[1];
     double sum = 0;
     for (int64_t d = 0; d < ndim; d++)
@@ -51,7 +52,7 @@ static int64_t span_of(const subject *s) {
            (((const ff_curve_search *)s->options)->bound != FF_BOUND_DFT);
 }
 
-/* Each time is in the domain, and its distance is the curve's there. */
+/* Each time is in the domain, and the distance is that to the curve at that time. */
 static void expect_on_curve(const subject *s) {
     const array *time = s->array[TIME];
     const double *curve = curve_at(s, time->value, time->count), end = (double)span_of(s);
@@ -59,19 +60,21 @@ static void expect_on_curve(const subject *s) {
     for (int64_t i = 0; i < time->count; i++) {
         EXPECT(time->value[i] >= 0 && (is_closed ? time->value[i] < end : time->value[i] <= end),
                "time %ld is %g", (long)i, time->value[i]);
-        ck_assert_double_eq_tol(s->array[DISTANCE]->value[i], gap(s, i, curve, i), 1e-12);
+        ck_assert_double_eq_tol(s->array[DISTANCE]->value[i], distance_to_sample(s, i, curve, i),
+                                1e-12);
     }
 }
 
-/* The least distances at this many times for each unit. */
-static const double *search_evenly(const subject *s, int samples) {
+/* The minimum distances over `samples` times for each unit of time. */
+static const double *dense_search(const subject *s, int samples) {
     const int64_t count = span_of(s) * samples + 1;
     double *times = scratch(count, sizeof *times), *least = copy_values(s->array[DISTANCE]);
     for (int64_t k = 0; k < count; k++) times[k] = (double)k / samples;
     const double *curve = curve_at(s, times, count);
     for (int64_t i = 0; i < s->array[DISTANCE]->count; i++) {
         least[i] = INFINITY;
-        for (int64_t k = 0; k < count; k++) least[i] = fmin(least[i], gap(s, i, curve, k));
+        for (int64_t k = 0; k < count; k++)
+            least[i] = fmin(least[i], distance_to_sample(s, i, curve, k));
     }
     return least;
 }
@@ -92,7 +95,7 @@ TARGET_TEST(the_default_is_as_near_as_a_dense_search) {
         const subject s = random_subject(&search);
         run(&s);
         expect_on_curve(&s);
-        const double *least = search_evenly(&s, DENSE);
+        const double *least = dense_search(&s, DENSE);
         for (int64_t i = 0; i < s.array[DISTANCE]->count; i++) /* speeds are below 4 */
             EXPECT(s.array[DISTANCE]->value[i] <= least[i] + 4 * search.tolerance,
                    "point %ld is at %.17g, not %.17g", (long)i, s.array[DISTANCE]->value[i],
@@ -108,7 +111,7 @@ TARGET_TEST(a_table_alone_gives_its_best_entry) {
         search.samples = random_int(1, 30);
         run(&s);
         expect_on_curve(&s);
-        expect_values(s.array[DISTANCE], search_evenly(&s, search.samples), 1e-12);
+        expect_values(s.array[DISTANCE], dense_search(&s, search.samples), 1e-12);
     }
 }
 
@@ -126,15 +129,15 @@ TARGET_TEST(refining_descends_to_a_local_minimum) {
         run(&s);
         expect_on_curve(&s);
         const array *found = s.array[DISTANCE];
-        for (int way = -1; way <= 1; way += 2) {
-            double *beside = copy_values(s.array[TIME]);
+        for (int direction = -1; direction <= 1; direction += 2) {
+            double *nearby = copy_values(s.array[TIME]);
             for (int64_t i = 0; i < found->count; i++)
-                beside[i] = fmin(fmax(beside[i] + way * 1e-4, 0), (double)span_of(&s));
-            const double *curve = curve_at(&s, beside, found->count);
+                nearby[i] = fmin(fmax(nearby[i] + direction * 1e-4, 0), (double)span_of(&s));
+            const double *curve = curve_at(&s, nearby, found->count);
             for (int64_t i = 0; i < found->count; i++) /* Gauss-Newton sees one side of a kink */
                 EXPECT(found->value[i] <= before[i] &&
                            (search.order < 2 - trial % 2 ||
-                            found->value[i] <= gap(&s, i, curve, i) + 1e-7),
+                            found->value[i] <= distance_to_sample(&s, i, curve, i) + 1e-7),
                        "trial %d: point %ld went from %g to %.17g", trial, (long)i, before[i],
                        found->value[i]);
         }
@@ -160,10 +163,10 @@ TARGET_TEST(worked_curves) {
     expect_values(s.array[TIME], LIST(1.5, 3, NAN, 1.5), 0);
 }
 
-TARGET_TEST(curves_are_checked_and_share_threads) {
+TARGET_TEST(curves_are_checked_and_reproducible) {
     const layout how = {.arrangement = FORTRAN_ORDER};
     ff_curve_search search = ff_curve_search_make(3, FF_BOUND_DFT);
-    const ff_curve_search sound = search;
+    const ff_curve_search valid = search;
     subject s = subject_of(&search, random_array(SHAPE(4, 5, 2), 64, how),
                            random_array(SHAPE(6, 2), 64, how));
     expect_malformed_tensors_are_refused(&s);
@@ -171,18 +174,18 @@ TARGET_TEST(curves_are_checked_and_share_threads) {
     const struct {
         int32_t *option, value;
         const char *words;
-    } flaws[] = {{&search.order, 8, "search.order is 8"},
-                 {&search.bound, 7, "search.bound is 7"},
-                 {&search.samples, 4097, "search.samples is 4097"},
-                 {&search.refinement, 3, "search.refinement is 3"},
-                 {&search.max_iterations, -1, "search.max_iterations is -1"}};
-    for (int i = 0; i < LENGTH(flaws); i++, search = sound) {
-        *flaws[i].option = flaws[i].value;
-        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, flaws[i].words);
+    } bad_options[] = {{&search.order, 8, "search.order is 8"},
+                       {&search.bound, 7, "search.bound is 7"},
+                       {&search.samples, 4097, "search.samples is 4097"},
+                       {&search.refinement, 3, "search.refinement is 3"},
+                       {&search.max_iterations, -1, "search.max_iterations is -1"}};
+    for (int i = 0; i < LENGTH(bad_options); i++, search = valid) {
+        *bad_options[i].option = bad_options[i].value;
+        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, bad_options[i].words);
     }
-    const shape misfits[] = {SHAPE(0, 2), SHAPE(6), SHAPE(6, 4), SHAPE(6, 3)};
-    for (int i = 0; i < LENGTH(misfits); i++) {
-        s.array[COEFFICIENTS] = random_array(misfits[i], 64, how);
+    const shape bad_shapes[] = {SHAPE(0, 2), SHAPE(6), SHAPE(6, 4), SHAPE(6, 3)};
+    for (int i = 0; i < LENGTH(bad_shapes); i++) {
+        s.array[COEFFICIENTS] = random_array(bad_shapes[i], 64, how);
         EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "coefficients");
     }
     s.array[POINTS] = random_array(SHAPE(target.is_emulated ? 20 : 2000, 3), 32, how);

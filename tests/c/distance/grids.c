@@ -1,4 +1,4 @@
-/* Distance transforms, against a search of every sample on each line. */
+/* Distance transforms and feature transforms, against a brute-force search along each line. */
 #include "support/subject.h"
 
 enum { IN, OUT, NEAREST };
@@ -27,7 +27,7 @@ static double cost_of(const ff_measuring *m, double value, bool inverted) {
     return (value == 0) != inverted ? 0 : INFINITY;
 }
 
-static double *search(const ff_measuring *m, const array *in, bool inverted) {
+static double *brute_force(const ff_measuring *m, const array *in, bool inverted) {
     double *cost = copy_values(in), *least = copy_values(in);
     for (int64_t i = 0; i < in->count; i++) cost[i] = cost_of(m, cost[i], inverted);
     for (int d = 0; d < m->ndim; d++) {
@@ -79,8 +79,8 @@ static void expect_cost(const subject *s, int64_t i, double got, double expected
 static void check_transform(const subject *s) {
     const ff_measuring *m = s->options;
     array *in = s->array[IN], *out = s->array[OUT];
-    const double *inside = search(m, in, false),
-                 *outside = m->features == FF_FEATURES_SIGNED ? search(m, in, true) : NULL;
+    const double *inside = brute_force(m, in, false),
+                 *outside = m->features == FF_FEATURES_SIGNED ? brute_force(m, in, true) : NULL;
     EXPECT_OK(call(target.ctx, s));
     if (in != out) expect_untouched(in);
     array_load(out);
@@ -96,14 +96,14 @@ static void check_transform(const subject *s) {
 /* One element in `rarity` is a feature. For a signed transform they come in runs. */
 static array *random_input(const ff_measuring *m, shape s, int bits, int rarity, layout how) {
     static const int types[] = {UINT8, UINT8, UINT8, INTEGER_TYPES};
-    static const double far[] = {INFINITY, INFINITY, NAN, -INFINITY};
+    static const double nonfinite[] = {INFINITY, INFINITY, NAN, -INFINITY};
     const bool is_mask = m->features != FF_FEATURES_COSTS;
     array *in = random_array(s, is_mask ? RANDOM_ITEM(types) : bits, how);
     bool is_feature = one_in(2);
     for (int64_t i = 0; i < in->count; i++) {
         is_feature = one_in(rarity) != (is_feature && m->features == FF_FEATURES_SIGNED);
         if (is_mask) in->value[i] = is_feature ? 0 : in->value[i] != 0 ? in->value[i] : 1;
-        if (!is_mask && !is_feature) in->value[i] = RANDOM_ITEM(far);
+        if (!is_mask && !is_feature) in->value[i] = RANDOM_ITEM(nonfinite);
         if (!is_mask && is_feature && !m->squared) in->value[i] = fabs(in->value[i]);
     }
     array_store(in);
@@ -124,22 +124,22 @@ static ff_measuring random_measuring(int rank) {
 
 static void check_random(const ff_measuring *m, shape s, int rarity, bool with_nearest) {
     const int bits = random_bits();
-    const bool is_plain = one_in(2);
+    const bool is_contiguous = one_in(2);
     note("rank %d, %d axes, metric %d, features %d, f%d", s.rank, m->ndim, m->metric, m->features,
          bits);
-    array *in = random_input(m, s, bits, rarity, is_plain ? (layout){0} : random_layout());
+    array *in = random_input(m, s, bits, rarity, is_contiguous ? (layout){0} : random_layout());
     array *nearest =
         with_nearest && m->features != FF_FEATURES_SIGNED
             ? random_array(join(s, SHAPE(m->ndim)), one_in(2) ? INT32 : INT64, random_layout())
             : NULL;
-    const layout how = {is_plain ? C_ORDER : random_layout().arrangement, false,
+    const layout how = {is_contiguous ? C_ORDER : random_layout().arrangement, false,
                         one_in(12) ? WIDE_REACH : 0};
     const bool in_place = m->features == FF_FEATURES_COSTS && !nearest && one_in(2);
     const subject made = subject_of(m, in, in_place ? in : random_array(s, bits, how), nearest);
     check_transform(&made);
 }
 
-TARGET_TEST(random_transforms_match_the_search) {
+TARGET_TEST(random_transforms_match_brute_force) {
     static const int rarities[] = {1, 2, 10, 100, 3000};
     for (int trial = 0; trial < trials(600); trial++) {
         release_arrays();
@@ -151,7 +151,7 @@ TARGET_TEST(random_transforms_match_the_search) {
     }
 }
 
-/* Far features end the CPU's search of neighbours, and a GPU's tile holds 1024 samples. */
+/* Distant features exhaust the CPU's search budget, and a GPU's tile holds at most 1024 samples. */
 TARGET_TEST(long_lines_take_envelopes) {
     static const int lengths[] = {400, 1024, 1025};
     for (int trial = 0; trial < trials(18); trial++) {
@@ -206,7 +206,7 @@ TARGET_TEST(float64_is_exact_at_any_length) {
 TARGET_TEST(bad_transforms_are_refused) {
     const layout how = {.arrangement = FORTRAN_ORDER};
     ff_measuring m = ff_measuring_make(2);
-    const ff_measuring sound = m;
+    const ff_measuring valid = m;
     const subject s =
         subject_of(&m, random_array(SHAPE(4, 5), INT64, how), random_array(SHAPE(4, 5), 64, how),
                    random_array(SHAPE(4, 5, 2), INT64, how));
@@ -215,20 +215,20 @@ TARGET_TEST(bad_transforms_are_refused) {
     const struct {
         int32_t *option, value;
         const char *words;
-    } flaws[] = {{&m.ndim, 0, "measuring.ndim is 0"},
-                 {&m.metric, 2, "measuring.metric is 2"},
-                 {&m.features, 3, "measuring.features is 3"},
-                 {&m.features, FF_FEATURES_SIGNED, "a signed transform has none"},
-                 {&m.axis[1], 0, "measuring.axis"}};
-    for (int i = 0; i < LENGTH(flaws); i++, m = sound) {
-        *flaws[i].option = flaws[i].value;
-        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, flaws[i].words);
+    } bad_options[] = {{&m.ndim, 0, "measuring.ndim is 0"},
+                       {&m.metric, 2, "measuring.metric is 2"},
+                       {&m.features, 3, "measuring.features is 3"},
+                       {&m.features, FF_FEATURES_SIGNED, "a signed transform has none"},
+                       {&m.axis[1], 0, "measuring.axis"}};
+    for (int i = 0; i < LENGTH(bad_options); i++, m = valid) {
+        *bad_options[i].option = bad_options[i].value;
+        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, bad_options[i].words);
     }
     m.axis[1] = 2;
     EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "measuring.axis[1] is 2");
-    m = sound;
+    m = valid;
     static const double spacings[] = {0, -1, NAN, INFINITY, 1e-200};
-    for (int i = 0; i < LENGTH(spacings); i++, m = sound) {
+    for (int i = 0; i < LENGTH(spacings); i++, m = valid) {
         m.spacing[1] = spacings[i];
         EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, "expected a positive number");
     }
@@ -237,19 +237,20 @@ TARGET_TEST(bad_transforms_are_refused) {
         shape shape;
         ff_status status;
         const char *words;
-    } misfits[] = {{IN, 64, SHAPE(4, 5), FF_ERROR_DTYPE, "expected a mask of integers"},
-                   {IN, UINT8, SHAPE(5, 5), FF_ERROR_SHAPE, "(5, 5)"},
-                   {NEAREST, INT16, SHAPE(4, 5, 2), FF_ERROR_DTYPE, "nearest: type is int16"},
-                   {NEAREST, INT32, SHAPE(4, 5, 3), FF_ERROR_SHAPE, "a last axis of 2"},
-                   {NEAREST, INT32, SHAPE(5, 2), FF_ERROR_SHAPE, "nearest: shape is (5, 2)"}};
-    for (int i = 0; i < LENGTH(misfits); i++) {
+    } bad_arrays[] = {{IN, 64, SHAPE(4, 5), FF_ERROR_DTYPE, "expected a mask of integers"},
+                      {IN, UINT8, SHAPE(5, 5), FF_ERROR_SHAPE, "(5, 5)"},
+                      {NEAREST, INT16, SHAPE(4, 5, 2), FF_ERROR_DTYPE, "nearest: type is int16"},
+                      {NEAREST, INT32, SHAPE(4, 5, 3), FF_ERROR_SHAPE, "a last axis of 2"},
+                      {NEAREST, INT32, SHAPE(5, 2), FF_ERROR_SHAPE, "nearest: shape is (5, 2)"}};
+    for (int i = 0; i < LENGTH(bad_arrays); i++) {
         subject other = s;
-        other.array[misfits[i].which] = random_array(misfits[i].shape, misfits[i].bits, how);
-        EXPECT_REFUSAL(other, misfits[i].status, misfits[i].words);
+        other.array[bad_arrays[i].which] =
+            random_array(bad_arrays[i].shape, bad_arrays[i].bits, how);
+        EXPECT_REFUSAL(other, bad_arrays[i].status, bad_arrays[i].words);
     }
 }
 
-TARGET_TEST(transforms_share_threads_and_release_memory) {
+TARGET_TEST(transforms_are_reproducible_and_release_memory) {
     const ff_measuring m = ff_measuring_make(3);
     const shape s = target.is_emulated ? SHAPE(3, 4, 5) : SHAPE(41, 50, 67);
     for (int with_nearest = 0; with_nearest < 2; with_nearest++) {

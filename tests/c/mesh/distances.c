@@ -1,4 +1,5 @@
-/* Distances to meshes, against a search of every face, and solids whose insides are known. */
+/* Distances to meshes, against a brute-force search of every face, and against solids whose insides
+ * are known. */
 #include "support/problems/mesh.h"
 
 static double product_about(const double *origin, const double *a, const double *b) {
@@ -16,7 +17,7 @@ static double distance_to(const double *q, const double *const corner[3], double
     return sqrt(product_about(q, at, at));
 }
 
-/* The least of the three edges, and of the solution of the normal equations if that is inside. */
+/* The minimum over the three edges, and over the projection onto the plane if that is inside. */
 static double distance_to_face(const double *q, const int64_t *face) {
     double least = INFINITY;
     for (int k = 0; k < 3; k++) {
@@ -33,7 +34,7 @@ static double distance_to_face(const double *q, const int64_t *face) {
 }
 
 /* The vertex must be a corner of a face that is as near as any. */
-static void expect_searched(const subject *s) {
+static void expect_brute_force_distances(const subject *s) {
     const array *distance = s->array[DISTANCE];
     for (int64_t i = 0; i < distance->count; i++) {
         double least = INFINITY, of_vertex = INFINITY;
@@ -52,7 +53,7 @@ static void expect_searched(const subject *s) {
     }
 }
 
-TARGET_TEST(loose_faces_match_the_search) {
+TARGET_TEST(triangle_soups_match_brute_force) {
     for (int trial = 0; trial < trials(120); trial++) {
         release_arrays();
         start_model(2 + trial % 2);
@@ -65,23 +66,24 @@ TARGET_TEST(loose_faces_match_the_search) {
                      random_int(0, vertices - 1));
         const subject s =
             query_mesh(random_points(one_in(4) ? SHAPE(2, 2, 3, 2) : SHAPE(30), 2), false);
-        expect_searched(&s);
+        expect_brute_force_distances(&s);
     }
 }
 
 TARGET_TEST(the_sign_is_negative_inside_a_solid) {
     for (int trial = 0; trial < trials(24); trial++) {
         release_arrays();
-        make_solid(2 + trial % 2, trial % 4 > 1 ? MESSY_SKIN : SKIN);
+        make_voxel_solid(2 + trial % 2, trial % 4 > 1 ? WITH_DEGENERATE_FACES : BOUNDARY_FACES);
         array *points = random_points(SHAPE(trial == 0 ? scaled_size(20000) : 150), 0.7 * SIDE);
         for (int64_t i = 0; trial % 3 == 1 && i < points->count; i++) /* ties, and the surface */
             points->value[i] = round(4 * points->value[i]) / 4;
         array_store(points);
         const subject s = query_mesh(points, true);
-        expect_searched(&s);
+        expect_brute_force_distances(&s);
         for (int64_t i = 0; i < s.array[DISTANCE]->count; i++) {
             const double distance = s.array[DISTANCE]->value[i];
-            EXPECT(distance == 0 || (distance < 0) == solid_holds(&points->value[i * model.ndim]),
+            EXPECT(distance == 0 ||
+                       (distance < 0) == voxel_solid_contains(&points->value[i * model.ndim]),
                    "trial %d: point %ld is at %g", trial, (long)i, distance);
         }
     }
@@ -115,8 +117,8 @@ TARGET_TEST(worked_points) {
                   LIST(-0.5), 0);
 }
 
-/* Splits at the middle of the box would peel off one of these faces at a time, or none. */
-TARGET_TEST(no_mesh_makes_the_tree_deep) {
+/* Splitting at the middle of the box would separate one of these faces at a time, or none. */
+TARGET_TEST(no_mesh_makes_the_bvh_deep) {
     for (int shrinks = 0; shrinks < 2; shrinks++) {
         start_model(3);
         for (int f = 0; f < 1500; f++) {
@@ -124,7 +126,7 @@ TARGET_TEST(no_mesh_makes_the_tree_deep) {
             add_face(add_vertex(x, 0, 0), add_vertex(x, x, 0), add_vertex(x, 0, x));
         }
         const subject s = query_mesh(random_points(SHAPE(20), 0.01), false);
-        expect_searched(&s);
+        expect_brute_force_distances(&s);
     }
 }
 
@@ -164,10 +166,10 @@ TEST(bad_meshes_are_refused) {
     ck_assert_ptr_null(mesh);
 }
 
-TARGET_TEST(queries_are_checked_and_share_threads) {
+TARGET_TEST(queries_are_checked_and_reproducible) {
     const layout how = {.arrangement = FORTRAN_ORDER};
     ff_mesh *mesh = NULL;
-    make_solid(3, SKIN);
+    make_voxel_solid(3, BOUNDARY_FACES);
     EXPECT_OK(create_mesh(&mesh));
     subject s = mesh_subject(mesh, random_array(SHAPE(4, 5, 3), 64, how), how);
     expect_malformed_tensors_are_refused(&s);

@@ -53,16 +53,16 @@ subject query_mesh(array *points, bool is_signed) {
     return s;
 }
 
-array *random_points(shape leading, double reach) {
+array *random_points(shape leading, double radius) {
     array *points = random_array(join(leading, SHAPE(model.ndim)), random_bits(), random_layout());
-    for (int64_t i = 0; i < points->count; i++) points->value[i] *= reach;
+    for (int64_t i = 0; i < points->count; i++) points->value[i] *= radius;
     array_store(points);
     return points;
 }
 
 static bool is_filled[SIDE * SIDE * SIDE];
 
-bool solid_holds(const double *at) {
+bool voxel_solid_contains(const double *at) {
     int cell = 0;
     for (int d = 0; d < model.ndim; d++) {
         if (!(fabs(at[d]) < SIDE / 2.0)) return false;
@@ -71,21 +71,21 @@ bool solid_holds(const double *at) {
     return is_filled[cell];
 }
 
-/* One side of a cell, with its own vertices. A sliver may join the two halves of a square. */
-static void add_wall(const double *centre, int axis, int way, bool is_messy) {
+/* One side of a voxel, with its own vertices. A sliver may join the two halves of the square. */
+static void add_voxel_side(const double *centre, int axis, int sign, bool adds_degenerate) {
     const int u = (axis + 1) % model.ndim, v = (axis + 2) % 3;
     int64_t corner[5];
     for (int k = 0; k < 5; k++) {
         double at[3] = {centre[0], centre[1], centre[2]};
-        at[axis] += way * 0.5;
-        at[u] += LIST(-0.5, 0.5, 0.5, -0.5, 0)[k] * (model.ndim == 2 && axis ? -way : way);
+        at[axis] += sign * 0.5;
+        at[u] += LIST(-0.5, 0.5, 0.5, -0.5, 0)[k] * (model.ndim == 2 && axis ? -sign : sign);
         if (model.ndim == 3) at[v] += LIST(-0.5, -0.5, 0.5, 0.5, 0)[k];
         corner[k] = add_vertex(at[0], at[1], at[2]);
     }
     add_face(corner[0], corner[1], corner[2]);
-    if (is_messy) add_face(corner[0], corner[one_in(2)], corner[one_in(2) ? 0 : 2]);
+    if (adds_degenerate) add_face(corner[0], corner[one_in(2)], corner[one_in(2) ? 0 : 2]);
     if (model.ndim == 2) return;
-    if (is_messy && one_in(4)) {
+    if (adds_degenerate && one_in(4)) {
         add_face(corner[0], corner[2], corner[4]);
         add_face(corner[0], corner[4], corner[3]);
         add_face(corner[4], corner[2], corner[3]);
@@ -94,17 +94,18 @@ static void add_wall(const double *centre, int axis, int way, bool is_messy) {
     }
 }
 
-void make_solid(int ndim, solid_style style) {
+void make_voxel_solid(int ndim, solid_style style) {
     start_model(ndim);
     for (int cell = 0; cell < LENGTH(is_filled); cell++) is_filled[cell] = cell == 0 || one_in(2);
     for (int i = 0; i < LENGTH(is_filled) * 2 * ndim / (ndim == 2 ? SIDE : 1); i++) {
-        const int axis = i / 2 % ndim, way = i % 2 ? 1 : -1;
+        const int axis = i / 2 % ndim, sign = i % 2 ? 1 : -1;
         double centre[3] = {0}, beside[3];
         for (int d = 0, cell = i / (2 * ndim); d < ndim; d++, cell /= SIDE)
             centre[d] = cell % SIDE - (SIDE - 1) / 2.0;
         memcpy(beside, centre, sizeof beside);
-        beside[axis] += way;
-        if (solid_holds(centre) && (style == WHOLE_CELLS || !solid_holds(beside)))
-            add_wall(centre, axis, way, style == MESSY_SKIN && one_in(2));
+        beside[axis] += sign;
+        if (voxel_solid_contains(centre) &&
+            (style == WITH_INTERIOR_FACES || !voxel_solid_contains(beside)))
+            add_voxel_side(centre, axis, sign, style == WITH_DEGENERATE_FACES && one_in(2));
     }
 }

@@ -4,14 +4,14 @@
 
 #include "support/subject.h"
 
-enum { MOST = 6000, POINTS = 0, DISTANCE, VERTEX };
+enum { MAX_ELEMENTS = 6000, POINTS = 0, DISTANCE, VERTEX };
 
 /* A segment repeats its last corner. */
 typedef struct {
     int ndim;
     int64_t vertices, faces;
-    double vertex[MOST][3];
-    int64_t face[MOST][3];
+    double vertex[MAX_ELEMENTS][3];
+    int64_t face[MAX_ELEMENTS][3];
 } mesh_model;
 
 extern mesh_model model;
@@ -23,14 +23,14 @@ void add_face(int64_t a, int64_t b, int64_t c);
 ff_status create_mesh(ff_mesh **mesh);
 subject mesh_subject(ff_mesh *mesh, array *points, layout how);
 subject query_mesh(array *points, bool is_signed);
-array *random_points(shape leading, double reach);
+array *random_points(shape leading, double radius);
 
-/* A solid of unit cells, with holes, pits and sharp corners, from -SIDE / 2 to SIDE / 2. A messy
- * skin has degenerate faces, and whole cells have the walls between them too. */
+/* A random solid of unit voxels, with tunnels, cavities and non-manifold edges, from -SIDE / 2 to
+ * SIDE / 2. The style says which faces it has besides those of its boundary. */
 enum { SIDE = 4 };
-typedef enum { SKIN, MESSY_SKIN, WHOLE_CELLS } solid_style;
+typedef enum { BOUNDARY_FACES, WITH_DEGENERATE_FACES, WITH_INTERIOR_FACES } solid_style;
 
-void make_solid(int ndim, solid_style style);
-bool solid_holds(const double *at);
+void make_voxel_solid(int ndim, solid_style style);
+bool voxel_solid_contains(const double *at);
 
 #endif
