@@ -1,6 +1,6 @@
 /* Distances to meshes, against a brute-force search of every face, and against solids whose insides
  * are known. */
-#include "support/problems/mesh.h"
+#include "support/problems/mesh_shapes.h"
 
 static double product_about(const double *origin, const double *a, const double *b) {
     double sum = 0;
@@ -89,15 +89,6 @@ TARGET_TEST(the_sign_is_negative_inside_a_solid) {
     }
 }
 
-static void make_tetrahedron(void) {
-    start_model(3);
-    for (int k = 0; k < 4; k++) add_vertex(4 * (k == 1), 4 * (k == 2), 4 * (k == 3));
-    add_face(0, 2, 1);
-    add_face(0, 1, 3);
-    add_face(0, 3, 2);
-    add_face(1, 2, 3);
-}
-
 TARGET_TEST(worked_points) {
     make_tetrahedron();
     for (int round = 0; round < 2; round++) {
@@ -146,41 +137,4 @@ TEST(faces_are_of_any_integer_type) {
     ff_mesh *mesh = NULL;
     EXPECT_FAILURE(ff_mesh_create(NULL, &mesh, &vertices->tensor, &vertices->tensor),
                    FF_ERROR_DTYPE, "faces: type is float32, expected integers");
-}
-
-TEST(bad_meshes_are_refused) {
-    ff_mesh *mesh = NULL;
-    make_tetrahedron();
-    EXPECT_FAILURE(create_mesh(NULL), FF_ERROR_ARGUMENT, "mesh is NULL");
-    model.face[2][1] = 1000000000;
-    EXPECT_FAILURE(create_mesh(&mesh), FF_ERROR_ARGUMENT,
-                   "face 2 has the index 1000000000, but there are 4");
-    model.face[2][1] = -1;
-    EXPECT_FAILURE(create_mesh(&mesh), FF_ERROR_ARGUMENT, "face 2 has the index -1");
-    model.vertex[1][0] = NAN;
-    EXPECT_FAILURE(create_mesh(&mesh), FF_ERROR_ARGUMENT, "vertex 1 is not finite");
-    model.faces = 0;
-    EXPECT_FAILURE(create_mesh(&mesh), FF_ERROR_SHAPE, "expected at least one face");
-    model.ndim = 1;
-    EXPECT_FAILURE(create_mesh(&mesh), FF_ERROR_SHAPE, "expected (N, 2) or (N, 3)");
-    ck_assert_ptr_null(mesh);
-}
-
-TARGET_TEST(queries_are_checked_and_reproducible) {
-    const layout how = {.arrangement = FORTRAN_ORDER};
-    ff_mesh *mesh = NULL;
-    make_voxel_solid(3, BOUNDARY_FACES);
-    EXPECT_OK(create_mesh(&mesh));
-    subject s = mesh_subject(mesh, random_array(SHAPE(4, 5, 3), 64, how), how);
-    expect_malformed_tensors_are_refused(&s);
-    expect_overlaps_are_refused(&s);
-    s.array[POINTS] = random_array(SHAPE(4, 5, 2), 64, how);
-    EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "expected a last axis of 3, as in the mesh");
-    s.array[POINTS] = random_array(SHAPE(5, 5, 3), 64, how);
-    EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "distance: shape is (4, 5)");
-    s = mesh_subject(mesh, random_points(SHAPE(target.is_emulated ? 300 : 20000), SIDE), how);
-    EXPECT_OK(ff_context_set_threads(target.ctx, 1));
-    if (!target.is_cuda) expect_allocation_failures_are_clean(&s);
-    expect_same_bits_on_any_threads(&s);
-    ff_mesh_destroy(mesh);
 }

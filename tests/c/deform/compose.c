@@ -1,0 +1,106 @@
+/* Composition against ff_pull, and the exponential against repeated composition. */
+#include "support/problems/deform.h"
+
+static void expect_composed(const deform_request *r, array *out, const array *u, const array *v) {
+    const int ndim = r->options.ndim;
+    double *expected = copy_values(v);
+    for (int c = 0; c < ndim; c++) {
+        ff_sampling linear = ff_sampling_make(1, FF_BOUND_ZERO);
+        for (int d = 0; d < ndim; d++)
+            linear.bound[d] = r->options.bound[d] != FF_BOUND_SLIDING ? r->options.bound[d]
+                              : d == c                                ? FF_BOUND_DST2
+                                                                      : FF_BOUND_DCT2;
+        array *pulled = random_array(v->shape, v->bits, (layout){0});
+        const ff_coords at = ff_coords_displacement(&v->tensor);
+        EXPECT_OK(ff_pull(target.ctx, &pulled->tensor, &u->tensor, &at, &linear));
+        array_load(pulled);
+        for (int64_t i = c; i < v->count; i += ndim) expected[i] += pulled->value[i];
+    }
+    /* u is below 1, and goes through a dozen roundings. */
+    for (int64_t i = 0; i < v->count; i++)
+        EXPECT(isfinite(expected[i]) ? fabs(out->value[i] - expected[i]) <=
+                                           epsilon(v->bits) * (24 + fabs(expected[i]))
+                                     : !isfinite(out->value[i]),
+               "element %ld is %.17g, not %.17g", (long)i, out->value[i], expected[i]);
+}
+
+TARGET_TEST(composing_is_a_pull_and_a_sum) {
+    static const double extremes[] = {NAN, INFINITY, -3e9, 1e30, 4194304.5, -1};
+    for (int trial = 0; trial < trials(360); trial++) {
+        release_arrays();
+        deform_request r = random_deform_request(1 + trial % 3);
+        const shape s = random_flow_shape(r.options.ndim);
+        const int bits = random_bits();
+        array *u = random_array(
+            s, bits, one_in(6) ? (layout){SHUFFLED, false, WIDE_REACH} : random_flow_layout());
+        array *v = random_array(one_in(4) ? join(SHAPE(2, 2), s) : s, bits, random_flow_layout());
+        if (one_in(3)) v->value[random_int(0, (int)v->count - 1)] = RANDOM_ITEM(extremes);
+        expect_composed(&r, run_deform(&r, COMPOSE, u, scale_array(v, one_in(2) ? 1 : 8)), u, v);
+    }
+}
+
+static array *with_nonfinite(array *a) {
+    for (int64_t i = 0; i < a->count; i++)
+        if (one_in(8)) a->value[i] = one_in(4) ? INFINITY : NAN;
+    array_store(a);
+    return a;
+}
+
+/* -1e-30 has a fraction that rounds to 1. */
+TARGET_TEST(composing_ignores_a_voxel_of_weight_0) {
+    static const double moves[] = {0, 0, 1, -1, 3, 0.75, -0.25, -1e-30};
+    for (int trial = 0; trial < trials(90); trial++) {
+        release_arrays();
+        deform_request r = random_deform_request(1 + trial % 3);
+        const shape s = random_flow_shape(r.options.ndim);
+        array *u = with_nonfinite(random_array(s, random_bits(), random_flow_layout()));
+        array *v = array_new(s, u->bits, random_flow_layout());
+        for (int64_t i = 0; i < v->count; i++) v->value[i] = RANDOM_ITEM(moves);
+        array_store(v);
+        expect_composed(&r, run_deform(&r, COMPOSE, u, v), u, v);
+    }
+}
+
+TARGET_TEST(a_nan_in_the_identity_stays_one_voxel) {
+    const shape shapes[] = {SHAPE(19, 1), SHAPE(8, 8, 2), SHAPE(4, 3, 5, 3)};
+    for (int trial = 0; trial < trials(18); trial++) {
+        release_arrays();
+        const int ndim = 1 + trial % 3;
+        deform_request r = random_deform_request(ndim);
+        array *u = array_new(shapes[ndim - 1], random_bits(), random_flow_layout());
+        array *zero = array_new(u->shape, u->bits, random_flow_layout());
+        array_fill(zero, 0);
+        const int nan_voxel = random_int(0, (int)u->count / ndim - 1);
+        for (int64_t i = 0; i < u->count; i++) u->value[i] = i / ndim == nan_voxel ? NAN : 0;
+        array_store(u);
+        expect_values(run_deform(&r, COMPOSE, u, zero), u->value, 0);
+        expect_values(run_deform(&r, EXP, u, NULL), u->value, 0);
+        expect_values(run_deform(&r, INVERT, u, NULL), u->value, 0);
+        ck_assert_int_eq(r.report.unconverged, 1);
+    }
+}
+
+TARGET_TEST(the_exponential_is_scaling_and_squaring) {
+    for (int trial = 0; trial < trials(90); trial++) {
+        release_arrays();
+        deform_request r = random_deform_request(1 + trial % 3);
+        r.options.steps = trial / 3 % 5;
+        r.keeps_c_order = true;
+        array *velocity = random_array(join(SHAPE(2), random_flow_shape(r.options.ndim)),
+                                       random_bits(), random_flow_layout());
+        array *out = run_deform(&r, EXP, velocity, NULL),
+              *u = scale_array(velocity, ldexp(1, -r.options.steps));
+        for (int step = 0; step < r.options.steps; step++) u = run_deform(&r, COMPOSE, u, u);
+        expect_values(out, u->value, 0);
+    }
+}
+
+/* The error is that of linear interpolation: an eighth of the second differences. */
+TARGET_TEST(the_opposite_velocity_gives_the_inverse) {
+    deform_request r = {.options = ff_deforming_make(2, FF_BOUND_DFT)};
+    array *velocity = smooth_flow(SHAPE(48, 40, 2), 32, 4),
+          *forward = run_deform(&r, EXP, velocity, NULL);
+    array *backward = run_deform(&r, EXP, scale_array(velocity, -1), NULL);
+    expect_values(run_deform(&r, COMPOSE, forward, backward),
+                  scratch(forward->count, sizeof(double)), 0.04);
+}

@@ -1,0 +1,55 @@
+/* Displacement field operations with bad arguments or too little memory, and at any thread count.
+ */
+#include "support/problems/deform.h"
+
+TARGET_TEST(bad_arguments) {
+    const layout how = {.arrangement = FORTRAN_ORDER};
+    for (deform_operation op = 0; op < OPERATIONS; op++) {
+        deform_request r = {.operation = op, .options = ff_deforming_make(2, FF_BOUND_DCT2)};
+        const ff_deforming valid = r.options;
+        subject s =
+            deform_subject(&r, random_array(SHAPE(4, 5, 2), 64, how),
+                           op == COMPOSE ? random_array(SHAPE(4, 5, 2), 64, how) : NULL, how);
+        if (op != JACOBIAN) expect_malformed_tensors_are_refused(&s);
+        expect_overlaps_are_refused(&s);
+        const struct {
+            int32_t *option, value;
+            const char *words;
+        } bad_options[] = {{&r.options.ndim, 4, "deforming.ndim is 4"},
+                           {&r.options.bound[1], 8, "deforming.bound[1] is 8"},
+                           {&r.options.steps, 65, "deforming.steps is 65"},
+                           {&r.options.max_iterations, -1, "max_iterations is -1"}};
+        for (int i = 0; i < LENGTH(bad_options); i++, r.options = valid) {
+            *bad_options[i].option = bad_options[i].value;
+            EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, bad_options[i].words);
+        }
+        const struct {
+            shape shape;
+            const char *words;
+        } bad_shapes[] = {{SHAPE(4, 5, 3), "expected a last axis of 2"},
+                          {SHAPE(5, 5, 2), "spatial axes are not those"},
+                          {SHAPE(3, 4, 5, 2), "shape is (3, 4, 5, 2)"},
+                          {SHAPE(2), "expected (*batch, *spatial"}};
+        for (int i = 0; i < LENGTH(bad_shapes); i++) {
+            s.array[U] = random_array(bad_shapes[i].shape, 64, how);
+            EXPECT_REFUSAL(s, FF_ERROR_SHAPE, bad_shapes[i].words);
+        }
+        s.array[U] = random_array(SHAPE(4, 5, 2), 32, how);
+        EXPECT_REFUSAL(s, FF_ERROR_DTYPE, "expected float32");
+    }
+}
+
+TARGET_TEST(threads_and_memory) {
+    for (deform_operation op = 0; op < OPERATIONS; op++) {
+        release_arrays();
+        deform_request r = random_deform_request(3);
+        r.operation = op;
+        array *u =
+            smooth_flow(target.is_emulated ? SHAPE(3, 4, 5, 3) : SHAPE(31, 26, 40, 3), 32, 2);
+        subject s = deform_subject(&r, u, op == COMPOSE ? u : NULL, random_flow_layout());
+        expect_same_bits_on_any_threads(&s);
+        u = random_array(SHAPE(2, 1, 1, 2, 3, 4, 5, 3), 32, random_flow_layout());
+        s = deform_subject(&r, u, op == COMPOSE ? u : NULL, random_flow_layout());
+        expect_allocation_failures_are_clean(&s);
+    }
+}
