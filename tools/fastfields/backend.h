@@ -4,6 +4,10 @@
 
 #include <fastfields/fastfields.h>
 
+#include "scoped.h"
+
+#define SCOPED_BACKEND SCOPED(backend_close)
+
 struct backend {
     ff_context *ctx;
     DLDevice device;

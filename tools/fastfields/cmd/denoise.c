@@ -86,8 +86,7 @@ static void denoise(const struct arguments *arguments) {
     const struct voxel_type *real = voxel_type_real(false),
                             *type = option[DTYPE] ? voxel_type_from_name(option[DTYPE], "--dtype")
                                                   : real;
-    SCOPED(backend_close)
-    struct backend backend = backend_open(arguments->device, arguments->threads);
+    SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader in = reader_open(arguments->files[0], arguments->xform);
     if (header_has_labels(&in.header))
         fail(in.path, "holds labels, whose ids denoising would blend");

@@ -45,8 +45,7 @@ static int64_t read_mask(struct reader *in, struct array *mask, bool inverts) {
 static void distance(const struct arguments *arguments) {
     const char *const *option = arguments->option;
     if (option[SIGNED] && option[OUTSIDE]) fail_usage("--outside", "cannot go with --signed");
-    SCOPED(backend_close)
-    struct backend backend = backend_open(arguments->device, arguments->threads);
+    SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader in = reader_open(arguments->files[0], arguments->xform);
     ff_measuring measuring = measuring_of(&in);
     measuring.features = option[SIGNED] ? FF_FEATURES_SIGNED : FF_FEATURES_ZEROS;

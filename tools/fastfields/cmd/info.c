@@ -119,8 +119,7 @@ static void show_image(const char *path, enum xform xform) {
 }
 
 static void info(const struct arguments *arguments) {
-    SCOPED(backend_close)
-    struct backend backend = backend_open(arguments->device, arguments->threads);
+    SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     if (arguments->file_count == 0)
         show_build(&backend);
     else if (filename_is_image(arguments->files[0]))

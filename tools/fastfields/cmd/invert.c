@@ -116,8 +116,7 @@ static struct array find_preimages(struct factors *factors, const struct grid *o
 
 static void invert(const struct arguments *arguments) {
     const char *const *option = arguments->option;
-    SCOPED(backend_close)
-    struct backend backend = backend_open(arguments->device, arguments->threads);
+    SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED(field_close)
     struct field field =
         field_open(arguments->files[0], field_kind_named(option[FIELD_KIND]), arguments->xform);

@@ -7,8 +7,7 @@ enum { FIELD_KIND };
 
 /* The determinant does not depend on the basis, so it is computed in voxels. */
 static void jacobian(const struct arguments *arguments) {
-    SCOPED(backend_close)
-    struct backend backend = backend_open(arguments->device, arguments->threads);
+    SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED(field_close)
     struct field field = field_open(
         arguments->files[0], field_kind_named(arguments->option[FIELD_KIND]), arguments->xform);

@@ -51,8 +51,7 @@ static void register_images(const struct arguments *arguments) {
         option[STIFFNESS] ? parse_positive(option[STIFFNESS], "--stiffness") : 1;
     if (stiffness < 1e-2 || stiffness > 1e6)
         fail_usage("--stiffness", "got %g, expected 0.01 to 1e6", stiffness);
-    SCOPED(backend_close)
-    struct backend backend = backend_open(arguments->device, arguments->threads);
+    SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader fixed_file = reader_open(arguments->files[0], arguments->xform);
     SCOPED_READER struct reader moving_file = reader_open(arguments->files[1], arguments->xform);
     const int ndim = check_images(&fixed_file, &moving_file);

@@ -89,7 +89,7 @@ static void check_memory(const struct reslice *reslice, const int64_t *shape) {
     require_memory(reslice->out_path, size, needed);
 }
 
-/* Returns the seconds spent on resampling. `field` and `picture` may be NULL. */
+/* Returns the seconds spent on resampling. `field` and `preview` may be NULL. */
 static double resample_volumes(struct reslice *reslice, const struct geometry *geometry,
                                struct field *field, struct writer *writer,
                                struct preview *preview) {

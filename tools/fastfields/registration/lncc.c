@@ -17,8 +17,7 @@
 
 /* The channels of `products`, and of their means in `moments`. */
 enum { WARPED, WARPED_SQUARED, CROSS, FIXED, FIXED_SQUARED, PRODUCTS };
-/* The channels of `windows` and `coefficients`. The gain is the ratio of the standard
- * deviations. */
+/* The channels of `windows` and `coefficients`. GAIN is the ratio of standard deviations. */
 enum { FIXED_MEAN, WARPED_MEAN, GAIN, WEIGHT, COEFFICIENTS };
 
 static float *channel_of(const struct array *array, int channel) {

@@ -13,8 +13,7 @@ struct lncc {
     const struct backend *backend;
     struct image fixed, moving;
 
-    /* The control grid, with half the images' resolution. Displacements are on it, in its
-     * voxels. */
+    /* The control grid, at half the images' resolution. Displacements are in its voxels. */
     struct grid controls;
     struct array hessian, gradient; /* the Gauss-Newton step d solves hessian d = gradient */
     double correlation;             /* the mean LNCC, weighted by the fixed image's variance */
@@ -30,8 +29,8 @@ struct lncc lncc_open(const struct backend *backend, const struct image *fixed,
                       const struct image *moving, double millimetres);
 void lncc_close(struct lncc *lncc);
 
-/* Fills the device buffers of `hessian` and `gradient`, for the moving image sampled at affine (x +
- * u(x)). The affine is world to world. u may be NULL, and is overwritten. */
+/* Fills the device buffers of `hessian` and `gradient`, for the moving image sampled at
+ * affine (x + u(x)). The affine is world to world. u may be NULL, and is overwritten. */
 void lncc_linearise(struct lncc *lncc, const matrix *affine, struct array *u);
 
 /* The order of the B-spline that interpolates a displacement from the control grid. */
