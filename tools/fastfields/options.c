@@ -10,7 +10,7 @@ enum { ALL_COUNT = SHARED_COUNT + MAX_OPTIONS, FIRST_CODE = 256 };
 static const struct option_spec shared_options[SHARED_COUNT] = {
     [THREADS] = {"--threads", "N", "the most CPU threads to use (default: all)"},
     [DEVICE] = {"--device", "cpu|cuda", "where to compute (default: cpu)"},
-    [XFORM] = {"--xform", "sform|qform", "which to trust in a header with both (default: sform)"},
+    [XFORM] = {"--xform", "sform|qform", "the matrix to use if a header has both (default: sform)"},
     [HELP] = {"--help", NULL, "show this help"},
     [VERSION] = {"--version", NULL, "show the version"},
 };
@@ -74,8 +74,8 @@ bool parse_arguments(struct arguments *arguments, const struct subcommand *subco
     if (given[HELP] || given[VERSION]) return false;
 
     *arguments = (struct arguments){.files = argv + optind, .file_count = argc - optind};
-    if (arguments->file_count < subcommand->fewest_files ||
-        arguments->file_count > subcommand->most_files)
+    if (arguments->file_count < subcommand->min_files ||
+        arguments->file_count > subcommand->max_files)
         fail_usage(subcommand->name, "expected %s, got %d file name%s", subcommand->files,
                    arguments->file_count, arguments->file_count == 1 ? "" : "s");
     for (int i = 0; i < MAX_OPTIONS; i++) arguments->option[i] = given[SHARED_COUNT + i];

@@ -27,13 +27,13 @@ struct arguments {
 struct subcommand {
     const char *name;
     const char *files; /* as in the usage line */
-    int fewest_files, most_files;
+    int min_files, max_files;
     const char *summary;
     struct option_spec options[MAX_OPTIONS];
     void (*run)(const struct arguments *arguments);
 };
 
-/* argv[0] is the subcommand's name. Returns false if --help or --version has been answered. */
+/* argv[0] is the subcommand's name. Returns false after printing the help or the version. */
 bool parse_arguments(struct arguments *arguments, const struct subcommand *subcommand, int argc,
                      char **argv);
 

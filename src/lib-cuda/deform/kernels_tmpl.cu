@@ -1,10 +1,9 @@
-/* deform: the kernels, with one voxel a thread. */
-#include "lib-cuda/runtime/kernel.h"
-
+/* The CUDA kernels for displacement fields, with one voxel in each thread. */
 #include "kernels/deform/voxel.h"
-#include "leaf.h"
+#include "lib-cuda/runtime/kernel.h"
+#include "plan.h"
 
-/* All are integers, or a double that is not negative, whose bits are in the same order. */
+/* Integer atomics serve for the residual too: non-negative doubles sort as their bits do. */
 FF_DEVICE void merge_report(ff_invert_report *total, const ff_invert_report *part) {
     typedef unsigned long long word;
     const word residual = (word)__double_as_longlong(part->residual);

@@ -1,9 +1,10 @@
+/* fastfields warp: resamples an image through an affine, a deformation field, or both. */
 #include "io/affine_file.h"
-#include "job.h"
 #include "report.h"
+#include "reslice.h"
 #include "subcommands.h"
 
-enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, JOB_OPTIONS };
+enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, RESLICE_OPTIONS };
 
 static struct field open_field(const struct arguments *arguments) {
     const char *const *option = arguments->option;
@@ -29,7 +30,8 @@ static struct geometry find_geometry(const struct arguments *arguments, const st
         sampled = grid_flatten(&out, option[LIKE] ? option[LIKE] : model->path);
     }
     matrix to_input = grid_map(&sampled, affine.map, &source);
-    /* As in ITK, a 2-D image has no height above its plane until a 3-D transform gives it one. */
+    /* As in ITK, the position of a 2-D image along its normal is ignored, unless the transform is
+     * 3-D. */
     bool is_parallel = out.shape[2] == 1 && hypot(to_input.m[2][0], to_input.m[2][1]) < 1e-4;
     bool planar = affine.ndim == 2 || (!affine.ndim && in->header.raw.dim[0] <= 2 && is_parallel);
     return (struct geometry){planar ? 2 : 3, out, sampled, to_input, .resizes = false};
@@ -44,18 +46,18 @@ static void choose_bound(struct method *method, const char *name) {
 
 static void warp(const struct arguments *arguments) {
     const char *const *option = arguments->option;
-    SCOPED(job_close) struct job job = job_open(arguments, JOB_OPTIONS);
-    if (option[BOUND]) choose_bound(&job.method, option[BOUND]);
+    SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, RESLICE_OPTIONS);
+    if (option[BOUND]) choose_bound(&reslice.method, option[BOUND]);
     SCOPED(field_close) struct field field = open_field(arguments);
-    struct geometry geometry = find_geometry(arguments, &job.in, &field);
-    job_run(&job, &geometry, option[FIELD] ? &field : NULL);
+    struct geometry geometry = find_geometry(arguments, &reslice.in, &field);
+    reslice_run(&reslice, &geometry, option[FIELD] ? &field : NULL);
 }
 
 const struct subcommand warp_subcommand = {
     .name = "warp",
     .files = "IN OUT",
-    .fewest_files = 2,
-    .most_files = 2,
+    .min_files = 2,
+    .max_files = 2,
     .summary = "Resample an image through an affine, a deformation field, or both",
     .options =
         {
@@ -67,7 +69,7 @@ const struct subcommand warp_subcommand = {
             [FIELD_KIND] = FIELD_KIND_SPEC,
             [BOUND] = {"--bound", "NAME",
                        "zero, replicate, dct1, dct2, dst1, dst2, dft (default: by order)"},
-            [JOB_OPTIONS] = JOB_OPTION_SPECS,
+            [RESLICE_OPTIONS] = RESLICE_OPTION_SPECS,
         },
     .run = warp,
 };
