@@ -4,14 +4,21 @@
 
 #include "context.h"
 
-/* Declare it as `FF_SCOPED(ff_indices_release) ff_indices indices = {0}`. */
+/* Its owner supplies the inline storage, which can have any size and needs no initialisation:
+ *
+ *   int64_t storage[64];
+ *   FF_SCOPED(ff_indices_release) ff_indices indices = FF_INDICES_INLINE(storage);
+ *
+ * All zeros is an array with no inline storage. */
 typedef struct ff_indices {
     void *at;
-    ff_context *heap_owner;
-    int64_t inline_storage[384];
+    size_t capacity;        /* in bytes */
+    ff_context *heap_owner; /* NULL while `at` is inline */
 } ff_indices;
 
-/* Call this once. */
+#define FF_INDICES_INLINE(storage) ((ff_indices){(storage), sizeof(storage), NULL})
+
+/* Grows the array to at least this size. Its contents are not kept. */
 ff_status ff_indices_reserve(ff_indices *indices, ff_context *ctx, size_t bytes);
 void ff_indices_release(ff_indices *indices);
 

@@ -1,17 +1,15 @@
 #include "loops.h"
 
 ff_status ff_loops_reserve(ff_loops *loops, ff_context *ctx, int capacity) {
-    loops->at = loops->inline_storage;
-    if (capacity <= FF_INLINE_LOOPS) return FF_OK;
-    void *memory = NULL;
-    FF_TRY(ff_host_allocate(ctx, &memory, (size_t)capacity * sizeof(ff_loop)));
-    loops->at = memory;
-    loops->heap_owner = ctx;
+    if (!loops->memory.at) loops->memory = FF_INDICES_INLINE(loops->inline_storage);
+    FF_TRY(ff_indices_reserve(&loops->memory, ctx, (size_t)capacity * sizeof(ff_loop)));
+    loops->at = loops->memory.at;
+    loops->count = 0;
     return FF_OK;
 }
 
 void ff_loops_release(ff_loops *loops) {
-    if (loops->heap_owner) ff_host_release(loops->heap_owner, loops->at);
+    ff_indices_release(&loops->memory);
 }
 
 void ff_loops_add(ff_loops *loops, const ff_loop *loop) {

@@ -4,7 +4,7 @@
 #define FF_LIB_CORE_LOOPS_H
 
 #include "array.h"
-#include "context.h"
+#include "indices.h"
 
 #define FF_LOOP_ARRAYS 6
 #define FF_INLINE_LOOPS 6
@@ -15,16 +15,15 @@ typedef struct {
     int64_t rank; /* what sorts the loops: the smallest goes innermost */
 } ff_loop;
 
-/* The index array of a nest, outermost loop first: inline when small, on the heap when not.
- * Declare it as `FF_SCOPED(ff_loops_release) ff_loops loops = {0}`. */
+/* Declare it as `FF_SCOPED(ff_loops_release) ff_loops loops = {0}`. */
 typedef struct {
-    ff_loop *at;
+    ff_loop *at; /* outermost first */
     int count;
-    ff_context *heap_owner;
+    ff_indices memory; /* that `at` points into */
     ff_loop inline_storage[FF_INLINE_LOOPS];
 } ff_loops;
 
-/* Makes room for this many calls of ff_loops_add. */
+/* Empties the nest, and reserves memory for this many calls of ff_loops_add. */
 ff_status ff_loops_reserve(ff_loops *loops, ff_context *ctx, int capacity);
 void ff_loops_release(ff_loops *loops);
 

@@ -23,7 +23,9 @@ static ff_status resample(ff_context *ctx, const DLTensor *out, const DLTensor *
         FF_TRY(ff_resize_check(&step));
         FF_TRY(ff_sum_long_batch(&call, &array[OUT], &array[IN], options.ndim, &sum));
     }
-    FF_SCOPED(ff_resize_plan_release) ff_resize_plan plan = {0};
+    int64_t small_tables[384];
+    FF_SCOPED(ff_resize_plan_release)
+    ff_resize_plan plan = {.tables = FF_INDICES_INLINE(small_tables)};
     FF_TRY(ff_resize_prepare(&plan, &call, &step));
     return ff_resize_run(&plan, &call);
 }
