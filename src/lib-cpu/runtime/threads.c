@@ -1,12 +1,9 @@
 #include "threads.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "fork.h"
 #include "kernels/common/base.h"
 
 /* About 20 microseconds of work, well above the cost of waking a thread. */
@@ -15,34 +12,8 @@
 /* Enough ranges to even out their cost, and few enough that each streams through memory. */
 #define RANGES_PER_THREAD 16
 
-/* libgomp's threads do not survive fork(), and a child would wait for them for ever. */
-static bool forked;
-
-static void note_fork(void) {
-    forked = true;
-}
-
-/* The library may also be loaded after the fork. Linux flags a process that has not called exec
- * since, in the ninth field of this file; the second is a name that ends at the last ')'. */
-static bool was_forked(void) {
-    enum { FORKED_WITHOUT_EXEC = 0x40 };
-    char text[256] = "";
-    FILE *stat = fopen("/proc/self/stat", "re");
-    if (!stat) return false;
-    const bool is_read = fread(text, 1, sizeof text - 1, stat) > 0;
-    (void)fclose(stat);
-    const char *field = is_read ? strrchr(text, ')') : NULL;
-    for (int number = 2; field && number < 9; number++) field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
-}
-
-__attribute__((constructor)) static void watch_for_fork(void) {
-    forked = was_forked();
-    (void)pthread_atfork(NULL, NULL, note_fork);
-}
-
 int ff_context_get_threads(const ff_context *ctx) {
-    if (forked) return 1;
+    if (ff_is_forked_child()) return 1;
     return ctx && ctx->threads ? ctx->threads : (int)ff_min(omp_get_max_threads(), FF_MAX_THREADS);
 }
 
