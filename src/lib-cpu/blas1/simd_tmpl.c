@@ -1,7 +1,7 @@
 /* Vector arithmetic, a register at a time. */
 #include "lib-cpu/simd/vector.h"
 
-#include "leaf.h"
+#include "plan.h"
 
 enum { HALVES = FF_LANES / FF_WIDE_LANES };
 
@@ -11,15 +11,15 @@ FF_INLINE ff_wide widen(ff_vec v, int half) {
     return __builtin_convertvector(part, ff_wide);
 }
 
-static ff_dots run(const ff_vectors_job *job, int64_t item, int64_t begin, int64_t end) {
+static ff_dots run(const ff_axpby_job *job, int64_t item, int64_t begin, int64_t end) {
     const ff_real a = (ff_real)job->a[item], b = (ff_real)job->b[item];
     ff_wide sum[FF_MAX_DOTS][HALVES] = {0};
-    ff_vec lowest = ff_splat(INFINITY), highest = -lowest;
+    ff_vec min = ff_splat(INFINITY), max = -min;
     for (int64_t i = item * job->stride + begin, last = i + end - begin; i < last; i += FF_LANES) {
-        const ff_vec v = ff_vectors_value(job, a, b, i);
+        const ff_vec v = ff_axpby_value(job, a, b, i);
         if (job->out) ff_store((ff_real *)job->out + i, v);
-        lowest = ff_lesser(v, lowest);
-        highest = ff_greater(v, highest);
+        min = ff_lesser(v, min);
+        max = ff_greater(v, max);
         FF_UNROLL
         for (int k = 0; k < FF_MAX_DOTS; k++) {
             if (k >= job->dots) break;
@@ -33,10 +33,10 @@ static ff_dots run(const ff_vectors_job *job, int64_t item, int64_t begin, int64
     ff_dots dots = {{0, 0}, INFINITY, -INFINITY};
     for (int lane = 0; job->dots && lane < FF_LANES; lane++) {
         const int half = lane / FF_WIDE_LANES, at = lane % FF_WIDE_LANES;
-        const ff_dots own = {{sum[0][half][at], sum[1][half][at]}, lowest[lane], highest[lane]};
-        ff_dots_join(&dots, &own, job->dots);
+        const ff_dots own = {{sum[0][half][at], sum[1][half][at]}, min[lane], max[lane]};
+        ff_dots_merge(&dots, &own, job->dots);
     }
     return dots;
 }
 
-const ff_vectors_table FF_VARIANT(ff_vectors, FF_TARGET) = {run, FF_LANES};
+const ff_blas1_table FF_VARIANT(ff_blas1, FF_TARGET) = {run, FF_LANES};

@@ -3,7 +3,7 @@
 #include "ff_config.h"
 #include "fft.h"
 #include "kernels/spectral/eigenmodes.h"
-#include "leaf.h"
+#include "plan.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 

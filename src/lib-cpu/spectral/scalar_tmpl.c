@@ -1,6 +1,6 @@
 /* The spectral inverse without vectors or tables: the plain twin of spectral_tmpl.c. */
 #include "kernels/spectral/eigenmodes.h"
-#include "leaf.h"
+#include "plan.h"
 
 static void before_fft(const ff_band *band) {
     const ff_transform_job *job = band->job;

@@ -2,7 +2,7 @@
 #include "lib-cpu/simd/planar.h"
 
 #include "kernels/spectral/eigenmodes.h"
-#include "leaf.h"
+#include "plan.h"
 
 enum { BAND = FF_BAND_BYTES / sizeof(ff_real), BAND_VECTORS = FF_BAND_BYTES / FF_VECTOR_BYTES };
 

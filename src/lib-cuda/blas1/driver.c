@@ -1,17 +1,17 @@
 /* Vector arithmetic. Each block leaves its part of a dot product, and the host adds those up. */
-#include "leaf.h"
 #include "lib-cuda/runtime/block_sum.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
 enum { MOST_BLOCKS = 1024 };
 
-static const ff_kernel *const tables[] = {FF_VECTORS_VARIANTS(FF_LIST_TABLE, ff_vectors_kernels)};
+static const ff_kernel *const tables[] = {FF_BLAS1_VARIANTS(FF_LIST_TABLE, ff_blas1_kernels)};
 
-static ff_status run_job(ff_context *ctx, const ff_vectors_job *job, ff_dots *dots) {
+static ff_status run_job(ff_context *ctx, const ff_axpby_job *job, ff_dots *dots) {
     const int64_t columns = ff_min(ff_ceil_div(job->length, FF_BLOCK_THREADS),
                                    ff_min(MOST_BLOCKS / job->items, FF_MAX_GRID_COLUMNS));
     const size_t bytes = (size_t)(columns * job->items) * sizeof(ff_dots);
-    ff_vectors_args args = {*job, NULL};
+    ff_axpby_args args = {*job, NULL};
     if (job->dots) {
         FF_TRY(ff_cuda_reserve(ctx, bytes));
         args.parts = ff_cuda_workspace_memory(ctx);
@@ -21,7 +21,7 @@ static ff_status run_job(ff_context *ctx, const ff_vectors_job *job, ff_dots *do
     if (!job->dots) return FF_OK;
     ff_dots parts[MOST_BLOCKS];
     FF_TRY(ff_cuda_fetch(ctx, parts, args.parts, bytes));
-    ff_add_dots(job, dots, parts, columns);
+    ff_dots_reduce(job, dots, parts, columns);
     return FF_OK;
 }
 

@@ -1,8 +1,8 @@
 /* Vector arithmetic: the kernel. */
 #include "lib-cuda/runtime/kernel.h"
 
-#include "leaf.h"
 #include "lib-cuda/runtime/block_sum.h"
+#include "plan.h"
 
 /* Thread 0 gets the highest of the block. */
 FF_DEVICE ff_real block_highest(ff_real own) {
@@ -19,25 +19,24 @@ FF_DEVICE ff_real block_highest(ff_real own) {
     return own;
 }
 
-FF_DEVICE void combine(const ff_vectors_args *args) {
-    const ff_dots own =
-        ff_vectors_run(&args->job, blockIdx.y, (int64_t)blockIdx.x * FF_BLOCK_THREADS + threadIdx.x,
-                       args->job.length, (int64_t)gridDim.x * FF_BLOCK_THREADS);
+FF_DEVICE void combine(const ff_axpby_args *args) {
+    const ff_dots own = ff_axpby_elements(&args->job, blockIdx.y,
+                                          (int64_t)blockIdx.x * FF_BLOCK_THREADS + threadIdx.x,
+                                          args->job.length, (int64_t)gridDim.x * FF_BLOCK_THREADS);
     if (!args->job.dots) return;
     ff_dots *part = &args->parts[blockIdx.y * gridDim.x + blockIdx.x];
     FF_UNROLL
     for (int k = 0; k < FF_MAX_DOTS; k++) {
         if (k >= args->job.dots) break;
-        const double sum = ff_block_sum(own.of[k]);
-        if (threadIdx.x == 0) part->of[k] = sum;
+        const double sum = ff_block_sum(own.dot[k]);
+        if (threadIdx.x == 0) part->dot[k] = sum;
     }
-    const ff_real lowest = -block_highest((ff_real)-own.lowest),
-                  highest = block_highest((ff_real)own.highest);
+    const ff_real min = -block_highest((ff_real)-own.min), max = block_highest((ff_real)own.max);
     if (threadIdx.x != 0) return;
-    part->lowest = lowest;
-    part->highest = highest;
+    part->min = min;
+    part->max = max;
 }
 
-FF_KERNEL(FF_CUDA_NAME(vectors), 8, ff_vectors_args, combine(args))
+FF_KERNEL(FF_CUDA_NAME(axpby), 8, ff_axpby_args, combine(args))
 
-const ff_kernel FF_CUDA_NAME(ff_vectors_kernels)[] = {(ff_kernel)FF_CUDA_NAME(vectors)};
+const ff_kernel FF_CUDA_NAME(ff_blas1_kernels)[] = {(ff_kernel)FF_CUDA_NAME(axpby)};

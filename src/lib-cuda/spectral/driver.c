@@ -2,7 +2,7 @@
 #include <cufft.h>
 
 #include "kernels/spectral/eigenmodes.h"
-#include "leaf.h"
+#include "plan.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "lib/core/fft_plans.h"

@@ -2,7 +2,7 @@
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/spectral/eigenmodes.h"
-#include "leaf.h"
+#include "plan.h"
 
 FF_DEVICE void mix_rows(const ff_mix_args *args) {
     for (int64_t i = (int64_t)blockIdx.x * FF_BLOCK_THREADS + threadIdx.x;

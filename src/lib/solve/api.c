@@ -57,7 +57,7 @@ static ff_status by_full_multigrid(void *state, const ff_field *z, const ff_fiel
 
 static ff_status by_transforms(void *state, const ff_field *z, const ff_field *r) {
     const tools *t = state;
-    const ff_vectors_job copy = ff_vectors_make(z, r, NULL);
+    const ff_axpby_job copy = ff_axpby_make(z, r, NULL);
     if (z != r) FF_TRY(FF_DRIVER(t->system.call, blas1)->run(t->system.call->ctx, &copy, NULL));
     return ff_spectral_solve(&t->spectral, z);
 }
@@ -98,8 +98,8 @@ static ff_status find_hidden_gains(ff_descent *d) {
             FF_TRY(ff_field_summarise(system->call, hessian, &system->hessian, c, &d->z));
         const ff_reg_terms t = ff_reg_channel_terms(&job, c);
         for (int64_t i = 0; i < d->x.shape[0]; i++) {
-            const double hold = t.absolute * weight[i].lowest + hessian[i].lowest,
-                         gain = weight[i].highest / fmax(weight[i].lowest, hold / coupling_of(&t));
+            const double hold = t.absolute * weight[i].min + hessian[i].min,
+                         gain = weight[i].max / fmax(weight[i].min, hold / coupling_of(&t));
             d->hidden_gain[i] = fmax(d->hidden_gain[i], fmin(gain, FF_LARGEST_HIDDEN_GAIN));
         }
     }

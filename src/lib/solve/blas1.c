@@ -1,13 +1,13 @@
 #include "blas1.h"
 
-ff_vectors_job ff_vectors_make(const ff_field *out, const ff_field *x, const ff_field *y) {
-    ff_vectors_job job = {.real_bits = x->bits,
-                          .items = x->shape[0],
-                          .length = ff_field_voxels(x) * ff_field_channels(x),
-                          .stride = x->strides[0],
-                          .out = out ? out->data : NULL,
-                          .x = x->data,
-                          .y = y ? y->data : NULL};
+ff_axpby_job ff_axpby_make(const ff_field *out, const ff_field *x, const ff_field *y) {
+    ff_axpby_job job = {.real_bits = x->bits,
+                        .items = x->shape[0],
+                        .length = ff_field_voxels(x) * ff_field_channels(x),
+                        .stride = x->strides[0],
+                        .out = out ? out->data : NULL,
+                        .x = x->data,
+                        .y = y ? y->data : NULL};
     for (int64_t i = 0; i < job.items; i++) {
         job.a[i] = 1;
         job.b[i] = y != NULL;
@@ -17,7 +17,7 @@ ff_vectors_job ff_vectors_make(const ff_field *out, const ff_field *x, const ff_
 
 ff_status ff_field_dots(const ff_call *call, ff_dots *dots, const ff_field *a, const ff_field *b,
                         const ff_field *c) {
-    ff_vectors_job job = ff_vectors_make(NULL, a, NULL);
+    ff_axpby_job job = ff_axpby_make(NULL, a, NULL);
     job.with[job.dots++] = b ? b->data : NULL;
     if (c) job.with[job.dots++] = c->data;
     return FF_DRIVER(call, blas1)->run(call->ctx, &job, dots);
@@ -30,12 +30,12 @@ ff_status ff_field_summarise(const ff_call *call, ff_dots *dots, const ff_field 
                    copy = ff_field_make(&arena, spare, map->shape + 1, 1);
     FF_TRY(ff_field_copy(call, &copy, &one));
     FF_TRY(ff_field_dots(call, dots, &copy, NULL, NULL));
-    for (int64_t i = 0; i < map->shape[0]; i++) dots[i].of[0] /= (double)ff_field_voxels(map);
+    for (int64_t i = 0; i < map->shape[0]; i++) dots[i].dot[0] /= (double)ff_field_voxels(map);
     return FF_OK;
 }
 
 ff_status ff_field_scale(const ff_call *call, const ff_field *field, double factor) {
-    ff_vectors_job job = ff_vectors_make(field, field, NULL);
+    ff_axpby_job job = ff_axpby_make(field, field, NULL);
     for (int64_t i = 0; i < job.items; i++) job.a[i] = factor;
     return factor == 1 ? FF_OK : FF_DRIVER(call, blas1)->run(call->ctx, &job, NULL);
 }

@@ -7,7 +7,7 @@
 
 /* A job on fields from ff_field_make that have one shape, or on slices of them. `out` and y may be
  * NULL. It sets out = x + y, until its coefficients are changed. */
-ff_vectors_job ff_vectors_make(const ff_field *out, const ff_field *x, const ff_field *y);
+ff_axpby_job ff_axpby_make(const ff_field *out, const ff_field *x, const ff_field *y);
 
 /* Each item's a . b, or without b its sum, and a . c if there is a c. */
 ff_status ff_field_dots(const ff_call *call, ff_dots *dots, const ff_field *a, const ff_field *b,

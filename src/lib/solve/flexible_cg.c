@@ -24,7 +24,7 @@ typedef struct {
     ff_dots dots[FF_MAX_ITEMS];
 } descent;
 
-static ff_status run(descent *s, const ff_vectors_job *job) {
+static ff_status run(descent *s, const ff_axpby_job *job) {
     const ff_call *call = s->d->system->call;
     return FF_DRIVER(call, blas1)->run(call->ctx, job, s->dots);
 }
@@ -35,18 +35,18 @@ static ff_status find_dots(descent *s, const ff_field *a, const ff_field *b, con
 
 /* The largest element of the vector whose dots were last found. */
 static double size_of(const descent *s, int64_t i) {
-    return isnan(s->dots[i].of[0]) ? NAN : fmax(s->dots[i].highest, -s->dots[i].lowest);
+    return isnan(s->dots[i].dot[0]) ? NAN : fmax(s->dots[i].max, -s->dots[i].min);
 }
 
 static ff_status note_x(descent *s) {
     FF_TRY(find_dots(s, &s->d->x, NULL, NULL));
     for (int64_t i = 0; i < s->count; i++)
-        ff_verdict_note_x(&s->item[i].verdict, s->dots[i].lowest, s->dots[i].highest);
+        ff_verdict_note_x(&s->item[i].verdict, s->dots[i].min, s->dots[i].max);
     return FF_OK;
 }
 
 /* Runs a job that takes each item of `to` from `from`, or leaves or clears it. */
-static ff_status take(descent *s, ff_vectors_job *job, ff_field *to, ff_field *from) {
+static ff_status take(descent *s, ff_axpby_job *job, ff_field *to, ff_field *from) {
     bool takes_all = true;
     for (int64_t i = 0; i < s->count; i++) takes_all &= job->b[i] == 1;
     if (!takes_all) return run(s, job);
@@ -57,7 +57,7 @@ static ff_status take(descent *s, ff_vectors_job *job, ff_field *to, ff_field *f
 /* Restarts the items that need it from their true residual. */
 static ff_status restart(descent *s) {
     ff_descent *d = s->d;
-    ff_vectors_job fresh = ff_vectors_make(&d->r, &d->r, &d->z);
+    ff_axpby_job fresh = ff_axpby_make(&d->r, &d->r, &d->z);
     bool is_needed = false;
     for (int64_t i = 0; i < s->count; i++) {
         const bool restarts = s->item[i].verdict.needs_restart;
@@ -72,7 +72,7 @@ static ff_status restart(descent *s) {
     for (int64_t i = 0; i < s->count; i++) {
         item *it = &s->item[i];
         if (!it->verdict.needs_restart) continue;
-        ff_verdict_note_true_residual(&it->verdict, sqrt(s->dots[i].of[0]) / it->length_of_g);
+        ff_verdict_note_true_residual(&it->verdict, sqrt(s->dots[i].dot[0]) / it->length_of_g);
         it->curvature = 0;
     }
     return FF_OK;
@@ -107,7 +107,7 @@ static ff_status load_g(descent *s) {
     const int widest = d->x.bits == 32 ? 120 : 1000;
     FF_TRY(ff_field_copy(d->system->call, &d->r, &d->g));
     FF_TRY(find_dots(s, &d->r, &d->r, NULL));
-    ff_vectors_job rescale = ff_vectors_make(&d->r, &d->r, NULL);
+    ff_axpby_job rescale = ff_axpby_make(&d->r, &d->r, NULL);
     bool is_needed = false;
     for (int64_t i = 0; i < s->count; i++) {
         const double size = size_of(s, i);
@@ -129,10 +129,10 @@ static ff_status begin(descent *s, int *iterations) {
     const bool is_warm = d->solver->warm_start;
     FF_TRY(load_g(s));
     ff_field *guess = d->starts_in_place ? &d->r : &d->z;
-    ff_vectors_job first = ff_vectors_make(&d->x, &d->x, guess);
+    ff_axpby_job first = ff_axpby_make(&d->x, &d->x, guess);
     for (int64_t i = 0; i < s->count; i++) {
         ff_verdict *v = &s->item[i].verdict;
-        const double length = s->item[i].length_of_g = sqrt(s->dots[i].of[0]);
+        const double length = s->item[i].length_of_g = sqrt(s->dots[i].dot[0]);
         d->length_of_g[i] = length / s->item[i].scale;
         first.a[i] = is_warm && length != 0;
         first.b[i] = 0;
@@ -175,14 +175,14 @@ static ff_status find_correction(descent *s, bool is_due) {
         if (it->verdict.is_active)
             ff_verdict_note_correction(&it->verdict, size_of(s, i) / it->scale,
                                        by_referee[i] / it->scale);
-        it->turn = turns && it->curvature > 0 ? -s->dots[i].of[0] / it->curvature : 0;
+        it->turn = turns && it->curvature > 0 ? -s->dots[i].dot[0] / it->curvature : 0;
     }
     return FF_OK;
 }
 
 static ff_status find_direction(descent *s) {
     ff_descent *d = s->d;
-    ff_vectors_job turn = ff_vectors_make(&d->p, &d->z, &d->p);
+    ff_axpby_job turn = ff_axpby_make(&d->p, &d->z, &d->p);
     bool turns = false;
     for (int64_t i = 0; i < s->count; i++) {
         turn.b[i] = s->item[i].turn;
@@ -197,7 +197,7 @@ static ff_status find_direction(descent *s) {
  * singular matrix, rounding gives the curvature either sign. */
 static double search_line(descent *s, int64_t i) {
     item *it = &s->item[i];
-    const double curvature = s->dots[i].of[0], slope = s->dots[i].of[1], size = size_of(s, i);
+    const double curvature = s->dots[i].dot[0], slope = s->dots[i].dot[1], size = size_of(s, i);
     it->curvature = 0;
     if (!it->verdict.is_active) return 0;
     if (curvature > 0 && isfinite(curvature + slope / curvature)) {
@@ -216,8 +216,8 @@ static ff_status advance(descent *s) {
     ff_descent *d = s->d;
     FF_TRY(ff_system_multiply(d->system, &d->q, &d->p));
     FF_TRY(find_dots(s, &d->p, &d->q, &d->r));
-    ff_vectors_job move = ff_vectors_make(&d->x, &d->x, &d->p),
-                   update = ff_vectors_make(&d->r, &d->r, &d->q);
+    ff_axpby_job move = ff_axpby_make(&d->x, &d->x, &d->p),
+                 update = ff_axpby_make(&d->r, &d->r, &d->q);
     double step[FF_MAX_ITEMS] = {0};
     for (int64_t i = 0; i < s->count; i++) {
         update.b[i] = -search_line(s, i);
@@ -227,13 +227,13 @@ static ff_status advance(descent *s) {
     move.dots = 1; /* for its extremes */
     FF_TRY(run(s, &move));
     for (int64_t i = 0; i < s->count; i++)
-        ff_verdict_note_x(&s->item[i].verdict, s->dots[i].lowest, s->dots[i].highest);
+        ff_verdict_note_x(&s->item[i].verdict, s->dots[i].min, s->dots[i].max);
     update.with[update.dots++] = d->r.data;
     FF_TRY(run(s, &update));
     for (int64_t i = 0; i < s->count; i++) {
         item *it = &s->item[i];
         if (it->curvature > 0)
-            ff_verdict_note_step(&it->verdict, step[i], sqrt(s->dots[i].of[0]) / it->length_of_g);
+            ff_verdict_note_step(&it->verdict, step[i], sqrt(s->dots[i].dot[0]) / it->length_of_g);
     }
     return FF_OK;
 }
@@ -246,7 +246,7 @@ static void change_step(descent *s) {
 /* What broke down must not pass for an answer. */
 static ff_status spoil_failures(descent *s) {
     ff_descent *d = s->d;
-    ff_vectors_job spoil = ff_vectors_make(&d->x, &d->x, NULL);
+    ff_axpby_job spoil = ff_axpby_make(&d->x, &d->x, NULL);
     bool is_needed = false;
     for (int64_t i = 0; i < s->count; i++) {
         if (d->report[i].outcome != FF_BROKE_DOWN) continue;

@@ -162,7 +162,7 @@ static double damping_of(const ff_regulariser *reg) {
 
 static ff_status smooth_by_jacobi(const ff_level *level) {
     const ff_system *system = &level->system;
-    ff_vectors_job add = ff_vectors_make(&level->x, &level->x, &level->change);
+    ff_axpby_job add = ff_axpby_make(&level->x, &level->x, &level->change);
     for (int64_t i = 0; i < level->x.shape[0]; i++) add.b[i] = damping_of(&system->reg);
     for (int sweep = 0; sweep < JACOBI_SWEEPS; sweep++) {
         FF_TRY(ff_system_residual(system, &level->spare, &level->x, &level->g));
@@ -192,7 +192,7 @@ static ff_status improve(const ff_multigrid *m, const ff_level *top) {
     while (level > top) {
         level--;
         FF_TRY(transfer(level, &level->spare, false));
-        const ff_vectors_job add = ff_vectors_make(&level->x, &level->x, &level->spare);
+        const ff_axpby_job add = ff_axpby_make(&level->x, &level->x, &level->spare);
         FF_TRY(FF_DRIVER(call, blas1)->run(call->ctx, &add, NULL));
         FF_TRY(smooth(m, level));
     }

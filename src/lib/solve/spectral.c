@@ -48,8 +48,8 @@ ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
     *spectral = (ff_spectral){system, memory};
     ff_dots weight[FF_MAX_ITEMS], hessian[FF_MAX_ITEMS];
     for (int i = 0; i < FF_MAX_ITEMS; i++) {
-        weight[i].of[0] = 1;
-        hessian[i].of[0] = 0;
+        weight[i].dot[0] = 1;
+        hessian[i].dot[0] = 0;
     }
     for (int64_t c = 0; c < channels; c++) {
         if (c < ff_field_channels(&system->weight))
@@ -57,7 +57,7 @@ ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
         if (c < ff_field_channels(&system->hessian))
             FF_TRY(ff_field_summarise(system->call, hessian, &system->hessian, c, spare));
         for (int i = 0; i < FF_MAX_ITEMS; i++)
-            spectral->means[c][i] = (struct ff_means){weight[i].of[0], hessian[i].of[0]};
+            spectral->means[c][i] = (struct ff_means){weight[i].dot[0], hessian[i].dot[0]};
     }
     return FF_OK;
 }

@@ -61,9 +61,9 @@ static bool is_residual_done(const ff_verdict *v) {
             v->is_stuck || v->report->iterations >= solver->max_iterations);
 }
 
-void ff_verdict_note_x(ff_verdict *v, double lowest, double highest) {
-    v->range = highest - lowest;
-    v->magnitude = fmax(highest, -lowest);
+void ff_verdict_note_x(ff_verdict *v, double min, double max) {
+    v->range = max - min;
+    v->magnitude = fmax(max, -min);
 }
 
 void ff_verdict_note_true_residual(ff_verdict *v, double residual) {

@@ -49,7 +49,7 @@ ff_verdict ff_verdict_make(const ff_criteria *criteria, ff_solve_report *report)
 void ff_verdict_stop(ff_verdict *v, ff_outcome outcome);
 
 /* Each takes what has just been computed. */
-void ff_verdict_note_x(ff_verdict *v, double lowest, double highest);
+void ff_verdict_note_x(ff_verdict *v, double min, double max);
 void ff_verdict_note_true_residual(ff_verdict *v, double residual);
 void ff_verdict_note_correction(ff_verdict *v, double size, double referee_size);
 void ff_verdict_note_step(ff_verdict *v, double size, double residual);

@@ -5,10 +5,10 @@ static solving scalar_problem(int method, int bits, ff_penalties penalties) {
     const shape grid = target.is_emulated ? SHAPE(7) : SHAPE(11, 13);
     solving p = {plain_reg_params(RELAX, FF_REG_FIELD, grid, bits),
                  .solver = solver_of(method, 1e-3)};
-    p.pushpull_params.channels = 1;
-    p.pushpull_params.reg.absolute = penalties.absolute;
-    p.pushpull_params.reg.membrane = penalties.membrane;
-    p.pushpull_params.reg.bending = penalties.bending;
+    p.params.channels = 1;
+    p.params.reg.absolute = penalties.absolute;
+    p.params.reg.membrane = penalties.membrane;
+    p.params.reg.bending = penalties.bending;
     return p;
 }
 
@@ -65,8 +65,8 @@ CPU_TEST(an_error_that_the_residual_hides) {
 CPU_TEST(a_region_behind_a_wall_of_small_weights) {
     enum { ROWS = 48, COLUMNS = 20, WALL = 20 };
     solving p = scalar_problem(AUTO_METHOD, 64, (ff_penalties){0, 1e-2, 0});
-    p.pushpull_params.spatial = SHAPE(ROWS, COLUMNS);
-    p.pushpull_params.reg.bound[0] = p.pushpull_params.reg.bound[1] = FF_BOUND_DCT2;
+    p.params.spatial = SHAPE(ROWS, COLUMNS);
+    p.params.reg.bound[0] = p.params.reg.bound[1] = FF_BOUND_DCT2;
     p.solver.max_iterations = 100;
     subject s = solve_subject(&p);
     array *known = s.array[REG_HESSIAN] = new_map(&s), *weight = s.array[REG_WEIGHT] = new_map(&s);
@@ -131,8 +131,8 @@ TARGET_TEST(one_huge_element_is_found_anywhere) {
     const int64_t length = target.is_emulated ? 300 : LONG;
     for (int trial = 0; trial < 12; trial++) {
         solving p = scalar_problem(JACOBI_CG, 64, (ff_penalties){1, 0, 0});
-        p.pushpull_params.reg.ndim = 1;
-        p.pushpull_params.spatial = SHAPE(length);
+        p.params.reg.ndim = 1;
+        p.params.spatial = SHAPE(length);
         subject s = solve_subject(&p);
         array *g = s.array[REG_OTHER] = new_map(&s);
         const int64_t at = trial < 2 ? length - 1 : random_int(0, (int)length - 1);

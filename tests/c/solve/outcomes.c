@@ -30,11 +30,10 @@ TARGET_TEST(a_nan_breaks_down_its_own_item_at_once) {
         solving p = plain_problem(i / 4, 64);
         p.solver.warm_start = i % 4 == 0;
         p.solver.tolerance = 1e-2;
-        p.pushpull_params.batch = SHAPE(2);
+        p.params.batch = SHAPE(2);
         subject s = solve_subject(&p);
-        array *a = s.array[spoilt[i % 4]] =
-            array_new(join(join(SHAPE(2), p.pushpull_params.spatial), SHAPE(i % 4 < 2 ? 2 : 1)), 64,
-                      (layout){0});
+        array *a = s.array[spoilt[i % 4]] = array_new(
+            join(join(SHAPE(2), p.params.spatial), SHAPE(i % 4 < 2 ? 2 : 1)), 64, (layout){0});
         array_fill(a, 1);
         a->value[3] = one_in(2) ? NAN : INFINITY;
         array_store(a);
@@ -61,7 +60,7 @@ TARGET_TEST(a_singular_matrix) {
     for (int method = 0; method < method_count(); method++) {
         note("method %d", method);
         solving p = plain_problem(method, 64);
-        p.pushpull_params.reg.absolute = 0;
+        p.params.reg.absolute = 0;
         p.solver.max_iterations = 5000;
         const subject s = solve_subject(&p);
         array *g = s.array[REG_OTHER];
@@ -105,7 +104,7 @@ TARGET_TEST(limits_and_cancelling) {
     int calls = 0;
     p.solver.progress = cancel_at_2;
     p.solver.user = &calls;
-    p.pushpull_params.batch = SHAPE(70);
+    p.params.batch = SHAPE(70);
     const subject batch = solve_subject(&p);
     expect_solved(&batch, FF_CANCELLED);
     ck_assert_int_eq(calls, 3);
@@ -115,7 +114,7 @@ TARGET_TEST(limits_and_cancelling) {
 
 TARGET_TEST(bad_arguments) {
     solving p = plain_problem(AUTO_METHOD, 64);
-    p.pushpull_params.layout.arrangement = FORTRAN_ORDER;
+    p.params.layout.arrangement = FORTRAN_ORDER;
     const ff_solver sound = p.solver;
     subject s = solve_subject(&p);
     expect_malformed_tensors_are_refused(&s);
@@ -142,7 +141,7 @@ TARGET_TEST(the_same_bits_on_any_threads) {
         release_arrays();
         solving p = plain_problem(method, 32);
         if (!target.is_emulated)
-            p.pushpull_params = plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(41, 38, 45), 32);
+            p.params = plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(41, 38, 45), 32);
         p.solver.max_iterations = 2;
         const subject s = solve_subject(&p);
         expect_same_bits_on_any_threads(&s);
@@ -152,7 +151,7 @@ TARGET_TEST(the_same_bits_on_any_threads) {
 CPU_TEST(the_workspace_is_under_8_copies_of_x) {
     solving p = {plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(64, 64, 64), 32),
                  .solver = solver_of(MULTIGRID_CG, 0)};
-    p.pushpull_params.hessian = PACKED;
+    p.params.hessian = PACKED;
     p.solver.max_iterations = 1;
     const subject s = solve_subject(&p);
     EXPECT_OK(ff_context_set_threads(target.ctx, 2));
@@ -165,7 +164,7 @@ CPU_TEST(the_workspace_is_under_8_copies_of_x) {
 TARGET_TEST(each_allocation_can_fail) {
     for (int method = MULTIGRID_CG; method < method_count(); method++) {
         solving p = plain_problem(method, 64);
-        p.pushpull_params.hessian = PACKED;
+        p.params.hessian = PACKED;
         p.solver.max_iterations = 1;
         const subject s = solve_subject(&p);
         expect_allocation_failures_are_clean(&s);

@@ -8,23 +8,21 @@ static shape random_grid(int ndim, int low, int high) {
 }
 
 static void describe(const solving *p) {
-    const ff_regulariser *reg = &p->pushpull_params.reg;
-    const int64_t *n = p->pushpull_params.spatial.size;
+    const ff_regulariser *reg = &p->params.reg;
+    const int64_t *n = p->params.spatial.size;
     note("method %d, %d; kind %d, (%ld, %ld, %ld), float%d, bounds %d %d %d, hessian %d",
          p->solver.method, p->solver.preconditioner, reg->kind, (long)n[0], (long)n[1], (long)n[2],
-         p->pushpull_params.bits, reg->bound[0], reg->bound[1], reg->bound[2],
-         p->pushpull_params.hessian);
+         p->params.bits, reg->bound[0], reg->bound[1], reg->bound[2], p->params.hessian);
 }
 
 static solving definite_problem(int method, shape grid) {
     solving p = {random_reg_params(RELAX, one_in(2), grid), .solver = solver_of(method, 0)};
-    p.solver.tolerance = target.is_emulated ? 1e-2 : p.pushpull_params.bits == 32 ? 1e-3 : 1e-10;
+    p.solver.tolerance = target.is_emulated ? 1e-2 : p.params.bits == 32 ? 1e-3 : 1e-10;
     p.solver.warm_start = one_in(3);
     p.solver.max_iterations = 20000;
-    p.pushpull_params.reg.absolute += target.is_emulated ? 30 : 1;
-    if (p.pushpull_params.reg.per_channel && p.pushpull_params.hessian == NO_MATRIX)
-        p.pushpull_params.hessian = SCALAR;
-    if (target.is_emulated) p.pushpull_params.reg.per_channel = NULL;
+    p.params.reg.absolute += target.is_emulated ? 30 : 1;
+    if (p.params.reg.per_channel && p.params.hessian == NO_MATRIX) p.params.hessian = SCALAR;
+    if (target.is_emulated) p.params.reg.per_channel = NULL;
     return p;
 }
 
@@ -40,7 +38,7 @@ TARGET_TEST(every_method_at_every_boundary) {
         for (int i = 0; i < (target.is_emulated ? 8 : 48); i++) {
             solving p =
                 definite_problem(method, random_grid(1 + i % 3, 1, target.is_emulated ? 3 : 7));
-            for (int d = 0; i < 24 && d < 3; d++) p.pushpull_params.reg.bound[d] = i % 8;
+            for (int d = 0; i < 24 && d < 3; d++) p.params.reg.bound[d] = i % 8;
             check(&p);
         }
     }
@@ -50,9 +48,9 @@ TARGET_TEST(batches_broadcast_and_go_in_parts) {
     for (int trial = 0; trial < (target.is_emulated ? 1 : 3) * method_count(); trial++) {
         solving p =
             definite_problem(trial % method_count(), random_grid(target.is_emulated ? 1 : 2, 2, 3));
-        p.pushpull_params.batch =
-            trial == JACOBI_CG ? SHAPE(2, 70)
-                               : random_grid(random_int(1, 3), 1, target.is_emulated ? 2 : 3);
+        p.params.batch = trial == JACOBI_CG
+                             ? SHAPE(2, 70)
+                             : random_grid(random_int(1, 3), 1, target.is_emulated ? 2 : 3);
         check(&p);
     }
 }
@@ -60,12 +58,12 @@ TARGET_TEST(batches_broadcast_and_go_in_parts) {
 /* With the boundaries and penalties that the transforms diagonalise. */
 static solving spectral_problem(shape grid) {
     solving p = definite_problem(SPECTRAL_METHOD, grid);
-    ff_regulariser *reg = &p.pushpull_params.reg;
+    ff_regulariser *reg = &p.params.reg;
     const bool is_elastic = reg->kind == FF_REG_FLOW && one_in(2);
     p.solver.warm_start = false;
-    p.solver.tolerance = p.pushpull_params.bits == 32 ? 1e-3 : 1e-11;
-    p.pushpull_params.hessian = NO_MATRIX;
-    p.pushpull_params.weighting = UNWEIGHTED;
+    p.solver.tolerance = p.params.bits == 32 ? 1e-3 : 1e-11;
+    p.params.hessian = NO_MATRIX;
+    p.params.weighting = UNWEIGHTED;
     reg->per_channel = NULL;
     reg->absolute = 1;
     reg->div += is_elastic;
@@ -94,7 +92,7 @@ TARGET_TEST(the_spectral_inverse_is_exact) {
         static const int longest[] = {90, 45, 12};
         solving p =
             spectral_problem(random_grid(1 + trial % 3, 1, trial % 2 ? longest[trial % 3] : 4));
-        if (one_in(4)) p.pushpull_params.batch = SHAPE(2);
+        if (one_in(4)) p.params.batch = SHAPE(2);
         const subject s = solve_subject(&p);
         expect_one_step(&p, &s);
     }
@@ -103,7 +101,7 @@ TARGET_TEST(the_spectral_inverse_is_exact) {
 TARGET_TEST(it_is_exact_with_a_constant_weight_and_diagonal_hessian) {
     for (int trial = 0; trial < trials(60); trial++) {
         solving p = spectral_problem(random_grid(1 + trial % 3, 1, 9));
-        reg_params *r = &p.pushpull_params;
+        reg_params *r = &p.params;
         r->batch = SHAPE(2);
         if (r->reg.kind == FF_REG_FIELD) vary_penalties(r);
         for (int d = 0; d < 3; d++)
@@ -127,8 +125,8 @@ TARGET_TEST(it_is_exact_with_a_constant_weight_and_diagonal_hessian) {
 TARGET_TEST(it_is_exact_under_dct1_with_no_absolute_penalty) {
     for (int trial = 0; trial < trials(40); trial++) {
         solving p = spectral_problem(random_grid(2 + trial % 2, 1, 11));
-        ff_regulariser *reg = &p.pushpull_params.reg;
-        p.pushpull_params.bits = 64;
+        ff_regulariser *reg = &p.params.reg;
+        p.params.bits = 64;
         p.solver.tolerance = 1e-10;
         reg->absolute = reg->shears = reg->div = 0;
         reg->membrane = 1;
@@ -145,7 +143,7 @@ CPU_TEST(multigrid_takes_few_cycles_at_odd_sizes_and_long_voxels) {
     for (int i = 0; i < 24; i++) {
         solving p = {plain_reg_params(RELAX, i % 2, grids[i % 3], 64),
                      .solver = solver_of(MULTIGRID_METHOD, 1e-6)};
-        ff_regulariser *reg = &p.pushpull_params.reg;
+        ff_regulariser *reg = &p.params.reg;
         for (int d = 0; d < 3; d++) reg->bound[d] = i % 8;
         reg->voxel_size[0] = i % 4 < 2 ? 1 : 5;
         reg->absolute = 1e-3;

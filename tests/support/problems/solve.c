@@ -19,11 +19,11 @@ static ff_status call(ff_context *ctx, const subject *s) {
     solving *problem = (solving *)s->options;
     return ff_solve(ctx, tensor_of(s->array[REG_OUT]), tensor_of(s->array[REG_OTHER]),
                     tensor_of(s->array[REG_HESSIAN]), tensor_of(s->array[REG_WEIGHT]),
-                    &problem->pushpull_params.reg, &problem->solver, problem->reports);
+                    &problem->params.reg, &problem->solver, problem->reports);
 }
 
 subject solve_subject(solving *problem) {
-    subject s = reg_subject(&problem->pushpull_params);
+    subject s = reg_subject(&problem->params);
     s.call = call;
     return s;
 }
@@ -37,7 +37,7 @@ void expect_solved(const subject *s, ff_outcome expected) {
     array_load(x);
     const estimate *product = refer_to_product(s, x->value);
     const double *g = broadcast_values(s->array[REG_OTHER], x->shape), eps = epsilon(x->bits);
-    const int64_t items = volume(&problem->pushpull_params.batch), each = x->count / items;
+    const int64_t items = volume(&problem->params.batch), each = x->count / items;
     for (int64_t item = 0; item < items; item++) {
         double residual = 0, slack = 0, length = 0;
         for (int64_t i = item * each; i < (item + 1) * each; i++) {

@@ -25,7 +25,7 @@ enum { MOST_REPORTS = 160 };
 
 /* The recipe is a relaxation's. */
 typedef struct {
-    reg_params pushpull_params;
+    reg_params params;
     ff_solver solver;
     ff_solve_report reports[MOST_REPORTS];
 } solving;

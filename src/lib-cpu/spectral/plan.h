@@ -1,6 +1,6 @@
 /* The spectral inverse: what the loops over lines and rows ask of a table. */
-#ifndef FF_CPU_SPECTRAL_LEAF_H
-#define FF_CPU_SPECTRAL_LEAF_H
+#ifndef FF_CPU_SPECTRAL_PLAN_H
+#define FF_CPU_SPECTRAL_PLAN_H
 
 #include "kernels/dispatch/spectral_dispatch.h"
 

@@ -1,6 +1,6 @@
 /* The spectral inverse: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_SPECTRAL_LEAF_H
-#define FF_CUDA_SPECTRAL_LEAF_H
+#ifndef FF_CUDA_SPECTRAL_PLAN_H
+#define FF_CUDA_SPECTRAL_PLAN_H
 
 #include "kernels/dispatch/spectral_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
