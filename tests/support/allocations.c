@@ -4,7 +4,7 @@
 
 #include "subject.h"
 
-#define MAX_LIVE 16
+#define MAX_LIVE 128
 
 struct allocations allocations;
 static int failing;

@@ -31,8 +31,14 @@ typedef struct {
     double scale[FF_MAX_ITEMS], shift[FF_MAX_ITEMS][FF_MAX_DIM];
 } ff_divide_job;
 
+FF_INLINE int64_t ff_divide_rows(const ff_divide_job *job) {
+    return job->reg.items * job->reg.axis[0].size * job->reg.axis[1].size;
+}
+
 typedef struct {
-    /* Both are NULL on the CPU without FFTW. */
+    /* All are NULL on the CPU without FFTW. Reserving for a transform also makes its FFT plan. */
+    ff_status (*reserve_transform)(ff_context *ctx, const ff_transform_job *job);
+    ff_status (*reserve_divide)(ff_context *ctx, const ff_divide_job *job); /* NULL on CUDA */
     ff_status (*transform)(ff_context *ctx, const ff_transform_job *job);
     ff_status (*divide)(ff_context *ctx, const ff_divide_job *job);
 } ff_spectral_driver;

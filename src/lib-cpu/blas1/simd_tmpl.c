@@ -1,17 +1,17 @@
-/* Vector arithmetic, a register at a time. */
-#include "lib-cpu/simd/vector.h"
-
+/* Level-1 BLAS: the SIMD leaves. */
+#include "lib-cpu/simd/planar.h"
 #include "plan.h"
 
 enum { HALVES = FF_LANES / FF_WIDE_LANES };
 
+/* Converts one half of a float32 vector, or all of a float64 one, to float64. */
 FF_INLINE ff_wide widen(ff_vec v, int half) {
     ff_narrowed part;
     memcpy(&part, (const char *)&v + half * sizeof part, sizeof part);
     return __builtin_convertvector(part, ff_wide);
 }
 
-static ff_dots run(const ff_axpby_job *job, int64_t item, int64_t begin, int64_t end) {
+static ff_dots axpby(const ff_axpby_job *job, int64_t item, int64_t begin, int64_t end) {
     const ff_real a = (ff_real)job->a[item], b = (ff_real)job->b[item];
     ff_wide sum[FF_MAX_DOTS][HALVES] = {0};
     ff_vec min = ff_splat(INFINITY), max = -min;
@@ -33,10 +33,27 @@ static ff_dots run(const ff_axpby_job *job, int64_t item, int64_t begin, int64_t
     ff_dots dots = {{0, 0}, INFINITY, -INFINITY};
     for (int lane = 0; job->dots && lane < FF_LANES; lane++) {
         const int half = lane / FF_WIDE_LANES, at = lane % FF_WIDE_LANES;
-        const ff_dots own = {{sum[0][half][at], sum[1][half][at]}, min[lane], max[lane]};
-        ff_dots_merge(&dots, &own, job->dots);
+        const ff_dots partial = {{sum[0][half][at], sum[1][half][at]}, min[lane], max[lane]};
+        ff_dots_merge(&dots, &partial, job->dots);
     }
     return dots;
 }
 
-const ff_blas1_table FF_VARIANT(ff_blas1, FF_TARGET) = {run, FF_LANES};
+/* The planar rows are not aligned or padded, which only ff_load_run and the other modes need. */
+static void copy(const ff_copy_job *job, int64_t item, const int64_t at[3], int64_t count) {
+    enum { PREFETCH_BYTES = 2048 };
+    const ff_run run = {ff_operand_at(&job->strided, item, at),
+                        count,
+                        job->strided.stride[2],
+                        job->strided.channels,
+                        job->strided.channel_stride,
+                        PREFETCH_BYTES};
+    const ff_planar rows = {ff_operand_at(&job->planar, item, at), job->planar.channel_stride};
+    if (job->writes_strided) {
+        ff_store_run(&run, rows, FF_MODE_SET, rows);
+    } else {
+        ff_copy_run(false, run, rows);
+    }
+}
+
+const ff_blas1_table FF_VARIANT(ff_blas1, FF_TARGET) = {axpby, FF_LANES, copy};

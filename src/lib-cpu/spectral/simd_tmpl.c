@@ -66,7 +66,7 @@ static void divide(const ff_divide_job *job, int64_t first_row, int64_t end_row,
     const ff_reg_axis *axis = job->reg.axis;
     const int64_t n = axis[2].size, vectors = ff_vectors_in(n), pitch = vectors * FF_LANES;
     ff_vec *table = scratch, *values = table + 4 * vectors;
-    memset(scratch, 0, 7 * pitch * sizeof(ff_real));
+    memset(scratch, 0, FF_DIVIDE_SCRATCH_ROWS * pitch * sizeof(ff_real));
     for (int64_t k = 0; k < n; k++) ff_find_response(&axis[2], k, (ff_real *)table + k, pitch);
     ff_reg_terms terms[3];
     ff_divide_terms(job, terms);

@@ -2,10 +2,10 @@
 #include <cufft.h>
 
 #include "kernels/spectral/eigenmodes.h"
-#include "plan.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "lib/core/fft_plans.h"
+#include "plan.h"
 
 enum { ALIGNMENT = 256, ROW_SHARE = 1024 };
 
@@ -54,25 +54,42 @@ static ff_status mix(const ff_context *ctx, ff_mix_args args, bool is_after) {
     return ff_cuda_launch(ctx, tables[args.job.real_bits == 64][FF_MIX_KERNEL], grid, &args);
 }
 
-static ff_status run_transform(ff_context *ctx, const ff_transform_job *job) {
+typedef struct {
+    ff_mix_args args;
+    ff_plan *fft;
+    size_t buffer_bytes; /* cuFFT's work area follows the buffer */
+} transform_plan;
+
+/* A second call for the same job finds the workspace and the FFT plan in place. */
+static ff_status plan_transform(transform_plan *t, ff_context *ctx, const ff_transform_job *job) {
     const int64_t length = ff_fft_length(job->bound, job->size), pairs = ff_transform_pairs(job);
     const int64_t pair_bytes = 2 * length * (job->real_bits / 8);
-    const int64_t parts =
+    const int64_t chunks =
                       ff_ceil_div(pairs, ff_max(ff_cuda_backend()->cached_bytes / pair_bytes, 1)),
-                  count = ff_ceil_div(pairs, parts);
+                  count = ff_ceil_div(pairs, chunks);
     const bool interleaves = job->step > 1 && count > 1;
-    ff_mix_args args = {
+    t->args = (ff_mix_args){
         *job, NULL, 0, count, length, interleaves ? 1 : length, interleaves ? count : 1, false};
-    ff_plan *plan = NULL;
-    FF_TRY(find_plan(ctx, &plan, &args));
-    const size_t bytes = (size_t)ff_ceil_div(count * pair_bytes, ALIGNMENT) * ALIGNMENT;
-    FF_TRY(ff_cuda_reserve(ctx, ALIGNMENT + bytes + plan->work_bytes));
+    t->buffer_bytes = (size_t)ff_ceil_div(count * pair_bytes, ALIGNMENT) * ALIGNMENT;
+    FF_TRY(find_plan(ctx, &t->fft, &t->args));
+    return ff_cuda_reserve(ctx, ALIGNMENT + t->buffer_bytes + t->fft->work_bytes);
+}
+
+static ff_status reserve_transform(ff_context *ctx, const ff_transform_job *job) {
+    transform_plan t;
+    return plan_transform(&t, ctx, job);
+}
+
+static ff_status run_transform(ff_context *ctx, const ff_transform_job *job) {
+    transform_plan t;
+    FF_TRY(plan_transform(&t, ctx, job));
+    ff_mix_args args = t.args;
     char *memory = ff_cuda_workspace_memory(ctx);
     args.buffer = memory += -(uintptr_t)memory % ALIGNMENT;
-    const cufftHandle handle = plan->handle.number;
+    const cufftHandle handle = t.fft->handle.number;
     FF_TRY(check(cufftSetStream(handle, ctx->stream), "use the stream"));
-    FF_TRY(check(cufftSetWorkArea(handle, memory + bytes), "use the workspace"));
-    for (; args.first < pairs; args.first += count) {
+    FF_TRY(check(cufftSetWorkArea(handle, memory + t.buffer_bytes), "use the workspace"));
+    for (; args.first < ff_transform_pairs(job); args.first += args.count) {
         FF_TRY(mix(ctx, args, false));
         FF_TRY(check(job->real_bits == 32
                          ? cufftExecC2C(handle, args.buffer, args.buffer, CUFFT_FORWARD)
@@ -85,10 +102,10 @@ static ff_status run_transform(ff_context *ctx, const ff_transform_job *job) {
 
 static ff_status run_divide(ff_context *ctx, const ff_divide_job *job) {
     const ff_reg_job *reg = &job->reg;
-    const ff_grid grid = {
-        ff_ceil_div(reg->items * reg->axis[0].size * reg->axis[1].size, FF_BLOCK_WARPS),
-        ff_ceil_div(reg->axis[2].size, ROW_SHARE), 0};
+    const ff_grid grid = {ff_ceil_div(ff_divide_rows(job), FF_BLOCK_WARPS),
+                          ff_ceil_div(reg->axis[2].size, ROW_SHARE), 0};
     return ff_cuda_launch(ctx, tables[reg->real_bits == 64][FF_DIVIDE_KERNEL], grid, job);
 }
 
-const ff_spectral_driver ff_cuda_spectral = {.transform = run_transform, .divide = run_divide};
+const ff_spectral_driver ff_cuda_spectral = {
+    .reserve_transform = reserve_transform, .transform = run_transform, .divide = run_divide};

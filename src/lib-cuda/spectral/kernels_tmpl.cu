@@ -21,7 +21,7 @@ FF_DEVICE void mix_rows(const ff_mix_args *args) {
 
 /* A warp takes a row, and the rows of the grid share it if it is long. */
 FF_DEVICE void divide_rows(const ff_divide_job *job) {
-    const int64_t rows = job->reg.items * job->reg.axis[0].size * job->reg.axis[1].size;
+    const int64_t rows = ff_divide_rows(job);
     ff_reg_terms terms[3];
     ff_divide_terms(job, terms);
     for (int64_t row = (int64_t)blockIdx.x * FF_BLOCK_WARPS + threadIdx.x / FF_WARP_THREADS;

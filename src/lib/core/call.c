@@ -19,8 +19,15 @@ ff_status ff_call_begin(ff_call *call, ff_context *ctx, DLDevice device) {
     return FF_OK;
 }
 
+void ff_call_pin_threads(ff_call *call) {
+    if (call->ctx->threads) return;
+    call->ctx->threads = ff_context_get_threads(call->ctx);
+    call->has_pinned_threads = true;
+}
+
 void ff_call_end(ff_call *call) {
     if (!call->backend) return;
+    if (call->has_pinned_threads) call->ctx->threads = 0;
     ff_context_release_workspace(&call->defaults);
     if (call->backend->leave) call->backend->leave(call->previous_device);
 }

@@ -10,12 +10,17 @@ typedef struct {
     ff_context *ctx;
     const ff_backend *backend;
     int previous_device;
+    bool has_pinned_threads;
     ff_context defaults;
 } ff_call;
 
 /* For a call declared as `FF_SCOPED(ff_call_end) ff_call call = {0}`. ctx may be NULL. */
 ff_status ff_call_begin(ff_call *call, ff_context *ctx, DLDevice device);
 void ff_call_end(ff_call *call);
+
+/* Keeps the thread count as it is until the call ends. Workspace is reserved for that count, and a
+ * caller's callback could otherwise change it through OpenMP. */
+void ff_call_pin_threads(ff_call *call);
 
 /* The driver of a surface on the call's back end, such as FF_DRIVER(call, resize)->run(...). */
 #if FF_CUDA

@@ -10,15 +10,21 @@ int64_t ff_field_voxels(const ff_field *field) {
     return voxels;
 }
 
-const DLTensor *ff_field_tensor(const ff_field *field, DLTensor *storage) {
-    *storage = (DLTensor){field->data,
-                          field->device,
-                          field->ndim + 2,
-                          ff_dtype(kDLFloat, field->bits),
-                          (int64_t *)field->shape,
-                          (int64_t *)field->strides,
-                          0};
-    return field->ndim ? storage : NULL;
+bool ff_field_fits_32_bits(const ff_field *field) {
+    int64_t count = 1, span = 0;
+    for (int d = 0; d < field->ndim + 2; d++) {
+        if (field->shape[d] >= INT32_MAX / 4) return false;
+        count *= field->shape[d];
+        span += (field->shape[d] - 1) * ff_abs(field->strides[d]);
+    }
+    return count < INT32_MAX && span < INT32_MAX;
+}
+
+ff_field ff_field_item(const ff_field *field, int64_t item) {
+    ff_field view = *field;
+    view.data += item * field->strides[0] * (field->bits / 8);
+    view.shape[0] = 1;
+    return view;
 }
 
 ff_field ff_field_slice(const ff_field *field, int64_t first, int64_t count) {
@@ -34,12 +40,17 @@ void ff_field_order(const ff_field *field, int order[FF_MAX_DIM]) {
     ff_sort_axes(field->ndim, field->shape + 1, field->strides + 1, order);
 }
 
+static int64_t operand_stride(const ff_field *field, int axis) {
+    return field->shape[axis] > 1 ? field->strides[axis] : 0;
+}
+
 ff_operand ff_field_operand(const ff_field *field, const int order[3]) {
     ff_operand operand = {.data = field->data,
                           .channels = ff_field_channels(field),
-                          .channel_stride = field->strides[field->ndim + 1],
-                          .item_stride = field->strides[0]};
-    for (int d = 0; d < 3; d++) operand.stride[d] = order[d] < 0 ? 0 : field->strides[1 + order[d]];
+                          .channel_stride = operand_stride(field, field->ndim + 1),
+                          .item_stride = operand_stride(field, 0)};
+    for (int d = 0; d < 3; d++)
+        operand.stride[d] = order[d] < 0 ? 0 : operand_stride(field, 1 + order[d]);
     return operand;
 }
 

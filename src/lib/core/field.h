@@ -19,9 +19,11 @@ static inline int64_t ff_field_channels(const ff_field *field) {
 
 int64_t ff_field_voxels(const ff_field *field);
 
-/* For a call of the public interface, within the enclosing block. */
-#define FF_TENSOR(field) ff_field_tensor(field, &(DLTensor){0})
-const DLTensor *ff_field_tensor(const ff_field *field, DLTensor *storage);
+/* As ff_array's fits_32_bits. */
+bool ff_field_fits_32_bits(const ff_field *field);
+
+/* A view of one item. */
+ff_field ff_field_item(const ff_field *field, int64_t item);
 
 /* A view of some channels. A field that has one channel repeats it. */
 ff_field ff_field_slice(const ff_field *field, int64_t first, int64_t count);

@@ -49,13 +49,6 @@ ff_status ff_reg_matvec(ff_context *ctx, const DLTensor *out, const DLTensor *x,
     return run(ctx, FF_REG_MATVEC, reg, 1, arguments);
 }
 
-ff_status ff_reg_residual(ff_context *ctx, const DLTensor *out, const DLTensor *x,
-                          const DLTensor *g, const DLTensor *hessian, const DLTensor *weight,
-                          const ff_regulariser *reg) {
-    const argument arguments[FF_REG_ARRAYS] = {OUT, X, G, HESSIAN, WEIGHT};
-    return run(ctx, FF_REG_MATVEC, reg, 1, arguments);
-}
-
 ff_status ff_reg_diag(ff_context *ctx, const DLTensor *out, const DLTensor *weight,
                       const ff_regulariser *reg) {
     const argument arguments[FF_REG_ARRAYS] = {OUT, WEIGHT};

@@ -48,6 +48,17 @@ static double centre_tap(const ff_reg_terms *terms) {
     return terms->absolute + 2 * (terms->nearest[0] + terms->nearest[1] + terms->nearest[2]);
 }
 
+ff_status ff_reg_check_stencil(const ff_reg_job *job, ff_type type) {
+    for (int64_t c = 0; c < ff_reg_distinct_channels(job); c++) {
+        const ff_reg_terms terms = ff_reg_channel_terms(job, c);
+        if (!(centre_tap(&terms) < (type == FF_FLOAT32 ? FLT_MAX : DBL_MAX)))
+            return FF_FAIL(FF_ERROR_ARGUMENT,
+                           "reg: the penalties and voxel sizes give a stencil that overflows %s",
+                           ff_type_name(type));
+    }
+    return FF_OK;
+}
+
 ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field) {
     const int64_t channels = ff_size(field, 1);
     if (reg->kind == FF_REG_FLOW && channels != reg->ndim)
@@ -57,22 +68,14 @@ ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field) {
         return FF_FAIL(FF_ERROR_SHAPE,
                        "%s: shape is %s, but the penalties are for %" PRId64 " channels",
                        field->name, ff_shape_of(field).text, reg->channels);
-    int order[3];
-    ff_reg_plain_order(reg->ndim, order);
-    const ff_reg_job job = ff_reg_job_make(reg, channels, order, (const int64_t[]){1, 1, 1});
-    for (int64_t c = 0; c < ff_reg_distinct_channels(&job); c++) {
-        if (reg->per_channel && check_penalties("", reg->per_channel[c]) != FF_OK) {
-            char owner[48];
-            (void)sprintf(owner, "reg.per_channel[%" PRId64 "]", c);
-            return check_penalties(owner, reg->per_channel[c]);
-        }
-        const ff_reg_terms terms = ff_reg_channel_terms(&job, c);
-        if (!(centre_tap(&terms) < (field->bits == 32 ? FLT_MAX : DBL_MAX)))
-            return FF_FAIL(FF_ERROR_ARGUMENT,
-                           "reg: the penalties and voxel sizes give a stencil that overflows %s",
-                           ff_type_name(field->type));
+    for (int64_t c = 0; reg->per_channel && c < channels; c++) {
+        if (check_penalties("", reg->per_channel[c]) == FF_OK) continue;
+        char owner[48];
+        (void)sprintf(owner, "reg.per_channel[%" PRId64 "]", c);
+        return check_penalties(owner, reg->per_channel[c]);
     }
-    return FF_OK;
+    const ff_reg_job job = ff_reg_job_unsorted(reg, channels, (const int64_t[]){1, 1, 1});
+    return ff_reg_check_stencil(&job, field->type);
 }
 
 static ff_status check_like_field(const ff_array *array, const ff_array *model, int ndim,

@@ -59,12 +59,10 @@ static ff_status describe(ff_reg_job *job, int64_t stride[3], const ff_regularis
                        ff_shape_of(out).text, ndim,
                        trailing == 2 ? "(ndim, ndim)" : "the channels");
     FF_TRY(ff_reg_check_field(reg, out));
-    int order[3];
-    ff_reg_plain_order(ndim, order);
-    *job = ff_reg_job_make(reg, ff_size(out, 1), order, out->tensor->shape);
+    *job = ff_reg_job_unsorted(reg, ff_size(out, 1), out->tensor->shape);
     for (int d = 0; d < 3; d++) {
         if (!ff_reg_has_axis(ndim, d)) continue;
-        stride[d] = ff_stride(out, out->rank - order[d]);
+        stride[d] = ff_stride(out, out->rank - job->axis[d].component);
         if (job->axis[d].size <= 2 * (int64_t)job->reach)
             return FF_FAIL(FF_ERROR_SHAPE,
                            "out: shape is %s, too small for a stencil that is %d wide",

@@ -30,6 +30,12 @@ ff_reg_job ff_reg_job_make(const ff_regulariser *reg, int64_t channels, const in
     return job;
 }
 
+ff_reg_job ff_reg_job_unsorted(const ff_regulariser *reg, int64_t channels, const int64_t *shape) {
+    int order[3] = {0, 1, 2};
+    ff_reg_job_order(reg->ndim, order);
+    return ff_reg_job_make(reg, channels, order, shape);
+}
+
 #define OPERANDS_OF(job) \
     { &(job)->out, &(job)->x, &(job)->other, &(job)->hessian, &(job)->weight }
 
@@ -62,7 +68,7 @@ ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_st
         stride[d] = ff_stride(model, ndim + 1 - d);
     }
     ff_sort_axes(ndim, shape, stride, order);
-    ff_reg_spread_order(ndim, order);
+    ff_reg_job_order(ndim, order);
 
     ff_reg_job *job = &plan->job;
     plan->step = step;

@@ -21,6 +21,9 @@ ff_status ff_reg_read(ff_regulariser *copy, const ff_regulariser *reg);
 /* That the regulariser is one for the last axis of this field, and finite in its type. */
 ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field);
 
+/* Checks that the stencil of every channel is finite in this type. */
+ff_status ff_reg_check_stencil(const ff_reg_job *job, ff_type type);
+
 /* Checks how the arrays fit together, and returns their device. */
 ff_status ff_reg_check(const ff_reg_step *step, DLDevice *device);
 
@@ -34,22 +37,14 @@ static inline const ff_array *ff_reg_model(const ff_reg_step *step) {
 ff_reg_job ff_reg_job_make(const ff_regulariser *reg, int64_t channels, const int order[3],
                            const int64_t *shape);
 
-/* The spatial axes in their own order. */
-static inline void ff_reg_plain_order(int ndim, int order[3]) {
-    order[0] = 0;
-    order[1] = 1;
-    order[2] = ndim - 1;
-}
+/* The same, with the spatial axes in the caller's order. */
+ff_reg_job ff_reg_job_unsorted(const ff_regulariser *reg, int64_t channels, const int64_t *shape);
 
-/* From a list of ndim axes to the job's three. */
-static inline void ff_reg_spread_order(int ndim, int order[3]) {
+/* Turns a list of ndim spatial axes into the job's three, with -1 for those that it lacks. */
+static inline void ff_reg_job_order(int ndim, int order[3]) {
     order[2] = order[ndim - 1];
+    for (int d = ndim - 1; d < 2; d++) order[d] = -1;
 }
-
-/* out = g - (H + L) x, with the arguments of ff_reg_matvec and a mode of FF_MODE_SET. */
-ff_status ff_reg_residual(ff_context *ctx, const DLTensor *out, const DLTensor *x,
-                          const DLTensor *g, const DLTensor *hessian, const DLTensor *weight,
-                          const ff_regulariser *reg);
 
 typedef struct {
     const ff_reg_step *step;

@@ -33,7 +33,8 @@ typedef struct {
     ff_indices tables;
 } ff_resize_plan;
 
-/* Does all that can fail, and writes to no array. Declare the plan as
+/* Does all that can fail, and writes to no array. A plan can be prepared again, and then reuses its
+ * memory. Declare it as
  * `FF_SCOPED(ff_resize_plan_release) ff_resize_plan plan = {0}`, after its call. */
 ff_status ff_resize_prepare(ff_resize_plan *plan, const ff_call *call, const ff_resize_step *step);
 

@@ -1,30 +1,40 @@
-/* The inverse of a system whose weight and hessian are taken as constant, by Fourier transforms. */
+/* The spectral inverse of H + L: a transform to the eigenmodes of L, a division by the eigenvalues,
+ * and the transform back. The weight and the diagonal of H are replaced by their means. */
 #ifndef FF_LIB_SOLVE_SPECTRAL_H
 #define FF_LIB_SOLVE_SPECTRAL_H
 
 #include "kernels/dispatch/spectral_dispatch.h"
 #include "system.h"
 
-/* Declare it as `FF_SCOPED(ff_spectral_release) ff_spectral spectral = {0}`. */
+typedef struct {
+    double weight, hessian;
+} ff_means;
+
+/* It starts as all zeros. */
 typedef struct {
     const ff_system *system;
-    struct ff_means {
-        double weight, hessian;
-    } (*means)[FF_MAX_ITEMS]; /* by channel, then item */
+    ff_means (*means)[FF_MAX_ITEMS]; /* by channel, then item */
 } ff_spectral;
 
-/* Whether it is the system's own inverse, for fields like this one. */
-bool ff_spectral_is_exact(const ff_system *system, const ff_field *model);
+static inline bool ff_spectral_is_built(const ff_call *call) {
+    return FF_DRIVER(call, spectral)->transform;
+}
 
-/* Overwrites `spare`, which is a field like those to be solved for. */
-ff_status ff_spectral_prepare(ff_spectral *spectral, const ff_system *system,
-                              const ff_field *spare);
+/* Whether it is the true inverse of this system. */
+bool ff_spectral_is_exact(const ff_system *system);
+
+/* Reserves its memory and FFT plans, for planar fields like x. It can be called again for the same
+ * number of channels. */
+ff_status ff_spectral_reserve(ff_spectral *spectral, const ff_system *system, const ff_field *x);
 void ff_spectral_release(ff_spectral *spectral);
 
-/* A lower bound on the eigenvalues that it divides an item by. */
-double ff_spectral_least_eigenvalue(const ff_spectral *spectral, const ff_field *x, int64_t item);
+/* Finds the means of the system's maps. It overwrites `scratch`, which is a field like x. */
+ff_status ff_spectral_set_up(ff_spectral *spectral, const ff_field *scratch);
 
-/* In place, on a field from ff_field_make. What the system does not determine becomes 0. */
+/* A lower bound on the eigenvalues that it divides an item by. */
+double ff_spectral_min_eigenvalue(const ff_spectral *spectral, int64_t item);
+
+/* In place. Eigenmodes in the null space are set to 0. */
 ff_status ff_spectral_solve(const ff_spectral *spectral, const ff_field *x);
 
 #endif

@@ -1,25 +1,24 @@
 #include "stopping.h"
 
-#include <math.h>
+/* The error that is accepted in a nearly constant x, in units of its last place. */
+#define ROUNDING_ULPS 100.0
 
-/* The error that rounding excuses in an x with next to no range, in units of its last place. */
-#define ROUNDING 100.0
+/* No step follows the verifier's correction, so its amplification cannot be measured. */
+#define VERIFIER_AMPLIFICATION 10.0
 
-/* A referee takes no steps, so its gain is never measured. */
-#define REFEREE_GAIN 10.0
+/* The fallback's damped corrections understate an error by this much more. */
+#define FALLBACK_AMPLIFICATION 10.0
 
-/* Damped corrections understate an error by this much more. */
-#define LATE_GAIN 10.0
+/* A method that has a fallback meets plateaus: its residual stays level while CG converges on an
+ * isolated region. Above this residual, the likelier cause is that there is no solution. */
+#define MAX_PLATEAU_RESIDUAL 1e-4
 
-/* A residual that stays above this is more likely to have no solution than to be on a plateau. */
-#define HIGHEST_PLATEAU 1e-4
+enum { PLATEAU_STAGNATION_LIMIT = 150, MAX_RESTARTS_WITHOUT_PROGRESS = 2 };
 
-enum { MOST_IDLE_RESTARTS = 2, PLATEAU_PATIENCE = 150 };
-
-ff_verdict ff_verdict_make(const ff_criteria *criteria, ff_solve_report *report) {
-    const ff_attainment none = {INFINITY, INFINITY, INFINITY};
+ff_monitor ff_monitor_make(const ff_criteria *criteria, ff_solve_report *report) {
+    const ff_best_norms none = {INFINITY, INFINITY, INFINITY};
     *report = (ff_solve_report){0};
-    return (ff_verdict){.criteria = criteria,
+    return (ff_monitor){.criteria = criteria,
                         .report = report,
                         .is_active = true,
                         .needs_restart = true,
@@ -28,22 +27,26 @@ ff_verdict ff_verdict_make(const ff_criteria *criteria, ff_solve_report *report)
                         .best_at_restart = none};
 }
 
-void ff_verdict_stop(ff_verdict *v, ff_outcome outcome) {
-    v->report->outcome = outcome;
-    v->is_active = false;
+void ff_monitor_stop(ff_monitor *m, ff_outcome outcome) {
+    m->report->outcome = outcome;
+    m->is_active = false;
 }
 
-static double allowed_error(const ff_verdict *v) {
-    const double tolerance = v->criteria->solver->tolerance;
-    return fmax(tolerance * v->range,
-                fmin(tolerance, ROUNDING * v->criteria->epsilon) * v->magnitude);
+static bool has_verifier(const ff_monitor *m) {
+    return m->criteria->method->verifier != FF_PC_NONE;
 }
 
-static double error_of(const ff_verdict *v, double correction) {
-    const double measured = ff_error_measured(&v->error, correction);
-    return v->criteria->is_exact && !v->criteria->has_referee
+static double allowed_error(const ff_monitor *m) {
+    const double tolerance = m->criteria->solver->tolerance;
+    return fmax(tolerance * m->range,
+                fmin(tolerance, ROUNDING_ULPS * m->criteria->epsilon) * m->magnitude);
+}
+
+static double estimated_error(const ff_monitor *m, double correction) {
+    const double measured = ff_error_measured(&m->error, correction);
+    return m->criteria->method->is_exact && !has_verifier(m)
                ? measured
-               : fmax(measured, ff_error_unproven(&v->error, correction));
+               : fmax(measured, ff_error_a_priori(&m->error, correction));
 }
 
 /* Whether the value is below this fraction of the best, which it then replaces. */
@@ -53,107 +56,115 @@ static bool improves(double *best, double value, double fraction) {
     return true;
 }
 
-/* Above the tolerance, a true residual is put down to rounding once restarts no longer lower it. */
-static bool is_residual_done(const ff_verdict *v) {
-    const ff_solver *solver = v->criteria->solver;
-    return v->has_small_residual &&
-           (v->residual <= solver->tolerance || v->residual >= v->best_at_restart.residual / 2 ||
-            v->is_stuck || v->report->iterations >= solver->max_iterations);
+/* A true residual above the tolerance counts as rounding error once restarts do not lower it. */
+static bool residual_passes(const ff_monitor *m) {
+    const ff_solver *solver = m->criteria->solver;
+    return m->has_small_residual &&
+           (m->residual <= solver->tolerance || m->residual >= m->best_at_restart.residual / 2 ||
+            m->has_stagnated || m->report->iterations >= solver->max_iterations);
 }
 
-void ff_verdict_note_x(ff_verdict *v, double min, double max) {
-    v->range = max - min;
-    v->magnitude = fmax(max, -min);
+void ff_monitor_record_x(ff_monitor *m, double min, double max) {
+    m->range = max - min;
+    m->magnitude = fmax(max, -min);
 }
 
-void ff_verdict_note_true_residual(ff_verdict *v, double residual) {
-    v->report->residual = v->residual = v->best.residual = residual;
-    v->best.correction = INFINITY;
-    v->best_iteration = v->report->iterations;
-    v->needs_restart = false;
-    v->has_restarted = true;
-    v->has_small_residual |= residual <= v->criteria->solver->tolerance;
-    if (!isfinite(residual)) ff_verdict_stop(v, FF_BROKE_DOWN);
-    if (v->is_active && is_residual_done(v) && !v->criteria->has_referee &&
-        v->error_bound <= allowed_error(v))
-        ff_verdict_stop(v, FF_CONVERGED);
-    if (!v->is_active || v->has_small_residual) return;
-    if (v->report->iterations >= v->criteria->solver->max_iterations)
-        ff_verdict_stop(v, FF_OUT_OF_ITERATIONS);
-    if (v->is_stuck) ff_verdict_stop(v, FF_STALLED);
+void ff_monitor_record_true_residual(ff_monitor *m, double residual) {
+    m->report->residual = m->residual = m->best.residual = residual;
+    m->best.correction = INFINITY;
+    m->best_iteration = m->report->iterations;
+    m->needs_restart = false;
+    m->has_restarted = true;
+    m->has_small_residual |= residual <= m->criteria->solver->tolerance;
+    if (!isfinite(residual)) ff_monitor_stop(m, FF_BROKE_DOWN);
+    if (m->is_active && residual_passes(m) && !has_verifier(m) &&
+        m->error_bound <= allowed_error(m))
+        ff_monitor_stop(m, FF_CONVERGED);
+    if (!m->is_active || m->has_small_residual) return;
+    if (m->report->iterations >= m->criteria->solver->max_iterations)
+        ff_monitor_stop(m, FF_OUT_OF_ITERATIONS);
+    if (m->has_stagnated) ff_monitor_stop(m, FF_STALLED);
 }
 
-/* Rounding x leaves a correction that has no gain, and a restart only removes it to round again.
- * So where the correction seems too large, the steps since the last restart may still vouch. */
-static bool is_near(ff_verdict *v, double correction, double referee_size) {
-    const double allowed = allowed_error(v);
-    const bool is_vouched = v->error_bound <= allowed,
-               seems_near = is_vouched || error_of(v, correction) <= allowed;
-    if (!v->criteria->has_referee) return seems_near;
-    if (v->criteria->is_exact && referee_size <= allowed / 2) return true;
-    const double by_referee = fmax(REFEREE_GAIN * referee_size,
-                                   is_vouched ? 0 : ff_error_unproven(&v->error, referee_size));
-    if (seems_near && by_referee <= allowed) return true;
-    /* The step is blind to this error until its corrections are smaller still. */
-    if (seems_near) v->error.gain = fmax(10 * v->error.gain, referee_size / correction);
+/* Rounding x causes a correction that is not amplified, and that returns after every restart. So x
+ * also passes if the steps since the last restart bound its error, whatever its correction. */
+static bool error_passes(ff_monitor *m, double correction, double verifier_size) {
+    const double allowed = allowed_error(m);
+    const bool is_bounded = m->error_bound <= allowed,
+               passes = is_bounded || estimated_error(m, correction) <= allowed;
+    if (!has_verifier(m)) return passes;
+    if (m->criteria->method->is_exact && verifier_size <= allowed / 2) return true;
+    const double by_verifier = fmax(VERIFIER_AMPLIFICATION * verifier_size,
+                                    is_bounded ? 0 : ff_error_a_priori(&m->error, verifier_size));
+    if (passes && by_verifier <= allowed) return true;
+    /* The preconditioner missed an error, so require smaller corrections from it. */
+    if (passes)
+        m->error.amplification = fmax(10 * m->error.amplification, verifier_size / correction);
     return false;
 }
 
-static bool is_idle(ff_verdict *v, double correction) {
-    ff_attainment *best = &v->best_at_restart;
-    int gains = improves(&best->residual, v->residual, 0.5);
-    gains += improves(&best->correction, correction, 0.5);
-    gains += v->error.travelled > 0 && improves(&best->travelled, v->error.travelled, 0.5);
-    return gains == 0;
+/* Whether any norm is below half of its best at an earlier restart. */
+static bool has_progressed(ff_monitor *m, double correction) {
+    ff_best_norms *best = &m->best_at_restart;
+    int improved = improves(&best->residual, m->residual, 0.5);
+    improved += improves(&best->correction, correction, 0.5);
+    improved += m->error.path_length > 0 && improves(&best->path_length, m->error.path_length, 0.5);
+    return improved > 0;
 }
 
-static void judge(ff_verdict *v, double correction, double referee_size) {
-    const double gain = v->error.gain;
-    if (is_residual_done(v) && is_near(v, correction, referee_size))
-        ff_verdict_stop(v, FF_CONVERGED);
-    const bool looks_deeper = v->error.gain > gain && gain * v->criteria->epsilon < 1;
-    v->idle_restarts = is_idle(v, correction) && !looks_deeper ? v->idle_restarts + 1 : 0;
-    if (v->is_active && (v->is_stuck || v->idle_restarts >= MOST_IDLE_RESTARTS))
-        ff_verdict_stop(v, FF_STALLED);
-    v->has_restarted = v->has_small_residual = false;
-    v->first_correction = correction;
-    v->error_bound = INFINITY;
-    ff_error_restart(&v->error);
+static void test_convergence(ff_monitor *m, double correction, double verifier_size) {
+    const double amplification = m->error.amplification;
+    if (residual_passes(m) && error_passes(m, correction, verifier_size))
+        ff_monitor_stop(m, FF_CONVERGED);
+    const bool has_tightened =
+        m->error.amplification > amplification && amplification * m->criteria->epsilon < 1;
+    m->restarts_without_progress =
+        has_progressed(m, correction) || has_tightened ? 0 : m->restarts_without_progress + 1;
+    if (m->is_active &&
+        (m->has_stagnated || m->restarts_without_progress >= MAX_RESTARTS_WITHOUT_PROGRESS))
+        ff_monitor_stop(m, FF_STALLED);
+    m->has_restarted = m->has_small_residual = false;
+    m->first_correction = correction;
+    m->error_bound = INFINITY;
+    ff_error_restart(&m->error);
 }
 
-void ff_verdict_note_correction(ff_verdict *v, double size, double referee_size) {
-    v->error.least = fmin(v->error.least, size);
-    if (v->has_restarted) judge(v, size, referee_size);
-    ff_error_note_correction(&v->error, size);
+void ff_monitor_record_correction(ff_monitor *m, double size, double verifier_size) {
+    m->error.smallest = fmin(m->error.smallest, size);
+    if (m->has_restarted) test_convergence(m, size, verifier_size);
+    ff_error_record_correction(&m->error, size);
 }
 
-void ff_verdict_note_late_step(ff_verdict *v) {
-    v->needs_restart |= v->is_active;
-    v->error.hidden_gain = fmin(LATE_GAIN * v->error.hidden_gain, FF_LARGEST_HIDDEN_GAIN);
+void ff_monitor_record_fallback(ff_monitor *m) {
+    m->needs_restart |= m->is_active;
+    m->error.prior_amplification =
+        fmin(FALLBACK_AMPLIFICATION * m->error.prior_amplification, FF_MAX_PRIOR_AMPLIFICATION);
 }
 
-void ff_verdict_note_step(ff_verdict *v, double size, double residual) {
-    const ff_criteria *c = v->criteria;
-    const int iterations = ++v->report->iterations;
-    ff_error_note_step(&v->error, size);
-    const double next = ff_error_next_correction(&v->error), error = error_of(v, next);
-    v->residual = residual;
-    v->has_small_residual = residual <= c->solver->tolerance;
-    v->error_bound = v->error.travelled + error;
-    int gains = improves(&v->best.residual, residual, 0.99);
-    gains += improves(&v->best.correction, v->error.last, 0.99);
-    if (gains) v->best_iteration = iterations;
-    const bool is_on_plateau = c->has_plateaus && v->best.residual <= HIGHEST_PLATEAU;
-    v->is_stuck =
-        iterations - v->best_iteration >= (is_on_plateau ? PLATEAU_PATIENCE : c->patience);
+void ff_monitor_record_step(ff_monitor *m, double size, double residual) {
+    const ff_criteria *c = m->criteria;
+    const int iterations = ++m->report->iterations;
+    ff_error_record_step(&m->error, size);
+    const double next = ff_error_next_correction(&m->error), error = estimated_error(m, next);
+    m->residual = residual;
+    m->has_small_residual = residual <= c->solver->tolerance;
+    m->error_bound = m->error.path_length + error;
+    int improved = improves(&m->best.residual, residual, 0.99);
+    improved += improves(&m->best.correction, m->error.last, 0.99);
+    if (improved) m->best_iteration = iterations;
+    const bool is_on_plateau =
+        c->method->fallback != FF_PC_NONE && m->best.residual <= MAX_PLATEAU_RESIDUAL;
+    m->has_stagnated = iterations - m->best_iteration >=
+                       (is_on_plateau ? PLATEAU_STAGNATION_LIMIT : c->method->stagnation_limit);
 
-    const bool is_first = isinf(v->best_at_restart.travelled);
-    /* An exact referee needs no estimate, but each visit costs a restart. */
-    const bool asks_early = c->is_exact && c->has_referee && is_first;
-    const bool seems_done =
-        residual <= fmax(c->solver->tolerance / (is_first ? 1 : 2), c->epsilon) &&
-        (asks_early || error <= fmax(allowed_error(v) / 2, c->epsilon * v->magnitude));
-    const bool has_drifted = next <= c->epsilon * v->first_correction;
-    v->needs_restart = seems_done || has_drifted || v->is_stuck || !isfinite(residual) ||
+    const bool is_first_run = isinf(m->best_at_restart.path_length);
+    /* An exact verifier needs no error estimate, but each use of it costs a restart. So only its
+     * first use depends on the residual alone. */
+    const bool skips_estimate = c->method->is_exact && has_verifier(m) && is_first_run;
+    const bool seems_converged =
+        residual <= fmax(c->solver->tolerance / (is_first_run ? 1 : 2), c->epsilon) &&
+        (skips_estimate || error <= fmax(allowed_error(m) / 2, c->epsilon * m->magnitude));
+    const bool has_drifted = next <= c->epsilon * m->first_correction;
+    m->needs_restart = seems_converged || has_drifted || m->has_stagnated || !isfinite(residual) ||
                        iterations >= c->solver->max_iterations;
 }

@@ -1,70 +1,67 @@
-/* When the iteration of one batch item ends, and how. It sees only numbers.
+/* The stopping criteria. A monitor follows the norms of one batch item, and decides when its
+ * iteration restarts, when it stops, and with what outcome.
  *
- * The iteration updates its residual by a recurrence, which drifts from the true one. So that only
- * says when to restart from the true residual, and an item converges only at a restart. Residuals
- * here are relative, and other sizes are of the largest element. */
+ * CG updates its residual by a recurrence, which drifts from the true residual g - (H + L) x. So
+ * the recurrence only triggers a restart from the true residual, and an item converges only at a
+ * restart. Residuals here are relative 2-norms, and all other sizes are maximum norms. */
 #ifndef FF_LIB_SOLVE_STOPPING_H
 #define FF_LIB_SOLVE_STOPPING_H
 
-#include <stdbool.h>
-
-#include <fastfields/api/solve.h>
-
 #include "error_estimate.h"
+#include "method.h"
 
 typedef struct {
     const ff_solver *solver;
-    double epsilon;   /* of x's type */
-    int64_t patience; /* iterations without progress, before it has stalled */
-    bool is_exact, has_referee;
-    bool has_plateaus; /* the residual stays level while CG finds a region that is cut off */
+    const ff_solve_method *method;
+    double epsilon; /* of x's type */
 } ff_criteria;
 
+/* The smallest values so far, against which progress is measured. */
 typedef struct {
-    double residual, correction, travelled;
-} ff_attainment;
+    double residual, correction, path_length;
+} ff_best_norms;
 
 typedef struct {
     const ff_criteria *criteria;
     ff_solve_report *report;
     bool is_active, needs_restart;
-    bool has_restarted; /* and has not been judged since */
-    bool is_stuck;      /* the next judgement is the last */
+    bool has_restarted; /* and has not had its convergence test since */
+    bool has_stagnated; /* the next convergence test is the last */
 
-    /* Rounding x alone can put the true residual above the tolerance. The recurrence is free of
-     * that, and gets below it unless there is no solution. */
+    /* Rounding x alone can put the true residual above the tolerance. The recurrence does not have
+     * that error, and falls below the tolerance unless there is no solution. */
     bool has_small_residual;
     double residual;         /* by the recurrence */
     double range, magnitude; /* of x */
     ff_error_estimate error;
-    double error_bound; /* by the steps since the last restart, or infinite */
-    double first_correction;
-    ff_attainment best, best_at_restart;
-    int best_iteration, idle_restarts;
-} ff_verdict;
+    double error_bound;      /* of x at the last restart, from the steps since; or infinite */
+    double first_correction; /* after the last restart */
+    ff_best_norms best, best_at_restart;
+    int best_iteration, restarts_without_progress;
+} ff_monitor;
 
-ff_verdict ff_verdict_make(const ff_criteria *criteria, ff_solve_report *report);
+ff_monitor ff_monitor_make(const ff_criteria *criteria, ff_solve_report *report);
 
-/* The outcome holds unless the true residual is not finite. */
-void ff_verdict_stop(ff_verdict *v, ff_outcome outcome);
+/* The outcome is final, unless the true residual then proves not to be finite. */
+void ff_monitor_stop(ff_monitor *m, ff_outcome outcome);
 
-/* Each takes what has just been computed. */
-void ff_verdict_note_x(ff_verdict *v, double min, double max);
-void ff_verdict_note_true_residual(ff_verdict *v, double residual);
-void ff_verdict_note_correction(ff_verdict *v, double size, double referee_size);
-void ff_verdict_note_step(ff_verdict *v, double size, double residual);
+/* Each records what has just been computed. */
+void ff_monitor_record_x(ff_monitor *m, double min, double max);
+void ff_monitor_record_true_residual(ff_monitor *m, double residual);
+void ff_monitor_record_correction(ff_monitor *m, double size, double verifier_size);
+void ff_monitor_record_step(ff_monitor *m, double size, double residual);
 
-/* Later corrections come from another approximation, which is damped. */
-void ff_verdict_note_late_step(ff_verdict *v);
+/* Later corrections come from the fallback preconditioner. */
+void ff_monitor_record_fallback(ff_monitor *m);
 
-/* Whether its next correction may show that it has converged. Only then is the referee's read. */
-static inline bool ff_verdict_is_due(const ff_verdict *v) {
-    return v->is_active && v->has_restarted && v->has_small_residual;
+/* The search direction is in the null space, so there is no step to take. */
+static inline void ff_monitor_record_null_direction(ff_monitor *m) {
+    m->has_stagnated = m->needs_restart = true;
 }
 
-/* No step can be taken from here. */
-static inline void ff_verdict_note_dead_end(ff_verdict *v) {
-    v->is_stuck = v->needs_restart = true;
+/* Whether the next correction can show convergence. The verifier's is read only then. */
+static inline bool ff_monitor_may_converge(const ff_monitor *m) {
+    return m->is_active && m->has_restarted && m->has_small_residual;
 }
 
 #endif

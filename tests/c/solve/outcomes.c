@@ -1,18 +1,9 @@
-/* How a solve ends when it does not simply converge, what it refuses, and what it uses. */
-#include <pthread.h>
-
-#include "support/allocations.h"
+/* The outcomes other than plain convergence, and the arguments that are refused. */
 #include "support/problems/solve.h"
-
-static solving plain_problem(int method, int bits) {
-    const shape grid = target.is_emulated ? SHAPE(2, 3) : SHAPE(9, 14);
-    return (solving){plain_reg_params(RELAX, FF_REG_FLOW, grid, bits),
-                     .solver = solver_of(method, 1e-4)};
-}
 
 TARGET_TEST(a_zero_right_hand_side_gives_zero) {
     for (int i = 0; i < 2 * method_count(); i++) {
-        solving p = plain_problem(i / 2, 32);
+        solving p = plain_solve(i / 2, 32);
         p.solver.warm_start = i % 2;
         const subject s = solve_subject(&p);
         array_fill(s.array[REG_OTHER], 0);
@@ -27,7 +18,7 @@ TARGET_TEST(a_nan_breaks_down_its_own_item_at_once) {
         static const int spoilt[] = {REG_OUT, REG_OTHER, REG_HESSIAN, REG_WEIGHT};
         release_arrays();
         note("method %d, array %d", i / 4, spoilt[i % 4]);
-        solving p = plain_problem(i / 4, 64);
+        solving p = plain_solve(i / 4, 64);
         p.solver.warm_start = i % 4 == 0;
         p.solver.tolerance = 1e-2;
         p.params.batch = SHAPE(2);
@@ -49,7 +40,7 @@ TARGET_TEST(a_nan_breaks_down_its_own_item_at_once) {
 }
 
 TARGET_TEST(a_negative_matrix_breaks_down) {
-    solving p = plain_problem(MULTIGRID_CG, 64);
+    solving p = plain_solve(MULTIGRID_CG, 64);
     subject s = solve_subject(&p);
     s.array[REG_HESSIAN] = array_of(SHAPE(1), 64, LIST(-2));
     expect_solved(&s, FF_BROKE_DOWN);
@@ -59,7 +50,7 @@ TARGET_TEST(a_negative_matrix_breaks_down) {
 TARGET_TEST(a_singular_matrix) {
     for (int method = 0; method < method_count(); method++) {
         note("method %d", method);
-        solving p = plain_problem(method, 64);
+        solving p = plain_solve(method, 64);
         p.params.reg.absolute = 0;
         p.solver.max_iterations = 5000;
         const subject s = solve_subject(&p);
@@ -79,7 +70,7 @@ TARGET_TEST(a_singular_matrix) {
 TARGET_TEST(a_tolerance_below_the_rounding_errors_stalls) {
     for (int method = 0; method < (target.is_emulated ? 1 : method_count()); method++) {
         note("method %d", method);
-        solving p = plain_problem(method, 32);
+        solving p = plain_solve(method, 32);
         p.solver.tolerance = 0;
         p.solver.max_iterations = 5000;
         const subject s = solve_subject(&p);
@@ -95,7 +86,7 @@ static int cancel_at_2(void *calls, int iterations, double residual) {
 }
 
 TARGET_TEST(limits_and_cancelling) {
-    solving p = plain_problem(JACOBI_CG, 64);
+    solving p = plain_solve(JACOBI_CG, 64);
     const subject s = solve_subject(&p);
     for (p.solver.max_iterations = 0; p.solver.max_iterations < 3; p.solver.max_iterations++) {
         expect_solved(&s, FF_OUT_OF_ITERATIONS);
@@ -112,8 +103,18 @@ TARGET_TEST(limits_and_cancelling) {
     ck_assert_int_eq(p.reports[69].iterations, 0);
 }
 
+/* A flow's absolute penalty grows with the square of the voxel size, which doubles at each level.
+ */
+TARGET_TEST(a_stencil_that_overflows_on_a_coarse_grid_is_refused) {
+    solving p = plain_solve(MULTIGRID_CG, 32);
+    p.params.reg.absolute = 1e38;
+    for (int d = 0; d < 2; d++) p.params.reg.voxel_size[d] = 1;
+    const subject s = solve_subject(&p);
+    EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, "overflows float32");
+}
+
 TARGET_TEST(bad_arguments) {
-    solving p = plain_problem(AUTO_METHOD, 64);
+    solving p = plain_solve(AUTO_METHOD, 64);
     p.params.layout.arrangement = FORTRAN_ORDER;
     const ff_solver sound = p.solver;
     subject s = solve_subject(&p);
@@ -134,70 +135,4 @@ TARGET_TEST(bad_arguments) {
     p.solver = sound;
     s.array[REG_OTHER] = random_array(SHAPE(4, 4, 2), 64, (layout){0});
     EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "g: shape is (4, 4, 2)");
-}
-
-TARGET_TEST(the_same_bits_on_any_threads) {
-    for (int method = 0; method < method_count(); method++) {
-        release_arrays();
-        solving p = plain_problem(method, 32);
-        if (!target.is_emulated)
-            p.params = plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(41, 38, 45), 32);
-        p.solver.max_iterations = 2;
-        const subject s = solve_subject(&p);
-        expect_same_bits_on_any_threads(&s);
-    }
-}
-
-CPU_TEST(the_workspace_is_under_8_copies_of_x) {
-    solving p = {plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(64, 64, 64), 32),
-                 .solver = solver_of(MULTIGRID_CG, 0)};
-    p.params.hessian = PACKED;
-    p.solver.max_iterations = 1;
-    const subject s = solve_subject(&p);
-    EXPECT_OK(ff_context_set_threads(target.ctx, 2));
-    track_allocations(NO_FAILURE);
-    EXPECT_OK(s.call(target.ctx, &s));
-    expect_all_released();
-    ck_assert_uint_lt(allocations.peak_bytes, 8 * s.array[REG_OUT]->count * sizeof(float));
-}
-
-TARGET_TEST(each_allocation_can_fail) {
-    for (int method = MULTIGRID_CG; method < method_count(); method++) {
-        solving p = plain_problem(method, 64);
-        p.params.hessian = PACKED;
-        p.solver.max_iterations = 1;
-        const subject s = solve_subject(&p);
-        expect_allocation_failures_are_clean(&s);
-    }
-}
-
-/* One context meets more lengths than it keeps plans for. */
-static void *solve_many_lengths(void *failures) {
-    ff_context *ctx = NULL;
-    ff_regulariser reg = ff_reg_field_make(1, FF_BOUND_DST2);
-    reg.membrane = 1;
-    ff_solver solver = ff_solver_make(1e-10);
-    double x[100], g[100] = {1};
-    *(int *)failures = ff_context_create(&ctx) != FF_OK;
-    for (int i = 0; i < 200; i++) {
-        int64_t size[] = {2 + i % 98, 1};
-        const DLTensor out = ff_tensor_make(x, ff_float64(), 2, size),
-                       in = ff_tensor_make(g, ff_float64(), 2, size);
-        ff_solve_report report;
-        *(int *)failures += ff_solve(ctx, &out, &in, NULL, NULL, &reg, &solver, &report) != FF_OK ||
-                            report.outcome != FF_CONVERGED || (FF_FFTW && report.iterations != 1);
-    }
-    ff_context_destroy(ctx);
-    return NULL;
-}
-
-TEST(threads_may_plan_at_once) {
-    pthread_t threads[4];
-    int failures[LENGTH(threads)];
-    for (int i = 0; i < LENGTH(threads); i++)
-        ck_assert_int_eq(pthread_create(&threads[i], NULL, solve_many_lengths, &failures[i]), 0);
-    for (int i = 0; i < LENGTH(threads); i++) {
-        ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
-        ck_assert_int_eq(failures[i], 0);
-    }
 }

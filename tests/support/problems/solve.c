@@ -15,6 +15,12 @@ ff_solver solver_of(int method, double tolerance) {
     return solver;
 }
 
+solving plain_solve(int method, int bits) {
+    const shape grid = target.is_emulated ? SHAPE(2, 3) : SHAPE(9, 14);
+    return (solving){plain_reg_params(RELAX, FF_REG_FLOW, grid, bits),
+                     .solver = solver_of(method, 1e-4)};
+}
+
 static ff_status call(ff_context *ctx, const subject *s) {
     solving *problem = (solving *)s->options;
     return ff_solve(ctx, tensor_of(s->array[REG_OUT]), tensor_of(s->array[REG_OTHER]),

@@ -30,6 +30,9 @@ typedef struct {
     ff_solve_report reports[MOST_REPORTS];
 } solving;
 
+/* A small 2-D flow with every penalty. */
+solving plain_solve(int method, int bits);
+
 /* It borrows the problem, and its calls fill the reports. */
 subject solve_subject(solving *problem);
 
