@@ -1,3 +1,4 @@
+/* Setting a strided array to zero. */
 #include <string.h>
 
 #include "backend.h"

@@ -24,10 +24,10 @@
     X(__VA_ARGS__, scalar)  \
     FF_ISA_BASELINE(X, __VA_ARGS__) FF_ISA_AVX2(X, __VA_ARGS__) FF_ISA_AVX512(X, __VA_ARGS__)
 
-/* Makes the first choice if there is none yet. */
+/* Chooses the default instruction set, unless one is already chosen. */
 ff_status ff_isa_ready(void);
 
-/* The position in FF_EACH_ISA of the set in use, after ff_isa_ready has passed. */
+/* The position in FF_EACH_ISA of the set in use, after ff_isa_ready has succeeded. */
 int ff_isa_slot(void);
 
 /* Every table of one surface, as ff_<surface>_tables[isa slot][variant slot]. */

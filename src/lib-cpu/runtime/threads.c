@@ -52,17 +52,17 @@ typedef struct {
     atomic_int next_range;
 } team_work;
 
-static void take_ranges(void *state, int64_t worker, int64_t end) {
+static void run_ranges(void *state, int64_t worker, int64_t end) {
     (void)end;
     team_work *w = state;
-    void *share = ff_team_scratch(w->ctx, w->team, worker);
+    void *scratch = ff_team_scratch(w->ctx, w->team, worker);
     for (int64_t r; (r = atomic_fetch_add(&w->next_range, 1)) < w->ranges;)
-        w->run(w->state, share, r * w->count / w->ranges, (r + 1) * w->count / w->ranges);
+        w->run(w->state, scratch, r * w->count / w->ranges, (r + 1) * w->count / w->ranges);
 }
 
 void ff_team_run(const ff_context *ctx, ff_team team, int64_t count, int ranges_per_thread,
                  ff_team_task *run, const void *state) {
     team_work work = {ctx, team, run, state, count, 1, 0};
     if (team.threads > 1) work.ranges = ff_min(count, team.threads * ranges_per_thread);
-    ff_parallel_for(team.threads, work.ranges > 1 ? team.threads : 1, take_ranges, &work);
+    ff_parallel_for(team.threads, work.ranges > 1 ? team.threads : 1, run_ranges, &work);
 }

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 /* Making and destroying plans both change FFTW's shared tables. Its own lock is not enough: in a
- * program that links fftw3_omp, that does nothing. */
+ * program that links fftw3_omp, that lock does nothing. */
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
 
 static void lock_planner(void) {
@@ -18,7 +18,7 @@ static void unlock_planner(void) {
     (void)pthread_mutex_unlock(&planner);
 }
 
-/* fork() waits for the planner, so that the child finds it whole and unlocked. */
+/* fork() waits for the planner, so that the child finds it consistent and unlocked. */
 __attribute__((constructor)) static void guard_fork(void) {
     (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
 }
@@ -32,7 +32,7 @@ static void enable_fftw_lock(void) {
     is_enabled = true;
 }
 
-static void destroy(const ff_plan *plan) {
+static void destroy(const ff_fft_plan *plan) {
     lock_planner();
     if (plan->key.real_bits == 32) fftwf_destroy_plan(plan->handle.pointer);
     if (plan->key.real_bits == 64) fftw_destroy_plan(plan->handle.pointer);
@@ -42,7 +42,7 @@ static void destroy(const ff_plan *plan) {
 /* Measured plans would vary from run to run, and so would their rounding. The program may have
  * asked FFTW for threads, which a plan must not start within ours. */
 #define MAKE_PLAN(name, X)                                                                       \
-    static void *name(ff_plan_key key, void *in, void *out) {                                    \
+    static void *name(ff_fft_key key, void *in, void *out) {                                     \
         const fftw_iodim64 line = {key.length, key.count, key.count}, lines = {key.count, 1, 1}; \
         const int threads = X##planner_nthreads();                                               \
         if (threads > 1) X##plan_with_nthreads(1);                                               \
@@ -54,9 +54,10 @@ static void destroy(const ff_plan *plan) {
 MAKE_PLAN(make_plan_32, fftwf_)
 MAKE_PLAN(make_plan_64, fftw_)
 
-ff_status ff_fft_plan(ff_context *ctx, const ff_plan **plan, ff_plan_key key, void *in, void *out) {
-    ff_plan *entry = NULL;
-    FF_TRY(ff_plan_find(ctx, &entry, key));
+ff_status ff_fftw_plan(ff_context *ctx, const ff_fft_plan **plan, ff_fft_key key, void *in,
+                       void *out) {
+    ff_fft_plan *entry = NULL;
+    FF_TRY(ff_fft_plan_find(ctx, &entry, key));
     *plan = entry;
     if (entry->destroy) return FF_OK;
     lock_planner();
@@ -69,7 +70,7 @@ ff_status ff_fft_plan(ff_context *ctx, const ff_plan **plan, ff_plan_key key, vo
     return FF_OK;
 }
 
-void ff_fft_run(const ff_plan *plan, void *in, void *out) {
+void ff_fftw_execute(const ff_fft_plan *plan, void *in, void *out) {
     if (plan->key.real_bits == 32) fftwf_execute_dft(plan->handle.pointer, in, out);
     if (plan->key.real_bits == 64) fftw_execute_dft(plan->handle.pointer, in, out);
 }

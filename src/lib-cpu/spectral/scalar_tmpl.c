@@ -1,21 +1,21 @@
-/* The spectral inverse without vectors or tables: the plain twin of spectral_tmpl.c. */
-#include "kernels/spectral/eigenmodes.h"
+/* The spectral inverse: the scalar reference, which needs no tables. */
+#include "kernels/spectral/divide.h"
 #include "plan.h"
 
-static void before_fft(const ff_band *band) {
-    const ff_transform_job *job = band->job;
-    const ff_pair lines = ff_pair_of_lines(job, band->number);
+static void before_fft(const ff_line_group *group) {
+    const ff_transform_job *job = group->job;
+    const ff_pair lines = ff_pair_of_lines(job, group->number);
     for (int64_t row = 0; row < ff_fft_length(job->bound, job->size); row++) {
-        const ff_mix mix = ff_mix_of(job, false, row);
-        ff_mix_pair(&mix, (ff_pair){band->buffer[1], 2, 1}, row, lines);
+        const ff_twiddle twiddle = ff_twiddle_of(job, false, row);
+        ff_twiddle_pair(&twiddle, (ff_pair){group->buffer[1], 2, 1}, row, lines);
     }
 }
 
-static void after_fft(const ff_band *band) {
-    const ff_pair lines = ff_pair_of_lines(band->job, band->number);
-    for (int64_t row = 0; row < band->job->size; row++) {
-        const ff_mix mix = ff_mix_of(band->job, true, row);
-        ff_mix_pair(&mix, lines, row, (ff_pair){band->buffer[0], 2, 1});
+static void after_fft(const ff_line_group *group) {
+    const ff_pair lines = ff_pair_of_lines(group->job, group->number);
+    for (int64_t row = 0; row < group->job->size; row++) {
+        const ff_twiddle twiddle = ff_twiddle_of(group->job, true, row);
+        ff_twiddle_pair(&twiddle, lines, row, (ff_pair){group->buffer[0], 2, 1});
     }
 }
 

@@ -1,10 +1,9 @@
-/* The spectral inverse: the kernels around cuFFT, and the one between the transforms. */
+/* The spectral inverse: the twiddle kernel, before and after cuFFT, and the divide kernel. */
+#include "kernels/spectral/divide.h"
 #include "lib-cuda/runtime/kernel.h"
-
-#include "kernels/spectral/eigenmodes.h"
 #include "plan.h"
 
-FF_DEVICE void mix_rows(const ff_mix_args *args) {
+FF_DEVICE void twiddle_rows(const ff_twiddle_args *args) {
     for (int64_t i = (int64_t)blockIdx.x * FF_BLOCK_THREADS + threadIdx.x;
          i < args->count * args->rows; i += (int64_t)gridDim.x * FF_BLOCK_THREADS) {
         const int64_t fastest = args->row_step == 1 ? args->rows : args->count, slow = i / fastest,
@@ -14,12 +13,13 @@ FF_DEVICE void mix_rows(const ff_mix_args *args) {
         const ff_pair lines = ff_pair_of_lines(&args->job, args->first + pair);
         const ff_pair buffer = {(ff_real *)args->buffer + 2 * pair * args->pair_step,
                                 2 * args->row_step, 1};
-        const ff_mix mix = ff_mix_of(&args->job, args->is_after, row);
-        ff_mix_pair(&mix, args->is_after ? lines : buffer, row, args->is_after ? buffer : lines);
+        const ff_twiddle twiddle = ff_twiddle_of(&args->job, args->is_after_fft, row);
+        ff_twiddle_pair(&twiddle, args->is_after_fft ? lines : buffer, row,
+                        args->is_after_fft ? buffer : lines);
     }
 }
 
-/* A warp takes a row, and the rows of the grid share it if it is long. */
+/* One warp divides one row. A long row is split among the rows of the grid. */
 FF_DEVICE void divide_rows(const ff_divide_job *job) {
     const int64_t rows = ff_divide_rows(job);
     ff_reg_terms terms[3];
@@ -31,8 +31,8 @@ FF_DEVICE void divide_rows(const ff_divide_job *job) {
                            (int64_t)gridDim.y * FF_WARP_THREADS);
 }
 
-FF_KERNEL(FF_CUDA_NAME(mix), 4, ff_mix_args, mix_rows(args))
+FF_KERNEL(FF_CUDA_NAME(twiddle), 4, ff_twiddle_args, twiddle_rows(args))
 FF_KERNEL(FF_CUDA_NAME(divide), 2, ff_divide_job, divide_rows(args))
 
-const ff_kernel FF_CUDA_NAME(ff_spectral_kernels)[] = {(ff_kernel)FF_CUDA_NAME(mix),
+const ff_kernel FF_CUDA_NAME(ff_spectral_kernels)[] = {(ff_kernel)FF_CUDA_NAME(twiddle),
                                                        (ff_kernel)FF_CUDA_NAME(divide)};

@@ -4,9 +4,9 @@
 
 ff_shape_text ff_shape_of(const ff_array *array) {
     ff_shape_text shape = {"("};
-    const int room = sizeof shape.text - sizeof ", -9223372036854775808, ...)";
+    const int limit = sizeof shape.text - sizeof ", -9223372036854775808, ...)";
     int length = 1, back = array->rank;
-    for (; back > 0 && length < room; back--)
+    for (; back > 0 && length < limit; back--)
         length += sprintf(shape.text + length, "%s%" PRId64, length > 1 ? ", " : "",
                           ff_size(array, back));
     (void)sprintf(shape.text + length, "%s)", back > 0 ? ", ..." : "");
@@ -76,13 +76,13 @@ static ff_status count_elements(ff_array *array, bool *is_dense) {
 static ff_status find_span(ff_array *array, bool is_dense) {
     int64_t below = 0, above = is_dense ? array->count - 1 : 0;
     for (int back = 1; !is_dense && back <= array->rank; back++) {
-        int64_t reach = 0;
-        if (__builtin_mul_overflow(ff_size(array, back) - 1, ff_stride(array, back), &reach) ||
-            reach <= -FF_MAX_ELEMENTS || reach >= FF_MAX_ELEMENTS ||
-            above + below + ff_abs(reach) >= FF_MAX_ELEMENTS)
+        int64_t extent = 0;
+        if (__builtin_mul_overflow(ff_size(array, back) - 1, ff_stride(array, back), &extent) ||
+            extent <= -FF_MAX_ELEMENTS || extent >= FF_MAX_ELEMENTS ||
+            above + below + ff_abs(extent) >= FF_MAX_ELEMENTS)
             return FF_FAIL(FF_ERROR_SHAPE, "%s: strides span more than the limit of 2^48 elements",
                            array->name);
-        *(reach < 0 ? &below : &above) += ff_abs(reach);
+        *(extent < 0 ? &below : &above) += ff_abs(extent);
     }
     array->fits_32_bits &= above + below < INT32_MAX;
     array->begin = (uintptr_t)array->data - (uintptr_t)below * (array->bits / 8);
@@ -90,18 +90,18 @@ static ff_status find_span(ff_array *array, bool is_dense) {
     return FF_OK;
 }
 
-/* Each stride must step over all that the smaller strides reach. */
+/* Each stride must exceed the extent of all the axes with smaller strides. */
 static ff_status check_no_self_overlap(const ff_array *array) {
     for (int back = 1; back <= array->rank; back++) {
         if (ff_size(array, back) == 1) continue;
         const int64_t stride = ff_abs(ff_stride(array, back));
-        int64_t reach = 0;
+        int64_t extent = 0;
         for (int other = 1; other <= array->rank; other++) {
             const int64_t other_stride = ff_abs(ff_stride(array, other));
             if (other != back && other_stride <= stride)
-                reach += other_stride * (ff_size(array, other) - 1);
+                extent += other_stride * (ff_size(array, other) - 1);
         }
-        if (stride <= reach)
+        if (stride <= extent)
             return FF_FAIL(FF_ERROR_OVERLAP, "%s overlaps itself: axis %d has stride %" PRId64,
                            array->name, array->rank - back, ff_stride(array, back));
     }

@@ -16,9 +16,9 @@ typedef struct {
     ff_type type;
     int rank, bits;
     bool is_output;
-    bool fits_32_bits;    /* every offset does, and every size has two bits to spare */
+    bool fits_32_bits;    /* every offset is below 2^31, and every size below 2^29 */
     int64_t count;        /* of elements */
-    uintptr_t begin, end; /* the addresses that it spans */
+    uintptr_t begin, end; /* its range of addresses */
 } ff_array;
 
 /* With FF_ANY_TYPE, any ff_type passes; otherwise only float32 and float64. */
@@ -30,17 +30,17 @@ ff_status ff_array_from(ff_array *array, const DLTensor *tensor, const char *nam
 /* Reduces a device to kDLCPU or kDLCUDA. */
 ff_status ff_device_resolve(DLDevice *device, const char *name);
 
-/* Checks that the present arrays share one device, which it returns, and that no output meets
+/* Checks that the present arrays share one device, which it returns, and that no output overlaps
  * another array. */
 ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device);
 
-/* If `in` is exactly the elements of `out`, lets the two pass ff_check_placement. */
+/* Returns whether `in` has exactly the elements of `out`. If so, ff_check_placement allows that. */
 bool ff_merge_in_place(const ff_array *out, ff_array *in);
 
 const char *ff_type_name(ff_type type);
 
-/* Axes count back from the last, which is 1. One that the array lacks has size 1, and one of size 1
- * has stride 0, which is all that broadcasting takes. */
+/* `back` counts axes from the last, which is 1. An axis that the array lacks has size 1, and an
+ * axis of size 1 has stride 0, so these two implement broadcasting. */
 static inline int64_t ff_size(const ff_array *array, int back) {
     return array->tensor && back <= array->rank ? array->tensor->shape[array->rank - back] : 1;
 }
@@ -53,7 +53,7 @@ static inline int64_t ff_stride(const ff_array *array, int back) {
     return stride;
 }
 
-/* With its last axis as the channels, and no other stride set. */
+/* An operand with the array's last axis as its channels, and no other stride set. */
 static inline ff_operand ff_operand_of(const ff_array *array) {
     return (ff_operand){.data = array->data,
                         .channels = array->tensor ? ff_size(array, 1) : 0,

@@ -14,9 +14,9 @@ typedef struct {
     void (*leave)(int previous);
     void (*release_workspace)(ff_context *ctx);
 
-    /* Grows the context's scratch, of which `cached_bytes` stay in cache between two jobs. */
+    /* Grows the context's scratch to at least this size. Its contents are not kept. */
     ff_status (*reserve_scratch)(ff_context *ctx, size_t bytes, void **memory);
-    int64_t cached_bytes;
+    int64_t cached_bytes; /* about how much stays in cache from one job to the next */
 
     /* Calls `run` on ranges that cover [0, count), on several threads. NULL for a GPU. */
     void (*parallel_for)(int threads, int64_t count,
@@ -27,8 +27,8 @@ typedef struct {
     /* Fails, naming the call, if the context's stream cannot be waited for. NULL for the CPU. */
     ff_status (*will_wait)(const ff_context *ctx, const char *name);
 
-    /* A copy on the current device that outlasts the context, and waiting for it. NULL for the CPU.
-     */
+    /* Copies host memory to the current device, and waits. The copy can outlive the context, and
+     * `discard` frees it. NULL for the CPU. */
     ff_status (*upload)(const ff_context *ctx, void **copy, const void *memory, size_t bytes);
     void (*discard)(int device, void *copy);
 } ff_backend;

@@ -22,23 +22,23 @@ ff_status ff_check_broadcast(const ff_array *array, const ff_array *out, int bac
     return FF_OK;
 }
 
-ff_status ff_check_same_grid(const ff_array *array, const ff_array *model, int ndim) {
+ff_status ff_check_same_grid(const ff_array *array, const ff_array *like, int ndim) {
     for (int back = 2; back <= ndim + 1; back++)
-        if (ff_size(array, back) != ff_size(model, back))
+        if (ff_size(array, back) != ff_size(like, back))
             return FF_FAIL(
                 FF_ERROR_SHAPE, "%s: shape is %s, whose spatial axes are not those of %s, %s",
-                array->name, ff_shape_of(array).text, model->name, ff_shape_of(model).text);
+                array->name, ff_shape_of(array).text, like->name, ff_shape_of(like).text);
     return FF_OK;
 }
 
-ff_status ff_check_leading_shape(const ff_array *array, int own, const ff_array *model,
-                                 int models) {
-    bool fits = array->rank - own == model->rank - models;
-    for (int back = 1; back <= array->rank - own; back++)
-        fits &= ff_size(array, back + own) == ff_size(model, back + models);
+ff_status ff_check_leading_shape(const ff_array *array, int trailing, const ff_array *like,
+                                 int like_trailing) {
+    bool fits = array->rank - trailing == like->rank - like_trailing;
+    for (int back = 1; back <= array->rank - trailing; back++)
+        fits &= ff_size(array, back + trailing) == ff_size(like, back + like_trailing);
     if (fits || !array->tensor) return FF_OK;
     return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, which does not go with that of %s, %s",
-                   array->name, ff_shape_of(array).text, model->name, ff_shape_of(model).text);
+                   array->name, ff_shape_of(array).text, like->name, ff_shape_of(like).text);
 }
 
 ff_status ff_check_index_type(const ff_array *array, int64_t count) {
@@ -72,10 +72,10 @@ ff_status ff_check_matrix(const ff_array *matrix, int64_t channels) {
                    matrix->name, ff_shape_of(matrix).text, packed, channels);
 }
 
-ff_status ff_check_same_type(const ff_array *array, const ff_array *model) {
-    if (!array->tensor || !model->tensor || array->type == model->type) return FF_OK;
+ff_status ff_check_same_type(const ff_array *array, const ff_array *like) {
+    if (!array->tensor || !like->tensor || array->type == like->type) return FF_OK;
     return FF_FAIL(FF_ERROR_DTYPE, "%s: type is %s, expected %s like %s", array->name,
-                   ff_type_name(array->type), ff_type_name(model->type), model->name);
+                   ff_type_name(array->type), ff_type_name(like->type), like->name);
 }
 
 static bool computes_in_float32(const ff_array *array) {
@@ -96,13 +96,13 @@ ff_status ff_check_resampled_types(const ff_array *out, const ff_array *field, b
     return ff_check_same_type(out, field);
 }
 
-ff_status ff_check_alike(const ff_array *array, const ff_array *model) {
-    if (!array->tensor || !model->tensor) return FF_OK;
-    bool same = array->rank == model->rank;
+ff_status ff_check_alike(const ff_array *array, const ff_array *like) {
+    if (!array->tensor || !like->tensor) return FF_OK;
+    bool same = array->rank == like->rank;
     for (int back = 1; same && back <= array->rank; back++)
-        same = ff_size(array, back) == ff_size(model, back);
+        same = ff_size(array, back) == ff_size(like, back);
     if (!same)
         return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, expected %s like %s", array->name,
-                       ff_shape_of(array).text, ff_shape_of(model).text, model->name);
-    return ff_check_same_type(array, model);
+                       ff_shape_of(array).text, ff_shape_of(like).text, like->name);
+    return ff_check_same_type(array, like);
 }

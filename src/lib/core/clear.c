@@ -4,8 +4,7 @@
 
 ff_status ff_clear(const ff_call *call, const ff_array *array) {
     if (array->count == 0) return FF_OK;
-    /* Borrowed storage: other outputs may be written already, so this must not run out of memory.
-     */
+    /* On the stack, since other outputs may be written already and this must not fail. */
     ff_loop storage[FF_MAX_RANK];
     ff_loops loops = {.at = storage};
     for (int back = 1; back <= array->rank; back++) {
@@ -20,11 +19,11 @@ ff_status ff_clear(const ff_call *call, const ff_array *array) {
         job.size[a] = loop.size;
         job.stride[a] = loop.stride[0];
     }
-    char *lowest = array->data - ((uintptr_t)array->data - array->begin);
+    char *first = array->data - ((uintptr_t)array->data - array->begin);
     for (int64_t i = 0, total = ff_loops_total(&loops); i < total; i++) {
         int64_t offset[FF_LOOP_ARRAYS];
         ff_loops_offsets(&loops, i, offset);
-        job.data = lowest + offset[0] * job.element_bytes;
+        job.data = first + offset[0] * job.element_bytes;
         FF_TRY(call->backend->clear(call->ctx, &job));
     }
     return FF_OK;

@@ -60,7 +60,7 @@ ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
     return FF_OK;
 }
 
-/* Faulting in small pages would take a fifth of a quick solve. */
+/* Asks for huge pages, since page faults would otherwise take a fifth of a short solve. */
 static void *allocate_by_default(size_t bytes) {
     enum { HUGE_PAGE = 1 << 21 };
     char *memory = malloc(bytes);
@@ -111,7 +111,7 @@ ff_status ff_host_reserve_scratch(ff_context *ctx, size_t bytes, void **memory) 
 }
 
 void ff_context_release_workspace(ff_context *ctx) {
-    ff_plans_release(ctx, &ctx->plans);
+    ff_fft_plans_release(ctx, &ctx->fft_plans);
     release(ctx, &ctx->host_workspace, &ctx->host_workspace_bytes);
     release(ctx, &ctx->host_scratch, &ctx->host_scratch_bytes);
     if (ctx->cuda_workspace || ctx->cuda_scratch) ff_backend_of(kDLCUDA)->release_workspace(ctx);

@@ -1,4 +1,4 @@
-/* The inside of a context. All zeros is the default context. */
+/* A context's members, and its host memory. All zeros is the default context. */
 #ifndef FF_LIB_CORE_CONTEXT_H
 #define FF_LIB_CORE_CONTEXT_H
 
@@ -8,7 +8,8 @@
 
 FF_BEGIN_C
 
-/* Workspace is for one job at a time. Scratch holds what a call keeps from one job to the next. */
+/* A context keeps two buffers on each device. Every job may overwrite the workspace. The scratch
+ * holds a call's intermediate arrays, from one job to the next. */
 struct ff_context {
     int threads;
     bool deterministic;
@@ -17,7 +18,7 @@ struct ff_context {
     void *host_workspace, *host_scratch;
     size_t host_workspace_bytes, host_scratch_bytes;
     struct ff_cuda_workspace *cuda_workspace, *cuda_scratch; /* the CUDA back end's own */
-    struct ff_plan *plans;
+    struct ff_fft_plan *fft_plans;
 };
 
 ff_status ff_host_allocate(ff_context *ctx, void **memory, size_t bytes);
@@ -28,7 +29,7 @@ ff_status ff_host_reserve(ff_context *ctx, size_t bytes);
 
 ff_status ff_host_reserve_scratch(ff_context *ctx, size_t bytes, void **memory);
 
-/* Scratch and plans too. */
+/* Also releases the scratch and the FFT plans. */
 void ff_context_release_workspace(ff_context *ctx);
 
 FF_END_C

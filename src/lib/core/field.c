@@ -54,18 +54,18 @@ ff_operand ff_field_operand(const ff_field *field, const int order[3]) {
     return operand;
 }
 
-ff_field ff_field_make(ff_arena *arena, const ff_field *model, const int64_t *spatial,
+ff_field ff_field_make(ff_arena *arena, const ff_field *like, const int64_t *spatial,
                        int64_t channels) {
-    ff_field field = *model;
+    ff_field field = *like;
     int order[FF_MAX_DIM];
-    ff_field_order(model, order);
+    ff_field_order(like, order);
     int64_t stride = 1;
-    for (int d = model->ndim - 1; d >= 0; d--) {
+    for (int d = like->ndim - 1; d >= 0; d--) {
         field.strides[1 + order[d]] = stride;
         stride *= field.shape[1 + order[d]] = spatial[order[d]];
     }
-    field.shape[model->ndim + 1] = channels;
-    field.strides[model->ndim + 1] = stride;
+    field.shape[like->ndim + 1] = channels;
+    field.strides[like->ndim + 1] = stride;
     field.strides[0] = stride * channels;
     field.data =
         arena->memory ? arena->memory + -(uintptr_t)arena->memory % ALIGNMENT + arena->used : NULL;
@@ -83,7 +83,7 @@ ff_status ff_arena_reserve(ff_arena *arena, const ff_call *call) {
 
 /* The loops are in C order, and their last stride counts items. */
 ff_status ff_batch_open(ff_batch *batch, const ff_call *call, const ff_array *arrays, int count,
-                        int ndim, int64_t most_items) {
+                        int ndim, int64_t max_items) {
     batch->arrays = arrays;
     batch->count = count;
     batch->ndim = ndim;
@@ -97,9 +97,8 @@ ff_status ff_batch_open(ff_batch *batch, const ff_call *call, const ff_array *ar
     }
     ff_loops_join_all(&batch->outer);
     batch->items = ff_loops_take(&batch->outer, batch->outer.count - 1);
-    batch->most_items = ff_min(ff_max(most_items, 1), batch->items.size);
-    batch->parts =
-        ff_loops_total(&batch->outer) * ff_ceil_div(batch->items.size, batch->most_items);
+    batch->max_items = ff_min(ff_max(max_items, 1), batch->items.size);
+    batch->parts = ff_loops_total(&batch->outer) * ff_ceil_div(batch->items.size, batch->max_items);
     return FF_OK;
 }
 
@@ -108,8 +107,8 @@ void ff_batch_release(ff_batch *batch) {
 }
 
 int64_t ff_batch_part(const ff_batch *batch, int64_t part, ff_field *fields) {
-    const int64_t per_loop = ff_ceil_div(batch->items.size, batch->most_items);
-    const int64_t first = part % per_loop * batch->most_items;
+    const int64_t per_loop = ff_ceil_div(batch->items.size, batch->max_items);
+    const int64_t first = part % per_loop * batch->max_items;
     int64_t offset[FF_LOOP_ARRAYS];
     ff_loops_offsets(&batch->outer, part / per_loop, offset);
     memset(fields, 0, (size_t)batch->count * sizeof *fields);
@@ -121,7 +120,7 @@ int64_t ff_batch_part(const ff_batch *batch, int64_t part, ff_field *fields) {
                                array->device,
                                array->bits,
                                batch->ndim,
-                               {ff_min(batch->most_items, batch->items.size - first)},
+                               {ff_min(batch->max_items, batch->items.size - first)},
                                {stride}};
         for (int d = 1; d <= batch->ndim + 1; d++) {
             fields[a].shape[d] = ff_size(array, batch->ndim + 2 - d);

@@ -1,4 +1,5 @@
-/* The fields that composed algorithms pass between their steps: (item, *spatial, channel). */
+/* Fields of shape (item, *spatial, channel), for algorithms that run many jobs, such as solve and
+ * exp: views, temporary fields, and the batch of a call in parts. */
 #ifndef FF_LIB_CORE_FIELD_H
 #define FF_LIB_CORE_FIELD_H
 
@@ -31,35 +32,38 @@ ff_field ff_field_slice(const ff_field *field, int64_t first, int64_t count);
 /* The spatial axes, from the largest stride to the smallest. */
 void ff_field_order(const ff_field *field, int order[FF_MAX_DIM]);
 
-/* With spatial axis order[d] as its axis d, or with none if that is -1. */
+/* An operand whose axis d is spatial axis order[d], or has stride 0 if that is -1. */
 ff_operand ff_field_operand(const ff_field *field, const int order[3]);
 
-/* Hands out memory in turn. With none, it only counts. */
+/* A bump allocator over the context's scratch, on either device. It is used twice: first with no
+ * memory, to add up the sizes, and then after ff_arena_reserve. Its memory is not zeroed, and the
+ * context keeps it. Where sizes are not known in advance, see ff_pool in lib/mesh/pool.h. */
 typedef struct {
     char *memory;
     int64_t used;
 } ff_arena;
 
-/* After counting: points the arena at enough of the context's scratch, and starts it again. */
+/* Reserves as much scratch as the arena has counted, and empties the arena. */
 ff_status ff_arena_reserve(ff_arena *arena, const ff_call *call);
 
-/* A field with the model's items, type and order of axes. It has no gaps, and each channel of each
- * item is in one piece. */
-ff_field ff_field_make(ff_arena *arena, const ff_field *model, const int64_t *spatial,
+/* A planar field with the items, type and axis order of `like`. It has no gaps, and each channel of
+ * each item is contiguous. */
+ff_field ff_field_make(ff_arena *arena, const ff_field *like, const int64_t *spatial,
                        int64_t channels);
 
-/* Steps through the batch axes of a call's arrays, a few items at a time. The first array has them
- * all. Declare it as `FF_SCOPED(ff_batch_release) ff_batch batch = {0}`, after its call. */
+/* Steps through the batch axes of a call's arrays, a few items at a time. The others broadcast to
+ * the first array. Declare it as `FF_SCOPED(ff_batch_release) ff_batch batch = {0}`, after its
+ * call. */
 typedef struct {
     const ff_array *arrays;
     int count, ndim;
     ff_loops outer;
     ff_loop items;
-    int64_t most_items, parts; /* no part is larger than the first */
+    int64_t max_items, parts; /* no part is larger than the first */
 } ff_batch;
 
 ff_status ff_batch_open(ff_batch *batch, const ff_call *call, const ff_array *arrays, int count,
-                        int ndim, int64_t most_items);
+                        int ndim, int64_t max_items);
 void ff_batch_release(ff_batch *batch);
 
 /* Fills one field for each array, and returns the number of their first item in C order. */

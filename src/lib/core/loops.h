@@ -1,5 +1,5 @@
-/* A nest of loops over several arrays at once. A job takes the few loops that its leaves run, and
- * src/lib steps through any that are left, so tensors may have any rank and strides. */
+/* A nest of loops over several arrays at once. A job gets the few loops that its leaves run, and
+ * src/lib iterates over the rest, so tensors may have any rank and strides. */
 #ifndef FF_LIB_CORE_LOOPS_H
 #define FF_LIB_CORE_LOOPS_H
 
@@ -12,7 +12,7 @@
 typedef struct {
     int64_t size;
     int64_t stride[FF_LOOP_ARRAYS];
-    int64_t rank; /* what sorts the loops: the smallest goes innermost */
+    int64_t rank; /* the sort key: the smallest is innermost */
 } ff_loop;
 
 /* Declare it as `FF_SCOPED(ff_loops_release) ff_loops loops = {0}`. */
@@ -30,7 +30,7 @@ void ff_loops_release(ff_loops *loops);
 /* Inserts a loop by its rank. One of size 1 is left out. */
 void ff_loops_add(ff_loops *loops, const ff_loop *loop);
 
-/* Joins loop i to loop i - 1 if every array runs on through both. */
+/* Merges loops i - 1 and i, if every array has one uniform stride across both. */
 bool ff_loops_join(ff_loops *loops, int i);
 void ff_loops_join_all(ff_loops *loops);
 
@@ -48,8 +48,8 @@ void ff_loops_offsets(const ff_loops *loops, int64_t iteration, int64_t offset[F
 void ff_loops_move(const ff_loops *loops, int64_t iteration, ff_operand *const *operands,
                    const ff_array *arrays, int count);
 
-/* Lists `count` axes from the largest stride to the smallest, after any that an array does not move
- * along. The rest of the list is 0. */
+/* Lists `count` axes from the largest stride to the smallest, after any of size 1 or
+ * stride 0. The rest of the list is 0. */
 void ff_sort_axes(int count, const int64_t *size, const int64_t *stride, int order[FF_MAX_DIM]);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <fastfields/fastfields.h>
 
-#define LARGEST_OPTIONS 4096
+#define MAX_OPTIONS_SIZE 4096
 
 static const char *const bound_names[] = {"zero", "replicate", "dct1", "dct2",
                                           "dst1", "dst2",      "dft",  "sliding"};
@@ -31,7 +31,7 @@ ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t o
                           const char *name) {
     if (!options) return FF_FAIL(FF_ERROR_ARGUMENT, "%s is NULL", name);
     const uint64_t given = *(const uint64_t *)options;
-    if (given < oldest_size || given > LARGEST_OPTIONS)
+    if (given < oldest_size || given > MAX_OPTIONS_SIZE)
         return FF_FAIL(FF_ERROR_ARGUMENT,
                        "%s.size is %" PRIu64 ", expected %zu: make it with its constructor", name,
                        given, size);

@@ -7,7 +7,7 @@
 #include "fail.h"
 
 /* Copies a struct that starts with its own size. An older caller's shorter struct gets zeros for
- * the fields that it lacks; a newer caller's longer one passes if all that we lack is zero. */
+ * the fields that it lacks; a newer caller's longer one passes if all its extra bytes are zero. */
 ff_status ff_options_copy(void *copy, size_t size, const void *options, size_t oldest_size,
                           const char *name);
 

@@ -1,11 +1,11 @@
 #include "points.h"
 
-ff_status ff_points_check(const ff_array array[FF_POINTS_ARRAYS], int64_t ndim, const char *model) {
+ff_status ff_points_check(const ff_array array[FF_POINTS_ARRAYS], int64_t ndim, const char *name) {
     const ff_array *in = &array[FF_POINTS_IN];
     if (in->rank == 0 || ff_size(in, 1) != ndim)
         return FF_FAIL(FF_ERROR_SHAPE,
                        "points: shape is %s, expected a last axis of %" PRId64 ", as in %s",
-                       ff_shape_of(in).text, ndim, model);
+                       ff_shape_of(in).text, ndim, name);
     FF_TRY(ff_check_leading_shape(&array[FF_POINTS_DISTANCE], 0, in, 1));
     return ff_check_leading_shape(&array[FF_POINTS_FOUND], 0, in, 1);
 }

@@ -1,4 +1,4 @@
-/* The arrays of a call that answers each of its points on its own. */
+/* Checks and loops for the calls that compute a result for each query point independently. */
 #ifndef FF_LIB_CORE_POINTS_H
 #define FF_LIB_CORE_POINTS_H
 
@@ -6,14 +6,15 @@
 #include "kernels/common/points.h"
 #include "loops.h"
 
-/* That the points have ndim coordinates, and the outputs their other axes. */
-ff_status ff_points_check(const ff_array array[FF_POINTS_ARRAYS], int64_t ndim, const char *model);
+/* Checks that the points have ndim coordinates, like the array of this name, and that the outputs
+ * have the points' other axes. */
+ff_status ff_points_check(const ff_array array[FF_POINTS_ARRAYS], int64_t ndim, const char *name);
 
 /* Gives the job its three innermost loops, and leaves the others in `loops`. */
 ff_status ff_points_describe(ff_points *points, ff_loops *loops, ff_context *ctx,
                              const ff_array array[FF_POINTS_ARRAYS]);
 
-/* Points it at one iteration of those. */
+/* Sets the job's pointers for one iteration of `loops`. */
 void ff_points_move(ff_points *points, const ff_loops *loops, int64_t iteration,
                     const ff_array array[FF_POINTS_ARRAYS]);
 

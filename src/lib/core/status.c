@@ -1,3 +1,4 @@
+/* The message of each thread's last error. */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -1,4 +1,5 @@
-/* Host scratch for many arrays that are released together. */
+/* Host memory for many arrays that are released together. Each is allocated when its size is known,
+ * unlike those of ff_arena (lib/core/field.h), which are counted first and may be on a GPU. */
 #ifndef FF_LIB_MESH_POOL_H
 #define FF_LIB_MESH_POOL_H
 

@@ -25,7 +25,7 @@ static ff_status run(ff_context *ctx, ff_reg_operation operation, const ff_regul
     FF_TRY(ff_call_begin(&call, ctx, device));
     const ff_array *out = &step.array[operation == FF_REG_RELAX ? FF_REG_X : FF_REG_OUT];
     if (out->count == 0) return FF_OK;
-    if (ff_reg_model(&step)->count == 0) /* a sum over no channels */
+    if (ff_reg_main_field(&step)->count == 0) /* a sum over no channels */
         return step.reg.mode == FF_MODE_SET ? ff_clear(&call, out) : FF_OK;
     FF_SCOPED(ff_reg_plan_release) ff_reg_plan plan = {0};
     FF_TRY(ff_reg_prepare(&plan, &call, &step));

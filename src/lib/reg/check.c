@@ -1,4 +1,4 @@
-/* Regularisers: what is refused. */
+/* Regularisers: the checks of options, shapes and types. */
 #include <stdio.h>
 
 #include "kernels/reg/stencils.h"
@@ -43,7 +43,7 @@ ff_status ff_reg_read(ff_regulariser *copy, const ff_regulariser *reg) {
     return FF_OK;
 }
 
-/* The centre tap, which is the largest number that a stencil forms from ones. */
+/* The centre tap is the largest in the stencil. */
 static double centre_tap(const ff_reg_terms *terms) {
     return terms->absolute + 2 * (terms->nearest[0] + terms->nearest[1] + terms->nearest[2]);
 }
@@ -78,21 +78,21 @@ ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field) {
     return ff_reg_check_stencil(&job, field->type);
 }
 
-static ff_status check_like_field(const ff_array *array, const ff_array *model, int ndim,
+static ff_status check_like_field(const ff_array *array, const ff_array *field, int ndim,
                                   bool may_have_one_channel, bool may_have_all) {
     if (!array->tensor) return FF_OK;
     FF_TRY(ff_check_spatial(array, ndim));
-    FF_TRY(ff_check_same_grid(array, model, ndim));
+    FF_TRY(ff_check_same_grid(array, field, ndim));
     const int64_t channels = ff_size(array, 1);
-    if ((may_have_one_channel && channels == 1) || (may_have_all && channels == ff_size(model, 1)))
+    if ((may_have_one_channel && channels == 1) || (may_have_all && channels == ff_size(field, 1)))
         return FF_OK;
     if (!may_have_all)
         return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, expected 1 channel for a flow",
                        array->name, ff_shape_of(array).text);
     return FF_FAIL(FF_ERROR_SHAPE, "%s: shape is %s, expected %sthe channels of %s, %s",
                    array->name, ff_shape_of(array).text,
-                   may_have_one_channel ? "1 channel or " : "", model->name,
-                   ff_shape_of(model).text);
+                   may_have_one_channel ? "1 channel or " : "", field->name,
+                   ff_shape_of(field).text);
 }
 
 static ff_status check_energy_batch(const ff_array *array, const ff_array *out, int ndim) {
@@ -104,24 +104,24 @@ static ff_status check_energy_batch(const ff_array *array, const ff_array *out, 
 }
 
 ff_status ff_reg_check(const ff_reg_step *step, DLDevice *device) {
-    const ff_array *array = step->array, *model = ff_reg_model(step);
-    const ff_array *out = array[FF_REG_OUT].tensor ? &array[FF_REG_OUT] : model;
+    const ff_array *array = step->array, *field = ff_reg_main_field(step);
+    const ff_array *out = array[FF_REG_OUT].tensor ? &array[FF_REG_OUT] : field;
     const int ndim = step->reg.ndim;
     const bool is_field = step->reg.kind == FF_REG_FIELD;
     const bool is_energy = step->operation == FF_REG_ENERGY;
     const bool is_density = step->operation == FF_REG_DENSITY;
-    FF_TRY(ff_check_spatial(model, ndim));
-    FF_TRY(ff_reg_check_field(&step->reg, model));
-    if (!is_energy) FF_TRY(check_like_field(out, model, ndim, is_density, is_field || !is_density));
-    FF_TRY(check_like_field(&array[FF_REG_OTHER], model, ndim, false, true));
-    FF_TRY(check_like_field(&array[FF_REG_WEIGHT], model, ndim, true, is_field));
-    FF_TRY(ff_check_matrix(&array[FF_REG_HESSIAN], ff_size(model, 1)));
+    FF_TRY(ff_check_spatial(field, ndim));
+    FF_TRY(ff_reg_check_field(&step->reg, field));
+    if (!is_energy) FF_TRY(check_like_field(out, field, ndim, is_density, is_field || !is_density));
+    FF_TRY(check_like_field(&array[FF_REG_OTHER], field, ndim, false, true));
+    FF_TRY(check_like_field(&array[FF_REG_WEIGHT], field, ndim, true, is_field));
+    FF_TRY(ff_check_matrix(&array[FF_REG_HESSIAN], ff_size(field, 1)));
     for (int a = is_energy; a < FF_REG_ARRAYS; a++) {
-        FF_TRY(ff_check_same_type(&array[a], model));
+        FF_TRY(ff_check_same_type(&array[a], field));
         FF_TRY(is_energy ? check_energy_batch(&array[a], out, ndim)
                          : ff_check_broadcast(&array[a], out, 2));
     }
-    if (is_energy && (double)out->count * (double)model->count > 0x1p62)
+    if (is_energy && (double)out->count * (double)field->count > 0x1p62)
         return FF_FAIL(FF_ERROR_SHAPE, "out: shape %s is past the limit for fields of this size",
                        ff_shape_of(out).text);
     return ff_check_placement(array, FF_REG_ARRAYS, device);

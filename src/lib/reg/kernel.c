@@ -1,9 +1,10 @@
-/* ff_reg_kernel: the stencil's response to an impulse, found here and written by the back end. */
+/* ff_reg_kernel: the stencil's impulse response, computed on the host and written by the back end.
+ */
 #include "kernels/reg/stencils.h"
 #include "lib/core/clear.h"
 #include "plan.h"
 
-/* The field that a voxel sees when the impulse is `offset` away from it: 5 x 5 x 5 values. */
+/* The 5 x 5 x 5 neighbourhood of a voxel. */
 typedef struct {
     double value[FF_REG_WIDTH][FF_REG_WIDTH][FF_REG_WIDTH];
 } cube;
@@ -18,7 +19,8 @@ static ff_patch patch_of(const cube *field) {
     return p;
 }
 
-/* What channel `to` takes from channel `from` at this offset along the job's axes. */
+/* The coefficient of channel `from` at this offset, along the job's axes, in output channel `to`.
+ */
 static double tap(const ff_reg_job *job, int64_t to, int64_t from, const int offset[3]) {
     const cube zeros = {0};
     cube impulse = zeros;

@@ -43,12 +43,14 @@ ff_reg_job ff_reg_job_unsorted(const ff_regulariser *reg, int64_t channels, cons
 static void describe_items(ff_reg_plan *plan) {
     const ff_reg_step *step = plan->step;
     const ff_array *array = step->array;
-    const ff_array *out = array[FF_REG_OUT].tensor ? &array[FF_REG_OUT] : ff_reg_model(step);
-    const int inner = step->reg.ndim + 1, lacking = step->operation == FF_REG_ENERGY ? inner : 0;
-    for (int back = out->rank + lacking; back > inner; back--) {
-        ff_loop loop = {ff_size(out, back - lacking), {0}, ff_abs(ff_stride(out, back - lacking))};
+    const ff_array *out = array[FF_REG_OUT].tensor ? &array[FF_REG_OUT] : ff_reg_main_field(step);
+    const int inner = step->reg.ndim + 1,
+              summed_axes = step->operation == FF_REG_ENERGY ? inner : 0;
+    for (int back = out->rank + summed_axes; back > inner; back--) {
+        ff_loop loop = {
+            ff_size(out, back - summed_axes), {0}, ff_abs(ff_stride(out, back - summed_axes))};
         for (int a = 0; a < FF_REG_ARRAYS; a++)
-            loop.stride[a] = ff_stride(&array[a], back - (a == FF_REG_OUT ? lacking : 0));
+            loop.stride[a] = ff_stride(&array[a], back - (a == FF_REG_OUT ? summed_axes : 0));
         ff_loops_add(&plan->outer, &loop);
     }
     ff_loops_join_all(&plan->outer);
@@ -59,22 +61,22 @@ static void describe_items(ff_reg_plan *plan) {
 }
 
 ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_step *step) {
-    const ff_array *model = ff_reg_model(step);
+    const ff_array *field = ff_reg_main_field(step);
     const int ndim = step->reg.ndim;
     int order[3];
     int64_t shape[FF_MAX_DIM] = {1, 1, 1}, stride[FF_MAX_DIM] = {0};
     for (int d = 0; d < ndim; d++) {
-        shape[d] = ff_size(model, ndim + 1 - d);
-        stride[d] = ff_stride(model, ndim + 1 - d);
+        shape[d] = ff_size(field, ndim + 1 - d);
+        stride[d] = ff_stride(field, ndim + 1 - d);
     }
     ff_sort_axes(ndim, shape, stride, order);
     ff_reg_job_order(ndim, order);
 
     ff_reg_job *job = &plan->job;
     plan->step = step;
-    *job = ff_reg_job_make(&step->reg, ff_size(model, 1), order, shape);
+    *job = ff_reg_job_make(&step->reg, ff_size(field, 1), order, shape);
     job->operation = step->operation;
-    job->real_bits = model->bits;
+    job->real_bits = field->bits;
     job->energy_bits = step->array[FF_REG_OUT].bits;
     job->fits_32_bits = job->channels < FF_SYM_NARROW_CHANNELS;
     ff_operand *const operand[] = OPERANDS_OF(job);
@@ -89,7 +91,7 @@ ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_st
     if (step->operation == FF_REG_ENERGY)
         job->out = (ff_operand){.data = job->out.data, .channels = 1};
     FF_TRY(ff_loops_reserve(&plan->outer, call->ctx,
-                            ff_max(model->rank, step->array[FF_REG_OUT].rank)));
+                            ff_max(field->rank, step->array[FF_REG_OUT].rank)));
     describe_items(plan);
     return FF_DRIVER(call, reg)->reserve(call->ctx, job);
 }

@@ -6,9 +6,10 @@
 #include "lib/core/call.h"
 #include "lib/core/loops.h"
 
-/* The arrays of a call, as the operands of ff_reg_job. Any but `model` may be absent. */
+/* The arrays of a call, as the operands of ff_reg_job. Any but the main field may be absent. */
 enum { FF_REG_OUT, FF_REG_X, FF_REG_OTHER, FF_REG_HESSIAN, FF_REG_WEIGHT, FF_REG_ARRAYS };
 
+/* The arguments of one call. */
 typedef struct {
     ff_reg_operation operation;
     ff_regulariser reg;
@@ -18,7 +19,7 @@ typedef struct {
 /* Copies and checks a regulariser, apart from what depends on the arrays. */
 ff_status ff_reg_read(ff_regulariser *copy, const ff_regulariser *reg);
 
-/* That the regulariser is one for the last axis of this field, and finite in its type. */
+/* Checks that the regulariser fits this field's channels, and is finite in its type. */
 ff_status ff_reg_check_field(const ff_regulariser *reg, const ff_array *field);
 
 /* Checks that the stencil of every channel is finite in this type. */
@@ -27,8 +28,8 @@ ff_status ff_reg_check_stencil(const ff_reg_job *job, ff_type type);
 /* Checks how the arrays fit together, and returns their device. */
 ff_status ff_reg_check(const ff_reg_step *step, DLDevice *device);
 
-/* The array that has a step's channels, and whose layout orders its axes. */
-static inline const ff_array *ff_reg_model(const ff_reg_step *step) {
+/* The array that gives a step its channels and its order of axes: x, or else out. */
+static inline const ff_array *ff_reg_main_field(const ff_reg_step *step) {
     return &step->array[step->array[FF_REG_X].tensor ? FF_REG_X : FF_REG_OUT];
 }
 
@@ -52,7 +53,7 @@ typedef struct {
     ff_loops outer; /* the job runs once for each iteration */
 } ff_reg_plan;
 
-/* For a step that has passed and is not empty. Declare the plan as
+/* For a step that has passed its checks and is not empty. Declare the plan as
  * `FF_SCOPED(ff_reg_plan_release) ff_reg_plan plan = {0}`, after its call. */
 ff_status ff_reg_prepare(ff_reg_plan *plan, const ff_call *call, const ff_reg_step *step);
 void ff_reg_plan_release(ff_reg_plan *plan);

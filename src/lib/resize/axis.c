@@ -1,4 +1,4 @@
-/* resize: where the options put the samples of each axis. */
+/* resize: the sample positions along each axis, from the options. */
 #include "kernels/common/bound.h"
 #include "plan.h"
 
@@ -16,13 +16,13 @@ static void anchor_at(ff_resize_axis *axis, int anchor) {
     axis->shift = (double)axis->start / (double)axis->den;
 }
 
-/* A shift with the same effect whose taps are all small integers. */
+/* An equivalent shift that keeps every tap's index small. */
 static double reduce_shift(const ff_resize_axis *axis, double shift) {
     if (ff_bound_repeats(axis->bound))
         return fmod(shift, (double)ff_bound_period(axis->bound, axis->n));
-    const double reach = FF_MAX_TAPS * (axis->antialias ? axis->scale : 1);
+    const double radius = FF_MAX_TAPS * (axis->antialias ? axis->scale : 1);
     const double length = axis->scale * (double)(axis->m - 1);
-    return fmax(-length - reach, fmin(shift, (double)axis->n + reach));
+    return fmax(-length - radius, fmin(shift, (double)axis->n + radius));
 }
 
 ff_resize_axis ff_resize_axis_of(const ff_resize_step *step, int d) {

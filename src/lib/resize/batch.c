@@ -1,6 +1,6 @@
 #include "batch.h"
 
-/* This many roundings lose less than 1e-6 of a float32 sum. */
+/* A float32 sum of this many terms has a relative rounding error below 1e-6. */
 enum { MAX_TERMS = 16 };
 
 /* The longest of the axes that are summed over, or 0 if they have few enough terms in all. */

@@ -4,8 +4,8 @@
 
 enum { OUT, IN };
 
-/* What sorts an axis. A stride of 0 says nothing about the layout, so the other array decides. */
-static int64_t rank_of(const ff_resize_step *step, int64_t in_stride, int64_t out_stride) {
+/* The larger array's stride. A stride of 0 says nothing about the layout, so then the other's. */
+static int64_t sort_key(const ff_resize_step *step, int64_t in_stride, int64_t out_stride) {
     const bool by_input = step->in->count > step->out->count ? in_stride != 0 : out_stride == 0;
     const int64_t stride = ff_abs(by_input ? in_stride : out_stride);
     return stride ? stride : FF_MAX_ELEMENTS;
@@ -15,23 +15,23 @@ static void describe_axes(ff_resize_plan *plan) {
     static const ff_resize_axis unused = {.n = 1, .m = 1, .step = 1, .den = 1, .scale = 1};
     ff_resize_job *job = &plan->job;
     const int first = FF_MAX_DIM - job->ndim;
-    int64_t rank[FF_MAX_DIM] = {0};
+    int64_t keys[FF_MAX_DIM] = {0};
     for (int a = 0; a < first; a++) job->axis[a] = unused;
     for (int d = 0; d < job->ndim; d++) {
         const ff_resize_axis axis = ff_resize_axis_of(plan->step, d);
-        const int64_t own = rank_of(plan->step, axis.in_stride, axis.out_stride);
+        const int64_t key = sort_key(plan->step, axis.in_stride, axis.out_stride);
         int a = first + d;
-        for (; a > first && rank[a - 1] < own; a--) {
+        for (; a > first && keys[a - 1] < key; a--) {
             job->axis[a] = job->axis[a - 1];
             plan->spatial_axis[a] = plan->spatial_axis[a - 1];
-            rank[a] = rank[a - 1];
+            keys[a] = keys[a - 1];
         }
         job->axis[a] = axis;
         plan->spatial_axis[a] = d;
-        rank[a] = own;
-        /* Whatever the shift, no tap is further out than this. */
-        const double furthest = 2 * (double)axis.n + axis.scale * (double)(axis.m + 16) + 32;
-        job->fits_32_bits &= furthest < 0x1p29;
+        keys[a] = key;
+        /* A bound on the index of a tap, for any shift. */
+        const double max_position = 2 * (double)axis.n + axis.scale * (double)(axis.m + 16) + 32;
+        job->fits_32_bits &= max_position < 0x1p29;
     }
 }
 
@@ -43,7 +43,7 @@ static void add_loops(ff_resize_plan *plan, int rank, bool summed) {
         if ((out == 1 && in != 1) != summed) continue;
         ff_loop loop = {
             summed ? in : out, {ff_stride(step->out, back), ff_stride(step->in, back)}, 0};
-        if (!summed) loop.rank = rank_of(step, loop.stride[IN], loop.stride[OUT]);
+        if (!summed) loop.rank = sort_key(step, loop.stride[IN], loop.stride[OUT]);
         if (summed) plan->terms *= in;
         ff_loops_add(&plan->outer, &loop);
     }

@@ -7,7 +7,8 @@
 #include "lib/core/indices.h"
 #include "lib/core/loops.h"
 
-/* Between runs, the arrays' `data`, and the mode and shifts in `resizing`, may change. */
+/* The arguments of one call. Between runs, the arrays' `data`, and the mode and shifts in
+ * `resizing`, may change. */
 typedef struct {
     const ff_array *out, *in;
     const ff_resizing *resizing;
@@ -17,7 +18,7 @@ typedef struct {
 /* Checks the options, and that the shapes and types fit together. */
 ff_status ff_resize_check(const ff_resize_step *step);
 
-/* Spatial axis d of a step whose shapes and options have passed. */
+/* Spatial axis d of a step that has passed ff_resize_check. */
 ff_resize_axis ff_resize_axis_of(const ff_resize_step *step, int d);
 
 /* Whether every result is one element of the input, or 0. */

@@ -113,7 +113,7 @@ ff_status ff_solve_batch(const ff_call *call, const ff_solve_arguments *argument
     FF_SCOPED(ff_solve_plan_release)
     ff_solve_plan plan = {.call = call, .cg.solver = &arguments->solver};
     FF_TRY(reserve_part(&plan, arguments, &batch, 0));
-    if (batch.items.size % batch.most_items != 0) /* the last part is smaller */
+    if (batch.items.size % batch.max_items != 0) /* the last part is smaller */
         FF_TRY(reserve_part(&plan, arguments, &batch, batch.parts - 1));
 
     for (int64_t number = 0; number < batch.parts; number++) {

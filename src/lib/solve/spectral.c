@@ -58,7 +58,7 @@ static ff_transform_job transform_job_of(const ff_divide_job *divide, int channe
                                     channel * reg->out.channel_stride * (reg->real_bits / 8),
                             .real_bits = reg->real_bits,
                             .bound = is_own ? axis->own_bound : axis->bound,
-                            .is_turned = is_own && divide->is_coupled,
+                            .is_quadrature = is_own && divide->is_coupled,
                             .is_transposed = is_transposed,
                             .size = axis->size,
                             .step = inner,

@@ -106,7 +106,7 @@ TEST(option_structs_keep_their_layout) {
     ck_assert_int_eq(ff_allocator_make(NULL, NULL, NULL).size, 40);
 }
 
-TEST(so_do_those_of_solve_and_deform) {
+TEST(solve_and_deform_structs_keep_their_layout) {
     EXPECT_AT(ff_solver, method, 8);
     EXPECT_AT(ff_solver, preconditioner, 12);
     EXPECT_AT(ff_solver, max_iterations, 16);
@@ -130,7 +130,7 @@ TEST(so_do_those_of_solve_and_deform) {
     ck_assert_int_eq(sizeof(ff_invert_report), 32);
 }
 
-TEST(and_those_of_distance) {
+TEST(distance_structs_keep_their_layout) {
     EXPECT_AT(ff_measuring, ndim, 8);
     EXPECT_AT(ff_measuring, metric, 12);
     EXPECT_AT(ff_measuring, features, 16);

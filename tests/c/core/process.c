@@ -1,4 +1,4 @@
-/* The library among the caller's own threads and processes. */
+/* Calls from several threads at once, and from a child of fork(). */
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -8,7 +8,8 @@
 
 enum { SIDE = 256, CALLERS = 4 };
 
-/* Check's assertions work only on the main thread of the main process, so this holds none. */
+/* Check's assertions work only on the main thread of the main process, so this records results
+ * instead. */
 typedef struct {
     ff_context *ctx;
     int number;
@@ -46,9 +47,9 @@ static caller *start_caller(int number) {
     return c;
 }
 
-static bool did_as(const caller *c, const caller *model) {
+static bool has_same_result(const caller *c, const caller *expected) {
     bool same = c->succeeded && c->kept_its_message;
-    for (int i = 0; i < SIDE * SIDE; i++) same &= c->result[i] == model->result[i];
+    for (int i = 0; i < SIDE * SIDE; i++) same &= c->result[i] == expected->result[i];
     return same;
 }
 
@@ -61,7 +62,7 @@ static const caller *run_alone(void) {
 }
 
 TEST(threads_can_call_at_once_and_keep_their_own_messages) {
-    const caller *model = run_alone();
+    const caller *expected = run_alone();
     caller *callers[CALLERS];
     pthread_t threads[CALLERS];
     for (int i = 0; i < CALLERS; i++) callers[i] = start_caller(i);
@@ -71,18 +72,18 @@ TEST(threads_can_call_at_once_and_keep_their_own_messages) {
         ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
         ff_context_destroy(callers[i]->ctx);
     }
-    for (int i = 0; i < CALLERS; i++) ck_assert(did_as(callers[i], model));
+    for (int i = 0; i < CALLERS; i++) ck_assert(has_same_result(callers[i], expected));
     ck_assert_ptr_nonnull(strstr(ff_last_error(), "threads is -5,"));
 }
 
 TEST(a_child_of_fork_works_after_its_parent_used_threads) {
-    const caller *model = run_alone();
+    const caller *expected = run_alone();
     caller *c = start_caller(0);
     const pid_t child = fork();
     if (child == 0) {
         alarm(60); /* ends a hang */
         prefilter_push_and_fail(c);
-        _exit(did_as(c, model) && ff_context_get_threads(c->ctx) == 1 ? 0 : 1);
+        _exit(has_same_result(c, expected) && ff_context_get_threads(c->ctx) == 1 ? 0 : 1);
     }
     int status = -1;
     ck_assert_int_eq(waitpid(child, &status, 0), child);

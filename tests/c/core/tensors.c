@@ -1,4 +1,4 @@
-/* The edges of what a tensor may be. Each surface's refusals cover malformed ones. */
+/* Unusual tensors that are valid. Each surface's refusals cover malformed ones. */
 #include "support/array.h"
 
 static ff_status copy(const DLTensor *out, const DLTensor *in) {

@@ -1,4 +1,4 @@
-/* A solve that has converged is near the solution, and one that is near it has converged. */
+/* The error estimate: a solve converges if, and only if, x is near the true solution. */
 #include "support/problems/solve.h"
 
 static solving scalar_problem(int method, int bits, ff_penalties penalties) {
@@ -17,7 +17,7 @@ static array *new_map(const subject *s) {
 }
 
 /* Sets g so that the solution is x, whose range is about 2. */
-static double *plant_solution(subject *s, double offset) {
+static double *set_g_for_solution(subject *s, double offset) {
     array *g = s->array[REG_OTHER] = new_map(s);
     double *x = scratch(g->count, sizeof *x);
     for (int64_t i = 0; i < g->count; i++) x[i] = offset + sin(0.9 * (double)i);
@@ -27,7 +27,7 @@ static double *plant_solution(subject *s, double offset) {
     return x;
 }
 
-/* The known voxels make up nearly all of g, and are solved for at once. */
+/* The known voxels make up nearly all of g, so the residual is small after one iteration. */
 TARGET_TEST(inpainting_with_a_small_penalty) {
     for (int i = 0; i < 2 * method_count(); i++) {
         note("method %d, warm %d", i / 2, i % 2);
@@ -37,7 +37,7 @@ TARGET_TEST(inpainting_with_a_small_penalty) {
         array *known = s.array[REG_HESSIAN] = new_map(&s), *x = s.array[REG_OUT];
         for (int64_t k = 0; k < known->count; k++) known->value[k] = k % 5 == 0;
         array_store(known);
-        const double *solution = plant_solution(&s, 0);
+        const double *solution = set_g_for_solution(&s, 0);
         for (int64_t k = 0; k < x->count; k++) x->value[k] = known->value[k] * solution[k];
         array_store(x);
         expect_solved(&s, FF_CONVERGED);
@@ -46,14 +46,14 @@ TARGET_TEST(inpainting_with_a_small_penalty) {
     }
 }
 
-/* The constant is nearly free, so g hardly shows it. */
+/* The constant mode is nearly in the null space, so it adds almost nothing to the residual. */
 CPU_TEST(an_error_that_the_residual_hides) {
     for (int method = 0; method < method_count(); method++) {
         note("method %d", method);
         solving p = scalar_problem(method, 64, (ff_penalties){1e-7, 1, 0});
         p.solver.max_iterations = 300;
         subject s = solve_subject(&p);
-        const double *solution = plant_solution(&s, 1);
+        const double *solution = set_g_for_solution(&s, 1);
         EXPECT_OK(s.call(target.ctx, &s));
         if (method == RELAX_METHOD && p.reports[0].outcome != FF_CONVERGED) continue;
         ck_assert_int_eq(p.reports[0].outcome, FF_CONVERGED);
@@ -61,9 +61,9 @@ CPU_TEST(an_error_that_the_residual_hides) {
     }
 }
 
-/* Nothing is known beyond the wall, which the coarse grids do not see. */
-CPU_TEST(a_region_behind_a_wall_of_small_weights) {
-    enum { ROWS = 48, COLUMNS = 20, WALL = 20 };
+/* A thin barrier, which the coarse grids do not resolve, isolates a region where H is 0. */
+CPU_TEST(a_region_isolated_by_small_weights) {
+    enum { ROWS = 48, COLUMNS = 20, BARRIER = 20 };
     solving p = scalar_problem(AUTO_METHOD, 64, (ff_penalties){0, 1e-2, 0});
     p.params.spatial = SHAPE(ROWS, COLUMNS);
     p.params.reg.bound[0] = p.params.reg.bound[1] = FF_BOUND_DCT2;
@@ -72,12 +72,12 @@ CPU_TEST(a_region_behind_a_wall_of_small_weights) {
     array *known = s.array[REG_HESSIAN] = new_map(&s), *weight = s.array[REG_WEIGHT] = new_map(&s);
     for (int64_t k = 0; k < known->count; k++) {
         const int64_t row = k / COLUMNS;
-        known->value[k] = row < WALL && k % 7 == 0;
-        weight->value[k] = row >= WALL && row < WALL + 3 ? 1e-6 : 1;
+        known->value[k] = row < BARRIER && k % 7 == 0;
+        weight->value[k] = row >= BARRIER && row < BARRIER + 3 ? 1e-6 : 1;
     }
     array_store(known);
     array_store(weight);
-    const double *solution = plant_solution(&s, 1);
+    const double *solution = set_g_for_solution(&s, 1);
     expect_solved(&s, FF_CONVERGED);
     expect_values(s.array[REG_OUT], solution, 2e-3);
 }
@@ -110,7 +110,7 @@ TARGET_TEST(the_size_of_g_does_not_matter) {
         solving p =
             scalar_problem(method, i % LENGTH(exponents) < 2 ? 32 : 64, (ff_penalties){1, 1, 0});
         subject s = solve_subject(&p);
-        double *solution = plant_solution(&s, 0);
+        double *solution = set_g_for_solution(&s, 0);
         array *g = s.array[REG_OTHER];
         for (int64_t k = 0; k < g->count; k++) {
             g->value[k] = ldexp(g->value[k], exponent);

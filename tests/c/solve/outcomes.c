@@ -15,15 +15,15 @@ TARGET_TEST(a_zero_right_hand_side_gives_zero) {
 
 TARGET_TEST(a_nan_breaks_down_its_own_item_at_once) {
     for (int i = 0; i < 4 * method_count(); i++) {
-        static const int spoilt[] = {REG_OUT, REG_OTHER, REG_HESSIAN, REG_WEIGHT};
+        static const int corrupted[] = {REG_OUT, REG_OTHER, REG_HESSIAN, REG_WEIGHT};
         release_arrays();
-        note("method %d, array %d", i / 4, spoilt[i % 4]);
+        note("method %d, array %d", i / 4, corrupted[i % 4]);
         solving p = plain_solve(i / 4, 64);
         p.solver.warm_start = i % 4 == 0;
         p.solver.tolerance = 1e-2;
         p.params.batch = SHAPE(2);
         subject s = solve_subject(&p);
-        array *a = s.array[spoilt[i % 4]] = array_new(
+        array *a = s.array[corrupted[i % 4]] = array_new(
             join(join(SHAPE(2), p.params.spatial), SHAPE(i % 4 < 2 ? 2 : 1)), 64, (layout){0});
         array_fill(a, 1);
         a->value[3] = one_in(2) ? NAN : INFINITY;
@@ -46,7 +46,7 @@ TARGET_TEST(a_negative_matrix_breaks_down) {
     expect_solved(&s, FF_BROKE_DOWN);
 }
 
-/* Without `absolute`, constants are free. There is a solution only if g sums to 0. */
+/* Without `absolute`, constants are in the null space. There is a solution only if g sums to 0. */
 TARGET_TEST(a_singular_matrix) {
     for (int method = 0; method < method_count(); method++) {
         note("method %d", method);
@@ -116,23 +116,23 @@ TARGET_TEST(a_stencil_that_overflows_on_a_coarse_grid_is_refused) {
 TARGET_TEST(bad_arguments) {
     solving p = plain_solve(AUTO_METHOD, 64);
     p.params.layout.arrangement = FORTRAN_ORDER;
-    const ff_solver sound = p.solver;
+    const ff_solver valid = p.solver;
     subject s = solve_subject(&p);
     expect_malformed_tensors_are_refused(&s);
     expect_overlaps_are_refused(&s);
     const struct {
         int32_t *option, value;
         const char *words;
-    } flaws[] = {{&p.solver.method, 5, "solver.method is 5"},
-                 {&p.solver.preconditioner, -1, "solver.preconditioner is -1"},
-                 {&p.solver.max_iterations, -1, "solver.max_iterations is -1"}};
-    for (int i = 0; i < LENGTH(flaws); i++, p.solver = sound) {
-        *flaws[i].option = flaws[i].value;
-        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, flaws[i].words);
+    } bad_options[] = {{&p.solver.method, 5, "solver.method is 5"},
+                       {&p.solver.preconditioner, -1, "solver.preconditioner is -1"},
+                       {&p.solver.max_iterations, -1, "solver.max_iterations is -1"}};
+    for (int i = 0; i < LENGTH(bad_options); i++, p.solver = valid) {
+        *bad_options[i].option = bad_options[i].value;
+        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, bad_options[i].words);
     }
     p.solver.tolerance = NAN;
     EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, "solver.tolerance is nan");
-    p.solver = sound;
+    p.solver = valid;
     s.array[REG_OTHER] = random_array(SHAPE(4, 4, 2), 64, (layout){0});
     EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "g: shape is (4, 4, 2)");
 }

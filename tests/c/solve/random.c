@@ -1,4 +1,4 @@
-/* Solves by every method, against the reference's product. */
+/* Random systems, solved by every method and checked with the reference's matrix-vector product. */
 #include "support/problems/solve.h"
 
 static shape random_grid(int ndim, int low, int high) {
@@ -44,7 +44,7 @@ TARGET_TEST(every_method_at_every_boundary) {
     }
 }
 
-TARGET_TEST(batches_broadcast_and_go_in_parts) {
+TARGET_TEST(batches_broadcast_and_are_solved_in_parts) {
     for (int trial = 0; trial < (target.is_emulated ? 1 : 3) * method_count(); trial++) {
         solving p =
             definite_problem(trial % method_count(), random_grid(target.is_emulated ? 1 : 2, 2, 3));
@@ -98,7 +98,7 @@ TARGET_TEST(the_spectral_inverse_is_exact) {
     }
 }
 
-TARGET_TEST(it_is_exact_with_a_constant_weight_and_diagonal_hessian) {
+TARGET_TEST(the_spectral_inverse_is_exact_with_a_constant_weight_and_diagonal_hessian) {
     for (int trial = 0; trial < trials(60); trial++) {
         solving p = spectral_problem(random_grid(1 + trial % 3, 1, 9));
         reg_params *r = &p.params;
@@ -122,7 +122,7 @@ TARGET_TEST(it_is_exact_with_a_constant_weight_and_diagonal_hessian) {
 }
 
 /* The last axis keeps L from being singular. */
-TARGET_TEST(it_is_exact_under_dct1_with_no_absolute_penalty) {
+TARGET_TEST(the_spectral_inverse_is_exact_under_dct1_with_no_absolute_penalty) {
     for (int trial = 0; trial < trials(40); trial++) {
         solving p = spectral_problem(random_grid(2 + trial % 2, 1, 11));
         ff_regulariser *reg = &p.params.reg;

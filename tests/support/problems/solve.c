@@ -45,11 +45,11 @@ void expect_solved(const subject *s, ff_outcome expected) {
     const double *g = broadcast_values(s->array[REG_OTHER], x->shape), eps = epsilon(x->bits);
     const int64_t items = volume(&problem->params.batch), each = x->count / items;
     for (int64_t item = 0; item < items; item++) {
-        double residual = 0, slack = 0, length = 0;
+        double residual = 0, rounding = 0, norm = 0;
         for (int64_t i = item * each; i < (item + 1) * each; i++) {
             residual = hypot(residual, g[i] - product[i].value);
-            slack = hypot(slack, tolerance_of(&product[i], eps) + eps * fabs(g[i]));
-            length = hypot(length, g[i]);
+            rounding = hypot(rounding, tolerance_of(&product[i], eps) + eps * fabs(g[i]));
+            norm = hypot(norm, g[i]);
         }
         const ff_solve_report report = problem->reports[item];
         EXPECT(report.outcome == (int)expected, "item %ld ended in %d after %d iterations, at %g",
@@ -57,9 +57,9 @@ void expect_solved(const subject *s, ff_outcome expected) {
         for (int64_t i = item * each; i < (item + 1) * each; i++)
             EXPECT(!isnan(x->value[i]) == (expected != FF_BROKE_DOWN), "x is %g", x->value[i]);
         if (expected == FF_BROKE_DOWN) continue;
-        EXPECT(fabs(report.residual * length - residual) <= slack + 1e-12 * residual,
-               "item %ld reports %g for %g", (long)item, report.residual, residual / length);
-        EXPECT(expected != FF_CONVERGED || residual <= problem->solver.tolerance * length + slack,
+        EXPECT(fabs(report.residual * norm - residual) <= rounding + 1e-12 * residual,
+               "item %ld reports %g for %g", (long)item, report.residual, residual / norm);
+        EXPECT(expected != FF_CONVERGED || residual <= problem->solver.tolerance * norm + rounding,
                "it converged at %g", report.residual);
     }
 }

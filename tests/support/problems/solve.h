@@ -1,4 +1,4 @@
-/* Calls of ff_solve, and what every one must report truly. */
+/* Builds calls of ff_solve, and checks their reports against the reference. */
 #ifndef TESTS_PROBLEMS_SOLVE_H
 #define TESTS_PROBLEMS_SOLVE_H
 
@@ -21,19 +21,19 @@ int method_count(void);
 
 ff_solver solver_of(int method, double tolerance);
 
-enum { MOST_REPORTS = 160 };
+enum { MAX_REPORTS = 160 };
 
-/* The recipe is a relaxation's. */
+/* The parameters are those of a RELAX operation. */
 typedef struct {
     reg_params params;
     ff_solver solver;
-    ff_solve_report reports[MOST_REPORTS];
+    ff_solve_report reports[MAX_REPORTS];
 } solving;
 
 /* A small 2-D flow with every penalty. */
 solving plain_solve(int method, int bits);
 
-/* It borrows the problem, and its calls fill the reports. */
+/* The subject points to the problem, and its calls fill the reports. */
 subject solve_subject(solving *problem);
 
 /* The call succeeds, writes only x, and reports the residual that the reference finds. Each item
