@@ -1,6 +1,7 @@
 /* Level-1 BLAS: the kernels. */
-#include "lib-cuda/runtime/block_sum.h"
 #include "lib-cuda/runtime/kernel.h"
+
+#include "lib-cuda/runtime/block_sum.h"
 #include "plan.h"
 
 /* Thread 0 gets the maximum over the block. */

@@ -1,6 +1,7 @@
 /* The spectral inverse: the twiddle kernel, before and after cuFFT, and the divide kernel. */
-#include "kernels/spectral/divide.h"
 #include "lib-cuda/runtime/kernel.h"
+
+#include "kernels/spectral/divide.h"
 #include "plan.h"
 
 FF_DEVICE void twiddle_rows(const ff_twiddle_args *args) {
