@@ -115,7 +115,7 @@ static ff_field overlay(const ff_field *larger, const int64_t *shape) {
 
 ff_status ff_levels_lay_out(ff_levels *levels, ff_arena *arena, const ff_system *system,
                             const ff_field *x, bool has_corrections) {
-    if (!levels->level) FF_TRY(allocate(levels, system, x));
+    if (levels->count == 0) FF_TRY(allocate(levels, system, x));
     const int64_t channels = ff_field_channels(x);
     ff_regulariser reg = system->reg;
     int64_t shape[FF_MAX_DIM];
