@@ -10,15 +10,21 @@ int64_t ff_field_voxels(const ff_field *field) {
     return voxels;
 }
 
-const DLTensor *ff_field_tensor(const ff_field *field, DLTensor *storage) {
-    *storage = (DLTensor){field->data,
-                          field->device,
-                          field->ndim + 2,
-                          ff_dtype(kDLFloat, field->bits),
-                          (int64_t *)field->shape,
-                          (int64_t *)field->strides,
-                          0};
-    return field->ndim ? storage : NULL;
+bool ff_field_fits_32_bits(const ff_field *field) {
+    int64_t count = 1, span = 0;
+    for (int d = 0; d < field->ndim + 2; d++) {
+        if (field->shape[d] >= INT32_MAX / 4) return false;
+        count *= field->shape[d];
+        span += (field->shape[d] - 1) * ff_abs(field->strides[d]);
+    }
+    return count < INT32_MAX && span < INT32_MAX;
+}
+
+ff_field ff_field_item(const ff_field *field, int64_t item) {
+    ff_field view = *field;
+    view.data += item * field->strides[0] * (field->bits / 8);
+    view.shape[0] = 1;
+    return view;
 }
 
 ff_field ff_field_slice(const ff_field *field, int64_t first, int64_t count) {
@@ -34,27 +40,32 @@ void ff_field_order(const ff_field *field, int order[FF_MAX_DIM]) {
     ff_sort_axes(field->ndim, field->shape + 1, field->strides + 1, order);
 }
 
+static int64_t operand_stride(const ff_field *field, int axis) {
+    return field->shape[axis] > 1 ? field->strides[axis] : 0;
+}
+
 ff_operand ff_field_operand(const ff_field *field, const int order[3]) {
     ff_operand operand = {.data = field->data,
                           .channels = ff_field_channels(field),
-                          .channel_stride = field->strides[field->ndim + 1],
-                          .item_stride = field->strides[0]};
-    for (int d = 0; d < 3; d++) operand.stride[d] = order[d] < 0 ? 0 : field->strides[1 + order[d]];
+                          .channel_stride = operand_stride(field, field->ndim + 1),
+                          .item_stride = operand_stride(field, 0)};
+    for (int d = 0; d < 3; d++)
+        operand.stride[d] = order[d] < 0 ? 0 : operand_stride(field, 1 + order[d]);
     return operand;
 }
 
-ff_field ff_field_make(ff_arena *arena, const ff_field *model, const int64_t *spatial,
+ff_field ff_field_make(ff_arena *arena, const ff_field *like, const int64_t *spatial,
                        int64_t channels) {
-    ff_field field = *model;
+    ff_field field = *like;
     int order[FF_MAX_DIM];
-    ff_field_order(model, order);
+    ff_field_order(like, order);
     int64_t stride = 1;
-    for (int d = model->ndim - 1; d >= 0; d--) {
+    for (int d = like->ndim - 1; d >= 0; d--) {
         field.strides[1 + order[d]] = stride;
         stride *= field.shape[1 + order[d]] = spatial[order[d]];
     }
-    field.shape[model->ndim + 1] = channels;
-    field.strides[model->ndim + 1] = stride;
+    field.shape[like->ndim + 1] = channels;
+    field.strides[like->ndim + 1] = stride;
     field.strides[0] = stride * channels;
     field.data =
         arena->memory ? arena->memory + -(uintptr_t)arena->memory % ALIGNMENT + arena->used : NULL;
@@ -72,7 +83,7 @@ ff_status ff_arena_reserve(ff_arena *arena, const ff_call *call) {
 
 /* The loops are in C order, and their last stride counts items. */
 ff_status ff_batch_open(ff_batch *batch, const ff_call *call, const ff_array *arrays, int count,
-                        int ndim, int64_t most_items) {
+                        int ndim, int64_t max_items) {
     batch->arrays = arrays;
     batch->count = count;
     batch->ndim = ndim;
@@ -86,9 +97,8 @@ ff_status ff_batch_open(ff_batch *batch, const ff_call *call, const ff_array *ar
     }
     ff_loops_join_all(&batch->outer);
     batch->items = ff_loops_take(&batch->outer, batch->outer.count - 1);
-    batch->most_items = ff_min(ff_max(most_items, 1), batch->items.size);
-    batch->parts =
-        ff_loops_total(&batch->outer) * ff_ceil_div(batch->items.size, batch->most_items);
+    batch->max_items = ff_min(ff_max(max_items, 1), batch->items.size);
+    batch->parts = ff_loops_total(&batch->outer) * ff_ceil_div(batch->items.size, batch->max_items);
     return FF_OK;
 }
 
@@ -97,8 +107,8 @@ void ff_batch_release(ff_batch *batch) {
 }
 
 int64_t ff_batch_part(const ff_batch *batch, int64_t part, ff_field *fields) {
-    const int64_t per_loop = ff_ceil_div(batch->items.size, batch->most_items);
-    const int64_t first = part % per_loop * batch->most_items;
+    const int64_t per_loop = ff_ceil_div(batch->items.size, batch->max_items);
+    const int64_t first = part % per_loop * batch->max_items;
     int64_t offset[FF_LOOP_ARRAYS];
     ff_loops_offsets(&batch->outer, part / per_loop, offset);
     memset(fields, 0, (size_t)batch->count * sizeof *fields);
@@ -110,7 +120,7 @@ int64_t ff_batch_part(const ff_batch *batch, int64_t part, ff_field *fields) {
                                array->device,
                                array->bits,
                                batch->ndim,
-                               {ff_min(batch->most_items, batch->items.size - first)},
+                               {ff_min(batch->max_items, batch->items.size - first)},
                                {stride}};
         for (int d = 1; d <= batch->ndim + 1; d++) {
             fields[a].shape[d] = ff_size(array, batch->ndim + 2 - d);

@@ -1,17 +1,15 @@
 #include "loops.h"
 
 ff_status ff_loops_reserve(ff_loops *loops, ff_context *ctx, int capacity) {
-    loops->at = loops->inline_storage;
-    if (capacity <= FF_INLINE_LOOPS) return FF_OK;
-    void *memory = NULL;
-    FF_TRY(ff_host_allocate(ctx, &memory, (size_t)capacity * sizeof(ff_loop)));
-    loops->at = memory;
-    loops->heap_owner = ctx;
+    if (!loops->memory.at) loops->memory = FF_INDICES_INLINE(loops->inline_storage);
+    FF_TRY(ff_indices_reserve(&loops->memory, ctx, (size_t)capacity * sizeof(ff_loop)));
+    loops->at = loops->memory.at;
+    loops->count = 0;
     return FF_OK;
 }
 
 void ff_loops_release(ff_loops *loops) {
-    if (loops->heap_owner) ff_host_release(loops->heap_owner, loops->at);
+    ff_indices_release(&loops->memory);
 }
 
 void ff_loops_add(ff_loops *loops, const ff_loop *loop) {
@@ -74,15 +72,15 @@ void ff_loops_move(const ff_loops *loops, int64_t iteration, ff_operand *const *
         if (arrays[a].data) operands[a]->data = arrays[a].data + offset[a] * (arrays[a].bits / 8);
 }
 
-static int64_t axis_rank(int64_t size, int64_t stride) {
+static int64_t sort_key(int64_t size, int64_t stride) {
     return size == 1 ? INT64_MAX : stride ? ff_abs(stride) : INT64_MAX - 1;
 }
 
 void ff_sort_axes(int count, const int64_t *size, const int64_t *stride, int order[FF_MAX_DIM]) {
     for (int d = 0; d < FF_MAX_DIM; d++) order[d] = d < count ? d : 0;
     for (int d = 1; d < count; d++)
-        for (int e = d; e > 0 && axis_rank(size[order[e - 1]], stride[order[e - 1]]) <
-                                     axis_rank(size[order[e]], stride[order[e]]);
+        for (int e = d; e > 0 && sort_key(size[order[e - 1]], stride[order[e - 1]]) <
+                                     sort_key(size[order[e]], stride[order[e]]);
              e--)
             FF_SWAP(order[e - 1], order[e]);
 }

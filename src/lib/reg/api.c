@@ -25,7 +25,7 @@ static ff_status run(ff_context *ctx, ff_reg_operation operation, const ff_regul
     FF_TRY(ff_call_begin(&call, ctx, device));
     const ff_array *out = &step.array[operation == FF_REG_RELAX ? FF_REG_X : FF_REG_OUT];
     if (out->count == 0) return FF_OK;
-    if (ff_reg_model(&step)->count == 0) /* a sum over no channels */
+    if (ff_reg_main_field(&step)->count == 0) /* a sum over no channels */
         return step.reg.mode == FF_MODE_SET ? ff_clear(&call, out) : FF_OK;
     FF_SCOPED(ff_reg_plan_release) ff_reg_plan plan = {0};
     FF_TRY(ff_reg_prepare(&plan, &call, &step));
@@ -46,13 +46,6 @@ ff_status ff_reg_matvec(ff_context *ctx, const DLTensor *out, const DLTensor *x,
                         const DLTensor *hessian, const DLTensor *weight,
                         const ff_regulariser *reg) {
     const argument arguments[FF_REG_ARRAYS] = {OUT, X, HESSIAN, WEIGHT};
-    return run(ctx, FF_REG_MATVEC, reg, 1, arguments);
-}
-
-ff_status ff_reg_residual(ff_context *ctx, const DLTensor *out, const DLTensor *x,
-                          const DLTensor *g, const DLTensor *hessian, const DLTensor *weight,
-                          const ff_regulariser *reg) {
-    const argument arguments[FF_REG_ARRAYS] = {OUT, X, G, HESSIAN, WEIGHT};
     return run(ctx, FF_REG_MATVEC, reg, 1, arguments);
 }
 

@@ -15,15 +15,21 @@ ff_solver solver_of(int method, double tolerance) {
     return solver;
 }
 
+solving plain_solve(int method, int bits) {
+    const shape grid = target.is_emulated ? SHAPE(2, 3) : SHAPE(9, 14);
+    return (solving){plain_reg_params(RELAX, FF_REG_FLOW, grid, bits),
+                     .solver = solver_of(method, 1e-4)};
+}
+
 static ff_status call(ff_context *ctx, const subject *s) {
     solving *problem = (solving *)s->options;
     return ff_solve(ctx, tensor_of(s->array[REG_OUT]), tensor_of(s->array[REG_OTHER]),
                     tensor_of(s->array[REG_HESSIAN]), tensor_of(s->array[REG_WEIGHT]),
-                    &problem->pushpull_params.reg, &problem->solver, problem->reports);
+                    &problem->params.reg, &problem->solver, problem->reports);
 }
 
 subject solve_subject(solving *problem) {
-    subject s = reg_subject(&problem->pushpull_params);
+    subject s = reg_subject(&problem->params);
     s.call = call;
     return s;
 }
@@ -37,13 +43,13 @@ void expect_solved(const subject *s, ff_outcome expected) {
     array_load(x);
     const estimate *product = refer_to_product(s, x->value);
     const double *g = broadcast_values(s->array[REG_OTHER], x->shape), eps = epsilon(x->bits);
-    const int64_t items = volume(&problem->pushpull_params.batch), each = x->count / items;
+    const int64_t items = volume(&problem->params.batch), each = x->count / items;
     for (int64_t item = 0; item < items; item++) {
-        double residual = 0, slack = 0, length = 0;
+        double residual = 0, rounding = 0, norm = 0;
         for (int64_t i = item * each; i < (item + 1) * each; i++) {
             residual = hypot(residual, g[i] - product[i].value);
-            slack = hypot(slack, tolerance_of(&product[i], eps) + eps * fabs(g[i]));
-            length = hypot(length, g[i]);
+            rounding = hypot(rounding, tolerance_of(&product[i], eps) + eps * fabs(g[i]));
+            norm = hypot(norm, g[i]);
         }
         const ff_solve_report report = problem->reports[item];
         EXPECT(report.outcome == (int)expected, "item %ld ended in %d after %d iterations, at %g",
@@ -51,9 +57,9 @@ void expect_solved(const subject *s, ff_outcome expected) {
         for (int64_t i = item * each; i < (item + 1) * each; i++)
             EXPECT(!isnan(x->value[i]) == (expected != FF_BROKE_DOWN), "x is %g", x->value[i]);
         if (expected == FF_BROKE_DOWN) continue;
-        EXPECT(fabs(report.residual * length - residual) <= slack + 1e-12 * residual,
-               "item %ld reports %g for %g", (long)item, report.residual, residual / length);
-        EXPECT(expected != FF_CONVERGED || residual <= problem->solver.tolerance * length + slack,
+        EXPECT(fabs(report.residual * norm - residual) <= rounding + 1e-12 * residual,
+               "item %ld reports %g for %g", (long)item, report.residual, residual / norm);
+        EXPECT(expected != FF_CONVERGED || residual <= problem->solver.tolerance * norm + rounding,
                "it converged at %g", report.residual);
     }
 }
