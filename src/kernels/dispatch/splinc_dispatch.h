@@ -11,7 +11,7 @@
 /* X(ndim, order, bound): the leaves of one table. ndim counts the axes that enumerate the lines. */
 #define FF_SPLINC_LEAVES(X) FF_EACH_NDIM(FF_EACH_ORDER, FF_EACH_BOUND, X)
 
-#define FF_MAX_REACH (FF_MAX_ORDER / 2)
+#define FF_SPLINC_MAX_RADIUS (FF_MAX_ORDER / 2)
 
 /* A line is solved by the LU factors of its banded matrix, as a forward and a backward sweep. In
  * each, with reach = order / 2, a sample becomes
@@ -23,7 +23,7 @@
  * each sweep first runs in over the `horizon` samples before its start, wrapping around as often as
  * it takes. */
 typedef struct {
-    double scale, gain[FF_MAX_REACH];
+    double scale, gain[FF_SPLINC_MAX_RADIUS];
 } ff_factor_row;
 
 /* Away from both ends the factors are constant in float64, so the table has a fixed size. */

@@ -45,9 +45,9 @@ FF_INLINE ff_resize_window ff_resize_window_of(const ff_resize_axis *axis, int o
         w.last = w.first + order;
         return w;
     }
-    const double reach = ff_product(ff_resize_stretch(axis), 0.5 * (order + 1));
-    w.first = w.cell + (ff_index)floor((w.part - reach) / w.unit) + 1;
-    w.last = w.cell + (ff_index)floor((w.part + reach) / w.unit);
+    const double radius = ff_product(ff_resize_stretch(axis), 0.5 * (order + 1));
+    w.first = w.cell + (ff_index)floor((w.part - radius) / w.unit) + 1;
+    w.last = w.cell + (ff_index)floor((w.part + radius) / w.unit);
     if (bound == FF_BOUND_REPLICATE) {
         w.first = ff_fold(bound, w.first, (ff_index)axis->n).index;
         w.last = ff_fold(bound, w.last, (ff_index)axis->n).index;
@@ -104,7 +104,7 @@ typedef struct {
     ff_index first, last; /* of the taps of all samples */
     ff_index origin;      /* the multiple of the period at or below `first` */
     ff_index images;
-} ff_resize_taps;
+} ff_tap_span;
 
 /* One tap, or with replicate all of those beyond an end. A sign of 0 means none. */
 typedef struct {
@@ -112,10 +112,10 @@ typedef struct {
     int sign;
 } ff_resize_image;
 
-FF_INLINE ff_resize_taps ff_resize_span(const ff_resize_axis *axis, int order, int bound) {
+FF_INLINE ff_tap_span ff_resize_span(const ff_resize_axis *axis, int order, int bound) {
     const ff_index n = (ff_index)axis->n, m = (ff_index)axis->m;
-    ff_resize_taps span = {ff_resize_window_of(axis, order, bound, 0).first,
-                           ff_resize_window_of(axis, order, bound, m - 1).last, 0, 1};
+    ff_tap_span span = {ff_resize_window_of(axis, order, bound, 0).first,
+                        ff_resize_window_of(axis, order, bound, m - 1).last, 0, 1};
     if (!ff_bound_repeats(bound)) return span;
     span.origin = span.first - ff_bound_phase(bound, span.first, n);
     span.images = 2 * ((span.last - span.origin) / ff_bound_period(bound, n) + 1);
@@ -124,8 +124,7 @@ FF_INLINE ff_resize_taps ff_resize_span(const ff_resize_axis *axis, int order, i
 
 /* Each period has a direct image, and then may have a mirrored one. */
 FF_INLINE ff_resize_image ff_resize_image_of(const ff_resize_axis *axis, int bound,
-                                             const ff_resize_taps *span, ff_index i,
-                                             ff_index number) {
+                                             const ff_tap_span *span, ff_index i, ff_index number) {
     const ff_index n = (ff_index)axis->n, period = ff_bound_period(bound, n);
     ff_resize_image image = {i, i, 1};
     if (bound == FF_BOUND_REPLICATE && i == 0 && span->first < 0) image.first = span->first;
@@ -143,8 +142,8 @@ FF_INLINE ff_resize_image ff_resize_image_of(const ff_resize_axis *axis, int bou
 /* The first sample whose last tap is k or above, or m. It walks there from an estimate. */
 FF_INLINE ff_index ff_resize_first_reaching(const ff_resize_axis *axis, int order, int bound,
                                             ff_index k) {
-    const double reach = (axis->antialias ? axis->scale : 1) * 0.5 * (order + 1);
-    const double ahead = (double)k - reach - axis->shift, m = (double)axis->m;
+    const double radius = (axis->antialias ? axis->scale : 1) * 0.5 * (order + 1);
+    const double ahead = (double)k - radius - axis->shift, m = (double)axis->m;
     ff_index j = (ff_index)(ahead <= 0                ? 0
                             : ahead < axis->scale * m ? ceil(ahead / axis->scale)
                                                       : m);

@@ -12,7 +12,7 @@
 typedef struct {
     int64_t first, last, nearest;
     uint64_t first_weight, last_weight;
-    bool leans_up; /* the sample is at or above the centre of the nearest voxel */
+    bool is_above_centre; /* the sample is at or above the centre of the nearest voxel */
 } ff_label_window;
 
 /* Sample j is `part` units past the lower edge of voxel `cell`, and within the outer edges. */
@@ -58,7 +58,7 @@ FF_INLINE uint64_t ff_voxel_weight(const ff_label_axis *axis, const ff_label_win
 
 /* An axis's part of a voxel's place in the order of ties. */
 FF_INLINE uint64_t ff_voxel_rank(const ff_label_axis *axis, const ff_label_window *w, int64_t k) {
-    const int64_t ahead = w->leans_up ? k - w->nearest : w->nearest - k;
+    const int64_t ahead = w->is_above_centre ? k - w->nearest : w->nearest - k;
     return (uint64_t)(ahead > 0 ? 2 * ahead - 1 : -2 * ahead) * axis->rank_step;
 }
 

@@ -15,28 +15,28 @@ FF_INLINE int ff_factor_index(int bound, ff_index i, ff_index n) {
 
 /* An ff_factor_row in the type of the samples. */
 typedef struct {
-    ff_real scale, gain[FF_MAX_REACH];
+    ff_real scale, gain[FF_SPLINC_MAX_RADIUS];
 } ff_recursion;
 
 FF_INLINE ff_recursion ff_recursion_of(const ff_factor_row *row) {
     ff_recursion recursion = {(ff_real)row->scale, {0}};
     FF_UNROLL
-    for (int j = 0; j < FF_MAX_REACH; j++) recursion.gain[j] = (ff_real)row->gain[j];
+    for (int j = 0; j < FF_SPLINC_MAX_RADIUS; j++) recursion.gain[j] = (ff_real)row->gain[j];
     return recursion;
 }
 
 /* The state of a sweep. It starts as zeros. */
 typedef struct {
-    ff_lanes past[FF_MAX_REACH]; /* its latest finite results, the newest first */
-    ff_lanes gap;                /* the holes since the newest */
+    ff_lanes past[FF_SPLINC_MAX_RADIUS]; /* its latest finite results, the newest first */
+    ff_lanes gap;                        /* the holes since the newest */
 } ff_sweep;
 
 /* One step of a sweep that is not in a gap, for a finite value. */
-FF_INLINE ff_lanes ff_sweep_sample(int reach, const ff_recursion *row, ff_lanes value,
+FF_INLINE ff_lanes ff_sweep_sample(int radius, const ff_recursion *row, ff_lanes value,
                                    ff_lanes *past) {
-    if (reach > 0) value *= row->scale;
+    if (radius > 0) value *= row->scale;
     FF_UNROLL
-    for (int j = reach - 1; j >= 0; j--) {
+    for (int j = radius - 1; j >= 0; j--) {
         value = ff_lanes_madd(ff_lanes_of(row->gain[j]), past[j], value);
         past[j] = j > 0 ? past[j - 1] : value;
     }
@@ -50,20 +50,21 @@ FF_INLINE ff_lanes ff_sweep_sample(int reach, const ff_recursion *row, ff_lanes 
  * finite is a hole, and stays as it is. After a gap, the sweep goes on as if it had come along the
  * straight line between the gap's neighbours, or along a constant if the gap is wide or leads the
  * line. Either way the spline still passes through every sample that has no hole under its taps. */
-FF_INLINE ff_lanes ff_sweep_any_sample(int reach, const ff_recursion *row, ff_real lead,
+FF_INLINE ff_lanes ff_sweep_any_sample(int radius, const ff_recursion *row, ff_real lead,
                                        bool is_first, ff_lanes value, ff_sweep *sweep) {
     const ff_lanes zero = ff_lanes_of(0), one = ff_lanes_of(1), gap = sweep->gap;
     const ff_lanes newest = sweep->past[0], nan_if_hole = value * zero;
     FF_UNROLL
-    for (int j = 0; j < reach; j++) {
+    for (int j = 0; j < radius; j++) {
         /* With no gap and j = 0 this is newest + -0, which needs no choice. */
-        const ff_lanes share =
+        const ff_lanes fraction =
             ff_lanes_if_greater(ff_lanes_of(FF_WIDE_GAP), gap,
                                 ff_lanes_of((ff_real)(j + 1) - lead) / (gap + (1 - lead)));
-        const ff_lanes filled = ff_lanes_madd(share, newest, -ff_lanes_madd(share, value, -value));
+        const ff_lanes filled =
+            ff_lanes_madd(fraction, newest, -ff_lanes_madd(fraction, value, -value));
         sweep->past[j] = j == 0 ? filled : ff_lanes_choose(gap, zero, filled, sweep->past[j]);
     }
-    const ff_lanes result = ff_sweep_sample(reach, row, value, sweep->past);
+    const ff_lanes result = ff_sweep_sample(radius, row, value, sweep->past);
     sweep->past[0] = ff_lanes_choose(one, nan_if_hole, result, newest);
     sweep->gap =
         ff_lanes_choose(one, nan_if_hole, zero, gap + (ff_real)(is_first ? FF_WIDE_GAP : 1));

@@ -11,12 +11,14 @@ enum { FF_BAND_VECTORS = FF_BAND / FF_LANES };
 /* One element of each row of a band. */
 typedef struct {
     ff_vec v[FF_BAND_VECTORS];
-} ff_column;
+} ff_band_column;
 
-static void ff_turn_band(ff_column *turned, const ff_real *const row[FF_BAND], ptrdiff_t length) {
+static void ff_transpose_band(ff_band_column *transposed, const ff_real *const row[FF_BAND],
+                              ptrdiff_t length) {
     if (length < FF_LANES_128) {
         for (ptrdiff_t i = 0; i < length; i++)
-            for (int r = 0; r < FF_BAND; r++) turned[i].v[r / FF_LANES][r % FF_LANES] = row[r][i];
+            for (int r = 0; r < FF_BAND; r++)
+                transposed[i].v[r / FF_LANES][r % FF_LANES] = row[r][i];
         return;
     }
     for (int b = 0; b < FF_BAND_VECTORS; b++) {
@@ -31,29 +33,30 @@ static void ff_turn_band(ff_column *turned, const ff_real *const row[FF_BAND], p
             for (int j = 0; j < FF_LANES_128; j++) v[j] = ff_load_vec128s(from[j], i, FF_LANES_128);
             ff_transpose(v);
             FF_UNROLL
-            for (int j = 0; j < FF_LANES_128; j++) turned[i + j].v[b] = v[j];
+            for (int j = 0; j < FF_LANES_128; j++) transposed[i + j].v[b] = v[j];
         }
     }
 }
 
 /* Walks along the elements of the result: the channels of each column in turn. */
 typedef struct {
-    const ff_column *turned; /* with a column of -0 before it, for FF_NO_TAP */
+    const ff_band_column *transposed; /* with a column of -0 before it, for FF_NO_TAP */
     const int32_t *start, *index;
     const ff_real *weight;
     ptrdiff_t channels, channel;
-} ff_column_walk;
+} ff_column_cursor;
 
-FF_INLINE void ff_add_tap(ff_column *sum, const ff_column_walk *w, ptrdiff_t t, bool is_first) {
-    const ff_column *from = &w->turned[w->index[t] * w->channels + w->channel];
+FF_INLINE void ff_add_tap(ff_band_column *sum, const ff_column_cursor *w, ptrdiff_t t,
+                          bool is_first) {
+    const ff_band_column *from = &w->transposed[w->index[t] * w->channels + w->channel];
     const ff_vec weight = ff_splat(w->weight[t]);
     FF_UNROLL_FULLY
     for (int b = 0; b < FF_BAND_VECTORS; b++)
         sum->v[b] = is_first ? from->v[b] * weight : ff_madd(from->v[b], weight, sum->v[b]);
 }
 
-FF_INLINE ff_column ff_sum_pairs(const ff_column_walk *w, ptrdiff_t t, ptrdiff_t end) {
-    ff_column sum;
+FF_INLINE ff_band_column ff_sum_pairs(const ff_column_cursor *w, ptrdiff_t t, ptrdiff_t end) {
+    ff_band_column sum;
     ff_add_tap(&sum, w, t, true);
     ff_add_tap(&sum, w, t + 1, false);
     for (t += 2; t < end; t += 2) {
@@ -64,11 +67,11 @@ FF_INLINE ff_column ff_sum_pairs(const ff_column_walk *w, ptrdiff_t t, ptrdiff_t
 }
 
 /* The next element, however many taps it has. */
-FF_INLINE ff_column ff_sum_blocks(const ff_column_walk *w) {
+FF_INLINE ff_band_column ff_sum_blocks(const ff_column_cursor *w) {
     const ptrdiff_t first = w->start[0], end = w->start[1];
-    ff_column sum = ff_sum_pairs(w, first, ff_min(first + FF_SUM_BLOCK, end)), excess = {0};
+    ff_band_column sum = ff_sum_pairs(w, first, ff_min(first + FF_SUM_BLOCK, end)), excess = {0};
     for (ptrdiff_t t = first + FF_SUM_BLOCK; t < end; t += FF_SUM_BLOCK) {
-        const ff_column block = ff_sum_pairs(w, t, ff_min(t + FF_SUM_BLOCK, end));
+        const ff_band_column block = ff_sum_pairs(w, t, ff_min(t + FF_SUM_BLOCK, end));
         FF_UNROLL_FULLY
         for (int b = 0; b < FF_BAND_VECTORS; b++)
             excess.v[b] = ff_add_block(&sum.v[b], block.v[b] - excess.v[b]);
@@ -76,34 +79,34 @@ FF_INLINE ff_column ff_sum_blocks(const ff_column_walk *w) {
     return sum;
 }
 
-FF_INLINE void ff_step(ff_column_walk *w) {
+FF_INLINE void ff_next_element(ff_column_cursor *w) {
     if (++w->channel < w->channels) return;
     w->channel = 0;
     w->start++;
 }
 
 /* One element at a time, for the end of a row. */
-static void ff_finish_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t i,
+static void ff_finish_band(ff_real *const row[FF_BAND], ff_column_cursor w, ptrdiff_t i,
                            ptrdiff_t length) {
-    for (; i < length; i++, ff_step(&w)) {
-        const ff_column sum = ff_sum_blocks(&w);
+    for (; i < length; i++, ff_next_element(&w)) {
+        const ff_band_column sum = ff_sum_blocks(&w);
         for (int r = 0; r < FF_BAND; r++) row[r][i] = sum.v[r / FF_LANES][r % FF_LANES];
     }
 }
 
 /* Returns where it stopped, with less than a strip left. */
-FF_INLINE ptrdiff_t ff_resample_strips(bool has_blocks, ff_real *const row[FF_BAND],
-                                       ff_column_walk *w, ptrdiff_t length) {
+FF_INLINE ptrdiff_t ff_resample_vectors(bool has_blocks, ff_real *const row[FF_BAND],
+                                        ff_column_cursor *w, ptrdiff_t length) {
     ff_real *to[FF_BAND_VECTORS][FF_LANES_128][FF_VEC128S];
     for (int r = 0; r < FF_BAND; r++)
         to[r / FF_LANES][r % FF_LANES_128][r % FF_LANES / FF_LANES_128] = row[r];
     ptrdiff_t i = 0;
     for (; i + FF_LANES_128 <= length; i += FF_LANES_128) {
-        ff_column sum[FF_LANES_128];
+        ff_band_column sum[FF_LANES_128];
         FF_UNROLL
         for (int j = 0; j < FF_LANES_128; j++) {
             sum[j] = has_blocks ? ff_sum_blocks(w) : ff_sum_pairs(w, w->start[0], w->start[1]);
-            ff_step(w);
+            ff_next_element(w);
         }
         FF_UNROLL_FULLY
         for (int b = 0; b < FF_BAND_VECTORS; b++) {
@@ -120,18 +123,18 @@ FF_INLINE ptrdiff_t ff_resample_strips(bool has_blocks, ff_real *const row[FF_BA
 }
 
 /* Writes `columns` columns of each row, from the start of the walk. */
-static void ff_resample_band(ff_real *const row[FF_BAND], ff_column_walk w, ptrdiff_t columns,
+static void ff_resample_band(ff_real *const row[FF_BAND], ff_column_cursor w, ptrdiff_t columns,
                              bool has_blocks) {
     const ptrdiff_t length = columns * w.channels;
     ptrdiff_t done = 0;
     if (has_blocks) {
-        done = ff_resample_strips(true, row, &w, length);
+        done = ff_resample_vectors(true, row, &w, length);
     } else if (w.channels == 1) {
-        ff_column_walk single = {w.turned, w.start, w.index, w.weight, 1, 0};
-        done = ff_resample_strips(false, row, &single, length);
+        ff_column_cursor single = {w.transposed, w.start, w.index, w.weight, 1, 0};
+        done = ff_resample_vectors(false, row, &single, length);
         w.start = single.start;
     } else {
-        done = ff_resample_strips(false, row, &w, length);
+        done = ff_resample_vectors(false, row, &w, length);
     }
     if (done < length) ff_finish_band(row, w, done, length);
 }

@@ -11,10 +11,10 @@ typedef struct {
     bool is_dense;
     ff_index channels, channel_stride, column_stride;
     ptrdiff_t ahead; /* bytes to a row that is needed soon */
-} ff_row_form;
+} ff_row_layout;
 
-FF_INLINE bool ff_holds_reals(const ff_row_form *form) {
-    return form->is_dense && (FF_REAL_BITS == 64 || form->type == FF_FLOAT32);
+FF_INLINE bool ff_is_dense_real(const ff_row_layout *layout) {
+    return layout->is_dense && (FF_REAL_BITS == 64 || layout->type == FF_FLOAT32);
 }
 
 #if FF_REAL_BITS == 32
@@ -84,9 +84,9 @@ FF_INLINE void ff_encode_vectors(ff_type type, char *to, const ff_terms *pair, p
     }
 }
 
-#define FF_CONVERT_CASE(convert, TYPE)               \
-    case TYPE:                                       \
-        convert(TYPE, to, from, count, form->ahead); \
+#define FF_CONVERT_CASE(convert, TYPE)                 \
+    case TYPE:                                         \
+        convert(TYPE, to, from, count, layout->ahead); \
         return;
 #define FF_CONVERT_CASES(convert) FF_EACH_COMPACT(FF_CONVERT_CASE, convert)
 #else
@@ -94,8 +94,9 @@ FF_INLINE void ff_encode_vectors(ff_type type, char *to, const ff_terms *pair, p
 #endif
 
 /* A run is `count` elements that follow one another, and fill a vector or more. */
-static void ff_decode_run(ff_real *to, const char *from, const ff_row_form *form, ptrdiff_t count) {
-    switch (form->type) {
+static void ff_decode_run(ff_real *to, const char *from, const ff_row_layout *layout,
+                          ptrdiff_t count) {
+    switch (layout->type) {
         FF_CONVERT_CASES(ff_decode_vectors)
     default: memcpy(to, from, count * sizeof *to);
     }
@@ -103,26 +104,27 @@ static void ff_decode_run(ff_real *to, const char *from, const ff_row_form *form
 
 /* A compact type takes the sum of two terms, which spares order 1 a pass. Reals take the first row.
  */
-static void ff_encode_run(char *to, const ff_terms *from, const ff_row_form *form,
+static void ff_encode_run(char *to, const ff_terms *from, const ff_row_layout *layout,
                           ptrdiff_t count) {
-    switch (form->type) {
+    switch (layout->type) {
         FF_CONVERT_CASES(ff_encode_vectors)
     default: memcpy(to, from->row[0], count * sizeof(ff_real));
     }
 }
 
 /* How many columns at a time are a run that fills a vector, or 0. */
-FF_INLINE ff_index ff_columns_in_run(const ff_row_form *form, ff_index columns) {
-    if (form->is_dense) return columns * form->channels >= FF_LANES ? columns : 0;
-    return form->channel_stride == 1 && form->channels >= FF_LANES;
+FF_INLINE ff_index ff_columns_in_run(const ff_row_layout *layout, ff_index columns) {
+    if (layout->is_dense) return columns * layout->channels >= FF_LANES ? columns : 0;
+    return layout->channel_stride == 1 && layout->channels >= FF_LANES;
 }
 
-static void ff_read_row(ff_real *to, const char *from, const ff_row_form *form, ff_index columns) {
-    const ff_row_form f = *form;
-    const ff_index run = ff_columns_in_run(form, columns);
+static void ff_read_row(ff_real *to, const char *from, const ff_row_layout *layout,
+                        ff_index columns) {
+    const ff_row_layout f = *layout;
+    const ff_index run = ff_columns_in_run(layout, columns);
     const ptrdiff_t bytes = ff_type_bytes(f.type);
     for (ff_index x = 0; run && x < columns; x += run)
-        ff_decode_run(to + x * f.channels, from + x * f.column_stride * bytes, form,
+        ff_decode_run(to + x * f.channels, from + x * f.column_stride * bytes, layout,
                       run * f.channels);
     for (ff_index c = 0; !run && c < f.channels; c++) {
         for (ff_index x = 0; x < columns; x++) {
@@ -134,10 +136,10 @@ static void ff_read_row(ff_real *to, const char *from, const ff_row_form *form, 
 }
 
 /* Only reals take a mode other than FF_MODE_SET. */
-static void ff_write_row(char *to, const ff_real *from, const ff_row_form *form, ff_index columns,
-                         int mode) {
-    const ff_row_form f = *form;
-    const ff_index run = ff_columns_in_run(form, columns);
+static void ff_write_row(char *to, const ff_real *from, const ff_row_layout *layout,
+                         ff_index columns, int mode) {
+    const ff_row_layout f = *layout;
+    const ff_index run = ff_columns_in_run(layout, columns);
     const ptrdiff_t bytes = ff_type_bytes(f.type);
     const ff_real sign = mode == FF_MODE_SUBTRACT ? -1 : 1;
     for (ff_index x = 0; run && x < columns; x += run) {
@@ -145,7 +147,7 @@ static void ff_write_row(char *to, const ff_real *from, const ff_row_form *form,
         if (mode == FF_MODE_SET) {
             const ff_real *row = from + x * f.channels;
             const ff_terms halves = {2, {row, row}, {0.5F, 0.5F}, 0, 0};
-            ff_encode_run(first, &halves, form, run * f.channels);
+            ff_encode_run(first, &halves, layout, run * f.channels);
         } else {
             ff_add_row((ff_real *)first, from + x * f.channels, sign, run * f.channels);
         }

@@ -11,32 +11,32 @@ FF_CPU_TABLES(resize, FF_RESIZE_VARIANTS);
 
 typedef struct {
     const ff_resize_job *job;
-    const ff_resize_route *route;
+    const ff_cpu_resize_plan *plan;
     ff_resize_leaf *leaf;
-} parts;
+} units;
 
-static void run_parts(const void *state, void *share, int64_t begin, int64_t end) {
-    const parts *p = state;
-    p->leaf(p->job, p->route, share, begin, end);
+static void run_units(const void *state, void *scratch, int64_t begin, int64_t end) {
+    const units *p = state;
+    p->leaf(p->job, p->plan, scratch, begin, end);
 }
 
-static ff_team team_of(const ff_resize_route *route) {
-    return (ff_team){(int)route->threads, (int64_t)route->scratch_bytes};
+static ff_team team_of(const ff_cpu_resize_plan *plan) {
+    return (ff_team){(int)plan->threads, (int64_t)plan->scratch_bytes};
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_resize_job *job) {
-    FF_TRY(ff_resize_find_route(ctx, job));
+    FF_TRY(ff_cpu_resize_make_plan(ctx, job));
     return ff_team_reserve(ctx, team_of(job->tables->at), 0);
 }
 
 static ff_status run_job(ff_context *ctx, const ff_resize_job *job) {
-    ff_resize_route *route = job->tables->at;
-    ff_resize_follow_shifts(route, job);
+    ff_cpu_resize_plan *plan = job->tables->at;
+    ff_resize_update_shifts(plan, job);
     const ff_resize_table *table =
-        ff_resize_tables[route->isa_slot][ff_variant_slot(job->real_bits, job->fits_32_bits)];
-    parts p = {job, route, table->leaves[ff_resize_slot(job)]};
-    if (route->method == FF_BY_COPYING) p.leaf = ff_resize_copy;
-    ff_team_run(ctx, team_of(route), route->parts, RANGES_PER_THREAD, run_parts, &p);
+        ff_resize_tables[plan->isa_slot][ff_variant_slot(job->real_bits, job->fits_32_bits)];
+    units p = {job, plan, table->leaves[ff_resize_slot(job)]};
+    if (plan->method == FF_COPY) p.leaf = ff_resize_copy;
+    ff_team_run(ctx, team_of(plan), plan->units, RANGES_PER_THREAD, run_units, &p);
     return FF_OK;
 }
 

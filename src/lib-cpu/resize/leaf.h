@@ -5,7 +5,7 @@
 #include "plan.h"
 
 /* Computes parts [begin, end) of the output. No result depends on the range that it is in. */
-typedef void ff_resize_leaf(const ff_resize_job *job, const ff_resize_route *route, void *scratch,
+typedef void ff_resize_leaf(const ff_resize_job *job, const ff_cpu_resize_plan *plan, void *scratch,
                             int64_t begin, int64_t end);
 
 typedef struct {

@@ -6,13 +6,13 @@
 
 /* The bytes in a row of a tile. Long rows stream best, but a thread's scratch holds up to about 90,
  * and the budget should have room for several threads. */
-#define LEAST_TILE_BYTES 2048.0
-#define MOST_TILE_BYTES 12288.0
+#define MIN_TILE_BYTES 2048.0
+#define MAX_TILE_BYTES 12288.0
 #define TILE_ROWS_IN_BUDGET 512
 #define MAX_CHANNELS 64
 
 /* Any job may take this much memory, however small its arrays. */
-#define LEAST_BUDGET 262144.0
+#define MIN_BUDGET 262144.0
 
 static double elements_of(const ff_resize_job *job, bool of_input) {
     double count = (double)job->loop[0].size * (double)job->loop[1].size;
@@ -30,23 +30,23 @@ static bool has_inner_channels(const ff_resize_job *job) {
     return own != 0 && (own < other || other == 0);
 }
 
-static void assign_axes(ff_resize_route *route, const ff_resize_job *job) {
+static void assign_axes(ff_cpu_resize_plan *plan, const ff_resize_job *job) {
     static const ff_resize_loop none = {.size = 1};
-    ff_tap_table *const tables[] = {&route->columns, &route->rows, &route->planes};
+    ff_tap_table *const tables[] = {&plan->columns, &plan->rows, &plan->planes};
     int table = 0, loop = 1;
-    route->channels = none;
+    plan->channels = none;
     if (has_inner_channels(job)) {
         if (job->ndim < FF_MAX_DIM && job->loop[1].size >= FF_BAND && !job->copies) {
             ff_taps_describe_loop(tables[table++], &job->loop[loop--]);
         } else {
-            route->channels = job->loop[loop--];
+            plan->channels = job->loop[loop--];
         }
     }
     for (int d = 0; d < job->ndim && table < FF_MAX_DIM; d++)
         ff_taps_describe(tables[table++], job, FF_MAX_DIM - 1 - d);
     while (table < FF_MAX_DIM)
         ff_taps_describe_loop(tables[table++], loop >= 0 ? &job->loop[loop--] : &none);
-    for (int a = 1; a >= 0; a--) route->loop[a] = loop >= 0 ? job->loop[loop--] : none;
+    for (int a = 1; a >= 0; a--) plan->loop[a] = loop >= 0 ? job->loop[loop--] : none;
 }
 
 /* In multiply-adds, counting two for each element that is stored and more for turning it. */
@@ -79,53 +79,52 @@ static double choose_order(ff_resize_method *method, const ff_tap_table *planes,
 }
 
 /* Planes and rows trade places only for a gain that is worth jumping through memory. */
-static double choose_method(ff_resize_route *route, const ff_resize_job *job) {
-    route->method = FF_BY_COPYING;
+static double choose_method(ff_cpu_resize_plan *plan, const ff_resize_job *job) {
+    plan->method = FF_COPY;
     if (job->copies) return 2 * elements_of(job, false);
-    ff_resize_method traded = FF_BY_ELEMENTS;
-    double cost = choose_order(&route->method, &route->planes, &route->rows, &route->columns);
-    const double other = choose_order(&traded, &route->rows, &route->planes, &route->columns);
+    ff_resize_method swapped = FF_SCALAR;
+    double cost = choose_order(&plan->method, &plan->planes, &plan->rows, &plan->columns);
+    const double other = choose_order(&swapped, &plan->rows, &plan->planes, &plan->columns);
     if (1.5 * other < cost) {
-        FF_SWAP(route->planes, route->rows);
-        route->method = traded;
+        FF_SWAP(plan->planes, plan->rows);
+        plan->method = swapped;
         cost = other;
     }
-    return cost * (double)(route->channels.size * route->loop[0].size * route->loop[1].size);
+    return cost * (double)(plan->channels.size * plan->loop[0].size * plan->loop[1].size);
 }
 
-static bool is_dense(const ff_resize_route *route, int64_t columns, int64_t column_stride,
+static bool is_dense(const ff_cpu_resize_plan *plan, int64_t columns, int64_t column_stride,
                      int64_t channel_stride) {
-    return (route->channels.size == 1 || channel_stride == 1) &&
+    return (plan->channels.size == 1 || channel_stride == 1) &&
            (columns == 1 ||
-            (column_stride == route->channels.size && route->channel_tile == route->channels.size));
+            (column_stride == plan->channels.size && plan->channel_tile == plan->channels.size));
 }
 
-static void choose_tiles(ff_resize_route *route, const ff_resize_job *job, double budget) {
-    ff_tap_table *columns = &route->columns;
-    const ff_resize_loop *channels = &route->channels;
-    route->channel_tile = channels->size;
+static void choose_tiles(ff_cpu_resize_plan *plan, const ff_resize_job *job, double budget) {
+    ff_tap_table *columns = &plan->columns;
+    const ff_resize_loop *channels = &plan->channels;
+    plan->channel_tile = channels->size;
     columns->tile = columns->out_size;
     if (!job->copies) {
-        route->channel_tile =
-            ff_ceil_div(channels->size, ff_ceil_div(channels->size, MAX_CHANNELS));
+        plan->channel_tile = ff_ceil_div(channels->size, ff_ceil_div(channels->size, MAX_CHANNELS));
         const double scale = columns->is_identity ? 1 : columns->axis.scale;
         const double inputs = job->transposes ? 1 / fmax(scale, 0x1p-20) : scale;
         const double bytes =
-            fmax(LEAST_TILE_BYTES, fmin(budget / TILE_ROWS_IN_BUDGET, MOST_TILE_BYTES));
-        const double room = bytes * 8 / job->real_bits / (double)route->channel_tile;
-        const int64_t most = (int64_t)fmax(room / fmax(inputs, 1), 1);
+            fmax(MIN_TILE_BYTES, fmin(budget / TILE_ROWS_IN_BUDGET, MAX_TILE_BYTES));
+        const double columns_in_row = bytes * 8 / job->real_bits / (double)plan->channel_tile;
+        const int64_t most = (int64_t)fmax(columns_in_row / fmax(inputs, 1), 1);
         const int64_t even = ff_ceil_div(columns->out_size, ff_ceil_div(columns->out_size, most));
         columns->tile = most < FF_BAND ? even : ff_ceil_div(even, FF_BAND) * FF_BAND;
         columns->tile = ff_min(columns->tile, columns->out_size);
     }
-    route->in_is_dense =
-        is_dense(route, columns->in_size, columns->axis.in_stride, channels->in_stride);
-    route->out_is_dense =
-        is_dense(route, columns->out_size, columns->axis.out_stride, channels->out_stride);
-    route->parts = ff_ceil_div(route->rows.out_size, FF_BAND) * route->planes.out_size *
-                   ff_ceil_div(columns->out_size, columns->tile) *
-                   ff_ceil_div(channels->size, route->channel_tile) * route->loop[0].size *
-                   route->loop[1].size;
+    plan->in_is_dense =
+        is_dense(plan, columns->in_size, columns->axis.in_stride, channels->in_stride);
+    plan->out_is_dense =
+        is_dense(plan, columns->out_size, columns->axis.out_stride, channels->out_stride);
+    plan->units = ff_ceil_div(plan->rows.out_size, FF_BAND) * plan->planes.out_size *
+                  ff_ceil_div(columns->out_size, columns->tile) *
+                  ff_ceil_div(channels->size, plan->channel_tile) * plan->loop[0].size *
+                  plan->loop[1].size;
 }
 
 /* An odd number of cache lines, so that the rows of a buffer fall in different sets. */
@@ -134,40 +133,41 @@ static int64_t pitch_of(int64_t elements, int real_bits) {
     return (ff_ceil_div(elements, line) | 1) * line;
 }
 
-static void lay_out_scratch(ff_resize_route *route, const ff_resize_job *job) {
-    const bool turns = route->method != FF_ROWS_ONLY,
-               keeps_bands = route->method == FF_COLUMNS_FIRST;
-    const bool decodes = !route->in_is_dense || ff_is_compact(job->in_type);
-    const int64_t taps = ff_ceil_div(route->rows.capacity, route->rows.out_size);
-    const int64_t needed = keeps_bands ? ff_ceil_div(taps, FF_BAND) + 1 : taps;
-    for (route->kept = 1; route->kept < ff_min(needed, FF_MAX_KEPT);) route->kept *= 2;
+static void lay_out_scratch(ff_cpu_resize_plan *plan, const ff_resize_job *job) {
+    const bool transposes_bands = plan->method != FF_ROWS_ONLY,
+               caches_bands = plan->method == FF_COLUMNS_FIRST;
+    const bool decodes = !plan->in_is_dense || ff_is_compact(job->in_type);
+    const int64_t taps = ff_ceil_div(plan->rows.capacity, plan->rows.out_size);
+    const int64_t needed = caches_bands ? ff_ceil_div(taps, FF_BAND) + 1 : taps;
+    for (plan->cache_size = 1; plan->cache_size < ff_min(needed, FF_MAX_CACHED);)
+        plan->cache_size *= 2;
 
-    const int64_t in = ff_taps_widest_window(&route->columns, job) * route->channel_tile;
-    const int64_t out = route->columns.tile * route->channel_tile;
+    const int64_t in = ff_taps_widest_window(&plan->columns, job) * plan->channel_tile;
+    const int64_t out = plan->columns.tile * plan->channel_tile;
     const int64_t sizes[FF_BUFFERS][2] = {
-        [FF_DECODED] = {decodes && !route->planes.is_identity ? FF_MAX_SUMMED : 0, in},
-        [FF_STAGED] = {turns ? FF_BAND : 0, in},
-        [FF_TURNED] = {turns, FF_BAND * (in + route->channel_tile)},
-        [FF_KEPT] = {route->kept * (keeps_bands ? FF_BAND : 1), keeps_bands ? out : in},
-        [FF_RESULTS] = {route->method == FF_ROWS_FIRST ? FF_BAND : 1, out},
+        [FF_DECODED] = {decodes && !plan->planes.is_identity ? FF_MAX_SUMMED : 0, in},
+        [FF_STAGED] = {transposes_bands ? FF_BAND : 0, in},
+        [FF_TRANSPOSED] = {transposes_bands, FF_BAND * (in + plan->channel_tile)},
+        [FF_CACHED] = {plan->cache_size * (caches_bands ? FF_BAND : 1), caches_bands ? out : in},
+        [FF_RESULTS] = {plan->method == FF_ROWS_FIRST ? FF_BAND : 1, out},
         [FF_SPARE] = {2, ff_max(in, out)}};
     int64_t used = 0;
     for (int b = 0; b < FF_BUFFERS; b++) {
-        route->buffer[b].offset = used;
-        route->buffer[b].pitch = pitch_of(sizes[b][1], job->real_bits);
-        used += sizes[b][0] * route->buffer[b].pitch;
+        plan->buffer[b].offset = used;
+        plan->buffer[b].pitch = pitch_of(sizes[b][1], job->real_bits);
+        used += sizes[b][0] * plan->buffer[b].pitch;
     }
-    route->scratch_bytes = used * (job->real_bits / 8);
+    plan->scratch_bytes = used * (job->real_bits / 8);
 }
 
-static ff_tap_table *table_of(ff_resize_route *route, int64_t number) {
-    return number == 0 ? &route->columns : number == 1 ? &route->rows : &route->planes;
+static ff_tap_table *table_of(ff_cpu_resize_plan *plan, int64_t number) {
+    return number == 0 ? &plan->columns : number == 1 ? &plan->rows : &plan->planes;
 }
 
-static size_t place_tables(ff_resize_route *route, const ff_resize_job *job, char *memory) {
-    size_t used = sizeof *route;
+static size_t place_tables(ff_cpu_resize_plan *plan, const ff_resize_job *job, char *memory) {
+    size_t used = sizeof *plan;
     for (int t = 0; t < FF_MAX_DIM; t++)
-        used += ff_taps_place(table_of(route, t), job, memory ? memory + used : NULL);
+        used += ff_taps_place(table_of(plan, t), job, memory ? memory + used : NULL);
     return used;
 }
 
@@ -177,25 +177,25 @@ static void fill_tables(void *state, int64_t begin, int64_t end) {
 }
 
 /* The taps that the scalar leaf would visit. */
-static double taps_by_elements(const ff_resize_route *route) {
-    return (double)route->planes.capacity * (double)route->rows.capacity *
-           (double)route->columns.capacity *
-           (double)(route->channels.size * route->loop[0].size * route->loop[1].size);
+static double scalar_taps(const ff_cpu_resize_plan *plan) {
+    return (double)plan->planes.capacity * (double)plan->rows.capacity *
+           (double)plan->columns.capacity *
+           (double)(plan->channels.size * plan->loop[0].size * plan->loop[1].size);
 }
 
-static void go_by_elements(ff_resize_route *route, const ff_context *ctx,
-                           const ff_resize_job *job) {
-    route->method = FF_BY_ELEMENTS;
-    route->isa_slot = 0;
-    route->parts = (int64_t)elements_of(job, false);
-    route->threads = ff_threads_for(ctx, 32 * fmax(taps_by_elements(route), (double)route->parts));
-    route->scratch_bytes = 0;
+static void use_scalar_leaf(ff_cpu_resize_plan *plan, const ff_context *ctx,
+                            const ff_resize_job *job) {
+    plan->method = FF_SCALAR;
+    plan->isa_slot = 0;
+    plan->units = (int64_t)elements_of(job, false);
+    plan->threads = ff_threads_for(ctx, 32 * fmax(scalar_taps(plan), (double)plan->units));
+    plan->scratch_bytes = 0;
 }
 
-static bool fits_tables(ff_resize_route *route) {
+static bool fits_tables(ff_cpu_resize_plan *plan) {
     bool fits = true;
     for (int t = 0; t < FF_MAX_DIM; t++) {
-        const ff_tap_table *table = table_of(route, t);
+        const ff_tap_table *table = table_of(plan, t);
         fits &= table->source < 0 || ff_max(table->capacity, table->axis.n) < INT32_MAX / 4;
     }
     return fits;
@@ -203,39 +203,39 @@ static bool fits_tables(ff_resize_route *route) {
 
 /* An array that is nearly all one axis has no room for that axis's table, or for its windows. It
  * goes by elements, unless that would take out of all proportion. */
-ff_status ff_resize_find_route(ff_context *ctx, const ff_resize_job *job) {
+ff_status ff_cpu_resize_make_plan(ff_context *ctx, const ff_resize_job *job) {
     const double in = elements_of(job, true), out = elements_of(job, false);
     const double larger =
         fmax(in * ff_type_bytes(job->in_type), out * ff_type_bytes(job->out_type));
-    const double budget = fmax(LEAST_BUDGET, larger) - 128; /* for aligning the scratch */
-    ff_resize_route first = {.isa_slot = ff_isa_slot()};
+    const double budget = fmax(MIN_BUDGET, larger) - 128; /* for aligning the scratch */
+    ff_cpu_resize_plan first = {.isa_slot = ff_isa_slot()};
     assign_axes(&first, job);
     const double cost = choose_method(&first, job);
     choose_tiles(&first, job, budget);
     const double table_bytes = (double)place_tables(&first, job, NULL);
-    const bool may_go_by_elements = taps_by_elements(&first) <= 1024 * fmax(in, out);
+    const bool scalar_is_affordable = scalar_taps(&first) <= 1024 * fmax(in, out);
     const bool has_tables = first.isa_slot != 0 && fits_tables(&first) &&
-                            (table_bytes <= budget || !may_go_by_elements);
+                            (table_bytes <= budget || !scalar_is_affordable);
     FF_TRY(ff_indices_reserve(job->tables, ctx, has_tables ? (size_t)table_bytes : sizeof first));
-    ff_resize_route *route = memcpy(job->tables->at, &first, sizeof first);
+    ff_cpu_resize_plan *plan = memcpy(job->tables->at, &first, sizeof first);
     if (has_tables) {
-        place_tables(route, job, job->tables->at);
-        route->threads = (int)ff_min(ff_threads_for(ctx, cost / 4), route->parts);
-        ff_parallel_for(table_bytes > LEAST_BUDGET ? route->threads : 1, FF_MAX_DIM, fill_tables,
+        place_tables(plan, job, job->tables->at);
+        plan->threads = (int)ff_min(ff_threads_for(ctx, cost / 4), plan->units);
+        ff_parallel_for(table_bytes > MIN_BUDGET ? plan->threads : 1, FF_MAX_DIM, fill_tables,
                         (void *)job);
         if (job->copies) return FF_OK;
-        lay_out_scratch(route, job);
-        const double room = (budget - table_bytes) / (double)route->scratch_bytes;
-        route->threads = (int)fmax(1, fmin(route->threads, room));
-        if (room >= 1 || !may_go_by_elements) return FF_OK;
+        lay_out_scratch(plan, job);
+        const double affordable_threads = (budget - table_bytes) / (double)plan->scratch_bytes;
+        plan->threads = (int)fmax(1, fmin(plan->threads, affordable_threads));
+        if (affordable_threads >= 1 || !scalar_is_affordable) return FF_OK;
     }
-    go_by_elements(route, ctx, job);
+    use_scalar_leaf(plan, ctx, job);
     return FF_OK;
 }
 
-void ff_resize_follow_shifts(ff_resize_route *route, const ff_resize_job *job) {
-    for (int t = 0; route->method != FF_BY_ELEMENTS && t < FF_MAX_DIM; t++) {
-        ff_tap_table *table = table_of(route, t);
+void ff_resize_update_shifts(ff_cpu_resize_plan *plan, const ff_resize_job *job) {
+    for (int t = 0; plan->method != FF_SCALAR && t < FF_MAX_DIM; t++) {
+        ff_tap_table *table = table_of(plan, t);
         if (table->source < 0 || table->axis.shift == job->axis[table->source].shift) continue;
         table->axis.shift = job->axis[table->source].shift;
         ff_taps_fill(table, job);
@@ -250,26 +250,26 @@ static int64_t next_digit(int64_t *rest, int64_t base) {
     return digit;
 }
 
-ff_resize_sheet ff_resize_sheet_at(const ff_resize_route *route, int64_t begin, int64_t end) {
-    const ff_tap_table *columns = &route->columns;
-    const int64_t bands = ff_ceil_div(route->rows.out_size, FF_BAND);
+ff_plane_tile ff_plane_tile_at(const ff_cpu_resize_plan *plan, int64_t begin, int64_t end) {
+    const ff_tap_table *columns = &plan->columns;
+    const int64_t bands = ff_ceil_div(plan->rows.out_size, FF_BAND);
     int64_t rest = begin;
     const int64_t band = next_digit(&rest, bands);
-    ff_resize_sheet sheet = {.row = band * FF_BAND, .parts = ff_min(bands - band, end - begin)};
-    sheet.end_row = ff_min((band + sheet.parts) * FF_BAND, route->rows.out_size);
-    sheet.plane = next_digit(&rest, route->planes.out_size);
-    sheet.column = next_digit(&rest, ff_ceil_div(columns->out_size, columns->tile)) * columns->tile;
-    sheet.columns = ff_min(columns->tile, columns->out_size - sheet.column);
+    ff_plane_tile tile = {.row = band * FF_BAND, .units = ff_min(bands - band, end - begin)};
+    tile.end_row = ff_min((band + tile.units) * FF_BAND, plan->rows.out_size);
+    tile.plane = next_digit(&rest, plan->planes.out_size);
+    tile.column = next_digit(&rest, ff_ceil_div(columns->out_size, columns->tile)) * columns->tile;
+    tile.columns = ff_min(columns->tile, columns->out_size - tile.column);
     const int64_t channel =
-        next_digit(&rest, ff_ceil_div(route->channels.size, route->channel_tile)) *
-        route->channel_tile;
-    sheet.channels = ff_min(route->channel_tile, route->channels.size - channel);
-    sheet.in_offset = channel * route->channels.in_stride;
-    sheet.out_offset = channel * route->channels.out_stride;
+        next_digit(&rest, ff_ceil_div(plan->channels.size, plan->channel_tile)) *
+        plan->channel_tile;
+    tile.channels = ff_min(plan->channel_tile, plan->channels.size - channel);
+    tile.in_offset = channel * plan->channels.in_stride;
+    tile.out_offset = channel * plan->channels.out_stride;
     for (int a = 1; a >= 0; a--) {
-        const int64_t item = next_digit(&rest, route->loop[a].size);
-        sheet.in_offset += item * route->loop[a].in_stride;
-        sheet.out_offset += item * route->loop[a].out_stride;
+        const int64_t item = next_digit(&rest, plan->loop[a].size);
+        tile.in_offset += item * plan->loop[a].in_stride;
+        tile.out_offset += item * plan->loop[a].out_stride;
     }
-    return sheet;
+    return tile;
 }

@@ -17,7 +17,7 @@ FF_INLINE ff_vec ff_add_block(ff_vec *sum, ff_vec block) {
     return ff_where(ff_is_finite(excess), excess);
 }
 
-enum { FF_LINE = 64 / sizeof(ff_real) }; /* of the cache */
+enum { FF_LINE_REALS = 64 / sizeof(ff_real) }; /* of the cache */
 
 typedef struct {
     int count;
@@ -58,14 +58,14 @@ FF_INLINE void ff_sum_vectors(int count, ff_real *to, const ff_terms *terms, ptr
     const ff_vec end = ff_sum_at(count, row, weight, last);
     const ptrdiff_t rows_ahead = terms->rows_ahead, sum_ahead = terms->sum_ahead;
     ptrdiff_t i = 0;
-    for (; i + FF_LINE <= length; i += FF_LINE) {
+    for (; i + FF_LINE_REALS <= length; i += FF_LINE_REALS) {
         ff_prefetch(to + i, sum_ahead);
         if (rows_ahead) {
             FF_UNROLL_FULLY
             for (int t = 0; t < count; t++) ff_prefetch(row[t] + i, rows_ahead);
         }
         FF_UNROLL
-        for (int v = 0; v < FF_LINE; v += FF_LANES)
+        for (int v = 0; v < FF_LINE_REALS; v += FF_LANES)
             ff_store(to + i + v, ff_sum_at(count, row, weight, i + v));
     }
     for (; i < last; i += FF_LANES) ff_store(to + i, ff_sum_at(count, row, weight, i));
@@ -97,7 +97,7 @@ static void ff_sum_terms(ff_real *to, const ff_terms *terms, ptrdiff_t length) {
 }
 
 /* Leaves their sum as the only term. That changes no bit of a longer sum. */
-FF_INLINE void ff_terms_settle(ff_terms *terms, ff_real *to, ptrdiff_t length) {
+FF_INLINE void ff_terms_flush(ff_terms *terms, ff_real *to, ptrdiff_t length) {
     ff_sum_terms(to, terms, length);
     terms->count = 0;
     ff_terms_add(terms, to, 1);

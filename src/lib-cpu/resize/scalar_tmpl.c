@@ -3,16 +3,16 @@
 #include "kernels/resize/matrix.h"
 #include "leaf.h"
 
-enum { KEPT_TOTALS = 32 };
+enum { CACHED_TOTALS = 32 };
 
 typedef struct {
     const ff_resize_job *job;
     ff_index at[FF_MAX_DIM]; /* in the output */
-    ff_resize_taps span[FF_MAX_DIM];
+    ff_tap_span span[FF_MAX_DIM];
     struct {
         ff_index after; /* the sample's index plus 1 */
         double value;
-    } total[FF_MAX_DIM][KEPT_TOTALS];
+    } total[FF_MAX_DIM][CACHED_TOTALS];
 } walk;
 
 /* The first term is taken as it is, which keeps the sign of a zero. */
@@ -25,7 +25,7 @@ static ff_real gather(walk *w, int d, ff_index offset);
 
 static double total_of(walk *w, int d, ff_index j, const ff_resize_window *window) {
     const ff_resize_axis *axis = &w->job->axis[d];
-    const int slot = (int)(j % KEPT_TOTALS);
+    const int slot = (int)(j % CACHED_TOTALS);
     if (w->total[d][slot].after != j + 1)
         w->total[d][slot].value = ff_resize_total(axis, axis->order, window);
     w->total[d][slot].after = j + 1;
@@ -115,9 +115,9 @@ static void compute_element(walk *w, ff_index from, ff_index to) {
                                       : *out - value;
 }
 
-static void resize_elements(const ff_resize_job *job, const ff_resize_route *route, void *scratch,
+static void resize_elements(const ff_resize_job *job, const ff_cpu_resize_plan *plan, void *scratch,
                             int64_t begin, int64_t end) {
-    (void)route;
+    (void)plan;
     (void)scratch;
     walk w = {.job = job};
     for (int d = 0; job->transposes && d < FF_MAX_DIM; d++)

@@ -7,11 +7,11 @@
 ff_resize_leaf LEAF;
 
 #if FF_INDEX_BITS == 64
-#include "planes.h"
+#include "passes.h"
 
-void LEAF(const ff_resize_job *job, const ff_resize_route *route, void *scratch, int64_t begin,
+void LEAF(const ff_resize_job *job, const ff_cpu_resize_plan *plan, void *scratch, int64_t begin,
           int64_t end) {
-    resize_sheets(job, route, scratch, begin, end);
+    resize_tiles(job, plan, scratch, begin, end);
 }
 #endif
 

@@ -75,7 +75,7 @@ FF_INLINE void set_tap(int bits, const ff_tap_list *list, int32_t t, int64_t ind
 
 /* Moves the largest of a few weights to the end, and has it complete their rounded sum to exactly
  * 1, so that ones stay ones. */
-FF_INLINE void close_sum(int bits, const ff_tap_list *list, int32_t begin, int32_t end) {
+FF_INLINE void force_sum_to_1(int bits, const ff_tap_list *list, int32_t begin, int32_t end) {
     int32_t largest = end - 1;
     for (int32_t t = begin; t < end - 1; t++)
         if (weight_at(bits, list, t) > weight_at(bits, list, largest)) largest = t;
@@ -105,7 +105,8 @@ FF_INLINE int32_t add_sample(int bits, const ff_tap_list *list, int32_t begin,
     }
     for (int32_t t = begin; axis->antialias && t < end; t++)
         set_tap(bits, list, t, list->index[t], weight_at(bits, list, t) / total);
-    if (sums_to_1 && end > begin && end - begin <= FF_MAX_TAPS) close_sum(bits, list, begin, end);
+    if (sums_to_1 && end > begin && end - begin <= FF_MAX_TAPS)
+        force_sum_to_1(bits, list, begin, end);
     return end;
 }
 
@@ -206,7 +207,7 @@ void ff_taps_fill(ff_tap_table *table, const ff_resize_job *job) {
     int64_t most = 0;
     for (int64_t j = 0; j < table->out_size; j++)
         most = ff_max(most, table->list.start[j + 1] - table->list.start[j]);
-    table->most_taps = most;
+    table->max_taps = most;
 }
 
 int64_t ff_taps_widest_window(const ff_tap_table *table, const ff_resize_job *job) {

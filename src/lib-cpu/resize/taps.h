@@ -33,7 +33,7 @@ typedef struct {
     /* In a job that copies there is only `index`, with one entry or FF_NO_TAP for each result. */
     ff_tap_list list;
     ff_tap_list forward; /* what restrict transposes */
-    int64_t most_taps;   /* of one result, in a filled table with tiles */
+    int64_t max_taps;    /* of one result, in a filled table with tiles */
 } ff_tap_table;
 
 /* Sets all but the tile and the lists. */

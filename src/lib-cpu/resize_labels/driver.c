@@ -1,7 +1,7 @@
 /* resize_labels: rows of the result, on the context's threads. Most windows hold one label, so a
  * row is filled for as long as the voxels under it agree, and only the rest is put to a vote. */
+#include "hash_table.h"
 #include "lib-cpu/runtime/threads.h"
-#include "table.h"
 
 enum {
     SEGMENT = 512, /* samples of a row, whose windows a thread keeps */
@@ -123,12 +123,12 @@ static void place_row(row *r, int d, int64_t sample) {
 }
 
 /* Rows are numbered by item, segment, axis 0 and axis 1, so that neighbours share their windows. */
-static void fill_rows(const void *state, void *share, int64_t begin, int64_t end) {
+static void fill_rows(const void *state, void *scratch, int64_t begin, int64_t end) {
     const plan *p = state;
     const ff_resize_labels_job *job = p->job;
     const ff_resize_axis *planes = &job->axis[0].grid, *lines = &job->axis[1].grid;
     const ff_resize_axis *samples = &job->axis[2].grid;
-    row r = {.box = {.axis = job->axis}, .windows = share};
+    row r = {.box = {.axis = job->axis}, .windows = scratch};
     if (p->table_bits) r.table = ff_tally_table_in(r.windows + p->length, p->table_bits);
     for (int64_t number = begin, placed = -1; number < end;) {
         const int64_t plane = number / lines->m, segment = plane / planes->m, i = plane % planes->m;

@@ -1,5 +1,5 @@
 /* splinc: runs a job's lines on the context's threads. */
-#include "leaf.h"
+#include "plan.h"
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 

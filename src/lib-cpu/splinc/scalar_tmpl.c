@@ -1,6 +1,6 @@
 /* splinc without vectors: the plain twin of splinc_tmpl.c. */
 #include "kernels/splinc/sweep.h"
-#include "leaf.h"
+#include "plan.h"
 
 static void sweep(const ff_splinc_job *job, bool backward, const ff_real *in, ff_index in_step,
                   ff_real *out) {

@@ -2,105 +2,105 @@
  *
  * Lines that are adjacent in memory are swept where they lie. Any others are transposed into a
  * small tile, a strand of them at a time. */
-#include "leaf.h"
 #include "lib-cpu/simd/transpose.h"
+#include "plan.h"
 
 #include "kernels/splinc/sweep.h"
 #include "lib/core/fail.h"
 
 enum {
-    STRAND_VECTORS = 2, /* independent recursions, which hide each other's latency */
-    STRAND = STRAND_VECTORS * FF_LANES,
-    PANEL_STRANDS = 4096 / (STRAND * sizeof(ff_real)), /* a page of each sample's row */
+    GROUP_VECTORS = 2, /* independent recursions, which hide each other's latency */
+    GROUP_LINES = GROUP_VECTORS * FF_LANES,
+    PANEL_GROUPS = 4096 / (GROUP_LINES * sizeof(ff_real)), /* a page of each sample's row */
     PANEL_SAMPLES = 8, /* rows of a panel that are streamed at once */
-    TILE_SAMPLES = 32768 / (STRAND * sizeof(ff_real))
+    TILE_SAMPLES = 32768 / (GROUP_LINES * sizeof(ff_real))
 };
 
 typedef struct {
-    ff_sweep vector[STRAND_VECTORS];
+    ff_sweep vector[GROUP_VECTORS];
     bool in_gap; /* some lane is */
-} history;
+} group_state;
 
 /* `count` samples of a sweep, in the order that it takes them, for adjacent strands. */
 typedef struct {
     const ff_recursion *table;
     ff_index first, direction, length;
-    int order, bound, count, strands;
+    int order, bound, count, groups;
     bool starts; /* with the sweep's first sample */
     ff_real lead;
     const ff_real *in;
     ff_real *out; /* NULL while running in */
     ptrdiff_t in_step, out_step;
-    history *state;
-} stretch;
+    group_state *state;
+} segment;
 
-FF_INLINE bool has_holes(const ff_vec value[STRAND_VECTORS]) {
+FF_INLINE bool has_holes(const ff_vec value[GROUP_VECTORS]) {
     return !ff_all(ff_is_finite(value[0] + value[1]));
 }
 
 /* Sweeps from sample t of the stretch, and returns the one that it stops before: the end, or a hole
- * unless it `takes_holes`. */
-FF_INLINE int sweep_samples(int reach, int bound, bool takes_holes, const stretch *s, int strand,
+ * unless it `handles_holes`. */
+FF_INLINE int sweep_samples(int radius, int bound, bool handles_holes, const segment *s, int group,
                             int t) {
-    const ff_real *in = s->in + strand * STRAND;
-    ff_real discarded[STRAND], *out = s->out ? s->out + strand * STRAND : discarded;
+    const ff_real *in = s->in + group * GROUP_LINES;
+    ff_real discarded[GROUP_LINES], *out = s->out ? s->out + group * GROUP_LINES : discarded;
     const ptrdiff_t in_step = s->in_step, out_step = s->out ? s->out_step : 0;
     const ff_recursion *table = s->table;
     const ff_index length = s->length, direction = s->direction;
     const int count = s->count, first = s->starts ? 0 : -1;
     const ff_real lead = s->lead;
-    history *saved = &s->state[strand];
-    ff_sweep state[STRAND_VECTORS] = {saved->vector[0], saved->vector[1]};
+    group_state *saved = &s->state[group];
+    ff_sweep state[GROUP_VECTORS] = {saved->vector[0], saved->vector[1]};
     for (ff_index i = s->first + t * direction; t < count; t++, i += direction) {
         const ff_recursion row = table[ff_factor_index(bound, i, length)];
         const ff_vec value[] = {ff_load(in + t * in_step), ff_load(in + t * in_step + FF_LANES)};
-        if (reach > 0 && !takes_holes && __builtin_expect(has_holes(value), 0)) break;
+        if (radius > 0 && !handles_holes && __builtin_expect(has_holes(value), 0)) break;
         FF_UNROLL
-        for (int v = 0; v < STRAND_VECTORS; v++)
+        for (int v = 0; v < GROUP_VECTORS; v++)
             ff_store(out + t * out_step + v * FF_LANES,
-                     takes_holes
-                         ? ff_sweep_any_sample(reach, &row, lead, t == first, value[v], &state[v])
-                         : ff_sweep_sample(reach, &row, value[v], state[v].past));
+                     handles_holes
+                         ? ff_sweep_any_sample(radius, &row, lead, t == first, value[v], &state[v])
+                         : ff_sweep_sample(radius, &row, value[v], state[v].past));
     }
     FF_UNROLL
-    for (int v = 0; v < STRAND_VECTORS; v++) {
+    for (int v = 0; v < GROUP_VECTORS; v++) {
         FF_UNROLL
-        for (int j = 0; j < reach; j++) saved->vector[v].past[j] = state[v].past[j];
-        if (takes_holes) saved->vector[v].gap = state[v].gap;
+        for (int j = 0; j < radius; j++) saved->vector[v].past[j] = state[v].past[j];
+        if (handles_holes) saved->vector[v].gap = state[v].gap;
     }
-    if (takes_holes) saved->in_gap = !ff_all(state[0].gap + state[1].gap == 0);
+    if (handles_holes) saved->in_gap = !ff_all(state[0].gap + state[1].gap == 0);
     return t;
 }
 
-FF_RARE void sweep_holes(const stretch *s, int strand, int t) {
-    if (s->order / 2 == 1) sweep_samples(1, s->bound, true, s, strand, t);
-    if (s->order / 2 == 2) sweep_samples(2, s->bound, true, s, strand, t);
-    if (s->order / 2 == 3) sweep_samples(3, s->bound, true, s, strand, t);
+FF_RARE void sweep_holes(const segment *s, int group, int t) {
+    if (s->order / 2 == 1) sweep_samples(1, s->bound, true, s, group, t);
+    if (s->order / 2 == 2) sweep_samples(2, s->bound, true, s, group, t);
+    if (s->order / 2 == 3) sweep_samples(3, s->bound, true, s, group, t);
 }
 
-FF_INLINE void sweep_strand(int reach, int bound, const stretch *s, int strand) {
-    const int t = s->state[strand].in_gap ? 0 : sweep_samples(reach, bound, false, s, strand, 0);
-    if (t < s->count) sweep_holes(s, strand, t);
+FF_INLINE void sweep_group(int radius, int bound, const segment *s, int group) {
+    const int t = s->state[group].in_gap ? 0 : sweep_samples(radius, bound, false, s, group, 0);
+    if (t < s->count) sweep_holes(s, group, t);
 }
 
-FF_INLINE void sweep_stretch(ff_leaf leaf, const stretch *s) {
+FF_INLINE void sweep_segment(ff_leaf leaf, const segment *s) {
     const int order = ff_leaf_order(leaf, s->order), bound = ff_leaf_bound(leaf, s->bound);
-    for (int strand = 0; strand < s->strands; strand++) {
+    for (int group = 0; group < s->groups; group++) {
         if (order < 2) {
-            sweep_strand(0, bound, s, strand);
+            sweep_group(0, bound, s, group);
         } else if (order < 4) {
-            sweep_strand(1, bound, s, strand);
+            sweep_group(1, bound, s, group);
         } else if (order < 6) {
-            sweep_strand(2, bound, s, strand);
+            sweep_group(2, bound, s, group);
         } else {
-            sweep_strand(3, bound, s, strand);
+            sweep_group(3, bound, s, group);
         }
     }
 }
 
 typedef struct {
     const ff_splinc_job *job;
-    void (*sweep)(const stretch *s);
+    void (*sweep)(const segment *s);
     ff_recursion table[2][FF_FACTOR_ROWS]; /* forward, then backward */
 } solver;
 
@@ -112,38 +112,40 @@ typedef struct {
 } lines;
 
 static void pack(ff_real *tile, lines from, ff_index first, int count) {
-    for (int lane = 0; lane < STRAND; lane += FF_LANES) {
+    for (int lane = 0; lane < GROUP_LINES; lane += FF_LANES) {
         ff_vec x[FF_LANES_128];
         int t = 0;
         for (; from.step == 1 && t + FF_LANES_128 <= count; t += FF_LANES_128) {
             ff_load_across(from.data + first + t, from.offset + lane, FF_LANES_128, x);
             FF_UNROLL
-            for (int j = 0; j < FF_LANES_128; j++) ff_store(&tile[(t + j) * STRAND + lane], x[j]);
+            for (int j = 0; j < FF_LANES_128; j++)
+                ff_store(&tile[(t + j) * GROUP_LINES + lane], x[j]);
         }
         for (; t < count; t++) {
             ff_load_across(from.data + (first + t) * from.step, from.offset + lane, 1, x);
-            ff_store(&tile[t * STRAND + lane], x[0]);
+            ff_store(&tile[t * GROUP_LINES + lane], x[0]);
         }
     }
 }
 
 static void unpack(lines to, const ff_real *tile, ff_index first, int count) {
-    for (int lane = 0; lane < STRAND; lane += FF_LANES) {
+    for (int lane = 0; lane < GROUP_LINES; lane += FF_LANES) {
         int t = 0;
         for (; to.step == 1 && t + FF_LANES_128 <= count; t += FF_LANES_128) {
             ff_vec x[FF_LANES_128];
             FF_UNROLL
-            for (int j = 0; j < FF_LANES_128; j++) x[j] = ff_load(&tile[(t + j) * STRAND + lane]);
+            for (int j = 0; j < FF_LANES_128; j++)
+                x[j] = ff_load(&tile[(t + j) * GROUP_LINES + lane]);
             ff_store_across(to.data + first + t, to.offset + lane, FF_LANES_128, x);
         }
         for (int i = lane; t < count && i < lane + FF_LANES; i++)
             for (int rest = t; rest < count; rest++)
-                to.data[to.offset[i] + (first + rest) * to.step] = tile[rest * STRAND + i];
+                to.data[to.offset[i] + (first + rest) * to.step] = tile[rest * GROUP_LINES + i];
     }
 }
 
 /* Takes the stretch's next samples from `in` to `out`, whose data is NULL while running in. */
-static void advance(const solver *solve, stretch *s, lines in, lines out) {
+static void advance(const solver *solve, segment *s, lines in, lines out) {
     if (!in.offset) {
         s->in = in.data + s->first * in.step;
         s->out = out.data ? out.data + s->first * out.step : NULL;
@@ -152,27 +154,27 @@ static void advance(const solver *solve, stretch *s, lines in, lines out) {
         solve->sweep(s);
         return;
     }
-    _Alignas(ff_vec) ff_real tile[TILE_SAMPLES * STRAND];
+    _Alignas(ff_vec) ff_real tile[TILE_SAMPLES * GROUP_LINES];
     const ff_index lowest = s->direction > 0 ? s->first : s->first - (s->count - 1);
     pack(tile, in, lowest, s->count);
-    s->in = s->out = &tile[(s->first - lowest) * STRAND];
-    s->in_step = s->out_step = s->direction * STRAND;
+    s->in = s->out = &tile[(s->first - lowest) * GROUP_LINES];
+    s->in_step = s->out_step = s->direction * GROUP_LINES;
     solve->sweep(s);
     if (out.data) unpack(out, tile, lowest, s->count);
 }
 
-static void sweep(const solver *solve, bool backward, int strands, lines in, lines out) {
+static void sweep(const solver *solve, bool backward, int groups, lines in, lines out) {
     const ff_splinc_job *job = solve->job;
     const ff_index n = (ff_index)job->length;
-    const int most = strands > 1 ? PANEL_SAMPLES : TILE_SAMPLES;
-    history state[PANEL_STRANDS];
-    memset(state, 0, strands * sizeof *state);
-    stretch s = {.table = solve->table[backward],
+    const int most = groups > 1 ? PANEL_SAMPLES : TILE_SAMPLES;
+    group_state state[PANEL_GROUPS];
+    memset(state, 0, groups * sizeof *state);
+    segment s = {.table = solve->table[backward],
                  .direction = backward ? -1 : 1,
                  .length = n,
                  .order = job->order,
                  .bound = job->bound,
-                 .strands = strands,
+                 .groups = groups,
                  .starts = true,
                  .lead = (ff_real)job->lead,
                  .state = state};
@@ -186,20 +188,20 @@ static void sweep(const solver *solve, bool backward, int strands, lines in, lin
     }
 }
 
-static void solve_lines(const solver *solve, int strands, lines in, lines out) {
-    sweep(solve, false, strands, in, out);
-    if (solve->job->order > 1) sweep(solve, true, strands, out, out);
+static void solve_lines(const solver *solve, int groups, lines in, lines out) {
+    sweep(solve, false, groups, in, out);
+    if (solve->job->order > 1) sweep(solve, true, groups, out, out);
 }
 
 /* Short lines stay in their tile for both sweeps. */
-static void solve_strand(const solver *solve, lines in, lines out) {
+static void solve_group(const solver *solve, lines in, lines out) {
     const int64_t n = solve->job->length;
     if (n > TILE_SAMPLES) {
         solve_lines(solve, 1, in, out);
         return;
     }
-    _Alignas(ff_vec) ff_real tile[TILE_SAMPLES * STRAND];
-    const lines packed = {tile, STRAND, NULL};
+    _Alignas(ff_vec) ff_real tile[TILE_SAMPLES * GROUP_LINES];
+    const lines packed = {tile, GROUP_LINES, NULL};
     pack(tile, in, 0, (int)n);
     solve_lines(solve, 1, packed, packed);
     unpack(out, tile, 0, (int)n);
@@ -215,40 +217,40 @@ static void read_factors(solver *solve) {
 }
 
 /* Lines from `line` up to `end` that are adjacent in both arrays, in whole strands. */
-static int adjacent_strands(const ff_splinc_job *job, ff_index line, ff_index end) {
-    if (job->in_stride[2] != 1 || job->out_stride[2] != 1 || job->lines[2] < STRAND) return -1;
+static int adjacent_groups(const ff_splinc_job *job, ff_index line, ff_index end) {
+    if (job->in_stride[2] != 1 || job->out_stride[2] != 1 || job->lines[2] < GROUP_LINES) return -1;
     const int64_t count = ff_min(end - line, job->lines[2] - line % job->lines[2]);
-    return (int)ff_min(count / STRAND, PANEL_STRANDS);
+    return (int)ff_min(count / GROUP_LINES, PANEL_GROUPS);
 }
 
 FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job,
-                            void (*sweep_of_leaf)(const stretch *), ff_index line, ff_index end) {
+                            void (*sweep_of_leaf)(const segment *), ff_index line, ff_index end) {
     solver solve;
     solve.job = job;
     solve.sweep = sweep_of_leaf;
     read_factors(&solve);
     while (line < end) {
         lines in = {(ff_real *)job->in, job->in_step, NULL}, out = {job->out, job->out_step, NULL};
-        const int strands = adjacent_strands(job, line, end);
-        if (strands > 0) {
+        const int groups = adjacent_groups(job, line, end);
+        if (groups > 0) {
             in.data += ff_line_offset(ndim, job, job->in_stride, line);
             out.data += ff_line_offset(ndim, job, job->out_stride, line);
-            solve_lines(&solve, strands, in, out);
-            line += strands * STRAND;
+            solve_lines(&solve, groups, in, out);
+            line += groups * GROUP_LINES;
             continue;
         }
         /* Spare lanes repeat the last line. A strand stops where adjacent lines start again. */
-        ff_index count = (ff_index)ff_min(end - line, STRAND), in_offset[STRAND],
-                 out_offset[STRAND];
-        if (strands == 0) count = (ff_index)ff_min(count, job->lines[2] - line % job->lines[2]);
-        for (int i = 0; i < STRAND; i++) {
+        ff_index count = (ff_index)ff_min(end - line, GROUP_LINES), in_offset[GROUP_LINES],
+                 out_offset[GROUP_LINES];
+        if (groups == 0) count = (ff_index)ff_min(count, job->lines[2] - line % job->lines[2]);
+        for (int i = 0; i < GROUP_LINES; i++) {
             const ff_index lane_line = line + (ff_index)ff_min(i, count - 1);
             in_offset[i] = ff_line_offset(ndim, job, job->in_stride, lane_line);
             out_offset[i] = ff_line_offset(ndim, job, job->out_stride, lane_line);
         }
         in.offset = in_offset;
         out.offset = out_offset;
-        solve_strand(&solve, in, out);
+        solve_group(&solve, in, out);
         line += count;
     }
 }
@@ -274,14 +276,14 @@ static void restore_subnormals(const unsigned *mode) {
 }
 
 #define LINES_STAGE(unused, ndim)                                                                  \
-    static void filter_##ndim##d(const ff_splinc_job *job, void (*sweep_of_leaf)(const stretch *), \
+    static void filter_##ndim##d(const ff_splinc_job *job, void (*sweep_of_leaf)(const segment *), \
                                  int64_t begin, int64_t end) {                                     \
         FF_SCOPED(restore_subnormals) const unsigned mode = flush_subnormals();                    \
         filter_lines(ndim, job, sweep_of_leaf, (ff_index)begin, (ff_index)end);                    \
     }
 #define SWEEP_STAGE(unused, order, bound)                   \
-    static void sweep_##order##_##bound(const stretch *s) { \
-        sweep_stretch(FF_LEAF(0, order, bound), s);         \
+    static void sweep_##order##_##bound(const segment *s) { \
+        sweep_segment(FF_LEAF(0, order, bound), s);         \
     }
 #define LEAF(ndim, order, bound)                                                            \
     static void splinc_##ndim##d_##order##_##bound(const ff_splinc_job *job, int64_t begin, \

@@ -1,6 +1,6 @@
 /* resize: gives a job's axes and loops their roles, and launches its kernels. */
-#include "leaf.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
 static const ff_resize_leaf *const tables[] = {FF_RESIZE_VARIANTS(FF_LIST_TABLE, ff_resize_leaves)};
 
@@ -42,7 +42,7 @@ static ff_resize_matrix matrix_of_loop(ff_resize_loop loop) {
 }
 
 /* Loops stand in for missing axes, and the outer axis of two is axis 0. */
-static void arrange(ff_resize_args *args, const ff_resize_job *job) {
+static void assign_axes(ff_resize_args *args, const ff_resize_job *job) {
     const ff_resize_loop once = {1, 0, 0};
     const ff_resize_loop loops[] = {job->loop[1], job->loop[0], once, once, once};
     const ff_resize_loop *next = loops;
@@ -91,11 +91,11 @@ static ff_status run_job(ff_context *ctx, const ff_resize_job *job) {
                            .out_type = job->out_type,
                            .mode = job->mode,
                            .zero = zero_of(job)};
-    arrange(&args, job);
+    assign_axes(&args, job);
     bool is_narrow = FF_INDEX32 && job->fits_32_bits;
     /* The positions of a restrict span three times its samples. */
     for (int d = 0; d < FF_MAX_DIM; d++) is_narrow &= args.axis[d].map.m < 1 << 29;
-    ff_resize_tile(&args, job, is_narrow ? 4 : 8);
+    ff_resize_choose_tiles(&args, job, is_narrow ? 4 : 8);
 
     const ff_resize_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, is_narrow)][ff_resize_slot(job)];

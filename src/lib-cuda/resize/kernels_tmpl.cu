@@ -1,5 +1,5 @@
 /* resize: the kernels. A block fills the tables of a tile, and steps through it along axis 0. */
-#include "stages.h"
+#include "passes.h"
 
 #include "lib-cuda/runtime/block_sum.h"
 
@@ -23,8 +23,8 @@ FF_DEVICE void store_as(ff_type type, char *to, int64_t step, int count, planes 
 FF_DEVICE_CALLED void store_compact(ff_type type, char *to, int64_t step, int count,
                                     planes sum){FF_EACH_COMPACT(STORE_AS, type)}
 
-FF_DEVICE void store(const ff_resize_args *args, const tile_place *tile, const thread_place *own,
-                     int plane, planes sum) {
+FF_DEVICE void store(const ff_resize_args *args, const tile_origin *tile,
+                     const thread_position *own, int plane, planes sum) {
     const int64_t step = args->axis[0].map.out_stride;
     const int64_t out = own->out + plane * (ff_index)step;
     const int count = planes_of(args, tile) - plane;
@@ -48,8 +48,8 @@ FF_DEVICE void store(const ff_resize_args *args, const tile_place *tile, const t
 }
 
 /* The usual tile, whose tables hold it whole. */
-FF_DEVICE void sum_whole(const ff_resize_args *args, const tile_place *tile,
-                         const thread_place *own, const int *count) {
+FF_DEVICE void sum_whole(const ff_resize_args *args, const tile_origin *tile,
+                         const thread_position *own, const int *count) {
     FF_NO_UNROLL
     for (int plane = 0; plane < planes_of(args, tile); plane += PLANES) {
         sum_axis_0(true, args, plane, count, false);
@@ -82,7 +82,7 @@ FF_DEVICE void clear_sum(const ff_resize_args *args, progress *at) {
 }
 
 /* Takes one chunk through each stage that is complete or full. */
-FF_DEVICE void add_chunk(const ff_resize_args *args, const thread_place *own, const int *count,
+FF_DEVICE void add_chunk(const ff_resize_args *args, const thread_position *own, const int *count,
                          const bool *is_last, progress *at) {
     sum_axis_0(false, args, at->plane, count, at->held[0] > 0);
     __syncthreads();
@@ -101,8 +101,8 @@ FF_DEVICE void add_chunk(const ff_resize_args *args, const thread_place *own, co
 }
 
 /* Adds one chunk, and counts on to the next, axis 0 fastest. */
-FF_DEVICE void sum_chunk(const ff_resize_args *args, const tile_place *tile,
-                         const thread_place *own, const int *count, const bool *is_last,
+FF_DEVICE void sum_chunk(const ff_resize_args *args, const tile_origin *tile,
+                         const thread_position *own, const int *count, const bool *is_last,
                          progress *at) {
     add_chunk(args, own, count, is_last, at);
     at->stale = 0;
@@ -120,9 +120,9 @@ FF_DEVICE void sum_chunk(const ff_resize_args *args, const tile_place *tile,
     clear_sum(args, at);
 }
 
-FF_DEVICE void resample_tile(const ff_resize_args *args, const tile_place *tile) {
+FF_DEVICE void resample_tile(const ff_resize_args *args, const tile_origin *tile) {
     find_windows(args, tile);
-    const thread_place own = place_thread(args, tile);
+    const thread_position own = locate_thread(args, tile);
     progress at = {0, {0}, (1 << FF_MAX_DIM) - 1, {0}, {0}};
     clear_sum(args, &at);
     while (at.plane < planes_of(args, tile)) {
@@ -147,8 +147,8 @@ typedef struct {
     ff_index offset, is_stored;
 } copied_tap;
 
-FF_DEVICE void copy_line(const ff_resize_args *args, int bytes, const tile_place *tile,
-                         const thread_place *own) {
+FF_DEVICE void copy_line(const ff_resize_args *args, int bytes, const tile_origin *tile,
+                         const thread_position *own) {
     const copied_tap *taps = SHARED(copied_tap, args->axis[0].windows_at);
     const copied_tap y = SHARED(copied_tap, args->axis[1].windows_at)[own->row[1]];
     const copied_tap x = SHARED(copied_tap, args->axis[2].windows_at)[own->row[2]];
@@ -172,7 +172,7 @@ FF_DEVICE void copy_line(const ff_resize_args *args, int bytes, const tile_place
     }
 }
 
-FF_DEVICE void copy_tile(const ff_resize_args *args, const tile_place *tile) {
+FF_DEVICE void copy_tile(const ff_resize_args *args, const tile_origin *tile) {
     __syncthreads();
     FF_NO_UNROLL
     for (int d = 0; d < FF_MAX_DIM; d++) {
@@ -188,7 +188,7 @@ FF_DEVICE void copy_tile(const ff_resize_args *args, const tile_place *tile) {
         SHARED(copied_tap, axis->windows_at)[r] = tap;
     }
     __syncthreads();
-    const thread_place own = place_thread(args, tile);
+    const thread_position own = locate_thread(args, tile);
     if (!own.exists) return;
     FF_UNROLL
     for (int shift = FF_REAL_BITS == 64 ? 3 : 0; shift <= 3; shift++)
@@ -197,7 +197,7 @@ FF_DEVICE void copy_tile(const ff_resize_args *args, const tile_place *tile) {
 
 FF_DEVICE void take_tiles(bool copies, const ff_resize_args *args) {
     for (ff_unsigned number = blockIdx.x; number < (ff_unsigned)args->tiles; number += gridDim.x) {
-        const tile_place tile = place_tile(args, number);
+        const tile_origin tile = locate_tile(args, number);
         if (copies) {
             copy_tile(args, &tile);
         } else {

@@ -6,8 +6,8 @@
 #define FF_CUDA_RESIZE_MATRIX_H
 
 #include "kernels/resize/matrix.h"
-#include "leaf.h"
 #include "lib-cuda/runtime/kernel.h"
+#include "plan.h"
 
 /* It is empty if last < first. */
 typedef struct {
@@ -56,9 +56,9 @@ FF_DEVICE row_window samples_of(const ff_resize_axis *map, const ff_resize_image
 
 /* One window around the samples of all the images of i. */
 FF_DEVICE row_window column_window(const ff_resize_axis *map, ff_index i) {
-    const ff_resize_taps span = ff_resize_span(map, map->order, map->bound);
+    const ff_tap_span span = ff_resize_span(map, map->order, map->bound);
     const ff_index m = (ff_index)map->m, middle = span.first + (span.last - span.first) / 2;
-    const ff_index home =
+    const ff_index middle_period =
         map->bound == FF_BOUND_DFT ? (middle - span.origin) / (ff_index)map->n : 0;
     row_window all = {0, -1};
     FF_NO_UNROLL
@@ -67,11 +67,11 @@ FF_DEVICE row_window column_window(const ff_resize_axis *map, ff_index i) {
         if (image.sign == 0) continue;
         const row_window w = samples_of(map, &image);
         if (w.last < w.first) continue;
-        const bool wraps = map->bound == FF_BOUND_DFT && number / 2 != home;
-        const ff_index turn = !wraps ? 0 : number / 2 < home ? m : -m;
+        const bool wraps = map->bound == FF_BOUND_DFT && number / 2 != middle_period;
+        const ff_index wrap = !wraps ? 0 : number / 2 < middle_period ? m : -m;
         const bool is_first = all.last < all.first;
-        if (is_first || w.first + turn < all.first) all.first = w.first + turn;
-        if (is_first || w.last + turn > all.last) all.last = w.last + turn;
+        if (is_first || w.first + wrap < all.first) all.first = w.first + wrap;
+        if (is_first || w.last + wrap > all.last) all.last = w.last + wrap;
     }
     const row_window whole = {0, m - 1};
     return all.last - all.first < m ? all : whole;
@@ -93,8 +93,8 @@ FF_DEVICE ff_folded source_of(const ff_resize_matrix *axis, ff_index position) {
 }
 
 /* The images that can meet one sample's taps. */
-FF_DEVICE ff_resize_taps span_of_sample(const ff_resize_axis *map, const ff_resize_window *w) {
-    ff_resize_taps span = {w->first, w->last, 0, 1};
+FF_DEVICE ff_tap_span span_of_sample(const ff_resize_axis *map, const ff_resize_window *w) {
+    ff_tap_span span = {w->first, w->last, 0, 1};
     if (!ff_bound_repeats(map->bound)) return span;
     const ff_index n = (ff_index)map->n;
     span.origin = span.first - ff_bound_phase(map->bound, span.first, n);
@@ -108,7 +108,7 @@ FF_DEVICE ff_real weight_of(const ff_resize_matrix *axis, ff_index row, ff_index
     const ff_resize_axis *map = &axis->map;
     const ff_index j = axis->transposes ? source.index : row;
     const ff_resize_window w = ff_resize_window_of(map, map->order, map->bound, j);
-    ff_resize_taps span = {0, 0, 0, 1};
+    ff_tap_span span = {0, 0, 0, 1};
     if (axis->transposes) span = span_of_sample(map, &w);
     double sum = 0;
     bool has_terms = false;

@@ -18,14 +18,14 @@ typedef long long extreme;
 typedef struct {
     ff_index row[FF_MAX_DIM], channel; /* the first */
     ff_index in, out;                  /* the offsets of the outer loops */
-} tile_place;
+} tile_origin;
 
 /* One thread's results in a tile: a line along axis 0. */
 typedef struct {
     int row[FF_MAX_DIM], channel; /* within the tile */
     bool exists;
     ff_index out;
-} thread_place;
+} thread_position;
 
 /* The part of a row's window that is in a chunk, counted from the chunk's start. */
 typedef struct __attribute__((aligned(8))) {
@@ -38,34 +38,34 @@ typedef struct {
     int count;
 } table_chunk;
 
-FF_DEVICE ff_index split_off(ff_unsigned *number, int64_t size) {
+FF_DEVICE ff_index next_digit(ff_unsigned *number, int64_t size) {
     if (size == 1) return 0;
     const ff_unsigned whole = *number;
     *number /= (ff_unsigned)size;
     return (ff_index)(whole - *number * (ff_unsigned)size);
 }
 
-FF_DEVICE tile_place place_tile(const ff_resize_args *args, ff_unsigned number) {
-    tile_place tile = {{0}, split_off(&number, args->inner_tiles) * args->channels, 0, 0};
+FF_DEVICE tile_origin locate_tile(const ff_resize_args *args, ff_unsigned number) {
+    tile_origin tile = {{0}, next_digit(&number, args->inner_tiles) * args->channels, 0, 0};
     FF_UNROLL
     for (int d = FF_MAX_DIM - 1; d >= 0; d--)
-        tile.row[d] = split_off(&number, args->axis[d].tiles) * args->axis[d].rows;
+        tile.row[d] = next_digit(&number, args->axis[d].tiles) * args->axis[d].rows;
     FF_UNROLL
     for (int a = 1; a >= 0; a--) {
-        const ff_index i = a ? split_off(&number, args->outer[a].size) : (ff_index)number;
+        const ff_index i = a ? next_digit(&number, args->outer[a].size) : (ff_index)number;
         tile.in += i * (ff_index)args->outer[a].in_stride;
         tile.out += i * (ff_index)args->outer[a].out_stride;
     }
     return tile;
 }
 
-FF_DEVICE thread_place place_thread(const ff_resize_args *args, const tile_place *tile) {
+FF_DEVICE thread_position locate_thread(const ff_resize_args *args, const tile_origin *tile) {
     const unsigned point = threadIdx.x / (unsigned)args->channels;
     const unsigned width = (unsigned)args->axis[2].rows;
-    thread_place own = {{0, (int)(point / width), (int)(point % width)},
-                        (int)(threadIdx.x % (unsigned)args->channels),
-                        false,
-                        0};
+    thread_position own = {{0, (int)(point / width), (int)(point % width)},
+                           (int)(threadIdx.x % (unsigned)args->channels),
+                           false,
+                           0};
     own.exists = own.row[1] < args->axis[1].rows &&
                  own.channel < (ff_index)args->inner.size - tile->channel &&
                  own.row[1] < (ff_index)args->axis[1].size - tile->row[1] &&
@@ -81,7 +81,7 @@ FF_DEVICE thread_place place_thread(const ff_resize_args *args, const tile_place
 /* Unlike an index that is not a constant, this keeps the array in registers. */
 #define OF_AXIS(array, d) ((d) == 0 ? (array)[0] : (d) == 1 ? (array)[1] : (array)[2])
 
-FF_DEVICE int planes_of(const ff_resize_args *args, const tile_place *tile) {
+FF_DEVICE int planes_of(const ff_resize_args *args, const tile_origin *tile) {
     return (int)ff_min(args->axis[0].rows, (ff_index)args->axis[0].size - tile->row[0]);
 }
 
@@ -95,7 +95,7 @@ FF_DEVICE extreme *extremes_of(int d) {
 }
 
 /* All the block's threads must call this. It starts and ends in a barrier. */
-FF_DEVICE void find_windows(const ff_resize_args *args, const tile_place *tile) {
+FF_DEVICE void find_windows(const ff_resize_args *args, const tile_origin *tile) {
     __syncthreads();
     if (threadIdx.x < FF_MAX_DIM) {
         extreme *extremes = extremes_of((int)threadIdx.x);
@@ -130,7 +130,7 @@ FF_DEVICE table_chunk chunk_after(const ff_resize_args *args, int d, ff_index do
     const ff_index first = is_span ? (ff_index)extremes[FF_RESIZE_FIRST] : 0;
     const ff_index left =
         (is_span ? (ff_index)extremes[FF_RESIZE_LAST] - first + 1 : widest) - done;
-    const int most = d > 0 && widest <= axis->taps ? axis->room : axis->taps;
+    const int most = d > 0 && widest <= axis->taps ? axis->capacity : axis->taps;
     *is_last = left <= most;
     const table_chunk chunk = {first + done, *is_last ? (int)left : most};
     return chunk;
@@ -165,7 +165,7 @@ FF_DEVICE void fill_weights(const ff_resize_args *args, int d, ff_index first_ro
 
 /* The offset of each position of axis 1, or of each channel of each position of axis 2. Channels
  * past the last repeat it. */
-FF_DEVICE void fill_offsets(const ff_resize_args *args, int d, const tile_place *tile,
+FF_DEVICE void fill_offsets(const ff_resize_args *args, int d, const tile_origin *tile,
                             table_chunk chunk) {
     const ff_resize_matrix *axis = &args->axis[d];
     const int channels = d == 2 ? args->channels : 1;
@@ -182,7 +182,7 @@ FF_DEVICE void fill_offsets(const ff_resize_args *args, int d, const tile_place 
 }
 
 /* Fills the axes whose bits are set in `stale`. It starts and ends in a barrier. */
-FF_DEVICE void fill_tables(const ff_resize_args *args, const tile_place *tile, int stale,
+FF_DEVICE void fill_tables(const ff_resize_args *args, const tile_origin *tile, int stale,
                            const ff_index done[FF_MAX_DIM]) {
     __syncthreads();
     FF_NO_UNROLL

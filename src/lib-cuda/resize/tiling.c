@@ -1,13 +1,13 @@
 /* resize: sizes the tiles. The kernels take whatever does not fit in chunks, so the estimates here
  * decide only the speed, and the order of the sums. */
-#include "leaf.h"
 #include "lib-cuda/runtime/tiles.h"
+#include "plan.h"
 
 enum {
     MAX_CHANNELS = 16,
     MAX_PLANES = 16 * FF_RESIZE_PLANES, /* the rows of a tile on axis 0 */
     MAX_PLANE_TAPS = 512,               /* and their weights */
-    MAX_ROOM = 1024
+    MAX_CAPACITY = 1024
 };
 
 /* The positions from one row to the next. */
@@ -34,8 +34,9 @@ static double width_of(const ff_resize_matrix *axis) {
 
 static void set_rows(ff_resize_matrix *axis, int64_t rows) {
     axis->rows = (int)ff_min(rows, axis->size);
-    axis->room = (int)fmin(ceil((axis->rows - 1) * step_of(axis)) + width_of(axis), MAX_ROOM);
-    axis->taps = (int)fmin(width_of(axis), axis->room);
+    axis->capacity =
+        (int)fmin(ceil((axis->rows - 1) * step_of(axis)) + width_of(axis), MAX_CAPACITY);
+    axis->taps = (int)fmin(width_of(axis), axis->capacity);
 }
 
 /* One result a thread, in lines of at least a warp. */
@@ -61,9 +62,10 @@ static void lay_out(ff_resize_args *args, bool copies, int real_bytes, int index
     for (int d = 0; d < FF_MAX_DIM; d++)
         args->axis[d].windows_at = take(args, 2 * args->axis[d].rows * index_bytes);
     if (copies) return;
-    args->line = args->channels * args->axis[2].room;
+    args->line = args->channels * args->axis[2].capacity;
     args->line_inverse = (uint32_t)ff_ceil_div(INT64_C(1) << 31, args->line);
-    const int offsets[] = {args->axis[0].rows * args->axis[0].taps, args->axis[1].room, args->line};
+    const int offsets[] = {args->axis[0].rows * args->axis[0].taps, args->axis[1].capacity,
+                           args->line};
     for (int d = 0; d < FF_MAX_DIM; d++) {
         ff_resize_matrix *axis = &args->axis[d];
         axis->slices_at = take(args, d > 0 ? 2 * axis->rows * (int)sizeof(int) : 0);
@@ -71,9 +73,9 @@ static void lay_out(ff_resize_args *args, bool copies, int real_bytes, int index
         axis->offsets_at = take(args, offsets[d] * index_bytes);
     }
     const int line_bytes = args->line * FF_RESIZE_PLANES * real_bytes;
-    args->stage_at[0] = take(args, args->axis[1].room * line_bytes);
-    args->stage_at[1] =
-        args->skips_axis_1 ? args->stage_at[0] : take(args, args->axis[1].rows * line_bytes);
+    args->buffer_at[0] = take(args, args->axis[1].capacity * line_bytes);
+    args->buffer_at[1] =
+        args->skips_axis_1 ? args->buffer_at[0] : take(args, args->axis[1].rows * line_bytes);
 }
 
 /* Whether half of the rows would still pass over most of the positions that they read. */
@@ -86,14 +88,14 @@ static void halve_rows(ff_resize_matrix *axis) {
     set_rows(axis, (axis->rows + 1) / 2);
 }
 
-static void halve_room(ff_resize_matrix *axis) {
-    axis->room = (axis->room + 1) / 2;
-    axis->taps = (int)ff_min(axis->taps, axis->room);
+static void halve_capacity(ff_resize_matrix *axis) {
+    axis->capacity = (axis->capacity + 1) / 2;
+    axis->taps = (int)ff_min(axis->taps, axis->capacity);
 }
 
 static void shrink(ff_resize_args *args) {
     ff_resize_matrix *middle = &args->axis[1], *last = &args->axis[2];
-    const bool is_long = args->channels * last->room > 4 * FF_WARP_THREADS;
+    const bool is_long = args->channels * last->capacity > 4 * FF_WARP_THREADS;
     if (args->channels > MAX_CHANNELS / 2) {
         args->channels = (args->channels + 1) / 2;
     } else if (can_halve(last) && (is_long || !can_halve(middle))) {
@@ -101,7 +103,7 @@ static void shrink(ff_resize_args *args) {
     } else if (can_halve(middle) || (args->skips_axis_1 && middle->rows > 1)) {
         halve_rows(middle);
     } else {
-        halve_room(middle->room > middle->rows || last->room == 1 ? middle : last);
+        halve_capacity(middle->capacity > middle->rows || last->capacity == 1 ? middle : last);
     }
 }
 
@@ -114,7 +116,7 @@ static void count_tiles(ff_resize_args *args) {
     }
 }
 
-void ff_resize_tile(ff_resize_args *args, const ff_resize_job *job, int index_bytes) {
+void ff_resize_choose_tiles(ff_resize_args *args, const ff_resize_job *job, int index_bytes) {
     ff_resize_matrix *first = &args->axis[0];
     first->taps = (int)fmin(width_of(first), (double)MAX_PLANE_TAPS / FF_RESIZE_PLANES);
     first->rows = MAX_PLANES;

@@ -1,5 +1,5 @@
 /* splinc: cuts a job's lines into tiles that fit shared memory. */
-#include "leaf.h"
+#include "plan.h"
 
 /* Global memory moves in sectors of this many bytes. */
 #define SECTOR_BYTES 32
@@ -19,12 +19,12 @@ static int64_t interleaved_lines(const ff_splinc_job *job) {
  * An odd pitch puts the lines on different banks. */
 static void size_tile(ff_splinc_args *args, int64_t interleaved) {
     const int64_t length = args->job.length, bytes = args->job.real_bits / 8;
-    const int64_t room = FF_MAX_SHARED_BYTES / bytes, sector = SECTOR_BYTES / bytes;
+    const int64_t capacity = FF_MAX_SHARED_BYTES / bytes, sector = SECTOR_BYTES / bytes;
     const int64_t unit = interleaved < FF_WARP_THREADS / 2 ? interleaved : sector;
-    const int64_t wanted = ff_min(ff_max(room / 3 / length, FF_WARP_THREADS), FF_BLOCK_THREADS);
-    const int64_t whole = ff_min(room / (length | 1), wanted) / unit * unit;
+    const int64_t wanted = ff_min(ff_max(capacity / 3 / length, FF_WARP_THREADS), FF_BLOCK_THREADS);
+    const int64_t whole = ff_min(capacity / (length | 1), wanted) / unit * unit;
     args->width = (int)ff_min(whole > 0 ? whole : FF_WARP_THREADS / unit * unit, args->lines);
-    args->chunk = (int)(whole > 0 ? length : ff_min(length, room / args->width - 1));
+    args->chunk = (int)(whole > 0 ? length : ff_min(length, capacity / args->width - 1));
     args->pitch = args->chunk | 1;
 }
 
@@ -41,7 +41,7 @@ static ff_status run_job(ff_context *ctx, const ff_splinc_job *job) {
     const ff_splinc_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_splinc_slot(job)];
     const ff_grid grid = {args.tiles, 1, (size_t)(args.width * args.pitch * (job->real_bits / 8))};
-    return ff_cuda_launch(ctx, leaf->by_reach[job->order / 2], grid, &args);
+    return ff_cuda_launch(ctx, leaf->by_radius[job->order / 2], grid, &args);
 }
 
 const ff_splinc_driver ff_cuda_splinc = {.run = run_job};

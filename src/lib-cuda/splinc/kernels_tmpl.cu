@@ -1,8 +1,8 @@
 /* splinc: a block copies a tile of lines to shared memory, and a thread sweeps each line there.
  * A line that is cut into chunks waits in `out` between its two sweeps. */
 #include "kernels/splinc/sweep.h"
-#include "leaf.h"
 #include "lib-cuda/runtime/kernel.h"
+#include "plan.h"
 
 /* How many samples a thread works on at once. */
 enum { BATCH = 8 };
@@ -22,20 +22,20 @@ FF_DEVICE ff_real *line_start(const ff_splinc_job *job, bool of_in, ff_index lin
 
 /* Copies samples i, i + span and so on, with all their loads in flight at once. Returns whether
  * it has brought in a hole. */
-FF_DEVICE bool copy_batch(ff_real *near, ff_real *far, ff_index step, int i, int span, int count,
-                          bool outwards) {
+FF_DEVICE bool copy_batch(ff_real *shared, ff_real *global, ff_index step, int i, int span,
+                          int count, bool writes_out) {
     ff_real value[BATCH] = {0};
     FF_UNROLL
     for (int k = 0; k < BATCH; k++) {
         const int at = i + k * span;
-        if (at < count) value[k] = outwards ? near[at] : far[at * step];
+        if (at < count) value[k] = writes_out ? shared[at] : global[at * step];
     }
     ff_real nan_if_hole = 0;
     FF_UNROLL
     for (int k = 0; k < BATCH; k++) {
         const int at = i + k * span;
-        if (at < count) *(outwards ? &far[at * step] : &near[at]) = value[k];
-        if (!outwards) nan_if_hole += value[k] * 0;
+        if (at < count) *(writes_out ? &global[at * step] : &shared[at]) = value[k];
+        if (!writes_out) nan_if_hole += value[k] * 0;
     }
     return nan_if_hole != 0;
 }
@@ -51,25 +51,26 @@ FF_DEVICE bool copy_chunk(const ff_splinc_args *args, tile_chunk chunk, copy_kin
     FF_NO_UNROLL
     for (int line = own_line; own_line < lines_at_once && line < chunk.lines;
          line += lines_at_once) {
-        ff_real *near = (ff_real *)ff_shared_memory() + line * args->pitch;
-        ff_real *far =
+        ff_real *shared = (ff_real *)ff_shared_memory() + line * args->pitch;
+        ff_real *global =
             line_start(&args->job, kind == READ_IN, chunk.first_line + line) + chunk.begin * step;
         FF_NO_UNROLL
         for (int i = thread % team / args->group; i < chunk.count; i += BATCH * args->span)
-            has_holes |= copy_batch(near, far, step, i, args->span, chunk.count, kind == WRITE_OUT);
+            has_holes |=
+                copy_batch(shared, global, step, i, args->span, chunk.count, kind == WRITE_OUT);
     }
     return __syncthreads_or(has_holes);
 }
 
 /* With dft, a sweep starts from the samples at the other end of the line. */
-FF_DEVICE void run_in(int reach, bool backward, const ff_splinc_job *job, const ff_real *line,
-                      ff_index step, ff_sweep *sweep) {
+FF_DEVICE void warm_up(int radius, bool backward, const ff_splinc_job *job, const ff_real *line,
+                       ff_index step, ff_sweep *sweep) {
     const ff_index n = (ff_index)job->length;
     const ff_recursion row = ff_recursion_of(&job->factors[backward][FF_FACTOR_STEADY]);
     ff_index done = n - 1 - (job->horizon - 1) % n;
     FF_NO_UNROLL
     for (int left = job->horizon; left > 0; left--) {
-        ff_sweep_any_sample(reach, &row, (ff_real)job->lead, left == job->horizon,
+        ff_sweep_any_sample(radius, &row, (ff_real)job->lead, left == job->horizon,
                             line[(backward ? n - 1 - done : done) * step], sweep);
         done = done + 1 < n ? done + 1 : 0;
     }
@@ -80,7 +81,7 @@ FF_DEVICE int factor_index(bool steady, ff_index i, ff_index n) {
 }
 
 /* Sweeps the samples [low, high) of a line's chunk. If they are `steady`, the factors stay put. */
-FF_DEVICE void sweep_range(int reach, bool backward, bool steady, const ff_splinc_job *job,
+FF_DEVICE void sweep_range(int radius, bool backward, bool steady, const ff_splinc_job *job,
                            ff_real *samples, ff_index begin, int low, int high, bool has_holes,
                            ff_sweep *sweep) {
     const ff_index n = (ff_index)job->length;
@@ -90,7 +91,7 @@ FF_DEVICE void sweep_range(int reach, bool backward, bool steady, const ff_splin
     for (int done = 0; done < finite; done++) {
         const int i = backward ? high - 1 - done : low + done;
         const ff_recursion row = ff_recursion_of(&factors[factor_index(steady, begin + i, n)]);
-        samples[i] = ff_sweep_sample(reach, &row, samples[i], sweep->past);
+        samples[i] = ff_sweep_sample(radius, &row, samples[i], sweep->past);
     }
     FF_UNROLL_BY(2)
     for (int done = finite; done < high - low; done++) {
@@ -98,7 +99,7 @@ FF_DEVICE void sweep_range(int reach, bool backward, bool steady, const ff_splin
         const ff_recursion row = ff_recursion_of(&factors[factor_index(steady, begin + i, n)]);
         const bool is_first = !steady && begin + i == (backward ? n - 1 : 0);
         samples[i] =
-            ff_sweep_any_sample(reach, &row, (ff_real)job->lead, is_first, samples[i], sweep);
+            ff_sweep_any_sample(radius, &row, (ff_real)job->lead, is_first, samples[i], sweep);
     }
 }
 
@@ -107,7 +108,7 @@ FF_DEVICE int place_in_chunk(tile_chunk chunk, int64_t i) {
     return (int)ff_max(0, ff_min(i - chunk.begin, chunk.count));
 }
 
-FF_DEVICE void sweep_chunk(int reach, bool backward, const ff_splinc_args *args, tile_chunk chunk,
+FF_DEVICE void sweep_chunk(int radius, bool backward, const ff_splinc_args *args, tile_chunk chunk,
                            bool has_holes, ff_sweep *sweep) {
     const ff_splinc_job *job = &args->job;
     const ff_index n = (ff_index)job->length;
@@ -117,11 +118,11 @@ FF_DEVICE void sweep_chunk(int reach, bool backward, const ff_splinc_args *args,
         const ff_sweep start = {{0}, 0};
         *sweep = start;
         if (circulant && chunk.count == n) {
-            run_in(reach, backward, job, samples, 1, sweep);
+            warm_up(radius, backward, job, samples, 1, sweep);
         } else if (circulant) {
-            run_in(reach, backward, job,
-                   line_start(job, !backward, chunk.first_line + (int)threadIdx.x),
-                   (ff_index)(backward ? job->out_step : job->in_step), sweep);
+            warm_up(radius, backward, job,
+                    line_start(job, !backward, chunk.first_line + (int)threadIdx.x),
+                    (ff_index)(backward ? job->out_step : job->in_step), sweep);
         }
     }
     has_holes |= sweep->gap > 0;
@@ -131,29 +132,29 @@ FF_DEVICE void sweep_chunk(int reach, bool backward, const ff_splinc_args *args,
     FF_NO_UNROLL
     for (int end = 0; end < 2; end++) { /* the head and the tail, with the steady part between */
         const bool head = end == backward;
-        sweep_range(reach, backward, false, job, samples, chunk.begin, head ? 0 : high,
+        sweep_range(radius, backward, false, job, samples, chunk.begin, head ? 0 : high,
                     head ? low : chunk.count, has_holes, sweep);
         if (end == 0)
-            sweep_range(reach, backward, true, job, samples, 0, low, high, has_holes, sweep);
+            sweep_range(radius, backward, true, job, samples, 0, low, high, has_holes, sweep);
     }
 }
 
-FF_DEVICE void filter_tile(int reach, const ff_splinc_args *args, ff_index tile) {
+FF_DEVICE void filter_tile(int radius, const ff_splinc_args *args, ff_index tile) {
     const ff_index n = (ff_index)args->job.length, first_line = tile * args->width;
     tile_chunk chunk = {first_line, 0, (int)ff_min(args->lines - first_line, args->width), 0};
-    const bool sweeps = reach > 0 && (int)threadIdx.x < chunk.lines;
+    const bool sweeps = radius > 0 && (int)threadIdx.x < chunk.lines;
     ff_sweep sweep = {{0}, 0};
     bool has_holes = false;
     for (;; chunk.begin += args->chunk) {
         chunk.count = (int)ff_min(n - chunk.begin, args->chunk);
         has_holes = copy_chunk(args, chunk, READ_IN);
-        if (sweeps) sweep_chunk(reach, false, args, chunk, has_holes, &sweep);
+        if (sweeps) sweep_chunk(radius, false, args, chunk, has_holes, &sweep);
         if (chunk.begin + chunk.count == n) break;
         __syncthreads();
         copy_chunk(args, chunk, WRITE_OUT);
     }
     for (;;) {
-        if (sweeps) sweep_chunk(reach, true, args, chunk, has_holes, &sweep);
+        if (sweeps) sweep_chunk(radius, true, args, chunk, has_holes, &sweep);
         __syncthreads();
         copy_chunk(args, chunk, WRITE_OUT);
         if (chunk.begin == 0) break;
@@ -163,18 +164,18 @@ FF_DEVICE void filter_tile(int reach, const ff_splinc_args *args, ff_index tile)
     }
 }
 
-FF_DEVICE void filter(int reach, const ff_splinc_args *args) {
+FF_DEVICE void filter(int radius, const ff_splinc_args *args) {
     for (ff_index tile = (ff_index)blockIdx.x; tile < (ff_index)args->tiles;
          tile += (ff_index)gridDim.x)
-        filter_tile(reach, args, tile);
+        filter_tile(radius, args, tile);
 }
 
 /* Lines are numbered and bounded outside the sweeps, so all leaves share the kernels of a reach. */
-#define EACH_REACH(X) X(0) X(1) X(2) X(3)
-#define FILTER(reach) \
-    FF_KERNEL(FF_CUDA_NAME(filter_reach_##reach), 4, ff_splinc_args, filter(reach, args))
-EACH_REACH(FILTER)
+#define EACH_RADIUS(X) X(0) X(1) X(2) X(3)
+#define FILTER(radius) \
+    FF_KERNEL(FF_CUDA_NAME(filter_reach_##radius), 4, ff_splinc_args, filter(radius, args))
+EACH_RADIUS(FILTER)
 
-#define ENTRY(reach) (ff_kernel) FF_CUDA_NAME(filter_reach_##reach),
-#define SLOT(ndim, order, bound) {{EACH_REACH(ENTRY)}},
+#define ENTRY(radius) (ff_kernel) FF_CUDA_NAME(filter_reach_##radius),
+#define SLOT(ndim, order, bound) {{EACH_RADIUS(ENTRY)}},
 const ff_splinc_leaf FF_CUDA_NAME(ff_splinc_leaves)[] = {FF_SPLINC_LEAVES(SLOT)};

@@ -4,33 +4,33 @@
 #include "kernels/common/spline.h"
 
 /* Entry (i, j) of a matrix is band[i][MIDDLE + j - i]. */
-enum { MIDDLE = FF_MAX_REACH, WIDTH = 2 * FF_MAX_REACH + 1 };
+enum { MIDDLE = FF_SPLINC_MAX_RADIUS, WIDTH = 2 * FF_SPLINC_MAX_RADIUS + 1 };
 
 /* How many bits a sweep forgets with each sample: -log2 of the largest pole, rounded down. */
 static const double bits_per_sample[FF_MAX_TAPS] = {0, 0, 2.54, 1.89, 1.46, 1.21, 1.03, 0.90};
 
 static void fill_band(double band[][WIDTH], int n, int order, int bound, bool transpose) {
-    const int reach = order / 2;
+    const int radius = order / 2;
     double weight[FF_MAX_TAPS];
     ff_spline_weights(order, 0, order % 2 ? 0 : 0.5, weight);
     for (int i = 0; i < n; i++)
         for (int j = 0; j < WIDTH; j++) band[i][j] = 0;
     for (int i = 0; i < n; i++) {
-        for (int k = -reach; k <= reach; k++) {
+        for (int k = -radius; k <= radius; k++) {
             const ff_folded tap = ff_fold(bound, i + k, n);
             const int64_t row = transpose ? tap.index : i, column = transpose ? i : tap.index;
-            band[row][MIDDLE + column - row] += tap.sign * weight[k + reach];
+            band[row][MIDDLE + column - row] += tap.sign * weight[k + radius];
         }
     }
 }
 
 /* Gaussian elimination without pivoting: no pivot of these matrices is below 0.05. It leaves L
  * below the diagonal, and U on and above it. */
-static void eliminate(double band[][WIDTH], int n, int reach) {
+static void eliminate(double band[][WIDTH], int n, int radius) {
     for (int i = 0; i < n; i++) {
-        for (int j = (int)ff_min(reach, i); j > 0; j--) {
+        for (int j = (int)ff_min(radius, i); j > 0; j--) {
             band[i][MIDDLE - j] /= band[i - j][MIDDLE];
-            for (int k = 1; k <= reach; k++)
+            for (int k = 1; k <= radius; k++)
                 band[i][MIDDLE - j + k] -= band[i][MIDDLE - j] * band[i - j][MIDDLE + k];
         }
     }
@@ -45,13 +45,14 @@ static void find_sweeps(ff_splinc_job *job, double band[][WIDTH], int n) {
         const double inverse_pivot = 1 / band[i][MIDDLE];
         forward->scale = 1 / sum[i];
         backward->scale = sum[i] * inverse_pivot;
-        for (int j = 1; j <= FF_MAX_REACH; j++) {
+        for (int j = 1; j <= FF_SPLINC_MAX_RADIUS; j++) {
             forward->gain[j - 1] = j > i ? 0 : -band[i][MIDDLE - j] * sum[i - j] * forward->scale;
             backward->gain[j - 1] = -band[i][MIDDLE + j] * inverse_pivot;
         }
     }
     const ff_factor_row *middle = &job->factors[1][(n - 1) / 2];
-    for (int j = 0; j < FF_MAX_REACH; j++) job->lead -= middle->gain[j] * (j + 1) / middle->scale;
+    for (int j = 0; j < FF_SPLINC_MAX_RADIUS; j++)
+        job->lead -= middle->gain[j] * (j + 1) / middle->scale;
 }
 
 void ff_splinc_factorise(ff_splinc_job *job, bool transpose) {

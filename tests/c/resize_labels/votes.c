@@ -57,10 +57,10 @@ LABELS_TEST(large_windows_with_few_labels_or_too_many_for_the_table) {
     check_between(SHAPE(1, 1, 1), SHAPE(3, 10000, 1), UINT64, 40000, 2);
 }
 
-LABELS_TEST(a_sheet_of_labels_keeps_its_share_whatever_its_number) {
+LABELS_TEST(a_thin_layer_keeps_its_volume_whatever_its_label) {
     const ff_resize_labels_options options = ff_resize_labels_options_make(1);
-    for (int sheet = 0; sheet <= 1; sheet++) {
-        const double s = sheet, o = 1 - sheet;
+    for (int layer = 0; layer <= 1; layer++) {
+        const double s = layer, o = 1 - layer;
         array *out = random_array(SHAPE(4, 1), INT16, (layout){0});
         array *labels = array_of(SHAPE(8, 1), INT16, LIST(o, s, o, o, s, o, o, o));
         EXPECT_OK(ff_resize_labels(target.ctx, &out->tensor, &labels->tensor, &options));

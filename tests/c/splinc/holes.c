@@ -16,7 +16,7 @@ static shape random_shape(void) {
     return SHAPE(random_int(1, 24), random_int(1, 60), random_int(1, 2));
 }
 
-TARGET_TEST(holes_stay_put_and_the_other_samples_are_interpolated) {
+TARGET_TEST(holes_are_unchanged_and_the_other_samples_are_interpolated) {
     for (int trial = 0; trial < trials(84); trial++) {
         release_arrays();
         array *field = random_array(random_shape(), one_in(2) ? 32 : 64, random_layout());
@@ -54,7 +54,7 @@ TARGET_TEST(a_constant_is_its_own_coefficients_around_any_holes) {
 }
 
 /* The boundary bends a ramp only near the ends. */
-TARGET_TEST(so_is_a_ramp_around_narrow_gaps) {
+TARGET_TEST(a_ramp_is_its_own_coefficients_around_narrow_gaps) {
     enum { SAMPLES = 200, END = 70 };
     for (int order = 2; order <= FF_MAX_ORDER; order++) {
         array *a = array_new(SHAPE(SAMPLES, 1), 64, random_layout());

@@ -63,7 +63,8 @@ typedef struct {
 } entry;
 
 /* A weight takes three roundings for each degree, and two for its position and its total. */
-static int64_t plain_row(entry *row, double top, double den, int64_t n, int order, int bound) {
+static int64_t unstretched_row(entry *row, double top, double den, int64_t n, int order,
+                               int bound) {
     const double cell = floor(top / den);
     const taps t = den == 1 ? find_taps(0, top, n, order, bound)
                             : find_taps((int64_t)cell, (top - cell * den) / den, n, order, bound);
@@ -113,7 +114,7 @@ static estimate *apply_axis(direction way, const estimate *from, shape *s, int64
         const double top = p.step * (double)j + p.start;
         const int64_t count = r->antialias[d] && p.step > p.den
                                   ? antialiased_row(row, top, p, n, r->order[d], r->bound[d])
-                                  : plain_row(row, top, p.den, n, r->order[d], r->bound[d]);
+                                  : unstretched_row(row, top, p.den, n, r->order[d], r->bound[d]);
         for (const entry *e = row; e < row + count; e++) {
             const int64_t source = way == RESIZE ? e->index : j, sink = e->index + j - source;
             for (int64_t o = 0; o < outer; o++) {
@@ -140,8 +141,8 @@ static int64_t size_from_end(const shape *s, int back) {
 }
 
 /* Broadcasts or sums the batch axes onto those of `out`. */
-static estimate *meet_output(const estimate *from, const shape *s, const array *out, int core_rank,
-                             int mode, double eps) {
+static estimate *match_batch_axes(const estimate *from, const shape *s, const array *out,
+                                  int core_rank, int mode, double eps) {
     estimate *to = scratch(out->count, sizeof *to);
     for (int64_t i = 0; mode != FF_MODE_SET && i < out->count; i++)
         add_term(&to[i], out->value[i], 1, 0);
@@ -190,7 +191,7 @@ void expect_resized(direction way, array *out, array *in, const ff_resizing *res
     for (int64_t i = 0; i < in->count; i++) add_term(&e[i], in->value[i], 1, 0);
     for (int d = 0; d < ndim; d++)
         e = apply_axis(way, e, &s, size_from_end(&out->shape, ndim + 1 - d), resizing, d, eps);
-    e = meet_output(e, &s, out, ndim + 1, way == RESIZE ? FF_MODE_SET : resizing->mode, eps);
+    e = match_batch_axes(e, &s, out, ndim + 1, way == RESIZE ? FF_MODE_SET : resizing->mode, eps);
     const subject call = resize_subject(way, out, in, resizing);
     EXPECT_OK(call.call(target.ctx, &call));
     expect_estimates(out, "out", e, eps);

@@ -2,8 +2,8 @@
  *
  * Resize and restrict both gather: each axis has a sparse matrix, with a row for each index of the
  * output. A block takes a tile of rows on each axis, and keeps their weights in shared memory. */
-#ifndef FF_CUDA_RESIZE_LEAF_H
-#define FF_CUDA_RESIZE_LEAF_H
+#ifndef FF_CUDA_RESIZE_PLAN_H
+#define FF_CUDA_RESIZE_PLAN_H
 
 #include "kernels/dispatch/resize_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
@@ -17,9 +17,9 @@ typedef struct {
     bool transposes;
     void *totals; /* ff_resize_total of each sample, or NULL to find them as needed */
     int64_t size, tiles;
-    int rows; /* of a tile */
-    int taps; /* the weights that a row has room for */
-    int room; /* the positions of the input that a tile has room for; not on axis 0 */
+    int rows;     /* of a tile */
+    int taps;     /* the weights that a row has room for */
+    int capacity; /* the positions of the input that a tile has room for; not on axis 0 */
     int windows_at, slices_at, weights_at, offsets_at; /* bytes into shared memory */
 } ff_resize_matrix;
 
@@ -34,10 +34,10 @@ typedef struct {
     ff_resize_loop inner, outer[2];
     int64_t inner_tiles, tiles;
     int channels;
-    bool skips_axis_1;      /* it is a loop, so its two stages are one */
-    int line;               /* channels times the room of axis 2 */
-    uint32_t line_inverse;  /* 2^31 / line, rounded up */
-    int stage_at[2], bytes; /* in shared memory: the results of axes 0 and 1, and the end */
+    bool skips_axis_1;       /* it is a loop, so its two stages are one */
+    int line;                /* channels times the room of axis 2 */
+    uint32_t line_inverse;   /* 2^31 / line, rounded up */
+    int buffer_at[2], bytes; /* in shared memory: the results of axes 0 and 1, and the end */
 } ff_resize_args;
 
 /* The least first position of a tile's rows, the greatest last one, and the most in one row. */
@@ -51,7 +51,7 @@ FF_BEGIN_C
 FF_RESIZE_VARIANTS(FF_DECLARE_TABLE, ff_resize_leaf, ff_resize_leaves)
 
 /* Sizes the tiles of `args`, whose axes and loops are set, and lays out their shared memory. */
-void ff_resize_tile(ff_resize_args *args, const ff_resize_job *job, int index_bytes);
+void ff_resize_choose_tiles(ff_resize_args *args, const ff_resize_job *job, int index_bytes);
 FF_END_C
 
 #endif

@@ -1,7 +1,7 @@
 /* resize: the sums along each axis, for FF_RESIZE_PLANES rows of axis 0 at once. Axis 0 goes from
  * the input to stage 0, axis 1 from there to stage 1, and axis 2 from there to registers. */
-#ifndef FF_CUDA_RESIZE_STAGES_H
-#define FF_CUDA_RESIZE_STAGES_H
+#ifndef FF_CUDA_RESIZE_PASSES_H
+#define FF_CUDA_RESIZE_PASSES_H
 
 #include "tables.h"
 
@@ -45,14 +45,14 @@ FF_DEVICE void add_planes(planes *sum, ff_real weight, planes term) {
     for (int u = 0; u < PLANES; u++) PLANE(*sum, u) += weight * PLANE(term, u);
 }
 
-FF_DEVICE int pitch_of(const ff_resize_args *args, int stage) {
-    return args->line * (stage ? args->axis[1].rows : args->axis[1].room);
+FF_DEVICE int pitch_of(const ff_resize_args *args, int buffer) {
+    return args->line * (buffer ? args->axis[1].rows : args->axis[1].capacity);
 }
 
-FF_DEVICE void put_in_stage(const ff_resize_args *args, int stage, int item, bool adds,
-                            planes sum) {
-    real_pack *to = SHARED(real_pack, args->stage_at[stage]) + item;
-    const int pitch = pitch_of(args, stage);
+FF_DEVICE void store_in_buffer(const ff_resize_args *args, int buffer, int item, bool adds,
+                               planes sum) {
+    real_pack *to = SHARED(real_pack, args->buffer_at[buffer]) + item;
+    const int pitch = pitch_of(args, buffer);
     if (adds) add_planes(&sum, 1, load_planes(to, pitch));
     FF_UNROLL
     for (int p = 0; p < PACKS; p++) to[p * pitch] = sum.pack[p];
@@ -92,21 +92,21 @@ FF_DEVICE planes sum_input(ff_type type, const ff_resize_args *args, ff_index of
 
 /* Usual tiles of the tuned variant have code for each compact type. */
 #define SUM_INPUT(unused, type)                                       \
-    if (is_usual && FF_TUNED(true, false) && args->in_type == (type)) \
+    if (is_whole && FF_TUNED(true, false) && args->in_type == (type)) \
         return sum_input(type, args, offset, plane, taps);
 
-FF_DEVICE planes sum_any_input(bool is_usual, const ff_resize_args *args, ff_index offset,
+FF_DEVICE planes sum_any_input(bool is_whole, const ff_resize_args *args, ff_index offset,
                                int plane, int taps) {
     if (FF_REAL_BITS == 64 || args->in_type == FF_FLOAT32)
         return sum_input(FF_REAL, args, offset, plane, taps);
     FF_EACH_COMPACT(SUM_INPUT, 0)
-    return is_usual && FF_TUNED(true, false) ? zero_planes(args)
+    return is_whole && FF_TUNED(true, false) ? zero_planes(args)
                                              : sum_input(args->in_type, args, offset, plane, taps);
 }
 
 /* `count` has the size of each axis's chunk. An item is a position of axes 1 and 2, and a channel.
  */
-FF_DEVICE void sum_axis_0(bool is_usual, const ff_resize_args *args, int plane, const int *count,
+FF_DEVICE void sum_axis_0(bool is_whole, const ff_resize_args *args, int plane, const int *count,
                           bool adds) {
     FF_NO_UNROLL
     for (int item = (int)threadIdx.x; item < count[1] * args->line; item += FF_BLOCK_THREADS) {
@@ -114,7 +114,8 @@ FF_DEVICE void sum_axis_0(bool is_usual, const ff_resize_args *args, int plane, 
         if (x >= count[2] * args->channels) continue;
         const ff_index offset = SHARED(ff_index, args->axis[1].offsets_at)[y] +
                                 SHARED(ff_index, args->axis[2].offsets_at)[x];
-        put_in_stage(args, 0, item, adds, sum_any_input(is_usual, args, offset, plane, count[0]));
+        store_in_buffer(args, 0, item, adds,
+                        sum_any_input(is_whole, args, offset, plane, count[0]));
     }
 }
 
@@ -134,7 +135,7 @@ FF_DEVICE planes sum_row(const ff_resize_args *args, int d, int row, int item, i
     const ff_resize_matrix *axis = &args->axis[d];
     const row_slice slice = SHARED(row_slice, axis->slices_at)[row];
     const ff_real *weight = SHARED(ff_real, axis->weights_at) + row;
-    const real_pack *from = SHARED(real_pack, args->stage_at[d - 1]) + item + slice.start * step;
+    const real_pack *from = SHARED(real_pack, args->buffer_at[d - 1]) + item + slice.start * step;
     planes sum = sum_run(args, d, weight, from, step, min(slice.count, RUN));
     FF_NO_UNROLL
     for (int t = RUN; t < slice.count; t += RUN)
@@ -149,11 +150,11 @@ FF_DEVICE void sum_axis_1(const ff_resize_args *args, const int *count, bool add
     for (int item = (int)threadIdx.x; item < pitch_of(args, 1); item += FF_BLOCK_THREADS) {
         const int row = line_of(args, item), x = item - row * args->line;
         if (x < count[2] * args->channels)
-            put_in_stage(args, 1, item, adds, sum_row(args, 1, row, x, args->line));
+            store_in_buffer(args, 1, item, adds, sum_row(args, 1, row, x, args->line));
     }
 }
 
-FF_DEVICE planes sum_axis_2(const ff_resize_args *args, const thread_place *own) {
+FF_DEVICE planes sum_axis_2(const ff_resize_args *args, const thread_position *own) {
     return sum_row(args, 2, own->row[2], own->row[1] * args->line + own->channel, args->channels);
 }
 

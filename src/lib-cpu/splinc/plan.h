@@ -1,6 +1,6 @@
 /* splinc: what the loop over lines asks of a table of leaves. */
-#ifndef FF_CPU_SPLINC_LEAF_H
-#define FF_CPU_SPLINC_LEAF_H
+#ifndef FF_CPU_SPLINC_PLAN_H
+#define FF_CPU_SPLINC_PLAN_H
 
 #include "kernels/dispatch/splinc_dispatch.h"
 

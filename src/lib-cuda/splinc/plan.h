@@ -1,6 +1,6 @@
 /* splinc: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_SPLINC_LEAF_H
-#define FF_CUDA_SPLINC_LEAF_H
+#ifndef FF_CUDA_SPLINC_PLAN_H
+#define FF_CUDA_SPLINC_PLAN_H
 
 #include "kernels/dispatch/splinc_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
@@ -16,7 +16,7 @@ typedef struct {
 
 /* A leaf has a kernel for each reach. The one for 0 copies. */
 typedef struct {
-    ff_kernel by_reach[FF_MAX_REACH + 1];
+    ff_kernel by_radius[FF_SPLINC_MAX_RADIUS + 1];
 } ff_splinc_leaf;
 
 FF_BEGIN_C

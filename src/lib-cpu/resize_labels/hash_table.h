@@ -1,6 +1,6 @@
 /* resize_labels: the vote of a window of any size, in one thread's hash table. */
-#ifndef FF_CPU_RESIZE_LABELS_TABLE_H
-#define FF_CPU_RESIZE_LABELS_TABLE_H
+#ifndef FF_CPU_RESIZE_LABELS_HASH_TABLE_H
+#define FF_CPU_RESIZE_LABELS_HASH_TABLE_H
 
 #include "kernels/resize_labels/vote.h"
 
