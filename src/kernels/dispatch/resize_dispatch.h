@@ -17,7 +17,7 @@
 typedef struct {
     int64_t n, m;
     int64_t step, start, den;
-    double scale, shift; /* always set; the shift is no further out than it has to be */
+    double scale, shift; /* always set; the shift is reduced to a small equivalent one */
     int order, bound;
     bool antialias; /* only where scale > 1 */
     int64_t in_stride, out_stride;
@@ -28,8 +28,9 @@ typedef struct {
     int64_t size, in_stride, out_stride;
 } ff_resize_loop;
 
-/* No size is 0, and no element of `out` is met twice. Axes and loops are each sorted by the strides
- * of the larger array, the smallest last. Unused ones come first, with size 1 and order 0. */
+/* No size is 0, and no element of `out` is written twice. Axes and loops are each sorted by the
+ * strides of the larger array, the smallest last. Unused ones come first, with size 1 and order 0.
+ */
 typedef struct {
     const void *in;
     void *out;
@@ -38,7 +39,7 @@ typedef struct {
     int mode;          /* FF_MODE_SET, unless it transposes */
     bool transposes;   /* restrict */
     bool copies;       /* a resize within one type, whose every element is one of `in`, or 0 */
-    bool fits_32_bits; /* every offset does, and every tap has two bits to spare */
+    bool fits_32_bits; /* all offsets fit in 32 bits, and all tap indices in 30 */
     ff_resize_axis axis[FF_MAX_DIM];
     ff_resize_loop loop[2];
     struct ff_indices *tables; /* host memory that the plan keeps for the CPU back end */
@@ -52,13 +53,14 @@ FF_INLINE int64_t ff_resize_out_size(const ff_resize_job *job, int d) {
     return job->transposes ? job->axis[d].n : job->axis[d].m;
 }
 
-static inline int ff_resize_slot(const ff_resize_job *job) {
+/* The job's position in FF_RESIZE_LEAVES, if it is run by the passes for `ndim` axes. */
+static inline int ff_resize_slot(const ff_resize_job *job, int ndim) {
     int order[FF_MAX_DIM] = {0}, bound[FF_MAX_DIM] = {0};
     for (int d = 0; d < job->ndim; d++) {
         order[d] = job->axis[FF_MAX_DIM - 1 - d].order;
         bound[d] = job->axis[FF_MAX_DIM - 1 - d].bound;
     }
-    return ff_leaf_slot(job->ndim, order, bound, job->ndim);
+    return ff_leaf_slot(ndim, order, bound, job->ndim);
 }
 
 typedef struct {

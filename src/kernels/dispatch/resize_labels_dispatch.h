@@ -11,8 +11,8 @@ typedef struct {
     int64_t unit;
     int64_t radius_voxels, radius_rest; /* half the width of a window */
     int64_t taps;                       /* the most that a window has */
-    uint64_t rank_step;                 /* above any rank on the caller's later axes */
-    int component;                      /* the caller's number for it, counting unused axes */
+    uint64_t rank_step;                 /* its multiplier in a voxel's tie-break rank */
+    int component; /* its position in the caller's axis order, counting unused axes */
 } ff_label_axis;
 
 /* Axes and loops are sorted as in ff_resize_job. A window's whole weight is at most 2^62. */
@@ -29,7 +29,7 @@ static inline int64_t ff_window_volume(const ff_resize_labels_job *job) {
     return job->axis[0].taps * job->axis[1].taps * job->axis[2].taps;
 }
 
-/* Whether no window is over two voxels wide, as in growing and halving. */
+/* Whether no window is over two voxels wide, as in upsampling and halving. */
 static inline bool ff_has_pairs(const ff_resize_labels_job *job) {
     return job->axis[0].taps <= 2 && job->axis[1].taps <= 2 && job->axis[2].taps <= 2;
 }

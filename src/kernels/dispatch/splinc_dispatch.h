@@ -8,20 +8,24 @@
 /* X(..., real, index): one table of leaves each, from one compilation of a template. */
 #define FF_SPLINC_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
 
-/* X(ndim, order, bound): the leaves of one table. ndim counts the axes that enumerate the lines. */
-#define FF_SPLINC_LEAVES(X) FF_EACH_NDIM(FF_EACH_ORDER, FF_EACH_BOUND, X)
+/* X(ndim, bound): the leaves of one table. ndim counts the axes that enumerate the lines. The code
+ * depends on the order only through the radius, order / 2, and a leaf has a stage for each radius.
+ */
+#define FF_SPLINC_LEAVES(X) FF_EACH_NDIM(FF_EACH_BOUND, X)
 
+/* X(..., radius): the radii that filter. Radius 0 copies. */
+#define FF_EACH_SPLINC_RADIUS(X, ...) X(__VA_ARGS__, 1) X(__VA_ARGS__, 2) X(__VA_ARGS__, 3)
 #define FF_SPLINC_MAX_RADIUS (FF_MAX_ORDER / 2)
 
 /* A line is solved by the LU factors of its banded matrix, as a forward and a backward sweep. In
- * each, with reach = order / 2, a sample becomes
+ * each, with radius = order / 2, a sample becomes
  *
- *   scale * itself + the sum of gain[j] * (the result j + 1 samples back), for j < reach
+ *   scale * itself + the sum of gain[j] * (the result j + 1 samples back), for j < radius
  *
- * The factors are scaled so that the backward sweep keeps a constant, and so does the forward one
- * if the boundary does. Each sweep starts from zeros. With dft every row is the steady one, and
- * each sweep first runs in over the `horizon` samples before its start, wrapping around as often as
- * it takes. */
+ * The factors are scaled so that the backward sweep preserves a constant signal, as does the
+ * forward one if the boundary does. Each sweep starts from zeros. With dft every row is the
+ * steady-state one, and each sweep first warms up on the `horizon` samples before its start,
+ * wrapping around as often as needed. */
 typedef struct {
     double scale, gain[FF_SPLINC_MAX_RADIUS];
 } ff_factor_row;
@@ -35,16 +39,16 @@ typedef struct {
     const void *in;
     void *out;
     int ndim, order, bound, real_bits;
-    bool fits_32_bits; /* every offset does, and every size has two bits to spare */
-    int horizon;       /* after this many samples a sweep has forgotten its start */
-    double lead;       /* how many samples a sweep of a ramp is ahead of that ramp */
+    bool fits_32_bits; /* all offsets fit in 32 bits, and all sizes in 30 */
+    int horizon;       /* after this many samples, the initial state has decayed below rounding */
+    double lead;       /* a sweep shifts a linear ramp by this many samples */
     int64_t length, in_step, out_step;
     int64_t lines[3], in_stride[3], out_stride[3];
     ff_factor_row factors[2][FF_FACTOR_ROWS]; /* forward and backward; orders 0 and 1 have none */
 } ff_splinc_job;
 
 static inline int ff_splinc_slot(const ff_splinc_job *job) {
-    return ff_leaf_slot(job->ndim, &job->order, &job->bound, 1);
+    return ff_bound_slot(job->ndim - 1, &job->bound, 1);
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* resize: the matrix of one axis, by rows and by columns. A tap is an index k of the extended
  * field, before ff_fold. One whose weight or sign is 0 must not be read.
  *
- * `order` and `bound` are the axis's own, passed apart so that they can be constants. */
+ * `order` and `bound` are the axis's own, passed separately so that they can be constants. */
 #ifndef FF_KERNELS_RESIZE_MATRIX_H
 #define FF_KERNELS_RESIZE_MATRIX_H
 
@@ -10,7 +10,7 @@
 #include "kernels/dispatch/resize_dispatch.h"
 
 /* The taps of one sample, which lies at cell + part / unit. With an anchor, part and unit are whole
- * numbers, so ties are exact. Neither `first` nor `last` ever falls as j rises. */
+ * numbers, so ties are exact. `first` and `last` never decrease with j. */
 typedef struct {
     ff_index first, last, cell;
     double part, unit;
@@ -81,7 +81,7 @@ FF_INLINE ff_real ff_resize_weight(const ff_resize_axis *axis, int order, const 
     return chosen;
 }
 
-/* With antialiasing this visits every tap, so keep it. */
+/* The sum of the weights. With antialiasing this visits every tap, so callers cache it. */
 FF_INLINE double ff_resize_total(const ff_resize_axis *axis, int order, const ff_resize_window *w) {
     if (!axis->antialias) return 1;
     double total = 0;
@@ -139,7 +139,7 @@ FF_INLINE ff_resize_image ff_resize_image_of(const ff_resize_axis *axis, int bou
     return image;
 }
 
-/* The first sample whose last tap is k or above, or m. It walks there from an estimate. */
+/* The first sample whose last tap is k or above, or m. A linear search from an estimate. */
 FF_INLINE ff_index ff_resize_first_reaching(const ff_resize_axis *axis, int order, int bound,
                                             ff_index k) {
     const double radius = (axis->antialias ? axis->scale : 1) * 0.5 * (order + 1);

@@ -1,6 +1,6 @@
-/* resize_labels: the window of one sample, and the vote of its voxels.
+/* resize_labels: the window of one sample, and the weighted majority vote of its voxels.
  *
- * A tie goes to the label of the first voxel, in the order of pushpull_labels.h: each axis lists
+ * A tie goes to the label of the first voxel, in the order of pushpull/labels.h: each axis lists
  * its voxels by their distance from the sample, the upper of two first, and the caller's last axis
  * runs fastest. */
 #ifndef FF_KERNELS_RESIZE_LABELS_VOTE_H
@@ -56,7 +56,7 @@ FF_INLINE uint64_t ff_voxel_weight(const ff_label_axis *axis, const ff_label_win
     return k == w->first ? w->first_weight : k == w->last ? w->last_weight : (uint64_t)axis->unit;
 }
 
-/* An axis's part of a voxel's place in the order of ties. */
+/* One axis's term of a voxel's tie-break rank. The lowest rank wins. */
 FF_INLINE uint64_t ff_voxel_rank(const ff_label_axis *axis, const ff_label_window *w, int64_t k) {
     const int64_t ahead = w->is_above_centre ? k - w->nearest : w->nearest - k;
     return (uint64_t)(ahead > 0 ? 2 * ahead - 1 : -2 * ahead) * axis->rank_step;
@@ -81,7 +81,7 @@ typedef struct {
     bool is_unanimous;
 } ff_label_result;
 
-/* The pairs are in the caller's order, so the voters are in that of ties. */
+/* The pairs are in the caller's axis order, so the voters are in tie-break order. */
 FF_INLINE ff_label_result ff_vote_in_pairs(int bytes, const void *in, const ff_label_pair *pair) {
     enum { VOTERS = 1 << FF_MAX_DIM };
     uint64_t label[VOTERS], weight[VOTERS], differences = 0, best = 0, others = 0;
@@ -128,7 +128,7 @@ FF_INLINE uint64_t ff_box_label(int bytes, const ff_label_box *box, int64_t i, i
                             k * axis[2].grid.in_stride);
 }
 
-/* Completes a box that has its windows. */
+/* Sets nearest_label, once the windows are set. */
 FF_INLINE void ff_read_nearest(int bytes, ff_label_box *box) {
     const ff_label_window *w = box->window;
     box->nearest_label = ff_box_label(bytes, box, w[0].nearest, w[1].nearest, w[2].nearest);
@@ -175,7 +175,8 @@ FF_INLINE void ff_keep_winner(ff_tally *best, ff_tally other) {
         *best = other;
 }
 
-/* The tally of the nearest voxel's label. With half of the weight it wins, as it mostly does. */
+/* The tally of the nearest voxel's label. With half of the weight it wins, which is the common
+ * case. */
 FF_INLINE ff_tally ff_tally_nearest(int bytes, const ff_label_box *box) {
     const ff_label_axis *axis = box->axis;
     const ff_label_window *w = box->window;
@@ -201,8 +202,8 @@ FF_INLINE ff_tally ff_tally_nearest(int bytes, const ff_label_box *box) {
 }
 
 /* Other keys are tallied in a hash table of 2^bits slots, which is never over half full. If they
- * do not fit, their hashes split them into parts, which take a pass each. A table has a slot for
- * every 16 voxels of a large window, so about 64 parts hold any number of labels. */
+ * do not fit, their hashes split them into partitions, which take a pass each. A table has a slot
+ * for every 16 voxels of a large window, so about 64 partitions hold any number of labels. */
 static inline int ff_tally_table_bits(const ff_resize_labels_job *job) {
     const int64_t volume = ff_window_volume(job);
     const int64_t slots = ff_max(ff_min(2 * volume, 1 << 14), volume / 16);
@@ -211,7 +212,8 @@ static inline int ff_tally_table_bits(const ff_resize_labels_job *job) {
     return bits;
 }
 
-/* One to one, so that splitting ends. Its high bits choose a slot, and its low bits a part. */
+/* A bijection, so that splitting ends. The high bits choose a slot, and the low bits a partition.
+ */
 FF_INLINE uint64_t ff_hash_key(uint64_t key) {
     key *= UINT64_C(0x9e3779b97f4a7c15);
     key = (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15);

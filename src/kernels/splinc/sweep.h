@@ -1,4 +1,5 @@
-/* splinc: which factors a sample takes, what a sweep does with them, and where a line starts. */
+/* splinc: one step of the recursive filter that computes B-spline coefficients, and the indexing
+ * of its factors and lines. A hole is a sample that is not finite, and a gap is a run of holes. */
 #ifndef FF_KERNELS_SPLINC_SWEEP_H
 #define FF_KERNELS_SPLINC_SWEEP_H
 
@@ -43,20 +44,20 @@ FF_INLINE ff_lanes ff_sweep_sample(int radius, const ff_recursion *row, ff_lanes
     return value;
 }
 
-/* Nothing crosses a gap of this many holes, so a coefficient depends on no sample far away. */
+/* The filter restarts after this many holes, so no coefficient depends on a distant sample. */
 #define FF_WIDE_GAP 5
 
-/* One step for any value, with the same bits where ff_sweep_sample applies. A value that is not
- * finite is a hole, and stays as it is. After a gap, the sweep goes on as if it had come along the
- * straight line between the gap's neighbours, or along a constant if the gap is wide or leads the
- * line. Either way the spline still passes through every sample that has no hole under its taps. */
+/* One step for any value, with the same bits where ff_sweep_sample applies. A hole is returned
+ * unchanged. After a gap, the sweep continues as if the gap had been filled by linear
+ * interpolation, or with a constant if it is wide or starts the line. Either way the spline still
+ * interpolates every sample that has no hole among its taps. */
 FF_INLINE ff_lanes ff_sweep_any_sample(int radius, const ff_recursion *row, ff_real lead,
                                        bool is_first, ff_lanes value, ff_sweep *sweep) {
     const ff_lanes zero = ff_lanes_of(0), one = ff_lanes_of(1), gap = sweep->gap;
     const ff_lanes newest = sweep->past[0], nan_if_hole = value * zero;
     FF_UNROLL
     for (int j = 0; j < radius; j++) {
-        /* With no gap and j = 0 this is newest + -0, which needs no choice. */
+        /* With no gap and j = 0 this is newest + -0, which needs no select. */
         const ff_lanes fraction =
             ff_lanes_if_greater(ff_lanes_of(FF_WIDE_GAP), gap,
                                 ff_lanes_of((ff_real)(j + 1) - lead) / (gap + (1 - lead)));

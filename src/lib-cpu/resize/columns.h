@@ -1,5 +1,6 @@
-/* resize: the innermost axis. A band of rows is turned so that each row has a lane. Then every tap
- * is a plain load with one weight, whatever the scale, boundary or number of channels. */
+/* resize: the pass along the innermost axis. A band of rows is transposed so that each row has a
+ * lane. Every tap is then a contiguous load with one weight, for any scale, boundary or channels.
+ */
 #ifndef FF_CPU_RESIZE_COLUMNS_H
 #define FF_CPU_RESIZE_COLUMNS_H
 
@@ -38,7 +39,7 @@ static void ff_transpose_band(ff_band_column *transposed, const ff_real *const r
     }
 }
 
-/* Walks along the elements of the result: the channels of each column in turn. */
+/* A position in a row of the result, which runs over the channels of each column in turn. */
 typedef struct {
     const ff_band_column *transposed; /* with a column of -0 before it, for FF_NO_TAP */
     const int32_t *start, *index;
@@ -66,7 +67,7 @@ FF_INLINE ff_band_column ff_sum_pairs(const ff_column_cursor *w, ptrdiff_t t, pt
     return sum;
 }
 
-/* The next element, however many taps it has. */
+/* The element at the cursor, for any number of taps. */
 FF_INLINE ff_band_column ff_sum_blocks(const ff_column_cursor *w) {
     const ptrdiff_t first = w->start[0], end = w->start[1];
     ff_band_column sum = ff_sum_pairs(w, first, ff_min(first + FF_SUM_BLOCK, end)), excess = {0};
@@ -94,7 +95,7 @@ static void ff_finish_band(ff_real *const row[FF_BAND], ff_column_cursor w, ptrd
     }
 }
 
-/* Returns where it stopped, with less than a strip left. */
+/* Writes 16 bytes of each row at a time. Returns where it stopped, with less than that left. */
 FF_INLINE ptrdiff_t ff_resample_vectors(bool has_blocks, ff_real *const row[FF_BAND],
                                         ff_column_cursor *w, ptrdiff_t length) {
     ff_real *to[FF_BAND_VECTORS][FF_LANES_128][FF_VEC128S];
@@ -122,7 +123,7 @@ FF_INLINE ptrdiff_t ff_resample_vectors(bool has_blocks, ff_real *const row[FF_B
     return i;
 }
 
-/* Writes `columns` columns of each row, from the start of the walk. */
+/* Writes `columns` columns of each row, starting at the cursor. */
 static void ff_resample_band(ff_real *const row[FF_BAND], ff_column_cursor w, ptrdiff_t columns,
                              bool has_blocks) {
     const ptrdiff_t length = columns * w.channels;

@@ -1,16 +1,16 @@
-/* resize: between rows of reals and rows of an array that is compact or has gaps. */
+/* resize: conversion between dense rows of reals and array rows that are compact or strided. */
 #ifndef FF_CPU_RESIZE_CONVERT_H
 #define FF_CPU_RESIZE_CONVERT_H
 
 #include "lib-cpu/simd/elements.h"
 #include "rows.h"
 
-/* Where the elements of a row of an array lie. */
+/* The type and strides of a row of an array. */
 typedef struct {
     ff_type type;
     bool is_dense;
     ff_index channels, channel_stride, column_stride;
-    ptrdiff_t ahead; /* bytes to a row that is needed soon */
+    ptrdiff_t ahead; /* the prefetch distance, in bytes */
 } ff_row_layout;
 
 FF_INLINE bool ff_is_dense_real(const ff_row_layout *layout) {
@@ -93,7 +93,7 @@ FF_INLINE void ff_encode_vectors(ff_type type, char *to, const ff_terms *pair, p
 #define FF_CONVERT_CASES(convert)
 #endif
 
-/* A run is `count` elements that follow one another, and fill a vector or more. */
+/* A run is `count` contiguous elements, at least one vector of them. */
 static void ff_decode_run(ff_real *to, const char *from, const ff_row_layout *layout,
                           ptrdiff_t count) {
     switch (layout->type) {
@@ -102,8 +102,8 @@ static void ff_decode_run(ff_real *to, const char *from, const ff_row_layout *la
     }
 }
 
-/* A compact type takes the sum of two terms, which spares order 1 a pass. Reals take the first row.
- */
+/* A compact type stores the sum of two terms, which saves a pass at order 1. A real type stores
+ * the first row unchanged. */
 static void ff_encode_run(char *to, const ff_terms *from, const ff_row_layout *layout,
                           ptrdiff_t count) {
     switch (layout->type) {
@@ -112,7 +112,7 @@ static void ff_encode_run(char *to, const ff_terms *from, const ff_row_layout *l
     }
 }
 
-/* How many columns at a time are a run that fills a vector, or 0. */
+/* The number of columns in each run, or 0 if runs would be shorter than a vector. */
 FF_INLINE ff_index ff_columns_in_run(const ff_row_layout *layout, ff_index columns) {
     if (layout->is_dense) return columns * layout->channels >= FF_LANES ? columns : 0;
     return layout->channel_stride == 1 && layout->channels >= FF_LANES;

@@ -1,5 +1,5 @@
-/* resize at order 0, within one type: elements move as bits. */
-#include "leaf.h"
+/* resize at order 0 within one type: elements are copied bit for bit. */
+#include "plan.h"
 
 static int64_t index_of(const ff_tap_table *table, int64_t j) {
     return table->source < 0 ? j : table->list.index[j];
@@ -58,12 +58,12 @@ static void copy_row(const ff_cpu_resize_plan *plan, int64_t bytes, char *to, co
     }
 }
 
-/* The start of a row, from which the processor follows on. */
+/* Only the start of a row: the hardware prefetcher continues from there. */
 static void prefetch_row(const char *row, int64_t bytes) {
     for (int64_t i = 0; i < ff_min(bytes, 1024); i += 64) __builtin_prefetch(row + i);
 }
 
-/* A row that is the same as one in the row or the plane before it is copied from there. */
+/* An output row that repeats the previous row, or that of the previous plane, is copied from it. */
 static void copy_tile(const ff_resize_job *job, const ff_cpu_resize_plan *plan,
                       const ff_plane_tile *tile, bool follows_whole_plane) {
     const ff_tap_table *planes = &plan->planes, *rows = &plan->rows;

@@ -1,57 +1,14 @@
-/* resize in vectors: one sheet of the output at a time, row by row. Each pass asks the one before
- * it for the rows that it needs, and a small cache keeps those that the next row needs too. */
+/* resize: the separable SIMD passes over one tile of the output, row by row. Each pass pulls the
+ * rows that it needs from the previous one, and a small cache keeps them for the next output row.
+ *
+ * `ndim` is a constant. 1 resamples only columns, 2 also rows, and 3 also planes. */
 #ifndef FF_CPU_RESIZE_PASSES_H
 #define FF_CPU_RESIZE_PASSES_H
 
 #include "columns.h"
-#include "convert.h"
+#include "state.h"
 
-typedef struct {
-    ff_index count;
-    const int32_t *index;
-    const ff_real *weight;
-    ff_index origin; /* which the indices count from */
-} tap_range;
-
-FF_INLINE tap_range taps_of(const ff_tap_table *table, int64_t j) {
-    static const int32_t zero = 0;
-    static const ff_real one = 1;
-    if (table->is_identity) return (tap_range){1, &zero, &one, (ff_index)j};
-    const ff_tap_list *list = &table->list;
-    const int32_t first = list->start[j];
-    return (tap_range){list->start[j + 1] - first, list->index + first,
-                       (const ff_real *)list->weight + first, 0};
-}
-
-static bool is_copy(const tap_range *taps) {
-    return taps->count == 1 && taps->weight[0] == 1;
-}
-
-typedef struct {
-    const ff_resize_job *job;
-    const ff_cpu_resize_plan *plan;
-    ff_real *scratch;
-    ff_plane_tile tile;
-    ff_row_layout in_layout, out_layout;
-    ptrdiff_t in_bytes, out_row_bytes;
-    bool writes_in_place;            /* the output needs no conversion */
-    ptrdiff_t rows_ahead, sum_ahead; /* for the sums of rows */
-    const char *in;                  /* the batch item */
-    char *out;                       /* the sheet's first column, in row 0 */
-    tap_range planes;
-    ff_tap_window window;
-    ptrdiff_t in_length, out_length; /* of a row, before and after its columns are resampled */
-    struct {
-        ff_index key; /* the row or the band, or -1 */
-        const ff_real *row;
-    } cache[FF_MAX_CACHED];
-} pass;
-
-static ff_real *buffer(const pass *p, int which, ptrdiff_t row) {
-    return p->scratch + p->plan->buffer[which].offset + row * p->plan->buffer[which].pitch;
-}
-
-/* The window of one row of the input, where it lies if it can be, or else in `storage`. */
+/* Some columns of one input row: in the input itself if they are dense reals, else in `storage`. */
 static const ff_real *input_row(const pass *p, ff_index plane, ff_index row, ff_index column,
                                 ff_index columns, ff_real *storage) {
     const ff_cpu_resize_plan *plan = p->plan;
@@ -87,18 +44,38 @@ static const ff_real *sum_planes(const pass *p, ff_index row, ff_index column, f
     return storage;
 }
 
-/* The window of one row, with the planes resampled. */
-static const ff_real *source_row(const pass *p, ff_index row, ff_real *storage) {
+FF_INLINE const ff_real *read_run(bool sums_planes, const pass *p, ff_index row, ff_index column,
+                                  ff_index columns, ff_real *storage) {
+    return sums_planes ? sum_planes(p, row, column, columns, storage)
+                       : input_row(p, p->planes.origin, row, column, columns, storage);
+}
+
+/* The tile's window of one row. A window that wraps around is read in two runs. */
+FF_INLINE const ff_real *read_window(bool sums_planes, const pass *p, ff_index row,
+                                     ff_real *storage) {
     const ff_index first = (ff_index)p->window.first, count = (ff_index)p->window.count;
     const ff_index before_end = (ff_index)p->plan->columns.in_size - first;
-    if (count <= before_end) return sum_planes(p, row, first, count, storage);
+    if (count <= before_end) return read_run(sums_planes, p, row, first, count, storage);
     for (int wraps = 0; wraps < 2; wraps++) {
         const ff_index columns = wraps ? count - before_end : before_end;
         ff_real *to = storage + wraps * before_end * p->in_layout.channels;
-        const ff_real *run = sum_planes(p, row, wraps ? 0 : first, columns, to);
+        const ff_real *run = read_run(sums_planes, p, row, wraps ? 0 : first, columns, to);
         if (run != to) memcpy(to, run, columns * p->in_layout.channels * sizeof *to);
     }
     return storage;
+}
+
+static const ff_real *window_of_one_plane(const pass *p, ff_index row, ff_real *storage) {
+    return read_window(false, p, row, storage);
+}
+
+static const ff_real *window_of_summed_planes(const pass *p, ff_index row, ff_real *storage) {
+    return read_window(true, p, row, storage);
+}
+
+/* The input of the passes over rows and columns: one row, with the planes resampled. */
+FF_INLINE const ff_real *source_row(int ndim, const pass *p, ff_index row, ff_real *storage) {
+    return (ndim == 3 ? window_of_summed_planes : window_of_one_plane)(p, row, storage);
 }
 
 /* The lanes past `count` repeat the first row. */
@@ -117,21 +94,21 @@ static void resample_columns(const pass *p, ff_real **to, const ff_real **from, 
 }
 
 /* A band of source rows, with their columns resampled. */
-static const ff_real *source_band(const pass *p, ff_index band, int slot) {
+FF_INLINE const ff_real *source_band(int ndim, const pass *p, ff_index band, int slot) {
     const int count = (int)ff_min(FF_BAND, p->plan->rows.in_size - band * FF_BAND);
     const ff_real *from[FF_BAND] = {0};
     ff_real *to[FF_BAND] = {0};
     for (int r = 0; r < count; r++) {
-        from[r] = source_row(p, band * FF_BAND + r, buffer(p, FF_STAGED, r));
+        from[r] = source_row(ndim, p, band * FF_BAND + r, buffer(p, FF_STAGED, r));
         to[r] = buffer(p, FF_CACHED, slot * FF_BAND + r);
     }
     resample_columns(p, to, from, count);
     return to[0];
 }
 
-/* Adds up some taps of the rows, from the cache. A sum is settled before it would lose a term. If
- * `compact` is not NULL, there are two taps, and their sum is encoded there. */
-FF_INLINE void sum_rows(pass *p, bool caches_bands, const tap_range *taps, ff_index begin,
+/* Sums one block of a row's taps, from the cache. The pending terms are summed before one of them
+ * is evicted. If `compact` is not NULL, there are two taps, and their sum is encoded there. */
+FF_INLINE void sum_rows(int ndim, pass *p, bool caches_bands, const tap_range *taps, ff_index begin,
                         ff_real *to, char *compact) {
     const ptrdiff_t length = caches_bands ? p->out_length : p->in_length;
     const ptrdiff_t pitch = caches_bands ? p->plan->buffer[FF_CACHED].pitch : 0;
@@ -151,8 +128,9 @@ FF_INLINE void sum_rows(pass *p, bool caches_bands, const tap_range *taps, ff_in
         }
         if (!is_cached) {
             p->cache[slot].key = key;
-            p->cache[slot].row = caches_bands ? source_band(p, key, slot)
-                                             : source_row(p, key, buffer(p, FF_CACHED, slot));
+            p->cache[slot].row = caches_bands
+                                     ? source_band(ndim, p, key, slot)
+                                     : source_row(ndim, p, key, buffer(p, FF_CACHED, slot));
         }
         slots_in_use |= 1U << slot;
         ff_terms_add(&terms, p->cache[slot].row + row % FF_BAND * pitch, taps->weight[t]);
@@ -164,15 +142,17 @@ FF_INLINE void sum_rows(pass *p, bool caches_bands, const tap_range *taps, ff_in
     }
 }
 
-/* Returns the row, or NULL if it went straight to `compact`, which may be NULL. */
-FF_INLINE const ff_real *resample_rows(pass *p, bool caches_bands, int64_t j, ff_real *storage,
-                                       char *compact) {
+/* Returns output row j, or NULL if it was encoded directly into `compact`, which may be NULL. */
+FF_INLINE const ff_real *resample_rows(int ndim, pass *p, bool caches_bands, int64_t j,
+                                       ff_real *storage, char *compact) {
+    if (ndim == 1) return source_row(ndim, p, (ff_index)j, storage);
     const tap_range taps = taps_of(&p->plan->rows, j);
-    if (!caches_bands && is_copy(&taps)) return source_row(p, taps.origin + taps.index[0], storage);
+    if (!caches_bands && is_copy(&taps))
+        return source_row(ndim, p, taps.origin + taps.index[0], storage);
     if (taps.count != 2) compact = NULL;
     for (ff_index block = 0; block == 0 || block < taps.count; block += FF_SUM_BLOCK) {
         ff_real *to = block == 0 ? storage : buffer(p, FF_SPARE, 1);
-        sum_rows(p, caches_bands, &taps, block, to, compact);
+        sum_rows(ndim, p, caches_bands, &taps, block, to, compact);
         if (block > 0) ff_add_block_row(storage, to, caches_bands ? p->out_length : p->in_length);
     }
     return compact ? NULL : storage;
@@ -182,7 +162,7 @@ static char *out_row(const pass *p, int64_t j) {
     return p->out + j * p->out_row_bytes;
 }
 
-/* Where row j of the result is best put. */
+/* Where to compute row j: in the output itself, if that needs no conversion. */
 static ff_real *destination_of(const pass *p, int64_t j, int result_row) {
     return p->writes_in_place ? (ff_real *)out_row(p, j) : buffer(p, FF_RESULTS, result_row);
 }
@@ -193,85 +173,42 @@ static void store_row(const pass *p, int64_t j, const ff_real *row) {
         ff_write_row(to, row, &p->out_layout, (ff_index)p->tile.columns, p->job->mode);
 }
 
-static void finish_with_columns(pass *p, int64_t first) {
+FF_INLINE void finish_with_columns(int ndim, pass *p, int64_t first) {
     const int count = (int)ff_min(FF_BAND, p->tile.end_row - first);
     const ff_real *from[FF_BAND] = {0};
     ff_real *to[FF_BAND] = {0};
     for (int r = 0; r < count; r++) {
-        from[r] = resample_rows(p, false, first + r, buffer(p, FF_STAGED, r), NULL);
+        from[r] = resample_rows(ndim, p, false, first + r, buffer(p, FF_STAGED, r), NULL);
         to[r] = destination_of(p, first + r, r);
     }
     resample_columns(p, to, from, count);
     for (int r = 0; r < count; r++) store_row(p, first + r, to[r]);
 }
 
-FF_INLINE void finish_with_rows(pass *p, bool caches_bands) {
+FF_INLINE void finish_with_rows(int ndim, pass *p, bool caches_bands) {
     const bool encodes = FF_REAL_BITS == 32 && p->out_layout.is_dense &&
                          ff_is_compact(p->out_layout.type) && p->out_length >= FF_LANES;
     for (int64_t j = p->tile.row; j < p->tile.end_row; j++) {
-        const ff_real *row = resample_rows(p, caches_bands, j, destination_of(p, j, 0),
+        const ff_real *row = resample_rows(ndim, p, caches_bands, j, destination_of(p, j, 0),
                                            encodes ? out_row(p, j) : NULL);
         if (row) store_row(p, j, row);
     }
 }
 
-/* Whole rows, as many as take a while to go through. */
-static ptrdiff_t bytes_ahead(ptrdiff_t row_stride, ptrdiff_t length) {
-    return row_stride * ff_max(2, 768 / length);
-}
-
-static void choose_prefetches(pass *p) {
-    const ff_cpu_resize_plan *plan = p->plan;
-    p->in_layout.ahead = bytes_ahead(plan->rows.axis.in_stride * p->in_bytes, p->in_length);
-    p->out_layout.ahead = bytes_ahead(p->out_row_bytes, p->out_length);
-    const bool sums_input = ff_is_dense_real(&p->in_layout) && is_copy(&p->planes);
-    p->rows_ahead = sums_input && plan->method != FF_COLUMNS_FIRST ? p->in_layout.ahead : 0;
-    p->sum_ahead = p->writes_in_place && plan->method != FF_ROWS_FIRST ? p->out_layout.ahead : 0;
-}
-
-static void start_tile(pass *p) {
-    const ff_plane_tile *tile = &p->tile;
-    const ff_cpu_resize_plan *plan = p->plan;
-    const ff_tap_table *columns = &plan->columns;
-    p->in_layout.channels = p->out_layout.channels = (ff_index)tile->channels;
-    p->in = (const char *)p->job->in + tile->in_offset * p->in_bytes;
-    p->out = (char *)p->job->out + (tile->out_offset + tile->plane * plan->planes.axis.out_stride +
-                                    tile->column * columns->axis.out_stride) *
-                                       ff_type_bytes(p->out_layout.type);
-    p->planes = taps_of(&plan->planes, tile->plane);
-    p->window = columns->is_identity ? (ff_tap_window){tile->column, tile->columns}
-                                     : columns->window[tile->column / columns->tile];
-    p->in_length = p->window.count * tile->channels;
-    p->out_length = tile->columns * tile->channels;
-    for (int slot = 0; slot < plan->cache_size; slot++) p->cache[slot].key = -1;
-    choose_prefetches(p);
-}
-
-static void resize_tiles(const ff_resize_job *job, const ff_cpu_resize_plan *plan, void *scratch,
-                         int64_t begin, int64_t end) {
-    const ff_resize_axis *columns = &plan->columns.axis;
-    pass p = {.job = job,
-              .plan = plan,
-              .scratch = scratch,
-              .in_layout = {job->in_type, plan->in_is_dense, 0, (ff_index)plan->channels.in_stride,
-                            (ff_index)columns->in_stride, 0},
-              .out_layout = {job->out_type, plan->out_is_dense, 0,
-                             (ff_index)plan->channels.out_stride, (ff_index)columns->out_stride, 0},
-              .in_bytes = ff_type_bytes(job->in_type),
-              .out_row_bytes = plan->rows.axis.out_stride * ff_type_bytes(job->out_type)};
-    p.writes_in_place = ff_is_dense_real(&p.out_layout) && job->mode == FF_MODE_SET;
-    for (ptrdiff_t i = 0; plan->method != FF_ROWS_ONLY && i < FF_BAND * plan->channel_tile; i++)
-        buffer(&p, FF_TRANSPOSED, 0)[i] = -0.0F; /* for FF_NO_TAP */
+FF_INLINE void resize_tiles(int ndim, const ff_resize_job *job, const ff_cpu_resize_plan *plan,
+                            void *scratch, int64_t begin, int64_t end) {
+    pass p;
+    start_pass(&p, job, plan, scratch);
     for (; begin < end; begin += p.tile.units) {
         p.tile = ff_plane_tile_at(plan, begin, end);
         start_tile(&p);
-        if (plan->method == FF_ROWS_FIRST) {
+        if (ndim == 1 || plan->method == FF_ROWS_FIRST) {
             for (int64_t j = p.tile.row; j < p.tile.end_row; j += FF_BAND)
-                finish_with_columns(&p, j);
+                finish_with_columns(ndim, &p, j);
         } else if (plan->method == FF_COLUMNS_FIRST) {
-            finish_with_rows(&p, true);
+            finish_with_rows(ndim, &p, true);
         } else {
-            finish_with_rows(&p, false);
+            finish_with_rows(ndim, &p, false);
         }
     }
 }

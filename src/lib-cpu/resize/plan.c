@@ -4,8 +4,10 @@
 #include "lib-cpu/runtime/threads.h"
 #include "lib/core/indices.h"
 
-/* The bytes in a row of a tile. Long rows stream best, but a thread's scratch holds up to about 90,
- * and the budget should have room for several threads. */
+FF_CPU_TABLES(resize, FF_RESIZE_VARIANTS);
+
+/* The bytes in a row of a tile. Long rows stream best, but a thread's scratch holds up to about 90
+ * of them, and the memory budget should cover several threads. */
 #define MIN_TILE_BYTES 2048.0
 #define MAX_TILE_BYTES 12288.0
 #define TILE_ROWS_IN_BUDGET 512
@@ -49,7 +51,7 @@ static void assign_axes(ff_cpu_resize_plan *plan, const ff_resize_job *job) {
     for (int a = 1; a >= 0; a--) plan->loop[a] = loop >= 0 ? job->loop[loop--] : none;
 }
 
-/* In multiply-adds, counting two for each element that is stored and more for turning it. */
+/* In multiply-adds, counting two for each element that is stored and more for transposing it. */
 static double cost_of(ff_resize_method method, const ff_tap_table *planes, const ff_tap_table *rows,
                       const ff_tap_table *columns) {
     const double read_rows = (double)ff_min(rows->in_size, rows->capacity);
@@ -67,18 +69,18 @@ static double cost_of(ff_resize_method method, const ff_tap_table *planes, const
            (double)planes->out_size * plane;
 }
 
-/* Returns the cost of the better order. */
+/* Chooses whether rows or columns are resampled first, and returns the lower cost. */
 static double choose_order(ff_resize_method *method, const ff_tap_table *planes,
                            const ff_tap_table *rows, const ff_tap_table *columns) {
     *method = columns->is_identity ? FF_ROWS_ONLY : FF_ROWS_FIRST;
     const double cost = cost_of(*method, planes, rows, columns);
     const double other = cost_of(FF_COLUMNS_FIRST, planes, rows, columns);
     if (columns->is_identity || cost <= other) return cost;
-    *method = FF_COLUMNS_FIRST;
+    if (!rows->is_identity) *method = FF_COLUMNS_FIRST;
     return other;
 }
 
-/* Planes and rows trade places only for a gain that is worth jumping through memory. */
+/* Planes and rows are swapped only if the gain outweighs the worse locality. */
 static double choose_method(ff_cpu_resize_plan *plan, const ff_resize_job *job) {
     plan->method = FF_COPY;
     if (job->copies) return 2 * elements_of(job, false);
@@ -173,7 +175,20 @@ static size_t place_tables(ff_cpu_resize_plan *plan, const ff_resize_job *job, c
 
 static void fill_tables(void *state, int64_t begin, int64_t end) {
     const ff_resize_job *job = state;
-    for (int64_t t = begin; t < end; t++) ff_taps_fill(table_of(job->tables->at, t), job);
+    ff_cpu_resize_plan *plan = job->tables->at;
+    for (int64_t t = begin; t < end; t++) plan->leaf->fill_taps(table_of(plan, t), job);
+}
+
+static const ff_resize_leaf *leaf_of(const ff_resize_job *job, int isa_slot, int ndim) {
+    const int variant = ff_variant_slot(job->real_bits, job->fits_32_bits);
+    return &ff_resize_tables[isa_slot][variant]->leaves[ff_resize_slot(job, ndim)];
+}
+
+/* The ndim of a SIMD leaf counts up to the outermost axis that is resampled. It differs from the
+ * job's if channels are the columns, if planes and rows are swapped, or if an axis is unchanged. */
+static int resampled_ndim(const ff_cpu_resize_plan *plan) {
+    if (!plan->planes.is_identity) return 3;
+    return plan->rows.is_identity && plan->method != FF_ROWS_ONLY ? 1 : 2;
 }
 
 /* The taps that the scalar leaf would visit. */
@@ -186,7 +201,7 @@ static double scalar_taps(const ff_cpu_resize_plan *plan) {
 static void use_scalar_leaf(ff_cpu_resize_plan *plan, const ff_context *ctx,
                             const ff_resize_job *job) {
     plan->method = FF_SCALAR;
-    plan->isa_slot = 0;
+    plan->leaf = leaf_of(job, 0, job->ndim);
     plan->units = (int64_t)elements_of(job, false);
     plan->threads = ff_threads_for(ctx, 32 * fmax(scalar_taps(plan), (double)plan->units));
     plan->scratch_bytes = 0;
@@ -201,24 +216,26 @@ static bool fits_tables(ff_cpu_resize_plan *plan) {
     return fits;
 }
 
-/* An array that is nearly all one axis has no room for that axis's table, or for its windows. It
- * goes by elements, unless that would take out of all proportion. */
+/* If one axis is nearly the whole array, its tap table or its windows exceed the memory budget.
+ * The job then takes the scalar leaf, unless that would visit over 1024 taps an element. */
 ff_status ff_cpu_resize_make_plan(ff_context *ctx, const ff_resize_job *job) {
     const double in = elements_of(job, true), out = elements_of(job, false);
     const double larger =
         fmax(in * ff_type_bytes(job->in_type), out * ff_type_bytes(job->out_type));
     const double budget = fmax(MIN_BUDGET, larger) - 128; /* for aligning the scratch */
-    ff_cpu_resize_plan first = {.isa_slot = ff_isa_slot()};
-    assign_axes(&first, job);
-    const double cost = choose_method(&first, job);
-    choose_tiles(&first, job, budget);
-    const double table_bytes = (double)place_tables(&first, job, NULL);
-    const bool scalar_is_affordable = scalar_taps(&first) <= 1024 * fmax(in, out);
-    const bool has_tables = first.isa_slot != 0 && fits_tables(&first) &&
-                            (table_bytes <= budget || !scalar_is_affordable);
-    FF_TRY(ff_indices_reserve(job->tables, ctx, has_tables ? (size_t)table_bytes : sizeof first));
-    ff_cpu_resize_plan *plan = memcpy(job->tables->at, &first, sizeof first);
+    const int isa_slot = ff_isa_slot();
+    ff_cpu_resize_plan draft = {0};
+    assign_axes(&draft, job);
+    const double cost = choose_method(&draft, job);
+    choose_tiles(&draft, job, budget);
+    const double table_bytes = (double)place_tables(&draft, job, NULL);
+    const bool scalar_is_affordable = scalar_taps(&draft) <= 1024 * fmax(in, out);
+    const bool has_tables =
+        isa_slot != 0 && fits_tables(&draft) && (table_bytes <= budget || !scalar_is_affordable);
+    FF_TRY(ff_indices_reserve(job->tables, ctx, has_tables ? (size_t)table_bytes : sizeof draft));
+    ff_cpu_resize_plan *plan = memcpy(job->tables->at, &draft, sizeof draft);
     if (has_tables) {
+        plan->leaf = leaf_of(job, isa_slot, resampled_ndim(plan));
         place_tables(plan, job, job->tables->at);
         plan->threads = (int)ff_min(ff_threads_for(ctx, cost / 4), plan->units);
         ff_parallel_for(table_bytes > MIN_BUDGET ? plan->threads : 1, FF_MAX_DIM, fill_tables,
@@ -238,11 +255,11 @@ void ff_resize_update_shifts(ff_cpu_resize_plan *plan, const ff_resize_job *job)
         ff_tap_table *table = table_of(plan, t);
         if (table->source < 0 || table->axis.shift == job->axis[table->source].shift) continue;
         table->axis.shift = job->axis[table->source].shift;
-        ff_taps_fill(table, job);
+        plan->leaf->fill_taps(table, job);
     }
 }
 
-/* Takes the next digit of a part's number. */
+/* Takes the next digit of a unit's number. */
 static int64_t next_digit(int64_t *rest, int64_t base) {
     if (base == 1) return 0;
     const int64_t digit = *rest % base;

@@ -1,7 +1,8 @@
-/* resize: how the CPU goes through one job. It is chosen once, and lies in the job's tables.
+/* resize: how a job is cut into units of work, and what a leaf is given. The plan is made once,
+ * and is stored in the job's `tables`.
  *
- * The output is planes of rows, and a row is columns of channels. Channels or batch items that are
- * not the innermost stand in for the axes that a job lacks. */
+ * The output is viewed as planes x rows x columns x channels. If a job has fewer than three axes,
+ * batch items or channels that are not innermost take the place of the missing ones. */
 #ifndef FF_CPU_RESIZE_PLAN_H
 #define FF_CPU_RESIZE_PLAN_H
 
@@ -10,31 +11,32 @@
 
 enum {
     FF_BAND = 16,      /* rows whose columns are resampled together, one in each lane */
-    FF_MAX_SUMMED = 8, /* rows that one pass adds up */
+    FF_MAX_SUMMED = 8, /* rows that one loop adds up */
     FF_MAX_CACHED = 32 /* entries in the cache of rows */
 };
 
 typedef enum {
     FF_SCALAR,       /* the scalar leaf, which needs no memory */
     FF_COPY,         /* for a job that copies */
-    FF_ROWS_ONLY,    /* these three resample planes first */
-    FF_ROWS_FIRST,   /* then columns */
-    FF_COLUMNS_FIRST /* then rows */
+    FF_ROWS_ONLY,    /* planes, then rows */
+    FF_ROWS_FIRST,   /* planes, rows, then columns */
+    FF_COLUMNS_FIRST /* planes, columns, then rows */
 } ff_resize_method;
 
 /* The buffers in a thread's scratch. Each has a count of rows, which may be 0. */
 enum { FF_DECODED, FF_STAGED, FF_TRANSPOSED, FF_CACHED, FF_RESULTS, FF_SPARE, FF_BUFFERS };
 
-/* A part is a band of rows. Then come planes, tiles of columns, tiles of channels, and the loops.
- */
+/* A unit is a band of rows, or for FF_SCALAR one element. Units are numbered by band (fastest),
+ * plane, tile of columns, tile of channels, and then the loops. */
 typedef struct {
+    const struct ff_resize_leaf *leaf;
     ff_resize_method method;
-    int isa_slot, threads;
+    int threads;
     int64_t units;
     ff_tap_table planes, rows, columns;
     ff_resize_loop channels, loop[2];
     int64_t channel_tile;
-    bool in_is_dense, out_is_dense; /* the elements of a tile's row follow one another */
+    bool in_is_dense, out_is_dense; /* a tile's row is contiguous */
     int cache_size;                 /* entries in the cache of rows: a power of 2 */
     struct {
         int64_t offset, pitch; /* in reals */
@@ -42,13 +44,35 @@ typedef struct {
     size_t scratch_bytes; /* of one thread: a multiple of 64 */
 } ff_cpu_resize_plan;
 
-/* Puts the route, with its tables filled, at the start of the job's tables. */
+/* Computes units [begin, end) of the output. No result depends on the range that it is in. */
+typedef void ff_resize_pass(const ff_resize_job *job, const ff_cpu_resize_plan *plan, void *scratch,
+                            int64_t begin, int64_t end);
+
+/* One element of the output: the sum over the taps of axes d and later, from an input offset. */
+struct ff_resize_cursor;
+typedef double ff_resize_gather(struct ff_resize_cursor *cursor, int d, int64_t offset);
+
+/* `resample` is built for an ndim, and the other stage for an order and a boundary. */
+typedef struct ff_resize_leaf {
+    ff_resize_pass *resample;
+    ff_taps_fill *fill_taps;  /* in SIMD leaves */
+    ff_resize_gather *gather; /* in scalar leaves, which have no tables */
+} ff_resize_leaf;
+
+typedef struct {
+    const ff_resize_leaf *leaves;
+} ff_resize_table;
+
+/* Takes the place of `resample` in a job that copies. It depends on no type or instruction set. */
+ff_resize_pass ff_resize_copy;
+
+/* Stores the plan at the start of the job's `tables`, followed by its filled tap tables. */
 ff_status ff_cpu_resize_make_plan(ff_context *ctx, const ff_resize_job *job);
 
-/* Fills the table of any axis whose shift has changed. */
+/* Refills the tap table of any axis whose shift has changed. */
 void ff_resize_update_shifts(ff_cpu_resize_plan *plan, const ff_resize_job *job);
 
-/* Where a range of parts starts, as far as the end of that plane. */
+/* The first units of a range, up to the end of their plane. */
 typedef struct {
     int64_t plane, row, end_row, column, columns, channels;
     int64_t in_offset, out_offset; /* of the batch item and the first channel */

@@ -9,7 +9,7 @@
  * most 2^-24 of a float32 sum, so three axes together lose less than 1e-5. */
 enum { FF_SUM_BLOCK = 48 };
 
-/* Returns what rounding added to the sum, which the next block must take away. */
+/* One step of Kahan summation. Returns the rounding error, which the next block must subtract. */
 FF_INLINE ff_vec ff_add_block(ff_vec *sum, ff_vec block) {
     const ff_vec before = *sum;
     *sum += block;
@@ -17,13 +17,14 @@ FF_INLINE ff_vec ff_add_block(ff_vec *sum, ff_vec block) {
     return ff_where(ff_is_finite(excess), excess);
 }
 
-enum { FF_LINE_REALS = 64 / sizeof(ff_real) }; /* of the cache */
+enum { FF_LINE_REALS = 64 / sizeof(ff_real) }; /* the reals in a cache line */
 
+/* The rows of a weighted sum that has not been computed yet. */
 typedef struct {
     int count;
     const ff_real *row[FF_MAX_SUMMED];
     ff_real weight[FF_MAX_SUMMED];
-    ptrdiff_t rows_ahead, sum_ahead; /* in bytes: what to prefetch along the way */
+    ptrdiff_t rows_ahead, sum_ahead; /* prefetch distances, in bytes */
 } ff_terms;
 
 FF_INLINE void ff_terms_start(ff_terms *terms, ptrdiff_t rows_ahead, ptrdiff_t sum_ahead) {
@@ -96,7 +97,7 @@ static void ff_sum_terms(ff_real *to, const ff_terms *terms, ptrdiff_t length) {
     }
 }
 
-/* Leaves their sum as the only term. That changes no bit of a longer sum. */
+/* Replaces the terms with their sum, in `to`. That changes no bit of a longer sum. */
 FF_INLINE void ff_terms_flush(ff_terms *terms, ff_real *to, ptrdiff_t length) {
     ff_sum_terms(to, terms, length);
     terms->count = 0;
@@ -109,7 +110,7 @@ FF_INLINE void ff_add_row(ff_real *to, const ff_real *from, ff_real sign, ptrdif
     ff_sum_terms(to, &terms, length);
 }
 
-/* ff_add_block along a row. The excess takes the place of the block. */
+/* ff_add_block along a row. The rounding errors overwrite `block`. */
 static void ff_add_block_row(ff_real *sum, ff_real *block, ptrdiff_t length) {
     ptrdiff_t i = 0;
     for (; i + FF_LANES <= length; i += FF_LANES) {

@@ -1,11 +1,11 @@
-/* resize with no vectors, tables or scratch: the plain twin of resize_tmpl.c. A part is one element
- * of the output. */
+/* resize: the scalar reference, which uses no SIMD, tap tables or scratch. It also runs the jobs
+ * whose tables would be too large. A unit of work is one element of the output. */
 #include "kernels/resize/matrix.h"
-#include "leaf.h"
+#include "plan.h"
 
 enum { CACHED_TOTALS = 32 };
 
-typedef struct {
+typedef struct ff_resize_cursor {
     const ff_resize_job *job;
     ff_index at[FF_MAX_DIM]; /* in the output */
     ff_tap_span span[FF_MAX_DIM];
@@ -13,7 +13,7 @@ typedef struct {
         ff_index after; /* the sample's index plus 1 */
         double value;
     } total[FF_MAX_DIM][CACHED_TOTALS];
-} walk;
+} cursor;
 
 /* The first term is taken as it is, which keeps the sign of a zero. */
 typedef struct {
@@ -21,80 +21,87 @@ typedef struct {
     bool has_terms;
 } sum;
 
-static ff_real gather(walk *w, int d, ff_index offset);
-
-static double total_of(walk *w, int d, ff_index j, const ff_resize_window *window) {
-    const ff_resize_axis *axis = &w->job->axis[d];
+/* ff_resize_total of an antialiased axis, through a direct-mapped cache. */
+FF_RARE double total_of(cursor *c, int d, ff_index j, const ff_resize_window *window) {
+    const ff_resize_axis *axis = &c->job->axis[d];
     const int slot = (int)(j % CACHED_TOTALS);
-    if (w->total[d][slot].after != j + 1)
-        w->total[d][slot].value = ff_resize_total(axis, axis->order, window);
-    w->total[d][slot].after = j + 1;
-    return w->total[d][slot].value;
+    if (c->total[d][slot].after != j + 1)
+        c->total[d][slot].value = ff_resize_total(axis, axis->order, window);
+    c->total[d][slot].after = j + 1;
+    return c->total[d][slot].value;
 }
 
-// NOLINTBEGIN(misc-no-recursion): one level for each axis
-static void add(sum *s, walk *w, int d, ff_index offset, ff_index index, double weight) {
+/* The constants of a gather stage, and the stage itself, which it calls for the next axis. */
+typedef struct {
+    ff_leaf leaf;
+    ff_resize_gather *self;
+} stage;
+
+FF_INLINE ff_real load(const ff_resize_job *job, ff_index offset) {
+    return FF_REAL_BITS == 64 ? ((const ff_real *)job->in)[offset]
+                              : ff_load_element(job->in_type, job->in, offset);
+}
+
+FF_INLINE void add_term(stage g, sum *s, cursor *c, int d, ff_index offset, ff_index index,
+                        double weight) {
     if (weight == 0) return;
+    offset += index * (ff_index)c->job->axis[d].in_stride;
     const double term =
-        weight * gather(w, d + 1, offset + index * (ff_index)w->job->axis[d].in_stride);
+        weight * (d + 1 < FF_MAX_DIM ? g.self(c, d + 1, offset) : load(c->job, offset));
     *s = (sum){s->has_terms ? s->value + term : term, true};
 }
 
-static void add_row(sum *s, walk *w, int d, ff_index offset) {
-    const ff_resize_axis *axis = &w->job->axis[d];
-    const ff_resize_window window = ff_resize_window_of(axis, axis->order, axis->bound, w->at[d]);
-    const double total = axis->antialias ? total_of(w, d, w->at[d], &window) : 1;
-    ff_real plain[FF_MAX_TAPS] = {0};
-    if (!axis->antialias) ff_resize_weights(axis->order, &window, plain);
+/* For resize: the taps of one sample. */
+FF_INLINE void add_taps(stage g, sum *s, cursor *c, int d, ff_index offset) {
+    const ff_resize_axis *axis = &c->job->axis[d];
+    const int order = ff_leaf_order(g.leaf, axis->order),
+              bound = ff_leaf_bound(g.leaf, axis->bound);
+    const ff_resize_window window = ff_resize_window_of(axis, order, bound, c->at[d]);
+    const double total = axis->antialias ? total_of(c, d, c->at[d], &window) : 1;
+    ff_real weights[FF_MAX_TAPS] = {0};
+    if (!axis->antialias) ff_resize_weights(order, &window, weights);
     for (ff_index k = window.first; k <= window.last; k++) {
-        const ff_folded tap = ff_fold(axis->bound, k, (ff_index)axis->n);
-        const double weight = axis->antialias
-                                  ? ff_resize_weight(axis, axis->order, &window, k) / total
-                                  : plain[k - window.first];
-        add(s, w, d, offset, tap.index, tap.sign * weight);
+        const ff_folded tap = ff_fold(bound, k, (ff_index)axis->n);
+        const double weight = axis->antialias ? ff_resize_weight(axis, order, &window, k) / total
+                                              : weights[k - window.first];
+        add_term(g, s, c, d, offset, tap.index, tap.sign * weight);
     }
 }
 
-static void add_image(sum *s, walk *w, int d, ff_index offset, const ff_resize_image *image) {
-    const ff_resize_axis *axis = &w->job->axis[d];
-    const int order = axis->order, bound = axis->bound;
-    for (ff_index j = ff_resize_first_reaching(axis, order, bound, image->first); j < axis->m;
-         j++) {
+/* For restrict: the samples that have a tap in one image of the output index. */
+FF_INLINE void add_image(stage g, sum *s, cursor *c, int d, ff_index offset, ff_index number) {
+    const ff_resize_axis *axis = &c->job->axis[d];
+    const int order = ff_leaf_order(g.leaf, axis->order),
+              bound = ff_leaf_bound(g.leaf, axis->bound);
+    const ff_resize_image image = ff_resize_image_of(axis, bound, &c->span[d], c->at[d], number);
+    if (image.sign == 0) return;
+    for (ff_index j = ff_resize_first_reaching(axis, order, bound, image.first); j < axis->m; j++) {
         const ff_resize_window window = ff_resize_window_of(axis, order, bound, j);
-        if (window.first > image->last) break;
+        if (window.first > image.last) break;
         double weight = 0;
-        for (ff_index k = (ff_index)ff_max(window.first, image->first);
-             k <= ff_min(window.last, image->last); k++)
+        for (ff_index k = (ff_index)ff_max(window.first, image.first);
+             k <= ff_min(window.last, image.last); k++)
             weight += ff_resize_weight(axis, order, &window, k);
-        add(s, w, d, offset, j, image->sign * weight / total_of(w, d, j, &window));
+        if (axis->antialias) weight /= total_of(c, d, j, &window);
+        add_term(g, s, c, d, offset, j, image.sign * weight);
     }
 }
 
-/* The result of axes d and later, from this offset of the input. */
-static ff_real gather(walk *w, int d, ff_index offset) {
-    const ff_resize_job *job = w->job;
-    if (d == FF_MAX_DIM)
-        return FF_REAL_BITS == 64 ? ((const ff_real *)job->in)[offset]
-                                  : ff_load_element(job->in_type, job->in, offset);
-    const ff_resize_axis *axis = &job->axis[d];
+FF_INLINE ff_real gather(stage g, cursor *c, int d, ff_index offset) {
     sum s = {0, false};
-    if (!job->transposes) add_row(&s, w, d, offset);
-    for (ff_index number = 0; number < w->span[d].images; number++) {
-        const ff_resize_image image =
-            ff_resize_image_of(axis, axis->bound, &w->span[d], w->at[d], number);
-        if (image.sign != 0) add_image(&s, w, d, offset, &image);
-    }
+    if (!c->job->transposes) add_taps(g, &s, c, d, offset);
+    for (ff_index number = 0; number < c->span[d].images; number++)
+        add_image(g, &s, c, d, offset, number);
     return (ff_real)s.value;
 }
-// NOLINTEND(misc-no-recursion)
 
-static void copy_element(const walk *w, ff_index from, ff_index to) {
-    const ff_resize_job *job = w->job;
+static void copy_element(const cursor *c, ff_index from, ff_index to) {
+    const ff_resize_job *job = c->job;
     const int bytes = ff_type_bytes(job->in_type);
     bool is_stored = true;
     for (int d = FF_MAX_DIM - job->ndim; d < FF_MAX_DIM; d++) {
         const ff_resize_axis *axis = &job->axis[d];
-        const ff_index k = ff_resize_window_of(axis, 0, axis->bound, w->at[d]).first;
+        const ff_index k = ff_resize_window_of(axis, 0, axis->bound, c->at[d]).first;
         const ff_folded tap = ff_fold(axis->bound, k, (ff_index)axis->n);
         from += tap.index * (ff_index)axis->in_stride;
         is_stored &= tap.sign != 0;
@@ -102,9 +109,7 @@ static void copy_element(const walk *w, ff_index from, ff_index to) {
     ff_store_bits(job->out, bytes, to, is_stored ? ff_load_bits(job->in, bytes, from) : 0);
 }
 
-static void compute_element(walk *w, ff_index from, ff_index to) {
-    const ff_resize_job *job = w->job;
-    const ff_real value = gather(w, FF_MAX_DIM - job->ndim, from);
+static void store(const ff_resize_job *job, ff_index to, ff_real value) {
     if (ff_is_compact(job->out_type)) {
         ff_store_element(job->out_type, job->out, to, (float)value);
         return;
@@ -115,19 +120,23 @@ static void compute_element(walk *w, ff_index from, ff_index to) {
                                       : *out - value;
 }
 
-static void resize_elements(const ff_resize_job *job, const ff_cpu_resize_plan *plan, void *scratch,
-                            int64_t begin, int64_t end) {
-    (void)plan;
-    (void)scratch;
-    walk w = {.job = job};
-    for (int d = 0; job->transposes && d < FF_MAX_DIM; d++)
-        w.span[d] = ff_resize_span(&job->axis[d], job->axis[d].order, job->axis[d].bound);
+static void find_spans(cursor *c) {
+    const ff_resize_axis *axis = c->job->axis;
+    for (int d = 0; d < FF_MAX_DIM; d++)
+        c->span[d] = ff_resize_span(&axis[d], axis[d].order, axis[d].bound);
+}
+
+FF_INLINE void resize_elements(int ndim, const ff_resize_job *job, const ff_cpu_resize_plan *plan,
+                               int64_t begin, int64_t end) {
+    cursor c = {.job = job};
+    if (job->transposes) find_spans(&c);
     for (int64_t element = begin; element < end; element++) {
         ff_index rest = (ff_index)element, from = 0, to = 0;
-        for (int d = FF_MAX_DIM - 1; d >= FF_MAX_DIM - job->ndim; d--) {
-            w.at[d] = rest % (ff_index)ff_resize_out_size(job, d);
+        FF_UNROLL
+        for (int d = FF_MAX_DIM - 1; d >= FF_MAX_DIM - ndim; d--) {
+            c.at[d] = rest % (ff_index)ff_resize_out_size(job, d);
             rest /= (ff_index)ff_resize_out_size(job, d);
-            to += w.at[d] * (ff_index)job->axis[d].out_stride;
+            to += c.at[d] * (ff_index)job->axis[d].out_stride;
         }
         for (int a = 1; a >= 0; a--) {
             if (job->loop[a].size == 1) continue;
@@ -137,13 +146,28 @@ static void resize_elements(const ff_resize_job *job, const ff_cpu_resize_plan *
             to += i * (ff_index)job->loop[a].out_stride;
         }
         if (job->copies) {
-            copy_element(&w, from, to);
+            copy_element(&c, from, to);
         } else {
-            compute_element(&w, from, to);
+            store(job, to, (ff_real)plan->leaf->gather(&c, FF_MAX_DIM - ndim, from));
         }
     }
 }
 
-#define SLOT(ndim, order, bound) resize_elements,
-static ff_resize_leaf *const leaves[] = {FF_RESIZE_LEAVES(SLOT)};
+#define GATHER_STAGE(unused, order, bound)                                     \
+    static double gather_##order##_##bound(cursor *c, int d, int64_t offset) { \
+        const stage g = {FF_LEAF(0, order, bound), gather_##order##_##bound};  \
+        return gather(g, c, d, (ff_index)offset);                              \
+    }
+#define RESAMPLE_STAGE(unused, ndim)                                                         \
+    static void resample_##ndim##d(const ff_resize_job *job, const ff_cpu_resize_plan *plan, \
+                                   void *scratch, int64_t begin, int64_t end) {              \
+        (void)scratch;                                                                       \
+        resize_elements(ndim, job, plan, begin, end);                                        \
+    }
+#define SLOT(ndim, order, bound) \
+    {.resample = resample_##ndim##d, .gather = gather_##order##_##bound},
+
+FF_EACH_ORDER(FF_EACH_BOUND, GATHER_STAGE, ~)
+FF_EACH_NDIM(RESAMPLE_STAGE, ~)
+static const ff_resize_leaf leaves[] = {FF_RESIZE_LEAVES(SLOT)};
 const ff_resize_table FF_VARIANT(ff_resize, scalar) = {leaves};

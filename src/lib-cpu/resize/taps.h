@@ -1,5 +1,5 @@
-/* resize: the matrix of one axis as a table, transposed for restrict. It leaves out every tap whose
- * weight is 0, so no loop over it meets a boundary. */
+/* resize: the matrix of one axis in compressed sparse row form, transposed for restrict. The
+ * boundary is already applied to its indices, and taps whose weight is 0 are left out. */
 #ifndef FF_CPU_RESIZE_TAPS_H
 #define FF_CPU_RESIZE_TAPS_H
 
@@ -11,7 +11,7 @@ typedef struct {
     void *weight;
 } ff_tap_list;
 
-/* Inputs that follow one another, and may wrap round the end of the axis. */
+/* Consecutive inputs, which may wrap around the end of the axis. */
 typedef struct {
     int64_t first, count;
 } ff_tap_window;
@@ -23,7 +23,7 @@ typedef struct {
     int source;       /* which of the job's axes it is, or -1 for channels or batch items */
     bool is_identity; /* then there is no list */
     int64_t in_size, out_size;
-    int64_t capacity; /* of taps, whatever the shift */
+    int64_t capacity; /* the most taps that the list can have, for any shift */
 
     /* If not 0, each tile of this many results has a window, which its indices count from, and
      * FF_NO_TAP pads the taps of each result to one pair or more. */
@@ -32,7 +32,7 @@ typedef struct {
 
     /* In a job that copies there is only `index`, with one entry or FF_NO_TAP for each result. */
     ff_tap_list list;
-    ff_tap_list forward; /* what restrict transposes */
+    ff_tap_list forward; /* for restrict: the matrix of the resize, before it is transposed */
     int64_t max_taps;    /* of one result, in a filled table with tiles */
 } ff_tap_table;
 
@@ -40,13 +40,19 @@ typedef struct {
 void ff_taps_describe(ff_tap_table *table, const ff_resize_job *job, int source);
 void ff_taps_describe_loop(ff_tap_table *table, const ff_resize_loop *loop);
 
-/* Returns the bytes that the lists take, a multiple of 8. They go at `memory`, unless it is NULL.
- */
+/* Places the lists at `memory`, unless it is NULL, and returns their size: a multiple of 8. */
 size_t ff_taps_place(ff_tap_table *table, const ff_resize_job *job, char *memory);
 
-void ff_taps_fill(ff_tap_table *table, const ff_resize_job *job);
+/* The stages that fill a placed table, such as ff_taps_fill_f32_1_DCT2. They compute in float64 and
+ * store 32-bit indices, so all instruction sets and index widths share them. */
+typedef void ff_taps_fill(ff_tap_table *table, const ff_resize_job *job);
+#define FF_TAPS_FILL(bits, order, bound) FF_TAPS_FILL_NAME(bits, order, bound)
+#define FF_TAPS_FILL_NAME(bits, order, bound) ff_taps_fill_f##bits##_##order##_##bound
+#define FF_EACH_TAPS_FILL(X) FF_EACH_ORDER(FF_EACH_BOUND, X, 32) FF_EACH_ORDER(FF_EACH_BOUND, X, 64)
+#define FF_DECLARE_TAPS_FILL(bits, order, bound) ff_taps_fill FF_TAPS_FILL(bits, order, bound);
+FF_EACH_TAPS_FILL(FF_DECLARE_TAPS_FILL)
 
-/* Of a filled table. It holds for any shift. */
+/* The most inputs that one tile of a filled table reads, for any shift. */
 int64_t ff_taps_widest_window(const ff_tap_table *table, const ff_resize_job *job);
 
 #endif

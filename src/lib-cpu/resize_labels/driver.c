@@ -1,5 +1,5 @@
 /* resize_labels: rows of the result, on the context's threads. Most windows hold one label, so a
- * row is filled for as long as the voxels under it agree, and only the rest is put to a vote. */
+ * row is filled for as long as the voxels under it agree, and only mixed windows need a vote. */
 #include "hash_table.h"
 #include "lib-cpu/runtime/threads.h"
 
@@ -8,7 +8,8 @@ enum {
     RANGES_PER_THREAD = 16
 };
 
-/* What every instruction set has. The scan waits for memory, and gains nothing from wider ones. */
+/* 16-byte vectors, which every instruction set has. The scan is memory-bound, so wider ones would
+ * gain nothing. */
 typedef uint64_t words __attribute__((vector_size(16)));
 
 typedef struct {
@@ -32,8 +33,7 @@ static plan plan_of(const ff_context *ctx, const ff_resize_labels_job *job) {
     const ff_label_axis *axis = job->axis;
     const int64_t items = job->loop[0].size * job->loop[1].size, m = axis[2].grid.m;
     const double volume = (double)ff_window_volume(job);
-    /* A segment is shorter where its windows are large, so that a small result is shared out too.
-     */
+    /* Large windows get short segments, so that a small result still uses several threads. */
     plan p = {.job = job,
               .length = ff_min(ff_min(m, SEGMENT), (int64_t)(0x1p18 / volume) + 1),
               .table_bits = ff_has_pairs(job) ? 0 : ff_tally_table_bits(job)};

@@ -37,7 +37,7 @@ FF_INLINE bool ff_enter_vote(const ff_tally_table *table, uint64_t *count, ff_ta
     return true;
 }
 
-/* Puts the keys of one part up against `best`, and says whether they fitted. */
+/* Tallies the keys of one partition and updates `best`. Returns false if they did not fit. */
 FF_INLINE bool ff_tally_part(int bytes, const ff_label_box *box, const ff_tally_table *table,
                              uint64_t part, uint64_t parts, ff_tally *best) {
     const ff_label_window *w = box->window;

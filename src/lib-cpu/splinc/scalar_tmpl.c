@@ -1,37 +1,46 @@
-/* splinc without vectors: the plain twin of splinc_tmpl.c. */
+/* splinc: the scalar reference, which sweeps one whole line at a time. */
 #include "kernels/splinc/sweep.h"
 #include "plan.h"
 
-static void sweep(const ff_splinc_job *job, bool backward, const ff_real *in, ff_index in_step,
-                  ff_real *out) {
+typedef struct {
+    const ff_splinc_job *job;
+    int bound;
+    bool backward;
+    const ff_real *in;
+    ff_real *out;
+    ff_index in_step, out_step;
+} segment;
+
+FF_INLINE void sweep_segment(int radius, int bound, const segment *s) {
+    const ff_splinc_job *job = s->job;
     const ff_index n = (ff_index)job->length;
-    const ff_index start = job->bound == FF_BOUND_DFT ? -job->horizon : 0;
+    if (radius == 0) {
+        for (ff_index i = 0; i < n; i++) s->out[i * s->out_step] = s->in[i * s->in_step];
+        return;
+    }
+    const ff_index start = bound == FF_BOUND_DFT ? -job->horizon : 0;
     ff_sweep state = {0};
     for (ff_index step = start; step < n; step++) {
         const ff_index wrapped = step < 0 ? (step % n + n) % n : step;
-        const ff_index i = backward ? n - 1 - wrapped : wrapped;
+        const ff_index i = s->backward ? n - 1 - wrapped : wrapped;
         const ff_recursion row =
-            ff_recursion_of(&job->factors[backward][ff_factor_index(job->bound, i, n)]);
-        const ff_real value = ff_sweep_any_sample(job->order / 2, &row, (ff_real)job->lead,
-                                                  step == start, in[i * in_step], &state);
-        if (step >= 0) out[i * (ff_index)job->out_step] = value;
+            ff_recursion_of(&job->factors[s->backward][ff_factor_index(bound, i, n)]);
+        const ff_real value = ff_sweep_any_sample(radius, &row, (ff_real)job->lead, step == start,
+                                                  s->in[i * s->in_step], &state);
+        if (step >= 0) s->out[i * s->out_step] = value;
     }
 }
 
-static void filter_lines(const ff_splinc_job *job, int64_t begin, int64_t end) {
+FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job, ff_splinc_sweep *sweep,
+                            ff_index begin, ff_index end) {
     const ff_index in_step = (ff_index)job->in_step, out_step = (ff_index)job->out_step;
-    for (ff_index line = (ff_index)begin; line < end; line++) {
-        const ff_real *in = (const ff_real *)job->in + ff_line_offset(3, job, job->in_stride, line);
-        ff_real *out = (ff_real *)job->out + ff_line_offset(3, job, job->out_stride, line);
-        if (job->order < 2) {
-            for (ff_index i = 0; i < job->length; i++) out[i * out_step] = in[i * in_step];
-        } else {
-            sweep(job, false, in, in_step, out);
-            sweep(job, true, out, out_step, out);
-        }
+    for (ff_index line = begin; line < end; line++) {
+        const ff_real *in =
+            (const ff_real *)job->in + ff_line_offset(ndim, job, job->in_stride, line);
+        ff_real *out = (ff_real *)job->out + ff_line_offset(ndim, job, job->out_stride, line);
+        sweep(&(segment){job, job->bound, false, in, out, in_step, out_step});
+        if (job->order > 1) sweep(&(segment){job, job->bound, true, out, out, out_step, out_step});
     }
 }
 
-#define SLOT(ndim, order, bound) filter_lines,
-static ff_splinc_leaf *const leaves[] = {FF_SPLINC_LEAVES(SLOT)};
-const ff_splinc_table FF_VARIANT(ff_splinc, scalar) = {leaves};
+#include "leaves.h"

@@ -1,4 +1,4 @@
-/* resize: gives a job's axes and loops their roles, and launches its kernels. */
+/* resize: maps a job's axes and loops to the three axes of a tile, and launches its kernels. */
 #include "lib-cuda/runtime/workspace.h"
 #include "plan.h"
 
@@ -41,7 +41,7 @@ static ff_resize_matrix matrix_of_loop(ff_resize_loop loop) {
     return (ff_resize_matrix){.map = map, .size = loop.size};
 }
 
-/* Loops stand in for missing axes, and the outer axis of two is axis 0. */
+/* Loops take the place of missing axes: axis 1 in 2-D, and axes 0 and 1 in 1-D. */
 static void assign_axes(ff_resize_args *args, const ff_resize_job *job) {
     const ff_resize_loop once = {1, 0, 0};
     const ff_resize_loop loops[] = {job->loop[1], job->loop[0], once, once, once};
@@ -76,7 +76,7 @@ static ff_status find_totals(ff_context *ctx, const ff_resize_leaf *leaf, ff_res
         most = ff_max(most, axis->map.m);
     }
     const ff_grid grid = {ff_ceil_div(most, FF_BLOCK_WARPS), FF_MAX_DIM, 0};
-    return ff_cuda_launch(ctx, leaf->total, grid, args);
+    return ff_cuda_launch(ctx, leaf->totals, grid, args);
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_resize_job *job) {
@@ -98,7 +98,7 @@ static ff_status run_job(ff_context *ctx, const ff_resize_job *job) {
     ff_resize_choose_tiles(&args, job, is_narrow ? 4 : 8);
 
     const ff_resize_leaf *leaf =
-        &tables[ff_variant_slot(job->real_bits, is_narrow)][ff_resize_slot(job)];
+        &tables[ff_variant_slot(job->real_bits, is_narrow)][ff_resize_slot(job, job->ndim)];
     if (workspace_bytes(job)) FF_TRY(find_totals(ctx, leaf, &args, job->real_bits / 8));
     const ff_grid grid = {args.tiles, 1, (size_t)args.bytes};
     return ff_cuda_launch(ctx, job->copies ? leaf->copy : leaf->resample, grid, &args);

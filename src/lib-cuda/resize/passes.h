@@ -1,5 +1,5 @@
-/* resize: the sums along each axis, for FF_RESIZE_PLANES rows of axis 0 at once. Axis 0 goes from
- * the input to stage 0, axis 1 from there to stage 1, and axis 2 from there to registers. */
+/* resize: the separable passes, for FF_RESIZE_PLANES rows of axis 0 at once. Axis 0 goes from the
+ * input to shared buffer 0, axis 1 from there to buffer 1, and axis 2 from there to registers. */
 #ifndef FF_CUDA_RESIZE_PASSES_H
 #define FF_CUDA_RESIZE_PASSES_H
 
@@ -8,10 +8,10 @@
 enum { PLANES = FF_RESIZE_PLANES, PACKED = 16 / sizeof(ff_real), PACKS = PLANES / PACKED };
 enum { PACKED_OFFSETS = 16 / sizeof(ff_index) };
 
-/* To keep long sums accurate, each chunk is summed apart, and so is each run of this many taps. */
+/* To keep long sums accurate, each run of this many taps is summed separately. */
 enum { RUN = 32 };
 
-/* Shared memory moves 16 bytes at a time. A stage has an array for each pack of the planes. */
+/* Shared memory moves 16 bytes at a time. A buffer has an array for each pack of the planes. */
 typedef struct __attribute__((aligned(16))) {
     ff_real at[PACKED];
 } real_pack;
@@ -90,7 +90,7 @@ FF_DEVICE planes sum_input(ff_type type, const ff_resize_args *args, ff_index of
     return sum;
 }
 
-/* Usual tiles of the tuned variant have code for each compact type. */
+/* The tuned variant has a loop for each compact type, for tiles that need no chunks. */
 #define SUM_INPUT(unused, type)                                       \
     if (is_whole && FF_TUNED(true, false) && args->in_type == (type)) \
         return sum_input(type, args, offset, plane, taps);
@@ -130,7 +130,8 @@ FF_DEVICE planes sum_run(const ff_resize_args *args, int d, const ff_real *weigh
     return sum;
 }
 
-/* One row of axis 1 or 2, on a line of the stage before whose positions are `step` items apart. */
+/* One row of axis 1 or 2, on a line of the previous buffer whose positions are `step` items apart.
+ */
 FF_DEVICE planes sum_row(const ff_resize_args *args, int d, int row, int item, int step) {
     const ff_resize_matrix *axis = &args->axis[d];
     const row_slice slice = SHARED(row_slice, axis->slices_at)[row];

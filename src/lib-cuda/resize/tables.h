@@ -1,4 +1,4 @@
-/* resize: where a block's tile lies, and its tables in shared memory. */
+/* resize: the position of a block's tile, and its tap tables in shared memory. */
 #ifndef FF_CUDA_RESIZE_TABLES_H
 #define FF_CUDA_RESIZE_TABLES_H
 
@@ -6,7 +6,7 @@
 
 #define SHARED(type, at) ((type *)((char *)ff_shared_memory() + (at)))
 
-/* An ff_index by the name that the atomics take. */
+/* ff_index, as a type that atomicMin and atomicMax accept. */
 #if FF_INDEX_BITS == 32
 typedef int extreme;
 #define EXTREME_MAX INT32_MAX
@@ -16,7 +16,7 @@ typedef long long extreme;
 #endif
 
 typedef struct {
-    ff_index row[FF_MAX_DIM], channel; /* the first */
+    ff_index row[FF_MAX_DIM], channel; /* of its first element */
     ff_index in, out;                  /* the offsets of the outer loops */
 } tile_origin;
 
@@ -32,7 +32,7 @@ typedef struct __attribute__((aligned(8))) {
     int start, count;
 } row_slice;
 
-/* What the tables of an axis hold: positions, or on axis 0 the places in each row's window. */
+/* The range that an axis's tables hold: of positions, or on axis 0 of taps within each window. */
 typedef struct {
     ff_index first;
     int count;
@@ -78,14 +78,20 @@ FF_DEVICE thread_position locate_thread(const ff_resize_args *args, const tile_o
     return own;
 }
 
-/* Unlike an index that is not a constant, this keeps the array in registers. */
+/* array[d], without the run-time indexing that would move the array to local memory. */
 #define OF_AXIS(array, d) ((d) == 0 ? (array)[0] : (d) == 1 ? (array)[1] : (array)[2])
 
 FF_DEVICE int planes_of(const ff_resize_args *args, const tile_origin *tile) {
     return (int)ff_min(args->axis[0].rows, (ff_index)args->axis[0].size - tile->row[0]);
 }
 
-/* Each axis starts at another warp, so that short tables are filled side by side. */
+/* Whether a channel or batch loop takes the place of axis d. Its matrix is the identity. */
+FF_DEVICE bool is_loop(ff_leaf leaf, int d) {
+    return (d == 0 && leaf.ndim < 2) || (d == 1 && leaf.ndim < 3);
+}
+
+/* A thread's first table entry. Each axis starts at a different warp, so that short tables are
+ * filled in parallel. */
 FF_DEVICE int first_entry(int d) {
     return (int)((threadIdx.x + 3 * FF_WARP_THREADS * (unsigned)d) % FF_BLOCK_THREADS);
 }
@@ -95,7 +101,7 @@ FF_DEVICE extreme *extremes_of(int d) {
 }
 
 /* All the block's threads must call this. It starts and ends in a barrier. */
-FF_DEVICE void find_windows(const ff_resize_args *args, const tile_origin *tile) {
+FF_DEVICE void find_windows(ff_leaf leaf, const ff_resize_args *args, const tile_origin *tile) {
     __syncthreads();
     if (threadIdx.x < FF_MAX_DIM) {
         extreme *extremes = extremes_of((int)threadIdx.x);
@@ -110,8 +116,9 @@ FF_DEVICE void find_windows(const ff_resize_args *args, const tile_origin *tile)
         const int r = first_entry(d);
         if (r >= axis->rows) continue;
         row_window w = {0, -1};
-        if (OF_AXIS(tile->row, d) + r < axis->size)
-            w = window_of_row(axis, OF_AXIS(tile->row, d) + r);
+        const ff_index row = OF_AXIS(tile->row, d) + r;
+        const row_window diagonal = {row, row};
+        if (row < axis->size) w = is_loop(leaf, d) ? diagonal : window_of_row(leaf, axis, row);
         SHARED(row_window, axis->windows_at)[r] = w;
         if (w.last < w.first) continue;
         atomicMin(&extremes_of(d)[FF_RESIZE_FIRST], (extreme)w.first);
@@ -121,7 +128,7 @@ FF_DEVICE void find_windows(const ff_resize_args *args, const tile_origin *tile)
     __syncthreads();
 }
 
-/* The chunk that follows `done` positions. No row has more of them than it has room for. */
+/* The chunk that follows `done` positions. It is short enough for each row's weights to fit. */
 FF_DEVICE table_chunk chunk_after(const ff_resize_args *args, int d, ff_index done, bool *is_last) {
     const ff_resize_matrix *axis = &args->axis[d];
     const extreme *extremes = extremes_of(d);
@@ -137,7 +144,7 @@ FF_DEVICE table_chunk chunk_after(const ff_resize_args *args, int d, ff_index do
 }
 
 /* Weight t of row r goes to t * rows + r, as do the offsets of axis 0. */
-FF_DEVICE void fill_weights(const ff_resize_args *args, int d, ff_index first_row,
+FF_DEVICE void fill_weights(ff_leaf leaf, const ff_resize_args *args, int d, ff_index first_row,
                             table_chunk chunk) {
     const ff_resize_matrix *axis = &args->axis[d];
     const int taps = (int)ff_min(chunk.count, extremes_of(d)[FF_RESIZE_WIDEST]);
@@ -154,19 +161,20 @@ FF_DEVICE void fill_weights(const ff_resize_args *args, int d, ff_index first_ro
         ff_folded source = {0, 0};
         ff_real weight = 0;
         if (t < count) {
-            source = source_of(axis, w.first + t);
-            weight = weight_of(axis, first_row + r, w.first + t, source);
+            source = source_of(leaf, axis, w.first + t);
+            weight =
+                is_loop(leaf, d) ? 1 : weight_of(leaf, axis, first_row + r, w.first + t, source);
         }
         SHARED(ff_real, axis->weights_at)[entry] = weight;
-        if (d == 0) SHARED(ff_index, axis->offsets_at)
-        [entry] = source.index * (ff_index)axis->map.in_stride;
+        ff_index *offsets = SHARED(ff_index, axis->offsets_at);
+        if (d == 0) offsets[entry] = source.index * (ff_index)axis->map.in_stride;
     }
 }
 
 /* The offset of each position of axis 1, or of each channel of each position of axis 2. Channels
  * past the last repeat it. */
-FF_DEVICE void fill_offsets(const ff_resize_args *args, int d, const tile_origin *tile,
-                            table_chunk chunk) {
+FF_DEVICE void fill_offsets(ff_leaf leaf, const ff_resize_args *args, int d,
+                            const tile_origin *tile, table_chunk chunk) {
     const ff_resize_matrix *axis = &args->axis[d];
     const int channels = d == 2 ? args->channels : 1;
     FF_NO_UNROLL
@@ -175,23 +183,24 @@ FF_DEVICE void fill_offsets(const ff_resize_args *args, int d, const tile_origin
         const int p = (int)((unsigned)entry / (unsigned)channels);
         const ff_index channel =
             (ff_index)ff_min((int64_t)tile->channel + (entry - p * channels), args->inner.size - 1);
-        SHARED(ff_index, axis->offsets_at)
-        [entry] = source_of(axis, chunk.first + p).index * (ff_index)axis->map.in_stride +
-                  (d == 2 ? channel * (ff_index)args->inner.in_stride : tile->in);
+        ff_index *offsets = SHARED(ff_index, axis->offsets_at);
+        offsets[entry] =
+            source_of(leaf, axis, chunk.first + p).index * (ff_index)axis->map.in_stride +
+            (d == 2 ? channel * (ff_index)args->inner.in_stride : tile->in);
     }
 }
 
 /* Fills the axes whose bits are set in `stale`. It starts and ends in a barrier. */
-FF_DEVICE void fill_tables(const ff_resize_args *args, const tile_origin *tile, int stale,
-                           const ff_index done[FF_MAX_DIM]) {
+FF_DEVICE void fill_tables(ff_leaf leaf, const ff_resize_args *args, const tile_origin *tile,
+                           int stale, const ff_index done[FF_MAX_DIM]) {
     __syncthreads();
     FF_NO_UNROLL
     for (int d = 0; d < FF_MAX_DIM; d++) {
         if (!(stale >> d & 1)) continue;
         bool is_last = false;
         const table_chunk chunk = chunk_after(args, d, OF_AXIS(done, d), &is_last);
-        if (d != 1 || !args->skips_axis_1) fill_weights(args, d, OF_AXIS(tile->row, d), chunk);
-        if (d > 0) fill_offsets(args, d, tile, chunk);
+        if (d != 1 || !is_loop(leaf, 1)) fill_weights(leaf, args, d, OF_AXIS(tile->row, d), chunk);
+        if (d > 0) fill_offsets(leaf, args, d, tile, chunk);
     }
     __syncthreads();
 }

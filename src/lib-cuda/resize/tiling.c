@@ -1,5 +1,5 @@
-/* resize: sizes the tiles. The kernels take whatever does not fit in chunks, so the estimates here
- * decide only the speed, and the order of the sums. */
+/* resize: chooses the tile sizes. The kernels split taps that do not fit into chunks, so the
+ * estimates here affect only the speed and the order of the sums. */
 #include "lib-cuda/runtime/tiles.h"
 #include "plan.h"
 
@@ -10,7 +10,7 @@ enum {
     MAX_CAPACITY = 1024
 };
 
-/* The positions from one row to the next. */
+/* The distance between the windows of consecutive rows. */
 static double step_of(const ff_resize_matrix *axis) {
     const ff_resize_axis *map = &axis->map;
     if (!axis->transposes) return map->scale;
@@ -24,7 +24,7 @@ static double overhang_of(const ff_resize_axis *map) {
     return fmin(fmax(2 * beyond - (map->bound != FF_BOUND_DCT1), 0), 2);
 }
 
-/* The positions of one row. */
+/* The number of positions in a row's window. */
 static double width_of(const ff_resize_matrix *axis) {
     const ff_resize_axis *map = &axis->map;
     const double taps = (map->order + 1) * (map->antialias ? map->scale : 1);
@@ -78,7 +78,7 @@ static void lay_out(ff_resize_args *args, bool copies, int real_bytes, int index
         args->skips_axis_1 ? args->buffer_at[0] : take(args, args->axis[1].rows * line_bytes);
 }
 
-/* Whether half of the rows would still pass over most of the positions that they read. */
+/* Whether a tile of half the rows would still advance by most of a window's width. */
 static bool can_halve(const ff_resize_matrix *axis) {
     const int rows = axis->rows / 2;
     return rows > 0 && rows * step_of(axis) >= 0.75 * width_of(axis);

@@ -34,7 +34,7 @@ FF_DEVICE ff_tally ff_block_tally(bool adds, ff_tally own) {
     return ff_merge_tallies(adds, shared->of_group, FF_TALLY_GROUPS, 1);
 }
 
-/* A thread's walk over every FF_BLOCK_THREADS-th voxel of a box. */
+/* A thread's iterator over every FF_BLOCK_THREADS-th voxel of a box. */
 typedef struct {
     int64_t at[FF_MAX_DIM];
     int step[FF_MAX_DIM];
@@ -70,8 +70,8 @@ FF_DEVICE bool ff_box_walk_next(int bytes, const ff_label_box *box, ff_box_walk 
     return true;
 }
 
-/* Says whether the table is still at most half full. A thread stops when it is not, so the table
- * needs a slot to spare for each. */
+/* Adds a vote, and returns whether the table is still at most half full. A thread stops when it is
+ * not, so the table needs a spare slot for each thread. */
 FF_DEVICE bool ff_enter_vote(ff_tally *table, int bits, ff_tally vote) {
     if (!vote.key) return true;
     const uint64_t mask = ((uint64_t)1 << bits) - 1;
@@ -84,7 +84,8 @@ FF_DEVICE bool ff_enter_vote(ff_tally *table, int bits, ff_tally vote) {
     }
 }
 
-/* Puts the keys of one part up against each thread's `best`, and says whether they fitted. */
+/* Tallies the keys of one partition and updates each thread's `best`. Returns false if they did
+ * not fit. */
 FF_DEVICE bool ff_tally_part(int bytes, const ff_label_box *box, ff_tally *table, int bits,
                              uint64_t part, uint64_t parts, ff_tally *best) {
     ff_vote_shared *shared = (ff_vote_shared *)ff_shared_memory();
@@ -93,7 +94,7 @@ FF_DEVICE bool ff_tally_part(int bytes, const ff_label_box *box, ff_tally *table
     for (uint64_t slot = threadIdx.x; slot < slots; slot += FF_BLOCK_THREADS) table[slot] = none;
     if (threadIdx.x == 0) shared->keys = 0;
     __syncthreads();
-    ff_tally vote, run = none; /* votes in a row for one key take one set of atomics */
+    ff_tally vote, run = none; /* consecutive votes for one key share one set of atomics */
     bool fits = true;
     for (ff_box_walk walk = ff_box_walk_start(box);
          fits && ff_box_walk_next(bytes, box, &walk, &vote);) {

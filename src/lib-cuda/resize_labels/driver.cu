@@ -1,6 +1,5 @@
 /* resize_labels: a thread for each small window, and a block for each large one. */
 #include "block.h"
-
 #include "lib-cuda/runtime/tiles.h"
 #include "lib-cuda/runtime/workspace.h"
 
@@ -113,7 +112,7 @@ FF_DEVICE void vote_by_blocks(const labels_args *args) {
 EACH_SIZE(KERNELS)
 FF_KERNEL(label_blocks, 2, labels_args, vote_by_blocks(args))
 
-/* One for each block. */
+/* The number of hash tables, and so of blocks. */
 static int64_t count_tables(const ff_resize_labels_job *job) {
     const int64_t fitting = (TABLES_BYTES / (int64_t)sizeof(ff_tally)) >> ff_tally_table_bits(job);
     return ff_min(ff_min(count_samples(job), MAX_TABLES), ff_max(fitting, 1));

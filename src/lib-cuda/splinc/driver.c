@@ -34,7 +34,7 @@ static ff_status run_job(ff_context *ctx, const ff_splinc_job *job) {
     size_tile(&args, interleaved);
     args.tiles = ff_ceil_div(args.lines, args.width);
     args.group = (int)ff_min(interleaved, args.width);
-    /* A warp's worth of samples at a time, or as many as it takes to give every thread some. */
+    /* A warp of samples at a time, or as many as it takes to give every thread some. */
     const int span = (int)ff_max(FF_WARP_THREADS / args.group, FF_BLOCK_THREADS / args.width);
     args.span = (int)ff_min(span, args.chunk);
 

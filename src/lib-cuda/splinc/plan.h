@@ -1,4 +1,4 @@
-/* splinc: what the host code and the kernels agree on. */
+/* splinc: how a job's lines are cut into tiles, and the kernels of a leaf. */
 #ifndef FF_CUDA_SPLINC_PLAN_H
 #define FF_CUDA_SPLINC_PLAN_H
 
@@ -14,7 +14,7 @@ typedef struct {
     int group, span;
 } ff_splinc_args;
 
-/* A leaf has a kernel for each reach. The one for 0 copies. */
+/* A leaf has a kernel for each radius. The one for 0 copies. */
 typedef struct {
     ff_kernel by_radius[FF_SPLINC_MAX_RADIUS + 1];
 } ff_splinc_leaf;

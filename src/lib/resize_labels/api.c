@@ -21,7 +21,7 @@ static int64_t unit_for(double width) {
     return unit;
 }
 
-/* Returns the most that the weights of a window add up to. */
+/* Sets the unit and the window sizes. Returns an upper bound on the sum of a window's weights. */
 static double size_windows(ff_label_axis *axis) {
     ff_resize_axis *grid = &axis->grid;
     int64_t radius = 0, grain = 1; /* every window starts at a multiple of the grain */

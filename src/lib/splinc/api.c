@@ -85,7 +85,7 @@ ff_status ff_spline_coeff(ff_context *ctx, const DLTensor *out, const DLTensor *
         source = &array[OUT];
     }
     if (source == &array[OUT]) return FF_OK;
-    /* Order 0, along an axis of size 1 that the arrays lack, copies. */
+    /* No axis was filtered, so copy: that is order 0, along an added axis of size 1. */
     const ff_prefilter copy = {.axis = {array[OUT].rank + 1}};
     return filter_axis(&call, &lines, &array[OUT], source, &copy, 0);
 }

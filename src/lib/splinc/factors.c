@@ -6,7 +6,7 @@
 /* Entry (i, j) of a matrix is band[i][MIDDLE + j - i]. */
 enum { MIDDLE = FF_SPLINC_MAX_RADIUS, WIDTH = 2 * FF_SPLINC_MAX_RADIUS + 1 };
 
-/* How many bits a sweep forgets with each sample: -log2 of the largest pole, rounded down. */
+/* The decay of a sweep's state, in bits a sample: -log2 of the largest pole, rounded down. */
 static const double bits_per_sample[FF_MAX_TAPS] = {0, 0, 2.54, 1.89, 1.46, 1.21, 1.03, 0.90};
 
 static void fill_band(double band[][WIDTH], int n, int order, int bound, bool transpose) {
@@ -59,7 +59,8 @@ void ff_splinc_factorise(ff_splinc_job *job, bool transpose) {
     job->horizon = 0;
     job->lead = 0;
     if (job->order < 2) return;
-    /* A circulant matrix has the factors that a long line settles to, whatever its boundary. */
+    /* A circulant matrix has the factors that those of a long line converge to, whatever its
+     * boundary. */
     const bool circulant = job->bound == FF_BOUND_DFT;
     const int n = circulant ? FF_FACTOR_ROWS : (int)ff_min(job->length, FF_FACTOR_ROWS);
     double band[FF_FACTOR_ROWS][WIDTH];

@@ -1,4 +1,4 @@
-/* resize and restrict on worked values, and on the faults that other tools have. */
+/* resize and restrict on worked values, and on cases that other tools get wrong. */
 #include "support/reference/resize.h"
 
 static ff_resizing anchored(int order, ff_bound bound, ff_anchor anchor, bool antialias) {

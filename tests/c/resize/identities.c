@@ -1,4 +1,4 @@
-/* What must hold of resize and restrict, whatever the reference says. */
+/* Identities of resize and restrict, which do not depend on the reference. */
 #include "support/reference/resize.h"
 
 static shape random_shape(int ndim, int channels) {
@@ -78,7 +78,7 @@ TARGET_TEST(ones_stay_ones) {
     }
 }
 
-/* The float64 resize names the element that each result is. */
+/* A float64 resize gives the index of the source of each result. */
 TARGET_TEST(order_0_copies_every_integer_type) {
     static const int types[] = {INTEGER_TYPES};
     static const int bounds[] = {FF_BOUND_ZERO, FF_BOUND_REPLICATE, FF_BOUND_DCT1, FF_BOUND_DCT2,

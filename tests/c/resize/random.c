@@ -47,12 +47,24 @@ static void check(const problem *p) {
     expect_resized(p->way, random_array(p->out, p->out_bits, to), in, &p->resizing);
 }
 
+/* Every axis changes its size and there is one channel, so the plan keeps the job's ndim. */
+static problem problem_for_leaf(int ndim, int order, int bound) {
+    problem p = random_problem(ndim, ndim == 3 ? 3 : 9, 1);
+    for (int d = 0; d < ndim; d++) {
+        if (p.in.size[d] < 2) p.in.size[d] = 2;
+        if (p.out.size[d] < 2) p.out.size[d] = 2;
+        if (p.out.size[d] == p.in.size[d]) p.out.size[d]++;
+    }
+    set_spline(&p, order, bound);
+    return p;
+}
+
 TARGET_TEST(every_leaf) {
     for (int ndim = 1; ndim <= 3; ndim++) {
         for (int choice = 0; choice < (FF_MAX_ORDER + 1) * BOUNDS * 8; choice++) {
-            if (target.is_emulated && !one_in(4)) continue;
-            problem p = random_problem(ndim, ndim == 3 ? 3 : 9, 2);
-            set_spline(&p, choice / 8 / BOUNDS, choice / 8 % BOUNDS);
+            const int order = choice / 8 / BOUNDS, bound = choice / 8 % BOUNDS;
+            if (target.is_emulated && bound != FF_BOUND_DCT2 && !one_in(4)) continue;
+            problem p = problem_for_leaf(ndim, order, bound);
             p.way = choice & 1 ? RESIZE : RESTRICT;
             p.in_bits = p.out_bits = choice & 2 ? 32 : 64;
             p.reach = choice & 4 ? WIDE_REACH : 0;

@@ -1,4 +1,4 @@
-/* Long float32 sums in resize and restrict. Equal terms round the same way, which is the worst. */
+/* Long float32 sums in resize and restrict. Equal terms round the same way, the worst case. */
 #include "support/reference/resize.h"
 
 static void expect_sum(direction way, shape out, shape in, const ff_resizing *r, double terms) {
@@ -28,7 +28,7 @@ TARGET_TEST(any_long_axis_keeps_its_sum) {
     }
 }
 
-/* Arrays this wide take the vector leaf. */
+/* Arrays this wide take the SIMD leaf. */
 TARGET_TEST(long_rows_and_columns_keep_their_sums) {
     const int n = target.is_emulated ? 2000 : 30000;
     const ff_resizing r = ff_resizing_make(2, 0, FF_BOUND_DCT2);
@@ -36,7 +36,7 @@ TARGET_TEST(long_rows_and_columns_keep_their_sums) {
     expect_sum(RESTRICT, SHAPE(9, 5, 1), SHAPE(9, n / 10 * 5, 1), &r, 0.1 * n);
 }
 
-/* The samples past the end all meet in one column, among many that have few. */
+/* The samples past the end all add into one column, among many that have few. */
 TARGET_TEST(one_crowded_column_keeps_its_sum) {
     enum { ROWS = 8, COLUMNS = 64, SAMPLES = 3000 };
     ff_resizing r = ff_resizing_make(1, 0, FF_BOUND_REPLICATE);

@@ -1,4 +1,4 @@
-/* resize_labels. It has one form for every instruction set, so each test runs once on the CPU. */
+/* resize_labels. All instruction sets share its code, so each test runs once on the CPU. */
 #include "support/allocations.h"
 #include "support/reference/labels.h"
 

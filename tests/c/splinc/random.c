@@ -18,7 +18,8 @@ static void check(shape s, int bits, const ff_prefilter *prefilter, int64_t reac
     expect_prefilter(in_place ? field : random_array(s, bits, out), field, prefilter);
 }
 
-/* Unlike orders of the axes keep those that enumerate the lines from being joined. */
+/* The two arrays have opposite memory orders, so the axes that enumerate the lines are not merged.
+ */
 static void check_leaf(int line_axes, int order, ff_bound bound, int bits, int64_t reach) {
     release_arrays();
     shape s = {.rank = line_axes + 1};

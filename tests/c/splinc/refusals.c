@@ -29,7 +29,7 @@ TARGET_TEST(missing_arguments) {
     expect_untouched(a);
 }
 
-/* The flaw is on the last axis that is filtered, so the first must not have been written. */
+/* The bad option is on the last axis that is filtered, so the first must not have been written. */
 TARGET_TEST(options_out_of_range) {
     ff_prefilter p;
     const struct {

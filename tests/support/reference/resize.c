@@ -92,7 +92,7 @@ static int64_t antialiased_row(entry *row, double top, positions p, int64_t n, i
         row[0] = (entry){cell < 0 ? 0 : n - 1, 1, 0};
         return 1;
     }
-    /* Its own error, and its share of the errors of the terms of the total. */
+    /* Its own error, and its part of the errors of the terms of the total. */
     for (int64_t i = 0; i < count; i++) {
         row[i].weight /= total;
         row[i].error =

@@ -6,7 +6,7 @@
 
 #include "support/subject.h"
 
-/* It borrows the prefilter. */
+/* The subject keeps the pointer to the prefilter. */
 subject prefilter_subject(array *out, array *field, const ff_prefilter *prefilter);
 
 /* The call succeeds, meets that definition, and writes only to out, which may be field. */
