@@ -145,9 +145,8 @@ FF_INLINE void sum_rows(int ndim, pass *p, bool caches_bands, const tap_range *t
 /* Returns output row j, or NULL if it was encoded directly into `compact`, which may be NULL. */
 FF_INLINE const ff_real *resample_rows(int ndim, pass *p, bool caches_bands, int64_t j,
                                        ff_real *storage, char *compact) {
-    if (ndim == 1) return source_row(ndim, p, (ff_index)j, storage);
-    const tap_range taps = taps_of(&p->plan->rows, j);
-    if (!caches_bands && is_copy(&taps))
+    const tap_range taps = ndim == 1 ? identity_tap(j) : taps_of(&p->plan->rows, j);
+    if (!caches_bands && (ndim == 1 || is_copy(&taps)))
         return source_row(ndim, p, taps.origin + taps.index[0], storage);
     if (taps.count != 2) compact = NULL;
     for (ff_index block = 0; block == 0 || block < taps.count; block += FF_SUM_BLOCK) {
@@ -202,7 +201,7 @@ FF_INLINE void resize_tiles(int ndim, const ff_resize_job *job, const ff_cpu_res
     for (; begin < end; begin += p.tile.units) {
         p.tile = ff_plane_tile_at(plan, begin, end);
         start_tile(&p);
-        if (ndim == 1 || plan->method == FF_ROWS_FIRST) {
+        if (plan->method == FF_ROWS_FIRST) {
             for (int64_t j = p.tile.row; j < p.tile.end_row; j += FF_BAND)
                 finish_with_columns(ndim, &p, j);
         } else if (plan->method == FF_COLUMNS_FIRST) {

@@ -76,7 +76,7 @@ static double choose_order(ff_resize_method *method, const ff_tap_table *planes,
     const double cost = cost_of(*method, planes, rows, columns);
     const double other = cost_of(FF_COLUMNS_FIRST, planes, rows, columns);
     if (columns->is_identity || cost <= other) return cost;
-    if (!rows->is_identity) *method = FF_COLUMNS_FIRST;
+    *method = FF_COLUMNS_FIRST;
     return other;
 }
 
@@ -187,8 +187,7 @@ static const ff_resize_leaf *leaf_of(const ff_resize_job *job, int isa_slot, int
 /* The ndim of a SIMD leaf counts up to the outermost axis that is resampled. It differs from the
  * job's if channels are the columns, if planes and rows are swapped, or if an axis is unchanged. */
 static int resampled_ndim(const ff_cpu_resize_plan *plan) {
-    if (!plan->planes.is_identity) return 3;
-    return plan->rows.is_identity && plan->method != FF_ROWS_ONLY ? 1 : 2;
+    return !plan->planes.is_identity ? 3 : !plan->rows.is_identity ? 2 : 1;
 }
 
 /* The taps that the scalar leaf would visit. */

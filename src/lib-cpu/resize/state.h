@@ -11,10 +11,14 @@ typedef struct {
     ff_index origin; /* added to each index */
 } tap_range;
 
-FF_INLINE tap_range taps_of(const ff_tap_table *table, int64_t j) {
+FF_INLINE tap_range identity_tap(int64_t j) {
     static const int32_t zero = 0;
     static const ff_real one = 1;
-    if (table->is_identity) return (tap_range){1, &zero, &one, (ff_index)j};
+    return (tap_range){1, &zero, &one, (ff_index)j};
+}
+
+FF_INLINE tap_range taps_of(const ff_tap_table *table, int64_t j) {
+    if (table->is_identity) return identity_tap(j);
     const ff_tap_list *list = &table->list;
     const int32_t first = list->start[j];
     return (tap_range){list->start[j + 1] - first, list->index + first,
