@@ -134,13 +134,41 @@ static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
     }
 }
 
-/* Order 0 copies, unless it antialiases, and then it finds totals too. */
-static void check_resize_kernels(int bits, int64_t reach) {
-    ff_resizing r = ff_resizing_make(1, 0, FF_BOUND_DCT2);
-    for (; r.antialias[0] < 2; r.antialias[0]++) {
+/* Antialiasing launches the kernel for the totals too. Without it, order 0 copies. */
+static void check_resize_leaf(int ndim, int order, ff_bound bound, int bits, int64_t reach) {
+    ff_resizing r = ff_resizing_make(ndim, order, bound);
+    for (r.antialias[0] = order > 0; r.antialias[0] < 2; r.antialias[0]++) {
         release_arrays();
-        array *in = random_array(SHAPE(7, 2), bits, (layout){.reach = reach});
-        expect_resized(RESIZE, random_array(SHAPE(3, 2), bits, random_layout()), in, &r);
+        const shape from = join((shape){ndim, {3, 2, 2}}, SHAPE(1));
+        const shape to = join((shape){ndim, {2, 2, 2}}, SHAPE(1));
+        array *in = random_array(from, bits, (layout){.reach = reach});
+        expect_resized(RESIZE, random_array(to, bits, (layout){0}), in, &r);
+    }
+}
+
+/* Opposite memory orders keep `ndim` axes of lines from being merged. A copy has no other axis. */
+static void check_splinc_leaf(int ndim, int order, ff_bound bound, int bits, int64_t reach) {
+    release_arrays();
+    const shape s = {ndim + (order > 1), {3, 2, 2, 2}};
+    ff_prefilter prefilter = ff_prefilter_make(1, order, bound);
+    prefilter.axis[0] = 0;
+    const array *field = random_array(s, bits, (layout){C_ORDER, false, reach});
+    expect_prefilter(random_array(s, bits, (layout){.arrangement = FORTRAN_ORDER}), field,
+                     &prefilter);
+}
+
+/* Each static boundary, and one that is not. */
+static void check_resize_kernels(int bits, int64_t reach) {
+    static const char *const names[] = {"zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"};
+    bool has_run_time = false;
+    for (int bound = 0; bound < BOUNDS && !target.is_deterministic; bound++) {
+        const bool is_static = strstr(ff_build_options(), names[bound]);
+        if (!is_static && has_run_time) continue;
+        has_run_time |= !is_static;
+        for (int i = 0; i < FF_MAX_DIM * (FF_MAX_ORDER + 1); i++) {
+            check_resize_leaf(1 + i % FF_MAX_DIM, i / FF_MAX_DIM, bound, bits, reach);
+            check_splinc_leaf(1 + i % FF_MAX_DIM, i / FF_MAX_DIM, bound, bits, reach);
+        }
     }
 }
 
