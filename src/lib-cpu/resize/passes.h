@@ -88,9 +88,9 @@ static void resample_columns(const pass *p, ff_real **to, const ff_real **from, 
     ff_band_column *transposed =
         (ff_band_column *)buffer(p, FF_TRANSPOSED, 0) + p->plan->channel_tile;
     ff_transpose_band(transposed, from, p->in_length);
-    const ff_column_cursor walk = {
+    const ff_column_cursor cursor = {
         transposed, list->start + p->tile.column, list->index, list->weight, p->tile.channels, 0};
-    ff_resample_band(to, walk, p->tile.columns, p->plan->columns.max_taps > FF_SUM_BLOCK);
+    ff_resample_band(to, cursor, p->tile.columns, p->plan->columns.max_taps > FF_SUM_BLOCK);
 }
 
 /* A band of source rows, with their columns resampled. */

@@ -1,4 +1,4 @@
-/* splinc: the SIMD leaves. Lines that are adjacent in memory are swept in place, a panel of groups
+/* splinc: the SIMD leaves. Lines that are adjacent in memory are swept directly, a panel of groups
  * at a time. Any others are transposed into a small tile, one group at a time. */
 #include "lib-cpu/simd/transpose.h"
 #include "lib/core/fail.h"
@@ -157,12 +157,12 @@ static void restore_subnormals(const unsigned *mode) {
 #endif
 }
 
-FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job, ff_splinc_sweep *sweep_of_leaf,
+FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job, ff_splinc_sweep *sweep,
                             ff_index line, ff_index end) {
     FF_SCOPED(restore_subnormals) const unsigned mode = flush_subnormals();
     solver solve;
     solve.job = job;
-    solve.sweep = sweep_of_leaf;
+    solve.sweep = sweep;
     read_factors(&solve);
     while (line < end) {
         lines in = {(ff_real *)job->in, job->in_step, NULL}, out = {job->out, job->out_step, NULL};

@@ -48,17 +48,19 @@ FF_EACH_ORDER(FF_EACH_BOUND, TOTALS_KERNEL, ~)
 FF_EACH_BOUND(COPY_KERNEL, ~)
 
 /* The resampling kernels are slow to compile. Only the tuned variant has one for each static order
- * with each static boundary. Other leaves take the kernel for their ndim. */
+ * with each static boundary, in 2-D and 3-D. Other leaves take the kernel for their ndim. */
 #if FF_TUNED(1, 0)
-FF_EACH_NDIM(FF_STATIC_ORDERS, FF_STATIC_BOUNDS, RESAMPLE_KERNEL)
+FF_STATIC_ORDERS(FF_STATIC_BOUNDS, RESAMPLE_KERNEL, 2)
+FF_STATIC_ORDERS(FF_STATIC_BOUNDS, RESAMPLE_KERNEL, 3)
 #endif
 
-/* FF_RESIZE_LEAVES, with the fully static leaves told apart from the others. */
+/* The slots are in the order of FF_RESIZE_LEAVES. */
 #define LEAF(resample, order, bound) \
     {(ff_kernel)(resample), (ff_kernel)TOTALS(order, bound), (ff_kernel)COPY(bound)},
 #define SLOT(ndim, order, bound) LEAF(RESAMPLE(ndim, ANY, ANY), order, bound)
 #define STATIC_SLOT(ndim, order, bound) LEAF(RESAMPLE(ndim, order, bound), order, bound)
 #define ORDER_SLOTS(ndim, order) \
     FF_STATIC_BOUNDS(FF_TUNED(STATIC_SLOT, SLOT), ndim, order) SLOT(ndim, order, ANY)
-#define NDIM_SLOTS(unused, ndim) FF_STATIC_ORDERS(ORDER_SLOTS, ndim) FF_EACH_BOUND(SLOT, ndim, ANY)
-const ff_resize_leaf FF_CUDA_NAME(ff_resize_leaves)[] = {FF_EACH_NDIM(NDIM_SLOTS, ~)};
+#define TUNED_SLOTS(ndim) FF_STATIC_ORDERS(ORDER_SLOTS, ndim) FF_EACH_BOUND(SLOT, ndim, ANY)
+const ff_resize_leaf FF_CUDA_NAME(ff_resize_leaves)[] = {FF_EACH_ORDER(FF_EACH_BOUND, SLOT, 1)
+                                                             TUNED_SLOTS(2) TUNED_SLOTS(3)};
