@@ -142,6 +142,15 @@ FF_INLINE void sum_rows(int ndim, pass *p, bool caches_bands, const tap_range *t
     }
 }
 
+/* A sum of several blocks. The code for 3 axes serves any ndim. */
+FF_RARE void sum_row_blocks(pass *p, bool caches_bands, tap_range taps, ff_real *storage) {
+    for (ff_index block = 0; block < taps.count; block += FF_SUM_BLOCK) {
+        ff_real *to = block == 0 ? storage : buffer(p, FF_SPARE, 1);
+        sum_rows(FF_MAX_DIM, p, caches_bands, &taps, block, to, NULL);
+        if (block > 0) ff_add_block_row(storage, to, caches_bands ? p->out_length : p->in_length);
+    }
+}
+
 /* Returns output row j, or NULL if it was encoded directly into `compact`, which may be NULL. */
 FF_INLINE const ff_real *resample_rows(int ndim, pass *p, bool caches_bands, int64_t j,
                                        ff_real *storage, char *compact) {
@@ -149,10 +158,10 @@ FF_INLINE const ff_real *resample_rows(int ndim, pass *p, bool caches_bands, int
     if (!caches_bands && (ndim == 1 || is_copy(&taps)))
         return source_row(ndim, p, taps.origin + taps.index[0], storage);
     if (taps.count != 2) compact = NULL;
-    for (ff_index block = 0; block == 0 || block < taps.count; block += FF_SUM_BLOCK) {
-        ff_real *to = block == 0 ? storage : buffer(p, FF_SPARE, 1);
-        sum_rows(ndim, p, caches_bands, &taps, block, to, compact);
-        if (block > 0) ff_add_block_row(storage, to, caches_bands ? p->out_length : p->in_length);
+    if (taps.count > FF_SUM_BLOCK) {
+        sum_row_blocks(p, caches_bands, taps, storage);
+    } else {
+        sum_rows(ndim, p, caches_bands, &taps, 0, storage, compact);
     }
     return compact ? NULL : storage;
 }
