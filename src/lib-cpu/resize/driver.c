@@ -1,42 +1,31 @@
-/* resize: runs a job's parts on the context's threads. */
-#include "leaf.h"
-#include "lib-cpu/runtime/isa.h"
+/* resize: runs a job's units of work on the context's threads. */
 #include "lib-cpu/runtime/threads.h"
 #include "lib/core/indices.h"
+#include "plan.h"
 
 /* Few, as each range starts with an empty cache of rows. */
 #define RANGES_PER_THREAD 4
 
-FF_CPU_TABLES(resize, FF_RESIZE_VARIANTS);
-
-typedef struct {
-    const ff_resize_job *job;
-    const ff_resize_route *route;
-    ff_resize_leaf *leaf;
-} parts;
-
-static void run_parts(const void *state, void *share, int64_t begin, int64_t end) {
-    const parts *p = state;
-    p->leaf(p->job, p->route, share, begin, end);
+static void run_units(const void *state, void *scratch, int64_t begin, int64_t end) {
+    const ff_resize_job *job = state;
+    const ff_cpu_resize_plan *plan = job->tables->at;
+    ff_resize_pass *pass = plan->method == FF_COPY ? ff_resize_copy : plan->leaf->resample;
+    pass(job, plan, scratch, begin, end);
 }
 
-static ff_team team_of(const ff_resize_route *route) {
-    return (ff_team){(int)route->threads, (int64_t)route->scratch_bytes};
+static ff_team team_of(const ff_cpu_resize_plan *plan) {
+    return (ff_team){(int)plan->threads, (int64_t)plan->scratch_bytes};
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_resize_job *job) {
-    FF_TRY(ff_resize_find_route(ctx, job));
+    FF_TRY(ff_cpu_resize_make_plan(ctx, job));
     return ff_team_reserve(ctx, team_of(job->tables->at), 0);
 }
 
 static ff_status run_job(ff_context *ctx, const ff_resize_job *job) {
-    ff_resize_route *route = job->tables->at;
-    ff_resize_follow_shifts(route, job);
-    const ff_resize_table *table =
-        ff_resize_tables[route->isa_slot][ff_variant_slot(job->real_bits, job->fits_32_bits)];
-    parts p = {job, route, table->leaves[ff_resize_slot(job)]};
-    if (route->method == FF_BY_COPYING) p.leaf = ff_resize_copy;
-    ff_team_run(ctx, team_of(route), route->parts, RANGES_PER_THREAD, run_parts, &p);
+    ff_cpu_resize_plan *plan = job->tables->at;
+    ff_resize_update_shifts(plan, job);
+    ff_team_run(ctx, team_of(plan), plan->units, RANGES_PER_THREAD, run_units, job);
     return FF_OK;
 }
 

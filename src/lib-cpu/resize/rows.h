@@ -9,7 +9,7 @@
  * most 2^-24 of a float32 sum, so three axes together lose less than 1e-5. */
 enum { FF_SUM_BLOCK = 48 };
 
-/* Returns what rounding added to the sum, which the next block must take away. */
+/* One step of Kahan summation. Returns the rounding error, which the next block must subtract. */
 FF_INLINE ff_vec ff_add_block(ff_vec *sum, ff_vec block) {
     const ff_vec before = *sum;
     *sum += block;
@@ -17,13 +17,14 @@ FF_INLINE ff_vec ff_add_block(ff_vec *sum, ff_vec block) {
     return ff_where(ff_is_finite(excess), excess);
 }
 
-enum { FF_LINE = 64 / sizeof(ff_real) }; /* of the cache */
+enum { FF_LINE_REALS = 64 / sizeof(ff_real) }; /* the reals in a cache line */
 
+/* The rows of a weighted sum that has not been computed yet. */
 typedef struct {
     int count;
     const ff_real *row[FF_MAX_SUMMED];
     ff_real weight[FF_MAX_SUMMED];
-    ptrdiff_t rows_ahead, sum_ahead; /* in bytes: what to prefetch along the way */
+    ptrdiff_t rows_ahead, sum_ahead; /* prefetch distances, in bytes */
 } ff_terms;
 
 FF_INLINE void ff_terms_start(ff_terms *terms, ptrdiff_t rows_ahead, ptrdiff_t sum_ahead) {
@@ -58,14 +59,14 @@ FF_INLINE void ff_sum_vectors(int count, ff_real *to, const ff_terms *terms, ptr
     const ff_vec end = ff_sum_at(count, row, weight, last);
     const ptrdiff_t rows_ahead = terms->rows_ahead, sum_ahead = terms->sum_ahead;
     ptrdiff_t i = 0;
-    for (; i + FF_LINE <= length; i += FF_LINE) {
+    for (; i + FF_LINE_REALS <= length; i += FF_LINE_REALS) {
         ff_prefetch(to + i, sum_ahead);
         if (rows_ahead) {
             FF_UNROLL_FULLY
             for (int t = 0; t < count; t++) ff_prefetch(row[t] + i, rows_ahead);
         }
         FF_UNROLL
-        for (int v = 0; v < FF_LINE; v += FF_LANES)
+        for (int v = 0; v < FF_LINE_REALS; v += FF_LANES)
             ff_store(to + i + v, ff_sum_at(count, row, weight, i + v));
     }
     for (; i < last; i += FF_LANES) ff_store(to + i, ff_sum_at(count, row, weight, i));
@@ -96,8 +97,8 @@ static void ff_sum_terms(ff_real *to, const ff_terms *terms, ptrdiff_t length) {
     }
 }
 
-/* Leaves their sum as the only term. That changes no bit of a longer sum. */
-FF_INLINE void ff_terms_settle(ff_terms *terms, ff_real *to, ptrdiff_t length) {
+/* Replaces the terms with their sum, in `to`. That changes no bit of a longer sum. */
+FF_INLINE void ff_terms_flush(ff_terms *terms, ff_real *to, ptrdiff_t length) {
     ff_sum_terms(to, terms, length);
     terms->count = 0;
     ff_terms_add(terms, to, 1);
@@ -109,7 +110,7 @@ FF_INLINE void ff_add_row(ff_real *to, const ff_real *from, ff_real sign, ptrdif
     ff_sum_terms(to, &terms, length);
 }
 
-/* ff_add_block along a row. The excess takes the place of the block. */
+/* ff_add_block along a row. The rounding errors overwrite `block`. */
 static void ff_add_block_row(ff_real *sum, ff_real *block, ptrdiff_t length) {
     ptrdiff_t i = 0;
     for (; i + FF_LANES <= length; i += FF_LANES) {

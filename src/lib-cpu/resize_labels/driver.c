@@ -1,14 +1,15 @@
 /* resize_labels: rows of the result, on the context's threads. Most windows hold one label, so a
- * row is filled for as long as the voxels under it agree, and only the rest is put to a vote. */
+ * row is filled for as long as the voxels under it agree, and only mixed windows need a vote. */
+#include "hash_table.h"
 #include "lib-cpu/runtime/threads.h"
-#include "table.h"
 
 enum {
     SEGMENT = 512, /* samples of a row, whose windows a thread keeps */
     RANGES_PER_THREAD = 16
 };
 
-/* What every instruction set has. The scan waits for memory, and gains nothing from wider ones. */
+/* 16-byte vectors, which every instruction set has. The scan is memory-bound, so wider ones would
+ * gain nothing. */
 typedef uint64_t words __attribute__((vector_size(16)));
 
 typedef struct {
@@ -32,8 +33,7 @@ static plan plan_of(const ff_context *ctx, const ff_resize_labels_job *job) {
     const ff_label_axis *axis = job->axis;
     const int64_t items = job->loop[0].size * job->loop[1].size, m = axis[2].grid.m;
     const double volume = (double)ff_window_volume(job);
-    /* A segment is shorter where its windows are large, so that a small result is shared out too.
-     */
+    /* Large windows get short segments, so that a small result still uses several threads. */
     plan p = {.job = job,
               .length = ff_min(ff_min(m, SEGMENT), (int64_t)(0x1p18 / volume) + 1),
               .table_bits = ff_has_pairs(job) ? 0 : ff_tally_table_bits(job)};
@@ -123,12 +123,12 @@ static void place_row(row *r, int d, int64_t sample) {
 }
 
 /* Rows are numbered by item, segment, axis 0 and axis 1, so that neighbours share their windows. */
-static void fill_rows(const void *state, void *share, int64_t begin, int64_t end) {
+static void fill_rows(const void *state, void *scratch, int64_t begin, int64_t end) {
     const plan *p = state;
     const ff_resize_labels_job *job = p->job;
     const ff_resize_axis *planes = &job->axis[0].grid, *lines = &job->axis[1].grid;
     const ff_resize_axis *samples = &job->axis[2].grid;
-    row r = {.box = {.axis = job->axis}, .windows = share};
+    row r = {.box = {.axis = job->axis}, .windows = scratch};
     if (p->table_bits) r.table = ff_tally_table_in(r.windows + p->length, p->table_bits);
     for (int64_t number = begin, placed = -1; number < end;) {
         const int64_t plane = number / lines->m, segment = plane / planes->m, i = plane % planes->m;

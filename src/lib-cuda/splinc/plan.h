@@ -1,6 +1,6 @@
-/* splinc: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_SPLINC_LEAF_H
-#define FF_CUDA_SPLINC_LEAF_H
+/* splinc: how a job's lines are cut into tiles, and the kernels of a leaf. */
+#ifndef FF_CUDA_SPLINC_PLAN_H
+#define FF_CUDA_SPLINC_PLAN_H
 
 #include "kernels/dispatch/splinc_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
@@ -14,9 +14,9 @@ typedef struct {
     int group, span;
 } ff_splinc_args;
 
-/* A leaf has a kernel for each reach. The one for 0 copies. */
+/* A leaf has a kernel for each radius. The one for 0 copies. */
 typedef struct {
-    ff_kernel by_reach[FF_MAX_REACH + 1];
+    ff_kernel by_radius[FF_SPLINC_MAX_RADIUS + 1];
 } ff_splinc_leaf;
 
 FF_BEGIN_C
