@@ -11,17 +11,17 @@ except ImportError as error:
     raise
 
 from ._core import version as __version__
-from ._deform import InvertInfo, compose, exp, invert, jacobian_det
-from ._distance import distance_from_costs, distance_transform, signed_distance
-from ._posdef import sym_invert, sym_matvec, sym_solve
-from ._pull import grad, hess, pull, pull_labels
-from ._push import count, push
-from ._regulariser import FieldRegulariser, FlowRegulariser
-from ._resize import resize, resize_labels, restrict
+from ._kernels.solve import SolveInfo
+from ._ops.deform import InvertInfo, compose, exp, invert, jacobian_det
+from ._ops.distance import distance_from_costs, distance_transform, signed_distance
+from ._ops.geometry import Mesh, curve_distance, mesh_distance
+from ._ops.posdef import sym_invert, sym_matvec, sym_solve
+from ._ops.pull import grad, hess, pull, pull_labels
+from ._ops.push import count, push
+from ._ops.regulariser import FieldRegulariser, FlowRegulariser
+from ._ops.resize import resize, resize_labels, restrict
+from ._ops.splinc import spline_coeff
 from ._settings import get_num_threads, set_deterministic, set_num_threads
-from ._shapes import Mesh, curve_distance, mesh_distance
-from ._solver import SolveInfo
-from ._splinc import spline_coeff
 
 __all__ = [
     "FieldRegulariser",

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _pull, _resize
-from .._library import Arrays
+from .._arrays.backend import Arrays
 from .._masks import as_unmasked
+from .._ops import pull as _pull
+from .._ops import resize as _resize
 from ._operand import Region
 
 Floats = NDArray[np.float64]

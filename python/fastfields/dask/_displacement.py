@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
 from .._options import BOUNDS
 from ._coordinates import Floats, Points, corners, extremes, image_of, localised, read_matrix
 from ._external import file_of

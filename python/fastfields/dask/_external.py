@@ -16,7 +16,7 @@ import zarr
 from numpy.typing import NDArray
 from zarr.storage import FsspecStore, LocalStore, MemoryStore, ObjectStore
 
-from .._library import Array
+from .._arrays.backend import Array
 from .._masks import as_unmasked
 
 Slices: TypeAlias = tuple[slice, ...]

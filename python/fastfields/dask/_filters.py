@@ -6,10 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .. import _splinc
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
+from .._ops import splinc as _splinc
+from .._ops.regulariser import FieldRegulariser, FlowRegulariser
 from .._options import BOUNDS, SLIDING, Bounds, Orders, read_bounds, read_orders
-from .._regulariser import FieldRegulariser, FlowRegulariser
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
 from ._operand import Operand, Region, on_stand_ins, open_array, stand_in
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape

@@ -14,7 +14,7 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
-from .._library import Array
+from .._arrays.backend import Array
 from .._options import not_negative
 from ._operand import Region
 from ._operation import Operation

@@ -15,7 +15,7 @@ import zarr
 from numpy.typing import NDArray
 from zarr.abc.store import Store
 
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
 from .._masks import as_unmasked
 from ._external import is_external, kind_of
 from ._window import Span, Window

@@ -9,9 +9,9 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _pull
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
 from .._masks import as_unmasked
+from .._ops import pull as _pull
 from .._options import (
     Bounds,
     Extrapolate,

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _resize
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
+from .._kernels.resize import Reals, Switches, is_averaged, read_resizing
+from .._ops import resize as _resize
 from .._options import ANCHORS, Anchors, Bounds, Orders, Shape
-from .._resizing import Reals, Switches, is_averaged, read_resizing
 from .._structs import Resizing
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
 from ._operand import Region, open_array, stand_in

@@ -7,7 +7,7 @@ from dask.blockwise import Blockwise
 from dask.highlevelgraph import MaterializedLayer
 from dask.task_spec import DataNode, Task, TaskRef
 
-from .._library import Array
+from .._arrays.backend import Array
 from ._external import External, is_external, is_xarray, kind_of
 from ._operation import Operation
 

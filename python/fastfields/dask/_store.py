@@ -13,8 +13,8 @@ import zarr
 from dask.system import CPU_COUNT
 from zarr.abc.store import Store
 
-from .. import _numpy
-from .._library import Array, Arrays
+from .._arrays import numpy as _numpy
+from .._arrays.backend import Array, Arrays
 from .._masks import as_unmasked
 from ._external import External, Slices, is_external
 from ._graph import rechunked

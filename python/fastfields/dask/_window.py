@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._ops.pull import pull
 from .._options import BOUNDS
-from .._pull import pull
 
 Span: TypeAlias = tuple[int, int]  # a start and a stop
 

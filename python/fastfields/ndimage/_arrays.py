@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._library import Array, Arrays, refuse_self_overlap
+from .._arrays.backend import Array, Arrays, refuse_self_overlap
 
 ROUNDING_BLOCK = 1 << 15  # elements, which stay in cache from one step to the next
 ALMOST_ONE = 1 - 1e-12

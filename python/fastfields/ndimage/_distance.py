@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._call import Call
-from .._distance import ZEROS, read_measuring
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
+from .._ops.call import Call
+from .._ops.distance import ZEROS, read_measuring
 from ._arrays import namespace, overlap, read_array, read_per_axis
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
+from .._ops.splinc import MAX_AXES, spline_coeff
 from .._options import MAX_ORDER, Bound, integer_in
-from .._splinc import MAX_AXES, spline_coeff
 from ._arrays import namespace, overlap, read_array, read_output, working_type
 from ._modes import read_mode
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._library import Array
+from .._arrays.backend import Array
+from .._ops.pull import pull
+from .._ops.resize import resize
+from .._ops.splinc import spline_coeff
 from .._options import MAX_ORDER, integer_in
-from .._pull import pull
-from .._resize import resize
-from .._splinc import spline_coeff
 from ._arrays import cast, memory_order, namespace, overlap, rounded, store_rounded, working_type
 from ._modes import read_mode
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
 from .._options import MAX_DIM, integer_in, is_list, read_shape
 from ._arrays import names_type, namespace, read_array, read_output, read_parameters, read_per_axis
 from ._sampler import Points, Sampler

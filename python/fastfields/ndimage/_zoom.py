@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._library import Array, Arrays
+from .._arrays.backend import Array, Arrays
+from .._kernels.nearest import shift_that_picks
 from .._options import MAX_DIM, per_axis
-from .._picks import shift_that_picks
 from ._arrays import namespace, read_array, read_output, read_per_axis
 from ._sampler import Points, Sampler
 

@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor
 
-from .._library import Layout, Step
+from .._arrays.backend import Layout, Step
+from .._ops.splinc import filtered_axes
 from .._options import BOUNDS, MAX_DIM, TIES, UNITS, Orders, choice, read_orders
-from .._splinc import filtered_axes
 from .._structs import Sampling
+from ._backend import LIBRARY
+from ._eager import check_tensor
 from ._errors import ArgumentError, ArgumentTypeError
-from ._plain import check_tensor
-from ._tensors import LIBRARY
 
 _MODES = ("nearest", "bilinear")  # each one's place is its order
 _PADDING_MODES = ("zeros", "border", "reflection")

@@ -6,15 +6,15 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from .._library import Layout, ResizeStep, inverse
+from .._arrays.backend import Layout, ResizeStep, inverse
+from .._kernels.resize import read_resizing
 from .._options import MAX_DIM, Anchor, choice, integer, per_axis, real
-from .._resizing import read_resizing
 from .._structs import Resizing
+from ._backend import LIBRARY
+from ._eager import check_tensor
 from ._errors import ArgumentError, ArgumentTypeError
-from ._nearest import NEAREST, Nearest
-from ._plain import check_tensor
-from ._resize import RESIZE
-from ._tensors import LIBRARY
+from ._operators.nearest import NEAREST, Nearest
+from ._operators.resize import RESIZE
 
 Sizes: TypeAlias = tuple[int, ...]
 Factors: TypeAlias = tuple[float, ...] | None

@@ -1,0 +1,1 @@
+"""The array libraries: what each must provide to call the kernels, and NumPy's and CuPy's."""

@@ -1,0 +1,1 @@
+"""The options of the C functions, by surface."""
