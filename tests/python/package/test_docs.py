@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 from torch.nn import functional
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCKS = {
     f"{page.name}-{number}": code

@@ -13,7 +13,7 @@ import pytest
 
 from command_support import succeed
 
-RELEASE = Path(__file__).parents[1] / "release"
+RELEASE = Path(__file__).parents[2] / "release"
 
 
 def lines_of(name):

@@ -12,7 +12,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 COMMAND = ROOT / os.environ.get("FF_BUILDDIR", "build") / "bin" / "fastfields"
 COMPUTING = ("warp", "resize", "register", "invert", "jacobian", "denoise", "distance")
 SHAPE = (13, 11, 9)

@@ -107,7 +107,7 @@ print(status)
 
 def test_the_binding_returns_no_singleton_by_a_macro():
     """Built on 3.12 or later, they take no reference, and 3.11 ends up freeing the object."""
-    sources = list((Path(__file__).parents[2] / "python/binding").glob("*.[ch]"))
+    sources = list((Path(__file__).parents[3] / "python/binding").glob("*.[ch]"))
     borrowed = re.compile(r"Py_RETURN_|return\s+Py_(None|True|False|NotImplemented|Ellipsis)\b")
     assert sources
     assert [path.name for path in sources if borrowed.search(path.read_text())] == []

@@ -13,7 +13,7 @@ import zarr
 from distributed import WorkerPlugin
 from numpy.testing import assert_allclose
 
-EXAMPLE = Path(__file__).parents[2] / "examples/dask/warp_pyramid.py"
+EXAMPLE = Path(__file__).parents[3] / "examples/dask/warp_pyramid.py"
 
 
 def test_the_example_runs_and_shows_its_progress(tmp_path):
