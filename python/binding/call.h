@@ -1,25 +1,19 @@
-/* One call from Python: its context, its arrays and its outcome. */
+/* One call from Python, as `_core.NAME(settings, step, *outputs, *inputs)`. The step is a named
+ * tuple of options from fastfields._kernels. An array is a buffer, a DLPack capsule or None. */
 #ifndef BINDING_CALL_H
 #define BINDING_CALL_H
 
-/* The headers of 3.12 and later return None and the bools without a reference, whatever this says,
- * which is fatal on 3.11. So take each one with Py_NewRef, and use no macro that returns. */
-#define Py_LIMITED_API 0x030B0000
-#include <Python.h>
+#include "context.h"
+#include "errors.h"
 
-#include <fastfields/fastfields.h>
+enum { MAX_RANK = 64, MAX_OPERANDS = 8 };
 
-enum { MAX_RANK = 64, MAX_OPERANDS = 9 };
-
-/* CUDA workspace comes from the array library, whose pool knows streams and graphs, and `held`
- * keeps those arrays until the work is enqueued. A NULL tensor stands for None. */
 typedef struct {
-    ff_context *ctx;
-    PyObject *allocate, *held;
-    PyObject *const *options; /* the arguments after the arrays */
-    void *memory;             /* that they need, from PyMem_Calloc */
+    context *context;
+    PyObject *step;
+    void *memory; /* that the options point to, from PyMem_Calloc */
     int count;
-    const DLTensor *tensor[MAX_OPERANDS];
+    const DLTensor *tensor[MAX_OPERANDS]; /* NULL stands for None */
     struct {
         Py_buffer view;
         DLTensor tensor;
@@ -27,35 +21,51 @@ typedef struct {
     } buffer[MAX_OPERANDS];
 } call;
 
-/* Reads the arguments (ctx, *outputs, *inputs, *options). Whatever it returns, end_call follows. */
-bool begin_call(call *c, PyObject *const *args, Py_ssize_t count, int outputs, int inputs,
-                int options);
+typedef struct {
+    int outputs, inputs;
+    bool uses_fft;
+} signature;
+
+/* Reads the arguments. Whatever it returns, end_call follows. */
+bool begin_call(call *c, PyObject *const *args, Py_ssize_t count, signature s);
 void end_call(call *c);
 
-bool add_operand(call *c, PyObject *object, bool writable);
-bool is_tuple(PyObject *object, const char *name);
+/* Runs ff_NAME without the GIL, on the call's context and these arguments. It is true on success.
+ */
+#define RUN(c, name, ...)                                                   \
+    __extension__({                                                         \
+        PyThreadState *thread = PyEval_SaveThread();                        \
+        const ff_status status = ff_##name((c)->context->ctx, __VA_ARGS__); \
+        PyEval_RestoreThread(thread);                                       \
+        succeeded(status);                                                  \
+    })
 
-/* None, or else it raises the failure, unless an exception is what caused it. */
-PyObject *result_of(ff_status status);
+typedef struct method {
+    PyMethodDef definition[2]; /* the second ends the list */
+    struct method *next;
+} method;
 
-/* Defines the method py_NAME. `read` fills `options`, which has this type,
- * from the last `count` arguments. Then ff_NAME runs without the interpreter's lock, on the context
- * and the remaining arguments here, in which `t` lists the tensors. */
-#define METHOD(name, outputs, inputs, type, read, count, ...)                                      \
+void add_method(method *m);
+
+/* Adds py_NAME to the module when that is loaded, so that no list has to name it. */
+#define EXPORT(name)                                               \
+    static method method_##name;                                   \
+    __attribute__((constructor)) static void export_##name(void) { \
+        add_method(&method_##name);                                \
+    }                                                              \
+    static method method_##name = {                                \
+        .definition = {{#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL}}}
+
+/* Binds ff_NAME, which returns nothing but its status. `read` fills `options`, of this type, from
+ * the call. The remaining arguments follow the context, and in them `t` lists the tensors. */
+#define BIND(name, outputs, inputs, type, read, ...)                                               \
     static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n) { \
         __attribute__((cleanup(end_call))) call c;                                                 \
-        type options;                                                                              \
-        if (!begin_call(&c, args, n, outputs, inputs, count) || !read(&c, &options)) return NULL;  \
         const DLTensor *const *t = c.tensor;                                                       \
-        PyThreadState *thread = PyEval_SaveThread();                                               \
-        const ff_status status = ff_##name(c.ctx, __VA_ARGS__);                                    \
-        PyEval_RestoreThread(thread);                                                              \
-        return result_of(status);                                                                  \
-    }
-
-#define METHOD_ENTRY(name, ...) \
-    {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
-
-extern PyMethodDef sampling_methods[], regulariser_methods[], distance_methods[];
+        type options;                                                                              \
+        if (!begin_call(&c, args, n, (signature){outputs, inputs, false})) return NULL;            \
+        return read(&c, &options) && RUN(&c, name, __VA_ARGS__) ? Py_NewRef(Py_None) : NULL;       \
+    }                                                                                              \
+    EXPORT(name)
 
 #endif

@@ -1,4 +1,4 @@
-"""From the options that users write to the numbers of the C interface."""
+"""Parsing the options that several surfaces share into the numbers of the C interface."""
 
 import numbers
 import operator
@@ -19,10 +19,11 @@ FlowBound: TypeAlias = Bound | Literal["sliding"]
 FlowBounds: TypeAlias = FlowBound | Sequence[FlowBound]
 Shape: TypeAlias = int | Sequence[int]
 
-# Each name's place is its value in C.
+# Each name's index is its value in C.
 BOUNDS, EXTRAPOLATE, TIES, UNITS, ANCHORS = map(get_args, (Bound, Extrapolate, Ties, Units, Anchor))
 MAX_DIM, MAX_ORDER, MAX_INT = 3, 7, 2**31 - 1
 SLIDING = len(BOUNDS)
+MODE_SET, MODE_ADD = 0, 1
 
 
 def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
@@ -90,9 +91,8 @@ def read_bounds(bound: Bounds, ndim: int) -> tuple[int, ...]:
 
 
 def read_flow_bounds(bound: FlowBounds, ndim: int) -> tuple[int, ...]:
-    """Padded to three."""
-    given = [choice("bound", name, (*BOUNDS, "sliding")) for name in per_axis("bound", bound, ndim)]
-    return (*given, *[0] * (MAX_DIM - ndim))
+    names = per_axis("bound", bound, ndim)
+    return tuple([choice("bound", name, (*BOUNDS, "sliding")) for name in names])
 
 
 def read_shape(name: str, shape: Any, ndim: int) -> tuple[int, ...]:

@@ -2,37 +2,47 @@
 
 import contextlib
 import contextvars
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from . import _core
 from ._options import integer_in
-from ._structs import Context
 
 MAX_THREADS = 1024
 
-context = Context()
-own_context: contextvars.ContextVar[Context] = contextvars.ContextVar("own_context")
+
+class Settings(NamedTuple):
+    """What the binding applies to a call's `ff_context`."""
+
+    threads: int = 0
+    deterministic: bool = False
+    stream: int = 0
+    allocate: Callable[[int], object] | None = None  # bytes of CUDA workspace, as a DLPack capsule
+
+
+shared = Settings()
+override: contextvars.ContextVar[Settings] = contextvars.ContextVar("override")
 
 
 @contextlib.contextmanager
 def on_one_thread() -> Iterator[None]:
-    """For this thread's calls on NumPy arrays."""
-    token = own_context.set(context._replace(threads=1))
+    """Limits this thread's calls on NumPy arrays to one CPU thread."""
+    token = override.set(shared._replace(threads=1))
     try:
         yield
     finally:
-        own_context.reset(token)
+        override.reset(token)
 
 
 def set_num_threads(n: int) -> None:
     """Sets the most CPU threads that a call may use. 0, the default, is OpenMP's choice."""
-    global context
-    context = context._replace(threads=integer_in("n", n, 0, MAX_THREADS))
+    global shared
+    shared = shared._replace(threads=integer_in("n", n, 0, MAX_THREADS))
 
 
 def get_num_threads() -> int:
     """The number of CPU threads in force. It is 1 in a forked process."""
-    return _core.threads(context)
+    return _core.threads(shared)
 
 
 def set_deterministic(on: bool) -> None:
@@ -40,5 +50,5 @@ def set_deterministic(on: bool) -> None:
 
     Tensors also follow `torch.use_deterministic_algorithms`.
     """
-    global context
-    context = context._replace(deterministic=bool(on))
+    global shared
+    shared = shared._replace(deterministic=bool(on))

@@ -1,1 +1,1 @@
-"""The array libraries: what each must provide to call the kernels, and NumPy's and CuPy's."""
+"""The array back ends: what an array library must provide, and that of NumPy and CuPy."""

@@ -1,132 +1,40 @@
-"""What the package needs of an array library, and the kernels' calls in those terms."""
+"""The primitives that an array library provides, and `run`, which calls a kernel with them."""
 
 import abc
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from .. import _core, _settings
-from .._structs import (
-    INVERT_REPORT,
-    SOLVE_REPORT,
-    Context,
-    Coords,
-    Deforming,
-    FilteredAxis,
-    LabelResizing,
-    Progress,
-    Regulariser,
-    Resizing,
-    Sampling,
-    Solver,
-)
+from .. import _core
+from .._settings import Settings
+from .layout import Layout
 
 Array: TypeAlias = Any  # of NumPy, PyTorch or CuPy
-Arrays: TypeAlias = Any  # an Array, or whatever NumPy can make one of
+ArrayLike: TypeAlias = Any  # an Array, or whatever NumPy can convert to one
+Inputs: TypeAlias = Sequence[Array | None]
 
 
-class Layout(NamedTuple):
-    """An array to be made, as the kernels see it. `axes` lists its axes in the order of memory."""
+class Step(Protocol):
+    """One call of a C function, without its arrays; see `fastfields._kernels`."""
 
-    shape: tuple[int, ...]
-    dtype: str
-    axes: tuple[int, ...] | None = None
+    @property
+    def name(self) -> str: ...
 
-
-class Step(NamedTuple):
-    """A call of pull, pull_labels, push, count, grad or hess, without its arrays."""
-
-    name: str
-    result: Layout
-    sampling: Sampling
-    displaced: bool  # the points are a displacement, and not a grid
-    points_shape: tuple[int, ...]
-    units: int
-    coarse_order: int = 0
+    @property
+    def result(self) -> Layout: ...
 
 
-class ResizeStep(NamedTuple):
-    """A call of resize, or else of restrict, without its arrays."""
-
-    restricts: bool
-    source_shape: tuple[int, ...]
-    result: Layout
-    resizing: Resizing
-
-
-class ResizeLabelsStep(NamedTuple):
-    """A call of resize_labels, without its arrays."""
-
-    result: Layout
-    resizing: LabelResizing
-
-
-class RegStep(NamedTuple):
-    """A call of `ff_reg_<name>`, without its arrays."""
-
-    name: str
-    result: Layout
-    reg: Regulariser
-    sweeps: int = 0
-
-
-class SymStep(NamedTuple):
-    """A call of `ff_sym_<name>`, without its arrays."""
-
-    name: str
-    result: Layout
-    mode: int = 0
-
-
-class SolveStep(NamedTuple):
-    """A call of `ff_solve`, without its arrays."""
-
-    result: Layout
-    reg: Regulariser
-    solver: Solver
-    progress: Progress | None
-
-
-class DeformStep(NamedTuple):
-    """A call of compose, exp, jacobian_det or invert, without its arrays."""
-
-    name: str
-    result: Layout
-    deforming: Deforming
-
-
-def inverse(axes: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(map(axes.index, range(len(axes))))
-
-
-def refuse_self_overlap(
-    name: str, shape: Sequence[int], strides: Sequence[int], itemsize: int
-) -> None:
-    """The kernels' rule for an output, which they do not see if it is filled by a copy: each stride
-    must step over all that the smaller ones reach."""
-    axes = [(a, abs(strides[a]), shape[a]) for a in range(len(shape)) if shape[a] != 1]
-    for axis, stride, _ in axes:
-        reach = itemsize
-        for other, step, size in axes:
-            if other != axis and step <= stride:
-                reach += step * (size - 1)
-        if stride < reach and 0 not in shape:
-            raise ValueError(
-                f"{name} overlaps itself: axis {axis} has stride {strides[axis]}, expected an "
-                "array whose elements each have their own memory, such as a copy"
-            )
-
-
-class Library(abc.ABC):
+class ArrayBackend(abc.ABC):
     """Types go by their NumPy names. `like` is an array on the call's device."""
 
+    caches_plans = True
+
     @abc.abstractmethod
-    def adopt(self, name: str, value: Arrays, like: Array) -> Array:
+    def asarray(self, name: str, value: ArrayLike, like: Array) -> Array:
         """An argument as an array of this library, which is copied only if it must be."""
 
     @abc.abstractmethod
-    def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
-        """Checks `out`, and says whether a kernel of its type can write straight to it."""
+    def check_output(self, out: Array, like: Array) -> bool:
+        """Checks `out`, and returns whether a kernel of its type can write to it directly."""
 
     @abc.abstractmethod
     def type_of(self, array: Array) -> str: ...
@@ -135,192 +43,60 @@ class Library(abc.ABC):
     def type_named(self, dtype: object) -> str: ...
 
     @abc.abstractmethod
-    def convert(self, array: Array, dtype: str) -> Array:
+    def astype(self, array: Array, dtype: str) -> Array:
         """The array itself if it has that type. Floats are rounded and saturated to integers, with
         NaN as 0."""
 
     @abc.abstractmethod
-    def strides_of(self, array: Array) -> tuple[int, ...]: ...
+    def axes_in_memory(self, array: Array) -> tuple[int, ...] | None:
+        """The array's `Layout.axes`."""
 
     @abc.abstractmethod
     def permute(self, array: Array, axes: tuple[int, ...]) -> Array: ...
 
     @abc.abstractmethod
-    def empty(self, layout: Layout, like: Array) -> Array: ...
+    def add_last_axis(self, array: Array) -> Array: ...
 
     @abc.abstractmethod
-    def export(self, array: Array | None) -> object:
-        """What `_core` takes for an array, or None for None."""
+    def empty(
+        self, shape: tuple[int, ...], dtype: str, axes: tuple[int, ...] | None, like: Array
+    ) -> Array: ...
+
+    @abc.abstractmethod
+    def export(self, arrays: Inputs) -> Sequence[object]:
+        """The arrays as buffers or DLPack capsules. None stays None."""
 
     @abc.abstractmethod
     def copy_to_host(self, array: Array) -> Array:
         """A new NumPy array."""
 
-    def add_last_axis(self, array: Array) -> Array:
-        return array[..., None]
+    @abc.abstractmethod
+    def settings(self, like: Array) -> Settings: ...
 
-    def drop_axis(self, array: Array, axis: int) -> Array:
-        return array.squeeze(axis)
+    def may_overwrite(self, temporary: Array) -> bool:
+        """Whether an array that the call itself has made may be the `out` of a step."""
+        return True
 
-    def as_scratch(self, array: Array) -> Array | None:
-        """An array that the call itself has made, as the `out` of a step, if it may be one."""
-        return array
+    def empty_result(self, result: Layout, inputs: Inputs) -> Array:
+        shape, dtype, axes, order_from, _ = result
+        like = None if order_from < 0 else inputs[order_from]
+        if like is None:
+            for like in inputs:
+                if like is not None:
+                    break
+        elif like.ndim == len(shape):
+            axes = self.axes_in_memory(like)
+        return self.empty(shape, dtype, axes, like)
 
-    def context(self, like: Array) -> Context:
-        return _settings.own_context.get(_settings.context)
+    def run(self, step: Step, inputs: Inputs, out: Array | None = None) -> Any:
+        """Calls the step's C function on `(out, *inputs)`, with a new `out` if none is given.
 
-    def coords(
-        self, step: Step, points: Array | None, affine: Array | None, coarse_affine: Array | None
-    ) -> Coords:
-        given, matrices = self.export(points), (self.export(affine), self.export(coarse_affine))
-        grid, displacement = (None, given) if step.displaced else (given, None)
-        return Coords(
-            grid, displacement, *matrices, step.points_shape, step.units, step.coarse_order
-        )
-
-    def pushpull(
-        self,
-        step: Step,
-        source: Array | None,
-        points: Array | None,
-        affine: Array | None,
-        coarse_affine: Array | None,
-        out: Array | None = None,
-    ) -> Array:
-        """`source` is the field or the values, and None for count."""
+        It returns `out`, or `out, report` for a function that has a report.
+        """
         if out is None:
-            out = self.empty(step.result, affine if points is None else points)
-        inputs = () if source is None else (self.export(source),)
-        at = self.coords(step, points, affine, coarse_affine)
-        getattr(_core, step.name)(self.context(out), self.export(out), *inputs, at, step.sampling)
-        return out
-
-    def resize(self, step: ResizeStep, source: Array, out: Array | None = None) -> Array:
-        if out is None:
-            out = self.empty(step.result, source)
-        function = _core.restrict if step.restricts else _core.resize
-        function(self.context(out), self.export(out), self.export(source), step.resizing)
-        return out
-
-    def resize_labels(self, step: ResizeLabelsStep, labels: Array) -> Array:
-        out = self.empty(step.result, labels)
-        _core.resize_labels(self.context(out), self.export(out), self.export(labels), step.resizing)
-        return out
-
-    def prefilter(
-        self,
-        field: Array,
-        axes: tuple[FilteredAxis, ...],
-        transpose: bool,
-        out: Array | None = None,
-    ) -> Array:
-        """A new result lies in memory as the field does. `out` may be the field."""
-        if out is None:
-            out = self.empty(self.layout_of(field), field)
-        _core.spline_coeff(self.context(out), self.export(out), self.export(field), axes, transpose)
-        return out
-
-    def regularise(
-        self,
-        step: RegStep,
-        x: Array,
-        other: Array | None,
-        hessian: Array | None,
-        weight: Array | None,
-        out: Array | None = None,
-    ) -> Array:
-        """`x` is g for precond, and only a model for diag and kernel. `other` is a density's y, or
-        a relaxation's g. A relaxation's `out` is its x."""
-        if out is None:
-            out = self.empty(self.laid_out_like(step.result, x), x)
-            if step.name == "relax":
-                out[...] = x
-        inputs = {
-            "diag": (weight,),
-            "kernel": (),
-            "energy": (x, weight),
-            "density": (x, other),
-            "relax": (other, hessian, weight),
-        }.get(step.name, (x, hessian, weight))
-        options = (step.reg, step.sweeps) if step.name == "relax" else (step.reg,)
-        function = getattr(_core, f"reg_{step.name}")
-        function(self.context(out), *map(self.export, (out, *inputs)), *options)
-        return out
-
-    def posdef(
-        self,
-        step: SymStep,
-        matrix: Array,
-        vector: Array | None,
-        diagonal: Array | None,
-        out: Array | None = None,
-    ) -> Array:
-        """For matvec_backward, `matrix` is the gradient of the product."""
-        if out is None:
-            model = matrix if vector is None else vector
-            out = self.empty(self.laid_out_like(step.result, model), model)
-        arguments = [self.export(array) for array in (out, matrix, vector, diagonal)]
-        count = {"invert": 2, "solve": 4}.get(step.name)
-        function = getattr(_core, f"sym_{step.name}")
-        function(self.context(out), *(arguments[:count] if count else [*arguments[:3], step.mode]))
-        return out
-
-    def solve(
-        self,
-        step: SolveStep,
-        g: Array,
-        x0: Array | None,
-        hessian: Array | None,
-        weight: Array | None,
-    ) -> tuple[Array, bytes]:
-        """Returns x and its reports."""
-        x = self.empty(self.laid_out_like(step.result, g), g)
-        if x0 is not None:
-            x[...] = x0
-        reports = bytearray(SOLVE_REPORT.size * math.prod(step.result.shape[: -step.reg.ndim - 1]))
-        x_, g_, hessian_, weight_ = map(self.export, (x, g, hessian, weight))
-        _core.solve(
-            self.context(x),
-            x_,
-            g_,
-            hessian_,
-            weight_,
-            step.reg,
-            step.solver,
-            step.progress,
-            reports,
-        )
-        return x, bytes(reports)
-
-    def deform(
-        self, step: DeformStep, u: Array, v: Array | None, out: Array | None = None
-    ) -> Array:
-        if out is None:
-            out = self.empty(self.laid_out_like(step.result, u), u)
-        arrays = (out, u) if v is None else (out, u, v)
-        getattr(_core, step.name)(self.context(out), *map(self.export, arrays), step.deforming)
-        return out
-
-    def invert(self, step: DeformStep, u: Array, out: Array | None) -> tuple[Array, bytes]:
-        """Returns the inverse and its report."""
-        if out is None:
-            out = self.empty(self.laid_out_like(step.result, u), u)
-        report = bytearray(INVERT_REPORT.size)
-        _core.invert(self.context(out), self.export(out), self.export(u), step.deforming, report)
-        return out, bytes(report)
-
-    def measure(self, name: str, arrays: tuple[Array | None, ...], options: object) -> None:
-        """One of the distance functions, whose outputs come first."""
-        getattr(_core, name)(self.context(arrays[0]), *map(self.export, arrays), options)
-
-    def laid_out_like(self, result: Layout, model: Array | None) -> Layout:
-        """With the model's order of axes in memory, if it has as many."""
-        if model is None or model.ndim != len(result.shape):
-            return result
-        return Layout(result.shape, result.dtype, self.layout_of(model).axes)
-
-    def layout_of(self, array: Array) -> Layout:
-        """A dense layout with the array's order of axes. Those that it broadcasts go outermost."""
-        strides = self.strides_of(array)
-        axes = sorted(range(array.ndim), key=lambda a: (strides[a] != 0, -abs(strides[a])))
-        return Layout(tuple(array.shape), self.type_of(array), tuple(axes))
+            result = step.result
+            out = self.empty_result(result, inputs)
+            if result.values_from >= 0 and inputs[result.values_from] is not None:
+                out[...] = inputs[result.values_from]
+        report = getattr(_core, step.name)(self.settings(out), step, *self.export((out, *inputs)))
+        return out if report is None else (out, report)

@@ -1,22 +1,23 @@
-"""CuPy arrays, which come through DLPack."""
+"""CuPy arrays, which reach the kernels through DLPack."""
+
+from collections.abc import Sequence
 
 import cupy
 import numpy as np
 
 from .. import _settings
-from .._ops.call import kernel_type
-from .._ops.replay import ARRAY_KEYS
-from .._structs import Context
-from .backend import Array, Arrays, Layout, refuse_self_overlap
-from .numpy import NumPy
+from .backend import Array, ArrayLike, Inputs
+from .dtypes import kernel_type
+from .layout import refuse_self_overlap
+from .numpy import NumPyBackend
 
-UNSYNCHRONISED = -1  # DLPack's name for a consumer that minds the stream itself
+NO_SYNCHRONISATION = -1  # DLPack's stream for a consumer that orders its own work
 
 
 def _check_device(name: str, array: Array, like: Array) -> None:
-    here, there = like.device.id, array.device.id
-    if here != there:
-        raise ValueError(f"{name} is on cuda:{there}, but the call is on cuda:{here}")
+    expected, found = like.device.id, array.device.id
+    if found != expected:
+        raise ValueError(f"{name} is on cuda:{found}, but the call is on cuda:{expected}")
 
 
 def _exports_correctly(array: Array) -> bool:
@@ -24,10 +25,14 @@ def _exports_correctly(array: Array) -> bool:
     return all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
 
 
-class CuPy(NumPy):
+def _capsule(array: Array) -> object:
+    return array.__dlpack__(stream=NO_SYNCHRONISATION)
+
+
+class CuPyBackend(NumPyBackend):
     xp = cupy
 
-    def adopt(self, name: str, value: Arrays, like: Array) -> Array:
+    def asarray(self, name: str, value: ArrayLike, like: Array) -> Array:
         if isinstance(value, cupy.ndarray):
             _check_device(name, value, like)
             if _exports_correctly(value):
@@ -43,12 +48,12 @@ class CuPy(NumPy):
                 f"{name} is a {type(value).__module__} array beside a CuPy array, expected one "
                 "library"
             )
-        array = super().adopt(name, value, like)
+        array = super().asarray(name, value, like)
         kernel_type(name, self.type_of(array))
         with like.device:
             return cupy.asarray(array)
 
-    def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
+    def check_output(self, out: Array, like: Array) -> bool:
         if not isinstance(out, cupy.ndarray):
             raise TypeError(f"out is a {type(out).__name__}, expected a CuPy array")
         _check_device("out", out, like)
@@ -56,28 +61,28 @@ class CuPy(NumPy):
             refuse_self_overlap("out", out.shape, out.strides, out.itemsize)
         return _exports_correctly(out)
 
-    def convert(self, array: Array, dtype: str) -> Array:
+    def astype(self, array: Array, dtype: str) -> Array:
         with array.device:
-            return super().convert(array, dtype)
+            return super().astype(array, dtype)
 
-    def empty(self, layout: Layout, like: Array) -> Array:
+    def empty(
+        self, shape: tuple[int, ...], dtype: str, axes: tuple[int, ...] | None, like: Array
+    ) -> Array:
         with like.device:
-            return super().empty(layout, like)
+            return super().empty(shape, dtype, axes, like)
 
-    def export(self, array: Array | None) -> object:
-        return None if array is None else array.__dlpack__(stream=UNSYNCHRONISED)
+    def export(self, arrays: Inputs) -> Sequence[object]:
+        return [None if array is None else _capsule(array) for array in arrays]
 
     def copy_to_host(self, array: Array) -> Array:
         return array.get()
 
-    def context(self, like: Array) -> Context:
+    def settings(self, like: Array) -> _settings.Settings:
         with like.device:
             stream = cupy.cuda.get_current_stream().ptr
-        return _settings.context._replace(
-            stream=stream,
-            allocate=lambda size: self.export(self.empty(Layout((size,), "uint8"), like)),
+        return _settings.shared._replace(
+            stream=stream, allocate=lambda size: _capsule(self.empty((size,), "uint8", None, like))
         )
 
 
-LIBRARY = CuPy()
-ARRAY_KEYS[cupy.ndarray] = lambda array: (array.shape, array.dtype, array.strides, array.device.id)
+CUPY = CuPyBackend()

@@ -1,11 +1,12 @@
-"""The options that pull and push share."""
+"""The step of pull, push and their relatives, and the options that they share."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
-from .._arrays.backend import Arrays
+from .._arrays.backend import ArrayLike
+from .._arrays.layout import Layout
 from .._options import (
     EXTRAPOLATE,
-    MAX_DIM,
+    MODE_SET,
     TIES,
     Bounds,
     Orders,
@@ -16,10 +17,34 @@ from .._options import (
     read_orders,
     real,
 )
-from .._structs import Sampling
 
-# The arguments that are arrays of coordinates.
-POINTS = ("grid", "displacement", "affine", "displacement_affine")
+
+class Sampling(NamedTuple):
+    """`ff_sampling`."""
+
+    order: tuple[int, ...]
+    bound: tuple[int, ...]
+    extrapolate: int = 0
+    margin: float = 0.05
+    fill: float = 0.0
+    ties: int = 0
+    abs: bool = False
+
+
+class PushPullStep(NamedTuple):
+    """pull, pull_labels, push, count, grad or hess, on `(source, points, affine, coarse_affine)`.
+
+    The source is the field or the values, and None for count.
+    """
+
+    name: str
+    result: Layout
+    sampling: Sampling
+    displaced: bool = False  # the points are a displacement, and not a grid
+    units: int = 0
+    coarse_order: int = 0
+    points_shape: tuple[int, ...] = ()  # of a scatter, if `points` does not have that shape
+    mode: int = MODE_SET
 
 
 class MoreOptions(TypedDict, total=False):
@@ -27,7 +52,7 @@ class MoreOptions(TypedDict, total=False):
 
     coarse: bool
     displacement_order: int
-    displacement_affine: Arrays | None
+    displacement_affine: ArrayLike | None
     margin: float
     ties: Ties
     units: Units
@@ -37,7 +62,13 @@ _NAMES = tuple(MoreOptions.__annotations__)
 
 
 def read_sampling(
-    ndim: int, order: Orders, bound: Bounds, extrapolate: str, fill: float, more: MoreOptions
+    ndim: int,
+    order: Orders,
+    bound: Bounds,
+    extrapolate: str,
+    more: MoreOptions,
+    fill: float = 0.0,
+    abs: bool = False,
 ) -> Sampling:
     for name in more:
         if name not in _NAMES:
@@ -45,12 +76,12 @@ def read_sampling(
                 f"unknown option {name!r}, expected one in the function's signature, or: "
                 + ", ".join(_NAMES)
             )
-    unused = (0,) * (MAX_DIM - ndim)
     return Sampling(
-        read_orders(order, ndim) + unused,
-        read_bounds(bound, ndim) + unused,
+        read_orders(order, ndim),
+        read_bounds(bound, ndim),
         choice("extrapolate", extrapolate, EXTRAPOLATE),
-        margin=real("margin", more.get("margin", 0.05)),
-        fill=real("fill", fill),
-        ties=choice("ties", more.get("ties", "up"), TIES),
+        real("margin", more["margin"]) if "margin" in more else 0.05,
+        real("fill", fill),
+        choice("ties", more["ties"], TIES) if "ties" in more else 0,
+        bool(abs),
     )

@@ -1,13 +1,14 @@
-"""The options that resize and restrict share."""
+"""The steps of resize, restrict and resize_labels, and the options that they share."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._arrays.layout import Layout
 from .._options import (
     ANCHORS,
-    MAX_DIM,
+    MODE_SET,
     Anchors,
     Bounds,
     Orders,
@@ -17,13 +18,43 @@ from .._options import (
     read_orders,
     real,
 )
-from .._structs import Resizing
 
 Switches: TypeAlias = bool | Sequence[bool]
 Reals: TypeAlias = float | Sequence[float | None] | None
 
 _NO_ANCHOR = len(ANCHORS)
 _INFINITY = float("inf")
+
+
+class Resizing(NamedTuple):
+    """`ff_resizing`."""
+
+    ndim: int
+    order: tuple[int, ...]
+    bound: tuple[int, ...]
+    anchor: tuple[int, ...]
+    antialias: tuple[bool, ...]
+    scale: tuple[float, ...]
+    shift: tuple[float, ...]
+
+
+class ResizeStep(NamedTuple):
+    """resize or restrict, on `(source,)`."""
+
+    name: str
+    result: Layout
+    source_shape: tuple[int, ...]  # for the gradient
+    resizing: Resizing
+    mode: int = MODE_SET
+
+
+class ResizeLabelsStep(NamedTuple):
+    """resize_labels, on `(labels,)`."""
+
+    name: str
+    result: Layout
+    ndim: int
+    anchor: tuple[int, ...]
 
 
 def _read_switch(name: str, value: object) -> bool:
@@ -56,22 +87,21 @@ def read_resizing(
     scale: Reals,
     shift: Reals,
 ) -> Resizing:
-    unused = MAX_DIM - ndim
     given = zip(
         per_axis("anchor", anchor, ndim),
         per_axis("scale", scale, ndim),
         per_axis("shift", shift, ndim),
         strict=True,
     )
-    placements = [_read_placement(*axis) for axis in given] + [(0, 1.0, 0.0)] * unused
+    placements = [_read_placement(*axis) for axis in given]
     anchors, scales, shifts = zip(*placements, strict=True)
     switches = [_read_switch("antialias", on) for on in per_axis("antialias", antialias, ndim)]
     return Resizing(
         ndim,
-        read_orders(order, ndim) + (0,) * unused,
-        read_bounds(bound, ndim) + (0,) * unused,
+        read_orders(order, ndim),
+        read_bounds(bound, ndim),
         anchors,
-        tuple(switches) + (False,) * unused,
+        tuple(switches),
         scales,
         shifts,
     )

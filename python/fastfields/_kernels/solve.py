@@ -1,24 +1,42 @@
-"""The options of a solve, and what it reports."""
+"""The step of a solve, its options, and what it reports."""
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
+from .._arrays.layout import Layout
 from .._options import MAX_INT, choice, integer_in, not_negative
-from .._structs import SOLVE_REPORT, Solver
+from .regulariser import Regulariser
 
-# Each name's place is its value in C.
+Progress: TypeAlias = Callable[[int, float], object]
+
+# Each name's index is its value in C.
 Method: TypeAlias = Literal["auto", "relax", "cg", "multigrid", "spectral"]
 Preconditioner: TypeAlias = Literal["jacobi", "multigrid", "spectral"]
 Outcome: TypeAlias = Literal["converged", "stalled", "broke down", "out of iterations", "cancelled"]
 
+# The order by which the C library joins the channels of one item. It does not export it.
 _SEVERITY = ("converged", "cancelled", "out of iterations", "stalled", "broke down")
 _ADVICE = {
     "out of iterations": "raise max_iter, or try another method",
     "stalled": "there is no solution, or tol needs more precision or another method",
     "broke down": "a number was not finite, or H + L is not positive, so the result is NaN",
 }
+
+
+class SolveStep(NamedTuple):
+    """solve, on `(g, x0, hessian, weight)`."""
+
+    name: str
+    result: Layout
+    reg: Regulariser
+    method: int
+    preconditioner: int
+    max_iterations: int
+    tolerance: float
+    progress: Progress | None = None
 
 
 @dataclass(frozen=True)
@@ -35,11 +53,9 @@ class SolveInfo:
         return self.outcome == "converged"
 
 
-def read_info(reports: bytes) -> SolveInfo:
-    items = tuple(
-        SolveInfo(get_args(Outcome)[outcome], *rest)
-        for outcome, *rest in SOLVE_REPORT.iter_unpack(reports)
-    )
+def read_info(reports: list[dict[str, Any]]) -> SolveInfo:
+    outcomes = get_args(Outcome)
+    items = tuple(SolveInfo(**item | {"outcome": outcomes[item["outcome"]]}) for item in reports)
     outcome: Outcome = max(
         (item.outcome for item in items), key=_SEVERITY.index, default="converged"
     )
@@ -53,30 +69,33 @@ def read_info(reports: bytes) -> SolveInfo:
 
 
 def warn_of_failure(info: SolveInfo, subject: str) -> None:
-    """At the caller's caller. The message has no figures, so that a loop shows it only once."""
+    """Warns at the caller's caller. The message has no figures, so a loop shows it only once."""
     if info.outcome in _ADVICE:
         message = f"{subject} did not converge ({info.outcome}): {_ADVICE[info.outcome]}"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
-def read_solver(
+def solve_step(
+    result: Layout,
+    reg: Regulariser,
     method: Method,
     preconditioner: Preconditioner | None,
     tol: float | None,
     max_iter: int,
-    is_warm: bool,
-    dtype: str,
-) -> Solver:
+) -> SolveStep:
     number = choice("method", method, get_args(Method))
-    if preconditioner is not None and method != "cg":
+    if preconditioner is None:
+        preconditioner = "jacobi"
+    elif method != "cg":
         raise ValueError(f"method is {method!r}, but only 'cg' takes a preconditioner")
-    default_tol = 1e-8 if dtype == "float64" else 1e-3
-    return Solver(
+    if tol is None:
+        tol = 1e-8 if result.dtype == "float64" else 1e-3
+    return SolveStep(
+        "solve",
+        result,
+        reg,
         number,
-        0
-        if preconditioner is None
-        else choice("preconditioner", preconditioner, get_args(Preconditioner)),
+        choice("preconditioner", preconditioner, get_args(Preconditioner)),
         integer_in("max_iter", max_iter, 0, MAX_INT),
-        is_warm,
-        default_tol if tol is None else not_negative("tol", tol),
+        not_negative("tol", tol),
     )

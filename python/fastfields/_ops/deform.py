@@ -3,36 +3,27 @@
 import warnings
 from dataclasses import dataclass
 
-from .._arrays.backend import Array, Arrays, DeformStep
+from .._arrays.backend import Array, ArrayLike
+from .._kernels.deform import DeformStep
 from .._options import MAX_DIM, MAX_INT, FlowBounds, integer_in, not_negative, read_flow_bounds
-from .._structs import INVERT_REPORT, Deforming
-from .call import Call, broadcast
-from .replay import replayed
+from .call import Call
+from .plan import (
+    ArraySpec,
+    Plan,
+    ResultSpec,
+    broadcast,
+    channel_gap,
+    choose_types,
+    plan_inputs,
+    plan_output,
+)
 
 MAX_STEPS = 64
 
 
-def _read_field(
-    call: Call, name: str, value: Arrays, bound: FlowBounds, channel_axis: int
-) -> tuple[Array, str, Deforming]:
-    """The displacement as the kernels see it, its type, and the options."""
-    u = call.adopt(name, value)
-    ndim = u.shape[integer_in("channel_axis", channel_axis, -u.ndim, u.ndim - 1)] if u.ndim else 0
-    if not 1 <= ndim <= min(MAX_DIM, u.ndim - 1):
-        raise ValueError(
-            f"{name}: shape is {tuple(u.shape)}, expected 1 to {MAX_DIM} spatial axes, and one "
-            f"component for each along axis {channel_axis}"
-        )
-    ndim = (1, 2, 3)[ndim - 1]  # a constant, where torch.compile has a symbol
-    dtype = call.choose_types(call.library.type_of(u), None)
-    u = call.library.convert(call.channel_last(name, u, channel_axis, ndim), dtype)
-    return u, dtype, Deforming(ndim, read_flow_bounds(bound, ndim))
-
-
-@replayed("u", "v")
 def compose(
-    u: Arrays,
-    v: Arrays,
+    u: ArrayLike,
+    v: ArrayLike,
     *,
     bound: FlowBounds = "dct2",
     channel_axis: int = -1,
@@ -47,22 +38,12 @@ def compose(
             Between voxels, u is linear.
         channel_axis: That of the components: the last, or the one just before the spatial axes.
     """
-    call = Call((u, v), out, False)
-    u, dtype, deforming = _read_field(call, "u", u, bound, channel_axis)
-    v, inner = call.adopt_beside("v", v, dtype), -deforming.ndim - 1
-    if tuple(v.shape[inner:]) != tuple(u.shape[inner:]):
-        raise ValueError(
-            "u and v differ in their spatial axes and components: "
-            f"{tuple(u.shape[inner:])} and {tuple(v.shape[inner:])}"
-        )
-    batch = broadcast({"u": tuple(u.shape[:inner]), "v": tuple(v.shape[:inner])})
-    step = DeformStep("compose", call.plan_result((*batch, *u.shape[inner:]), dtype), deforming)
-    return call.deliver(call.library.deform(step, u, v, call.target))
+    call = Call({"u": u, "v": v}, out, required=2)
+    return call.run(call.plan(_plan, "compose", bound, channel_axis))
 
 
-@replayed("velocity")
 def exp(
-    velocity: Arrays,
+    velocity: ArrayLike,
     *,
     steps: int = 8,
     bound: FlowBounds = "dct2",
@@ -74,26 +55,19 @@ def exp(
     It is `velocity / 2**steps`, composed with itself `steps` times. `exp(-velocity)` is its
     inverse, up to the error of interpolation. The other arguments are as in `compose`.
     """
-    call = Call((velocity,), out, False)
-    u, dtype, deforming = _read_field(call, "velocity", velocity, bound, channel_axis)
-    deforming = Deforming(deforming.ndim, deforming.bound, integer_in("steps", steps, 0, MAX_STEPS))
-    step = DeformStep("exp", call.plan_result(tuple(u.shape), dtype), deforming)
-    return call.deliver(call.library.deform(step, u, None, call.target))
+    call = Call({"velocity": velocity, "v": None}, out)
+    return call.run(call.plan(_plan, "exp", bound, channel_axis, steps))
 
 
-@replayed("u")
 def jacobian_det(
-    u: Arrays, *, bound: FlowBounds = "dct2", channel_axis: int = -1, out: Array | None = None
+    u: ArrayLike, *, bound: FlowBounds = "dct2", channel_axis: int = -1, out: Array | None = None
 ) -> Array:
     """`det(I + grad u)`, with the shape `(*batch, *spatial)`. The map folds where it is 0 or less.
 
     Differences are central, and one-sided at a face unless its boundary is "dft".
     """
-    call = Call((u,), out, False)
-    u, dtype, deforming = _read_field(call, "u", u, bound, channel_axis)
-    call.has_channels, call.channel_gap = False, 0
-    step = DeformStep("jacobian_det", call.plan_result((*u.shape[:-1], 1), dtype), deforming)
-    return call.deliver(call.library.deform(step, u, None, call.target))
+    call = Call({"u": u, "v": None}, out)
+    return call.run(call.plan(_plan, "jacobian_det", bound, channel_axis))
 
 
 @dataclass(frozen=True)
@@ -111,7 +85,7 @@ class InvertInfo:
 
 
 def invert(
-    u: Arrays,
+    u: ArrayLike,
     *,
     tol: float = 1e-3,
     max_iter: int = 100,
@@ -126,15 +100,10 @@ def invert(
     voxel that does not converge, gives a RuntimeWarning. With `return_info`, the result is
     `v, info` instead, and nothing warns. The other arguments are as in `compose`.
     """
-    call = Call((u,), out, False)
-    u, dtype, deforming = _read_field(call, "u", u, bound, channel_axis)
-    deforming = deforming._replace(
-        max_iterations=integer_in("max_iter", max_iter, 0, MAX_INT),
-        tolerance=not_negative("tol", tol),
-    )
-    step = DeformStep("invert", call.plan_result(tuple(u.shape), dtype), deforming)
-    v, report = call.library.invert(step, u, call.target)
-    v, info = call.deliver(v), InvertInfo(*INVERT_REPORT.unpack(report))
+    call = Call({"u": u, "v": None}, out)
+    plan = call.plan(_plan, "invert", bound, channel_axis, 0, max_iter, tol)
+    v, report = call.backend.run(plan.step, call.inputs(plan), call.target(plan.output))
+    v, info = call.finish(plan.output, v), InvertInfo(**report)
     if return_info:
         return v, info
     if info.folded or info.unconverged:
@@ -145,3 +114,47 @@ def invert(
             stacklevel=2,
         )
     return v
+
+
+def _plan(
+    result: ResultSpec,
+    u: ArraySpec,
+    v: ArraySpec | None,
+    name: str,
+    bound: FlowBounds,
+    channel_axis: int,
+    steps: int = 0,
+    max_iter: int = 0,
+    tol: float = 0.0,
+) -> Plan:
+    rank = len(u.shape)
+    ndim = u.shape[integer_in("channel_axis", channel_axis, -rank, rank - 1)] if rank else 0
+    if not 1 <= ndim <= min(MAX_DIM, rank - 1):
+        raise ValueError(
+            f"{u.name}: shape is {u.shape}, expected 1 to {MAX_DIM} spatial axes, and one "
+            f"component for each along axis {channel_axis}"
+        )
+    ndim = (1, 2, 3)[ndim - 1]  # a constant, where torch.compile has a symbol
+    gap = channel_gap(u, channel_axis, ndim)
+    dtype, working = choose_types(result, u.dtype)
+    inputs, shapes = plan_inputs((u, v), gap, working)
+    item = shapes[u.name][-ndim - 1 :]
+    if v is not None and shapes["v"][-ndim - 1 :] != item:
+        raise ValueError(
+            "u and v differ in their spatial axes and components: "
+            f"{item} and {shapes['v'][-ndim - 1 :]}"
+        )
+    batch = broadcast({key: shape[: -ndim - 1] for key, shape in shapes.items()})
+    if name == "jacobian_det":
+        item, gap = (*item[:-1], 1), None
+    output = plan_output(result, (*batch, *item), working, dtype, gap, order_from=0)
+    step = DeformStep(
+        name,
+        output.layout,
+        ndim,
+        read_flow_bounds(bound, ndim),
+        integer_in("steps", steps, 0, MAX_STEPS),
+        integer_in("max_iter", max_iter, 0, MAX_INT),
+        not_negative("tol", tol),
+    )
+    return Plan(inputs, step, output)

@@ -1,80 +1,25 @@
 """Exact distance transforms."""
 
-from collections.abc import Sequence
-from typing import Literal, TypeAlias, get_args
+from typing import Any, cast
 
-from .._arrays.backend import Array, Arrays, Layout
-from .._options import choice, integer_in, is_list, per_axis, real
-from .._structs import Measuring
-from .call import KERNEL_TYPES, Call, is_float
-
-Metric: TypeAlias = Literal["euclidean", "l1"]
-Axes: TypeAlias = int | Sequence[int] | None
-Spacing: TypeAlias = float | Sequence[float]
-
-MAX_AXES = 8
-ZEROS, SIGNED, COSTS = range(3)
-
-
-def read_measuring(
-    rank: int,
-    axes: Axes,
-    spacing: Spacing,
-    metric: Metric,
-    features: int,
-    squared: bool,
-    name: str = "spacing",
-) -> Measuring:
-    given = range(rank) if axes is None else axes if is_list(axes) else [axes]
-    chosen = [integer_in("axes", a, -rank, rank - 1) % rank for a in given]  # type: ignore[union-attr]
-    integer_in("the number of axes", len(chosen), 1, MAX_AXES)
-    if len(set(chosen)) < len(chosen):
-        raise ValueError(f"axes is {axes}, which names an axis twice")
-    spacings = [real(name, s) for s in per_axis(name, spacing, len(chosen))]
-    if not all(0 < s < float("inf") for s in spacings):
-        raise ValueError(f"{name} is {spacing}, expected finite, positive numbers")
-    pairs = tuple(zip(chosen, spacings, strict=True))
-    return Measuring(pairs, choice("metric", metric, get_args(Metric)), features, bool(squared))
-
-
-def _transform(
-    features: int,
-    source: Arrays,
-    axes: Axes,
-    spacing: Spacing,
-    metric: Metric,
-    squared: bool,
-    return_indices: bool,
-    dtype: object,
-    out: Array | None,
-) -> Array | tuple[Array, Array]:
-    call = Call((source,), out, False)
-    library = call.library
-    source = call.adopt("costs" if features == COSTS else "mask", source)
-    measuring = read_measuring(source.ndim, axes, spacing, metric, features, squared)
-    working = call.choose_types(library.type_of(source), dtype)
-    if features == COSTS:
-        source = library.convert(source, working)
-    else:
-        working = KERNEL_TYPES[call.dtype]
-        source = source != 0 if is_float(library.type_of(source)) else source
-    layout = library.laid_out_like(Layout(tuple(source.shape), working), source)
-    call.plan_result((*layout.shape, 1), working)
-    result = library.empty(layout, source) if call.target is None else out
-    nearest = None
-    if return_indices:
-        order = (*(layout.axes or ()), source.ndim)
-        nearest = library.empty(
-            Layout((*layout.shape, len(measuring.axes)), "int64", order), source
-        )
-    library.measure("distance_transform", (result, nearest, source), measuring)
-    if result is not out:
-        result = call.deliver(library.add_last_axis(result))
-    return (result, nearest) if return_indices else result
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.dtypes import KERNEL_TYPES, is_float
+from .._kernels.distance import (
+    COSTS,
+    SIGNED,
+    ZEROS,
+    Axes,
+    Metric,
+    Spacing,
+    TransformStep,
+    transform_step,
+)
+from .call import Call
+from .plan import ArraySpec, Plan, ResultSpec, choose_types, plan_input, plan_output
 
 
 def distance_transform(
-    mask: Arrays,
+    mask: ArrayLike,
     *,
     axes: Axes = None,
     spacing: Spacing = 1,
@@ -94,11 +39,12 @@ def distance_transform(
             those of one nearest zero, or -1, in int64.
         dtype: By default float32, or float64 for a mask of that type or of integers above 16 bits.
     """
-    return _transform(ZEROS, mask, axes, spacing, metric, squared, return_indices, dtype, out)
+    call = Call({"mask": mask}, out, dtype)
+    return _transform(call, return_indices, ZEROS, axes, spacing, metric, squared)
 
 
 def signed_distance(
-    mask: Arrays,
+    mask: ArrayLike,
     *,
     axes: Axes = None,
     spacing: Spacing = 1,
@@ -112,11 +58,12 @@ def signed_distance(
     So it steps from -spacing to spacing across a surface. The arguments are as in
     `distance_transform`, and a squared distance keeps its sign.
     """
-    return _transform(SIGNED, mask, axes, spacing, metric, squared, False, dtype, out)
+    call = Call({"mask": mask}, out, dtype)
+    return _transform(call, False, SIGNED, axes, spacing, metric, squared)
 
 
 def distance_from_costs(
-    costs: Arrays,
+    costs: ArrayLike,
     *,
     axes: Axes = None,
     spacing: Spacing = 1,
@@ -131,4 +78,34 @@ def distance_from_costs(
     A root of the second follows unless `squared`, so negative costs need that. A cost that is not
     finite counts as infinity. `out` may be `costs`. The rest is as in `distance_transform`.
     """
-    return _transform(COSTS, costs, axes, spacing, metric, squared, return_indices, dtype, out)
+    call = Call({"costs": costs}, out, dtype)
+    return _transform(call, return_indices, COSTS, axes, spacing, metric, squared)
+
+
+def _transform(
+    call: Call, return_indices: bool, features: int, *options: object
+) -> Array | tuple[Array, Array]:
+    backend, plan = call.backend, call.plan(_plan, features, *options)
+    (source,), step = call.inputs(plan), cast(TransformStep, plan.step)
+    if features != COSTS and is_float(backend.type_of(source)):
+        source = source != 0
+    nearest = None
+    if return_indices:
+        axes = backend.axes_in_memory(source)
+        axes = None if axes is None else (*axes, source.ndim)
+        nearest = backend.empty((*source.shape, step.ndim), "int64", axes, source)
+    result = backend.run(step, (nearest, source), call.target(plan.output))
+    result = call.finish(plan.output, result)
+    return (result, nearest) if return_indices else result
+
+
+def _plan(result: ResultSpec, source: ArraySpec, features: int, *options: Any) -> Plan:
+    """The kernel has no channel axis, so a gap of 0 passes every array with its own shape."""
+    dtype, working = choose_types(result, source.dtype)
+    conversion = None
+    if features == COSTS:
+        conversion = plan_input(source, 0, working)
+    else:
+        working = KERNEL_TYPES[dtype]
+    output = plan_output(result, source.shape, working, dtype, 0, order_from=1)
+    return Plan((conversion,), transform_step(output.layout, features, *options), output)

@@ -1,27 +1,29 @@
 """Distances from points to meshes and to spline curves."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import get_args
 
 from .. import _core, _settings
-from .._arrays.backend import Array, Arrays, Layout
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.dtypes import KERNEL_TYPES
+from .._arrays.layout import Layout
+from .._kernels.distance import CurveStep, MeshStep, Refinement
 from .._options import BOUNDS, MAX_INT, MAX_ORDER, Bound, choice, integer_in, not_negative
-from .._structs import CurveSearch
 from .call import Call
-
-Refinement: TypeAlias = Literal["none", "brent", "gauss-newton"]
 
 MAX_SAMPLES, MAX_FACES = 4096, 2**28
 
 
-def _read_floats(call: Call, name: str, value: Arrays) -> Array:
-    if value is None:
-        raise TypeError(f"{name} is None, expected an array")
-    return call.adopt_coordinates(name, value)
+def _as_floats(call: Call) -> list[Array]:
+    """The call's arrays, each in float32 or float64."""
+    backend = call.backend
+    return [
+        None if array is None else backend.astype(array, KERNEL_TYPES[backend.type_of(array)])
+        for array in call.arrays
+    ]
 
 
-def _one_for_each(call: Call, points: Array, dtype: str | None = None) -> Array:
-    layout = Layout(tuple(points.shape[:-1]), dtype or call.library.type_of(points))
-    return call.library.empty(layout, points)
+def _one_value_a_point(call: Call, points: Array) -> Layout:
+    return Layout(tuple(points.shape[:-1]), call.backend.type_of(points))
 
 
 class Mesh:
@@ -32,26 +34,22 @@ class Mesh:
         faces: `(M, D)` indices: segments if D is 2, and triangles if it is 3.
     """
 
-    def __init__(self, vertices: Arrays, faces: Arrays) -> None:
-        if vertices is None or faces is None:
-            raise TypeError(
-                f"{'faces' if faces is None else 'vertices'} is None, expected an array"
-            )
-        first, second = Call((vertices,), None, False), Call((faces,), None, False)
-        vertices, faces = first.adopt("vertices", vertices), second.adopt("faces", faces)
+    def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
+        first, second = Call({"vertices": vertices}), Call({"faces": faces})
+        (vertices,), (faces,) = first.arrays, second.arrays
         for name, array, most in ("vertices", vertices, MAX_INT), ("faces", faces, MAX_FACES):
             if array.ndim and array.shape[0] > most:  # before it is copied
                 raise ValueError(f"there are {array.shape[0]} {name}, past the limit of {most}")
         self._arrays = (
-            first.library.copy_to_host(first.adopt_coordinates("vertices", vertices)),
-            second.library.copy_to_host(faces),
+            first.backend.copy_to_host(*_as_floats(first)),
+            second.backend.copy_to_host(faces),
         )
-        self._tree = _core.mesh_create(_settings.context, *self._arrays)
+        self._tree = _core.mesh_create(_settings.shared, None, *self._arrays)
 
     def __reduce__(self) -> tuple[type, tuple[Array, Array]]:
         return type(self), self._arrays
 
-    def distance(self, points: Arrays, *, signed: bool = True) -> tuple[Array, Array]:
+    def distance(self, points: ArrayLike, *, signed: bool = True) -> tuple[Array, Array]:
         """For points `(..., D)`, the distance to the mesh's closest point, and a vertex near that.
 
         The vertex is the nearest corner of the smallest vertex, edge or face that holds the closest
@@ -62,29 +60,29 @@ class Mesh:
                 may have holes and cross itself. A sheet is positive on the side from which its
                 triangles run anticlockwise, and an open curve to the right of its segments.
         """
-        call = Call((points,), None, False)
-        points = _read_floats(call, "points", points)
-        results = _one_for_each(call, points), _one_for_each(call, points, "int64")
-        call.library.measure("mesh_distance", (*results, points), (self._tree, bool(signed)))
-        return results
+        call = Call({"points": points})
+        (points,) = _as_floats(call)
+        step = MeshStep("mesh_distance", _one_value_a_point(call, points), self._tree, bool(signed))
+        vertex = call.backend.empty(step.result.shape, "int64", None, points)
+        return call.backend.run(step, (vertex, points)), vertex
 
 
 def mesh_distance(
-    points: Arrays, vertices: Arrays, faces: Arrays, *, signed: bool = True
+    points: ArrayLike, vertices: ArrayLike, faces: ArrayLike, *, signed: bool = True
 ) -> tuple[Array, Array]:
     """`Mesh(vertices, faces).distance(points)`. Keep a `Mesh` to query it more than once."""
     return Mesh(vertices, faces).distance(points, signed=signed)
 
 
 def curve_distance(
-    points: Arrays,
-    coefficients: Arrays,
+    points: ArrayLike,
+    coefficients: ArrayLike,
     *,
     order: int = 3,
     bound: Bound = "dct2",
     samples: int = 8,
-    times: Arrays | None = None,
-    start: Arrays | None = None,
+    times: ArrayLike | None = None,
+    start: ArrayLike | None = None,
     refine: Refinement = "brent",
     tol: float = 1e-8,
     max_iter: int = 100,
@@ -106,7 +104,12 @@ def curve_distance(
     """
     if times is not None and start is not None:
         raise ValueError("times and start are both given, expected at most one")
-    search = CurveSearch(
+    arguments = {"points": points, "coefficients": coefficients, "times": times, "start": start}
+    call = Call(arguments, required=2)
+    points, coefficients, times, start = _as_floats(call)
+    step = CurveStep(
+        "curve_distance",
+        _one_value_a_point(call, points),
         integer_in("order", order, 0, MAX_ORDER),
         choice("bound", bound, BOUNDS),
         integer_in("samples", samples, 1, MAX_SAMPLES) if start is None else 0,
@@ -115,14 +118,9 @@ def curve_distance(
         bool(squared),
         not_negative("tol", tol),
     )
-    call = Call((points, coefficients, times, start), None, False)
-    points = _read_floats(call, "points", points)
-    curve = _read_floats(call, "coefficients", coefficients), call.adopt_coordinates("times", times)
-    distance, time = _one_for_each(call, points), _one_for_each(call, points)
+    time = call.backend.empty_result(step.result, (points,))
     if start is not None:
-        start = _read_floats(call, "start", start)
         if tuple(start.shape) not in ((), tuple(time.shape)):
             raise ValueError(f"start: shape is {tuple(start.shape)}, expected {tuple(time.shape)}")
         time[...] = start
-    call.library.measure("curve_distance", (distance, time, points, *curve), search)
-    return distance, time
+    return call.backend.run(step, (time, points, coefficients, times)), time

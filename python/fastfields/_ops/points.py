@@ -1,59 +1,69 @@
 """The points of a pushpull call, and the shapes that follow from them."""
 
-from .._arrays.backend import Arrays
+from .._arrays.backend import ArrayLike
 from .._kernels.pushpull import MoreOptions
 from .._options import MAX_DIM, MAX_ORDER, UNITS, choice, integer_in
-from .call import Call, broadcast
+from .plan import ArraySpec, broadcast, plan_floats
+
+
+def pushpull_arguments(
+    name: str,
+    source: ArrayLike | None,
+    grid: ArrayLike | None,
+    displacement: ArrayLike | None,
+    affine: ArrayLike | None,
+    more: MoreOptions,
+) -> dict[str, ArrayLike]:
+    """The arrays of a `PushPullStep`, by name. It removes the last one from `more`."""
+    if grid is not None and displacement is not None:
+        raise ValueError("both a grid and a displacement are given, expected one of them")
+    return {
+        name: source,
+        "displacement" if grid is None else "grid": displacement if grid is None else grid,
+        "affine": affine,
+        "displacement_affine": more.pop("displacement_affine", None),
+    }
 
 
 class Points:
-    """A grid or a displacement, an affine, or both, in a type that the kernels read."""
+    """A grid or a displacement, an affine, or both, as a planner sees them."""
 
     def __init__(
         self,
-        call: Call,
-        grid: Arrays | None,
-        displacement: Arrays | None,
-        affine: Arrays | None,
+        array: ArraySpec | None,
+        affine: ArraySpec | None,
+        coarse_affine: ArraySpec | None,
         more: MoreOptions,
     ) -> None:
-        if grid is not None and displacement is not None:
-            raise ValueError("both a grid and a displacement are given, expected one of them")
-        if grid is None and displacement is None and affine is None:
+        if array is None and affine is None:
             raise ValueError("no points are given, expected a grid, a displacement or an affine")
-        self.is_grid, self.displaced = grid is not None, displacement is not None
-        self.name = "displacement" if self.displaced else "grid"
-        self.array = call.adopt_coordinates(self.name, displacement if self.displaced else grid)
-        self.affine = call.adopt_coordinates("affine", affine)
-        self.shape: tuple[int, ...] = () if self.array is None else tuple(self.array.shape)
-        self.affine_shape: tuple[int, ...] = () if self.affine is None else tuple(self.affine.shape)
+        self.array, self.affine = array, affine
+        self.inputs = plan_floats(array), plan_floats(affine), plan_floats(coarse_affine)
+        self.name, self.shape = ("grid", ()) if array is None else (array.name, array.shape)
+        self.displaced = self.name == "displacement"
+        self.is_grid = array is not None and not self.displaced
+        self.affine_shape = () if affine is None else affine.shape
         self.ndim = self._find_ndim()
-        self.units = choice("units", more.get("units", "voxels"), UNITS)
+        self.units = choice("units", more["units"], UNITS) if "units" in more else 0
         if self.units and (not self.is_grid or affine is not None):
             raise ValueError(f"units is {more['units']!r}, which needs a grid and no affine")
-        self.coarse_order = self._read_coarse_order(more)
-        self.coarse_affine = call.adopt_coordinates(
-            "displacement_affine", more.get("displacement_affine")
-        )
-        self.is_shapeless = (
-            self.array is None or self.coarse_order > 0
-        )  # no array has the points' shape
-        if self.coarse_affine is not None and not self._is_affine(
-            tuple(self.coarse_affine.shape), self.ndim
-        ):
-            raise ValueError(
-                f"displacement_affine: shape is {tuple(self.coarse_affine.shape)}, expected "
-                f"(ndim or ndim + 1, ndim + 1) with an ndim of {self.ndim}"
-            )
+        has_options = more or coarse_affine is not None
+        self.coarse_order = self._read_coarse_order(coarse_affine, more) if has_options else 0
+        self.is_shapeless = array is None or self.coarse_order > 0  # no array has their shape
 
-    def _read_coarse_order(self, more: MoreOptions) -> int:
+    def _read_coarse_order(self, matrix: ArraySpec | None, more: MoreOptions) -> int:
         order = integer_in("displacement_order", more.get("displacement_order", 1), 1, MAX_ORDER)
         if not more.get("coarse"):
-            if order != 1 or more.get("displacement_affine") is not None:
+            if order != 1 or matrix is not None:
                 raise ValueError("displacement_order and displacement_affine need coarse=True")
             return 0
         if not self.displaced:
             raise ValueError("coarse=True needs a displacement")
+        if matrix is not None and not self._is_affine(matrix.shape, self.ndim):
+            raise ValueError(
+                f"displacement_affine: shape is {matrix.shape}, expected "
+                f"(ndim or ndim + 1, ndim + 1) with an ndim of {self.ndim}"
+            )
         return order
 
     @staticmethod

@@ -1,41 +1,24 @@
 """A small symmetric matrix at each voxel."""
 
-from .._arrays.backend import Array, Arrays, SymStep
+from .._arrays.backend import Array, ArrayLike
+from .._kernels.posdef import SymStep
 from .._options import integer_in
-from .._structs import MODE_ADD
-from .call import Call, broadcast
-from .replay import replayed
+from .call import Call
+from .plan import (
+    ArraySpec,
+    Plan,
+    ResultSpec,
+    broadcast,
+    channel_gap,
+    choose_types,
+    plan_inputs,
+    plan_output,
+)
 
 
-def _run(call: Call, name: str, given: dict[str, Arrays], channel_axis: int) -> Array:
-    """The first array sets the type and the result's channels."""
-    (first, value), *others = given.items()
-    model = call.adopt(first, value)
-    dtype = call.choose_types(call.library.type_of(model), None)
-    if model.ndim == 0:
-        raise ValueError(f"{first}: shape is (), expected an axis of channels")
-    axis = integer_in("channel_axis", channel_axis, -model.ndim, model.ndim - 1)
-    model = call.channel_last(first, model, axis, None)
-    arrays = {first: call.library.convert(model, dtype)}
-    arrays |= {
-        key: call.adopt_beside(key, array, dtype)
-        for key, array in others
-        if array is not None or key == "h"
-    }
-    leading = broadcast({key: tuple(array.shape[:-1]) for key, array in arrays.items()}, "leading")
-    step = SymStep(name, call.plan_result((*leading, model.shape[-1]), dtype))
-    if call.accumulate and call.target is not None:
-        step = step._replace(mode=MODE_ADD)
-    vector = None if name == "invert" else arrays[first]
-    return call.deliver(
-        call.library.posdef(step, arrays["h"], vector, arrays.get("diagonal"), call.target)
-    )
-
-
-@replayed("h", "x")
 def sym_matvec(
-    h: Arrays,
-    x: Arrays,
+    h: ArrayLike,
+    x: ArrayLike,
     *,
     channel_axis: int = -1,
     out: Array | None = None,
@@ -52,15 +35,15 @@ def sym_matvec(
         channel_axis: Any axis of x. In h it is as far from the last axis.
         out: It may be x itself.
     """
-    return _run(Call((x, h), out, accumulate), "matvec", {"x": x, "h": h}, channel_axis)
+    call = Call({"x": x, "h": h, "diagonal": None}, out, None, accumulate, required=2)
+    return call.run(call.plan(_plan, "sym_matvec", channel_axis))
 
 
-@replayed("h", "g", "diagonal")
 def sym_solve(
-    h: Arrays,
-    g: Arrays,
+    h: ArrayLike,
+    g: ArrayLike,
     *,
-    diagonal: Arrays | None = None,
+    diagonal: ArrayLike | None = None,
     channel_axis: int = -1,
     out: Array | None = None,
 ) -> Array:
@@ -70,11 +53,31 @@ def sym_solve(
     channel of its own voxel. `diagonal` is a number, or has 1 or C channels. The other arguments
     are as in `sym_matvec`.
     """
-    given = {"g": g, "h": h, "diagonal": diagonal}
-    return _run(Call((g, h, diagonal), out, False), "solve", given, channel_axis)
+    call = Call({"g": g, "h": h, "diagonal": diagonal}, out, required=2)
+    return call.run(call.plan(_plan, "sym_solve", channel_axis))
 
 
-@replayed("h")
-def sym_invert(h: Arrays, *, channel_axis: int = -1, out: Array | None = None) -> Array:
+def sym_invert(h: ArrayLike, *, channel_axis: int = -1, out: Array | None = None) -> Array:
     """The inverse of each packed matrix, packed, with NaN as in `sym_solve`. `out` may be h."""
-    return _run(Call((h,), out, False), "invert", {"h": h}, channel_axis)
+    call = Call({"h": h, "matrix": None, "diagonal": None}, out)
+    return call.run(call.plan(_plan, "sym_invert", channel_axis))
+
+
+def _plan(
+    result: ResultSpec,
+    x: ArraySpec,
+    matrix: ArraySpec | None,
+    diagonal: ArraySpec | None,
+    name: str,
+    channel_axis: int,
+) -> Plan:
+    """x sets the type and the result's channels."""
+    rank = len(x.shape)
+    if rank == 0:
+        raise ValueError(f"{x.name}: shape is (), expected an axis of channels")
+    gap = channel_gap(x, integer_in("channel_axis", channel_axis, -rank, rank - 1), None)
+    dtype, working = choose_types(result, x.dtype)
+    inputs, shapes = plan_inputs((x, matrix, diagonal), gap, working)
+    leading = broadcast({key: shape[:-1] for key, shape in shapes.items()}, "leading")
+    output = plan_output(result, (*leading, shapes[x.name][-1]), working, dtype, gap, order_from=0)
+    return Plan(inputs, SymStep(name, output.layout, output.mode), output)

@@ -1,81 +1,35 @@
 """Sampling fields at points with B-splines."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
-from .._arrays.backend import Array, Arrays, Step
-from .._kernels.pushpull import POINTS, MoreOptions, read_sampling
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.dtypes import stored_type
+from .._kernels.pushpull import MoreOptions, PushPullStep, read_sampling
+from .._kernels.splinc import prefilter_step
 from .._options import Bounds, Extrapolate, Orders, Shape, read_shape
-from .._structs import Sampling
-from .call import Call, is_float
-from .points import Points
-from .replay import replayed
-from .splinc import filtered_axes
+from .call import Call
+from .plan import (
+    ArraySpec,
+    Plan,
+    ResultSpec,
+    channel_gap,
+    channel_last,
+    check_label_type,
+    choose_resampled_types,
+    choose_types,
+    plan_input,
+    plan_output,
+    spatial_shape,
+)
+from .points import Points, pushpull_arguments
 
 
-def _gather(
-    name: str,
-    call: Call,
-    field: Arrays,
-    at: Points,
-    shape: Shape | None,
-    sampling: Sampling,
-    prefilter: bool,
-    channel_axis: int | None,
-    dtype: object,
-) -> Array:
-    library, ndim = call.library, at.ndim
-    role = "labels" if name == "pull_labels" else "field"
-    field = call.adopt(role, field)
-    if field.ndim < ndim + (channel_axis is not None):
-        raise ValueError(
-            f"{role}: shape is {tuple(field.shape)}, but the points need {ndim} spatial axes"
-            + ("" if channel_axis is None else " beside the channel axis")
-        )
-    field = call.channel_last(role, field, channel_axis, ndim)
-    sizes = tuple(field.shape)
-    if any(size == 0 for size in sizes[-ndim - 1 : -1]):
-        raise ValueError(
-            f"{role}: spatial shape is {sizes[-ndim - 1 : -1]}, expected no axis of length 0"
-        )
-    batch, points = at.split(role, sizes[: -ndim - 1])
-    if points is None:
-        points = sizes[-ndim - 1 : -1] if shape is None else read_shape("shape", shape, ndim)
-    elif shape is not None and read_shape("shape", shape, len(points)) != points:
-        raise ValueError(f"shape is {shape}, but the {at.name} has points of shape {points}")
-    if call.channel_gap:
-        call.channel_gap = len(points)
-
-    source, prefilter = library.type_of(field), prefilter and max(sampling.order) > 1
-    terms: tuple[int, ...] = ()
-    if name == "pull_labels":
-        read = written = call.choose_label_type(source)
-    elif name == "pull":
-        read, written = call.choose_resampled_types(
-            source, dtype, sampling.order, sampling.bound, prefilter
-        )
-    else:
-        read = written = call.choose_types(source, dtype)
-        terms = (ndim if name == "grad" else ndim * (ndim + 1) // 2,)
-    result = call.plan_result((*batch, *points, sizes[-1], *terms), written, len(terms))
-    coefficients = call.convert_input(field, read)
-    if prefilter:
-        axes = filtered_axes(sampling.order[:ndim], sampling.bound[:ndim])
-        scratch = None if coefficients is field else library.as_scratch(coefficients)
-        coefficients = library.prefilter(coefficients, axes, False, scratch)
-    step = Step(name, result, sampling, at.displaced, (-1, -1, -1), at.units, at.coarse_order)
-    target = None if call.accumulate else call.target
-    return call.deliver(
-        library.pushpull(step, coefficients, at.array, at.affine, at.coarse_affine, target)
-    )
-
-
-@replayed("field", *POINTS)
 def pull(
-    field: Arrays,
-    grid: Arrays | None = None,
+    field: ArrayLike,
+    grid: ArrayLike | None = None,
     *,
-    displacement: Arrays | None = None,
-    affine: Arrays | None = None,
+    displacement: ArrayLike | None = None,
+    affine: ArrayLike | None = None,
     shape: Shape | None = None,
     order: Orders = 1,
     bound: Bounds = "dct2",
@@ -131,32 +85,18 @@ def pull(
     Returns:
         `(*batch, *points)` and any channel axis, of the inputs' library and device.
     """
-    call = Call((field, grid, displacement, affine), out, accumulate)
-    at = Points(call, grid, displacement, affine, more)
-    sampling = read_sampling(at.ndim, order, bound, extrapolate, fill, more)
-    return _gather("pull", call, field, at, shape, sampling, prefilter, channel_axis, dtype)
+    arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
+    call = Call(arguments, out, dtype, accumulate)
+    options = shape, order, bound, extrapolate, fill, prefilter, False, channel_axis
+    return call.run(call.plan(_plan_gather, "pull", *options, *more.items()))
 
 
-def _check_fill_label(fill: float, dtype: str) -> None:
-    """The kernels take `fill` as a float64 and saturate it, which would give another label."""
-    if is_float(dtype):
-        return  # refused with the labels
-    bits = 1 if dtype == "bool" else int(dtype.lstrip("uint"))
-    low = -(2 ** (bits - 1)) if dtype.startswith("int") else 0
-    high = low + 2**bits - 1
-    if not low <= float(fill) <= float(high) or int(fill) != fill or int(fill) > high:
-        raise ValueError(f"fill is {fill}, expected a label of type {dtype}: {low} to {high}")
-    if min(int(float(fill)), high) != int(fill):
-        raise ValueError(f"fill is {fill}, expected a label that float64 holds exactly, or {high}")
-
-
-@replayed("labels", *POINTS)
 def pull_labels(
-    labels: Arrays,
-    grid: Arrays | None = None,
+    labels: ArrayLike,
+    grid: ArrayLike | None = None,
     *,
-    displacement: Arrays | None = None,
-    affine: Arrays | None = None,
+    displacement: ArrayLike | None = None,
+    affine: ArrayLike | None = None,
     shape: Shape | None = None,
     order: Orders = 1,
     bound: Bounds = "dct2",
@@ -175,21 +115,18 @@ def pull_labels(
     finite. "dst1" and "dst2" are refused, and so is a `fill` that the result cannot hold exactly.
     The other arguments are as in `pull`.
     """
-    call = Call((labels, grid, displacement, affine), out, False)
-    at = Points(call, grid, displacement, affine, more)
-    sampling = read_sampling(at.ndim, order, bound, extrapolate, fill, more)
-    labels = call.adopt("labels", labels)
-    _check_fill_label(fill, call.library.type_of(labels))
-    return _gather("pull_labels", call, labels, at, shape, sampling, False, channel_axis, None)
+    arguments = pushpull_arguments("labels", labels, grid, displacement, affine, more)
+    call = Call(arguments, out)
+    options = shape, order, bound, extrapolate, fill, False, False, channel_axis
+    return call.run(call.plan(_plan_gather, "pull_labels", *options, *more.items()))
 
 
-@replayed("field", *POINTS)
 def grad(
-    field: Arrays,
-    grid: Arrays | None = None,
+    field: ArrayLike,
+    grid: ArrayLike | None = None,
     *,
-    displacement: Arrays | None = None,
-    affine: Arrays | None = None,
+    displacement: ArrayLike | None = None,
+    affine: ArrayLike | None = None,
     shape: Shape | None = None,
     order: Orders = 1,
     bound: Bounds = "dct2",
@@ -207,20 +144,18 @@ def grad(
     At a knot the piece on the right applies, and a point that is not kept gives 0. With `abs`, each
     tap has the magnitude of its weight; that has no gradient with respect to the points.
     """
-    call = Call((field, grid, displacement, affine), out, accumulate)
-    at = Points(call, grid, displacement, affine, more)
-    sampling = read_sampling(at.ndim, order, bound, extrapolate, 0, more)
-    sampling = Sampling(*sampling[:-1], bool(abs))
-    return _gather("grad", call, field, at, shape, sampling, prefilter, channel_axis, dtype)
+    arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
+    call = Call(arguments, out, dtype, accumulate)
+    options = shape, order, bound, extrapolate, 0, prefilter, abs, channel_axis
+    return call.run(call.plan(_plan_gather, "grad", *options, *more.items()))
 
 
-@replayed("field", *POINTS)
 def hess(
-    field: Arrays,
-    grid: Arrays | None = None,
+    field: ArrayLike,
+    grid: ArrayLike | None = None,
     *,
-    displacement: Arrays | None = None,
-    affine: Arrays | None = None,
+    displacement: ArrayLike | None = None,
+    affine: ArrayLike | None = None,
     shape: Shape | None = None,
     order: Orders = 1,
     bound: Bounds = "dct2",
@@ -237,7 +172,85 @@ def hess(
     That axis holds the diagonal, then the upper triangle by rows: (00, 11, 01) in 2-D, and
     (00, 11, 22, 01, 02, 12) in 3-D.
     """
-    call = Call((field, grid, displacement, affine), out, accumulate)
-    at = Points(call, grid, displacement, affine, more)
-    sampling = read_sampling(at.ndim, order, bound, extrapolate, 0, more)
-    return _gather("hess", call, field, at, shape, sampling, prefilter, channel_axis, dtype)
+    arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
+    call = Call(arguments, out, dtype, accumulate)
+    options = shape, order, bound, extrapolate, 0, prefilter, False, channel_axis
+    return call.run(call.plan(_plan_gather, "hess", *options, *more.items()))
+
+
+def _plan_gather(
+    result: ResultSpec,
+    field: ArraySpec,
+    coordinates: ArraySpec | None,
+    affine: ArraySpec | None,
+    coarse_affine: ArraySpec | None,
+    name: str,
+    shape: Shape | None,
+    order: Orders,
+    bound: Bounds,
+    extrapolate: Extrapolate,
+    fill: float,
+    prefilter: bool,
+    abs: bool,
+    channel_axis: int | None,
+    *more_items: tuple[str, Any],
+) -> Plan:
+    more: Any = dict(more_items)
+    at = Points(coordinates, affine, coarse_affine, more)
+    ndim = at.ndim
+    sampling = read_sampling(ndim, order, bound, extrapolate, more, fill, abs)
+    if len(field.shape) < ndim + (channel_axis is not None):
+        raise ValueError(
+            f"{field.name}: shape is {field.shape}, but the points need {ndim} spatial axes"
+            + ("" if channel_axis is None else " beside the channel axis")
+        )
+    gap = channel_gap(field, channel_axis, ndim)
+    sizes = channel_last(field.shape, gap)
+    spatial = spatial_shape(field.name, sizes, ndim)
+    batch, points = at.split(field.name, sizes[: -ndim - 1])
+    if points is None:
+        points = spatial if shape is None else read_shape("shape", shape, ndim)
+    elif shape is not None and read_shape("shape", shape, len(points)) != points:
+        raise ValueError(f"shape is {shape}, but the {at.name} has points of shape {points}")
+
+    highest = max(sampling.order)
+    prefilter = prefilter and highest > 1
+    derivatives: tuple[int, ...] = ()
+    if name == "pull_labels":
+        check_label_type(result, field.dtype)
+        _check_fill_label(fill, field.dtype)
+        dtype = field.dtype
+        read = written = stored_type(dtype)
+    elif name == "pull":
+        dtype, read, written = choose_resampled_types(
+            result, field.dtype, highest == 0, sampling.bound, prefilter
+        )
+    else:
+        dtype, read = choose_types(result, field.dtype)
+        written, derivatives = read, (ndim if name == "grad" else ndim * (ndim + 1) // 2,)
+    output = plan_output(
+        result,
+        (*batch, *points, sizes[-1], *derivatives),
+        written,
+        dtype,
+        len(points) if gap else gap,
+        trailing=len(derivatives),
+        may_be_direct=not result.accumulate,
+    )
+    return Plan(
+        (plan_input(field, gap, read), *at.inputs),
+        PushPullStep(name, output.layout, sampling, at.displaced, at.units, at.coarse_order),
+        output,
+        prefilter_step(sizes, read, sampling.order, sampling.bound) if prefilter else None,
+    )
+
+
+def _check_fill_label(fill: float, dtype: str) -> None:
+    """The kernels take `fill` as a float64 and saturate it, which would give another label."""
+    bits = 1 if dtype == "bool" else int(dtype.lstrip("uint"))
+    low = -(2 ** (bits - 1)) if dtype.startswith("int") else 0
+    high = low + 2**bits - 1
+    if not low <= float(fill) <= float(high) or int(fill) != fill or int(fill) > high:
+        raise ValueError(f"fill is {fill}, expected a label of type {dtype}: {low} to {high}")
+    if min(int(float(fill)), high) != int(fill):
+        raise ValueError(f"fill is {fill}, expected a label that float64 holds exactly, or {high}")

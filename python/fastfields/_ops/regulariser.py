@@ -1,68 +1,22 @@
 """Regularisers of fields and flows."""
 
-from typing import Any
+from typing import Any, cast
 
-from .._arrays.backend import Array, Arrays, Layout, RegStep, SolveStep
-from .._kernels.regulariser import Numbers, read_regulariser
+from .._arrays.backend import Array, ArrayLike
+from .._kernels.regulariser import FIELD, FLOW, Numbers, Regulariser, read_regulariser
 from .._kernels.solve import (
     Method,
     Preconditioner,
+    Progress,
     SolveInfo,
+    SolveStep,
     read_info,
-    read_solver,
     warn_of_failure,
 )
-from .._options import MAX_INT, FlowBounds, Shape, integer, integer_in, is_list, read_shape
-from .._structs import FIELD, FLOW, MODE_ADD, Progress, Regulariser
-from .call import Call, broadcast
-from .replay import replayed
-
-
-class _Arguments:
-    """A method's arrays as the kernels see them. The first sets the type and the shape."""
-
-    def __init__(
-        self,
-        owner: "_Operator",
-        given: dict[str, Arrays],
-        out: Array | None,
-        accumulate: bool = False,
-    ) -> None:
-        self.call = call = Call(tuple(given.values()), out, accumulate)
-        self.reg = owner._reg
-        (name, value), *others = given.items()
-        ndim, model = self.reg.ndim, call.adopt(name, value)
-        self.dtype = call.choose_types(call.library.type_of(model), None)
-        if model.ndim < ndim + (owner._channel_axis is not None):
-            raise ValueError(
-                f"{name}: shape is {tuple(model.shape)}, expected {ndim} spatial axes"
-                + ("" if owner._channel_axis is None else " and a channel axis")
-            )
-        model = call.channel_last(name, model, owner._channel_axis, ndim)
-        self.arrays = {name: call.library.convert(model, self.dtype)}
-        self.arrays |= {
-            key: call.adopt_beside(key, array, self.dtype, ndim)
-            for key, array in others
-            if array is not None or key == "g"
-        }
-        if "weight" in self.arrays and self.arrays["weight"].ndim <= ndim:
-            raise ValueError(f"weight has too few axes, expected a map over {ndim} spatial axes")
-        self.batch = broadcast({key: tuple(a.shape[: -ndim - 1]) for key, a in self.arrays.items()})
-        self.shape = (*self.batch, *model.shape[-ndim - 1 :])
-
-    def run(self, name: str, result: Layout, target: Array | None, sweeps: int = 0) -> Array:
-        adds = self.call.accumulate and target is not None
-        step = RegStep(name, result, self.reg._replace(mode=MODE_ADD) if adds else self.reg, sweeps)
-        first, *rest = self.arrays
-        other = next((self.arrays[key] for key in rest if key in ("y", "g")), None)
-        hessian, weight = self.arrays.get("hessian"), self.arrays.get("weight")
-        return self.call.library.regularise(
-            step, self.arrays[first], other, hessian, weight, target
-        )
-
-    def deliver(self, name: str, shape: tuple[int, ...]) -> Array:
-        result = self.call.plan_result(shape, self.dtype)
-        return self.call.deliver(self.run(name, result, self.call.target))
+from .._options import FlowBounds, Shape, integer, is_list
+from .cache import Planner
+from .call import Call
+from .regulariser_plans import plan_energy, plan_kernel, plan_method, plan_relax, plan_solve
 
 
 class _Operator:
@@ -78,7 +32,7 @@ class _Operator:
     Batch axes broadcast. The first array sets the type, and a new result has its order in memory.
     """
 
-    __slots__ = ("_channel_axis", "_options", "_reg", "_replay_key")
+    __slots__ = ("_channel_axis", "_options", "_reg")
 
     def __init__(
         self,
@@ -91,7 +45,6 @@ class _Operator:
     ) -> None:
         self._reg: Regulariser = read_regulariser(kind, ndim, penalties, voxel_size, bound)
         self._channel_axis = None if channel_axis is None else integer("channel_axis", channel_axis)
-        self._replay_key = (self._reg, self._channel_axis)
         options = {**penalties, "voxel_size": voxel_size, "bound": bound}
         self._options = {
             name: tuple(value) if is_list(value) else value for name, value in options.items()
@@ -103,44 +56,42 @@ class _Operator:
             f"{type(self).__name__}({self._reg.ndim}, {options}channel_axis={self._channel_axis})"
         )
 
-    @replayed("x", "weight", "hessian")
+    def _run(self, call: Call, planner: Planner, *options: object) -> Array:
+        return call.run(call.plan(planner, self._channel_axis, *options, reg=self._reg))
+
     def matvec(
         self,
-        x: Arrays,
+        x: ArrayLike,
         *,
-        weight: Arrays | None = None,
-        hessian: Arrays | None = None,
+        weight: ArrayLike | None = None,
+        hessian: ArrayLike | None = None,
         out: Array | None = None,
         accumulate: bool = False,
     ) -> Array:
         """`(H + L) x`, in one pass. `out` must not overlap x."""
-        given = _Arguments(self, {"x": x, "weight": weight, "hessian": hessian}, out, accumulate)
-        return given.deliver("matvec", given.shape)
+        arguments = {"x": x, "y": None, "hessian": hessian, "weight": weight}
+        return self._run(Call(arguments, out, None, accumulate), plan_method, "reg_matvec")
 
-    @replayed("like", "weight")
     def diag(
         self,
-        like: Arrays,
+        like: ArrayLike,
         *,
-        weight: Arrays | None = None,
+        weight: ArrayLike | None = None,
         out: Array | None = None,
         accumulate: bool = False,
     ) -> Array:
         """The diagonal of L, for a field with the shape, type and device of `like`."""
-        given = _Arguments(self, {"like": like, "weight": weight}, out, accumulate)
-        return given.deliver("diag", given.shape)
+        arguments = {"like": like, "y": None, "hessian": None, "weight": weight}
+        return self._run(Call(arguments, out, None, accumulate), plan_method, "reg_diag")
 
-    @replayed("x", "weight")
-    def energy(self, x: Arrays, *, weight: Arrays | None = None) -> Array:
+    def energy(self, x: ArrayLike, *, weight: ArrayLike | None = None) -> Array:
         """`x' L x / 2` for each batch item. It is summed in float64, and has 32 bits or more."""
-        given = _Arguments(self, {"x": x, "weight": weight}, None)
-        return given.run("energy", Layout(given.batch, given.dtype), None)
+        return self._run(Call({"x": x, "y": None, "hessian": None, "weight": weight}), plan_energy)
 
-    @replayed("x", "y")
     def density(
         self,
-        x: Arrays,
-        y: Arrays | None = None,
+        x: ArrayLike,
+        y: ArrayLike | None = None,
         *,
         per_channel: bool = False,
         out: Array | None = None,
@@ -152,47 +103,42 @@ class _Operator:
         """
         if per_channel and self._reg.kind == FLOW:
             raise ValueError("per_channel is for fields: a flow has one density")
-        given = _Arguments(self, {"x": x, "y": y}, out, accumulate)
-        return given.deliver("density", given.shape if per_channel else (*given.shape[:-1], 1))
+        call = Call({"x": x, "y": y, "hessian": None, "weight": None}, out, None, accumulate)
+        return self._run(call, plan_method, "reg_density", not per_channel)
 
-    @replayed("g", "weight", "hessian")
     def precond(
         self,
-        g: Arrays,
+        g: ArrayLike,
         *,
-        weight: Arrays | None = None,
-        hessian: Arrays | None = None,
+        weight: ArrayLike | None = None,
+        hessian: ArrayLike | None = None,
         out: Array | None = None,
     ) -> Array:
         """Solves `(H + diag L) x = g` at each voxel. A channel that adds no rank gets 0."""
-        given = _Arguments(self, {"g": g, "weight": weight, "hessian": hessian}, out)
-        return given.deliver("precond", given.shape)
+        call = Call({"g": g, "y": None, "hessian": hessian, "weight": weight}, out)
+        return self._run(call, plan_method, "reg_precond")
 
     def relax(
         self,
-        x: Arrays,
-        g: Arrays,
+        x: ArrayLike,
+        g: ArrayLike,
         *,
-        weight: Arrays | None = None,
-        hessian: Arrays | None = None,
+        weight: ArrayLike | None = None,
+        hessian: ArrayLike | None = None,
         sweeps: int = 1,
         out: Array | None = None,
     ) -> Array:
         """Gauss-Seidel sweeps from x towards `(H + L) x = g`. With `out=x` they work in place."""
-        given = _Arguments(self, {"x": x, "g": g, "weight": weight, "hessian": hessian}, out)
-        result = given.call.plan_result(given.shape, given.dtype)
-        target = given.call.target if out is x else None
-        return given.call.deliver(
-            given.run("relax", result, target, integer_in("sweeps", sweeps, 0, MAX_INT))
-        )
+        call = Call({"x": x, "g": g, "hessian": hessian, "weight": weight}, out, required=2)
+        return self._run(call, plan_relax, sweeps, out is x)
 
     def solve(
         self,
-        g: Arrays,
+        g: ArrayLike,
         *,
-        hessian: Arrays | None = None,
-        weight: Arrays | None = None,
-        x0: Arrays | None = None,
+        hessian: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+        x0: ArrayLike | None = None,
         method: Method = "auto",
         preconditioner: Preconditioner | None = None,
         tol: float | None = None,
@@ -213,22 +159,16 @@ class _Operator:
             progress: Called before each iteration, with the number done and an estimate of the
                 largest residual. Returning True cancels the solve.
         """
-        given = _Arguments(self, {"g": g, "weight": weight, "hessian": hessian, "x0": x0}, None)
-        call, arrays = given.call, given.arrays
-        if (
-            x0 is not None
-            and arrays["x0"].shape[-self._reg.ndim - 1 :]
-            != arrays["g"].shape[-self._reg.ndim - 1 :]
-        ):
-            raise ValueError("x0 and g differ in their spatial axes or their channels")
         if progress is not None and not callable(progress):
             raise TypeError(f"progress is {progress!r}, expected a function")
-        solver = read_solver(method, preconditioner, tol, max_iter, x0 is not None, given.dtype)
-        step = SolveStep(call.plan_result(given.shape, given.dtype), self._reg, solver, progress)
-        x, reports = call.library.solve(step, *map(arrays.get, ("g", "x0", "hessian", "weight")))
+        call = Call({"g": g, "x0": x0, "hessian": hessian, "weight": weight})
+        options = method, preconditioner, tol, max_iter
+        plan = call.plan(plan_solve, self._channel_axis, *options, reg=self._reg)
+        step = cast(SolveStep, plan.step)._replace(progress=progress)
+        x, reports = call.backend.run(step, call.inputs(plan))
         info = read_info(reports)
         warn_of_failure(info, "solve")
-        return call.deliver(x), info
+        return call.finish(plan.output, x), info
 
     def kernel(
         self, shape: Shape | None = None, *, out: Array | None = None, accumulate: bool = False
@@ -240,24 +180,9 @@ class _Operator:
         `shape` is that of `out`, or else the smallest that holds the taps. Without `out`, the
         result is a float64 NumPy array.
         """
-        reg, call = self._reg, Call((), out, accumulate)
-        each = reg.per_channel or reg.penalties[:3]
-        if shape is None and out is not None:
-            shape = out.shape[: reg.ndim]
-        elif shape is None:
-            shape = (
-                5 if any(each[2::3]) else 3 if any(each[1::3] + reg.penalties[3:]) else 1,
-            ) * reg.ndim
-        call.has_channels = self._channel_axis is not None or reg.kind == FLOW or len(each) > 3
-        channels: tuple[int, ...] = (len(each) // 3,) if reg.kind == FIELD else (reg.ndim,) * 2
-        if out is not None and out.ndim > reg.ndim and call.has_channels and reg.kind == FIELD:
-            channels = tuple(out.shape[-1:])
-        dtype = call.choose_types("float64" if out is None else "float32", None)
-        result = call.plan_result((*read_shape("shape", shape, reg.ndim), *channels), dtype)
-        if accumulate and call.target is not None:
-            reg = reg._replace(mode=MODE_ADD)
-        step = RegStep("kernel", result, reg)
-        return call.deliver(call.library.regularise(step, out, None, None, None, call.target))
+        # `out` is also the x of the step, which gives the result its device.
+        arguments = {"out": out, "y": None, "hessian": None, "weight": None}
+        return self._run(Call(arguments, out, None, accumulate, required=0), plan_kernel, shape)
 
 
 class FieldRegulariser(_Operator):

@@ -2,72 +2,38 @@
 
 from typing import Any
 
-from .._arrays.backend import Array, Arrays, Layout, ResizeLabelsStep, ResizeStep
-from .._kernels.resize import Reals, Switches, is_averaged, read_resizing
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.dtypes import stored_type
+from .._kernels.resize import (
+    Reals,
+    ResizeLabelsStep,
+    ResizeStep,
+    Resizing,
+    Switches,
+    is_averaged,
+    read_resizing,
+)
+from .._kernels.splinc import prefilter_step
 from .._options import MAX_DIM, Anchors, Bounds, Orders, Shape, is_list, read_shape
-from .._structs import MODE_ADD, FilteredAxis, LabelResizing, Resizing
 from .call import Call
-from .replay import replayed
-from .splinc import filtered_axes
+from .plan import (
+    ArraySpec,
+    Plan,
+    ResultSpec,
+    Sizes,
+    channel_gap,
+    channel_last,
+    check_label_type,
+    choose_resampled_types,
+    choose_types,
+    plan_input,
+    plan_output,
+    spatial_shape,
+)
 
 
-def read_sizes(shape: Any) -> tuple[int, ...]:
-    sizes = read_shape("shape", shape, len(shape) if is_list(shape) else 1)
-    if not 1 <= len(sizes) <= MAX_DIM or any(size == 0 for size in sizes):
-        raise ValueError(f"shape is {sizes}, expected 1 to {MAX_DIM} sizes, none of them 0")
-    return sizes
-
-
-def _read_arguments(
-    call: Call, field: Arrays, shape: Any, channel_axis: int | None, name: str = "field"
-) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
-    """The field as the kernels see it, its spatial shape, and the result's."""
-    sizes = read_sizes(shape)
-    ndim = len(sizes)
-    field = call.adopt(name, field)
-    if field.ndim < ndim + (channel_axis is not None):
-        raise ValueError(
-            f"{name}: shape is {tuple(field.shape)}, but shape={sizes} needs {ndim} spatial axes"
-            + ("" if channel_axis is None else " beside the channel axis")
-        )
-    field = call.channel_last(name, field, channel_axis, ndim)
-    spatial = tuple(field.shape)[-ndim - 1 : -1]
-    if any(size == 0 for size in spatial):
-        raise ValueError(f"{name}: spatial shape is {spatial}, expected no axis of length 0")
-    return field, spatial, sizes
-
-
-def _plan_result(call: Call, field: Array, sizes: tuple[int, ...], dtype: str) -> Layout:
-    shape = tuple(field.shape)
-    return call.plan_result((*shape[: -len(sizes) - 1], *sizes, shape[-1]), dtype)
-
-
-def _plan(
-    call: Call,
-    restricts: bool,
-    field: Array,
-    sizes: tuple[int, ...],
-    dtype: str,
-    resizing: Resizing,
-) -> ResizeStep:
-    result = _plan_result(call, field, sizes, dtype)
-    return ResizeStep(restricts, tuple(field.shape), result, resizing)
-
-
-def _interpolated_axes(
-    resizing: Resizing, before: tuple[int, ...], after: tuple[int, ...]
-) -> tuple[FilteredAxis, ...]:
-    """Those that take a prefilter, which would undo part of an average."""
-    orders = [
-        0 if order <= 1 or is_averaged(resizing, d, before[d], after[d]) else order
-        for d, order in enumerate(resizing.order[: resizing.ndim])
-    ]
-    return filtered_axes(tuple(orders), resizing.bound)
-
-
-@replayed("field")
 def resize(
-    field: Arrays,
+    field: ArrayLike,
     shape: Shape,
     *,
     order: Orders = 1,
@@ -99,29 +65,13 @@ def resize(
 
     The other arguments are as in `pull`. Order 0 keeps an integer type unless it averages.
     """
-    call = Call((field,), out, False)
-    library = call.library
-    field, before, after = _read_arguments(call, field, shape, channel_axis)
-    resizing = read_resizing(len(after), order, bound, anchor, antialias, scale, shift)
-    axes = _interpolated_axes(resizing, before, after) if prefilter else ()
-    orders = [
-        resizing.order[d] or (1 if is_averaged(resizing, d, before[d], after[d]) else 0)
-        for d in range(resizing.ndim)
-    ]
-    read, written = call.choose_resampled_types(
-        library.type_of(field), dtype, tuple(orders), resizing.bound, len(axes) > 0
-    )
-    step = _plan(call, False, field, after, written, resizing)
-    coefficients = call.convert_input(field, read)
-    if axes:
-        scratch = None if coefficients is field else library.as_scratch(coefficients)
-        coefficients = library.prefilter(coefficients, axes, False, scratch)
-    return call.deliver(library.resize(step, coefficients, call.target))
+    call = Call({"field": field}, out, dtype)
+    options = order, bound, anchor, antialias, scale, shift
+    return call.run(call.plan(_plan_resize, shape, prefilter, channel_axis, *options))
 
 
-@replayed("labels")
 def resize_labels(
-    labels: Arrays, shape: Shape, *, anchor: Anchors = "edges", channel_axis: int | None = None
+    labels: ArrayLike, shape: Shape, *, anchor: Anchors = "edges", channel_axis: int | None = None
 ) -> Array:
     """Gives each voxel of a grid of another size the label that fills most of it.
 
@@ -129,18 +79,12 @@ def resize_labels(
     first to the nearest voxel, so renumbering the labels only renumbers the result. The labels are
     integers or bool, and the result has their type. The other arguments are as in `resize`.
     """
-    call = Call((labels,), None, False)
-    library = call.library
-    labels, _, after = _read_arguments(call, labels, shape, channel_axis, "labels")
-    anchors = read_resizing(len(after), 0, "replicate", anchor, False, None, None).anchor
-    result = _plan_result(call, labels, after, call.choose_label_type(library.type_of(labels)))
-    step = ResizeLabelsStep(result, LabelResizing(len(after), anchors))
-    return call.deliver(library.resize_labels(step, labels))
+    call = Call({"labels": labels})
+    return call.run(call.plan(_plan_resize_labels, shape, anchor, channel_axis))
 
 
-@replayed("field")
 def restrict(
-    field: Arrays,
+    field: ArrayLike,
     shape: Shape,
     *,
     order: Orders = 1,
@@ -160,17 +104,102 @@ def restrict(
     It sums, and is not normalised: divide by the restriction of ones for a weighted mean. To make
     an image smaller, use `resize` with `antialias`. Types and `accumulate` are as in `push`.
     """
-    call = Call((field,), out, accumulate)
-    library = call.library
-    field, after, before = _read_arguments(call, field, shape, channel_axis)
-    resizing = read_resizing(len(after), order, bound, anchor, antialias, scale, shift)
-    axes = _interpolated_axes(resizing, before, after) if prefilter else ()
-    kernel_type = call.choose_types(library.type_of(field), dtype)
-    step = _plan(call, True, field, before, kernel_type, resizing)
-    target = None if accumulate and axes else call.target
-    if accumulate and target is not None:
-        step = step._replace(resizing=resizing._replace(mode=MODE_ADD))
-    result = library.resize(step, library.convert(field, kernel_type), target)
-    if axes:
-        result = library.prefilter(result, axes, True, library.as_scratch(result))
-    return call.deliver(result)
+    call = Call({"field": field}, out, dtype, accumulate)
+    options = order, bound, anchor, antialias, scale, shift
+    return call.run(call.plan(_plan_restrict, shape, prefilter, channel_axis, *options))
+
+
+def _plan_resize(
+    result: ResultSpec,
+    field: ArraySpec,
+    shape: Shape,
+    prefilter: bool,
+    channel_axis: int | None,
+    *options: Any,
+) -> Plan:
+    gap, source, resized, ndim = _read_shapes(field, shape, channel_axis)
+    resizing = read_resizing(ndim, *options)
+    orders, averages = _interpolation_orders(resizing, source, resized)
+    prefilter = prefilter and max(orders) > 1
+    dtype, read, written = choose_resampled_types(
+        result, field.dtype, max(orders) == 0 and not averages, resizing.bound, prefilter
+    )
+    output = plan_output(result, resized, written, dtype, gap)
+    return Plan(
+        (plan_input(field, gap, read),),
+        ResizeStep("resize", output.layout, source, resizing),
+        output,
+        before=prefilter_step(source, read, orders, resizing.bound) if prefilter else None,
+    )
+
+
+def _plan_resize_labels(
+    result: ResultSpec, labels: ArraySpec, shape: Shape, anchor: Anchors, channel_axis: int | None
+) -> Plan:
+    gap, _, resized, ndim = _read_shapes(labels, shape, channel_axis)
+    anchors = read_resizing(ndim, 0, "replicate", anchor, False, None, None).anchor
+    check_label_type(result, labels.dtype)
+    stored = stored_type(labels.dtype)
+    output = plan_output(result, resized, stored, labels.dtype, gap)
+    step = ResizeLabelsStep("resize_labels", output.layout, ndim, anchors)
+    return Plan((plan_input(labels, gap, stored),), step, output)
+
+
+def _plan_restrict(
+    result: ResultSpec,
+    field: ArraySpec,
+    shape: Shape,
+    prefilter: bool,
+    channel_axis: int | None,
+    *options: Any,
+) -> Plan:
+    gap, source, restricted, ndim = _read_shapes(field, shape, channel_axis)
+    resizing = read_resizing(ndim, *options)
+    orders, _ = _interpolation_orders(resizing, restricted, source)
+    prefilter = prefilter and max(orders) > 1
+    dtype, working = choose_types(result, field.dtype)
+    may_be_direct = not (prefilter and result.accumulate)
+    output = plan_output(result, restricted, working, dtype, gap, may_be_direct=may_be_direct)
+    return Plan(
+        (plan_input(field, gap, working),),
+        ResizeStep("restrict", output.layout, source, resizing, output.mode),
+        output,
+        after=prefilter_step(restricted, working, orders, resizing.bound, True)
+        if prefilter
+        else None,
+    )
+
+
+def read_sizes(shape: Any) -> Sizes:
+    sizes = read_shape("shape", shape, len(shape) if is_list(shape) else 1)
+    if not 1 <= len(sizes) <= MAX_DIM or any(size == 0 for size in sizes):
+        raise ValueError(f"shape is {sizes}, expected 1 to {MAX_DIM} sizes, none of them 0")
+    return sizes
+
+
+def _read_shapes(
+    field: ArraySpec, shape: Shape, channel_axis: int | None
+) -> tuple[int | None, Sizes, Sizes, int]:
+    """The channel gap, the channel-last shapes of the field and of the result, and ndim."""
+    sizes = read_sizes(shape)
+    ndim = len(sizes)
+    if len(field.shape) < ndim + (channel_axis is not None):
+        raise ValueError(
+            f"{field.name}: shape is {field.shape}, but shape={sizes} needs {ndim} spatial axes"
+            + ("" if channel_axis is None else " beside the channel axis")
+        )
+    gap = channel_gap(field, channel_axis, ndim)
+    source = channel_last(field.shape, gap)
+    spatial_shape(field.name, source, ndim)
+    return gap, source, (*source[: -ndim - 1], *sizes, source[-1]), ndim
+
+
+def _interpolation_orders(resizing: Resizing, before: Sizes, after: Sizes) -> tuple[Sizes, bool]:
+    """Each axis's order, and whether any axis is averaged, for a resize between these channel-last
+    shapes. An averaged axis counts as order 0, as a prefilter would undo part of the average."""
+    first = -resizing.ndim - 1
+    averaged = [
+        is_averaged(resizing, d, before[first + d], after[first + d]) for d in range(resizing.ndim)
+    ]
+    orders = [0 if averaged[d] else order for d, order in enumerate(resizing.order)]
+    return tuple(orders), any(averaged)

@@ -2,40 +2,27 @@
 
 from typing import Any
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
+from .._kernels.splinc import prefilter_step
 from .._options import Bounds, Orders, integer_in, is_list, read_bounds, read_orders
-from .._structs import FilteredAxis
 from .call import Call
-from .replay import replayed
+from .plan import (
+    ArraySpec,
+    Plan,
+    ResultSpec,
+    channel_gap,
+    channel_last,
+    choose_types,
+    is_copy,
+    plan_input,
+    plan_output,
+)
 
 MAX_AXES = 8
 
 
-def filtered_axes(orders: tuple[int, ...], bounds: tuple[int, ...]) -> tuple[FilteredAxis, ...]:
-    """Those of a channel-last field's spatial axes that the prefilter changes."""
-    ndim = len(orders)
-    return tuple(
-        [FilteredAxis(d - ndim - 1, orders[d], bounds[d]) for d in range(ndim) if orders[d] > 1]
-    )
-
-
-def count_axes(
-    rank: int, order: Any, bound: Any, ndim: int | None, channel_axis: int | None
-) -> int:
-    """How many of a field's axes are spatial."""
-    lists = [len(option) for option in (order, bound) if is_list(option)]
-    most = rank - (channel_axis is not None)
-    if ndim is None and lists:
-        ndim = lists[0]
-    if ndim is None and channel_axis is not None:
-        ndim = (-1 - integer_in("channel_axis", channel_axis, -rank, rank - 1)) % rank or most
-    ndim = most if ndim is None else integer_in("ndim", ndim, 0, most)
-    return integer_in("the number of spatial axes", ndim, 0, MAX_AXES)
-
-
-@replayed("field")
 def spline_coeff(
-    field: Arrays,
+    field: ArrayLike,
     order: Orders = 3,
     bound: Bounds = "dct2",
     *,
@@ -57,16 +44,42 @@ def spline_coeff(
 
     The other arguments are as in `pull`. A new result has the field's order in memory.
     """
-    call = Call((field,), out, False)
-    field = call.adopt("field", field)
-    ndim = count_axes(field.ndim, order, bound, ndim, channel_axis)
-    field = call.channel_last("field", field, channel_axis, ndim)
-    axes = filtered_axes(read_orders(order, ndim), read_bounds(bound, ndim))
+    call = Call({"field": field}, out, dtype)
+    plan = call.plan(_plan_prefilter, order, bound, ndim, channel_axis)
+    if plan.output.is_direct:
+        return call.run(plan)
+    (field,) = call.inputs(plan)
+    return call.finish(plan.output, call.filter(plan.step, field, is_copy(plan.inputs[0])))
 
-    kernel_type = call.choose_types(call.library.type_of(field), dtype)
-    call.plan_result(tuple(field.shape), kernel_type)
-    converted = call.library.convert(field, kernel_type)
-    target = call.target
-    if target is None and converted is not field:
-        target = call.library.as_scratch(converted)
-    return call.deliver(call.library.prefilter(converted, axes, False, target))
+
+def _plan_prefilter(
+    result: ResultSpec,
+    field: ArraySpec,
+    order: Orders,
+    bound: Bounds,
+    ndim: int | None,
+    channel_axis: int | None,
+) -> Plan:
+    ndim = count_axes(len(field.shape), order, bound, ndim, channel_axis)
+    gap = channel_gap(field, channel_axis, ndim)
+    sizes = channel_last(field.shape, gap)
+    dtype, working = choose_types(result, field.dtype)
+    return Plan(
+        (plan_input(field, gap, working),),
+        prefilter_step(sizes, working, read_orders(order, ndim), read_bounds(bound, ndim)),
+        plan_output(result, sizes, working, dtype, gap),
+    )
+
+
+def count_axes(
+    rank: int, order: Any, bound: Any, ndim: int | None, channel_axis: int | None
+) -> int:
+    """How many of a field's axes are spatial."""
+    lists = [len(option) for option in (order, bound) if is_list(option)]
+    most = rank - (channel_axis is not None)
+    if ndim is None and lists:
+        ndim = lists[0]
+    if ndim is None and channel_axis is not None:
+        ndim = (-1 - integer_in("channel_axis", channel_axis, -rank, rank - 1)) % rank or most
+    ndim = most if ndim is None else integer_in("ndim", ndim, 0, most)
+    return integer_in("the number of spatial axes", ndim, 0, MAX_AXES)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays.backend import Arrays
+from .._arrays.backend import ArrayLike
 from .._masks import as_unmasked
 from .._ops import pull as _pull
 from .._ops import resize as _resize
@@ -14,7 +14,7 @@ from ._operand import Region
 Floats = NDArray[np.float64]
 
 
-def read_matrix(name: str, value: Arrays, ndim: int) -> Floats:
+def read_matrix(name: str, value: ArrayLike, ndim: int) -> Floats:
     matrix = as_unmasked(name, value).astype(np.float64)[..., :ndim, :]
     if not np.isfinite(matrix).all():
         raise ValueError(f"{name} is not finite")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._options import BOUNDS
 from ._coordinates import Floats, Points, corners, extremes, image_of, localised, read_matrix
 from ._external import file_of
@@ -34,7 +34,7 @@ class Displacement(Operand):
         """Whether the graph goes by its values. A memory map is read only for want of a limit."""
         return self.is_in_memory or (isinstance(self.array, np.ndarray) and self.limit is None)
 
-    def place(self, sizes: Sequence[int], order: int, affine: Arrays | None) -> None:
+    def place(self, sizes: Sequence[int], order: int, affine: ArrayLike | None) -> None:
         """Makes it coarse, for a result of this spatial shape."""
         ratio = np.divide(self.counts, np.maximum(sizes, 1))
         self.order, self.controls = order, np.column_stack([np.diag(ratio), (ratio - 1) / 2])

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._ops import splinc as _splinc
 from .._ops.regulariser import FieldRegulariser, FlowRegulariser
 from .._options import BOUNDS, SLIDING, Bounds, Orders, read_bounds, read_orders
@@ -55,7 +55,7 @@ class _Filter(Operation):
 
 
 def spline_coeff(
-    field: Arrays,
+    field: ArrayLike,
     order: Orders = 3,
     bound: Bounds = "dct2",
     *,
@@ -87,10 +87,10 @@ def spline_coeff(
 
 def matvec(
     regulariser: FieldRegulariser | FlowRegulariser,
-    x: Arrays,
+    x: ArrayLike,
     *,
-    weight: Arrays | None = None,
-    hessian: Arrays | None = None,
+    weight: ArrayLike | None = None,
+    hessian: ArrayLike | None = None,
     chunks: Chunks = None,
     memory_budget: Budget = BUDGET,
     **unsupported: object,
@@ -108,7 +108,7 @@ def matvec(
     channel_axis = read_channel_axis(arrays["x"], channel_axis)
     channels = {n: None if a.ndim in (0, ndim) else channel_axis for n, a in arrays.items()}
     stand_ins = {n: stand_in(a, spatial_axes(ndim, channels[n])) for n, a in arrays.items()}
-    bounds = [BOUNDS.index("dct2") if b == SLIDING else b for b in regulariser._reg.bound[:ndim]]
+    bounds = [BOUNDS.index("dct2") if b == SLIDING else b for b in regulariser._reg.bound]
     operation = _Filter(regulariser.matvec, stand_ins, arrays["x"], bounds, channel_axis)
     operation.halos, operation.splits_channels = [STENCIL_REACH] * ndim, False
 

@@ -15,7 +15,7 @@ import zarr
 from numpy.typing import NDArray
 from zarr.abc.store import Store
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._masks import as_unmasked
 from ._external import is_external, kind_of
 from ._window import Span, Window
@@ -25,7 +25,7 @@ Box: TypeAlias = tuple[tuple[Span, ...], ...]  # for each axis of an operand, sp
 Blocks: TypeAlias = Mapping[tuple[int, ...], Array]
 
 
-def open_array(name: str, value: Arrays) -> Array:
+def open_array(name: str, value: ArrayLike) -> Array:
     """A Dask array, an External or a NumPy array. It reads no voxel of a lazy array."""
     if isinstance(value, (str, os.PathLike, Store)):
         value = zarr.open(value, mode="r")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _settings
 from .._arrays.backend import Array
-from .._ops.call import COMPACT_TYPES, KERNEL_TYPES
+from .._arrays.dtypes import COMPACT_TYPES, KERNEL_TYPES
 from .._options import MAX_ORDER, integer_in
 from ._operand import Blocks, Box, Operand, Region, box_shape
 from ._window import Window

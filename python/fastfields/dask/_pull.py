@@ -9,7 +9,7 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._masks import as_unmasked
 from .._ops import pull as _pull
 from .._options import (
@@ -185,19 +185,19 @@ class _Pull(Operation):
 
 def _lazy_pull(
     function: Callable[..., Array],
-    field: Arrays,
+    field: ArrayLike,
     grid: None,
     options: dict[str, Any],
     *,
-    displacement: Arrays | None = None,
-    affine: Arrays | None = None,
+    displacement: ArrayLike | None = None,
+    affine: ArrayLike | None = None,
     shape: Shape | None = None,
     extrapolate: Extrapolate = "always",
     fill: float = 0,
     margin: float = 0.05,
     coarse: bool = False,
     displacement_order: int = 1,
-    displacement_affine: Arrays | None = None,
+    displacement_affine: ArrayLike | None = None,
     max_displacement: Any = None,
     chunks: Chunks = None,
     memory_budget: Budget = BUDGET,
@@ -241,7 +241,7 @@ def _lazy_pull(
 
 
 def pull(
-    field: Arrays,
+    field: ArrayLike,
     grid: None = None,
     *,
     order: Orders = 1,
@@ -264,7 +264,7 @@ def pull(
 
 
 def pull_labels(
-    labels: Arrays,
+    labels: ArrayLike,
     grid: None = None,
     *,
     order: Orders = 1,

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays.backend import Array, Arrays
-from .._kernels.resize import Reals, Switches, is_averaged, read_resizing
+from .._arrays.backend import Array, ArrayLike
+from .._kernels.resize import Reals, Resizing, Switches, is_averaged, read_resizing
 from .._ops import resize as _resize
 from .._options import ANCHORS, Anchors, Bounds, Orders, Shape
-from .._structs import Resizing
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
 from ._operand import Region, open_array, stand_in
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
@@ -110,7 +109,7 @@ class _Resize(Operation):
 
 
 def resize(
-    field: Arrays,
+    field: ArrayLike,
     shape: Shape,
     *,
     order: Orders = 1,

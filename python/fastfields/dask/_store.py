@@ -13,8 +13,8 @@ import zarr
 from dask.system import CPU_COUNT
 from zarr.abc.store import Store
 
-from .._arrays import numpy as _numpy
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.numpy import check_output
 from .._masks import as_unmasked
 from ._external import External, Slices, is_external
 from ._graph import rechunked
@@ -34,7 +34,7 @@ def _open_target(target: Any) -> Array:
         if not opened.is_writable():
             raise ValueError("target is read-only")
         return opened
-    _numpy.check_output("target", target)
+    check_output("target", target)
     return target
 
 
@@ -89,7 +89,7 @@ class _Writer:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"target": self.target if self.is_shared else None}
 
-    def __setitem__(self, box: Slices, block: Arrays) -> None:
+    def __setitem__(self, box: Slices, block: ArrayLike) -> None:
         if self.target is None:
             raise ValueError(
                 "target is open in the calling process only, and this task runs in another: "
@@ -111,7 +111,7 @@ def _write_here(array: Array, writer: _Writer) -> None:
             writer[box] = block
 
 
-def store(array: Arrays, target: Any, *, compute: bool = True) -> Any:
+def store(array: ArrayLike, target: Any, *, compute: bool = True) -> Any:
     """Writes a lazy array to a target of the same shape, whatever the chunks or shards of each.
 
     Args:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.backend import Array, Arrays, refuse_self_overlap
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.layout import refuse_self_overlap
 
 ROUNDING_BLOCK = 1 << 15  # elements, which stay in cache from one step to the next
 ALMOST_ONE = 1 - 1e-12
@@ -18,7 +19,9 @@ def namespace(array: object) -> Any:
     return cupy if cupy is not None and isinstance(array, cupy.ndarray) else np
 
 
-def read_array(name: str, value: Arrays, like: Array | None = None, kinds: str = "biufc") -> Array:
+def read_array(
+    name: str, value: ArrayLike, like: Array | None = None, kinds: str = "biufc"
+) -> Array:
     """A NumPy or CuPy array, of the same library as `like`. A mask is ignored, as in SciPy."""
     xp = namespace(value)
     if like is not None and xp is not namespace(like):
@@ -40,7 +43,7 @@ def read_array(name: str, value: Arrays, like: Array | None = None, kinds: str =
     return array
 
 
-def read_parameters(name: str, value: Arrays) -> Array:
+def read_parameters(name: str, value: ArrayLike) -> Array:
     """A few finite numbers, in float64 on the host."""
     array = read_array(name, value, kinds="biuf")
     array = (array if namespace(array) is np else array.get()).astype(np.float64)
@@ -49,7 +52,7 @@ def read_parameters(name: str, value: Arrays) -> Array:
     return array
 
 
-def read_per_axis(name: str, value: Arrays, ndim: int) -> Array:
+def read_per_axis(name: str, value: ArrayLike, ndim: int) -> Array:
     array = read_parameters(name, value)
     if array.shape not in ((), (ndim,)):
         raise ValueError(f"{name}: shape is {array.shape}, expected one value, or {ndim}")
@@ -124,7 +127,7 @@ def store_rounded(output: Array, values: Array) -> None:
         xp.greater_equal(xp.abs(values, out=values), ALMOST_ONE, out=output)
         return
     limits = np.iinfo(output.dtype)
-    # The largest integer may be no float, but the one after it is.
+    # float64 may not represent limits.max, but does represent limits.max + 1.
     low, end = float(limits.min), float(limits.max + 1)
     high = np.nextafter(end, 0)
     with np.errstate(invalid="ignore"):

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.layout import Layout
+from .._kernels.distance import ZEROS, transform_step
 from .._ops.call import Call
-from .._ops.distance import ZEROS, read_measuring
 from ._arrays import namespace, overlap, read_array, read_per_axis
 
 
@@ -23,7 +24,7 @@ def _check_output(
 
 
 def distance_transform_edt(
-    input: Arrays,
+    input: ArrayLike,
     sampling: Any = None,
     return_distances: bool = True,
     return_indices: bool = False,
@@ -34,7 +35,8 @@ def distance_transform_edt(
     xp = namespace(input)
     mask = xp.atleast_1d(read_array("input", input))
     spacing = read_per_axis("sampling", 1 if sampling is None else sampling, mask.ndim).tolist()
-    measuring = read_measuring(mask.ndim, None, spacing, "euclidean", ZEROS, False, "sampling")
+    result = Layout(mask.shape, "float64")
+    step = transform_step(result, ZEROS, None, spacing, "euclidean", False, "sampling")
     if not (return_distances or return_indices):
         raise RuntimeError("return_distances and return_indices are both False")
     outputs = [distances, indices]
@@ -53,9 +55,7 @@ def distance_transform_edt(
     distances, indices = outputs
     if mask.dtype.kind in "fc" or any(a is not None and overlap(a, mask) for a in outputs):
         mask = mask != 0
-    call = Call((mask,), distances, False)
+    call = Call({"input": mask}, distances)
     nearest = None if indices is None else xp.moveaxis(indices, 0, -1)
-    call.library.measure(
-        "distance_transform", (distances, nearest, call.adopt("input", mask)), measuring
-    )
+    call.backend.run(step, (nearest, *call.arrays), distances)
     return tuple(returned) if len(returned) == 2 else returned[0] if returned else None

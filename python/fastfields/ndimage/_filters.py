@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._ops.splinc import MAX_AXES, spline_coeff
 from .._options import MAX_ORDER, Bound, integer_in
 from ._arrays import namespace, overlap, read_array, read_output, working_type
@@ -40,7 +40,7 @@ def _filter(input: Array, output: Array, axes: list[int], order: int, bound: Bou
 
 
 def spline_filter1d(
-    input: Arrays, order: int = 3, axis: int = -1, output: Any = np.float64, mode: str = "mirror"
+    input: ArrayLike, order: int = 3, axis: int = -1, output: Any = np.float64, mode: str = "mirror"
 ) -> Array:
     """The B-spline coefficients along one axis, of an array of any rank."""
     order, bound = integer_in("order", order, 0, MAX_ORDER), read_mode(mode).filter_bound
@@ -54,7 +54,7 @@ def spline_filter1d(
 
 
 def spline_filter(
-    input: Arrays, order: int = 3, output: Any = np.float64, mode: str = "mirror"
+    input: ArrayLike, order: int = 3, output: Any = np.float64, mode: str = "mirror"
 ) -> Array:
     """The B-spline coefficients along every axis, for use with `prefilter=False`."""
     order, bound = integer_in("order", order, 2, MAX_ORDER), read_mode(mode).filter_bound

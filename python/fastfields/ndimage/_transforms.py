@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._options import MAX_DIM, integer_in, is_list, read_shape
 from ._arrays import names_type, namespace, read_array, read_output, read_parameters, read_per_axis
 from ._sampler import Points, Sampler
@@ -64,8 +64,8 @@ def _read_plane(axes: Any, ndim: int) -> list[int]:
 
 
 def map_coordinates(
-    input: Arrays,
-    coordinates: Arrays,
+    input: ArrayLike,
+    coordinates: ArrayLike,
     output: Any = None,
     order: int = 3,
     mode: str = "constant",
@@ -97,9 +97,9 @@ def map_coordinates(
 
 
 def affine_transform(
-    input: Arrays,
-    matrix: Arrays,
-    offset: Arrays = 0.0,
+    input: ArrayLike,
+    matrix: ArrayLike,
+    offset: ArrayLike = 0.0,
     output_shape: Sequence[int] | None = None,
     output: Any = None,
     order: int = 3,
@@ -145,8 +145,8 @@ def affine_transform(
 
 
 def shift(
-    input: Arrays,
-    shift: Arrays,
+    input: ArrayLike,
+    shift: ArrayLike,
     output: Any = None,
     order: int = 3,
     mode: str = "constant",
@@ -167,7 +167,7 @@ def shift(
 
 
 def rotate(
-    input: Arrays,
+    input: ArrayLike,
     angle: float,
     axes: Sequence[int] = (1, 0),
     reshape: bool = True,

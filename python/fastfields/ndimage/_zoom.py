@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.backend import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
 from .._kernels.nearest import shift_that_picks
 from .._options import MAX_DIM, per_axis
 from ._arrays import namespace, read_array, read_output, read_per_axis
 from ._sampler import Points, Sampler
 
 
-def _read_shape(input: Array, zoom: Arrays) -> tuple[int, ...]:
+def _read_shape(input: Array, zoom: ArrayLike) -> tuple[int, ...]:
     if not input.ndim:
         raise ValueError("input: shape is (), expected at least 1 axis")
     # Each product is in its factor's own type, as in SciPy.
@@ -60,8 +60,8 @@ def _resample(sampler: Sampler, input: Array, output: Array, ndim: int, grid_mod
 
 
 def zoom(
-    input: Arrays,
-    zoom: Arrays,
+    input: ArrayLike,
+    zoom: ArrayLike,
     output: Any = None,
     order: int = 3,
     mode: str = "constant",

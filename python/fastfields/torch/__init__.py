@@ -1,5 +1,6 @@
 """Drop-ins for PyTorch's functions. Those of `fastfields` itself take tensors as they are."""
 
+from . import _backend  # noqa: F401 (it registers the operators that an exported program needs)
 from ._grid_sample import grid_sample
 from ._interpolate import interpolate
 

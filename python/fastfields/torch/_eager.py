@@ -1,60 +1,46 @@
-"""Tensors as an array library whose kernels run at once, unseen by autograd and by tracers."""
+"""The back end for tensors in eager mode. It calls the kernels directly, so neither autograd nor a
+tracer sees them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.masked import MaskedTensor
 from torch.utils.dlpack import to_dlpack
 
 from .. import _core, _settings
-from .._arrays import numpy as _numpy
-from .._arrays.backend import Array, Arrays, Layout, Library, refuse_self_overlap
-from .._masks import masked_error, refuse_masked
-from .._ops.call import KERNEL_TYPES, is_float
-from .._structs import Context
-from ._modes import is_direct, needs_gradient, refuse_gradient, untraced
+from .._arrays.backend import Array, ArrayBackend, ArrayLike, Inputs, Step
+from .._arrays.dtypes import KERNEL_TYPES, is_float
+from .._arrays.layout import memory_order, refuse_self_overlap
+from .._arrays.numpy import NUMPY
+from .._masks import refuse_masked
+from ._checks import check_tensor, needs_gradient, refuse_gradient
+from ._internals import current_stream, untraced
 
 DTYPES = {name: getattr(torch, name) for name in KERNEL_TYPES if hasattr(torch, name)}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _LARGE_BYTES = 4 << 20  # as in NumPy
 
 
-def empty(layout: Layout, like: Tensor) -> Tensor:
-    """It is not a view, which an operator may not return."""
-    shape, dtype, axes = layout
-    if axes is None:
-        return torch.empty(size=shape, dtype=DTYPES[dtype], device=like.device)
-    return torch.empty_permuted(shape, axes, dtype=DTYPES[dtype], device=like.device)
-
-
 def in_huge_pages(new: Tensor) -> Tensor:
     """Faulting in small pages costs as much as a kernel."""
-    if new.nbytes >= _LARGE_BYTES and new.is_cpu:
+    is_real = type(new) is Tensor  # and not a fake one, whose size may be symbolic
+    if is_real and new.nbytes >= _LARGE_BYTES and new.is_cpu:
         _core.advise_huge_pages(new.data_ptr(), new.nbytes)
     return new
 
 
-def check_tensor(name: str, tensor: Tensor, like: Tensor) -> Tensor:
-    """Returns it, or the data of a MaskedTensor that masks nothing."""
-    if tensor.layout is not torch.strided or tensor.is_nested:
-        kind = "nested" if tensor.is_nested else tensor.layout
-        raise TypeError(f"{name} is a {kind} tensor, expected a dense one")
-    if type(tensor) is MaskedTensor:
-        if not tensor.get_mask().all():
-            raise masked_error(name, ".to_tensor")
-        tensor = tensor.get_data()
-    if tensor.is_cpu and like.is_cpu:
-        return tensor
-    if tensor.device != like.device:
-        raise ValueError(f"{name} is on {tensor.device}, but the call is on {like.device}")
-    if not (tensor.is_cuda or tensor.is_meta):
-        raise ValueError(f"{name} is on {tensor.device}, expected cpu or cuda")
-    return tensor
+def check_out(out: Tensor, like: Tensor) -> None:
+    if not isinstance(out, Tensor):
+        raise TypeError(f"out is a {type(out).__name__}, expected a tensor")
+    if check_tensor("out", out, like) is not out:
+        raise TypeError("out is a MaskedTensor, expected a plain tensor, such as its get_data()")
+    if not out.is_contiguous():
+        refuse_self_overlap("out", out.shape, out.stride(), 1)
 
 
-def _refuse_masked_in_trace(name: str, value: Arrays) -> None:
+def _refuse_masked_in_trace(name: str, value: ArrayLike) -> None:
     """Plain arrays and numbers must not break the graph."""
     if isinstance(value, (list, tuple)):
         for item in value:
@@ -63,51 +49,39 @@ def _refuse_masked_in_trace(name: str, value: Arrays) -> None:
         untraced(refuse_masked)(name, value)
 
 
-def _from_host(name: str, value: Arrays, like: Tensor) -> Tensor:
+def _from_host(name: str, value: ArrayLike, like: Tensor) -> Tensor:
     if type(value) in (int, float):  # with no copy from the host, which a graph could not capture
         return torch.full((), value, dtype=torch.float64, device=like.device)
     is_numpy = isinstance(value, np.ndarray)
     if is_numpy and not like.is_cpu:
         raise ValueError(f"{name} is a NumPy array, on cpu, but the call is on {like.device}")
     # Autograd cannot tell if a NumPy array changes before the backward pass.
-    is_kept = is_numpy and needs_gradient((like,))
+    is_saved = is_numpy and needs_gradient((like,))
     if torch.compiler.is_compiling():
         _refuse_masked_in_trace(name, value)
         tensor = torch.as_tensor(np.asarray(value), device=like.device)
-        return tensor.clone() if is_kept else tensor
+        return tensor.clone() if is_saved else tensor
     if not is_numpy and hasattr(value, "__dlpack__"):
         raise TypeError(
             f"{name} is a {type(value).__module__} array beside a tensor, expected one library"
         )
-    array = _numpy.LIBRARY.adopt(name, value, None)
-    if _numpy.LIBRARY.type_of(array) not in DTYPES:
+    array = NUMPY.asarray(name, value, None)
+    if NUMPY.type_of(array) not in DTYPES:
         raise TypeError(f"{name}: type is {array.dtype}, expected one of: {', '.join(DTYPES)}")
     if not array.flags.writeable or any(s < 0 or s % array.itemsize for s in array.strides):
         array = array.copy()  # a tensor cannot be such a view
-    elif is_kept:
+    elif is_saved:
         array = array.copy("K")
     return torch.as_tensor(array, device=like.device)
 
 
-class PlainTensors(Library):
-    def adopt(self, name: str, value: Arrays, like: Array) -> Array:
+class EagerBackend(ArrayBackend):
+    def asarray(self, name: str, value: ArrayLike, like: Array) -> Array:
         tensor = value if isinstance(value, Tensor) else _from_host(name, value, like)
         return check_tensor(name, tensor, like)
 
-    def adopt_output(self, out: Array, inputs: tuple[Array, ...], like: Array) -> bool:
-        if not isinstance(out, Tensor):
-            raise TypeError(f"out is a {type(out).__name__}, expected a tensor")
-        if check_tensor("out", out, like) is not out:
-            raise TypeError(
-                "out is a MaskedTensor, expected a plain tensor, such as its get_data()"
-            )
-        if not out.is_contiguous():
-            refuse_self_overlap("out", out.shape, out.stride(), 1)
-        tensors = tuple([value for value in (*inputs, out) if isinstance(value, Tensor)])
-        if needs_gradient(tensors):
-            raise ValueError("out is refused under autograd, and an argument requires a gradient")
-        if not is_direct(tensors):
-            return False
+    def check_output(self, out: Array, like: Array) -> bool:
+        check_out(out, like)
         if not out.is_inference():
             torch.autograd.graph.increment_version(out)
         elif not torch.is_inference_mode_enabled():
@@ -121,12 +95,12 @@ class PlainTensors(Library):
         if isinstance(dtype, torch.dtype):
             return _NAMES.get(dtype) or str(dtype)
         is_name = isinstance(dtype, str) and dtype in DTYPES
-        name: str = dtype if is_name else _numpy.LIBRARY.type_named(dtype)
+        name: str = dtype if is_name else NUMPY.type_named(dtype)
         if name not in DTYPES:
             raise TypeError(f"dtype: type is {name}, expected one of: {', '.join(DTYPES)}")
         return name
 
-    def convert(self, array: Array, dtype: str) -> Array:
+    def astype(self, array: Array, dtype: str) -> Array:
         wanted = DTYPES[dtype]
         if array.dtype == wanted:
             return array
@@ -136,13 +110,13 @@ class PlainTensors(Library):
         whole = array.double().round().nan_to_num()
         if limits.bits < 64:
             return whole.clamp(limits.min, limits.max).to(wanted)
-        # The largest integer is no float, but the one after it is.
+        # float64 cannot represent limits.max, but does represent limits.max + 1.
         end = float(limits.max + 1)
         result = whole.clamp(float(limits.min), end * (1 - 2**-53)).to(wanted).view(torch.int64)
         return result.masked_fill(whole >= end, limits.max if limits.min else -1).view(wanted)
 
-    def strides_of(self, array: Array) -> tuple[int, ...]:
-        return tuple(array.stride())
+    def axes_in_memory(self, array: Array) -> tuple[int, ...] | None:
+        return None if array.is_contiguous() else memory_order(array.stride())
 
     def permute(self, array: Array, axes: tuple[int, ...]) -> Array:
         return array.permute(*axes)
@@ -150,26 +124,41 @@ class PlainTensors(Library):
     def add_last_axis(self, array: Array) -> Array:
         return array.unsqueeze(-1)
 
-    def empty(self, layout: Layout, like: Array) -> Array:
-        return in_huge_pages(empty(layout, like))
+    def empty(
+        self, shape: tuple[int, ...], dtype: str, axes: tuple[int, ...] | None, like: Array
+    ) -> Array:
+        """It is never a view, which an operator may not return."""
+        if axes is None:
+            new = torch.empty(size=shape, dtype=DTYPES[dtype], device=like.device)
+        else:
+            new = torch.empty_permuted(shape, axes, dtype=DTYPES[dtype], device=like.device)
+        return in_huge_pages(new)
 
-    def export(self, array: Array | None) -> object:
-        return None if array is None else to_dlpack(array)
+    def export(self, arrays: Inputs) -> Sequence[object]:
+        return [None if array is None else to_dlpack(array) for array in arrays]
 
     def copy_to_host(self, array: Array) -> Array:
         refuse_gradient("Mesh", (array,))
         return array.numpy(force=True).copy()
 
-    def context(self, like: Array) -> Context:
-        shared = _settings.context
+    def settings(self, like: Array) -> _settings.Settings:
+        shared = _settings.shared
         if like.is_cpu:
             return shared
-        return Context(
+        return _settings.Settings(
             shared.threads,
             shared.deterministic or torch.are_deterministic_algorithms_enabled(),
-            torch._C._cuda_getCurrentRawStream(like.get_device()),
+            current_stream(like.get_device()),
             lambda size: to_dlpack(like.new_empty(size, dtype=torch.uint8)),
         )
 
 
-PLAIN = PlainTensors()
+EAGER = EagerBackend()
+
+
+def run_eagerly(step: Step, *inputs: Tensor | None) -> Any:
+    """For a step that is no operator, and so may be given lazily negated tensors."""
+    return EAGER.run(step, [None if t is None else t.resolve_neg() for t in inputs])
+
+
+run_untraced = untraced(run_eagerly)

@@ -3,15 +3,17 @@
 import torch
 from torch import Tensor
 
-from .._arrays.backend import Layout, Step
-from .._ops.splinc import filtered_axes
-from .._options import BOUNDS, MAX_DIM, TIES, UNITS, Orders, choice, read_orders
-from .._structs import Sampling
-from ._backend import LIBRARY
-from ._eager import check_tensor
+from .._arrays.layout import Layout
+from .._kernels.pushpull import PushPullStep, Sampling
+from .._kernels.splinc import prefilter_step
+from .._options import BOUNDS, TIES, UNITS, Orders, choice, read_orders
+from ._checks import check_tensor
+from ._eager import EAGER
 from ._errors import ArgumentError, ArgumentTypeError
+from ._operators.pushpull import PUSHPULL
+from ._operators.splinc import PREFILTER
 
-_MODES = ("nearest", "bilinear")  # each one's place is its order
+_MODES = ("nearest", "bilinear")  # each one's index is its order
 _PADDING_MODES = ("zeros", "border", "reflection")
 _FLOATS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 _TIES = TIES.index("even")
@@ -109,18 +111,14 @@ def grid_sample(
         raise TypeError(f"align_corners is {align_corners!r}, expected True, False or None")
     aligned = 1 if align_corners else 0
     orders = _read_orders(mode, order, ndim)
-    bounds = (_BOUNDS[aligned][choice("padding_mode", padding_mode, _PADDING_MODES)],) * MAX_DIM
+    bounds = (_BOUNDS[aligned][choice("padding_mode", padding_mode, _PADDING_MODES)],) * ndim
 
     kernel_type = "float64" if dtype == torch.float64 else "float32"
     field = input.permute(*_FIELD_AXES[ndim - 2])
     if prefilter and order is not None and max(orders) > 1:
-        field = LIBRARY.prefilter(
-            LIBRARY.convert(field, kernel_type), filtered_axes(orders, bounds), False
-        )
+        field = EAGER.astype(field, kernel_type)
+        field = PREFILTER(prefilter_step(tuple(field.shape), kernel_type, orders, bounds), field)
     axes = _RESULT_AXES[ndim - 2]
-    layout = Layout((*tuple(points)[:-1], shape[1]), LIBRARY.type_named(dtype), axes)
-    sampling = Sampling((*orders, 0)[:MAX_DIM], bounds, ties=_TIES)
-    step = Step("pull", layout, sampling, False, (-1, -1, -1), _UNITS[aligned])
-    return LIBRARY.pushpull(step, field, LIBRARY.convert(grid, kernel_type), None, None).permute(
-        *axes
-    )
+    layout = Layout((*tuple(points)[:-1], shape[1]), EAGER.type_named(dtype), axes)
+    step = PushPullStep("pull", layout, Sampling(orders, bounds, ties=_TIES), units=_UNITS[aligned])
+    return PUSHPULL(step, field, EAGER.astype(grid, kernel_type), None, None).permute(*axes)

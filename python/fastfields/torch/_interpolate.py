@@ -6,12 +6,11 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from .._arrays.backend import Layout, ResizeStep, inverse
-from .._kernels.resize import read_resizing
+from .._arrays.layout import Layout, inverse
+from .._kernels.resize import ResizeStep, Resizing, read_resizing
 from .._options import MAX_DIM, Anchor, choice, integer, per_axis, real
-from .._structs import Resizing
-from ._backend import LIBRARY
-from ._eager import check_tensor
+from ._checks import check_tensor
+from ._eager import EAGER
 from ._errors import ArgumentError, ArgumentTypeError
 from ._operators.nearest import NEAREST, Nearest
 from ._operators.resize import RESIZE
@@ -90,7 +89,7 @@ def _nearest(ndim: int, factors: Factors) -> Resizing:
 
 
 def _result_type(input: Tensor, mode: str) -> str:
-    dtype = LIBRARY.type_of(input)
+    dtype = EAGER.type_of(input)
     if dtype not in _TYPES:
         raise ArgumentTypeError(f"input is {input.dtype}, expected one of: {', '.join(_TYPES)}")
     # The calls that PyTorch's autocast runs in float32.
@@ -144,12 +143,12 @@ def interpolate(
         None if channels_last else to_caller,
     )
     if mode in _NEAREST:
-        step = ResizeStep(False, tuple(field.shape), result, _nearest(ndim, factors))
+        step = ResizeStep("resize", result, tuple(field.shape), _nearest(ndim, factors))
         return NEAREST(Nearest(step, mode != "nearest"), field).permute(*to_caller)
     if mode == "area":
         resizing = _area(before, after)
     else:
         resizing = _linear(before, after, factors, align_corners, antialias)
-    return RESIZE(ResizeStep(False, tuple(field.shape), result, resizing), field).permute(
+    return RESIZE(ResizeStep("resize", result, tuple(field.shape), resizing), field).permute(
         *to_caller
     )

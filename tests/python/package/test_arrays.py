@@ -121,7 +121,7 @@ def test_whole_coordinates_keep_their_precision():
         ({"field": FIELD[:0]}, ValueError, r"shape is \(0, 7\), expected no axis of length 0"),
         ({"field": FIELD + 1j}, TypeError, "field: type is complex64, expected floats"),
         ({"field": "text"}, TypeError, "field: type is str"),
-        ({"field": None}, TypeError, "field: type is object"),
+        ({"field": None}, TypeError, "field is None"),
         ({"field": [[1, 2], [3]]}, ValueError, "field: .* inhomogeneous"),
         ({"field": np.ones((3, 6, 7))}, ValueError, r"field has \(3,\), grid has \(4,\)"),
         ({"field": np.ones((1, 1, 1, 6, 7))}, ValueError, "lacks the 3 batch axes"),

@@ -5,12 +5,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ..._arrays.backend import Step
+from ..._kernels.pushpull import PushPullStep
 from ..._options import UNITS
-from .._modes import Operands
+from .operator import Operands
 
 
-def _before_affine(step: Step, sizes: tuple[int, ...], points: Tensor, like: Tensor) -> Tensor:
+def _before_affine(
+    step: PushPullStep, sizes: tuple[int, ...], points: Tensor, like: Tensor
+) -> Tensor:
     if points is not None and not step.displaced:
         return points
     ranges = [torch.arange(n, dtype=like.dtype, device=like.device) for n in sizes]
@@ -18,8 +20,8 @@ def _before_affine(step: Step, sizes: tuple[int, ...], points: Tensor, like: Ten
     return index if points is None else index + points
 
 
-def through_coordinates(
-    step: Step,
+def coordinates_backward(
+    step: PushPullStep,
     field_sizes: tuple[int, ...],
     point_sizes: tuple[int, ...],
     d_voxels: Tensor,

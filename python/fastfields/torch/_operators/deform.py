@@ -1,50 +1,64 @@
 """compose, exp and jacobian_det as an operator. Under autograd the first two are pulls."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from ..._arrays.backend import DeformStep, Layout, Step
-from ..._options import BOUNDS, MAX_DIM, SLIDING
-from ..._structs import Sampling
-from .._eager import PLAIN, empty
-from .._modes import Operands, is_transformed, needs_gradient
-from .operator import Operator
+from ..._arrays.layout import Layout
+from ..._kernels.deform import DeformStep
+from ..._kernels.pushpull import PushPullStep, Sampling
+from ..._options import BOUNDS, SLIDING
+from .._checks import needs_gradient, refuse_meta
+from .._eager import run_untraced
+from .._internals import is_transformed
+from .operator import Operands, Operator
 from .pushpull import PUSHPULL
 
 _ACROSS, _ALONG = BOUNDS.index("dct2"), BOUNDS.index("dst2")
-
-
-def _fake(step: DeformStep, u: Tensor, v: Tensor) -> Tensor:
-    return empty(PLAIN.laid_out_like(step.result, u), u)
 
 
 def _backward(step: DeformStep, *arguments: object) -> Operands:
     raise NotImplementedError(f"{step.name} has no gradient: detach its argument or its result")
 
 
-_DEFORM: Operator = Operator(
-    "deform", ("u", "v"), DeformStep, PLAIN.deform, _fake, _backward, is_linear=True
-)
+_DEFORM = Operator("deform", ("u", "v"), DeformStep, _backward, is_linear=True)
 
 
 def _compose(step: DeformStep, u: Tensor, v: Tensor) -> Tensor:
-    bounds = step.deforming.bound
+    bounds = step.bound
     parts = []
     for c, part in enumerate(u.split(1, -1) if SLIDING in bounds else (u,)):
         own = [b if b != SLIDING else _ALONG if d == c else _ACROSS for d, b in enumerate(bounds)]
         result = Layout((*step.result.shape[:-1], part.shape[-1]), step.result.dtype)
-        pull = Step("pull", result, Sampling((1,) * MAX_DIM, tuple(own)), True, (-1, -1, -1), 0)
+        pull = PushPullStep("pull", result, Sampling((1,) * step.ndim, tuple(own)), displaced=True)
         parts.append(PUSHPULL(pull, part, v, None, None))
     return v + (torch.cat(parts, -1) if len(parts) > 1 else parts[0])
 
 
-def deform(step: DeformStep, u: Tensor, v: Tensor | None) -> Tensor:
-    is_watched = needs_gradient((u, v)) or (not torch.compiler.is_compiling() and is_transformed())
-    if step.name == "jacobian_det" or not is_watched:
+def _compose_or_exp(step: DeformStep, u: Tensor, v: Tensor | None) -> Tensor:
+    under_func = not torch.compiler.is_compiling() and is_transformed()
+    if not (under_func or needs_gradient((u, v))):
         return _DEFORM(step, u, v)
     if v is not None:
         return _compose(step, u, v)
-    u = u * 0.5**step.deforming.steps
-    for _ in range(step.deforming.steps):
+    u = u * 0.5**step.steps
+    for _ in range(step.steps):
         u = _compose(step, u, u)
     return u
+
+
+def _invert(step: DeformStep, u: Tensor, v: None) -> Any:
+    if needs_gradient((u,)):
+        raise NotImplementedError("invert has no gradient: detach u, or use exp(-velocity)")
+    refuse_meta("invert", u)
+    return run_untraced(step, u, v)
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "compose": _compose_or_exp,
+    "exp": _compose_or_exp,
+    "jacobian_det": _DEFORM,
+    "invert": _invert,
+}

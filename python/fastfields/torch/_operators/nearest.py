@@ -12,12 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._arrays.backend import ResizeStep
 from ..._kernels.nearest import shift_that_picks
-from ..._options import MAX_DIM
-from .._eager import PLAIN, empty
-from .._modes import Operands
-from .operator import Operator
+from ..._kernels.resize import ResizeStep
+from .._eager import EAGER
+from .operator import Operands, Operator
 from .resize import transposed
 
 
@@ -56,7 +54,7 @@ def _rules(
     arithmetic = "float32"
     if on_cpu and not is_special:
         arithmetic = "float64" if result.dtype == "float64" else "fused"
-    for n, m, given in zip(before, after, options.step.resizing.scale[:ndim], strict=True):
+    for n, m, given in zip(before, after, options.step.resizing.scale, strict=True):
         ignores_factor = arithmetic == "float32" and not options.centred and m in (n, 2 * n)
         yield Rule(n / m if ignores_factor or not given else given, m, options.centred, arithmetic)
 
@@ -69,35 +67,36 @@ def _shift(rule: Rule) -> float | None:
 def _kernel(options: Nearest, source: Tensor) -> Tensor:
     step = options.step
     before, after = step.source_shape[1:-1], step.result.shape[1:-1]
-    if step.restricts:
+    restricts = step.name == "restrict"
+    if restricts:
         before, after = after, before
-    scales, shifts = [1.0] * MAX_DIM, [0.0] * MAX_DIM
+    scales, shifts = [1.0] * len(after), [0.0] * len(after)
     for d, rule in enumerate(_rules(options, before, after, source.is_cpu)):
         if (shift := _shift(rule)) is not None:
             scales[d], shifts[d] = rule.scale, shift
             continue
         n = before[d]
         indices = rule.indices(source.device).clamp_(max=n - 1)
-        if step.restricts:
+        if restricts:
             total = source.new_zeros((*source.shape[: d + 1], n, *source.shape[d + 2 :]))
             source = total.index_add_(d + 1, indices, source)
         else:
             source = source.index_select(d + 1, indices)
     resizing = step.resizing._replace(scale=tuple(scales), shift=tuple(shifts))
-    return PLAIN.resize(step._replace(resizing=resizing), source)
+    return EAGER.run(step._replace(resizing=resizing), (source,))
 
 
 def _fake(options: Nearest, source: Tensor) -> Tensor:
-    return empty(options.step.result, source)
+    return EAGER.empty_result(options.step.result, (source,))
 
 
 def _backward(
     options: Nearest, tensors: Operands, wanted: tuple[bool, ...], d_out: Tensor
 ) -> Operands:
-    back = transposed(options.step)
-    return (NEAREST(Nearest(back, options.centred), PLAIN.convert(d_out, back.result.dtype)),)
+    adjoint = transposed(options.step)
+    return (NEAREST(Nearest(adjoint, options.centred), EAGER.astype(d_out, adjoint.result.dtype)),)
 
 
 NEAREST: Operator = Operator(
-    "nearest", ("source",), Nearest, _kernel, _fake, _backward, is_linear=True
+    "nearest", ("source",), Nearest, _backward, kernel=_kernel, fake=_fake, is_linear=True
 )

@@ -1,23 +1,28 @@
 """Kernels as custom operators, which autograd, `torch.func` and `torch.compile` can all see."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
 
-from .._modes import (
-    Operands,
-    in_forward_mode,
-    is_direct,
-    is_jit_tracing,
-    is_transformed,
-    needs_gradient,
-)
+from .._checks import needs_gradient
+from .._eager import EAGER
+from .._internals import disable_dynamo, in_forward_mode, is_eager, is_jit_tracing, is_transformed
 from .schema import declare, flatten, unflatten
+
+Operands: TypeAlias = tuple[Tensor | None, ...]
 
 _NO_FORWARD_MODE = "fastfields has no forward-mode derivatives: use backward, grad, vjp or jacrev"
 _REGISTRY = torch.library.Library("fastfields", "DEF")
+
+
+def _run(step: Any, *tensors: Tensor | None) -> Any:
+    return EAGER.run(step, tensors)
+
+
+def _empty_result(step: Any, *tensors: Tensor | None) -> Any:
+    return EAGER.empty_result(step.result, tensors)
 
 
 class Operator:
@@ -25,11 +30,12 @@ class Operator:
 
     Args:
         inputs: The names of the tensors, any of which may be None.
-        options: The type of the options, a named tuple.
-        kernel: Takes the same arguments as the operator, and returns new tensors.
-        fake: Likewise, but leaves them unwritten.
+        options: The type of the options, a named tuple that is usually a step.
         backward: Takes `(options, tensors, wanted, *d_outputs)`, and returns a gradient or None
             for each tensor.
+        kernel: Takes the same arguments as the operator, and returns new tensors. By default it
+            runs the step.
+        fake: Likewise, but leaves them unwritten.
         is_linear: `backward` does not read the tensors, so they are not kept for it.
     """
 
@@ -38,9 +44,10 @@ class Operator:
         name: str,
         inputs: tuple[str, ...],
         options: type,
-        kernel: Callable[..., Any],
-        fake: Callable[..., Any],
         backward: Callable[..., Operands],
+        *,
+        kernel: Callable[..., Any] = _run,
+        fake: Callable[..., Any] = _empty_result,
         outputs: int = 1,
         is_linear: bool = False,
     ) -> None:
@@ -52,8 +59,7 @@ class Operator:
             tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order),
         )
         self.overload = getattr(torch.ops.fastfields, name).default
-        # torch.compiler.disable would import Dynamo now, which takes seconds.
-        untraced = torch._disable_dynamo(self._on_flat_arguments(kernel))
+        untraced = disable_dynamo(self._on_flat_arguments(kernel))
         for device in ("CPU", "CUDA"):
             _REGISTRY.impl(name, untraced, device)
         torch.library.register_fake(self.overload, self._on_flat_arguments(fake), lib=_REGISTRY)
@@ -63,9 +69,9 @@ class Operator:
         )
 
     def __call__(self, options: Any, *tensors: Tensor | None) -> Any:
-        if is_direct(tensors):
+        if is_eager(tensors):
             if needs_gradient(tensors):
-                return _Direct.apply(self, options, *tensors)
+                return _Eager.apply(self, options, *tensors)
             return self.kernel(options, *tensors)
         if torch.compiler.is_compiling():
             if in_forward_mode():
@@ -91,7 +97,7 @@ class Operator:
         return gradients + (None,) * (len(wanted) - self.count)
 
     def _vmap(self, info: Any, in_dims: tuple[Any, ...], *arguments: Any) -> tuple[Any, int]:
-        return _loop(info, in_dims[: self.count], self, *self._read(arguments))
+        return _vmap_by_loop(info, in_dims[: self.count], self, *self._read(arguments))
 
 
 def _save(ctx: Any, operator: Operator, options: Any, *tensors: Tensor | None) -> None:
@@ -100,7 +106,7 @@ def _save(ctx: Any, operator: Operator, options: Any, *tensors: Tensor | None) -
         ctx.save_for_backward(*tensors)
 
 
-def _loop(
+def _vmap_by_loop(
     info: Any, axes: tuple[Any, ...], operator: Operator, options: Any, *tensors: Any
 ) -> tuple[Any, int]:
     """`torch.vmap`, an item at a time."""
@@ -121,7 +127,7 @@ def _backward(ctx: Any, *d_outputs: Tensor) -> Operands:
     return None, None, *ctx.operator.backward(ctx.options, ctx.saved_tensors, wanted, *d_outputs)
 
 
-class _Direct(torch.autograd.Function):  # type: ignore[misc]
+class _Eager(torch.autograd.Function):  # type: ignore[misc]
     """Autograd without the dispatcher, which would cost more than the rest of a small call."""
 
     backward = staticmethod(_backward)
@@ -133,7 +139,7 @@ class _Direct(torch.autograd.Function):  # type: ignore[misc]
 
 
 class _Transformed(torch.autograd.Function):  # type: ignore[misc]
-    """An operator's own autograd fails under `torch.func`, and drops tangents without a word."""
+    """An operator's own autograd fails under `torch.func`, and silently drops tangents."""
 
     backward = staticmethod(_backward)
 
@@ -147,7 +153,7 @@ class _Transformed(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def vmap(info: Any, in_dims: tuple[Any, ...], *arguments: Any) -> tuple[Any, int]:
-        return _loop(info, in_dims[2:], *arguments)
+        return _vmap_by_loop(info, in_dims[2:], *arguments)
 
     @staticmethod
     def jvp(ctx: Any, *tangents: object) -> None:

@@ -4,49 +4,44 @@ from typing import cast
 
 from torch import Tensor
 
-from ..._arrays.backend import Layout, SymStep
-from .._eager import PLAIN, empty
-from .._modes import Operands
-from .operator import Operator
+from ..._arrays.layout import Layout
+from ..._kernels.posdef import SymStep
+from .._eager import EAGER
+from .operator import Operands, Operator
 
 
-def _fake(step: SymStep, matrix: Tensor, vector: Tensor, diagonal: Tensor) -> Tensor:
-    return empty(PLAIN.laid_out_like(step.result, matrix if vector is None else vector), matrix)
+def _run(name: str, x: Tensor, matrix: Tensor, shape: tuple[int, ...]) -> Tensor:
+    return POSDEF(SymStep(name, Layout(shape, EAGER.type_of(x), order_from=0)), x, matrix, None)
 
 
 def matrix_gradient(matrix: Tensor, d_product: Tensor, vector: Tensor) -> Tensor:
-    """Of `matrix` times `vector`, in the matrix's own form and shape."""
-    result = Layout((*d_product.shape[:-1], matrix.shape[-1]), PLAIN.type_of(vector))
-    return POSDEF(SymStep("matvec_backward", result), d_product, vector, None).sum_to_size(
-        matrix.shape
-    )
+    """The gradient of `matrix` in its product with `vector`, in the matrix's own form and shape."""
+    shape = (*d_product.shape[:-1], matrix.shape[-1])
+    return _run("sym_matvec_backward", vector, d_product, shape).sum_to_size(matrix.shape)
 
 
 def _backward(step: SymStep, inputs: Operands, wanted: tuple[bool, ...], d_out: Tensor) -> Operands:
-    if step.name == "invert":
+    if step.name == "sym_invert":
         raise NotImplementedError("sym_invert has no gradient: use sym_solve")
-    matrix, vector, diagonal = cast(tuple[Tensor, ...], inputs)
-    if step.name == "matvec_backward":
-        product = SymStep(
-            "matvec", Layout((*d_out.shape[:-1], vector.shape[-1]), step.result.dtype)
-        )
+    x, matrix, diagonal = cast(tuple[Tensor, ...], inputs)
+    if step.name == "sym_matvec_backward":
+        shape = (*d_out.shape[:-1], x.shape[-1])
         return (
-            POSDEF(product, d_out, vector, None).sum_to_size(matrix.shape) if wanted[0] else None,
-            POSDEF(product, d_out, matrix, None).sum_to_size(vector.shape) if wanted[1] else None,
+            _run("sym_matvec", matrix, d_out, shape).sum_to_size(x.shape) if wanted[0] else None,
+            _run("sym_matvec", x, d_out, shape).sum_to_size(matrix.shape) if wanted[1] else None,
             None,
         )
-    solves = step.name == "solve"
-    d_vector: Tensor = POSDEF(step, matrix, d_out, diagonal) if solves or wanted[1] else None
-    d_product, factor = d_out, vector
-    if solves and (wanted[0] or wanted[2]):
-        d_product, factor = -d_vector, POSDEF(step, matrix, vector, diagonal)
+    solves = step.name == "sym_solve"
+    d_x: Tensor = POSDEF(step, d_out, matrix, diagonal) if solves or wanted[0] else None
+    d_product, factor = d_out, x
+    if solves and (wanted[1] or wanted[2]):
+        d_product, factor = -d_x, POSDEF(step, x, matrix, diagonal)
     return (
-        matrix_gradient(matrix, d_product, factor) if wanted[0] else None,
-        d_vector.sum_to_size(vector.shape) if wanted[1] else None,
+        d_x.sum_to_size(x.shape) if wanted[0] else None,
+        matrix_gradient(matrix, d_product, factor) if wanted[1] else None,
         matrix_gradient(diagonal, d_product, factor) if wanted[2] else None,
     )
 
 
-POSDEF: Operator = Operator(
-    "posdef", ("matrix", "vector", "diagonal"), SymStep, PLAIN.posdef, _fake, _backward
-)
+POSDEF: Operator = Operator("posdef", ("x", "matrix", "diagonal"), SymStep, _backward)
+FUNCTIONS = dict.fromkeys(("sym_matvec", "sym_solve", "sym_invert"), POSDEF)

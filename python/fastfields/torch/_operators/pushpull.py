@@ -6,24 +6,17 @@ import torch
 from torch import Tensor
 
 from ... import _core
-from ..._arrays.backend import Layout, Step
-from ..._options import BOUNDS, MAX_DIM
-from ..._structs import Sampling
-from .._eager import PLAIN, empty, in_huge_pages
-from .._modes import Operands
-from .coordinates import through_coordinates
-from .operator import Operator
+from ..._arrays.layout import Layout
+from ..._kernels.pushpull import PushPullStep, Sampling
+from ..._options import BOUNDS
+from .._eager import EAGER, in_huge_pages
+from .coordinates import coordinates_backward
+from .operator import Operands, Operator
 
 
 class Backward(NamedTuple):
-    step: Step
+    step: PushPullStep
     wanted: tuple[bool, ...]  # for the source, the points and the affine
-
-
-def _fake(
-    step: Step, source: Tensor, points: Tensor, affine: Tensor, coarse_affine: Tensor
-) -> Tensor:
-    return empty(step.result, affine if points is None else points)
 
 
 def _empty_gradients(options: Backward, d_out: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -32,29 +25,18 @@ def _empty_gradients(options: Backward, d_out: Tensor, *inputs: Tensor) -> tuple
     return tuple([torch.empty_like(x) if wanted else d_out.new_empty(0) for x, wanted in pairs])
 
 
-def _backward_kernel(
-    options: Backward,
-    d_out: Tensor,
-    source: Tensor,
-    points: Tensor,
-    affine: Tensor,
-    coarse_affine: Tensor,
-) -> tuple[Tensor, ...]:
-    step, export = options.step, PLAIN.export
-    gradients = _empty_gradients(options, d_out, source, points, affine)
+def _backward_kernel(options: Backward, d_out: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+    gradients = _empty_gradients(options, d_out, *inputs)
     pairs = zip(gradients, options.wanted, strict=True)
-    arrays = [export(in_huge_pages(gradient)) if wanted else None for gradient, wanted in pairs]
-    arrays = [*arrays, export(d_out), export(source)]
-    getattr(_core, f"{step.name}_backward")(
-        PLAIN.context(d_out),
-        *(arrays[1:-1] if source is None else arrays),
-        PLAIN.coords(step, points, affine, coarse_affine),
-        step.sampling,
-    )
+    outputs = [in_huge_pages(gradient) if wanted else None for gradient, wanted in pairs]
+    function = getattr(_core, f"{options.step.name}_backward")
+    function(EAGER.settings(d_out), options.step, *EAGER.export((*outputs, d_out, *inputs)))
     return gradients
 
 
-def _backward(step: Step, inputs: Operands, wanted: tuple[bool, ...], d_out: Tensor) -> Operands:
+def _backward(
+    step: PushPullStep, inputs: Operands, wanted: tuple[bool, ...], d_out: Tensor
+) -> Operands:
     if step.name == "hess":
         raise NotImplementedError("hess has no gradient: detach its arguments or its result")
     if step.sampling.abs and (wanted[1] or wanted[2]):
@@ -68,30 +50,28 @@ def _backward(step: Step, inputs: Operands, wanted: tuple[bool, ...], d_out: Ten
         d_out, source = d_out.float(), cast(Tensor, source).float()
     wanted = wanted[:3]
     if torch.is_grad_enabled() and step.name != "grad":
-        compose = _coarse_backward if step.coarse_order else _differentiable_backward
-        return *compose(step, wanted, d_out, source, *at), None
+        backward = _coarse_backward if step.coarse_order else _differentiable_backward
+        return *backward(step, wanted, d_out, source, *at), None
     gradients = _BACKWARD(Backward(step, wanted), d_out, source, *at)
     return *[g if is_wanted else None for g, is_wanted in zip(gradients, wanted, strict=True)], None
 
 
 def _coarse_backward(
-    step: Step, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
+    step: PushPullStep, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
 ) -> Operands:
     """`_differentiable_backward` by way of the dense displacement."""
     source, controls, affine, matrix = inputs
     ndim, values = controls.shape[-1], d_out if step.name == "pull" else source
-    sizes = step.points_shape[:ndim] if values is None else values.shape[-ndim - 1 : -1]
+    sizes = step.points_shape if values is None else values.shape[-ndim - 1 : -1]
     if matrix is None:
         scales = [m / max(n, 1) for m, n in zip(controls.shape[-ndim - 1 : -1], sizes, strict=True)]
         rows = [[a * (d == e) for e in range(ndim)] + [(a - 1) / 2] for d, a in enumerate(scales)]
         matrix = torch.tensor(rows, dtype=torch.float64, device=controls.device)
-    spline = Sampling((step.coarse_order,) * MAX_DIM, (BOUNDS.index("replicate"),) * MAX_DIM)
+    spline = Sampling((step.coarse_order,) * ndim, (BOUNDS.index("replicate"),) * ndim)
 
     def run(name: str, array: Tensor, shape: tuple[int, ...]) -> Tensor:
-        result = Layout(tuple(shape), PLAIN.type_of(controls))
-        return PUSHPULL(
-            Step(name, result, spline, False, (-1, -1, -1), 0), array, None, matrix, None
-        )
+        result = Layout(tuple(shape), EAGER.type_of(controls))
+        return PUSHPULL(PushPullStep(name, result, spline), array, None, matrix, None)
 
     dense = run("pull", controls, (*controls.shape[: -ndim - 1], *sizes, ndim))
     d_source, d_dense, d_affine = _differentiable_backward(
@@ -105,7 +85,7 @@ def _coarse_backward(
 
 
 def _differentiable_backward(
-    step: Step, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
+    step: PushPullStep, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
 ) -> Operands:
     """The backward pass of pull, push or count, from operators that have their own."""
     source, points, affine, _ = inputs
@@ -116,10 +96,10 @@ def _differentiable_backward(
     if is_grid:
         sizes = points.shape[len(batch) : -1]
     elif values is None and points is None:
-        sizes = step.points_shape[:ndim]
+        sizes = step.points_shape
     else:
         sizes = (points if values is None else values).shape[-ndim - 1 : -1]
-    linear = step._replace(sampling=step.sampling._replace(fill=0.0), points_shape=(-1, -1, -1))
+    linear = step._replace(sampling=step.sampling._replace(fill=0.0), points_shape=())
 
     def run(name: str, array: Tensor, *shape: int) -> Tensor:
         result = Layout((*batch, *shape), step.result.dtype)
@@ -132,10 +112,10 @@ def _differentiable_backward(
         d_source = run("pull", d_out, *sizes, field.shape[-1]).sum_to_size(source.shape)
     if not (wanted[1] or wanted[2]):
         return d_source, None, None
-    slopes = run("grad", field, *sizes, field.shape[-1], ndim)
-    d_voxels = (slopes if values is None else slopes * values[..., None]).sum(-2)
+    gradient = run("grad", field, *sizes, field.shape[-1], ndim)
+    d_voxels = (gradient if values is None else gradient * values[..., None]).sum(-2)
     spatial = field.shape[-ndim - 1 : -1]
-    return d_source, *through_coordinates(
+    return d_source, *coordinates_backward(
         step, spatial, sizes, d_voxels, points, affine, wanted[1:]
     )
 
@@ -147,13 +127,14 @@ def _refuse_backward(options: Backward, *arguments: object) -> Operands:
 
 
 _INPUTS = ("source", "points", "affine", "coarse_affine")
-PUSHPULL: Operator = Operator("pushpull", _INPUTS, Step, PLAIN.pushpull, _fake, _backward)
+PUSHPULL: Operator = Operator("pushpull", _INPUTS, PushPullStep, _backward)
 _BACKWARD: Operator = Operator(
     "pushpull_backward",
     ("d_out", *_INPUTS),
     Backward,
-    _backward_kernel,
-    _empty_gradients,
     _refuse_backward,
+    kernel=_backward_kernel,
+    fake=_empty_gradients,
     outputs=3,
 )
+FUNCTIONS = dict.fromkeys(("pull", "pull_labels", "push", "count", "grad", "hess"), PUSHPULL)

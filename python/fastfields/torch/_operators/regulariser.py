@@ -1,37 +1,32 @@
 """The methods of the regularisers as an operator, and their gradients."""
 
+from collections.abc import Callable
 from typing import cast
 
 from torch import Tensor
 
-from ..._arrays.backend import Layout, RegStep
-from .._eager import PLAIN, empty
-from .._modes import Operands
-from .operator import Operator
+from ..._arrays.layout import Layout
+from ..._kernels.regulariser import RegStep
+from .operator import Operands, Operator
 from .posdef import matrix_gradient
-
-
-def _fake(step: RegStep, x: Tensor, *others: Tensor) -> Tensor:
-    return empty(PLAIN.laid_out_like(step.result, x), x)
 
 
 def _backward(step: RegStep, inputs: Operands, wanted: tuple[bool, ...], d_out: Tensor) -> Operands:
     """L is linear in the weight, and the density is that derivative."""
-    if step.name not in ("matvec", "energy", "density"):
-        raise NotImplementedError(
-            f"{step.name} has no gradient: detach its arguments or its result"
-        )
+    method = step.name.removeprefix("reg_")
+    if method not in ("matvec", "energy", "density"):
+        raise NotImplementedError(f"{method} has no gradient: detach its arguments or its result")
     x, y, hessian, weight = cast(tuple[Tensor, ...], inputs)
-    if step.name == "energy":
+    if method == "energy":
         d_out = d_out.reshape(*d_out.shape, *[1] * (step.reg.ndim + 1))
     voxels = (*d_out.shape[: -step.reg.ndim - 1], *x.shape[-step.reg.ndim - 1 : -1])
 
     def run(name: str, like: Tensor, *operands: Tensor | None) -> Tensor:
-        result = Layout((*voxels, like.shape[-1]), step.result.dtype)
-        return REGULARISE(RegStep(name, result, step.reg), *operands)
+        result = Layout((*voxels, like.shape[-1]), step.result.dtype, order_from=0)
+        return REGULARISE(RegStep(f"reg_{name}", result, step.reg), *operands)
 
     gradients: list[Tensor | None] = [None] * 4
-    if step.name == "density":
+    if method == "density":
         if wanted[0]:
             gradients[0] = (
                 run("matvec", x, x, None, None, d_out)
@@ -40,7 +35,7 @@ def _backward(step: RegStep, inputs: Operands, wanted: tuple[bool, ...], d_out: 
             )
         if wanted[1]:
             gradients[1] = run("matvec", y, x, None, None, d_out / 2)
-    elif step.name == "energy":
+    elif method == "energy":
         if wanted[0]:
             gradients[0] = run("matvec", x, x, None, None, weight) * d_out
         if wanted[3]:
@@ -57,5 +52,18 @@ def _backward(step: RegStep, inputs: Operands, wanted: tuple[bool, ...], d_out: 
 
 
 REGULARISE: Operator = Operator(
-    "regularise", ("x", "other", "hessian", "weight"), RegStep, PLAIN.regularise, _fake, _backward
+    "regularise", ("x", "other", "hessian", "weight"), RegStep, _backward
 )
+
+
+def _with_x_detached(step: RegStep, x: Tensor, *others: Tensor | None) -> Tensor:
+    """For the functions that take only a layout from x."""
+    return REGULARISE(step, x.detach(), *others)
+
+
+FUNCTIONS: dict[str, Callable[..., Tensor]] = {
+    **dict.fromkeys(
+        ("reg_matvec", "reg_energy", "reg_density", "reg_precond", "reg_relax"), REGULARISE
+    ),
+    **dict.fromkeys(("reg_diag", "reg_kernel"), _with_x_detached),
+}

@@ -2,33 +2,27 @@
 
 from torch import Tensor
 
-from ..._arrays.backend import Layout, ResizeLabelsStep, ResizeStep
-from .._eager import PLAIN, empty
-from .._modes import Operands
-from .operator import Operator
+from ..._arrays.layout import Layout
+from ..._kernels.resize import ResizeLabelsStep, ResizeStep
+from .._eager import EAGER
+from .operator import Operands, Operator
 
 
 def transposed(step: ResizeStep) -> ResizeStep:
     """It is in floats of 32 bits or more, as only the forward pass takes compact types."""
-    shape, dtype, axes = step.result
-    result = Layout(step.source_shape, "float64" if dtype == "float64" else "float32", axes)
-    return ResizeStep(not step.restricts, shape, result, step.resizing)
-
-
-def _fake(step: ResizeStep | ResizeLabelsStep, source: Tensor) -> Tensor:
-    return empty(step.result, source)
+    dtype = "float64" if step.result.dtype == "float64" else "float32"
+    result = Layout(step.source_shape, dtype, step.result.axes)
+    name = "restrict" if step.name == "resize" else "resize"
+    return ResizeStep(name, result, step.result.shape, step.resizing)
 
 
 def _backward(
     step: ResizeStep, tensors: Operands, wanted: tuple[bool, ...], d_out: Tensor
 ) -> Operands:
-    back = transposed(step)
-    return (RESIZE(back, PLAIN.convert(d_out, back.result.dtype)),)
+    adjoint = transposed(step)
+    return (RESIZE(adjoint, EAGER.astype(d_out, adjoint.result.dtype)),)
 
 
-RESIZE: Operator = Operator(
-    "resize", ("source",), ResizeStep, PLAIN.resize, _fake, _backward, is_linear=True
-)
-RESIZE_LABELS = Operator(
-    "resize_labels", ("labels",), ResizeLabelsStep, PLAIN.resize_labels, _fake, lambda *_: (None,)
-)
+RESIZE: Operator = Operator("resize", ("source",), ResizeStep, _backward, is_linear=True)
+_RESIZE_LABELS = Operator("resize_labels", ("labels",), ResizeLabelsStep, lambda *_: (None,))
+FUNCTIONS = {"resize": RESIZE, "restrict": RESIZE, "resize_labels": _RESIZE_LABELS}

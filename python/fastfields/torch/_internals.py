@@ -1,0 +1,63 @@
+"""Every use of PyTorch's private names. A new release of PyTorch can break only this module."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+_ORDINARY = (Tensor, torch.nn.Parameter)
+_HAS_JIT = hasattr(torch.jit, "trace")
+
+
+def in_forward_mode() -> bool:
+    return bool(forward_ad._current_level >= 0)
+
+
+def is_transformed() -> bool:
+    """Whether tensors may carry tangents, or be wrapped by `torch.func`."""
+    return forward_ad._current_level >= 0 or bool(torch._C._are_functorch_transforms_active())
+
+
+def is_jit_tracing() -> bool:
+    return _HAS_JIT and torch._C._is_tracing()
+
+
+def is_eager(tensors: Sequence[Tensor | None]) -> bool:
+    """Whether a kernel may bypass the dispatcher: no tracer, transform or mode is active, and each
+    tensor is an ordinary one with memory of its own. Autograd may be recording."""
+    if (
+        torch.compiler.is_compiling()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_torch_function_mode_enabled()
+        or is_jit_tracing()
+        or is_transformed()
+    ):
+        return False
+    for tensor in tensors:
+        if tensor is not None and (
+            type(tensor) not in _ORDINARY
+            or not torch._C._has_storage(tensor)
+            or not tensor.data_ptr()  # a meta tensor, or autograd's symbolic zeros
+            or tensor.is_neg()
+        ):
+            return False
+    return True
+
+
+def current_stream(device: int) -> int:
+    """The `cudaStream_t`, without the cost of a `torch.cuda.Stream`."""
+    return int(torch._C._cuda_getCurrentRawStream(device))
+
+
+def disable_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `torch.compiler.disable`, which would import Dynamo at once, and that takes seconds."""
+    disabled: Callable[..., Any] = torch._disable_dynamo(function)
+    return disabled
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """torch.compile breaks its graph to run the function. Elsewhere Dynamo is not imported."""
+    disabled = disable_dynamo(lambda *arguments: function(*arguments))
+    return lambda *arguments: (disabled if torch.compiler.is_compiling() else function)(*arguments)
