@@ -22,6 +22,7 @@ Shape: TypeAlias = int | Sequence[int]
 # Each name's index is its value in C.
 BOUNDS, EXTRAPOLATE, TIES, UNITS, ANCHORS = map(get_args, (Bound, Extrapolate, Ties, Units, Anchor))
 MAX_DIM, MAX_ORDER, MAX_INT = 3, 7, 2**31 - 1
+_MAX_FLOAT = 2**1023
 SLIDING = len(BOUNDS)
 MODE_SET, MODE_ADD = 0, 1
 
@@ -51,7 +52,7 @@ def integer_in(name: str, value: object, low: int, high: int) -> int:
 def real(name: str, value: object) -> float:
     if not isinstance(value, (float, int, numbers.Real)):
         raise TypeError(f"{name} is {value!r}, expected a real number")
-    if isinstance(value, int) and abs(value) >= 2**1023:
+    if isinstance(value, int) and abs(value) >= _MAX_FLOAT:
         raise ValueError(f"{name} is too large for a float")
     return float(value)
 
@@ -85,8 +86,8 @@ def read_orders(order: Orders, ndim: int) -> tuple[int, ...]:
 
 
 def read_bounds(bound: Bounds, ndim: int) -> tuple[int, ...]:
-    if isinstance(bound, str):
-        return (choice("bound", bound, BOUNDS),) * ndim
+    if isinstance(bound, str) and bound in BOUNDS:
+        return (BOUNDS.index(bound),) * ndim
     return tuple([choice("bound", name, BOUNDS) for name in per_axis("bound", bound, ndim)])
 
 
@@ -97,8 +98,9 @@ def read_flow_bounds(bound: FlowBounds, ndim: int) -> tuple[int, ...]:
 
 def read_shape(name: str, shape: Any, ndim: int) -> tuple[int, ...]:
     sizes = tuple([integer(name, size) for size in (shape if is_list(shape) else (shape,))])
-    if len(sizes) != ndim or any(size < 0 for size in sizes):
-        raise ValueError(f"{name} is {sizes}, expected {ndim} sizes, none of them negative")
-    if any(size >= 2**63 for size in sizes):
-        raise ValueError(f"{name} is {sizes}, expected sizes below 2**63")
+    is_valid = len(sizes) == ndim
+    for size in sizes:
+        is_valid = is_valid and 0 <= size < 2**63
+    if not is_valid:
+        raise ValueError(f"{name} is {sizes}, expected {ndim} sizes, none negative, below 2**63")
     return sizes

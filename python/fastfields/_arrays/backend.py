@@ -58,6 +58,10 @@ class ArrayBackend(abc.ABC):
     def add_last_axis(self, array: Array) -> Array: ...
 
     @abc.abstractmethod
+    def drop_axis(self, result: Array, axis: int) -> Array:
+        """Removes an axis of length 1 from a new result, which it may change."""
+
+    @abc.abstractmethod
     def empty(
         self, shape: tuple[int, ...], dtype: str, axes: tuple[int, ...] | None, like: Array
     ) -> Array: ...
@@ -78,13 +82,12 @@ class ArrayBackend(abc.ABC):
         return True
 
     def empty_result(self, result: Layout, inputs: Inputs) -> Array:
+        """An unwritten result, on the inputs' device."""
         shape, dtype, axes, order_from, _ = result
-        like = None if order_from < 0 else inputs[order_from]
+        like = inputs[0] if order_from < 0 else inputs[order_from]
         if like is None:
-            for like in inputs:
-                if like is not None:
-                    break
-        elif like.ndim == len(shape):
+            like = next((array for array in inputs if array is not None), None)
+        elif order_from >= 0 and like.ndim == len(shape):
             axes = self.axes_in_memory(like)
         return self.empty(shape, dtype, axes, like)
 

@@ -67,6 +67,9 @@ class NumPyBackend(ArrayBackend):
     def add_last_axis(self, array: Array) -> Array:
         return array[..., None]
 
+    def drop_axis(self, result: Array, axis: int) -> Array:
+        return result.squeeze(axis)
+
     def empty(
         self, shape: tuple[int, ...], dtype: str, axes: tuple[int, ...] | None, like: Array
     ) -> Array:

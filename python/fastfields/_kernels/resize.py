@@ -87,15 +87,20 @@ def read_resizing(
     scale: Reals,
     shift: Reals,
 ) -> Resizing:
-    given = zip(
-        per_axis("anchor", anchor, ndim),
-        per_axis("scale", scale, ndim),
-        per_axis("shift", shift, ndim),
-        strict=True,
-    )
-    placements = [_read_placement(*axis) for axis in given]
+    if isinstance(anchor, str) and scale is None and shift is None:
+        placements = [_read_placement(anchor, None, None)] * ndim
+    else:
+        given = (
+            per_axis("anchor", anchor, ndim),
+            per_axis("scale", scale, ndim),
+            per_axis("shift", shift, ndim),
+        )
+        placements = [_read_placement(*axis) for axis in zip(*given, strict=True)]
     anchors, scales, shifts = zip(*placements, strict=True)
-    switches = [_read_switch("antialias", on) for on in per_axis("antialias", antialias, ndim)]
+    if isinstance(antialias, bool):
+        switches = [antialias] * ndim
+    else:
+        switches = [_read_switch("antialias", on) for on in per_axis("antialias", antialias, ndim)]
     return Resizing(
         ndim,
         read_orders(order, ndim),

@@ -2,53 +2,54 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from .plan import ArraySpec, Plan, ResultSpec
 
-MAX_PLANS = 1024
+MAX_PLANS = 256
 
-# Two values of one of these types are interchangeable if they are equal.
+# Equal values of one of these types are interchangeable.
 _EXACT = frozenset((type(None), bool, int, str))
 _SCALARS = _EXACT | {float}
 
-Planner = Callable[..., Plan]
+Planner: TypeAlias = Callable[..., Plan]
+Values: TypeAlias = tuple[Any, ...]
 
 
 def new_plan(
-    planner: Planner, result: Any, arrays: Any, options: tuple[Any, ...], **parsed: object
+    planner: Planner, specs: Values, options: Values, parsed: Values, tags: object = None
 ) -> Plan:
-    """`result` and each of `arrays` come as plain tuples, which are quicker to make for a key."""
-    specs = [None if array is None else ArraySpec(*array) for array in arrays]
-    return planner(ResultSpec(*result), *specs, *options, **parsed)
+    """Calls `planner(result_spec, *array_specs, *parsed, *options)`.
+
+    Args:
+        specs: Those specs, as plain tuples, which are quicker to make.
+        options: As the user gave them.
+        parsed: Options that have been checked, and are immutable and hashable.
+        tags: Only a part of the cache's key.
+    """
+    arrays = [spec and ArraySpec(spec[0], tuple(spec[1]), spec[2]) for spec in specs[1:]]
+    return planner(ResultSpec(*specs[0]), *arrays, *parsed, *options)
 
 
-@functools.lru_cache(MAX_PLANS, typed=True)
-def _cached(
-    planner: Planner, result: Any, arrays: Any, reprs: str, *options: object, **parsed: object
-) -> Plan:
-    return new_plan(planner, result, arrays, options, **parsed)
+_lookup = functools.lru_cache(MAX_PLANS)(new_plan)
 
 
-def cached_plan(
-    planner: Planner, result: Any, arrays: Any, options: tuple[Any, ...], **parsed: object
-) -> Plan:
+def cached_plan(planner: Planner, specs: Values, options: Values, parsed: Values) -> Plan:
     """`new_plan`, from the cache if each option is a scalar, or a list or tuple of scalars.
 
-    Anything else, such as an array or a tensor, may be mutable or unhashable, and is planned anew.
-    `typed` tells 1 from 1.0 and True, but not (1,) from (1.0,), nor 0.0 from -0.0. So the key also
-    has the repr of each float and sequence.
+    Any other option, such as an array, may be mutable or unhashable, so it is planned anew.
+    Equality does not tell 1 from 1.0 and True, nor 0.0 from -0.0, so the key also has the type of
+    each option, and the repr of each float and sequence.
     """
-    if _EXACT.issuperset(map(type, options)):
-        return _cached(planner, result, arrays, "", *options, **parsed)
-    reprs, hashable = "", []
-    for option in options:
-        if type(option) is float:
-            reprs += repr(option)
-        elif type(option) not in _EXACT:
-            if not (isinstance(option, (tuple, list)) and _SCALARS.issuperset(map(type, option))):
-                return new_plan(planner, result, arrays, options, **parsed)
-            option = tuple(option)
-            reprs += repr(option)
-        hashable.append(option)
-    return _cached(planner, result, arrays, reprs, *hashable, **parsed)
+    tags: Values = tuple(map(type, options))
+    if not _EXACT.issuperset(tags):
+        for index, option in enumerate(options):
+            if type(option) in _EXACT:
+                continue
+            if isinstance(option, (tuple, list)) and _SCALARS.issuperset(map(type, option)):
+                if type(option) is not tuple:
+                    options = (*options[:index], tuple(option), *options[index + 1 :])
+            elif type(option) is not float:
+                return new_plan(planner, specs, options, parsed)
+            tags += (repr(options[index]),)
+    return _lookup(planner, specs, options, parsed, tags)

@@ -9,7 +9,7 @@ from .._arrays.backend import Array, ArrayBackend, ArrayLike, Step
 from .._arrays.dtypes import KERNEL_TYPES, kernel_type
 from .._arrays.layout import inverse
 from .._arrays.numpy import NUMPY
-from .cache import Planner, cached_plan, new_plan
+from .cache import Planner, Values, cached_plan, new_plan
 from .plan import Output, Plan, is_copy
 
 
@@ -38,7 +38,7 @@ class Call:
             be None.
     """
 
-    __slots__ = ("_array_specs", "_result_spec", "accumulate", "arrays", "backend", "out")
+    __slots__ = ("_specs", "accumulate", "arrays", "backend", "out")
 
     def __init__(
         self,
@@ -56,44 +56,41 @@ class Call:
             is_writable, out_type = backend.check_output(out, like), backend.type_of(out)
             if dtype is not None and dtype != out_type:
                 raise TypeError(f"out: type is {out.dtype}, expected {dtype}")
-            self._result_spec: object = out_type, bool(accumulate), tuple(out.shape), is_writable
+            specs: list[object] = [(out_type, bool(accumulate), tuple(out.shape), is_writable)]
         elif accumulate:
             raise ValueError("accumulate=True needs out")
         else:
-            self._result_spec = dtype, False, None, False
+            specs = [(dtype, False, None, False)]
 
         arrays: list[Array] = []
-        specs: list[object] = []
         for name, array in arguments.items():
             if array is not None:
                 array = backend.asarray(name, array, like)
                 dtype = backend.type_of(array)
                 if dtype not in KERNEL_TYPES:
                     kernel_type(name, dtype)
-                specs.append((name, tuple(array.shape), dtype))
+                specs.append((name, array.shape, dtype))
             elif len(arrays) < required:
                 raise TypeError(f"{name} is None, expected an array")
             else:
                 specs.append(None)
             arrays.append(array)
-        self.arrays, self._array_specs = arrays, tuple(specs)
+        self.arrays, self._specs = arrays, tuple(specs)
 
-    def plan(self, planner: Planner, *options: object, **parsed: object) -> Plan:
-        """`planner(result_spec, *array_specs, *options, **parsed)`, usually from the cache.
-
-        `options` are the caller's, unchecked. `parsed` are checked, immutable and hashable.
-        """
+    def plan(self, planner: Planner, options: Values, parsed: Values = ()) -> Plan:
+        """The planner's plan for these arrays; see `new_plan`."""
         find = cached_plan if self.backend.caches_plans else new_plan
-        return find(planner, self._result_spec, self._array_specs, options, **parsed)
+        return find(planner, self._specs, options, parsed)
 
     def run(self, plan: Plan) -> Array:
+        conversions, step, output, before, after = plan
         inputs = self.inputs(plan)
-        if plan.before is not None:
-            inputs[0] = self.filter(plan.before, inputs[0], is_copy(plan.inputs[0]))
-        result = self.backend.run(plan.step, inputs, self.target(plan.output))
-        if plan.after is not None:
-            result = self.filter(plan.after, result, True)
-        return self.finish(plan.output, result)
+        if before is not None:
+            inputs[0] = self.filter(before, inputs[0], is_copy(conversions[0]))
+        result = self.backend.run(step, inputs, self.target(output))
+        if after is not None:
+            result = self.filter(after, result, True)
+        return self.finish(output, result)
 
     def inputs(self, plan: Plan) -> list[Array]:
         """The arguments in the kernel's types, with their channels last."""
@@ -116,9 +113,9 @@ class Call:
 
     def target(self, output: Output) -> Array | None:
         """The kernel's view of `out`, if it writes to that directly."""
-        out: Array = self.out
         if not output.is_direct:
             return None
+        out: Array = self.out
         if output.channel == out.ndim:
             return self.backend.add_last_axis(out)
         if output.channel is not None:
@@ -132,7 +129,7 @@ class Call:
             return self.out
         backend, layout = self.backend, output.layout
         if output.channel is not None:
-            result = result.squeeze(output.channel)
+            result = backend.drop_axis(result, output.channel)
         elif layout.axes is not None:
             result = backend.permute(result, layout.axes)
         if self.accumulate:

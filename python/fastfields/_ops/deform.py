@@ -39,7 +39,7 @@ def compose(
         channel_axis: That of the components: the last, or the one just before the spatial axes.
     """
     call = Call({"u": u, "v": v}, out, required=2)
-    return call.run(call.plan(_plan, "compose", bound, channel_axis))
+    return call.run(call.plan(_plan, ("compose", bound, channel_axis)))
 
 
 def exp(
@@ -56,7 +56,7 @@ def exp(
     inverse, up to the error of interpolation. The other arguments are as in `compose`.
     """
     call = Call({"velocity": velocity, "v": None}, out)
-    return call.run(call.plan(_plan, "exp", bound, channel_axis, steps))
+    return call.run(call.plan(_plan, ("exp", bound, channel_axis, steps)))
 
 
 def jacobian_det(
@@ -67,7 +67,7 @@ def jacobian_det(
     Differences are central, and one-sided at a face unless its boundary is "dft".
     """
     call = Call({"u": u, "v": None}, out)
-    return call.run(call.plan(_plan, "jacobian_det", bound, channel_axis))
+    return call.run(call.plan(_plan, ("jacobian_det", bound, channel_axis)))
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def invert(
     `v, info` instead, and nothing warns. The other arguments are as in `compose`.
     """
     call = Call({"u": u, "v": None}, out)
-    plan = call.plan(_plan, "invert", bound, channel_axis, 0, max_iter, tol)
+    plan = call.plan(_plan, ("invert", bound, channel_axis, 0, max_iter, tol))
     v, report = call.backend.run(plan.step, call.inputs(plan), call.target(plan.output))
     v, info = call.finish(plan.output, v), InvertInfo(**report)
     if return_info:

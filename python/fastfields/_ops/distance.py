@@ -85,7 +85,7 @@ def distance_from_costs(
 def _transform(
     call: Call, return_indices: bool, features: int, *options: object
 ) -> Array | tuple[Array, Array]:
-    backend, plan = call.backend, call.plan(_plan, features, *options)
+    backend, plan = call.backend, call.plan(_plan, (features, *options))
     (source,), step = call.inputs(plan), cast(TransformStep, plan.step)
     if features != COSTS and is_float(backend.type_of(source)):
         source = source != 0

@@ -4,6 +4,7 @@ The kernels take arrays with a channel axis, which comes last. A `gap` is the nu
 follow the channel axis in the caller's array, or None if that array has no channel axis.
 """
 
+import math
 from typing import NamedTuple, TypeAlias
 
 from .._arrays.backend import Step
@@ -39,6 +40,9 @@ class Input(NamedTuple):
     adds_channel: bool
     axes: Sizes | None  # a permutation
     dtype: str | None  # the type to convert it to
+
+
+_WITHOUT_CHANNELS = Input(True, None, None)
 
 
 class Output(NamedTuple):
@@ -77,6 +81,8 @@ def choose_resampled_types(
 ) -> tuple[str, str, str]:
     """For pull and resize: the result's type, and those that the kernel reads and writes."""
     dtype, working = choose_types(result, source, copies)
+    if source == dtype == working:
+        return dtype, dtype, dtype
     read, written = stored_type(source), stored_type(dtype)
     if copies and read == written and not (is_float(read) or any(b in _NEGATING for b in bounds)):
         return dtype, read, written
@@ -117,19 +123,23 @@ def channel_last(shape: Sizes, gap: int | None) -> Sizes:
     return (*shape[: -gap - 1], *shape[-gap:], shape[-gap - 1]) if gap else shape
 
 
+def has_zero(sizes: Sizes) -> bool:
+    """torch.compile cannot trace `0 in sizes` for symbolic sizes."""
+    return math.prod(sizes) == 0
+
+
 def spatial_shape(name: str, sizes: Sizes, ndim: int) -> Sizes:
     """Of a channel-last field that is to be sampled, and so must not be empty."""
     spatial = sizes[-ndim - 1 : -1]
-    for size in spatial:
-        if size == 0:
-            raise ValueError(f"{name}: spatial shape is {spatial}, expected no axis of length 0")
+    if has_zero(spatial):
+        raise ValueError(f"{name}: spatial shape is {spatial}, expected no axis of length 0")
     return spatial
 
 
 def plan_input(array: ArraySpec, gap: int | None, dtype: str) -> Input | None:
-    converted = None if stored_type(array.dtype) == dtype else dtype
-    if gap == 0 and converted is None:
-        return None
+    converted = None if array.dtype == dtype or stored_type(array.dtype) == dtype else dtype
+    if not gap and converted is None:
+        return _WITHOUT_CHANNELS if gap is None else None
     axes = channel_last(tuple(range(len(array.shape))), gap) if gap else None
     return Input(gap is None, axes, converted)
 
@@ -140,7 +150,9 @@ def is_copy(conversion: Input | None) -> bool:
 
 def plan_floats(array: ArraySpec | None) -> Input | None:
     """For coordinates, which the kernels read in float32 or float64."""
-    return None if array is None else plan_input(array, 0, KERNEL_TYPES[array.dtype])
+    if array is None or KERNEL_TYPES[array.dtype] == array.dtype:
+        return None
+    return Input(False, None, KERNEL_TYPES[array.dtype])
 
 
 def plan_inputs(

@@ -99,5 +99,7 @@ class Points:
             if len(self.shape) > rank:
                 at_fault = f"affine: shape is {self.affine_shape}, which has more than"
             raise ValueError(f"{at_fault} the {rank} batch axes of {name}, {batch}")
-        batches = {name: batch, self.name: self.shape[:rank], "affine": self.affine_shape[:-2]}
-        return broadcast(batches), None if self.is_shapeless else self.shape[rank:-1]
+        if rank or batch or len(self.affine_shape) > 2:
+            batches = {name: batch, self.name: self.shape[:rank], "affine": self.affine_shape[:-2]}
+            batch = broadcast(batches)
+        return batch, None if self.is_shapeless else self.shape[rank:-1]

@@ -36,7 +36,7 @@ def sym_matvec(
         out: It may be x itself.
     """
     call = Call({"x": x, "h": h, "diagonal": None}, out, None, accumulate, required=2)
-    return call.run(call.plan(_plan, "sym_matvec", channel_axis))
+    return call.run(call.plan(_plan, ("sym_matvec", channel_axis)))
 
 
 def sym_solve(
@@ -54,13 +54,13 @@ def sym_solve(
     are as in `sym_matvec`.
     """
     call = Call({"g": g, "h": h, "diagonal": diagonal}, out, required=2)
-    return call.run(call.plan(_plan, "sym_solve", channel_axis))
+    return call.run(call.plan(_plan, ("sym_solve", channel_axis)))
 
 
 def sym_invert(h: ArrayLike, *, channel_axis: int = -1, out: Array | None = None) -> Array:
     """The inverse of each packed matrix, packed, with NaN as in `sym_solve`. `out` may be h."""
     call = Call({"h": h, "matrix": None, "diagonal": None}, out)
-    return call.run(call.plan(_plan, "sym_invert", channel_axis))
+    return call.run(call.plan(_plan, ("sym_invert", channel_axis)))
 
 
 def _plan(

@@ -88,7 +88,7 @@ def pull(
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, fill, prefilter, False, channel_axis
-    return call.run(call.plan(_plan_gather, "pull", *options, *more.items()))
+    return call.run(call.plan(_plan_gather, ("pull", *options, *more.items())))
 
 
 def pull_labels(
@@ -118,7 +118,7 @@ def pull_labels(
     arguments = pushpull_arguments("labels", labels, grid, displacement, affine, more)
     call = Call(arguments, out)
     options = shape, order, bound, extrapolate, fill, False, False, channel_axis
-    return call.run(call.plan(_plan_gather, "pull_labels", *options, *more.items()))
+    return call.run(call.plan(_plan_gather, ("pull_labels", *options, *more.items())))
 
 
 def grad(
@@ -147,7 +147,7 @@ def grad(
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, 0, prefilter, abs, channel_axis
-    return call.run(call.plan(_plan_gather, "grad", *options, *more.items()))
+    return call.run(call.plan(_plan_gather, ("grad", *options, *more.items())))
 
 
 def hess(
@@ -175,7 +175,7 @@ def hess(
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, 0, prefilter, False, channel_axis
-    return call.run(call.plan(_plan_gather, "hess", *options, *more.items()))
+    return call.run(call.plan(_plan_gather, ("hess", *options, *more.items())))
 
 
 def _plan_gather(

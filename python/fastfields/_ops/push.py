@@ -17,6 +17,7 @@ from .plan import (
     channel_gap,
     channel_last,
     choose_types,
+    has_zero,
     plan_input,
     plan_output,
 )
@@ -56,7 +57,7 @@ def push(
     arguments = pushpull_arguments("values", values, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, prefilter, channel_axis, batch_ndim
-    return call.run(call.plan(_plan_push, *options, *more.items()))
+    return call.run(call.plan(_plan_push, (*options, *more.items())))
 
 
 def count(
@@ -83,7 +84,7 @@ def count(
     arguments = pushpull_arguments("values", None, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate, required=0)
     options = shape, points_shape, order, bound, extrapolate, batch_ndim
-    return call.run(call.plan(_plan_count, *options, *more.items()))
+    return call.run(call.plan(_plan_count, (*options, *more.items())))
 
 
 def _plan_push(
@@ -199,7 +200,7 @@ def _guess_point_axes(at: Points) -> int:
 
 def _read_field_shape(shape: Shape, ndim: int) -> Sizes:
     sizes = read_shape("shape", shape, ndim)
-    if any(size == 0 for size in sizes):
+    if has_zero(sizes):
         raise ValueError(f"shape is {sizes}, expected no axis of length 0")
     return sizes
 

@@ -57,7 +57,7 @@ class _Operator:
         )
 
     def _run(self, call: Call, planner: Planner, *options: object) -> Array:
-        return call.run(call.plan(planner, self._channel_axis, *options, reg=self._reg))
+        return call.run(call.plan(planner, options, (self._reg, self._channel_axis)))
 
     def matvec(
         self,
@@ -163,7 +163,7 @@ class _Operator:
             raise TypeError(f"progress is {progress!r}, expected a function")
         call = Call({"g": g, "x0": x0, "hessian": hessian, "weight": weight})
         options = method, preconditioner, tol, max_iter
-        plan = call.plan(plan_solve, self._channel_axis, *options, reg=self._reg)
+        plan = call.plan(plan_solve, options, (self._reg, self._channel_axis))
         step = cast(SolveStep, plan.step)._replace(progress=progress)
         x, reports = call.backend.run(step, call.inputs(plan))
         info = read_info(reports)

@@ -53,11 +53,10 @@ def plan_method(
     y: ArraySpec | None,
     hessian: ArraySpec | None,
     weight: ArraySpec | None,
+    reg: Regulariser,
     channel_axis: int | None,
     name: str,
     sums_channels: bool = False,
-    *,
-    reg: Regulariser,
 ) -> Plan:
     """For reg_matvec, reg_diag, reg_density and reg_precond."""
     given = _Operands(result, x, (y, hessian, weight), channel_axis, reg.ndim)
@@ -72,9 +71,8 @@ def plan_energy(
     y: None,
     hessian: None,
     weight: ArraySpec | None,
-    channel_axis: int | None,
-    *,
     reg: Regulariser,
+    channel_axis: int | None,
 ) -> Plan:
     given = _Operands(result, x, (y, hessian, weight), channel_axis, reg.ndim)
     output = plan_output(result, given.batch, given.working, given.working, 0)
@@ -87,11 +85,10 @@ def plan_relax(
     g: ArraySpec,
     hessian: ArraySpec | None,
     weight: ArraySpec | None,
+    reg: Regulariser,
     channel_axis: int | None,
     sweeps: int,
     in_place: bool,
-    *,
-    reg: Regulariser,
 ) -> Plan:
     given = _Operands(result, x, (g, hessian, weight), channel_axis, reg.ndim)
     output = plan_output(
@@ -114,9 +111,9 @@ def plan_solve(
     x0: ArraySpec | None,
     hessian: ArraySpec | None,
     weight: ArraySpec | None,
+    reg: Regulariser,
     channel_axis: int | None,
     *options: Any,
-    reg: Regulariser,
 ) -> Plan:
     given = _Operands(result, g, (x0, hessian, weight), channel_axis, reg.ndim)
     output = plan_output(
@@ -131,10 +128,9 @@ def plan_kernel(
     y: None,
     hessian: None,
     weight: None,
+    reg: Regulariser,
     channel_axis: int | None,
     shape: Shape | None,
-    *,
-    reg: Regulariser,
 ) -> Plan:
     ndim, is_field = reg.ndim, reg.kind == FIELD
     if shape is None:

@@ -26,6 +26,7 @@ from .plan import (
     check_label_type,
     choose_resampled_types,
     choose_types,
+    has_zero,
     plan_input,
     plan_output,
     spatial_shape,
@@ -66,8 +67,8 @@ def resize(
     The other arguments are as in `pull`. Order 0 keeps an integer type unless it averages.
     """
     call = Call({"field": field}, out, dtype)
-    options = order, bound, anchor, antialias, scale, shift
-    return call.run(call.plan(_plan_resize, shape, prefilter, channel_axis, *options))
+    options = shape, prefilter, channel_axis, order, bound, anchor, antialias, scale, shift
+    return call.run(call.plan(_plan_resize, options))
 
 
 def resize_labels(
@@ -80,7 +81,7 @@ def resize_labels(
     integers or bool, and the result has their type. The other arguments are as in `resize`.
     """
     call = Call({"labels": labels})
-    return call.run(call.plan(_plan_resize_labels, shape, anchor, channel_axis))
+    return call.run(call.plan(_plan_resize_labels, (shape, anchor, channel_axis)))
 
 
 def restrict(
@@ -105,8 +106,8 @@ def restrict(
     an image smaller, use `resize` with `antialias`. Types and `accumulate` are as in `push`.
     """
     call = Call({"field": field}, out, dtype, accumulate)
-    options = order, bound, anchor, antialias, scale, shift
-    return call.run(call.plan(_plan_restrict, shape, prefilter, channel_axis, *options))
+    options = shape, prefilter, channel_axis, order, bound, anchor, antialias, scale, shift
+    return call.run(call.plan(_plan_restrict, options))
 
 
 def _plan_resize(
@@ -172,7 +173,7 @@ def _plan_restrict(
 
 def read_sizes(shape: Any) -> Sizes:
     sizes = read_shape("shape", shape, len(shape) if is_list(shape) else 1)
-    if not 1 <= len(sizes) <= MAX_DIM or any(size == 0 for size in sizes):
+    if not 1 <= len(sizes) <= MAX_DIM or has_zero(sizes):
         raise ValueError(f"shape is {sizes}, expected 1 to {MAX_DIM} sizes, none of them 0")
     return sizes
 
@@ -197,6 +198,8 @@ def _read_shapes(
 def _interpolation_orders(resizing: Resizing, before: Sizes, after: Sizes) -> tuple[Sizes, bool]:
     """Each axis's order, and whether any axis is averaged, for a resize between these channel-last
     shapes. An averaged axis counts as order 0, as a prefilter would undo part of the average."""
+    if not any(resizing.antialias):
+        return resizing.order, False
     first = -resizing.ndim - 1
     averaged = [
         is_averaged(resizing, d, before[first + d], after[first + d]) for d in range(resizing.ndim)

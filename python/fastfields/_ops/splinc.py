@@ -45,7 +45,7 @@ def spline_coeff(
     The other arguments are as in `pull`. A new result has the field's order in memory.
     """
     call = Call({"field": field}, out, dtype)
-    plan = call.plan(_plan_prefilter, order, bound, ndim, channel_axis)
+    plan = call.plan(_plan_prefilter, (order, bound, ndim, channel_axis))
     if plan.output.is_direct:
         return call.run(plan)
     (field,) = call.inputs(plan)

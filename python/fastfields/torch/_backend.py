@@ -38,6 +38,9 @@ class OperatorBackend(EagerBackend):
             raise ValueError("out is refused under autograd, and an argument requires a gradient")
         return False
 
+    def drop_axis(self, result: Array, axis: int) -> Array:
+        return result.squeeze(axis)
+
     def may_overwrite(self, temporary: Array) -> bool:
         return is_eager((temporary,)) and not needs_gradient((temporary,))
 
@@ -59,10 +62,13 @@ _TRACED = OperatorBackend(caches_plans=False)  # its shapes may be symbolic
 def choose_backend(arguments: tuple[ArrayLike, ...]) -> tuple[ArrayBackend, Tensor]:
     """The back end and the call's `like`: the first tensor that requires a gradient, if any does,
     and otherwise the first."""
-    tensors = [value for value in arguments if value is not None and isinstance(value, Tensor)]
-    like, backend = tensors[0], EAGER
-    for tensor in tensors:
-        if tensor.requires_grad:
-            like, backend = tensor, _AUTOGRAD if torch.is_grad_enabled() else EAGER
-            break
-    return backend if is_eager(tensors) else _TRACED, like
+    tensors, tracked = [], None
+    for value in arguments:
+        if value is not None and isinstance(value, Tensor):
+            tensors.append(value)
+            if value.requires_grad and tracked is None:
+                tracked = value
+    like = tensors[0] if tracked is None else tracked
+    if not is_eager(tensors):
+        return _TRACED, like
+    return _AUTOGRAD if tracked is not None and torch.is_grad_enabled() else EAGER, like

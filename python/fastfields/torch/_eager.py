@@ -77,8 +77,9 @@ def _from_host(name: str, value: ArrayLike, like: Tensor) -> Tensor:
 
 class EagerBackend(ArrayBackend):
     def asarray(self, name: str, value: ArrayLike, like: Array) -> Array:
-        tensor = value if isinstance(value, Tensor) else _from_host(name, value, like)
-        return check_tensor(name, tensor, like)
+        if not isinstance(value, Tensor):
+            value = _from_host(name, value, like)
+        return check_tensor(name, value, like)
 
     def check_output(self, out: Array, like: Array) -> bool:
         check_out(out, like)
@@ -123,6 +124,9 @@ class EagerBackend(ArrayBackend):
 
     def add_last_axis(self, array: Array) -> Array:
         return array.unsqueeze(-1)
+
+    def drop_axis(self, result: Array, axis: int) -> Array:
+        return result.squeeze_(axis)  # quicker than making a view
 
     def empty(
         self, shape: tuple[int, ...], dtype: str, axes: tuple[int, ...] | None, like: Array

@@ -5,6 +5,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import (
+    _are_functorch_transforms_active,
+    _has_storage,
+    _is_torch_function_mode_enabled,
+    _len_torch_dispatch_stack,
+)
 from torch.autograd import forward_ad
 
 _ORDINARY = (Tensor, torch.nn.Parameter)
@@ -17,7 +23,7 @@ def in_forward_mode() -> bool:
 
 def is_transformed() -> bool:
     """Whether tensors may carry tangents, or be wrapped by `torch.func`."""
-    return forward_ad._current_level >= 0 or bool(torch._C._are_functorch_transforms_active())
+    return bool(forward_ad._current_level >= 0 or _are_functorch_transforms_active())
 
 
 def is_jit_tracing() -> bool:
@@ -29,8 +35,8 @@ def is_eager(tensors: Sequence[Tensor | None]) -> bool:
     tensor is an ordinary one with memory of its own. Autograd may be recording."""
     if (
         torch.compiler.is_compiling()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_torch_function_mode_enabled()
+        or _len_torch_dispatch_stack()
+        or _is_torch_function_mode_enabled()
         or is_jit_tracing()
         or is_transformed()
     ):
@@ -38,7 +44,7 @@ def is_eager(tensors: Sequence[Tensor | None]) -> bool:
     for tensor in tensors:
         if tensor is not None and (
             type(tensor) not in _ORDINARY
-            or not torch._C._has_storage(tensor)
+            or not _has_storage(tensor)
             or not tensor.data_ptr()  # a meta tensor, or autograd's symbolic zeros
             or tensor.is_neg()
         ):

@@ -143,7 +143,7 @@ def test_whole_coordinates_keep_their_precision():
         ({"bound": ["dft", 3]}, ValueError, "bound is 3"),
         ({"extrapolate": True}, ValueError, "always, centers, edges"),
         ({"fill": "1"}, TypeError, "fill is '1'"),
-        ({"margin": -1}, ValueError, "margin is -1"),
+        ({"margin": -1}, ValueError, "^margin is -1"),
         ({"mode": "nearest"}, TypeError, "unknown option 'mode'"),
         ({"units": "edges", "affine": np.eye(3)}, ValueError, "no affine"),
         ({"field": np.ones((6, 2, 7)), "channel_axis": 1}, ValueError, "channel_axis is 1"),
