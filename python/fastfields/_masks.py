@@ -1,4 +1,4 @@
-"""Masked entries hold no value, and `np.asarray` would pass on whatever lies under them."""
+"""Refusing masked entries, whose hidden data `np.asarray` would silently use."""
 
 import itertools
 from collections import deque
@@ -20,7 +20,7 @@ def masked_error(name: str, filling: str) -> TypeError:
 
 
 def refuse_masked(name: str, value: object) -> None:
-    """It goes through lists a level at a time, so that their numbers take no step in Python."""
+    """Searches nested lists a level at a time, so that no Python loop runs over their numbers."""
     level = [value]
     for _ in range(_MAX_RANK):
         kinds = set(map(type, level))

@@ -1,1 +1,1 @@
-"""Benchmarks beside the peers and the memory floor; `make bench` runs them."""
+"""Benchmarks against other libraries and the memory bandwidth; `make bench` runs them."""

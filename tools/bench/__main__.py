@@ -4,38 +4,37 @@ import argparse
 import dataclasses
 import importlib.metadata
 import re
-import timeit
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import fastfields as ff
-import numpy as np
 import torch
 from fastfields import _core
 
 from . import (
     applications,
     checks,
-    contenders,
     distances,
     dropins,
+    implementations,
     labels,
+    overheads,
     regularisers,
     rows,
     scaling,
     timing,
 )
-from .contenders import Contender
+from .implementations import Implementation
 from .workload import Workload
 
 OURS = "fastfields"
 
 
-def our_rival(work: Workload, name: str) -> Contender | None:
+def our_baseline(work: Workload, name: str) -> Implementation | None:
     """Another call of ours, if the target names one."""
     if name == rows.RESIZE_THEN_PULL:
-        return contenders.resize_then_pull(work)
+        return implementations.resize_then_pull(work)
     changes: dict[str, dict[str, Any]] = {
         rows.OUR_PULL: {"operation": "pull", "dtype": work.real},
         rows.OUR_LINEAR: {"order": 1},
@@ -46,29 +45,29 @@ def our_rival(work: Workload, name: str) -> Contender | None:
         return None
     variant = Workload(dataclasses.replace(work.case, **changes[name]), work.device)
     variant.field = work.field.to(getattr(torch, work.real))
-    return contenders.fastfields(variant)
+    return implementations.fastfields(variant)
 
 
-def line_up(work: Workload, row: rows.Row) -> dict[str, Contender]:
+def implementations_for(work: Workload, row: rows.Row) -> dict[str, Implementation]:
     if work.case.holes:
-        finite = contenders.fastfields(work)
-        work.punch_holes()
-        return {OURS: contenders.fastfields(work), rows.OUR_FINITE: finite}
-    case, entered = work.case, {OURS: contenders.fastfields(work)}
-    for rival in {row.rival, rows.OUR_PULL if case.operation == "push" else None}:
-        if rival and (ours := our_rival(work, rival)):
-            entered[rival] = ours
+        finite = implementations.fastfields(work)
+        work.add_nans()
+        return {OURS: implementations.fastfields(work), rows.OUR_FINITE: finite}
+    case, candidates = work.case, {OURS: implementations.fastfields(work)}
+    for baseline in {row.baseline, rows.OUR_PULL if case.operation == "push" else None}:
+        if baseline and (ours := our_baseline(work, baseline)):
+            candidates[baseline] = ours
     if case.dtype == work.real and case.operation != "coarse":
-        for name, prepare in contenders.PEERS[work.device].items():
+        for name, prepare in implementations.PEERS[work.device].items():
             if peer := prepare(work):
-                entered[name] = peer
-    return entered
+                candidates[name] = peer
+    return candidates
 
 
 def measure(work: Workload, row: rows.Row, seconds: float) -> dict[str, float]:
-    entered = line_up(work, row)
-    ours = entered[OURS].results(entered[OURS].run())
-    for name, other in list(entered.items())[1:]:
+    candidates = implementations_for(work, row)
+    ours = candidates[OURS].results(candidates[OURS].run())
+    for name, other in list(candidates.items())[1:]:
         theirs = other.results(other.run())
         if work.case.operation == "labels":
             checks.majority(work, ours[0])
@@ -79,20 +78,20 @@ def measure(work: Workload, row: rows.Row, seconds: float) -> dict[str, float]:
         elif name != rows.OUR_LINEAR:
             for mine, its in zip(ours, theirs, strict=True):
                 checks.agreement(work, name, mine, its)
-    return timing.median_times({n: c.run for n, c in entered.items()}, work.device, seconds)
+    return timing.median_times({n: c.run for n, c in candidates.items()}, work.device, seconds)
 
 
-def verdict(row: rows.Row, times: dict[str, float], peers: list[str]) -> str:
+def target_status(row: rows.Row, times: dict[str, float], peers: list[str]) -> str:
     present = [name for name in peers if name in times]
-    rival = row.rival or min(present, key=times.__getitem__, default=None)
-    if rival is None:
+    baseline = row.baseline or min(present, key=times.__getitem__, default=None)
+    if baseline is None:
         return "no peer"
-    speedup = times[rival] / times[OURS]
+    speedup = times[baseline] / times[OURS]
     outcome = "met" if speedup >= row.speedup else "MISSED"
     if row.speedup < 1:
-        return f"{1 / speedup:.2f}x the time of {rival}; at most {1 / row.speedup:g}x: {outcome}"
-    measured = "" if rival in peers else f" ({speedup:.3g})"  # a peer's ratio has its own column
-    return f"{row.speedup:g}x {rival}{measured}: {outcome}"
+        return f"{1 / speedup:.2f}x the time of {baseline}; at most {1 / row.speedup:g}x: {outcome}"
+    measured = "" if baseline in peers else f" ({speedup:.3g})"  # a peer's ratio has its own column
+    return f"{row.speedup:g}x {baseline}{measured}: {outcome}"
 
 
 def describe_machine(device: str, threads: int) -> str:
@@ -117,7 +116,7 @@ def compared(times: dict[str, float], names: list[str]) -> list[str]:
 
 
 def print_functions(args: argparse.Namespace, bandwidth: float) -> None:
-    peers = list(contenders.PEERS[args.device])
+    peers = list(implementations.PEERS[args.device])
     print_heading(["Work", OURS, "Floor", *peers, "Target"])
     for row in rows.headline(args.device) + (rows.breadth(args.device) if args.all else []):
         if args.only not in str(row.case):
@@ -126,7 +125,7 @@ def print_functions(args: argparse.Namespace, bandwidth: float) -> None:
         times = measure(work, row, args.seconds)
         times["Floor"] = work.floor_bytes / bandwidth
         cells = compared(times, ["Floor", *peers])
-        line = [str(row.case), f"{times[OURS]:.3g}", *cells, verdict(row, times, peers)]
+        line = [str(row.case), f"{times[OURS]:.3g}", *cells, target_status(row, times, peers)]
         print_row(line)
 
 
@@ -139,8 +138,8 @@ def print_regularisers(args: argparse.Namespace, bandwidth: float) -> None:
         calls, floor_bytes = regularisers.prepare(row, args.device)
         times = timing.median_times(calls, args.device, args.seconds)
         times[regularisers.FLOOR] = floor_bytes / bandwidth
-        ratio = times[OURS] / times[row.rival]
-        target = f"{ratio:.2f}x the time of {row.rival}"
+        ratio = times[OURS] / times[row.baseline]
+        target = f"{ratio:.2f}x the time of {row.baseline}"
         if row.limit:
             target += f"; at most {row.limit:g}x: {'met' if ratio <= row.limit else 'MISSED'}"
         print_row([str(row), f"{times[OURS]:.3g}", *compared(times, others), target])
@@ -181,11 +180,9 @@ def print_dropins(args: argparse.Namespace) -> None:
 
 def print_overheads(device: str) -> None:
     print()
-    field, grid = np.ones((4, 4, 4), np.float32), np.ones((4, 4, 4, 3), np.float32)
-    tensors = [torch.from_numpy(array).to(device) for array in (field, grid)]
-    for name, arrays in {"NumPy arrays": [field, grid], "tensors": tensors}.items():
-        seconds = min(timeit.repeat(partial(ff.pull, *arrays), number=200, repeat=25)) / 200
-        print(f"A pull of 4x4x4 {name} takes {seconds * 1e6:.1f} microseconds; the target is 30.")
+    print_heading(["A linear pull on 4x4x4 voxels, from", "Microseconds", "Target"])
+    for name, microseconds, target in overheads.measure(device):
+        print_row([name, f"{microseconds:.1f}", "" if target is None else str(target)])
 
 
 def main() -> None:
@@ -199,7 +196,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("there is no CUDA device")
-    contenders.set_threads(args.threads)
+    implementations.set_threads(args.threads)
 
     bandwidth = timing.copy_bandwidth(args.device)
     packages = ("torch", "scipy", "SimpleITK", "opencv-python-headless")

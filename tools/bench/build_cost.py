@@ -85,7 +85,7 @@ def main(device: str) -> None:
             c: build(folder, [*shlex.split(c), *extra], device) for c, folder in folders.items()
         }
         times: dict[str, dict[str, float]] = {choice: {} for choice in CHOICES}
-        for _ in range(ROUNDS if device == "cpu" or has_gpu() else 0):  # the builds take turns
+        for _ in range(ROUNDS if device == "cpu" or has_gpu() else 0):  # the builds are interleaved
             for choice, folder in folders.items():
                 words = [sys.executable, "-B", "-P", __file__, device, "time"]
                 found = subprocess.check_output(

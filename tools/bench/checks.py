@@ -1,4 +1,4 @@
-"""That the contenders of a row computed the same thing. A failure ends the run."""
+"""Checks that a row's implementations computed the same thing. A failure ends the run."""
 
 import fastfields as ff
 import torch
@@ -26,7 +26,7 @@ def agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch.Tenso
 
 
 def locality(work: Workload, with_holes: torch.Tensor, finite: torch.Tensor) -> None:
-    """The ball keeps its values, but for a rim."""
+    """The ball keeps its values, except near its surface."""
     share = float(((with_holes - finite).abs() <= tolerance_of(work, finite)).float().mean())
     if not 0.35 < share < 0.65:
         raise SystemExit(f"{work.case}: {share:.0%} of the output is as without the NaNs")

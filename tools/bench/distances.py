@@ -35,7 +35,7 @@ def _on_host(array: Any) -> NDArray[Any]:
     return np.asarray(torch.as_tensor(array).cpu())
 
 
-def _compete(
+def _compare(
     name: str, calls: dict[str, Callable[[], Any]], device: str, tolerance: float
 ) -> list[str]:
     ours, peers = _on_host(calls[OURS]()), [peer for peer in calls if peer != OURS]
@@ -60,7 +60,7 @@ def transforms(device: str) -> Rows:
             if mask.size < 5e7:
                 peers["SciPy"] = partial(theirs, mask)
         ours = partial(ff.distance_transform, mask)
-        yield _compete(f"distance, {name}", {OURS: ours, **peers}, device, 1e-6)
+        yield _compare(f"distance, {name}", {OURS: ours, **peers}, device, 1e-6)
 
 
 def _subdivided(vertices: NDArray[Any], faces: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -76,7 +76,7 @@ def _around(vertices: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(low + (high - low) * np.random.default_rng(0).uniform(-0.1, 1.1, (POINTS, 3)))
 
 
-def _crumpled() -> tuple[NDArray[Any], NDArray[Any]]:
+def _self_intersecting_torus() -> tuple[NDArray[Any], NDArray[Any]]:
     """A torus of 40,000 faces, moved by waves that are steep enough to make it cross itself."""
     u, v = np.indices((200, 100)) * 2 * np.pi / np.reshape([200, 100], (2, 1, 1))
     ring = 2 + np.cos(v)
@@ -94,7 +94,7 @@ def _against_libigl(
     """Each time includes building the tree. libigl uses every core.
 
     Its pseudonormals fail near crossings, and it scales a distance by its approximate winding
-    number. So the check is apart: its unsigned distances, and its exact winding number.
+    number. So the check uses its unsigned distances and its exact winding number.
     """
     igl = importlib.import_module("igl")
     points = _around(vertices)
@@ -127,7 +127,7 @@ def meshes(device: str, path: str | None) -> Rows:
     name, winding = f"mesh of {len(faces)} faces", "fast winding number"
     yield _against_libigl(name, vertices, faces, device, "pseudonormal")
     yield _against_libigl(f"{name}, by winding number", vertices, faces, device, winding)
-    corners, crossing = _crumpled()
+    corners, crossing = _self_intersecting_torus()
     yield _against_libigl("mesh that crosses itself", corners, crossing, device, winding)
     kept = crossing[np.random.default_rng(0).random(len(crossing)) > 0.01]
     yield _against_libigl("mesh that crosses itself, with holes", corners, kept, device, winding)

@@ -9,7 +9,7 @@ import fastfields.ndimage
 import fastfields.torch
 import torch
 
-from .contenders import interpolate_options, zoom_options
+from .implementations import interpolate_options, zoom_options
 from .workload import Case, Workload
 
 SPEEDUP_IN_3D = 8

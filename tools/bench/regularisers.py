@@ -17,13 +17,13 @@ OURS, FLOOR, MATVEC, COMPILED = "fastfields", "the floor", "our matvec", "torch.
 
 
 class Row(NamedTuple):
-    """The target is to take at most `limit` times as long as `rival`."""
+    """The target is to take at most `limit` times as long as `baseline`."""
 
     operation: str
     penalties: str
     shape: tuple[int, ...]
     limit: float | None = None
-    rival: str = FLOOR
+    baseline: str = FLOOR
     variant: str = ""  # a boundary, "channel-first", "fortran", "float64" or "batch 1000"
 
     def __str__(self) -> str:

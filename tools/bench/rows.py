@@ -13,10 +13,10 @@ RESIZE_THEN_PULL = "our resize, then pull"
 
 
 class Row(NamedTuple):
-    """The target is to be `speedup` times as fast as `rival`; by default, as every peer."""
+    """The target is to be `speedup` times as fast as `baseline`; by default, as every peer."""
 
     case: Case
-    rival: str | None = None
+    baseline: str | None = None
     speedup: float = 1
 
 

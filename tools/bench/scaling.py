@@ -7,13 +7,13 @@ from typing import Any
 import fastfields as ff
 import torch
 
-from . import contenders, timing
+from . import implementations, timing
 from .applications import Rows
 from .workload import Case, Workload
 
 
 def _call(case: Case, device: str) -> Callable[[], Any]:
-    return contenders.fastfields(Workload(case, device)).run
+    return implementations.fastfields(Workload(case, device)).run
 
 
 def _cases(side: int) -> list[Case]:
@@ -72,7 +72,7 @@ def threads(device: str) -> Rows:
 
 
 def crossover(device: str) -> Rows:
-    """By the clock, so that launching and waiting count."""
+    """In wall time, which includes launches and synchronisation."""
 
     def pull(arrays: list[torch.Tensor], where: str) -> None:
         ff.pull(*[array.to(where) for array in arrays]).to(arrays[0].device)

@@ -1,4 +1,4 @@
-"""Timing of calls that compete, and the bandwidth that sets the floor."""
+"""Timing of calls that are compared, and the memory bandwidth that bounds them."""
 
 import statistics
 import time
@@ -30,7 +30,7 @@ def median_times(
 ) -> dict[str, float]:
     """The median milliseconds of each call, given about this many seconds each.
 
-    The calls take turns, so that a slow spell of the machine falls on all of them.
+    The calls are interleaved, so that changes in the machine's load affect them all.
     """
     times: dict[str, list[float]] = {name: [] for name in runs}
     for turn in range(1, MIN_RUNS + 1):

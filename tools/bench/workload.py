@@ -54,7 +54,7 @@ class Case:
 
 
 def rotation(shape: tuple[int, ...]) -> NDArray[np.float64]:
-    """A turn of 10 degrees about the centre, and in 3-D about the axis (1, 1, 1)."""
+    """A rotation of 10 degrees about the centre, and in 3-D about the axis (1, 1, 1)."""
     cos, sin = math.cos(math.radians(10)), math.sin(math.radians(10))
     if len(shape) == 2:
         linear = np.array([[cos, -sin], [sin, cos]])
@@ -89,7 +89,7 @@ class Workload:
         self.real = "float64" if case.dtype == "float64" else "float32"  # of the coordinates
 
     def arrange(self, array: torch.Tensor, axes: list[int]) -> torch.Tensor:
-        """A copy that lies in memory with its axes in this order.
+        """A copy with its axes in this order in memory.
 
         NumPy allocates it, since it asks for huge pages and so gives steadier times.
         """
@@ -116,7 +116,7 @@ class Workload:
             noise *= self.case.labels or 255
         return torch.from_numpy(noise.astype(dtype, copy=False))
 
-    def punch_holes(self) -> None:
+    def add_nans(self) -> None:
         array = (self.field if self.case.holes == "voxels" else self.grid).clone()
         axes = [np.linspace(-1, 1, size) for size in self.case.shape]
         radius = np.square(np.meshgrid(*axes, indexing="ij")).sum(0)

@@ -1,4 +1,4 @@
-"""Order-0 resizing that takes the very voxels that another library takes.
+"""Order-0 resizing that selects exactly the voxels that another library selects.
 
 SciPy and PyTorch round their coordinates before they pick a voxel, so ties go either way.
 """
@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays.backend import Array
 
 
-def shift_that_picks(indices: Array, scale: float) -> float | None:
+def shift_for_indices(indices: Array, scale: float) -> float | None:
     """A shift with which order 0 at this scale takes these voxels, if there is one."""
     offsets = indices - scale * np.arange(len(indices))
     low, high = float(offsets.max()), float(offsets.min()) + 1

@@ -57,8 +57,8 @@ class Mesh:
 
         Args:
             signed: The distance is negative inside. Faces may be flipped or repeated, and the mesh
-                may have holes and cross itself. A sheet is positive on the side from which its
-                triangles run anticlockwise, and an open curve to the right of its segments.
+                may have holes and cross itself. An open surface is positive on the side from which
+                its triangles run anticlockwise, and an open curve to the right of its segments.
         """
         call = Call({"points": points})
         (points,) = _as_floats(call)

@@ -22,8 +22,8 @@ from .regulariser_plans import plan_energy, plan_kernel, plan_method, plan_relax
 class _Operator:
     """The matrix L of an energy `x' L x / 2`. It is never stored, and serves fields of any shape.
 
-    A field is `(*batch, *spatial)`, with its channels at `channel_axis`. These have theirs at the
-    same place. Only one with no batch axis may leave out its channel axis:
+    A field is `(*batch, *spatial)`, with its channels at `channel_axis`. The arrays below have
+    theirs at the same place. Only one with no batch axis may leave out its channel axis:
 
     - `weight` scales the penalties at each voxel, and should be positive. It has 1 channel, or for
       a FieldRegulariser one for each of the field's.

@@ -1,4 +1,4 @@
-"""Where the points of a region lie in the source."""
+"""The source coordinates of a region's points."""
 
 from typing import Any, NamedTuple
 
@@ -21,8 +21,8 @@ def read_matrix(name: str, value: ArrayLike, ndim: int) -> Floats:
     return matrix
 
 
-def image_of(affine: Floats, low: Floats, high: Floats) -> tuple[list[float], list[float]]:
-    """The box around what a batch of affines makes of a box."""
+def bounding_box(affine: Floats, low: Floats, high: Floats) -> tuple[list[float], list[float]]:
+    """The bounding box of a box's images under a batch of affines."""
     rows = affine.reshape(-1, *affine.shape[-2:])
     ends = rows[..., :-1] * low, rows[..., :-1] * high
     return (
@@ -37,14 +37,14 @@ def corners(spans: Region) -> tuple[Floats, Floats]:
 
 
 def localised(affine: Floats, spans: Region, offsets: list[int]) -> Floats:
-    """From a region's own indices to those of the windows at these offsets."""
+    """The affine from a region's local indices to those of the windows at these offsets."""
     local = affine.copy()
     local[..., -1] += affine[..., :-1] @ corners(spans)[0] - offsets
     return local
 
 
 def extremes(vectors: NDArray[Any]) -> tuple[Floats, Floats]:
-    """Of each component's finite values, or 0 if it has none."""
+    """The minimum and maximum of each component's finite values, or 0 if it has none."""
     low = high = vectors
     while low.ndim > 1:  # an axis at a time, since NumPy is slow along the short last one
         low, high = np.fmin.reduce(low), np.fmax.reduce(high)
@@ -54,7 +54,7 @@ def extremes(vectors: NDArray[Any]) -> tuple[Floats, Floats]:
 
 
 class Points(NamedTuple):
-    """Those of one region. `controls` is the local affine to a coarse displacement's indices."""
+    """The points of one region. `controls` maps its indices to a coarse displacement's."""
 
     spans: Region
     affine: Floats | None = None
@@ -99,7 +99,7 @@ class Points(NamedTuple):
         return dense
 
     def grid(self, batch_rank: int) -> Floats:
-        """The very coordinates that the kernels form for the whole array."""
+        """The coordinates, bit for bit, that the kernels compute for the whole array."""
         ndim, u = len(self.spans), self.dense()
         p = list(np.ix_(*[np.arange(start, stop, dtype=np.float64) for start, stop in self.spans]))
         batches = [(1,) * batch_rank, () if u is None else u.shape[: -ndim - 1]]

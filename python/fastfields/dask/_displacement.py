@@ -8,16 +8,16 @@ import numpy as np
 
 from .._arrays.backend import Array, ArrayLike
 from .._options import BOUNDS
-from ._coordinates import Floats, Points, corners, extremes, image_of, localised, read_matrix
+from ._coordinates import Floats, Points, bounding_box, corners, extremes, localised, read_matrix
 from ._external import file_of
 from ._operand import Box, Operand, Region
-from ._window import SLACK, taps, window
+from ._window import TOLERANCE, taps, window
 
-FEW_POINTS = 4096  # at which a spline is worth evaluating, for a tighter box than its controls give
+FEW_POINTS = 4096  # up to which the spline is evaluated, for a tighter box than its controls give
 
 
 class Displacement(Operand):
-    """`controls` goes from the result's indices to those of a coarse one."""
+    """`controls` is the affine from the result's indices to a coarse displacement's."""
 
     controls: Floats | None = None
     order = 0
@@ -30,12 +30,12 @@ class Displacement(Operand):
         super().__init__("displacement", array, [*batch, *spatial, None])
         self.spatial, self.counts = spatial, array.shape[-len(spatial) - 1 : -1]
 
-    def is_read_early(self) -> bool:
-        """Whether the graph goes by its values. A memory map is read only for want of a limit."""
+    def is_read_when_planning(self) -> bool:
+        """Whether its values shape the graph. A memory map is read only if there is no limit."""
         return self.is_in_memory or (isinstance(self.array, np.ndarray) and self.limit is None)
 
-    def place(self, sizes: Sequence[int], order: int, affine: ArrayLike | None) -> None:
-        """Makes it coarse, for a result of this spatial shape."""
+    def make_coarse(self, sizes: Sequence[int], order: int, affine: ArrayLike | None) -> None:
+        """Treats the array as control points, for a result of this spatial shape."""
         ratio = np.divide(self.counts, np.maximum(sizes, 1))
         self.order, self.controls = order, np.column_stack([np.diag(ratio), (ratio - 1) / 2])
         if affine is not None:
@@ -45,7 +45,7 @@ class Displacement(Operand):
         """The box that the points need, and where they lie in it."""
         if self.controls is None:
             return self.box(region, {}), points
-        lows, highs = image_of(self.controls, *corners(points.spans))
+        lows, highs = bounding_box(self.controls, *corners(points.spans))
         windows = {
             axis: window(*taps(low, high, self.order), 0, n, BOUNDS.index("replicate"))
             for axis, low, high, n in zip(self.spatial, lows, highs, self.counts, strict=True)
@@ -53,18 +53,18 @@ class Displacement(Operand):
         local = localised(self.controls, points.spans, [w.offset for w in windows.values()])
         return self.box(region, windows), points._replace(controls=local, order=self.order)
 
-    def _reach(self) -> Any:
+    def _max_magnitude(self) -> Any:
         """Values that were clipped to the limit may have been rounded up."""
         rounding = float(np.finfo(self.dtype).eps) if self.dtype.kind == "f" else 0
         return np.multiply(self.limit or 0, 1 + rounding)
 
     def range_at(self, points: Points) -> tuple[Any, Any]:
-        """Of each component. Without the values, it is all that they may be."""
+        """The range of each component: that of the values if they are read, or else the limit."""
         if points.displacement is None:
-            reach = self._reach() + SLACK
-            return -reach, reach
+            radius = self._max_magnitude() + TOLERANCE
+            return -radius, radius
         low, high = extremes(points.displacement)
-        if self.limit and (np.maximum(-low, high) > self._reach()).any():
+        if self.limit and (np.maximum(-low, high) > self._max_magnitude()).any():
             raise ValueError(
                 f"the displacement reaches {np.maximum(-low, high).tolist()}, "
                 f"which exceeds max_displacement of {self.limit}"

@@ -1,7 +1,7 @@
 """Arrays that are neither NumPy's nor Dask's, and are read and written a box at a time.
 
-Whatever has a `shape`, a `dtype` and slices is one. Zarr and TensorStore get a class of their own
-for what slices do not tell: where the array is kept, and in which chunks.
+Any object with a `shape`, a `dtype` and slicing qualifies. Zarr and TensorStore have subclasses,
+which also know where the array is stored, and in which chunks.
 """
 
 import contextlib
@@ -23,12 +23,12 @@ Slices: TypeAlias = tuple[slice, ...]
 
 # One for all arrays, since netCDF and HDF5 are not thread-safe even between files.
 _LOCK = threading.RLock()
-# The marks of nibabel's and netCDF's arrays that are scaled as they are read.
+# Attributes of nibabel's and netCDF's arrays that are scaled as they are read.
 _SCALED = ("is_proxy", "scale_factor", "add_offset")
 
 
 def is_external(value: object) -> bool:
-    """It is not if its memory can be used without a copy."""
+    """False for an array whose memory can be used without a copy."""
     kind = type(value)
     return (
         not any(hasattr(kind, name) for name in ("__array_interface__", "__dlpack__"))
@@ -44,7 +44,7 @@ def is_xarray(value: object) -> bool:
 
 
 def file_of(array: object) -> Path | None:
-    """That of a memory map or a view of one, or of a nibabel proxy."""
+    """The file behind a memory map, a view of one, or a nibabel proxy."""
     while isinstance(array, np.ndarray) and not isinstance(array, np.memmap):
         array = array.base
     name = array.filename if isinstance(array, np.memmap) else getattr(array, "file_like", None)
@@ -52,7 +52,7 @@ def file_of(array: object) -> Path | None:
 
 
 class External:
-    """Its indices start at 0.
+    """A wrapper for such an array, with indices that start at 0.
 
     Attributes:
         grid: The sides of its shards or else its chunks, with None on an axis that has none.
@@ -85,8 +85,8 @@ class External:
         return hasattr(self.array, "__setitem__") and not is_xarray(self.array)
 
     @staticmethod
-    def place(array: Array) -> object:
-        """Equal for two that are the same storage, however they were opened. h5py has an `id`."""
+    def storage_id(array: Array) -> object:
+        """Equal for arrays with the same storage, however they were opened. h5py has an `id`."""
         return file_of(array) or getattr(array, "id", None) or id(array)
 
     def access(self) -> contextlib.AbstractContextManager[Any]:
@@ -125,7 +125,7 @@ class _Zarr(External):
         return not self.array.read_only
 
     @staticmethod
-    def place(array: Array) -> object:
+    def storage_id(array: Array) -> object:
         store, path = array.store, array.path
         if isinstance(store, MemoryStore):
             return id(store._store_dict), path
@@ -137,7 +137,7 @@ class _Zarr(External):
     def access(self) -> contextlib.AbstractContextManager[Any]:
         """A worker that lacks the array would read its fill value, and write to a new folder."""
         if not self.is_found:
-            with contextlib.suppress(FileNotFoundError):  # Zarr's kind does not survive pickling
+            with contextlib.suppress(FileNotFoundError):  # Zarr's subclass cannot be unpickled
                 zarr.open_array(self.array.store_path, zarr_format=self.array.metadata.zarr_format)
                 self.is_found = True
         if not self.is_found:
@@ -171,7 +171,7 @@ class _TensorStore(External):
         return bool(self.array.writable)
 
     @staticmethod
-    def place(array: Array) -> object:
+    def storage_id(array: Array) -> object:
         store = array.kvstore
         if store is None:
             return id(array)
@@ -184,7 +184,7 @@ class _TensorStore(External):
         return contextlib.nullcontext()
 
 
-def kind_of(array: Array) -> type[External]:
+def wrapper_for(array: Array) -> type[External]:
     if isinstance(array, zarr.Array):
         return _Zarr
     return _TensorStore if hasattr(type(array), "chunk_layout") else External

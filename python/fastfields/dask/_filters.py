@@ -11,27 +11,27 @@ from .._ops import splinc as _splinc
 from .._ops.regulariser import FieldRegulariser, FlowRegulariser
 from .._options import BOUNDS, SLIDING, Bounds, Orders, read_bounds, read_orders
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
-from ._operand import Operand, Region, on_stand_ins, open_array, stand_in
+from ._operand import Operand, Region, on_placeholders, open_array, placeholder
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
 from ._window import prefilter_halo, window
 
-STENCIL_REACH = 2
+STENCIL_RADIUS = 2
 
 
 class _Filter(Operation):
-    """Runs a function on boxes with a halo, and crops that. Its arrays go by their names."""
+    """Runs a function on boxes with a halo, and crops the result. Arrays are passed by name."""
 
     def __init__(
         self,
         function: Callable[..., Array],
-        stand_ins: Mapping[str, Array],
+        placeholders: Mapping[str, Array],
         source: Array,
         bounds: Sequence[int],
         channel_axis: int | None,
     ) -> None:
-        with on_stand_ins():
-            model = function(**stand_ins)
-        name = next(iter(stand_ins))
+        with on_placeholders():
+            model = function(**placeholders)
+        name = next(iter(placeholders))
         super().__init__(
             model, spatial_shape(name, source, len(bounds), channel_axis), channel_axis
         )
@@ -79,8 +79,8 @@ def spline_coeff(
         channel_axis=channel_axis,
         dtype=dtype,
     )
-    stand_ins = {"field": stand_in(field, spatial_axes(ndim, channel_axis))}
-    operation = _Filter(function, stand_ins, field, read_bounds(bound, ndim), channel_axis)
+    placeholders = {"field": placeholder(field, spatial_axes(ndim, channel_axis))}
+    operation = _Filter(function, placeholders, field, read_bounds(bound, ndim), channel_axis)
     operation.halos = [prefilter_halo(p, operation.working_type) for p in read_orders(order, ndim)]
     return lazy_result("spline_coeff", operation, {"field": field}, chunks, memory_budget)
 
@@ -107,22 +107,22 @@ def matvec(
     ndim, channel_axis = regulariser._reg.ndim, regulariser._channel_axis
     channel_axis = read_channel_axis(arrays["x"], channel_axis)
     channels = {n: None if a.ndim in (0, ndim) else channel_axis for n, a in arrays.items()}
-    stand_ins = {n: stand_in(a, spatial_axes(ndim, channels[n])) for n, a in arrays.items()}
+    placeholders = {n: placeholder(a, spatial_axes(ndim, channels[n])) for n, a in arrays.items()}
     bounds = [BOUNDS.index("dct2") if b == SLIDING else b for b in regulariser._reg.bound]
-    operation = _Filter(regulariser.matvec, stand_ins, arrays["x"], bounds, channel_axis)
-    operation.halos, operation.splits_channels = [STENCIL_REACH] * ndim, False
+    operation = _Filter(regulariser.matvec, placeholders, arrays["x"], bounds, channel_axis)
+    operation.halos, operation.splits_channels = [STENCIL_RADIUS] * ndim, False
 
     for name, array in arrays.items():
-        follows: list[int | None] = [*operation.batch, *operation.spatial]
+        result_axes: list[int | None] = [*operation.batch, *operation.spatial]
         if (own := channels[name]) is not None:
-            follows.insert(len(follows) + 1 + own, None)
-        follows = follows[len(follows) - array.ndim :]
+            result_axes.insert(len(result_axes) + 1 + own, None)
+        result_axes = result_axes[len(result_axes) - array.ndim :]
         if any(
             a is not None and n not in (1, operation.shape[a])
-            for a, n in zip(follows, array.shape, strict=True)
+            for a, n in zip(result_axes, array.shape, strict=True)
         ):
             raise ValueError(
                 f"{name}: shape is {array.shape}, which does not fit x's {arrays['x'].shape}"
             )
-        operation.operands[name] = Operand(name, array, follows)
+        operation.operands[name] = Operand(name, array, result_axes)
     return lazy_result("matvec", operation, arrays, chunks, memory_budget)

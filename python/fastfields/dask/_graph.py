@@ -27,7 +27,7 @@ CHUNKS_IN_BUDGET, UNCHUNKED_SIDE = 8, 64
 
 
 def refuse_unsupported(options: Mapping[str, object]) -> None:
-    """Those that have their defaults change nothing."""
+    """An in-memory option is accepted if it has its default value."""
     defaults = {"out": None, "accumulate": False, "units": "voxels", "ties": "up"}
     for name, value in options.items():
         if name in defaults and type(value) is type(defaults[name]) and value == defaults[name]:
@@ -38,8 +38,8 @@ def refuse_unsupported(options: Mapping[str, object]) -> None:
 
 
 def _default_chunks(operation: Operation, source: Array) -> tuple[int, ...]:
-    """About those of the source, as they lie in the result. A task reads each stored chunk that its
-    box touches, so large boxes waste the least."""
+    """The source's chunks, scaled to the result. A task reads each stored chunk that its box
+    touches, so large boxes waste the least."""
     shape, is_dask = operation.shape, isinstance(source, da.Array)
     stored = (UNCHUNKED_SIDE,) * source.ndim
     if not isinstance(source, np.ndarray):
@@ -66,9 +66,9 @@ def _default_chunks(operation: Operation, source: Array) -> tuple[int, ...]:
 
 
 def _check_budget(operation: Operation) -> None:
-    """With less, the pieces would be far smaller than their halos."""
+    """With a smaller budget, the pieces would be far smaller than their halos."""
     if 0 not in operation.shape:
-        least = 2 * operation.voxel_size()
+        least = 2 * operation.bytes_per_voxel()
         if operation.budget < least:
             raise ValueError(
                 f"memory_budget is {operation.budget} bytes, expected at least {least}: twice what "
@@ -97,12 +97,12 @@ class _Graph:
                 refs[index] = TaskRef((array.name, *index))
 
     def add(self, key: tuple[Any, ...], region: Region) -> None:
-        """A task holds all of its blocks at once, so with those a region is split here too."""
+        """A task holds all its Dask blocks at once, so a region over the budget is split."""
         operation, numbers = self.operation, {}
         if self.blocks and all(start < stop for start, stop in region):
             plan = operation.plan(region, None)
             if plan.size > operation.budget:
-                axis, *halves = operation.halves(region, plan.size)
+                axis, *halves = operation.bisect(region, plan.size)
                 keys = [(f"piece-{self.name}", *itertools.chain(*half)) for half in halves]
                 for piece, half in zip(keys, halves, strict=True):
                     self.add(piece, half)
@@ -150,13 +150,13 @@ def _build(name: str, operation: Operation, lazy: Mapping[str, Array], chunks: C
         graph.add((graph.name, *[k for k, _ in chunk]), tuple([span for _, span in chunk]))
     layers = HighLevelGraph.from_collections(graph.name, graph.tasks, list(lazy.values()))
     result = da.Array(layers, graph.name, tuple(chunks), dtype=operation.dtype)
-    # It goes by the name, which an assignment to the array changes.
+    # The key is the array's name, which changes if the array is assigned to.
     result._fastfields_builders = {graph.name: functools.partial(_build, name, operation, lazy)}
     return result
 
 
 def rechunked(array: Array, chunks: Chunks) -> Array:
-    """A result of ours is planned again, so that no chunk is cut up or held for its neighbours."""
+    """A fastfields result is rebuilt with these chunks, which avoids Dask's rechunking."""
     if chunks == array.chunks:
         return array
     return getattr(array, "_fastfields_builders", {}).get(array.name, array.rechunk)(chunks)

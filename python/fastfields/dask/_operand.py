@@ -17,7 +17,7 @@ from zarr.abc.store import Store
 
 from .._arrays.backend import Array, ArrayLike
 from .._masks import as_unmasked
-from ._external import is_external, kind_of
+from ._external import is_external, wrapper_for
 from ._window import Span, Window
 
 Region: TypeAlias = tuple[Span, ...]  # of the result
@@ -39,11 +39,11 @@ def open_array(name: str, value: ArrayLike) -> Array:
         if not isinstance(value._meta, np.ndarray):
             raise TypeError(f"{name} has chunks of {type(value._meta)}, expected NumPy arrays")
         return value
-    return kind_of(value)(name, value) if is_external(value) else as_unmasked(name, value)
+    return wrapper_for(value)(name, value) if is_external(value) else as_unmasked(name, value)
 
 
 @contextlib.contextmanager
-def on_stand_ins() -> Iterator[None]:
+def on_placeholders() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -52,8 +52,8 @@ def on_stand_ins() -> Iterator[None]:
         raise
 
 
-def stand_in(array: Array, shrunk: Iterable[int]) -> NDArray[Any]:
-    """Zeros that are short along some axes, for the function in memory to check arguments on."""
+def placeholder(array: Array, shrunk: Iterable[int]) -> NDArray[Any]:
+    """Zeros with some axes shortened, on which the in-memory function checks the arguments."""
     shape = list(array.shape)
     for axis in shrunk:
         if -len(shape) <= axis < len(shape):
@@ -62,14 +62,15 @@ def stand_in(array: Array, shrunk: Iterable[int]) -> NDArray[Any]:
 
 
 class Operand:
-    """It goes to the workers, so it holds the array only if that is not a Dask one.
+    """An input array. This object is sent to the workers, so it does not hold a Dask array.
 
     Args:
-        follows: For each of its axes, the result's axis, or None if it is read whole.
+        result_axes: For each of its axes, the result's axis, or None if it is read whole.
     """
 
-    def __init__(self, name: str, array: Array, follows: Sequence[int | None]) -> None:
-        self.name, self.shape, self.dtype, self.follows = name, array.shape, array.dtype, follows
+    def __init__(self, name: str, array: Array, result_axes: Sequence[int | None]) -> None:
+        self.name, self.shape, self.dtype = name, array.shape, array.dtype
+        self.result_axes = result_axes
         self.array = None if isinstance(array, da.Array) else array
         chunks = array.chunks if self.array is None else [(n,) for n in self.shape]
         self.edges = [[0, *itertools.accumulate(sizes)] for sizes in chunks]
@@ -78,7 +79,7 @@ class Operand:
         """An axis with no window has the span of the result's."""
         return tuple(
             ((0, n),) if a is None or n == 1 else windows[a].spans if a in windows else (region[a],)
-            for a, n in zip(self.follows, self.shape, strict=True)
+            for a, n in zip(self.result_axes, self.shape, strict=True)
         )
 
     def _cuts(self, axis: int, spans: tuple[Span, ...]) -> list[tuple[int, slice, slice]]:
@@ -95,7 +96,7 @@ class Operand:
         return [sorted({cut[0] for cut in self._cuts(a, spans)}) for a, spans in enumerate(box)]
 
     def read(self, box: Box, blocks: Blocks | None = None) -> NDArray[Any]:
-        """It may be a view, so it must not be written to."""
+        """The box's values. They may be a view, so they must not be written to."""
         pieces = list(itertools.product(*[self._cuts(a, spans) for a, spans in enumerate(box)]))
         result = np.empty(box_shape(box), self.dtype)
         for piece in pieces:

@@ -23,7 +23,7 @@ class Plan(NamedTuple):
 
     boxes: Mapping[str, Box]
     size: int  # in bytes
-    compute: Callable[[Read, NDArray[Any]], object] | None  # None if it is plainly too large
+    compute: Callable[[Read, NDArray[Any]], object] | None  # None if it is over the budget
 
 
 def read_channel_axis(array: Array, channel_axis: int | None) -> int | None:
@@ -45,10 +45,10 @@ def spatial_shape(name: str, array: Array, ndim: int, channel_axis: int | None) 
 
 
 class Operation(abc.ABC):
-    """One call, which goes to the workers.
+    """One call of a lazy function. It is sent to the workers.
 
     Args:
-        model: The result for the stand-ins, which has the right type, batch and channels.
+        model: The result for the placeholders, which has the right type, batch and channels.
         sizes: Its true spatial shape.
     """
 
@@ -68,16 +68,16 @@ class Operation(abc.ABC):
 
     @abc.abstractmethod
     def plan(self, region: Region, read: Read | None) -> Plan:
-        """With no `read`, the boxes are enough for any part of the region, and any lazy values."""
+        """With no `read`, the boxes cover any part of the region, for any lazy displacement."""
 
     def add_field(self, name: str, array: Any) -> None:
-        """An operand with the result's last axes."""
+        """Adds an operand whose axes are the result's last axes."""
         rank = len(self.shape)
         self.operands[name] = Operand(name, array, range(rank - array.ndim, rank))
         types = (KERNEL_TYPES[array.dtype.name], KERNEL_TYPES[self.dtype.name])
         self.working_type = max(types)
-        as_it_lies = ("float64",) if "float64" in types else ("float32", *COMPACT_TYPES)
-        self.converts = array.dtype.name not in as_it_lies
+        unconverted = ("float64",) if "float64" in types else ("float32", *COMPACT_TYPES)
+        self.converts = array.dtype.name not in unconverted
 
     def field_box(self, name: str, region: Region, windows: Sequence[Window]) -> Box:
         return self.operands[name].box(region, dict(zip(self.spatial, windows, strict=True)))
@@ -87,8 +87,8 @@ class Operation(abc.ABC):
         each = self.operands[name].dtype.itemsize + copies * np.dtype(self.working_type).itemsize
         return int(math.prod(box_shape(box)) * each)
 
-    def voxel_size(self) -> int:
-        """About the most that one voxel of the result needs. The middle one may lie at an edge."""
+    def bytes_per_voxel(self) -> int:
+        """Estimates the most that a voxel of the result needs. The middle one may be at an edge."""
         name, source = next(iter(self.operands.items()))
         middle = tuple((n // 2, n // 2 + 1) for n in self.shape)
         windows = [
@@ -98,7 +98,7 @@ class Operation(abc.ABC):
         inside = self.size_of(name, self.field_box(name, middle, windows), 1)
         return max(inside, self.plan(middle, None).size)
 
-    def halves(self, region: Region, size: int) -> tuple[int, Region, Region]:
+    def bisect(self, region: Region, size: int) -> tuple[int, Region, Region]:
         """The axis to cut, and both parts. Batch items share no voxels, so they go first."""
         lengths = [math.inf if stop - start > 1 else 0 for start, stop in region]
         for axis, stretch in zip(self.spatial, self.stretch, strict=True):
@@ -117,7 +117,7 @@ class Operation(abc.ABC):
         if plan.compute and plan.size <= self.budget:
             plan.compute(read, out)
             return
-        axis, low, high = self.halves(region, plan.size)
+        axis, low, high = self.bisect(region, plan.size)
         del plan  # which may hold a displacement
         parts = np.split(out, [low[axis][1] - low[axis][0]], axis)
         self._fill(parts[0], low, read)

@@ -1,4 +1,4 @@
-"""Lazy sampling: each chunk is a pull from the box that its points reach."""
+"""Lazy sampling: each chunk is a pull from the bounding box of its points."""
 
 import functools
 import math
@@ -23,19 +23,19 @@ from .._options import (
     read_orders,
     read_shape,
 )
-from ._coordinates import Points, corners, image_of, read_matrix
+from ._coordinates import Points, bounding_box, corners, read_matrix
 from ._displacement import Displacement
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
-from ._operand import Box, Operand, Region, on_stand_ins, open_array, stand_in
+from ._operand import Box, Operand, Region, on_placeholders, open_array, placeholder
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
-from ._window import SLACK, nearest, prefilter_halo, taps, window
+from ._window import TOLERANCE, nearest, prefilter_halo, taps, window
 
 GRID_BYTES = 24  # for each component of a point, while the grid is made
 
 
 class _Pull(Operation):
-    """`function` has the options that suit any box. `view` has those that say which points are
-    kept, and `coarse` those of the displacement.
+    """`function` has the options that apply to any box. `view` has those of the field of view
+    (extrapolate, fill and margin), and `coarse` those of the displacement.
     """
 
     def __init__(
@@ -53,11 +53,11 @@ class _Pull(Operation):
         if given is None or given.ndim == 0:
             raise ValueError("no points are given, expected a displacement or an affine")
         ndim, channel_axis = given.shape[-1] - (displacement is None), options["channel_axis"]
-        small = None if displacement is None else stand_in(displacement, spatial_axes(ndim, -1))
+        small = None if displacement is None else placeholder(displacement, spatial_axes(ndim, -1))
         is_dense = small is not None and not coarse["coarse"]
-        with on_stand_ins():
+        with on_placeholders():
             model = function(
-                stand_in(field, spatial_axes(ndim, channel_axis)),
+                placeholder(field, spatial_axes(ndim, channel_axis)),
                 displacement=small,
                 affine=affine,
                 **view,
@@ -84,8 +84,8 @@ class _Pull(Operation):
         self.displacement: Displacement | None = None
         if affine is not None:
             matrix = read_matrix("affine", affine, ndim)
-            follows = [*self._last_batch_axes(matrix.ndim - 2), None, None]
-            self.affine = Operand("affine", matrix, follows)
+            result_axes = [*self._last_batch_axes(matrix.ndim - 2), None, None]
+            self.affine = Operand("affine", matrix, result_axes)
             columns = np.linalg.norm(matrix[..., :-1], axis=-2).reshape(-1, ndim)
             self.stretch = columns.max(0, initial=0).tolist()
         if displacement is not None:
@@ -94,7 +94,7 @@ class _Pull(Operation):
             self.operands["displacement"] = self.displacement
             if not is_dense:
                 placement = coarse["displacement_order"], coarse["displacement_affine"]
-                self.displacement.place([self.shape[a] for a in self.spatial], *placement)
+                self.displacement.make_coarse([self.shape[a] for a in self.spatial], *placement)
 
     def _last_batch_axes(self, count: int) -> range:
         return self.batch[len(self.batch) - count :]
@@ -117,12 +117,12 @@ class _Pull(Operation):
             if read:
                 points = points._replace(displacement=read("displacement", box))
             if read or self.operands["field"].array is None:  # the graph needs only Dask's boxes
-                if not read and u.is_read_early():
+                if not read and u.is_read_when_planning():
                     points = points._replace(displacement=u.read(box))
                 least, most = u.range_at(points)
                 low, high = low + least, high + most
         lows, highs = (
-            (low.tolist(), high.tolist()) if affine is None else image_of(affine, low, high)
+            (low.tolist(), high.tolist()) if affine is None else bounding_box(affine, low, high)
         )
 
         overhang, windows, drops = self._overhang(), [], False
@@ -130,9 +130,9 @@ class _Pull(Operation):
             lows, highs, self.sizes, self.orders, self.halos, self.bounds, strict=True
         ):
             first, last = -overhang, n - 1 + overhang
-            if high < first - SLACK or low > last + SLACK:
+            if high < first - TOLERANCE or low > last + TOLERANCE:
                 return Plan(boxes, size, functools.partial(self._drop_all, points, lows))
-            drops |= low < first + SLACK or high > last - SLACK
+            drops |= low < first + TOLERANCE or high > last - TOLERANCE
             kept = min(max(low, first), last), min(max(high, first), last)
             windows.append(window(*taps(*kept, order), halo, n, bound))
         box = boxes["field"] = self.field_box("field", region, windows)
@@ -146,7 +146,7 @@ class _Pull(Operation):
         return Plan(boxes, size, functools.partial(self._sample, points, box, offsets, drops))
 
     def _drop_all(self, points: Points, lows: list[float], read: Read, out: NDArray[Any]) -> None:
-        """They are as far outside the nearest voxel, but one that is not finite gives NaN."""
+        """Fills a region outside the field of view. A pull from one voxel keeps NaN points NaN."""
         shape = [1 if a in self.spatial else n for a, n in enumerate(out.shape)]
         offsets = [int(min(max(low, 0), n - 1)) for low, n in zip(lows, self.sizes, strict=True)]
         voxel = np.zeros(shape, self.operands["field"].dtype)
@@ -161,8 +161,8 @@ class _Pull(Operation):
         read: Read,
         out: NDArray[Any],
     ) -> None:
-        """Which voxel is nearest, and whether a point is kept, go by the last bits of a coordinate.
-        So those are decided on the coordinates in the whole array."""
+        """The nearest voxel, and whether a point is kept, depend on the last bits of a coordinate.
+        So both are decided on the coordinates in the whole array."""
         field = read("field", box)[(None,) * (out.ndim - len(box))]
         grid = points.grid(len(self.batch)) if drops or 0 in self.orders else np.empty(0)
         if drops:

@@ -12,7 +12,7 @@ from .._kernels.resize import Reals, Resizing, Switches, is_averaged, read_resiz
 from .._ops import resize as _resize
 from .._options import ANCHORS, Anchors, Bounds, Orders, Shape
 from ._graph import BUDGET, Budget, Chunks, lazy_result, refuse_unsupported
-from ._operand import Region, open_array, stand_in
+from ._operand import Region, open_array, placeholder
 from ._operation import Operation, Plan, Read, read_channel_axis, spatial_axes, spatial_shape
 from ._window import nearest, period_of, prefilter_halo, taps, window
 
@@ -51,7 +51,7 @@ class _Resize(Operation):
         self.axes = axes
         self.options: dict[str, Any] = options | {"antialias": [a.is_averaged for a in axes]}
         channel_axis, scale = options["channel_axis"], [1 + a.is_averaged for a in axes]
-        small = stand_in(field, spatial_axes(len(axes), channel_axis))
+        small = placeholder(field, spatial_axes(len(axes), channel_axis))
         model = _resize.resize(small, (1,) * len(axes), scale=scale, **self.options)
         super().__init__(model, sizes, channel_axis)
         self.add_field("field", field)
@@ -131,7 +131,7 @@ def resize(
     channel_axis, ndim = read_channel_axis(field, channel_axis), len(sizes)
     resizing = read_resizing(ndim, order, bound, anchor, antialias, scale, shift)
     before = spatial_shape("field", field, ndim, channel_axis)
-    # An empty batch of the true shape meets the limits on sizes and scales.
+    # An empty batch of the true shape checks the limits on sizes and scales.
     _resize.resize(
         np.empty((0, *before), np.float32), sizes, anchor=anchor, scale=scale, shift=shift
     )

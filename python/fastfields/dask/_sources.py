@@ -8,7 +8,7 @@ from dask.highlevelgraph import MaterializedLayer
 from dask.task_spec import DataNode, Task, TaskRef
 
 from .._arrays.backend import Array
-from ._external import External, is_external, is_xarray, kind_of
+from ._external import External, is_external, is_xarray, wrapper_for
 from ._operation import Operation
 
 _PLAIN = frozenset((str, int, float, slice, type(None), TaskRef))
@@ -16,7 +16,7 @@ _XARRAY_LINKS = ("variable", "_data", "array", "_array")  # from a DataArray dow
 
 
 def sources_of(array: Array) -> Iterator[Array]:
-    """Those in the arguments of its tasks. What a function opens or closes over is not seen."""
+    """The arrays among its tasks' arguments. Any that a function opens or captures is missed."""
     pending, seen = list(array.dask.layers.values()), set()
     while pending:
         item = pending.pop()
@@ -44,13 +44,13 @@ def sources_of(array: Array) -> Iterator[Array]:
 
 
 def share_storage(source: Array, target: Array) -> bool:
-    """Two views of one stored array do, unless they are NumPy's and have no element in common."""
+    """True for views of one stored array, except NumPy views with no element in common."""
     if isinstance(source, np.ndarray) and isinstance(target, np.ndarray):
         if np.shares_memory(source, target):
             return True
         if _owner(source) is _owner(target):  # separate parts of one memory map
             return False
-    here, there = (kind_of(array).place(array) for array in (source, target))
+    here, there = (wrapper_for(array).storage_id(array) for array in (source, target))
     return type(here) is type(there) and here == there
 
 

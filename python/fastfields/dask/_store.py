@@ -76,14 +76,14 @@ def _aligned_chunks(array: Array, target: External) -> tuple[tuple[int, ...], ..
 
 
 class _Writer:
-    """What the tasks write to. It takes only a shared target to another process."""
+    """What the tasks write to. Pickling drops the target unless its storage is shared."""
 
     def __init__(self, target: Array | None) -> None:
         self.target, self.token = target, uuid.uuid4().hex
         self.is_shared = isinstance(target, External) and target.is_shared()
 
     def __dask_tokenize__(self) -> str:
-        """Dask would take two targets with equal values for one."""
+        """Dask would merge the tasks of two targets with equal values."""
         return self.token
 
     def __getstate__(self) -> dict[str, Any]:
@@ -102,7 +102,7 @@ class _Writer:
         self.target[box] = values.astype(self.target.dtype, copy=False)
 
 
-def _write_here(array: Array, writer: _Writer) -> None:
+def _write_in_this_process(array: Array, writer: _Writer) -> None:
     boxes, blocks = da.core.slices_from_chunks(array.chunks), array.to_delayed().ravel()
     count = max(BATCH_BYTES // max(math.prod(array.chunksize) * array.itemsize, 1), CPU_COUNT)
     for start in range(0, len(boxes), count):
@@ -141,5 +141,5 @@ def store(array: ArrayLike, target: Any, *, compute: bool = True) -> Any:
     writer, scheduler = _Writer(target), dask.base.get_scheduler(collections=[array])
     if not compute or writer.is_shared or scheduler in (dask.threaded.get, dask.get):
         return da.store(array, writer, lock=False, compute=compute)
-    _write_here(array, writer)
+    _write_in_this_process(array, writer)
     return None

@@ -1,4 +1,4 @@
-"""The part of one axis that some taps need, and that gives them the values of the whole."""
+"""Windows: the part of one axis to read, so that taps get the values of the whole array."""
 
 import functools
 import math
@@ -12,27 +12,27 @@ from .._options import BOUNDS
 
 Span: TypeAlias = tuple[int, int]  # a start and a stop
 
-SLACK = 0.01  # voxels, for coordinates that round differently in the kernels
-FARTHEST = 2.0**40  # beyond which a coordinate may round by more
+TOLERANCE = 0.01  # voxels, for coordinates that round differently in the kernels
+MAX_COORDINATE = 2.0**40  # beyond which a coordinate may round by more
 
 
 class Window(NamedTuple):
-    """Its spans lie end to end, and extend by the axis's own boundary. The axis's index k is its
-    index k - offset. An end that is not the axis's own is out of the taps' reach."""
+    """The spans are concatenated, and extended with the axis's boundary. Index k of the axis is
+    index k - offset of the window. No tap passes an end that is not an end of the axis."""
 
     spans: tuple[Span, ...]
     offset: int
 
 
 def period_of(n: int, bound: int) -> int:
-    """Or 0 if the boundary does not repeat."""
+    """The period of the extended axis, or 0 if the boundary does not repeat."""
     periods = {"dct1": max(2 * n - 2, 1), "dct2": 2 * n, "dst1": 2 * n + 2, "dst2": 2 * n, "dft": n}
     return periods.get(BOUNDS[bound], 0)
 
 
 def _mirrored(first: int, last: int, n: int, bound: int) -> tuple[int, int, int]:
-    """Its first and last voxels, and its offset. Taps on a mirror image of the axis fall on a
-    mirror image of the window, so nothing is flipped or negated here."""
+    """The window's first and last voxels, and its offset. Taps on a mirror image of the axis fall
+    on a mirror image of the window, so nothing is flipped or negated here."""
     period = period_of(n, bound)
     mirror = {"dct1": period, "dst1": 2 * n}.get(BOUNDS[bound], period - 1)
     origin = first - first % period
@@ -53,7 +53,7 @@ def window(first: int, last: int, halo: int, n: int, bound: int) -> Window:
         start = max(min(first, n - 1) - halo, 0)
         return Window(((start, min(max(last, 0) + halo + 1, n)),), start)
     first, last = first - halo, last + halo
-    if n == 1 or max(-first, last) >= FARTHEST or (name == "dft" and last - first + 1 >= n):
+    if n == 1 or max(-first, last) >= MAX_COORDINATE or (name == "dft" and last - first + 1 >= n):
         return whole
     if name == "dft":
         start, stop = first % n, last % n + 1
@@ -63,14 +63,16 @@ def window(first: int, last: int, halo: int, n: int, bound: int) -> Window:
 
 
 def taps(low: float, high: float, order: int, stretch: float = 1) -> tuple[int, int]:
-    """The first and last of all points from `low` to `high`."""
-    reach = stretch * (order + 1) / 2 + SLACK
-    first, last = (min(max(x, -2 * FARTHEST), 2 * FARTHEST) for x in (low - reach, high + reach))
+    """The first and last taps of all points from `low` to `high`."""
+    radius = stretch * (order + 1) / 2 + TOLERANCE
+    first, last = (
+        min(max(x, -2 * MAX_COORDINATE), 2 * MAX_COORDINATE) for x in (low - radius, high + radius)
+    )
     return math.floor(first) + 1, max(math.floor(last), math.floor(first) + 1)
 
 
 def nearest(x: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Halves go up. Adding a half first would round."""
+    """Rounds halves up. floor(x + 0.5) would add a rounding error."""
     whole = np.floor(x)
     with np.errstate(invalid="ignore"):
         whole += x - whole >= 0.5
@@ -79,7 +81,7 @@ def nearest(x: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @functools.cache
 def prefilter_halo(order: int, dtype: str) -> int:
-    """The distance over which the largest pole shrinks a false end to an eighth of a rounding."""
+    """The distance over which the largest pole decays to an eighth of the type's epsilon."""
     if order < 2:
         return 0
     whole_taps = np.arange(-(order // 2), order // 2 + 1.0)[:, None]

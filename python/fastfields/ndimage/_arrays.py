@@ -98,13 +98,13 @@ def memory_order(array: Array) -> list[int]:
 
 
 def working_type(input: Array, output: Array) -> type:
-    """SciPy always computes in float64, which only a short float result can do without."""
+    """SciPy always computes in float64, but float32 suffices for a result of 32 bits or less."""
     is_short = output.dtype.kind == "f" and output.itemsize <= 4
     return np.float32 if is_short and np.can_cast(input.dtype, np.float32) else np.float64
 
 
 def cast(value: float, dtype: Any) -> float:
-    """What a plain cast to that type makes of a number."""
+    """A number after a plain cast to that type."""
     with np.errstate(all="ignore"):
         return float(np.array(value).astype(dtype))
 
@@ -140,7 +140,7 @@ def store_rounded(output: Array, values: Array) -> None:
 
 
 def rounded(value: float, dtype: Any) -> float:
-    """What `store_rounded` makes of one number, with NaN as 0."""
+    """One number as `store_rounded` stores it, with NaN as 0."""
     stored = np.empty(1, dtype)
     store_rounded(stored, np.nan_to_num(np.array([value])))
     return int(stored[0])

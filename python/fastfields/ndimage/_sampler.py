@@ -52,7 +52,7 @@ def _fill_ends(array: Array, widths: tuple[int, ...], value: float) -> None:
             layers[:width] = layers[-width:] = value
 
 
-def _squared(field: Array, output: Array, at: Points) -> tuple[Array, Array, Array]:
+def _with_equal_ranks(field: Array, output: Array, at: Points) -> tuple[Array, Array, Array]:
     """Gives the field or the output axes of length 1, since `pull` needs as many in both."""
     assert at.affine is not None
     rank = max(at.ndim, output.ndim)
@@ -105,7 +105,7 @@ class Sampler:
         else:
             values[...] = cval
         if at.grid is not None and xp is np:
-            self._fill_lost_points(at.grid, values, cval)
+            self._fill_nonfinite_points(at.grid, values, cval)
         if not is_direct:
             store_rounded(output, values)
 
@@ -115,19 +115,19 @@ class Sampler:
         xp, (bound, filter_bound, extrapolate) = namespace(field), self.mode
         if bound == "zero" and self.order == 0:
             extrapolate = "voxels"
-        # A rim of cval, replicated, is a boundary of cval.
-        rim = int(bound == "zero" and self.order > 0 and cval != 0)
+        # Padding with one voxel of cval, and replicating it, gives a constant boundary.
+        border = int(bound == "zero" and self.order > 0 and cval != 0)
         padding = PREFILTER_PADDING if self.prefilter and self.mode.pads else 0
-        if rim or padding:
+        if border or padding:
             field, at = (
-                self._pad(field, at.ndim, padding, rim, cval, dtype),
-                at.moved(padding + rim),
+                self._pad(field, at.ndim, padding, border, cval, dtype),
+                at.moved(padding + border),
             )
         if padding:
-            samples = _inner(field, at.ndim, rim)
+            samples = _inner(field, at.ndim, border)
             spline_coeff(samples, self.order, filter_bound, ndim=at.ndim, out=samples)
 
-        bound, prefilter = "replicate" if rim else bound, self.prefilter and not padding
+        bound, prefilter = "replicate" if border else bound, self.prefilter and not padding
         if at.affine is not None and at.dropped is not None:
             resize(
                 field,
@@ -144,7 +144,7 @@ class Sampler:
 
         affine, order, channel_axis = at.affine, (self.order,) * at.ndim, None
         if affine is not None and affine.shape[1] != at.ndim + 1:
-            field, values, affine = _squared(field, values, at)
+            field, values, affine = _with_equal_ranks(field, values, at)
             order = (0,) * (field.ndim - at.ndim) + order
         shape = values.shape[-len(order) :] if at.grid is None else None
         if (
@@ -172,25 +172,25 @@ class Sampler:
         )
 
     def _pad(
-        self, input: Array, ndim: int, padding: int, rim: int, cval: float, dtype: type
+        self, input: Array, ndim: int, padding: int, border: int, cval: float, dtype: type
     ) -> Array:
-        width = padding + rim
+        width = padding + border
         shape = (*input.shape[:-ndim], *[size + 2 * width for size in input.shape[-ndim:]])
         padded = namespace(input).empty_like(input, dtype, shape=shape)
         _inner(padded, ndim, width)[...] = input
         if padding:
             # SciPy pads in the input's type, before it converts.
             value = cast(cval, input.dtype) if self.mode.bound == "zero" else None
-            _fill_border(_inner(padded, ndim, rim), ndim, padding, value)
-        if rim:
-            _fill_border(padded, ndim, rim, cval)
+            _fill_border(_inner(padded, ndim, border), ndim, padding, value)
+        if border:
+            _fill_border(padded, ndim, border, cval)
         return padded
 
-    def _fill_lost_points(self, grid: Array, values: Array, cval: float) -> None:
+    def _fill_nonfinite_points(self, grid: Array, values: Array, cval: float) -> None:
         """At a point that is not finite `pull` gives NaN or the integer 0, and SciPy cval."""
         if values.dtype.kind == "f":
-            any_lost = (self.order == 0 or not self.mode.pads) and np.isnan(values.min())
+            any_nonfinite = (self.order == 0 or not self.mode.pads) and np.isnan(values.min())
         else:
-            any_lost = cval != 0 and not np.isfinite([grid.min(), grid.max()]).all()
-        if any_lost:
+            any_nonfinite = cval != 0 and not np.isfinite([grid.min(), grid.max()]).all()
+        if any_nonfinite:
             values[~np.isfinite(grid).all(axis=-1)] = cval

@@ -177,7 +177,7 @@ def rotate(
     cval: complex = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """Turns every plane of two axes about its centre, by an angle in degrees.
+    """Rotates every plane of two axes about its centre, by an angle in degrees.
 
     With `reshape`, the output is large enough for the whole input. The other arguments are as in
     `map_coordinates`.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays.backend import Array, ArrayLike
-from .._kernels.nearest import shift_that_picks
+from .._kernels.nearest import shift_for_indices
 from .._options import MAX_DIM, per_axis
 from ._arrays import namespace, read_array, read_output, read_per_axis
 from ._sampler import Points, Sampler
@@ -24,7 +24,7 @@ def _read_shape(input: Array, zoom: ArrayLike) -> tuple[int, ...]:
 
 
 def _spatial_axes(sampler: Sampler, before: tuple[int, ...], after: tuple[int, ...]) -> list[int]:
-    """The others keep their length and their values, and so are batch."""
+    """The axes to interpolate. The others keep their length and values, and so are batch axes."""
     smooths = sampler.order > 1 and not sampler.prefilter
     axes = [d for d, size in enumerate(before) if smooths or size != after[d]]
     if len(axes) > MAX_DIM:
@@ -51,7 +51,7 @@ def _resample(sampler: Sampler, input: Array, output: Array, ndim: int, grid_mod
         return
     for d in range(ndim if sampler.order == 0 else 0):
         indices = np.floor((np.arange(after[d]) + half) * scale[d] - half + 0.5).astype(np.int64)
-        shift = shift_that_picks(indices, scale[d])
+        shift = shift_for_indices(indices, scale[d])
         if shift is None:
             input = xp.take(input, xp.asarray(indices), d - ndim)
         affine[d, [d, -1]] = (1, 0) if shift is None else (scale[d], shift)

@@ -26,7 +26,7 @@ def test_the_default_follows_the_noise_and_keeps_the_mean():
     assert out.mean() == pytest.approx(noisy(BALL).mean(), abs=0.05)
 
 
-def test_a_step_shrinks_by_what_its_variation_costs():
+def test_a_step_shrinks_as_total_variation_predicts():
     """Two voxels share the jump, which makes its variation sqrt(2) times its height."""
     step = np.repeat([0.0, 100], 4)[:, None, None]
     out, _ = denoise(step, "--weight 8 --iterations 20000")
@@ -59,7 +59,7 @@ def test_the_noise_is_found_within_a_mask():
         assert float(said.split()[-1]) == pytest.approx(6, rel=0.25)
 
 
-def test_what_is_not_noise_stays():
+def test_structure_is_preserved():
     assert_array_equal(denoise(BALL)[0], BALL)
     assert_array_equal(
         denoise(0 * BALL + 3, "--dtype uint8")[0], np.full(BALL.shape, 3, np.uint8), strict=True

@@ -46,7 +46,7 @@ def test_microns_and_scaling_are_honoured():
     assert_allclose(distance(), INSIDE / 1000, rtol=1e-6)
 
 
-def test_each_volume_stands_alone():
+def test_volumes_are_independent():
     save("in.nii", np.stack([MASK, np.ones(SHAPE), ~MASK], -1))
     got = distance(warning="no surface in 1 of 3 volumes")
     assert_allclose(got, np.stack([INSIDE, np.full(SHAPE, np.inf), OUTSIDE], -1), rtol=1e-6)

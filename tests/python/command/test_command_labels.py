@@ -89,7 +89,7 @@ def test_scaled_series_of_ids():
     assert_array_equal(warp("--labels"), 10 * data - 1, strict=True)
 
 
-def test_shrinking_hears_the_whole_voxel_and_not_just_its_middle():
+def test_shrinking_votes_over_the_whole_voxel_and_not_just_its_centre():
     data = np.full((8, 8, 8), 9, np.uint8)
     data[1:3, 1:3, 1:3] = 5
     save("in.nii", data)

@@ -75,7 +75,7 @@ def test_wrong_command_line(words, cause):
 @pytest.mark.parametrize(
     "text", ["0", "4,-4,4", "nan", "4,4,inf", "1e999", "4,,4", "4,4,4,", "4,4,4,4", "4x4x4", "2mm"]
 )
-def test_size_that_is_not_one(option, text):
+def test_malformed_size(option, text):
     refuse(f"{RESIZE} {option} {text}", f"{option}: got '{text}', expected", code=2)
 
 
@@ -155,7 +155,7 @@ def test_damaged_file(damage, words):
     refuse(words, "bad.nii: ", cause)
 
 
-def test_small_gzip_file_that_promises_terabytes():
+def test_small_gzip_file_whose_header_claims_terabytes():
     patch("in.nii", dim=(3, 30000, 30000, 30000, 1, 1, 1, 1))
     Path("in.nii").write_bytes(gzip.compress(Path("in.nii").read_bytes()))
     refuse(WARP, "in.nii: truncated: the header promises", "compressed")

@@ -142,7 +142,7 @@ def test_stiffness_and_threads():
     assert_array_equal(voxels("u.nii"), alone)
 
 
-def test_an_image_stays_on_itself_despite_a_nan():
+def test_an_image_registers_to_itself_despite_a_nan():
     image = save("fixed.nii", ndimage.gaussian_filter(noise((30, 28, 26)), 2))
     succeed("register fixed.nii fixed.nii --field u.nii")
     assert np.abs(voxels("u.nii")).max() < 1e-3

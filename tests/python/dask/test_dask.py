@@ -91,7 +91,7 @@ class Draw:
         return result.compute()
 
 
-def assert_rounding_apart(got, expected, roundings, size=100):
+def assert_equal_within_rounding(got, expected, roundings, size=100):
     """An integer is rounded from float32 or float64, and may fall on either side of a half."""
     if expected.dtype.kind != "f":
         assert_allclose(got, expected, rtol=0, atol=int(roundings > 0), strict=True)
@@ -152,7 +152,7 @@ def test_pull(seed):
         got = draw.run(lazy.pull, source, like=expected, **points, **options)
         # In float64 the rounding of coordinates, which reach 2000, outweighs that of the sums.
         roundings = 0 if options["order"] == 0 else 8000 if expected.dtype == "f8" else 32
-        assert_rounding_apart(got, expected, roundings)
+        assert_equal_within_rounding(got, expected, roundings)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -193,7 +193,7 @@ def test_resize(seed):
             options |= {"scale": draw.each(0, 0.1, 0.7, 1, 2.5), "shift": draw.each(0, -30.5, 333)}
         expected = ff.resize(field, shape, **options)
         got = draw.run(lazy.resize, draw.stored(field), shape, like=expected, **options)
-        assert_rounding_apart(
+        assert_equal_within_rounding(
             got, expected, 4000 if expected.dtype == "f8" else 32 * (got.dtype == "f4")
         )
 
@@ -212,7 +212,7 @@ def test_spline_coeff(seed):
             like=expected,
             channel_axis=draw.channel_axis,
         )
-        assert_rounding_apart(got, expected, 16, np.abs(expected).max())
+        assert_equal_within_rounding(got, expected, 16, np.abs(expected).max())
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -232,7 +232,7 @@ def test_matvec(seed):
         expected = reg.matvec(x, **others)
         others = {name: a if np.ndim(a) == 0 else draw.stored(a) for name, a in others.items()}
         got = draw.run(lazy.matvec, reg, draw.stored(x), like=expected, **others)
-        assert_rounding_apart(got, expected, 16, np.abs(expected).max())
+        assert_equal_within_rounding(got, expected, 16, np.abs(expected).max())
 
 
 @pytest.mark.parametrize("side", [1, 2, 3, 8])
@@ -242,7 +242,7 @@ def test_a_step_has_no_seam(side):
     assert moved[2].compute() == pytest.approx(-0.8028169, abs=1e-7)
 
 
-def test_halos_follow_the_poles():
+def test_halos_depend_on_the_prefilter_poles():
     assert [prefilter_halo(p, t) for p in (1, 3, 7) for t in ("float32", "float64")] == [
         0,
         0,
@@ -261,14 +261,16 @@ def test_far_corners_of_a_terabyte_read_little_and_stay_exact(bound, boxes):
     volume[:64], volume[-64:] = ends[:64], ends[64:]
     options = {"order": 3, "bound": bound, "shape": (40, 32)}
     got = lazy.pull(volume, affine=[[1, 0, n - 20.25], [0, 1, 0]], **options).compute()
-    assert_rounding_apart(got, ff.pull(ends, affine=[[1, 0, 107.75], [0, 1, 0]], **options), 8, 1)
+    assert_equal_within_rounding(
+        got, ff.pull(ends, affine=[[1, 0, 107.75], [0, 1, 0]], **options), 8, 1
+    )
     assert len(boxes) == 1 and boxes[0][0] <= 40 + 4 + 2 * 14
 
     u = np.full((40, 32, 2), 0.003, np.float32)
     far = da.concatenate([da.zeros((n - 40, 32, 2), dtype="f4", chunks=-1), u])
     got = lazy.pull(volume, displacement=far, bound=bound, chunks=far.chunks[:2])[-40:].compute()
     near = np.concatenate([np.zeros((88, 32, 2), "f4"), u])
-    assert_rounding_apart(got, ff.pull(ends, displacement=near, bound=bound)[-40:], 4, 1)
+    assert_equal_within_rounding(got, ff.pull(ends, displacement=near, bound=bound)[-40:], 4, 1)
 
 
 @pytest.mark.parametrize("is_dask", [False, True])
@@ -277,12 +279,14 @@ def test_a_box_over_the_budget_is_split(is_dask, boxes):
     source = da.from_array(volume, 8) if is_dask else volume
     small = lazy.resize(source, (8, 8, 8), antialias=True, chunks=8, memory_budget="200 kB")
     assert small.npartitions == 1
-    assert_rounding_apart(small.compute(), ff.resize(volume, (8, 8, 8), antialias=True), 8, 1)
+    assert_equal_within_rounding(
+        small.compute(), ff.resize(volume, (8, 8, 8), antialias=True), 8, 1
+    )
     assert len(boxes) > 5 and 4 * max(map(np.prod, boxes)) <= 200_000
     assert max(len(keys) for keys in small.dask.get_all_dependencies().values()) < 200
 
 
-def test_what_is_dropped_is_not_read(boxes):
+def test_nothing_is_read_for_points_outside_the_field_of_view(boxes):
     outside = lazy.pull(
         np.ones((50, 50)), affine=[[1, 0, 60], [0, 1, 0]], extrapolate="edges", fill=3
     )

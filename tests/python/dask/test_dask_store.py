@@ -100,7 +100,7 @@ def test_a_pool_of_processes_fills_an_array_in_memory():
     assert_array_equal(target, DATA)
 
 
-def test_a_later_store_raises_where_workers_get_a_copy(client):
+def test_a_deferred_store_raises_where_workers_get_a_copy(client):
     target = np.zeros_like(DATA)
     later = lazy.store(copy_of(DATA), target, compute=False)
     with pytest.raises(ValueError, match="open in the calling process only"):

@@ -50,7 +50,7 @@ def test_axes_that_keep_their_length_are_batch(mode, order):
     agree("zoom", video, (2, 1, 1, 0.6, 1), order=order, mode=mode, cval=2, grid_mode=True)
 
 
-def test_the_last_sample_is_never_black():
+def test_the_last_sample_is_never_cval():
     for n, m in [(8, 26), (15, 26)]:
         assert_allclose(ndimage.zoom(np.ones(n), m / n, order=1), np.ones(m), rtol=1e-15)
 

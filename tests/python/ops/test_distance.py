@@ -34,7 +34,7 @@ def test_the_other_metrics_and_the_sign():
     assert_array_equal(ff.signed_distance(MASK, dtype=float), outside - inside)
 
 
-def test_chosen_axes_leave_a_batch():
+def test_the_other_axes_are_a_batch():
     out = np.empty(MASK.shape)[::-1]
     got, at = ff.distance_transform(MASK, axes=(2, 0), spacing=(3, 1), return_indices=True, out=out)
     assert got is out and at.shape == (*MASK.shape, 2) and at.dtype == np.int64
@@ -115,7 +115,7 @@ def torus(n):
     return vertices, np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
 
 
-def test_a_torus_has_its_formula():
+def test_a_torus_matches_its_formula():
     vertices, faces = torus(100)
     points = RANDOM.uniform(-4, 4, (50, 100, 3))
     distance, vertex = ff.mesh_distance(points, vertices, faces.astype(np.uint16))
@@ -144,7 +144,7 @@ TETRAHEDRON_WITH_SLIVER = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 4, 3], [4, 2, 3]
 @pytest.mark.parametrize(
     "store", [np.float32, lambda v: v.astype("f4").tolist(), lambda v: v.round(6)]
 )
-def test_rounded_slivers_and_repeats_leave_the_signs(store):
+def test_slivers_and_duplicate_faces_do_not_change_the_signs(store):
     random = np.random.default_rng(1)
     for _ in range(20):
         edges = np.eye(3) + random.normal(0, 0.2, (3, 3))
@@ -236,7 +236,7 @@ def test_a_mesh_past_the_limits_is_refused_before_it_is_copied():
         ff.Mesh(np.broadcast_to([0, 1, 2], (2**40, 3)), [[0, 1, 2]])
 
 
-def test_buried_faces_past_the_budget_of_a_mesh_stay_buried():
+def test_interior_faces_keep_their_sign_past_the_budget_of_a_mesh():
     sizes = np.arange(1.0, 7001)
     corners = sizes[:, None, None] * [[-1, -1], [1, -1], [1, 1], [-1, 1]]
     faces = 4 * np.arange(len(sizes))[:, None, None] + [[0, 1], [1, 2], [2, 3], [3, 0]]
@@ -246,7 +246,7 @@ def test_buried_faces_past_the_budget_of_a_mesh_stay_buried():
     assert_allclose(distance, np.where(x > sizes[-1], 0.25, -0.25))
 
 
-def test_walls_past_the_budget_of_a_mesh_stay_walls():
+def test_walls_keep_their_sign_past_the_budget_of_a_mesh():
     levels = np.arange(7000)
     corners = np.stack(np.broadcast_arrays([0.0, 1e3], levels[:, None]), -1).reshape(-1, 2)
     left, right = 2 * levels, 2 * levels + 1

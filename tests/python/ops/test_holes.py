@@ -57,14 +57,16 @@ def test_a_loss_that_leaves_out_the_holes_has_a_finite_gradient():
 
 
 @pytest.mark.parametrize("bound", ["dct2", "zero", "dft"])
-def test_so_it_has_at_the_identity_where_the_slope_takes_a_hole(bound):
+def test_the_gradient_is_finite_at_the_identity_beside_a_hole(bound):
     masked = torch.from_numpy(np.where(BALL | (INDEX[0] == 0), SMOOTH, np.nan)).float()
     u = torch.zeros(*SHAPE, 3, requires_grad=True)
     moved = ff.pull(masked, displacement=u, bound=bound)
     (gradient,) = torch.autograd.grad(moved[moved.isfinite()].sum(), u)
-    slopes = ff.grad(masked, displacement=u.detach(), bound=bound)
-    assert slopes[masked.isfinite()].isnan().any()
-    assert_allclose(gradient, slopes.nan_to_num(0) * masked.isfinite()[..., None], atol=1e-3)
+    spatial_gradient = ff.grad(masked, displacement=u.detach(), bound=bound)
+    assert spatial_gradient[masked.isfinite()].isnan().any()
+    assert_allclose(
+        gradient, spatial_gradient.nan_to_num(0) * masked.isfinite()[..., None], atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("order", [3, 5])

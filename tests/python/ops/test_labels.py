@@ -21,7 +21,7 @@ CALLS = {
 }
 
 
-def test_a_sheet_survives_a_half_shift_as_any_label():
+def test_a_thin_plane_survives_a_half_shift_as_any_label():
     sheet = np.zeros((12, 12, 12), "u1")
     sheet[5] = 1
     half = np.full((12, 12, 12, 3), [0.5, 0, 0], "f4")
@@ -39,7 +39,7 @@ def test_renumbering_only_renumbers_in_any_layout(name):
 
 
 @pytest.mark.parametrize("bound", ["zero", "replicate", "dct1", "dct2", "dft"])
-def test_a_tie_of_two_goes_as_order_0(bound):
+def test_a_tie_of_two_is_broken_as_at_order_0(bound):
     line, grid = np.arange(1, 6), np.arange(-12.5, 13)[:, None]
     expected = ff.pull(line, grid, order=0, bound=bound)
     for noise in (0, -1e-7, 1e-7):
@@ -58,7 +58,7 @@ def test_resize_labels_gives_the_label_that_fills_most(shape):
     assert_array_equal(ff.resize_labels(LABELS, shape), oracle.resize_labels(LABELS, shape))
 
 
-def test_growing_and_halving_are_pulls():
+def test_upsampling_and_halving_equal_pull_labels():
     assert_array_equal(
         CALLS["grow"](LABELS), ff.pull_labels(LABELS, affine=np.eye(3, 4) / 2, shape=(15, 11, 19))
     )
@@ -74,7 +74,7 @@ def test_resize_labels_keeps_its_type(dtype):
     assert_array_equal(ff.resize_labels(ids[LABELS % 2], (3, 9, 4)), expected, strict=True)
 
 
-def test_batches_and_channels_are_resized_apart():
+def test_batches_and_channels_are_resized_independently():
     planes = np.stack([oracle.resize_labels(plane, (4, 15)) for plane in LABELS])
     assert_array_equal(ff.resize_labels(LABELS, (4, 15)), planes)
     assert_array_equal(ff.resize_labels(LABELS, (4, 15), channel_axis=0), planes)

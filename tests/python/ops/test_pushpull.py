@@ -230,7 +230,7 @@ def test_wide_labels_are_copied_exactly(function, ids):
     assert_array_equal(function(ids, [[1.2], [0.4]], order=0), ids[::-1], strict=True)
 
 
-def test_a_count_goes_past_what_float32_can_count_in_ones():
+def test_a_count_is_exact_beyond_the_integers_of_float32():
     points = np.broadcast_to(np.zeros(1, "f4"), (20_000_000, 1))
     assert ff.count(points, shape=(2,))[0] == pytest.approx(2e7, rel=1e-5)
 

@@ -131,7 +131,7 @@ def test_kernels():
         both.kernel(4)
 
 
-def test_regularisers_do_not_share_their_calls():
+def test_regularisers_do_not_share_cached_plans():
     x = np.array([[1.0], [3.0]])
     assert [ff.FieldRegulariser(1, membrane=m).energy(x) for m in (1, 2, 1)] == [2, 4, 2]
 

@@ -78,7 +78,7 @@ def test_batches_channels_and_out():
         assert function(field[:0], (7, 4)).shape == (0, 3, 7, 4)
 
 
-def test_faults_of_other_tools():
+def test_cases_that_other_tools_get_wrong():
     assert_array_equal(ff.resize(np.ones(8), 26, anchor="centers", bound="zero"), np.ones(26))
     spikes = np.tile([9.0, 0, 0], 3)[:, None, None] * np.ones((6, 4))
     shrunk = ff.resize(spikes, (3, 2, 2), bound="replicate", antialias=True)

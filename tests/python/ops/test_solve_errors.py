@@ -112,7 +112,7 @@ def test_each_channel_is_judged_by_its_own_range():
         assert error(x[..., c], solve_densely(alone, g[..., c], hessian=known[..., c])) < 1e-3
 
 
-def test_one_channel_that_breaks_down_spoils_its_item_and_no_other():
+def test_a_breakdown_in_one_channel_makes_only_its_item_nan():
     g = np.ones((2, 6, 7, 3))
     g[1, 2, 3, 1] = np.nan
     with pytest.warns(RuntimeWarning, match="did not converge"):

@@ -43,9 +43,9 @@ COPIED = [
 ]
 
 
-@pytest.mark.parametrize("disguise", VIEWS + COPIED)
-def test_any_array_gives_the_same_result(disguise):
-    result = ff.pull(disguise(FIELD), disguise(GRID), order=0)
+@pytest.mark.parametrize("wrap", VIEWS + COPIED)
+def test_any_array_gives_the_same_result(wrap):
+    result = ff.pull(wrap(FIELD), wrap(GRID), order=0)
     assert_array_equal(result, ff.pull(FIELD, GRID, order=0), strict=True)
 
 

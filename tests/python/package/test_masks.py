@@ -1,4 +1,4 @@
-"""Arrays that mean more than their memory: masked entries, and outputs that overlap themselves."""
+"""Masked, quantised and lazily negated arrays, and outputs that overlap themselves."""
 
 from functools import partial
 
@@ -89,32 +89,32 @@ def masked_tensor(array, is_masked):
     )
 
 
-def check_masks(function, arrays, disguise):
+def check_masks(function, arrays, wrap):
     expected = function(**arrays)
     for name, array in arrays.items():
-        got = function(**arrays | {name: disguise(np.asarray(array), False)})
+        got = function(**arrays | {name: wrap(np.asarray(array), False)})
         assert_allclose(np.asarray(got), np.asarray(expected), rtol=0, atol=1e-13, strict=True)
         words = "has masked entries, .* give them a value first"
         with pytest.raises(TypeError, match=f"{name.replace('labels', '(labels|field)')} {words}"):
-            np.asarray(function(**arrays | {name: disguise(np.asarray(array), True)}))
+            np.asarray(function(**arrays | {name: wrap(np.asarray(array), True)}))
 
 
-@pytest.mark.parametrize("disguise", [masked, in_lists, in_blocks])
-def test_masked_entries_are_refused_in_every_argument(disguise):
+@pytest.mark.parametrize("wrap", [masked, in_lists, in_blocks])
+def test_masked_entries_are_refused_in_every_argument(wrap):
     for function, arrays in WRITERS + OTHERS:
-        check_masks(function, arrays, disguise)
+        check_masks(function, arrays, wrap)
 
 
-@pytest.mark.parametrize("disguise", [masked, masked_tensor])
-def test_masked_entries_are_refused_beside_tensors(disguise):
+@pytest.mark.parametrize("wrap", [masked, masked_tensor])
+def test_masked_entries_are_refused_beside_tensors(wrap):
     for function, arrays in WRITERS + OTHERS:
-        check_masks(function, {name: torch.tensor(a) for name, a in arrays.items()}, disguise)
+        check_masks(function, {name: torch.tensor(a) for name, a in arrays.items()}, wrap)
 
 
-@pytest.mark.parametrize("disguise", [masked, in_lists, in_blocks])
-def test_masked_entries_are_refused_in_lazy_calls(disguise):
+@pytest.mark.parametrize("wrap", [masked, in_lists, in_blocks])
+def test_masked_entries_are_refused_in_lazy_calls(wrap):
     for function, arrays in LAZY:
-        check_masks(function, arrays, disguise)
+        check_masks(function, arrays, wrap)
 
 
 def test_masked_entries_are_refused_in_pytorchs_drop_ins():
@@ -213,7 +213,7 @@ def test_lazily_negated_tensors_count_as_their_values():
 
 def test_a_numpy_array_may_change_before_the_backward_pass():
     fixed = torch.tensor(EYE)
-    ff.pull(torch.tensor(X), U.copy(), affine=fixed)  # a call that could be replayed
+    ff.pull(torch.tensor(X), U.copy(), affine=fixed)  # a call whose plan is cached
     gradients = []
     for change in (0, 1, 2):
         field, grid = torch.tensor(X, requires_grad=True), U.copy()

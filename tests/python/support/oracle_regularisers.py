@@ -1,6 +1,6 @@
 """The regularisers as sparse matrices, assembled from the energies of docs/regularisers.md.
 
-Each squared difference contributes K^T diag(share * mean weight) K, where K is a
+Each squared difference contributes K^T diag(fraction * mean weight) K, where K is a
 Kronecker product of 1-D difference matrices. Meant for tests on small grids.
 """
 
@@ -44,7 +44,7 @@ def _extension(n, bound):
 
 
 def _axis(n, bound):
-    """{difference name: (difference matrix, weight-averaging matrix, share of each site)}"""
+    """{difference name: (difference matrix, weight-averaging matrix, fraction of each position)}"""
     u, w = _extension(n, bound)
     voxel, edge = np.ones(n), np.ones(n + 1)
     if bound == "dct1":
@@ -64,9 +64,11 @@ def _kron(factors):
 
 
 def _difference(axes, w, which):
-    """K and diag(share * mean weight) for the differences which = {axis: name}."""
-    diff, mean, share = zip(*(ax[which.get(d, "none")] for d, ax in enumerate(axes)), strict=True)
-    return _kron(diff), sp.diags(reduce(np.kron, share) * (_kron(mean) @ w))
+    """K and diag(fraction * mean weight) for the differences which = {axis: name}."""
+    diff, mean, fraction = zip(
+        *(ax[which.get(d, "none")] for d, ax in enumerate(axes)), strict=True
+    )
+    return _kron(diff), sp.diags(reduce(np.kron, fraction) * (_kron(mean) @ w))
 
 
 def _square(axes, w, which):

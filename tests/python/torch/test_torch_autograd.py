@@ -25,7 +25,7 @@ def check(function, *inputs, twice=True):
     if not twice:
         return
     assert gradgradcheck(function, inputs, fast_mode=True)
-    # gradgradcheck holds the differentiable backward pass only to itself.
+    # gradgradcheck compares the differentiable backward pass only with itself.
     result = function(*inputs)
     weights = torch.randn_like(result)
     composed = torch.autograd.grad(result, inputs, weights, create_graph=True)
@@ -104,10 +104,10 @@ def test_function_transforms():
     def pull(f, g):
         return ff.pull(f, g, order=3)
 
-    def slopes(f, g):
+    def spatial_gradient(f, g):
         return ff.grad(f, g, order=3)
 
-    for function in (pull, slopes):
+    for function in (pull, spatial_gradient):
         expected = torch.autograd.functional.jacobian(function, (field, grid))
         assert_close(torch.func.jacrev(function, (0, 1))(field, grid), expected)
         assert_close(
@@ -116,7 +116,7 @@ def test_function_transforms():
     grids = leaf(*POINTS, 3, 2).detach()
     assert_close(torch.vmap(pull, (None, 2), 2)(field, grids), pull(field, grids))
     each = torch.vmap(torch.func.grad(lambda g: pull(field, g).sum()))(grids)
-    assert_close(each, slopes(field, grids))
+    assert_close(each, spatial_gradient(field, grids))
 
 
 def test_a_missing_derivative_is_an_error():
@@ -199,7 +199,7 @@ def test_compact_fields_have_the_gradients_of_float32(name):
     assert_close(ours, expected, rtol=0, atol=0)
 
 
-def test_labels_are_no_part_of_the_graph():
+def test_labels_have_no_gradient():
     labels, grid = torch.tensor([[2, 7], [7, 40]]), torch.tensor([0.4, 0.4], requires_grad=True)
     assert_close(ff.pull_labels(labels, grid), torch.tensor(7))
     assert_close(ff.pull_labels(labels == 7, grid), torch.tensor(False))

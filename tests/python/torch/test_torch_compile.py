@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
 
 
 @pytest.fixture(autouse=True)
-def fresh_start():
+def reset_seed_and_compiler():
     torch.manual_seed(0)
     torch.compiler.reset()
 

@@ -136,8 +136,8 @@ def test_the_documented_differences():
     line = torch.tensor([1.0, 2, 4]).view(1, 1, 1, 3)
     for padding, x, expected in [("border", -1.0, (1, 0)), ("reflection", 2.0, (-1, -2))]:
         case = line, torch.tensor([[[[x, 0]]]]), ("bilinear", padding, True)
-        slopes = [with_gradients(f, *case)[2] for f in (grid_sample, functional.grid_sample)]
-        assert tuple(slope[0, 0, 0, 0] for slope in slopes) == expected
+        d_grids = [with_gradients(f, *case)[2] for f in (grid_sample, functional.grid_sample)]
+        assert tuple(d_grid[0, 0, 0, 0] for d_grid in d_grids) == expected
     grid = torch.tensor([[[[torch.nan, 0], [torch.inf, 0], [0, -torch.inf]]]])
     for options in MODES:
         result, d_line, _ = with_gradients(grid_sample, line, grid, options)

@@ -18,7 +18,7 @@ FIELD = ff.FieldRegulariser(
 
 
 @pytest.fixture(autouse=True)
-def fresh_start():
+def reset_seed_and_compiler():
     torch.manual_seed(0)
     torch.compiler.reset()
 

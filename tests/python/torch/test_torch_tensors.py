@@ -37,7 +37,7 @@ class Subclass(torch.Tensor):
 
 
 @pytest.mark.parametrize(
-    "disguise",
+    "wrap",
     [
         lambda x: x,
         lambda x: x.mT.contiguous().mT,
@@ -47,8 +47,8 @@ class Subclass(torch.Tensor):
         torch.nn.Parameter,
     ],
 )
-def test_any_tensor_gives_what_numpy_does(disguise):
-    assert_close(everything(disguise(FIELD), disguise(GRID)), EXPECTED)
+def test_any_tensor_gives_what_numpy_does(wrap):
+    assert_close(everything(wrap(FIELD), wrap(GRID)), EXPECTED)
 
 
 @contextlib.contextmanager

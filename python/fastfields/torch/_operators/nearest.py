@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._kernels.nearest import shift_that_picks
+from ..._kernels.nearest import shift_for_indices
 from ..._kernels.resize import ResizeStep
 from .._eager import EAGER
 from .operator import Operands, Operator
@@ -61,7 +61,7 @@ def _rules(
 
 @functools.lru_cache(1024)
 def _shift(rule: Rule) -> float | None:
-    return shift_that_picks(rule.indices("cpu").numpy(), rule.scale)
+    return shift_for_indices(rule.indices("cpu").numpy(), rule.scale)
 
 
 def _kernel(options: Nearest, source: Tensor) -> Tensor:

@@ -59,7 +59,7 @@ def _backward(
 def _coarse_backward(
     step: PushPullStep, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
 ) -> Operands:
-    """`_differentiable_backward` by way of the dense displacement."""
+    """`_differentiable_backward` through the dense displacement."""
     source, controls, affine, matrix = inputs
     ndim, values = controls.shape[-1], d_out if step.name == "pull" else source
     sizes = step.points_shape if values is None else values.shape[-ndim - 1 : -1]

@@ -18,7 +18,7 @@ from .workload import Case, Workload
 sitk: Any = importlib.import_module("SimpleITK")  # it has no type annotations
 
 
-class Contender(NamedTuple):
+class Implementation(NamedTuple):
     """`run` is timed. `results` turns what it returns into (batch, *shape, channels) tensors."""
 
     run: Callable[[], Any]
@@ -29,43 +29,49 @@ def _alone(result: torch.Tensor) -> list[torch.Tensor]:
     return [result]
 
 
-def fastfields(work: Workload) -> Contender:
+def fastfields(work: Workload) -> Implementation:
     case = work.case
     options: dict[str, Any] = {"order": case.order, "bound": case.bound, "channel_axis": -1}
     field = work.ours(work.field, "field")
     out = work.ours(work.values if case.source else work.field, "values")
     if case.operation == "prefilter":
-        return Contender(lambda: ff.spline_coeff(field, ndim=work.ndim, out=out, **options), _alone)
+        return Implementation(
+            lambda: ff.spline_coeff(field, ndim=work.ndim, out=out, **options), _alone
+        )
     options["prefilter"] = False
     if case.source:
         options["antialias"] = case.antialias
         if case.operation == "resize":
-            return Contender(lambda: ff.resize(field, case.shape, out=out, **options), _alone)
-        return Contender(lambda: ff.restrict(out, case.source, out=field, **options), _alone)
+            return Implementation(lambda: ff.resize(field, case.shape, out=out, **options), _alone)
+        return Implementation(lambda: ff.restrict(out, case.source, out=field, **options), _alone)
     if case.operation == "coarse":
         controls = work.ours(work.controls, "grid")
         options |= {"order": 1, "coarse": True, "displacement_order": case.order}
-        return Contender(lambda: ff.pull(field, displacement=controls, out=out, **options), _alone)
+        return Implementation(
+            lambda: ff.pull(field, displacement=controls, out=out, **options), _alone
+        )
     if case.operation == "affine":
         affine = torch.from_numpy(work.affine).to(work.device)
-        return Contender(lambda: ff.pull(field, affine=affine, out=out, **options), _alone)
+        return Implementation(lambda: ff.pull(field, affine=affine, out=out, **options), _alone)
 
     grid = work.ours(work.grid, "grid")
     if case.operation == "pull":
-        return Contender(lambda: ff.pull(field, grid, out=out, **options), _alone)
+        return Implementation(lambda: ff.pull(field, grid, out=out, **options), _alone)
     if case.operation == "labels":
-        return Contender(lambda: ff.pull_labels(field, grid, channel_axis=-1, out=out), _alone)
+        return Implementation(lambda: ff.pull_labels(field, grid, channel_axis=-1, out=out), _alone)
     values = work.ours(work.values, "values")
     if case.operation == "push":
-        return Contender(
+        return Implementation(
             lambda: ff.push(values, grid, shape=case.shape, out=field, **options), _alone
         )
     inputs = field.requires_grad_(), grid.requires_grad_()
     pulled = ff.pull(*inputs, **options)
-    return Contender(lambda: torch.autograd.grad(pulled, inputs, values, retain_graph=True), list)
+    return Implementation(
+        lambda: torch.autograd.grad(pulled, inputs, values, retain_graph=True), list
+    )
 
 
-def resize_then_pull(work: Workload) -> Contender:
+def resize_then_pull(work: Workload) -> Implementation:
     """A coarse displacement, by way of the dense one."""
     case, controls = work.case, work.ours(work.controls, "grid")
     field, out = work.ours(work.field, "field"), work.ours(work.field, "values")
@@ -76,7 +82,7 @@ def resize_then_pull(work: Workload) -> Contender:
         ff.resize(controls, case.shape, channel_axis=-1, out=dense, **spline)
         return ff.pull(field, displacement=dense, channel_axis=-1, out=out)
 
-    return Contender(run, _alone)
+    return Implementation(run, _alone)
 
 
 def interpolate_options(case: Case) -> dict[str, Any]:
@@ -86,23 +92,23 @@ def interpolate_options(case: Case) -> dict[str, Any]:
     return {"size": case.shape, "mode": mode, "antialias": case.antialias}
 
 
-def _pytorch_resize(work: Workload) -> Contender:
+def _pytorch_resize(work: Workload) -> Implementation:
     """Its restrict is the backward pass of interpolate."""
     field, d_out = (work.ours(array, "field").movedim(-1, 1) for array in (work.field, work.values))
     if work.case.channels == 1:
         field, d_out = work.channel_first(work.field), work.channel_first(work.values)
     resize = partial(torch.nn.functional.interpolate, field, **interpolate_options(work.case))
     if work.case.operation == "resize":
-        return Contender(resize, lambda out: [out.movedim(1, -1)])
+        return Implementation(resize, lambda out: [out.movedim(1, -1)])
     field.requires_grad_()
     out = resize()
-    return Contender(
+    return Implementation(
         lambda: torch.autograd.grad(out, field, d_out, retain_graph=True),
         lambda d: [d[0].movedim(1, -1)],
     )
 
 
-def pytorch(work: Workload) -> Contender | None:
+def pytorch(work: Workload) -> Implementation | None:
     case = work.case
     if case.order > 1 or case.operation == "prefilter":
         return None
@@ -118,12 +124,12 @@ def pytorch(work: Workload) -> Contender | None:
         return functional.grid_sample(field, at, mode, "zeros", align_corners=True)
 
     if case.operation == "pull":
-        return Contender(lambda: sample(grid), lambda out: [out.movedim(1, -1)])
+        return Implementation(lambda: sample(grid), lambda out: [out.movedim(1, -1)])
     if case.operation == "affine":
         # The rotation is about the centre, so in [-1, 1] it has no translation.
         linear = (torch.from_numpy(work.affine[:, :-1]) * half / half[:, None]).flip(0, 1)
         theta = functional.pad(linear, (0, 1)).to(field).expand(case.batch, -1, -1)
-        return Contender(
+        return Implementation(
             lambda: sample(functional.affine_grid(theta, list(field.shape), align_corners=True)),
             lambda out: [out.movedim(1, -1)],
         )
@@ -132,7 +138,7 @@ def pytorch(work: Workload) -> Contender | None:
     for tensor in inputs:
         tensor.requires_grad_()
     out, d_out = sample(grid), work.channel_first(work.values)
-    return Contender(
+    return Implementation(
         lambda: torch.autograd.grad(out, inputs, d_out, retain_graph=True),
         lambda d: [d[0].movedim(1, -1)] + [g.flip(-1).cpu() / half for g in d[1:]],
     )
@@ -148,7 +154,7 @@ def zoom_options(case: Case) -> dict[str, Any]:
     }
 
 
-def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Contender | None:
+def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Implementation | None:
     """SciPy and CuPy take one channel of one image at a time."""
     case = work.case
     if case.order > 5 or case.operation in ("push", "backward", "restrict") or case.antialias:
@@ -171,19 +177,19 @@ def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Contender | None:
             else:
                 ndimage.spline_filter(field, case.order, output=out, mode="reflect")
 
-    return Contender(run, lambda _: [outputs.movedim(1, -1)])
+    return Implementation(run, lambda _: [outputs.movedim(1, -1)])
 
 
-def scipy(work: Workload) -> Contender | None:
+def scipy(work: Workload) -> Implementation | None:
     return _ndimage(work, np, importlib.import_module("scipy.ndimage"))
 
 
-def cupy(work: Workload) -> Contender | None:
+def cupy(work: Workload) -> Implementation | None:
     modules = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
     return _ndimage(work, *modules)
 
 
-def simpleitk(work: Workload) -> Contender | None:
+def simpleitk(work: Workload) -> Implementation | None:
     """ITK's splines always prefilter, so only orders 0 and 1 are the same work."""
     case = work.case
     if case.operation not in ("pull", "affine") or case.order > 1 or case.batch > 1:
@@ -198,13 +204,13 @@ def simpleitk(work: Workload) -> Contender | None:
         vectors = sitk.GetImageFromArray(displacement[..., ::-1].astype(np.float64), True)
         transform = sitk.DisplacementFieldTransform(vectors)
     interpolator = sitk.sitkLinear if case.order else sitk.sitkNearestNeighbor
-    return Contender(
+    return Implementation(
         lambda: sitk.Resample(image, transform, interpolator),
         lambda out: [torch.from_numpy(sitk.GetArrayFromImage(out)).reshape(work.shape)],
     )
 
 
-def _opencv_resize(work: Workload) -> Contender | None:
+def _opencv_resize(work: Workload) -> Implementation | None:
     """Its only antialiasing is a box."""
     case = work.case
     interpolations = {(1, False): cv2.INTER_LINEAR, (0, True): cv2.INTER_AREA}
@@ -213,13 +219,13 @@ def _opencv_resize(work: Workload) -> Contender | None:
         return None
     field, out = work.ours(work.field, "field")[0].numpy(), work.ours(work.values, "values")
     target = out[0].numpy()
-    return Contender(
+    return Implementation(
         lambda: cv2.resize(field, case.shape[::-1], target, interpolation=interpolation),
         lambda _: [out],
     )
 
 
-def opencv(work: Workload) -> Contender | None:
+def opencv(work: Workload) -> Implementation | None:
     case = work.case
     if work.ndim == 2 and case.operation == "resize":
         return _opencv_resize(work)
@@ -234,10 +240,10 @@ def opencv(work: Workload) -> Contender | None:
         for field, grid, out in zip(fields, grids, outs, strict=True):
             cv2.remap(field, grid[1], grid[0], interpolation, out, cv2.BORDER_REPLICATE)
 
-    return Contender(run, lambda _: [outputs])
+    return Implementation(run, lambda _: [outputs])
 
 
-PEERS: dict[str, dict[str, Callable[[Workload], Contender | None]]] = {
+PEERS: dict[str, dict[str, Callable[[Workload], Implementation | None]]] = {
     "cpu": {"PyTorch": pytorch, "SciPy": scipy, "SimpleITK": simpleitk, "OpenCV": opencv},
     "cuda": {"PyTorch": pytorch, "CuPy": cupy},
 }
