@@ -22,20 +22,24 @@ typedef struct field {
     PyObject *attribute;   /* that name, interned at its first use */
 } field;
 
-#define FIELD_OF(owner, member, ...)                                  \
-    {                                                                 \
-        .path = #member, .offset = offsetof(owner, member),           \
-        .size = sizeof(__typeof__(((owner *)0)->member)), __VA_ARGS__ \
-    }
+/* clang-format off */
+#define FIELD_TYPE(member) _Generic(member,         \
+    int32_t: FIELD_INT32,  int32_t *: FIELD_INT32,  \
+    int64_t: FIELD_INT64,  int64_t *: FIELD_INT64,  \
+    double: FIELD_DOUBLE,  double *: FIELD_DOUBLE,  \
+    PyObject *: FIELD_OBJECT)
+/* clang-format on */
+#define MEMBER(owner, member) (((owner *)0)->member)
 
 /* The compiler supplies the offset, type and length, so no layout is written by hand. */
-#define FIELD(owner, member) \
-    FIELD_OF(owner, member,                                                                   \
-             .type = _Generic(((owner *)0)->member, int32_t: FIELD_INT32, int32_t *: FIELD_INT32, \
-                 int64_t: FIELD_INT64, int64_t *: FIELD_INT64, double: FIELD_DOUBLE,          \
-                 double *: FIELD_DOUBLE, PyObject *: FIELD_OBJECT))
+#define FIELD(owner, member)                                \
+    {                                                       \
+        .path = #member, .offset = offsetof(owner, member), \
+        .size = sizeof(__typeof__(MEMBER(owner, member))),  \
+        .type = FIELD_TYPE(MEMBER(owner, member))           \
+    }
 #define STRUCT(owner, member, table) \
-    FIELD_OF(owner, member, .type = FIELD_STRUCT, .members = (table))
+    { .path = #member, .offset = offsetof(owner, member), .type = FIELD_STRUCT, .members = (table) }
 
 /* Sets each member in the table from the object's attribute of that name. An array takes a tuple,
  * and keeps its values past the tuple's end. An object is borrowed. False means an exception. */

@@ -11,30 +11,35 @@ static field penalty_fields[] = {
     {0},
 };
 
+/* Python's Regulariser: the struct, and its penalties per channel as a tuple for each member. */
 typedef struct {
-    ff_regulariser reg;
+    ff_regulariser c;
     PyObject *per_channel;
 } regulariser;
 
 static field regulariser_fields[] = {
-    FIELD(regulariser, reg.kind),     FIELD(regulariser, reg.ndim),
-    FIELD(regulariser, reg.bound),    FIELD(regulariser, reg.voxel_size),
-    FIELD(regulariser, reg.absolute), FIELD(regulariser, reg.membrane),
-    FIELD(regulariser, reg.bending),  FIELD(regulariser, reg.shears),
-    FIELD(regulariser, reg.div),      FIELD(regulariser, reg.channels),
-    FIELD(regulariser, per_channel),  {0},
+    FIELD(regulariser, c.kind),      FIELD(regulariser, c.ndim),
+    FIELD(regulariser, c.bound),     FIELD(regulariser, c.voxel_size),
+    FIELD(regulariser, c.absolute),  FIELD(regulariser, c.membrane),
+    FIELD(regulariser, c.bending),   FIELD(regulariser, c.shears),
+    FIELD(regulariser, c.div),       FIELD(regulariser, c.channels),
+    FIELD(regulariser, per_channel), {0},
 };
 
+typedef struct {
+    regulariser reg;
+} regularised_step;
+
+static field regularised_fields[] = {STRUCT(regularised_step, reg, regulariser_fields), {0}};
+
 bool read_regulariser(call *c, ff_regulariser *reg) {
-    static field in_step[] = {{.path = "reg", .type = FIELD_STRUCT, .members = regulariser_fields},
-                              {0}};
-    regulariser given = {.reg = ff_reg_field_make(0, FF_BOUND_ZERO)};
-    if (!read_fields(c->step, in_step, &given)) return false;
-    *reg = given.reg;
+    regularised_step given = {.reg.c = ff_reg_field_make(0, FF_BOUND_ZERO)};
+    if (!read_fields(c->step, regularised_fields, &given)) return false;
+    *reg = given.reg.c;
     if (reg->channels == 0) return true;
     reg->per_channel = c->memory = PyMem_Calloc((size_t)reg->channels, sizeof(ff_penalties));
     if (!c->memory) return PyErr_NoMemory();
-    return read_columns(given.per_channel, penalty_fields, c->memory, sizeof(ff_penalties),
+    return read_columns(given.reg.per_channel, penalty_fields, c->memory, sizeof(ff_penalties),
                         reg->channels);
 }
 

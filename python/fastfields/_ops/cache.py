@@ -4,7 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from .plan import ArraySpec, Plan, ResultSpec
+from .plan import Plan
+from .specs import ArraySpec, ResultSpec
 
 MAX_PLANS = 256
 

@@ -7,16 +7,10 @@ from .._arrays.backend import Array, ArrayLike
 from .._kernels.deform import DeformStep
 from .._options import MAX_DIM, MAX_INT, FlowBounds, integer_in, not_negative, read_flow_bounds
 from .call import Call
-from .plan import (
-    ArraySpec,
-    Plan,
-    ResultSpec,
-    broadcast,
-    channel_gap,
-    choose_types,
-    plan_inputs,
-    plan_output,
-)
+from .plan import Plan, plan_inputs, plan_output
+from .promotion import choose_types
+from .shapes import broadcast, channel_gap
+from .specs import ArraySpec, ResultSpec
 
 MAX_STEPS = 64
 

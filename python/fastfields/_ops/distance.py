@@ -15,7 +15,9 @@ from .._kernels.distance import (
     transform_step,
 )
 from .call import Call
-from .plan import ArraySpec, Plan, ResultSpec, choose_types, plan_input, plan_output
+from .plan import Plan, plan_input, plan_output
+from .promotion import choose_types
+from .specs import ArraySpec, ResultSpec
 
 
 def distance_transform(

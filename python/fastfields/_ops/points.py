@@ -3,7 +3,9 @@
 from .._arrays.backend import ArrayLike
 from .._kernels.pushpull import MoreOptions
 from .._options import MAX_DIM, MAX_ORDER, UNITS, choice, integer_in
-from .plan import ArraySpec, broadcast, plan_floats
+from .plan import plan_floats
+from .shapes import broadcast
+from .specs import ArraySpec
 
 
 def pushpull_arguments(

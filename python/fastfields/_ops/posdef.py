@@ -4,16 +4,10 @@ from .._arrays.backend import Array, ArrayLike
 from .._kernels.posdef import SymStep
 from .._options import integer_in
 from .call import Call
-from .plan import (
-    ArraySpec,
-    Plan,
-    ResultSpec,
-    broadcast,
-    channel_gap,
-    choose_types,
-    plan_inputs,
-    plan_output,
-)
+from .plan import Plan, plan_inputs, plan_output
+from .promotion import choose_types
+from .shapes import broadcast, channel_gap
+from .specs import ArraySpec, ResultSpec
 
 
 def sym_matvec(

@@ -8,20 +8,14 @@ from .._kernels.pushpull import MoreOptions, PushPullStep, read_sampling
 from .._kernels.splinc import prefilter_step
 from .._options import Bounds, Extrapolate, Orders, Shape, read_shape
 from .call import Call
-from .plan import (
-    ArraySpec,
-    Plan,
-    ResultSpec,
-    channel_gap,
-    channel_last,
-    check_label_type,
-    choose_resampled_types,
-    choose_types,
-    plan_input,
-    plan_output,
-    spatial_shape,
-)
+from .plan import Plan, plan_input, plan_output
 from .points import Points, pushpull_arguments
+from .promotion import check_label_type, choose_resampled_types, choose_types
+from .shapes import channel_gap, channel_last, spatial_shape
+from .specs import ArraySpec, ResultSpec
+
+# For the functions that lack these options.
+_NO_FILL, _NO_PREFILTER, _NO_ABS = 0, False, False
 
 
 def pull(
@@ -87,7 +81,7 @@ def pull(
     """
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
-    options = shape, order, bound, extrapolate, fill, prefilter, False, channel_axis
+    options = shape, order, bound, extrapolate, fill, prefilter, _NO_ABS, channel_axis
     return call.run(call.plan(_plan_gather, ("pull", *options, *more.items())))
 
 
@@ -117,7 +111,7 @@ def pull_labels(
     """
     arguments = pushpull_arguments("labels", labels, grid, displacement, affine, more)
     call = Call(arguments, out)
-    options = shape, order, bound, extrapolate, fill, False, False, channel_axis
+    options = shape, order, bound, extrapolate, fill, _NO_PREFILTER, _NO_ABS, channel_axis
     return call.run(call.plan(_plan_gather, ("pull_labels", *options, *more.items())))
 
 
@@ -146,7 +140,7 @@ def grad(
     """
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
-    options = shape, order, bound, extrapolate, 0, prefilter, abs, channel_axis
+    options = shape, order, bound, extrapolate, _NO_FILL, prefilter, abs, channel_axis
     return call.run(call.plan(_plan_gather, ("grad", *options, *more.items())))
 
 
@@ -174,7 +168,7 @@ def hess(
     """
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
-    options = shape, order, bound, extrapolate, 0, prefilter, False, channel_axis
+    options = shape, order, bound, extrapolate, _NO_FILL, prefilter, _NO_ABS, channel_axis
     return call.run(call.plan(_plan_gather, ("hess", *options, *more.items())))
 
 

@@ -8,20 +8,11 @@ from .._kernels.pushpull import MoreOptions, PushPullStep, Sampling, read_sampli
 from .._kernels.splinc import prefilter_step
 from .._options import Bounds, Extrapolate, Orders, Shape, integer_in, read_shape
 from .call import Call
-from .plan import (
-    ArraySpec,
-    Output,
-    Plan,
-    ResultSpec,
-    Sizes,
-    channel_gap,
-    channel_last,
-    choose_types,
-    has_zero,
-    plan_input,
-    plan_output,
-)
+from .plan import Output, Plan, plan_input, plan_output
 from .points import Points, pushpull_arguments
+from .promotion import choose_types
+from .shapes import channel_gap, channel_last, is_empty
+from .specs import ArraySpec, ResultSpec, Sizes
 
 
 def push(
@@ -200,7 +191,7 @@ def _guess_point_axes(at: Points) -> int:
 
 def _read_field_shape(shape: Shape, ndim: int) -> Sizes:
     sizes = read_shape("shape", shape, ndim)
-    if has_zero(sizes):
+    if is_empty(sizes):
         raise ValueError(f"shape is {sizes}, expected no axis of length 0")
     return sizes
 

@@ -5,18 +5,10 @@ from typing import Any
 from .._kernels.regulariser import FIELD, RegStep, Regulariser
 from .._kernels.solve import solve_step
 from .._options import MAX_INT, Shape, integer_in, read_shape
-from .plan import (
-    ArraySpec,
-    Plan,
-    ResultSpec,
-    Sizes,
-    broadcast,
-    channel_gap,
-    choose_types,
-    plan_input,
-    plan_inputs,
-    plan_output,
-)
+from .plan import Plan, plan_input, plan_inputs, plan_output
+from .promotion import choose_types
+from .shapes import broadcast, channel_gap
+from .specs import ArraySpec, ResultSpec, Sizes
 
 
 class _Operands:

@@ -16,21 +16,10 @@ from .._kernels.resize import (
 from .._kernels.splinc import prefilter_step
 from .._options import MAX_DIM, Anchors, Bounds, Orders, Shape, is_list, read_shape
 from .call import Call
-from .plan import (
-    ArraySpec,
-    Plan,
-    ResultSpec,
-    Sizes,
-    channel_gap,
-    channel_last,
-    check_label_type,
-    choose_resampled_types,
-    choose_types,
-    has_zero,
-    plan_input,
-    plan_output,
-    spatial_shape,
-)
+from .plan import Plan, plan_input, plan_output
+from .promotion import check_label_type, choose_resampled_types, choose_types
+from .shapes import channel_gap, channel_last, is_empty, spatial_shape
+from .specs import ArraySpec, ResultSpec, Sizes
 
 
 def resize(
@@ -173,7 +162,7 @@ def _plan_restrict(
 
 def read_sizes(shape: Any) -> Sizes:
     sizes = read_shape("shape", shape, len(shape) if is_list(shape) else 1)
-    if not 1 <= len(sizes) <= MAX_DIM or has_zero(sizes):
+    if not 1 <= len(sizes) <= MAX_DIM or is_empty(sizes):
         raise ValueError(f"shape is {sizes}, expected 1 to {MAX_DIM} sizes, none of them 0")
     return sizes
 

@@ -6,17 +6,10 @@ from .._arrays.backend import Array, ArrayLike
 from .._kernels.splinc import prefilter_step
 from .._options import Bounds, Orders, integer_in, is_list, read_bounds, read_orders
 from .call import Call
-from .plan import (
-    ArraySpec,
-    Plan,
-    ResultSpec,
-    channel_gap,
-    channel_last,
-    choose_types,
-    is_copy,
-    plan_input,
-    plan_output,
-)
+from .plan import Plan, is_copy, plan_input, plan_output
+from .promotion import choose_types
+from .shapes import channel_gap, channel_last
+from .specs import ArraySpec, ResultSpec
 
 MAX_AXES = 8
 

@@ -12,8 +12,8 @@ from ._eager import EAGER, EagerBackend, check_out, run_untraced
 from ._internals import is_eager
 from ._operators import deform, posdef, pushpull, regulariser, resize, solve, splinc
 
-# What stands for each C function under autograd and tracing, called as `(step, *inputs)`. A
-# function that is not listed has no gradient, and breaks a compiled graph.
+# What runs in place of each C function under autograd and tracing, called as `(step, *inputs)`.
+# A function that is not listed has no gradient, and breaks a compiled graph.
 _OPERATORS: dict[str, Callable[..., Any]] = {
     **deform.FUNCTIONS,
     **posdef.FUNCTIONS,

@@ -26,7 +26,7 @@ _LARGE_BYTES = 4 << 20  # as in NumPy
 def in_huge_pages(new: Tensor) -> Tensor:
     """Faulting in small pages costs as much as a kernel."""
     is_real = type(new) is Tensor  # and not a fake one, whose size may be symbolic
-    if is_real and new.nbytes >= _LARGE_BYTES and new.is_cpu:
+    if is_real and new.is_cpu and new.nbytes >= _LARGE_BYTES:
         _core.advise_huge_pages(new.data_ptr(), new.nbytes)
     return new
 

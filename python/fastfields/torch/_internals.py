@@ -1,4 +1,4 @@
-"""Every use of PyTorch's private names. A new release of PyTorch can break only this module."""
+"""Every use of PyTorch's private names, which may change with each of its releases."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
