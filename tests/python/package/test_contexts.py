@@ -1,6 +1,7 @@
 """The C context that each thread keeps between calls."""
 
 import ctypes
+import gc
 import threading
 
 import fastfields as ff
@@ -11,26 +12,21 @@ from numpy.testing import assert_array_equal
 LIBC = ctypes.CDLL(None)
 MEMBRANE = ff.FieldRegulariser(2, membrane=1, channel_axis=None)
 MIB = 1 << 20
+MALLINFO = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 
 needs_glibc = pytest.mark.skipif(not hasattr(LIBC, "mallinfo2"), reason="no mallinfo2")
 
 
 class Mallinfo(ctypes.Structure):
-    _fields_ = [
-        (name, ctypes.c_size_t)
-        for name in [
-            "arena",
-            "ordblks",
-            "smblks",
-            "hblks",
-            "hblkhd",
-            "usmblks",
-            "fsmblks",
-            "uordblks",
-            "fordblks",
-            "keepcost",
-        ]
-    ]
+    _fields_ = tuple((name, ctypes.c_size_t) for name in MALLINFO.split())
+
+
+@pytest.fixture(autouse=True)
+def no_garbage_collection():
+    """It would free other tests' arrays in the middle of a measurement."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 def allocated_bytes():
