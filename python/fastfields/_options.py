@@ -1,4 +1,4 @@
-"""From the options that users write to the numbers of the C interface."""
+"""Parsing the options that several surfaces share into the numbers of the C interface."""
 
 import numbers
 import operator
@@ -19,10 +19,12 @@ FlowBound: TypeAlias = Bound | Literal["sliding"]
 FlowBounds: TypeAlias = FlowBound | Sequence[FlowBound]
 Shape: TypeAlias = int | Sequence[int]
 
-# Each name's place is its value in C.
+# Each name's index is its value in C.
 BOUNDS, EXTRAPOLATE, TIES, UNITS, ANCHORS = map(get_args, (Bound, Extrapolate, Ties, Units, Anchor))
 MAX_DIM, MAX_ORDER, MAX_INT = 3, 7, 2**31 - 1
+_MAX_FLOAT = 2**1023
 SLIDING = len(BOUNDS)
+MODE_SET, MODE_ADD = 0, 1
 
 
 def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
@@ -50,7 +52,7 @@ def integer_in(name: str, value: object, low: int, high: int) -> int:
 def real(name: str, value: object) -> float:
     if not isinstance(value, (float, int, numbers.Real)):
         raise TypeError(f"{name} is {value!r}, expected a real number")
-    if isinstance(value, int) and abs(value) >= 2**1023:
+    if isinstance(value, int) and abs(value) >= _MAX_FLOAT:
         raise ValueError(f"{name} is too large for a float")
     return float(value)
 
@@ -84,21 +86,21 @@ def read_orders(order: Orders, ndim: int) -> tuple[int, ...]:
 
 
 def read_bounds(bound: Bounds, ndim: int) -> tuple[int, ...]:
-    if isinstance(bound, str):
-        return (choice("bound", bound, BOUNDS),) * ndim
+    if isinstance(bound, str) and bound in BOUNDS:
+        return (BOUNDS.index(bound),) * ndim
     return tuple([choice("bound", name, BOUNDS) for name in per_axis("bound", bound, ndim)])
 
 
 def read_flow_bounds(bound: FlowBounds, ndim: int) -> tuple[int, ...]:
-    """Padded to three."""
-    given = [choice("bound", name, (*BOUNDS, "sliding")) for name in per_axis("bound", bound, ndim)]
-    return (*given, *[0] * (MAX_DIM - ndim))
+    names = per_axis("bound", bound, ndim)
+    return tuple([choice("bound", name, (*BOUNDS, "sliding")) for name in names])
 
 
 def read_shape(name: str, shape: Any, ndim: int) -> tuple[int, ...]:
     sizes = tuple([integer(name, size) for size in (shape if is_list(shape) else (shape,))])
-    if len(sizes) != ndim or any(size < 0 for size in sizes):
-        raise ValueError(f"{name} is {sizes}, expected {ndim} sizes, none of them negative")
-    if any(size >= 2**63 for size in sizes):
-        raise ValueError(f"{name} is {sizes}, expected sizes below 2**63")
+    is_valid = len(sizes) == ndim
+    for size in sizes:
+        is_valid = is_valid and 0 <= size < 2**63
+    if not is_valid:
+        raise ValueError(f"{name} is {sizes}, expected {ndim} sizes, none negative, below 2**63")
     return sizes

@@ -13,8 +13,8 @@ import zarr
 from dask.system import CPU_COUNT
 from zarr.abc.store import Store
 
-from .. import _numpy
-from .._library import Array, Arrays
+from .._arrays.backend import Array, ArrayLike
+from .._arrays.numpy import check_output
 from .._masks import as_unmasked
 from ._external import External, Slices, is_external
 from ._graph import rechunked
@@ -34,7 +34,7 @@ def _open_target(target: Any) -> Array:
         if not opened.is_writable():
             raise ValueError("target is read-only")
         return opened
-    _numpy.check_output("target", target)
+    check_output("target", target)
     return target
 
 
@@ -76,20 +76,20 @@ def _aligned_chunks(array: Array, target: External) -> tuple[tuple[int, ...], ..
 
 
 class _Writer:
-    """What the tasks write to. It takes only a shared target to another process."""
+    """What the tasks write to. Pickling drops the target unless its storage is shared."""
 
     def __init__(self, target: Array | None) -> None:
         self.target, self.token = target, uuid.uuid4().hex
         self.is_shared = isinstance(target, External) and target.is_shared()
 
     def __dask_tokenize__(self) -> str:
-        """Dask would take two targets with equal values for one."""
+        """Dask would merge the tasks of two targets with equal values."""
         return self.token
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"target": self.target if self.is_shared else None}
 
-    def __setitem__(self, box: Slices, block: Arrays) -> None:
+    def __setitem__(self, box: Slices, block: ArrayLike) -> None:
         if self.target is None:
             raise ValueError(
                 "target is open in the calling process only, and this task runs in another: "
@@ -102,7 +102,7 @@ class _Writer:
         self.target[box] = values.astype(self.target.dtype, copy=False)
 
 
-def _write_here(array: Array, writer: _Writer) -> None:
+def _write_in_this_process(array: Array, writer: _Writer) -> None:
     boxes, blocks = da.core.slices_from_chunks(array.chunks), array.to_delayed().ravel()
     count = max(BATCH_BYTES // max(math.prod(array.chunksize) * array.itemsize, 1), CPU_COUNT)
     for start in range(0, len(boxes), count):
@@ -111,7 +111,7 @@ def _write_here(array: Array, writer: _Writer) -> None:
             writer[box] = block
 
 
-def store(array: Arrays, target: Any, *, compute: bool = True) -> Any:
+def store(array: ArrayLike, target: Any, *, compute: bool = True) -> Any:
     """Writes a lazy array to a target of the same shape, whatever the chunks or shards of each.
 
     Args:
@@ -141,5 +141,5 @@ def store(array: Arrays, target: Any, *, compute: bool = True) -> Any:
     writer, scheduler = _Writer(target), dask.base.get_scheduler(collections=[array])
     if not compute or writer.is_shared or scheduler in (dask.threaded.get, dask.get):
         return da.store(array, writer, lock=False, compute=compute)
-    _write_here(array, writer)
+    _write_in_this_process(array, writer)
     return None

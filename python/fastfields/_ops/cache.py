@@ -1,0 +1,56 @@
+"""The cache of plans."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .plan import Plan
+from .specs import ArraySpec, ResultSpec
+
+MAX_PLANS = 256
+
+# Equal values of one of these types are interchangeable.
+_EXACT = frozenset((type(None), bool, int, str))
+_SCALARS = _EXACT | {float}
+
+Planner: TypeAlias = Callable[..., Plan]
+Values: TypeAlias = tuple[Any, ...]
+
+
+def new_plan(
+    planner: Planner, specs: Values, options: Values, parsed: Values, tags: object = None
+) -> Plan:
+    """Calls `planner(result_spec, *array_specs, *parsed, *options)`.
+
+    Args:
+        specs: Those specs, as plain tuples, which are quicker to make.
+        options: As the user gave them.
+        parsed: Options that have been checked, and are immutable and hashable.
+        tags: Only a part of the cache's key.
+    """
+    arrays = [spec and ArraySpec(spec[0], tuple(spec[1]), spec[2]) for spec in specs[1:]]
+    return planner(ResultSpec(*specs[0]), *arrays, *parsed, *options)
+
+
+_lookup = functools.lru_cache(MAX_PLANS)(new_plan)
+
+
+def cached_plan(planner: Planner, specs: Values, options: Values, parsed: Values) -> Plan:
+    """`new_plan`, from the cache if each option is a scalar, or a list or tuple of scalars.
+
+    Any other option, such as an array, may be mutable or unhashable, so it is planned anew.
+    Equality does not tell 1 from 1.0 and True, nor 0.0 from -0.0, so the key also has the type of
+    each option, and the repr of each float and sequence.
+    """
+    tags: Values = tuple(map(type, options))
+    if not _EXACT.issuperset(tags):
+        for index, option in enumerate(options):
+            if type(option) in _EXACT:
+                continue
+            if isinstance(option, (tuple, list)) and _SCALARS.issuperset(map(type, option)):
+                if type(option) is not tuple:
+                    options = (*options[:index], tuple(option), *options[index + 1 :])
+            elif type(option) is not float:
+                return new_plan(planner, specs, options, parsed)
+            tags += (repr(options[index]),)
+    return _lookup(planner, specs, options, parsed, tags)
