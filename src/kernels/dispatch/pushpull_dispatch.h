@@ -3,7 +3,7 @@
 #define FF_KERNELS_PUSHPULL_DISPATCH_H
 
 #include "driver.h"
-#include "kernels/common/element.h"
+#include "kernels/common/operand.h"
 #include "leaves.h"
 
 /* X(..., real, index): one table of leaves each, from one compilation of a template. */
@@ -25,15 +25,6 @@ typedef enum {
     FF_OP_PUSH,
     FF_OP_GRAD_TO_FIELD
 } ff_pushpull_op;
-
-/* An array, absent if `data` is NULL, and its strides in elements. */
-typedef struct {
-    void *data;
-    int64_t batch;
-    int64_t axis[3]; /* the field's axes, or the point axes */
-    int64_t channel; /* or the component of a coordinate, or the row of an affine */
-    int64_t term;    /* the derivative, or the column of an affine */
-} ff_view;
 
 /* One axis of the field. */
 typedef struct {
@@ -59,17 +50,20 @@ typedef struct {
 
 /* No count is 0. Field axes and point axes are each sorted by stride, the smallest last; unused
  * point axes come first, with size 1. An output with a batch stride of 0 is summed over the batch,
- * if the back end can. */
+ * if the back end can.
+ *
+ * An operand's `stride` is along the field's axes, or along the point axes. Its channels are also
+ * the components of a coordinate, or the rows of an affine. */
 typedef struct {
     ff_pushpull_op op;
     int ndim;
     ff_field_axis axis[FF_MAX_DIM];
-    int64_t batch, points[3], channels;
-    ff_view field;
-    ff_view values; /* absent: all ones */
-    ff_view coords; /* the grid or the displacement */
-    ff_view affine;
-    ff_view d_coords, d_affine;
+    int64_t batch, points[3];
+    ff_operand field;
+    ff_operand values; /* absent: all ones */
+    ff_operand coords; /* the grid or the displacement */
+    ff_operand affine;
+    ff_operand d_coords, d_affine;
     ff_carry carry;
     ff_type field_type, values_type; /* that of real_bits, except in pull and labels */
     int real_bits, coords_bits, affine_bits;

@@ -10,16 +10,17 @@ typedef struct {
     ff_index batch, at[3];
 } ff_point;
 
-FF_INLINE ff_index ff_point_offset(const ff_view *view, ff_point point) {
-    return point.batch * (ff_index)view->batch + point.at[0] * (ff_index)view->axis[0] +
-           point.at[1] * (ff_index)view->axis[1] + point.at[2] * (ff_index)view->axis[2];
+FF_INLINE ff_index ff_point_offset(const ff_operand *operand, ff_point point) {
+    return point.batch * (ff_index)operand->item_stride +
+           point.at[0] * (ff_index)operand->stride[0] + point.at[1] * (ff_index)operand->stride[1] +
+           point.at[2] * (ff_index)operand->stride[2];
 }
 
 /* The first voxel of a channel. `type` is the field's, as a constant where that is known. */
 FF_INLINE void *ff_voxels(const ff_pushpull_job *job, ff_type type, ff_index batch,
                           ff_index channel) {
     const ff_index offset =
-        batch * (ff_index)job->field.batch + channel * (ff_index)job->field.channel;
+        batch * (ff_index)job->field.item_stride + channel * (ff_index)job->field.channel_stride;
     return (char *)job->field.data + (int64_t)offset * ff_type_bytes(type);
 }
 
@@ -36,10 +37,11 @@ FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
                                               : 0);
 }
 
-FF_INLINE ff_index ff_matrix_offset(const ff_pushpull_job *job, const ff_view *view, int ndim,
+FF_INLINE ff_index ff_matrix_offset(const ff_pushpull_job *job, const ff_operand *operand, int ndim,
                                     ff_index batch, int row, int column) {
-    return batch * (ff_index)view->batch + job->axis[row].component * (ff_index)view->channel +
-           (column < ndim ? job->axis[column].component : ndim) * (ff_index)view->term;
+    return batch * (ff_index)operand->item_stride +
+           job->axis[row].component * (ff_index)operand->channel_stride +
+           (column < ndim ? job->axis[column].component : ndim) * (ff_index)operand->term_stride;
 }
 
 /* The affine of one batch item. Nothing is set, or may be read, if the job has none. */
@@ -169,7 +171,8 @@ FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matr
         origin[d] = ff_point_origin(&job->axis[d], point);
         if (job->coords.data)
             x[d] = ff_load_float(job->coords.data, job->coords_bits,
-                                 offset + job->axis[d].component * (ff_index)job->coords.channel);
+                                 offset +
+                                     job->axis[d].component * (ff_index)job->coords.channel_stride);
         if (job->normalised) x[d] = ff_in_voxels(&job->axis[d], job->coords_bits, x[d]);
         site->source[d] = (double)origin[d] + x[d];
     }
@@ -204,8 +207,8 @@ FF_INLINE void ff_return_gradient(int ndim, const ff_pushpull_job *job, const ff
             for (int d = 0; d < ndim; d++) slope += affine->at[d][e] * (double)dx[d];
         }
         ff_store_float(job->d_coords.data, job->coords_bits,
-                       offset + job->axis[e].component * (ff_index)job->d_coords.channel, slope,
-                       job->accumulate);
+                       offset + job->axis[e].component * (ff_index)job->d_coords.channel_stride,
+                       slope, job->accumulate);
     }
 }
 

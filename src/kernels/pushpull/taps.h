@@ -62,9 +62,9 @@ FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int deriva
 /* The sum is unsigned, or nvcc widens each term to 64 bits and takes five instructions a tap. */
 FF_INLINE ff_index ff_tap_offset(const ff_pushpull_job *job, const ff_taps *taps, int i, int j,
                                  int k) {
-    return (ff_index)((ff_unsigned)taps->index[0][i] * (ff_unsigned)job->field.axis[0] +
-                      (ff_unsigned)taps->index[1][j] * (ff_unsigned)job->field.axis[1] +
-                      (ff_unsigned)taps->index[2][k] * (ff_unsigned)job->field.axis[2]);
+    return (ff_index)((ff_unsigned)taps->index[0][i] * (ff_unsigned)job->field.stride[0] +
+                      (ff_unsigned)taps->index[1][j] * (ff_unsigned)job->field.stride[1] +
+                      (ff_unsigned)taps->index[2][k] * (ff_unsigned)job->field.stride[2]);
 }
 
 FF_INLINE ff_real ff_read_voxel(ff_type type, const void *field, ff_index offset) {
@@ -139,8 +139,8 @@ FF_INLINE ff_real ff_fate_value(const ff_pushpull_job *job, ff_fate fate) {
 
 FF_INLINE ff_index ff_value_offset(const ff_pushpull_job *job, int ndim, int derivative,
                                    ff_point point, ff_index channel, int term) {
-    return ff_point_offset(&job->values, point) + channel * (ff_index)job->values.channel +
-           ff_term_place(job, ndim, derivative, term) * (ff_index)job->values.term;
+    return ff_point_offset(&job->values, point) + channel * (ff_index)job->values.channel_stride +
+           ff_term_place(job, ndim, derivative, term) * (ff_index)job->values.term_stride;
 }
 
 /* The terms that `values` holds for one point and channel, negated if the job subtracts. */

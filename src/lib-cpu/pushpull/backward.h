@@ -32,14 +32,14 @@ static void ff_slope_before_affine(const ff_tile *tile, const ff_column *dx, int
 /* It may overwrite dx. */
 static void ff_write_d_coords(const ff_tile *tile, ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
-    const ff_view *view = &job->d_coords;
+    const ff_operand *operand = &job->d_coords;
     bool as_they_are = !job->affine.data && job->coords_bits == FF_REAL_BITS;
-    for (int e = 0; e < job->ndim; e++) as_they_are &= ff_component_column(job, view, e) == e;
+    for (int e = 0; e < job->ndim; e++) as_they_are &= ff_component_column(job, operand, e) == e;
     for (int e = 0; job->normalised && e < job->ndim; e++)
         for (int v = 0; v < tile->vectors; v++) dx[e].vec[v] *= (ff_real)job->axis[e].scale;
     ff_column columns[FF_MAX_DIM];
     for (int e = 0; !as_they_are && e < job->ndim; e++) {
-        ff_column *column = &columns[ff_component_column(job, view, e)];
+        ff_column *column = &columns[ff_component_column(job, operand, e)];
         if (!job->affine.data && job->coords_bits == FF_REAL_BITS) {
             for (int v = 0; v < tile->vectors; v++) column->vec[v] = dx[e].vec[v];
             continue;
@@ -47,16 +47,16 @@ static void ff_write_d_coords(const ff_tile *tile, ff_column *dx) {
         ff_wide_column slope = {0};
         ff_slope_before_affine(tile, dx, e, &slope);
         if (job->coords_bits != FF_REAL_BITS) {
-            ff_write_other_column(tile->block, view,
-                                  job->axis[e].component * (ff_index)view->channel, &slope,
-                                  job->accumulate);
+            ff_write_other_column(tile->block, operand,
+                                  job->axis[e].component * (ff_index)operand->channel_stride,
+                                  &slope, job->accumulate);
             continue;
         }
         for (int w = 0; w < ff_wide_count(tile); w++)
             column->narrowed[w] = __builtin_convertvector(slope.vec[w], ff_narrowed);
     }
     if (job->coords_bits == FF_REAL_BITS)
-        ff_write_columns(tile->block, ff_components(view, job->ndim), as_they_are ? dx : columns,
+        ff_write_columns(tile->block, ff_components(operand, job->ndim), as_they_are ? dx : columns,
                          job->accumulate);
 }
 

@@ -15,7 +15,7 @@ FF_CPU_TABLES(pushpull, FF_PUSHPULL_VARIANTS);
 
 static void swap_field_axes(ff_pushpull_job *job, int d, int e) {
     FF_SWAP(job->axis[d], job->axis[e]);
-    FF_SWAP(job->field.axis[d], job->field.axis[e]);
+    FF_SWAP(job->field.stride[d], job->field.stride[e]);
 }
 
 /* Threads share a scatter by cutting axis 0, so a longer axis takes the place of a short one. The
@@ -28,7 +28,7 @@ static void choose_slab_axis(ff_pushpull_job *job) {
 }
 
 static double count_work(const ff_pushpull_job *job) {
-    double taps = (double)job->channels * ff_term_count(job->ndim, ff_op_derivative(job->op));
+    double taps = (double)job->field.channels * ff_term_count(job->ndim, ff_op_derivative(job->op));
     for (int d = 0; d < job->ndim; d++) taps *= job->axis[d].order + 1;
     const double to_locate = 8.0 * job->ndim;
     return (double)(job->batch * job->points[0] * job->points[1] * job->points[2]) *

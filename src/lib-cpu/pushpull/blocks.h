@@ -34,7 +34,7 @@ typedef struct {
 
 /* The batch items of a scatter have a field each, or else all add to one. */
 static inline int64_t ff_count_fields(const ff_pushpull_job *job) {
-    return job->field.batch ? job->batch : 1;
+    return job->field.item_stride ? job->batch : 1;
 }
 
 /* A sketch reads no array, and has about as many blocks as the plan. */

@@ -27,7 +27,7 @@ static ff_carries describe(const ff_pushpull_job *job) {
     for (int d = 0; d < job->ndim; d++) {
         const int a = ff_carry_axis(job->ndim, d);
         c.size[a] = job->axis[d].size;
-        c.stride[a] = job->field.axis[d];
+        c.stride[a] = job->field.stride[d];
         c.taps[a] = ff_window_taps(&job->axis[d]);
     }
     /* One point a voxel makes a count of taps[0] / 4, so it seldom leads to a carry. */
@@ -35,7 +35,7 @@ static ff_carries describe(const ff_pushpull_job *job) {
     while (c.mask < job->carry.points / FF_TALLY_POINTS) c.mask = 2 * c.mask + 1;
     c.line_tallies = ff_ceil_div(c.size[2], FF_TALLY_VOXELS);
     c.plane_tallies = ff_min(c.size[1] * c.line_tallies, c.mask + 1);
-    c.item_tallies = job->field.batch ? c.size[0] * c.plane_tallies : 0;
+    c.item_tallies = job->field.item_stride ? c.size[0] * c.plane_tallies : 0;
     return c;
 }
 
@@ -55,7 +55,7 @@ static size_t header_bytes(const ff_carries *c) {
 }
 
 static size_t page_bytes(const ff_carries *c) {
-    return PAGE_VOXELS * (size_t)c->job->channels * sizeof(double);
+    return PAGE_VOXELS * (size_t)c->job->field.channels * sizeof(double);
 }
 
 size_t ff_carries_bytes(const ff_pushpull_job *job) {
@@ -94,15 +94,16 @@ static double *carries_of(const ff_carries *c, uint64_t voxel) {
     place *directory =
         memory_at(p, &p->directory[voxel / DIRECTORY_VOXELS], DIRECTORY_PAGES * sizeof(place));
     double *page = memory_at(p, &directory[voxel % DIRECTORY_VOXELS / PAGE_VOXELS], page_bytes(c));
-    return page + voxel % PAGE_VOXELS * c->job->channels;
+    return page + voxel % PAGE_VOXELS * c->job->field.channels;
 }
 
 /* Moves `count` voxels of one row and one page to their carries, or else adds the carries back. */
 FF_INLINE void move_run(const ff_carries *c, int64_t offset, double *sums, int64_t count,
                         bool back) {
-    const int64_t channels = c->job->channels, step = c->stride[2];
+    const int64_t channels = c->job->field.channels, step = c->stride[2];
     for (int64_t channel = 0; channel < channels; channel++) {
-        float *row = (float *)c->job->field.data + (offset + channel * c->job->field.channel);
+        float *row =
+            (float *)c->job->field.data + (offset + channel * c->job->field.channel_stride);
         for (int64_t i = 0; i < count; i++) {
             const double sum = sums[i * channels + channel] += row[i * step];
             row[i * step] = back ? (float)sum : 0;
@@ -113,7 +114,7 @@ FF_INLINE void move_run(const ff_carries *c, int64_t offset, double *sums, int64
 void ff_carry_voxels(const ff_carries *carries, int64_t item, int64_t plane, int64_t line,
                      int64_t column) {
     const ff_carries *c = carries;
-    const int64_t batch_stride = c->job->field.batch;
+    const int64_t batch_stride = c->job->field.item_stride;
     for (int b = 0; b < c->taps[1]; b++, line = line + 1 < c->size[1] ? line + 1 : 0) {
         const int64_t number =
             (((batch_stride ? item : 0) * c->size[0] + plane) * c->size[1] + line) * c->size[2];
@@ -135,9 +136,9 @@ static void add_page(const ff_carries *c, double *sums, int64_t first) {
         const int64_t run = ff_min(end - first, c->size[2] - first % c->size[2]);
         int64_t offset = 0, rest = first;
         for (int a = 2; a >= 0; rest /= c->size[a--]) offset += rest % c->size[a] * c->stride[a];
-        move_run(c, offset + rest * c->job->field.batch, sums, run, true);
+        move_run(c, offset + rest * c->job->field.item_stride, sums, run, true);
         first += run;
-        sums += run * c->job->channels;
+        sums += run * c->job->field.channels;
     }
 }
 

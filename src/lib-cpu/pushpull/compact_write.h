@@ -27,8 +27,9 @@ FF_INLINE void ff_store_records(char *to, ptrdiff_t pitch, int width, const char
  * in one column of words, or in two. */
 static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width,
                            const ff_column *words) {
-    const ff_view *view = &tile->job->values;
-    const ptrdiff_t bytes = ff_type_bytes(tile->job->values_type), pitch = view->axis[2] * bytes;
+    const ff_operand *operand = &tile->job->values;
+    const ptrdiff_t bytes = ff_type_bytes(tile->job->values_type),
+                    pitch = operand->stride[2] * bytes;
     const ptrdiff_t length = tile->block->length,
                     row_bytes = ff_row_slots(tile->block) * (width > 4 ? 8 : 4);
     ff_real joined[2 * FF_BLOCK_POINTS];
@@ -36,10 +37,10 @@ static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width,
     const char *from = (const char *)(width > 4 ? joined : words->at);
     char *to = (char *)tile->values + offset;
     for (ptrdiff_t row = 0; row < tile->block->rows; row++) {
-#define STORE(WIDTH)                                                                             \
-    if (width == (WIDTH))                                                                        \
-        ff_store_records(to + row * view->axis[1] * bytes, pitch, WIDTH, from + row * row_bytes, \
-                         length);
+#define STORE(WIDTH)                                                          \
+    if (width == (WIDTH))                                                     \
+        ff_store_records(to + row * operand->stride[1] * bytes, pitch, WIDTH, \
+                         from + row * row_bytes, length);
         STORE(1) STORE(2) STORE(3) STORE(4) STORE(6) STORE(8)
 #undef STORE
     }
@@ -59,7 +60,7 @@ FF_INLINE void ff_encode_column(ff_type type, ptrdiff_t vectors, const ff_column
 static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_column *columns) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->values_type),
-              together = job->values.channel == 1 ? channels.count : 1;
+              together = job->values.channel_stride == 1 ? channels.count : 1;
     for (int first = 0; first < channels.count; first += together) {
         for (int c = 0; c < together; c++) {
 #define ENCODE(unused, type)                                                     \
@@ -69,7 +70,7 @@ static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_colum
             FF_EACH_COMPACT(ENCODE, ~)
 #undef ENCODE
         }
-        ff_write_words(tile, (channels.first + first) * job->values.channel * bytes,
+        ff_write_words(tile, (channels.first + first) * job->values.channel_stride * bytes,
                        together * bytes, &columns[first]);
     }
 }
@@ -77,11 +78,11 @@ static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_colum
 /* The same for one channel whose rows are whole vectors of adjacent elements. */
 FF_INLINE void ff_store_compact_rows(ff_type type, const ff_tile *tile, ptrdiff_t channel,
                                      const ff_vec *from) {
-    const ff_view *view = &tile->job->values;
+    const ff_operand *operand = &tile->job->values;
     const ptrdiff_t bytes = ff_type_bytes(type), ahead = tile->block->ahead->values[0];
     const ptrdiff_t rows = tile->block->rows, length = tile->block->length * bytes,
-                    down = view->axis[1] * bytes;
-    char *first = (char *)tile->values + channel * view->channel * bytes;
+                    down = operand->stride[1] * bytes;
+    char *first = (char *)tile->values + channel * operand->channel_stride * bytes;
     for (ptrdiff_t row = 0; row < rows; row++) {
         for (char *to = first + row * down, *end = to + length; to < end; to += FF_LANES * bytes) {
             ff_prefetch(to, ahead);

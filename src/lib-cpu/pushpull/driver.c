@@ -22,8 +22,8 @@ static void gather_blocks(void *state, int64_t begin, int64_t end) {
 
 /* Whether the batch items add to the same `values` or d_coords. */
 static bool shares_output(const ff_pushpull_job *job) {
-    const ff_view *output = ff_op_reaches_coords(job->op) ? &job->d_coords : &job->values;
-    return job->batch > 1 && output->data && output->batch == 0;
+    const ff_operand *output = ff_op_reaches_coords(job->op) ? &job->d_coords : &job->values;
+    return job->batch > 1 && output->data && output->item_stride == 0;
 }
 
 /* Takes the same blocks of every item, in order. */
@@ -66,7 +66,7 @@ static void gather_with_d_affine(const ff_blocks *blocks) {
             for (int64_t part = i * p.per_item; part < (i + 1) * p.per_item; part++)
                 for (int d = 0; d < job->ndim; d++)
                     for (int e = 0; e <= job->ndim; e++) sum.at[d][e] += p.sum[part].at[d][e];
-            if (job->d_affine.batch == 0 && item + i + 1 < job->batch) continue;
+            if (job->d_affine.item_stride == 0 && item + i + 1 < job->batch) continue;
             ff_add_to_d_affine(job, job->ndim, item + i, &sum);
             sum = (ff_matrix){0};
         }

@@ -20,15 +20,15 @@ FF_INLINE ff_extent ff_extent_of_lanes(const ff_vec *low, const ff_vec *high, in
 /* Of the coordinates as they lie, `step` to a point. A row is at least a vector long, and its last
  * vector overlaps the one before. */
 FF_INLINE ff_extent ff_extent_of_packed(const ff_tile *tile, int step) {
-    const ff_view *view = &tile->job->coords;
+    const ff_operand *operand = &tile->job->coords;
     const int component = tile->job->axis[0].component;
     const ptrdiff_t length = tile->block->length, ahead = tile->block->ahead->coords[0];
     const ff_real *row =
-        (const ff_real *)tile->coords + (step == 1 ? component * view->channel : 0);
+        (const ff_real *)tile->coords + (step == 1 ? component * operand->channel_stride : 0);
     ff_vec low[FF_MAX_DIM], high[FF_MAX_DIM];
     FF_UNROLL
     for (int i = 0; i < step; i++) low[i] = ff_splat(INFINITY), high[i] = ff_splat(-INFINITY);
-    for (int left = tile->block->rows; left > 0; left--, row += left ? view->axis[1] : 0) {
+    for (int left = tile->block->rows; left > 0; left--, row += left ? operand->stride[1] : 0) {
         for (ptrdiff_t next = 0; next < length; next += FF_LANES) {
             const ff_real *from = row + ff_min(next, length - FF_LANES) * step;
             for (int line = 0; line * 64 < step * FF_VECTOR_BYTES; line++)
@@ -62,7 +62,7 @@ static ff_extent ff_extent_of_block(const ff_pushpull_job *job, const ff_block *
     ff_start_tile(&tile, job, block);
     if (ff_stays_narrow(job) && block->length >= FF_LANES) {
         const ff_packing packing = ff_packing_of(
-            (ff_selection){&job->coords, 0, (ff_index)job->coords.channel, job->ndim});
+            (ff_selection){&job->coords, 0, (ff_index)job->coords.channel_stride, job->ndim});
         if (packing == FF_TRIPLES) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 3));
         if (packing == FF_PAIRS) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 2));
         if (packing == FF_PLANAR) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 1));

@@ -7,7 +7,7 @@
 /* Otherwise each derivative is read as a term of its own. */
 FF_INLINE bool ff_reads_slopes_at_once(const ff_pushpull_job *job) {
     const int last = job->ndim - 1;
-    return last > 0 && job->field.axis[last] == 1 && job->axis[last].size > job->axis[last].order;
+    return last > 0 && job->field.stride[last] == 1 && job->axis[last].size > job->axis[last].order;
 }
 
 /* Adds a weighted x to a sum, or starts the sum. */

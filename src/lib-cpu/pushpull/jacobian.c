@@ -26,9 +26,9 @@ ff_slopes ff_survey(const ff_pushpull_job *job) {
 
 static void swap_point_axes(ff_pushpull_job *job, ff_slopes *slopes, int a, int b) {
     FF_SWAP(job->points[a], job->points[b]);
-    FF_SWAP(job->values.axis[a], job->values.axis[b]);
-    FF_SWAP(job->coords.axis[a], job->coords.axis[b]);
-    FF_SWAP(job->d_coords.axis[a], job->d_coords.axis[b]);
+    FF_SWAP(job->values.stride[a], job->values.stride[b]);
+    FF_SWAP(job->coords.stride[a], job->coords.stride[b]);
+    FF_SWAP(job->d_coords.stride[a], job->d_coords.stride[b]);
     for (int d = 0; d < job->ndim; d++) {
         int *point_axis = &job->axis[d].point_axis;
         if (*point_axis == a || *point_axis == b) *point_axis = a + b - *point_axis;
@@ -48,18 +48,18 @@ bool ff_turn_to_field(ff_pushpull_job *job, ff_slopes *slopes) {
 }
 
 /* Lists the cache lines of a block's `columns` in a view, `shift` elements further on. */
-static void list_lines(int64_t *lines, const ff_blocks *blocks, const ff_view *view, int64_t bytes,
-                       int64_t columns, int64_t shift) {
-    const int64_t step = view->axis[blocks->crossed ? 1 : 2],
-                  apart = view->axis[blocks->crossed ? 2 : 1];
+static void list_lines(int64_t *lines, const ff_blocks *blocks, const ff_operand *operand,
+                       int64_t bytes, int64_t columns, int64_t shift) {
+    const int64_t step = operand->stride[blocks->crossed ? 1 : 2],
+                  apart = operand->stride[blocks->crossed ? 2 : 1];
     const int64_t points = blocks->crossed ? blocks->rows : blocks->length;
     const int64_t runs = blocks->crossed ? blocks->length : blocks->rows;
-    const int64_t planes = ff_abs(view->channel) > ff_abs(step) ? columns : 1;
+    const int64_t planes = ff_abs(operand->channel_stride) > ff_abs(step) ? columns : 1;
     if (step == 0) return;
     const int64_t stride = ff_max(CACHE_LINE / bytes, ff_abs(step)) * (step < 0 ? -1 : 1);
     int count = 0;
     for (int64_t i = 0; i < planes * runs && count < FF_LOOKAHEAD_LINES; i++) {
-        const int64_t first = shift + i / runs * view->channel + i % runs * apart;
+        const int64_t first = shift + i / runs * operand->channel_stride + i % runs * apart;
         for (int64_t at = 0; ff_abs(at) < points * ff_abs(step); at += stride)
             if (count < FF_LOOKAHEAD_LINES) lines[count++] = (first + at) * bytes;
     }
@@ -90,9 +90,9 @@ void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes
 
     *ahead = (ff_lookahead){0};
     list_lines(ahead->coords, blocks, &job->coords, job->coords_bits / 8, job->ndim,
-               points.steps * job->coords.axis[points.axis]);
-    list_lines(ahead->values, blocks, &job->values, ff_type_bytes(job->values_type), job->channels,
-               points.steps * job->values.axis[points.axis]);
+               points.steps * job->coords.stride[points.axis]);
+    list_lines(ahead->values, blocks, &job->values, ff_type_bytes(job->values_type),
+               job->field.channels, points.steps * job->values.stride[points.axis]);
     for (int d = 0; d < job->ndim; d++) {
         const double slope = slopes->along[field.axis][d];
         /* From the window's first voxel to its leading side, or else to its middle. */
@@ -100,16 +100,16 @@ void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes
                                                        : slope < -0.5 ? 0
                                                                       : order / 2;
         const double voxels = fmin(fmax(slope * (double)(field.steps + 1), -1024), 1024);
-        ahead->field += (llround(voxels) + across) * job->field.axis[d] * bytes;
+        ahead->field += (llround(voxels) + across) * job->field.stride[d] * bytes;
     }
 }
 
 void ff_look_at_next_item(ff_lookahead *ahead, const ff_blocks *blocks) {
     const ff_pushpull_job *job = &blocks->job;
     const int64_t bytes = ff_type_bytes(job->field_type);
-    *ahead = (ff_lookahead){.field = job->field.batch * bytes};
+    *ahead = (ff_lookahead){.field = job->field.item_stride * bytes};
     list_lines(ahead->coords, blocks, &job->coords, job->coords_bits / 8, job->ndim,
-               job->coords.batch);
-    list_lines(ahead->values, blocks, &job->values, ff_type_bytes(job->values_type), job->channels,
-               job->values.batch);
+               job->coords.item_stride);
+    list_lines(ahead->values, blocks, &job->values, ff_type_bytes(job->values_type),
+               job->field.channels, job->values.item_stride);
 }

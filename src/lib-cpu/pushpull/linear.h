@@ -27,7 +27,7 @@ FF_INLINE ff_windows ff_windows_of_corners(const ff_pushpull_job *job, const ff_
 
 /* The boundaries may only cut off, clamp or mirror, and the rows of a window must be pairs. */
 FF_INLINE bool ff_has_corners(const ff_pushpull_job *job, int ndim, int order) {
-    bool has = job->ndim == ndim && (order == 0 || job->field.axis[ndim - 1] == 1);
+    bool has = job->ndim == ndim && (order == 0 || job->field.stride[ndim - 1] == 1);
     FF_UNROLL
     for (int d = 0; d < ndim; d++)
         has &= job->axis[d].bound <= FF_BOUND_DCT2 && job->axis[d].size > order &&
@@ -58,7 +58,7 @@ FF_INLINE void ff_describe_corner_axis(ff_corner_axis *to, const ff_pushpull_job
     to->shift = ff_splat((ff_real)axis->shift);
     to->period = ff_splat((ff_real)ff_bound_period(mirroring, (ff_index)axis->size));
     to->mirror = ff_splat((ff_real)(ff_bound_mirror(mirroring, (ff_index)axis->size) - order));
-    to->stride = (ff_index)job->field.axis[d] + (ff_offsets){0};
+    to->stride = (ff_index)job->field.stride[d] + (ff_offsets){0};
     to->bound = axis->bound;
 }
 
@@ -137,7 +137,7 @@ FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_cor
 
 /* The components are packed, in the order of the job's axes or in the reverse. */
 FF_INLINE bool ff_coords_are_packed(const ff_pushpull_job *job, int ndim) {
-    return job->coords.channel == 1 && job->coords.axis[2] == ndim &&
+    return job->coords.channel_stride == 1 && job->coords.stride[2] == ndim &&
            (ndim == 2 || job->axis[1].component == 1) && ff_stays_narrow(job);
 }
 
@@ -160,7 +160,7 @@ FF_INLINE bool ff_find_packed_row(ff_corner_form form, ff_tile *tile, ff_corner_
             (ff_real)(origins.start + origins.down * row) + (ff_real)origins.along * ff_iota();
         axis[d].along = ff_splat((ff_real)(origins.along * FF_LANES));
     }
-    const ff_real *from = (const ff_real *)tile->coords + row * job->coords.axis[1];
+    const ff_real *from = (const ff_real *)tile->coords + row * job->coords.stride[1];
     const ptrdiff_t ahead = tile->block->ahead->coords[0];
     ff_real last_vector[FF_MAX_DIM * FF_LANES];
     ptrdiff_t v = row * ff_row_slots(tile->block) / FF_LANES;

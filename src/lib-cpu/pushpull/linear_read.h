@@ -14,10 +14,10 @@ typedef struct {
 
 FF_INLINE ff_corner_rows ff_corner_rows_of(const ff_tile *tile, int ndim, ptrdiff_t bytes,
                                            ptrdiff_t channel) {
-    const ff_view *view = &tile->job->field;
-    const char *first = tile->field + channel * view->channel * bytes;
-    const char *next = ndim == 3 ? first + view->axis[0] * bytes : first;
-    const ptrdiff_t line = view->axis[ndim - 2] * bytes;
+    const ff_operand *operand = &tile->job->field;
+    const char *first = tile->field + channel * operand->channel_stride * bytes;
+    const char *next = ndim == 3 ? first + operand->stride[0] * bytes : first;
+    const ptrdiff_t line = operand->stride[ndim - 2] * bytes;
     return (ff_corner_rows){{{first, first + line}, {next, next + line}},
                             tile->block->ahead->field};
 }
@@ -92,18 +92,19 @@ static ff_vec ff_pull_compact_run(const ff_pushpull_job *job, int order, const f
 #endif
 
 FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
-    const ff_view *view = &tile->job->values;
+    const ff_operand *operand = &tile->job->values;
     ff_fill_dropped(tile, column, 1, (ff_real)tile->job->fill);
-    if (tile->job->values_type != FF_REAL && view->axis[2] == 1 && !tile->padding) {
+    if (tile->job->values_type != FF_REAL && operand->stride[2] == 1 && !tile->padding) {
         ff_write_compact_rows(tile, channel, column);
         return;
     }
     for (ptrdiff_t v = 0; channel == 0 && v < tile->vectors; v++)
         ff_prefetch_lines(tile->values, tile->block->ahead->values, v);
     if (tile->job->values_type == FF_REAL) {
-        ff_write_columns(tile->block,
-                         (ff_selection){view, (ff_index)(channel * view->channel), 0, 1}, column,
-                         false);
+        ff_write_columns(
+            tile->block,
+            (ff_selection){operand, (ff_index)(channel * operand->channel_stride), 0, 1}, column,
+            false);
     } else {
         ff_write_compact(tile, ((ff_channels){(ff_index)channel, 1}), column);
     }
@@ -117,8 +118,8 @@ FF_INLINE void ff_make_nearest(int ndim, const ff_tile *tile, ff_corners *corner
         memcpy(&offsets, at->offset, sizeof offsets);
         FF_UNROLL
         for (int d = 0; d < ndim; d++)
-            ff_move_to_voxel(at->weight[d][0], at->weight[d][1], tile->job->field.axis[d], &offsets,
-                             &weight);
+            ff_move_to_voxel(at->weight[d][0], at->weight[d][1], tile->job->field.stride[d],
+                             &offsets, &weight);
         memcpy(at->offset, &offsets, sizeof offsets);
         at->weight[0][0] = weight;
     }
@@ -128,22 +129,22 @@ FF_INLINE void ff_make_nearest(int ndim, const ff_tile *tile, ff_corners *corner
 FF_INLINE void ff_pull_corners(int ndim, int order, const ff_tile *tile, ff_corners *corners) {
     const ff_pushpull_job *job = tile->job;
     const ff_block *block = tile->block;
-    const bool straight =
-        job->values.axis[2] == 1 && job->values_type == FF_REAL && !tile->padding && !tile->dropped;
+    const bool straight = job->values.stride[2] == 1 && job->values_type == FF_REAL &&
+                          !tile->padding && !tile->dropped;
     const ptrdiff_t runs = straight ? block->rows : 1,
                     ahead = straight ? block->ahead->values[0] : 0;
     const ptrdiff_t vectors = straight ? block->length / FF_LANES : tile->vectors;
     const ff_windows all = ff_windows_of_corners(job, corners, tile->vectors);
     const bool copies = order > 0 && ff_are_on_voxels(&all);
     if (copies) ff_make_nearest(ndim, tile, corners);
-    for (ptrdiff_t c = 0; c < job->channels; c++) {
+    for (ptrdiff_t c = 0; c < job->field.channels; c++) {
         const ff_corner_rows rows =
             ff_corner_rows_of(tile, ndim, ff_type_bytes(job->field_type), c);
         ff_column column;
         for (ptrdiff_t run = 0; run < runs; run++) {
             const ff_corners *at = &corners[run * vectors];
-            ff_real *to = straight ? (ff_real *)tile->values +
-                                         (c * job->values.channel + run * job->values.axis[1])
+            ff_real *to = straight ? (ff_real *)tile->values + (c * job->values.channel_stride +
+                                                                run * job->values.stride[1])
                                    : column.at;
             const ff_windows windows = ff_windows_of_corners(job, at, vectors);
             const ff_vec spoiled =
@@ -223,7 +224,7 @@ FF_INLINE void ff_chain_corners(int ndim, const ff_tile *tile, const ff_corners 
                                 ff_column *dx) {
     const ff_pushpull_job *job = tile->job;
     const ff_lookahead *ahead = tile->block->ahead;
-    for (ptrdiff_t c = 0; c < job->channels; c++) {
+    for (ptrdiff_t c = 0; c < job->field.channels; c++) {
         const ff_corner_rows rows = ff_corner_rows_of(tile, ndim, sizeof(ff_real), c);
         ff_column values;
         ff_load_channel(tile, c, &values);

@@ -80,7 +80,7 @@ FF_INLINE void ff_share_channel(int ndim, bool masks, const ff_tile *tile,
                                 const ff_corners *corners, ptrdiff_t channel,
                                 const ff_column *values, ff_corner_shares *shares) {
     const ff_lookahead *ahead = tile->block->ahead;
-    const ff_real *field = (const ff_real *)tile->field + channel * tile->job->field.channel;
+    const ff_real *field = (const ff_real *)tile->field + channel * tile->job->field.channel_stride;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         if (channel == 0) ff_prefetch_lines(tile->values, ahead->values, v);
         ff_prefetch_corners(field, sizeof *field, &corners[v], ahead->field);
@@ -92,10 +92,10 @@ FF_INLINE void ff_share_channel(int ndim, bool masks, const ff_tile *tile,
 FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *corners,
                                ptrdiff_t channel, const ff_corner_shares *shares, ff_slab slab,
                                bool straddles) {
-    const ff_view *view = &tile->job->field;
-    const ptrdiff_t vectors = tile->vectors, line = view->axis[ndim - 2];
-    ff_real *first = (ff_real *)tile->field + channel * view->channel;
-    ff_real *next = ndim == 3 ? first + view->axis[0] : first;
+    const ff_operand *operand = &tile->job->field;
+    const ptrdiff_t vectors = tile->vectors, line = operand->stride[ndim - 2];
+    ff_real *first = (ff_real *)tile->field + channel * operand->channel_stride;
+    ff_real *next = ndim == 3 ? first + operand->stride[0] : first;
     ff_real *const row[4] = {first, first + line, next, next + line};
     for (size_t turn = 0; turn < FF_LANES; turn++) {
         const size_t lane = 2 * turn % FF_LANES + 2 * turn / FF_LANES;
@@ -112,7 +112,7 @@ FF_INLINE void ff_push_channel(int ndim, const ff_tile *tile, const ff_corners *
 
 static void ff_push_nearest(const ff_tile *tile, const ff_corners *corners, ptrdiff_t channel,
                             const ff_column *values, ff_slab slab, bool straddles) {
-    ff_real *field = (ff_real *)tile->field + channel * tile->job->field.channel;
+    ff_real *field = (ff_real *)tile->field + channel * tile->job->field.channel_stride;
     for (ptrdiff_t v = 0; v < tile->vectors; v++) {
         const ff_corners *at = &corners[v];
         ff_prefetch_corners(field, sizeof(ff_real), at, tile->block->ahead->field);
@@ -136,7 +136,7 @@ FF_INLINE void ff_push_corners(int ndim, int order, const ff_tile *tile, const f
     } else {
         ff_tally_block(tile, ndim, order + 1, NULL);
     }
-    for (ptrdiff_t c = 0; c < tile->job->channels; c++) {
+    for (ptrdiff_t c = 0; c < tile->job->field.channels; c++) {
         ff_column values;
         ff_corner_shares shares[FF_BLOCK_VECTORS];
         ff_load_pushed(tile, c, &values);

@@ -6,15 +6,16 @@
 #include "tile.h"
 
 /* The components of a view of coordinates, from the lowest address up. */
-FF_INLINE ff_selection ff_components(const ff_view *view, int ndim) {
-    const ff_index stride = (ff_index)view->channel;
-    return stride < 0 ? (ff_selection){view, (ndim - 1) * stride, -stride, ndim}
-                      : (ff_selection){view, 0, stride, ndim};
+FF_INLINE ff_selection ff_components(const ff_operand *operand, int ndim) {
+    const ff_index stride = (ff_index)operand->channel_stride;
+    return stride < 0 ? (ff_selection){operand, (ndim - 1) * stride, -stride, ndim}
+                      : (ff_selection){operand, 0, stride, ndim};
 }
 
 /* Which of those columns belongs to axis d. */
-FF_INLINE int ff_component_column(const ff_pushpull_job *job, const ff_view *view, int d) {
-    return view->channel < 0 ? job->ndim - 1 - job->axis[d].component : job->axis[d].component;
+FF_INLINE int ff_component_column(const ff_pushpull_job *job, const ff_operand *operand, int d) {
+    return operand->channel_stride < 0 ? job->ndim - 1 - job->axis[d].component
+                                       : job->axis[d].component;
 }
 
 /* With no affine and no field of view, ff_real coordinates need no more than their own precision.
@@ -96,7 +97,8 @@ static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
     for (int d = 0; d < job->ndim; d++) {
         if (job->coords_bits != FF_REAL_BITS) {
             ff_load_other_column(tile->block, &job->coords,
-                                 job->axis[d].component * (ff_index)job->coords.channel, &x[d]);
+                                 job->axis[d].component * (ff_index)job->coords.channel_stride,
+                                 &x[d]);
             for (int i = 0; job->normalised && i < tile->vectors * FF_LANES; i++)
                 /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every slot was loaded */
                 x[d].at[i] = ff_in_voxels(&job->axis[d], 8 * sizeof(ff_other_real), x[d].at[i]);
@@ -260,9 +262,9 @@ static void ff_locate_exceptions(ff_tile *tile, int axes) {
 }
 
 /* An absent array gives an address that is in cache already. */
-FF_INLINE const char *ff_first_point(const ff_view *view, int bits, const ff_block *block) {
-    if (!view->data) return (const char *)block;
-    return (const char *)view->data + (ptrdiff_t)ff_row_offset(view, block, 0) * (bits / 8);
+FF_INLINE const char *ff_first_point(const ff_operand *operand, int bits, const ff_block *block) {
+    if (!operand->data) return (const char *)block;
+    return (const char *)operand->data + (ptrdiff_t)ff_row_offset(operand, block, 0) * (bits / 8);
 }
 
 FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff_block *block) {

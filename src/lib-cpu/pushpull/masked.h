@@ -37,7 +37,7 @@ FF_INLINE ff_window_shape ff_window_shape_of(ff_leaf leaf, const ff_pushpull_job
         const int d = a - (FF_MAX_DIM - leaf.ndim);
         if (d < 0) continue;
         shape.taps[a] = leaf.order == FF_ORDER_ANY ? ff_window_taps(&job->axis[d]) : leaf.order + 1;
-        shape.step[a] = job->field.axis[d];
+        shape.step[a] = job->field.stride[d];
     }
     return shape;
 }
@@ -191,11 +191,11 @@ FF_RARE void ff_read_on_voxels(const ff_tile *tile, const ff_term *term) {
         for (int d = 0; d < job->ndim; d++)
             ff_move_to_voxel(term->weight[d][0].vec[v],
                              job->axis[d].order ? term->weight[d][1].vec[v] : ff_splat(0),
-                             job->field.axis[d], &offsets, &weight);
+                             job->field.stride[d], &offsets, &weight);
         ff_index offset[FF_LANES];
         memcpy(offset, &offsets, sizeof offset);
         for (int c = 0; c < term->channels; c++) {
-            const char *field = (const char *)term->field + c * job->field.channel * bytes;
+            const char *field = (const char *)term->field + c * job->field.channel_stride * bytes;
             term->values[c].vec[v] =
                 ff_where(weight != 0, weight * ff_load_voxels(type, field, offset));
         }

@@ -15,7 +15,8 @@ typedef struct {
 } ff_channels;
 
 FF_INLINE ff_channels ff_channels_from(const ff_pushpull_job *job, int64_t first) {
-    return (ff_channels){(ff_index)first, (int)ff_min(job->channels - first, FF_CHUNK_CHANNELS)};
+    return (ff_channels){(ff_index)first,
+                         (int)ff_min(job->field.channels - first, FF_CHUNK_CHANNELS)};
 }
 
 typedef struct {

@@ -28,14 +28,14 @@ typedef struct {
 FF_INLINE ff_row_layout ff_row_layout_of(ff_leaf leaf, const ff_tile *tile, int channels) {
     const ff_pushpull_job *job = tile->job;
     const int last = leaf.ndim - 1, taps = last < job->ndim ? ff_taps_of(leaf, tile, last) : 1;
-    const int group = job->field.channel == 1 ? channels : 1;
-    if (job->field.axis[last] == group && job->axis[last].size >= taps)
+    const int group = job->field.channel_stride == 1 ? channels : 1;
+    if (job->field.stride[last] == group && job->axis[last].size >= taps)
         return (ff_row_layout){taps, group, 1, taps * group};
     return (ff_row_layout){taps, group, taps, group};
 }
 
 FF_INLINE ptrdiff_t ff_run_offset(ff_leaf leaf, const ff_tile *tile, int channel, int run) {
-    return channel * tile->job->field.channel + tile->step[leaf.ndim - 1][run];
+    return channel * tile->job->field.channel_stride + tile->step[leaf.ndim - 1][run];
 }
 
 FF_INLINE ff_real *ff_run_start(ff_leaf leaf, const ff_tile *tile, const ff_term *term, int channel,

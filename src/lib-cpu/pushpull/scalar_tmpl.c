@@ -131,7 +131,7 @@ void FF_LABEL_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_poin
     ff_taps taps;
     FF_LOCATE_POINT(job, affine, point, &site);
     if (site.fate == FF_POINT_KEPT) ff_find_taps(leaf, job, 0, &site, &taps);
-    for (ff_index c = 0; c < job->channels; c++)
+    for (ff_index c = 0; c < job->field.channels; c++)
         ff_store_label(
             job, point, c,
             site.fate == FF_POINT_KEPT
@@ -144,7 +144,7 @@ static void finish_point(const ff_pushpull_job *job, const ff_point_leaf *leaf,
     const int derivative = ff_op_derivative(job->op);
     ff_site site = {0};
     ff_real dx[FF_MAX_DIM] = {0};
-    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+    for (int64_t first = 0; first < job->field.channels; first += FF_CHUNK_CHANNELS) {
         const ff_channels channels = ff_channels_from(job, first);
         ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS], values[FF_MAX_TERMS] = {0};
         leaf->gather(job, affine, point, channels, &site, terms);
@@ -183,7 +183,7 @@ static void scatter_block(const ff_pushpull_job *job, const ff_block *block, ff_
     ff_load_affine(job, job->ndim, (ff_index)block->batch, &affine);
     for (int row = 0; row < block->rows; row++)
         for (int column = 0; column < block->length; column++)
-            for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS)
+            for (int64_t first = 0; first < job->field.channels; first += FF_CHUNK_CHANNELS)
                 leaf->scatter(job, &affine, ff_block_point(block, row, column),
                               ff_channels_from(job, first), slab, block->carries);
 }

@@ -31,7 +31,7 @@ static void scatter_range(const ff_blocks *blocks, int64_t begin, int64_t end, f
 }
 
 static int64_t blocks_per_field(const ff_blocks *blocks) {
-    return blocks->job.field.batch ? blocks->blocks : blocks->job.batch * blocks->blocks;
+    return blocks->job.field.item_stride ? blocks->blocks : blocks->job.batch * blocks->blocks;
 }
 
 static void scatter_fields(void *state, int64_t begin, int64_t end) {
@@ -49,7 +49,7 @@ static bool fields_suffice(const ff_blocks *blocks) {
 
 size_t ff_scatter_workspace_bytes(const ff_blocks *blocks) {
     if (fields_suffice(blocks)) return 0;
-    int64_t elements = blocks->job.channels;
+    int64_t elements = blocks->job.field.channels;
     for (int d = 0; d < blocks->job.ndim; d++) elements *= blocks->job.axis[d].size;
     return (size_t)ff_min(blocks_per_field(blocks), elements) * sizeof(reach);
 }

@@ -54,14 +54,16 @@ static void find_term(ff_term *term, const ff_tile *tile, chunk *c, int t) {
 
 /* The columns from `first` on that are evenly spaced in `values`: all, or those of one channel. */
 static ff_selection select_values(const ff_pushpull_job *job, const chunk *c, int first) {
-    const ff_view *view = &job->values;
-    const ff_index offset = c->channels.first * (ff_index)view->channel;
+    const ff_operand *operand = &job->values;
+    const ff_index offset = c->channels.first * (ff_index)operand->channel_stride;
     if (c->terms == 1)
-        return (ff_selection){view, offset, (ff_index)view->channel, c->channels.count};
-    if (view->channel == c->terms * view->term)
-        return (ff_selection){view, offset, (ff_index)view->term, c->channels.count * c->terms};
-    return (ff_selection){view, offset + first / c->terms * (ff_index)view->channel,
-                          (ff_index)view->term, c->terms};
+        return (ff_selection){operand, offset, (ff_index)operand->channel_stride,
+                              c->channels.count};
+    if (operand->channel_stride == c->terms * operand->term_stride)
+        return (ff_selection){operand, offset, (ff_index)operand->term_stride,
+                              c->channels.count * c->terms};
+    return (ff_selection){operand, offset + first / c->terms * (ff_index)operand->channel_stride,
+                          (ff_index)operand->term_stride, c->terms};
 }
 
 static void load_values(const ff_tile *tile, chunk *c) {
@@ -129,7 +131,8 @@ static void mend_chunk(const ff_tile *tile, chunk *c) {
             ff_term term;
             find_term(&term, tile, c, t);
             const ff_windows windows = ff_windows_of_term(tile, &term);
-            const ptrdiff_t bytes = tile->job->field.channel * ff_type_bytes(tile->job->field_type);
+            const ptrdiff_t bytes =
+                tile->job->field.channel_stride * ff_type_bytes(tile->job->field_type);
             ff_mend_reads(&windows, (const char *)term.field + channel * bytes, read->at);
             if (tile->job->op != FF_OP_PULL_TO_COORDS || tile->job->axis[t].order != 1) continue;
             const ff_column *weight = tile->weight[0][t];
@@ -199,7 +202,7 @@ static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
         ff_pull_tile_labels(tile);
         return;
     }
-    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+    for (int64_t first = 0; first < job->field.channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));
         gather_chunk(tile, leaf, &c);
@@ -252,7 +255,7 @@ static void withdraw(ff_tile *tile, ff_slots slots) {
 static void write_masked(const ff_tile *tile, const ff_term *term, ff_slab slab) {
     for (int c = 0; c < term->channels; c++) {
         ff_vec *values = term->values[c * term->pitch].vec;
-        ff_real *field = (ff_real *)term->field + c * tile->job->field.channel;
+        ff_real *field = (ff_real *)term->field + c * tile->job->field.channel_stride;
         if (ff_all_finite(values, tile->vectors)) continue;
         const ff_windows windows = ff_windows_of_term(tile, term);
         ff_write_masked(&windows, field, tile->start[0], values, slab);
@@ -267,7 +270,7 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
     find_windows(leaf, &tile);
     withdraw(&tile, tile.padding | tile.dropped | tile.odd);
     ff_tally_in_slab(&tile, slab);
-    for (int64_t first = 0; first < job->channels; first += FF_CHUNK_CHANNELS) {
+    for (int64_t first = 0; first < job->field.channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));
         load_values(&tile, &c);

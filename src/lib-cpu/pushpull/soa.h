@@ -29,13 +29,13 @@ FF_INLINE int ff_row_slots(const ff_block *block) {
     return (block->length + FF_LANES - 1) & -FF_LANES;
 }
 
-FF_INLINE ff_index ff_row_offset(const ff_view *view, const ff_block *block, int row) {
-    return ff_point_offset(view, ff_block_point(block, row, 0));
+FF_INLINE ff_index ff_row_offset(const ff_operand *operand, const ff_block *block, int row) {
+    return ff_point_offset(operand, ff_block_point(block, row, 0));
 }
 
 /* Which elements of a view make the columns: `count` of them, from `offset`, `stride` apart. */
 typedef struct {
-    const ff_view *view;
+    const ff_operand *operand;
     ff_index offset, stride;
     int count;
 } ff_selection;
@@ -43,7 +43,7 @@ typedef struct {
 typedef enum { FF_PLANAR = 1, FF_PAIRS = 2, FF_TRIPLES = 3, FF_SCATTERED } ff_packing;
 
 FF_INLINE ff_packing ff_packing_of(ff_selection selection) {
-    const int64_t step = selection.view->axis[2];
+    const int64_t step = selection.operand->stride[2];
     if (step == 1) return FF_PLANAR;
     return selection.stride == 1 && step == selection.count && step <= 3 ? (ff_packing)step
                                                                          : FF_SCATTERED;
@@ -100,17 +100,17 @@ static void ff_load_scattered(const ff_real *from, const ff_index *offset, ff_se
 /* Whether memory runs down the block rather than along its rows: the rows of a point then hold one
  * run of all the columns, or one for each, and strips of that run are transposed. */
 FF_INLINE bool ff_runs_down(const ff_block *block, ff_selection selection) {
-    const int64_t down = selection.view->axis[1];
+    const int64_t down = selection.operand->stride[1];
     return block->rows % FF_LANES_128 == 0 && block->length % FF_LANES == 0 &&
            (down == 1 || (down == selection.count && selection.stride == 1));
 }
 
 FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_column *columns,
                             bool store) {
-    const ff_index step = (ff_index)selection.view->axis[2];
-    const int together = (int)selection.view->axis[1], vectors = block->length / FF_LANES;
-    ff_real *data = (ff_real *)selection.view->data +
-                    (ff_row_offset(selection.view, block, 0) + selection.offset);
+    const ff_index step = (ff_index)selection.operand->stride[2];
+    const int together = (int)selection.operand->stride[1], vectors = block->length / FF_LANES;
+    ff_real *data = (ff_real *)selection.operand->data +
+                    (ff_row_offset(selection.operand, block, 0) + selection.offset);
     ff_index offset[FF_LANES];
     ff_lane_offsets(step, FF_LANES, offset);
     for (int first = 0; first < selection.count; first += together) {
@@ -136,7 +136,7 @@ static void ff_load_any_columns(const ff_block *block, ff_selection selection, f
         ff_copy_down(block, selection, columns, false);
         return;
     }
-    const ff_index step = (ff_index)selection.view->axis[2];
+    const ff_index step = (ff_index)selection.operand->stride[2];
     const ff_packing packing = ff_packing_of(selection);
     const int whole = block->length / FF_LANES, vectors = ff_row_slots(block) / FF_LANES;
     ff_index offset[FF_LANES], last_offset[FF_LANES];
@@ -147,8 +147,8 @@ static void ff_load_any_columns(const ff_block *block, ff_selection selection, f
     }
 
     for (int row = 0, v = 0; row < block->rows; row++, v += vectors) {
-        const ff_real *from = (const ff_real *)selection.view->data +
-                              (ff_row_offset(selection.view, block, row) + selection.offset);
+        const ff_real *from = (const ff_real *)selection.operand->data +
+                              (ff_row_offset(selection.operand, block, row) + selection.offset);
         if (packing == FF_TRIPLES) ff_load_packed(from, 3, whole, columns, v);
         if (packing == FF_PAIRS) ff_load_packed(from, 2, whole, columns, v);
         for (int c = 0; packing == FF_PLANAR && c < selection.count; c++)
@@ -163,7 +163,7 @@ static void ff_load_any_columns(const ff_block *block, ff_selection selection, f
 static int ff_store_scattered(ff_real *to, ff_selection selection, int vectors,
                               const ff_column *columns, int first) {
     if (selection.stride != 1 || selection.count < FF_LANES_128 || vectors == 0) return 0;
-    const ff_index step = (ff_index)selection.view->axis[2];
+    const ff_index step = (ff_index)selection.operand->stride[2];
     ff_index offset[FF_LANES];
     ff_lane_offsets(step, FF_LANES, offset);
     for (int i = 0; i < vectors; i++) {
@@ -179,12 +179,12 @@ static int ff_store_scattered(ff_real *to, ff_selection selection, int vectors,
 
 static void ff_store_columns(const ff_block *block, ff_selection selection,
                              const ff_column *columns) {
-    const ff_index step = (ff_index)selection.view->axis[2];
+    const ff_index step = (ff_index)selection.operand->stride[2];
     const ff_packing packing = ff_packing_of(selection);
     const int whole = block->length / FF_LANES, vectors = ff_row_slots(block) / FF_LANES;
     for (int row = 0, v = 0; row < block->rows; row++, v += vectors) {
-        ff_real *to = (ff_real *)selection.view->data +
-                      (ff_row_offset(selection.view, block, row) + selection.offset);
+        ff_real *to = (ff_real *)selection.operand->data +
+                      (ff_row_offset(selection.operand, block, row) + selection.offset);
         int stored = selection.count;
         if (packing == FF_TRIPLES) ff_store_packed(to, 3, whole, columns, v);
         if (packing == FF_PAIRS) ff_store_packed(to, 2, whole, columns, v);
@@ -204,7 +204,7 @@ static void ff_write_any_columns(const ff_block *block, ff_selection selection, 
     for (int c = 0; add && c < selection.count; c++) {
         ff_column old;
         ff_load_any_columns(
-            block, (ff_selection){selection.view, selection.offset + c * selection.stride, 0, 1},
+            block, (ff_selection){selection.operand, selection.offset + c * selection.stride, 0, 1},
             &old);
         for (int v = 0; v < block->rows * ff_row_slots(block) / FF_LANES; v++)
             columns[c].vec[v] += old.vec[v];
@@ -219,10 +219,11 @@ static void ff_write_any_columns(const ff_block *block, ff_selection selection, 
 /* The commonest case is whole vectors that lie in memory as they do in a column. */
 FF_INLINE bool ff_copies_rows(const ff_block *block, ff_selection selection, ff_column *columns,
                               bool store) {
-    const ff_view *view = selection.view;
-    if (view->axis[2] != 1 || block->length % FF_LANES != 0) return false;
-    ff_real *first = (ff_real *)view->data + (ff_row_offset(view, block, 0) + selection.offset);
-    const ptrdiff_t length = block->length, rows = block->rows, down = view->axis[1];
+    const ff_operand *operand = selection.operand;
+    if (operand->stride[2] != 1 || block->length % FF_LANES != 0) return false;
+    ff_real *first =
+        (ff_real *)operand->data + (ff_row_offset(operand, block, 0) + selection.offset);
+    const ptrdiff_t length = block->length, rows = block->rows, down = operand->stride[1];
     for (int c = 0; c < selection.count; c++) {
         ff_vec *slot = columns[c].vec;
         for (ptrdiff_t row = 0; row < rows; row++) {
@@ -254,14 +255,14 @@ typedef double ff_other_real;
 typedef float ff_other_real;
 #endif
 
-static void ff_load_other_column(const ff_block *block, const ff_view *view, ff_index offset,
+static void ff_load_other_column(const ff_block *block, const ff_operand *operand, ff_index offset,
                                  ff_wide_column *column) {
     typedef ff_other_real lanes __attribute__((vector_size(FF_WIDE_LANES * sizeof(ff_other_real))));
-    const ff_index step = (ff_index)view->axis[2];
+    const ff_index step = (ff_index)operand->stride[2];
     const int slots = ff_row_slots(block);
     for (int row = 0; row < block->rows; row++) {
         const ff_other_real *from =
-            (const ff_other_real *)view->data + (ff_row_offset(view, block, row) + offset);
+            (const ff_other_real *)operand->data + (ff_row_offset(operand, block, row) + offset);
         int i = 0;
         for (; i + FF_WIDE_LANES <= block->length; i += FF_WIDE_LANES) {
             lanes x = {0};
@@ -276,13 +277,13 @@ static void ff_load_other_column(const ff_block *block, const ff_view *view, ff_
     }
 }
 
-static void ff_write_other_column(const ff_block *block, const ff_view *view, ff_index offset,
+static void ff_write_other_column(const ff_block *block, const ff_operand *operand, ff_index offset,
                                   const ff_wide_column *column, bool add) {
     for (int row = 0; row < block->rows; row++) {
-        const ff_index first = ff_row_offset(view, block, row) + offset;
+        const ff_index first = ff_row_offset(operand, block, row) + offset;
         for (int i = 0; i < block->length; i++)
-            ff_store_float(view->data, 8 * sizeof(ff_other_real),
-                           first + i * (ff_index)view->axis[2],
+            ff_store_float(operand->data, 8 * sizeof(ff_other_real),
+                           first + i * (ff_index)operand->stride[2],
                            column->at[row * ff_row_slots(block) + i], add);
     }
 }

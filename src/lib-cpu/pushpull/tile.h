@@ -101,10 +101,11 @@ FF_INLINE void ff_finish_values(const ff_tile *tile, ff_column *columns, int cou
 
 /* One channel of `values` with no terms. */
 static void ff_load_channel(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
-    const ff_view *view = &tile->job->values;
-    if (view->data)
-        ff_load_columns(tile->block,
-                        (ff_selection){view, (ff_index)(channel * view->channel), 0, 1}, column);
+    const ff_operand *operand = &tile->job->values;
+    if (operand->data)
+        ff_load_columns(
+            tile->block,
+            (ff_selection){operand, (ff_index)(channel * operand->channel_stride), 0, 1}, column);
     ff_finish_values(tile, column, 1);
 }
 

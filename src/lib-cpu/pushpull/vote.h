@@ -246,8 +246,8 @@ static void ff_pull_tile_labels(ff_tile *tile) {
     const uint32_t fill[2] = {(uint32_t)job->fill_label, (uint32_t)(job->fill_label >> 32)};
     ff_ballot ballot;
     ff_start_ballot(job, &ballot);
-    for (ptrdiff_t c = 0; c < job->channels; c++) {
-        const char *field = tile->field + c * job->field.channel * bytes;
+    for (ptrdiff_t c = 0; c < job->field.channels; c++) {
+        const char *field = tile->field + c * job->field.channel_stride * bytes;
         ff_collect_labels(tile, field, &ballot);
         const int words = bytes == 8 && ff_uses_high_words(tile, &ballot) ? 2 : 1;
         for (int d = 0; tile->any_folded && d < job->ndim; d++)
@@ -266,7 +266,7 @@ static void ff_pull_tile_labels(ff_tile *tile) {
                 *label = ff_select(dropped, (ff_vec)((ff_words)finite & fill[w]), *label);
             }
         }
-        ff_write_words(tile, c * job->values.channel * bytes, bytes, ballot.label[0]);
+        ff_write_words(tile, c * job->values.channel_stride * bytes, bytes, ballot.label[0]);
     }
     for (ff_slots odd = tile->odd; odd;)
         FF_LABEL_POINT(job, &tile->affine, ff_slot_point(tile, ff_take_slot(&odd)));

@@ -113,7 +113,7 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
 
 FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
     ff_index stride[FF_MAX_DIM];
-    for (int d = 0; d < ndim; d++) stride[d] = (ff_index)tile->job->field.axis[d];
+    for (int d = 0; d < ndim; d++) stride[d] = (ff_index)tile->job->field.stride[d];
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_offsets offset = {0};
         FF_UNROLL
@@ -151,7 +151,7 @@ FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
         const int taps = ff_leaf_order(leaf, job->axis[d].order) + 1;
         /* An axis shorter than the window repeats its last voxel, with no weight. */
         for (int k = 0; k < taps; k++)
-            tile->step[d][k] = ff_min(k, job->axis[d].size - 1) * job->field.axis[d];
+            tile->step[d][k] = ff_min(k, job->axis[d].size - 1) * job->field.stride[d];
         for (int r = 0; r <= derivatives; r++, unused += taps) tile->weight[r][d] = unused;
         ff_weigh_axis(tile, d, ff_leaf_bound(leaf, job->axis[d].bound), taps, derivatives);
     }

@@ -173,7 +173,7 @@ FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_s
         }
         if (folds) sign = ff_fold_voxel(ndim, job, index);
         FF_UNROLL
-        for (int d = 0; d < ndim; d++) offset += index[d] * (ff_index)job->field.axis[d];
+        for (int d = 0; d < ndim; d++) offset += index[d] * (ff_index)job->field.stride[d];
         ff_deposit_share(args, channel, offset, (float)sum * ((float)sign * unit));
     }
 }

@@ -8,8 +8,9 @@
 /* Adds a share to a voxel of one channel of the block's batch item. */
 FF_DEVICE void ff_deposit_share(const ff_pushpull_args *args, ff_index channel, ff_index offset,
                                 ff_real share) {
-    const ff_view *field = &args->job.field;
-    offset += (ff_index)blockIdx.y * (ff_index)field->batch + channel * (ff_index)field->channel;
+    const ff_operand *field = &args->job.field;
+    offset += (ff_index)blockIdx.y * (ff_index)field->item_stride +
+              channel * (ff_index)field->channel_stride;
     if (share == 0) return;
     if (args->pass.deposit == FF_DEPOSIT_FLOAT) {
         atomicAdd((ff_real *)field->data + offset, share);

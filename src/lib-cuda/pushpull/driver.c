@@ -38,9 +38,9 @@ static void set_tiling(ff_pushpull_args *args, ff_tiling tiling) {
     ff_pushpull_job *job = &args->job;
     args->tiling = tiling;
     ff_tiling_arrange(&tiling, job->points);
-    ff_tiling_arrange(&tiling, job->values.axis);
-    ff_tiling_arrange(&tiling, job->coords.axis);
-    ff_tiling_arrange(&tiling, job->d_coords.axis);
+    ff_tiling_arrange(&tiling, job->values.stride);
+    ff_tiling_arrange(&tiling, job->coords.stride);
+    ff_tiling_arrange(&tiling, job->d_coords.stride);
     for (int d = 0; d < job->ndim; d++) {
         job->axis[d].point_axis = ff_tiling_axis(&tiling, job->axis[d].point_axis);
         if (job->axis[d].point_axis == 0) args->moving_axis = d;
@@ -68,8 +68,9 @@ static plan make_plan(const ff_pushpull_job *job) {
     return p;
 }
 
-static void skip_items(ff_view *view, int64_t items, int bits) {
-    if (view->data) view->data = (char *)view->data + items * view->batch * (bits / 8);
+static void skip_items(ff_operand *operand, int64_t items, int bits) {
+    if (operand->data)
+        operand->data = (char *)operand->data + items * operand->item_stride * (bits / 8);
 }
 
 /* The job's batch items from `first` on, and at most `count` of them. */
@@ -102,20 +103,20 @@ static ff_status run_points(const ff_context *ctx, const plan *p) {
 }
 
 static int64_t field_elements(const ff_pushpull_job *job) {
-    int64_t count = job->batch * job->channels;
+    int64_t count = job->batch * job->field.channels;
     for (int d = 0; d < job->ndim; d++) count *= job->axis[d].size;
     return count;
 }
 
 /* The field's shape, densely, with channels before the spatial axes. */
-static ff_view dense_field(const ff_pushpull_job *job, void *data) {
-    ff_view view = {.data = data, .channel = 1};
+static ff_operand dense_field(const ff_pushpull_job *job, void *data) {
+    ff_operand operand = {.data = data, .channels = job->field.channels, .channel_stride = 1};
     for (int d = job->ndim - 1; d >= 0; d--) {
-        view.axis[d] = view.channel;
-        view.channel *= job->axis[d].size;
+        operand.stride[d] = operand.channel_stride;
+        operand.channel_stride *= job->axis[d].size;
     }
-    view.batch = view.channel * job->channels;
-    return view;
+    operand.item_stride = operand.channel_stride * job->field.channels;
+    return operand;
 }
 
 /* The widest digits whose sum cannot overflow, even if every tap lands on one voxel. */
@@ -136,7 +137,7 @@ static ff_status clear_words(ff_context *ctx, const ff_pushpull_job *job) {
 static ff_status scatter_in_order(ff_context *ctx, plan *p, int bits) {
     ff_pushpull_job *job = &p->args.job;
     ff_scatter_pass *pass = &p->args.pass;
-    const ff_view out = job->field;
+    const ff_operand out = job->field;
     job->field = dense_field(job, ff_cuda_workspace_memory(ctx));
     FF_TRY(clear_words(ctx, job));
     *pass = (ff_scatter_pass){FF_DEPOSIT_LEVEL, 0, digit_bits(job)};
@@ -167,7 +168,7 @@ static size_t carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
 static ff_status scatter_with_carry(ff_context *ctx, plan p, int64_t first, int64_t items) {
     ff_pushpull_job *job = &p.args.job;
     *job = slice_batch(job, 32, first, items);
-    const ff_view out = job->field;
+    const ff_operand out = job->field;
     job->field = dense_field(job, job->carry.memory);
     p.args.pass.deposit = FF_DEPOSIT_CARRY;
     if (job->carry.job == 0) FF_TRY(clear_words(ctx, job));

@@ -36,11 +36,11 @@ FF_DEVICE ff_real gather_pairs(int ndim, const ff_pushpull_job *job, const ff_ta
     return value;
 }
 
-FF_DEVICE bool loads_pairs(ff_form form, const ff_view *field) {
+FF_DEVICE bool loads_pairs(ff_form form, const ff_operand *field) {
     const int ndim = form.leaf.ndim;
     return FF_REAL_BITS == 32 && form.derivative == 0 && ndim > 1 && form.leaf.order == 3 &&
-           form.leaf.bound == FF_BOUND_NONE && field->axis[ndim - 1] == 1 &&
-           field->axis[ndim - 2] % 2 == 0 && field->axis[0] % 2 == 0;
+           form.leaf.bound == FF_BOUND_NONE && field->stride[ndim - 1] == 1 &&
+           field->stride[ndim - 2] % 2 == 0 && field->stride[0] % 2 == 0;
 }
 
 FF_DEVICE bool reaches_coords(int derivative, const ff_pushpull_job *job) {
@@ -118,7 +118,7 @@ FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_poin
             ff_gather(form.leaf, job, form.derivative, &taps, FF_REAL, field, terms);
         }
         use_terms(form.leaf.ndim, form.derivative, job, point, c, terms, dx);
-    } while (++c < (ff_index)job->channels);
+    } while (++c < (ff_index)job->field.channels);
 }
 
 FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point point, ff_fate fate,
@@ -130,7 +130,7 @@ FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point 
     ff_real terms[FF_MAX_TERMS];
     for (int t = 0; t < FF_MAX_TERMS; t++) terms[t] = ff_fate_value(job, fate);
     FF_NO_UNROLL
-    for (ff_index c = 0; c < (ff_index)job->channels; c++) {
+    for (ff_index c = 0; c < (ff_index)job->field.channels; c++) {
         if (form.kind == FF_KIND_LABELS) {
             ff_store_label(job, point, c, ff_fate_label(job, fate));
         } else if (form.kind > FF_KIND_HESSIAN) {

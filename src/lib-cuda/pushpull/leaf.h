@@ -85,8 +85,8 @@ ff_status ff_cuda_add_parts(const ff_context *ctx, const ff_pushpull_args *args,
 
 /* Adds what a pass has left in args->job.field, the carries or a digit of the ordered sums, to the
  * same voxels of `out`, whose floats have this many bits. */
-ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args, const ff_view *out,
-                           int bits);
+ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args,
+                           const ff_operand *out, int bits);
 
 FF_END_C
 

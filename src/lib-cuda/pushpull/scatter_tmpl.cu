@@ -13,7 +13,7 @@ FF_DEVICE void scatter_tile(ff_form form, const ff_pushpull_args *args, const ff
         ff_taps taps;
         ff_find_taps(form.leaf, job, form.derivative, &site, &taps);
         FF_NO_UNROLL
-        for (ff_index c = 0; c < (ff_index)job->channels; c++) {
+        for (ff_index c = 0; c < (ff_index)job->field.channels; c++) {
             ff_real terms[FF_MAX_DIM] = {0};
             ff_load_values(job, form.leaf.ndim, form.derivative, point, c, terms);
             ff_deposit_taps(form.leaf, form.derivative, args, &taps, c, terms);
@@ -63,7 +63,7 @@ FF_DEVICE void scatter(ff_form form, const ff_pushpull_args *args) {
         }
         const ff_box box = ff_box_open(form, args, shared, tile);
         FF_NO_UNROLL
-        for (ff_index c = 0; c < (ff_index)args->job.channels; c++)
+        for (ff_index c = 0; c < (ff_index)args->job.field.channels; c++)
             push_channel(form, args, shared, &box, tile, c);
     }
 }

@@ -16,10 +16,10 @@ typedef struct {
     ff_affine_rest rest[FF_MAX_DIM]; /* AFFINE: the part that the walk does not change */
 } ff_walk;
 
-FF_DEVICE float *ff_plain_component(const ff_pushpull_job *job, const ff_view *view, ff_point point,
-                                    int d) {
-    return (float *)view->data +
-           (ff_point_offset(view, point) + job->axis[d].component * (ff_index)view->channel);
+FF_DEVICE float *ff_plain_component(const ff_pushpull_job *job, const ff_operand *operand,
+                                    ff_point point, int d) {
+    return (float *)operand->data + (ff_point_offset(operand, point) +
+                                     job->axis[d].component * (ff_index)operand->channel_stride);
 }
 
 /* Copies the affine of the block's batch item to shared memory. All its threads must call this. */

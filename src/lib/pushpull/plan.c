@@ -7,10 +7,10 @@
 
 _Static_assert(FF_ROLES <= FF_LOOP_ARRAYS, "a loop has a stride for every role");
 
-static ff_view *view_of(ff_pushpull_job *job, int role) {
-    ff_view *const views[FF_ROLES] = {&job->field,  &job->values,   &job->coords,
-                                      &job->affine, &job->d_coords, &job->d_affine};
-    return views[role];
+static ff_operand *operand_of(ff_pushpull_job *job, int role) {
+    ff_operand *const operands[FF_ROLES] = {&job->field,  &job->values,   &job->coords,
+                                            &job->affine, &job->d_coords, &job->d_affine};
+    return operands[role];
 }
 
 /* The bits of an integer, rounded and saturated as a compact one is. */
@@ -38,7 +38,6 @@ static void describe_options(ff_pushpull_job *job, const ff_pushpull_step *step)
 
 /* Everything about the arrays but their batch and point axes. */
 static void describe_arrays(ff_pushpull_job *job, const ff_pushpull_step *step) {
-    job->channels = ff_size(step->array[FF_FIELD], 1);
     job->field_type = step->array[FF_FIELD]->type;
     job->values_type = step->array[step->array[FF_VALUES]->tensor ? FF_VALUES : FF_FIELD]->type;
     job->real_bits = job->field_type == FF_FLOAT64 ? 64 : 32;
@@ -50,10 +49,11 @@ static void describe_arrays(ff_pushpull_job *job, const ff_pushpull_step *step) 
         if (!array->tensor) continue;
         const bool has_terms = role == FF_AFFINE || role == FF_D_AFFINE ||
                                (role == FF_VALUES && ff_op_values_derivative(step->op) > 0);
-        ff_view *view = view_of(job, role);
-        view->data = array->data;
-        view->channel = ff_stride(array, has_terms ? 2 : 1);
-        view->term = has_terms ? ff_stride(array, 1) : 0;
+        ff_operand *operand = operand_of(job, role);
+        operand->data = array->data;
+        operand->channels = ff_size(array, has_terms ? 2 : 1);
+        operand->channel_stride = ff_stride(array, has_terms ? 2 : 1);
+        operand->term_stride = has_terms ? ff_stride(array, 1) : 0;
         job->fits_32_bits &= array->fits_32_bits;
     }
 }
@@ -83,11 +83,11 @@ static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *st
         const int64_t size = ff_size(step->array[FF_FIELD], back);
         const int64_t stride = ff_stride(step->array[FF_FIELD], back);
         int d = component;
-        for (; d > 0 && stride_rank(job->field.axis[d - 1]) < stride_rank(stride); d--) {
+        for (; d > 0 && stride_rank(job->field.stride[d - 1]) < stride_rank(stride); d--) {
             job->axis[d] = job->axis[d - 1];
-            job->field.axis[d] = job->field.axis[d - 1];
+            job->field.stride[d] = job->field.stride[d - 1];
         }
-        job->field.axis[d] = stride;
+        job->field.stride[d] = stride;
         job->axis[d] = (ff_field_axis){.size = size,
                                        .order = sampling->order[component],
                                        .bound = sampling->bound[component],
@@ -131,9 +131,9 @@ static bool sums_gather(const ff_pushpull_step *step, const ff_loop *loop) {
 
 static void set_point_axis(ff_pushpull_job *job, int a, const ff_loop *loop) {
     job->points[a] = loop->size;
-    job->values.axis[a] = loop->stride[FF_VALUES];
-    job->coords.axis[a] = loop->stride[FF_COORDS];
-    job->d_coords.axis[a] = loop->stride[FF_D_COORDS];
+    job->values.stride[a] = loop->stride[FF_VALUES];
+    job->coords.stride[a] = loop->stride[FF_COORDS];
+    job->d_coords.stride[a] = loop->stride[FF_D_COORDS];
 }
 
 /* With a displacement or an affine alone, each point axis belongs to an axis of the field. */
@@ -179,7 +179,8 @@ static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, f
     }
     const ff_loop loop = ff_loops_take(outer, best);
     job->batch = loop.size;
-    for (int role = 0; role < FF_ROLES; role++) view_of(job, role)->batch = loop.stride[role];
+    for (int role = 0; role < FF_ROLES; role++)
+        operand_of(job, role)->item_stride = loop.stride[role];
 }
 
 static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
@@ -226,7 +227,7 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
     const int64_t points = job->batch * job->points[0] * job->points[1] * job->points[2];
     job->fits_32_bits &= points < INT32_MAX;
     for (int a = 0; a < 3; a++) job->fits_32_bits &= job->points[a] < INT32_MAX / 4;
-    plan->is_empty = points == 0 || job->channels == 0 || ff_loops_total(&plan->outer) == 0;
+    plan->is_empty = points == 0 || job->field.channels == 0 || ff_loops_total(&plan->outer) == 0;
     return plan->is_empty ? FF_OK : FF_DRIVER(call, pushpull)->reserve(call->ctx, job);
 }
 
@@ -252,8 +253,8 @@ size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int6
     ff_pushpull_job *job = &plan->job;
     if (plan->is_empty || !ff_op_scatters(job->op) || job->real_bits == 64) return 0;
     const turn last = turn_of(&plan->outer, ff_loops_total(&plan->outer) - 1);
-    const int64_t points =
-        (job->field.batch ? 1 : job->batch) * job->points[0] * job->points[1] * job->points[2];
+    const int64_t points = (job->field.item_stride ? 1 : job->batch) * job->points[0] *
+                           job->points[1] * job->points[2];
     job->carry.jobs = runs * last.jobs;
     job->carry.points = (int64_t)fmin((double)job->carry.jobs * (double)points, FF_MAX_ELEMENTS);
     if (job->carry.points <= FF_SAFE_SUM_POINTS) return 0;
@@ -284,7 +285,7 @@ ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
         ff_loops_offsets(&plan->outer, i, offset);
         for (int role = 0; role < FF_ROLES; role++)
             if (array[role]->tensor)
-                view_of(&plan->job, role)->data =
+                operand_of(&plan->job, role)->data =
                     array[role]->data + offset[role] * (array[role]->bits / 8);
         if (plan->carry_pitch) place_carry(plan, i);
         FF_TRY(FF_DRIVER(call, pushpull)->run(call->ctx, &plan->job));
