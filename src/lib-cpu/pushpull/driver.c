@@ -1,5 +1,5 @@
 /* pushpull: runs a job's blocks on the context's threads. */
-#include "carry.h"
+#include "accumulators.h"
 #include "kernels/pushpull/coords.h"
 #include "lib-cpu/runtime/threads.h"
 #include "scatter.h"

@@ -3,7 +3,7 @@
 #ifndef FF_CPU_PUSHPULL_JACOBIAN_H
 #define FF_CPU_PUSHPULL_JACOBIAN_H
 
-#include "blocks.h"
+#include "plan.h"
 
 /* Voxels moved along each axis of the field, for one step along each point axis. */
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef FF_CPU_PUSHPULL_LINEAR_WRITE_H
 #define FF_CPU_PUSHPULL_LINEAR_WRITE_H
 
+#include "hit_counts.h"
 #include "linear.h"
-#include "tally.h"
 #include "write.h"
 
 /* What a vector of points adds to its windows. Voxel e of lane s * FF_LANES_128 + j has its share

@@ -1,5 +1,5 @@
 /* pushpull without vectors: the plain twin of pushpull_tmpl.c, and its way out for odd points. */
-#include "carry.h"
+#include "accumulators.h"
 #include "kernels/pushpull/labels.h"
 #include "point.h"
 

@@ -5,7 +5,7 @@
 #ifndef FF_CPU_PUSHPULL_SCATTER_H
 #define FF_CPU_PUSHPULL_SCATTER_H
 
-#include "blocks.h"
+#include "plan.h"
 
 /* At most 4 bytes for each element of the field. */
 size_t ff_scatter_workspace_bytes(const ff_blocks *blocks);

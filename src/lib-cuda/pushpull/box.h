@@ -8,7 +8,7 @@
 #ifndef FF_CUDA_PUSHPULL_BOX_H
 #define FF_CUDA_PUSHPULL_BOX_H
 
-#include "deposit.h"
+#include "global_add.h"
 
 enum {
     FF_COARSE_BITS = 30 - FF_BOX_POINT_BITS,

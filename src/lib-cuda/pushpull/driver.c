@@ -1,7 +1,7 @@
 /* pushpull: the launches that make up a job. */
-#include "leaf.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
 _Static_assert(FF_BOX_STEPS *FF_BLOCK_THREADS <= 1 << FF_BOX_POINT_BITS, "a box cannot overflow");
 _Static_assert(FF_BOX_VOXELS *FF_BOX_VOXELS < 1 << FF_INVERSE_BITS, "quotients are exact");

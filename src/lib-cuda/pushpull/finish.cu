@@ -1,7 +1,7 @@
 /* pushpull: the kernels that take sums from the workspace to an output. */
 #include "kernels/pushpull/coords.h"
 #include "matrix_sum.h"
-#include "ordered_sum.h"
+#include "reproducible_sum.h"
 
 typedef struct {
     ff_pushpull_job job;

@@ -1,7 +1,7 @@
 /* pushpull: the kernels that read the field. */
+#include "iterator.h"
 #include "kernels/pushpull/labels.h"
 #include "matrix_sum.h"
-#include "walk.h"
 
 /* Four adjacent floats always hold an aligned pair, so three loads fetch them and nothing else.
  * The middle weights of a cubic are never 0. */

@@ -1,10 +1,10 @@
-#include "carry.h"
+#include "accumulators.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-#include "blocks.h"
 #include "lib-cpu/runtime/threads.h"
+#include "plan.h"
 
 /* Voxels are numbered in C order through all the fields. A page holds the carries of a few of them,
  * in every channel, and a directory lists pages. */

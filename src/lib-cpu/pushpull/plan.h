@@ -4,8 +4,8 @@
  * and each band is walked along point axis 0. So the part of the field that a band meets stays in
  * cache from one step to the next, even if the points are rotated against the field. The order
  * depends on the arguments and the instruction set alone, never on the number of threads. */
-#ifndef FF_CPU_PUSHPULL_BLOCKS_H
-#define FF_CPU_PUSHPULL_BLOCKS_H
+#ifndef FF_CPU_PUSHPULL_PLAN_H
+#define FF_CPU_PUSHPULL_PLAN_H
 
 #include "leaf.h"
 

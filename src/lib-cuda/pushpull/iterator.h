@@ -1,9 +1,9 @@
 /* pushpull: a thread's walk over its points in one tile, with short cuts past ff_locate. */
-#ifndef FF_CUDA_PUSHPULL_WALK_H
-#define FF_CUDA_PUSHPULL_WALK_H
+#ifndef FF_CUDA_PUSHPULL_ITERATOR_H
+#define FF_CUDA_PUSHPULL_ITERATOR_H
 
-#include "form.h"
 #include "kernels/pushpull/taps.h"
+#include "spec.h"
 
 /* Coordinates below this can be added to a point's index without overflow. */
 #define FF_NEAR 0x1p28F

@@ -9,8 +9,8 @@
  * Each plane of the field has tallies of its own, so that the thread that owns it decides alone,
  * and decides the same however the field is cut. Carries are taken from a pool when they are first
  * needed, so most of that memory is never touched. */
-#ifndef FF_CPU_PUSHPULL_CARRY_H
-#define FF_CPU_PUSHPULL_CARRY_H
+#ifndef FF_CPU_PUSHPULL_ACCUMULATORS_H
+#define FF_CPU_PUSHPULL_ACCUMULATORS_H
 
 #include "leaf.h"
 

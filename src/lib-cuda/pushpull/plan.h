@@ -1,6 +1,6 @@
 /* pushpull: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_PUSHPULL_LEAF_H
-#define FF_CUDA_PUSHPULL_LEAF_H
+#ifndef FF_CUDA_PUSHPULL_PLAN_H
+#define FF_CUDA_PUSHPULL_PLAN_H
 
 #include "kernels/dispatch/pushpull_dispatch.h"
 #include "lib-cuda/runtime/tiles.h"

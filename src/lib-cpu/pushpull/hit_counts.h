@@ -1,8 +1,8 @@
 /* pushpull: which points of a block are tallied; see pushpull_carry.h. */
-#ifndef FF_CPU_PUSHPULL_TALLY_H
-#define FF_CPU_PUSHPULL_TALLY_H
+#ifndef FF_CPU_PUSHPULL_HIT_COUNTS_H
+#define FF_CPU_PUSHPULL_HIT_COUNTS_H
 
-#include "carry.h"
+#include "accumulators.h"
 #include "tile.h"
 
 /* Tallies one point in each FF_TALLY_POINTS slots, before the block is added. Its windows have this

@@ -4,11 +4,11 @@
  * one digit of every share, in fixed point below that level, as an integer. The word holds the
  * level where a double holds its exponent, and below it the digits' sum, plus a bias that keeps it
  * from borrowing. At the level of NaN and infinity, it holds flags for their signs instead. */
-#ifndef FF_CUDA_PUSHPULL_ORDERED_SUM_H
-#define FF_CUDA_PUSHPULL_ORDERED_SUM_H
+#ifndef FF_CUDA_PUSHPULL_REPRODUCIBLE_SUM_H
+#define FF_CUDA_PUSHPULL_REPRODUCIBLE_SUM_H
 
-#include "leaf.h"
 #include "lib-cuda/runtime/kernel.h"
+#include "plan.h"
 
 typedef unsigned long long ff_word;
 

@@ -1,4 +1,4 @@
-#include "blocks.h"
+#include "plan.h"
 
 #include "jacobian.h"
 #include "lib-cpu/runtime/isa.h"

@@ -1,9 +1,9 @@
 /* pushpull: the constants that specialise a kernel, and how the tables name it. */
-#ifndef FF_CUDA_PUSHPULL_FORM_H
-#define FF_CUDA_PUSHPULL_FORM_H
+#ifndef FF_CUDA_PUSHPULL_SPEC_H
+#define FF_CUDA_PUSHPULL_SPEC_H
 
-#include "leaf.h"
 #include "lib-cuda/runtime/kernel.h"
+#include "plan.h"
 
 typedef struct {
     ff_leaf leaf;

@@ -1,9 +1,9 @@
 /* pushpull: scattering straight to global memory, with one atomic for each tap. */
-#ifndef FF_CUDA_PUSHPULL_DEPOSIT_H
-#define FF_CUDA_PUSHPULL_DEPOSIT_H
+#ifndef FF_CUDA_PUSHPULL_GLOBAL_ADD_H
+#define FF_CUDA_PUSHPULL_GLOBAL_ADD_H
 
-#include "ordered_sum.h"
-#include "walk.h"
+#include "iterator.h"
+#include "reproducible_sum.h"
 
 /* Adds a share to a voxel of one channel of the block's batch item. */
 FF_DEVICE void ff_deposit_share(const ff_pushpull_args *args, ff_index channel, ff_index offset,
