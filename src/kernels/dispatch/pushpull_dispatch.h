@@ -46,7 +46,7 @@ typedef struct {
     void *memory;      /* NULL if none is needed */
     int64_t points;    /* how many add to one field, in all those jobs */
     int64_t job, jobs; /* which of them this is */
-} ff_carry;
+} ff_accumulator_buffer;
 
 /* No count is 0. Field axes and point axes are each sorted by stride, the smallest last; unused
  * point axes come first, with size 1. An output with a batch stride of 0 is summed over the batch,
@@ -64,7 +64,7 @@ typedef struct {
     ff_operand coords; /* the grid or the displacement */
     ff_operand affine;
     ff_operand d_coords, d_affine;
-    ff_carry carry;
+    ff_accumulator_buffer accumulators;
     ff_type field_type, values_type; /* that of real_bits, except in pull and labels */
     int real_bits, coords_bits, affine_bits;
     bool fits_32_bits;   /* every offset does, and every size has two bits to spare */
@@ -72,7 +72,7 @@ typedef struct {
     bool wraps;          /* points outside those move inside, and none is dropped after all */
     bool normalised;     /* the grid is not in voxels */
     bool absolute;       /* use the magnitude of each tap's weight */
-    bool accumulate;     /* a gather adds to `values` or d_coords, rather than setting it */
+    bool adds;           /* a gather adds to `values` or d_coords, rather than setting it */
     bool negate;         /* a scatter subtracts */
     int ties;            /* FF_TIES_UP, unless some axis has order 0 */
     double fill;         /* what a dropped point gathers */
@@ -88,7 +88,7 @@ FF_INLINE bool ff_op_scatters(ff_pushpull_op op) {
     return op == FF_OP_PUSH || op == FF_OP_GRAD_TO_FIELD;
 }
 
-FF_INLINE bool ff_op_reaches_coords(ff_pushpull_op op) {
+FF_INLINE bool ff_op_is_to_coords(ff_pushpull_op op) {
     return op == FF_OP_PULL_TO_COORDS || op == FF_OP_GRAD_TO_COORDS;
 }
 
@@ -100,7 +100,7 @@ FF_INLINE int ff_op_derivative(ff_pushpull_op op) {
 
 /* Which derivative the terms of `values` stand for. */
 FF_INLINE int ff_op_values_derivative(ff_pushpull_op op) {
-    return ff_op_derivative(op) - (ff_op_reaches_coords(op) ? 1 : 0);
+    return ff_op_derivative(op) - (ff_op_is_to_coords(op) ? 1 : 0);
 }
 
 /* In a vote, sums of weights this close are tied, so that rounding cannot break a tie. */
@@ -131,7 +131,7 @@ FF_INLINE int ff_term_derivative(int ndim, int derivative, int term, int d) {
 }
 
 /* Where the caller keeps a term, since the job's axes are in another order. */
-FF_INLINE int ff_term_place(const ff_pushpull_job *job, int ndim, int derivative, int term) {
+FF_INLINE int ff_caller_term(const ff_pushpull_job *job, int ndim, int derivative, int term) {
     if (derivative == 0) return 0;
     if (term < ndim) return job->axis[term].component;
     return ff_hessian_term(ndim, job->axis[term == ndim + 2 ? 1 : 0].component,
@@ -152,7 +152,7 @@ typedef struct {
     ff_status (*run)(ff_context *ctx, const ff_pushpull_job *job);
 
     /* The scratch that a float32 scatter needs for job->carry.memory, if any. */
-    size_t (*carry_bytes)(const ff_context *ctx, const ff_pushpull_job *job);
+    size_t (*accumulator_bytes)(const ff_context *ctx, const ff_pushpull_job *job);
 
     bool sums_batch; /* a job may have outputs with a batch stride of 0 */
 } ff_pushpull_driver;

@@ -69,36 +69,38 @@ FF_INLINE void ff_add_to_d_affine(const ff_pushpull_job *job, int ndim, ff_index
  * depend on layout or back end. This is that sum with one component left open. */
 typedef struct {
     double before, after[FF_MAX_DIM - 1];
-} ff_affine_rest;
+} ff_affine_partial;
 
-FF_INLINE ff_affine_rest ff_affine_rest_of(const ff_pushpull_job *job, int ndim, const double *row,
-                                           const double *source, int open) {
-    ff_affine_rest rest = {row[ndim], {0, 0}};
+FF_INLINE ff_affine_partial ff_affine_partial_sum(const ff_pushpull_job *job, int ndim,
+                                                  const double *row, const double *affine_input,
+                                                  int omitted) {
+    ff_affine_partial partial = {row[ndim], {0, 0}};
     FF_UNROLL
     for (int c = 0; c < ndim; c++) {
         double product = 0;
         FF_UNROLL
         for (int e = 0; e < ndim; e++)
-            if (job->axis[e].component == c) product = ff_product(row[e], source[e]);
-        if (c < job->axis[open].component) rest.before += product;
-        if (c > 0 && c > job->axis[open].component) rest.after[c - 1] = product;
+            if (job->axis[e].component == c) product = ff_product(row[e], affine_input[e]);
+        if (c < job->axis[omitted].component) partial.before += product;
+        if (c > 0 && c > job->axis[omitted].component) partial.after[c - 1] = product;
     }
-    return rest;
+    return partial;
 }
 
-FF_INLINE double ff_affine_finish(ff_affine_rest rest, double entry, double source) {
-    return ((rest.before + ff_product(entry, source)) + rest.after[0]) + rest.after[1];
+FF_INLINE double ff_affine_finish(ff_affine_partial partial, double entry, double affine_input) {
+    return ((partial.before + ff_product(entry, affine_input)) + partial.after[0]) +
+           partial.after[1];
 }
 
-typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_fate;
+typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_point_status;
 
 /* Where a point lies. `first` and `u` are set only if it is kept. */
 typedef struct {
-    ff_fate fate;
-    double source[FF_MAX_DIM];  /* the coordinates before the affine */
-    ff_index first[FF_MAX_DIM]; /* the first tap, not yet folded */
-    ff_real u[FF_MAX_DIM];      /* the way from the knot below to the next */
-} ff_site;
+    ff_point_status status;
+    double affine_input[FF_MAX_DIM]; /* the coordinates before the affine */
+    ff_index first[FF_MAX_DIM];      /* the first tap, not yet folded */
+    ff_real u[FF_MAX_DIM];           /* the way from the knot below to the next */
+} ff_position;
 
 FF_INLINE float ff_float_in_voxels(const ff_field_axis *axis, float g) {
     return ff_float_product(g + 1, (float)axis->scale) + (float)axis->shift;
@@ -121,8 +123,8 @@ FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n, b
 }
 
 /* Splits origin + x. The two are never added as floats, which would round a small x away. */
-FF_INLINE void ff_split(int order, int bound, int ties, ff_index n, ff_index origin, double x,
-                        ff_index *first, ff_real *u) {
+FF_INLINE void ff_split_coordinate(int order, int bound, int ties, ff_index n, ff_index origin,
+                                   double x, ff_index *first, ff_real *u) {
     const double cell = floor(x), fraction = x - cell;
     const ff_index below = ff_bound_reduce(bound, origin, cell, n);
     const bool even = order % 2 == 0; /* knots at half-integers */
@@ -139,30 +141,30 @@ FF_INLINE double ff_wrap(double x, double last) {
 }
 
 /* Finds the site, all but its source, of the point at origin + x. It may overwrite those two. */
-FF_INLINE void ff_settle(ff_leaf leaf, const ff_pushpull_job *job, ff_index *origin, double *x,
-                         ff_site *site) {
+FF_INLINE void ff_position_from_coords(ff_leaf leaf, const ff_pushpull_job *job, ff_index *origin,
+                                       double *x, ff_position *pos) {
     bool finite = true, inside = true;
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++) {
-        const double position = (double)origin[d] + x[d];
-        finite &= fabs(position) < (double)INFINITY;
-        if (position >= job->axis[d].low && position <= job->axis[d].high) continue;
+        const double coordinate = (double)origin[d] + x[d];
+        finite &= fabs(coordinate) < (double)INFINITY;
+        if (coordinate >= job->axis[d].low && coordinate <= job->axis[d].high) continue;
         inside = job->wraps;
         if (!finite || !job->wraps) continue;
         origin[d] = 0;
-        x[d] = ff_wrap(position, job->axis[d].high);
+        x[d] = ff_wrap(coordinate, job->axis[d].high);
     }
-    site->fate = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
-    if (site->fate != FF_POINT_KEPT) return;
+    pos->status = !finite ? FF_POINT_NOT_FINITE : inside ? FF_POINT_KEPT : FF_POINT_DROPPED;
+    if (pos->status != FF_POINT_KEPT) return;
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++)
-        ff_split(ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
-                 job->ties, (ff_index)job->axis[d].size, origin[d], x[d], &site->first[d],
-                 &site->u[d]);
+        ff_split_coordinate(
+            ff_leaf_order(leaf, job->axis[d].order), ff_leaf_bound(leaf, job->axis[d].bound),
+            job->ties, (ff_index)job->axis[d].size, origin[d], x[d], &pos->first[d], &pos->u[d]);
 }
 
 FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matrix *affine,
-                         ff_point point, ff_site *site) {
+                         ff_point point, ff_position *pos) {
     const ff_index offset = ff_point_offset(&job->coords, point);
     ff_index origin[FF_MAX_DIM] = {0};
     double x[FF_MAX_DIM] = {0};
@@ -174,41 +176,41 @@ FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matr
                                  offset +
                                      job->axis[d].component * (ff_index)job->coords.channel_stride);
         if (job->normalised) x[d] = ff_in_voxels(&job->axis[d], job->coords_bits, x[d]);
-        site->source[d] = (double)origin[d] + x[d];
+        pos->affine_input[d] = (double)origin[d] + x[d];
     }
     if (job->affine.data) {
         FF_UNROLL
         for (int d = 0; d < leaf.ndim; d++) {
             origin[d] = 0;
-            x[d] =
-                ff_affine_finish(ff_affine_rest_of(job, leaf.ndim, affine->at[d], site->source, 0),
-                                 affine->at[d][0], site->source[0]);
+            x[d] = ff_affine_finish(
+                ff_affine_partial_sum(job, leaf.ndim, affine->at[d], pos->affine_input, 0),
+                affine->at[d][0], pos->affine_input[0]);
         }
     }
-    ff_settle(leaf, job, origin, x, site);
+    ff_position_from_coords(leaf, job, origin, x, pos);
 }
 
 /* Takes the gradient dx at one point back through the affine: to d_coords, and into a partial sum
  * for d_affine. */
-FF_INLINE void ff_return_gradient(int ndim, const ff_pushpull_job *job, const ff_matrix *affine,
-                                  ff_point point, const double *source, const ff_real *dx,
-                                  ff_matrix *sum) {
+FF_INLINE void ff_backward_to_coords(int ndim, const ff_pushpull_job *job, const ff_matrix *affine,
+                                     ff_point point, const double *affine_input, const ff_real *dx,
+                                     ff_matrix *sum) {
     const ff_index offset = ff_point_offset(&job->d_coords, point);
     FF_UNROLL
     for (int e = 0; e < ndim; e++) {
         if (job->d_affine.data) {
             for (int f = 0; f <= ndim; f++)
-                sum->at[e][f] += (double)dx[e] * (f < ndim ? source[f] : 1.0);
+                sum->at[e][f] += (double)dx[e] * (f < ndim ? affine_input[f] : 1.0);
         }
         if (!job->d_coords.data) continue;
-        double slope = dx[e] * job->axis[e].scale;
+        double gradient = dx[e] * job->axis[e].scale;
         if (job->affine.data) {
-            slope = 0;
-            for (int d = 0; d < ndim; d++) slope += affine->at[d][e] * (double)dx[d];
+            gradient = 0;
+            for (int d = 0; d < ndim; d++) gradient += affine->at[d][e] * (double)dx[d];
         }
         ff_store_float(job->d_coords.data, job->coords_bits,
                        offset + job->axis[e].component * (ff_index)job->d_coords.channel_stride,
-                       slope, job->accumulate);
+                       gradient, job->adds);
     }
 }
 

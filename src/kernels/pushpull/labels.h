@@ -91,7 +91,7 @@ FF_INLINE uint64_t ff_load_voters(ff_leaf leaf, int ndim, int bytes, const ff_pu
         const int bits = v << (FF_MAX_DIM - ndim), i = bits >> 2, j = bits >> 1 & 1, k = bits & 1;
         const bool exists = i < ff_tap_count(leaf, job, 0) && j < ff_tap_count(leaf, job, 1) &&
                             k < ff_tap_count(leaf, job, 2);
-        if (exists && !ff_tap_is_void(leaf, taps, i, j, k))
+        if (exists && !ff_tap_is_outside(leaf, taps, i, j, k))
             label[v] = ff_load_bits(field, bytes, ff_tap_offset(job, taps, i, j, k));
         if (exists) differences |= label[v] ^ label[0];
     }
@@ -130,8 +130,8 @@ FF_INLINE uint64_t ff_vote(ff_leaf leaf, const ff_pushpull_job *job, const ff_ta
 }
 
 /* The label of a point that is not kept. */
-FF_INLINE uint64_t ff_fate_label(const ff_pushpull_job *job, ff_fate fate) {
-    return fate == FF_POINT_DROPPED ? job->fill_label : 0;
+FF_INLINE uint64_t ff_fill_label(const ff_pushpull_job *job, ff_point_status status) {
+    return status == FF_POINT_DROPPED ? job->fill_label : 0;
 }
 
 FF_INLINE void ff_store_label(const ff_pushpull_job *job, ff_point point, ff_index channel,

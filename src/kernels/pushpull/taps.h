@@ -16,20 +16,20 @@ FF_INLINE int ff_tap_count(ff_leaf leaf, const ff_pushpull_job *job, int d) {
 }
 
 /* Whether tap (i, j, k) touches no memory. */
-FF_INLINE bool ff_tap_is_void(ff_leaf leaf, const ff_taps *taps, int i, int j, int k) {
+FF_INLINE bool ff_tap_is_outside(ff_leaf leaf, const ff_taps *taps, int i, int j, int k) {
     return (leaf.bound == FF_BOUND_ANY || ff_bound_has_zeros(leaf.bound)) &&
            (taps->index[0][i] | taps->index[1][j] | taps->index[2][k]) < 0;
 }
 
 FF_INLINE void ff_find_axis_taps(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
-                                 const ff_site *site, int d, ff_taps *taps) {
+                                 const ff_position *pos, int d, ff_taps *taps) {
     const int count = ff_tap_count(leaf, job, d);
     for (int r = 0; r <= derivative; r++)
-        ff_spline_weights(count - 1, r, site->u[d], taps->weight[d][r]);
+        ff_spline_weights(count - 1, r, pos->u[d], taps->weight[d][r]);
     const bool folds = leaf.bound != FF_BOUND_NONE;
     const int bound = ff_leaf_bound(leaf, job->axis[d].bound);
     const ff_index n = (ff_index)job->axis[d].size;
-    ff_index phase = folds ? ff_bound_phase(bound, site->first[d], n) : site->first[d];
+    ff_index phase = folds ? ff_bound_phase(bound, pos->first[d], n) : pos->first[d];
     for (int k = 0; k < count; k++) {
         const ff_folded inside = {phase, 1};
         const ff_folded tap = folds ? ff_fold_phase(bound, phase, n) : inside;
@@ -45,13 +45,13 @@ FF_INLINE void ff_find_axis_taps(ff_leaf leaf, const ff_pushpull_job *job, int d
 /* The taps of a kept point, with weights up to the given derivative. Only those of a static order
  * can stay in registers, so only they gain from unrolling. */
 FF_INLINE void ff_find_taps(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
-                            const ff_site *site, ff_taps *taps) {
+                            const ff_position *pos, ff_taps *taps) {
     if (leaf.order == FF_ORDER_ANY) { /* NOLINT(bugprone-branch-clone) */
         FF_NO_UNROLL
-        for (int d = 0; d < leaf.ndim; d++) ff_find_axis_taps(leaf, job, derivative, site, d, taps);
+        for (int d = 0; d < leaf.ndim; d++) ff_find_axis_taps(leaf, job, derivative, pos, d, taps);
     } else {
         FF_UNROLL
-        for (int d = 0; d < leaf.ndim; d++) ff_find_axis_taps(leaf, job, derivative, site, d, taps);
+        for (int d = 0; d < leaf.ndim; d++) ff_find_axis_taps(leaf, job, derivative, pos, d, taps);
     }
     for (int d = leaf.ndim; d < FF_MAX_DIM; d++) {
         taps->index[d][0] = 0;
@@ -79,8 +79,8 @@ FF_INLINE void ff_add_weighted(ff_real *sum, ff_real weight, ff_real value) {
 
 /* At a knot of order 1, the slope takes a voxel that the value does not. If that is not finite, a
  * backward pass counts the slope as 0, so that a finite result has a finite gradient. */
-FF_INLINE void ff_flatten_at_knots(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
-                                   ff_real *gradient) {
+FF_INLINE void ff_fix_gradient_at_knots(ff_leaf leaf, const ff_pushpull_job *job,
+                                        const ff_taps *taps, ff_real *gradient) {
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++)
         if (ff_tap_count(leaf, job, d) == 2 && gradient[d] * 0 != 0 &&
@@ -100,7 +100,7 @@ FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivativ
             ff_real row[3] = {-0.0F};
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++) {
                 const ff_real value =
-                    ff_tap_is_void(leaf, taps, i, j, k)
+                    ff_tap_is_outside(leaf, taps, i, j, k)
                         ? 0
                         : ff_read_voxel(type, field, ff_tap_offset(job, taps, i, j, k));
                 for (int r = 0; r <= derivative; r++)
@@ -116,31 +116,31 @@ FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivativ
                             taps->weight[0][ff_term_derivative(ndim, derivative, t, 0)][i],
                             plane[t]);
     }
-    if (derivative == 1) ff_flatten_at_knots(leaf, job, taps, terms);
+    if (derivative == 1) ff_fix_gradient_at_knots(leaf, job, taps, terms);
 }
 
 /* The transpose of ff_gather, for derivative 0 or 1: what tap (i, j, k) receives. */
-FF_INLINE ff_real ff_tap_share(int ndim, int derivative, const ff_taps *taps, const ff_real *terms,
-                               int i, int j, int k) {
-    ff_real share = -0.0F;
+FF_INLINE ff_real ff_tap_contribution(int ndim, int derivative, const ff_taps *taps,
+                                      const ff_real *terms, int i, int j, int k) {
+    ff_real contribution = -0.0F;
     FF_UNROLL
     for (int t = 0; t < ff_term_count(ndim, derivative); t++)
-        ff_add_weighted(&share,
+        ff_add_weighted(&contribution,
                         taps->weight[0][derivative && t == 0][i] * taps->weight[1][t == 1][j] *
                             taps->weight[2][t == 2][k],
                         terms[t]);
-    return share;
+    return contribution;
 }
 
 /* What a point that is not kept gathers, in every term. */
-FF_INLINE ff_real ff_fate_value(const ff_pushpull_job *job, ff_fate fate) {
-    return fate == FF_POINT_DROPPED ? (ff_real)job->fill : (ff_real)NAN;
+FF_INLINE ff_real ff_fill_value(const ff_pushpull_job *job, ff_point_status status) {
+    return status == FF_POINT_DROPPED ? (ff_real)job->fill : (ff_real)NAN;
 }
 
 FF_INLINE ff_index ff_value_offset(const ff_pushpull_job *job, int ndim, int derivative,
                                    ff_point point, ff_index channel, int term) {
     return ff_point_offset(&job->values, point) + channel * (ff_index)job->values.channel_stride +
-           ff_term_place(job, ndim, derivative, term) * (ff_index)job->values.term_stride;
+           ff_caller_term(job, ndim, derivative, term) * (ff_index)job->values.term_stride;
 }
 
 /* The terms that `values` holds for one point and channel, negated if the job subtracts. */
@@ -160,7 +160,7 @@ FF_INLINE void ff_store_values(const ff_pushpull_job *job, int ndim, int derivat
     for (int t = 0; t < ff_term_count(ndim, derivative); t++) {
         ff_real *value =
             (ff_real *)job->values.data + ff_value_offset(job, ndim, derivative, point, channel, t);
-        *value = job->accumulate ? *value + terms[t] : terms[t];
+        *value = job->adds ? *value + terms[t] : terms[t];
     }
 }
 
@@ -177,8 +177,8 @@ FF_INLINE void ff_store_pulled(const ff_pushpull_job *job, ff_point point, ff_in
 
 /* Adds one channel's part of the gradient with respect to the point: `terms` are the field's first
  * or second derivatives, and `values` the gradient with respect to the derivative below. */
-FF_INLINE void ff_chain(int ndim, int derivative, const ff_real *terms, const ff_real *values,
-                        ff_real *dx) {
+FF_INLINE void ff_backward_to_point(int ndim, int derivative, const ff_real *terms,
+                                    const ff_real *values, ff_real *dx) {
     FF_UNROLL
     for (int e = 0; e < ndim; e++)
         for (int d = 0; d < ff_term_count(ndim, derivative - 1); d++)

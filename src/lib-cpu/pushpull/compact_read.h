@@ -12,13 +12,13 @@
 FF_INLINE ff_words ff_gather_words(const char *base, const ff_index *offset, int bytes, int width) {
     typedef uint16_t any_short __attribute__((aligned(1), may_alias));
     typedef uint32_t any_word __attribute__((aligned(1), may_alias));
-    typedef uint32_t strip_words __attribute__((vector_size(16)));
+    typedef uint32_t vec128_words __attribute__((vector_size(16)));
     ff_shorts shorts = {0};
-    ff_vec128 strips[FF_VEC128S];
+    ff_vec128 vec128s[FF_VEC128S];
     /* Lane by lane, since gcc would join the parts of a constructor by a tree of shuffles. */
     FF_UNROLL
     for (int s = 0; s < FF_VEC128S; s++) {
-        strip_words words = {0};
+        vec128_words words = {0};
         FF_UNROLL
         for (int j = 0; j < FF_LANES_128; j++) {
             const char *from = base + (ptrdiff_t)offset[s * FF_LANES_128 + j] * bytes;
@@ -26,20 +26,20 @@ FF_INLINE ff_words ff_gather_words(const char *base, const ff_index *offset, int
             if (width != 2)
                 words[j] = width == 1 ? *(const uint8_t *)from : *(const any_word *)from;
         }
-        strips[s] = (ff_vec128)words;
+        vec128s[s] = (ff_vec128)words;
     }
-    return width == 2 ? ff_load_words(&shorts, 2) : (ff_words)ff_join_vec128s(strips);
+    return width == 2 ? ff_load_words(&shorts, 2) : (ff_words)ff_join_vec128s(vec128s);
 }
 
 /* Two rows of the windows, and their weights. */
 typedef struct {
     const char *first[2];
-    const ff_column *weight[2];
+    const ff_soa *weight[2];
 } ff_row_pair;
 
 /* Adds to column e of `sums` the rows' element e, for the one word `at` bytes into them. */
 FF_INLINE void ff_sum_words(ff_type type, int width, const ff_tile *tile, ff_row_pair rows,
-                            ptrdiff_t at, ff_column *sums) {
+                            ptrdiff_t at, ff_soa *sums) {
     const int bytes = ff_type_bytes(type), elements = width / bytes;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         const ff_index *offset = &tile->offset[v * FF_LANES];
@@ -56,7 +56,7 @@ FF_INLINE void ff_sum_words(ff_type type, int width, const ff_tile *tile, ff_row
 }
 
 FF_INLINE void ff_sum_compact_run(ff_type type, const ff_tile *tile, ff_row_pair rows, int length,
-                                  ff_column *sums) {
+                                  ff_soa *sums) {
     const int end = length * ff_type_bytes(type);
     for (int at = 0; at + 4 <= end; at += 4) ff_sum_words(type, 4, tile, rows, at, sums);
     if (end & 2) ff_sum_words(type, 2, tile, rows, end & -4, sums);
@@ -65,7 +65,7 @@ FF_INLINE void ff_sum_compact_run(ff_type type, const ff_tile *tile, ff_row_pair
 
 /* A last row with no partner is taken twice, at half its weight. */
 static void ff_sum_compact_rows(const ff_tile *tile, const ff_rows *rows, const char *field,
-                                int length, ff_column *sums) {
+                                int length, ff_soa *sums) {
     const ff_type stored = tile->job->field_type;
     const ptrdiff_t vectors = tile->vectors;
     const int count = rows->planes * rows->lines;
@@ -75,7 +75,7 @@ static void ff_sum_compact_rows(const ff_tile *tile, const ff_rows *rows, const 
     }
     for (int row = 0; row < count; row += 2) {
         ff_row_pair pair;
-        ff_column product[2];
+        ff_soa product[2];
         for (int i = 0; i < 2; i++) {
             const int taken = (int)ff_min(row + i, count - 1), a = taken / rows->lines,
                       b = taken % rows->lines;
@@ -113,7 +113,7 @@ static void ff_read_compact_windows(const ff_tile *tile, const ff_term *term) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
     ff_rows rows;
     ff_rows_of(leaf, tile, term, &rows);
-    ff_column sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
+    ff_soa sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
     for (int first = 0; first < term->channels; first += row.group) {
         for (int run = 0; run < row.runs; run++) {
             const char *start = (const char *)term->field + ff_run_offset(leaf, tile, first, run) *
@@ -121,9 +121,10 @@ static void ff_read_compact_windows(const ff_tile *tile, const ff_term *term) {
             if (run == 0) ff_prefetch_block(tile, start);
             ff_sum_compact_rows(tile, &rows, start, row.length, sums + run * row.length);
         }
-        ff_column *values = &term->values[first * term->pitch];
-        if (row.taps == 2) ff_weigh_rows(FF_LEAF(leaf.ndim, 1, ANY), tile, term, row, sums, values);
-        if (row.taps != 2) ff_weigh_rows(leaf, tile, term, row, sums, values);
+        ff_soa *values = &term->values[first * term->pitch];
+        if (row.taps == 2)
+            ff_apply_row_weights(FF_LEAF(leaf.ndim, 1, ANY), tile, term, row, sums, values);
+        if (row.taps != 2) ff_apply_row_weights(leaf, tile, term, row, sums, values);
     }
 }
 

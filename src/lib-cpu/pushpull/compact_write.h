@@ -25,8 +25,7 @@ FF_INLINE void ff_store_records(char *to, ptrdiff_t pitch, int width, const char
 
 /* Writes `width` bytes of each point to `values`, `offset` bytes after its first element. They are
  * in one column of words, or in two. */
-static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width,
-                           const ff_column *words) {
+static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width, const ff_soa *words) {
     const ff_operand *operand = &tile->job->values;
     const ptrdiff_t bytes = ff_type_bytes(tile->job->values_type),
                     pitch = operand->stride[2] * bytes;
@@ -47,31 +46,31 @@ static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width,
 }
 
 /* Encodes a column into the bytes of `words` that start at `place`, keeping those before. */
-FF_INLINE void ff_encode_column(ff_type type, ptrdiff_t vectors, const ff_column *column, int place,
-                                ff_column *words) {
+FF_INLINE void ff_encode_soa(ff_type type, ptrdiff_t vectors, const ff_soa *buffer, int place,
+                             ff_soa *words) {
     const uint32_t kept = (1U << 8 * place) - 1;
     for (ptrdiff_t v = 0; v < vectors; v++)
         words->vec[v] = (ff_vec)(((ff_words)words->vec[v] & kept) |
-                                 ff_encode_words(type, column->vec[v]) << 8 * place);
+                                 ff_encode_words(type, buffer->vec[v]) << 8 * place);
 }
 
 /* Writes up to four channels to compact `values`, together if they are adjacent. It overwrites the
  * columns. */
-static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_column *columns) {
+static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_soa *buffers) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->values_type),
               together = job->values.channel_stride == 1 ? channels.count : 1;
     for (int first = 0; first < channels.count; first += together) {
         for (int c = 0; c < together; c++) {
-#define ENCODE(unused, type)                                                     \
-    if (job->values_type == (type))                                              \
-        ff_encode_column(type, tile->vectors, &columns[first + c], c *bytes % 4, \
-                         &columns[first + c * bytes / 4]);
+#define ENCODE(unused, type)                                                  \
+    if (job->values_type == (type))                                           \
+        ff_encode_soa(type, tile->vectors, &buffers[first + c], c *bytes % 4, \
+                      &buffers[first + c * bytes / 4]);
             FF_EACH_COMPACT(ENCODE, ~)
 #undef ENCODE
         }
         ff_write_words(tile, (channels.first + first) * job->values.channel_stride * bytes,
-                       together * bytes, &columns[first]);
+                       together * bytes, &buffers[first]);
     }
 }
 
@@ -91,17 +90,17 @@ FF_INLINE void ff_store_compact_rows(ff_type type, const ff_tile *tile, ptrdiff_
     }
 }
 
-static void ff_write_compact_rows(const ff_tile *tile, ptrdiff_t channel, const ff_column *column) {
+static void ff_write_compact_rows(const ff_tile *tile, ptrdiff_t channel, const ff_soa *buffer) {
 #define STORE(unused, type) \
-    if (tile->job->values_type == (type)) ff_store_compact_rows(type, tile, channel, column->vec);
+    if (tile->job->values_type == (type)) ff_store_compact_rows(type, tile, channel, buffer->vec);
     FF_EACH_COMPACT(STORE, ~)
 #undef STORE
 }
 
 #else
 
-#define ff_write_compact_rows(tile, channel, column) __builtin_unreachable()
-#define ff_write_compact(tile, channels, columns) __builtin_unreachable()
+#define ff_write_compact_rows(tile, channel, buffer) __builtin_unreachable()
+#define ff_write_compact(tile, channels, buffers) __builtin_unreachable()
 
 #endif
 #endif

@@ -22,12 +22,12 @@ static void gather_blocks(void *state, int64_t begin, int64_t end) {
 
 /* Whether the batch items add to the same `values` or d_coords. */
 static bool shares_output(const ff_pushpull_job *job) {
-    const ff_operand *output = ff_op_reaches_coords(job->op) ? &job->d_coords : &job->values;
+    const ff_operand *output = ff_op_is_to_coords(job->op) ? &job->d_coords : &job->values;
     return job->batch > 1 && output->data && output->item_stride == 0;
 }
 
 /* Takes the same blocks of every item, in order. */
-static void gather_through_items(void *state, int64_t begin, int64_t end) {
+static void gather_summing_items(void *state, int64_t begin, int64_t end) {
     const ff_blocks *blocks = state;
     for (int64_t item = 0; item < blocks->job.batch; item++)
         gather_range(blocks, item * blocks->blocks + begin, item * blocks->blocks + end, NULL);
@@ -76,25 +76,25 @@ static void gather_with_d_affine(const ff_blocks *blocks) {
 static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
     if (!ff_op_scatters(job->op)) return FF_OK;
     ff_blocks blocks;
-    ff_blocks_sketch(&blocks, ctx, job);
+    ff_blocks_default_plan(&blocks, ctx, job);
     return ff_host_reserve(ctx, ff_scatter_workspace_bytes(&blocks));
 }
 
-static size_t carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+static size_t accumulator_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
     ff_blocks blocks;
-    ff_blocks_sketch(&blocks, ctx, job);
-    return ff_carries_bytes(&blocks.job);
+    ff_blocks_default_plan(&blocks, ctx, job);
+    return ff_accumulators_bytes(&blocks.job);
 }
 
 static void scatter(const ff_context *ctx, ff_blocks *blocks) {
-    ff_carries carries;
-    if (blocks->job.carry.memory) {
-        ff_carries_open(&carries, &blocks->job);
-        blocks->carries = &carries;
+    ff_accumulators accumulators;
+    if (blocks->job.accumulators.memory) {
+        ff_accumulators_begin(&accumulators, &blocks->job);
+        blocks->accumulators = &accumulators;
     }
     ff_scatter_blocks(blocks, ctx->host_workspace, ctx->host_workspace_bytes);
-    if (blocks->carries) ff_carries_close(&carries, blocks->threads);
-    blocks->carries = NULL;
+    if (blocks->accumulators) ff_accumulators_end(&accumulators, blocks->threads);
+    blocks->accumulators = NULL;
 }
 
 static ff_status run_job(ff_context *ctx, const ff_pushpull_job *job) {
@@ -105,12 +105,14 @@ static ff_status run_job(ff_context *ctx, const ff_pushpull_job *job) {
     } else if (job->d_affine.data) {
         gather_with_d_affine(&blocks);
     } else if (shares_output(job)) {
-        ff_parallel_for(blocks.threads, blocks.blocks, gather_through_items, &blocks);
+        ff_parallel_for(blocks.threads, blocks.blocks, gather_summing_items, &blocks);
     } else {
         ff_parallel_for(blocks.threads, job->batch * blocks.blocks, gather_blocks, &blocks);
     }
     return FF_OK;
 }
 
-const ff_pushpull_driver ff_cpu_pushpull = {
-    .reserve = reserve_job, .run = run_job, .carry_bytes = carry_bytes, .sums_batch = true};
+const ff_pushpull_driver ff_cpu_pushpull = {.reserve = reserve_job,
+                                            .run = run_job,
+                                            .accumulator_bytes = accumulator_bytes,
+                                            .sums_batch = true};

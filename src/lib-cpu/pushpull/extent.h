@@ -60,7 +60,7 @@ FF_INLINE ff_extent ff_extent_of_taps(const ff_tile *tile, ff_extent x) {
 static ff_extent ff_extent_of_block(const ff_pushpull_job *job, const ff_block *block) {
     ff_tile tile;
     ff_start_tile(&tile, job, block);
-    if (ff_stays_narrow(job) && block->length >= FF_LANES) {
+    if (ff_coords_stay_narrow(job) && block->length >= FF_LANES) {
         const ff_packing packing = ff_packing_of(
             (ff_selection){&job->coords, 0, (ff_index)job->coords.channel_stride, job->ndim});
         if (packing == FF_TRIPLES) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 3));

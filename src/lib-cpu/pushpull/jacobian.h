@@ -8,18 +8,19 @@
 /* Voxels moved along each axis of the field, for one step along each point axis. */
 typedef struct {
     double along[3][FF_MAX_DIM];
-} ff_slopes;
+} ff_point_jacobian;
 
-ff_slopes ff_survey(const ff_pushpull_job *job);
+ff_point_jacobian ff_estimate_jacobian(const ff_pushpull_job *job);
 
 /* If the rows of points cross those of the field, as when only one is in Fortran order or the
  * points are turned by a right angle, moves the point axis that follows the field's rows to 2, and
  * axis 2 to 1. Returns whether it did. */
-bool ff_turn_to_field(ff_pushpull_job *job, ff_slopes *slopes);
+bool ff_align_rows_with_field(ff_pushpull_job *job, ff_point_jacobian *jacobian);
 
-void ff_look_ahead(ff_lookahead *ahead, const ff_blocks *blocks, const ff_slopes *slopes);
+void ff_plan_lookahead(ff_lookahead *ahead, const ff_blocks *blocks,
+                       const ff_point_jacobian *jacobian);
 
 /* The same for a batch of small items. */
-void ff_look_at_next_item(ff_lookahead *ahead, const ff_blocks *blocks);
+void ff_plan_batch_lookahead(ff_lookahead *ahead, const ff_blocks *blocks);
 
 #endif

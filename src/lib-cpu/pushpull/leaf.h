@@ -22,7 +22,7 @@ typedef struct {
     int64_t batch, at[3];
     int rows, length;
     const ff_lookahead *ahead;
-    const struct ff_carries *carries; /* of a scatter, or NULL */
+    const struct ff_accumulators *accumulators; /* of a scatter, or NULL */
 } ff_block;
 
 /* How many voxels of an axis a point's window spans. */

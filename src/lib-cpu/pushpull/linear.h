@@ -10,12 +10,12 @@
 
 /* The windows of one vector of points. At order 0, a point with no voxel has weight[0][0] = 0. */
 typedef struct {
-    ff_vec weight[FF_MAX_DIM][2], slope[FF_MAX_DIM][2];
+    ff_vec weight[FF_MAX_DIM][2], d_weight[FF_MAX_DIM][2];
     ff_index offset[FF_LANES];
-} ff_corners;
+} ff_linear_taps;
 
-FF_INLINE ff_windows ff_windows_of_corners(const ff_pushpull_job *job, const ff_corners *at,
-                                           ptrdiff_t vectors) {
+FF_INLINE ff_windows ff_windows_of_linear(const ff_pushpull_job *job, const ff_linear_taps *at,
+                                          ptrdiff_t vectors) {
     return (ff_windows){job,
                         vectors,
                         at->offset,
@@ -26,7 +26,7 @@ FF_INLINE ff_windows ff_windows_of_corners(const ff_pushpull_job *job, const ff_
 }
 
 /* The boundaries may only cut off, clamp or mirror, and the rows of a window must be pairs. */
-FF_INLINE bool ff_has_corners(const ff_pushpull_job *job, int ndim, int order) {
+FF_INLINE bool ff_linear_applies(const ff_pushpull_job *job, int ndim, int order) {
     bool has = job->ndim == ndim && (order == 0 || job->field.stride[ndim - 1] == 1);
     FF_UNROLL
     for (int d = 0; d < ndim; d++)
@@ -37,8 +37,8 @@ FF_INLINE bool ff_has_corners(const ff_pushpull_job *job, int ndim, int order) {
 
 typedef struct {
     int ndim, order; /* constants */
-    bool has_slopes;
-} ff_corner_form;
+    bool has_gradient;
+} ff_linear_spec;
 
 /* One axis, in every lane. */
 typedef struct {
@@ -47,9 +47,9 @@ typedef struct {
     ff_vec origin, along;  /* with a displacement: the points' index, and its step along a row */
     ff_offsets stride;
     int bound;
-} ff_corner_axis;
+} ff_linear_axis;
 
-FF_INLINE void ff_describe_corner_axis(ff_corner_axis *to, const ff_pushpull_job *job, int d,
+FF_INLINE void ff_describe_linear_axis(ff_linear_axis *to, const ff_pushpull_job *job, int d,
                                        int order) {
     const ff_field_axis *axis = &job->axis[d];
     const int mirroring = axis->bound == FF_BOUND_DCT1 ? FF_BOUND_DCT1 : FF_BOUND_DCT2;
@@ -74,8 +74,8 @@ FF_INLINE void ff_shift_pair(int bound, ff_vec shift, ff_mask mirrored, ff_vec p
 }
 
 /* Moves first taps into the field, and rewrites the weights of axis d to match. */
-FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis, int d,
-                                 ff_vec first, ff_corners *corners) {
+FF_INLINE ff_vec ff_fold_linear_taps(ff_linear_spec spec, const ff_linear_axis *axis, int d,
+                                     ff_vec first, ff_linear_taps *taps) {
     ff_mask mirrored = {0};
     if (ff_bound_repeats(axis->bound)) {
         first -= axis->period * ff_floor(first / axis->period);
@@ -83,75 +83,75 @@ FF_INLINE ff_vec ff_fold_corners(ff_corner_form form, const ff_corner_axis *axis
         first = ff_lesser(first, axis->mirror - first);
     }
     const ff_vec start = ff_lesser(ff_greater(first, ff_splat(0)), axis->last_start);
-    if (form.order == 0 && axis->bound == FF_BOUND_ZERO)
-        corners->weight[0][0] = ff_where(first == start, corners->weight[0][0]);
-    if (form.order == 1) ff_shift_pair(axis->bound, first - start, mirrored, corners->weight[d]);
-    if (form.has_slopes) ff_shift_pair(axis->bound, first - start, mirrored, corners->slope[d]);
+    if (spec.order == 0 && axis->bound == FF_BOUND_ZERO)
+        taps->weight[0][0] = ff_where(first == start, taps->weight[0][0]);
+    if (spec.order == 1) ff_shift_pair(axis->bound, first - start, mirrored, taps->weight[d]);
+    if (spec.has_gradient) ff_shift_pair(axis->bound, first - start, mirrored, taps->d_weight[d]);
     return start;
 }
 
-FF_INLINE ff_mask ff_corners_inside(const ff_corner_axis *axis, ff_vec first) {
+FF_INLINE ff_mask ff_linear_is_inside(const ff_linear_axis *axis, ff_vec first) {
     return (first >= 0) & (first <= axis->last_start);
 }
 
 /* Sets the corners of vector v, and its part of tile->start. It may overwrite `first` and u.
  * Returns false if a point is too far away. */
-FF_INLINE bool ff_place_corners(ff_corner_form form, ff_tile *tile, const ff_corner_axis *axis,
-                                ff_vec *first, ff_vec *u, ptrdiff_t v, ff_corners *corners) {
-    ff_mask inside = ff_corners_inside(&axis[0], first[0]);
+FF_INLINE bool ff_set_linear_taps(ff_linear_spec spec, ff_tile *tile, const ff_linear_axis *axis,
+                                  ff_vec *first, ff_vec *u, ptrdiff_t v, ff_linear_taps *taps) {
+    ff_mask inside = ff_linear_is_inside(&axis[0], first[0]);
     FF_UNROLL
-    for (int d = 1; d < form.ndim; d++) inside &= ff_corners_inside(&axis[d], first[d]);
+    for (int d = 1; d < spec.ndim; d++) inside &= ff_linear_is_inside(&axis[d], first[d]);
     const bool folds = __builtin_expect(!ff_all(inside), 0);
-    const ff_vec any_u = u[0] + u[1] + (form.ndim == 3 ? u[2] : u[1]);
+    const ff_vec any_u = u[0] + u[1] + (spec.ndim == 3 ? u[2] : u[1]);
     if (folds && ff_bits(ff_is_nan(any_u))) {
         const ff_mask finite = ff_drop_not_finite(tile, v, any_u);
         FF_UNROLL
-        for (int d = 0; d < form.ndim; d++)
+        for (int d = 0; d < spec.ndim; d++)
             first[d] = ff_where(finite, first[d]), u[d] = ff_where(finite, u[d]);
     }
 
     ff_offsets offset = {0};
-    if (form.order == 0) corners->weight[0][0] = ff_splat(1);
-    if (form.has_slopes) {
+    if (spec.order == 0) taps->weight[0][0] = ff_splat(1);
+    if (spec.has_gradient) {
         FF_UNROLL
-        for (int d = 0; d < form.ndim; d++)
-            corners->slope[d][0] = ff_splat(-1), corners->slope[d][1] = ff_splat(1);
+        for (int d = 0; d < spec.ndim; d++)
+            taps->d_weight[d][0] = ff_splat(-1), taps->d_weight[d][1] = ff_splat(1);
     }
     FF_UNROLL
-    for (int d = 0; d < form.ndim; d++) {
-        if (form.order == 1) corners->weight[d][0] = 1 - u[d], corners->weight[d][1] = u[d];
+    for (int d = 0; d < spec.ndim; d++) {
+        if (spec.order == 1) taps->weight[d][0] = 1 - u[d], taps->weight[d][1] = u[d];
         ff_vec start = first[d];
-        if (__builtin_expect(folds, 0) && !ff_all(ff_corners_inside(&axis[d], start))) {
+        if (__builtin_expect(folds, 0) && !ff_all(ff_linear_is_inside(&axis[d], start))) {
             if (!ff_all(ff_magnitude(start) < (ff_real)(FF_VECTOR_INDEX_LIMIT - FF_MAX_TAPS)))
                 return false;
-            start = ff_fold_corners(form, &axis[d], d, start, corners);
+            start = ff_fold_linear_taps(spec, &axis[d], d, start, taps);
         }
         const ff_int_vec index = __builtin_convertvector(start, ff_int_vec);
         const ff_offsets wide = __builtin_convertvector(index, ff_offsets);
         memcpy(&tile->start[d][v * FF_LANES], &index, sizeof index);
-        offset += form.order == 1 && d == form.ndim - 1 ? wide : wide * axis[d].stride;
+        offset += spec.order == 1 && d == spec.ndim - 1 ? wide : wide * axis[d].stride;
     }
-    memcpy(corners->offset, &offset, sizeof offset);
+    memcpy(taps->offset, &offset, sizeof offset);
     return true;
 }
 
 /* The components are packed, in the order of the job's axes or in the reverse. */
 FF_INLINE bool ff_coords_are_packed(const ff_pushpull_job *job, int ndim) {
     return job->coords.channel_stride == 1 && job->coords.stride[2] == ndim &&
-           (ndim == 2 || job->axis[1].component == 1) && ff_stays_narrow(job);
+           (ndim == 2 || job->axis[1].component == 1) && ff_coords_stay_narrow(job);
 }
 
 /* Order 0 rounds u. It returns false for a tie that ff_break_ties leaves open. */
-FF_INLINE bool ff_round_corners(const ff_pushpull_job *job, int d, ff_vec u, ff_vec *first) {
+FF_INLINE bool ff_round_to_nearest(const ff_pushpull_job *job, int d, ff_vec u, ff_vec *first) {
     *first += ff_where(u >= 0.5F, ff_splat(1));
     return job->ties == FF_TIES_UP || !ff_bits(u == 0.5F) ||
            !ff_break_ties(job, d, u == 0.5F, first);
 }
 
-FF_INLINE bool ff_find_packed_row(ff_corner_form form, ff_tile *tile, ff_corner_axis *axis, int row,
-                                  ff_corners *corners) {
+FF_INLINE bool ff_find_packed_row(ff_linear_spec spec, ff_tile *tile, ff_linear_axis *axis, int row,
+                                  ff_linear_taps *taps) {
     const ff_pushpull_job *job = tile->job;
-    const int ndim = form.ndim;
+    const int ndim = spec.ndim;
     const bool reversed = job->axis[0].component > 0, displaced = job->axis[0].point_axis >= 0;
     const bool normalised = job->normalised;
     for (int d = 0; displaced && d < ndim; d++) {
@@ -187,39 +187,39 @@ FF_INLINE bool ff_find_packed_row(ff_corner_form form, ff_tile *tile, ff_corner_
         bool found = true;
         FF_UNROLL
         for (int d = 0; d < ndim; d++)
-            found &= form.order == 1 || ff_round_corners(job, d, u[d], &first[d]);
-        if (!found || !ff_place_corners(form, tile, axis, first, u, v, &corners[v])) return false;
+            found &= spec.order == 1 || ff_round_to_nearest(job, d, u[d], &first[d]);
+        if (!found || !ff_set_linear_taps(spec, tile, axis, first, u, v, &taps[v])) return false;
     }
     return true;
 }
 
 /* Fills in a started tile's corners. Those of its padding are at points that may not exist. */
-FF_INLINE bool ff_find_corners(ff_corner_form form, ff_tile *tile, ff_corners *corners) {
-    ff_corner_axis axis[FF_MAX_DIM];
+FF_INLINE bool ff_find_linear_taps(ff_linear_spec spec, ff_tile *tile, ff_linear_taps *taps) {
+    ff_linear_axis axis[FF_MAX_DIM];
     FF_UNROLL
-    for (int d = 0; d < form.ndim; d++) ff_describe_corner_axis(&axis[d], tile->job, d, form.order);
-    if (ff_coords_are_packed(tile->job, form.ndim)) {
+    for (int d = 0; d < spec.ndim; d++) ff_describe_linear_axis(&axis[d], tile->job, d, spec.order);
+    if (ff_coords_are_packed(tile->job, spec.ndim)) {
         for (int row = 0; row < tile->block->rows; row++)
-            if (!ff_find_packed_row(form, tile, axis, row, corners)) return false;
+            if (!ff_find_packed_row(spec, tile, axis, row, taps)) return false;
         return true;
     }
-    ff_locate_block(tile, form.ndim);
+    ff_locate_block(tile, spec.ndim);
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_prefetch_lines(tile->coords, tile->block->ahead->coords, v);
         ff_vec first[FF_MAX_DIM], u[FF_MAX_DIM];
         FF_UNROLL
-        for (int d = 0; d < form.ndim; d++)
+        for (int d = 0; d < spec.ndim; d++)
             first[d] = tile->first[d].vec[v], u[d] = tile->u[d].vec[v];
-        if (!ff_place_corners(form, tile, axis, first, u, v, &corners[v])) return false;
+        if (!ff_set_linear_taps(spec, tile, axis, first, u, v, &taps[v])) return false;
     }
     return true;
 }
 
-FF_INLINE void ff_prefetch_corners(const void *field, ptrdiff_t bytes, const ff_corners *corners,
-                                   ptrdiff_t ahead) {
+FF_INLINE void ff_prefetch_linear(const void *field, ptrdiff_t bytes, const ff_linear_taps *taps,
+                                  ptrdiff_t ahead) {
     FF_UNROLL
     for (int i = 0; i < FF_LANES; i += FF_LANES_128)
-        ff_prefetch((const char *)field + corners->offset[i] * bytes, ahead);
+        ff_prefetch((const char *)field + taps->offset[i] * bytes, ahead);
 }
 
 #endif

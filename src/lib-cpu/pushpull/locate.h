@@ -13,14 +13,14 @@ FF_INLINE ff_selection ff_components(const ff_operand *operand, int ndim) {
 }
 
 /* Which of those columns belongs to axis d. */
-FF_INLINE int ff_component_column(const ff_pushpull_job *job, const ff_operand *operand, int d) {
+FF_INLINE int ff_component_buffer(const ff_pushpull_job *job, const ff_operand *operand, int d) {
     return operand->channel_stride < 0 ? job->ndim - 1 - job->axis[d].component
                                        : job->axis[d].component;
 }
 
 /* With no affine and no field of view, ff_real coordinates need no more than their own precision.
  */
-FF_INLINE bool ff_stays_narrow(const ff_pushpull_job *job) {
+FF_INLINE bool ff_coords_stay_narrow(const ff_pushpull_job *job) {
     if (job->coords_bits != FF_REAL_BITS || job->affine.data || job->drops) return false;
     const ff_field_axis *axis = job->axis;
     return axis[0].point_axis < 0 || (job->points[0] | job->points[1] | job->points[2]) +
@@ -40,13 +40,13 @@ FF_INLINE ff_origins ff_origins_of(const ff_tile *tile, int d) {
                         axis->point_axis == 1, axis->point_axis == 2};
 }
 
-FF_INLINE void ff_split_narrow(ff_tile *tile, int d, const ff_column *x, bool even, bool indexed) {
+FF_INLINE void ff_split_narrow(ff_tile *tile, int d, const ff_soa *x, bool even, bool indexed) {
     const ff_origins origins = indexed ? ff_origins_of(tile, d) : (ff_origins){0};
     const ptrdiff_t vectors = tile->vectors,
                     row_vectors = indexed ? ff_row_slots(tile->block) / FF_LANES : vectors;
     const ff_index start = origins.start - tile->job->axis[d].order / 2;
     const ff_real along = (ff_real)origins.along, down = (ff_real)origins.down;
-    ff_column *first = &tile->first[d], *fraction = &tile->u[d];
+    ff_soa *first = &tile->first[d], *fraction = &tile->u[d];
     ff_vec row_origin = (ff_real)start + along * ff_iota();
     for (ptrdiff_t row = 0; row < vectors; row += row_vectors, row_origin += down) {
         ff_vec origin = row_origin;
@@ -65,11 +65,11 @@ FF_INLINE void ff_split_narrow(ff_tile *tile, int d, const ff_column *x, bool ev
 }
 
 /* Loads coordinates of type ff_real, in voxels. */
-static void ff_load_narrow_coords(const ff_tile *tile, ff_column *x) {
+static void ff_load_narrow_coords(const ff_tile *tile, ff_soa *x) {
     const ff_pushpull_job *job = tile->job;
-    ff_load_columns(tile->block, ff_components(&job->coords, job->ndim), x);
+    ff_load_soa(tile->block, ff_components(&job->coords, job->ndim), x);
     for (int d = 0; job->normalised && d < job->ndim; d++) {
-        ff_vec *g = x[ff_component_column(job, &job->coords, d)].vec;
+        ff_vec *g = x[ff_component_buffer(job, &job->coords, d)].vec;
         const ff_real scale = (ff_real)job->axis[d].scale, shift = (ff_real)job->axis[d].shift;
         for (int v = 0, vectors = tile->vectors; v < vectors; v++)
             g[v] = (g[v] + 1) * scale + shift;
@@ -78,40 +78,39 @@ static void ff_load_narrow_coords(const ff_tile *tile, ff_column *x) {
 
 static void ff_locate_narrow(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
-    ff_column x[FF_MAX_DIM];
+    ff_soa x[FF_MAX_DIM];
     ff_load_narrow_coords(tile, x);
     for (int d = 0; d < axes; d++) {
-        const ff_column *column = &x[ff_component_column(job, &job->coords, d)];
+        const ff_soa *buffer = &x[ff_component_buffer(job, &job->coords, d)];
         const bool even = job->axis[d].order % 2 == 0, indexed = job->axis[d].point_axis >= 0;
-        if (even && indexed) ff_split_narrow(tile, d, column, true, true);
-        if (even && !indexed) ff_split_narrow(tile, d, column, true, false);
-        if (!even && indexed) ff_split_narrow(tile, d, column, false, true);
-        if (!even && !indexed) ff_split_narrow(tile, d, column, false, false);
+        if (even && indexed) ff_split_narrow(tile, d, buffer, true, true);
+        if (even && !indexed) ff_split_narrow(tile, d, buffer, true, false);
+        if (!even && indexed) ff_split_narrow(tile, d, buffer, false, true);
+        if (!even && !indexed) ff_split_narrow(tile, d, buffer, false, false);
     }
 }
 
-static void ff_load_wide_coords(const ff_tile *tile, ff_wide_column *x) {
+static void ff_load_wide_coords(const ff_tile *tile, ff_wide_soa *x) {
     const ff_pushpull_job *job = tile->job;
-    ff_column narrow[FF_MAX_DIM];
+    ff_soa narrow[FF_MAX_DIM];
     if (job->coords_bits == FF_REAL_BITS) ff_load_narrow_coords(tile, narrow);
     for (int d = 0; d < job->ndim; d++) {
         if (job->coords_bits != FF_REAL_BITS) {
-            ff_load_other_column(tile->block, &job->coords,
-                                 job->axis[d].component * (ff_index)job->coords.channel_stride,
-                                 &x[d]);
+            ff_load_other_real(tile->block, &job->coords,
+                               job->axis[d].component * (ff_index)job->coords.channel_stride,
+                               &x[d]);
             for (int i = 0; job->normalised && i < tile->vectors * FF_LANES; i++)
                 /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every slot was loaded */
                 x[d].at[i] = ff_in_voxels(&job->axis[d], 8 * sizeof(ff_other_real), x[d].at[i]);
             continue;
         }
-        const ff_column *column = &narrow[ff_component_column(job, &job->coords, d)];
-        for (int w = 0; w < ff_wide_count(tile); w++) x[d].vec[w] = ff_widen(column, w);
+        const ff_soa *buffer = &narrow[ff_component_buffer(job, &job->coords, d)];
+        for (int w = 0; w < ff_wide_count(tile); w++) x[d].vec[w] = ff_widen(buffer, w);
     }
 }
 
 /* The index of each point along one axis, plus x if there is one. */
-static void ff_add_origins(const ff_tile *tile, int d, const ff_wide_column *x,
-                           ff_wide_column *sum) {
+static void ff_add_origins(const ff_tile *tile, int d, const ff_wide_soa *x, ff_wide_soa *sum) {
     const ff_origins origins = ff_origins_of(tile, d);
     const ptrdiff_t count = ff_wide_count(tile),
                     row_count = ff_row_slots(tile->block) / FF_WIDE_LANES;
@@ -126,8 +125,8 @@ static void ff_add_origins(const ff_tile *tile, int d, const ff_wide_column *x,
 
 /* What splitting needs of an axis. The commonest case has an odd order and drops nothing. */
 typedef struct {
-    ff_column *first, *u;
-    double reach, low, high;
+    ff_soa *first, *u;
+    double radius, low, high;
     bool even, drops;
 } ff_splitter;
 
@@ -146,7 +145,7 @@ FF_INLINE void ff_split_wide(ff_tile *tile, ff_splitter axis, ptrdiff_t w, const
         cell += upper;
         u += 0.5 - upper;
     }
-    axis.first->narrowed[w] = __builtin_convertvector(cell - axis.reach, ff_narrowed);
+    axis.first->narrowed[w] = __builtin_convertvector(cell - axis.radius, ff_narrowed);
     axis.u->narrowed[w] = __builtin_convertvector(u, ff_narrowed);
 }
 
@@ -156,28 +155,30 @@ FF_INLINE void ff_split_affine_alone(ff_tile *tile, ff_splitter axis, const doub
     const ptrdiff_t count = ff_wide_count(tile),
                     row_count = ff_row_slots(tile->block) / FF_WIDE_LANES;
     for (ptrdiff_t w = 0, row = 0; w < count; row++) {
-        double source[FF_MAX_DIM] = {0};
+        double affine_input[FF_MAX_DIM] = {0};
         int moving = 0;
         for (int e = 0; e < job->ndim; e++) {
             const int a = job->axis[e].point_axis;
-            source[e] = (double)(job->axis[e].origin + tile->block->at[a] + (a == 1 ? row : 0));
+            affine_input[e] =
+                (double)(job->axis[e].origin + tile->block->at[a] + (a == 1 ? row : 0));
             if (a == 2) moving = e;
         }
-        const ff_affine_rest rest = ff_affine_rest_of(job, job->ndim, matrix, source, moving);
+        const ff_affine_partial partial =
+            ff_affine_partial_sum(job, job->ndim, matrix, affine_input, moving);
         const double entry = matrix[moving];
-        ff_wide index = source[moving] + ff_wide_iota();
+        ff_wide index = affine_input[moving] + ff_wide_iota();
         for (const ptrdiff_t end = w + row_count; w < end; w++, index += FF_WIDE_LANES)
             ff_split_wide(tile, axis, w, NULL,
-                          ((rest.before + entry * index) + rest.after[0]) + rest.after[1]);
+                          ((partial.before + entry * index) + partial.after[0]) + partial.after[1]);
     }
 }
 
 FF_INLINE void ff_split_affine(ff_tile *tile, ff_splitter axis, const double *matrix, int ndim) {
-    const ff_wide_column *x[FF_MAX_DIM] = {tile->source, tile->source, tile->source};
+    const ff_wide_soa *x[FF_MAX_DIM] = {tile->affine_input, tile->affine_input, tile->affine_input};
     double entry[FF_MAX_DIM] = {0};
     const double translation = matrix[ndim];
     for (int e = 0; e < ndim; e++) {
-        x[tile->job->axis[e].component] = &tile->source[e];
+        x[tile->job->axis[e].component] = &tile->affine_input[e];
         entry[tile->job->axis[e].component] = matrix[e];
     }
     for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++) {
@@ -199,25 +200,25 @@ FF_INLINE void ff_split_axis(ff_tile *tile, ff_splitter axis, int d) {
         if (job->ndim == 1) ff_split_affine(tile, axis, matrix, 1);
     } else if (job->axis[d].point_axis < 0) {
         for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++)
-            ff_split_wide(tile, axis, w, NULL, tile->source[d].vec[w]);
+            ff_split_wide(tile, axis, w, NULL, tile->affine_input[d].vec[w]);
     } else {
-        ff_wide_column origin;
+        ff_wide_soa origin;
         ff_add_origins(tile, d, NULL, &origin);
         for (ptrdiff_t w = 0, count = ff_wide_count(tile); w < count; w++)
-            ff_split_wide(tile, axis, w, &origin.vec[w], tile->source[d].vec[w]);
+            ff_split_wide(tile, axis, w, &origin.vec[w], tile->affine_input[d].vec[w]);
     }
 }
 
 static void ff_locate_wide(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
-    ff_wide_column *source = tile->source;
-    if (job->coords.data) ff_load_wide_coords(tile, source);
-    const bool needs_source = job->coords.data ? job->affine.data : job->d_affine.data;
-    for (int d = 0; needs_source && d < job->ndim && job->axis[d].point_axis >= 0; d++)
-        ff_add_origins(tile, d, job->coords.data ? &source[d] : NULL, &source[d]);
+    ff_wide_soa *affine_input = tile->affine_input;
+    if (job->coords.data) ff_load_wide_coords(tile, affine_input);
+    const bool needs_affine_input = job->coords.data ? job->affine.data : job->d_affine.data;
+    for (int d = 0; needs_affine_input && d < job->ndim && job->axis[d].point_axis >= 0; d++)
+        ff_add_origins(tile, d, job->coords.data ? &affine_input[d] : NULL, &affine_input[d]);
     for (int d = 0; d < axes; d++) {
-        const int order = job->axis[d].order, reach = order / 2;
-        ff_splitter axis = {&tile->first[d],   &tile->u[d], reach, job->axis[d].low,
+        const int order = job->axis[d].order, radius = order / 2;
+        ff_splitter axis = {&tile->first[d],   &tile->u[d], radius, job->axis[d].low,
                             job->axis[d].high, false,       false};
         if (order % 2 == 1 && !job->drops) {
             ff_split_axis(tile, axis, d);
@@ -239,7 +240,7 @@ FF_INLINE unsigned ff_break_ties(const ff_pushpull_job *job, int d, ff_mask tied
 }
 
 /* Locates again, one at a time, the points that wrap and the ties at or past a face. */
-static void ff_locate_exceptions(ff_tile *tile, int axes) {
+static void ff_locate_special_points(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
     ff_slots slots = job->wraps ? tile->dropped : 0;
     tile->dropped &= ~slots;
@@ -252,11 +253,11 @@ static void ff_locate_exceptions(ff_tile *tile, int axes) {
     }
     for (slots &= ~tile->padding; slots;) {
         const int slot = ff_take_slot(&slots);
-        ff_site site;
-        FF_LOCATE_POINT(job, &tile->affine, ff_slot_point(tile, slot), &site);
-        for (int d = 0; site.fate == FF_POINT_KEPT && d < axes; d++) {
-            tile->first[d].at[slot] = (ff_real)site.first[d];
-            tile->u[d].at[slot] = site.u[d];
+        ff_position pos;
+        FF_LOCATE_POINT(job, &tile->affine, ff_slot_point(tile, slot), &pos);
+        for (int d = 0; pos.status == FF_POINT_KEPT && d < axes; d++) {
+            tile->first[d].at[slot] = (ff_real)pos.first[d];
+            tile->u[d].at[slot] = pos.u[d];
         }
     }
 }
@@ -272,7 +273,7 @@ FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff
     tile->job = job;
     tile->block = block;
     tile->vectors = block->rows * slots / FF_LANES;
-    tile->padding = tile->dropped = tile->not_finite = tile->odd = 0;
+    tile->padding = tile->dropped = tile->not_finite = tile->fallback = 0;
     for (int row = 0; slots > block->length && row < block->rows; row++)
         tile->padding |= (ff_slots)((1U << (slots - block->length)) - 1)
                          << (row * slots + block->length);
@@ -287,12 +288,12 @@ FF_INLINE void ff_start_tile(ff_tile *tile, const ff_pushpull_job *job, const ff
 static void ff_locate_block(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
     ff_load_affine(job, job->ndim, (ff_index)tile->block->batch, &tile->affine);
-    if (ff_stays_narrow(job)) {
+    if (ff_coords_stay_narrow(job)) {
         ff_locate_narrow(tile, axes);
     } else {
         ff_locate_wide(tile, axes);
     }
-    if (job->wraps || job->ties != FF_TIES_UP) ff_locate_exceptions(tile, axes);
+    if (job->wraps || job->ties != FF_TIES_UP) ff_locate_special_points(tile, axes);
 }
 
 #endif

@@ -137,7 +137,7 @@ FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
     return sum;
 }
 
-FF_INLINE void ff_mend_vectors(ff_leaf leaf, ff_windows at, const char *field, ff_real *read) {
+FF_INLINE void ff_reread_vectors(ff_leaf leaf, ff_windows at, const char *field, ff_real *read) {
     const ff_window_shape shape = ff_window_shape_of(leaf, at.job);
     for (ptrdiff_t v = 0; v < at.vectors; v++, read += FF_LANES) {
         const ff_vec fast = ff_load(read);
@@ -150,14 +150,15 @@ FF_INLINE void ff_mend_vectors(ff_leaf leaf, ff_windows at, const char *field, f
 }
 
 /* Takes out of what a fast stage has read from one channel any NaN that a weight of 0 has made. */
-FF_RARE void ff_mend_reads(const ff_windows *at, const char *field, ff_real *read){
-    FF_WITH_WINDOW_LEAF(at->job, ff_mend_vectors, *at, field, read)}
+FF_RARE void ff_reread_masked(const ff_windows *at, const char *field, ff_real *read){
+    FF_WITH_WINDOW_LEAF(at->job, ff_reread_vectors, *at, field, read)}
 
-/* The vector form of ff_flatten_at_knots, along one axis. Folded or not, the two weights of a point
- * at a knot are whole numbers. */
-FF_INLINE ff_vec ff_flatten_slope(ff_vec first, ff_vec second, ff_vec slope) {
-    return ff_where(ff_is_finite(slope) | (ff_floor(first) != first) | (ff_floor(second) != second),
-                    slope);
+/* The vector form of ff_fix_gradient_at_knots, along one axis. Folded or not, the two weights of a
+ * point at a knot are whole numbers. */
+FF_INLINE ff_vec ff_fix_derivative_at_knots(ff_vec first, ff_vec second, ff_vec derivative) {
+    return ff_where(ff_is_finite(derivative) | (ff_floor(first) != first) |
+                        (ff_floor(second) != second),
+                    derivative);
 }
 
 /* Whether the field holds floats, and a pull of order 0 or 1 only copies a voxel to each point. */
@@ -210,7 +211,7 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             end[FF_MAX_DIM] = {shape->taps[0], shape->taps[1], shape->taps[2]};
     begin[FF_MAX_DIM - leaf.ndim] = ff_max(planes.begin, 0);
     end[FF_MAX_DIM - leaf.ndim] = ff_min(planes.end, end[FF_MAX_DIM - leaf.ndim]);
-    ff_real weight[FF_MAX_DIM][FF_MAX_TAPS] = {{1}, {1}}, share[FF_MAX_TAPS] = {0};
+    ff_real weight[FF_MAX_DIM][FF_MAX_TAPS] = {{1}, {1}}, contribution[FF_MAX_TAPS] = {0};
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++) {
         const int a = d + FF_MAX_DIM - leaf.ndim;
@@ -218,7 +219,7 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             weight[a][k] = at->weight[d][v * at->weight_pitch + k * at->tap_pitch][lane];
     }
     for (int k = 0; k < shape->taps[2]; k++)
-        share[k] = weight[2][k] == 0 ? 0 : weight[2][k] * value;
+        contribution[k] = weight[2][k] == 0 ? 0 : weight[2][k] * value;
     for (int64_t a = begin[0]; a < end[0]; a++) {
         for (int64_t b = begin[1]; weight[0][a] != 0 && b < end[1]; b++) {
             if (weight[1][b] == 0) continue;
@@ -227,9 +228,9 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             int64_t k = begin[2];
             for (; shape->step[2] == 1 && k + FF_LANES_128 <= end[2]; k += FF_LANES_128)
                 ff_store_vec128(row + k, FF_LANES_128,
-                                ff_vec128_madd(ff_load_vec128(share + k, FF_LANES_128), sign,
+                                ff_vec128_madd(ff_load_vec128(contribution + k, FF_LANES_128), sign,
                                                ff_load_vec128(row + k, FF_LANES_128)));
-            for (; k < end[2]; k++) row[k * shape->step[2]] += sign * share[k];
+            for (; k < end[2]; k++) row[k * shape->step[2]] += sign * contribution[k];
         }
     }
 }

@@ -5,11 +5,11 @@
 #include "lib-cpu/runtime/threads.h"
 
 /* Smaller jobs fit in cache, and are not worth surveying. */
-#define SURVEY_POINTS 16384
+#define MIN_JACOBIAN_POINTS 16384
 
 /* In points: the longest row of a block, and the width of a band. A crossed walk needs whole cache
  * lines both ways in a block, and long rows of the field in a band. */
-enum { ROW = 64, BAND = 16, CROSSED_ROW = 16, CROSSED_BAND = 256 };
+enum { ROW = 64, BAND = 16, TRANSPOSED_ROW = 16, TRANSPOSED_BAND = 256 };
 
 FF_CPU_TABLES(pushpull, FF_PUSHPULL_VARIANTS);
 
@@ -20,7 +20,7 @@ static void swap_field_axes(ff_pushpull_job *job, int d, int e) {
 
 /* Threads share a scatter by cutting axis 0, so a longer axis takes the place of a short one. The
  * last axis gives up its contiguous rows, and must be far longer. */
-static void choose_slab_axis(ff_pushpull_job *job) {
+static void ff_choose_slab_axis(ff_pushpull_job *job) {
     const int last = job->ndim - 1;
     if (last == 2 && job->axis[0].size < 64 && job->axis[1].size > 2 * job->axis[0].size)
         swap_field_axes(job, 0, 1);
@@ -38,52 +38,52 @@ static double count_work(const ff_pushpull_job *job) {
 static void cut_blocks(ff_blocks *blocks) {
     const int64_t *points = blocks->job.points;
     const int lanes = blocks->table->lanes;
-    const int longest = blocks->crossed ? CROSSED_ROW : points[1] > 1 ? ROW : FF_BLOCK_POINTS;
-    const int band = blocks->crossed ? CROSSED_BAND : BAND;
+    const int longest = blocks->transposed ? TRANSPOSED_ROW : points[1] > 1 ? ROW : FF_BLOCK_POINTS;
+    const int band = blocks->transposed ? TRANSPOSED_BAND : BAND;
     const int64_t even_length = ff_ceil_div(points[2], ff_ceil_div(points[2], longest));
     blocks->length = (int)ff_ceil_div(even_length, lanes) * lanes;
     blocks->rows = FF_BLOCK_POINTS / blocks->length;
 
     const int64_t down = ff_ceil_div(points[1], blocks->rows),
                   along = ff_ceil_div(points[2], blocks->length);
-    const int64_t banded = blocks->crossed ? along : down;
+    const int64_t banded = blocks->transposed ? along : down;
     int64_t *radix = blocks->radix;
-    radix[FF_PIECE] = blocks->crossed ? down : along;
+    radix[FF_SEGMENT] = blocks->transposed ? down : along;
     radix[FF_BAND] =
-        ff_ceil_div(banded, ff_ceil_div(band, blocks->crossed ? blocks->length : blocks->rows));
+        ff_ceil_div(banded, ff_ceil_div(band, blocks->transposed ? blocks->length : blocks->rows));
     radix[FF_IN_BAND] = ff_ceil_div(banded, radix[FF_BAND]);
     radix[FF_PLANE] = points[0];
     radix[FF_ITEM] = blocks->job.batch;
-    blocks->blocks = radix[FF_PIECE] * radix[FF_IN_BAND] * radix[FF_PLANE] * radix[FF_BAND];
+    blocks->blocks = radix[FF_SEGMENT] * radix[FF_IN_BAND] * radix[FF_PLANE] * radix[FF_BAND];
 }
 
-void ff_blocks_sketch(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
+void ff_blocks_default_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
     static const ff_lookahead nothing;
     blocks->job = *job;
-    if (ff_op_scatters(job->op)) choose_slab_axis(&blocks->job);
+    if (ff_op_scatters(job->op)) ff_choose_slab_axis(&blocks->job);
     blocks->table =
         ff_pushpull_tables[ff_isa_slot()][ff_variant_slot(job->real_bits, job->fits_32_bits)];
     blocks->leaf = &blocks->table->leaves[ff_pushpull_slot(job)];
     blocks->threads = ff_threads_for(ctx, count_work(job));
-    blocks->crossed = false;
+    blocks->transposed = false;
     blocks->ahead = &nothing;
-    blocks->carries = NULL;
+    blocks->accumulators = NULL;
     cut_blocks(blocks);
 }
 
 void ff_blocks_plan(ff_blocks *blocks, const ff_context *ctx, const ff_pushpull_job *job) {
-    ff_blocks_sketch(blocks, ctx, job);
-    const bool is_small = job->points[0] * job->points[1] * job->points[2] < SURVEY_POINTS;
+    ff_blocks_default_plan(blocks, ctx, job);
+    const bool is_small = job->points[0] * job->points[1] * job->points[2] < MIN_JACOBIAN_POINTS;
     if (is_small && job->batch == 1) return;
-    blocks->ahead = &blocks->surveyed;
+    blocks->ahead = &blocks->lookahead;
     if (is_small) {
-        ff_look_at_next_item(&blocks->surveyed, blocks);
+        ff_plan_batch_lookahead(&blocks->lookahead, blocks);
         return;
     }
-    ff_slopes slopes = ff_survey(&blocks->job);
-    blocks->crossed = ff_turn_to_field(&blocks->job, &slopes);
+    ff_point_jacobian jacobian = ff_estimate_jacobian(&blocks->job);
+    blocks->transposed = ff_align_rows_with_field(&blocks->job, &jacobian);
     cut_blocks(blocks);
-    ff_look_ahead(&blocks->surveyed, blocks, &slopes);
+    ff_plan_lookahead(&blocks->lookahead, blocks, &jacobian);
 }
 
 ff_cursor ff_blocks_seek(const ff_blocks *blocks, int64_t number) {

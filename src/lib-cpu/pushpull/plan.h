@@ -10,7 +10,7 @@
 #include "leaf.h"
 
 /* The digits of a block's number, the fastest first. */
-enum { FF_PIECE, FF_IN_BAND, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
+enum { FF_SEGMENT, FF_IN_BAND, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
 
 typedef struct {
     ff_pushpull_job job;
@@ -19,13 +19,13 @@ typedef struct {
     int threads;
     /* Vectors always run along point axis 2, and as far as possible along the field's rows. If that
      * is across the points' memory, pieces are cut from axis 1 and bands from axis 2. */
-    bool crossed;
+    bool transposed;
     int rows, length; /* of a whole block */
     int64_t radix[FF_DIGITS];
     int64_t blocks; /* in one batch item */
     const ff_lookahead *ahead;
-    ff_lookahead surveyed;
-    const struct ff_carries *carries;
+    ff_lookahead lookahead;
+    const struct ff_accumulators *accumulators;
 } ff_blocks;
 
 typedef struct {
@@ -38,7 +38,8 @@ static inline int64_t ff_count_fields(const ff_pushpull_job *job) {
 }
 
 /* A sketch reads no array, and has about as many blocks as the plan. */
-void ff_blocks_sketch(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
+void ff_blocks_default_plan(ff_blocks *blocks, const struct ff_context *ctx,
+                            const ff_pushpull_job *job);
 void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
 
 /* Blocks are numbered through all batch items. */
@@ -49,14 +50,14 @@ ff_cursor ff_blocks_seek(const ff_blocks *blocks, int64_t number);
 static inline bool ff_blocks_next(const ff_blocks *blocks, ff_cursor *cursor, ff_block *block) {
     int64_t *digit = cursor->digit;
     const int64_t banded = digit[FF_BAND] * blocks->radix[FF_IN_BAND] + digit[FF_IN_BAND];
-    const int64_t row = (blocks->crossed ? digit[FF_PIECE] : banded) * blocks->rows;
-    const int64_t column = (blocks->crossed ? banded : digit[FF_PIECE]) * blocks->length;
+    const int64_t row = (blocks->transposed ? digit[FF_SEGMENT] : banded) * blocks->rows;
+    const int64_t column = (blocks->transposed ? banded : digit[FF_SEGMENT]) * blocks->length;
     *block = (ff_block){digit[FF_ITEM],
                         {digit[FF_PLANE], row, column},
                         (int)ff_min(blocks->rows, blocks->job.points[1] - row),
                         (int)ff_min(blocks->length, blocks->job.points[2] - column),
                         blocks->ahead,
-                        blocks->carries};
+                        blocks->accumulators};
     for (int i = 0; i < FF_DIGITS && ++digit[i] == blocks->radix[i]; i++) digit[i] = 0;
     return block->rows > 0 && block->length > 0;
 }

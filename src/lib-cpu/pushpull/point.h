@@ -22,15 +22,15 @@ FF_INLINE ff_channels ff_channels_from(const ff_pushpull_job *job, int64_t first
 typedef struct {
     /* Finds the site, and each channel's terms of the operation's derivative. */
     void (*gather)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                   ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]);
+                   ff_channels channels, ff_position *pos, ff_real terms[][FF_MAX_TERMS]);
     void (*scatter)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                    ff_channels channels, ff_slab slab, const struct ff_carries *carries);
+                    ff_channels channels, ff_slab slab, const struct ff_accumulators *accumulators);
 } ff_point_leaf;
 
 /* ff_locate, compiled once. */
 #define FF_LOCATE_POINT FF_VARIANT(ff_locate_point, scalar)
 void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                     ff_site *site);
+                     ff_position *pos);
 
 /* All that FF_OP_LABELS does for one point. */
 #define FF_LABEL_POINT FF_VARIANT(ff_label_point, scalar)

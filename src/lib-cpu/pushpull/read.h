@@ -44,9 +44,9 @@ FF_INLINE ff_vec ff_sum_wide_rows(ff_leaf leaf, const ff_rows *rows, const ff_re
 
 /* Column e of `sums` becomes the weighted sum over the rows of their element e. With `last_weight`,
  * the strip is a whole row of one channel, and the one column of `sums` is the result. */
-FF_INLINE void ff_sum_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
-                            const ff_real *field, int width, const ff_column *last_weight,
-                            ff_column *sums) {
+FF_INLINE void ff_sum_vec128(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
+                             const ff_real *field, int width, const ff_soa *last_weight,
+                             ff_soa *sums) {
     ff_rows rows;
     ff_rows_of(leaf, tile, term, &rows);
     const ff_lookahead *ahead = tile->block->ahead;
@@ -76,26 +76,26 @@ FF_INLINE void ff_sum_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *te
 }
 
 FF_INLINE void ff_sum_run(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
-                          const ff_real *field, int length, const ff_column *last_weight,
-                          ff_column *sums) {
+                          const ff_real *field, int length, const ff_soa *last_weight,
+                          ff_soa *sums) {
     int e = 0;
     for (; e + FF_LANES_128 <= length; e += FF_LANES_128)
-        ff_sum_strip(leaf, tile, term, field + e, FF_LANES_128, last_weight, sums + e);
-    if (length - e == 1) ff_sum_strip(leaf, tile, term, field + e, 1, last_weight, sums + e);
+        ff_sum_vec128(leaf, tile, term, field + e, FF_LANES_128, last_weight, sums + e);
+    if (length - e == 1) ff_sum_vec128(leaf, tile, term, field + e, 1, last_weight, sums + e);
     if (length - e == 2 && FF_LANES_128 > 2)
-        ff_sum_strip(leaf, tile, term, field + e, 2, last_weight, sums + e);
+        ff_sum_vec128(leaf, tile, term, field + e, 2, last_weight, sums + e);
     if (length - e == 3 && FF_LANES_128 > 3)
-        ff_sum_strip(leaf, tile, term, field + e, 3, last_weight, sums + e);
+        ff_sum_vec128(leaf, tile, term, field + e, 3, last_weight, sums + e);
 }
 
 /* Applies the weights of the last axis to the summed rows of one group of channels. */
-FF_INLINE void ff_weigh_rows(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
-                             ff_row_layout row, const ff_column *sums, ff_column *values) {
-    const ff_column *weight = term->weight[leaf.ndim - 1];
+FF_INLINE void ff_apply_row_weights(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
+                                    ff_row_layout row, const ff_soa *sums, ff_soa *values) {
+    const ff_soa *weight = term->weight[leaf.ndim - 1];
     const ptrdiff_t vectors = tile->vectors;
     const bool is_static = leaf.order != FF_ORDER_ANY;
     for (int c = 0; c < row.group; c++) {
-        ff_column *value = &values[c * term->pitch];
+        ff_soa *value = &values[c * term->pitch];
         for (ptrdiff_t v = 0; v < vectors; v++) {
             ff_vec sum = weight[0].vec[v] * sums[c].vec[v];
             for (int k = 1; (!is_static || k <= leaf.order) && k < row.taps; k++)
@@ -108,15 +108,15 @@ FF_INLINE void ff_weigh_rows(ff_leaf leaf, const ff_tile *tile, const ff_term *t
 /* Sets term->values from the field. */
 FF_INLINE void ff_read_windows(ff_leaf leaf, const ff_tile *tile, const ff_term *term) {
     const ff_row_layout row = ff_row_layout_of(leaf, tile, term->channels);
-    const ff_column *weight = term->weight[leaf.ndim - 1];
-    const bool one_strip = row.length == row.taps && row.runs == 1 && row.taps <= FF_LANES_128;
-    ff_column sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
+    const ff_soa *weight = term->weight[leaf.ndim - 1];
+    const bool one_vec128 = row.length == row.taps && row.runs == 1 && row.taps <= FF_LANES_128;
+    ff_soa sums[FF_MAX_TAPS * FF_CHUNK_CHANNELS];
     for (int first = 0; first < term->channels; first += row.group) {
-        ff_column *values = &term->values[first * term->pitch];
+        ff_soa *values = &term->values[first * term->pitch];
         for (int run = 0; run < row.runs; run++)
             ff_sum_run(leaf, tile, term, ff_run_start(leaf, tile, term, first, run), row.length,
-                       one_strip ? weight : NULL, one_strip ? values : sums + run * row.length);
-        if (!one_strip) ff_weigh_rows(leaf, tile, term, row, sums, values);
+                       one_vec128 ? weight : NULL, one_vec128 ? values : sums + run * row.length);
+        if (!one_vec128) ff_apply_row_weights(leaf, tile, term, row, sums, values);
     }
 }
 

@@ -11,8 +11,8 @@
 typedef struct {
     void *field; /* the first channel */
     int channels;
-    const ff_column *weight[FF_MAX_DIM];
-    ff_column *values; /* one column a channel, `pitch` apart */
+    const ff_soa *weight[FF_MAX_DIM];
+    ff_soa *values; /* one column a channel, `pitch` apart */
     int pitch;
 } ff_term;
 
@@ -47,7 +47,7 @@ FF_INLINE ff_real *ff_run_start(ff_leaf leaf, const ff_tile *tile, const ff_term
 typedef struct {
     int planes, lines;
     ptrdiff_t plane_step[FF_MAX_TAPS], line_step[FF_MAX_TAPS];
-    const ff_column *plane_weight, *line_weight;
+    const ff_soa *plane_weight, *line_weight;
 } ff_rows;
 
 FF_INLINE void ff_rows_of(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_rows *rows) {

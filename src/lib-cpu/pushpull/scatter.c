@@ -9,7 +9,7 @@
 /* The bins [begin, end) that a group of consecutive blocks can write to. */
 typedef struct {
     uint16_t begin, end;
-} reach;
+} bin_range;
 
 /* The scatter onto one field. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     int64_t first_block, block_count;
     int64_t group_size, groups;
     int64_t bin_size;
-    reach *reaches;
+    bin_range *ranges;
     uint16_t cut[FF_MAX_THREADS + 1]; /* slab s is bins [cut[s], cut[s + 1]) */
 } slabs;
 
@@ -51,7 +51,7 @@ size_t ff_scatter_workspace_bytes(const ff_blocks *blocks) {
     if (fields_suffice(blocks)) return 0;
     int64_t elements = blocks->job.field.channels;
     for (int d = 0; d < blocks->job.ndim; d++) elements *= blocks->job.axis[d].size;
-    return (size_t)ff_min(blocks_per_field(blocks), elements) * sizeof(reach);
+    return (size_t)ff_min(blocks_per_field(blocks), elements) * sizeof(bin_range);
 }
 
 /* The planes that the taps from low to high fold onto. */
@@ -81,7 +81,7 @@ static ff_slab planes_of(const ff_field_axis *axis, ff_extent extent) {
                      ff_min(planes.end + axis->order, axis->size)};
 }
 
-static void find_reaches(void *state, int64_t begin, int64_t end) {
+static void find_bin_ranges(void *state, int64_t begin, int64_t end) {
     const slabs *s = state;
     const ff_blocks *blocks = s->blocks;
     ff_cursor cursor = ff_blocks_seek(blocks, s->first_block + begin * s->group_size);
@@ -96,8 +96,8 @@ static void find_reaches(void *state, int64_t begin, int64_t end) {
             const ff_slab planes = planes_of(&blocks->job.axis[0], extent);
             all = (ff_slab){ff_min(all.begin, planes.begin), ff_max(all.end, planes.end)};
         }
-        s->reaches[group] = (reach){(uint16_t)(all.begin / s->bin_size),
-                                    (uint16_t)ff_ceil_div(all.end, s->bin_size)};
+        s->ranges[group] = (bin_range){(uint16_t)(all.begin / s->bin_size),
+                                       (uint16_t)ff_ceil_div(all.end, s->bin_size)};
     }
 }
 
@@ -105,19 +105,20 @@ static void find_reaches(void *state, int64_t begin, int64_t end) {
 static void cut_slabs(slabs *s) {
     const int count = s->blocks->threads;
     const int bins = (int)ff_ceil_div(s->blocks->job.axis[0].size, s->bin_size);
-    double rise[MAX_BINS + 1] = {0}, total = 0;
+    double density_step[MAX_BINS + 1] = {0}, total = 0;
     for (int64_t group = 0; group < s->groups; group += s->groups / 4096 * 2 + 1) {
-        const reach r = s->reaches[group];
+        const bin_range r = s->ranges[group];
         if (r.begin >= r.end) continue;
-        rise[r.begin] += 1.0 / (r.end - r.begin);
-        rise[r.end] -= 1.0 / (r.end - r.begin);
+        density_step[r.begin] += 1.0 / (r.end - r.begin);
+        density_step[r.end] -= 1.0 / (r.end - r.begin);
         total++;
     }
     double density = 0, below = 0;
     s->cut[0] = 0;
     for (int slab = 1, bin = 0; slab < count; slab++) {
-        for (; bin < bins && below + (density + rise[bin]) / 2 < total * slab / count; bin++) {
-            density += rise[bin];
+        for (; bin < bins && below + (density + density_step[bin]) / 2 < total * slab / count;
+             bin++) {
+            density += density_step[bin];
             below += density;
         }
         s->cut[slab] = (uint16_t)bin;
@@ -125,8 +126,8 @@ static void cut_slabs(slabs *s) {
     s->cut[count] = (uint16_t)bins;
 }
 
-static bool reaches_slab(const slabs *s, int64_t group, int64_t slab) {
-    return s->reaches[group].begin < s->cut[slab + 1] && s->reaches[group].end > s->cut[slab];
+static bool overlaps_slab(const slabs *s, int64_t group, int64_t slab) {
+    return s->ranges[group].begin < s->cut[slab + 1] && s->ranges[group].end > s->cut[slab];
 }
 
 static void scatter_slabs(void *state, int64_t begin, int64_t end) {
@@ -137,7 +138,7 @@ static void scatter_slabs(void *state, int64_t begin, int64_t end) {
                                 ff_min(s->cut[slab + 1] * s->bin_size, blocks->job.axis[0].size)};
         for (int64_t group = 0; planes.begin < planes.end && group < s->groups; group++) {
             const int64_t first = group;
-            while (group < s->groups && reaches_slab(s, group, slab)) group++;
+            while (group < s->groups && overlaps_slab(s, group, slab)) group++;
             if (group == first) continue;
             scatter_range(blocks, s->first_block + first * s->group_size,
                           s->first_block + ff_min(group * s->group_size, s->block_count), planes);
@@ -146,7 +147,7 @@ static void scatter_slabs(void *state, int64_t begin, int64_t end) {
 }
 
 void ff_scatter_blocks(const ff_blocks *blocks, void *workspace, size_t bytes) {
-    if (fields_suffice(blocks) || bytes < sizeof(reach)) {
+    if (fields_suffice(blocks) || bytes < sizeof(bin_range)) {
         ff_parallel_for(blocks->threads, ff_count_fields(&blocks->job), scatter_fields,
                         (void *)blocks);
         return;
@@ -154,12 +155,12 @@ void ff_scatter_blocks(const ff_blocks *blocks, void *workspace, size_t bytes) {
     slabs s = {.blocks = blocks,
                .block_count = blocks_per_field(blocks),
                .bin_size = ff_ceil_div(blocks->job.axis[0].size, MAX_BINS),
-               .reaches = workspace};
-    s.group_size = ff_ceil_div(s.block_count, (int64_t)(bytes / sizeof(reach)));
+               .ranges = workspace};
+    s.group_size = ff_ceil_div(s.block_count, (int64_t)(bytes / sizeof(bin_range)));
     s.groups = ff_ceil_div(s.block_count, s.group_size);
     for (int64_t field = 0; field < ff_count_fields(&blocks->job); field++) {
         s.first_block = field * s.block_count;
-        ff_parallel_for(blocks->threads, s.groups, find_reaches, &s);
+        ff_parallel_for(blocks->threads, s.groups, find_bin_ranges, &s);
         cut_slabs(&s);
         ff_parallel_for(blocks->threads, blocks->threads, scatter_slabs, &s);
     }

@@ -20,16 +20,16 @@ typedef struct {
     void (*read_windows)(const ff_tile *tile, const ff_term *term);
     void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
     /* NULL unless the order is static, and above 0. */
-    void (*read_slopes)(const ff_tile *tile, const ff_real *field, ff_column *const *slopes);
+    void (*read_gradient)(const ff_tile *tile, const ff_real *field, ff_soa *const *gradient);
     /* The short cut of orders 0 and 1, which says whether it has done the work; else NULL. */
-    bool (*by_corners)(ff_tile *tile, ff_column *dx, ff_slab slab);
+    bool (*linear_path)(ff_tile *tile, ff_soa *dx, ff_slab slab);
 } stages;
 
 /* The terms of one derivative for a chunk of channels, in the caller's order. */
 typedef struct {
     ff_channels channels;
     int derivative, terms;
-    ff_column column[FF_CHUNK_CHANNELS * FF_MAX_TERMS];
+    ff_soa buffer[FF_CHUNK_CHANNELS * FF_MAX_TERMS];
 } chunk;
 
 static void start_chunk(chunk *c, const ff_pushpull_job *job, int64_t first, int derivative) {
@@ -38,15 +38,15 @@ static void start_chunk(chunk *c, const ff_pushpull_job *job, int64_t first, int
     c->terms = ff_term_count(job->ndim, derivative);
 }
 
-static ff_column *column_of(chunk *c, const ff_pushpull_job *job, int channel, int term) {
-    return &c->column[channel * c->terms + ff_term_place(job, job->ndim, c->derivative, term)];
+static ff_soa *buffer_of(chunk *c, const ff_pushpull_job *job, int channel, int term) {
+    return &c->buffer[channel * c->terms + ff_caller_term(job, job->ndim, c->derivative, term)];
 }
 
 static void find_term(ff_term *term, const ff_tile *tile, chunk *c, int t) {
     const ff_pushpull_job *job = tile->job;
     term->field = ff_voxels(job, job->field_type, (ff_index)tile->block->batch, c->channels.first);
     term->channels = c->channels.count;
-    term->values = column_of(c, job, 0, t);
+    term->values = buffer_of(c, job, 0, t);
     term->pitch = c->terms;
     for (int d = 0; d < job->ndim || d < 2; d++)
         term->weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
@@ -71,51 +71,51 @@ static void load_values(const ff_tile *tile, chunk *c) {
     const int count = c->channels.count * c->terms;
     for (int first = 0; job->values.data && first < count;) {
         const ff_selection selection = select_values(job, c, first);
-        ff_load_columns(tile->block, selection, &c->column[first]);
+        ff_load_soa(tile->block, selection, &c->buffer[first]);
         first += selection.count;
     }
-    ff_finish_values(tile, c->column, count);
+    ff_finish_values(tile, c->buffer, count);
 }
 
 static void write_values(const ff_tile *tile, chunk *c) {
     const int count = c->channels.count * c->terms;
-    ff_fill_dropped(tile, c->column, count, (ff_real)tile->job->fill);
+    ff_fill_dropped(tile, c->buffer, count, (ff_real)tile->job->fill);
     if (tile->job->values_type != FF_REAL) {
-        ff_write_compact(tile, c->channels, c->column);
+        ff_write_compact(tile, c->channels, c->buffer);
         return;
     }
     for (int first = 0; first < count;) {
         const ff_selection selection = select_values(tile->job, c, first);
-        ff_write_columns(tile->block, selection, &c->column[first], tile->job->accumulate);
+        ff_write_soa(tile->block, selection, &c->buffer[first], tile->job->adds);
         first += selection.count;
     }
 }
 
-static void gather_odd_points(const ff_tile *tile, chunk *c) {
+static void gather_fallback_points(const ff_tile *tile, chunk *c) {
     const ff_pushpull_job *job = tile->job;
     const ff_point_leaf *leaf = ff_point_leaf_of(job);
-    for (ff_slots slots = tile->odd; slots;) {
+    for (ff_slots slots = tile->fallback; slots;) {
         const int slot = ff_take_slot(&slots);
         ff_real terms[FF_CHUNK_CHANNELS][FF_MAX_TERMS];
-        ff_site site;
-        leaf->gather(job, &tile->affine, ff_slot_point(tile, slot), c->channels, &site, terms);
+        ff_position pos;
+        leaf->gather(job, &tile->affine, ff_slot_point(tile, slot), c->channels, &pos, terms);
         for (int channel = 0; channel < c->channels.count; channel++)
             for (int t = 0; t < c->terms; t++)
-                column_of(c, job, channel, t)->at[slot] = terms[channel][t];
+                buffer_of(c, job, channel, t)->at[slot] = terms[channel][t];
     }
 }
 
 static void read_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
     const ff_pushpull_job *job = tile->job;
-    const bool at_once = c->derivative == 1 && leaf->read_slopes && ff_reads_slopes_at_once(job);
-    for (int channel = 0; at_once && channel < c->channels.count; channel++) {
-        ff_column *slopes[FF_MAX_DIM] = {0};
-        for (int d = 0; d < job->ndim; d++) slopes[d] = column_of(c, job, channel, d);
-        leaf->read_slopes(
+    const bool fused = c->derivative == 1 && leaf->read_gradient && ff_can_fuse_gradient(job);
+    for (int channel = 0; fused && channel < c->channels.count; channel++) {
+        ff_soa *gradient[FF_MAX_DIM] = {0};
+        for (int d = 0; d < job->ndim; d++) gradient[d] = buffer_of(c, job, channel, d);
+        leaf->read_gradient(
             tile, ff_field_channel(job, (ff_index)tile->block->batch, c->channels.first + channel),
-            slopes);
+            gradient);
     }
-    for (int t = 0; !at_once && t < c->terms; t++) {
+    for (int t = 0; !fused && t < c->terms; t++) {
         ff_term term;
         find_term(&term, tile, c, t);
         if (job->field_type == FF_REAL) leaf->read_windows(tile, &term);
@@ -123,21 +123,22 @@ static void read_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
     }
 }
 
-static void mend_chunk(const ff_tile *tile, chunk *c) {
+static void reread_masked_chunk(const ff_tile *tile, chunk *c) {
     for (int channel = 0; channel < c->channels.count; channel++) {
         for (int t = 0; t < c->terms; t++) {
-            ff_column *read = column_of(c, tile->job, channel, t);
+            ff_soa *read = buffer_of(c, tile->job, channel, t);
             if (ff_all_finite(read->vec, tile->vectors)) continue;
             ff_term term;
             find_term(&term, tile, c, t);
             const ff_windows windows = ff_windows_of_term(tile, &term);
             const ptrdiff_t bytes =
                 tile->job->field.channel_stride * ff_type_bytes(tile->job->field_type);
-            ff_mend_reads(&windows, (const char *)term.field + channel * bytes, read->at);
+            ff_reread_masked(&windows, (const char *)term.field + channel * bytes, read->at);
             if (tile->job->op != FF_OP_PULL_TO_COORDS || tile->job->axis[t].order != 1) continue;
-            const ff_column *weight = tile->weight[0][t];
+            const ff_soa *weight = tile->weight[0][t];
             for (ptrdiff_t v = 0; v < tile->vectors; v++)
-                read->vec[v] = ff_flatten_slope(weight[0].vec[v], weight[1].vec[v], read->vec[v]);
+                read->vec[v] =
+                    ff_fix_derivative_at_knots(weight[0].vec[v], weight[1].vec[v], read->vec[v]);
         }
     }
 }
@@ -159,31 +160,32 @@ static bool copy_chunk(const ff_tile *tile, chunk *c) {
 static void gather_chunk(const ff_tile *tile, const stages *leaf, chunk *c) {
     if (!copy_chunk(tile, c)) {
         read_chunk(tile, leaf, c);
-        if (!ff_is_integer(tile->job->field_type)) mend_chunk(tile, c);
+        if (!ff_is_integer(tile->job->field_type)) reread_masked_chunk(tile, c);
     }
-    if (tile->odd) gather_odd_points(tile, c);
+    if (tile->fallback) gather_fallback_points(tile, c);
 }
 
-/* The vector form of ff_chain. */
-static void chain_chunk(const ff_tile *tile, chunk *slopes, ff_column *dx) {
+/* The vector form of ff_backward_to_point. */
+static void backward_chunk(const ff_tile *tile, chunk *gradient, ff_soa *dx) {
     const ff_pushpull_job *job = tile->job;
     const ptrdiff_t vectors = tile->vectors;
     chunk values;
-    start_chunk(&values, job, slopes->channels.first, slopes->derivative - 1);
+    start_chunk(&values, job, gradient->channels.first, gradient->derivative - 1);
     load_values(tile, &values);
     for (int c = 0; c < values.channels.count; c++) {
         for (int d = 0; d < values.terms; d++) {
-            const ff_column *value = column_of(&values, job, c, d);
+            const ff_soa *value = buffer_of(&values, job, c, d);
             const bool is_first = values.channels.first + c + d == 0;
             for (int e = 0; e < job->ndim; e++) {
-                const int t = slopes->derivative == 1 ? e : ff_hessian_term(job->ndim, d, e);
-                const ff_column *slope = column_of(slopes, job, c, t);
-                ff_column *sum = &dx[e];
+                const int t = gradient->derivative == 1 ? e : ff_hessian_term(job->ndim, d, e);
+                const ff_soa *derivative = buffer_of(gradient, job, c, t);
+                ff_soa *sum = &dx[e];
                 for (ptrdiff_t v = 0; is_first && v < vectors; v++)
-                    sum->vec[v] = value->vec[v] * ff_where(value->vec[v] != 0, slope->vec[v]);
+                    sum->vec[v] = value->vec[v] * ff_where(value->vec[v] != 0, derivative->vec[v]);
                 for (ptrdiff_t v = 0; !is_first && v < vectors; v++)
-                    sum->vec[v] = ff_madd(value->vec[v],
-                                          ff_where(value->vec[v] != 0, slope->vec[v]), sum->vec[v]);
+                    sum->vec[v] =
+                        ff_madd(value->vec[v], ff_where(value->vec[v] != 0, derivative->vec[v]),
+                                sum->vec[v]);
             }
         }
     }
@@ -195,7 +197,7 @@ static void find_windows(const stages *leaf, ff_tile *tile) {
     leaf->find_windows(tile);
 }
 
-static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
+static void gather_windows(const stages *leaf, ff_tile *tile, ff_soa *dx) {
     const ff_pushpull_job *job = tile->job;
     find_windows(leaf, tile);
     if (job->op == FF_OP_LABELS) {
@@ -206,29 +208,29 @@ static void gather_windows(const stages *leaf, ff_tile *tile, ff_column *dx) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));
         gather_chunk(tile, leaf, &c);
-        if (ff_op_reaches_coords(job->op)) {
-            chain_chunk(tile, &c, dx);
+        if (ff_op_is_to_coords(job->op)) {
+            backward_chunk(tile, &c, dx);
         } else {
             write_values(tile, &c);
         }
     }
 }
 
-FF_INLINE bool by_corners(int ndim, int order, ff_tile *tile, ff_column *dx, ff_slab slab) {
+FF_INLINE bool linear_path(int ndim, int order, ff_tile *tile, ff_soa *dx, ff_slab slab) {
     const ff_pushpull_job *job = tile->job;
-    const bool pulls = job->op == FF_OP_PULL && !job->accumulate,
-               chains = job->op == FF_OP_PULL_TO_COORDS;
-    if (chains && order == 0) return ff_chain_nearest(tile, dx);
-    ff_corners corners[FF_BLOCK_VECTORS];
-    if (!(pulls || chains || job->op == FF_OP_PUSH) || !ff_has_corners(job, ndim, order) ||
-        !ff_find_corners((ff_corner_form){ndim, order, chains}, tile, corners))
+    const bool pulls = job->op == FF_OP_PULL && !job->adds,
+               is_backward = job->op == FF_OP_PULL_TO_COORDS;
+    if (is_backward && order == 0) return ff_nearest_backward(tile, dx);
+    ff_linear_taps taps[FF_BLOCK_VECTORS];
+    if (!(pulls || is_backward || job->op == FF_OP_PUSH) || !ff_linear_applies(job, ndim, order) ||
+        !ff_find_linear_taps((ff_linear_spec){ndim, order, is_backward}, tile, taps))
         return false;
     if (pulls) {
-        ff_pull_corners(ndim, order, tile, corners);
-    } else if (chains) {
-        ff_chain_corners(ndim, tile, corners, dx);
+        ff_linear_pull(ndim, order, tile, taps);
+    } else if (is_backward) {
+        ff_linear_backward(ndim, tile, taps, dx);
     } else {
-        ff_push_corners(ndim, order, tile, corners, slab);
+        ff_linear_push(ndim, order, tile, taps, slab);
     }
     return true;
 }
@@ -236,11 +238,11 @@ FF_INLINE bool by_corners(int ndim, int order, ff_tile *tile, ff_column *dx, ff_
 static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_block *block,
                    ff_matrix *d_affine) {
     ff_tile tile;
-    ff_column dx[FF_MAX_DIM];
+    ff_soa dx[FF_MAX_DIM];
     ff_start_tile(&tile, job, block);
-    if (!leaf->by_corners || !leaf->by_corners(&tile, dx, (ff_slab){0}))
+    if (!leaf->linear_path || !leaf->linear_path(&tile, dx, (ff_slab){0}))
         gather_windows(leaf, &tile, dx);
-    if (!ff_op_reaches_coords(job->op)) return;
+    if (!ff_op_is_to_coords(job->op)) return;
     ff_fill_dropped(&tile, dx, job->ndim, 0);
     if (tile.padding) ff_fill_slots(dx, job->ndim, tile.padding, 0);
     if (job->d_affine.data) ff_sum_d_affine(&tile, dx, d_affine);
@@ -248,7 +250,7 @@ static void gather(const stages *leaf, const ff_pushpull_job *job, const ff_bloc
 }
 
 /* Puts the windows of these slots outside every slab. */
-static void withdraw(ff_tile *tile, ff_slots slots) {
+static void exclude_slots(ff_tile *tile, ff_slots slots) {
     while (slots) tile->start[0][ff_take_slot(&slots)] = -FF_MAX_TAPS;
 }
 
@@ -266,10 +268,10 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
                     ff_slab slab) {
     ff_tile tile;
     ff_start_tile(&tile, job, block);
-    if (leaf->by_corners && leaf->by_corners(&tile, NULL, slab)) return;
+    if (leaf->linear_path && leaf->linear_path(&tile, NULL, slab)) return;
     find_windows(leaf, &tile);
-    withdraw(&tile, tile.padding | tile.dropped | tile.odd);
-    ff_tally_in_slab(&tile, slab);
+    exclude_slots(&tile, tile.padding | tile.dropped | tile.fallback);
+    ff_count_hits_in_slab(&tile, slab);
     for (int64_t first = 0; first < job->field.channels; first += FF_CHUNK_CHANNELS) {
         chunk c;
         start_chunk(&c, job, first, ff_op_derivative(job->op));
@@ -280,10 +282,10 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
             write_masked(&tile, &term, slab);
             leaf->write_windows(&tile, &term, slab);
         }
-        const ff_point_leaf *point_leaf = tile.odd ? ff_point_leaf_of(job) : NULL;
-        for (ff_slots odd = tile.odd; odd;)
-            point_leaf->scatter(job, &tile.affine, ff_slot_point(&tile, ff_take_slot(&odd)),
-                                c.channels, slab, block->carries);
+        const ff_point_leaf *point_leaf = tile.fallback ? ff_point_leaf_of(job) : NULL;
+        for (ff_slots fallback = tile.fallback; fallback;)
+            point_leaf->scatter(job, &tile.affine, ff_slot_point(&tile, ff_take_slot(&fallback)),
+                                c.channels, slab, block->accumulators);
     }
 }
 
@@ -291,23 +293,24 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
     static void find_##order##_##bound(ff_tile *tile) {  \
         ff_find_windows(FF_LEAF(0, order, bound), tile); \
     }
-#define ROW_STAGES(ndim, order)                                                                    \
-    static void read_##ndim##d_##order(const ff_tile *tile, const ff_term *term) {                 \
-        ff_read_windows(FF_LEAF(ndim, order, ANY), tile, term);                                    \
-    }                                                                                              \
-    static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) {  \
-        ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                             \
-    }                                                                                              \
-    static void slopes_##ndim##d_##order(const ff_tile *tile, const ff_real *field,                \
-                                         ff_column *const *slopes) {                               \
-        if (FF_ORDER_##order >= 0) ff_read_slopes(FF_LEAF(ndim, order, ANY), tile, field, slopes); \
-    }                                                                                              \
-    static bool corners_##ndim##d_##order(ff_tile *tile, ff_column *dx, ff_slab slab) {            \
-        return HAS_CORNERS(order) && by_corners(ndim, FF_ORDER_##order, tile, dx, slab);           \
+#define ROW_STAGES(ndim, order)                                                                   \
+    static void read_##ndim##d_##order(const ff_tile *tile, const ff_term *term) {                \
+        ff_read_windows(FF_LEAF(ndim, order, ANY), tile, term);                                   \
+    }                                                                                             \
+    static void write_##ndim##d_##order(const ff_tile *tile, const ff_term *term, ff_slab slab) { \
+        ff_write_windows(FF_LEAF(ndim, order, ANY), tile, term, slab);                            \
+    }                                                                                             \
+    static void gradient_##ndim##d_##order(const ff_tile *tile, const ff_real *field,             \
+                                           ff_soa *const *gradient) {                             \
+        if (FF_ORDER_##order >= 0)                                                                \
+            ff_read_gradient(FF_LEAF(ndim, order, ANY), tile, field, gradient);                   \
+    }                                                                                             \
+    static bool linear_##ndim##d_##order(ff_tile *tile, ff_soa *dx, ff_slab slab) {               \
+        return HAS_LINEAR_PATH(order) && linear_path(ndim, FF_ORDER_##order, tile, dx, slab);     \
     }
 /* Stages that no leaf names are not compiled. Those that a static order would gain least from are
  * left to the run-time one. */
-#define HAS_CORNERS(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
+#define HAS_LINEAR_PATH(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
 #if defined(__x86_64__) && FF_VECTOR_BYTES == 16 && !FF_IS_TUNED
 #define IS_STATIC(order) false
 #else
@@ -316,8 +319,8 @@ static void scatter(const stages *leaf, const ff_pushpull_job *job, const ff_blo
 #define ROWS(ndim, order)                                                                \
     IS_STATIC(order) ? read_##ndim##d_##order : read_##ndim##d_ANY,                      \
         IS_STATIC(order) && FF_IS_TUNED ? write_##ndim##d_##order : write_##ndim##d_ANY, \
-        IS_STATIC(order) ? slopes_##ndim##d_##order : NULL,                              \
-        HAS_CORNERS(order) ? corners_##ndim##d_##order : NULL
+        IS_STATIC(order) ? gradient_##ndim##d_##order : NULL,                            \
+        HAS_LINEAR_PATH(order) ? linear_##ndim##d_##order : NULL
 #define ROWS_1D ROWS_2D
 #define ROWS_2D(order) ROWS(2, order)
 #define ROWS_3D(order) ROWS(3, order)

@@ -14,15 +14,15 @@ typedef union {
     ff_vec vec[FF_BLOCK_VECTORS];
     ff_narrowed narrowed[FF_BLOCK_POINTS / FF_WIDE_LANES];
     ff_real at[FF_BLOCK_POINTS];
-} ff_column;
+} ff_soa;
 
 typedef union {
     ff_wide vec[FF_BLOCK_POINTS / FF_WIDE_LANES];
     double at[FF_BLOCK_POINTS];
-} ff_wide_column;
+} ff_wide_soa;
 
-FF_INLINE ff_wide ff_widen(const ff_column *column, int w) {
-    return __builtin_convertvector(column->narrowed[w], ff_wide);
+FF_INLINE ff_wide ff_widen(const ff_soa *buffer, int w) {
+    return __builtin_convertvector(buffer->narrowed[w], ff_wide);
 }
 
 FF_INLINE int ff_row_slots(const ff_block *block) {
@@ -56,22 +56,22 @@ FF_INLINE ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, in
     return to;
 }
 
-FF_INLINE void ff_load_packed(const ff_real *from, int count, int vectors, ff_column *columns,
+FF_INLINE void ff_load_packed(const ff_real *from, int count, int vectors, ff_soa *buffers,
                               int first) {
     for (ptrdiff_t v = first; v < first + vectors; v++, from += count * FF_LANES) {
         ff_vec x[3];
         ff_load_interleaved(from, count, x);
         FF_UNROLL
-        for (int c = 0; c < count; c++) columns[c].vec[v] = x[c];
+        for (int c = 0; c < count; c++) buffers[c].vec[v] = x[c];
     }
 }
 
-FF_INLINE void ff_store_packed(ff_real *to, int count, int vectors, const ff_column *columns,
+FF_INLINE void ff_store_packed(ff_real *to, int count, int vectors, const ff_soa *buffers,
                                int first) {
     for (ptrdiff_t v = first; v < first + vectors; v++, to += count * FF_LANES) {
         ff_vec x[3];
         FF_UNROLL
-        for (int c = 0; c < count; c++) x[c] = columns[c].vec[v];
+        for (int c = 0; c < count; c++) x[c] = buffers[c].vec[v];
         ff_store_interleaved(to, count, x);
     }
 }
@@ -83,30 +83,30 @@ FF_INLINE void ff_lane_offsets(ff_index step, int points, ff_index offset[FF_LAN
 
 /* One vector of points at any offsets. */
 static void ff_load_scattered(const ff_real *from, const ff_index *offset, ff_selection selection,
-                              ff_column *columns, int v) {
+                              ff_soa *buffers, int v) {
     ff_vec x[FF_LANES_128];
     int c = 0;
     for (; selection.stride == 1 && c + FF_LANES_128 <= selection.count; c += FF_LANES_128) {
         ff_load_across(from + c, offset, FF_LANES_128, x);
         FF_UNROLL
-        for (int e = 0; e < FF_LANES_128; e++) columns[c + e].vec[v] = x[e];
+        for (int e = 0; e < FF_LANES_128; e++) buffers[c + e].vec[v] = x[e];
     }
     for (; c < selection.count; c++) {
         ff_load_across(from + c * selection.stride, offset, 1, x);
-        columns[c].vec[v] = x[0];
+        buffers[c].vec[v] = x[0];
     }
 }
 
 /* Whether memory runs down the block rather than along its rows: the rows of a point then hold one
  * run of all the columns, or one for each, and strips of that run are transposed. */
-FF_INLINE bool ff_runs_down(const ff_block *block, ff_selection selection) {
+FF_INLINE bool ff_is_column_major(const ff_block *block, ff_selection selection) {
     const int64_t down = selection.operand->stride[1];
     return block->rows % FF_LANES_128 == 0 && block->length % FF_LANES == 0 &&
            (down == 1 || (down == selection.count && selection.stride == 1));
 }
 
-FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_column *columns,
-                            bool store) {
+FF_INLINE void ff_copy_column_major(const ff_block *block, ff_selection selection, ff_soa *buffers,
+                                    bool store) {
     const ff_index step = (ff_index)selection.operand->stride[2];
     const int together = (int)selection.operand->stride[1], vectors = block->length / FF_LANES;
     ff_real *data = (ff_real *)selection.operand->data +
@@ -121,7 +121,7 @@ FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_co
                 if (!store) ff_load_across(run + e, offset, FF_LANES_128, x);
                 FF_UNROLL
                 for (int j = 0; j < FF_LANES_128; j++) {
-                    ff_vec *slot = &columns[first + c].vec[w];
+                    ff_vec *slot = &buffers[first + c].vec[w];
                     *(store ? &x[j] : slot) = store ? *slot : x[j];
                     if (++c == together) c = 0, w += vectors;
                 }
@@ -131,9 +131,9 @@ FF_INLINE void ff_copy_down(const ff_block *block, ff_selection selection, ff_co
     }
 }
 
-static void ff_load_any_columns(const ff_block *block, ff_selection selection, ff_column *columns) {
-    if (ff_runs_down(block, selection)) {
-        ff_copy_down(block, selection, columns, false);
+static void ff_load_strided_soa(const ff_block *block, ff_selection selection, ff_soa *buffers) {
+    if (ff_is_column_major(block, selection)) {
+        ff_copy_column_major(block, selection, buffers, false);
         return;
     }
     const ff_index step = (ff_index)selection.operand->stride[2];
@@ -149,19 +149,19 @@ static void ff_load_any_columns(const ff_block *block, ff_selection selection, f
     for (int row = 0, v = 0; row < block->rows; row++, v += vectors) {
         const ff_real *from = (const ff_real *)selection.operand->data +
                               (ff_row_offset(selection.operand, block, row) + selection.offset);
-        if (packing == FF_TRIPLES) ff_load_packed(from, 3, whole, columns, v);
-        if (packing == FF_PAIRS) ff_load_packed(from, 2, whole, columns, v);
+        if (packing == FF_TRIPLES) ff_load_packed(from, 3, whole, buffers, v);
+        if (packing == FF_PAIRS) ff_load_packed(from, 2, whole, buffers, v);
         for (int c = 0; packing == FF_PLANAR && c < selection.count; c++)
-            ff_load_packed(from + c * selection.stride, 1, whole, &columns[c], v);
+            ff_load_packed(from + c * selection.stride, 1, whole, &buffers[c], v);
         for (int i = first_scattered; i < vectors; i++)
             ff_load_scattered(from + i * FF_LANES * step, i < whole ? offset : last_offset,
-                              selection, columns, v + i);
+                              selection, buffers, v + i);
     }
 }
 
 /* Returns how many columns it stored: whole strips of them, for `vectors` vectors of points. */
 static int ff_store_scattered(ff_real *to, ff_selection selection, int vectors,
-                              const ff_column *columns, int first) {
+                              const ff_soa *buffers, int first) {
     if (selection.stride != 1 || selection.count < FF_LANES_128 || vectors == 0) return 0;
     const ff_index step = (ff_index)selection.operand->stride[2];
     ff_index offset[FF_LANES];
@@ -170,15 +170,14 @@ static int ff_store_scattered(ff_real *to, ff_selection selection, int vectors,
         for (int c = 0; c + FF_LANES_128 <= selection.count; c += FF_LANES_128) {
             ff_vec x[FF_LANES_128];
             FF_UNROLL
-            for (int e = 0; e < FF_LANES_128; e++) x[e] = columns[c + e].vec[first + i];
+            for (int e = 0; e < FF_LANES_128; e++) x[e] = buffers[c + e].vec[first + i];
             ff_store_across(to + (i * FF_LANES * step + c), offset, FF_LANES_128, x);
         }
     }
     return selection.count & -FF_LANES_128;
 }
 
-static void ff_store_columns(const ff_block *block, ff_selection selection,
-                             const ff_column *columns) {
+static void ff_store_soa(const ff_block *block, ff_selection selection, const ff_soa *buffers) {
     const ff_index step = (ff_index)selection.operand->stride[2];
     const ff_packing packing = ff_packing_of(selection);
     const int whole = block->length / FF_LANES, vectors = ff_row_slots(block) / FF_LANES;
@@ -186,46 +185,46 @@ static void ff_store_columns(const ff_block *block, ff_selection selection,
         ff_real *to = (ff_real *)selection.operand->data +
                       (ff_row_offset(selection.operand, block, row) + selection.offset);
         int stored = selection.count;
-        if (packing == FF_TRIPLES) ff_store_packed(to, 3, whole, columns, v);
-        if (packing == FF_PAIRS) ff_store_packed(to, 2, whole, columns, v);
-        if (packing == FF_SCATTERED) stored = ff_store_scattered(to, selection, whole, columns, v);
+        if (packing == FF_TRIPLES) ff_store_packed(to, 3, whole, buffers, v);
+        if (packing == FF_PAIRS) ff_store_packed(to, 2, whole, buffers, v);
+        if (packing == FF_SCATTERED) stored = ff_store_scattered(to, selection, whole, buffers, v);
         for (int c = 0; c < selection.count; c++) {
             ff_real *first = to + c * selection.stride;
-            if (packing == FF_PLANAR) ff_store_packed(first, 1, whole, &columns[c], v);
+            if (packing == FF_PLANAR) ff_store_packed(first, 1, whole, &buffers[c], v);
             for (int i = c < stored ? whole * FF_LANES : 0; i < block->length; i++)
-                first[i * step] = columns[c].at[v * FF_LANES + i];
+                first[i * step] = buffers[c].at[v * FF_LANES + i];
         }
     }
 }
 
 /* Stores columns, or the sum of the columns and what is there. It may overwrite the columns. */
-static void ff_write_any_columns(const ff_block *block, ff_selection selection, ff_column *columns,
+static void ff_write_strided_soa(const ff_block *block, ff_selection selection, ff_soa *buffers,
                                  bool add) {
     for (int c = 0; add && c < selection.count; c++) {
-        ff_column old;
-        ff_load_any_columns(
+        ff_soa old;
+        ff_load_strided_soa(
             block, (ff_selection){selection.operand, selection.offset + c * selection.stride, 0, 1},
             &old);
         for (int v = 0; v < block->rows * ff_row_slots(block) / FF_LANES; v++)
-            columns[c].vec[v] += old.vec[v];
+            buffers[c].vec[v] += old.vec[v];
     }
-    if (ff_runs_down(block, selection)) {
-        ff_copy_down(block, selection, columns, true);
+    if (ff_is_column_major(block, selection)) {
+        ff_copy_column_major(block, selection, buffers, true);
     } else {
-        ff_store_columns(block, selection, columns);
+        ff_store_soa(block, selection, buffers);
     }
 }
 
 /* The commonest case is whole vectors that lie in memory as they do in a column. */
-FF_INLINE bool ff_copies_rows(const ff_block *block, ff_selection selection, ff_column *columns,
-                              bool store) {
+FF_INLINE bool ff_try_copy_rows(const ff_block *block, ff_selection selection, ff_soa *buffers,
+                                bool store) {
     const ff_operand *operand = selection.operand;
     if (operand->stride[2] != 1 || block->length % FF_LANES != 0) return false;
     ff_real *first =
         (ff_real *)operand->data + (ff_row_offset(operand, block, 0) + selection.offset);
     const ptrdiff_t length = block->length, rows = block->rows, down = operand->stride[1];
     for (int c = 0; c < selection.count; c++) {
-        ff_vec *slot = columns[c].vec;
+        ff_vec *slot = buffers[c].vec;
         for (ptrdiff_t row = 0; row < rows; row++) {
             ff_real *data = first + (c * selection.stride + row * down);
             for (ptrdiff_t i = 0; i < length; i += FF_LANES, slot++) {
@@ -237,15 +236,15 @@ FF_INLINE bool ff_copies_rows(const ff_block *block, ff_selection selection, ff_
     return true;
 }
 
-FF_INLINE void ff_load_columns(const ff_block *block, ff_selection selection, ff_column *columns) {
-    if (!ff_copies_rows(block, selection, columns, false))
-        ff_load_any_columns(block, selection, columns);
+FF_INLINE void ff_load_soa(const ff_block *block, ff_selection selection, ff_soa *buffers) {
+    if (!ff_try_copy_rows(block, selection, buffers, false))
+        ff_load_strided_soa(block, selection, buffers);
 }
 
-FF_INLINE void ff_write_columns(const ff_block *block, ff_selection selection, ff_column *columns,
-                                bool add) {
-    if (add || !ff_copies_rows(block, selection, columns, true))
-        ff_write_any_columns(block, selection, columns, add);
+FF_INLINE void ff_write_soa(const ff_block *block, ff_selection selection, ff_soa *buffers,
+                            bool add) {
+    if (add || !ff_try_copy_rows(block, selection, buffers, true))
+        ff_write_strided_soa(block, selection, buffers, add);
 }
 
 /* Coordinates may have the other float type. */
@@ -255,8 +254,8 @@ typedef double ff_other_real;
 typedef float ff_other_real;
 #endif
 
-static void ff_load_other_column(const ff_block *block, const ff_operand *operand, ff_index offset,
-                                 ff_wide_column *column) {
+static void ff_load_other_real(const ff_block *block, const ff_operand *operand, ff_index offset,
+                               ff_wide_soa *buffer) {
     typedef ff_other_real lanes __attribute__((vector_size(FF_WIDE_LANES * sizeof(ff_other_real))));
     const ff_index step = (ff_index)operand->stride[2];
     const int slots = ff_row_slots(block);
@@ -270,21 +269,21 @@ static void ff_load_other_column(const ff_block *block, const ff_operand *operan
             FF_UNROLL
             for (int lane = 0; step != 1 && lane < FF_WIDE_LANES; lane++)
                 x[lane] = from[(i + lane) * step];
-            column->vec[(row * slots + i) / FF_WIDE_LANES] = __builtin_convertvector(x, ff_wide);
+            buffer->vec[(row * slots + i) / FF_WIDE_LANES] = __builtin_convertvector(x, ff_wide);
         }
         for (; i < slots; i++)
-            column->at[row * slots + i] = from[ff_min(i, block->length - 1) * step];
+            buffer->at[row * slots + i] = from[ff_min(i, block->length - 1) * step];
     }
 }
 
-static void ff_write_other_column(const ff_block *block, const ff_operand *operand, ff_index offset,
-                                  const ff_wide_column *column, bool add) {
+static void ff_write_other_real(const ff_block *block, const ff_operand *operand, ff_index offset,
+                                const ff_wide_soa *buffer, bool add) {
     for (int row = 0; row < block->rows; row++) {
         const ff_index first = ff_row_offset(operand, block, row) + offset;
         for (int i = 0; i < block->length; i++)
             ff_store_float(operand->data, 8 * sizeof(ff_other_real),
                            first + i * (ff_index)operand->stride[2],
-                           column->at[row * ff_row_slots(block) + i], add);
+                           buffer->at[row * ff_row_slots(block) + i], add);
     }
 }
 

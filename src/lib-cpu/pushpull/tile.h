@@ -18,9 +18,9 @@ FF_INLINE int ff_take_slot(ff_slots *slots) {
 }
 
 typedef struct {
-    ff_column first[FF_MAX_DIM], u[FF_MAX_DIM];      /* as in ff_site */
-    ff_wide_column source[FF_MAX_DIM];               /* as in ff_site, for d_affine */
-    ff_column weights[3 * FF_MAX_DIM * FF_MAX_TAPS]; /* packed by axis, derivative and tap */
+    ff_soa first[FF_MAX_DIM], u[FF_MAX_DIM];      /* as in ff_position */
+    ff_wide_soa affine_input[FF_MAX_DIM];         /* as in ff_position, for d_affine */
+    ff_soa weights[3 * FF_MAX_DIM * FF_MAX_TAPS]; /* packed by axis, derivative and tap */
 
     /* The window of a point is order + 1 voxels on each axis, with its boundary folded in. */
     ff_index offset[FF_BLOCK_POINTS];           /* of its first voxel */
@@ -30,13 +30,13 @@ typedef struct {
     ff_slots padding;    /* no point */
     ff_slots dropped;    /* outside the field of view, or not finite */
     ff_slots not_finite; /* in some coordinate */
-    ff_slots odd;        /* no window: left to the scalar leaf */
+    ff_slots fallback;   /* no window: left to the scalar leaf */
 
     const ff_pushpull_job *job;
     const ff_block *block;
     const char *field;                      /* the first channel: its pass prefetches the points */
     const char *coords, *d_coords, *values; /* those of the first point, to prefetch from */
-    ff_column *weight[3][FF_MAX_DIM];       /* by derivative and axis: a column for each tap */
+    ff_soa *weight[3][FF_MAX_DIM];          /* by derivative and axis: a column for each tap */
     ff_matrix affine;
     int vectors;
 
@@ -85,31 +85,31 @@ FF_INLINE ff_mask ff_drop_not_finite(ff_tile *tile, ptrdiff_t v, ff_vec u) {
 }
 
 /* Whether every value of a column is finite. A sum that overflows is a false alarm. */
-FF_INLINE bool ff_all_finite(const ff_vec *column, ptrdiff_t vectors) {
-    ff_vec sum = {0}, other = column[vectors - 1];
-    for (ptrdiff_t v = 0; v + 1 < vectors; v += 2) sum += column[v], other += column[v + 1];
+FF_INLINE bool ff_all_finite(const ff_vec *buffer, ptrdiff_t vectors) {
+    ff_vec sum = {0}, other = buffer[vectors - 1];
+    for (ptrdiff_t v = 0; v + 1 < vectors; v += 2) sum += buffer[v], other += buffer[v + 1];
     return ff_all(ff_is_finite(sum + other));
 }
 
 /* Absent values are ones, and a job may negate them. */
-FF_INLINE void ff_finish_values(const ff_tile *tile, ff_column *columns, int count) {
+FF_INLINE void ff_finish_values(const ff_tile *tile, ff_soa *buffers, int count) {
     const ff_pushpull_job *job = tile->job;
-    for (int v = 0; !job->values.data && v < tile->vectors; v++) columns[0].vec[v] = ff_splat(1);
+    for (int v = 0; !job->values.data && v < tile->vectors; v++) buffers[0].vec[v] = ff_splat(1);
     for (int i = 0; job->negate && i < count; i++)
-        for (int v = 0; v < tile->vectors; v++) columns[i].vec[v] = -columns[i].vec[v];
+        for (int v = 0; v < tile->vectors; v++) buffers[i].vec[v] = -buffers[i].vec[v];
 }
 
 /* One channel of `values` with no terms. */
-static void ff_load_channel(const ff_tile *tile, ptrdiff_t channel, ff_column *column) {
+static void ff_load_channel(const ff_tile *tile, ptrdiff_t channel, ff_soa *buffer) {
     const ff_operand *operand = &tile->job->values;
     if (operand->data)
-        ff_load_columns(
-            tile->block,
-            (ff_selection){operand, (ff_index)(channel * operand->channel_stride), 0, 1}, column);
-    ff_finish_values(tile, column, 1);
+        ff_load_soa(tile->block,
+                    (ff_selection){operand, (ff_index)(channel * operand->channel_stride), 0, 1},
+                    buffer);
+    ff_finish_values(tile, buffer, 1);
 }
 
-static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real value) {
+static void ff_fill_slots(ff_soa *buffers, int count, ff_slots slots, ff_real value) {
     for (ptrdiff_t half = 0; half < 2; half++, slots >>= 64) {
         for (uint64_t left = (uint64_t)slots; left;) {
             const int first = __builtin_ctzll(left) & -FF_LANES;
@@ -117,16 +117,16 @@ static void ff_fill_slots(ff_column *columns, int count, ff_slots slots, ff_real
             const ff_mask lanes = ff_mask_of((left >> first) & FF_ALL_LANES);
             left &= ~((uint64_t)FF_ALL_LANES << first);
             for (int c = 0; c < count; c++)
-                columns[c].vec[v] = ff_select(lanes, ff_splat(value), columns[c].vec[v]);
+                buffers[c].vec[v] = ff_select(lanes, ff_splat(value), buffers[c].vec[v]);
         }
     }
 }
 
 /* What the dropped points gather. */
-FF_INLINE void ff_fill_dropped(const ff_tile *tile, ff_column *columns, int count, ff_real fill) {
+FF_INLINE void ff_fill_dropped(const ff_tile *tile, ff_soa *buffers, int count, ff_real fill) {
     if (!tile->dropped) return;
-    ff_fill_slots(columns, count, tile->dropped & ~tile->not_finite, fill);
-    ff_fill_slots(columns, count, tile->not_finite, NAN);
+    ff_fill_slots(buffers, count, tile->dropped & ~tile->not_finite, fill);
+    ff_fill_slots(buffers, count, tile->not_finite, NAN);
 }
 
 #endif

@@ -13,11 +13,11 @@
 
 /* The voxels of the windows, as the last axis runs fastest: the words of their labels. */
 typedef struct {
-    ff_column label[FF_MAX_VOTERS][2];
+    ff_soa label[FF_MAX_VOTERS][2];
     int voters;
     /* The same voters, as the caller's last axis runs fastest, and the job's axis for each bit. */
     int place[FF_MAX_VOTERS], axis[FF_MAX_DIM];
-} ff_ballot;
+} ff_tile_voters;
 
 /* The vector form of ff_round_half_up, for a tile that is located and has no windows yet. */
 static void ff_round_halves_up(ff_tile *tile) {
@@ -37,25 +37,25 @@ static int ff_voter_bit(const ff_pushpull_job *job, int d) {
     return bit;
 }
 
-static void ff_start_ballot(const ff_pushpull_job *job, ff_ballot *ballot) {
-    ballot->voters = 1;
-    ballot->place[0] = 0;
+static void ff_init_voters(const ff_pushpull_job *job, ff_tile_voters *votes) {
+    votes->voters = 1;
+    votes->place[0] = 0;
     int axis_of[FF_MAX_DIM] = {0};
     for (int d = 0; d < job->ndim; d++) axis_of[job->axis[d].component] = d;
     for (int component = job->ndim - 1, axes = 0; component >= 0; component--) {
         const int d = axis_of[component];
         if (!job->axis[d].order) continue;
         const int bit = ff_voter_bit(job, d);
-        for (int i = 0; i < ballot->voters; i++)
-            ballot->place[ballot->voters + i] = ballot->place[i] | bit;
-        ballot->voters *= 2;
-        ballot->axis[axes++] = d;
+        for (int i = 0; i < votes->voters; i++)
+            votes->place[votes->voters + i] = votes->place[i] | bit;
+        votes->voters *= 2;
+        votes->axis[axes++] = d;
     }
 }
 
 /* Reads `count` adjacent labels of each window, 1 or 2, to as many voters. */
 FF_INLINE void ff_read_labels(int bytes, int count, const char *field, const ff_index *offset,
-                              ptrdiff_t v, ff_column (*label)[2]) {
+                              ptrdiff_t v, ff_soa (*label)[2]) {
     ff_vec x[FF_LANES_128];
     if (bytes == 8) {
         FF_UNROLL
@@ -83,7 +83,7 @@ FF_INLINE void ff_read_labels(int bytes, int count, const char *field, const ff_
 
 /* Reads one voter, or a square of four whose rows are `down` bytes apart. */
 FF_INLINE void ff_read_voters(int bytes, int count, const ff_tile *tile, const char *field,
-                              ptrdiff_t down, ff_column (*label)[2]) {
+                              ptrdiff_t down, ff_soa (*label)[2]) {
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_index offset[FF_LANES];
         FF_UNROLL_FULLY
@@ -101,15 +101,15 @@ static ptrdiff_t ff_voter_offset(const ff_tile *tile, int voter) {
     return offset;
 }
 
-static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot *ballot) {
+static void ff_collect_labels(const ff_tile *tile, const char *field, ff_tile_voters *votes) {
     const int bytes = ff_type_bytes(tile->job->field_type);
-    const int count = ballot->voters >= 4 && ff_voter_offset(tile, 1) == 1 ? 4 : 1;
+    const int count = votes->voters >= 4 && ff_voter_offset(tile, 1) == 1 ? 4 : 1;
     const ptrdiff_t down = count == 4 ? ff_voter_offset(tile, 2) * bytes : 0;
-    for (int voter = 0; voter < ballot->voters; voter += count) {
+    for (int voter = 0; voter < votes->voters; voter += count) {
         const char *first = field + ff_voter_offset(tile, voter) * bytes;
 #define READ(BYTES, COUNT)                    \
     if (bytes == (BYTES) && count == (COUNT)) \
-        ff_read_voters(BYTES, COUNT, tile, first, down, &ballot->label[voter]);
+        ff_read_voters(BYTES, COUNT, tile, first, down, &votes->label[voter]);
         FF_EACH_POWER_OF_2(READ, 1) FF_EACH_POWER_OF_2(READ, 4)
 #undef READ
     }
@@ -118,10 +118,10 @@ static void ff_collect_labels(const ff_tile *tile, const char *field, ff_ballot 
 /* Sets `u` to the weight of the second voxel in the folded windows of axis d. Weight that is
  * missing went past a zero boundary: a voxel with no weight stands in for that tap, with label 0.
  */
-static void ff_unfold_axis(ff_tile *tile, int d, int words, ff_ballot *ballot) {
+static void ff_unfold_axis(ff_tile *tile, int d, int words, ff_tile_voters *votes) {
     const int bit = ff_voter_bit(tile->job, d);
     if (!bit && tile->job->axis[d].bound != FF_BOUND_ZERO) return;
-    const ff_column *weight = tile->weight[0][d];
+    const ff_soa *weight = tile->weight[0][d];
     for (int v = 0; v < tile->vectors; v++) {
         if (!tile->folded[v]) continue;
         const ff_vec first = weight[0].vec[v], second = bit ? weight[1].vec[v] : ff_splat(0);
@@ -130,20 +130,19 @@ static void ff_unfold_axis(ff_tile *tile, int d, int words, ff_ballot *ballot) {
         if (ff_all(is_whole)) continue;
         const ff_mask keeps[2] = {is_whole | (first > 0), is_whole | (second > 0)};
         tile->u[d].vec[v] += ff_where(~keeps[1], 1 - first);
-        for (int i = 0; i < ballot->voters; i++)
+        for (int i = 0; i < votes->voters; i++)
             for (int w = 0; w < words; w++)
-                ballot->label[i][w].vec[v] =
-                    ff_where(keeps[(i & bit) != 0], ballot->label[i][w].vec[v]);
+                votes->label[i][w].vec[v] =
+                    ff_where(keeps[(i & bit) != 0], votes->label[i][w].vec[v]);
     }
 }
 
 /* Most 64-bit labels fit in their low word. */
-static bool ff_uses_high_words(const ff_tile *tile, const ff_ballot *ballot) {
+static bool ff_uses_high_words(const ff_tile *tile, const ff_tile_voters *votes) {
     ff_mask any = {0};
-    for (int voter = 0; voter < ballot->voters; voter++) {
+    for (int voter = 0; voter < votes->voters; voter++) {
         FF_UNROLL
-        for (ptrdiff_t v = 0; v < tile->vectors; v++)
-            any |= (ff_mask)ballot->label[voter][1].vec[v];
+        for (ptrdiff_t v = 0; v < tile->vectors; v++) any |= (ff_mask)votes->label[voter][1].vec[v];
     }
     return !ff_all(any == 0);
 }
@@ -193,8 +192,8 @@ FF_INLINE void ff_rank_lanes(int voters, int words, const ff_vec *const *upper, 
 }
 
 /* The vector form of ff_first_winner. */
-FF_INLINE ff_label ff_count_votes(int voters, int words, const ff_label *label,
-                                  const ff_vec *weight) {
+FF_INLINE ff_label ff_first_winner_lanes(int voters, int words, const ff_label *label,
+                                         const ff_vec *weight) {
     ff_label winner = label[0];
     ff_vec best = {0};
     FF_UNROLL_FULLY
@@ -213,13 +212,13 @@ FF_INLINE ff_label ff_count_votes(int voters, int words, const ff_label *label,
 }
 
 /* Leaves the winners in the place of the first voter. */
-FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, const char *field,
-                        ff_ballot *ballot) {
+FF_INLINE void ff_vote_tile(int voters, int words, const ff_tile *tile, const char *field,
+                            ff_tile_voters *votes) {
     const int bytes = ff_type_bytes(tile->job->field_type);
     const ff_vec *upper[FF_MAX_DIM] = {0};
-    const ff_column *column[FF_MAX_VOTERS] = {0};
-    for (int a = 0; 1 << a < voters; a++) upper[a] = tile->u[ballot->axis[a]].vec;
-    for (int i = 0; i < voters; i++) column[i] = ballot->label[ballot->place[i]];
+    const ff_soa *buffer[FF_MAX_VOTERS] = {0};
+    for (int a = 0; 1 << a < voters; a++) upper[a] = tile->u[votes->axis[a]].vec;
+    for (int i = 0; i < voters; i++) buffer[i] = votes->label[votes->place[i]];
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_prefetch_ahead(tile, tile->block->ahead, field, bytes, v);
         ff_label label[FF_MAX_VOTERS];
@@ -227,15 +226,15 @@ FF_INLINE void ff_elect(int voters, int words, const ff_tile *tile, const char *
         FF_UNROLL_FULLY
         for (int i = 0; i < voters; i++) {
             label[i] =
-                (ff_label){{(ff_mask)column[i][0].vec[v], (ff_mask)column[i][words - 1].vec[v]}};
+                (ff_label){{(ff_mask)buffer[i][0].vec[v], (ff_mask)buffer[i][words - 1].vec[v]}};
             differences |=
                 (label[i].word[0] ^ label[0].word[0]) | (label[i].word[1] ^ label[0].word[1]);
         }
         if (voters == 1 || ff_all(differences == 0)) continue;
         ff_vec weight[FF_MAX_VOTERS];
         ff_rank_lanes(voters, words, upper, v, label, weight);
-        const ff_label winner = ff_count_votes(voters, words, label, weight);
-        for (int w = 0; w < words; w++) ballot->label[0][w].vec[v] = (ff_vec)winner.word[w];
+        const ff_label winner = ff_first_winner_lanes(voters, words, label, weight);
+        for (int w = 0; w < words; w++) votes->label[0][w].vec[v] = (ff_vec)winner.word[w];
     }
 }
 
@@ -244,32 +243,32 @@ static void ff_pull_tile_labels(ff_tile *tile) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->field_type);
     const uint32_t fill[2] = {(uint32_t)job->fill_label, (uint32_t)(job->fill_label >> 32)};
-    ff_ballot ballot;
-    ff_start_ballot(job, &ballot);
+    ff_tile_voters votes;
+    ff_init_voters(job, &votes);
     for (ptrdiff_t c = 0; c < job->field.channels; c++) {
         const char *field = tile->field + c * job->field.channel_stride * bytes;
-        ff_collect_labels(tile, field, &ballot);
-        const int words = bytes == 8 && ff_uses_high_words(tile, &ballot) ? 2 : 1;
+        ff_collect_labels(tile, field, &votes);
+        const int words = bytes == 8 && ff_uses_high_words(tile, &votes) ? 2 : 1;
         for (int d = 0; tile->any_folded && d < job->ndim; d++)
-            ff_unfold_axis(tile, d, words, &ballot);
-#define ELECT(VOTERS, WORDS)                           \
-    if (ballot.voters == (VOTERS) && words == (WORDS)) \
-        ff_elect(VOTERS, WORDS, tile, field, &ballot);
-        FF_EACH_POWER_OF_2(ELECT, 1)
-        FF_EACH_POWER_OF_2(ELECT, 2)
-#undef ELECT
+            ff_unfold_axis(tile, d, words, &votes);
+#define VOTE(VOTERS, WORDS)                           \
+    if (votes.voters == (VOTERS) && words == (WORDS)) \
+        ff_vote_tile(VOTERS, WORDS, tile, field, &votes);
+        FF_EACH_POWER_OF_2(VOTE, 1)
+        FF_EACH_POWER_OF_2(VOTE, 2)
+#undef VOTE
         for (int v = 0; tile->dropped && v < tile->vectors; v++) {
             const ff_mask dropped = ff_mask_of((unsigned)(tile->dropped >> v * FF_LANES));
             const ff_mask finite = ~ff_mask_of((unsigned)(tile->not_finite >> v * FF_LANES));
             for (int w = 0; w < 2; w++) {
-                ff_vec *label = &ballot.label[0][w].vec[v];
+                ff_vec *label = &votes.label[0][w].vec[v];
                 *label = ff_select(dropped, (ff_vec)((ff_words)finite & fill[w]), *label);
             }
         }
-        ff_write_words(tile, c * job->values.channel_stride * bytes, bytes, ballot.label[0]);
+        ff_write_words(tile, c * job->values.channel_stride * bytes, bytes, votes.label[0]);
     }
-    for (ff_slots odd = tile->odd; odd;)
-        FF_LABEL_POINT(job, &tile->affine, ff_slot_point(tile, ff_take_slot(&odd)));
+    for (ff_slots fallback = tile->fallback; fallback;)
+        FF_LABEL_POINT(job, &tile->affine, ff_slot_point(tile, ff_take_slot(&fallback)));
 }
 
 #else

@@ -49,11 +49,11 @@ FF_INLINE void ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps, 
         if (ff_bound_negates(bound) && tile->job->absolute) sign[k] = ff_magnitude(sign[k]);
     }
     tile->first[d].vec[v] = start;
-    const unsigned odd = ff_bits(~has_window);
-    if (odd) tile->odd |= (ff_slots)odd << v * FF_LANES;
+    const unsigned fallback = ff_bits(~has_window);
+    if (fallback) tile->fallback |= (ff_slots)fallback << v * FF_LANES;
 
     for (int r = 0; r <= derivatives; r++) {
-        ff_column *window = tile->weight[r][d];
+        ff_soa *window = tile->weight[r][d];
         ff_vec weight[FF_MAX_TAPS];
         weight[0] = window[0].vec[v] * sign[0];
         for (int k = 1; k < taps; k++) weight[k] = window[k].vec[v] * sign[k];
@@ -65,8 +65,8 @@ FF_INLINE void ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps, 
     }
 }
 
-FF_INLINE void ff_weigh(const ff_column *u, ptrdiff_t v, int taps, int derivative, bool absolute,
-                        ff_column *window) {
+FF_INLINE void ff_set_weights(const ff_soa *u, ptrdiff_t v, int taps, int derivative, bool absolute,
+                              ff_soa *window) {
     ff_vec weight[FF_MAX_TAPS];
     ff_spline_weights(taps - 1, derivative, u->vec[v], weight);
     for (int k = 0; k < taps; k++)
@@ -74,7 +74,7 @@ FF_INLINE void ff_weigh(const ff_column *u, ptrdiff_t v, int taps, int derivativ
 }
 
 /* Gives the points of vector v that are not finite a window that needs no folding. */
-FF_RARE void ff_park_points(ff_tile *tile, ptrdiff_t v) {
+FF_RARE void ff_reset_not_finite(ff_tile *tile, ptrdiff_t v) {
     ff_vec u = tile->u[0].vec[v];
     for (int d = 1; d < tile->job->ndim; d++) u += tile->u[d].vec[v];
     const ff_mask finite = ff_drop_not_finite(tile, v, u);
@@ -83,26 +83,26 @@ FF_RARE void ff_park_points(ff_tile *tile, ptrdiff_t v) {
 }
 
 /* The weights of axis d, as if there were no boundary and then folded where there is one. */
-FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int derivatives) {
+FF_INLINE void ff_set_axis_weights(ff_tile *tile, int d, int bound, int taps, int derivatives) {
     const ff_pushpull_job *job = tile->job;
-    const ff_column *first = &tile->first[d], *u = &tile->u[d];
-    ff_column *values = tile->weight[0][d];
+    const ff_soa *first = &tile->first[d], *u = &tile->u[d];
+    ff_soa *values = tile->weight[0][d];
     const ptrdiff_t vectors = tile->vectors;
     const ff_vec last_start =
         ff_splat((ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - taps));
     uint64_t to_fold = 0;
     for (ptrdiff_t v = vectors - 1; v >= 0; v--) {
-        ff_weigh(u, v, taps, 0, false, values);
+        ff_set_weights(u, v, taps, 0, false, values);
         to_fold = 2 * to_fold +
                   (ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start)) < FF_ALL_LANES);
     }
     for (ptrdiff_t v = 0; derivatives > 0 && v < vectors; v++)
-        ff_weigh(u, v, taps, 1, job->absolute, tile->weight[1][d]);
+        ff_set_weights(u, v, taps, 1, job->absolute, tile->weight[1][d]);
     for (ptrdiff_t v = 0; derivatives > 1 && v < vectors; v++)
-        ff_weigh(u, v, taps, 2, false, tile->weight[2][d]);
+        ff_set_weights(u, v, taps, 2, false, tile->weight[2][d]);
     for (; to_fold; to_fold &= to_fold - 1) {
         const int v = __builtin_ctzll(to_fold);
-        if (!ff_all(ff_is_finite(first->vec[v]))) ff_park_points(tile, v);
+        if (!ff_all(ff_is_finite(first->vec[v]))) ff_reset_not_finite(tile, v);
         const unsigned folded =
             FF_ALL_LANES ^ ff_bits((first->vec[v] >= 0) & (first->vec[v] <= last_start));
         tile->folded[v] |= folded;
@@ -111,7 +111,7 @@ FF_INLINE void ff_weigh_axis(ff_tile *tile, int d, int bound, int taps, int deri
     }
 }
 
-FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
+FF_INLINE void ff_set_window_offsets(ff_tile *tile, int ndim) {
     ff_index stride[FF_MAX_DIM];
     for (int d = 0; d < ndim; d++) stride[d] = (ff_index)tile->job->field.stride[d];
     for (int v = 0, vectors = tile->vectors; v < vectors; v++) {
@@ -127,24 +127,24 @@ FF_INLINE void ff_place_windows(ff_tile *tile, int ndim) {
 }
 
 static void ff_finish_windows(ff_tile *tile) {
-    if (tile->job->ndim == 3) ff_place_windows(tile, 3);
-    if (tile->job->ndim == 2) ff_place_windows(tile, 2);
+    if (tile->job->ndim == 3) ff_set_window_offsets(tile, 3);
+    if (tile->job->ndim == 2) ff_set_window_offsets(tile, 2);
     if (tile->job->ndim == 1) {
-        ff_place_windows(tile, 1);
+        ff_set_window_offsets(tile, 1);
         /* A second axis with one tap of weight 1 lets a 1-D field be read as a 2-D one. */
-        ff_column *ones = &tile->weights[3 * FF_MAX_TAPS];
+        ff_soa *ones = &tile->weights[3 * FF_MAX_TAPS];
         for (int v = 0; v < tile->vectors; v++) ones->vec[v] = ff_splat(1);
         tile->weight[0][1] = ones;
         tile->step[1][0] = 0;
     }
-    tile->odd &= ~(tile->padding | tile->not_finite);
+    tile->fallback &= ~(tile->padding | tile->not_finite);
 }
 
 /* Sets the windows, with the weights of every derivative that the operation takes. */
 FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
     const ff_pushpull_job *job = tile->job;
     const int derivatives = ff_op_derivative(job->op);
-    ff_column *unused = tile->weights;
+    ff_soa *unused = tile->weights;
     memset(tile->folded, 0, sizeof tile->folded);
     tile->any_folded = false;
     for (int d = 0; d < job->ndim; d++) {
@@ -153,7 +153,7 @@ FF_INLINE void ff_find_windows(ff_leaf leaf, ff_tile *tile) {
         for (int k = 0; k < taps; k++)
             tile->step[d][k] = ff_min(k, job->axis[d].size - 1) * job->field.stride[d];
         for (int r = 0; r <= derivatives; r++, unused += taps) tile->weight[r][d] = unused;
-        ff_weigh_axis(tile, d, ff_leaf_bound(leaf, job->axis[d].bound), taps, derivatives);
+        ff_set_axis_weights(tile, d, ff_leaf_bound(leaf, job->axis[d].bound), taps, derivatives);
     }
     ff_finish_windows(tile);
 }

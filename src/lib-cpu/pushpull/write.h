@@ -10,8 +10,8 @@ enum { FF_SCATTER_STRIDE = FF_LANES > 8 ? FF_LANES : 8 };
 
 /* Element e of a strip of a row receives value[e] * weight[e], times the row's own weight. */
 typedef struct {
-    const ff_column *value[FF_LANES_128], *weight[FF_LANES_128];
-} ff_strip_source;
+    const ff_soa *value[FF_LANES_128], *weight[FF_LANES_128];
+} ff_vec128_source;
 
 /* What the points add to a strip, each one's elements together. A narrow strip in a window of few
  * rows has its products for every row, which vectors form faster. Any other has one list, yet to be
@@ -20,14 +20,14 @@ typedef struct {
 typedef union {
     ff_vec128 unweighted[FF_BLOCK_POINTS];
     ff_real by_row[FF_FEW_ROWS][FF_BLOCK_POINTS * FF_LANES_128 / 2];
-} ff_shares;
+} ff_contributions;
 
-FF_INLINE bool ff_shares_by_row(ff_leaf leaf, int width) {
+FF_INLINE bool ff_contributions_are_by_row(ff_leaf leaf, int width) {
     return 2 * width <= FF_LANES_128 && (leaf.order == 0 || leaf.order == 1);
 }
 
 /* Stores vectors that hold `width` elements of each point. It overwrites x. */
-FF_INLINE void ff_store_shares(ff_real *to, int width, ff_vec *x) {
+FF_INLINE void ff_store_contributions(ff_real *to, int width, ff_vec *x) {
     if (width == FF_LANES_128) ff_transpose(x);
     if (width > 1 && width < FF_LANES_128) ff_interleave(x, width);
     FF_UNROLL
@@ -35,39 +35,44 @@ FF_INLINE void ff_store_shares(ff_real *to, int width, ff_vec *x) {
 }
 
 /* The place that this gives to a point, since elements never leave their strip. */
-FF_INLINE size_t ff_share_place(size_t point, size_t width) {
-    const size_t per_strip = FF_LANES_128 / width, lane = point % FF_LANES, j = lane % FF_LANES_128;
-    return point - lane + (j / per_strip * FF_VEC128S + lane / FF_LANES_128) * per_strip +
-           j % per_strip;
+FF_INLINE size_t ff_contribution_index(size_t point, size_t width) {
+    const size_t per_vec128 = FF_LANES_128 / width, lane = point % FF_LANES,
+                 j = lane % FF_LANES_128;
+    return point - lane + (j / per_vec128 * FF_VEC128S + lane / FF_LANES_128) * per_vec128 +
+           j % per_vec128;
 }
 
-FF_INLINE void ff_find_shares(ff_leaf leaf, const ff_tile *tile, const ff_rows *rows,
-                              const ff_strip_source *source, int width, ff_shares *shares) {
-    const bool by_row = ff_shares_by_row(leaf, width);
-    const ff_strip_source from = *source;
+FF_INLINE void ff_find_contributions(ff_leaf leaf, const ff_tile *tile, const ff_rows *rows,
+                                     const ff_vec128_source *source, int width,
+                                     ff_contributions *contributions) {
+    const bool by_row = ff_contributions_are_by_row(leaf, width);
+    const ff_vec128_source from = *source;
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++) {
         ff_vec x[FF_LANES_128] = {0};
         FF_UNROLL
         for (int e = 0; e < width; e++) x[e] = from.value[e]->vec[v] * from.weight[e]->vec[v];
-        if (!by_row) ff_store_shares((ff_real *)&shares->unweighted[v * FF_LANES], FF_LANES_128, x);
+        if (!by_row)
+            ff_store_contributions((ff_real *)&contributions->unweighted[v * FF_LANES],
+                                   FF_LANES_128, x);
         for (int row = 0; by_row && row < rows->planes * rows->lines; row++) {
             ff_vec weight = rows->plane_weight[row / rows->lines].vec[v];
             if (leaf.ndim == 3) weight *= rows->line_weight[row % rows->lines].vec[v];
             ff_vec products[FF_LANES_128] = {x[0] * weight, x[1] * weight};
-            ff_store_shares(&shares->by_row[row][v * FF_LANES * width], width, products);
+            ff_store_contributions(&contributions->by_row[row][v * FF_LANES * width], width,
+                                   products);
         }
     }
 }
 
 /* Adds point i's shares to planes [begin, end) of its window. */
-FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares *shares, int width,
-                             ptrdiff_t i, size_t place, ff_real *window, int64_t begin,
-                             int64_t end) {
-    const bool by_row = ff_shares_by_row(leaf, width);
+FF_INLINE void ff_add_contributions(ff_leaf leaf, const ff_rows *rows,
+                                    const ff_contributions *contributions, int width, ptrdiff_t i,
+                                    size_t index, ff_real *window, int64_t begin, int64_t end) {
+    const bool by_row = ff_contributions_are_by_row(leaf, width);
     ff_vec128 lines[FF_MAX_TAPS];
     for (int b = 0; !by_row && b < rows->lines; b++)
-        lines[b] = leaf.ndim == 3 ? shares->unweighted[place] * rows->line_weight[b].at[i]
-                                  : shares->unweighted[place];
+        lines[b] = leaf.ndim == 3 ? contributions->unweighted[index] * rows->line_weight[b].at[i]
+                                  : contributions->unweighted[index];
     for (int64_t a = begin; a < end; a++) {
         const ff_real weight = rows->plane_weight[a].at[i];
         ff_real *plane = window + rows->plane_step[a];
@@ -77,9 +82,10 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
             const ff_vec128 old = ff_load_vec128(to, width);
             ff_store_vec128(
                 to, width,
-                by_row ? old + ff_load_vec128(&shares->by_row[a * rows->lines + b][place * width],
-                                              width)
-                       : ff_vec128_madd(lines[b], weight, old));
+                by_row
+                    ? old + ff_load_vec128(
+                                &contributions->by_row[a * rows->lines + b][index * width], width)
+                    : ff_vec128_madd(lines[b], weight, old));
         }
     }
 }
@@ -87,12 +93,13 @@ FF_INLINE void ff_add_shares(ff_leaf leaf, const ff_rows *rows, const ff_shares 
 /* The same for a whole window of a static order. Planes are often a multiple of 4 kB apart, and a
  * load then waits for a store to the plane before, so each line is loaded from all of them first.
  * They must be distinct, as they are when the window fits in the slab. */
-FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_vec128 share, int width,
-                                   ptrdiff_t i, ff_real *window) {
+FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_vec128 contribution,
+                                   int width, ptrdiff_t i, ff_real *window) {
     ff_real weight[FF_MAX_TAPS];
     for (int a = 0; a < rows->planes; a++) weight[a] = rows->plane_weight[a].at[i];
     for (int b = 0; b < rows->lines; b++) {
-        const ff_vec128 line = leaf.ndim == 3 ? share * rows->line_weight[b].at[i] : share;
+        const ff_vec128 line =
+            leaf.ndim == 3 ? contribution * rows->line_weight[b].at[i] : contribution;
         ff_real *to = window + rows->line_step[b];
         FF_OPAQUE(to);
         ff_vec128 sum[FF_MAX_TAPS];
@@ -118,39 +125,43 @@ static bool ff_all_in_slab(const ff_tile *tile, int planes, ff_slab slab) {
 }
 
 /* Adds to one strip of every row of the windows that lies in the slab. */
-FF_INLINE void ff_add_strip(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
-                            const ff_strip_source *source, int width, ff_slab slab) {
+FF_INLINE void ff_add_vec128(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
+                             const ff_vec128_source *source, int width, ff_slab slab) {
     ff_rows rows = {0};
-    ff_shares shares;
+    ff_contributions contributions;
     ff_rows_of(leaf, tile, term, &rows);
-    ff_find_shares(leaf, tile, &rows, source, width, &shares);
+    ff_find_contributions(leaf, tile, &rows, source, width, &contributions);
     const ff_lookahead *ahead = tile->block->ahead;
     const ptrdiff_t vectors = tile->vectors, slots = vectors * FF_LANES;
     const int64_t thickness = slab.end - slab.begin;
     const uint64_t whole_windows = (uint64_t)ff_max(thickness - rows.planes + 1, 0);
     /* With so few rows, a test for each point would be a good part of the work. */
-    const bool untested = ff_shares_by_row(leaf, width) && ff_all_in_slab(tile, rows.planes, slab);
+    const bool untested =
+        ff_contributions_are_by_row(leaf, width) && ff_all_in_slab(tile, rows.planes, slab);
     for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {
         for (ptrdiff_t v = start; v < vectors; v += FF_SCATTER_STRIDE)
             ff_prefetch_ahead(tile, ahead, field, sizeof *field, v);
-        size_t place = ff_share_place(start, ff_shares_by_row(leaf, width) ? width : FF_LANES_128);
+        size_t index = ff_contribution_index(
+            start, ff_contributions_are_by_row(leaf, width) ? width : FF_LANES_128);
         ptrdiff_t i = start;
-        for (; untested && i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE)
-            ff_add_shares(leaf, &rows, &shares, width, i, place, field + tile->offset[i], 0,
-                          rows.planes);
-        for (; i < slots; i += FF_SCATTER_STRIDE, place += FF_SCATTER_STRIDE) {
+        for (; untested && i < slots; i += FF_SCATTER_STRIDE, index += FF_SCATTER_STRIDE)
+            ff_add_contributions(leaf, &rows, &contributions, width, i, index,
+                                 field + tile->offset[i], 0, rows.planes);
+        for (; i < slots; i += FF_SCATTER_STRIDE, index += FF_SCATTER_STRIDE) {
             const int64_t depth = tile->start[0][i] - slab.begin;
             ff_real *window = field + tile->offset[i];
             if (leaf.order != FF_ORDER_ANY &&
                 __builtin_expect((uint64_t)depth < whole_windows, 1)) {
-                if (ff_shares_by_row(leaf, width)) {
-                    ff_add_shares(leaf, &rows, &shares, width, i, place, window, 0, rows.planes);
+                if (ff_contributions_are_by_row(leaf, width)) {
+                    ff_add_contributions(leaf, &rows, &contributions, width, i, index, window, 0,
+                                         rows.planes);
                 } else {
-                    ff_add_whole_window(leaf, &rows, shares.unweighted[place], width, i, window);
+                    ff_add_whole_window(leaf, &rows, contributions.unweighted[index], width, i,
+                                        window);
                 }
             } else if (depth > -rows.planes && depth < thickness) {
-                ff_add_shares(leaf, &rows, &shares, width, i, place, window, ff_max(-depth, 0),
-                              ff_min(thickness - depth, rows.planes));
+                ff_add_contributions(leaf, &rows, &contributions, width, i, index, window,
+                                     ff_max(-depth, 0), ff_min(thickness - depth, rows.planes));
             }
         }
     }
@@ -164,7 +175,7 @@ FF_INLINE void ff_write_windows(ff_leaf leaf, const ff_tile *tile, const ff_term
         for (int run = 0, tap = 0, c = 0; run < row.runs; run++) {
             for (int done = 0; done < row.length; done += FF_LANES_128) {
                 const int width = (int)ff_min(row.length - done, FF_LANES_128);
-                ff_strip_source source = {0};
+                ff_vec128_source source = {0};
                 for (int e = 0; e < width; e++) {
                     source.value[e] = &term->values[(first + c) * term->pitch];
                     source.weight[e] = &term->weight[leaf.ndim - 1][tap];
@@ -172,12 +183,12 @@ FF_INLINE void ff_write_windows(ff_leaf leaf, const ff_tile *tile, const ff_term
                 }
                 ff_real *to = ff_run_start(leaf, tile, term, first, run) + done;
                 if (width == FF_LANES_128)
-                    ff_add_strip(leaf, tile, term, to, &source, FF_LANES_128, slab);
-                if (width == 1) ff_add_strip(leaf, tile, term, to, &source, 1, slab);
+                    ff_add_vec128(leaf, tile, term, to, &source, FF_LANES_128, slab);
+                if (width == 1) ff_add_vec128(leaf, tile, term, to, &source, 1, slab);
                 if (width == 2 && FF_LANES_128 > 2)
-                    ff_add_strip(leaf, tile, term, to, &source, 2, slab);
+                    ff_add_vec128(leaf, tile, term, to, &source, 2, slab);
                 if (width == 3 && FF_LANES_128 > 3)
-                    ff_add_strip(leaf, tile, term, to, &source, 3, slab);
+                    ff_add_vec128(leaf, tile, term, to, &source, 3, slab);
             }
         }
     }

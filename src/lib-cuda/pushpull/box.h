@@ -11,10 +11,10 @@
 #include "global_add.h"
 
 enum {
-    FF_COARSE_BITS = 30 - FF_BOX_POINT_BITS,
-    FF_FINE_BITS = 31 - FF_BOX_POINT_BITS,
+    FF_HIGH_WORD_BITS = 30 - FF_BOX_POINT_BITS,
+    FF_LOW_WORD_BITS = 31 - FF_BOX_POINT_BITS,
     FF_BOX_MIN_EXPONENT = -80, /* keeps every scale a normal float */
-    FF_BOX_REACH = 1 << 29     /* first taps are clamped to this, so that extents fit an int */
+    FF_BOX_MAX_INDEX = 1 << 29 /* first taps are clamped to this, so that extents fit an int */
 };
 
 typedef struct {
@@ -26,52 +26,53 @@ FF_DEVICE float ff_power_of_two(int exponent) {
     return __int_as_float((exponent + 127) << 23);
 }
 
-FF_DEVICE void ff_box_find_range(ff_form form, const ff_pushpull_args *args,
+FF_DEVICE void ff_box_find_range(ff_kernel_spec spec, const ff_pushpull_args *args,
                                  ff_scatter_shared *shared, ff_index tile) {
-    int low[FF_MAX_DIM] = {FF_BOX_REACH, FF_BOX_REACH, FF_BOX_REACH};
-    int high[FF_MAX_DIM] = {-FF_BOX_REACH, -FF_BOX_REACH, -FF_BOX_REACH};
-    ff_walk walk = ff_walk_start(form, args, &shared->affine, tile);
+    int low[FF_MAX_DIM] = {FF_BOX_MAX_INDEX, FF_BOX_MAX_INDEX, FF_BOX_MAX_INDEX};
+    int high[FF_MAX_DIM] = {-FF_BOX_MAX_INDEX, -FF_BOX_MAX_INDEX, -FF_BOX_MAX_INDEX};
+    ff_point_iterator it = ff_iterator_start(spec, args, &shared->affine, tile);
     FF_NO_UNROLL
-    while (ff_walk_goes_on(&walk)) {
-        ff_site site;
-        ff_walk_next(form, args, &shared->affine, &walk, &site);
-        if (site.fate != FF_POINT_KEPT) continue;
+    while (ff_iterator_has_next(&it)) {
+        ff_position pos;
+        ff_iterator_next(spec, args, &shared->affine, &it, &pos);
+        if (pos.status != FF_POINT_KEPT) continue;
         FF_UNROLL
-        for (int d = 0; d < form.leaf.ndim; d++) {
-            const int first = (int)ff_max(-FF_BOX_REACH, ff_min(site.first[d], FF_BOX_REACH));
+        for (int d = 0; d < spec.leaf.ndim; d++) {
+            const int first =
+                (int)ff_max(-FF_BOX_MAX_INDEX, ff_min(pos.first[d], FF_BOX_MAX_INDEX));
             low[d] = min(low[d], first);
             high[d] = max(high[d], first);
         }
     }
     FF_UNROLL
-    for (int d = 0; d < form.leaf.ndim; d++) {
+    for (int d = 0; d < spec.leaf.ndim; d++) {
         atomicMin(&shared->low[d], low[d]);
         atomicMax(&shared->high[d], high[d]);
     }
 }
 
 /* Finds the tile's box and sets it to zero. All the block's threads must call this. */
-FF_DEVICE ff_box ff_box_open(ff_form form, const ff_pushpull_args *args, ff_scatter_shared *shared,
-                             ff_index tile) {
+FF_DEVICE ff_box ff_box_open(ff_kernel_spec spec, const ff_pushpull_args *args,
+                             ff_scatter_shared *shared, ff_index tile) {
     if (threadIdx.x < FF_MAX_DIM) {
-        shared->low[threadIdx.x] = FF_BOX_REACH;
-        shared->high[threadIdx.x] = -FF_BOX_REACH;
+        shared->low[threadIdx.x] = FF_BOX_MAX_INDEX;
+        shared->high[threadIdx.x] = -FF_BOX_MAX_INDEX;
     }
     if (threadIdx.x == 0) shared->largest = 0;
     __syncthreads();
-    ff_box_find_range(form, args, shared, tile);
+    ff_box_find_range(spec, args, shared, tile);
     __syncthreads();
     ff_box box = {{0, 0, 0}, {1, 1, 1}, 1};
     FF_UNROLL
-    for (int d = 0; d < form.leaf.ndim; d++) {
+    for (int d = 0; d < spec.leaf.ndim; d++) {
         box.low[d] = shared->low[d];
-        box.extent[d] = shared->high[d] - box.low[d] + ff_tap_count(form.leaf, &args->job, d);
+        box.extent[d] = shared->high[d] - box.low[d] + ff_tap_count(spec.leaf, &args->job, d);
         box.voxels *= max(0, min(box.extent[d], FF_BOX_VOXELS + 1));
         if (box.voxels > FF_BOX_VOXELS) box.voxels = 0;
     }
     FF_NO_UNROLL
     for (int v = (int)threadIdx.x; v < box.voxels; v += FF_BLOCK_THREADS)
-        shared->coarse[v] = shared->fine[v] = 0;
+        shared->high_word[v] = shared->low_word[v] = 0;
     return box;
 }
 
@@ -95,40 +96,41 @@ FF_DEVICE int ff_box_exponent(int ndim, const ff_pushpull_args *args, ff_scatter
 }
 
 /* Whether the point's taps are in the box, and the box's scale keeps every bit of its value. */
-FF_DEVICE bool ff_box_takes(ff_leaf leaf, const ff_pushpull_job *job, const ff_box *box,
-                            int exponent, const ff_site *site, float value) {
-    const float least = ff_power_of_two(exponent - FF_COARSE_BITS - FF_FINE_BITS + 23);
-    bool takes = box->voxels > 0 && fabsf(value) >= least && fabsf(value) < INFINITY;
+FF_DEVICE bool ff_box_accepts(ff_leaf leaf, const ff_pushpull_job *job, const ff_box *box,
+                              int exponent, const ff_position *pos, float value) {
+    const float least = ff_power_of_two(exponent - FF_HIGH_WORD_BITS - FF_LOW_WORD_BITS + 23);
+    bool accepts = box->voxels > 0 && fabsf(value) >= least && fabsf(value) < INFINITY;
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++)
-        takes &= site->first[d] >= box->low[d] &&
-                 site->first[d] <= box->low[d] + box->extent[d] - ff_tap_count(leaf, job, d);
-    return takes;
+        accepts &= pos->first[d] >= box->low[d] &&
+                   pos->first[d] <= box->low[d] + box->extent[d] - ff_tap_count(leaf, job, d);
+    return accepts;
 }
 
 /* Adding 1.5 * 2^23 rounds a float to an integer that its low bits then hold, with no conversion.
  */
-FF_DEVICE void ff_box_add_share(ff_scatter_shared *shared, int voxel, float share) {
+FF_DEVICE void ff_box_add_voxel(ff_scatter_shared *shared, int voxel, float contribution) {
     const float rounder = 0x1.8p23F;
-    const float coarse = share + rounder;
-    const float fine = (share - (coarse - rounder)) * (1 << FF_FINE_BITS) + rounder;
-    atomicAdd(&shared->coarse[voxel], __float_as_int(coarse) - __float_as_int(rounder));
-    atomicAdd(&shared->fine[voxel], __float_as_int(fine) - __float_as_int(rounder));
+    const float high_word = contribution + rounder;
+    const float low_word =
+        (contribution - (high_word - rounder)) * (1 << FF_LOW_WORD_BITS) + rounder;
+    atomicAdd(&shared->high_word[voxel], __float_as_int(high_word) - __float_as_int(rounder));
+    atomicAdd(&shared->low_word[voxel], __float_as_int(low_word) - __float_as_int(rounder));
 }
 
 FF_DEVICE void ff_box_add(ff_leaf leaf, const ff_pushpull_job *job, ff_scatter_shared *shared,
-                          const ff_box *box, int exponent, const ff_site *site, float value) {
+                          const ff_box *box, int exponent, const ff_position *pos, float value) {
     ff_taps taps;
-    ff_find_taps(ff_unbounded(leaf), job, 0, site, &taps);
-    const ff_real scaled = value * ff_power_of_two(FF_COARSE_BITS - exponent);
+    ff_find_taps(ff_unbounded(leaf), job, 0, pos, &taps);
+    const ff_real scaled = value * ff_power_of_two(FF_HIGH_WORD_BITS - exponent);
     int corner = 0;
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++)
-        corner = corner * box->extent[d] + (int)(site->first[d] - box->low[d]);
+        corner = corner * box->extent[d] + (int)(pos->first[d] - box->low[d]);
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++)
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++)
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++)
-                ff_box_add_share(shared, corner + (i * box->extent[1] + j) * box->extent[2] + k,
+                ff_box_add_voxel(shared, corner + (i * box->extent[1] + j) * box->extent[2] + k,
                                  (float)(scaled * taps.weight[0][0][i] * taps.weight[1][0][j] *
                                          taps.weight[2][0][k]));
 }
@@ -150,7 +152,7 @@ FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_s
                             const ff_box *box, int exponent, ff_index channel) {
     if (box->voxels == 0) return;
     const ff_pushpull_job *job = &args->job;
-    const float unit = ff_power_of_two(exponent - FF_COARSE_BITS - FF_FINE_BITS);
+    const float unit = ff_power_of_two(exponent - FF_HIGH_WORD_BITS - FF_LOW_WORD_BITS);
     unsigned inverse[FF_MAX_DIM] = {0};
     bool folds = false;
     FF_UNROLL
@@ -160,9 +162,10 @@ FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_s
     }
     FF_NO_UNROLL
     for (int v = (int)threadIdx.x; v < box->voxels; v += FF_BLOCK_THREADS) {
-        if ((shared->coarse[v] | shared->fine[v]) == 0) continue;
-        const int64_t sum = (int64_t)shared->coarse[v] * (1 << FF_FINE_BITS) + shared->fine[v];
-        shared->coarse[v] = shared->fine[v] = 0;
+        if ((shared->high_word[v] | shared->low_word[v]) == 0) continue;
+        const int64_t sum =
+            (int64_t)shared->high_word[v] * (1 << FF_LOW_WORD_BITS) + shared->low_word[v];
+        shared->high_word[v] = shared->low_word[v] = 0;
         ff_index index[FF_MAX_DIM] = {0}, offset = 0;
         int rest = v, sign = 1;
         FF_UNROLL
@@ -174,7 +177,7 @@ FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_s
         if (folds) sign = ff_fold_voxel(ndim, job, index);
         FF_UNROLL
         for (int d = 0; d < ndim; d++) offset += index[d] * (ff_index)job->field.stride[d];
-        ff_deposit_share(args, channel, offset, (float)sum * ((float)sign * unit));
+        ff_global_add(args, channel, offset, (float)sum * ((float)sign * unit));
     }
 }
 

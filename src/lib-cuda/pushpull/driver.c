@@ -23,7 +23,7 @@ typedef struct {
 
 static ff_source source_of(const ff_pushpull_job *job) {
     if (!job->coords.data) return FF_SOURCE_AFFINE;
-    return !job->affine.data && job->coords_bits == 32 ? FF_SOURCE_PLAIN : FF_SOURCE_ANY;
+    return !job->affine.data && job->coords_bits == 32 ? FF_SOURCE_DENSE : FF_SOURCE_ANY;
 }
 
 static ff_kind kind_of(const ff_pushpull_job *job) {
@@ -90,7 +90,7 @@ static ff_pushpull_job slice_batch(const ff_pushpull_job *job, int field_bits, i
 static ff_status run_points(const ff_context *ctx, const plan *p) {
     const ff_pushpull_job *job = &p->args.job;
     const int field_bits =
-        p->args.pass.deposit == FF_DEPOSIT_FLOAT ? 8 * ff_type_bytes(job->field_type) : 64;
+        p->args.pass.kind == FF_PASS_FIELD ? 8 * ff_type_bytes(job->field_type) : 64;
     ff_pushpull_args args = p->args;
     ff_grid grid = p->grid;
     for (int64_t first = 0; first < job->batch; first += p->grid.rows) {
@@ -121,10 +121,10 @@ static ff_operand dense_field(const ff_pushpull_job *job, void *data) {
 
 /* The widest digits whose sum cannot overflow, even if every tap lands on one voxel. */
 static int digit_bits(const ff_pushpull_job *job) {
-    int64_t shares = job->points[0] * job->points[1] * job->points[2];
-    for (int d = 0; d < job->ndim; d++) shares *= job->axis[d].order + 1;
+    int64_t contributions = job->points[0] * job->points[1] * job->points[2];
+    for (int d = 0; d < job->ndim; d++) contributions *= job->axis[d].order + 1;
     int bits = FF_SUM_BITS;
-    for (int64_t room = 1; room < shares; room *= 2) bits--;
+    for (int64_t capacity = 1; capacity < contributions; capacity *= 2) bits--;
     return bits;
 }
 
@@ -134,16 +134,16 @@ static ff_status clear_words(ff_context *ctx, const ff_pushpull_job *job) {
 }
 
 /* The field's floats have this many bits. */
-static ff_status scatter_in_order(ff_context *ctx, plan *p, int bits) {
+static ff_status scatter_reproducibly(ff_context *ctx, plan *p, int bits) {
     ff_pushpull_job *job = &p->args.job;
     ff_scatter_pass *pass = &p->args.pass;
     const ff_operand out = job->field;
     job->field = dense_field(job, ff_cuda_workspace_memory(ctx));
     FF_TRY(clear_words(ctx, job));
-    *pass = (ff_scatter_pass){FF_DEPOSIT_LEVEL, 0, digit_bits(job)};
+    *pass = (ff_scatter_pass){FF_PASS_EXPONENT, 0, digit_bits(job)};
     FF_TRY(run_points(ctx, p));
     const int kept_bits = job->real_bits == 32 ? 40 : 63;
-    pass->deposit = FF_DEPOSIT_DIGIT;
+    pass->kind = FF_PASS_DIGIT;
     for (; pass->digit * pass->digit_bits < kept_bits; pass->digit++) {
         FF_TRY(run_points(ctx, p));
         FF_TRY(ff_cuda_add_pass(ctx, &p->args, &out, bits));
@@ -152,29 +152,32 @@ static ff_status scatter_in_order(ff_context *ctx, plan *p, int bits) {
 }
 
 /* Carries that need not outlast the job serve a few batch items at a time. */
-static int64_t items_in_carry(const ff_pushpull_job *job) {
+static int64_t items_per_accumulation(const ff_pushpull_job *job) {
     const int64_t budget = 16 * ff_cuda_backend()->cached_bytes;
     const int64_t item_bytes = field_elements(job) / job->batch * 8;
-    return job->carry.jobs > 1 ? job->batch : ff_max(ff_min(budget / item_bytes, job->batch), 1);
+    return job->accumulators.jobs > 1 ? job->batch
+                                      : ff_max(ff_min(budget / item_bytes, job->batch), 1);
 }
 
 /* An ordered sum is exact within one job. */
-static size_t carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
-    if (ctx->deterministic && job->carry.jobs == 1) return 0;
-    return (size_t)(field_elements(job) / job->batch * items_in_carry(job)) * 8;
+static size_t accumulator_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+    if (ctx->deterministic && job->accumulators.jobs == 1) return 0;
+    return (size_t)(field_elements(job) / job->batch * items_per_accumulation(job)) * 8;
 }
 
 /* No thread can tell cheaply which voxels are crowded, so all the sums are made in float64. */
-static ff_status scatter_with_carry(ff_context *ctx, plan p, int64_t first, int64_t items) {
+static ff_status scatter_to_accumulators(ff_context *ctx, plan p, int64_t first, int64_t items) {
     ff_pushpull_job *job = &p.args.job;
     *job = slice_batch(job, 32, first, items);
     const ff_operand out = job->field;
-    job->field = dense_field(job, job->carry.memory);
-    p.args.pass.deposit = FF_DEPOSIT_CARRY;
-    if (job->carry.job == 0) FF_TRY(clear_words(ctx, job));
+    job->field = dense_field(job, job->accumulators.memory);
+    p.args.pass.kind = FF_PASS_ACCUMULATOR;
+    if (job->accumulators.job == 0) FF_TRY(clear_words(ctx, job));
     plan points = p;
-    FF_TRY(ctx->deterministic ? scatter_in_order(ctx, &points, 64) : run_points(ctx, &points));
-    return job->carry.job + 1 < job->carry.jobs ? FF_OK : ff_cuda_add_pass(ctx, &p.args, &out, 32);
+    FF_TRY(ctx->deterministic ? scatter_reproducibly(ctx, &points, 64) : run_points(ctx, &points));
+    return job->accumulators.job + 1 < job->accumulators.jobs
+               ? FF_OK
+               : ff_cuda_add_pass(ctx, &p.args, &out, 32);
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
@@ -192,14 +195,16 @@ static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
 static ff_status run_job(ff_context *ctx, const ff_pushpull_job *job) {
     plan p = make_plan(job);
     if (job->d_affine.data) p.args.parts = ff_cuda_workspace_memory(ctx);
-    if (!job->carry.memory)
+    if (!job->accumulators.memory)
         return ff_op_scatters(job->op) && ctx->deterministic
-                   ? scatter_in_order(ctx, &p, job->real_bits)
+                   ? scatter_reproducibly(ctx, &p, job->real_bits)
                    : run_points(ctx, &p);
-    for (int64_t first = 0, items = items_in_carry(job); first < job->batch; first += items)
-        FF_TRY(scatter_with_carry(ctx, p, first, items));
+    for (int64_t first = 0, items = items_per_accumulation(job); first < job->batch; first += items)
+        FF_TRY(scatter_to_accumulators(ctx, p, first, items));
     return FF_OK;
 }
 
-const ff_pushpull_driver ff_cuda_pushpull = {
-    .reserve = reserve_job, .run = run_job, .carry_bytes = carry_bytes, .sums_batch = false};
+const ff_pushpull_driver ff_cuda_pushpull = {.reserve = reserve_job,
+                                             .run = run_job,
+                                             .accumulator_bytes = accumulator_bytes,
+                                             .sums_batch = false};

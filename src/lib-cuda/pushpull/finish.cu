@@ -36,17 +36,18 @@ typedef struct {
 
 FF_DEVICE void add_tile(const pass_args *args, int64_t row, int64_t tile) {
     const int64_t channel = row % args->out.channels;
-    const bool is_carry = args->pass.deposit == FF_DEPOSIT_CARRY;
+    const bool is_accumulator = args->pass.kind == FF_PASS_ACCUMULATOR;
     ff_point voxel = {row / args->out.channels, {0}};
     const int64_t end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, voxel.at);
     for (; voxel.at[0] < end; voxel.at[0] += ff_tile_step(&args->tiling)) {
-        ff_word *word = (ff_word *)args->words.data + ff_point_offset(&args->words, voxel) +
-                        channel * args->words.channel_stride;
+        ff_sum_word *word = (ff_sum_word *)args->words.data + ff_point_offset(&args->words, voxel) +
+                            channel * args->words.channel_stride;
         if (*word == 0) continue;
         ff_store_float(args->out.data, args->out_bits,
                        ff_point_offset(&args->out, voxel) + channel * args->out.channel_stride,
-                       is_carry ? *(const double *)word : ff_word_value(&args->pass, *word), true);
-        if (!is_carry) *word = ff_word_at_level(*word);
+                       is_accumulator ? *(const double *)word : ff_word_value(&args->pass, *word),
+                       true);
+        if (!is_accumulator) *word = ff_word_with_exponent(*word);
     }
 }
 

@@ -5,7 +5,7 @@
 
 /* Four adjacent floats always hold an aligned pair, so three loads fetch them and nothing else.
  * The middle weights of a cubic are never 0. */
-FF_DEVICE float weigh_four(const float *field, ff_index row, bool odd, const ff_real *weight) {
+FF_DEVICE float weighted_sum4(const float *field, ff_index row, bool odd, const ff_real *weight) {
     const float *aligned = &field[(ff_index)((ff_unsigned)row + odd)];
     const float2 pair = *(const float2 *)aligned;
     const float after = aligned[2], other = aligned[odd ? -1 : 3];
@@ -28,32 +28,33 @@ FF_DEVICE ff_real gather_pairs(int ndim, const ff_pushpull_job *job, const ff_ta
         for (int j = 0; j < 4; j++) {
             const ff_index row =
                 ndim == 3 ? ff_tap_offset(job, taps, i, j, 0) : ff_tap_offset(job, taps, j, 0, 0);
-            ff_add_weighted(&plane, taps->weight[ndim - 2][0][j],
-                            weigh_four((const float *)field, row, odd, taps->weight[ndim - 1][0]));
+            ff_add_weighted(
+                &plane, taps->weight[ndim - 2][0][j],
+                weighted_sum4((const float *)field, row, odd, taps->weight[ndim - 1][0]));
         }
         ff_add_weighted(&value, ndim == 3 ? taps->weight[0][0][i] : 1, plane);
     }
     return value;
 }
 
-FF_DEVICE bool loads_pairs(ff_form form, const ff_operand *field) {
-    const int ndim = form.leaf.ndim;
-    return FF_REAL_BITS == 32 && form.derivative == 0 && ndim > 1 && form.leaf.order == 3 &&
-           form.leaf.bound == FF_BOUND_NONE && field->stride[ndim - 1] == 1 &&
+FF_DEVICE bool loads_pairs(ff_kernel_spec spec, const ff_operand *field) {
+    const int ndim = spec.leaf.ndim;
+    return FF_REAL_BITS == 32 && spec.derivative == 0 && ndim > 1 && spec.leaf.order == 3 &&
+           spec.leaf.bound == FF_BOUND_NONE && field->stride[ndim - 1] == 1 &&
            field->stride[ndim - 2] % 2 == 0 && field->stride[0] % 2 == 0;
 }
 
-FF_DEVICE bool reaches_coords(int derivative, const ff_pushpull_job *job) {
-    return derivative > 0 && ff_op_reaches_coords(job->op);
+FF_DEVICE bool is_to_coords(int derivative, const ff_pushpull_job *job) {
+    return derivative > 0 && ff_op_is_to_coords(job->op);
 }
 
 /* Stores one channel's terms, or adds what they contribute to dx. */
 FF_DEVICE void use_terms(int ndim, int derivative, const ff_pushpull_job *job, ff_point point,
                          ff_index channel, const ff_real *terms, ff_real *dx) {
-    if (reaches_coords(derivative, job)) {
+    if (is_to_coords(derivative, job)) {
         ff_real values[FF_MAX_TERMS] = {0};
         ff_load_values(job, ndim, derivative - 1, point, channel, values);
-        ff_chain(ndim, derivative, terms, values, dx);
+        ff_backward_to_point(ndim, derivative, terms, values, dx);
     } else {
         ff_store_values(job, ndim, derivative, point, channel, terms);
     }
@@ -85,104 +86,104 @@ FF_DEVICE ff_real gather_typed(ff_leaf leaf, const ff_pushpull_job *job, const f
     return value[0];
 }
 
-FF_DEVICE void pull_typed_channel(ff_form form, const ff_pushpull_job *job, ff_point point,
+FF_DEVICE void pull_typed_channel(ff_kernel_spec spec, const ff_pushpull_job *job, ff_point point,
                                   ff_taps *taps, ff_index c) {
     const void *field = ff_voxels(job, job->field_type, point.batch, c);
     FF_HIDE_GLOBAL(field);
-    hide_indices(form.leaf, taps);
-    if (form.kind == FF_KIND_LABELS) {
-        ff_store_label(job, point, c, ff_vote(form.leaf, job, taps, field));
+    hide_indices(spec.leaf, taps);
+    if (spec.kind == FF_KIND_LABELS) {
+        ff_store_label(job, point, c, ff_vote(spec.leaf, job, taps, field));
     } else {
-        ff_store_pulled(job, point, c, gather_typed(form.leaf, job, taps, field));
+        ff_store_pulled(job, point, c, gather_typed(spec.leaf, job, taps, field));
     }
 }
 
-FF_DEVICE void gather_channels(ff_form form, const ff_pushpull_job *job, ff_point point,
-                               const ff_site *site, ff_real *dx) {
+FF_DEVICE void gather_channels(ff_kernel_spec spec, const ff_pushpull_job *job, ff_point point,
+                               const ff_position *pos, ff_real *dx) {
     ff_taps taps;
-    ff_find_taps(form.leaf, job, form.derivative, site, &taps);
+    ff_find_taps(spec.leaf, job, spec.derivative, pos, &taps);
     ff_index c = 0;
     FF_NO_UNROLL
     do {
-        if (form.kind > FF_KIND_HESSIAN) {
-            pull_typed_channel(form, job, point, &taps, c);
+        if (spec.kind > FF_KIND_HESSIAN) {
+            pull_typed_channel(spec, job, point, &taps, c);
             continue;
         }
         const ff_real *field = ff_field_channel(job, point.batch, c);
         FF_HIDE_GLOBAL(field);
-        hide_indices(form.leaf, &taps);
+        hide_indices(spec.leaf, &taps);
         ff_real terms[FF_MAX_TERMS] = {0};
-        if (loads_pairs(form, &job->field)) {
-            terms[0] = gather_pairs(form.leaf.ndim, job, &taps, field);
+        if (loads_pairs(spec, &job->field)) {
+            terms[0] = gather_pairs(spec.leaf.ndim, job, &taps, field);
         } else {
-            ff_gather(form.leaf, job, form.derivative, &taps, FF_REAL, field, terms);
+            ff_gather(spec.leaf, job, spec.derivative, &taps, FF_REAL, field, terms);
         }
-        use_terms(form.leaf.ndim, form.derivative, job, point, c, terms, dx);
+        use_terms(spec.leaf.ndim, spec.derivative, job, point, c, terms, dx);
     } while (++c < (ff_index)job->field.channels);
 }
 
-FF_DEVICE void fill_channels(ff_form form, const ff_pushpull_job *job, ff_point point, ff_fate fate,
-                             ff_real *dx) {
-    if (reaches_coords(form.derivative, job)) {
-        for (int d = 0; d < FF_MAX_DIM; d++) dx[d] = fate == FF_POINT_DROPPED ? 0 : (ff_real)NAN;
+FF_DEVICE void fill_channels(ff_kernel_spec spec, const ff_pushpull_job *job, ff_point point,
+                             ff_point_status status, ff_real *dx) {
+    if (is_to_coords(spec.derivative, job)) {
+        for (int d = 0; d < FF_MAX_DIM; d++) dx[d] = status == FF_POINT_DROPPED ? 0 : (ff_real)NAN;
         return;
     }
     ff_real terms[FF_MAX_TERMS];
-    for (int t = 0; t < FF_MAX_TERMS; t++) terms[t] = ff_fate_value(job, fate);
+    for (int t = 0; t < FF_MAX_TERMS; t++) terms[t] = ff_fill_value(job, status);
     FF_NO_UNROLL
     for (ff_index c = 0; c < (ff_index)job->field.channels; c++) {
-        if (form.kind == FF_KIND_LABELS) {
-            ff_store_label(job, point, c, ff_fate_label(job, fate));
-        } else if (form.kind > FF_KIND_HESSIAN) {
+        if (spec.kind == FF_KIND_LABELS) {
+            ff_store_label(job, point, c, ff_fill_label(job, status));
+        } else if (spec.kind > FF_KIND_HESSIAN) {
             ff_store_pulled(job, point, c, terms[0]);
         } else {
-            ff_store_values(job, form.leaf.ndim, form.derivative, point, c, terms);
+            ff_store_values(job, spec.leaf.ndim, spec.derivative, point, c, terms);
         }
     }
 }
 
-FF_DEVICE void return_gradient(ff_form form, const ff_pushpull_job *job, ff_gather_shared *shared,
-                               ff_point point, const ff_real *dx) {
-    if (form.source == FF_SOURCE_PLAIN) {
+FF_DEVICE void backward_to_coords(ff_kernel_spec spec, const ff_pushpull_job *job,
+                                  ff_gather_shared *shared, ff_point point, const ff_real *dx) {
+    if (spec.source == FF_SOURCE_DENSE) {
         FF_UNROLL
-        for (int d = 0; d < form.leaf.ndim; d++) {
-            float *slope = ff_plain_component(job, &job->d_coords, point, d);
+        for (int d = 0; d < spec.leaf.ndim; d++) {
+            float *gradient = ff_dense_component(job, &job->d_coords, point, d);
             const ff_real scaled = dx[d] * (ff_real)job->axis[d].scale;
-            *slope = (float)(job->accumulate ? *slope + scaled : scaled);
+            *gradient = (float)(job->adds ? *gradient + scaled : scaled);
         }
         return;
     }
-    ff_site site; /* found again, so that its source takes no registers during the gather */
-    ff_locate(form.leaf, job, &shared->affine, point, &site);
-    ff_return_gradient(form.leaf.ndim, job, &shared->affine, point, site.source, dx,
-                       &shared->thread[threadIdx.x].sum);
+    ff_position pos; /* found again, so that its source takes no registers during the gather */
+    ff_locate(spec.leaf, job, &shared->affine, point, &pos);
+    ff_backward_to_coords(spec.leaf.ndim, job, &shared->affine, point, pos.affine_input, dx,
+                          &shared->thread[threadIdx.x].sum);
 }
 
-FF_DEVICE void gather_tile(ff_form form, const ff_pushpull_args *args, ff_gather_shared *shared,
-                           ff_index tile) {
+FF_DEVICE void gather_tile(ff_kernel_spec spec, const ff_pushpull_args *args,
+                           ff_gather_shared *shared, ff_index tile) {
     const ff_pushpull_job *job = &args->job;
-    ff_walk walk = ff_walk_start(form, args, &shared->affine, tile);
+    ff_point_iterator it = ff_iterator_start(spec, args, &shared->affine, tile);
     FF_NO_UNROLL
-    while (ff_walk_goes_on(&walk)) {
-        ff_site site;
-        const ff_point point = ff_walk_next(form, args, &shared->affine, &walk, &site);
+    while (ff_iterator_has_next(&it)) {
+        ff_position pos;
+        const ff_point point = ff_iterator_next(spec, args, &shared->affine, &it, &pos);
         ff_real dx[FF_MAX_DIM] = {0};
-        if (site.fate != FF_POINT_KEPT) {
-            fill_channels(form, job, point, site.fate, dx);
-        } else if (form.source != FF_SOURCE_ANY && ff_is_interior(form.leaf, job, &site, 0)) {
-            gather_channels(ff_form_make(ff_unbounded(form.leaf), form.source, form.kind), job,
-                            point, &site, dx);
+        if (pos.status != FF_POINT_KEPT) {
+            fill_channels(spec, job, point, pos.status, dx);
+        } else if (spec.source != FF_SOURCE_ANY && ff_is_interior(spec.leaf, job, &pos, 0)) {
+            gather_channels(ff_spec_make(ff_unbounded(spec.leaf), spec.source, spec.kind), job,
+                            point, &pos, dx);
         } else {
-            gather_channels(form, job, point, &site, dx);
+            gather_channels(spec, job, point, &pos, dx);
         }
-        if (reaches_coords(form.derivative, job)) return_gradient(form, job, shared, point, dx);
+        if (is_to_coords(spec.derivative, job)) backward_to_coords(spec, job, shared, point, dx);
     }
 }
 
-FF_DEVICE void gather(ff_form form, const ff_pushpull_args *args) {
+FF_DEVICE void gather(ff_kernel_spec spec, const ff_pushpull_args *args) {
     ff_gather_shared *shared = (ff_gather_shared *)ff_shared_memory();
-    const bool sums_affine = form.derivative > 0 && form.source != FF_SOURCE_PLAIN && args->parts;
-    ff_share_affine(form, &args->job, &shared->affine);
+    const bool sums_affine = spec.derivative > 0 && spec.source != FF_SOURCE_DENSE && args->parts;
+    ff_load_shared_affine(spec, &args->job, &shared->affine);
     if (sums_affine) {
         const ff_matrix zero = {{{0}}};
         shared->thread[threadIdx.x].sum = zero;
@@ -190,10 +191,10 @@ FF_DEVICE void gather(ff_form form, const ff_pushpull_args *args) {
     FF_NO_UNROLL
     for (ff_index tile = (ff_index)blockIdx.x; tile < (ff_index)args->tiling.total;
          tile += (ff_index)gridDim.x)
-        gather_tile(form, args, shared, tile);
+        gather_tile(spec, args, shared, tile);
     if (!sums_affine) return;
     __syncthreads();
-    ff_sum_matrices(form.leaf.ndim, &shared->thread[0].sum, FF_BLOCK_THREADS,
+    ff_sum_matrices(spec.leaf.ndim, &shared->thread[0].sum, FF_BLOCK_THREADS,
                     sizeof shared->thread[0], &args->parts[blockIdx.y * gridDim.x + blockIdx.x]);
 }
 
@@ -203,40 +204,41 @@ FF_DEVICE void gather(ff_form form, const ff_pushpull_args *args) {
 
 /* The rarer an operation is, the more leaves share its kernel. */
 #define ANY_SOURCE(name, derivative, ndim, order) \
-    FF_FORM_KERNEL(gather, name, derivative, 2, ndim, order, ANY, ANY)
+    FF_DEFINE_SPEC_KERNEL(gather, name, derivative, 2, ndim, order, ANY, ANY)
 FF_EACH_NDIM(FF_EACH_ORDER, ANY_SOURCE, pull, 0)
 FF_EACH_NDIM(FF_EACH_TUNED_ORDER, ANY_SOURCE, grad, 1)
 FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, hess, 2)
 
-#define PLAIN_PULL(ndim, order, bound)                                                           \
-    FF_FORM_KERNEL(gather, pull, 0,                                                              \
-                   BLOCKS(order, 5, (int)FF_BOUND_##bound == FF_BOUND_ANY ? 2 : 3), ndim, order, \
-                   bound, PLAIN)
+#define DENSE_PULL(ndim, order, bound)                                                           \
+    FF_DEFINE_SPEC_KERNEL(gather, pull, 0,                                                       \
+                          BLOCKS(order, 5, (int)FF_BOUND_##bound == FF_BOUND_ANY ? 2 : 3), ndim, \
+                          order, bound, DENSE)
 #define AFFINE_PULL(bound, ndim, order) \
-    FF_FORM_KERNEL(gather, pull, 0, BLOCKS(order, 5, 3), ndim, order, bound, AFFINE)
-#define PLAIN_GRAD(bound, ndim, order) \
-    FF_FORM_KERNEL(gather, grad, 1, BLOCKS(order, 4, 2), ndim, order, bound, PLAIN)
+    FF_DEFINE_SPEC_KERNEL(gather, pull, 0, BLOCKS(order, 5, 3), ndim, order, bound, AFFINE)
+#define DENSE_GRAD(bound, ndim, order) \
+    FF_DEFINE_SPEC_KERNEL(gather, grad, 1, BLOCKS(order, 4, 2), ndim, order, bound, DENSE)
 #if FF_TUNED(1, 0)
-FF_EACH_NDIM(FF_STATIC_ORDERS, FF_EACH_BOUND, PLAIN_PULL)
+FF_EACH_NDIM(FF_STATIC_ORDERS, FF_EACH_BOUND, DENSE_PULL)
 FF_EACH_NDIM(FF_STATIC_ORDERS, AFFINE_PULL, ANY)
-FF_EACH_NDIM(FF_STATIC_ORDERS, PLAIN_GRAD, ANY)
+FF_EACH_NDIM(FF_STATIC_ORDERS, DENSE_GRAD, ANY)
 #endif
 
 /* Other types and labels have run-time kernels, and in the tuned variant these too. */
-#define COMPACT_PULL(source, ndim, order) \
-    FF_FORM_KERNEL(gather, compact, FF_KIND_COMPACT, BLOCKS(order, 4, 2), ndim, order, ANY, source)
-#define LABELS(source, ndim, order)           \
-    FF_IF_LOW(order, FF_FORM_KERNEL, NOTHING) \
+#define COMPACT_PULL(source, ndim, order)                                                          \
+    FF_DEFINE_SPEC_KERNEL(gather, compact, FF_KIND_COMPACT, BLOCKS(order, 4, 2), ndim, order, ANY, \
+                          source)
+#define LABELS(source, ndim, order)                  \
+    FF_IF_LOW(order, FF_DEFINE_SPEC_KERNEL, NOTHING) \
     (gather, labels, FF_KIND_LABELS, 3, ndim, order, ANY, source)
 #define NOTHING(...)
 #define EACH_SOURCE(X, order) \
     X(ANY, 2, order)          \
-    X(PLAIN, 2, order) X(AFFINE, 2, order) X(ANY, 3, order) X(PLAIN, 3, order) X(AFFINE, 3, order)
+    X(DENSE, 2, order) X(AFFINE, 2, order) X(ANY, 3, order) X(DENSE, 3, order) X(AFFINE, 3, order)
 #if FF_REAL_BITS == 32
 FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, compact, FF_KIND_COMPACT)
 FF_EACH_NDIM(FF_ANY_ORDER, ANY_SOURCE, labels, FF_KIND_LABELS)
 #define RUN_TIME(name, ndim, order) \
-    { FF_FORM(name, ndim, ANY, ANY, ANY) }
+    { FF_SPEC_KERNEL(name, ndim, ANY, ANY, ANY) }
 #else
 #define RUN_TIME(name, ndim, order) \
     { NULL }
@@ -246,10 +248,11 @@ FF_STATIC_ORDERS(EACH_SOURCE, COMPACT_PULL)
 FF_STATIC_ORDERS(EACH_SOURCE, LABELS)
 #endif
 
-#define BY_SOURCE(name, ndim, order)                                                     \
-    {                                                                                    \
-        FF_FORM(name, ndim, order, ANY, ANY), FF_SPECIAL(name, ndim, order, ANY, PLAIN), \
-            FF_SPECIAL(name, ndim, order, ANY, AFFINE)                                   \
+#define BY_SOURCE(name, ndim, order)                        \
+    {                                                       \
+        FF_SPEC_KERNEL(name, ndim, order, ANY, ANY),        \
+            FF_TUNED_KERNEL(name, ndim, order, ANY, DENSE), \
+            FF_TUNED_KERNEL(name, ndim, order, ANY, AFFINE) \
     }
 #define TYPED_1D RUN_TIME
 #define TYPED_2D FF_TUNED(BY_SOURCE, RUN_TIME)
@@ -257,12 +260,13 @@ FF_STATIC_ORDERS(EACH_SOURCE, LABELS)
 #define TYPED_SLOTS(ndim, order)                                           \
     TYPED_##ndim##D(compact, ndim, order), RUN_TIME(compact, ndim, order), \
         FF_IF_LOW(order, TYPED_##ndim##D, RUN_TIME)(labels, ndim, order)
-#define SLOT(ndim, order, bound)                                                          \
-    {{{FF_FORM(pull, ndim, order, ANY, ANY), FF_SPECIAL(pull, ndim, order, bound, PLAIN), \
-       FF_SPECIAL(pull, ndim, order, ANY, AFFINE)},                                       \
-      {FF_FORM(grad, ndim, FF_TUNED(order, ANY), ANY, ANY),                               \
-       FF_SPECIAL(grad, ndim, order, ANY, PLAIN)},                                        \
-      {FF_FORM(hess, ndim, ANY, ANY, ANY)},                                               \
-      TYPED_SLOTS(ndim, order)},                                                          \
+#define SLOT(ndim, order, bound)                                   \
+    {{{FF_SPEC_KERNEL(pull, ndim, order, ANY, ANY),                \
+       FF_TUNED_KERNEL(pull, ndim, order, bound, DENSE),           \
+       FF_TUNED_KERNEL(pull, ndim, order, ANY, AFFINE)},           \
+      {FF_SPEC_KERNEL(grad, ndim, FF_TUNED(order, ANY), ANY, ANY), \
+       FF_TUNED_KERNEL(grad, ndim, order, ANY, DENSE)},            \
+      {FF_SPEC_KERNEL(hess, ndim, ANY, ANY, ANY)},                 \
+      TYPED_SLOTS(ndim, order)},                                   \
      false},
 const ff_pushpull_leaf FF_CUDA_NAME(ff_gather_leaves)[] = {FF_PUSHPULL_LEAVES(SLOT)};

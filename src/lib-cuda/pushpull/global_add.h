@@ -6,24 +6,24 @@
 #include "reproducible_sum.h"
 
 /* Adds a share to a voxel of one channel of the block's batch item. */
-FF_DEVICE void ff_deposit_share(const ff_pushpull_args *args, ff_index channel, ff_index offset,
-                                ff_real share) {
+FF_DEVICE void ff_global_add(const ff_pushpull_args *args, ff_index channel, ff_index offset,
+                             ff_real contribution) {
     const ff_operand *field = &args->job.field;
     offset += (ff_index)blockIdx.y * (ff_index)field->item_stride +
               channel * (ff_index)field->channel_stride;
-    if (share == 0) return;
-    if (args->pass.deposit == FF_DEPOSIT_FLOAT) {
-        atomicAdd((ff_real *)field->data + offset, share);
-    } else if (FF_REAL_BITS == 32 && args->pass.deposit == FF_DEPOSIT_CARRY) {
-        atomicAdd((double *)field->data + offset, (double)share);
+    if (contribution == 0) return;
+    if (args->pass.kind == FF_PASS_FIELD) {
+        atomicAdd((ff_real *)field->data + offset, contribution);
+    } else if (FF_REAL_BITS == 32 && args->pass.kind == FF_PASS_ACCUMULATOR) {
+        atomicAdd((double *)field->data + offset, (double)contribution);
     } else {
-        ff_word_deposit(&args->pass, (ff_word *)field->data + offset, share);
+        ff_word_add(&args->pass, (ff_sum_word *)field->data + offset, contribution);
     }
 }
 
 /* Atomics set the pace here, so the loops stay rolled. */
-FF_DEVICE void ff_deposit_taps(ff_leaf leaf, int derivative, const ff_pushpull_args *args,
-                               const ff_taps *taps, ff_index channel, const ff_real *terms) {
+FF_DEVICE void ff_global_add_taps(ff_leaf leaf, int derivative, const ff_pushpull_args *args,
+                                  const ff_taps *taps, ff_index channel, const ff_real *terms) {
     const ff_pushpull_job *job = &args->job;
     FF_NO_UNROLL
     for (int i = 0; i < ff_tap_count(leaf, job, 0); i++) {
@@ -31,9 +31,9 @@ FF_DEVICE void ff_deposit_taps(ff_leaf leaf, int derivative, const ff_pushpull_a
         for (int j = 0; j < ff_tap_count(leaf, job, 1); j++) {
             FF_NO_UNROLL
             for (int k = 0; k < ff_tap_count(leaf, job, 2); k++)
-                if (!ff_tap_is_void(leaf, taps, i, j, k))
-                    ff_deposit_share(args, channel, ff_tap_offset(job, taps, i, j, k),
-                                     ff_tap_share(leaf.ndim, derivative, taps, terms, i, j, k));
+                if (!ff_tap_is_outside(leaf, taps, i, j, k))
+                    ff_global_add(args, channel, ff_tap_offset(job, taps, i, j, k),
+                                  ff_tap_contribution(leaf.ndim, derivative, taps, terms, i, j, k));
         }
     }
 }

@@ -8,20 +8,20 @@
 /* Where coordinates come from. A kernel for ANY also takes the other two, more slowly. */
 typedef enum {
     FF_SOURCE_ANY,
-    FF_SOURCE_PLAIN,  /* a float32 grid or displacement, with no affine */
+    FF_SOURCE_DENSE,  /* a float32 grid or displacement, with no affine */
     FF_SOURCE_AFFINE, /* an affine alone */
     FF_SOURCE_COUNT
 } ff_source;
 
 /* What a scatter does with each share: add it to the field or to a float64 carry, or one of the
  * passes of ordered_sum.h. */
-typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_CARRY, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
+typedef enum { FF_PASS_FIELD, FF_PASS_ACCUMULATOR, FF_PASS_EXPONENT, FF_PASS_DIGIT } ff_pass_kind;
 
 /* The bits that an ordered sum has for its magnitude. */
 enum { FF_SUM_BITS = 51 };
 
 typedef struct {
-    ff_deposit deposit;
+    ff_pass_kind kind;
     int digit, digit_bits;
 } ff_scatter_pass;
 
@@ -55,13 +55,13 @@ typedef struct {
     ff_matrix affine;
     int low[FF_MAX_DIM], high[FF_MAX_DIM]; /* the range of the tile's first taps */
     int largest;                           /* the bits of its largest finite magnitude */
-    int coarse[FF_BOX_VOXELS], fine[FF_BOX_VOXELS];
+    int high_word[FF_BOX_VOXELS], low_word[FF_BOX_VOXELS];
 } ff_scatter_shared;
 
 /* What a kernel computes. The first three are the derivative that it takes. */
 typedef enum {
     FF_KIND_VALUES,
-    FF_KIND_SLOPES,
+    FF_KIND_GRADIENT,
     FF_KIND_HESSIAN,
     FF_KIND_COMPACT,   /* a pull to a compact type, or from one at order 0 or 1 */
     FF_KIND_ANY_TYPES, /* any pull in float32 */

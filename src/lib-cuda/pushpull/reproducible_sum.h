@@ -10,48 +10,50 @@
 #include "lib-cuda/runtime/kernel.h"
 #include "plan.h"
 
-typedef unsigned long long ff_word;
+typedef unsigned long long ff_sum_word;
 
-#define FF_LEVEL_MASK (0x7ffULL << 52)
+#define FF_EXPONENT_MASK (0x7ffULL << 52)
 #define FF_SUM_BIAS (1ULL << FF_SUM_BITS)
 enum { FF_PLUS_INFINITY = 1, FF_MINUS_INFINITY = 2 };
 
-FF_DEVICE ff_word ff_word_at_level(ff_word bits) {
-    return (bits & FF_LEVEL_MASK) | FF_SUM_BIAS;
+FF_DEVICE ff_sum_word ff_word_with_exponent(ff_sum_word bits) {
+    return (bits & FF_EXPONENT_MASK) | FF_SUM_BIAS;
 }
 
 /* Every share of the word is below 2 to this power. */
-FF_DEVICE int ff_word_exponent(ff_word word) {
+FF_DEVICE int ff_word_exponent(ff_sum_word word) {
     return (int)(word >> 52) - 1022;
 }
 
-FF_DEVICE void ff_word_add_digit(const ff_scatter_pass *pass, ff_word *word, double share) {
-    const ff_word seen = *(const volatile ff_word *)word; /* its level no longer changes */
-    if (seen >= FF_LEVEL_MASK) {
-        if (!(share < INFINITY)) atomicOr(word, (ff_word)FF_PLUS_INFINITY);
-        if (!(share > -INFINITY)) atomicOr(word, (ff_word)FF_MINUS_INFINITY);
+FF_DEVICE void ff_word_add_digit(const ff_scatter_pass *pass, ff_sum_word *word,
+                                 double contribution) {
+    const ff_sum_word seen = *(const volatile ff_sum_word *)word; /* its level no longer changes */
+    if (seen >= FF_EXPONENT_MASK) {
+        if (!(contribution < INFINITY)) atomicOr(word, (ff_sum_word)FF_PLUS_INFINITY);
+        if (!(contribution > -INFINITY)) atomicOr(word, (ff_sum_word)FF_MINUS_INFINITY);
         return;
     }
-    const double scaled = ldexp(share, pass->digit * pass->digit_bits - ff_word_exponent(seen));
+    const double scaled =
+        ldexp(contribution, pass->digit * pass->digit_bits - ff_word_exponent(seen));
     const long long digit =
         (long long)((scaled - trunc(scaled)) * (double)(1LL << pass->digit_bits));
-    if (digit != 0) atomicAdd(word, (ff_word)digit);
+    if (digit != 0) atomicAdd(word, (ff_sum_word)digit);
 }
 
-FF_DEVICE void ff_word_deposit(const ff_scatter_pass *pass, ff_word *word, double share) {
-    if (pass->deposit == FF_DEPOSIT_LEVEL) {
-        atomicMax(word, ff_word_at_level((ff_word)__double_as_longlong(share)));
+FF_DEVICE void ff_word_add(const ff_scatter_pass *pass, ff_sum_word *word, double contribution) {
+    if (pass->kind == FF_PASS_EXPONENT) {
+        atomicMax(word, ff_word_with_exponent((ff_sum_word)__double_as_longlong(contribution)));
     } else {
-        ff_word_add_digit(pass, word, share);
+        ff_word_add_digit(pass, word, contribution);
     }
 }
 
 /* What the digits of one pass add up to, for a word that has had a share. */
-FF_DEVICE double ff_word_value(const ff_scatter_pass *pass, ff_word word) {
-    if (word >= FF_LEVEL_MASK)
+FF_DEVICE double ff_word_value(const ff_scatter_pass *pass, ff_sum_word word) {
+    if (word >= FF_EXPONENT_MASK)
         return (word & FF_PLUS_INFINITY ? (double)INFINITY : 0) -
                (word & FF_MINUS_INFINITY ? (double)INFINITY : 0);
-    const long long sum = (long long)(word & ~FF_LEVEL_MASK) - (long long)FF_SUM_BIAS;
+    const long long sum = (long long)(word & ~FF_EXPONENT_MASK) - (long long)FF_SUM_BIAS;
     return ldexp((double)sum, ff_word_exponent(word) - (pass->digit + 1) * pass->digit_bits);
 }
 

@@ -10,11 +10,11 @@ typedef struct {
     ff_source source;
     ff_kind kind;
     int derivative;
-} ff_form;
+} ff_kernel_spec;
 
-FF_DEVICE ff_form ff_form_make(ff_leaf leaf, ff_source source, int kind) {
-    const ff_form form = {leaf, source, (ff_kind)kind, kind <= FF_KIND_HESSIAN ? kind : 0};
-    return form;
+FF_DEVICE ff_kernel_spec ff_spec_make(ff_leaf leaf, ff_source source, int kind) {
+    const ff_kernel_spec spec = {leaf, source, (ff_kind)kind, kind <= FF_KIND_HESSIAN ? kind : 0};
+    return spec;
 }
 
 /* The same leaf, for points whose taps need no folding. */
@@ -23,18 +23,18 @@ FF_DEVICE ff_leaf ff_unbounded(ff_leaf leaf) {
 }
 
 /* Defines the kernel of a form, with a name such as pull_3d_1_DCT2_PLAIN_f32_i32_cuda. */
-#define FF_FORM_NAME(name, ndim, order, bound, source) \
+#define FF_SPEC_NAME(name, ndim, order, bound, source) \
     FF_CUDA_NAME(name##_##ndim##d_##order##_##bound##_##source)
-#define FF_FORM_KERNEL(body, name, kind, blocks, ndim, order, bound, source)            \
-    FF_KERNEL(FF_FORM_NAME(name, ndim, order, bound, source), blocks, ff_pushpull_args, \
-              body(ff_form_make(FF_LEAF(ndim, order, bound), FF_SOURCE_##source, kind), args))
+#define FF_DEFINE_SPEC_KERNEL(body, name, kind, blocks, ndim, order, bound, source)     \
+    FF_KERNEL(FF_SPEC_NAME(name, ndim, order, bound, source), blocks, ff_pushpull_args, \
+              body(ff_spec_make(FF_LEAF(ndim, order, bound), FF_SOURCE_##source, kind), args))
 
 /* The address of that kernel. The arguments may be FF_TUNED choices. */
-#define FF_FORM(...) (ff_kernel) FF_FORM_NAME(__VA_ARGS__)
+#define FF_SPEC_KERNEL(...) (ff_kernel) FF_SPEC_NAME(__VA_ARGS__)
 
 /* The same for a special source, which only static orders of the tuned variant have. */
-#define FF_SPECIAL(name, ndim, order, bound, source) \
-    FF_TUNED(FF_IF_STATIC(order, FF_FORM(name, ndim, order, bound, source)), NULL)
+#define FF_TUNED_KERNEL(name, ndim, order, bound, source) \
+    FF_TUNED(FF_IF_STATIC(order, FF_SPEC_KERNEL(name, ndim, order, bound, source)), NULL)
 
 /* For the order ANY, the comma of FF_RUN_TIME_ANY puts NULL in second place. */
 #define FF_IF_STATIC(order, kernel) FF_SECOND(FF_RUN_TIME_##order, kernel, )

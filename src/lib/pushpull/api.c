@@ -78,10 +78,12 @@ static ff_status run_steps(ff_context *ctx, const arguments *args, const ff_push
         return ff_pushpull_run_coarse(&call, steps, count, &args->array[COARSE_AFFINE]);
     FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan first = {0};
     FF_TRY(ff_pushpull_prepare(&first, &call, &steps[0]));
-    const size_t carry_bytes = ff_pushpull_carry_bytes(&first, &call, 1); /* no other scatters */
-    void *carries = NULL;
-    if (carry_bytes) FF_TRY(call.backend->reserve_scratch(call.ctx, carry_bytes, &carries));
-    first.carries = carries;
+    const size_t accumulator_bytes =
+        ff_pushpull_accumulator_bytes(&first, &call, 1); /* no other scatters */
+    void *accumulators = NULL;
+    if (accumulator_bytes)
+        FF_TRY(call.backend->reserve_scratch(call.ctx, accumulator_bytes, &accumulators));
+    first.accumulators = accumulators;
     if (count == 1) return ff_pushpull_run(&first, &call);
     FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan second = {0};
     FF_TRY(ff_pushpull_prepare(&second, &call, &steps[1]));

@@ -42,14 +42,14 @@ static ff_status check_field(const ff_pushpull_step *step, int ndim) {
 }
 
 /* The axes of `values` after its points: the channel, then any derivative. */
-static int values_tail(const ff_pushpull_step *step) {
+static int values_trailing_rank(const ff_pushpull_step *step) {
     return ff_op_values_derivative(step->op) > 0 ? 2 : 1;
 }
 
 static ff_status check_values(const ff_pushpull_step *step, int ndim) {
     const ff_array *values = step->array[FF_VALUES], *field = step->array[FF_FIELD];
     if (!values->tensor) return FF_OK;
-    const int tail = values_tail(step);
+    const int tail = values_trailing_rank(step);
     const int terms = ff_term_count(ndim, ff_op_values_derivative(step->op));
     if (tail == 2 && ff_size(values, 1) != terms)
         return wrong_shape(values, "(*batch, *points, channel, T) with T =", terms);
@@ -81,7 +81,7 @@ static ff_status check_labels(const ff_pushpull_step *step, int ndim) {
 
 static void find_ranks(const ff_pushpull_step *step, ff_pushpull_layout *layout) {
     const ff_array *const *array = step->array;
-    const int tail = values_tail(step);
+    const int tail = values_trailing_rank(step);
     const int leading = (int)ff_max(array[FF_VALUES]->rank - tail, array[FF_COORDS]->rank - 1);
     const int known =
         (int)ff_max(array[FF_FIELD]->rank - layout->ndim - 1, array[FF_AFFINE]->rank - 2);
@@ -98,7 +98,7 @@ int64_t ff_pushpull_point_size(const ff_pushpull_step *step, const ff_pushpull_l
     if (step->array[FF_COORDS]->tensor && !step->at->coarse_order)
         return ff_size(step->array[FF_COORDS], back + 1);
     if (step->array[FF_VALUES]->tensor)
-        return ff_size(step->array[FF_VALUES], back + values_tail(step));
+        return ff_size(step->array[FF_VALUES], back + values_trailing_rank(step));
     return step->at->points_shape[layout->ndim - back];
 }
 
@@ -114,14 +114,15 @@ static ff_status check_points(const ff_pushpull_step *step, const ff_pushpull_la
                            "at.points_shape[%d] is %" PRId64 ": counting with an affine alone or a "
                            "coarse displacement needs the shape of the points",
                            layout->ndim - back, size);
-        if (values->tensor && ff_size(values, back + values_tail(step)) != size)
+        if (values->tensor && ff_size(values, back + values_trailing_rank(step)) != size)
             return mismatch(values, coords, "points are not");
     }
     return FF_OK;
 }
 
 /* The role whose size on a batch axis the others broadcast to. */
-static int batch_leader(const ff_pushpull_step *step, const ff_pushpull_layout *layout, int back) {
+static int batch_size_role(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                           int back) {
     int role = FF_FIELD;
     while (role < FF_AFFINE && ff_size(step->array[role], layout->core_rank[role] + back) == 1)
         role++;
@@ -130,7 +131,7 @@ static int batch_leader(const ff_pushpull_step *step, const ff_pushpull_layout *
 
 int64_t ff_pushpull_batch_size(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
                                int back) {
-    const int role = batch_leader(step, layout, back);
+    const int role = batch_size_role(step, layout, back);
     return ff_size(step->array[role], layout->core_rank[role] + back);
 }
 
@@ -141,7 +142,7 @@ static ff_status check_batch(const ff_pushpull_step *step, const ff_pushpull_lay
         for (int role = FF_FIELD; role <= FF_AFFINE; role++) {
             const int64_t size = ff_size(step->array[role], layout->core_rank[role] + back);
             if (size != expected && (size != 1 || (role == FF_VALUES && values_is_result)))
-                return mismatch(step->array[role], step->array[batch_leader(step, layout, back)],
+                return mismatch(step->array[role], step->array[batch_size_role(step, layout, back)],
                                 size == 1 ? "batch axes do not hold all"
                                           : "batch axes do not broadcast with");
         }

@@ -29,7 +29,7 @@ typedef struct {
     char *first_values;
     int64_t values_step; /* in bytes, along the slab's axis */
     ff_pushpull_plan plan;
-} part;
+} slab_step;
 
 static const ff_array absent;
 
@@ -52,8 +52,8 @@ static double entry_of(const ff_array *affine, int row, int column) {
 }
 
 /* Only an affine on the host can be looked at. A resize takes no huge scale or shift. */
-static bool find_scales(ff_resizing *r, const ff_dense_slab *s, const ff_array *controls,
-                        const ff_array *affine) {
+static bool is_axis_scaling(ff_resizing *r, const ff_dense_slab *s, const ff_array *controls,
+                            const ff_array *affine) {
     bool found = !affine->tensor || affine->device.device_type == kDLCPU;
     for (int d = 0; found && d < s->ndim; d++) {
         const double ratio =
@@ -76,7 +76,7 @@ static ff_status prepare_spline(spline *sp, const ff_call *call, const ff_dense_
     const ff_array *dense = transposes ? &s->d_dense : &s->dense;
     sp->is_used = true;
     sp->resizing = ff_resizing_make(s->ndim, order, FF_BOUND_REPLICATE);
-    sp->is_separable = find_scales(&sp->resizing, s, controls, affine);
+    sp->is_separable = is_axis_scaling(&sp->resizing, s, controls, affine);
     sp->shift = sp->resizing.shift[s->axis];
     sp->resize_step = (ff_resize_step){transposes ? controls : dense, transposes ? dense : controls,
                                        &sp->resizing, transposes};
@@ -90,7 +90,7 @@ static ff_status prepare_spline(spline *sp, const ff_call *call, const ff_dense_
                                        &sp->sampling,
                                        false};
     FF_TRY(ff_pushpull_prepare(&sp->pull, call, &sp->pull_step));
-    return ff_pushpull_cut(&sp->pull, call, s->axis, s->points[s->axis], s->thickness);
+    return ff_pushpull_set_range(&sp->pull, call, s->axis, s->points[s->axis], s->thickness);
 }
 
 /* A last slab that is thinner is evaluated whole all the same. */
@@ -102,11 +102,11 @@ static ff_status run_spline(spline *sp, const ff_call *call, const ff_dense_slab
         return ff_resize_run(&sp->resize, call);
     }
     sp->pull.run = first / s->thickness;
-    FF_TRY(ff_pushpull_cut(&sp->pull, call, s->axis, first, s->thickness));
+    FF_TRY(ff_pushpull_set_range(&sp->pull, call, s->axis, first, s->thickness));
     return ff_pushpull_run(&sp->pull, call);
 }
 
-static ff_status prepare_part(part *p, const ff_call *call, const ff_dense_slab *s,
+static ff_status prepare_step(slab_step *p, const ff_call *call, const ff_dense_slab *s,
                               const ff_pushpull_step *step) {
     ff_pushpull_layout layout;
     FF_TRY(ff_pushpull_check(step, &layout));
@@ -119,14 +119,15 @@ static ff_status prepare_part(part *p, const ff_call *call, const ff_dense_slab 
     if (step->array[FF_D_COORDS]->tensor) p->step.array[FF_D_COORDS] = &s->d_dense;
     FF_TRY(ff_pushpull_prepare(&p->plan, call, &p->step));
     const int64_t last = (s->points[s->axis] - 1) / s->thickness * s->thickness;
-    FF_TRY(ff_pushpull_cut(&p->plan, call, s->axis, last, ff_slab_points(s, last)));
-    return ff_pushpull_cut(&p->plan, call, s->axis, 0, ff_slab_points(s, 0));
+    FF_TRY(ff_pushpull_set_range(&p->plan, call, s->axis, last, ff_slab_points(s, last)));
+    return ff_pushpull_set_range(&p->plan, call, s->axis, 0, ff_slab_points(s, 0));
 }
 
-static ff_status run_part(part *p, const ff_call *call, const ff_dense_slab *s, int64_t first) {
+static ff_status run_step(slab_step *p, const ff_call *call, const ff_dense_slab *s,
+                          int64_t first) {
     p->plan.run = first / s->thickness;
     if (p->first_values) p->values.data = p->first_values + first * p->values_step;
-    FF_TRY(ff_pushpull_cut(&p->plan, call, s->axis, first, ff_slab_points(s, first)));
+    FF_TRY(ff_pushpull_set_range(&p->plan, call, s->axis, first, ff_slab_points(s, first)));
     return ff_pushpull_run(&p->plan, call);
 }
 
@@ -134,46 +135,47 @@ static ff_status run_part(part *p, const ff_call *call, const ff_dense_slab *s, 
 typedef struct {
     ff_call call;
     ff_dense_slab slab;
-    spline forth, back;
-    part parts[2];
-    int part_count;
+    spline forward, backward;
+    slab_step steps[2];
+    int step_count;
 } worker;
 
 /* The scatters keep their carries from slab to slab, before the slab in the scratch. */
-static ff_status place_carries(worker *w, const ff_pushpull_step *last) {
-    ff_pushpull_plan *to_field = &w->parts[0].plan, *to_controls = &w->back.pull;
-    const size_t first = ff_pushpull_carry_bytes(to_field, &w->call, w->slab.count),
-                 second = ff_pushpull_carry_bytes(to_controls, &w->call, w->slab.count);
+static ff_status reserve_accumulators(worker *w, const ff_pushpull_step *last) {
+    ff_pushpull_plan *to_field = &w->steps[0].plan, *to_controls = &w->backward.pull;
+    const size_t first = ff_pushpull_accumulator_bytes(to_field, &w->call, w->slab.count),
+                 second = ff_pushpull_accumulator_bytes(to_controls, &w->call, w->slab.count);
     if (first + second == 0) return FF_OK;
-    FF_TRY(ff_slab_place(&w->slab, &w->call, last, first + second));
-    to_controls->carries = w->slab.dense.data - second;
-    to_field->carries = to_controls->carries - first;
+    FF_TRY(ff_slab_reserve(&w->slab, &w->call, last, first + second));
+    to_controls->accumulators = w->slab.dense.data - second;
+    to_field->accumulators = to_controls->accumulators - first;
     return FF_OK;
 }
 
 static ff_status prepare_worker(worker *w, const ff_pushpull_step *steps,
                                 const ff_array *to_controls) {
-    const ff_pushpull_step *last = &steps[w->part_count - 1];
+    const ff_pushpull_step *last = &steps[w->step_count - 1];
     const ff_array *d_controls = last->array[FF_D_COORDS];
     const int order = last->at->coarse_order;
-    FF_TRY(ff_slab_place(&w->slab, &w->call, last, 0));
-    FF_TRY(prepare_spline(&w->forth, &w->call, &w->slab, order, last->array[FF_COORDS], to_controls,
-                          false));
+    FF_TRY(ff_slab_reserve(&w->slab, &w->call, last, 0));
+    FF_TRY(prepare_spline(&w->forward, &w->call, &w->slab, order, last->array[FF_COORDS],
+                          to_controls, false));
     if (d_controls->tensor)
-        FF_TRY(prepare_spline(&w->back, &w->call, &w->slab, order, d_controls, to_controls, true));
-    for (int i = 0; i < w->part_count; i++)
-        FF_TRY(prepare_part(&w->parts[i], &w->call, &w->slab, &steps[i]));
-    return place_carries(w, last);
+        FF_TRY(
+            prepare_spline(&w->backward, &w->call, &w->slab, order, d_controls, to_controls, true));
+    for (int i = 0; i < w->step_count; i++)
+        FF_TRY(prepare_step(&w->steps[i], &w->call, &w->slab, &steps[i]));
+    return reserve_accumulators(w, last);
 }
 
 static ff_status run_slabs(worker *w, int64_t begin, int64_t end) {
     const ff_dense_slab *s = &w->slab;
     for (int64_t first = begin * s->thickness; first < end * s->thickness; first += s->thickness) {
-        FF_TRY(run_spline(&w->forth, &w->call, s, first));
-        if (w->back.is_used && ff_slab_points(s, first) < s->thickness)
+        FF_TRY(run_spline(&w->forward, &w->call, s, first));
+        if (w->backward.is_used && ff_slab_points(s, first) < s->thickness)
             FF_TRY(ff_clear(&w->call, &s->d_dense));
-        for (int i = 0; i < w->part_count; i++) FF_TRY(run_part(&w->parts[i], &w->call, s, first));
-        if (w->back.is_used) FF_TRY(run_spline(&w->back, &w->call, s, first));
+        for (int i = 0; i < w->step_count; i++) FF_TRY(run_step(&w->steps[i], &w->call, s, first));
+        if (w->backward.is_used) FF_TRY(run_spline(&w->backward, &w->call, s, first));
     }
     return FF_OK;
 }
@@ -186,10 +188,10 @@ typedef struct {
 
 static void release_team(team *t) {
     for (worker *w = t->workers; w && w < t->workers + t->count; w++) {
-        ff_resize_plan_release(&w->forth.resize);
-        ff_resize_plan_release(&w->back.resize);
-        ff_pushpull_plan *const plans[] = {&w->forth.pull, &w->back.pull, &w->parts[0].plan,
-                                           &w->parts[1].plan};
+        ff_resize_plan_release(&w->forward.resize);
+        ff_resize_plan_release(&w->backward.resize);
+        ff_pushpull_plan *const plans[] = {&w->forward.pull, &w->backward.pull, &w->steps[0].plan,
+                                           &w->steps[1].plan};
         for (int i = 0; i < 4; i++) ff_pushpull_plan_release(plans[i]);
         ff_context_release_workspace(&w->call.defaults);
     }
@@ -216,7 +218,7 @@ ff_status ff_pushpull_run_coarse(const ff_call *call, const ff_pushpull_step *st
     const bool splits =
         call->backend->parallel_for && !last->is_backward && !ff_op_scatters(last->op);
     ff_dense_slab slab = {0};
-    ff_slab_cut(&slab, last, &layout, call->backend->cached_bytes / (splits ? 4 : 1));
+    ff_slab_plan(&slab, last, &layout, call->backend->cached_bytes / (splits ? 4 : 1));
 
     FF_SCOPED(release_team) team t = {call->ctx, NULL, 1};
     if (splits) t.count = (int)ff_max(ff_min(ff_context_get_threads(call->ctx), slab.count / 4), 1);
@@ -228,7 +230,7 @@ ff_status ff_pushpull_run_coarse(const ff_call *call, const ff_pushpull_step *st
         w->call.defaults = (ff_context){.threads = 1, .host_allocator = call->ctx->host_allocator};
         w->call.ctx = t.count > 1 ? &w->call.defaults : call->ctx;
         w->slab = slab;
-        w->part_count = count;
+        w->step_count = count;
         FF_TRY(prepare_worker(w, steps, to_controls));
     }
     if (t.count == 1) return run_slabs(t.workers, 0, slab.count);

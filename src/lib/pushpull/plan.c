@@ -196,7 +196,7 @@ static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
         const bool only_moves_points = step->at->grid && !loop.stride[FF_FIELD] &&
                                        !loop.stride[FF_AFFINE] && !loop.stride[FF_D_AFFINE] &&
                                        !sums_gather(step, &loop);
-        job->accumulate |= sums_gather(step, &loop);
+        job->adds |= sums_gather(step, &loop);
         ff_loops_add(only_moves_points ? &points : &plan->outer, &loop);
     }
     if (step->at->grid) {
@@ -235,44 +235,47 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
  * that add to those. */
 typedef struct {
     int64_t fields, job, jobs;
-} turn;
+} outer_index;
 
-static turn turn_of(const ff_loops *outer, int64_t iteration) {
-    turn t = {0, 0, 1};
+static outer_index split_iteration(const ff_loops *outer, int64_t iteration) {
+    outer_index index = {0, 0, 1};
     int64_t field_count = 1;
     for (int i = outer->count - 1; i >= 0; iteration /= outer->at[i--].size) {
         const bool sums = outer->at[i].stride[FF_FIELD] == 0;
-        int64_t *count = sums ? &t.jobs : &field_count;
-        *(sums ? &t.job : &t.fields) += iteration % outer->at[i].size * *count;
+        int64_t *count = sums ? &index.jobs : &field_count;
+        *(sums ? &index.job : &index.fields) += iteration % outer->at[i].size * *count;
         *count *= outer->at[i].size;
     }
-    return t;
+    return index;
 }
 
-size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs) {
+size_t ff_pushpull_accumulator_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs) {
     ff_pushpull_job *job = &plan->job;
     if (plan->is_empty || !ff_op_scatters(job->op) || job->real_bits == 64) return 0;
-    const turn last = turn_of(&plan->outer, ff_loops_total(&plan->outer) - 1);
+    const outer_index last = split_iteration(&plan->outer, ff_loops_total(&plan->outer) - 1);
     const int64_t points = (job->field.item_stride ? 1 : job->batch) * job->points[0] *
                            job->points[1] * job->points[2];
-    job->carry.jobs = runs * last.jobs;
-    job->carry.points = (int64_t)fmin((double)job->carry.jobs * (double)points, FF_MAX_ELEMENTS);
-    if (job->carry.points <= FF_SAFE_SUM_POINTS) return 0;
-    plan->carry_pitch = FF_DRIVER(call, pushpull)->carry_bytes(call->ctx, job);
-    return plan->carry_pitch * (job->carry.jobs > 1 ? (size_t)last.fields + 1 : 1);
+    job->accumulators.jobs = runs * last.jobs;
+    job->accumulators.points =
+        (int64_t)fmin((double)job->accumulators.jobs * (double)points, FF_MAX_ELEMENTS);
+    if (job->accumulators.points <= FF_SAFE_SUM_POINTS) return 0;
+    plan->accumulator_pitch = FF_DRIVER(call, pushpull)->accumulator_bytes(call->ctx, job);
+    return plan->accumulator_pitch * (job->accumulators.jobs > 1 ? (size_t)last.fields + 1 : 1);
 }
 
-static void place_carry(ff_pushpull_plan *plan, int64_t iteration) {
-    const turn t = turn_of(&plan->outer, iteration);
-    ff_carry *carry = &plan->job.carry;
-    carry->memory = plan->carries + (carry->jobs > 1 ? (size_t)t.fields * plan->carry_pitch : 0);
-    carry->job = plan->run * t.jobs + t.job;
+static void select_accumulators(ff_pushpull_plan *plan, int64_t iteration) {
+    const outer_index index = split_iteration(&plan->outer, iteration);
+    ff_accumulator_buffer *accumulators = &plan->job.accumulators;
+    accumulators->memory =
+        plan->accumulators +
+        (accumulators->jobs > 1 ? (size_t)index.fields * plan->accumulator_pitch : 0);
+    accumulators->job = plan->run * index.jobs + index.job;
 }
 
 static bool starts_from_zero(const ff_pushpull_plan *plan, int role) {
     if (!plan->step->array[role]->is_output || (plan->run > 0 && role != FF_D_COORDS)) return false;
     if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET;
-    return role == FF_D_AFFINE || plan->job.accumulate || plan->is_empty;
+    return role == FF_D_AFFINE || plan->job.adds || plan->is_empty;
 }
 
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
@@ -287,14 +290,14 @@ ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
             if (array[role]->tensor)
                 operand_of(&plan->job, role)->data =
                     array[role]->data + offset[role] * (array[role]->bits / 8);
-        if (plan->carry_pitch) place_carry(plan, i);
+        if (plan->accumulator_pitch) select_accumulators(plan, i);
         FF_TRY(FF_DRIVER(call, pushpull)->run(call->ctx, &plan->job));
     }
     return FF_OK;
 }
 
-ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
-                          int64_t count) {
+ff_status ff_pushpull_set_range(ff_pushpull_plan *plan, const ff_call *call, int component,
+                                int64_t first, int64_t count) {
     ff_pushpull_job *job = &plan->job;
     for (int d = 0; d < job->ndim; d++) {
         if (job->axis[d].component != component) continue;

@@ -37,8 +37,8 @@ typedef struct {
     const ff_pushpull_step *step;
     bool is_empty;      /* no point or no channel, so no job */
     int64_t run;        /* after run 0, outputs hold the earlier runs' sums, except for d_coords */
-    char *carries;      /* for ff_pushpull_carry_bytes */
-    size_t carry_pitch; /* from those of some fields to the next */
+    char *accumulators; /* for ff_pushpull_accumulator_bytes */
+    size_t accumulator_pitch; /* from those of some fields to the next */
     ff_pushpull_job job;
     ff_loops outer; /* the job runs once for each iteration */
 } ff_pushpull_plan;
@@ -50,7 +50,7 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
 
 /* The scratch that plan->carries must point to for this many runs, of at most the prepared number
  * of points each. */
-size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs);
+size_t ff_pushpull_accumulator_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs);
 
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call);
 void ff_pushpull_plan_release(ff_pushpull_plan *plan);
@@ -58,7 +58,7 @@ void ff_pushpull_plan_release(ff_pushpull_plan *plan);
 /* Limits later runs to `count` points along one axis, whose indices start from `first`. The arrays'
  * data are then those points'. It cannot fail for a count that it has been given before. No grid.
  */
-ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
-                          int64_t count);
+ff_status ff_pushpull_set_range(ff_pushpull_plan *plan, const ff_call *call, int component,
+                                int64_t first, int64_t count);
 
 #endif

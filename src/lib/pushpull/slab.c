@@ -13,19 +13,20 @@ static void sort_axes(const ff_pushpull_step *step, const ff_pushpull_layout *la
 }
 
 /* Cuts the outermost axis whose single plane fits, or else the longest, into even slabs. */
-static void choose_cut(ff_dense_slab *s, const int *order, double total_bytes, double room) {
+static void choose_thickness(ff_dense_slab *s, const int *order, double total_bytes,
+                             double max_bytes) {
     s->axis = order[0];
-    for (int i = 1; i < s->ndim && total_bytes > room * (double)s->points[s->axis]; i++)
+    for (int i = 1; i < s->ndim && total_bytes > max_bytes * (double)s->points[s->axis]; i++)
         if (s->points[order[i]] > s->points[s->axis]) s->axis = order[i];
     const int64_t length = ff_max(s->points[s->axis], 1);
     const double fitting =
-        total_bytes > room ? room / total_bytes * (double)length : (double)length;
+        total_bytes > max_bytes ? max_bytes / total_bytes * (double)length : (double)length;
     s->thickness = ff_ceil_div(length, ff_ceil_div(length, ff_max((int64_t)fitting, 1)));
     s->count = ff_ceil_div(length, s->thickness);
 }
 
-void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
-                 int64_t room) {
+void ff_slab_plan(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                  int64_t max_bytes) {
     const ff_array *controls = step->array[FF_COORDS];
     const int ndim = s->ndim = layout->ndim, batch_rank = controls->rank - ndim - 1;
     int order[FF_MAX_DIM] = {0};
@@ -35,7 +36,7 @@ void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpu
         total_bytes *= (double)(s->shape[a] = controls->tensor->shape[a]);
     for (int d = 0; d < ndim; d++)
         total_bytes *= (double)(s->points[d] = ff_pushpull_point_size(step, layout, ndim - d));
-    choose_cut(s, order, total_bytes, (double)room);
+    choose_thickness(s, order, total_bytes, (double)max_bytes);
 
     int64_t elements = s->shape[controls->rank - 1] = ndim;
     s->strides[controls->rank - 1] = 1;
@@ -48,16 +49,17 @@ void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpu
     s->elements = elements;
 }
 
-ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
-                        size_t spare) {
+ff_status ff_slab_reserve(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
+                          size_t skipped_bytes) {
     const ff_array *controls = step->array[FF_COORDS];
     const int copies = step->array[FF_D_COORDS]->tensor ? 2 : 1;
     const int64_t bytes = s->elements * (controls->bits / 8);
     void *memory = NULL;
-    FF_TRY(call->backend->reserve_scratch(call->ctx, spare + (size_t)(copies * bytes), &memory));
+    FF_TRY(call->backend->reserve_scratch(call->ctx, skipped_bytes + (size_t)(copies * bytes),
+                                          &memory));
     for (int i = 0; i < copies; i++) {
-        s->tensor[i] = ff_tensor_make((char *)memory + spare + i * bytes, controls->tensor->dtype,
-                                      controls->rank, s->shape);
+        s->tensor[i] = ff_tensor_make((char *)memory + skipped_bytes + i * bytes,
+                                      controls->tensor->dtype, controls->rank, s->shape);
         s->tensor[i].strides = s->strides;
         s->tensor[i].device = controls->device;
         FF_TRY(ff_array_from(i ? &s->d_dense : &s->dense, &s->tensor[i], controls->name, FF_INPUT));

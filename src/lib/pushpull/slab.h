@@ -14,13 +14,13 @@ typedef struct {
 
 /* Cuts so that the displacement takes at most `room` bytes, or else one plane. It lies in memory as
  * `values` does. */
-void ff_slab_cut(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
-                 int64_t room);
+void ff_slab_plan(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
+                  int64_t max_bytes);
 
 /* Puts `dense` in the context's scratch, and `d_dense` too if the step has d_coords. They come
  * after `spare` bytes, which are left for the caller. */
-ff_status ff_slab_place(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
-                        size_t spare);
+ff_status ff_slab_reserve(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
+                          size_t skipped_bytes);
 
 /* The thickness of the slab that starts at `first`. Only the last is thinner. */
 static inline int64_t ff_slab_points(const ff_dense_slab *s, int64_t first) {
