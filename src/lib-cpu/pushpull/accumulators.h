@@ -12,7 +12,7 @@
 #ifndef FF_CPU_PUSHPULL_ACCUMULATORS_H
 #define FF_CPU_PUSHPULL_ACCUMULATORS_H
 
-#include "leaf.h"
+#include "plan.h"
 
 enum {
     FF_COUNTER_POINTS = 16, /* one of which is tallied */

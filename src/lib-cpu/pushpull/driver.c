@@ -81,9 +81,10 @@ static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
 }
 
 static size_t accumulator_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
-    ff_blocks blocks;
-    ff_blocks_default_plan(&blocks, ctx, job);
-    return ff_accumulators_bytes(&blocks.job);
+    (void)ctx;
+    ff_pushpull_job as_run = *job;
+    ff_choose_slab_axis(&as_run);
+    return ff_accumulators_bytes(&as_run);
 }
 
 static void scatter(const ff_context *ctx, ff_blocks *blocks) {

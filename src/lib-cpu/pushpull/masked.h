@@ -28,10 +28,11 @@ FF_INLINE ff_windows ff_windows_of_term(const ff_tile *tile, const ff_term *term
 typedef struct {
     int taps[FF_MAX_DIM];
     ptrdiff_t step[FF_MAX_DIM];
+    ptrdiff_t voxel_bytes;
 } ff_window_shape;
 
 FF_INLINE ff_window_shape ff_window_shape_of(ff_leaf leaf, const ff_pushpull_job *job) {
-    ff_window_shape shape = {{1, 1, 1}, {0}};
+    ff_window_shape shape = {{1, 1, 1}, {0}, ff_type_bytes(job->field_type)};
     FF_UNROLL
     for (int a = 0; a < FF_MAX_DIM; a++) {
         const int d = a - (FF_MAX_DIM - leaf.ndim);
@@ -110,7 +111,7 @@ FF_INLINE ff_vec ff_read_masked_row(ff_leaf leaf, const ff_windows *at, ptrdiff_
     }
     FF_KEEP_ROLLED
     for (; k < taps; k++) {
-        const char *tap = row + k * shape->step[2] * (type == FF_REAL ? FF_REAL_BITS / 8 : 2);
+        const char *tap = row + k * shape->step[2] * shape->voxel_bytes;
         sum = ff_add_masked(ff_window_weight(leaf, at, v, 2, k), ff_load_voxels(type, tap, offset),
                             sum);
     }
@@ -120,7 +121,7 @@ FF_INLINE ff_vec ff_read_masked_row(ff_leaf leaf, const ff_windows *at, ptrdiff_
 /* It stops once the wanted lanes are all NaN, which inside a masked region is after one row. */
 FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
                                 const ff_window_shape *shape, const char *field, ff_mask wanted) {
-    const ptrdiff_t bytes = at->job->field_type == FF_REAL ? FF_REAL_BITS / 8 : 2;
+
     ff_vec sum = {0};
     FF_KEEP_ROLLED
     for (int a = 0; a < shape->taps[0]; a++) {
@@ -129,7 +130,8 @@ FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
             const ff_vec weight =
                 ff_window_weight(leaf, at, v, 0, a) * ff_window_weight(leaf, at, v, 1, b);
             if (!ff_bits(weight != 0)) continue;
-            const char *row = field + (a * shape->step[0] + b * shape->step[1]) * bytes;
+            const char *row =
+                field + (a * shape->step[0] + b * shape->step[1]) * shape->voxel_bytes;
             sum = ff_add_masked(weight, ff_read_masked_row(leaf, at, v, shape, row), sum);
             if (leaf.order != 1 && !ff_bits(wanted & ~ff_is_nan(sum))) return sum;
         }
@@ -150,8 +152,9 @@ FF_INLINE void ff_reread_vectors(ff_leaf leaf, ff_windows at, const char *field,
 }
 
 /* Takes out of what a fast stage has read from one channel any NaN that a weight of 0 has made. */
-FF_RARE void ff_reread_masked(const ff_windows *at, const char *field, ff_real *read){
-    FF_WITH_WINDOW_LEAF(at->job, ff_reread_vectors, *at, field, read)}
+FF_RARE void ff_reread_masked(const ff_windows *at, const char *field, ff_real *read) {
+    FF_WITH_WINDOW_LEAF(at->job, ff_reread_vectors, *at, field, read);
+}
 
 /* The vector form of ff_fix_gradient_at_knots, along one axis. Folded or not, the two weights of a
  * point at a knot are whole numbers. */
@@ -254,7 +257,7 @@ FF_INLINE void ff_write_masked_vectors(ff_leaf leaf, ff_windows at, ff_real *fie
  * for a fast stage. `plane` lists the windows' first indices along axis 0. */
 FF_RARE void ff_write_masked(const ff_windows *at, ff_real *field, const int32_t *plane,
                              ff_vec *values, ff_slab slab) {
-    FF_WITH_WINDOW_LEAF(at->job, ff_write_masked_vectors, *at, field, plane, values, slab)
+    FF_WITH_WINDOW_LEAF(at->job, ff_write_masked_vectors, *at, field, plane, values, slab);
 }
 
 #endif

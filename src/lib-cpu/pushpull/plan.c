@@ -18,9 +18,8 @@ static void swap_field_axes(ff_pushpull_job *job, int d, int e) {
     FF_SWAP(job->field.stride[d], job->field.stride[e]);
 }
 
-/* Threads share a scatter by cutting axis 0, so a longer axis takes the place of a short one. The
- * last axis gives up its contiguous rows, and must be far longer. */
-static void ff_choose_slab_axis(ff_pushpull_job *job) {
+/* The last axis has the contiguous rows, so it is chosen only if it is far longer. */
+void ff_choose_slab_axis(ff_pushpull_job *job) {
     const int last = job->ndim - 1;
     if (last == 2 && job->axis[0].size < 64 && job->axis[1].size > 2 * job->axis[0].size)
         swap_field_axes(job, 0, 1);

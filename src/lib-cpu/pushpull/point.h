@@ -4,7 +4,7 @@
 #define FF_CPU_PUSHPULL_POINT_H
 
 #include "kernels/pushpull/coords.h"
-#include "leaf.h"
+#include "plan.h"
 
 /* Channels are taken a few at a time, to bound the size of the results. */
 #define FF_CHUNK_CHANNELS 4

@@ -175,9 +175,11 @@ static void gather_block(const ff_pushpull_job *job, const ff_block *block, ff_m
     for (int row = 0; row < block->rows; row++) {
         for (int column = 0; column < block->length; column++) {
             const ff_point point = ff_block_point(block, row, column);
-            if (job->op == FF_OP_LABELS) FF_LABEL_POINT(job, &affine, point);
-            if (job->op != FF_OP_LABELS)
+            if (job->op == FF_OP_LABELS) {
+                FF_LABEL_POINT(job, &affine, point);
+            } else {
                 gather_and_store_point(job, leaf, &affine, point, d_affine);
+            }
         }
     }
 }

@@ -265,10 +265,12 @@ static void ff_load_other_real(const ff_block *block, const ff_operand *operand,
         int i = 0;
         for (; i + FF_WIDE_LANES <= block->length; i += FF_WIDE_LANES) {
             lanes x = {0};
-            if (step == 1) memcpy(&x, from + i, sizeof x);
-            FF_UNROLL
-            for (int lane = 0; step != 1 && lane < FF_WIDE_LANES; lane++)
-                x[lane] = from[(i + lane) * step];
+            if (step == 1) {
+                memcpy(&x, from + i, sizeof x);
+            } else {
+                FF_UNROLL
+                for (int lane = 0; lane < FF_WIDE_LANES; lane++) x[lane] = from[(i + lane) * step];
+            }
             buffer->vec[(row * slots + i) / FF_WIDE_LANES] = __builtin_convertvector(x, ff_wide);
         }
         for (; i < slots; i++)

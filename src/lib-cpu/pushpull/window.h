@@ -5,9 +5,8 @@
 #ifndef FF_CPU_PUSHPULL_WINDOW_H
 #define FF_CPU_PUSHPULL_WINDOW_H
 
-#include "tile.h"
-
 #include "kernels/common/spline.h"
+#include "tile.h"
 
 /* The vector form of ff_fold, for the taps from `first` on. */
 FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, ff_vec first, ff_vec *index,

@@ -2,10 +2,10 @@
 #ifndef FF_CUDA_PUSHPULL_MATRIX_SUM_H
 #define FF_CUDA_PUSHPULL_MATRIX_SUM_H
 
+#include "kernels/dispatch/pushpull_dispatch.h"
 #include "lib-cuda/runtime/kernel.h"
 
-#include "kernels/dispatch/pushpull_dispatch.h"
-#include "lib-cuda/runtime/block_sum.h"
+#include "lib-cuda/runtime/block_sum.h" /* needs kernel.h first */
 
 /* Adds up `count` matrices that are `stride` bytes apart, in a fixed order. All the threads of a
  * block call this, and each warp takes whole entries. */
