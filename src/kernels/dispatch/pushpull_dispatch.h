@@ -1,4 +1,7 @@
-/* pushpull: the job that src/lib hands to a back end, and the leaves that both back ends build. */
+/* pushpull: the job that src/lib hands to a back end, and the leaves that both back ends build.
+ *
+ * A job samples a spline field at points (a gather), or adds values at points into the field (a
+ * scatter). A tap is one voxel of a point's spline support, with its weight. */
 #ifndef FF_KERNELS_PUSHPULL_DISPATCH_H
 #define FF_KERNELS_PUSHPULL_DISPATCH_H
 
@@ -33,19 +36,21 @@ typedef struct {
     double scale, shift; /* of a normalised coordinate g, which lies at (g + 1) scale + shift */
     int64_t origin;      /* the index of the first point, unless there is a grid */
     int order, bound;
-    int component;  /* the caller's number for this axis: its place in coordinates and results */
+    int component;  /* the caller's number for this axis, in coordinates and results */
     int point_axis; /* the point axis whose index is added to that component, or -1 */
 } ff_field_axis;
 
-/* A float32 sum of this many points is within 10^-5 of their magnitudes, in any order. */
+/* A float32 sum of up to this many points is accurate to 10^-5 of the sum of their magnitudes, in
+ * any order. A scatter of more points needs float64 accumulators. */
 #define FF_SAFE_SUM_POINTS 128
 
-/* What a back end keeps of a float32 scatter's sums beside the field, so that a crowded voxel loses
- * no mass. It lasts from the first of the jobs that add to the same fields to the last. */
+/* Scratch for the float64 accumulators of a float32 scatter, which keep the sum accurate in voxels
+ * that receive many points. Several jobs may add to the same fields, and the accumulators persist
+ * from the first of those jobs to the last. */
 typedef struct {
     void *memory;      /* NULL if none is needed */
-    int64_t points;    /* how many add to one field, in all those jobs */
-    int64_t job, jobs; /* which of them this is */
+    int64_t points;    /* the number that add to one field, over all those jobs */
+    int64_t job, jobs; /* this job's index among them, and their number */
 } ff_accumulator_buffer;
 
 /* No count is 0. Field axes and point axes are each sorted by stride, the smallest last; unused
@@ -69,13 +74,13 @@ typedef struct {
     int real_bits, coords_bits, affine_bits;
     bool fits_32_bits;   /* every offset does, and every size has two bits to spare */
     bool drops;          /* some axis has a finite low or high */
-    bool wraps;          /* points outside those move inside, and none is dropped after all */
+    bool wraps;          /* points outside [low, high] are wrapped rather than dropped */
     bool normalised;     /* the grid is not in voxels */
     bool absolute;       /* use the magnitude of each tap's weight */
     bool adds;           /* a gather adds to `values` or d_coords, rather than setting it */
     bool negate;         /* a scatter subtracts */
     int ties;            /* FF_TIES_UP, unless some axis has order 0 */
-    double fill;         /* what a dropped point gathers */
+    double fill;         /* the result of a gather at a dropped point */
     uint64_t fill_label; /* the same, as the bits of a label */
 } ff_pushpull_job;
 
@@ -88,26 +93,28 @@ FF_INLINE bool ff_op_scatters(ff_pushpull_op op) {
     return op == FF_OP_PUSH || op == FF_OP_GRAD_TO_FIELD;
 }
 
+/* Whether this is a backward pass to the coordinates or the affine. */
 FF_INLINE bool ff_op_is_to_coords(ff_pushpull_op op) {
     return op == FF_OP_PULL_TO_COORDS || op == FF_OP_GRAD_TO_COORDS;
 }
 
-/* Which derivative of the spline the operation takes. */
+/* The order of the spline's derivative that the operation evaluates. */
 FF_INLINE int ff_op_derivative(ff_pushpull_op op) {
     if (op == FF_OP_PULL || op == FF_OP_LABELS || op == FF_OP_PUSH) return 0;
     return op == FF_OP_HESS || op == FF_OP_GRAD_TO_COORDS ? 2 : 1;
 }
 
-/* Which derivative the terms of `values` stand for. */
+/* The order of the derivative that `values` holds. */
 FF_INLINE int ff_op_values_derivative(ff_pushpull_op op) {
     return ff_op_derivative(op) - (ff_op_is_to_coords(op) ? 1 : 0);
 }
 
-/* In a vote, sums of weights this close are tied, so that rounding cannot break a tie. */
+/* In a label vote, sums of weights this close are tied, so that rounding cannot break a tie. */
 #define FF_VOTE_TOLERANCE 0x1p-20F
 
-/* A fraction from NEAR to a half becomes PAST, the next float above it. The upper tap is then
- * the heavier, which tells it apart even after a boundary has mirrored the pair. */
+/* In a vote, a fraction between FF_NEAR_HALF and 0.5 is replaced by FF_PAST_HALF, the next float
+ * above 0.5. The upper tap then has the larger weight, which identifies it even after a boundary
+ * has mirrored the pair. */
 #define FF_NEAR_HALF (0.5F - FF_VOTE_TOLERANCE)
 #define FF_PAST_HALF 0x1.000002p-1F
 
@@ -115,7 +122,8 @@ enum { FF_MAX_VOTERS = 1 << FF_MAX_DIM };
 
 #define FF_MAX_TERMS 6
 
-/* The terms of a derivative are: the value; a slope for each axis; or the packed Hessian. */
+/* A term is one component of a derivative: the value, a component of the gradient, or an entry of
+ * the packed Hessian (the diagonal, then the upper triangle). */
 FF_INLINE int ff_term_count(int ndim, int derivative) {
     return derivative == 0 ? 1 : derivative == 1 ? ndim : ndim * (ndim + 1) / 2;
 }
@@ -124,13 +132,13 @@ FF_INLINE int ff_hessian_term(int ndim, int d, int e) {
     return d == e ? d : ndim + d + e - 1;
 }
 
-/* How often a term differentiates along axis d. */
+/* The order of a term's partial derivative along axis d. */
 FF_INLINE int ff_term_derivative(int ndim, int derivative, int term, int d) {
     if (term < ndim) return term == d ? derivative : 0;
     return d != ndim + 2 - term; /* the mixed terms leave out axis 2, 1, 0 in turn */
 }
 
-/* Where the caller keeps a term, since the job's axes are in another order. */
+/* A term's index in the caller's array, whose axes are in another order than the job's. */
 FF_INLINE int ff_caller_term(const ff_pushpull_job *job, int ndim, int derivative, int term) {
     if (derivative == 0) return 0;
     if (term < ndim) return job->axis[term].component;
@@ -151,7 +159,7 @@ typedef struct {
     ff_status (*reserve)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*run)(ff_context *ctx, const ff_pushpull_job *job);
 
-    /* The scratch that a float32 scatter needs for job->carry.memory, if any. */
+    /* The size of job->accumulators.memory for a float32 scatter, or 0 if it needs none. */
     size_t (*accumulator_bytes)(const ff_context *ctx, const ff_pushpull_job *job);
 
     bool sums_batch; /* a job may have outputs with a batch stride of 0 */

@@ -1,5 +1,6 @@
-/* pushpull: from the index of a point to its coordinates, and gradients back the same way.
- * Components, and the rows and columns of the affine, are in the order of the job's axes. */
+/* pushpull: a point's position in the field, from its grid, displacement or affine, and the
+ * backward pass of that mapping. Components, and the rows and columns of the affine, are in the
+ * order of the job's axes. */
 #ifndef FF_KERNELS_PUSHPULL_COORDS_H
 #define FF_KERNELS_PUSHPULL_COORDS_H
 
@@ -28,7 +29,8 @@ FF_INLINE ff_real *ff_field_channel(const ff_pushpull_job *job, ff_index batch, 
     return (ff_real *)ff_voxels(job, FF_REAL, batch, channel);
 }
 
-/* The index that a displacement, or an affine alone, starts from. It is 0 with a grid. */
+/* The point's own index, to which a displacement is added or an affine alone is applied. It is 0
+ * with a grid. */
 FF_INLINE ff_index ff_point_origin(const ff_field_axis *axis, ff_point point) {
     const int a = axis->point_axis;
     return (ff_index)axis->origin + (a == 2   ? point.at[2]
@@ -44,7 +46,7 @@ FF_INLINE ff_index ff_matrix_offset(const ff_pushpull_job *job, const ff_operand
            (column < ndim ? job->axis[column].component : ndim) * (ff_index)operand->term_stride;
 }
 
-/* The affine of one batch item. Nothing is set, or may be read, if the job has none. */
+/* Loads the affine of one batch item. If the job has none, `affine` is left uninitialised. */
 FF_INLINE void ff_load_affine(const ff_pushpull_job *job, int ndim, ff_index batch,
                               ff_matrix *affine) {
     if (!job->affine.data) return;
@@ -65,8 +67,9 @@ FF_INLINE void ff_add_to_d_affine(const ff_pushpull_job *job, int ndim, ff_index
 }
 
 /* A row of the affine is always summed as ((t + a0 x0) + a1 x1) + a2 x2, in the caller's order of
- * components and with no fused operation. An ulp decides the side of a knot, and that must not
- * depend on layout or back end. This is that sum with one component left open. */
+ * components and with no fused multiply-add. One ulp can move a point across a knot, so the
+ * rounding must not depend on layout or back end. This holds that sum without one of its products,
+ * for loops in which only that component changes. */
 typedef struct {
     double before, after[FF_MAX_DIM - 1];
 } ff_affine_partial;
@@ -94,26 +97,26 @@ FF_INLINE double ff_affine_finish(ff_affine_partial partial, double entry, doubl
 
 typedef enum { FF_POINT_KEPT, FF_POINT_DROPPED, FF_POINT_NOT_FINITE } ff_point_status;
 
-/* Where a point lies. `first` and `u` are set only if it is kept. */
+/* A sample position. `first` and `u` are set only if the point is kept. */
 typedef struct {
     ff_point_status status;
     double affine_input[FF_MAX_DIM]; /* the coordinates before the affine */
-    ff_index first[FF_MAX_DIM];      /* the first tap, not yet folded */
-    ff_real u[FF_MAX_DIM];           /* the way from the knot below to the next */
+    ff_index first[FF_MAX_DIM];      /* the first tap's index, before the boundary folds it */
+    ff_real u[FF_MAX_DIM];           /* the fractional offset from the knot below, 0 to 1 */
 } ff_position;
 
 FF_INLINE float ff_float_in_voxels(const ff_field_axis *axis, float g) {
     return ff_float_product(g + 1, (float)axis->scale) + (float)axis->shift;
 }
 
-/* Converts a normalised coordinate of a type with this many bits. */
+/* Converts a normalised coordinate to voxels, in the precision of a float of this many bits. */
 FF_INLINE double ff_in_voxels(const ff_field_axis *axis, int bits, double g) {
     return bits == 32 ? ff_float_in_voxels(axis, (float)g)
                       : ff_product(g + 1, axis->scale) + axis->shift;
 }
 
-/* Whether the point halfway from index `below` to the next takes the next, by a rule of ff_ties
- * that follows the stored voxels. */
+/* Whether a point halfway between index `below` and the next rounds up, for the rules of ff_ties
+ * that refer to the stored voxel rather than to its mirror image. */
 FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n, bool is_positive) {
     const ff_index phase = ff_bound_phase(bound, below, n);
     const bool mirrored = ff_bound_repeats(bound) && bound != FF_BOUND_DFT && phase >= n - 1;
@@ -122,7 +125,8 @@ FF_INLINE bool ff_tie_goes_up(int ties, int bound, ff_index below, ff_index n, b
     return (mirrored ? ff_bound_mirror(bound, n) - phase : phase) & 1;
 }
 
-/* Splits origin + x. The two are never added as floats, which would round a small x away. */
+/* Splits origin + x into a first tap and a fraction. The two are never added as floats, which would
+ * round away a small x. */
 FF_INLINE void ff_split_coordinate(int order, int bound, int ties, ff_index n, ff_index origin,
                                    double x, ff_index *first, ff_real *u) {
     const double cell = floor(x), fraction = x - cell;
@@ -140,7 +144,8 @@ FF_INLINE double ff_wrap(double x, double last) {
     return last == 0 ? 0 : ff_remainder(x, last) + (x < 0 ? last : 0);
 }
 
-/* Finds the site, all but its source, of the point at origin + x. It may overwrite those two. */
+/* Sets the position of the point at origin + x, except for affine_input, applying the extrapolation
+ * rule. It may overwrite `origin` and x. */
 FF_INLINE void ff_position_from_coords(ff_leaf leaf, const ff_pushpull_job *job, ff_index *origin,
                                        double *x, ff_position *pos) {
     bool finite = true, inside = true;
@@ -190,8 +195,8 @@ FF_INLINE void ff_locate(ff_leaf leaf, const ff_pushpull_job *job, const ff_matr
     ff_position_from_coords(leaf, job, origin, x, pos);
 }
 
-/* Takes the gradient dx at one point back through the affine: to d_coords, and into a partial sum
- * for d_affine. */
+/* Propagates the gradient dx at one point back through the affine: to d_coords, and into a partial
+ * sum for d_affine. */
 FF_INLINE void ff_backward_to_coords(int ndim, const ff_pushpull_job *job, const ff_matrix *affine,
                                      ff_point point, const double *affine_input, const ff_real *dx,
                                      ff_matrix *sum) {

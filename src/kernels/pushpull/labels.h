@@ -1,7 +1,7 @@
-/* pushpull: the label of one point, by a vote of its taps. Orders are 0 or 1.
+/* pushpull: the label at one point, by a weighted vote of its taps. Orders are 0 or 1.
  *
- * A tie goes to the label of the first voter. Each axis lists its nearer tap first, and the
- * caller's last axis runs fastest. */
+ * A voter is a tap with its label. A tie goes to the label of the first voter, where each axis
+ * lists its nearer tap first and the caller's last axis runs fastest. */
 #ifndef FF_KERNELS_PUSHPULL_LABELS_H
 #define FF_KERNELS_PUSHPULL_LABELS_H
 
@@ -40,7 +40,7 @@ FF_INLINE void ff_sort_voter_axes(int ndim, int a, ff_voters *voters) {
         if ((v >> a & 3) == 1) ff_swap_voters(voters, v, v ^ 3 << a);
 }
 
-/* Puts the voters in the order in which they win ties, and weighs them. That order does not depend
+/* Sorts the voters into tie-breaking order, and computes their weights. That order does not depend
  * on the layout, so neither does any rounding. */
 FF_INLINE void ff_rank_voters(int ndim, ff_voters *voters, float *weight) {
     ff_sort_voter_axes(ndim, 0, voters);
@@ -70,8 +70,8 @@ FF_INLINE uint64_t ff_first_winner(int count, const uint64_t *label, const float
     uint64_t winner = label[0];
     float best = 0;
     FF_UNROLL_FULLY
-    for (int v = count - 2; v >= 0; v--) { /* the last voter is the lightest: it cannot win alone */
-        float score = weight[v];           /* a label's first voter gets its whole score */
+    for (int v = count - 2; v >= 0; v--) { /* the last has the least weight: it cannot win alone */
+        float score = weight[v];           /* complete only for a label's first voter */
         FF_UNROLL_FULLY
         for (int other = v + 1; other < count; other++)
             if (label[other] == label[v]) score += weight[other];
@@ -105,7 +105,7 @@ FF_INLINE uint64_t ff_vote(ff_leaf leaf, const ff_pushpull_job *job, const ff_ta
     const int ndim = leaf.order == 0 ? 0 : (int)ff_min(leaf.ndim, FF_MAX_DIM);
     ff_voters voters = {{0}, {{0, 0}}};
     uint64_t differences = 0;
-    if (leaf.bound == FF_BOUND_NONE) { /* the common case, worth a copy for each size */
+    if (leaf.bound == FF_BOUND_NONE) { /* the common case: specialised for each size */
         FF_UNROLL
         for (int size = 1; size <= 8; size *= 2)
             if (bytes == size)
@@ -117,7 +117,7 @@ FF_INLINE uint64_t ff_vote(ff_leaf leaf, const ff_pushpull_job *job, const ff_ta
 
     FF_UNROLL
     for (int d = 0; d < ndim; d++) {
-        /* Taps that fold onto one voxel vote as one, as they do in a window of the vector code. */
+        /* Taps that fold onto one voxel cast a single vote, as they do in the SIMD code. */
         const bool has_two =
             ff_tap_count(leaf, job, d) == 2 &&
             (leaf.bound == FF_BOUND_NONE || taps->index[d][0] != taps->index[d][1]);

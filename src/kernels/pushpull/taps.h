@@ -15,7 +15,7 @@ FF_INLINE int ff_tap_count(ff_leaf leaf, const ff_pushpull_job *job, int d) {
     return d < leaf.ndim ? ff_leaf_order(leaf, job->axis[d].order) + 1 : 1;
 }
 
-/* Whether tap (i, j, k) touches no memory. */
+/* Whether the boundary sets tap (i, j, k) to 0, so that it has no voxel. */
 FF_INLINE bool ff_tap_is_outside(ff_leaf leaf, const ff_taps *taps, int i, int j, int k) {
     return (leaf.bound == FF_BOUND_ANY || ff_bound_has_zeros(leaf.bound)) &&
            (taps->index[0][i] | taps->index[1][j] | taps->index[2][k]) < 0;
@@ -72,13 +72,15 @@ FF_INLINE ff_real ff_read_voxel(ff_type type, const void *field, ff_index offset
                               : ff_load_element(type, field, offset);
 }
 
-/* A weight of 0 takes nothing, not even a NaN. On a GPU the test is only a predicate. */
+/* A weight of 0 contributes nothing, even if the value is NaN. On a GPU the test is only a
+ * predicate. */
 FF_INLINE void ff_add_weighted(ff_real *sum, ff_real weight, ff_real value) {
     if (weight != 0) *sum += weight * value;
 }
 
-/* At a knot of order 1, the slope takes a voxel that the value does not. If that is not finite, a
- * backward pass counts the slope as 0, so that a finite result has a finite gradient. */
+/* At a knot of order 1, the derivative reads a voxel that the value does not. If that voxel is not
+ * finite, a backward pass sets the derivative to 0, so that a finite result has a finite
+ * gradient. */
 FF_INLINE void ff_fix_gradient_at_knots(ff_leaf leaf, const ff_pushpull_job *job,
                                         const ff_taps *taps, ff_real *gradient) {
     FF_UNROLL
@@ -88,8 +90,8 @@ FF_INLINE void ff_fix_gradient_at_knots(ff_leaf leaf, const ff_pushpull_job *job
             gradient[d] = 0;
 }
 
-/* The terms of one derivative of one channel. Each row and plane is reduced once for all terms.
- * A value's sums start from -0, so that a single tap keeps every bit. */
+/* Evaluates the terms of one derivative of one channel. Each row and plane is reduced once for all
+ * terms. Sums for the value start from -0, so that a single tap is copied bit for bit. */
 FF_INLINE void ff_gather(ff_leaf leaf, const ff_pushpull_job *job, int derivative,
                          const ff_taps *taps, ff_type type, const void *field, ff_real *terms) {
     const int ndim = leaf.ndim, term_count = ff_term_count(ndim, derivative);
@@ -132,7 +134,7 @@ FF_INLINE ff_real ff_tap_contribution(int ndim, int derivative, const ff_taps *t
     return contribution;
 }
 
-/* What a point that is not kept gathers, in every term. */
+/* The result of a gather at a point that is not kept, in every term. */
 FF_INLINE ff_real ff_fill_value(const ff_pushpull_job *job, ff_point_status status) {
     return status == FF_POINT_DROPPED ? (ff_real)job->fill : (ff_real)NAN;
 }
@@ -175,8 +177,9 @@ FF_INLINE void ff_store_pulled(const ff_pushpull_job *job, ff_point point, ff_in
     }
 }
 
-/* Adds one channel's part of the gradient with respect to the point: `terms` are the field's first
- * or second derivatives, and `values` the gradient with respect to the derivative below. */
+/* Adds one channel's contribution to dx, the gradient with respect to the point. `terms` are the
+ * field's first or second derivatives, and `values` is the incoming gradient, with respect to the
+ * derivative one order lower. */
 FF_INLINE void ff_backward_to_point(int ndim, int derivative, const ff_real *terms,
                                     const ff_real *values, ff_real *dx) {
     FF_UNROLL

@@ -6,17 +6,18 @@
 #include "lib-cpu/runtime/threads.h"
 #include "plan.h"
 
-/* Voxels are numbered in C order through all the fields. A page holds the carries of a few of them,
- * in every channel, and a directory lists pages. */
+/* The accumulators are a two-level page table. Voxels are numbered in C order through all the
+ * fields. A page holds the accumulators of a few voxels, in every channel, and a directory lists
+ * pages. */
 enum { PAGE_VOXELS = 16, DIRECTORY_PAGES = 64, DIRECTORY_VOXELS = PAGE_VOXELS * DIRECTORY_PAGES };
 
-/* Where a page or a directory is in the pool, in bytes; or 0 until it has been taken. */
+/* The byte offset of a page or a directory in the pool, or 0 until it is allocated. */
 typedef _Atomic(uint64_t) pool_offset;
 
-/* Two threads may share one. While the first clears it, this stands for its place. */
+/* Two threads may share a page or a directory. This is its offset while the first one clears it. */
 enum { BEING_CLEARED = 1 };
 
-/* The start of job->carry.memory. The tallies follow, and then what has been taken. */
+/* The start of job->accumulators.memory. The counters follow, and then the allocated blocks. */
 typedef struct {
     pool_offset used;
     pool_offset directory[];
@@ -30,7 +31,7 @@ static ff_accumulators describe(const ff_pushpull_job *job) {
         c.stride[a] = job->field.stride[d];
         c.taps[a] = ff_window_taps(&job->axis[d]);
     }
-    /* One point a voxel makes a count of taps[0] / 4, so it seldom leads to a carry. */
+    /* One point a voxel gives a count of taps[0] / 4, so an ordinary warp seldom flushes. */
     c.threshold = c.taps[0] + 4;
     while (c.mask < job->accumulators.points / FF_COUNTER_POINTS) c.mask = 2 * c.mask + 1;
     c.line_counters = ff_ceil_div(c.size[2], FF_COUNTER_VOXELS);
@@ -47,7 +48,7 @@ static int64_t count_directories(const ff_accumulators *c) {
     return ff_ceil_div(count_voxels(c), DIRECTORY_VOXELS);
 }
 
-/* Of the pool's own list and the tallies, which start as zeros. */
+/* The size of the pool's top-level table and the counters, which start as zeros. */
 static size_t header_bytes(const ff_accumulators *c) {
     const int64_t counters = ff_count_fields(c->job) * c->size[0] * c->plane_counters;
     return sizeof(pool) +
@@ -61,7 +62,7 @@ static size_t page_bytes(const ff_accumulators *c) {
 
 size_t ff_accumulators_bytes(const ff_pushpull_job *job) {
     const ff_accumulators c = describe(job);
-    /* There are fewer carries than points, and each row of one spans at most 4 pages. */
+    /* There are fewer flushes than points, and each row of a flush spans at most 4 pages. */
     const double touched =
         (double)ff_count_fields(job) * (double)job->accumulators.points * 4 * c.taps[1];
     const size_t pages = (size_t)fmin((double)ff_ceil_div(count_voxels(&c), PAGE_VOXELS), touched);
@@ -79,7 +80,7 @@ void ff_accumulators_begin(ff_accumulators *accumulators, const ff_pushpull_job 
     atomic_init(&p->used, header_bytes(accumulators));
 }
 
-/* The memory at a place, which is taken and cleared if this is its first use. */
+/* The memory at an offset, which is allocated and cleared on first use. */
 static void *get_or_allocate(pool *p, pool_offset *at, size_t bytes) {
     uint64_t offset = atomic_load(at);
     if (offset == 0 && atomic_compare_exchange_strong(at, &offset, BEING_CLEARED)) {
@@ -100,7 +101,7 @@ static double *accumulators_of(const ff_accumulators *c, uint64_t voxel) {
     return page + voxel % PAGE_VOXELS * c->job->field.channels;
 }
 
-/* Moves `count` voxels of one row and one page to their carries, or else adds the carries back. */
+/* Flushes `count` voxels of one row and one page, or with write_back stores their totals. */
 FF_INLINE void move_run(const ff_accumulators *c, int64_t offset, double *sums, int64_t count,
                         bool write_back) {
     const int64_t channels = c->job->field.channels, step = c->stride[2];

@@ -1,4 +1,5 @@
-/* pushpull: the vector form of ff_backward_to_coords. */
+/* pushpull: from the gradient at a block's points to d_coords and d_affine. This is the SIMD form
+ * of ff_backward_to_coords. */
 #ifndef FF_CPU_PUSHPULL_BACKWARD_H
 #define FF_CPU_PUSHPULL_BACKWARD_H
 

@@ -1,4 +1,6 @@
-/* x */
+/* pushpull: the results or input values of a block, for a chunk of up to FF_CHUNK_CHANNELS
+ * channels. These stages move them between `values` and SoA buffers, and handle the special cases
+ * of a gather. */
 #ifndef FF_CPU_PUSHPULL_CHUNK_H
 #define FF_CPU_PUSHPULL_CHUNK_H
 
@@ -32,7 +34,7 @@ static void ff_find_term(ff_term *term, const ff_tile *tile, ff_chunk *c, int t)
         term->weight[d] = tile->weight[ff_term_derivative(job->ndim, c->derivative, t, d)][d];
 }
 
-/* The columns from `first` on that are evenly spaced in `values`: all, or those of one channel. */
+/* The buffers from `first` on that are evenly spaced in `values`: all, or those of one channel. */
 static ff_selection ff_select_values(const ff_pushpull_job *job, const ff_chunk *c, int first) {
     const ff_operand *operand = &job->values;
     const ff_index offset = c->channels.first * (ff_index)operand->channel_stride;
@@ -85,6 +87,7 @@ static void ff_gather_fallback_points(const ff_tile *tile, ff_chunk *c) {
     }
 }
 
+/* Corrects the results in which a weight of 0 met a voxel that is not finite. */
 static void ff_reread_masked_chunk(const ff_tile *tile, ff_chunk *c) {
     for (int channel = 0; channel < c->channels.count; channel++) {
         for (int t = 0; t < c->terms; t++) {
@@ -105,7 +108,8 @@ static void ff_reread_masked_chunk(const ff_tile *tile, ff_chunk *c) {
     }
 }
 
-/* Does the work of the two above, and says so, for a linear pull of floats that only copies. */
+/* If this is a linear pull of floats with every point on a voxel, copies those voxels and returns
+ * true. */
 static bool ff_try_copy_chunk(const ff_tile *tile, ff_chunk *c) {
     const ff_pushpull_job *job = tile->job;
     int orders = 0;
@@ -119,7 +123,7 @@ static bool ff_try_copy_chunk(const ff_tile *tile, ff_chunk *c) {
     return true;
 }
 
-/* The vector form of ff_backward_to_point. */
+/* The SIMD form of ff_backward_to_point. */
 static void ff_backward_chunk(const ff_tile *tile, ff_chunk *gradient, ff_soa *dx) {
     const ff_pushpull_job *job = tile->job;
     const ptrdiff_t vectors = tile->vectors;

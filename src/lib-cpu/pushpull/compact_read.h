@@ -1,5 +1,5 @@
-/* pushpull: reading compact fields, in float32 templates. Several elements of a row come in one
- * word. */
+/* pushpull: gathering from fields of compact (8-bit and 16-bit) types, in float32 templates. Each
+ * 32-bit load brings several elements of a row. */
 #ifndef FF_CPU_PUSHPULL_COMPACT_READ_H
 #define FF_CPU_PUSHPULL_COMPACT_READ_H
 
@@ -37,7 +37,7 @@ typedef struct {
     const ff_soa *weight[2];
 } ff_row_pair;
 
-/* Adds to column e of `sums` the rows' element e, for the one word `at` bytes into them. */
+/* Adds to buffer e of `sums` the rows' element e, for the word at byte offset `at`. */
 FF_INLINE void ff_sum_words(ff_type type, int width, const ff_tile *tile, ff_row_pair rows,
                             ptrdiff_t at, ff_soa *sums) {
     const int bytes = ff_type_bytes(type), elements = width / bytes;
@@ -63,7 +63,7 @@ FF_INLINE void ff_sum_compact_run(ff_type type, const ff_tile *tile, ff_row_pair
     if (end & 1) ff_sum_words(type, 1, tile, rows, end - 1, sums);
 }
 
-/* A last row with no partner is taken twice, at half its weight. */
+/* Rows are summed in pairs. An odd last row is taken twice, at half its weight. */
 static void ff_sum_compact_rows(const ff_tile *tile, const ff_rows *rows, const char *field,
                                 int length, ff_soa *sums) {
     const ff_type stored = tile->job->field_type;
@@ -99,7 +99,7 @@ static void ff_sum_compact_rows(const ff_tile *tile, const ff_rows *rows, const 
     }
 }
 
-/* All of a block's share of the lookahead, for the loops that have no registers to spare for it. */
+/* All of a block's prefetches at once, for the loops that have no registers to spare for them. */
 static void ff_prefetch_block(const ff_tile *tile, const void *field) {
     const int bytes = ff_type_bytes(tile->job->field_type);
     for (ptrdiff_t v = 0, vectors = tile->vectors; v < vectors; v++)

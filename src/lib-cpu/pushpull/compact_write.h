@@ -1,4 +1,5 @@
-/* pushpull: writing compact values and labels, in float32 templates. */
+/* pushpull: storing results of compact (8-bit and 16-bit) types, and labels, in float32
+ * templates. */
 #ifndef FF_CPU_PUSHPULL_COMPACT_WRITE_H
 #define FF_CPU_PUSHPULL_COMPACT_WRITE_H
 
@@ -16,15 +17,15 @@ FF_INLINE void ff_store_records(char *to, ptrdiff_t pitch, int width, const char
         for (; i + FF_VECTOR_BYTES / size <= count; i += FF_VECTOR_BYTES / size)
             ff_store_words(to + i * width, (int)ff_min(width, 4),
                            ff_load_words(from + i * size, 4));
-    } else if (pitch == width) { /* the next point overwrites the bytes too many */
+    } else if (pitch == width) { /* the next record overwrites the excess bytes */
         FF_UNROLL
         for (; i < count - 1; i++) memcpy(to + i * width, from + i * size, size);
     }
     for (; i < count; i++) memcpy(to + i * pitch, from + i * size, width);
 }
 
-/* Writes `width` bytes of each point to `values`, `offset` bytes after its first element. They are
- * in one column of words, or in two. */
+/* Writes `width` bytes of each point to `values`, `offset` bytes after its first element. They come
+ * from one buffer of 32-bit words, or from two. */
 static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width, const ff_soa *words) {
     const ff_operand *operand = &tile->job->values;
     const ptrdiff_t bytes = ff_type_bytes(tile->job->values_type),
@@ -45,7 +46,7 @@ static void ff_write_words(const ff_tile *tile, ptrdiff_t offset, int width, con
     }
 }
 
-/* Encodes a column into the bytes of `words` that start at `place`, keeping those before. */
+/* Encodes a buffer into the bytes of `words` that start at `place`, keeping those before. */
 FF_INLINE void ff_encode_soa(ff_type type, ptrdiff_t vectors, const ff_soa *buffer, int place,
                              ff_soa *words) {
     const uint32_t kept = (1U << 8 * place) - 1;
@@ -55,7 +56,7 @@ FF_INLINE void ff_encode_soa(ff_type type, ptrdiff_t vectors, const ff_soa *buff
 }
 
 /* Writes up to four channels to compact `values`, together if they are adjacent. It overwrites the
- * columns. */
+ * buffers. */
 static void ff_write_compact(const ff_tile *tile, ff_channels channels, ff_soa *buffers) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->values_type),

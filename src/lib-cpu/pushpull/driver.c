@@ -1,10 +1,19 @@
-/* pushpull: runs a job's blocks on the context's threads. */
+/* pushpull on the CPU: runs a job's blocks of points on the context's threads.
+ *
+ *   plan.c           cuts the points into blocks, orders them, and picks the leaf
+ *   jacobian.c       adapts that order, and the prefetching, to the transform
+ *   driver.c         gathers: threads take ranges of blocks
+ *   scatter.c        scatters: threads take slabs of the field
+ *   accumulators.c   float64 sums for voxels that receive many points
+ *   simd_tmpl.c      the leaves, which run one block; its opening comment lists the stages
+ *   scalar_tmpl.c    the scalar reference, which also takes the points that SIMD cannot */
 #include "accumulators.h"
 #include "kernels/pushpull/coords.h"
 #include "lib-cpu/runtime/threads.h"
 #include "scatter.h"
 
-/* d_affine is summed in parts of a fixed size and order, so threads cannot change its bits. */
+/* d_affine is reduced from partial sums of a fixed size and order, so its bits do not depend on the
+ * number of threads. */
 #define PARTS_AT_ONCE 256
 
 static void gather_range(const ff_blocks *blocks, int64_t begin, int64_t end, ff_matrix *d_affine) {
@@ -26,7 +35,8 @@ static bool shares_output(const ff_pushpull_job *job) {
     return job->batch > 1 && output->data && output->item_stride == 0;
 }
 
-/* Takes the same blocks of every item, in order. */
+/* Runs the same range of blocks in every batch item, so that one thread makes each sum, in
+ * order. */
 static void gather_summing_items(void *state, int64_t begin, int64_t end) {
     const ff_blocks *blocks = state;
     for (int64_t item = 0; item < blocks->job.batch; item++)

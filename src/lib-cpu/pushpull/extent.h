@@ -1,10 +1,11 @@
-/* pushpull: bounds on a block's first taps along axis 0, by which threads share a scatter. */
+/* pushpull: bounds on a block's first taps along axis 0. scatter.c uses them to find the blocks
+ * that write to each thread's slab. */
 #ifndef FF_CPU_PUSHPULL_EXTENT_H
 #define FF_CPU_PUSHPULL_EXTENT_H
 
 #include "locate.h"
 
-/* Of element `first` and every `step`th after it, in these vectors. */
+/* The extent of element `first` and every `step`th after it, in these vectors. */
 FF_INLINE ff_extent ff_extent_of_lanes(const ff_vec *low, const ff_vec *high, int step, int first) {
     ff_real lows[FF_MAX_DIM * FF_LANES], highs[FF_MAX_DIM * FF_LANES];
     memcpy(lows, low, step * sizeof *low);
@@ -17,8 +18,8 @@ FF_INLINE ff_extent ff_extent_of_lanes(const ff_vec *low, const ff_vec *high, in
     return (ff_extent){least, most};
 }
 
-/* Of the coordinates as they lie, `step` to a point. A row is at least a vector long, and its last
- * vector overlaps the one before. */
+/* The extent of the coordinates, read in place with `step` elements a point. A row is at least a
+ * vector long, and its last vector overlaps the one before. */
 FF_INLINE ff_extent ff_extent_of_packed(const ff_tile *tile, int step) {
     const ff_operand *operand = &tile->job->coords;
     const int component = tile->job->axis[0].component;

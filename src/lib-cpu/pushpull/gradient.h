@@ -1,10 +1,11 @@
-/* pushpull: all first derivatives of one channel, from one reading of its windows. */
+/* pushpull: the spatial gradient of one channel, with all its components from one pass over the
+ * windows. */
 #ifndef FF_CPU_PUSHPULL_GRADIENT_H
 #define FF_CPU_PUSHPULL_GRADIENT_H
 
 #include "rows.h"
 
-/* Otherwise each derivative is read as a term of its own. */
+/* If not, each component is read separately, by read.h. */
 FF_INLINE bool ff_can_fuse_gradient(const ff_pushpull_job *job) {
     const int last = job->ndim - 1;
     return last > 0 && job->field.stride[last] == 1 && job->axis[last].size > job->axis[last].order;
@@ -16,7 +17,7 @@ FF_INLINE void ff_add_product(ff_vec *sum, bool starts, const ff_soa *weight, pt
     *sum = starts ? weight->vec[v] * x : ff_madd(weight->vec[v], x, *sum);
 }
 
-/* sum[0] becomes the value of one row of each window, and sum[1] its slope. */
+/* sum[0] becomes the value of one row of each window, and sum[1] its derivative. */
 FF_INLINE void ff_sum_row(const ff_real *row, const ff_index *offset, int taps,
                           const ff_soa *weight, const ff_soa *d_weight, ptrdiff_t v,
                           ff_vec sum[2]) {
@@ -31,7 +32,7 @@ FF_INLINE void ff_sum_row(const ff_real *row, const ff_index *offset, int taps,
     }
 }
 
-/* The order must be static. slopes[d] becomes the derivative along axis d. */
+/* The order must be static. gradient[d] becomes the derivative along axis d. */
 FF_INLINE void ff_read_gradient(ff_leaf leaf, const ff_tile *tile, const ff_real *field,
                                 ff_soa *const gradient[FF_MAX_DIM]) {
     const int taps = leaf.order + 1, last = leaf.ndim - 1, line_axis = leaf.ndim - 2;
@@ -45,7 +46,7 @@ FF_INLINE void ff_read_gradient(ff_leaf leaf, const ff_tile *tile, const ff_real
         ff_prefetch_lines(tile->d_coords, ahead->coords, v);
         ff_vec total[3] = {0};
         for (int a = 0; a < (leaf.ndim == 3 ? taps : 1); a++) {
-            ff_vec plane[3] = {0}; /* its value, and its slopes across and along the rows */
+            ff_vec plane[3] = {0}; /* value, and derivatives across and along the rows */
             for (int b = 0; b < taps; b++) {
                 ff_vec row[2] = {0};
                 ff_sum_row(field + (tile->step[0][a] + tile->step[line_axis][b]),

@@ -1,12 +1,13 @@
-/* pushpull: which points of a block are tallied; see pushpull_carry.h. */
+/* pushpull: updating the hit counters of accumulators.h for a block of points. */
 #ifndef FF_CPU_PUSHPULL_HIT_COUNTS_H
 #define FF_CPU_PUSHPULL_HIT_COUNTS_H
 
 #include "accumulators.h"
 #include "tile.h"
 
-/* Tallies one point in each FF_COUNTER_POINTS slots, before the block is added. Its windows have
- * this many planes. Unless a slab is given, they lie wholly in it, and every slot has a point. */
+/* Counts one point in each FF_COUNTER_POINTS slots, before the block is scattered. The windows span
+ * `planes` planes. A NULL slab means that they all lie in the thread's slab, and that every slot
+ * has a point. */
 FF_INLINE void ff_count_block_hits(const ff_tile *tile, int ndim, int planes, const ff_slab *slab) {
     const ff_accumulators *accumulators = tile->block->accumulators;
     if (FF_REAL_BITS == 64 || !accumulators) return;

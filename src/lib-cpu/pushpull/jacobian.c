@@ -48,7 +48,7 @@ bool ff_align_rows_with_field(ff_pushpull_job *job, ff_point_jacobian *jacobian)
     return true;
 }
 
-/* Lists the cache lines of a block's `columns` in a view, `shift` elements further on. */
+/* Lists the cache lines of a block's channels in an operand, `shift` elements further on. */
 static void list_cache_lines(int64_t *lines, const ff_blocks *blocks, const ff_operand *operand,
                              int64_t bytes, int64_t channels, int64_t shift) {
     const int64_t step = operand->stride[blocks->transposed ? 1 : 2],
@@ -66,7 +66,7 @@ static void list_cache_lines(int64_t *lines, const ff_blocks *blocks, const ff_o
     }
 }
 
-/* A point axis, and how many steps along it the walk takes in about LOOKAHEAD_POINTS points. */
+/* A point axis, and how far the traversal moves along it in about LOOKAHEAD_POINTS points. */
 typedef struct {
     int axis;
     int64_t steps;
@@ -83,8 +83,9 @@ static distance distance_along(const ff_blocks *blocks, int axis) {
 void ff_plan_lookahead(ff_lookahead *ahead, const ff_blocks *blocks,
                        const ff_point_jacobian *jacobian) {
     const ff_pushpull_job *job = &blocks->job;
-    /* New voxels come with the slowest axis of the walk. The wide bands of a crossed walk would
-     * push the points of that step out of cache again, so those are fetched a few pieces ahead. */
+    /* New voxels are first touched along the traversal's slowest axis. In a transposed traversal,
+     * the wide bands would evict points that were prefetched that far ahead, so points are
+     * prefetched only a few segments ahead. */
     const int slowest = job->points[0] > 1 ? 0 : job->points[1] > 1 && !blocks->transposed ? 1 : 2;
     const distance field = distance_along(blocks, slowest);
     const distance points = blocks->transposed ? distance_along(blocks, 1) : field;

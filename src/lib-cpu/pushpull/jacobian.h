@@ -1,5 +1,6 @@
-/* pushpull: a look at a few points of a large job, to learn how the points move through the field.
- * A wrong guess costs speed, and changes nothing but the order of a scatter's sums. */
+/* pushpull: estimates the Jacobian of a large job's transform from six points, to choose the order
+ * of traversal and the prefetch offsets. A poor estimate costs speed, and changes no result except
+ * through the order of a scatter's sums. */
 #ifndef FF_CPU_PUSHPULL_JACOBIAN_H
 #define FF_CPU_PUSHPULL_JACOBIAN_H
 
@@ -12,15 +13,16 @@ typedef struct {
 
 ff_point_jacobian ff_estimate_jacobian(const ff_pushpull_job *job);
 
-/* If the rows of points cross those of the field, as when only one is in Fortran order or the
- * points are turned by a right angle, moves the point axis that follows the field's rows to 2, and
- * axis 2 to 1. Returns whether it did. */
+/* If the rows of points run across those of the field, as when only one is in Fortran order or the
+ * points are rotated by 90 degrees, this moves the point axis that follows the field's rows to 2,
+ * and axis 2 to 1. It returns whether it did. */
 bool ff_align_rows_with_field(ff_pushpull_job *job, ff_point_jacobian *jacobian);
 
+/* Sets the prefetch offsets for a large job. */
 void ff_plan_lookahead(ff_lookahead *ahead, const ff_blocks *blocks,
                        const ff_point_jacobian *jacobian);
 
-/* The same for a batch of small items. */
+/* The same for a batch of small items, each of which prefetches the next. */
 void ff_plan_batch_lookahead(ff_lookahead *ahead, const ff_blocks *blocks);
 
 #endif

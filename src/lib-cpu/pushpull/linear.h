@@ -1,14 +1,17 @@
-/* pushpull: the windows of orders 0 and 1, in one pass and straight from packed coordinates.
+/* pushpull: the fast path for orders 0 and 1 in 2-D and 3-D. This file finds the taps, in one pass
+ * and directly from interleaved coordinates; linear_read.h and linear_write.h use them.
  *
- * So few taps do not pay for the general stages, which take a pass for each axis. This short cut
- * gives up on a block, before anything is lost, if one of its points needs the scalar leaf. */
+ * With so few taps, the general stages' pass for each axis would dominate the time. If a block has
+ * a fallback point, this path returns before it has written any output, and the general stages
+ * run. */
 #ifndef FF_CPU_PUSHPULL_LINEAR_H
 #define FF_CPU_PUSHPULL_LINEAR_H
 
 #include "locate.h"
 #include "masked.h"
 
-/* The windows of one vector of points. At order 0, a point with no voxel has weight[0][0] = 0. */
+/* The windows of one vector of points; d_weight has the derivatives of the weights. At order 0, a
+ * point with no voxel has weight[0][0] = 0. */
 typedef struct {
     ff_vec weight[FF_MAX_DIM][2], d_weight[FF_MAX_DIM][2];
     ff_index offset[FF_LANES];
@@ -25,7 +28,8 @@ FF_INLINE ff_windows ff_windows_of_linear(const ff_pushpull_job *job, const ff_l
                         sizeof *at / sizeof(ff_vec)};
 }
 
-/* The boundaries may only cut off, clamp or mirror, and the rows of a window must be pairs. */
+/* The boundaries must be zero, replicate, dct1 or dct2, and at order 1 the field's rows must be
+ * contiguous. */
 FF_INLINE bool ff_linear_applies(const ff_pushpull_job *job, int ndim, int order) {
     bool has = job->ndim == ndim && (order == 0 || job->field.stride[ndim - 1] == 1);
     FF_UNROLL
@@ -40,10 +44,10 @@ typedef struct {
     bool has_gradient;
 } ff_linear_spec;
 
-/* One axis, in every lane. */
+/* The parameters of one axis, broadcast to every lane. */
 typedef struct {
     ff_vec last_start, scale, shift;
-    ff_vec period, mirror; /* of first taps */
+    ff_vec period, mirror; /* for folding first taps */
     ff_vec origin, along;  /* with a displacement: the points' index, and its step along a row */
     ff_offsets stride;
     int bound;
@@ -94,8 +98,8 @@ FF_INLINE ff_mask ff_linear_is_inside(const ff_linear_axis *axis, ff_vec first) 
     return (first >= 0) & (first <= axis->last_start);
 }
 
-/* Sets the corners of vector v, and its part of tile->start. It may overwrite `first` and u.
- * Returns false if a point is too far away. */
+/* Sets the taps of vector v, and its part of tile->start. It may overwrite `first` and u. It
+ * returns false if an index is past FF_VECTOR_INDEX_LIMIT. */
 FF_INLINE bool ff_set_linear_taps(ff_linear_spec spec, ff_tile *tile, const ff_linear_axis *axis,
                                   ff_vec *first, ff_vec *u, ptrdiff_t v, ff_linear_taps *taps) {
     ff_mask inside = ff_linear_is_inside(&axis[0], first[0]);
@@ -141,7 +145,8 @@ FF_INLINE bool ff_coords_are_packed(const ff_pushpull_job *job, int ndim) {
            (ndim == 2 || job->axis[1].component == 1) && ff_coords_stay_narrow(job);
 }
 
-/* Order 0 rounds u. It returns false for a tie that ff_break_ties leaves open. */
+/* Rounds to the nearest voxel, for order 0. It returns false for a tie that ff_break_ties cannot
+ * decide. */
 FF_INLINE bool ff_round_to_nearest(const ff_pushpull_job *job, int d, ff_vec u, ff_vec *first) {
     *first += ff_where(u >= 0.5F, ff_splat(1));
     return job->ties == FF_TIES_UP || !ff_bits(u == 0.5F) ||
@@ -193,7 +198,8 @@ FF_INLINE bool ff_find_packed_row(ff_linear_spec spec, ff_tile *tile, ff_linear_
     return true;
 }
 
-/* Fills in a started tile's corners. Those of its padding are at points that may not exist. */
+/* Finds the taps of a tile, after ff_start_tile. Padding slots get those of points that may not
+ * exist. */
 FF_INLINE bool ff_find_linear_taps(ff_linear_spec spec, ff_tile *tile, ff_linear_taps *taps) {
     ff_linear_axis axis[FF_MAX_DIM];
     FF_UNROLL

@@ -1,4 +1,4 @@
-/* pushpull: pull and its slopes from corners. */
+/* pushpull: pull and its backward pass to the points, on the fast path of linear.h. */
 #ifndef FF_CPU_PUSHPULL_LINEAR_READ_H
 #define FF_CPU_PUSHPULL_LINEAR_READ_H
 
@@ -6,7 +6,7 @@
 #include "compact_write.h"
 #include "linear.h"
 
-/* The first voxel of a channel, as each row of a window has it. */
+/* A channel's base address for each row of a window, and the prefetch offset. */
 typedef struct {
     const char *row[2][2];
     ptrdiff_t ahead;
@@ -109,7 +109,7 @@ FF_INLINE void ff_write_pulled(const ff_tile *tile, ptrdiff_t channel, ff_soa *b
     }
 }
 
-/* Turns linear corners that are on voxels into those of order 0. */
+/* Converts linear taps to those of order 0, when every point is on a voxel. */
 FF_INLINE void ff_make_nearest(int ndim, const ff_tile *tile, ff_linear_taps *taps) {
     for (ff_linear_taps *at = taps; at < taps + tile->vectors; at++) {
         ff_offsets offsets;
@@ -124,7 +124,7 @@ FF_INLINE void ff_make_nearest(int ndim, const ff_tile *tile, ff_linear_taps *ta
     }
 }
 
-/* Writes straight to `values` if whole vectors fit there. The job must not accumulate. */
+/* Writes directly to `values` if its rows are contiguous whole vectors. job->adds must be false. */
 FF_INLINE void ff_linear_pull(int ndim, int order, const ff_tile *tile, ff_linear_taps *taps) {
     const ff_pushpull_job *job = tile->job;
     const ff_block *block = tile->block;
@@ -179,7 +179,7 @@ FF_INLINE void ff_linear_gradient(int ndim, const ff_linear_rows *rows, const ff
     gradient[last] = ndim == 2 ? along[0] : ff_weighted_pair(at->weight[0], along[0], along[1]);
 }
 
-/* Chains one channel from vector `first` on, where some voxels are not finite. */
+/* The backward pass of one channel from vector `first` on, where some voxels are not finite. */
 FF_INLINE void ff_linear_backward_masked(int ndim, const ff_tile *tile, const ff_linear_taps *taps,
                                          ptrdiff_t channel, const ff_soa *values, ptrdiff_t first,
                                          ff_soa *dx) {

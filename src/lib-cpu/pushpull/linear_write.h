@@ -1,4 +1,4 @@
-/* pushpull: push to corners, the transpose of pushpull_corner_read.h. */
+/* pushpull: push on the fast path of linear.h, the transpose of linear_read.h. */
 #ifndef FF_CPU_PUSHPULL_LINEAR_WRITE_H
 #define FF_CPU_PUSHPULL_LINEAR_WRITE_H
 
@@ -6,14 +6,15 @@
 #include "linear.h"
 #include "write.h"
 
-/* What a vector of points adds to its windows. Voxel e of lane s * FF_LANES_128 + j has its share
- * in strip[e / FF_LANES_128][j][s][e % FF_LANES_128], so a strip holds whole rows of one window. */
+/* What a vector of points adds to its windows. The contribution to voxel e from lane s *
+ * FF_LANES_128 + j is vec128[e / FF_LANES_128][j][s][e % FF_LANES_128], so each 128 bits hold whole
+ * rows of one window. */
 typedef union {
     ff_vec vec[8 / FF_LANES_128][FF_LANES_128];
     ff_vec128 vec128[8 / FF_LANES_128][FF_LANES_128][FF_VEC128S];
 } ff_linear_contributions;
 
-/* If `masks`, a weight of 0 gives nothing even of a NaN. */
+/* With `masks`, a weight of 0 contributes nothing, even if the value is NaN. */
 FF_INLINE void ff_vector_contributions(int ndim, bool masks, const ff_linear_taps *at, ff_vec value,
                                        ff_linear_contributions *contributions) {
     const int voxels = 1 << ndim;
@@ -39,11 +40,11 @@ FF_INLINE void ff_vector_contributions(int ndim, bool masks, const ff_linear_tap
     }
 }
 
-/* The strips of one lane's shares are FF_LANES strips apart. Loads come first, as in
+/* The 128-bit parts of one lane's contributions are FF_LANES apart. Loads come first, as in
  * ff_add_whole_window. */
 FF_INLINE void ff_add_to_window(int ndim, ff_real *const *row, ff_index offset,
                                 const ff_vec128 *contribution) {
-    enum { ROWS = FF_LANES_128 / 2 }; /* in a strip */
+    enum { ROWS = FF_LANES_128 / 2 }; /* in 128 bits */
     const int vec128s = (1 << (ndim - 1)) / ROWS;
     ff_vec128 sum[4];
     FF_UNROLL
@@ -69,7 +70,7 @@ FF_INLINE void ff_add_to_slab(int ndim, ff_real *const *row, ff_index offset,
     }
 }
 
-/* Points that are not there get -0, which changes no voxel. */
+/* Padding and dropped points get -0, which changes no voxel. */
 FF_INLINE void ff_load_pushed(const ff_tile *tile, ptrdiff_t channel, ff_soa *values) {
     const ff_slots absent = tile->padding | tile->dropped;
     ff_load_channel(tile, channel, values);

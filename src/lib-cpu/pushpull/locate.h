@@ -1,25 +1,25 @@
-/* pushpull: the vector form of kernels/pushpull_coords.h. It takes a block's coordinates to first
- * taps and fractions. */
+/* pushpull: from a block's coordinates to first taps and fractions. This is the SIMD form of
+ * kernels/pushpull/coords.h. "Narrow" code computes in ff_real, and "wide" code in float64. */
 #ifndef FF_CPU_PUSHPULL_LOCATE_H
 #define FF_CPU_PUSHPULL_LOCATE_H
 
 #include "tile.h"
 
-/* The components of a view of coordinates, from the lowest address up. */
+/* The components of an operand of coordinates, from the lowest address up. */
 FF_INLINE ff_selection ff_components(const ff_operand *operand, int ndim) {
     const ff_index stride = (ff_index)operand->channel_stride;
     return stride < 0 ? (ff_selection){operand, (ndim - 1) * stride, -stride, ndim}
                       : (ff_selection){operand, 0, stride, ndim};
 }
 
-/* Which of those columns belongs to axis d. */
+/* Which of those buffers belongs to axis d. */
 FF_INLINE int ff_component_buffer(const ff_pushpull_job *job, const ff_operand *operand, int d) {
     return operand->channel_stride < 0 ? job->ndim - 1 - job->axis[d].component
                                        : job->axis[d].component;
 }
 
-/* With no affine and no field of view, ff_real coordinates need no more than their own precision.
- */
+/* With no affine and no extrapolation limits, ff_real coordinates can be split exactly in their own
+ * precision. */
 FF_INLINE bool ff_coords_stay_narrow(const ff_pushpull_job *job) {
     if (job->coords_bits != FF_REAL_BITS || job->affine.data || job->drops) return false;
     const ff_field_axis *axis = job->axis;
@@ -123,7 +123,8 @@ static void ff_add_origins(const ff_tile *tile, int d, const ff_wide_soa *x, ff_
     }
 }
 
-/* What splitting needs of an axis. The commonest case has an odd order and drops nothing. */
+/* The parameters of ff_split_wide for one axis. The commonest case has an odd order and drops
+ * nothing. */
 typedef struct {
     ff_soa *first, *u;
     double radius, low, high;
@@ -149,7 +150,8 @@ FF_INLINE void ff_split_wide(ff_tile *tile, ff_splitter axis, ptrdiff_t w, const
     axis.u->narrowed[w] = __builtin_convertvector(u, ff_narrowed);
 }
 
-/* These two sum as ff_affine_finish does. With an affine alone, a row of points moves one index. */
+/* These two sum in the order of ff_affine_finish. With an affine alone, only one index changes
+ * along a row of points. */
 FF_INLINE void ff_split_affine_alone(ff_tile *tile, ff_splitter axis, const double *matrix) {
     const ff_pushpull_job *job = tile->job;
     const ptrdiff_t count = ff_wide_count(tile),
@@ -230,8 +232,8 @@ static void ff_locate_wide(ff_tile *tile, int axes) {
     }
 }
 
-/* Applies the job's rule to the ties that have gone up to `first` from another voxel of the field,
- * and returns the lanes of the other ties. */
+/* Applies the job's rule to ties, which have been rounded up to `first`. It returns the lanes that
+ * it cannot decide, because one of their two voxels is outside the field. */
 FF_INLINE unsigned ff_break_ties(const ff_pushpull_job *job, int d, ff_mask tied, ff_vec *first) {
     const ff_vec upper = *first;
     const ff_real last = (ff_real)(ff_min(job->axis[d].size, FF_VECTOR_INDEX_LIMIT) - 1);
@@ -239,7 +241,8 @@ FF_INLINE unsigned ff_break_ties(const ff_pushpull_job *job, int d, ff_mask tied
     return ff_bits(tied & ((upper < 1) | (upper > last)));
 }
 
-/* Locates again, one at a time, the points that wrap and the ties at or past a face. */
+/* Locates again, with scalar code, the points that wrap and the ties at or past the field's
+ * edge. */
 static void ff_locate_special_points(ff_tile *tile, int axes) {
     const ff_pushpull_job *job = tile->job;
     ff_slots slots = job->wraps ? tile->dropped : 0;
@@ -262,7 +265,8 @@ static void ff_locate_special_points(ff_tile *tile, int axes) {
     }
 }
 
-/* An absent array gives an address that is in cache already. */
+/* The address of a block's first point, for prefetching. An absent array gives one that is already
+ * in cache. */
 FF_INLINE const char *ff_first_point(const ff_operand *operand, int bits, const ff_block *block) {
     if (!operand->data) return (const char *)block;
     return (const char *)operand->data + (ptrdiff_t)ff_row_offset(operand, block, 0) * (bits / 8);

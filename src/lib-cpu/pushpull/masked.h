@@ -1,7 +1,8 @@
-/* pushpull: windows in which a weight of 0 meets a NaN or an infinity.
+/* pushpull: exact handling of taps whose weight is 0.
  *
- * A tap of weight 0 takes and gives nothing, but the fast stages multiply by it. So they check only
- * their results or values, and leave to these functions the lanes in which that matters. */
+ * Such a tap must contribute nothing, but the fast stages multiply by its weight, and 0 times NaN
+ * or infinity is NaN. So they check only their results or input values, and pass the affected lanes
+ * to the masked loops here. Points that are exactly on a voxel are also handled here, as copies. */
 #ifndef FF_CPU_PUSHPULL_MASKED_H
 #define FF_CPU_PUSHPULL_MASKED_H
 
@@ -43,7 +44,7 @@ FF_INLINE ff_window_shape ff_window_shape_of(ff_leaf leaf, const ff_pushpull_job
     return shape;
 }
 
-/* Of tap k along axis a of that shape, for vector v. */
+/* The weight of tap k along axis a of that shape, for vector v. */
 FF_INLINE ff_vec ff_window_weight(ff_leaf leaf, const ff_windows *at, ptrdiff_t v, int a,
                                   ptrdiff_t k) {
     const int d = a - (FF_MAX_DIM - leaf.ndim);
@@ -118,7 +119,8 @@ FF_INLINE ff_vec ff_read_masked_row(ff_leaf leaf, const ff_windows *at, ptrdiff_
     return sum;
 }
 
-/* It stops once the wanted lanes are all NaN, which inside a masked region is after one row. */
+/* Gathers with masks. It stops once the wanted lanes are all NaN, which takes one row inside a
+ * region of NaN. */
 FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
                                 const ff_window_shape *shape, const char *field, ff_mask wanted) {
 
@@ -151,12 +153,12 @@ FF_INLINE void ff_reread_vectors(ff_leaf leaf, ff_windows at, const char *field,
     }
 }
 
-/* Takes out of what a fast stage has read from one channel any NaN that a weight of 0 has made. */
+/* Recomputes, with masks, the results of one channel that are NaN and have a weight of 0. */
 FF_RARE void ff_reread_masked(const ff_windows *at, const char *field, ff_real *read) {
     FF_WITH_WINDOW_LEAF(at->job, ff_reread_vectors, *at, field, read);
 }
 
-/* The vector form of ff_fix_gradient_at_knots, along one axis. Folded or not, the two weights of a
+/* The SIMD form of ff_fix_gradient_at_knots, along one axis. Folded or not, the two weights of a
  * point at a knot are whole numbers. */
 FF_INLINE ff_vec ff_fix_derivative_at_knots(ff_vec first, ff_vec second, ff_vec derivative) {
     return ff_where(ff_is_finite(derivative) | (ff_floor(first) != first) |
@@ -175,8 +177,8 @@ FF_INLINE bool ff_are_on_voxels(const ff_windows *at) {
     return !ff_is_integer(at->job->field_type);
 }
 
-/* Then reading that voxel alone keeps every bit, the sign of a zero included. This moves windows to
- * it along one axis, whose taps have these two weights. */
+/* In that case, reading the voxel alone keeps every bit, including the sign of a zero. This moves
+ * the offsets to it along one axis, whose taps have these two weights. */
 FF_INLINE void ff_move_to_voxel(ff_vec first, ff_vec second, int64_t stride, ff_offsets *offsets,
                                 ff_vec *weight) {
     *offsets += __builtin_convertvector(second != 0, ff_offsets) & (ff_index)stride;
@@ -206,7 +208,7 @@ FF_RARE void ff_read_on_voxels(const ff_tile *tile, const ff_term *term) {
     }
 }
 
-/* Adds one lane's value to the taps of any weight in the planes [begin, end) of its window. */
+/* Adds one lane's value to the taps of nonzero weight in the planes [begin, end) of its window. */
 FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_t v, int lane,
                                     const ff_window_shape *shape, ff_real *window, ff_real value,
                                     ff_slab planes) {
@@ -253,8 +255,9 @@ FF_INLINE void ff_write_masked_vectors(ff_leaf leaf, ff_windows at, ff_real *fie
     }
 }
 
-/* Adds to one channel the values that are not finite and have a weight of 0, and leaves the rest
- * for a fast stage. `plane` lists the windows' first indices along axis 0. */
+/* Scatters to one channel the values that are not finite and have a tap of weight 0, and zeroes
+ * them in `values`, so that a fast stage can do the rest. `plane` lists the windows' first indices
+ * along axis 0. */
 FF_RARE void ff_write_masked(const ff_windows *at, ff_real *field, const int32_t *plane,
                              ff_vec *values, ff_slab slab) {
     FF_WITH_WINDOW_LEAF(at->job, ff_write_masked_vectors, *at, field, plane, values, slab);

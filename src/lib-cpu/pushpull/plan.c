@@ -4,11 +4,11 @@
 #include "lib-cpu/runtime/isa.h"
 #include "lib-cpu/runtime/threads.h"
 
-/* Smaller jobs fit in cache, and are not worth surveying. */
+/* Smaller jobs fit in cache, and gain nothing from a Jacobian estimate. */
 #define MIN_JACOBIAN_POINTS 16384
 
-/* In points: the longest row of a block, and the width of a band. A crossed walk needs whole cache
- * lines both ways in a block, and long rows of the field in a band. */
+/* In points: the longest row of a block, and the width of a band. A transposed traversal needs
+ * blocks that span whole cache lines on both axes, and bands that span long rows of the field. */
 enum { ROW = 64, BAND = 16, TRANSPOSED_ROW = 16, TRANSPOSED_BAND = 256 };
 
 FF_CPU_TABLES(pushpull, FF_PUSHPULL_VARIANTS);

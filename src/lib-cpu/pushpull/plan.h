@@ -1,9 +1,11 @@
-/* pushpull: the blocks of points of a job, and the order in which they are visited.
+/* pushpull: how a job's points are cut into blocks, the order of the blocks, and what a leaf is
+ * given.
  *
- * The walk follows the points' memory along one axis, in pieces. A second axis is cut into bands,
- * and each band is walked along point axis 0. So the part of the field that a band meets stays in
- * cache from one step to the next, even if the points are rotated against the field. The order
- * depends on the arguments and the instruction set alone, never on the number of threads. */
+ * The innermost loop follows the points' memory along one axis, a segment at a time. A second axis
+ * is cut into bands, and each band is traversed along point axis 0. So the part of the field that a
+ * band touches stays in cache from one plane to the next, even if the points are rotated relative
+ * to the field. The order depends only on the arguments and the instruction set, never on the
+ * number of threads. */
 #ifndef FF_CPU_PUSHPULL_PLAN_H
 #define FF_CPU_PUSHPULL_PLAN_H
 
@@ -14,15 +16,15 @@
 
 #define FF_LOOKAHEAD_LINES 64
 
-/* What a block prefetches for one that comes a few microseconds later, as offsets in bytes. */
+/* Byte offsets at which a block prefetches data for the block a few microseconds later. */
 typedef struct {
-    int64_t field; /* from a window to voxels that later points are the first to touch */
-    /* From the block's first point to the later block's cache lines. The spare ones are 0. */
+    int64_t field; /* from a point's taps to voxels that later points will touch first */
+    /* From the block's first point to the later block's cache lines. Unused entries are 0. */
     int64_t coords[FF_LOOKAHEAD_LINES], values[FF_LOOKAHEAD_LINES];
 } ff_lookahead;
 
-/* `rows` steps along point axis 1, of `length` points each along axis 2. With each row padded to
- * whole vectors, they number at most FF_BLOCK_POINTS. */
+/* A block: `rows` steps along point axis 1, of `length` points each along axis 2. With each row
+ * padded to whole vectors, it has at most FF_BLOCK_POINTS points. */
 typedef struct {
     int64_t batch, at[3];
     int rows, length;
@@ -30,7 +32,7 @@ typedef struct {
     const struct ff_accumulators *accumulators; /* of a scatter, or NULL */
 } ff_block;
 
-/* How many voxels of an axis a point's window spans. */
+/* A point's window is the box of voxels that holds its taps. This is its size along one axis. */
 static inline int ff_window_taps(const ff_field_axis *axis) {
     return (int)ff_min(axis->order + 1, axis->size);
 }
@@ -48,7 +50,7 @@ typedef struct {
 typedef struct {
     /* Every operation but the scatters. `d_affine` is a partial sum to add to. */
     void (*gather)(const ff_pushpull_job *job, const ff_block *block, ff_matrix *d_affine);
-    /* Writes inside the slab only, and there exactly what it would write for any larger slab. */
+    /* Writes only inside the slab. What it writes there does not depend on the slab's bounds. */
     void (*scatter)(const ff_pushpull_job *job, const ff_block *block, ff_slab slab);
 } ff_pushpull_leaf;
 
@@ -58,7 +60,7 @@ typedef struct {
     const ff_pushpull_leaf *leaves;
 } ff_pushpull_table;
 
-/* The digits of a block's number, the fastest first. */
+/* The loops over blocks, innermost first. A block's number has one mixed-radix digit for each. */
 enum { FF_SEGMENT, FF_IN_BAND, FF_PLANE, FF_BAND, FF_ITEM, FF_DIGITS };
 
 typedef struct {
@@ -66,8 +68,9 @@ typedef struct {
     const ff_pushpull_table *table;
     const ff_pushpull_leaf *leaf;
     int threads;
-    /* Vectors always run along point axis 2, and as far as possible along the field's rows. If that
-     * is across the points' memory, pieces are cut from axis 1 and bands from axis 2. */
+    /* Vectors always run along point axis 2, which is chosen to follow the field's rows. If that is
+     * not the points' contiguous axis, the traversal is transposed: segments are cut from axis 1,
+     * and bands from axis 2. */
     bool transposed;
     int rows, length; /* of a whole block */
     int64_t radix[FF_DIGITS];
@@ -90,7 +93,8 @@ static inline int64_t ff_count_fields(const ff_pushpull_job *job) {
  * longer one. */
 void ff_choose_slab_axis(ff_pushpull_job *job);
 
-/* A sketch reads no array, and has about as many blocks as the plan. */
+/* The default plan reads no array data, so it can size the workspace. The full plan refines it with
+ * a Jacobian estimate, and has about as many blocks. */
 void ff_blocks_default_plan(ff_blocks *blocks, const struct ff_context *ctx,
                             const ff_pushpull_job *job);
 void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pushpull_job *job);
@@ -98,8 +102,8 @@ void ff_blocks_plan(ff_blocks *blocks, const struct ff_context *ctx, const ff_pu
 /* Blocks are numbered through all batch items. */
 ff_cursor ff_blocks_seek(const ff_blocks *blocks, int64_t number);
 
-/* Sets the block at the cursor, and steps on. The last band may end in blocks with no points, for
- * which it returns false. */
+/* Sets the block at the cursor, and advances. It returns false for the empty blocks that may pad
+ * the last band. */
 static inline bool ff_blocks_next(const ff_blocks *blocks, ff_cursor *cursor, ff_block *block) {
     int64_t *digit = cursor->digit;
     const int64_t banded = digit[FF_BAND] * blocks->radix[FF_IN_BAND] + digit[FF_IN_BAND];

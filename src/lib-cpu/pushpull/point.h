@@ -1,5 +1,5 @@
-/* pushpull: one point at a time. The scalar back end does every point this way, and the vector ones
- * do the few that have no contiguous window. */
+/* pushpull: the scalar functions for one point. The scalar reference uses them for every point, and
+ * the SIMD leaves for fallback points, which have no contiguous window. */
 #ifndef FF_CPU_PUSHPULL_POINT_H
 #define FF_CPU_PUSHPULL_POINT_H
 
@@ -20,7 +20,7 @@ FF_INLINE ff_channels ff_channels_from(const ff_pushpull_job *job, int64_t first
 }
 
 typedef struct {
-    /* Finds the site, and each channel's terms of the operation's derivative. */
+    /* Finds the position, and each channel's terms of the operation's derivative. */
     void (*gather)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
                    ff_channels channels, ff_position *pos, ff_real terms[][FF_MAX_TERMS]);
     void (*scatter)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
@@ -32,7 +32,7 @@ typedef struct {
 void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
                      ff_position *pos);
 
-/* All that FF_OP_LABELS does for one point. */
+/* Runs FF_OP_LABELS for one point, in every channel. */
 #define FF_LABEL_POINT FF_VARIANT(ff_label_point, scalar)
 void FF_LABEL_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point);
 

@@ -1,14 +1,16 @@
-/* pushpull: reading the windows.
+/* pushpull: gathering from the windows.
  *
- * Rows are summed with the weights of the outer axes while still in memory order. Only that sum is
- * transposed, to meet the weights of the last axis. */
+ * Rows are summed with the weights of the outer axes while still in memory order, 128 bits at a
+ * time. Only that sum is transposed to one point a lane, where the weights of the last axis are
+ * applied. */
 #ifndef FF_CPU_PUSHPULL_READ_H
 #define FF_CPU_PUSHPULL_READ_H
 
 #include "rows.h"
 
 /* sum[e] becomes the weighted sum over the rows of their element e, for vector v of the points.
- * Narrow rows would leave strips half empty, so they are transposed as they are loaded. */
+ * Narrow rows would leave half of each 128-bit lane empty, so they are transposed as they are
+ * loaded. */
 FF_INLINE void ff_sum_narrow_rows(ff_leaf leaf, const ff_rows *rows, const ff_real *field,
                                   const ff_index *offset, int v, int width, ff_vec *sum) {
     sum[0] = sum[1] = ff_splat(-0.0F);
@@ -23,7 +25,7 @@ FF_INLINE void ff_sum_narrow_rows(ff_leaf leaf, const ff_rows *rows, const ff_re
     }
 }
 
-/* The same for point j of each strip, left in memory order. */
+/* The same for point j of each 128-bit lane, left in memory order. */
 FF_INLINE ff_vec ff_sum_wide_rows(ff_leaf leaf, const ff_rows *rows, const ff_real *field,
                                   const ff_index *offset, int v, int width, int j) {
     ff_vec sum = ff_splat(-0.0F);
@@ -42,8 +44,9 @@ FF_INLINE ff_vec ff_sum_wide_rows(ff_leaf leaf, const ff_rows *rows, const ff_re
     return sum;
 }
 
-/* Column e of `sums` becomes the weighted sum over the rows of their element e. With `last_weight`,
- * the strip is a whole row of one channel, and the one column of `sums` is the result. */
+/* Buffer e of `sums` becomes the weighted sum over the rows of their element e. With `last_weight`,
+ * the `width` elements are a whole row of one channel, and the one buffer of `sums` is the
+ * result. */
 FF_INLINE void ff_sum_vec128(ff_leaf leaf, const ff_tile *tile, const ff_term *term,
                              const ff_real *field, int width, const ff_soa *last_weight,
                              ff_soa *sums) {

@@ -1,4 +1,4 @@
-/* pushpull: how windows lie in memory.
+/* pushpull: the memory layout of windows, shared by the stages that read and write them.
  *
  * A row of a window is its taps along the last axis, for a few channels; the other axes are the
  * outer ones. A 1-D field is treated as a 2-D one, with rows of a single tap. */
@@ -12,7 +12,7 @@ typedef struct {
     void *field; /* the first channel */
     int channels;
     const ff_soa *weight[FF_MAX_DIM];
-    ff_soa *values; /* one column a channel, `pitch` apart */
+    ff_soa *values; /* one buffer a channel, `pitch` apart */
     int pitch;
 } ff_term;
 
@@ -20,7 +20,7 @@ FF_INLINE int ff_taps_of(ff_leaf leaf, const ff_tile *tile, int d) {
     return ff_leaf_order(leaf, tile->job->axis[d].order) + 1;
 }
 
-/* How a row lies in memory: each group of channels is `runs` runs of `length` adjacent elements. */
+/* A row's layout: each group of channels is `runs` runs of `length` contiguous elements. */
 typedef struct {
     int taps, group, runs, length;
 } ff_row_layout;

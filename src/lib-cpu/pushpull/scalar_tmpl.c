@@ -1,4 +1,5 @@
-/* pushpull without vectors: the plain twin of pushpull_tmpl.c, and its way out for odd points. */
+/* pushpull one point at a time: the scalar reference for simd_tmpl.c, and the code that runs its
+ * fallback points. */
 #include "accumulators.h"
 #include "kernels/pushpull/labels.h"
 #include "point.h"
@@ -24,7 +25,7 @@ FF_INLINE void gather_point(ff_leaf leaf, int derivative, ff_type type, const ff
                   ff_voxels(job, type, point.batch, channels.first + c), terms[c]);
 }
 
-/* A point whose taps pile up on one voxel adds many terms to it, and is always tallied. */
+/* A point whose taps fold onto one voxel adds many terms to it, and is always counted. */
 FF_INLINE bool is_counted(ff_leaf leaf, const ff_pushpull_job *job, ff_point point,
                           const ff_taps *taps) {
     for (int d = 0; d < leaf.ndim; d++) {
@@ -37,7 +38,7 @@ FF_INLINE bool is_counted(ff_leaf leaf, const ff_pushpull_job *job, ff_point poi
            (ff_unsigned)point.at[2] % FF_COUNTER_POINTS;
 }
 
-/* The window of the taps starts at the lowest, or with dft at the first. */
+/* The point's window starts at its lowest tap, or with dft at its first. */
 static void count_point_hits(const ff_accumulators *accumulators, ff_index item,
                              const ff_taps *taps, ff_slab slab) {
     const ff_pushpull_job *job = accumulators->job;

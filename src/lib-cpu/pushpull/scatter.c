@@ -40,7 +40,7 @@ static void scatter_fields(void *state, int64_t begin, int64_t end) {
     scatter_range(blocks, begin * blocks_per_field(blocks), end * blocks_per_field(blocks), whole);
 }
 
-/* Whole fields share the work well enough, or one is too small to cut. */
+/* Whether to give each thread whole fields: they balance the load, or are too small to cut. */
 static bool fields_suffice(const ff_blocks *blocks) {
     const int64_t fields = ff_count_fields(&blocks->job), threads = blocks->threads;
     return fields % threads == 0 || fields >= 4 * threads || blocks_per_field(blocks) < 8 ||
@@ -75,7 +75,7 @@ static ff_slab planes_of(const ff_field_axis *axis, ff_extent extent) {
     const double slack = 1 + floor(1e-6 * fmin(fmax(-extent.low, extent.high), 1e30));
     const double low = extent.low - slack, high = extent.high + axis->order + slack;
     if (low >= 0 && high < (double)axis->size) return (ff_slab){(int64_t)low, (int64_t)high + 1};
-    /* At a face, leaves add zeros to the rest of a whole window, which changes a negative zero. */
+    /* At the field's edge, leaves add zeros to the rest of a window, which turns -0 into 0. */
     const ff_slab planes = fold_interval(axis->bound, low, high, axis->size);
     return (ff_slab){ff_max(planes.begin - axis->order, 0),
                      ff_min(planes.end + axis->order, axis->size)};
@@ -101,7 +101,7 @@ static void find_bin_ranges(void *state, int64_t begin, int64_t end) {
     }
 }
 
-/* Gives each slab about the same number of points, judging by a sample of the groups. */
+/* Gives each slab about the same number of points, estimated from a sample of the groups. */
 static void cut_slabs(slabs *s) {
     const int count = s->blocks->threads;
     const int bins = (int)ff_ceil_div(s->blocks->job.axis[0].size, s->bin_size);

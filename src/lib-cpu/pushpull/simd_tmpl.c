@@ -1,9 +1,19 @@
-/* pushpull in vectors. A block of points goes through stages, each a short loop over columns:
+/* pushpull's SIMD leaves. A leaf runs one block of points, with a point in each lane, as a pipeline
+ * of short loops. These stages pass their results in SoA buffers (soa.h), held in a tile (tile.h).
  *
- *   locate -> find windows -> read them -> store values, or chain to the coordinates
- *   locate -> find windows -> load values -> write them
+ *   locate.h             finds each point's first tap and fraction
+ *   window.h             finds its window: a box of voxels, with the boundary in the weights
+ *   chunk.h              loads and stores `values`, a few channels at a time
+ *   read.h, gradient.h   gather from the windows, whose layout is in rows.h
+ *   write.h              scatters to them; hit_counts.h guards the accuracy of float32 sums
+ *   vote.h               gathers labels
+ *   backward.h           takes the gradient at the points to d_coords and d_affine
  *
- * Each stage is built only for the choices that it depends on, and a leaf names one of each. */
+ * linear*.h is a fast path for orders 0 and 1. compact_*.h handles 8-bit and 16-bit types, and
+ * masked.h data that are not finite. extent.h tells scatter.c where a block writes. Points with no
+ * contiguous window fall back to the scalar functions of point.h.
+ *
+ * Each stage is specialised only for the choices that it depends on. A leaf names one of each. */
 #include "backward.h"
 #include "chunk.h"
 #include "extent.h"
@@ -22,7 +32,7 @@ typedef struct {
     void (*write_windows)(const ff_tile *tile, const ff_term *term, ff_slab slab);
     /* NULL unless the order is static, and above 0. */
     void (*read_gradient)(const ff_tile *tile, const ff_real *field, ff_soa *const *gradient);
-    /* The short cut of orders 0 and 1, which says whether it has done the work; else NULL. */
+    /* The fast path of orders 0 and 1, which returns false if it does not apply; else NULL. */
     bool (*linear_path)(ff_tile *tile, ff_soa *dx, ff_slab slab);
 } leaf_stages;
 
@@ -110,7 +120,7 @@ static void gather(const leaf_stages *stages, const ff_pushpull_job *job, const 
     if (job->d_coords.data) ff_write_d_coords(&tile, dx);
 }
 
-/* Puts the windows of these slots outside every slab. */
+/* Moves the windows of these slots outside every slab, so that nothing is written for them. */
 static void exclude_slots(ff_tile *tile, ff_slots slots) {
     while (slots) tile->start[0][ff_take_slot(&slots)] = -FF_MAX_TAPS;
 }
@@ -169,8 +179,8 @@ static void scatter(const leaf_stages *stages, const ff_pushpull_job *job, const
     static bool linear_##ndim##d_##order(ff_tile *tile, ff_soa *dx, ff_slab slab) {               \
         return HAS_LINEAR_PATH(order) && linear_path(ndim, FF_ORDER_##order, tile, dx, slab);     \
     }
-/* Stages that no leaf names are not compiled. Those that a static order would gain least from are
- * left to the run-time one. */
+/* Stages that no leaf refers to are not compiled. Those that gain least from a static order use the
+ * run-time version. */
 #define HAS_LINEAR_PATH(order) (FF_IS_TUNED && (FF_ORDER_##order == 0 || FF_ORDER_##order == 1))
 #if defined(__x86_64__) && FF_VECTOR_BYTES == 16 && !FF_IS_TUNED
 #define IS_STATIC(order) false

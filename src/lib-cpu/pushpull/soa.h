@@ -1,5 +1,5 @@
-/* Columns: one number for each point of a block, in whole vectors. Arrays with any strides are
- * copied to and from columns, so that the stages between see one layout. */
+/* Structure-of-arrays (SoA) buffers: one number for each point of a block, in whole vectors. Arrays
+ * with any strides are copied to and from these, so that the stages in between see one layout. */
 #ifndef FF_CPU_PUSHPULL_SOA_H
 #define FF_CPU_PUSHPULL_SOA_H
 
@@ -33,7 +33,8 @@ FF_INLINE ff_index ff_row_offset(const ff_operand *operand, const ff_block *bloc
     return ff_point_offset(operand, ff_block_point(block, row, 0));
 }
 
-/* Which elements of a view make the columns: `count` of them, from `offset`, `stride` apart. */
+/* The elements of each point that go to SoA buffers: `count` of them, from `offset`, `stride`
+ * apart. */
 typedef struct {
     const ff_operand *operand;
     ff_index offset, stride;
@@ -49,7 +50,8 @@ FF_INLINE ff_packing ff_packing_of(ff_selection selection) {
                                                                          : FF_SCATTERED;
 }
 
-/* Copies fewer such points than a vector has, and repeats the last. It returns `to`. */
+/* Copies a partial vector of points, `count` elements each, and repeats the last. It returns
+ * `to`. */
 FF_INLINE ff_real *ff_pad_vector(ff_real *to, const ff_real *from, int count, int points) {
     for (ptrdiff_t i = 0; i < FF_LANES; i++)
         memcpy(to + i * count, from + ff_min(i, points - 1) * count, count * sizeof *to);
@@ -97,8 +99,9 @@ static void ff_load_scattered(const ff_real *from, const ff_index *offset, ff_se
     }
 }
 
-/* Whether memory runs down the block rather than along its rows: the rows of a point then hold one
- * run of all the columns, or one for each, and strips of that run are transposed. */
+/* Whether memory is contiguous from row to row of the block, rather than along its rows. Each
+ * column of the block is then one contiguous run, or one for each buffer, which is transposed 128
+ * bits at a time. */
 FF_INLINE bool ff_is_column_major(const ff_block *block, ff_selection selection) {
     const int64_t down = selection.operand->stride[1];
     return block->rows % FF_LANES_128 == 0 && block->length % FF_LANES == 0 &&
@@ -159,7 +162,8 @@ static void ff_load_strided_soa(const ff_block *block, ff_selection selection, f
     }
 }
 
-/* Returns how many columns it stored: whole strips of them, for `vectors` vectors of points. */
+/* Stores `vectors` vectors of points, 128 bits of each at a time. It returns how many buffers that
+ * covered. */
 static int ff_store_scattered(ff_real *to, ff_selection selection, int vectors,
                               const ff_soa *buffers, int first) {
     if (selection.stride != 1 || selection.count < FF_LANES_128 || vectors == 0) return 0;
@@ -197,7 +201,7 @@ static void ff_store_soa(const ff_block *block, ff_selection selection, const ff
     }
 }
 
-/* Stores columns, or the sum of the columns and what is there. It may overwrite the columns. */
+/* Stores the buffers, or adds them to the array. It may overwrite the buffers. */
 static void ff_write_strided_soa(const ff_block *block, ff_selection selection, ff_soa *buffers,
                                  bool add) {
     for (int c = 0; add && c < selection.count; c++) {
@@ -215,7 +219,7 @@ static void ff_write_strided_soa(const ff_block *block, ff_selection selection, 
     }
 }
 
-/* The commonest case is whole vectors that lie in memory as they do in a column. */
+/* The commonest case is contiguous rows of whole vectors. It returns false for any other. */
 FF_INLINE bool ff_try_copy_rows(const ff_block *block, ff_selection selection, ff_soa *buffers,
                                 bool store) {
     const ff_operand *operand = selection.operand;

@@ -1,4 +1,4 @@
-/* pushpull: what the vector stages know about one block of points. */
+/* pushpull: a tile is the working state of one block of points, which the SIMD stages share. */
 #ifndef FF_CPU_PUSHPULL_TILE_H
 #define FF_CPU_PUSHPULL_TILE_H
 
@@ -30,13 +30,13 @@ typedef struct {
     ff_slots padding;    /* no point */
     ff_slots dropped;    /* outside the field of view, or not finite */
     ff_slots not_finite; /* in some coordinate */
-    ff_slots fallback;   /* no window: left to the scalar leaf */
+    ff_slots fallback;   /* no contiguous window: left to the scalar code */
 
     const ff_pushpull_job *job;
     const ff_block *block;
-    const char *field;                      /* the first channel: its pass prefetches the points */
+    const char *field;                      /* channel 0, whose pass prefetches the points */
     const char *coords, *d_coords, *values; /* those of the first point, to prefetch from */
-    ff_soa *weight[3][FF_MAX_DIM];          /* by derivative and axis: a column for each tap */
+    ff_soa *weight[3][FF_MAX_DIM];          /* by derivative and axis: a buffer for each tap */
     ff_matrix affine;
     int vectors;
 
@@ -57,8 +57,8 @@ FF_INLINE void ff_prefetch_lines(const char *first_point, const int64_t *lines, 
     for (int i = 0; i < LINES; i++) ff_prefetch(first_point, lines[v * LINES + i]);
 }
 
-/* Vector v's share of the lookahead. The busiest loops call it, so that memory and arithmetic
- * overlap; prefetches issued all at once would only wait for one another. */
+/* Issues vector v's prefetches. The busiest loops call it, so that memory traffic and arithmetic
+ * overlap; prefetches issued all at once would only queue. */
 FF_INLINE void ff_prefetch_ahead(const ff_tile *tile, const ff_lookahead *ahead, const void *field,
                                  int bytes, ptrdiff_t v) {
     if (field == tile->field) {
@@ -84,7 +84,8 @@ FF_INLINE ff_mask ff_drop_not_finite(ff_tile *tile, ptrdiff_t v, ff_vec u) {
     return ~ff_is_nan(u);
 }
 
-/* Whether every value of a column is finite. A sum that overflows is a false alarm. */
+/* Whether every value of a buffer is finite. It also returns false if their sum overflows, which
+ * costs only time. */
 FF_INLINE bool ff_all_finite(const ff_vec *buffer, ptrdiff_t vectors) {
     ff_vec sum = {0}, other = buffer[vectors - 1];
     for (ptrdiff_t v = 0; v + 1 < vectors; v += 2) sum += buffer[v], other += buffer[v + 1];
@@ -122,7 +123,7 @@ static void ff_fill_slots(ff_soa *buffers, int count, ff_slots slots, ff_real va
     }
 }
 
-/* What the dropped points gather. */
+/* Sets the results of the dropped points: `fill`, or NaN where a coordinate is not finite. */
 FF_INLINE void ff_fill_dropped(const ff_tile *tile, ff_soa *buffers, int count, ff_real fill) {
     if (!tile->dropped) return;
     ff_fill_slots(buffers, count, tile->dropped & ~tile->not_finite, fill);

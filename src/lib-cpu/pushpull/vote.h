@@ -1,5 +1,5 @@
-/* pushpull: the vector form of kernels/pushpull_labels.h, on a tile's windows. A label is one word,
- * or two of them for 64 bits. */
+/* pushpull: the label vote on a tile's windows. This is the SIMD form of kernels/pushpull/labels.h.
+ * A label is one 32-bit word, or two for 64-bit types. */
 #ifndef FF_CPU_PUSHPULL_VOTE_H
 #define FF_CPU_PUSHPULL_VOTE_H
 
@@ -11,15 +11,15 @@
 #define FF_EACH_POWER_OF_2(X, ...) \
     X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(4, __VA_ARGS__) X(8, __VA_ARGS__)
 
-/* The voxels of the windows, as the last axis runs fastest: the words of their labels. */
+/* The labels at the windows' voxels, with the job's last axis running fastest. */
 typedef struct {
     ff_soa label[FF_MAX_VOTERS][2];
     int voters;
-    /* The same voters, as the caller's last axis runs fastest, and the job's axis for each bit. */
+    /* The voters' indices with the caller's last axis fastest, and the job's axis for each bit. */
     int place[FF_MAX_VOTERS], axis[FF_MAX_DIM];
 } ff_tile_voters;
 
-/* The vector form of ff_round_half_up, for a tile that is located and has no windows yet. */
+/* The SIMD form of ff_round_half_up, for a tile that is located and has no windows yet. */
 static void ff_round_halves_up(ff_tile *tile) {
     for (int d = 0; d < tile->job->ndim; d++) {
         ff_vec *u = tile->u[d].vec;
@@ -115,9 +115,9 @@ static void ff_collect_labels(const ff_tile *tile, const char *field, ff_tile_vo
     }
 }
 
-/* Sets `u` to the weight of the second voxel in the folded windows of axis d. Weight that is
- * missing went past a zero boundary: a voxel with no weight stands in for that tap, with label 0.
- */
+/* Sets `u` to the weight of the second voxel in the folded windows of axis d. If the weights sum to
+ * less than 1, a tap is past a zero boundary: the voxel with no weight takes its place, with label
+ * 0. */
 static void ff_unfold_axis(ff_tile *tile, int d, int words, ff_tile_voters *votes) {
     const int bit = ff_voter_bit(tile->job, d);
     if (!bit && tile->job->axis[d].bound != FF_BOUND_ZERO) return;
@@ -169,7 +169,7 @@ FF_INLINE ff_label ff_choose_label(int words, ff_mask mask, ff_label a, ff_label
     return b;
 }
 
-/* The vector form of ff_rank_voters, whose axes are sorted already. */
+/* The SIMD form of ff_rank_voters, whose axes are sorted already. */
 FF_INLINE void ff_rank_lanes(int voters, int words, const ff_vec *const *upper, ptrdiff_t v,
                              ff_label *label, ff_vec *weight) {
     weight[0] = ff_splat(1);
@@ -191,7 +191,7 @@ FF_INLINE void ff_rank_lanes(int voters, int words, const ff_vec *const *upper, 
     }
 }
 
-/* The vector form of ff_first_winner. */
+/* The SIMD form of ff_first_winner. */
 FF_INLINE ff_label ff_first_winner_lanes(int voters, int words, const ff_label *label,
                                          const ff_vec *weight) {
     ff_label winner = label[0];
@@ -211,7 +211,7 @@ FF_INLINE ff_label ff_first_winner_lanes(int voters, int words, const ff_label *
     return winner;
 }
 
-/* Leaves the winners in the place of the first voter. */
+/* Writes the winners over the first voter's labels. */
 FF_INLINE void ff_vote_tile(int voters, int words, const ff_tile *tile, const char *field,
                             ff_tile_voters *votes) {
     const int bytes = ff_type_bytes(tile->job->field_type);
@@ -238,7 +238,7 @@ FF_INLINE void ff_vote_tile(int voters, int words, const ff_tile *tile, const ch
     }
 }
 
-/* Does the job for a tile that has its windows. */
+/* Runs FF_OP_LABELS on a tile whose windows are set. */
 static void ff_pull_tile_labels(ff_tile *tile) {
     const ff_pushpull_job *job = tile->job;
     const int bytes = ff_type_bytes(job->field_type);

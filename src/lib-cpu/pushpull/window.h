@@ -1,14 +1,15 @@
-/* pushpull: from first taps and fractions to windows.
+/* pushpull: from first taps and fractions to windows and their weights.
  *
- * Every boundary but dft folds a run of taps onto a run of voxels. So near a face the weights are
- * moved, not the addresses, and the point still reads or writes one contiguous window. */
+ * Every boundary but dft folds consecutive taps onto consecutive voxels. So near the field's edge
+ * the weights are rearranged, not the addresses, and the point still reads or writes one contiguous
+ * window. */
 #ifndef FF_CPU_PUSHPULL_WINDOW_H
 #define FF_CPU_PUSHPULL_WINDOW_H
 
 #include "kernels/common/spline.h"
 #include "tile.h"
 
-/* The vector form of ff_fold, for the taps from `first` on. */
+/* The SIMD form of ff_fold, for the taps from `first` on. */
 FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, ff_vec first, ff_vec *index,
                             ff_vec *sign) {
     const bool repeats = ff_bound_repeats(bound);
@@ -31,7 +32,8 @@ FF_INLINE void ff_fold_taps(int bound, int taps, ff_index size, ff_vec first, ff
     }
 }
 
-/* Moves vector v's `first` and weights into the field, and notes the points that have no window. */
+/* Folds vector v's `first` and weights into the field, and marks the points with no window as
+ * fallback points. */
 FF_INLINE void ff_fold_window(ff_tile *tile, int d, int v, int bound, int taps, int derivatives) {
     const ff_index size = (ff_index)tile->job->axis[d].size;
     const ff_vec first = tile->first[d].vec[v];
@@ -72,7 +74,8 @@ FF_INLINE void ff_set_weights(const ff_soa *u, ptrdiff_t v, int taps, int deriva
         window[k].vec[v] = absolute ? ff_magnitude(weight[k]) : weight[k];
 }
 
-/* Gives the points of vector v that are not finite a window that needs no folding. */
+/* Drops the points of vector v that are not finite, and gives them a window that needs no
+ * folding. */
 FF_RARE void ff_reset_not_finite(ff_tile *tile, ptrdiff_t v) {
     ff_vec u = tile->u[0].vec[v];
     for (int d = 1; d < tile->job->ndim; d++) u += tile->u[d].vec[v];
@@ -81,7 +84,7 @@ FF_RARE void ff_reset_not_finite(ff_tile *tile, ptrdiff_t v) {
         tile->first[d].vec[v] = ff_where(finite, tile->first[d].vec[v]);
 }
 
-/* The weights of axis d, as if there were no boundary and then folded where there is one. */
+/* Computes the weights of axis d, and then folds those of the vectors that reach past the field. */
 FF_INLINE void ff_set_axis_weights(ff_tile *tile, int d, int bound, int taps, int derivatives) {
     const ff_pushpull_job *job = tile->job;
     const ff_soa *first = &tile->first[d], *u = &tile->u[d];

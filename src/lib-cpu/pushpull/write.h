@@ -1,21 +1,22 @@
-/* pushpull: adding to the windows, the transpose of pushpull_read.h. */
+/* pushpull: scattering to the windows, the transpose of read.h. Rows are updated 128 bits at a
+ * time, one point after another. */
 #ifndef FF_CPU_PUSHPULL_WRITE_H
 #define FF_CPU_PUSHPULL_WRITE_H
 
 #include "rows.h"
 
-/* A load that overlaps a recent store, but not exactly, waits for that store to reach the cache.
- * Neighbouring points do just that, so points are taken this far apart. */
+/* A load that partly overlaps a recent store cannot be forwarded from it, and stalls. Neighbouring
+ * points overlap in that way, so consecutive updates are this many points apart. */
 enum { FF_SCATTER_STRIDE = FF_LANES > 8 ? FF_LANES : 8 };
 
-/* Element e of a strip of a row receives value[e] * weight[e], times the row's own weight. */
+/* Element e of 128 bits of a row receives value[e] * weight[e], times the row's own weight. */
 typedef struct {
     const ff_soa *value[FF_LANES_128], *weight[FF_LANES_128];
 } ff_vec128_source;
 
-/* What the points add to a strip, each one's elements together. A narrow strip in a window of few
- * rows has its products for every row, which vectors form faster. Any other has one list, yet to be
- * weighted. */
+/* What each point adds to 128 bits of a row, with its elements adjacent. If the rows are narrow and
+ * few, the products for every row are formed in advance, in full vectors. Otherwise there is one
+ * list, to which the row weights are applied later. */
 #define FF_FEW_ROWS 4
 typedef union {
     ff_vec128 unweighted[FF_BLOCK_POINTS];
@@ -34,7 +35,8 @@ FF_INLINE void ff_store_contributions(ff_real *to, int width, ff_vec *x) {
     for (int j = 0; j < width; j++) ff_store(to + j * FF_LANES, x[j]);
 }
 
-/* The place that this gives to a point, since elements never leave their strip. */
+/* A point's index in the output of ff_store_contributions, whose shuffles stay within 128-bit
+ * lanes. */
 FF_INLINE size_t ff_contribution_index(size_t point, size_t width) {
     const size_t per_vec128 = FF_LANES_128 / width, lane = point % FF_LANES,
                  j = lane % FF_LANES_128;
@@ -64,7 +66,7 @@ FF_INLINE void ff_find_contributions(ff_leaf leaf, const ff_tile *tile, const ff
     }
 }
 
-/* Adds point i's shares to planes [begin, end) of its window. */
+/* Adds point i's contributions to planes [begin, end) of its window. */
 FF_INLINE void ff_add_contributions(ff_leaf leaf, const ff_rows *rows,
                                     const ff_contributions *contributions, int width, ptrdiff_t i,
                                     size_t index, ff_real *window, int64_t begin, int64_t end) {
@@ -90,9 +92,9 @@ FF_INLINE void ff_add_contributions(ff_leaf leaf, const ff_rows *rows,
     }
 }
 
-/* The same for a whole window of a static order. Planes are often a multiple of 4 kB apart, and a
- * load then waits for a store to the plane before, so each line is loaded from all of them first.
- * They must be distinct, as they are when the window fits in the slab. */
+/* The same for a whole window of a static order. Planes are often a multiple of 4 kB apart, where a
+ * load stalls on a store to the previous plane (4K aliasing), so each line is loaded from all
+ * planes first. The planes must be distinct, as they are when the window fits in the slab. */
 FF_INLINE void ff_add_whole_window(ff_leaf leaf, const ff_rows *rows, ff_vec128 contribution,
                                    int width, ptrdiff_t i, ff_real *window) {
     ff_real weight[FF_MAX_TAPS];
@@ -124,7 +126,7 @@ static bool ff_all_in_slab(const ff_tile *tile, int planes, ff_slab slab) {
     return !ff_bits(__builtin_convertvector(outside, ff_mask));
 }
 
-/* Adds to one strip of every row of the windows that lies in the slab. */
+/* Adds to `width` elements of every row of the windows, within the slab. */
 FF_INLINE void ff_add_vec128(ff_leaf leaf, const ff_tile *tile, const ff_term *term, ff_real *field,
                              const ff_vec128_source *source, int width, ff_slab slab) {
     ff_rows rows = {0};
@@ -135,7 +137,7 @@ FF_INLINE void ff_add_vec128(ff_leaf leaf, const ff_tile *tile, const ff_term *t
     const ptrdiff_t vectors = tile->vectors, slots = vectors * FF_LANES;
     const int64_t thickness = slab.end - slab.begin;
     const uint64_t whole_windows = (uint64_t)ff_max(thickness - rows.planes + 1, 0);
-    /* With so few rows, a test for each point would be a good part of the work. */
+    /* With so few rows, a slab test for each point would be a large part of the work. */
     const bool untested =
         ff_contributions_are_by_row(leaf, width) && ff_all_in_slab(tile, rows.planes, slab);
     for (ptrdiff_t start = 0; start < FF_SCATTER_STRIDE; start++) {

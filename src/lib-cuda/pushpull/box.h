@@ -1,10 +1,10 @@
 /* pushpull: pushing a tile of float32 points through a box in shared memory.
  *
- * The box spans the tile's taps before folding. Shared memory adds 32-bit integers far faster than
- * floats, so a voxel is summed in fixed point, as a coarse and a fine integer, on a scale set by
- * the tile's largest value. Each voxel then costs one global atomic. A point goes straight to
- * global memory if the box is too large, or if its value is not finite or too small for the scale.
- */
+ * The box is the bounding box of the tile's taps, before folding. Shared-memory atomics are far
+ * faster on 32-bit integers than on floats, so a voxel is summed in fixed point, in a high and a
+ * low word, on a scale set by the tile's largest value. Each voxel then costs one global atomic. A
+ * point goes directly to global memory if the box is too large, or if its value is not finite or
+ * too small for the scale. */
 #ifndef FF_CUDA_PUSHPULL_BOX_H
 #define FF_CUDA_PUSHPULL_BOX_H
 
@@ -147,7 +147,7 @@ FF_DEVICE int ff_fold_voxel(int ndim, const ff_pushpull_job *job, ff_index *inde
     return sign;
 }
 
-/* Folds the box into the field, and leaves it at zero. */
+/* Adds the box to the field, folding it at the boundaries, and resets it to zero. */
 FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_shared *shared,
                             const ff_box *box, int exponent, ff_index channel) {
     if (box->voxels == 0) return;

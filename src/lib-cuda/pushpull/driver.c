@@ -1,4 +1,12 @@
-/* pushpull: the launches that make up a job. */
+/* pushpull on CUDA: picks a job's kernel and tiling, and launches it. A block takes a tile of
+ * points, and each thread a few of them. The maths for one point is in kernels/pushpull.
+ *
+ *   plan.h, spec.h       the kernels' arguments, and the constants that specialise them
+ *   iterator.h           a thread's loop over its points
+ *   gather_tmpl.cu       pull, grad, hess, labels, and the backward passes to the points
+ *   scatter_tmpl.cu      push: through shared memory (box.h), or directly (global_add.h)
+ *   reproducible_sum.h   scatters in deterministic mode
+ *   finish.cu            adds sums from the workspace to the outputs, with matrix_sum.h */
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "plan.h"
@@ -7,7 +15,7 @@ _Static_assert(FF_BOX_STEPS *FF_BLOCK_THREADS <= 1 << FF_BOX_POINT_BITS, "a box 
 _Static_assert(FF_BOX_VOXELS *FF_BOX_VOXELS < 1 << FF_INVERSE_BITS, "quotients are exact");
 _Static_assert(sizeof(ff_scatter_shared) <= FF_MAX_SHARED_BYTES, "a box fits in shared memory");
 
-/* d_affine is summed in at most this many parts at once, whatever the GPU. */
+/* d_affine is reduced from at most this many partial sums at once, on any GPU. */
 #define MAX_PARTS 2048
 
 static const ff_pushpull_leaf *const gather_tables[] = {
@@ -55,7 +63,7 @@ static plan make_plan(const ff_pushpull_job *job) {
     const ff_kernel *kernel = leaf->kernel[kind_of(job)];
     plan p = {.kernel = kernel[kernel[source_of(job)] ? source_of(job) : FF_SOURCE_ANY],
               .args = {.job = *job}};
-    /* Rows of 32 points fill a warp. Rows of 16 make a rounder tile, whose box is smaller. */
+    /* Rows of 32 points fill a warp. Rows of 16 make a more compact tile, whose box is smaller. */
     const bool has_box = job->op == FF_OP_PUSH && leaf->has_box;
     set_tiling(&p.args, has_box ? ff_tiling_make(job->points, 4, FF_BOX_STEPS)
                                 : ff_tiling_make(job->points, 5, 8));
@@ -108,7 +116,7 @@ static int64_t field_elements(const ff_pushpull_job *job) {
     return count;
 }
 
-/* The field's shape, densely, with channels before the spatial axes. */
+/* A contiguous array of the field's shape, with channels before the spatial axes. */
 static ff_operand dense_field(const ff_pushpull_job *job, void *data) {
     ff_operand operand = {.data = data, .channels = job->field.channels, .channel_stride = 1};
     for (int d = job->ndim - 1; d >= 0; d--) {
@@ -133,7 +141,7 @@ static ff_status clear_words(ff_context *ctx, const ff_pushpull_job *job) {
     return ff_cuda_clear(ctx, &words);
 }
 
-/* The field's floats have this many bits. */
+/* Scatters with the passes of reproducible_sum.h, to a field of floats with this many bits. */
 static ff_status scatter_reproducibly(ff_context *ctx, plan *p, int bits) {
     ff_pushpull_job *job = &p->args.job;
     ff_scatter_pass *pass = &p->args.pass;
@@ -151,7 +159,7 @@ static ff_status scatter_reproducibly(ff_context *ctx, plan *p, int bits) {
     return FF_OK;
 }
 
-/* Carries that need not outlast the job serve a few batch items at a time. */
+/* If the accumulators need not outlast the job, they are reused for a few batch items at a time. */
 static int64_t items_per_accumulation(const ff_pushpull_job *job) {
     const int64_t budget = 16 * ff_cuda_backend()->cached_bytes;
     const int64_t item_bytes = field_elements(job) / job->batch * 8;
@@ -159,13 +167,14 @@ static int64_t items_per_accumulation(const ff_pushpull_job *job) {
                                       : ff_max(ff_min(budget / item_bytes, job->batch), 1);
 }
 
-/* An ordered sum is exact within one job. */
+/* A reproducible sum is exact within one job, so it needs accumulators only between jobs. */
 static size_t accumulator_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
     if (ctx->deterministic && job->accumulators.jobs == 1) return 0;
     return (size_t)(field_elements(job) / job->batch * items_per_accumulation(job)) * 8;
 }
 
-/* No thread can tell cheaply which voxels are crowded, so all the sums are made in float64. */
+/* A thread cannot cheaply tell which voxels receive many points, so all sums are made in
+ * float64. */
 static ff_status scatter_to_accumulators(ff_context *ctx, plan p, int64_t first, int64_t items) {
     ff_pushpull_job *job = &p.args.job;
     *job = slice_batch(job, 32, first, items);

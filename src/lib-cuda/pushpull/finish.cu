@@ -1,4 +1,4 @@
-/* pushpull: the kernels that take sums from the workspace to an output. */
+/* pushpull: the kernels that add sums from the workspace to an output. */
 #include "kernels/pushpull/coords.h"
 #include "matrix_sum.h"
 #include "reproducible_sum.h"

@@ -15,7 +15,7 @@ FF_DEVICE float weighted_sum4(const float *field, ff_index row, bool odd, const 
     return (float)sum;
 }
 
-/* ff_gather for the value at an interior cubic point, where job->field has rows of pairs. */
+/* ff_gather for the value at an interior cubic point, where loads_pairs() holds. */
 FF_DEVICE ff_real gather_pairs(int ndim, const ff_pushpull_job *job, const ff_taps *taps,
                                const ff_real *field) {
     const bool odd = (uintptr_t)(field + ff_tap_offset(job, taps, 0, 0, 0)) & sizeof(float);
@@ -68,7 +68,7 @@ FF_DEVICE void hide_indices(ff_leaf leaf, ff_taps *taps) {
         for (int k = 0; k <= leaf.order; k++) FF_HIDE_INDEX(taps->index[d][k]);
 }
 
-/* Few taps are worth reading with the type as a constant. */
+/* With few taps, it pays to specialise the gather for each type. */
 FF_DEVICE ff_real gather_typed(ff_leaf leaf, const ff_pushpull_job *job, const ff_taps *taps,
                                const void *field) {
     ff_real value[FF_MAX_TERMS] = {0};
@@ -153,7 +153,7 @@ FF_DEVICE void backward_to_coords(ff_kernel_spec spec, const ff_pushpull_job *jo
         }
         return;
     }
-    ff_position pos; /* found again, so that its source takes no registers during the gather */
+    ff_position pos; /* recomputed, so that affine_input holds no registers during the gather */
     ff_locate(spec.leaf, job, &shared->affine, point, &pos);
     ff_backward_to_coords(spec.leaf.ndim, job, &shared->affine, point, pos.affine_input, dx,
                           &shared->thread[threadIdx.x].sum);
@@ -198,7 +198,7 @@ FF_DEVICE void gather(ff_kernel_spec spec, const ff_pushpull_args *args) {
                     sizeof shared->thread[0], &args->parts[blockIdx.y * gridDim.x + blockIdx.x]);
 }
 
-/* Few taps need few registers, and many threads to hide the wait for memory. */
+/* Kernels with few taps need few registers, and many resident threads to hide memory latency. */
 #define BLOCKS(order, few_taps, many_taps) \
     (FF_INDEX_BITS == 64 ? 2 : FF_ORDER_##order <= 1 ? (few_taps) : (many_taps))
 

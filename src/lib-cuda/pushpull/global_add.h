@@ -1,11 +1,11 @@
-/* pushpull: scattering straight to global memory, with one atomic for each tap. */
+/* pushpull: scattering directly to global memory, with one atomic for each tap. */
 #ifndef FF_CUDA_PUSHPULL_GLOBAL_ADD_H
 #define FF_CUDA_PUSHPULL_GLOBAL_ADD_H
 
 #include "iterator.h"
 #include "reproducible_sum.h"
 
-/* Adds a share to a voxel of one channel of the block's batch item. */
+/* Adds a contribution to a voxel of one channel of the block's batch item. */
 FF_DEVICE void ff_global_add(const ff_pushpull_args *args, ff_index channel, ff_index offset,
                              ff_real contribution) {
     const ff_operand *field = &args->job.field;
@@ -21,7 +21,7 @@ FF_DEVICE void ff_global_add(const ff_pushpull_args *args, ff_index channel, ff_
     }
 }
 
-/* Atomics set the pace here, so the loops stay rolled. */
+/* Atomics are the bottleneck here, so the loops are not unrolled. */
 FF_DEVICE void ff_global_add_taps(ff_leaf leaf, int derivative, const ff_pushpull_args *args,
                                   const ff_taps *taps, ff_index channel, const ff_real *terms) {
     const ff_pushpull_job *job = &args->job;

@@ -1,4 +1,5 @@
-/* pushpull: a thread's walk over its points in one tile, with short cuts past ff_locate. */
+/* pushpull: iterates over one thread's points in a tile, and locates them. The sources DENSE and
+ * AFFINE have fast paths that avoid ff_locate. */
 #ifndef FF_CUDA_PUSHPULL_ITERATOR_H
 #define FF_CUDA_PUSHPULL_ITERATOR_H
 
@@ -12,8 +13,8 @@ typedef struct {
     ff_point point;
     ff_index end;                /* of point.at[0] */
     ff_index origin[FF_MAX_DIM]; /* what ff_point_origin gives where point.at[0] is 0 */
-    float x[FF_MAX_DIM];         /* PLAIN: the point's coordinates, loaded one step early */
-    ff_affine_partial partial[FF_MAX_DIM]; /* AFFINE: the part that the walk does not change */
+    float x[FF_MAX_DIM];         /* DENSE: the point's coordinates, loaded one step early */
+    ff_affine_partial partial[FF_MAX_DIM]; /* AFFINE: the part of the sum that stays constant */
 } ff_point_iterator;
 
 FF_DEVICE float *ff_dense_component(const ff_pushpull_job *job, const ff_operand *operand,
@@ -85,8 +86,8 @@ FF_DEVICE bool ff_is_interior(ff_leaf leaf, const ff_pushpull_job *job, const ff
     return interior;
 }
 
-/* Finds the site by the short cut of a special source, unless it is far away, may be dropped,
- * or is a tie with a rule of its own. */
+/* Finds the position by the source's fast path. It falls back to the general code for a point that
+ * is far away, may be dropped, or is a tie under a rule other than FF_TIES_UP. */
 FF_DEVICE void ff_iterator_locate(ff_kernel_spec spec, const ff_pushpull_args *args,
                                   const ff_matrix *affine, const ff_point_iterator *it,
                                   ff_position *pos) {
@@ -123,7 +124,8 @@ FF_DEVICE void ff_iterator_locate(ff_kernel_spec spec, const ff_pushpull_args *a
     ff_position_from_coords(spec.leaf, job, origin, x, pos);
 }
 
-/* Finds the site of the walk's point, but not its `source`. Returns that point, and moves on. */
+/* Finds the position of the current point, returns that point, and advances. Only the source ANY
+ * sets affine_input. */
 FF_DEVICE ff_point ff_iterator_next(ff_kernel_spec spec, const ff_pushpull_args *args,
                                     const ff_matrix *affine, ff_point_iterator *it,
                                     ff_position *pos) {

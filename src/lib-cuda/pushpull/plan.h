@@ -1,4 +1,4 @@
-/* pushpull: what the host code and the kernels agree on. */
+/* pushpull: what the driver passes to the kernels, and the tables in which it finds them. */
 #ifndef FF_CUDA_PUSHPULL_PLAN_H
 #define FF_CUDA_PUSHPULL_PLAN_H
 
@@ -13,11 +13,11 @@ typedef enum {
     FF_SOURCE_COUNT
 } ff_source;
 
-/* What a scatter does with each share: add it to the field or to a float64 carry, or one of the
- * passes of ordered_sum.h. */
+/* Where a scatter adds each contribution: to the field, to float64 accumulators, or to the words of
+ * reproducible_sum.h in one of its two kinds of pass. */
 typedef enum { FF_PASS_FIELD, FF_PASS_ACCUMULATOR, FF_PASS_EXPONENT, FF_PASS_DIGIT } ff_pass_kind;
 
-/* The bits that an ordered sum has for its magnitude. */
+/* The bits that a reproducible sum has for its magnitude. */
 enum { FF_SUM_BITS = 51 };
 
 typedef struct {
@@ -44,10 +44,10 @@ typedef struct {
 } ff_gather_shared;
 
 enum {
-    FF_BOX_STEPS = 4,       /* the most points a thread, in a tile that is pushed through a box */
-    FF_BOX_POINT_BITS = 10, /* what a sum over such a tile can grow by */
+    FF_BOX_STEPS = 4,       /* the most points a thread has, in a tile that uses a box */
+    FF_BOX_POINT_BITS = 10, /* log2 of the most points in such a tile */
     FF_BOX_VOXELS = 6000,
-    FF_INVERSE_BITS = 26 /* a voxel's number is divided by multiplying with such an inverse */
+    FF_INVERSE_BITS = 26 /* of the fixed-point reciprocals of a box's extents */
 };
 
 /* A scatter's shared memory. It ends after the affine unless there is a box. */
@@ -58,7 +58,7 @@ typedef struct {
     int high_word[FF_BOX_VOXELS], low_word[FF_BOX_VOXELS];
 } ff_scatter_shared;
 
-/* What a kernel computes. The first three are the derivative that it takes. */
+/* What a kernel computes. The first three equal the order of the derivative. */
 typedef enum {
     FF_KIND_VALUES,
     FF_KIND_GRADIENT,
@@ -69,7 +69,7 @@ typedef enum {
     FF_KIND_COUNT
 } ff_kind;
 
-/* The kernels of a leaf, by kind and source. NULL stands for the one for any source. */
+/* The kernels of a leaf, by kind and source. Where one is NULL, that of FF_SOURCE_ANY is used. */
 typedef struct {
     ff_kernel kernel[FF_KIND_COUNT][FF_SOURCE_COUNT];
     bool has_box;
@@ -83,8 +83,8 @@ FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_scatter_leaves)
 /* Adds each item's `count` parts to d_affine, in a fixed order. */
 ff_status ff_cuda_add_parts(const ff_context *ctx, const ff_pushpull_args *args, int count);
 
-/* Adds what a pass has left in args->job.field, the carries or a digit of the ordered sums, to the
- * same voxels of `out`, whose floats have this many bits. */
+/* Adds what a pass has left in args->job.field (accumulators, or one digit of reproducible sums) to
+ * the same voxels of `out`, whose floats have this many bits. */
 ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args,
                            const ff_operand *out, int bits);
 

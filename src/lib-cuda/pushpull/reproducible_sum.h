@@ -1,9 +1,10 @@
-/* A sum of floats by atomics whose result does not depend on their order, in one 64-bit word.
+/* A reproducible sum of floats by atomics: its result does not depend on their order. It takes one
+ * 64-bit word.
  *
- * A first pass finds the level of the sum: the exponent of its largest share. Each later pass adds
- * one digit of every share, in fixed point below that level, as an integer. The word holds the
- * level where a double holds its exponent, and below it the digits' sum, plus a bias that keeps it
- * from borrowing. At the level of NaN and infinity, it holds flags for their signs instead. */
+ * A first pass finds the largest exponent among the contributions. Each later pass adds one digit
+ * of every contribution, as an integer in fixed point below that exponent. The word holds the
+ * exponent where a double does, and below it the sum of the digits, plus a bias that keeps it from
+ * borrowing. With the exponent of NaN and infinity, it holds flags for their signs instead. */
 #ifndef FF_CUDA_PUSHPULL_REPRODUCIBLE_SUM_H
 #define FF_CUDA_PUSHPULL_REPRODUCIBLE_SUM_H
 
@@ -20,14 +21,14 @@ FF_DEVICE ff_sum_word ff_word_with_exponent(ff_sum_word bits) {
     return (bits & FF_EXPONENT_MASK) | FF_SUM_BIAS;
 }
 
-/* Every share of the word is below 2 to this power. */
+/* Every contribution to the word is below 2 to this power. */
 FF_DEVICE int ff_word_exponent(ff_sum_word word) {
     return (int)(word >> 52) - 1022;
 }
 
 FF_DEVICE void ff_word_add_digit(const ff_scatter_pass *pass, ff_sum_word *word,
                                  double contribution) {
-    const ff_sum_word seen = *(const volatile ff_sum_word *)word; /* its level no longer changes */
+    const ff_sum_word seen = *(const volatile ff_sum_word *)word; /* its exponent is final */
     if (seen >= FF_EXPONENT_MASK) {
         if (!(contribution < INFINITY)) atomicOr(word, (ff_sum_word)FF_PLUS_INFINITY);
         if (!(contribution > -INFINITY)) atomicOr(word, (ff_sum_word)FF_MINUS_INFINITY);
@@ -48,7 +49,7 @@ FF_DEVICE void ff_word_add(const ff_scatter_pass *pass, ff_sum_word *word, doubl
     }
 }
 
-/* What the digits of one pass add up to, for a word that has had a share. */
+/* The sum of the digits of one pass, for a word that has had a contribution. */
 FF_DEVICE double ff_word_value(const ff_scatter_pass *pass, ff_sum_word word) {
     if (word >= FF_EXPONENT_MASK)
         return (word & FF_PLUS_INFINITY ? (double)INFINITY : 0) -

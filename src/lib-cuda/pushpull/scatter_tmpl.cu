@@ -49,7 +49,7 @@ FF_DEVICE void push_channel(ff_kernel_spec spec, const ff_pushpull_args *args,
     __syncthreads();
 }
 
-/* A box pays where a point has several taps, and holds enough bits only for float32. */
+/* A box is faster only where a point has several taps, and has enough bits only for float32. */
 #define HAS_BOX(order) (FF_REAL_BITS == 32 && (int)(order) != 0)
 
 FF_DEVICE void scatter(ff_kernel_spec spec, const ff_pushpull_args *args) {

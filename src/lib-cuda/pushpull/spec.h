@@ -1,4 +1,5 @@
-/* pushpull: the constants that specialise a kernel, and how the tables name it. */
+/* pushpull: the compile-time constants that specialise a kernel, and the macros that define and
+ * name each specialisation. */
 #ifndef FF_CUDA_PUSHPULL_SPEC_H
 #define FF_CUDA_PUSHPULL_SPEC_H
 
@@ -22,7 +23,7 @@ FF_DEVICE ff_leaf ff_unbounded(ff_leaf leaf) {
     return ff_leaf_make(leaf.ndim, leaf.order, FF_BOUND_NONE);
 }
 
-/* Defines the kernel of a form, with a name such as pull_3d_1_DCT2_PLAIN_f32_i32_cuda. */
+/* Defines a kernel, with a name such as pull_3d_1_DCT2_DENSE_f32_i32_cuda. */
 #define FF_SPEC_NAME(name, ndim, order, bound, source) \
     FF_CUDA_NAME(name##_##ndim##d_##order##_##bound##_##source)
 #define FF_DEFINE_SPEC_KERNEL(body, name, kind, blocks, ndim, order, bound, source)     \
@@ -32,7 +33,8 @@ FF_DEVICE ff_leaf ff_unbounded(ff_leaf leaf) {
 /* The address of that kernel. The arguments may be FF_TUNED choices. */
 #define FF_SPEC_KERNEL(...) (ff_kernel) FF_SPEC_NAME(__VA_ARGS__)
 
-/* The same for a special source, which only static orders of the tuned variant have. */
+/* The same for a source other than ANY. Only static orders of the tuned variant have these, and the
+ * rest get NULL. */
 #define FF_TUNED_KERNEL(name, ndim, order, bound, source) \
     FF_TUNED(FF_IF_STATIC(order, FF_SPEC_KERNEL(name, ndim, order, bound, source)), NULL)
 

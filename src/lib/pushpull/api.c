@@ -1,4 +1,5 @@
-/* pushpull: the public functions, each as one or two steps. */
+/* pushpull: the public functions. Each reads its arguments and runs one step (plan.h), or two for a
+ * backward pass. */
 #include "coarse.h"
 #include "lib/core/options.h"
 
@@ -79,7 +80,7 @@ static ff_status run_steps(ff_context *ctx, const arguments *args, const ff_push
     FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan first = {0};
     FF_TRY(ff_pushpull_prepare(&first, &call, &steps[0]));
     const size_t accumulator_bytes =
-        ff_pushpull_accumulator_bytes(&first, &call, 1); /* no other scatters */
+        ff_pushpull_accumulator_bytes(&first, &call, 1); /* only it can scatter */
     void *accumulators = NULL;
     if (accumulator_bytes)
         FF_TRY(call.backend->reserve_scratch(call.ctx, accumulator_bytes, &accumulators));
@@ -91,7 +92,8 @@ static ff_status run_steps(ff_context *ctx, const arguments *args, const ff_push
     return ff_pushpull_run(&second, &call);
 }
 
-/* Whether a pull is of integers that no float32 kernel reads, and only copies them. */
+/* Whether this is an order 0 pull of an integer type that is not compact. The label kernels run it,
+ * since they copy bits. */
 static bool copies_integers(const arguments *args) {
     const ff_array *coords = &args->array[COORDS];
     const int64_t ndim = coords->tensor ? ff_size(coords, 1) : ff_size(&args->array[AFFINE], 1) - 1;

@@ -1,4 +1,4 @@
-/* pushpull: the rules that the shapes of one operation must follow. */
+/* pushpull: checks of the shapes and types of one step. */
 #include "kernels/common/bound.h"
 #include "lib/core/options.h"
 #include "plan.h"
@@ -120,7 +120,7 @@ static ff_status check_points(const ff_pushpull_step *step, const ff_pushpull_la
     return FF_OK;
 }
 
-/* The role whose size on a batch axis the others broadcast to. */
+/* The array that sets the broadcast size of a batch axis. */
 static int batch_size_role(const ff_pushpull_step *step, const ff_pushpull_layout *layout,
                            int back) {
     int role = FF_FIELD;

@@ -1,15 +1,15 @@
-/* The points are cut into slabs that fit in cache. For each in turn, the spline is evaluated into a
- * dense displacement, the steps run on that, and its gradient goes back to the control points. So
- * the kernels need nothing new, the spline costs a separable resize, and its gradient no atomics.
- */
+/* The points are cut into slabs that fit in cache. For each slab, the spline is evaluated into a
+ * dense displacement, the steps run on that, and its gradient is propagated back to the control
+ * points. So no kernel is specific to coarse displacements, the spline costs a separable resize,
+ * and its gradient needs no atomics. */
 #include "coarse.h"
 
 #include "lib/core/clear.h"
 #include "lib/resize/plan.h"
 #include "slab.h"
 
-/* The spline from the control points to a slab, or its transpose. It is a resize if B is known to
- * scale each axis, and otherwise a pull. */
+/* Evaluates the spline on a slab, or applies the transpose. It is a resize if coarse_affine is
+ * known to be diagonal, and otherwise a pull or a push. */
 typedef struct {
     bool is_used, is_separable;
     double shift; /* along the slab's axis, at its first point */
@@ -51,9 +51,10 @@ static double entry_of(const ff_array *affine, int row, int column) {
     return ff_load_float(affine->data, affine->bits, offset);
 }
 
-/* Only an affine on the host can be looked at. A resize takes no huge scale or shift. */
-static bool is_axis_scaling(ff_resizing *r, const ff_dense_slab *s, const ff_array *controls,
-                            const ff_array *affine) {
+/* Sets the scales and shifts in r. It returns false unless the affine is diagonal, with values that
+ * a resize accepts. An affine in device memory cannot be inspected. */
+static bool find_axis_scales(ff_resizing *r, const ff_dense_slab *s, const ff_array *controls,
+                             const ff_array *affine) {
     bool found = !affine->tensor || affine->device.device_type == kDLCPU;
     for (int d = 0; found && d < s->ndim; d++) {
         const double ratio =
@@ -76,7 +77,7 @@ static ff_status prepare_spline(spline *sp, const ff_call *call, const ff_dense_
     const ff_array *dense = transposes ? &s->d_dense : &s->dense;
     sp->is_used = true;
     sp->resizing = ff_resizing_make(s->ndim, order, FF_BOUND_REPLICATE);
-    sp->is_separable = is_axis_scaling(&sp->resizing, s, controls, affine);
+    sp->is_separable = find_axis_scales(&sp->resizing, s, controls, affine);
     sp->shift = sp->resizing.shift[s->axis];
     sp->resize_step = (ff_resize_step){transposes ? controls : dense, transposes ? dense : controls,
                                        &sp->resizing, transposes};
@@ -93,7 +94,7 @@ static ff_status prepare_spline(spline *sp, const ff_call *call, const ff_dense_
     return ff_pushpull_set_range(&sp->pull, call, s->axis, s->points[s->axis], s->thickness);
 }
 
-/* A last slab that is thinner is evaluated whole all the same. */
+/* A thinner last slab is still evaluated at full thickness. */
 static ff_status run_spline(spline *sp, const ff_call *call, const ff_dense_slab *s,
                             int64_t first) {
     if (sp->is_separable) {
@@ -131,7 +132,7 @@ static ff_status run_step(slab_step *p, const ff_call *call, const ff_dense_slab
     return ff_pushpull_run(&p->plan, call);
 }
 
-/* All that it takes to go through slabs, one after another. */
+/* The state of one thread, which runs its slabs in sequence. */
 typedef struct {
     ff_call call;
     ff_dense_slab slab;
@@ -140,7 +141,9 @@ typedef struct {
     int step_count;
 } worker;
 
-/* The scatters keep their carries from slab to slab, before the slab in the scratch. */
+/* The scatters' float64 accumulators persist from slab to slab, at the start of the scratch. Their
+ * size is known only once the plans have been prepared on the slab's arrays, so the scratch is
+ * reserved again here and the arrays are moved up. */
 static ff_status reserve_accumulators(worker *w, const ff_pushpull_step *last) {
     ff_pushpull_plan *to_field = &w->steps[0].plan, *to_controls = &w->backward.pull;
     const size_t first = ff_pushpull_accumulator_bytes(to_field, &w->call, w->slab.count),
@@ -206,9 +209,9 @@ static void run_workers(void *state, int64_t begin, int64_t end) {
         (void)run_slabs(&t->workers[i], i * slabs / t->count, (i + 1) * slabs / t->count);
 }
 
-/* Where nothing is summed, each thread takes small slabs of its own, since passing one between
- * cores costs more than memory does. Each has at least four, so that they never add up to the
- * field. */
+/* Where nothing is summed, each thread takes small slabs of its own, since moving a slab between
+ * cores' caches costs more than memory traffic does. Each thread gets at least four, so that the
+ * buffers together stay well below the size of the dense displacement. */
 ff_status ff_pushpull_run_coarse(const ff_call *call, const ff_pushpull_step *steps, int count,
                                  const ff_array *to_controls) {
     const ff_pushpull_step *last = &steps[count - 1];

@@ -1,4 +1,4 @@
-/* pushpull with a coarse displacement. */
+/* pushpull with a coarse displacement: one that is given as the control points of a spline. */
 #ifndef FF_LIB_PUSHPULL_COARSE_H
 #define FF_LIB_PUSHPULL_COARSE_H
 

@@ -2,7 +2,7 @@
 
 #include "lib/core/clear.h"
 
-/* Rows of a grid that are shorter than this are joined, to fill vectors and warps. */
+/* Rows of a grid that are shorter than this are merged, to fill vectors and warps. */
 #define SHORT_ROW 32
 
 _Static_assert(FF_ROLES <= FF_LOOP_ARRAYS, "a loop has a stride for every role");
@@ -76,6 +76,7 @@ static void set_units(ff_field_axis *axis, int64_t units) {
     axis->shift = units == FF_UNITS_EDGES ? -0.5 : 0;
 }
 
+/* Sorts the field's axes by stride, the smallest last. */
 static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *step) {
     const ff_sampling *sampling = step->sampling;
     for (int component = 0; component < job->ndim; component++) {
@@ -154,8 +155,8 @@ static void describe_indexed_points(ff_pushpull_job *job, const ff_pushpull_step
     }
 }
 
-/* The point axes of a grid are only loops. They are kept apart where they can be, since points that
- * are close on all of them tend to be close in the field. */
+/* The point axes of a grid need not match the field's. They are merged only where necessary, since
+ * points that are close along every axis tend to be close in the field. */
 static void describe_grid_points(ff_pushpull_job *job, ff_loops *points, ff_loops *outer) {
     for (int i = points->count - 1; i > 0; i--)
         if (i == points->count - 1 && points->at[i].size < SHORT_ROW) ff_loops_join(points, i);
@@ -167,7 +168,7 @@ static void describe_grid_points(ff_pushpull_job *job, ff_loops *points, ff_loop
     for (int i = 0; i < points->count; i++) ff_loops_add(outer, &points->at[i]);
 }
 
-/* The job takes the longest loop that its back end can. */
+/* The job's batch axis is the longest outer loop that its back end supports. */
 static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, ff_loops *outer,
                            bool may_sum) {
     ff_loops_join_all(outer);
@@ -231,8 +232,8 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
     return plan->is_empty ? FF_OK : FF_DRIVER(call, pushpull)->reserve(call->ctx, job);
 }
 
-/* An iteration of the outer loops, as the number of its fields and its place among the iterations
- * that add to those. */
+/* An iteration of the outer loops, split in two: which set of fields it adds to, and its index
+ * among the `jobs` iterations that add to that set. */
 typedef struct {
     int64_t fields, job, jobs;
 } outer_index;

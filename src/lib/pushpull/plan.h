@@ -1,4 +1,5 @@
-/* pushpull: from the checked arrays of one operation to its jobs. */
+/* pushpull: from the checked arrays of one step to its jobs. A step is one gather or scatter, on
+ * arrays of any rank; a job has one batch axis and three point axes. */
 #ifndef FF_LIB_PUSHPULL_PLAN_H
 #define FF_LIB_PUSHPULL_PLAN_H
 
@@ -6,7 +7,7 @@
 #include "lib/core/call.h"
 #include "lib/core/loops.h"
 
-/* The parts that arrays play in a job, named as in ff_pushpull_job. */
+/* The roles of the arrays, named as in ff_pushpull_job. */
 enum { FF_FIELD, FF_VALUES, FF_COORDS, FF_AFFINE, FF_D_COORDS, FF_D_AFFINE, FF_ROLES };
 
 typedef struct {
@@ -35,10 +36,10 @@ int64_t ff_pushpull_point_size(const ff_pushpull_step *step, const ff_pushpull_l
 
 typedef struct {
     const ff_pushpull_step *step;
-    bool is_empty;      /* no point or no channel, so no job */
-    int64_t run;        /* after run 0, outputs hold the earlier runs' sums, except for d_coords */
-    char *accumulators; /* for ff_pushpull_accumulator_bytes */
-    size_t accumulator_pitch; /* from those of some fields to the next */
+    bool is_empty;            /* no point or no channel, so no job */
+    int64_t run;              /* after run 0, outputs other than d_coords are added to */
+    char *accumulators;       /* scratch of ff_pushpull_accumulator_bytes */
+    size_t accumulator_pitch; /* in bytes, from one set of fields to the next */
     ff_pushpull_job job;
     ff_loops outer; /* the job runs once for each iteration */
 } ff_pushpull_plan;
@@ -48,16 +49,16 @@ typedef struct {
 ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
                               const ff_pushpull_step *step);
 
-/* The scratch that plan->carries must point to for this many runs, of at most the prepared number
- * of points each. */
+/* The size of the scratch that plan->accumulators must point to, for this many runs of at most the
+ * prepared number of points each. */
 size_t ff_pushpull_accumulator_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs);
 
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call);
 void ff_pushpull_plan_release(ff_pushpull_plan *plan);
 
-/* Limits later runs to `count` points along one axis, whose indices start from `first`. The arrays'
- * data are then those points'. It cannot fail for a count that it has been given before. No grid.
- */
+/* Limits later runs to `count` points along one axis, with indices from `first`; the arrays' data
+ * must then point to the first of them. It cannot fail for a count that it has been given before.
+ * The step must not have a grid. */
 ff_status ff_pushpull_set_range(ff_pushpull_plan *plan, const ff_call *call, int component,
                                 int64_t first, int64_t count);
 

@@ -1,4 +1,5 @@
-/* pushpull: how a call's points are cut into slabs, and the dense displacement of one of them. */
+/* pushpull with a coarse displacement: how the points are cut into slabs, and the buffer for one
+ * slab's dense displacement. */
 #ifndef FF_LIB_PUSHPULL_SLAB_H
 #define FF_LIB_PUSHPULL_SLAB_H
 
@@ -12,13 +13,13 @@ typedef struct {
     ff_array dense, d_dense;
 } ff_dense_slab;
 
-/* Cuts so that the displacement takes at most `room` bytes, or else one plane. It lies in memory as
- * `values` does. */
+/* Chooses slabs whose displacement takes at most max_bytes, or else one plane. Its axes have the
+ * same order in memory as those of `values`. */
 void ff_slab_plan(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
                   int64_t max_bytes);
 
-/* Puts `dense` in the context's scratch, and `d_dense` too if the step has d_coords. They come
- * after `spare` bytes, which are left for the caller. */
+/* Reserves the context's scratch for `dense`, and for `d_dense` if the step has d_coords. They
+ * start after skipped_bytes, which are left for the caller. */
 ff_status ff_slab_reserve(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,
                           size_t skipped_bytes);
 
@@ -27,7 +28,7 @@ static inline int64_t ff_slab_points(const ff_dense_slab *s, int64_t first) {
     return ff_min(s->thickness, s->points[s->axis] - first);
 }
 
-/* Along point axis d. */
+/* The stride of `values` along point axis d. */
 static inline int64_t ff_values_stride(const ff_pushpull_step *step,
                                        const ff_pushpull_layout *layout, int d) {
     return ff_stride(step->array[FF_VALUES], layout->core_rank[FF_VALUES] - d);
