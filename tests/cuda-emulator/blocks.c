@@ -13,15 +13,15 @@ typedef struct {
     thread_state state;
     dim3 index;
     cuda_host_fiber *fiber;
-    const char *place; /* where it waits */
+    const char *location; /* where it waits */
     unsigned mask;
-    double offered;
+    double value;
 } thread;
 
 /* A permutation of [0, count). */
 typedef struct {
     uint64_t count, start, stride;
-} shuffled;
+} permutation;
 
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 
@@ -30,12 +30,12 @@ static void *shared_memory;
 static thread threads[CUDA_HOST_MAX_THREADS], *current;
 static double exchanged[CUDA_HOST_MAX_THREADS]; /* what each warp's last operation was offered */
 static bool barrier_vote;                       /* the result of the last barrier */
-static shuffled order;
+static permutation order;
 static unsigned started, exited;
 static cuda_host_fiber *idle[CUDA_HOST_MAX_THREADS], *running;
 static int idle_count;
 
-static shuffled shuffle(uint64_t count) {
+static permutation random_permutation(uint64_t count) {
     static const uint64_t primes[] = {2147483647, 1000003, 998244353};
     static uint64_t state;
     state = state * 6364136223846793005U + 1442695040888963407U;
@@ -43,10 +43,10 @@ static shuffled shuffle(uint64_t count) {
     const uint64_t choice = (state >> 20) % 5;
     uint64_t stride = choice == 3 ? 1 : choice == 4 ? count - 1 : primes[choice] % count;
     if (choice < 3 && count % primes[choice] == 0) stride = 1;
-    return (shuffled){count, (state >> 33) % count, stride};
+    return (permutation){count, (state >> 33) % count, stride};
 }
 
-static uint64_t shuffled_at(const shuffled *s, uint64_t i) {
+static uint64_t permuted(const permutation *s, uint64_t i) {
     return (s->start + i * s->stride) % s->count;
 }
 
@@ -64,7 +64,7 @@ static void run_threads(void) {
     cuda_host_fiber *const self = running;
     for (;;) {
         while (started < order.count) {
-            thread *t = &threads[shuffled_at(&order, started++)];
+            thread *t = &threads[permuted(&order, started++)];
             t->fiber = self;
             t->state = READY;
             make_current(t);
@@ -77,27 +77,27 @@ static void run_threads(void) {
     }
 }
 
-static void wait_at(const char *place, thread_state state) {
+static void wait_at(const char *location, thread_state state) {
     current->state = state;
-    current->place = place;
+    current->location = location;
     cuda_host_fiber_suspend(current->fiber);
 }
 
 __attribute__((noreturn)) static void diverged(const thread *waiting, const thread *other) {
     cuda_host_fault("%s: thread %d waits at %s, but thread %d %s%s", launch->kernel->name,
-                    (int)(waiting - threads), waiting->place, (int)(other - threads),
+                    (int)(waiting - threads), waiting->location, (int)(other - threads),
                     other->state == EXITED ? "has exited" : "waits at ",
-                    other->state == EXITED ? "" : other->place);
+                    other->state == EXITED ? "" : other->location);
 }
 
 /* A thread that keeps `waiting` from going on, or NULL. */
-static const thread *straggler(const thread *waiting) {
+static const thread *blocking_thread(const thread *waiting) {
     const bool in_warp = waiting->state == IN_WARP_OPERATION;
     const int first = in_warp ? (int)(waiting - threads) / CUDA_HOST_WARP * CUDA_HOST_WARP : 0;
     for (int i = 0; i < (in_warp ? CUDA_HOST_WARP : (int)order.count); i++) {
         const thread *other = &threads[first + i];
         if (in_warp && !(waiting->mask >> i & 1)) continue;
-        if (other->state != waiting->state || other->place != waiting->place ||
+        if (other->state != waiting->state || other->location != waiting->location ||
             (in_warp && other->mask != waiting->mask))
             return other;
     }
@@ -107,11 +107,11 @@ static const thread *straggler(const thread *waiting) {
 static bool release_warps(void) {
     bool released = false;
     for (unsigned rank = 0; rank < order.count; rank++) {
-        if (threads[rank].state != IN_WARP_OPERATION || straggler(&threads[rank])) continue;
+        if (threads[rank].state != IN_WARP_OPERATION || blocking_thread(&threads[rank])) continue;
         const unsigned first = rank - rank % CUDA_HOST_WARP, mask = threads[rank].mask;
         for (unsigned lane = 0; lane < CUDA_HOST_WARP; lane++) {
             if (!(mask >> lane & 1)) continue;
-            exchanged[first + lane] = threads[first + lane].offered;
+            exchanged[first + lane] = threads[first + lane].value;
             threads[first + lane].state = READY;
         }
         released = true;
@@ -123,17 +123,17 @@ static bool release_warps(void) {
 static void release_barrier(void) {
     const thread *waiting = threads;
     while (waiting->state == EXITED) waiting++;
-    if (straggler(waiting)) diverged(waiting, straggler(waiting));
+    if (blocking_thread(waiting)) diverged(waiting, blocking_thread(waiting));
     barrier_vote = false;
     for (unsigned rank = 0; rank < order.count; rank++) {
-        barrier_vote |= threads[rank].offered != 0;
+        barrier_vote |= threads[rank].value != 0;
         threads[rank].state = READY;
     }
 }
 
 static void run_block(unsigned thread_count) {
-    cuda_host_scramble(shared_memory, launch->shared_bytes);
-    order = shuffle(thread_count);
+    cuda_host_poison(shared_memory, launch->shared_bytes);
+    order = random_permutation(thread_count);
     started = exited = 0;
     while (started < thread_count) {
         running = idle_count > 0 ? idle[--idle_count] : cuda_host_fiber_create(run_threads);
@@ -141,9 +141,9 @@ static void run_block(unsigned thread_count) {
     }
     while (exited < thread_count) {
         if (!release_warps()) release_barrier();
-        order = shuffle(thread_count);
+        order = random_permutation(thread_count);
         for (unsigned i = 0; i < thread_count; i++) {
-            thread *t = &threads[shuffled_at(&order, i)];
+            thread *t = &threads[permuted(&order, i)];
             if (t->state != READY) continue;
             make_current(t);
             cuda_host_fiber_resume(t->fiber);
@@ -159,9 +159,9 @@ void cuda_host_run(const cuda_host_launch *next) {
     for (unsigned rank = 0; rank < thread_count; rank++)
         threads[rank].index = unflatten(rank, blockDim);
     shared_memory = cuda_host_allocate(launch->shared_bytes);
-    const shuffled blocks = shuffle((uint64_t)gridDim.x * gridDim.y * gridDim.z);
+    const permutation blocks = random_permutation((uint64_t)gridDim.x * gridDim.y * gridDim.z);
     for (uint64_t i = 0; i < blocks.count; i++) {
-        blockIdx = unflatten(shuffled_at(&blocks, i), gridDim);
+        blockIdx = unflatten(permuted(&blocks, i), gridDim);
         run_block(thread_count);
     }
     free(shared_memory);
@@ -171,9 +171,9 @@ void *cuda_host_shared_memory(void) {
     return shared_memory;
 }
 
-bool cuda_host_barrier(const char *place, bool vote) {
-    current->offered = vote;
-    wait_at(place, AT_BARRIER);
+bool cuda_host_barrier(const char *location, bool vote) {
+    current->value = vote;
+    wait_at(location, AT_BARRIER);
     return barrier_vote;
 }
 
@@ -182,23 +182,23 @@ unsigned cuda_host_lane(void) {
 }
 
 /* Returns what each lane of the mask offered. */
-static const double *exchange(const char *place, unsigned mask, double value, unsigned source) {
+static const double *exchange(const char *location, unsigned mask, double value, unsigned source) {
     if (!(mask >> cuda_host_lane() & 1) || !(mask >> source & 1))
-        cuda_host_fault("%s: lane %u uses lane %u, with mask %#x", place, cuda_host_lane(), source,
-                        mask);
+        cuda_host_fault("%s: lane %u uses lane %u, with mask %#x", location, cuda_host_lane(),
+                        source, mask);
     current->mask = mask;
-    current->offered = value;
-    wait_at(place, IN_WARP_OPERATION);
+    current->value = value;
+    wait_at(location, IN_WARP_OPERATION);
     return &exchanged[current - threads - cuda_host_lane()];
 }
 
-double cuda_host_shuffle(const char *place, unsigned mask, double value, unsigned lane) {
+double cuda_host_shuffle(const char *location, unsigned mask, double value, unsigned lane) {
     const unsigned source = lane < CUDA_HOST_WARP ? lane : cuda_host_lane();
-    return exchange(place, mask, value, source)[source];
+    return exchange(location, mask, value, source)[source];
 }
 
-unsigned cuda_host_ballot(const char *place, unsigned mask, bool vote) {
-    const double *votes = exchange(place, mask, vote, cuda_host_lane());
+unsigned cuda_host_ballot(const char *location, unsigned mask, bool vote) {
+    const double *votes = exchange(location, mask, vote, cuda_host_lane());
     unsigned ballot = 0;
     for (unsigned lane = 0; lane < CUDA_HOST_WARP; lane++)
         ballot |= (votes[lane] != 0U) * (1U << lane);

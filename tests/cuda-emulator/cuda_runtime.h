@@ -49,24 +49,24 @@ typedef struct __attribute__((aligned(16))) {
 
 /* `place` tells the barriers and warp operations of a kernel apart. */
 #define CUDA_HOST_TEXT(line) #line
-#define CUDA_HOST_PLACE(line) __FILE__ ":" CUDA_HOST_TEXT(line)
+#define CUDA_HOST_LOCATION(line) __FILE__ ":" CUDA_HOST_TEXT(line)
 
 /* Returns whether any thread has voted true. */
-bool cuda_host_barrier(const char *place, bool vote);
-#define __syncthreads_or(vote) cuda_host_barrier(CUDA_HOST_PLACE(__LINE__), vote)
+bool cuda_host_barrier(const char *location, bool vote);
+#define __syncthreads_or(vote) cuda_host_barrier(CUDA_HOST_LOCATION(__LINE__), vote)
 #define __syncthreads() (void)__syncthreads_or(false)
 
 /* These wait for every lane of the mask. A lane past the warp's end stands for the caller's own. */
-double cuda_host_shuffle(const char *place, unsigned mask, double value, unsigned lane);
-unsigned cuda_host_ballot(const char *place, unsigned mask, bool vote);
+double cuda_host_shuffle(const char *location, unsigned mask, double value, unsigned lane);
+unsigned cuda_host_ballot(const char *location, unsigned mask, bool vote);
 unsigned cuda_host_lane(void);
 
 /* For types that a double holds exactly. */
 #define __shfl_sync(mask, value, lane) \
-    ((__typeof__(value))cuda_host_shuffle(CUDA_HOST_PLACE(__LINE__), mask, value, lane))
+    ((__typeof__(value))cuda_host_shuffle(CUDA_HOST_LOCATION(__LINE__), mask, value, lane))
 #define __shfl_down_sync(mask, value, by) __shfl_sync(mask, value, cuda_host_lane() + (by))
 #define __shfl_xor_sync(mask, value, bits) __shfl_sync(mask, value, cuda_host_lane() ^ (bits))
-#define __ballot_sync(mask, vote) cuda_host_ballot(CUDA_HOST_PLACE(__LINE__), mask, vote)
+#define __ballot_sync(mask, vote) cuda_host_ballot(CUDA_HOST_LOCATION(__LINE__), mask, vote)
 #define __any_sync(mask, vote) (__ballot_sync(mask, vote) != 0)
 #define __all_sync(mask, vote) (__ballot_sync(mask, !(vote)) == 0)
 

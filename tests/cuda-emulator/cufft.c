@@ -5,7 +5,7 @@
 
 #include "emulator.h"
 
-enum { MOST_PLANS = 256 };
+enum { MAX_PLANS = 256 };
 
 static struct plan {
     bool is_live;
@@ -13,7 +13,7 @@ static struct plan {
     long long n, stride, distance, batch;
     cudaStream_t stream;
     double complex *work;
-} plans[MOST_PLANS];
+} plans[MAX_PLANS];
 
 static struct plan *plan_of(cufftHandle handle) {
     if (!plans[handle].is_live) cuda_host_fault("cuFFT plan %d does not exist", handle);
@@ -22,7 +22,7 @@ static struct plan *plan_of(cufftHandle handle) {
 
 cufftResult cufftCreate(cufftHandle *handle) {
     CUDA_HOST_LOCKED;
-    for (*handle = 0; *handle < MOST_PLANS; ++*handle) {
+    for (*handle = 0; *handle < MAX_PLANS; ++*handle) {
         if (plans[*handle].is_live) continue;
         plans[*handle] = (struct plan){.is_live = true};
         return CUFFT_SUCCESS;

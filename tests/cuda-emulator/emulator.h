@@ -25,7 +25,7 @@ void *cuda_host_allocate(size_t bytes);
 /* memory.c */
 
 /* Fills memory with what is NaN as a float or a double, and huge as an integer. */
-void cuda_host_scramble(void *memory, size_t bytes);
+void cuda_host_poison(void *memory, size_t bytes);
 
 /* streams.c */
 

@@ -18,12 +18,12 @@ typedef struct allocation {
 
 static allocation *allocations;
 
-__attribute__((no_sanitize("address", "undefined"))) void cuda_host_scramble(void *memory,
-                                                                             size_t bytes) {
+__attribute__((no_sanitize("address", "undefined"))) void cuda_host_poison(void *memory,
+                                                                           size_t bytes) {
     for (size_t i = 0; i < bytes / sizeof(uint32_t); i++) ((uint32_t *)memory)[i] = 0x7ff7a5a5;
 }
 
-static void *obtain(size_t bytes) {
+static void *allocate_block(size_t bytes) {
     void *memory = NULL;
     if (bytes > DEVICE_BYTES) return NULL;
     if (bytes >= LARGE_BYTES) {
@@ -32,7 +32,7 @@ static void *obtain(size_t bytes) {
         return memory == MAP_FAILED ? NULL : memory;
     }
     if (posix_memalign(&memory, ALIGNMENT, bytes) != 0) return NULL;
-    cuda_host_scramble(memory, bytes);
+    cuda_host_poison(memory, bytes);
     return memory;
 }
 
@@ -41,7 +41,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     *memory = NULL;
     const cudaError_t error = cuda_host_forbid_capture();
     if (error != cudaSuccess || bytes == 0) return error;
-    *memory = obtain(bytes);
+    *memory = allocate_block(bytes);
     if (!*memory) return cuda_host_error(cudaErrorMemoryAllocation);
     allocation *record = cuda_host_allocate(sizeof *record);
     *record = (allocation){*memory, bytes, allocations};

@@ -8,7 +8,7 @@
 
 #include <fastfields/fastfields.h>
 
-enum { MOST_TENSORS = 12, MOST_AXES = 8, LONGEST_SPAN = 1 << 14 };
+enum { MAX_TENSORS = 12, MAX_AXES = 8, MAX_SPAN = 1 << 14 };
 
 static const uint8_t *next, *end;
 
@@ -16,20 +16,21 @@ static int choose(int count) {
     return next < end ? *next++ % count : 0;
 }
 
-static bool is_spoilt(void) {
+static bool is_mutated(void) {
     return choose(256) >= 248;
 }
 
 #define ANY_OF(list) (list)[choose(sizeof(list) / sizeof *(list))]
 
-static double odd_real(void) {
-    static const double odd[] = {0,      -0.0,  NAN,    INFINITY, -INFINITY, 1e300,  -1e300, 3e38,
-                                 1e-300, 1e-44, 0x1p31, -0x1p31,  0x1p22,    0x1p53, 0x1p63, -1};
-    return ANY_OF(odd);
+static double extreme_real(void) {
+    static const double extreme[] = {0,      -0.0,   NAN,    INFINITY, -INFINITY, 1e300,
+                                     -1e300, 3e38,   1e-300, 1e-44,    0x1p31,    -0x1p31,
+                                     0x1p22, 0x1p53, 0x1p63, -1};
+    return ANY_OF(extreme);
 }
 
-static double real(double sound) {
-    return is_spoilt() ? odd_real() : sound;
+static double real(double valid) {
+    return is_mutated() ? extreme_real() : valid;
 }
 
 static double positive(void) {
@@ -37,8 +38,8 @@ static double positive(void) {
 }
 
 static int32_t option(int count) {
-    static const int32_t odd[] = {-1, 8, 9, 1 << 30, INT32_MIN};
-    return is_spoilt() ? ANY_OF(odd) : choose(count);
+    static const int32_t extreme[] = {-1, 8, 9, 1 << 30, INT32_MIN};
+    return is_mutated() ? ANY_OF(extreme) : choose(count);
 }
 
 /* What the sound arguments of one call share. */
@@ -48,19 +49,19 @@ static struct {
     int count;
     struct tensor {
         DLTensor tensor;
-        int64_t shape[MOST_AXES], strides[MOST_AXES];
+        int64_t shape[MAX_AXES], strides[MAX_AXES];
         char *memory, *copy;
         size_t bytes;
         bool is_output;
-    } made[MOST_TENSORS];
+    } made[MAX_TENSORS];
 } call;
 
 static void fill(struct tensor *t) {
     const DLDataType type = t->tensor.dtype;
     const int step = choose(32), period = 1 + choose(64);
-    const double odd = real(0.5);
+    const double extreme = real(0.5);
     for (size_t i = 0; i < t->bytes / (type.bits / 8); i++) {
-        const double value = i % period == 0 ? odd : (double)(i * step % 23) / 4 - 1;
+        const double value = i % period == 0 ? extreme : (double)(i * step % 23) / 4 - 1;
         if (type.code == kDLFloat && type.bits == 64)
             ((double *)t->memory)[i] = value;
         else if (type.code == kDLFloat && type.bits == 32)
@@ -73,7 +74,7 @@ static void fill(struct tensor *t) {
 /* Sizes past the limit, which no memory is needed to describe. */
 static void make_invalid(struct tensor *t) {
     static const int64_t huge[] = {-1, INT64_MIN, INT64_MAX, FF_MAX_ELEMENTS + 1};
-    const int axis = choose(MOST_AXES);
+    const int axis = choose(MAX_AXES);
     switch (choose(6)) {
     case 0: t->shape[axis] = ANY_OF(huge); break;
     case 1: t->strides[axis] = choose(2) ? INT64_MIN : INT64_MAX; break;
@@ -87,14 +88,14 @@ static void make_invalid(struct tensor *t) {
 /* Its letters are its axes: b for batch, s and p for each spatial and point axis, c for channels,
  * d for ndim, e for one more, h and m for packed matrices of those, and a digit for itself. A
  * leading ! marks an output, ? one that may be NULL, and # integers. */
-static const DLTensor *tensor(const char *form) {
-    if (strchr(form, '?') ? choose(2) : is_spoilt()) return NULL;
-    const bool is_new = call.count == 0 || !is_spoilt();
+static const DLTensor *tensor(const char *pattern) {
+    if (strchr(pattern, '?') ? choose(2) : is_mutated()) return NULL;
+    const bool is_new = call.count == 0 || !is_mutated();
     struct tensor *t = &call.made[is_new ? call.count++ : choose(call.count)];
-    t->is_output |= strchr(form, '!') != NULL;
+    t->is_output |= strchr(pattern, '!') != NULL;
     if (!is_new) return &t->tensor;
     int rank = 0;
-    for (const char *c = form + strspn(form, "!?#"); *c; c++) {
+    for (const char *c = pattern + strspn(pattern, "!?#"); *c; c++) {
         const int64_t d = call.ndim, n = call.channels;
         const int64_t sizes[] = {call.batch,      n, d, d + 1, d * (d + 1) / 2,
                                  n * (n + 1) / 2, 1, 2, 3,     5};
@@ -103,19 +104,19 @@ static const DLTensor *tensor(const char *form) {
             t->shape[rank++] = call.size[*c == 'p'][a];
         if (strchr(letters, *c)) t->shape[rank++] = sizes[strchr(letters, *c) - letters];
     }
-    if (is_spoilt()) rank = choose(MOST_AXES + 1);
-    if (is_spoilt()) t->shape[choose(MOST_AXES)] = choose(6);
-    DLDataType type = strchr(form, '#') ? ff_dtype(kDLInt, 32) : ff_dtype(kDLFloat, call.bits);
-    if (is_spoilt()) type = ff_dtype((DLDataTypeCode)choose(6), 8 << choose(4));
+    if (is_mutated()) rank = choose(MAX_AXES + 1);
+    if (is_mutated()) t->shape[choose(MAX_AXES)] = choose(6);
+    DLDataType type = strchr(pattern, '#') ? ff_dtype(kDLInt, 32) : ff_dtype(kDLFloat, call.bits);
+    if (is_mutated()) type = ff_dtype((DLDataTypeCode)choose(6), 8 << choose(4));
 
     int64_t span = 1, first = 0;
-    for (int i = 0, turn = choose(MOST_AXES); i < rank; i++) {
-        const int a = rank - 1 - (i + turn) % rank;
-        if (span * t->shape[a] > LONGEST_SPAN) t->shape[a] = 1;
-        t->strides[a] = is_spoilt() ? (choose(5) - 2) * span + choose(2) : span;
-        const int64_t reach = t->shape[a] ? (t->shape[a] - 1) * t->strides[a] : 0;
-        span += llabs(reach);
-        first -= reach < 0 ? reach : 0;
+    for (int i = 0, rotation = choose(MAX_AXES); i < rank; i++) {
+        const int a = rank - 1 - (i + rotation) % rank;
+        if (span * t->shape[a] > MAX_SPAN) t->shape[a] = 1;
+        t->strides[a] = is_mutated() ? (choose(5) - 2) * span + choose(2) : span;
+        const int64_t extent = t->shape[a] ? (t->shape[a] - 1) * t->strides[a] : 0;
+        span += llabs(extent);
+        first -= extent < 0 ? extent : 0;
     }
     t->bytes = (size_t)span * (type.bits / 8);
     t->memory = calloc(t->bytes, 1);
@@ -128,12 +129,12 @@ static const DLTensor *tensor(const char *form) {
                            (uint64_t)first * (type.bits / 8)};
     fill(t);
     t->copy = memcpy(malloc(t->bytes), t->memory, t->bytes);
-    if (is_spoilt()) make_invalid(t);
+    if (is_mutated()) make_invalid(t);
     return &t->tensor;
 }
 
-static void spoil_size(uint64_t *size) {
-    if (is_spoilt()) *size = (uint64_t)choose((int)*size);
+static void mutate_size(uint64_t *size) {
+    if (is_mutated()) *size = (uint64_t)choose((int)*size);
 }
 
 static ff_status call_pushpull(void) {
@@ -145,12 +146,12 @@ static ff_status call_pushpull(void) {
     const DLTensor *points = tensor("?bpd");
     ff_coords at = choose(2) ? ff_coords_grid(points) : ff_coords_displacement(points);
     at.affine = tensor("?bde");
-    at.units = is_spoilt() ? option(3) : 0;
+    at.units = is_mutated() ? option(3) : 0;
     at.coarse_order = choose(4) == 3 ? option(8) : 0;
     at.coarse_affine = at.coarse_order ? tensor("?de") : NULL;
     for (int d = 0; d < FF_MAX_DIM; d++)
-        at.points_shape[d] = is_spoilt() ? -choose(3) : call.size[1][d];
-    spoil_size(choose(2) ? &s.size : &at.size);
+        at.points_shape[d] = is_mutated() ? -choose(3) : call.size[1][d];
+    mutate_size(choose(2) ? &s.size : &at.size);
     switch (choose(10)) {
     case 0: return ff_pull(NULL, tensor("!bpc"), tensor("bsc"), &at, &s);
     case 1: return ff_pull_labels(NULL, tensor("!#bpc"), tensor("#bsc"), &at, &s);
@@ -173,14 +174,14 @@ static ff_status call_pushpull(void) {
 }
 
 static int32_t ndim_option(void) {
-    return is_spoilt() ? option(10) : call.ndim;
+    return is_mutated() ? option(10) : call.ndim;
 }
 
 static ff_status call_splinc(void) {
     ff_prefilter p = ff_prefilter_make(ndim_option(), option(8), option(7));
-    if (is_spoilt()) p.axis[choose(3)] = option(8) / 2;
+    if (is_mutated()) p.axis[choose(3)] = option(8) / 2;
     p.transpose = choose(2);
-    spoil_size(&p.size);
+    mutate_size(&p.size);
     return ff_spline_coeff(NULL, tensor("!bsc"), tensor("bsc"), &p);
 }
 
@@ -191,7 +192,7 @@ static ff_status call_resize(void) {
         r.antialias[d] = choose(2), r.scale[d] = positive(), r.shift[d] = real(choose(64) - 32);
     }
     r.mode = option(3);
-    spoil_size(&r.size);
+    mutate_size(&r.size);
     return (choose(2) ? ff_resize : ff_restrict)(NULL, tensor("!bpc"), tensor("bsc"), &r);
 }
 
@@ -199,7 +200,7 @@ static ff_status call_resize_labels(void) {
     ff_resize_labels_options r = ff_resize_labels_options_make(ndim_option());
     for (int d = 0; d < FF_MAX_DIM; d++)
         r.anchor[d] = option(5), r.scale[d] = positive(), r.shift[d] = real(choose(64) - 32);
-    spoil_size(&r.size);
+    mutate_size(&r.size);
     return ff_resize_labels(NULL, tensor("!#bpc"), tensor("#bsc"), &r);
 }
 
@@ -215,7 +216,7 @@ static ff_status call_reg(void) {
     ff_solver solver = ff_solver_make(real(1e-3));
     solver.method = option(5), solver.preconditioner = option(3);
     solver.max_iterations = choose(6) - 1, solver.warm_start = choose(2);
-    spoil_size(choose(2) ? &r.size : &solver.size);
+    mutate_size(choose(2) ? &r.size : &solver.size);
     const DLTensor *h = tensor(choose(2) ? "?bsm" : "?1"), *w = tensor(choose(2) ? "?bsc" : "?bs1");
     switch (choose(8)) {
     case 0: return ff_reg_matvec(NULL, tensor("!bsc"), tensor("bsc"), h, w, &r);
@@ -245,7 +246,7 @@ static ff_status call_deform(void) {
     ff_deforming d = ff_deforming_make(ndim_option(), option(8));
     d.bound[1] = option(8), d.steps = option(4), d.max_iterations = choose(6) - 1;
     d.tolerance = real(1e-3);
-    spoil_size(&d.size);
+    mutate_size(&d.size);
     ff_invert_report report;
     switch (choose(4)) {
     case 0: return ff_compose(NULL, tensor("!bsd"), tensor("bsd"), tensor("sd"), &d);
@@ -259,8 +260,8 @@ static ff_status call_transform(void) {
     ff_measuring m = ff_measuring_make(call.ndim);
     m.ndim = ndim_option(), m.metric = option(2), m.features = option(3), m.squared = choose(2);
     for (int d = 0; d < FF_MAX_DIM; d++) m.spacing[d] = positive();
-    if (is_spoilt()) m.axis[choose(3)] = option(8) / 2;
-    spoil_size(&m.size);
+    if (is_mutated()) m.axis[choose(3)] = option(8) / 2;
+    mutate_size(&m.size);
     return ff_distance_transform(NULL, tensor("!bs"), tensor("!?#bsd"),
                                  tensor(m.features == FF_FEATURES_COSTS ? "bs" : "#bs"), &m);
 }
@@ -279,7 +280,7 @@ static ff_status call_curve(void) {
     ff_curve_search s = ff_curve_search_make(option(8), option(7));
     s.samples = option(5), s.refinement = option(3), s.max_iterations = choose(6) - 1;
     s.tolerance = real(1e-8), s.times = tensor("?5");
-    spoil_size(&s.size);
+    mutate_size(&s.size);
     return ff_curve_distance(NULL, tensor("!bc"), tensor("!bc"), tensor("bcd"), tensor("cd"), &s);
 }
 

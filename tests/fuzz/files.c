@@ -14,8 +14,8 @@
 /* Each file name is that of the input. No output is written, but all are computed. */
 static const struct {
     const struct subcommand *subcommand;
-    const char *file, *words;
-} lines[] = {
+    const char *file, *command_line;
+} commands[] = {
     {&info_subcommand, "in.txt", "in.txt"},
     {&info_subcommand, "in.nii", "in.nii"},
     {&warp_subcommand, "in.nii", "in.nii out.nii --order 3 --dtype int16 --png out.png"},
@@ -35,21 +35,21 @@ static bool is_running;
 static struct {
     void *address;
     bool is_stream;
-} held[256];
+} resources[256];
 
-static void *hold(void *address, bool is_stream) {
-    for (int i = 0; is_running && i < COUNT_OF(held); i++) {
-        if (held[i].address) continue;
-        held[i].address = address;
-        held[i].is_stream = is_stream;
+static void *track(void *address, bool is_stream) {
+    for (int i = 0; is_running && i < COUNT_OF(resources); i++) {
+        if (resources[i].address) continue;
+        resources[i].address = address;
+        resources[i].is_stream = is_stream;
         break;
     }
     return address;
 }
 
-static void forget(const void *address) {
-    for (int i = 0; is_running && i < COUNT_OF(held); i++)
-        if (held[i].address == address) held[i].address = NULL;
+static void untrack(const void *address) {
+    for (int i = 0; is_running && i < COUNT_OF(resources); i++)
+        if (resources[i].address == address) resources[i].address = NULL;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
@@ -64,24 +64,24 @@ WRAPPED(void, _exit, int code) {
 }
 
 WRAPPED(void *, malloc, size_t size) {
-    return hold(__real_malloc(size), false);
+    return track(__real_malloc(size), false);
 }
 
 WRAPPED(void *, calloc, size_t count, size_t size) {
-    return hold(__real_calloc(count, size), false);
+    return track(__real_calloc(count, size), false);
 }
 
 WRAPPED(void, free, void *address) {
-    forget(address);
+    untrack(address);
     __real_free(address);
 }
 
 WRAPPED(gzFile, gzdopen, int descriptor, const char *mode) {
-    return hold(__real_gzdopen(descriptor, mode), true);
+    return track(__real_gzdopen(descriptor, mode), true);
 }
 
 WRAPPED(int, gzclose, gzFile stream) {
-    forget(stream);
+    untrack(stream);
     return __real_gzclose(stream);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -99,10 +99,10 @@ void output_write(__attribute__((unused)) struct output *output, const void *dat
 
 void outputs_discard(void) {}
 
-static void run(const struct subcommand *subcommand, const char *words) {
+static void run(const struct subcommand *subcommand, const char *command_line) {
     char text[100], *argv[16] = {text}, *rest = text;
     int argc = 1;
-    (void)snprintf(text, sizeof text, "%s --threads 1", words);
+    (void)snprintf(text, sizeof text, "%s --threads 1", command_line);
     while (rest) argv[argc++] = strsep(&rest, " ");
     struct arguments arguments;
     optind = 0;
@@ -112,16 +112,16 @@ static void run(const struct subcommand *subcommand, const char *words) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) return 0;
-    const int line = data[0] % COUNT_OF(lines);
-    FILE *file = fopen(lines[line].file, "wb");
+    const int choice = data[0] % COUNT_OF(commands);
+    FILE *file = fopen(commands[choice].file, "wb");
     if (!file || fwrite(data + 1, 1, size - 1, file) != size - 1 || fclose(file) != 0) abort();
     is_running = true;
-    if (!setjmp(after_failure)) run(lines[line].subcommand, lines[line].words);
+    if (!setjmp(after_failure)) run(commands[choice].subcommand, commands[choice].command_line);
     is_running = false;
-    for (int i = 0; i < COUNT_OF(held); i++) {
-        if (held[i].is_stream) gzclose(held[i].address);
-        if (!held[i].is_stream) free(held[i].address);
-        held[i].address = NULL;
+    for (int i = 0; i < COUNT_OF(resources); i++) {
+        if (resources[i].is_stream) gzclose(resources[i].address);
+        if (!resources[i].is_stream) free(resources[i].address);
+        resources[i].address = NULL;
     }
     return 0;
 }

@@ -46,9 +46,9 @@ static void release(void *user, void *memory) {
     (user ? target_free : free)(memory);
 }
 
-static void set_allocators(const ff_allocator *host, const ff_allocator *own) {
+static void set_allocators(const ff_allocator *host, const ff_allocator *on_target) {
     EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCPU, host));
-    EXPECT_OK(ff_context_set_allocator(target.ctx, target.device.device_type, own));
+    EXPECT_OK(ff_context_set_allocator(target.ctx, target.device.device_type, on_target));
 }
 
 static void start(int failing_request, bool on_malloc) {
@@ -59,8 +59,8 @@ static void start(int failing_request, bool on_malloc) {
 
 void track_allocations(int failing_request) {
     const ff_allocator host = ff_allocator_make(allocate, release, NULL);
-    const ff_allocator own = ff_allocator_make(allocate, release, &allocations);
-    set_allocators(&host, &own);
+    const ff_allocator on_target = ff_allocator_make(allocate, release, &allocations);
+    set_allocators(&host, &on_target);
     start(failing_request, false);
 }
 

@@ -12,7 +12,7 @@ typedef struct storage {
     char *memory;
     int64_t pieces, piece_bytes, pitch_bytes;
     char *image, *loaded; /* the pieces side by side: as stored, and as read back */
-    int64_t *place;       /* of each element in the image */
+    int64_t *image_index; /* of each element in the image */
 } storage;
 
 static void *scratches[MAX_SCRATCH];
@@ -75,12 +75,13 @@ static int64_t first_offset(const shape *s, const int64_t *strides) {
     return offset;
 }
 
-static void find_places(const array *a, int64_t lead) {
-    int64_t *place = a->storage->place, done = 1;
-    place[0] = lead + first_offset(&a->shape, a->storage->strides);
+static void find_image_indices(const array *a, int64_t lead) {
+    int64_t *image_index = a->storage->image_index, done = 1;
+    image_index[0] = lead + first_offset(&a->shape, a->storage->strides);
     for (int axis = a->shape.rank - 1; a->count > 0 && axis >= 0; axis--) {
         const int64_t end = done * a->shape.size[axis];
-        for (int64_t i = done; i < end; i++) place[i] = place[i - done] + a->storage->strides[axis];
+        for (int64_t i = done; i < end; i++)
+            image_index[i] = image_index[i - done] + a->storage->strides[axis];
         done = end;
     }
 }
@@ -94,11 +95,11 @@ static void fill_with_signalling_nans(char *image, int64_t elements, int bits) {
 static int64_t lay_out(const array *a, layout how) {
     enum { AT_START, AT_END, BETWEEN_GUARDS };
     storage *s = a->storage;
-    const int place = how.reach ? BETWEEN_GUARDS : random_int(AT_START, BETWEEN_GUARDS);
-    const int64_t lead = place == AT_START ? 0 : GUARD_ELEMENTS + random_int(0, 15);
+    const int placement = how.reach ? BETWEEN_GUARDS : random_int(AT_START, BETWEEN_GUARDS);
+    const int64_t lead = placement == AT_START ? 0 : GUARD_ELEMENTS + random_int(0, 15);
     const int far_axis = how.reach ? choose_far_axis(&a->shape) : -1, bytes = bytes_of(a->bits);
     const int64_t length = lead + choose_strides(&a->shape, how, far_axis, s->strides) +
-                           (place == AT_END ? 0 : GUARD_ELEMENTS);
+                           (placement == AT_END ? 0 : GUARD_ELEMENTS);
     const int direction = how.arrangement == SHUFFLED && one_in(2) ? -1 : 1;
     s->pieces = how.reach ? a->shape.size[far_axis] : 1;
     s->piece_bytes = length * bytes;
@@ -106,13 +107,14 @@ static int64_t lay_out(const array *a, layout how) {
     s->loaded = scratch(s->pieces, s->piece_bytes);
     fill_with_signalling_nans(s->image, s->pieces * length, a->bits);
     if (how.reach) s->strides[far_axis] = direction * length;
-    find_places(a, lead);
+    find_image_indices(a, lead);
     if (how.reach) {
         const int64_t pitch = (how.reach + s->pieces - 2) / (s->pieces - 1);
         s->strides[far_axis] = direction * pitch;
         s->pitch_bytes = pitch * bytes;
     }
-    s->memory = how.reach ? target_sparse_block() : target_block(s->piece_bytes, place == AT_END);
+    s->memory =
+        how.reach ? target_sparse_block() : target_block(s->piece_bytes, placement == AT_END);
     return (lead + first_offset(&a->shape, s->strides)) * bytes;
 }
 
@@ -121,7 +123,7 @@ array *array_new(shape s, int bits, layout how) {
     *a = (array){.shape = s, .count = volume(&s), .bits = bits};
     a->value = scratch(a->count, sizeof(double));
     storage *st = a->storage = scratch(1, sizeof *st);
-    st->place = scratch(a->count, sizeof(int64_t));
+    st->image_index = scratch(a->count, sizeof(int64_t));
     memcpy(st->sizes, s.size, sizeof s.size);
     const int64_t offset = lay_out(a, how);
 
@@ -165,15 +167,15 @@ double *copy_values(const array *a) {
 }
 
 static void read_values(array *a, const char *image) {
-    const int64_t *place = a->storage->place;
+    const int64_t *image_index = a->storage->image_index;
     for (int64_t i = 0; i < a->count; i++)
-        a->value[i] = read_element(a->bits, image + place[i] * bytes_of(a->bits));
+        a->value[i] = read_element(a->bits, image + image_index[i] * bytes_of(a->bits));
 }
 
 void array_store(array *a) {
     const storage *s = a->storage;
     for (int64_t i = 0; i < a->count; i++)
-        write_element(a->bits, s->image + s->place[i] * bytes_of(a->bits), a->value[i]);
+        write_element(a->bits, s->image + s->image_index[i] * bytes_of(a->bits), a->value[i]);
     read_values(a, s->image);
     for (int64_t i = 0; i < s->pieces; i++)
         copy_to_target(s->memory + i * s->pitch_bytes, s->image + i * s->piece_bytes,
@@ -195,7 +197,7 @@ void array_load(array *a) {
     read_back(s);
     read_values(a, s->loaded);
     for (int64_t i = 0, bytes = bytes_of(a->bits); i < a->count; i++)
-        memcpy(s->loaded + s->place[i] * bytes, s->image + s->place[i] * bytes, bytes);
+        memcpy(s->loaded + s->image_index[i] * bytes, s->image + s->image_index[i] * bytes, bytes);
     EXPECT(matches_image(s), "memory around or between an output's elements was written");
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     int passed, failed, skipped;
-} tally;
+} results;
 
 static test tests[MAX_TESTS];
 static int test_count;
@@ -164,12 +164,12 @@ static int by_suite_then_name(const void *a, const void *b) {
     return order ? order : strcmp(first->name, second->name);
 }
 
-static void print_tally(tally count) {
+static void print_results(results count) {
     printf("%d passed, %d failed, %d skipped\n", count.passed, count.failed, count.skipped);
 }
 
-static void run_suite(const test *begin, const test *end, char **words, tally *total) {
-    tally count = {0};
+static void run_suite(const test *begin, const test *end, char **words, results *total) {
+    results count = {0};
     for (const test *t = begin; t < end; t++) {
         if (!is_chosen(t, words)) continue;
         if (t->scope == ON_CUDA && !has_cuda_device()) {
@@ -180,7 +180,7 @@ static void run_suite(const test *begin, const test *end, char **words, tally *t
     }
     if (count.passed + count.failed + count.skipped == 0) return;
     printf("suite %s: ", begin->suite);
-    print_tally(count);
+    print_results(count);
     total->passed += count.passed;
     total->failed += count.failed;
     total->skipped += count.skipped;
@@ -192,12 +192,12 @@ int main(int argc, char **argv) {
     unsetenv("FF_ISA");
     watch_for_crashes();
     qsort(tests, test_count, sizeof *tests, by_suite_then_name);
-    tally total = {0};
+    results total = {0};
     for (const test *begin = tests, *end = tests; begin < tests + test_count; begin = end) {
         while (end < tests + test_count && strcmp(end->suite, begin->suite) == 0) end++;
         run_suite(begin, end, argv + 1, &total);
     }
     release_target();
-    print_tally(total);
+    print_results(total);
     return total.failed > 0 || total.passed + total.skipped == 0;
 }

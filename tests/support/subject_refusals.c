@@ -8,7 +8,7 @@ void expect_all_untouched(const subject *s) {
 enum { INPUT_FLAWS = 16, OUTPUT_FLAWS = 18 };
 
 /* Returns the status that the flaw earns. */
-static ff_status spoil(DLTensor *t, int flaw) {
+static ff_status invalidate(DLTensor *t, int flaw) {
     int64_t *size = &t->shape[t->ndim - 1], *stride = &t->strides[t->ndim - 1];
     switch (flaw) {
     case 0: t->data = NULL; return FF_ERROR_ARGUMENT;
@@ -37,13 +37,13 @@ void expect_malformed_tensors_are_refused(const subject *s) {
         array *a = s->array[i];
         for (int flaw = 0; a && flaw < (i < s->first_output ? INPUT_FLAWS : OUTPUT_FLAWS); flaw++) {
             note("%s with flaw %d", s->name[i], flaw);
-            const DLTensor sound = a->tensor;
+            const DLTensor valid = a->tensor;
             int64_t sizes[MAX_RANK], strides[MAX_RANK];
-            a->tensor.shape = memcpy(sizes, sound.shape, sound.ndim * sizeof *sizes);
-            a->tensor.strides = memcpy(strides, sound.strides, sound.ndim * sizeof *strides);
-            const ff_status status = spoil(&a->tensor, flaw);
+            a->tensor.shape = memcpy(sizes, valid.shape, valid.ndim * sizeof *sizes);
+            a->tensor.strides = memcpy(strides, valid.strides, valid.ndim * sizeof *strides);
+            const ff_status status = invalidate(&a->tensor, flaw);
             EXPECT_REFUSAL(*s, status, s->name[i]);
-            a->tensor = sound;
+            a->tensor = valid;
         }
     }
 }
@@ -53,11 +53,11 @@ void expect_overlaps_are_refused(const subject *s) {
         for (int other = 0; s->array[i] && other < i; other++) {
             if (!s->array[other]) continue;
             note("%s on %s", s->name[i], s->name[other]);
-            DLTensor *output = &s->array[i]->tensor, sound = *output;
+            DLTensor *output = &s->array[i]->tensor, valid = *output;
             output->data = s->array[other]->tensor.data;
             output->byte_offset = s->array[other]->tensor.byte_offset + sizeof(double);
             EXPECT_REFUSAL(*s, FF_ERROR_OVERLAP, s->name[i]);
-            *output = sound;
+            *output = valid;
         }
     }
 }

@@ -43,7 +43,7 @@ typedef struct {
     cudaGraphExec_t graph;
 } recording;
 
-static void spoil_outputs(const subject *s) {
+static void overwrite_outputs(const subject *s) {
     for (int i = s->first_output; i < MAX_ARGUMENTS; i++)
         if (s->array[i]) array_fill(s->array[i], 77);
     EXPECT_CUDA(cudaDeviceSynchronize());
@@ -58,7 +58,7 @@ static recording record(cudaStream_t stream, subject s) {
         array_load(s.array[i]);
         r.result[i] = copy_values(s.array[i]);
     }
-    spoil_outputs(&s);
+    overwrite_outputs(&s);
     EXPECT_OK(ff_context_set_stream(target.ctx, stream));
     ff_status status = FF_OK;
     r.graph = capture(stream, &s, &status);
@@ -72,7 +72,7 @@ static void expect_results(const recording *r) {
     for (int i = r->subject.first_output; i < MAX_ARGUMENTS; i++)
         if (r->result[i])
             expect_values(r->subject.array[i], r->result[i], target.is_deterministic ? 0 : 1e-12);
-    spoil_outputs(&r->subject);
+    overwrite_outputs(&r->subject);
 }
 
 static void replay(cudaStream_t stream, const recording *r) {
@@ -182,12 +182,12 @@ CUDA_TEST(a_cold_workspace_refuses_capture) {
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 
-static void *lend(void *pool, size_t bytes) {
+static void *pool_allocate(void *pool, size_t bytes) {
     const array *memory = pool;
     return bytes <= (size_t)memory->count * 8 ? memory->tensor.data : NULL;
 }
 
-static void keep(void *pool, void *memory) {
+static void pool_release(void *pool, void *memory) {
     ck_assert_ptr_eq(memory, ((const array *)pool)->tensor.data);
 }
 
@@ -196,7 +196,8 @@ CUDA_TEST(a_capturable_allocator_fills_a_cold_workspace) {
     const problem p = small_problem(COUNT_BACKWARD);
     recording r = record(stream, subject_of(&p));
     EXPECT_CUDA(cudaGraphExecDestroy(r.graph));
-    ff_allocator pool = ff_allocator_make(lend, keep, random_array(SHAPE(4096), 64, (layout){0}));
+    ff_allocator pool =
+        ff_allocator_make(pool_allocate, pool_release, random_array(SHAPE(4096), 64, (layout){0}));
     pool.capturable = true;
     EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCUDA, &pool));
     ff_status status = FF_OK;

@@ -47,7 +47,7 @@ CUDA_TEST(nan_and_infinity_reach_only_their_own_voxels) {
 }
 
 /* Each tile puts the largest sum that it can into one voxel of its box. */
-CUDA_TEST(a_crowded_voxel_does_not_overflow) {
+CUDA_TEST(many_points_on_one_voxel_do_not_overflow) {
     enum { MANY = 1 << 13 };
     const double *x = scratch(MANY, sizeof(double));
     double *values = scratch(MANY, sizeof(double));
@@ -59,14 +59,14 @@ CUDA_TEST(a_crowded_voxel_does_not_overflow) {
     }
 }
 
-CUDA_TEST(an_ordered_sum_survives_cancellation) {
+CUDA_TEST(a_reproducible_sum_survives_cancellation) {
     if (!target.is_deterministic) return;
     expect_values(push_line(32, 1, 3, LIST(0, 0, 0), LIST(1e8, 1, -1e8)), LIST(1), 0);
     expect_values(push_line(64, 1, 3, LIST(0, 0, 0), LIST(1e17, 1, -1e17)), LIST(1), 0);
 }
 
 /* Enough taps that a sum takes several digits, with magnitudes on both sides of the box's scale. */
-CUDA_TEST(ordered_sums_give_the_same_bits_on_every_run) {
+CUDA_TEST(reproducible_sums_give_the_same_bits_on_every_run) {
     if (!target.is_deterministic) return;
     const operation ops[] = {PUSH, GRAD_BACKWARD};
     for (int trial = 0; trial < 2 * LENGTH(ops); trial++) {

@@ -7,13 +7,13 @@ static void fill_values(const problem *p) {
 }
 
 /* Moves one point in `period` to where the first is. */
-static void crowd(array *grid, int ndim, int period) {
+static void move_to_first_point(array *grid, int ndim, int period) {
     for (int64_t i = 0; i < grid->count; i += (int64_t)period * ndim)
         memmove(&grid->value[i], grid->value, ndim * sizeof *grid->value);
     array_store(grid);
 }
 
-static pushpull_params crowded_params(int ndim, int64_t points) {
+static pushpull_params scatter_params(int ndim, int64_t points) {
     static const operation scatters[] = {PUSH, PUSH, COUNT, PULL_BACKWARD, GRAD_BACKWARD};
     pushpull_params r = random_params(RANDOM_ITEM(scatters), ndim);
     r.source = GRID;
@@ -28,22 +28,22 @@ static pushpull_params crowded_params(int ndim, int64_t points) {
 }
 
 /* The reference allows a float32 scatter 10^-5 of the magnitudes of its terms. */
-TARGET_TEST(a_crowd_among_other_points_keeps_its_mass) {
+TARGET_TEST(coincident_points_among_others_keep_their_mass) {
     static const int periods[] = {1, 1, 2, 3, 16};
     for (int trial = 0; trial < trials(24); trial++) {
         const int ndim = trial % 3 + 1, period = RANDOM_ITEM(periods);
-        pushpull_params r = crowded_params(ndim, period == 16 ? 16000 : 4000);
+        pushpull_params r = scatter_params(ndim, period == 16 ? 16000 : 4000);
         r.batch = SHAPE(period == 1 ? random_int(1, 2) : 1);
         problem p = build_problem(&r);
         p.array[TO_POINTS] = NULL;
         fill_values(&p);
-        crowd(p.array[POINTS], ndim, period);
+        move_to_first_point(p.array[POINTS], ndim, period);
         expect_reference(&p);
     }
 }
 
 /* In float32, 2^24 + 1 is 2^24. */
-TARGET_TEST(a_full_voxel_goes_on_counting) {
+TARGET_TEST(a_count_keeps_growing_past_2_to_the_24) {
     for (int order = 0; order <= 3; order++) {
         pushpull_params r = plain_params(COUNT, SHAPE(5, 6), SHAPE(40, 150), order, FF_BOUND_DCT2);
         r.bits = r.points_bits = 32;
@@ -89,9 +89,9 @@ TARGET_TEST(a_coarse_scatter_keeps_its_mass_from_slab_to_slab) {
     expect_values(out, LIST(sum, 0x1p24), 1e-5 * sum);
 }
 
-CPU_TEST(crowds_give_the_same_bits_on_any_threads) {
+CPU_TEST(accumulators_give_the_same_bits_on_any_threads) {
     for (int trial = 0; trial < 6; trial++) {
-        pushpull_params r = crowded_params(trial % 3 + 1, 60000);
+        pushpull_params r = scatter_params(trial % 3 + 1, 60000);
         r.op = PUSH;
         r.batch.rank = 0;
         r.channels = 1;

@@ -6,16 +6,16 @@
 typedef struct {
     problem dense, coarse;
     problem spline; /* the pull from the control points to the dense displacement */
-} twins;
+} problem_pair;
 
-typedef enum { EDGES, SCALED, TURNED, MAPS } map;
+typedef enum { EDGES, SCALED, SHEARED, MAPS } coarse_map;
 
-static array *make_map(map kind, const shape *controls, const shape *points) {
+static array *make_map(coarse_map kind, const shape *controls, const shape *points) {
     const int ndim = points->rank;
     array *b = array_new(SHAPE(ndim, ndim + 1), 64, random_layout());
     for (int d = 0; d < ndim; d++) {
         double *row = b->value + d * (ndim + 1);
-        for (int e = 0; kind == TURNED && e < ndim; e++) row[e] = random_real(-0.1, 0.1);
+        for (int e = 0; kind == SHEARED && e < ndim; e++) row[e] = random_real(-0.1, 0.1);
         row[d] = (double)controls->size[d] / fmax((double)points->size[d], 1);
         row[ndim] = (row[d] - 1) / 2 + (kind == EDGES ? 0 : random_real(-2, 2));
     }
@@ -23,7 +23,7 @@ static array *make_map(map kind, const shape *controls, const shape *points) {
     return b;
 }
 
-static void make_twins(twins *t, pushpull_params r, map kind) {
+static void make_pair(problem_pair *t, pushpull_params r, coarse_map kind) {
     const int ndim = r.field.rank, order = one_in(4)   ? random_int(1, FF_MAX_ORDER)
                                            : one_in(2) ? 1
                                                        : 3;
@@ -56,7 +56,7 @@ static void make_twins(twins *t, pushpull_params r, map kind) {
 
 /* Coordinates below 2^10 differ by a few roundings, which moves each of the terms of a sum, times a
  * point's index at most, by as much. */
-static void expect_twins_agree(const twins *t) {
+static void expect_pair_agrees(const problem_pair *t) {
     const double *start[ROLES] = {0}, *expected[ROLES] = {0};
     for (int r = TO_FIELD; r < ROLES; r++)
         if (t->dense.array[r]) start[r] = copy_values(t->dense.array[r]);
@@ -96,11 +96,11 @@ static pushpull_params smooth_params(operation op, int ndim) {
 
 TARGET_TEST(every_operation_matches_the_dense_displacement) {
     for (int trial = 0; trial < trials(300); trial++) {
-        twins t;
+        problem_pair t;
         pushpull_params r = smooth_params(trial % OPERATIONS, random_int(1, FF_MAX_DIM));
         if (one_in(20)) r.points.size[random_int(0, r.points.rank - 1)] = 0;
-        make_twins(&t, r, random_int(0, MAPS - 1));
-        expect_twins_agree(&t);
+        make_pair(&t, r, random_int(0, MAPS - 1));
+        expect_pair_agrees(&t);
     }
 }
 
@@ -116,16 +116,16 @@ static pushpull_params large_params(operation op) {
 
 TARGET_TEST(slabs_join_without_seams) {
     if (target.device.device_type == kDLCPU && strcmp(ff_get_isa(), "scalar") == 0) return;
-    for (map kind = 0; kind < MAPS; kind++) {
-        twins t;
-        make_twins(&t, large_params(kind == SCALED ? PULL : PULL_BACKWARD), kind);
-        expect_twins_agree(&t);
+    for (coarse_map kind = 0; kind < MAPS; kind++) {
+        problem_pair t;
+        make_pair(&t, large_params(kind == SCALED ? PULL : PULL_BACKWARD), kind);
+        expect_pair_agrees(&t);
     }
 }
 
 TEST(a_large_call_stores_no_dense_field_and_ignores_the_thread_count) {
-    twins t;
-    make_twins(&t, large_params(PULL), EDGES);
+    problem_pair t;
+    make_pair(&t, large_params(PULL), EDGES);
     EXPECT_OK(ff_context_set_threads(target.ctx, 16));
     track_allocations(NO_FAILURE);
     run(&t.coarse);
@@ -134,17 +134,17 @@ TEST(a_large_call_stores_no_dense_field_and_ignores_the_thread_count) {
     subject s = subject_of(&t.coarse);
     expect_allocation_failures_are_clean(&s);
     expect_same_bits_on_any_threads(&s);
-    make_twins(&t, large_params(PUSH_BACKWARD), EDGES);
+    make_pair(&t, large_params(PUSH_BACKWARD), EDGES);
     s = subject_of(&t.coarse);
     expect_same_bits_on_any_threads(&s);
 }
 
 TARGET_TEST(each_allocation_of_a_coarse_call_can_fail) {
-    for (map kind = 0; kind < MAPS; kind++) {
-        twins t;
+    for (coarse_map kind = 0; kind < MAPS; kind++) {
+        problem_pair t;
         pushpull_params r = large_params(PULL_BACKWARD);
         r.points = SHAPE(23, 140);
-        make_twins(&t, r, kind);
+        make_pair(&t, r, kind);
         const subject s = subject_of(&t.coarse);
         expect_allocation_failures_are_clean(&s);
     }
@@ -160,10 +160,10 @@ TARGET_TEST(control_points_share_the_outer_edges) {
 }
 
 TARGET_TEST(bad_coarse_options_are_refused) {
-    twins t;
+    problem_pair t;
     pushpull_params r = plain_params(PULL, SHAPE(4, 5), SHAPE(6, 7), 1, FF_BOUND_ZERO);
     r.source = DISPLACEMENT;
-    make_twins(&t, r, SCALED);
+    make_pair(&t, r, SCALED);
     const subject s = subject_of(&t.coarse);
     const ff_coords good = t.coarse.at;
     ff_coords *at = &t.coarse.at;

@@ -200,7 +200,7 @@ TARGET_TEST(the_identity_is_exact) {
     }
 }
 
-TARGET_TEST(round_off_does_not_blacken_the_last_sample) {
+TARGET_TEST(round_off_does_not_drop_the_last_sample) {
     pushpull_params r = plain_params(PULL, SHAPE(8), SHAPE(26), 1, FF_BOUND_ZERO);
     r.source = AFFINE_ALONE;
     r.sampling.extrapolate = FF_EXTRAPOLATE_CENTERS;

@@ -2,7 +2,7 @@
 #include "support/problems/pushpull_builder.h"
 
 /* Makes about one element in `odds` a NaN or an infinity. */
-static void punch_holes(array *a, int odds) {
+static void add_non_finite(array *a, int odds) {
     static const double holes[] = {NAN, NAN, INFINITY, -INFINITY};
     for (int64_t i = 0; i < a->count; i++)
         if (one_in(odds)) a->value[i] = RANDOM_ITEM(holes);
@@ -26,14 +26,14 @@ static pushpull_params params_with_zero_weights(operation op) {
 }
 
 /* The reference says which results must be finite, and which must not. */
-TARGET_TEST(a_tap_of_weight_zero_takes_and_gives_nothing) {
+TARGET_TEST(a_tap_of_weight_zero_contributes_nothing) {
     static const int odds[] = {2, 10, 60};
     for (int trial = 0; trial < trials(360); trial++) {
         pushpull_params r = params_with_zero_weights(trial % OPERATIONS);
         if (r.op == PULL && one_in(2)) r.bits = one_in(2) ? FLOAT16 : BFLOAT16;
         const problem p = build_problem(&r);
         array *a = p.array[p.array[FIELD] && (!p.array[VALUES] || one_in(2)) ? FIELD : VALUES];
-        if (a) punch_holes(a, RANDOM_ITEM(odds));
+        if (a) add_non_finite(a, RANDOM_ITEM(odds));
         expect_reference(&p);
     }
 }
@@ -44,7 +44,7 @@ TARGET_TEST(a_point_whose_gradient_is_zero_passes_no_nan_back) {
         r.source = AFFINE_GRID;
         r.omits = false;
         const problem p = build_problem(&r);
-        punch_holes(p.array[FIELD], 2);
+        add_non_finite(p.array[FIELD], 2);
         array_fill(p.array[VALUES], 0);
         run(&p);
         const role outputs[] = {TO_POINTS, TO_AFFINE};
@@ -59,12 +59,12 @@ TARGET_TEST(half_of_the_points_may_be_not_finite) {
         pushpull_params r = params_with_zero_weights(trial % OPERATIONS);
         r.spread = STRETCHED;
         const problem p = build_problem(&r);
-        punch_holes(p.array[POINTS], 2 * p.ndim);
+        add_non_finite(p.array[POINTS], 2 * p.ndim);
         expect_reference(&p);
     }
 }
 
-TARGET_TEST(a_whole_shift_keeps_every_bit) {
+TARGET_TEST(an_integer_shift_keeps_every_bit) {
     static const int types[] = {32, 32, 64, FLOAT16, BFLOAT16};
     for (int trial = 0; trial < trials(120); trial++) {
         const int ndim = trial % 3 + 1;
@@ -81,7 +81,7 @@ TARGET_TEST(a_whole_shift_keeps_every_bit) {
         array *field = p.array[FIELD];
         for (int64_t i = 0; i < field->count; i++)
             if (one_in(4)) field->value[i] = -0.0;
-        punch_holes(field, 3);
+        add_non_finite(field, 3);
 
         const int shift = random_int(0, 3); /* along the last axis */
         array *u = p.array[POINTS];
@@ -109,8 +109,8 @@ CPU_TEST(holes_give_the_same_bits_on_any_threads) {
         r.spread = ON_KNOTS;
         r.sampling.mode = FF_MODE_ADD;
         const problem p = build_problem(&r);
-        punch_holes(p.array[POINTS], 3);
-        punch_holes(p.array[VALUES], 400);
+        add_non_finite(p.array[POINTS], 3);
+        add_non_finite(p.array[VALUES], 400);
         array_fill(p.array[TO_FIELD], -0.0); /* which adding 0 would change */
         const subject s = subject_of(&p);
         expect_same_bits_on_any_threads(&s);

@@ -108,9 +108,11 @@ static void expect_finite_difference(const pushpull_params *r, const problem *ba
                                      role input) {
     const problem forward = forward_of(backward);
     const array *a = backward->array[input];
-    const double *start = copy_values(a), lever = input == AFFINE ? 256 : input == POINTS ? 4 : 1;
+    const double *start = copy_values(a), sensitivity = input == AFFINE   ? 256
+                                                        : input == POINTS ? 4
+                                                                          : 1;
     double *step = copy_values(a), error = 0;
-    for (int64_t i = 0; i < a->count; i++) step[i] = random_real(-STEP, STEP) / lever;
+    for (int64_t i = 0; i < a->count; i++) step[i] = random_real(-STEP, STEP) / sensitivity;
     for (int sign = -1; sign <= 1; sign += 2) {
         const double predicted = move_input(backward, input, start, step, sign);
         error += sign * (loss(&forward, backward) - predicted);

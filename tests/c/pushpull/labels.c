@@ -32,17 +32,18 @@ enum { MAX_IDS = 12 };
 
 /* The weight of one label at each point: NaN if it is not finite, and -1 if it is dropped. */
 static const double *weight_of(const problem *p, double id) {
-    problem hot = *p;
-    hot.sampling.fill = id == 0 ? 2 : -1;
-    hot.array[FIELD] = array_new(p->array[FIELD]->shape, 64, (layout){0});
-    hot.array[TO_VALUES] = random_array(p->array[TO_VALUES]->shape, 64, (layout){0});
+    problem one_hot = *p;
+    one_hot.sampling.fill = id == 0 ? 2 : -1;
+    one_hot.array[FIELD] = array_new(p->array[FIELD]->shape, 64, (layout){0});
+    one_hot.array[TO_VALUES] = random_array(p->array[TO_VALUES]->shape, 64, (layout){0});
     /* Label 0 has what the others leave, so that it includes a zero boundary. */
-    for (int64_t i = 0; i < hot.array[FIELD]->count; i++)
-        hot.array[FIELD]->value[i] = (p->array[FIELD]->value[i] == id) != (id == 0);
-    array_store(hot.array[FIELD]);
-    run(&hot);
-    double *weight = hot.array[TO_VALUES]->value;
-    for (int64_t i = 0; id == 0 && i < hot.array[TO_VALUES]->count; i++) weight[i] = 1 - weight[i];
+    for (int64_t i = 0; i < one_hot.array[FIELD]->count; i++)
+        one_hot.array[FIELD]->value[i] = (p->array[FIELD]->value[i] == id) != (id == 0);
+    array_store(one_hot.array[FIELD]);
+    run(&one_hot);
+    double *weight = one_hot.array[TO_VALUES]->value;
+    for (int64_t i = 0; id == 0 && i < one_hot.array[TO_VALUES]->count; i++)
+        weight[i] = 1 - weight[i];
     return weight;
 }
 
@@ -54,9 +55,9 @@ static void check_vote(const pushpull_params *r, int count) {
         ids[k] = rounded_to(r->bits, one_in(2)   ? random_element(r->bits)
                                      : one_in(2) ? random_int(-3, 3)
                                                  : ldexp(random_int(-2, 2), 32) + 1);
-    for (int64_t i = 0, run_of = random_int(1, 30); i < p.array[FIELD]->count; i++)
+    for (int64_t i = 0, run_length = random_int(1, 30); i < p.array[FIELD]->count; i++)
         p.array[FIELD]->value[i] =
-            i % run_of ? p.array[FIELD]->value[i - 1] : ids[random_int(0, count - 1)];
+            i % run_length ? p.array[FIELD]->value[i - 1] : ids[random_int(0, count - 1)];
     array_store(p.array[FIELD]);
     const double *weight[MAX_IDS];
     for (int k = 0; k < count; k++) weight[k] = weight_of(&p, ids[k]);
@@ -65,16 +66,16 @@ static void check_vote(const pushpull_params *r, int count) {
     array_load(p.array[TO_VALUES]);
     for (int64_t i = 0; i < p.array[TO_VALUES]->count; i++) {
         const double got = p.array[TO_VALUES]->value[i];
-        double best = 0, won = -1;
+        double best = 0, winner_weight = -1;
         for (int k = 0; k < count; k++) {
             best = fmax(best, weight[k][i]);
-            if (ids[k] == got) won = weight[k][i];
+            if (ids[k] == got) winner_weight = weight[k][i];
         }
         const bool is_right = isnan(weight[0][i])  ? got == 0
                               : weight[0][i] == -1 ? got == rounded_to(r->bits, p.sampling.fill)
-                                                   : best - won < 0x1p-19;
-        EXPECT(is_right, "point %" PRId64 " has label %.0f, of weight %g, and not %g", i, got, won,
-               best);
+                                                   : best - winner_weight < 0x1p-19;
+        EXPECT(is_right, "point %" PRId64 " has label %.0f, of weight %g, and not %g", i, got,
+               winner_weight, best);
     }
 }
 

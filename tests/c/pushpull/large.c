@@ -51,7 +51,7 @@ TARGET_TEST(an_affine_keeps_its_accuracy_along_a_long_row) {
     }
 }
 
-TARGET_TEST(an_affine_may_throw_points_any_distance) {
+TARGET_TEST(an_affine_may_have_any_scale) {
     static const double scales[] = {0x1p20, -0x1p27, 0x1p40, 0x1p100, 0x1p1000, INFINITY, NAN};
     for (int trial = 0; trial < trials(140); trial++) {
         pushpull_params r = random_params(random_int(PULL, COUNT), 1);
@@ -100,12 +100,12 @@ static void expect_exact_tail(int64_t length, int order) {
     const problem p = points_from((double)(length - TAIL) + 4.25, order);
     array *values = p.array[TO_VALUES];
     float ramp[TAIL], splatted[TAIL];
-    double places[POINTS_ON_TAIL], moment = 0;
+    double positions[POINTS_ON_TAIL], moment = 0;
     for (int i = 0; i < TAIL; i++) ramp[i] = (float)i;
-    for (int i = 0; i < POINTS_ON_TAIL; i++) moment += places[i] = i + 4.25;
+    for (int i = 0; i < POINTS_ON_TAIL; i++) moment += positions[i] = i + 4.25;
     copy_to_target(tail_of(&field), ramp, sizeof ramp);
     EXPECT_OK(ff_pull(target.ctx, &values->tensor, &field, &p.at, &p.sampling));
-    expect_values(values, places, 8 * TAIL * epsilon(32));
+    expect_values(values, positions, 8 * TAIL * epsilon(32));
 
     array_fill(values, 1);
     EXPECT_OK(ff_push(target.ctx, &field, &values->tensor, &p.at, &p.sampling));

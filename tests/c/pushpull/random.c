@@ -7,7 +7,7 @@ static pushpull_params any_params(void) {
 }
 
 /* An array that every step of the operation uses. */
-static role central_role(operation op) {
+static role role_in_every_step(operation op) {
     return op == PUSH || op == COUNT                    ? TO_FIELD
            : op == PULL_BACKWARD || op == GRAD_BACKWARD ? VALUES
                                                         : FIELD;
@@ -27,7 +27,7 @@ static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bi
     r.channels = random_int(1, 2);
     r.spread = AROUND;
     r.bits = bits;
-    r.far_role = central_role(op);
+    r.far_role = role_in_every_step(op);
     r.reach = reach;
     check_pushpull(&r);
 }
@@ -151,14 +151,14 @@ TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
 
 /* The reference says which results must be finite, and which must not. */
 TARGET_TEST(non_finite_data_reaches_only_its_own_taps) {
-    static const double spoilers[] = {NAN, INFINITY, -INFINITY};
+    static const double non_finite[] = {NAN, INFINITY, -INFINITY};
     for (int trial = 0; trial < trials(500); trial++) {
         const pushpull_params r = one_in(2) ? any_params() : image_params(random_int(1, 40));
         const problem p = build_problem(&r);
         array *a = p.array[p.array[FIELD] && (!p.array[VALUES] || one_in(2)) ? FIELD : VALUES];
         if (!a) continue;
         for (int left = random_int(1, 3); left > 0; left--)
-            a->value[random_int(0, (int)a->count - 1)] = RANDOM_ITEM(spoilers);
+            a->value[random_int(0, (int)a->count - 1)] = RANDOM_ITEM(non_finite);
         array_store(a);
         expect_reference(&p);
     }

@@ -10,7 +10,7 @@
     } while (0)
 
 /* The field is (3, 4, 5, C) and the points are (3, 6, 7, 2). */
-static problem sound(operation op, source from) {
+static problem valid_problem(operation op, source from) {
     pushpull_params r = plain_params(op, SHAPE(4, 5), SHAPE(6, 7), 1, FF_BOUND_DCT2);
     r.source = from;
     r.batch = SHAPE(3);
@@ -24,7 +24,7 @@ static bool counts(operation op) {
 }
 
 /* Changes an axis of an input and of the output of its shape. Returns the name of one. */
-static const char *resize(const problem *p, role input, int axis, int64_t size) {
+static const char *set_axis_size(const problem *p, role input, int axis, int64_t size) {
     const role output = OUTPUT_OF(input);
     if (p->array[input]) p->array[input]->tensor.shape[axis] = size;
     if (p->array[output]) p->array[output]->tensor.shape[axis] = size;
@@ -33,7 +33,7 @@ static const char *resize(const problem *p, role input, int axis, int64_t size) 
 
 TARGET_TEST(malformed_tensors) {
     EACH_OPERATION(op) {
-        problem p = sound(op, op % 2 ? AFFINE_GRID : AFFINE_DISPLACEMENT);
+        problem p = valid_problem(op, op % 2 ? AFFINE_GRID : AFFINE_DISPLACEMENT);
         subject s = subject_of(&p);
         if (counts(op)) s.array[FIELD] = s.array[TO_FIELD] = NULL; /* their last axis is 1 */
         expect_malformed_tensors_are_refused(&s);
@@ -42,7 +42,7 @@ TARGET_TEST(malformed_tensors) {
 
 TARGET_TEST(overlapping_outputs) {
     EACH_OPERATION(op) {
-        const problem p = sound(op, AFFINE_GRID);
+        const problem p = valid_problem(op, AFFINE_GRID);
         const subject s = subject_of(&p);
         expect_overlaps_are_refused(&s);
     }
@@ -52,7 +52,7 @@ TARGET_TEST(missing_tensors) {
     static const role needed[] = {FIELD, VALUES, TO_FIELD, TO_VALUES};
     EACH_OPERATION(op) {
         for (int i = 0; i < (is_backward(op) ? 2 : 4); i++) {
-            problem p = sound(op, GRID);
+            problem p = valid_problem(op, GRID);
             if (!p.array[needed[i]]) continue;
             p.array[needed[i]] = NULL;
             REFUSED(p, FF_ERROR_ARGUMENT, traits[op].argument[needed[i]]);
@@ -61,7 +61,7 @@ TARGET_TEST(missing_tensors) {
 }
 
 TARGET_TEST(missing_options) {
-    const problem p = sound(PULL, GRID);
+    const problem p = valid_problem(PULL, GRID);
     const DLTensor *out = &p.array[TO_VALUES]->tensor, *field = &p.array[FIELD]->tensor;
     EXPECT_FAILURE(ff_pull(target.ctx, out, field, NULL, &p.sampling), FF_ERROR_ARGUMENT,
                    "at is NULL");
@@ -71,7 +71,7 @@ TARGET_TEST(missing_options) {
 }
 
 /* Returns the words that the message must hold, or NULL when there are no more flaws. */
-static const char *spoil_options(problem *p, int flaw) {
+static const char *invalidate_options(problem *p, int flaw) {
     ff_sampling *s = &p->sampling;
     switch (flaw) {
     case 0: s->size = 0; return "sampling.size";
@@ -103,10 +103,10 @@ static const char *spoil_options(problem *p, int flaw) {
 
 TARGET_TEST(options_out_of_range) {
     EACH_OPERATION(op) {
-        const problem good = sound(op, GRID);
+        const problem good = valid_problem(op, GRID);
         for (int flaw = 0;; flaw++) {
             problem p = good;
-            const char *words = spoil_options(&p, flaw);
+            const char *words = invalidate_options(&p, flaw);
             if (!words) break;
             REFUSED(p, FF_ERROR_ARGUMENT, words);
         }
@@ -131,15 +131,15 @@ TARGET_TEST(shapes_that_do_not_fit) {
     };
     EACH_OPERATION(op) {
         for (int i = 0; i < LENGTH(flaws); i++) {
-            problem p = sound(op, flaws[i].from);
-            resize(&p, flaws[i].role, flaws[i].axis, flaws[i].size);
+            problem p = valid_problem(op, flaws[i].from);
+            set_axis_size(&p, flaws[i].role, flaws[i].axis, flaws[i].size);
             REFUSED(p, FF_ERROR_SHAPE, flaws[i].words);
         }
     }
 }
 
 TARGET_TEST(four_dimensions) {
-    problem p = sound(COUNT, GRID);
+    problem p = valid_problem(COUNT, GRID);
     p.at = ff_coords_grid(&random_array(SHAPE(3, 6, 4), 64, random_layout())->tensor);
     REFUSED(p, FF_ERROR_SHAPE, "grid: shape is (3, 6, 4), expected a last axis of 1 to 3");
     p.at = ff_coords_affine(&random_array(SHAPE(4, 5), 64, random_layout())->tensor);
@@ -149,8 +149,8 @@ TARGET_TEST(four_dimensions) {
 TARGET_TEST(values_that_do_not_fit) {
     EACH_OPERATION(op) {
         for (int axis = 1; !counts(op) && axis < (traits[op].derivative ? 5 : 4); axis++) {
-            const problem p = sound(op, axis % 2 ? GRID : DISPLACEMENT);
-            const char *name = resize(&p, VALUES, axis, 1);
+            const problem p = valid_problem(op, axis % 2 ? GRID : DISPLACEMENT);
+            const char *name = set_axis_size(&p, VALUES, axis, 1);
             REFUSED(p, FF_ERROR_SHAPE, name);
         }
     }
@@ -158,12 +158,12 @@ TARGET_TEST(values_that_do_not_fit) {
 
 TARGET_TEST(too_few_axes) {
     EACH_OPERATION(op) {
-        problem p = sound(op, DISPLACEMENT);
+        problem p = valid_problem(op, DISPLACEMENT);
         for (int r = FIELD; r < ROLES; r += TO_FIELD)
             if (p.array[r]) p.array[r]->tensor.ndim = 2;
         REFUSED(p, FF_ERROR_SHAPE, "(*batch, *spatial, channel)");
     }
-    problem p = sound(COUNT, DISPLACEMENT);
+    problem p = valid_problem(COUNT, DISPLACEMENT);
     DLTensor *displacement = &p.array[POINTS]->tensor;
     displacement->ndim = 2;
     displacement->shape[1] = 2;
@@ -172,8 +172,8 @@ TARGET_TEST(too_few_axes) {
 
 TARGET_TEST(a_result_that_lacks_a_batch_axis) {
     for (operation op = PULL; op <= HESS; op++) {
-        const problem p = sound(op, DISPLACEMENT);
-        const char *name = resize(&p, VALUES, 0, 1);
+        const problem p = valid_problem(op, DISPLACEMENT);
+        const char *name = set_axis_size(&p, VALUES, 0, 1);
         REFUSED(p, FF_ERROR_SHAPE, name);
     }
 }
@@ -181,13 +181,13 @@ TARGET_TEST(a_result_that_lacks_a_batch_axis) {
 TARGET_TEST(counts_without_one_channel_or_a_shape_of_points) {
     static const operation ops[] = {COUNT, COUNT_BACKWARD};
     for (int i = 0; i < LENGTH(ops); i++) {
-        problem p = sound(ops[i], AFFINE_ALONE);
+        problem p = valid_problem(ops[i], AFFINE_ALONE);
         p.at.points_shape[0] = p.at.points_shape[1] = INT64_C(1) << 40;
         REFUSED(p, FF_ERROR_SHAPE, "past the limit");
         p.at = ff_coords_affine(p.at.affine);
         REFUSED(p, FF_ERROR_SHAPE, "at.points_shape");
-        p = sound(ops[i], GRID);
-        resize(&p, FIELD, 3, 0);
+        p = valid_problem(ops[i], GRID);
+        set_axis_size(&p, FIELD, 3, 0);
         REFUSED(p, FF_ERROR_SHAPE, "a channel axis of 1");
     }
 }
@@ -195,7 +195,7 @@ TARGET_TEST(counts_without_one_channel_or_a_shape_of_points) {
 TARGET_TEST(types_that_differ) {
     EACH_OPERATION(op) {
         for (role r = TO_FIELD; op != COUNT && r < ROLES; r++) {
-            const problem p = sound(op, AFFINE_GRID);
+            const problem p = valid_problem(op, AFFINE_GRID);
             if (!p.array[r]) continue;
             p.array[r]->tensor.dtype = ff_float32();
             REFUSED(p, FF_ERROR_DTYPE, traits[op].argument[r]);
@@ -206,7 +206,7 @@ TARGET_TEST(types_that_differ) {
 TARGET_TEST(gradients_unlike_their_inputs) {
     for (operation op = PULL_BACKWARD; op < OPERATIONS; op++) {
         for (role r = TO_FIELD; r < ROLES; r++) {
-            const problem p = sound(op, AFFINE_GRID);
+            const problem p = valid_problem(op, AFFINE_GRID);
             if (!p.array[r]) continue;
             p.array[r]->tensor.shape[0] = 1;
             REFUSED(p, FF_ERROR_SHAPE, traits[op].argument[r]);
@@ -216,14 +216,14 @@ TARGET_TEST(gradients_unlike_their_inputs) {
 
 TARGET_TEST(gradients_that_do_not_exist) {
     for (operation op = PULL_BACKWARD; op < OPERATIONS; op++) {
-        problem p = sound(op, AFFINE_GRID);
+        problem p = valid_problem(op, AFFINE_GRID);
         const ff_coords at = p.at;
         p.at = ff_coords_grid(at.grid);
         REFUSED(p, FF_ERROR_ARGUMENT, "d_affine");
         p.at = ff_coords_affine(at.affine);
         REFUSED(p, FF_ERROR_ARGUMENT, "d_points");
     }
-    problem p = sound(GRAD_BACKWARD, GRID);
+    problem p = valid_problem(GRAD_BACKWARD, GRID);
     p.sampling.abs = 1;
     REFUSED(p, FF_ERROR_ARGUMENT, "sampling.abs");
 }

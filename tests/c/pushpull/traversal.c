@@ -7,16 +7,16 @@ static void check_on_threads(const problem *p) {
 }
 
 /* Point axis d runs along field axis (d + turns) % 3. */
-static void turn(const problem *p, int turns) {
+static void permute_axes(const problem *p, int shift) {
     array *affine = p->array[AFFINE];
     for (int64_t i = 0; i < affine->count; i++) {
         const int64_t row = i / 4, column = i % 4;
-        affine->value[i] = column == 3 ? -1.25 : row == (column + turns) % 3 ? 1 : 0.0625;
+        affine->value[i] = column == 3 ? -1.25 : row == (column + shift) % 3 ? 1 : 0.0625;
     }
     array_store(affine);
 }
 
-TARGET_TEST(volumes_turned_against_the_field_match_the_reference) {
+TARGET_TEST(points_rotated_against_the_field_match_the_reference) {
     static const operation ops[] = {PULL, PUSH, PULL_BACKWARD};
     for (int trial = 0; trial < 9; trial++) {
         const shape points = target.is_emulated ? SHAPE(5, 6, 19) : SHAPE(24, 25, 28);
@@ -27,7 +27,7 @@ TARGET_TEST(volumes_turned_against_the_field_match_the_reference) {
         r.bits = r.points_bits = trial % 2 ? 64 : 32;
         r.channels = random_int(1, 3);
         const problem p = build_problem(&r);
-        turn(&p, trial % 3);
+        permute_axes(&p, trial % 3);
         check_on_threads(&p);
     }
 }
@@ -47,7 +47,7 @@ TARGET_TEST(slabs_take_several_channels_and_a_thin_field) {
 }
 
 /* A backward pass of many small items, which share the input of this role. */
-static problem sharing(role input) {
+static problem problem_sharing(role input) {
     pushpull_params r = plain_params(PULL_BACKWARD, SHAPE(20, 24), SHAPE(20, 24), 1, FF_BOUND_DCT2);
     r.source = AFFINE_DISPLACEMENT;
     r.batch = SHAPE(scaled_size(70));
@@ -66,7 +66,7 @@ static const role shareable[] = {FIELD, POINTS, AFFINE};
 
 TARGET_TEST(sums_over_a_batch_match_the_reference_on_any_threads) {
     for (int i = 0; i < LENGTH(shareable); i++) {
-        const problem p = sharing(shareable[i]);
+        const problem p = problem_sharing(shareable[i]);
         check_on_threads(&p);
         const subject s = subject_of(&p);
         expect_same_bits_on_any_threads(&s);
@@ -75,7 +75,7 @@ TARGET_TEST(sums_over_a_batch_match_the_reference_on_any_threads) {
 
 TEST(sums_over_a_batch_run_on_several_threads) {
     for (int i = 0; i < LENGTH(shareable); i++) {
-        const problem p = sharing(shareable[i]);
+        const problem p = problem_sharing(shareable[i]);
         const subject s = subject_of(&p);
         expect_threads_are_used(&s);
     }

@@ -72,7 +72,7 @@ static bool has_affine(const pushpull_params *r) {
 
 /* An affine and its points are short binary fractions, so that every product is exact in float32
  * and no rounding can take a point across a knot. */
-static double shorten(double x) {
+static double round_to_32nds(double x) {
     return round(x * 32) / 32;
 }
 
@@ -115,7 +115,7 @@ static void fill_points(const pushpull_params *r, array *points) {
         const int64_t index = axis < 0 ? 0 : index_along(&r->points, axis, i / ndim);
         double x = random_coordinate(r, d, index, axis < 0 ? 1 : r->points.size[axis]);
         x += r->shift;
-        if (has_affine(r)) x = shorten(x);
+        if (has_affine(r)) x = round_to_32nds(x);
         if (!has_grid(r)) x -= (double)index;
         if (units_of(r)) x = (2 * x + 1) / (double)r->field.size[d] - 1;
         points->value[i] = r->spread == WILD && one_in(16) ? wild_coordinate(r) : x;
@@ -123,30 +123,30 @@ static void fill_points(const pushpull_params *r, array *points) {
 }
 
 /* Near the identity; an affine alone has to spread the points by itself. */
-static void fill_affine_row(const pushpull_params *r, int d, int turn, double *row) {
-    const int ndim = r->field.rank, main = (d + turn) % ndim;
+static void fill_affine_row(const pushpull_params *r, int d, int axis_shift, double *row) {
+    const int ndim = r->field.rank, main = (d + axis_shift) % ndim;
     const bool alone = r->source == AFFINE_ALONE;
     const int64_t *extent = alone ? r->points.size : r->field.size;
     for (int e = 0; e < ndim; e++)
-        row[e] = one_in(3) ? 0 : shorten(random_real(-2, 2) / (double)(extent[e] + 4));
+        row[e] = one_in(3) ? 0 : round_to_32nds(random_real(-2, 2) / (double)(extent[e] + 4));
     row[main] += 1;
-    row[ndim] = shorten(random_real(-1, 1));
+    row[ndim] = round_to_32nds(random_real(-1, 1));
     if (!alone) return;
     const int64_t count = r->points.size[main];
-    row[ndim] = shorten(random_coordinate(r, d, 0, count));
+    row[ndim] = round_to_32nds(random_coordinate(r, d, 0, count));
     if (count > 1 && r->spread != SMOOTH)
-        row[main] =
-            shorten((random_coordinate(r, d, count - 1, count) - row[ndim]) / (double)(count - 1));
-    row[ndim] += shorten(r->shift);
+        row[main] = round_to_32nds((random_coordinate(r, d, count - 1, count) - row[ndim]) /
+                                   (double)(count - 1));
+    row[ndim] += round_to_32nds(r->shift);
 }
 
 static void fill_affine(const pushpull_params *r, array *affine) {
-    const int ndim = r->field.rank, turn = one_in(4) ? random_int(0, ndim - 1) : 0;
+    const int ndim = r->field.rank, axis_shift = one_in(4) ? random_int(0, ndim - 1) : 0;
     const int64_t rows = affine->shape.size[affine->shape.rank - 2];
     for (int64_t i = 0; i * (ndim + 1) < affine->count; i++) {
         double *row = affine->value + i * (ndim + 1);
         for (int e = 0; e <= ndim; e++) row[e] = NAN; /* a last row must be ignored */
-        if (i % rows < ndim) fill_affine_row(r, (int)(i % rows), turn, row);
+        if (i % rows < ndim) fill_affine_row(r, (int)(i % rows), axis_shift, row);
     }
 }
 
@@ -186,8 +186,9 @@ static void choose_roles(const pushpull_params *r, bool *present) {
     for (int i = 0; i < ROLES; i++) present[i] = traits[r->op].argument[i];
     present[POINTS] = r->source != AFFINE_ALONE;
     present[AFFINE] = has_affine(r);
-    const bool reaches_coords = !(r->op == GRAD_BACKWARD && r->sampling.abs);
-    for (role i = POINTS; i <= AFFINE; i++) present[OUTPUT_OF(i)] &= present[i] && reaches_coords;
+    const bool has_coords_gradient = !(r->op == GRAD_BACKWARD && r->sampling.abs);
+    for (role i = POINTS; i <= AFFINE; i++)
+        present[OUTPUT_OF(i)] &= present[i] && has_coords_gradient;
     if (!r->omits || !is_backward(r->op)) return;
     for (int i = TO_FIELD; i < ROLES; i++)
         if (present[TO_FIELD] + present[TO_VALUES] + present[TO_POINTS] + present[TO_AFFINE] > 1)

@@ -3,7 +3,7 @@
 #include "spline.h"
 #include "support/estimate.h"
 
-#define MAX_CORNERS ((FF_MAX_ORDER + 1) * (FF_MAX_ORDER + 1) * (FF_MAX_ORDER + 1))
+#define MAX_STENCIL ((FF_MAX_ORDER + 1) * (FF_MAX_ORDER + 1) * (FF_MAX_ORDER + 1))
 
 typedef struct {
     const problem *p;
@@ -17,8 +17,8 @@ typedef struct {
 } reference;
 
 typedef struct {
-    enum { KEPT, DROPPED, INVALID } fate;
-    double source[FF_MAX_DIM + 1]; /* what the affine multiplies */
+    enum { KEPT, DROPPED, INVALID } status;
+    double affine_input[FF_MAX_DIM + 1]; /* what the affine multiplies */
     taps axis[FF_MAX_DIM];
 } point;
 
@@ -30,9 +30,9 @@ typedef struct {
 /* The stored voxels that a point touches. */
 typedef struct {
     int count;
-    int64_t voxel[MAX_CORNERS];
-    double weight[MAX_CORNERS], weight_error;
-    double total[MAX_CORNERS]; /* of all the taps on that voxel */
+    int64_t voxel[MAX_STENCIL];
+    double weight[MAX_STENCIL], weight_error;
+    double total[MAX_STENCIL]; /* of all the taps on that voxel */
 } stencil;
 
 static const double *input(const reference *ref, role r) {
@@ -84,19 +84,20 @@ static point locate(const reference *ref, int64_t number) {
     for (int d = 0; d < p->ndim; d++) {
         if (!p->at.grid) origin[d] = index_along(&p->points, d, number);
         if (given) x[d] = in_voxels(ref, d, given[number * p->ndim + d]);
-        at.source[d] = (double)origin[d] + x[d];
+        at.affine_input[d] = (double)origin[d] + x[d];
     }
     for (int d = 0; affine && d < p->ndim; d++) {
         origin[d] = 0;
         x[d] = 0;
-        for (int e = 0; e <= p->ndim; e++) x[d] += affine[d * (p->ndim + 1) + e] * at.source[e];
+        for (int e = 0; e <= p->ndim; e++)
+            x[d] += affine[d * (p->ndim + 1) + e] * at.affine_input[e];
     }
     for (int d = 0; d < p->ndim; d++) {
-        if (!isfinite(x[d])) at.fate = INVALID;
-        if (at.fate == KEPT && !is_inside(&p->sampling, (double)origin[d] + x[d], ref->size[d]))
-            at.fate = DROPPED;
+        if (!isfinite(x[d])) at.status = INVALID;
+        if (at.status == KEPT && !is_inside(&p->sampling, (double)origin[d] + x[d], ref->size[d]))
+            at.status = DROPPED;
     }
-    for (int d = 0; at.fate == KEPT && d < p->ndim; d++)
+    for (int d = 0; at.status == KEPT && d < p->ndim; d++)
         at.axis[d] = axis_taps(&p->sampling, d, origin[d], x[d], ref->size[d]);
     return at;
 }
@@ -110,7 +111,7 @@ static partial partial_of_term(int ndim, int derivative, int term) {
 }
 
 /* Whether the boundary or a knot makes the tap's weight 0, whatever the rounding. */
-static bool is_void(const problem *p, const taps *t, int derivative, int j) {
+static bool has_zero_weight(const problem *p, const taps *t, int derivative, int j) {
     const bool is_exact = p->position_error == 0 && (derivative == 0 || t->count <= 4);
     return !t->sign[j] || (is_exact && t->weight[derivative][j] == 0);
 }
@@ -127,19 +128,20 @@ static double total_weight(const taps *t, int derivative, int j) {
 static void find_stencil(const reference *ref, const point *at, partial wrt, stencil *s) {
     const problem *p = ref->p;
     const bool absolute = p->sampling.abs && traits[p->op].derivative == 1;
-    s->count = at->fate == KEPT;
+    s->count = at->status == KEPT;
     s->voxel[0] = 0;
     s->weight[0] = s->total[0] = 1;
     s->weight_error = p->ndim * (2 * ref->eps + p->position_error);
     for (int d = 0; d < p->ndim; d++) {
         const taps *t = &at->axis[d];
         int count = 0;
-        for (int j = 0; j < t->count; j++) count += is_void(p, t, wrt.along[d], j) ? 0 : s->count;
+        for (int j = 0; j < t->count; j++)
+            count += has_zero_weight(p, t, wrt.along[d], j) ? 0 : s->count;
         for (int i = s->count - 1, to = count; i >= 0; i--) {
             const int64_t voxel = s->voxel[i];
             const double weight = s->weight[i], total = s->total[i];
             for (int j = 0; j < t->count; j++) {
-                if (is_void(p, t, wrt.along[d], j)) continue;
+                if (has_zero_weight(p, t, wrt.along[d], j)) continue;
                 const double w = t->sign[j] * t->weight[wrt.along[d]][j];
                 s->voxel[--to] = voxel * ref->size[d] + t->index[j];
                 s->weight[to] = weight * (absolute ? fabs(w) : w);
@@ -187,16 +189,16 @@ static void sample_and_splat(const reference *ref, const point *at, int64_t numb
             if (p->array[TO_FIELD]) scatter(ref, &s, c, value_at(ref, index));
             if (!p->array[TO_VALUES]) continue;
             estimate sum = gather(ref, &s, c);
-            if (at->fate == DROPPED && p->op == PULL) add_term(&sum, p->sampling.fill, 1, 0);
-            if (at->fate == INVALID) worsen(&sum, NOT_A_NUMBER);
+            if (at->status == DROPPED && p->op == PULL) add_term(&sum, p->sampling.fill, 1, 0);
+            if (at->status == INVALID) worsen(&sum, NOT_A_NUMBER);
             add_multiple(&output(ref, TO_VALUES)[index], &sum, 1, ref->eps);
         }
     }
 }
 
-static estimate slope_along(const reference *ref, const point *at, int64_t number, int axis) {
-    estimate slope = {.outcome = at->fate == INVALID ? NOT_A_NUMBER : FINITE};
-    for (int term = 0; at->fate == KEPT && term < ref->terms; term++) {
+static estimate derivative_along(const reference *ref, const point *at, int64_t number, int axis) {
+    estimate derivative = {.outcome = at->status == INVALID ? NOT_A_NUMBER : FINITE};
+    for (int term = 0; at->status == KEPT && term < ref->terms; term++) {
         partial wrt = partial_of_term(ref->p->ndim, traits[ref->p->op].derivative, term);
         wrt.along[axis]++;
         /* At a knot of order 1, a slope that is not finite counts as 0. */
@@ -209,10 +211,10 @@ static estimate slope_along(const reference *ref, const point *at, int64_t numbe
             if (is_at_knot && sum.outcome == NOT_FINITE)
                 sum = (estimate){.outcome = ref->p->position_error == 0 ? FINITE : UNDEFINED};
             const double value = value_at(ref, value_index(ref, number, c, term));
-            if (value != 0) add_multiple(&slope, &sum, value, ref->eps);
+            if (value != 0) add_multiple(&derivative, &sum, value, ref->eps);
         }
     }
-    return slope;
+    return derivative;
 }
 
 static void differentiate_point(const reference *ref, const point *at, int64_t number) {
@@ -220,14 +222,15 @@ static void differentiate_point(const reference *ref, const point *at, int64_t n
     const double *affine = input(ref, AFFINE);
     estimate *to_points = output(ref, TO_POINTS), *to_affine = output(ref, TO_AFFINE);
     for (int d = 0; d < ndim; d++) {
-        const estimate slope = slope_along(ref, at, number, d);
+        const estimate derivative = derivative_along(ref, at, number, d);
         for (int e = 0; to_points && e < ndim; e++)
             if (affine || e == d)
-                add_multiple(&to_points[number * ndim + e], &slope,
+                add_multiple(&to_points[number * ndim + e], &derivative,
                              affine ? affine[d * (ndim + 1) + e] : voxels_per_unit(ref, d),
                              ref->eps);
         for (int e = 0; to_affine && e <= ndim; e++)
-            add_multiple(&to_affine[d * (ndim + 1) + e], &slope, at->source[e], ref->eps);
+            add_multiple(&to_affine[d * (ndim + 1) + e], &derivative, at->affine_input[e],
+                         ref->eps);
     }
 }
 
