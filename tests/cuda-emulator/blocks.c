@@ -1,8 +1,9 @@
-/* Running a launch: one block at a time, and one thread at a time until it has to wait.
+/* Runs a launch: one block at a time, and one thread at a time until it has to wait.
  *
- * A fiber runs thread after thread until one of them waits, and then stays with it. So a kernel
- * that never waits costs one switch a block. Blocks and threads come in a new order every time, so
- * a missing barrier, or a sum that depends on the order, changes the result. */
+ * A fiber runs thread after thread until one of them waits, and then belongs to that thread. So a
+ * kernel that never waits costs one context switch a block. Blocks and threads run in a new random
+ * order every time, so a missing barrier, or a sum that depends on the order, changes the
+ * result. */
 #include <stdlib.h>
 
 #include "emulator.h"
@@ -28,8 +29,9 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 static const cuda_host_launch *launch;
 static void *shared_memory;
 static thread threads[CUDA_HOST_MAX_THREADS], *current;
-static double exchanged[CUDA_HOST_MAX_THREADS]; /* what each warp's last operation was offered */
-static bool barrier_vote;                       /* the result of the last barrier */
+static double
+    exchanged[CUDA_HOST_MAX_THREADS]; /* each lane's operand in its warp's last operation */
+static bool barrier_vote;             /* the result of the last barrier */
 static permutation order;
 static unsigned started, exited;
 static cuda_host_fiber *idle[CUDA_HOST_MAX_THREADS], *running;
@@ -90,7 +92,7 @@ __attribute__((noreturn)) static void diverged(const thread *waiting, const thre
                     other->state == EXITED ? "" : other->location);
 }
 
-/* A thread that keeps `waiting` from going on, or NULL. */
+/* A thread that has not reached the same barrier or warp operation as `waiting`, or NULL. */
 static const thread *blocking_thread(const thread *waiting) {
     const bool in_warp = waiting->state == IN_WARP_OPERATION;
     const int first = in_warp ? (int)(waiting - threads) / CUDA_HOST_WARP * CUDA_HOST_WARP : 0;
@@ -119,7 +121,7 @@ static bool release_warps(void) {
     return released;
 }
 
-/* With no warp that can go on, every thread must be at one barrier. */
+/* When no warp can proceed, every thread must be at the same barrier. */
 static void release_barrier(void) {
     const thread *waiting = threads;
     while (waiting->state == EXITED) waiting++;
@@ -181,7 +183,7 @@ unsigned cuda_host_lane(void) {
     return (unsigned)(current - threads) % CUDA_HOST_WARP;
 }
 
-/* Returns what each lane of the mask offered. */
+/* Waits for the lanes of the mask, and returns each one's value. */
 static const double *exchange(const char *location, unsigned mask, double value, unsigned source) {
     if (!(mask >> cuda_host_lane() & 1) || !(mask >> source & 1))
         cuda_host_fault("%s: lane %u uses lane %u, with mask %#x", location, cuda_host_lane(),

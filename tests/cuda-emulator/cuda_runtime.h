@@ -1,4 +1,4 @@
-/* What nvcc gives to device code, for kernels that are compiled as C. */
+/* CUDA's device-side built-ins, for kernels that are compiled as C. */
 #ifndef CUDA_HOST_RUNTIME_H
 #define CUDA_HOST_RUNTIME_H
 
@@ -47,7 +47,7 @@ typedef struct __attribute__((aligned(16))) {
     float x, y, z, w;
 } float4;
 
-/* `place` tells the barriers and warp operations of a kernel apart. */
+/* `location` is a file and line, which identifies a barrier or a warp operation. */
 #define CUDA_HOST_TEXT(line) #line
 #define CUDA_HOST_LOCATION(line) __FILE__ ":" CUDA_HOST_TEXT(line)
 
@@ -56,7 +56,7 @@ bool cuda_host_barrier(const char *location, bool vote);
 #define __syncthreads_or(vote) cuda_host_barrier(CUDA_HOST_LOCATION(__LINE__), vote)
 #define __syncthreads() (void)__syncthreads_or(false)
 
-/* These wait for every lane of the mask. A lane past the warp's end stands for the caller's own. */
+/* These wait for every lane of the mask. A lane past the warp's end means the caller's own. */
 double cuda_host_shuffle(const char *location, unsigned mask, double value, unsigned lane);
 unsigned cuda_host_ballot(const char *location, unsigned mask, bool vote);
 unsigned cuda_host_lane(void);
@@ -70,7 +70,8 @@ unsigned cuda_host_lane(void);
 #define __any_sync(mask, vote) (__ballot_sync(mask, vote) != 0)
 #define __all_sync(mask, vote) (__ballot_sync(mask, !(vote)) == 0)
 
-/* Threads take turns only where they wait, so a plain update is atomic. Overflow is a fault. */
+/* Threads are switched only where they wait, so an ordinary update is atomic. Overflow is a
+ * fault. */
 #define CUDA_HOST_ATOMIC(address, value, result)                    \
     ({                                                              \
         __typeof__(*(address)) *const target = (address);           \

@@ -1,9 +1,9 @@
-/* The part of the CUDA runtime that the library and its tests use, on the CPU, for `make
- * CUDA=host`.
+/* The CUDA emulator, for `make CUDA=host`: the part of the runtime that the library and its tests
+ * use, on the CPU.
  *
  * There is one device, or none if CUDA_VISIBLE_DEVICES is empty. Work on the NULL stream runs at
- * once, and work on any other as late as it may. What a GPU would refuse returns the same error;
- * what would be undefined on one prints a message and aborts. */
+ * once, and work on any other as late as CUDA allows. A call that a GPU would refuse returns the
+ * same error, and undefined behaviour prints a message and aborts. */
 #ifndef CUDA_HOST_RUNTIME_API_H
 #define CUDA_HOST_RUNTIME_API_H
 

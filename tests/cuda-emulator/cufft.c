@@ -1,4 +1,4 @@
-/* Only 1-D transforms in place, with the caller's work area, which holds one line and its roots. */
+/* Only 1-D transforms in place. The caller's work area holds one line and the roots of unity. */
 #include "cufft.h"
 
 #include <complex.h>

@@ -1,4 +1,4 @@
-/* The part of cuFFT that the library uses, by the definition of the transform. */
+/* The part of cuFFT that the library uses, as a naive DFT. */
 #ifndef CUDA_HOST_CUFFT_H
 #define CUDA_HOST_CUFFT_H
 

@@ -1,4 +1,4 @@
-/* What the parts of the emulator ask of each other. */
+/* The emulator's internal interfaces. */
 #ifndef CUDA_HOST_EMULATOR_H
 #define CUDA_HOST_EMULATOR_H
 
@@ -19,17 +19,18 @@ cudaError_t cuda_host_error(cudaError_t error);
 
 __attribute__((noreturn, format(printf, 1, 2))) void cuda_host_fault(const char *format, ...);
 
-/* malloc for the emulator's own needs, which faults rather than fail. */
+/* malloc for the emulator's own use. It aborts when out of memory. */
 void *cuda_host_allocate(size_t bytes);
 
 /* memory.c */
 
-/* Fills memory with what is NaN as a float or a double, and huge as an integer. */
+/* Fills memory with a pattern that is NaN as a float or a double, and huge as an integer. */
 void cuda_host_poison(void *memory, size_t bytes);
 
 /* streams.c */
 
-/* For calls that would break a capture in progress: breaks it, and returns the error. */
+/* For calls that are illegal during capture: invalidates any capture in progress, and returns the
+ * error. */
 cudaError_t cuda_host_forbid_capture(void);
 
 /* blocks.c */

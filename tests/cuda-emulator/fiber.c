@@ -1,5 +1,5 @@
-/* Fibers. They start through <ucontext.h>, and switch by the compiler's own jumps, which make no
- * system call. ASan is told of each switch, and does not instrument the code that makes it. */
+/* Fibers. They start through <ucontext.h>, and switch with __builtin_longjmp, which makes no system
+ * call. ASan is told of each switch, and does not instrument the code that makes it. */
 #include <sys/mman.h>
 #include <ucontext.h>
 

@@ -1,5 +1,5 @@
-/* Device memory. Small blocks come from malloc, so that ASan guards them, and start scrambled.
- * Large ones are mapped, so that they cost only the pages that are touched. */
+/* Device memory. Small blocks come from malloc, so that ASan guards them, and start poisoned. Large
+ * ones are mapped, so that they cost only the pages that are touched. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
-/* Calls the library with arguments that start out sound, and that the input's bytes then spoil.
+/* Fuzzes the library's arguments: they start out valid, and the fuzzer's bytes mutate them.
  *
- * Each tensor has exactly the memory that it describes. An input never changes, and a call that is
- * refused gives a message and writes nothing. */
+ * Each tensor has exactly the memory that it describes. The checks are that an input never changes,
+ * and that a refused call gives a message and writes nothing. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +42,7 @@ static int32_t option(int count) {
     return is_mutated() ? ANY_OF(extreme) : choose(count);
 }
 
-/* What the sound arguments of one call share. */
+/* What the valid arguments of one call have in common. */
 static struct {
     int ndim, bits;
     int64_t batch, channels, size[2][3];
@@ -71,7 +71,7 @@ static void fill(struct tensor *t) {
     }
 }
 
-/* Sizes past the limit, which no memory is needed to describe. */
+/* Invalid descriptions, which need no memory behind them. */
 static void make_invalid(struct tensor *t) {
     static const int64_t huge[] = {-1, INT64_MIN, INT64_MAX, FF_MAX_ELEMENTS + 1};
     const int axis = choose(MAX_AXES);
@@ -85,9 +85,9 @@ static void make_invalid(struct tensor *t) {
     }
 }
 
-/* Its letters are its axes: b for batch, s and p for each spatial and point axis, c for channels,
- * d for ndim, e for one more, h and m for packed matrices of those, and a digit for itself. A
- * leading ! marks an output, ? one that may be NULL, and # integers. */
+/* A tensor whose axes are the pattern's letters: b for batch, s and p for each spatial and point
+ * axis, c for channels, d for ndim, e for ndim + 1, h and m for packed matrices of d and c, and a
+ * digit for that size. A leading ! marks an output, ? one that may be NULL, and # integers. */
 static const DLTensor *tensor(const char *pattern) {
     if (strchr(pattern, '?') ? choose(2) : is_mutated()) return NULL;
     const bool is_new = call.count == 0 || !is_mutated();

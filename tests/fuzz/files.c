@@ -1,4 +1,5 @@
-/* Runs the command on a file of any bytes. The input's first byte chooses the command line. */
+/* Fuzzes the command's file readers. The input's first byte chooses the command line, and the rest
+ * is the file. */
 #include <getopt.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 #include "report.h"
 #include "scoped.h"
 
-/* Each file name is that of the input. No output is written, but all are computed. */
+/* `file` is the name that the input gets. Every output is computed, but none is written. */
 static const struct {
     const struct subcommand *subcommand;
     const char *file, *command_line;
@@ -29,7 +30,8 @@ static const struct {
     {&register_subcommand, "in.nii", "in.nii in.nii --field out.nii"},
 };
 
-/* A failure would end the process. Here it jumps back, so what it held is listed and released. */
+/* The command exits on a failure. Here it jumps back instead, so its resources are tracked, to be
+ * released afterwards. */
 static jmp_buf after_failure;
 static bool is_running;
 static struct {

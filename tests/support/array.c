@@ -6,13 +6,13 @@
 #define GUARD_ELEMENTS 32
 #define MAX_SCRATCH 1024
 
-/* An array is one piece of memory, or a piece for each index of the axis that has the reach. */
+/* An array is one piece of memory, or with layout.reach a piece for each index of the far axis. */
 typedef struct storage {
     int64_t sizes[MAX_RANK], strides[MAX_RANK];
     char *memory;
     int64_t pieces, piece_bytes, pitch_bytes;
     char *image, *loaded; /* the pieces side by side: as stored, and as read back */
-    int64_t *image_index; /* of each element in the image */
+    int64_t *image_index; /* of each element */
 } storage;
 
 static void *scratches[MAX_SCRATCH];

@@ -1,7 +1,9 @@
-/* Tensors on the target, in any layout, each with a float64 copy in C order on the host.
+/* Test arrays: tensors on the target device, in any layout, each with a float64 copy in C order on
+ * the host.
  *
- * The memory around and between the elements holds signalling NaNs, so that reading it spoils a
- * result and even adding 0 to it shows. Two arrays in three have an unreadable page at one end. */
+ * The memory around and between the elements holds signalling NaNs, so a stray read corrupts a
+ * result, and a stray write is detected even if it only adds 0. Two arrays in three have a guard
+ * page at one end. */
 #ifndef TESTS_ARRAY_H
 #define TESTS_ARRAY_H
 
@@ -20,15 +22,15 @@ typedef enum {
 typedef struct {
     arrangement arrangement;
     bool may_repeat; /* SHUFFLED may use strides of 0 */
-    int64_t reach;   /* if not 0, one axis spans this many elements. Only one array may do so. */
+    int64_t reach;   /* if not 0, the span of one axis in elements; one array at most */
 } layout;
 
-/* Reaches just within 32-bit offsets, and just past them. */
+/* Values of `reach` just within 32-bit offsets, and just past them. */
 #define NARROW_REACH ((INT64_C(1) << 31) - (1 << 20))
 #define WIDE_REACH ((INT64_C(1) << 31) + 3)
 
 typedef struct {
-    DLTensor tensor; /* a test may edit this, and its shape and strides, to spoil a call */
+    DLTensor tensor; /* a test may edit this, with its shape and strides, to make it invalid */
     shape shape;
     int64_t count;
     int bits; /* the type, as in element.h */
@@ -36,7 +38,7 @@ typedef struct {
     struct storage *storage;
 } array;
 
-/* Set the values, which start as 0, and then store them. */
+/* The caller sets the values, which start as 0, and then calls array_store. */
 array *array_new(shape s, int bits, layout how);
 
 /* These are stored already. The random values are those of random_element. */
@@ -54,7 +56,7 @@ void array_fill(array *a, double value);
 /* Reads the values back, and checks that nothing else was written. */
 void array_load(array *a);
 
-/* The target holds what was last stored. */
+/* Checks that the target still holds what was last stored. */
 void expect_untouched(const array *a);
 
 /* Loads the array and compares it. A NaN matches a NaN. */
@@ -67,7 +69,7 @@ static inline const DLTensor *tensor_of(const array *a) {
     return a ? &a->tensor : NULL;
 }
 
-/* Of the values of two arrays of one shape. */
+/* The dot product of the values of two arrays of one shape. */
 double dot(const array *a, const array *b);
 
 #define LIST(...) ((const double[]){__VA_ARGS__})
@@ -78,7 +80,7 @@ double *copy_values(const array *a);
 double *broadcast_values(const array *a, shape to);
 void release_arrays(void);
 
-/* Of the arithmetic on a type. */
+/* The machine epsilon of the arithmetic that is used for a type. */
 static inline double epsilon(int bits) {
     return bits == 64 ? 0x1p-52 : 0x1p-23;
 }

@@ -18,7 +18,7 @@ static int bias_of(int bits) {
     return bits == FLOAT16 ? 15 : 127;
 }
 
-/* Subnormal numbers share the least one. */
+/* Subnormal numbers all have the minimum exponent. */
 static int exponent_of(int bits, double x) {
     return x == 0 || ilogb(x) < 1 - bias_of(bits) ? 1 - bias_of(bits) : ilogb(x);
 }

@@ -1,4 +1,4 @@
-/* The types of test arrays, converted straight from their definitions. */
+/* The element types of test arrays, with conversions that are independent of the library's. */
 #ifndef TESTS_ELEMENT_H
 #define TESTS_ELEMENT_H
 

@@ -1,5 +1,5 @@
-/* A sum in float64, with a bound on how far a correct computation in a given type can be from it.
- */
+/* An estimate is a reference sum in float64, with a bound on the rounding error that a correct
+ * computation in a given type can have. */
 #ifndef TESTS_ESTIMATE_H
 #define TESTS_ESTIMATE_H
 
@@ -7,8 +7,8 @@
 
 typedef enum {
     FINITE,
-    UNDEFINED,  /* a weight that may be 0 met a NaN or an infinity */
-    NOT_FINITE, /* another weight did */
+    UNDEFINED,  /* any result: a NaN or an infinity has a weight that may be 0 */
+    NOT_FINITE, /* a NaN or an infinity has a nonzero weight */
     NOT_A_NUMBER
 } outcome;
 
@@ -35,8 +35,9 @@ static inline void add_term(estimate *sum, double datum, double weight, double w
     sum->terms++;
 }
 
-/* In whatever order it is summed, each term is rounded at most once for each other term and once
- * for its product. A rounding is half an epsilon, which leaves as much again for the estimate. */
+/* In any order of summation, each term is rounded at most once for each other term and once for its
+ * product. A rounding is half an epsilon, which leaves the other half for the estimate's own
+ * error. */
 static inline double tolerance_of(const estimate *sum, double eps) {
     return sum->error + (sum->terms + 1) * eps * sum->magnitude;
 }

@@ -1,4 +1,4 @@
-/* The test program. Arguments choose the tests whose SUITE/NAME holds one of them. */
+/* The test runner. Its arguments select the tests whose SUITE/NAME contains one of them. */
 #include "harness.h"
 
 #include <signal.h>

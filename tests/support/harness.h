@@ -33,17 +33,17 @@
 
 #define EXPECT_OK(call) EXPECT((call) == FF_OK, "%s: %s", #call, ff_last_error())
 
-/* The call fails with this status, and its message holds `words`. */
+/* The call fails with this status, and its message contains `words`. */
 #define EXPECT_FAILURE(call, status, words) expect_failure(call, status, words, __FILE__, __LINE__)
 void expect_failure(ff_status got, ff_status status, const char *words, const char *file, int line);
 
-/* Describes the case in hand, for the report of a failure or a crash. */
+/* Describes the current case, for the report of a failure or a crash. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
-/* Smaller on the emulated CUDA device, which is slow. */
+/* A problem size, reduced on the emulated CUDA device, which is slow. */
 int scaled_size(int size);
 
-/* Fewer there too, and with FF_TEST_SHORTER. */
+/* A number of random trials, reduced in the same way and by FF_TEST_SHORTER. */
 int trials(int count);
 
 enum { ONCE = 1, ON_CPU = 2, ON_CUDA = 4 };

@@ -1,4 +1,5 @@
-/* A call of any surface, for the checks that they all share. */
+/* A subject is a call under test, of any surface, with its arrays. These are the checks that apply
+ * to every surface. */
 #ifndef TESTS_SUBJECT_H
 #define TESTS_SUBJECT_H
 
@@ -20,10 +21,11 @@ void expect_all_untouched(const subject *s);
 #define EXPECT_REFUSAL(s, status, words) \
     (EXPECT_FAILURE((s).call(target.ctx, &(s)), status, words), expect_all_untouched(&(s)))
 
-/* Spoils each tensor in each way in turn. The arrays need strides, and two last axes above 1. */
+/* Makes each tensor invalid in each way in turn. The arrays need explicit strides, and their last
+ * two axes must be longer than 1. */
 void expect_malformed_tensors_are_refused(const subject *s);
 
-/* Moves each output onto each other array in turn, one element along. */
+/* Makes each output overlap each other array in turn, at an offset of one element. */
 void expect_overlaps_are_refused(const subject *s);
 
 /* Makes each allocation fail in turn: in the target's context, and then with no context. The call

@@ -7,7 +7,7 @@ void expect_all_untouched(const subject *s) {
 
 enum { INPUT_FLAWS = 16, OUTPUT_FLAWS = 18 };
 
-/* Returns the status that the flaw earns. */
+/* Returns the status that the flaw should cause. */
 static ff_status invalidate(DLTensor *t, int flaw) {
     int64_t *size = &t->shape[t->ndim - 1], *stride = &t->strides[t->ndim - 1];
     switch (flaw) {

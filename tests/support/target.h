@@ -1,4 +1,5 @@
-/* Where the running test computes, and the memory of that device. */
+/* The target is the device and instruction set that the running test uses. This also provides its
+ * memory. */
 #ifndef TESTS_TARGET_H
 #define TESTS_TARGET_H
 
@@ -17,18 +18,19 @@ extern struct target {
 /* From the slowest to the fastest. */
 extern const char *const isa_names[4];
 
-/* Fails if this build or this processor lacks the instruction set. NULL is the default one. */
+/* Returns false if this build or this processor lacks the instruction set. NULL is the default
+ * one. */
 bool use_cpu(const char *isa);
 bool has_cuda_device(void);
 void use_cuda(bool deterministic);
 void release_target(void);
 
-/* Memory that lasts until release_blocks(). On the CPU it ends against an unreadable page, or else
- * starts against one. */
+/* Memory that lasts until release_blocks(). On the CPU, a guard page follows it if at_end, and
+ * otherwise precedes it. */
 char *target_block(size_t bytes, bool at_end);
 void release_blocks(void);
 
-/* One lasting range of addresses, for a few elements that lie far apart. */
+/* One large range of addresses, never freed, for a few elements that lie far apart. */
 #define SPARSE_BYTES ((INT64_C(1) << 34) + (INT64_C(1) << 28))
 char *target_sparse_block(void);
 

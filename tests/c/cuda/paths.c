@@ -1,4 +1,4 @@
-/* Every kernel, and the sizes at which one changes its way of working. */
+/* Launches every kernel, and tests the sizes at which a kernel switches code path. */
 #include <cuda_runtime_api.h>
 
 #include "support/problems/pushpull_builder.h"
@@ -13,7 +13,8 @@ static pushpull_params float32_params(operation op, shape field, shape points, i
     return r;
 }
 
-/* SMOOTH tiles fit the box, and FAR ones do not. Thin shapes turn a thread along each axis. */
+/* SMOOTH tiles fit the shared-memory box, and FAR ones do not. The thin shapes make threads step
+ * along each axis in turn. */
 CUDA_TEST(tiles_of_every_shape_are_pushed_and_pulled) {
     const shape shapes[] = {SHAPE(18, 9, 35), SHAPE(2, 70, 33), SHAPE(300, 2, 3), SHAPE(1, 2, 2500),
                             SHAPE(75, 70),    SHAPE(3000, 1),   SHAPE(5000)};

@@ -1,4 +1,4 @@
-/* resize's kernels, at the sizes where they change their way of working. */
+/* resize's kernels, at the sizes where they switch code path. */
 #include "support/reference/resize.h"
 #include "support/allocations.h"
 

@@ -1,4 +1,4 @@
-/* The accuracy of scatters: through the box in shared memory, and as ordered sums. */
+/* The accuracy of scatters: through the box in shared memory, and as reproducible sums. */
 #include <float.h>
 
 #include "support/problems/pushpull_builder.h"

@@ -1,4 +1,4 @@
-/* The host build catches the faults that it claims to. */
+/* The CUDA emulator detects the faults that it claims to. */
 #include <cuda_runtime_api.h>
 
 #include "support/harness.h"

@@ -1,7 +1,7 @@
-/* Scatters keep their mass, however many points meet in one voxel. */
+/* A float32 scatter conserves mass, however many points add to one voxel. */
 #include "support/problems/pushpull_builder.h"
 
-/* Equal values are the hardest, since their roundings all go one way. */
+/* Equal values are the worst case, since their rounding errors all have the same sign. */
 static void fill_values(const problem *p) {
     if (p->array[VALUES]) array_fill(p->array[VALUES], 0.1);
 }
@@ -55,7 +55,7 @@ TARGET_TEST(a_count_keeps_growing_past_2_to_the_24) {
     }
 }
 
-/* Neither batch axis can join the other, so a few points at a time add to each field. */
+/* The two batch axes cannot be merged, so each job adds only a few points to each field. */
 TARGET_TEST(many_small_items_summed_into_each_field_keep_their_mass) {
     enum { ITEMS = 40 };
     array *affine = array_new(SHAPE(ITEMS, 2, 1, 1, 2), 64, (layout){0});
@@ -72,7 +72,7 @@ TARGET_TEST(many_small_items_summed_into_each_field_keep_their_mass) {
     expect_values(out, LIST(sum, 0x1p24, sum, 0x1p24), 1e-5 * sum);
 }
 
-/* A coarse displacement goes a slab at a time, and here an affine takes every point to 0. */
+/* A coarse displacement runs one slab at a time, and here an affine maps every point to 0. */
 TARGET_TEST(a_coarse_scatter_keeps_its_mass_from_slab_to_slab) {
     const int64_t rows = target.is_emulated ? 100 : 1200, columns = target.is_emulated ? 60 : 500;
     array *controls = random_array(SHAPE(3, 3, 2), 64, random_layout());

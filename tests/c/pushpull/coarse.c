@@ -1,4 +1,4 @@
-/* A coarse displacement against the dense one that it stands for. */
+/* A coarse displacement, compared with the dense displacement that its spline evaluates to. */
 #include "support/allocations.h"
 #include "support/problems/pushpull_builder.h"
 
@@ -54,8 +54,8 @@ static void make_pair(problem_pair *t, pushpull_params r, coarse_map kind) {
         t->coarse.array[TO_POINTS] = random_array(size, 64, random_layout());
 }
 
-/* Coordinates below 2^10 differ by a few roundings, which moves each of the terms of a sum, times a
- * point's index at most, by as much. */
+/* The two calls' coordinates, which are below 2^10, differ by a few roundings. Each term of a sum
+ * then differs by as much, times at most a point's index. */
 static void expect_pair_agrees(const problem_pair *t) {
     const double *start[ROLES] = {0}, *expected[ROLES] = {0};
     for (int r = TO_FIELD; r < ROLES; r++)

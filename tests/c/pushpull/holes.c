@@ -1,4 +1,4 @@
-/* Data and coordinates that are not finite stay local. */
+/* NaN and infinity, in the data or the coordinates, affect only the results that depend on them. */
 #include "support/problems/pushpull_builder.h"
 
 /* Makes about one element in `odds` a NaN or an infinity. */
@@ -9,7 +9,8 @@ static void add_non_finite(array *a, int odds) {
     array_store(a);
 }
 
-/* Half of these take the fast paths of orders 0 and 1, which want rows of one channel. */
+/* Half of these take the fast path of orders 0 and 1, which needs contiguous rows of one
+ * channel. */
 static pushpull_params params_with_zero_weights(operation op) {
     const bool is_image = one_in(2);
     pushpull_params r = random_params(op, random_int(is_image ? 2 : 1, FF_MAX_DIM));

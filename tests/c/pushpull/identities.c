@@ -1,4 +1,4 @@
-/* pushpull against itself: adjoints and finite differences, which need no reference. */
+/* Identities that need no reference implementation: adjoints, and finite differences. */
 #include "support/problems/pushpull_builder.h"
 
 static pushpull_params float64_params(operation op) {

@@ -1,4 +1,4 @@
-/* Labels: the vote against pulls of one-hot fields, and exact copies. */
+/* Labels: the vote, compared with pulls of one-hot fields; ties; and exact copies. */
 #include <inttypes.h>
 
 #include "support/problems/pushpull_builder.h"
@@ -36,7 +36,7 @@ static const double *weight_of(const problem *p, double id) {
     one_hot.sampling.fill = id == 0 ? 2 : -1;
     one_hot.array[FIELD] = array_new(p->array[FIELD]->shape, 64, (layout){0});
     one_hot.array[TO_VALUES] = random_array(p->array[TO_VALUES]->shape, 64, (layout){0});
-    /* Label 0 has what the others leave, so that it includes a zero boundary. */
+    /* Label 0 gets the weight that the others leave, which includes taps past a zero boundary. */
     for (int64_t i = 0; i < one_hot.array[FIELD]->count; i++)
         one_hot.array[FIELD]->value[i] = (p->array[FIELD]->value[i] == id) != (id == 0);
     array_store(one_hot.array[FIELD]);
@@ -173,7 +173,7 @@ TARGET_TEST(the_heaviest_label_wins_and_the_nearest_on_ties) {
     expect_labels(&negative, LIST(-1));
 }
 
-/* The values of test arrays are doubles, so these go straight to memory. */
+/* Test arrays hold their values as doubles, so these are written directly to memory. */
 TARGET_TEST(wide_labels_are_copied_exactly) {
     const int64_t ids[] = {614454277, INT64_MAX, INT64_MIN + 1, (INT64_C(1) << 53) + 1};
     for (int order = 0; order <= 1; order++) {

@@ -1,4 +1,4 @@
-/* pushpull refuses bad arguments with a status and their name, and writes nothing. */
+/* pushpull refuses a bad argument with a status and a message that names it, and writes nothing. */
 #include "support/problems/pushpull_builder.h"
 
 #define EACH_OPERATION(op) for (operation op = 0; op < OPERATIONS; op++)

@@ -115,7 +115,8 @@ TARGET_TEST(gathers_take_no_memory) {
     }
 }
 
-/* 8 of them are for float64 sums, and the rest for tallies and for sharing among threads. */
+/* 8 bytes are for the float64 accumulators, and the rest for hit counters and for dividing the work
+ * among threads. */
 TARGET_TEST(scatters_reserve_at_most_14_bytes_an_output_element_and_2_kb) {
     static const operation scatters[] = {PUSH, COUNT, PULL_BACKWARD, GRAD_BACKWARD};
     for (int i = 0; i < 2 * LENGTH(scatters); i++) {

@@ -1,4 +1,4 @@
-/* The orders in which large jobs visit their points, which depend on layouts and on the warp. */
+/* Large jobs, whose order of traversal depends on the layouts and on the transform. */
 #include "support/problems/pushpull_builder.h"
 
 static void check_on_threads(const problem *p) {
@@ -6,7 +6,7 @@ static void check_on_threads(const problem *p) {
     expect_reference(p);
 }
 
-/* Point axis d runs along field axis (d + turns) % 3. */
+/* Makes point axis d run along field axis (d + shift) % 3. */
 static void permute_axes(const problem *p, int shift) {
     array *affine = p->array[AFFINE];
     for (int64_t i = 0; i < affine->count; i++) {
@@ -87,7 +87,8 @@ static double apply_row(const double *row, const int64_t *index) {
            row[2] * (double)index[2];
 }
 
-/* In tenths, many points are within an ulp of a tie, and the order of the sum picks their voxel. */
+/* With entries in tenths, many points are within an ulp of a tie, and the order of the sum decides
+ * their voxel. */
 TARGET_TEST(an_inexact_affine_picks_the_same_voxel_in_every_layout) {
     static const double matrix[] = {0.6, 0.8, 0.1, 0.5, 0.3, 0.7, 0.9, 0.1, 0.2, 0.1, 0.7, 0.3};
     for (int trial = 0; trial < 12; trial++) {

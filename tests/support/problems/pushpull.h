@@ -1,4 +1,4 @@
-/* One call of pushpull, with its arrays. */
+/* A problem is one call of pushpull, with its arrays and options. */
 #ifndef TESTS_PROBLEMS_PUSHPULL_H
 #define TESTS_PROBLEMS_PUSHPULL_H
 
@@ -17,8 +17,8 @@ typedef enum {
     OPERATIONS
 } operation;
 
-/* Arrays go by their shape: the d_out of push is a FIELD, and the result of pull is TO_VALUES.
- * Each output is OUTPUT_OF the input of its shape. */
+/* Arrays are named for their shape: the d_out of push is a FIELD, and the result of pull is
+ * TO_VALUES. Each output is OUTPUT_OF the input of its shape. */
 typedef enum {
     FIELD,
     VALUES,
@@ -35,7 +35,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    int derivative;              /* that the terms of the values stand for */
+    int derivative;              /* the order of the derivative that the values hold */
     const char *argument[ROLES]; /* its name in the header, or NULL if there is none */
 } operation_traits;
 
@@ -67,7 +67,7 @@ void run(const problem *p);
 /* The call succeeds, agrees with the reference, and writes only to its outputs' elements. */
 void expect_reference(const problem *p);
 
-/* It borrows the problem. */
+/* The subject points to the problem, which must outlive it. */
 subject subject_of(const problem *p);
 
 #endif

@@ -9,8 +9,8 @@ typedef enum { GRID, DISPLACEMENT, AFFINE_GRID, AFFINE_DISPLACEMENT, AFFINE_ALON
 /* Where the points lie. Any of them may fall on a knot. */
 typedef enum {
     SMOOTH,    /* a slight warp of the points' own lattice, as in an image */
-    STRETCHED, /* the same, scaled to cover the field and its faces */
-    INSIDE,    /* scattered where no tap meets a face, if the field is long enough */
+    STRETCHED, /* the same, scaled to cover the field and its edges */
+    INSIDE,    /* scattered with every tap inside, if the field is long enough */
     AROUND,    /* scattered over the field and just past it */
     ON_KNOTS,  /* the same, at multiples of a half */
     FAR,       /* scattered over several periods */
@@ -32,7 +32,7 @@ typedef struct {
     arrangement arrangement; /* ARRANGEMENTS: each array has its own */
     bool broadcasts;         /* arrays may lack batch axes, or have them with size 1 */
     bool omits;              /* optional arguments may be left out */
-    role far_role;           /* the array that has the reach, if that is not 0 */
+    role far_role;           /* the array whose layout gets `reach`, if that is not 0 */
     int64_t reach;
 } pushpull_params;
 

@@ -1,4 +1,4 @@
-/* pushpull in float64, one tap at a time. */
+/* The reference for pushpull: float64, one tap at a time, with error bounds. */
 #include "support/problems/pushpull.h"
 #include "spline.h"
 #include "support/estimate.h"
@@ -13,7 +13,7 @@ typedef struct {
     shape batch;
     double eps;
     estimate *output[ROLES];
-    int64_t start[ROLES]; /* of the batch item in hand */
+    int64_t start[ROLES]; /* of the current batch item */
 } reference;
 
 typedef struct {
@@ -123,8 +123,8 @@ static double total_weight(const taps *t, int derivative, int j) {
     return total;
 }
 
-/* No weight or slope is above 1, and each derivative can double that. So a weight is off by the
- * error in its coordinate and a few roundings, on each axis. */
+/* No weight or first derivative is above 1, and each further derivative can double that. So on each
+ * axis, a weight's error is that of its coordinate plus a few roundings. */
 static void find_stencil(const reference *ref, const point *at, partial wrt, stencil *s) {
     const problem *p = ref->p;
     const bool absolute = p->sampling.abs && traits[p->op].derivative == 1;
@@ -201,7 +201,7 @@ static estimate derivative_along(const reference *ref, const point *at, int64_t 
     for (int term = 0; at->status == KEPT && term < ref->terms; term++) {
         partial wrt = partial_of_term(ref->p->ndim, traits[ref->p->op].derivative, term);
         wrt.along[axis]++;
-        /* At a knot of order 1, a slope that is not finite counts as 0. */
+        /* At a knot of order 1, a derivative that is not finite counts as 0. */
         const bool is_at_knot = traits[ref->p->op].derivative == 0 && at->axis[axis].count == 2 &&
                                 at->axis[axis].weight[0][1] == 0;
         stencil s;
@@ -287,7 +287,7 @@ void expect_reference(const problem *p) {
             if (p->array[TO_POINTS] || p->array[TO_AFFINE]) differentiate_point(&ref, &at, number);
         }
     }
-    /* A float32 scatter keeps 10^-5 of the magnitudes, however many terms it has. */
+    /* A float32 scatter is accurate to 10^-5 of the magnitudes, however many terms it has. */
     const int most_terms = (int)fmin(1e-5 / ref.eps - 1, 1e9);
     for (int64_t i = 0; p->array[TO_FIELD] && i < p->array[TO_FIELD]->count; i++)
         if (ref.output[TO_FIELD][i].terms > most_terms) ref.output[TO_FIELD][i].terms = most_terms;
