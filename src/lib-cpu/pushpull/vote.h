@@ -156,16 +156,10 @@ FF_INLINE ff_mask ff_same_label(int words, ff_label a, ff_label b) {
                       : (a.word[0] == b.word[0]) & (a.word[1] == b.word[1]);
 }
 
-FF_INLINE ff_label ff_choose_label(int words, ff_mask mask, ff_label a, ff_label b) {
+FF_INLINE ff_label ff_select_label(int words, ff_mask mask, ff_label a, ff_label b) {
     FF_UNROLL
-    for (int w = 0; w < words; w++) {
-#if FF_VECTOR_BYTES == 32 /* gcc does not find this instruction */
-        b.word[w] =
-            (ff_mask)FF_X86_REAL(blendv)((ff_vec)b.word[w], (ff_vec)a.word[w], (ff_vec)mask);
-#else
-        b.word[w] ^= (a.word[w] ^ b.word[w]) & mask;
-#endif
-    }
+    for (int w = 0; w < words; w++)
+        b.word[w] = (ff_mask)ff_select(mask, (ff_vec)a.word[w], (ff_vec)b.word[w]);
     return b;
 }
 
@@ -180,8 +174,8 @@ FF_INLINE void ff_rank_lanes(int voters, int words, const ff_vec *const *upper, 
         for (int i = 0; i < voters; i++) {
             if (i & bit) continue;
             const ff_label low = label[i], high = label[i | bit];
-            label[i] = ff_choose_label(words, u > 0.5F, high, low);
-            label[i | bit] = ff_choose_label(words, u > 0.5F, low, high);
+            label[i] = ff_select_label(words, u > 0.5F, high, low);
+            label[i | bit] = ff_select_label(words, u > 0.5F, low, high);
         }
         FF_UNROLL
         for (int i = 0; i < bit; i++) {
@@ -205,7 +199,7 @@ FF_INLINE ff_label ff_first_winner_lanes(int voters, int words, const ff_label *
         const bool is_last = i == voters - 2;
         winner = is_last
                      ? label[i]
-                     : ff_choose_label(words, score >= best - FF_VOTE_TOLERANCE, label[i], winner);
+                     : ff_select_label(words, score >= best - FF_VOTE_TOLERANCE, label[i], winner);
         best = is_last ? score : ff_greater(score, best);
     }
     return winner;
