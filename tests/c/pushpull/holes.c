@@ -27,7 +27,7 @@ static pushpull_params params_with_zero_weights(operation op) {
 }
 
 /* The reference says which results must be finite, and which must not. */
-TARGET_TEST(a_tap_of_weight_zero_contributes_nothing) {
+TARGET_TEST(a_tap_of_weight_zero_takes_and_gives_nothing) {
     static const int odds[] = {2, 10, 60};
     for (int trial = 0; trial < trials(360); trial++) {
         pushpull_params r = params_with_zero_weights(trial % OPERATIONS);
