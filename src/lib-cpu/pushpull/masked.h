@@ -158,8 +158,8 @@ FF_RARE void ff_reread_masked(const ff_windows *at, const char *field, ff_real *
     FF_WITH_WINDOW_LEAF(at->job, ff_reread_vectors, *at, field, read);
 }
 
-/* The SIMD form of ff_fix_gradient_at_knots, along one axis. Folded or not, the two weights of a
- * point at a knot are whole numbers. */
+/* The SIMD form of ff_fix_gradient_at_knots, on one axis. A point at a knot has whole weights,
+ * folded or not. So does one whose two taps cancel on a voxel, and it is treated the same. */
 FF_INLINE ff_vec ff_fix_derivative_at_knots(ff_vec first, ff_vec second, ff_vec derivative) {
     return ff_where(ff_is_finite(derivative) | (ff_floor(first) != first) |
                         (ff_floor(second) != second),

@@ -107,8 +107,7 @@ FF_DEVICE bool ff_box_accepts(ff_leaf leaf, const ff_pushpull_job *job, const ff
     return accepts;
 }
 
-/* Adding 1.5 * 2^23 rounds a float to an integer that its low bits then hold, with no conversion.
- */
+/* Adding 1.5 * 2^23 rounds a float to an integer in its low bits, with no conversion. */
 FF_DEVICE void ff_box_add_voxel(ff_scatter_shared *shared, int voxel, float contribution) {
     const float rounder = 0x1.8p23F;
     const float high_word = contribution + rounder;
