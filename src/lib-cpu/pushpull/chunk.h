@@ -59,7 +59,7 @@ static void ff_load_chunk(const ff_tile *tile, ff_chunk *c) {
     ff_finish_values(tile, c->buffer, count);
 }
 
-static void ff_write_chunk(const ff_tile *tile, ff_chunk *c) {
+FF_INLINE void ff_write_chunk(const ff_tile *tile, ff_chunk *c) {
     const int count = c->channels.count * c->terms;
     ff_fill_dropped(tile, c->buffer, count, (ff_real)tile->job->fill);
     if (tile->job->values_type != FF_REAL) {
@@ -88,7 +88,7 @@ static void ff_gather_fallback_points(const ff_tile *tile, ff_chunk *c) {
 }
 
 /* Corrects the results in which a weight of 0 met a voxel that is not finite. */
-static void ff_reread_masked_chunk(const ff_tile *tile, ff_chunk *c) {
+FF_INLINE void ff_reread_masked_chunk(const ff_tile *tile, ff_chunk *c) {
     for (int channel = 0; channel < c->channels.count; channel++) {
         for (int t = 0; t < c->terms; t++) {
             ff_soa *read = ff_chunk_buffer(c, tile->job, channel, t);
@@ -124,7 +124,7 @@ static bool ff_try_copy_chunk(const ff_tile *tile, ff_chunk *c) {
 }
 
 /* The SIMD form of ff_backward_to_point. */
-static void ff_backward_chunk(const ff_tile *tile, ff_chunk *gradient, ff_soa *dx) {
+FF_INLINE void ff_backward_chunk(const ff_tile *tile, ff_chunk *gradient, ff_soa *dx) {
     const ff_pushpull_job *job = tile->job;
     const ptrdiff_t vectors = tile->vectors;
     ff_chunk values;
