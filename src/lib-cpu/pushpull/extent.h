@@ -1,10 +1,11 @@
-/* pushpull: bounds on a block's first taps along axis 0, by which threads share a scatter. */
+/* pushpull: bounds on a block's first taps along axis 0. scatter.c uses them to find the blocks
+ * that write to each thread's slab. */
 #ifndef FF_CPU_PUSHPULL_EXTENT_H
 #define FF_CPU_PUSHPULL_EXTENT_H
 
 #include "locate.h"
 
-/* Of element `first` and every `step`th after it, in these vectors. */
+/* The extent of element `first` and every `step`th after it, in these vectors. */
 FF_INLINE ff_extent ff_extent_of_lanes(const ff_vec *low, const ff_vec *high, int step, int first) {
     ff_real lows[FF_MAX_DIM * FF_LANES], highs[FF_MAX_DIM * FF_LANES];
     memcpy(lows, low, step * sizeof *low);
@@ -17,18 +18,18 @@ FF_INLINE ff_extent ff_extent_of_lanes(const ff_vec *low, const ff_vec *high, in
     return (ff_extent){least, most};
 }
 
-/* Of the coordinates as they lie, `step` to a point. A row is at least a vector long, and its last
- * vector overlaps the one before. */
+/* The extent of the coordinates, read in place with `step` elements a point. A row is at least a
+ * vector long, and its last vector overlaps the one before. */
 FF_INLINE ff_extent ff_extent_of_packed(const ff_tile *tile, int step) {
-    const ff_view *view = &tile->job->coords;
+    const ff_operand *operand = &tile->job->coords;
     const int component = tile->job->axis[0].component;
     const ptrdiff_t length = tile->block->length, ahead = tile->block->ahead->coords[0];
     const ff_real *row =
-        (const ff_real *)tile->coords + (step == 1 ? component * view->channel : 0);
+        (const ff_real *)tile->coords + (step == 1 ? component * operand->channel_stride : 0);
     ff_vec low[FF_MAX_DIM], high[FF_MAX_DIM];
     FF_UNROLL
     for (int i = 0; i < step; i++) low[i] = ff_splat(INFINITY), high[i] = ff_splat(-INFINITY);
-    for (int left = tile->block->rows; left > 0; left--, row += left ? view->axis[1] : 0) {
+    for (int left = tile->block->rows; left > 0; left--, row += left ? operand->stride[1] : 0) {
         for (ptrdiff_t next = 0; next < length; next += FF_LANES) {
             const ff_real *from = row + ff_min(next, length - FF_LANES) * step;
             for (int line = 0; line * 64 < step * FF_VECTOR_BYTES; line++)
@@ -60,9 +61,9 @@ FF_INLINE ff_extent ff_extent_of_taps(const ff_tile *tile, ff_extent x) {
 static ff_extent ff_extent_of_block(const ff_pushpull_job *job, const ff_block *block) {
     ff_tile tile;
     ff_start_tile(&tile, job, block);
-    if (ff_stays_narrow(job) && block->length >= FF_LANES) {
+    if (ff_coords_stay_narrow(job) && block->length >= FF_LANES) {
         const ff_packing packing = ff_packing_of(
-            (ff_selection){&job->coords, 0, (ff_index)job->coords.channel, job->ndim});
+            (ff_selection){&job->coords, 0, (ff_index)job->coords.channel_stride, job->ndim});
         if (packing == FF_TRIPLES) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 3));
         if (packing == FF_PAIRS) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 2));
         if (packing == FF_PLANAR) return ff_extent_of_taps(&tile, ff_extent_of_packed(&tile, 1));

@@ -1,7 +1,8 @@
-/* pushpull: windows in which a weight of 0 meets a NaN or an infinity.
+/* pushpull: exact handling of taps whose weight is 0.
  *
- * A tap of weight 0 takes and gives nothing, but the fast stages multiply by it. So they check only
- * their results or values, and leave to these functions the lanes in which that matters. */
+ * Such a tap must contribute nothing, but the fast stages multiply by its weight, and 0 times NaN
+ * or infinity is NaN. So they check only their results or input values, and pass the affected lanes
+ * to the masked loops here. Points that are exactly on a voxel are also handled here, as copies. */
 #ifndef FF_CPU_PUSHPULL_MASKED_H
 #define FF_CPU_PUSHPULL_MASKED_H
 
@@ -28,21 +29,22 @@ FF_INLINE ff_windows ff_windows_of_term(const ff_tile *tile, const ff_term *term
 typedef struct {
     int taps[FF_MAX_DIM];
     ptrdiff_t step[FF_MAX_DIM];
+    ptrdiff_t voxel_bytes;
 } ff_window_shape;
 
 FF_INLINE ff_window_shape ff_window_shape_of(ff_leaf leaf, const ff_pushpull_job *job) {
-    ff_window_shape shape = {{1, 1, 1}, {0}};
+    ff_window_shape shape = {{1, 1, 1}, {0}, ff_type_bytes(job->field_type)};
     FF_UNROLL
     for (int a = 0; a < FF_MAX_DIM; a++) {
         const int d = a - (FF_MAX_DIM - leaf.ndim);
         if (d < 0) continue;
         shape.taps[a] = leaf.order == FF_ORDER_ANY ? ff_window_taps(&job->axis[d]) : leaf.order + 1;
-        shape.step[a] = job->field.axis[d];
+        shape.step[a] = job->field.stride[d];
     }
     return shape;
 }
 
-/* Of tap k along axis a of that shape, for vector v. */
+/* The weight of tap k along axis a of that shape, for vector v. */
 FF_INLINE ff_vec ff_window_weight(ff_leaf leaf, const ff_windows *at, ptrdiff_t v, int a,
                                   ptrdiff_t k) {
     const int d = a - (FF_MAX_DIM - leaf.ndim);
@@ -110,17 +112,18 @@ FF_INLINE ff_vec ff_read_masked_row(ff_leaf leaf, const ff_windows *at, ptrdiff_
     }
     FF_KEEP_ROLLED
     for (; k < taps; k++) {
-        const char *tap = row + k * shape->step[2] * (type == FF_REAL ? FF_REAL_BITS / 8 : 2);
+        const char *tap = row + k * shape->step[2] * shape->voxel_bytes;
         sum = ff_add_masked(ff_window_weight(leaf, at, v, 2, k), ff_load_voxels(type, tap, offset),
                             sum);
     }
     return sum;
 }
 
-/* It stops once the wanted lanes are all NaN, which inside a masked region is after one row. */
+/* Gathers with masks. It stops once the wanted lanes are all NaN, which takes one row inside a
+ * region of NaN. */
 FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
                                 const ff_window_shape *shape, const char *field, ff_mask wanted) {
-    const ptrdiff_t bytes = at->job->field_type == FF_REAL ? FF_REAL_BITS / 8 : 2;
+
     ff_vec sum = {0};
     FF_KEEP_ROLLED
     for (int a = 0; a < shape->taps[0]; a++) {
@@ -129,7 +132,8 @@ FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
             const ff_vec weight =
                 ff_window_weight(leaf, at, v, 0, a) * ff_window_weight(leaf, at, v, 1, b);
             if (!ff_bits(weight != 0)) continue;
-            const char *row = field + (a * shape->step[0] + b * shape->step[1]) * bytes;
+            const char *row =
+                field + (a * shape->step[0] + b * shape->step[1]) * shape->voxel_bytes;
             sum = ff_add_masked(weight, ff_read_masked_row(leaf, at, v, shape, row), sum);
             if (leaf.order != 1 && !ff_bits(wanted & ~ff_is_nan(sum))) return sum;
         }
@@ -137,7 +141,7 @@ FF_INLINE ff_vec ff_read_masked(ff_leaf leaf, const ff_windows *at, ptrdiff_t v,
     return sum;
 }
 
-FF_INLINE void ff_mend_vectors(ff_leaf leaf, ff_windows at, const char *field, ff_real *read) {
+FF_INLINE void ff_reread_vectors(ff_leaf leaf, ff_windows at, const char *field, ff_real *read) {
     const ff_window_shape shape = ff_window_shape_of(leaf, at.job);
     for (ptrdiff_t v = 0; v < at.vectors; v++, read += FF_LANES) {
         const ff_vec fast = ff_load(read);
@@ -149,15 +153,17 @@ FF_INLINE void ff_mend_vectors(ff_leaf leaf, ff_windows at, const char *field, f
     }
 }
 
-/* Takes out of what a fast stage has read from one channel any NaN that a weight of 0 has made. */
-FF_RARE void ff_mend_reads(const ff_windows *at, const char *field, ff_real *read){
-    FF_WITH_WINDOW_LEAF(at->job, ff_mend_vectors, *at, field, read)}
+/* Recomputes, with masks, the results of one channel that are NaN and have a weight of 0. */
+FF_RARE void ff_reread_masked(const ff_windows *at, const char *field, ff_real *read) {
+    FF_WITH_WINDOW_LEAF(at->job, ff_reread_vectors, *at, field, read);
+}
 
-/* The vector form of ff_flatten_at_knots, along one axis. Folded or not, the two weights of a point
- * at a knot are whole numbers. */
-FF_INLINE ff_vec ff_flatten_slope(ff_vec first, ff_vec second, ff_vec slope) {
-    return ff_where(ff_is_finite(slope) | (ff_floor(first) != first) | (ff_floor(second) != second),
-                    slope);
+/* The SIMD form of ff_fix_gradient_at_knots, on one axis. A point at a knot has whole weights,
+ * folded or not. So does one whose two taps cancel on a voxel, and it is treated the same. */
+FF_INLINE ff_vec ff_fix_derivative_at_knots(ff_vec first, ff_vec second, ff_vec derivative) {
+    return ff_where(ff_is_finite(derivative) | (ff_floor(first) != first) |
+                        (ff_floor(second) != second),
+                    derivative);
 }
 
 /* Whether the field holds floats, and a pull of order 0 or 1 only copies a voxel to each point. */
@@ -171,8 +177,8 @@ FF_INLINE bool ff_are_on_voxels(const ff_windows *at) {
     return !ff_is_integer(at->job->field_type);
 }
 
-/* Then reading that voxel alone keeps every bit, the sign of a zero included. This moves windows to
- * it along one axis, whose taps have these two weights. */
+/* In that case, reading the voxel alone keeps every bit, including the sign of a zero. This moves
+ * the offsets to it along one axis, whose taps have these two weights. */
 FF_INLINE void ff_move_to_voxel(ff_vec first, ff_vec second, int64_t stride, ff_offsets *offsets,
                                 ff_vec *weight) {
     *offsets += __builtin_convertvector(second != 0, ff_offsets) & (ff_index)stride;
@@ -191,18 +197,18 @@ FF_RARE void ff_read_on_voxels(const ff_tile *tile, const ff_term *term) {
         for (int d = 0; d < job->ndim; d++)
             ff_move_to_voxel(term->weight[d][0].vec[v],
                              job->axis[d].order ? term->weight[d][1].vec[v] : ff_splat(0),
-                             job->field.axis[d], &offsets, &weight);
+                             job->field.stride[d], &offsets, &weight);
         ff_index offset[FF_LANES];
         memcpy(offset, &offsets, sizeof offset);
         for (int c = 0; c < term->channels; c++) {
-            const char *field = (const char *)term->field + c * job->field.channel * bytes;
+            const char *field = (const char *)term->field + c * job->field.channel_stride * bytes;
             term->values[c].vec[v] =
                 ff_where(weight != 0, weight * ff_load_voxels(type, field, offset));
         }
     }
 }
 
-/* Adds one lane's value to the taps of any weight in the planes [begin, end) of its window. */
+/* Adds one lane's value to the taps of nonzero weight in the planes [begin, end) of its window. */
 FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_t v, int lane,
                                     const ff_window_shape *shape, ff_real *window, ff_real value,
                                     ff_slab planes) {
@@ -210,7 +216,7 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             end[FF_MAX_DIM] = {shape->taps[0], shape->taps[1], shape->taps[2]};
     begin[FF_MAX_DIM - leaf.ndim] = ff_max(planes.begin, 0);
     end[FF_MAX_DIM - leaf.ndim] = ff_min(planes.end, end[FF_MAX_DIM - leaf.ndim]);
-    ff_real weight[FF_MAX_DIM][FF_MAX_TAPS] = {{1}, {1}}, share[FF_MAX_TAPS] = {0};
+    ff_real weight[FF_MAX_DIM][FF_MAX_TAPS] = {{1}, {1}}, contribution[FF_MAX_TAPS] = {0};
     FF_UNROLL
     for (int d = 0; d < leaf.ndim; d++) {
         const int a = d + FF_MAX_DIM - leaf.ndim;
@@ -218,7 +224,7 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             weight[a][k] = at->weight[d][v * at->weight_pitch + k * at->tap_pitch][lane];
     }
     for (int k = 0; k < shape->taps[2]; k++)
-        share[k] = weight[2][k] == 0 ? 0 : weight[2][k] * value;
+        contribution[k] = weight[2][k] == 0 ? 0 : weight[2][k] * value;
     for (int64_t a = begin[0]; a < end[0]; a++) {
         for (int64_t b = begin[1]; weight[0][a] != 0 && b < end[1]; b++) {
             if (weight[1][b] == 0) continue;
@@ -227,9 +233,9 @@ FF_INLINE void ff_write_masked_lane(ff_leaf leaf, const ff_windows *at, ptrdiff_
             int64_t k = begin[2];
             for (; shape->step[2] == 1 && k + FF_LANES_128 <= end[2]; k += FF_LANES_128)
                 ff_store_vec128(row + k, FF_LANES_128,
-                                ff_vec128_madd(ff_load_vec128(share + k, FF_LANES_128), sign,
+                                ff_vec128_madd(ff_load_vec128(contribution + k, FF_LANES_128), sign,
                                                ff_load_vec128(row + k, FF_LANES_128)));
-            for (; k < end[2]; k++) row[k * shape->step[2]] += sign * share[k];
+            for (; k < end[2]; k++) row[k * shape->step[2]] += sign * contribution[k];
         }
     }
 }
@@ -249,11 +255,12 @@ FF_INLINE void ff_write_masked_vectors(ff_leaf leaf, ff_windows at, ff_real *fie
     }
 }
 
-/* Adds to one channel the values that are not finite and have a weight of 0, and leaves the rest
- * for a fast stage. `plane` lists the windows' first indices along axis 0. */
+/* Scatters to one channel the values that are not finite and have a tap of weight 0, and zeroes
+ * them in `values`, so that a fast stage can do the rest. `plane` lists the windows' first indices
+ * along axis 0. */
 FF_RARE void ff_write_masked(const ff_windows *at, ff_real *field, const int32_t *plane,
                              ff_vec *values, ff_slab slab) {
-    FF_WITH_WINDOW_LEAF(at->job, ff_write_masked_vectors, *at, field, plane, values, slab)
+    FF_WITH_WINDOW_LEAF(at->job, ff_write_masked_vectors, *at, field, plane, values, slab);
 }
 
 #endif

@@ -1,10 +1,10 @@
-/* pushpull: one point at a time. The scalar back end does every point this way, and the vector ones
- * do the few that have no contiguous window. */
+/* pushpull: the scalar functions for one point. The scalar reference uses them for every point, and
+ * the SIMD leaves for fallback points, which have no contiguous window. */
 #ifndef FF_CPU_PUSHPULL_POINT_H
 #define FF_CPU_PUSHPULL_POINT_H
 
 #include "kernels/pushpull/coords.h"
-#include "leaf.h"
+#include "plan.h"
 
 /* Channels are taken a few at a time, to bound the size of the results. */
 #define FF_CHUNK_CHANNELS 4
@@ -15,23 +15,24 @@ typedef struct {
 } ff_channels;
 
 FF_INLINE ff_channels ff_channels_from(const ff_pushpull_job *job, int64_t first) {
-    return (ff_channels){(ff_index)first, (int)ff_min(job->channels - first, FF_CHUNK_CHANNELS)};
+    return (ff_channels){(ff_index)first,
+                         (int)ff_min(job->field.channels - first, FF_CHUNK_CHANNELS)};
 }
 
 typedef struct {
-    /* Finds the site, and each channel's terms of the operation's derivative. */
+    /* Finds the position, and each channel's terms of the operation's derivative. */
     void (*gather)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                   ff_channels channels, ff_site *site, ff_real terms[][FF_MAX_TERMS]);
+                   ff_channels channels, ff_position *pos, ff_real terms[][FF_MAX_TERMS]);
     void (*scatter)(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                    ff_channels channels, ff_slab slab, const struct ff_carries *carries);
+                    ff_channels channels, ff_slab slab, const struct ff_accumulators *accumulators);
 } ff_point_leaf;
 
 /* ff_locate, compiled once. */
 #define FF_LOCATE_POINT FF_VARIANT(ff_locate_point, scalar)
 void FF_LOCATE_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point,
-                     ff_site *site);
+                     ff_position *pos);
 
-/* All that FF_OP_LABELS does for one point. */
+/* Runs FF_OP_LABELS for one point, in every channel. */
 #define FF_LABEL_POINT FF_VARIANT(ff_label_point, scalar)
 void FF_LABEL_POINT(const ff_pushpull_job *job, const ff_matrix *affine, ff_point point);
 

@@ -1,13 +1,21 @@
-/* pushpull: the launches that make up a job. */
-#include "leaf.h"
+/* pushpull on CUDA: picks a job's kernel and tiling, and launches it. A block takes a tile of
+ * points, and each thread a few of them. The maths for one point is in kernels/pushpull.
+ *
+ *   plan.h, spec.h       the kernels' arguments, and the constants that specialise them
+ *   iterator.h           a thread's loop over its points
+ *   gather_tmpl.cu       pull, grad, hess, labels, and the backward passes to the points
+ *   scatter_tmpl.cu      push: through shared memory (box.h), or directly (global_add.h)
+ *   reproducible_sum.h   scatters in deterministic mode
+ *   finish.cu            adds sums from the workspace to the outputs, with matrix_sum.h */
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
 _Static_assert(FF_BOX_STEPS *FF_BLOCK_THREADS <= 1 << FF_BOX_POINT_BITS, "a box cannot overflow");
 _Static_assert(FF_BOX_VOXELS *FF_BOX_VOXELS < 1 << FF_INVERSE_BITS, "quotients are exact");
 _Static_assert(sizeof(ff_scatter_shared) <= FF_MAX_SHARED_BYTES, "a box fits in shared memory");
 
-/* d_affine is summed in at most this many parts at once, whatever the GPU. */
+/* d_affine is reduced from at most this many partial sums at once, on any GPU. */
 #define MAX_PARTS 2048
 
 static const ff_pushpull_leaf *const gather_tables[] = {
@@ -23,7 +31,7 @@ typedef struct {
 
 static ff_source source_of(const ff_pushpull_job *job) {
     if (!job->coords.data) return FF_SOURCE_AFFINE;
-    return !job->affine.data && job->coords_bits == 32 ? FF_SOURCE_PLAIN : FF_SOURCE_ANY;
+    return !job->affine.data && job->coords_bits == 32 ? FF_SOURCE_DENSE : FF_SOURCE_ANY;
 }
 
 static ff_kind kind_of(const ff_pushpull_job *job) {
@@ -38,9 +46,9 @@ static void set_tiling(ff_pushpull_args *args, ff_tiling tiling) {
     ff_pushpull_job *job = &args->job;
     args->tiling = tiling;
     ff_tiling_arrange(&tiling, job->points);
-    ff_tiling_arrange(&tiling, job->values.axis);
-    ff_tiling_arrange(&tiling, job->coords.axis);
-    ff_tiling_arrange(&tiling, job->d_coords.axis);
+    ff_tiling_arrange(&tiling, job->values.stride);
+    ff_tiling_arrange(&tiling, job->coords.stride);
+    ff_tiling_arrange(&tiling, job->d_coords.stride);
     for (int d = 0; d < job->ndim; d++) {
         job->axis[d].point_axis = ff_tiling_axis(&tiling, job->axis[d].point_axis);
         if (job->axis[d].point_axis == 0) args->moving_axis = d;
@@ -55,7 +63,7 @@ static plan make_plan(const ff_pushpull_job *job) {
     const ff_kernel *kernel = leaf->kernel[kind_of(job)];
     plan p = {.kernel = kernel[kernel[source_of(job)] ? source_of(job) : FF_SOURCE_ANY],
               .args = {.job = *job}};
-    /* Rows of 32 points fill a warp. Rows of 16 make a rounder tile, whose box is smaller. */
+    /* Rows of 32 points fill a warp. Rows of 16 make a more compact tile, whose box is smaller. */
     const bool has_box = job->op == FF_OP_PUSH && leaf->has_box;
     set_tiling(&p.args, has_box ? ff_tiling_make(job->points, 4, FF_BOX_STEPS)
                                 : ff_tiling_make(job->points, 5, 8));
@@ -68,8 +76,9 @@ static plan make_plan(const ff_pushpull_job *job) {
     return p;
 }
 
-static void skip_items(ff_view *view, int64_t items, int bits) {
-    if (view->data) view->data = (char *)view->data + items * view->batch * (bits / 8);
+static void skip_items(ff_operand *operand, int64_t items, int bits) {
+    if (operand->data)
+        operand->data = (char *)operand->data + items * operand->item_stride * (bits / 8);
 }
 
 /* The job's batch items from `first` on, and at most `count` of them. */
@@ -89,7 +98,7 @@ static ff_pushpull_job slice_batch(const ff_pushpull_job *job, int field_bits, i
 static ff_status run_points(const ff_context *ctx, const plan *p) {
     const ff_pushpull_job *job = &p->args.job;
     const int field_bits =
-        p->args.pass.deposit == FF_DEPOSIT_FLOAT ? 8 * ff_type_bytes(job->field_type) : 64;
+        p->args.pass.kind == FF_PASS_FIELD ? 8 * ff_type_bytes(job->field_type) : 64;
     ff_pushpull_args args = p->args;
     ff_grid grid = p->grid;
     for (int64_t first = 0; first < job->batch; first += p->grid.rows) {
@@ -102,28 +111,28 @@ static ff_status run_points(const ff_context *ctx, const plan *p) {
 }
 
 static int64_t field_elements(const ff_pushpull_job *job) {
-    int64_t count = job->batch * job->channels;
+    int64_t count = job->batch * job->field.channels;
     for (int d = 0; d < job->ndim; d++) count *= job->axis[d].size;
     return count;
 }
 
-/* The field's shape, densely, with channels before the spatial axes. */
-static ff_view dense_field(const ff_pushpull_job *job, void *data) {
-    ff_view view = {.data = data, .channel = 1};
+/* A contiguous array of the field's shape, with channels before the spatial axes. */
+static ff_operand dense_field(const ff_pushpull_job *job, void *data) {
+    ff_operand operand = {.data = data, .channels = job->field.channels, .channel_stride = 1};
     for (int d = job->ndim - 1; d >= 0; d--) {
-        view.axis[d] = view.channel;
-        view.channel *= job->axis[d].size;
+        operand.stride[d] = operand.channel_stride;
+        operand.channel_stride *= job->axis[d].size;
     }
-    view.batch = view.channel * job->channels;
-    return view;
+    operand.item_stride = operand.channel_stride * job->field.channels;
+    return operand;
 }
 
 /* The widest digits whose sum cannot overflow, even if every tap lands on one voxel. */
 static int digit_bits(const ff_pushpull_job *job) {
-    int64_t shares = job->points[0] * job->points[1] * job->points[2];
-    for (int d = 0; d < job->ndim; d++) shares *= job->axis[d].order + 1;
+    int64_t contributions = job->points[0] * job->points[1] * job->points[2];
+    for (int d = 0; d < job->ndim; d++) contributions *= job->axis[d].order + 1;
     int bits = FF_SUM_BITS;
-    for (int64_t room = 1; room < shares; room *= 2) bits--;
+    for (int64_t capacity = 1; capacity < contributions; capacity *= 2) bits--;
     return bits;
 }
 
@@ -132,17 +141,17 @@ static ff_status clear_words(ff_context *ctx, const ff_pushpull_job *job) {
     return ff_cuda_clear(ctx, &words);
 }
 
-/* The field's floats have this many bits. */
-static ff_status scatter_in_order(ff_context *ctx, plan *p, int bits) {
+/* Scatters with the passes of reproducible_sum.h, to a field of floats with this many bits. */
+static ff_status scatter_reproducibly(ff_context *ctx, plan *p, int bits) {
     ff_pushpull_job *job = &p->args.job;
     ff_scatter_pass *pass = &p->args.pass;
-    const ff_view out = job->field;
+    const ff_operand out = job->field;
     job->field = dense_field(job, ff_cuda_workspace_memory(ctx));
     FF_TRY(clear_words(ctx, job));
-    *pass = (ff_scatter_pass){FF_DEPOSIT_LEVEL, 0, digit_bits(job)};
+    *pass = (ff_scatter_pass){FF_PASS_EXPONENT, 0, digit_bits(job)};
     FF_TRY(run_points(ctx, p));
     const int kept_bits = job->real_bits == 32 ? 40 : 63;
-    pass->deposit = FF_DEPOSIT_DIGIT;
+    pass->kind = FF_PASS_DIGIT;
     for (; pass->digit * pass->digit_bits < kept_bits; pass->digit++) {
         FF_TRY(run_points(ctx, p));
         FF_TRY(ff_cuda_add_pass(ctx, &p->args, &out, bits));
@@ -150,30 +159,34 @@ static ff_status scatter_in_order(ff_context *ctx, plan *p, int bits) {
     return FF_OK;
 }
 
-/* Carries that need not outlast the job serve a few batch items at a time. */
-static int64_t items_in_carry(const ff_pushpull_job *job) {
+/* If the accumulators need not outlast the job, they are reused for a few batch items at a time. */
+static int64_t items_per_accumulation(const ff_pushpull_job *job) {
     const int64_t budget = 16 * ff_cuda_backend()->cached_bytes;
     const int64_t item_bytes = field_elements(job) / job->batch * 8;
-    return job->carry.jobs > 1 ? job->batch : ff_max(ff_min(budget / item_bytes, job->batch), 1);
+    return job->accumulators.jobs > 1 ? job->batch
+                                      : ff_max(ff_min(budget / item_bytes, job->batch), 1);
 }
 
-/* An ordered sum is exact within one job. */
-static size_t carry_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
-    if (ctx->deterministic && job->carry.jobs == 1) return 0;
-    return (size_t)(field_elements(job) / job->batch * items_in_carry(job)) * 8;
+/* A reproducible sum is exact within one job, so it needs accumulators only between jobs. */
+static size_t accumulator_bytes(const ff_context *ctx, const ff_pushpull_job *job) {
+    if (ctx->deterministic && job->accumulators.jobs == 1) return 0;
+    return (size_t)(field_elements(job) / job->batch * items_per_accumulation(job)) * 8;
 }
 
-/* No thread can tell cheaply which voxels are crowded, so all the sums are made in float64. */
-static ff_status scatter_with_carry(ff_context *ctx, plan p, int64_t first, int64_t items) {
+/* A thread cannot cheaply tell which voxels receive many points, so all sums are made in
+ * float64. */
+static ff_status scatter_to_accumulators(ff_context *ctx, plan p, int64_t first, int64_t items) {
     ff_pushpull_job *job = &p.args.job;
     *job = slice_batch(job, 32, first, items);
-    const ff_view out = job->field;
-    job->field = dense_field(job, job->carry.memory);
-    p.args.pass.deposit = FF_DEPOSIT_CARRY;
-    if (job->carry.job == 0) FF_TRY(clear_words(ctx, job));
+    const ff_operand out = job->field;
+    job->field = dense_field(job, job->accumulators.memory);
+    p.args.pass.kind = FF_PASS_ACCUMULATOR;
+    if (job->accumulators.job == 0) FF_TRY(clear_words(ctx, job));
     plan points = p;
-    FF_TRY(ctx->deterministic ? scatter_in_order(ctx, &points, 64) : run_points(ctx, &points));
-    return job->carry.job + 1 < job->carry.jobs ? FF_OK : ff_cuda_add_pass(ctx, &p.args, &out, 32);
+    FF_TRY(ctx->deterministic ? scatter_reproducibly(ctx, &points, 64) : run_points(ctx, &points));
+    return job->accumulators.job + 1 < job->accumulators.jobs
+               ? FF_OK
+               : ff_cuda_add_pass(ctx, &p.args, &out, 32);
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
@@ -191,14 +204,16 @@ static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
 static ff_status run_job(ff_context *ctx, const ff_pushpull_job *job) {
     plan p = make_plan(job);
     if (job->d_affine.data) p.args.parts = ff_cuda_workspace_memory(ctx);
-    if (!job->carry.memory)
+    if (!job->accumulators.memory)
         return ff_op_scatters(job->op) && ctx->deterministic
-                   ? scatter_in_order(ctx, &p, job->real_bits)
+                   ? scatter_reproducibly(ctx, &p, job->real_bits)
                    : run_points(ctx, &p);
-    for (int64_t first = 0, items = items_in_carry(job); first < job->batch; first += items)
-        FF_TRY(scatter_with_carry(ctx, p, first, items));
+    for (int64_t first = 0, items = items_per_accumulation(job); first < job->batch; first += items)
+        FF_TRY(scatter_to_accumulators(ctx, p, first, items));
     return FF_OK;
 }
 
-const ff_pushpull_driver ff_cuda_pushpull = {
-    .reserve = reserve_job, .run = run_job, .carry_bytes = carry_bytes, .sums_batch = false};
+const ff_pushpull_driver ff_cuda_pushpull = {.reserve = reserve_job,
+                                             .run = run_job,
+                                             .accumulator_bytes = accumulator_bytes,
+                                             .sums_batch = false};

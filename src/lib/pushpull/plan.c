@@ -2,15 +2,15 @@
 
 #include "lib/core/clear.h"
 
-/* Rows of a grid that are shorter than this are joined, to fill vectors and warps. */
+/* Rows of a grid that are shorter than this are merged, to fill vectors and warps. */
 #define SHORT_ROW 32
 
 _Static_assert(FF_ROLES <= FF_LOOP_ARRAYS, "a loop has a stride for every role");
 
-static ff_view *view_of(ff_pushpull_job *job, int role) {
-    ff_view *const views[FF_ROLES] = {&job->field,  &job->values,   &job->coords,
-                                      &job->affine, &job->d_coords, &job->d_affine};
-    return views[role];
+static ff_operand *operand_of(ff_pushpull_job *job, int role) {
+    ff_operand *const operands[FF_ROLES] = {&job->field,  &job->values,   &job->coords,
+                                            &job->affine, &job->d_coords, &job->d_affine};
+    return operands[role];
 }
 
 /* The bits of an integer, rounded and saturated as a compact one is. */
@@ -38,7 +38,6 @@ static void describe_options(ff_pushpull_job *job, const ff_pushpull_step *step)
 
 /* Everything about the arrays but their batch and point axes. */
 static void describe_arrays(ff_pushpull_job *job, const ff_pushpull_step *step) {
-    job->channels = ff_size(step->array[FF_FIELD], 1);
     job->field_type = step->array[FF_FIELD]->type;
     job->values_type = step->array[step->array[FF_VALUES]->tensor ? FF_VALUES : FF_FIELD]->type;
     job->real_bits = job->field_type == FF_FLOAT64 ? 64 : 32;
@@ -50,10 +49,11 @@ static void describe_arrays(ff_pushpull_job *job, const ff_pushpull_step *step) 
         if (!array->tensor) continue;
         const bool has_terms = role == FF_AFFINE || role == FF_D_AFFINE ||
                                (role == FF_VALUES && ff_op_values_derivative(step->op) > 0);
-        ff_view *view = view_of(job, role);
-        view->data = array->data;
-        view->channel = ff_stride(array, has_terms ? 2 : 1);
-        view->term = has_terms ? ff_stride(array, 1) : 0;
+        ff_operand *operand = operand_of(job, role);
+        operand->data = array->data;
+        operand->channels = ff_size(array, has_terms ? 2 : 1);
+        operand->channel_stride = ff_stride(array, has_terms ? 2 : 1);
+        operand->term_stride = has_terms ? ff_stride(array, 1) : 0;
         job->fits_32_bits &= array->fits_32_bits;
     }
 }
@@ -76,6 +76,7 @@ static void set_units(ff_field_axis *axis, int64_t units) {
     axis->shift = units == FF_UNITS_EDGES ? -0.5 : 0;
 }
 
+/* Sorts the field's axes by stride, the smallest last. */
 static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *step) {
     const ff_sampling *sampling = step->sampling;
     for (int component = 0; component < job->ndim; component++) {
@@ -83,11 +84,11 @@ static void describe_field_axes(ff_pushpull_job *job, const ff_pushpull_step *st
         const int64_t size = ff_size(step->array[FF_FIELD], back);
         const int64_t stride = ff_stride(step->array[FF_FIELD], back);
         int d = component;
-        for (; d > 0 && stride_rank(job->field.axis[d - 1]) < stride_rank(stride); d--) {
+        for (; d > 0 && stride_rank(job->field.stride[d - 1]) < stride_rank(stride); d--) {
             job->axis[d] = job->axis[d - 1];
-            job->field.axis[d] = job->field.axis[d - 1];
+            job->field.stride[d] = job->field.stride[d - 1];
         }
-        job->field.axis[d] = stride;
+        job->field.stride[d] = stride;
         job->axis[d] = (ff_field_axis){.size = size,
                                        .order = sampling->order[component],
                                        .bound = sampling->bound[component],
@@ -131,9 +132,9 @@ static bool sums_gather(const ff_pushpull_step *step, const ff_loop *loop) {
 
 static void set_point_axis(ff_pushpull_job *job, int a, const ff_loop *loop) {
     job->points[a] = loop->size;
-    job->values.axis[a] = loop->stride[FF_VALUES];
-    job->coords.axis[a] = loop->stride[FF_COORDS];
-    job->d_coords.axis[a] = loop->stride[FF_D_COORDS];
+    job->values.stride[a] = loop->stride[FF_VALUES];
+    job->coords.stride[a] = loop->stride[FF_COORDS];
+    job->d_coords.stride[a] = loop->stride[FF_D_COORDS];
 }
 
 /* With a displacement or an affine alone, each point axis belongs to an axis of the field. */
@@ -154,8 +155,8 @@ static void describe_indexed_points(ff_pushpull_job *job, const ff_pushpull_step
     }
 }
 
-/* The point axes of a grid are only loops. They are kept apart where they can be, since points that
- * are close on all of them tend to be close in the field. */
+/* The point axes of a grid need not match the field's. They are merged only where necessary, since
+ * points that are close along every axis tend to be close in the field. */
 static void describe_grid_points(ff_pushpull_job *job, ff_loops *points, ff_loops *outer) {
     for (int i = points->count - 1; i > 0; i--)
         if (i == points->count - 1 && points->at[i].size < SHORT_ROW) ff_loops_join(points, i);
@@ -167,7 +168,7 @@ static void describe_grid_points(ff_pushpull_job *job, ff_loops *points, ff_loop
     for (int i = 0; i < points->count; i++) ff_loops_add(outer, &points->at[i]);
 }
 
-/* The job takes the longest loop that its back end can. */
+/* The job's batch axis is the longest outer loop that its back end supports. */
 static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, ff_loops *outer,
                            bool may_sum) {
     ff_loops_join_all(outer);
@@ -179,7 +180,8 @@ static void describe_batch(ff_pushpull_job *job, const ff_pushpull_step *step, f
     }
     const ff_loop loop = ff_loops_take(outer, best);
     job->batch = loop.size;
-    for (int role = 0; role < FF_ROLES; role++) view_of(job, role)->batch = loop.stride[role];
+    for (int role = 0; role < FF_ROLES; role++)
+        operand_of(job, role)->item_stride = loop.stride[role];
 }
 
 static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
@@ -195,7 +197,7 @@ static ff_status describe_loops(ff_pushpull_plan *plan, const ff_call *call,
         const bool only_moves_points = step->at->grid && !loop.stride[FF_FIELD] &&
                                        !loop.stride[FF_AFFINE] && !loop.stride[FF_D_AFFINE] &&
                                        !sums_gather(step, &loop);
-        job->accumulate |= sums_gather(step, &loop);
+        job->adds |= sums_gather(step, &loop);
         ff_loops_add(only_moves_points ? &points : &plan->outer, &loop);
     }
     if (step->at->grid) {
@@ -226,52 +228,55 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
     const int64_t points = job->batch * job->points[0] * job->points[1] * job->points[2];
     job->fits_32_bits &= points < INT32_MAX;
     for (int a = 0; a < 3; a++) job->fits_32_bits &= job->points[a] < INT32_MAX / 4;
-    plan->is_empty = points == 0 || job->channels == 0 || ff_loops_total(&plan->outer) == 0;
+    plan->is_empty = points == 0 || job->field.channels == 0 || ff_loops_total(&plan->outer) == 0;
     return plan->is_empty ? FF_OK : FF_DRIVER(call, pushpull)->reserve(call->ctx, job);
 }
 
-/* An iteration of the outer loops, as the number of its fields and its place among the iterations
- * that add to those. */
+/* An iteration of the outer loops, split in two: which set of fields it adds to, and its index
+ * among the `jobs` iterations that add to that set. */
 typedef struct {
     int64_t fields, job, jobs;
-} turn;
+} outer_index;
 
-static turn turn_of(const ff_loops *outer, int64_t iteration) {
-    turn t = {0, 0, 1};
+static outer_index split_iteration(const ff_loops *outer, int64_t iteration) {
+    outer_index index = {0, 0, 1};
     int64_t field_count = 1;
     for (int i = outer->count - 1; i >= 0; iteration /= outer->at[i--].size) {
         const bool sums = outer->at[i].stride[FF_FIELD] == 0;
-        int64_t *count = sums ? &t.jobs : &field_count;
-        *(sums ? &t.job : &t.fields) += iteration % outer->at[i].size * *count;
+        int64_t *count = sums ? &index.jobs : &field_count;
+        *(sums ? &index.job : &index.fields) += iteration % outer->at[i].size * *count;
         *count *= outer->at[i].size;
     }
-    return t;
+    return index;
 }
 
-size_t ff_pushpull_carry_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs) {
+size_t ff_pushpull_accumulator_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs) {
     ff_pushpull_job *job = &plan->job;
     if (plan->is_empty || !ff_op_scatters(job->op) || job->real_bits == 64) return 0;
-    const turn last = turn_of(&plan->outer, ff_loops_total(&plan->outer) - 1);
-    const int64_t points =
-        (job->field.batch ? 1 : job->batch) * job->points[0] * job->points[1] * job->points[2];
-    job->carry.jobs = runs * last.jobs;
-    job->carry.points = (int64_t)fmin((double)job->carry.jobs * (double)points, FF_MAX_ELEMENTS);
-    if (job->carry.points <= FF_SAFE_SUM_POINTS) return 0;
-    plan->carry_pitch = FF_DRIVER(call, pushpull)->carry_bytes(call->ctx, job);
-    return plan->carry_pitch * (job->carry.jobs > 1 ? (size_t)last.fields + 1 : 1);
+    const outer_index last = split_iteration(&plan->outer, ff_loops_total(&plan->outer) - 1);
+    const int64_t points = (job->field.item_stride ? 1 : job->batch) * job->points[0] *
+                           job->points[1] * job->points[2];
+    job->accumulators.jobs = runs * last.jobs;
+    job->accumulators.points =
+        (int64_t)fmin((double)job->accumulators.jobs * (double)points, FF_MAX_ELEMENTS);
+    if (job->accumulators.points <= FF_SAFE_SUM_POINTS) return 0;
+    plan->accumulator_pitch = FF_DRIVER(call, pushpull)->accumulator_bytes(call->ctx, job);
+    return plan->accumulator_pitch * (job->accumulators.jobs > 1 ? (size_t)last.fields + 1 : 1);
 }
 
-static void place_carry(ff_pushpull_plan *plan, int64_t iteration) {
-    const turn t = turn_of(&plan->outer, iteration);
-    ff_carry *carry = &plan->job.carry;
-    carry->memory = plan->carries + (carry->jobs > 1 ? (size_t)t.fields * plan->carry_pitch : 0);
-    carry->job = plan->run * t.jobs + t.job;
+static void select_accumulators(ff_pushpull_plan *plan, int64_t iteration) {
+    const outer_index index = split_iteration(&plan->outer, iteration);
+    ff_accumulator_buffer *accumulators = &plan->job.accumulators;
+    accumulators->memory =
+        plan->accumulators +
+        (accumulators->jobs > 1 ? (size_t)index.fields * plan->accumulator_pitch : 0);
+    accumulators->job = plan->run * index.jobs + index.job;
 }
 
 static bool starts_from_zero(const ff_pushpull_plan *plan, int role) {
     if (!plan->step->array[role]->is_output || (plan->run > 0 && role != FF_D_COORDS)) return false;
     if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET;
-    return role == FF_D_AFFINE || plan->job.accumulate || plan->is_empty;
+    return role == FF_D_AFFINE || plan->job.adds || plan->is_empty;
 }
 
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
@@ -284,16 +289,16 @@ ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
         ff_loops_offsets(&plan->outer, i, offset);
         for (int role = 0; role < FF_ROLES; role++)
             if (array[role]->tensor)
-                view_of(&plan->job, role)->data =
+                operand_of(&plan->job, role)->data =
                     array[role]->data + offset[role] * (array[role]->bits / 8);
-        if (plan->carry_pitch) place_carry(plan, i);
+        if (plan->accumulator_pitch) select_accumulators(plan, i);
         FF_TRY(FF_DRIVER(call, pushpull)->run(call->ctx, &plan->job));
     }
     return FF_OK;
 }
 
-ff_status ff_pushpull_cut(ff_pushpull_plan *plan, const ff_call *call, int component, int64_t first,
-                          int64_t count) {
+ff_status ff_pushpull_set_range(ff_pushpull_plan *plan, const ff_call *call, int component,
+                                int64_t first, int64_t count) {
     ff_pushpull_job *job = &plan->job;
     for (int d = 0; d < job->ndim; d++) {
         if (job->axis[d].component != component) continue;

@@ -1,6 +1,6 @@
-/* pushpull: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_PUSHPULL_LEAF_H
-#define FF_CUDA_PUSHPULL_LEAF_H
+/* pushpull: what the driver passes to the kernels, and the tables in which it finds them. */
+#ifndef FF_CUDA_PUSHPULL_PLAN_H
+#define FF_CUDA_PUSHPULL_PLAN_H
 
 #include "kernels/dispatch/pushpull_dispatch.h"
 #include "lib-cuda/runtime/tiles.h"
@@ -8,20 +8,20 @@
 /* Where coordinates come from. A kernel for ANY also takes the other two, more slowly. */
 typedef enum {
     FF_SOURCE_ANY,
-    FF_SOURCE_PLAIN,  /* a float32 grid or displacement, with no affine */
+    FF_SOURCE_DENSE,  /* a float32 grid or displacement, with no affine */
     FF_SOURCE_AFFINE, /* an affine alone */
     FF_SOURCE_COUNT
 } ff_source;
 
-/* What a scatter does with each share: add it to the field or to a float64 carry, or one of the
- * passes of ordered_sum.h. */
-typedef enum { FF_DEPOSIT_FLOAT, FF_DEPOSIT_CARRY, FF_DEPOSIT_LEVEL, FF_DEPOSIT_DIGIT } ff_deposit;
+/* Where a scatter adds each contribution: to the field, to float64 accumulators, or to the words of
+ * reproducible_sum.h in one of its two kinds of pass. */
+typedef enum { FF_PASS_FIELD, FF_PASS_ACCUMULATOR, FF_PASS_EXPONENT, FF_PASS_DIGIT } ff_pass_kind;
 
-/* The bits that an ordered sum has for its magnitude. */
+/* The bits that a reproducible sum has for its magnitude. */
 enum { FF_SUM_BITS = 51 };
 
 typedef struct {
-    ff_deposit deposit;
+    ff_pass_kind kind;
     int digit, digit_bits;
 } ff_scatter_pass;
 
@@ -44,10 +44,10 @@ typedef struct {
 } ff_gather_shared;
 
 enum {
-    FF_BOX_STEPS = 4,       /* the most points a thread, in a tile that is pushed through a box */
-    FF_BOX_POINT_BITS = 10, /* what a sum over such a tile can grow by */
+    FF_BOX_STEPS = 4,       /* the most points a thread has, in a tile that uses a box */
+    FF_BOX_POINT_BITS = 10, /* log2 of the most points in such a tile */
     FF_BOX_VOXELS = 6000,
-    FF_INVERSE_BITS = 26 /* a voxel's number is divided by multiplying with such an inverse */
+    FF_INVERSE_BITS = 26 /* of the fixed-point reciprocals of a box's extents */
 };
 
 /* A scatter's shared memory. It ends after the affine unless there is a box. */
@@ -55,13 +55,13 @@ typedef struct {
     ff_matrix affine;
     int low[FF_MAX_DIM], high[FF_MAX_DIM]; /* the range of the tile's first taps */
     int largest;                           /* the bits of its largest finite magnitude */
-    int coarse[FF_BOX_VOXELS], fine[FF_BOX_VOXELS];
+    int high_word[FF_BOX_VOXELS], low_word[FF_BOX_VOXELS];
 } ff_scatter_shared;
 
-/* What a kernel computes. The first three are the derivative that it takes. */
+/* What a kernel computes. The first three equal the order of the derivative. */
 typedef enum {
     FF_KIND_VALUES,
-    FF_KIND_SLOPES,
+    FF_KIND_GRADIENT,
     FF_KIND_HESSIAN,
     FF_KIND_COMPACT,   /* a pull to a compact type, or from one at order 0 or 1 */
     FF_KIND_ANY_TYPES, /* any pull in float32 */
@@ -69,7 +69,7 @@ typedef enum {
     FF_KIND_COUNT
 } ff_kind;
 
-/* The kernels of a leaf, by kind and source. NULL stands for the one for any source. */
+/* The kernels of a leaf, by kind and source. Where one is NULL, that of FF_SOURCE_ANY is used. */
 typedef struct {
     ff_kernel kernel[FF_KIND_COUNT][FF_SOURCE_COUNT];
     bool has_box;
@@ -83,10 +83,10 @@ FF_PUSHPULL_VARIANTS(FF_DECLARE_TABLE, ff_pushpull_leaf, ff_scatter_leaves)
 /* Adds each item's `count` parts to d_affine, in a fixed order. */
 ff_status ff_cuda_add_parts(const ff_context *ctx, const ff_pushpull_args *args, int count);
 
-/* Adds what a pass has left in args->job.field, the carries or a digit of the ordered sums, to the
- * same voxels of `out`, whose floats have this many bits. */
-ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args, const ff_view *out,
-                           int bits);
+/* Adds what a pass has left in args->job.field (accumulators, or one digit of reproducible sums) to
+ * the same voxels of `out`, whose floats have this many bits. */
+ff_status ff_cuda_add_pass(const ff_context *ctx, const ff_pushpull_args *args,
+                           const ff_operand *out, int bits);
 
 FF_END_C
 
