@@ -101,8 +101,9 @@ static void check_typed_kernels(pushpull_params r) {
     r.result_bits = UINT8;
     check_pushpull(&r);
     r.bits = UINT8;
-    r.sampling.order[0] %= 2;
-    for (int d = 1; d < FF_MAX_DIM; d++) r.sampling.order[d] = r.sampling.order[0];
+    /* Labels take orders 0 and 1. Where both are static, only a mixture reaches the run-time leaf. */
+    const int order = r.sampling.order[0];
+    for (int d = 0; d < FF_MAX_DIM; d++) r.sampling.order[d] = order < 4 ? order % 2 : d % 2;
     const problem p = build_problem(&r);
     array *labels = p.array[FIELD], *out = p.array[TO_VALUES];
     array_fill(labels, 7);

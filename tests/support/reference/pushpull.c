@@ -201,15 +201,19 @@ static estimate derivative_along(const reference *ref, const point *at, int64_t 
     for (int term = 0; at->status == KEPT && term < ref->terms; term++) {
         partial wrt = partial_of_term(ref->p->ndim, traits[ref->p->op].derivative, term);
         wrt.along[axis]++;
-        /* At a knot of order 1, a derivative that is not finite counts as 0. */
-        const bool is_at_knot = traits[ref->p->op].derivative == 0 && at->axis[axis].count == 2 &&
-                                at->axis[axis].weight[0][1] == 0;
+        /* At order 1, a derivative that is not finite counts as 0 at a knot. It may do so where
+         * the two taps cancel, which is on the face of a boundary that negates. */
+        const taps *t = &at->axis[axis];
+        const bool is_linear = traits[ref->p->op].derivative == 0 && t->count == 2;
+        const bool is_at_knot = is_linear && t->weight[0][1] == 0;
+        const bool cancels = is_linear && t->sign[0] * t->sign[1] < 0 && total_weight(t, 0, 0) == 0;
         stencil s;
         find_stencil(ref, at, wrt, &s);
         for (int64_t c = 0; c < ref->channels; c++) {
             estimate sum = gather(ref, &s, c);
             if (is_at_knot && sum.outcome == NOT_FINITE)
                 sum = (estimate){.outcome = ref->p->position_error == 0 ? FINITE : UNDEFINED};
+            if (cancels && sum.outcome == NOT_FINITE) sum = (estimate){.outcome = UNDEFINED};
             const double value = value_at(ref, value_index(ref, number, c, term));
             if (value != 0) add_multiple(&derivative, &sum, value, ref->eps);
         }
