@@ -11,10 +11,11 @@ fuzz:
 		CFLAGS='-O1 -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp' \
 		ISAS='$(FUZZ_ISAS)' STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0
 
+$(BUILDDIR)/arguments: tests/fuzz/arguments.h $(wildcard tests/fuzz/calls/*.c)
 $(BUILDDIR)/files: $(filter-out %/main.o %/output.o,$(COMMAND_OBJECTS))
 $(BUILDDIR)/files: wrapped := _exit malloc calloc free gzdopen gzclose
 $(FUZZERS:%=$(BUILDDIR)/%): $(BUILDDIR)/%: tests/fuzz/%.c $(STATIC_LIB)
-	$(call say,LD) $(COMMAND_COMPILE) -fsanitize=fuzzer $(wrapped:%=-Xlinker --wrap=%) -o $@ \
+	$(call say,LD) $(COMMAND_COMPILE) -Itests -fsanitize=fuzzer $(wrapped:%=-Xlinker --wrap=%) -o $@ \
 		$(filter %.c %.o,$^) $(STATIC_LIB) $(COMMAND_LDLIBS) $(FF_LDLIBS)
 
 # A failure of the command leaves its input's name allocated, as it would when it exits.

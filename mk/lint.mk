@@ -41,7 +41,7 @@ tidy/src/%.cu: tidy_flags = -Isrc -DFF_DEVICE_CODE -DFF_INDEX32=1
 tidy/src/%_tmpl.cu: tidy_flags = -Isrc -DFF_DEVICE_CODE -DFF_INDEX32=1 $(tidy_variant)
 tidy/tests/%: tidy_flags = $(TEST_CPPFLAGS)
 tidy/tests/cuda-emulator/%: tidy_flags = -Isrc
-tidy/tests/fuzz/% tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -fopenmp
+tidy/tests/fuzz/% tidy/tools/%: tidy_flags = $(COMMAND_CPPFLAGS) -Itests -fopenmp
 tidy/python/%: tidy_flags = $(PYTHON_CPPFLAGS)
 
 # The static analyser takes most of its time on templates, kernels and test cases.

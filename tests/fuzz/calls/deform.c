@@ -1,0 +1,15 @@
+#include "fuzz/arguments.h"
+
+FUZZ_CALL(deform) {
+    ff_deforming d = ff_deforming_make(ndim_option(), option(8));
+    d.bound[1] = option(8), d.steps = option(4), d.max_iterations = choose(6) - 1;
+    d.tolerance = real(1e-3);
+    mutate_size(&d.size);
+    ff_invert_report report;
+    switch (choose(4)) {
+    case 0: return ff_compose(NULL, tensor("!bsd"), tensor("bsd"), tensor("sd"), &d);
+    case 1: return ff_exp(NULL, tensor("!bsd"), tensor("bsd"), &d);
+    case 2: return ff_jacobian_det(NULL, tensor("!bs1"), tensor("bsd"), &d);
+    default: return ff_invert(NULL, tensor("!bsd"), tensor("bsd"), &d, &report);
+    }
+}
