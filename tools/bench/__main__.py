@@ -13,16 +13,13 @@ import torch
 from fastfields import _core
 
 from . import (
-    applications,
     checks,
-    distances,
     dropins,
+    groups,
     implementations,
-    labels,
     overheads,
     regularisers,
     rows,
-    scaling,
     timing,
 )
 from .implementations import Implementation
@@ -146,17 +143,12 @@ def print_regularisers(args: argparse.Namespace, bandwidth: float) -> None:
 
 
 def print_applications(args: argparse.Namespace) -> None:
-    if not applications.MRI.exists():
-        raise SystemExit(f"the last rows need {applications.MRI}: apt install mricron-data")
+    if not groups.MRI.exists():
+        raise SystemExit(f"the last rows need {groups.MRI}: apt install mricron-data")
     print_heading(["Application", "Seconds", "Target"])
-    meshes = partial(distances.meshes, path=args.mesh)
-    groups: dict[str, Any] = {
-        "distance": distances.transforms,
-        "mesh": meshes,
-        "curve": distances.curves,
-        "resize_labels": labels.resizing,
-    }
-    for name, group in (applications.GROUPS | groups | scaling.GROUPS).items():
+    found = groups.find()
+    found["mesh"] = partial(found["mesh"], path=args.mesh)
+    for name, group in found.items():
         for cells in group(args.device) if args.only in f"application {name}" else ():
             print_row(cells)
 

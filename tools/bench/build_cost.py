@@ -60,7 +60,7 @@ def build(folder: Path, variables: list[str], device: str) -> list[str]:
     _, status, used = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"the build with {variables} failed")
-    objects = list(folder.glob("obj/*/*.o"))
+    objects = list(folder.glob("obj/*.o"))
     symbols = subprocess.run(["nm", *objects], capture_output=True, text=True, check=True).stdout
     leaf = r" t gather_\dd_" if device == "cpu" else r" _ZGV\w*__device_stub__"
     if device == "cpu" or has_gpu():

@@ -4,9 +4,7 @@ import importlib
 import os
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import fastfields as ff
@@ -14,12 +12,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from . import timing
+from .. import timing
+from . import MRI, Rows, nib, timed
 
-nib: Any = importlib.import_module("nibabel")
 sitk: Any = importlib.import_module("SimpleITK")
 
-MRI = Path("/usr/share/mricron/templates/ch2.nii.gz")
 PENALTIES: dict[str, Any] = {
     "absolute": 1e-4,
     "membrane": 1e-3,
@@ -27,21 +24,12 @@ PENALTIES: dict[str, Any] = {
     "shears": 0.05,
     "div": 0.2,
 }
-Rows = Iterator[list[str]]
 
 
 def _image(shape: tuple[int, ...] | None = None) -> NDArray[Any]:
     image = nib.load(MRI).get_fdata()
     image = ff.resize(image, shape or image.shape, antialias=True)
     return np.asarray(image / image.max())
-
-
-def _timed(run: Callable[[], Any], device: str) -> tuple[Any, float]:
-    start = time.perf_counter()
-    result = run()
-    if device == "cuda":
-        torch.cuda.synchronize()
-    return result, time.perf_counter() - start
 
 
 def _solve(size: int, dtype: torch.dtype, device: str, **options: Any) -> tuple[int, float]:
@@ -52,7 +40,7 @@ def _solve(size: int, dtype: torch.dtype, device: str, **options: Any) -> tuple[
     h = slopes[..., [0, 1, 2, 0, 0, 1]] * slopes[..., [0, 1, 2, 1, 2, 2]]
     g, h = (torch.from_numpy(np.ascontiguousarray(array)).to(device, dtype) for array in (g, h))
     reg = ff.FlowRegulariser(3, **PENALTIES)
-    (_, info), seconds = _timed(lambda: reg.solve(g, hessian=h, max_iter=20000, **options), device)
+    (_, info), seconds = timed(lambda: reg.solve(g, hessian=h, max_iter=20000, **options), device)
     if not info.converged:
         raise SystemExit(f"solve {size}, {options}: {info}")
     return info.iterations, seconds
@@ -95,7 +83,7 @@ def deformations(device: str) -> Rows:
         "invert": lambda: sitk.InvertDisplacementField(field, enforceBoundaryCondition=False),
     }
     for name, milliseconds in times.items():
-        theirs, seconds = _timed(peers[name], "cpu") if name in peers else (None, 0)
+        theirs, seconds = timed(peers[name], "cpu") if name in peers else (None, 0)
         remark = f"{1e3 * seconds / milliseconds:.0f}x SimpleITK" if seconds else ""
         if name == "invert":
             both = out, torch.from_numpy(sitk.GetArrayFromImage(theirs)).flip(-1).to(u)
@@ -109,7 +97,7 @@ def denoising(device: str) -> Rows:
     chambolle = importlib.import_module("skimage.restoration").denoise_tv_chambolle
     clean = _image()
     noisy = (clean + np.random.default_rng(0).normal(0, 0.05, clean.shape)).astype(np.float32)
-    theirs, slow = _timed(lambda: chambolle(noisy, 0.03), "cpu")
+    theirs, slow = timed(lambda: chambolle(noisy, 0.03), "cpu")
     with tempfile.TemporaryDirectory() as folder:
         files = [f"{folder}/in.nii", f"{folder}/out.nii"]
         nib.Nifti1Image(noisy, np.eye(4)).to_filename(files[0])
@@ -121,7 +109,7 @@ def denoising(device: str) -> Rows:
             f"--device={device}",
             f"--threads={ff.get_num_threads()}",
         ]
-        _, seconds = _timed(lambda: subprocess.run(words, check=True), "cpu")
+        _, seconds = timed(lambda: subprocess.run(words, check=True), "cpu")
         psnr = [
             -10 * np.log10(np.mean((x - clean) ** 2))
             for x in (nib.load(files[1]).get_fdata(), theirs)

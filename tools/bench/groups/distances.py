@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from . import timing
-from .applications import MRI, Rows, nib
+from .. import timing
+from . import MRI, Rows, nib
 
 OURS, POINTS, SIGNS = "fastfields", 1_000_000, 5000
 
@@ -147,3 +147,6 @@ def curves(device: str) -> Rows:
         arrays = [torch.from_numpy(a).to(device) for a in (_around(coefficients), coefficients)]
         times = timing.median_times({OURS: partial(ff.curve_distance, *arrays)}, device, 1)
         yield [f"cubic curve of {count} coefficients", f"{times[OURS] / 1e3:.3g}", ""]
+
+
+GROUPS = {"distance": transforms, "mesh": meshes, "curve": curves}

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from . import timing
-from .applications import MRI, Rows, _timed, nib
+from .. import timing
+from . import MRI, Rows, nib, timed
 
 ndimage: Any = importlib.import_module("scipy.ndimage")
 
@@ -35,9 +35,12 @@ def resizing(device: str) -> Rows:
     for factors in ((0.5, 0.5, 0.5), (0.4, 1.25, 1.25), (1.25, 1.25, 1.25)):
         shape = tuple(round(n * f) for n, f in zip(labels.shape, factors, strict=True))
         ours = partial(ff.resize_labels, on_device, shape)
-        theirs, slow = _timed(partial(_zoom_each_label, labels, shape), "cpu")
+        theirs, slow = timed(partial(_zoom_each_label, labels, shape), "cpu")
         if np.mean(ours().cpu().numpy() != theirs) > 0.01:
             raise SystemExit(f"labels to {shape}: over 1% of the voxels differ from SciPy's")
         seconds = timing.median_times({"ours": ours}, device, 1)["ours"] / 1e3
         name = f"{LABELS} labels to {'x'.join(map(str, shape))}"
         yield [name, f"{seconds:.3g}", f"{slow / seconds:.0f}x SciPy; at least 100x"]
+
+
+GROUPS = {"resize_labels": resizing}

@@ -7,9 +7,9 @@ from typing import Any
 import fastfields as ff
 import torch
 
-from . import implementations, timing
-from .applications import Rows
-from .workload import Case, Workload
+from .. import implementations, timing
+from ..workload import Case, Workload
+from . import Rows
 
 
 def _call(case: Case, device: str) -> Callable[[], Any]:
