@@ -1,4 +1,4 @@
-# The static library and its shared twin.
+# The static and the shared library.
 
 STATIC_LIB := $(BUILDDIR)/lib/libfastfields.a
 SHARED_LIB := $(BUILDDIR)/lib/libfastfields.so

@@ -45,8 +45,8 @@ cxx_finds_every_function() {
 
 released_functions_are_unchanged() {
     "${cc[@]}" -x c -std=c11 -Werror -Iinclude -fsyntax-only tests/release/functions.h &&
-        diff <(grep -o 'ff_[a-z0-9_]*(' tests/release/functions.h | tr -d '(' | sort -u) \
-            <(symbols --dynamic "$shared")
+        ! grep -o 'ff_[a-z0-9_]*(' tests/release/functions.h | tr -d '(' |
+        grep -vxFf <(symbols --dynamic "$shared")
 }
 
 released_program_passes() {

@@ -122,8 +122,7 @@ leg_cuda-index64() {
 
 leg_cuda-host() {
     suites='core|cuda|emulator|.*-cuda' may_skip=false
-    build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 STATIC_ORDERS='1 3' test-c \
-        TESTS='core cuda emulator'
+    build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 test-c TESTS='core cuda emulator'
 }
 
 leg_aarch64() {
