@@ -1,7 +1,7 @@
-/* posdef: a small symmetric matrix at each voxel.
+/* posdef: products, solves and inverses of a small symmetric matrix at each voxel.
  *
- * Vectors are (..., C), and all leading axes broadcast to the output's. The last axis of a matrix
- * tells its form:
+ * Vectors are (..., C), and all leading axes broadcast to the output's. The length of a matrix's
+ * last axis selects its form:
  *
  *   C (C + 1) / 2   packed: the diagonal, then the upper triangle by rows. For C = 3 that is
  *                   (h00, h11, h22, h01, h02, h12).
@@ -12,7 +12,7 @@
  *
  * A matrix counts as singular unless it is finite and positive definite to working precision:
  * scaled to a unit diagonal, its condition number must be below about 1 / (C epsilon). Solving or
- * inverting a singular matrix gives NaN in every channel of that voxel, and affects no other.
+ * inverting a singular matrix gives NaN in every channel of that voxel, and in no other voxel.
  */
 #ifndef FF_API_POSDEF_H
 #define FF_API_POSDEF_H
@@ -21,12 +21,12 @@
 
 FF_BEGIN_C
 
-/* out = matrix vector. It works in place on the vector. */
+/* out = matrix * vector. It works in place on the vector. */
 FF_API ff_status ff_sym_matvec(ff_context *ctx, const DLTensor *out, const DLTensor *matrix,
                                const DLTensor *vector, ff_mode mode);
 
-/* The gradient of ff_sym_matvec by its matrix, in d_matrix's form. It is not summed over any
- * leading axis. The gradient by the vector is ff_sym_matvec of d_out. */
+/* The gradient of ff_sym_matvec with respect to its matrix, in d_matrix's form. It is not summed
+ * over any leading axis. The gradient with respect to the vector is ff_sym_matvec of d_out. */
 FF_API ff_status ff_sym_matvec_backward(ff_context *ctx, const DLTensor *d_matrix,
                                         const DLTensor *d_out, const DLTensor *vector,
                                         ff_mode mode);

@@ -1,4 +1,4 @@
-/* pushpull: sample a field at points with B-splines (pull), and splat onto one (push).
+/* pushpull: B-spline sampling of a field at points (pull), and its adjoint, splatting (push).
  *
  * With D spatial axes (1 to 3) and C channels:
  *
@@ -8,13 +8,14 @@
  *   displacement   (*batch, *points, D)          likewise, with exactly D point axes
  *   affine         (*batch, D or D + 1, D + 1)   likewise; a last row is ignored
  *
- * A grid may have any number of point axes. So that they can be told from batch axes, the field or
- * the affine must then have every batch axis, if only with size 1, and so must the grid or values.
- * So beside a field of (3, 8, 1), a grid of (5, 1) is five batch items, and (1, 5, 1) five points.
+ * A grid may have any number of point axes. To distinguish them from batch axes, the field or the
+ * affine must then have every batch axis, if only with size 1, and so must the grid or the values.
+ * For example, with a field of (3, 8, 1), a grid of (5, 1) is five batch items, and a grid of
+ * (1, 5, 1) is five points.
  *
- * Nothing here prefilters: above order 1 a field holds spline coefficients (see splinc.h).
- * A point with a NaN or infinite coordinate gathers NaN and scatters nothing. Finite coordinates of
- * any size are folded exactly. docs/conventions.md has the maths.
+ * These functions do not prefilter: above order 1, a field holds spline coefficients (splinc.h). A
+ * point with a NaN or infinite coordinate gathers NaN and scatters nothing. Boundary conditions are
+ * applied exactly to finite coordinates of any size. docs/conventions.md has the definitions.
  */
 #ifndef FF_API_PUSHPULL_H
 #define FF_API_PUSHPULL_H
@@ -24,16 +25,17 @@
 
 FF_BEGIN_C
 
-/* What a grid counts in. The last two are PyTorch's, with and without align_corners. They take no
- * affine, and round as it does: in the grid's own type, at each step. */
+/* The units of a grid. The last two are PyTorch's normalised coordinates, with and without
+ * align_corners. They cannot be combined with an affine, and round as PyTorch does: in the grid's
+ * own type, at each step. */
 typedef enum ff_units {
     FF_UNITS_VOXELS = 0,
     FF_UNITS_CENTERS = 1, /* x = (g + 1) (n - 1)/2: -1 and 1 are the centres of the end voxels */
     FF_UNITS_EDGES = 2    /* x = (g + 1) n/2 - 1/2: they are the outer edges */
 } ff_units;
 
-/* Where the points are, in voxels of the field: 0 is the centre of the first voxel, and component d
- * addresses spatial axis d. With p the index of a point, and A the affine or else the identity:
+/* The sample positions, in voxels of the field: 0 is the centre of the first voxel, and component d
+ * refers to spatial axis d. With p the index of a point, and A the affine or else the identity:
  *
  *   x = A grid[p]      x = A (p + displacement[p])      x = A p
  */
@@ -42,19 +44,19 @@ typedef struct ff_coords {
     const DLTensor *grid;
     const DLTensor *displacement;
     const DLTensor *affine;
-    /* Only for ff_count and its backward, where no tensor gives this shape. */
+    /* The points' shape, for ff_count and its backward pass when no tensor gives it. */
     int64_t points_shape[FF_MAX_DIM];
     int32_t units; /* an ff_units */
-    /* From 1 to FF_MAX_ORDER, the displacement is coarse: it holds the control points of a spline
-     * of this order, on a grid of any size, and point p moves by that spline at B p. The control
-     * points are in units of p, are not prefiltered, and are replicated past their ends. B is
-     * coarse_affine, which has no batch axis. If that is NULL, the two grids share their outer
-     * edges. */
+    /* 0 for a dense displacement. From 1 to FF_MAX_ORDER, the displacement is coarse: it holds the
+     * control points of a B-spline of this order, on a grid of any size, and point p moves by the
+     * value of that spline at B p. The control points are in units of p, are not prefiltered, and
+     * are replicated beyond their ends. B is coarse_affine, which has no batch axis. If that is
+     * NULL, the two grids share their outer edges. */
     int32_t coarse_order;
     const DLTensor *coarse_affine;
 } ff_coords;
 
-/* At most one of grid and displacement, and at least one of the three. */
+/* Pass at most one of grid and displacement, and at least one of the three tensors. */
 static inline ff_coords ff_coords_make(const DLTensor *grid, const DLTensor *displacement,
                                        const DLTensor *affine) {
     ff_coords at = {sizeof(ff_coords), grid, displacement, affine, {-1, -1, -1},
@@ -80,20 +82,20 @@ static inline ff_coords ff_coords_affine(const DLTensor *affine) {
     return ff_coords_make(NULL, NULL, affine);
 }
 
-/* Which points are kept. The others pull `fill`, have zero derivatives and scatter nothing. */
+/* The field of view. Points outside it pull `fill`, have zero derivatives and scatter nothing. */
 typedef enum ff_extrapolate {
     FF_EXTRAPOLATE_ALWAYS = 0,  /* every point */
     FF_EXTRAPOLATE_CENTERS = 1, /* -margin <= x <= n - 1 + margin on every axis */
     FF_EXTRAPOLATE_EDGES = 2,   /* the same, half a voxel wider on each side */
-    FF_EXTRAPOLATE_VOXELS = 3,  /* -1/2 <= x < n - 1/2 with no margin, which is ITK's inside */
-    /* Every point, but an x outside [0, n - 1] first moves by multiples of n - 1: from below into
-     * (0, n - 1], from above into [0, n - 1), and to 0 if n is 1. With dct1 it is SciPy's `wrap`.
-     */
+    FF_EXTRAPOLATE_VOXELS = 3,  /* -1/2 <= x < n - 1/2 with no margin, as in ITK */
+    /* Every point, but an x outside [0, n - 1] is first moved by a multiple of n - 1: from below
+     * into (0, n - 1], from above into [0, n - 1), and to 0 if n is 1. With dct1, this is SciPy's
+     * `wrap`. */
     FF_EXTRAPOLATE_WRAP = 4
 } ff_extrapolate;
 
-/* Which voxel order 0 takes for a point that is halfway between two. The last two rules go by the
- * indices of the stored voxels, so they turn round where a boundary mirrors the field. */
+/* Which voxel order 0 takes for a point halfway between two. The last two rules compare the indices
+ * of the stored voxels, so they are reversed where a boundary condition mirrors the field. */
 typedef enum ff_ties {
     FF_TIES_UP = 0,     /* the one at the larger coordinate */
     FF_TIES_HIGHER = 1, /* the one with the higher index; as in SciPy, dct1 goes up at n - 1/2 */
@@ -109,10 +111,10 @@ typedef struct ff_sampling {
     double margin;             /* in voxels; finite, and at least 0 */
     double fill;               /* any value, NaN included */
     int32_t ties;              /* an ff_ties */
-    int32_t abs; /* nonzero: ff_grad and its backward use the magnitude of each tap's weight */
+    int32_t abs;               /* nonzero: ff_grad and its backward pass use absolute tap weights */
 } ff_sampling;
 
-/* The same order and boundary on every axis. */
+/* The same order and boundary condition on every axis. */
 static inline ff_sampling ff_sampling_make(int order, ff_bound bound) {
     ff_sampling sampling = {sizeof(ff_sampling),
                             {order, order, order},
@@ -126,21 +128,23 @@ static inline ff_sampling ff_sampling_make(int order, ff_bound bound) {
     return sampling;
 }
 
-/* out (*batch, *points, C) is the field at the points. Unless the field is float64, each of the two
- * may be float32 or any compact type (core/tensor.h). Any other integer type is copied to an `out`
- * of the same type, as ff_pull_labels does, if every order is 0. */
+/* out (*batch, *points, C) is the field sampled at the points. Unless the field is float64, the
+ * field and out may each be float32 or any compact type (core/tensor.h). If every order is 0, a
+ * field of any other integer type is copied to an `out` of the same type, as in ff_pull_labels. */
 FF_API ff_status ff_pull(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                          const ff_coords *at, const ff_sampling *sampling);
 
-/* Gives each point the label whose voxels have the largest sum of weights. Sums within 2^-20 of the
- * largest are tied, and a tie goes by position: first to the nearest voxel, with halves rounded up
- * (docs/conventions.md has the whole order). `labels` and out have one integer type, of 8 to 64
- * bits. Orders are 0 or 1, and boundaries any but dst1 and dst2. What lies past a zero boundary is
- * label 0, and so is a point that is not finite. `fill` is rounded and saturated. */
+/* Samples a label map by weighted majority vote: each point gets the label whose voxels have the
+ * largest sum of weights. Sums within 2^-20 of the largest are tied. Ties are broken by position,
+ * starting with the nearest voxel, with halves rounded up (docs/conventions.md has the full order).
+ *
+ * `labels` and out have the same integer type, of 8 to 64 bits. Orders are 0 or 1, and dst1 and
+ * dst2 are not allowed. Taps beyond a zero boundary vote for label 0, and a point that is not
+ * finite gets label 0. `fill` is rounded and saturated. */
 FF_API ff_status ff_pull_labels(ff_context *ctx, const DLTensor *out, const DLTensor *labels,
                                 const ff_coords *at, const ff_sampling *sampling);
 
-/* The transpose of pull: splats values onto out (*batch, *spatial, C). */
+/* The adjoint of pull: splats values onto out (*batch, *spatial, C). */
 FF_API ff_status ff_push(ff_context *ctx, const DLTensor *out, const DLTensor *values,
                          const ff_coords *at, const ff_sampling *sampling);
 
@@ -148,12 +152,12 @@ FF_API ff_status ff_push(ff_context *ctx, const DLTensor *out, const DLTensor *v
 FF_API ff_status ff_count(ff_context *ctx, const DLTensor *out, const ff_coords *at,
                           const ff_sampling *sampling);
 
-/* out (*batch, *points, C, D) is the derivative of pull along each axis of the field, per voxel.
- * At a knot, the piece on the right applies. */
+/* out (*batch, *points, C, D) is the spatial gradient of pull, per voxel of the field. At a knot,
+ * it is the right-hand derivative. */
 FF_API ff_status ff_grad(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                          const ff_coords *at, const ff_sampling *sampling);
 
-/* out (*batch, *points, C, D (D + 1) / 2) is the second derivatives of pull: the diagonal, then the
+/* out (*batch, *points, C, D (D + 1) / 2) is the spatial Hessian of pull: the diagonal, then the
  * upper triangle by rows, so (00 11 01) or (00 11 22 01 02 12). */
 FF_API ff_status ff_hess(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                          const ff_coords *at, const ff_sampling *sampling);

@@ -1,4 +1,4 @@
-/* solve: the systems (H + L) x = g that the regularisers of reg.h define.
+/* solve: solvers for the linear system (H + L) x = g, where L is a regulariser (reg.h).
  *
  *   ff_solver solver = ff_solver_make(1e-3);
  *   ff_solve_report report;
@@ -18,8 +18,8 @@ typedef enum ff_method {
     FF_METHOD_AUTO = 0,
     FF_METHOD_RELAX = 1,     /* Gauss-Seidel sweeps */
     FF_METHOD_CG = 2,        /* conjugate gradients, with the solver's preconditioner */
-    FF_METHOD_MULTIGRID = 3, /* full multigrid unless it starts warm, and then V-cycles */
-    FF_METHOD_SPECTRAL = 4   /* the exact inverse where there is one, or else CG with the nearest */
+    FF_METHOD_MULTIGRID = 3, /* V-cycles, after full multigrid unless warm_start is set */
+    FF_METHOD_SPECTRAL = 4   /* the FFT-based inverse if exact, else CG preconditioned by it */
 } ff_method;
 
 typedef enum ff_preconditioner {
@@ -28,9 +28,10 @@ typedef enum ff_preconditioner {
     FF_PRECONDITIONER_SPECTRAL = 2   /* with the means of the weight and of H's diagonal */
 } ff_preconditioner;
 
-/* Called before each iteration on the caller's thread, with the number done and an estimate of the
- * largest relative residual. A large batch or separate channels go in parts, each of which counts
- * from 0. Returning nonzero cancels the solve. It must not use the solve's context. */
+/* Called on the caller's thread before each iteration, with the number of iterations done and an
+ * estimate of the largest relative residual. A large batch, or independent channels, are solved in
+ * parts, and each part counts from 0. Returning nonzero cancels the solve. The callback must not
+ * use the solve's context. */
 typedef int ff_progress(void *user, int iterations, double residual);
 
 typedef struct ff_solver {
@@ -38,7 +39,7 @@ typedef struct ff_solver {
     int32_t method;         /* an ff_method */
     int32_t preconditioner; /* an ff_preconditioner, for FF_METHOD_CG */
     int32_t max_iterations; /* 0 or more */
-    int32_t warm_start;     /* nonzero: x holds a first guess */
+    int32_t warm_start;     /* nonzero: x holds an initial guess */
     double tolerance;       /* see FF_CONVERGED; finite, and 0 or more */
     ff_progress *progress;  /* or NULL */
     void *user;
@@ -56,15 +57,15 @@ static inline ff_solver ff_solver_make(double tolerance) {
     return solver;
 }
 
-/* FF_CONVERGED means that both of these hold, for each channel of a field unless H joins them:
+/* FF_CONVERGED means that both of these hold, for each channel of a field unless H couples them:
  *
- * - The estimated error of every element is at most the tolerance times the range of x, or is
- *   within both the tolerance and 100 epsilon of x's largest magnitude.
- * - |g - (H + L) x| / |g| is at most the tolerance, but for what rounding x adds to it. */
+ * - The estimated error of every element is at most the tolerance times the range of x, or at most
+ *   min(tolerance, 100 epsilon) times the largest magnitude of x.
+ * - |g - (H + L) x| / |g| is at most the tolerance, apart from what rounding x contributes. */
 typedef enum ff_outcome {
     FF_CONVERGED = 0,
     FF_STALLED = 1,    /* the tolerance is below the rounding errors, or there is no solution */
-    FF_BROKE_DOWN = 2, /* a number was not finite, or H + L is not positive; x is NaN */
+    FF_BROKE_DOWN = 2, /* a value was not finite, or H + L is indefinite; x is NaN */
     FF_OUT_OF_ITERATIONS = 3,
     FF_CANCELLED = 4
 } ff_outcome;
@@ -72,17 +73,16 @@ typedef enum ff_outcome {
 typedef struct ff_solve_report {
     int32_t outcome; /* an ff_outcome */
     int32_t iterations;
-    double residual; /* relative, and computed afresh from the x that is returned */
+    double residual; /* the true relative residual of the returned x */
 } ff_solve_report;
 
-/* The arrays are those of ff_reg_relax. Each batch item is solved on its own, and one whose g is 0
- * gets x = 0. `reports` is NULL, or host memory with one entry for each batch item of x, in C
- * order. Whatever the outcomes, the status is FF_OK. An item that broke down is all NaN, and any
- * other is its last iterate.
+/* The arrays are as in ff_reg_relax. Each batch item is solved independently, and one whose g is 0
+ * gets x = 0. `reports` is NULL, or host memory with one entry per batch item of x, in C order. The
+ * status is FF_OK whatever the outcomes. An item that broke down is all NaN, and any other holds
+ * its last iterate.
  *
- * It gives the same bits at any thread count. On a GPU it waits for its results, and refuses graph
- * capture. If it runs out of memory, earlier parts may have been written, and if FFTW itself does,
- * it aborts. */
+ * Results are bitwise identical at any thread count. A CUDA call synchronises, and fails during
+ * graph capture. If one of FFTW's own allocations fails, FFTW aborts the process. */
 FF_API ff_status ff_solve(ff_context *ctx, const DLTensor *x, const DLTensor *g,
                           const DLTensor *hessian, const DLTensor *weight,
                           const ff_regulariser *reg, const ff_solver *solver,

@@ -1,4 +1,4 @@
-/* What the library can run on. */
+/* Device checks, and the choice of SIMD instruction set. */
 #ifndef FF_CORE_DEVICE_H
 #define FF_CORE_DEVICE_H
 
@@ -11,8 +11,9 @@ FF_BEGIN_C
 FF_API ff_status ff_device_check(DLDevice device);
 
 /* The instruction set of the CPU kernels: "baseline" (SSE2 or NEON), "avx2", "avx512", or "scalar",
- * the plain twin of the vector code. It is the best one that the processor has, unless FF_ISA in
- * the environment names another. If that one cannot run, this is NULL and CPU calls fail. */
+ * the reference code without SIMD. It is the best one that the processor supports, unless the
+ * environment variable FF_ISA names another. If that one is unavailable, this returns NULL and CPU
+ * calls fail. */
 FF_API const char *ff_get_isa(void);
 
 /* Chooses the instruction set for the whole process. NULL restores the default. */

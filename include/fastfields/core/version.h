@@ -13,7 +13,7 @@ FF_BEGIN_C
 
 FF_API const char *ff_version(void);
 
-/* The make variables that shaped this library, such as "CUDA=0 INDEX32_CPU=1 ...". */
+/* The make variables that this library was built with, such as "CUDA=0 INDEX32_CPU=1 ...". */
 FF_API const char *ff_build_options(void);
 
 FF_END_C
