@@ -2,7 +2,7 @@
 
 #include "spectral.h"
 
-/* docs/solvers.md has the measurements behind this. */
+/* docs/performance.md has the measurements behind this. */
 #define MAX_JACOBI_STIFFNESS 30.0
 
 enum { STAGNATION_LIMIT = 50, LOCAL_ITERATIONS_PER_VOXEL = 10 };
