@@ -16,7 +16,7 @@
 #define FF_REG_LEAVES(X) FF_REG_FIELD_LEAVES(X) FF_REG_FLOW_LEAVES(X)
 
 /* How far a stencil reaches along an axis, at most. */
-enum { FF_REG_REACH = 2, FF_REG_WIDTH = 2 * FF_REG_REACH + 1 };
+enum { FF_REG_MAX_RADIUS = 2, FF_REG_WIDTH = 2 * FF_REG_MAX_RADIUS + 1 };
 
 typedef enum {
     FF_REG_MATVEC,  /* out = (hessian + L) x; with `other`, out = other - that, and mode is set */

@@ -20,12 +20,12 @@ FF_INLINE int64_t ff_sym_entries(int64_t n) {
 }
 
 /* Where entry (i, j) is, for i < j. */
-FF_INLINE ff_index ff_sym_above(ff_index n, ff_index i, ff_index j) {
+FF_INLINE ff_index ff_sym_upper(ff_index n, ff_index i, ff_index j) {
     return n + i * (2 * n - i - 1) / 2 + j - i - 1;
 }
 
 FF_INLINE ff_index ff_sym_entry(ff_index n, ff_index i, ff_index j) {
-    return i == j ? i : i < j ? ff_sym_above(n, i, j) : ff_sym_above(n, j, i);
+    return i == j ? i : i < j ? ff_sym_upper(n, i, j) : ff_sym_upper(n, j, i);
 }
 
 /* Channel i of h x. */
@@ -49,28 +49,28 @@ FF_INLINE ff_lanes ff_sym_invert_pivot(ff_index n, ff_lanes pivot, ff_lanes size
  *
  * Pivot k is v' h v, where v is row k of the inverse of L, so it is judged against v' diag(h) v.
  * Judging it against h(k, k) alone would pass singular matrices with ill-conditioned first rows. */
-FF_INLINE void ff_sym_factor(ff_index n, ff_lanes *h, ff_lanes *inverse, ff_lanes *work,
+FF_INLINE void ff_ldl_factor(ff_index n, ff_lanes *h, ff_lanes *inverse, ff_lanes *work,
                              ff_index pitch) {
     FF_UNROLL
     for (ff_index k = 0; k < n; k++) {
         ff_lanes pivot = h[k * pitch], size = pivot;
         FF_UNROLL
         for (ff_index j = 0; j < k; j++) {
-            ff_lanes t = h[ff_sym_above(n, j, k) * pitch];
+            ff_lanes t = h[ff_sym_upper(n, j, k) * pitch];
             FF_UNROLL
             for (ff_index i = 0; i < j; i++)
-                t = ff_lanes_madd(-h[ff_sym_above(n, i, j) * pitch], work[i * pitch], t);
+                t = ff_lanes_madd(-h[ff_sym_upper(n, i, j) * pitch], work[i * pitch], t);
             const ff_lanes l = t * inverse[j * pitch];
             work[j * pitch] = t;
-            h[ff_sym_above(n, j, k) * pitch] = l;
+            h[ff_sym_upper(n, j, k) * pitch] = l;
             pivot = ff_lanes_madd(-l, t, pivot);
         }
         FF_UNROLL
         for (ff_index j = k - 1; j >= 0; j--) {
-            ff_lanes v = h[ff_sym_above(n, j, k) * pitch];
+            ff_lanes v = h[ff_sym_upper(n, j, k) * pitch];
             FF_UNROLL
             for (ff_index i = j + 1; i < k; i++)
-                v = ff_lanes_madd(-h[ff_sym_above(n, j, i) * pitch], work[i * pitch], v);
+                v = ff_lanes_madd(-h[ff_sym_upper(n, j, i) * pitch], work[i * pitch], v);
             work[j * pitch] = v;
             size = ff_lanes_madd(v * h[j * pitch], v, size);
         }
@@ -87,22 +87,22 @@ FF_INLINE ff_lanes ff_sym_validity(ff_index n, const ff_lanes *inverse, ff_index
     return valid / valid; /* NOLINT(misc-redundant-expression) */
 }
 
-/* Solves for x in place, with what ff_sym_factor left. */
-FF_INLINE void ff_sym_substitute(ff_index n, const ff_lanes *h, const ff_lanes *inverse,
+/* Solves for x in place, with what ff_ldl_factor left. */
+FF_INLINE void ff_ldl_substitute(ff_index n, const ff_lanes *h, const ff_lanes *inverse,
                                  ff_lanes *x, ff_index pitch) {
     FF_UNROLL
     for (ff_index k = 1; k < n; k++) {
         FF_UNROLL
         for (ff_index j = 0; j < k; j++)
             x[k * pitch] =
-                ff_lanes_madd(-h[ff_sym_above(n, j, k) * pitch], x[j * pitch], x[k * pitch]);
+                ff_lanes_madd(-h[ff_sym_upper(n, j, k) * pitch], x[j * pitch], x[k * pitch]);
     }
     FF_UNROLL
     for (ff_index j = n - 1; j >= 0; j--) {
         ff_lanes v = x[j * pitch] * inverse[j * pitch];
         FF_UNROLL
         for (ff_index k = j + 1; k < n; k++)
-            v = ff_lanes_madd(-h[ff_sym_above(n, j, k) * pitch], x[k * pitch], v);
+            v = ff_lanes_madd(-h[ff_sym_upper(n, j, k) * pitch], x[k * pitch], v);
         x[j * pitch] = v;
     }
 }
@@ -113,54 +113,55 @@ typedef struct {
     bool is_packed;
     ff_index pitch;
     ff_lanes *matrix, *result, *vector, *inverse, *work;
-} ff_sym_room;
+} ff_sym_scratch;
 
-FF_INLINE int64_t ff_sym_room_entries(int64_t n, bool is_packed) {
+FF_INLINE int64_t ff_sym_scratch_entries(int64_t n, bool is_packed) {
     return is_packed || n <= FF_SYM_UNROLLED ? ff_sym_entries(n) : n;
 }
 
-FF_INLINE int64_t ff_sym_room_size(int64_t n, bool is_packed) {
-    return 2 * ff_sym_room_entries(n, is_packed) + 3 * n;
+FF_INLINE int64_t ff_sym_scratch_size(int64_t n, bool is_packed) {
+    return 2 * ff_sym_scratch_entries(n, is_packed) + 3 * n;
 }
 
 /* With fewer channels, a room takes 32-bit offsets at any pitch in use. */
 enum { FF_SYM_NARROW_CHANNELS = 1 << 11 };
 
-enum { FF_SYM_UNROLLED_ROOM = FF_SYM_UNROLLED * (FF_SYM_UNROLLED + 4) };
+enum { FF_SYM_UNROLLED_SCRATCH = FF_SYM_UNROLLED * (FF_SYM_UNROLLED + 4) };
 
-FF_INLINE ff_sym_room ff_sym_room_at(ff_index n, bool is_packed, ff_lanes *memory, ff_index pitch) {
-    const ff_index entries = (ff_index)ff_sym_room_entries(n, is_packed);
+FF_INLINE ff_sym_scratch ff_sym_scratch_at(ff_index n, bool is_packed, ff_lanes *memory,
+                                           ff_index pitch) {
+    const ff_index entries = (ff_index)ff_sym_scratch_entries(n, is_packed);
     ff_lanes *vector = memory + 2 * entries * pitch;
-    const ff_sym_room room = {is_packed,
-                              pitch,
-                              memory,
-                              memory + entries * pitch,
-                              vector,
-                              vector + n * pitch,
-                              vector + 2 * n * pitch};
-    return room;
+    const ff_sym_scratch scratch = {is_packed,
+                                    pitch,
+                                    memory,
+                                    memory + entries * pitch,
+                                    vector,
+                                    vector + n * pitch,
+                                    vector + 2 * n * pitch};
+    return scratch;
 }
 
 /* Factors the room's matrix. */
-FF_INLINE void ff_sym_prepare(ff_index n, ff_sym_room r) {
-    if (r.is_packed) {
-        ff_sym_factor(n, r.matrix, r.inverse, r.work, r.pitch);
+FF_INLINE void ff_sym_factor(ff_index n, ff_sym_scratch s) {
+    if (s.is_packed) {
+        ff_ldl_factor(n, s.matrix, s.inverse, s.work, s.pitch);
         return;
     }
     FF_UNROLL
     for (ff_index k = 0; k < n; k++)
-        r.inverse[k * r.pitch] =
-            ff_sym_invert_pivot(1, r.matrix[k * r.pitch], r.matrix[k * r.pitch]);
+        s.inverse[k * s.pitch] =
+            ff_sym_invert_pivot(1, s.matrix[k * s.pitch], s.matrix[k * s.pitch]);
 }
 
-/* Solves for the room's vector in place, after ff_sym_prepare. */
-FF_INLINE void ff_sym_resolve(ff_index n, ff_sym_room r) {
-    if (r.is_packed) {
-        ff_sym_substitute(n, r.matrix, r.inverse, r.vector, r.pitch);
+/* Solves for the room's vector in place, after ff_sym_factor. */
+FF_INLINE void ff_sym_substitute(ff_index n, ff_sym_scratch s) {
+    if (s.is_packed) {
+        ff_ldl_substitute(n, s.matrix, s.inverse, s.vector, s.pitch);
         return;
     }
     FF_UNROLL
-    for (ff_index k = 0; k < n; k++) r.vector[k * r.pitch] *= r.inverse[k * r.pitch];
+    for (ff_index k = 0; k < n; k++) s.vector[k * s.pitch] *= s.inverse[k * s.pitch];
 }
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef FF_KERNELS_REG_STENCILS_H
 #define FF_KERNELS_REG_STENCILS_H
 
-#include "faces.h"
+#include "boundary.h"
 
 /* The factors of one channel's squared differences. mixed[d] is for the two axes other than d. */
 typedef struct {
@@ -83,10 +83,10 @@ FF_INLINE ff_lanes ff_reg_scaled_sum(ff_real factor, ff_lanes term, ff_lanes sum
 }
 
 /* (L u) for one channel without weights or cross terms. `share` is the product over the axes. */
-FF_INLINE ff_lanes ff_reg_product(int ndim, int reach, const ff_reg_terms *t, const ff_patch *u,
-                                  ff_lanes share) {
+FF_INLINE ff_lanes ff_reg_product(int ndim, int radius, const ff_reg_terms *t, const ff_patch *u,
+                                  ff_lanes fraction) {
     const ff_lanes c = ff_patch_centre(u);
-    if (reach == 0) return t->absolute * c;
+    if (radius == 0) return t->absolute * c;
     ff_lanes sum = ff_lanes_of(0), far = sum;
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
@@ -94,33 +94,33 @@ FF_INLINE ff_lanes ff_reg_product(int ndim, int reach, const ff_reg_terms *t, co
         if (ff_reg_has_axis(ndim, d))
             sum = ff_reg_scaled_sum(
                 t->nearest[d], (c - ff_patch_along(u, d, -1)) + (c - ff_patch_along(u, d, 1)), sum);
-        if (reach == 2 && ff_reg_has_axis(ndim, d))
+        if (radius == 2 && ff_reg_has_axis(ndim, d))
             far = ff_reg_scaled_sum(
                 t->second[d], (c - ff_patch_along(u, d, -2)) + (c - ff_patch_along(u, d, 2)), far);
-        if (reach == 2 && ff_reg_has_plane(ndim, d))
+        if (radius == 2 && ff_reg_has_plane(ndim, d))
             far = ff_reg_scaled_sum(
                 t->mixed[d],
                 ((c - ff_patch_at(u, e, -1, f, -1)) + (c - ff_patch_at(u, e, -1, f, 1))) +
                     ((c - ff_patch_at(u, e, 1, f, -1)) + (c - ff_patch_at(u, e, 1, f, 1))),
                 far);
     }
-    return ff_lanes_madd(share, reach == 2 ? sum - far : sum, t->absolute * c);
+    return ff_lanes_madd(fraction, radius == 2 ? sum - far : sum, t->absolute * c);
 }
 
 /* The first difference towards a side (-1 or 1) of axis d. */
-FF_INLINE ff_lanes ff_reg_slope(const ff_patch *u, int d, int side) {
+FF_INLINE ff_lanes ff_reg_first_diff(const ff_patch *u, int d, int side) {
     return ff_patch_along(u, d, side) - ff_patch_centre(u);
 }
 
 /* The second difference at the voxel k (-1, 0 or 1) along axis d. */
-FF_INLINE ff_lanes ff_reg_bend(const ff_patch *u, int d, int k) {
+FF_INLINE ff_lanes ff_reg_second_diff(const ff_patch *u, int d, int k) {
     const ff_lanes middle = ff_patch_along(u, d, k);
     return (ff_patch_along(u, d, k - 1) - middle) + (ff_patch_along(u, d, k + 1) - middle);
 }
 
 /* The mixed difference of the cell towards side i of axis d and side j of axis e. */
-FF_INLINE ff_lanes ff_reg_twist(const ff_patch *u, int d, int i, int e, int j) {
-    return (ff_patch_at(u, d, i, e, j) - ff_patch_along(u, d, i)) - ff_reg_slope(u, e, j);
+FF_INLINE ff_lanes ff_reg_mixed_diff(const ff_patch *u, int d, int i, int e, int j) {
+    return (ff_patch_at(u, d, i, e, j) - ff_patch_along(u, d, i)) - ff_reg_first_diff(u, e, j);
 }
 
 /* Twice the mean weight of the edge from the voxel k along axis d to the next one. */
@@ -140,7 +140,7 @@ FF_INLINE ff_lanes ff_reg_weighted_bending(int ndim, const ff_reg_terms *t, cons
             FF_UNROLL
             for (int k = -1; k <= 1; k++)
                 r[1 + k] = (ff_reg_edge_weight(w, d, k - 1) + ff_reg_edge_weight(w, d, k)) *
-                           ff_reg_bend(u, d, k);
+                           ff_reg_second_diff(u, d, k);
             sum = ff_reg_scaled_sum(t->second[d], (r[0] - r[1]) + (r[2] - r[1]), sum);
         }
         if (!ff_reg_has_plane(ndim, d)) continue;
@@ -149,7 +149,7 @@ FF_INLINE ff_lanes ff_reg_weighted_bending(int ndim, const ff_reg_terms *t, cons
             const int i = corner & 1 ? 1 : -1, j = corner & 2 ? 1 : -1;
             const ff_lanes weight = ff_reg_edge_weight(w, f, j < 0 ? -1 : 0) +
                                     (ff_patch_along(w, e, i) + ff_patch_at(w, e, i, f, j));
-            cells = ff_lanes_madd(weight, ff_reg_twist(u, e, i, f, j), cells);
+            cells = ff_lanes_madd(weight, ff_reg_mixed_diff(u, e, i, f, j), cells);
         }
         sum = ff_reg_scaled_sum(t->mixed[d], cells, sum);
     }
@@ -157,20 +157,22 @@ FF_INLINE ff_lanes ff_reg_weighted_bending(int ndim, const ff_reg_terms *t, cons
 }
 
 /* ff_reg_product with a weight, each difference taking the mean weight of its site. */
-FF_INLINE ff_lanes ff_reg_weighted_product(int ndim, int reach, const ff_reg_terms *t,
-                                           const ff_patch *u, const ff_patch *w, ff_lanes share) {
+FF_INLINE ff_lanes ff_reg_weighted_product(int ndim, int radius, const ff_reg_terms *t,
+                                           const ff_patch *u, const ff_patch *w,
+                                           ff_lanes fraction) {
     const ff_lanes absolute = t->absolute * ff_patch_centre(w) * ff_patch_centre(u);
-    if (reach == 0) return absolute;
+    if (radius == 0) return absolute;
     ff_lanes sum = ff_lanes_of(0);
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
         if (!ff_reg_has_axis(ndim, d)) continue;
-        const ff_lanes flux = ff_lanes_madd(ff_reg_edge_weight(w, d, -1), ff_reg_slope(u, d, -1),
-                                            ff_reg_edge_weight(w, d, 0) * ff_reg_slope(u, d, 1));
+        const ff_lanes flux =
+            ff_lanes_madd(ff_reg_edge_weight(w, d, -1), ff_reg_first_diff(u, d, -1),
+                          ff_reg_edge_weight(w, d, 0) * ff_reg_first_diff(u, d, 1));
         sum = ff_reg_scaled_sum(t->first[d] * -0.5F, flux, sum);
     }
-    if (reach == 2) sum = ff_reg_scaled_sum(0.25F, ff_reg_weighted_bending(ndim, t, u, w), sum);
-    return ff_lanes_madd(share, sum, absolute);
+    if (radius == 2) sum = ff_reg_scaled_sum(0.25F, ff_reg_weighted_bending(ndim, t, u, w), sum);
+    return ff_lanes_madd(fraction, sum, absolute);
 }
 
 /* What a flow's component along axis c takes from the others, before the factor
@@ -194,39 +196,42 @@ FF_INLINE ff_lanes ff_reg_cross(int ndim, int c, const ff_patch u[3], ff_lanes b
     return ff_lanes_madd(before, divergence[0], -(after * divergence[1]));
 }
 
-/* ff_reg_openness on each side of each axis. */
+/* ff_reg_zero_ghost on each side of each axis. */
 typedef struct {
     ff_lanes side[3][2];
-} ff_reg_open;
+} ff_reg_ghosts;
 
 /* A voxel takes half of an edge, or all of an open one. */
-FF_INLINE ff_lanes ff_reg_edge_part(const ff_reg_open *open, int d, int side) {
-    return ff_reg_scaled_sum(0.5F, open->side[d][side > 0], ff_lanes_of(0.5F));
+FF_INLINE ff_lanes ff_reg_edge_fraction(const ff_reg_ghosts *ghosts, int d, int side) {
+    return ff_reg_scaled_sum(0.5F, ghosts->side[d][side > 0], ff_lanes_of(0.5F));
 }
 
 FF_INLINE ff_lanes ff_reg_bending_density(int ndim, const ff_reg_terms *t, const ff_patch *x,
-                                          const ff_patch *y, const ff_reg_open *open) {
+                                          const ff_patch *y, const ff_reg_ghosts *ghosts) {
     ff_lanes sum = ff_lanes_of(0);
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
         const int e = (d + 1) % 3, f = (d + 2) % 3;
-        ff_lanes bends = ff_lanes_of(0), cells = bends;
+        ff_lanes seconds = ff_lanes_of(0), cells = seconds;
         if (ff_reg_has_axis(ndim, d)) {
             FF_UNROLL
             for (int k = -1; k <= 1; k++) {
-                const ff_lanes part = k == 0 ? 0.5F + 0.25F * (open->side[d][0] + open->side[d][1])
-                                             : 0.25F + 0.75F * open->side[d][k > 0];
-                bends = ff_lanes_madd(part * ff_reg_bend(x, d, k), ff_reg_bend(y, d, k), bends);
+                const ff_lanes part = k == 0
+                                          ? 0.5F + 0.25F * (ghosts->side[d][0] + ghosts->side[d][1])
+                                          : 0.25F + 0.75F * ghosts->side[d][k > 0];
+                seconds = ff_lanes_madd(part * ff_reg_second_diff(x, d, k),
+                                        ff_reg_second_diff(y, d, k), seconds);
             }
-            sum = ff_reg_scaled_sum(t->second[d], bends, sum);
+            sum = ff_reg_scaled_sum(t->second[d], seconds, sum);
         }
         if (!ff_reg_has_plane(ndim, d)) continue;
         FF_UNROLL
         for (int corner = 0; corner < 4; corner++) {
             const int i = corner & 1 ? 1 : -1, j = corner & 2 ? 1 : -1;
-            const ff_lanes part = ff_reg_edge_part(open, e, i) * ff_reg_edge_part(open, f, j);
-            cells = ff_lanes_madd(part * ff_reg_twist(x, e, i, f, j), ff_reg_twist(y, e, i, f, j),
-                                  cells);
+            const ff_lanes part =
+                ff_reg_edge_fraction(ghosts, e, i) * ff_reg_edge_fraction(ghosts, f, j);
+            cells = ff_lanes_madd(part * ff_reg_mixed_diff(x, e, i, f, j),
+                                  ff_reg_mixed_diff(y, e, i, f, j), cells);
         }
         sum = ff_reg_scaled_sum(t->mixed[d], cells, sum);
     }
@@ -235,18 +240,20 @@ FF_INLINE ff_lanes ff_reg_bending_density(int ndim, const ff_reg_terms *t, const
 
 /* One channel's density, without cross terms: each product of differences, times the part that the
  * voxel has in the mean weight of its site. */
-FF_INLINE ff_lanes ff_reg_own_density(int ndim, int reach, const ff_reg_terms *t, const ff_patch *x,
-                                      const ff_patch *y, ff_lanes share, const ff_reg_open *open) {
-    ff_lanes sum = reach == 2 ? ff_reg_bending_density(ndim, t, x, y, open) : ff_lanes_of(0);
+FF_INLINE ff_lanes ff_reg_channel_density(int ndim, int radius, const ff_reg_terms *t,
+                                          const ff_patch *x, const ff_patch *y, ff_lanes fraction,
+                                          const ff_reg_ghosts *ghosts) {
+    ff_lanes sum = radius == 2 ? ff_reg_bending_density(ndim, t, x, y, ghosts) : ff_lanes_of(0);
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
-        if (reach == 0 || !ff_reg_has_axis(ndim, d)) continue;
+        if (radius == 0 || !ff_reg_has_axis(ndim, d)) continue;
         FF_UNROLL
         for (int side = -1; side <= 1; side += 2)
-            sum = ff_lanes_madd(t->first[d] * ff_reg_edge_part(open, d, side),
-                                ff_reg_slope(x, d, side) * ff_reg_slope(y, d, side), sum);
+            sum = ff_lanes_madd(t->first[d] * ff_reg_edge_fraction(ghosts, d, side),
+                                ff_reg_first_diff(x, d, side) * ff_reg_first_diff(y, d, side), sum);
     }
-    return 0.5F * ff_lanes_madd(share, sum, t->absolute * ff_patch_centre(x) * ff_patch_centre(y));
+    return 0.5F *
+           ff_lanes_madd(fraction, sum, t->absolute * ff_patch_centre(x) * ff_patch_centre(y));
 }
 
 /* The density of a flow's cross terms, before the factor share * elastic / 8. */

@@ -66,8 +66,8 @@ FF_INLINE void ff_voxel_components(const ff_reg_voxel *v, const ff_operand *flow
                               ff_reg_has_axis(v->ndim, d) ? v->job->axis[d].component : 0);
 }
 
-FF_INLINE ff_real ff_voxel_share(const ff_reg_voxel *v) {
-    return v->bound == FF_BOUND_NONE ? 1 : ff_reg_voxel_share(v->job, v->ndim, v->at);
+FF_INLINE ff_real ff_voxel_fraction(const ff_reg_voxel *v) {
+    return v->bound == FF_BOUND_NONE ? 1 : ff_reg_voxel_fraction(v->job, v->ndim, v->at);
 }
 
 FF_INLINE bool ff_voxel_has_cross(const ff_reg_voxel *v) {
@@ -75,14 +75,14 @@ FF_INLINE bool ff_voxel_has_cross(const ff_reg_voxel *v) {
 }
 
 /* One channel of L x without cross terms, or with FF_PATCH_IMPULSE of diag L. */
-FF_INLINE ff_real ff_voxel_own_product(const ff_reg_voxel *v, ff_patch_role role,
-                                       ff_index channel) {
+FF_INLINE ff_real ff_voxel_channel_product(const ff_reg_voxel *v, ff_patch_role role,
+                                           ff_index channel) {
     const ff_reg_terms *terms = &v->terms[channel * v->terms_step];
     const ff_patch u = ff_voxel_patch(v, role, &v->job->x, channel);
     if (!v->job->weight.data)
-        return ff_reg_product(v->ndim, terms->reach, terms, &u, ff_voxel_share(v));
+        return ff_reg_product(v->ndim, terms->reach, terms, &u, ff_voxel_fraction(v));
     const ff_patch w = ff_voxel_patch(v, FF_PATCH_WEIGHT, &v->job->weight, channel);
-    return ff_reg_weighted_product(v->ndim, terms->reach, terms, &u, &w, ff_voxel_share(v));
+    return ff_reg_weighted_product(v->ndim, terms->reach, terms, &u, &w, ff_voxel_fraction(v));
 }
 
 /* The cross term of the component along axis c, if ff_voxel_has_cross. */
@@ -98,41 +98,43 @@ FF_INLINE ff_real ff_voxel_cross(const ff_reg_voxel *v, const ff_patch u[3], int
         factor[0] *= ff_patch_along(&w, c, -1);
         factor[1] *= ff_patch_along(&w, c, 1);
     }
-    return ff_voxel_share(v) * (ff_real)(v->job->elastic / 4) *
+    return ff_voxel_fraction(v) * (ff_real)(v->job->elastic / 4) *
            ff_reg_cross(v->ndim, c, u, factor[0], factor[1]);
 }
 
 /* The second field of a density. */
-FF_INLINE const ff_operand *ff_reg_partner(const ff_reg_job *job) {
+FF_INLINE const ff_operand *ff_reg_second_field(const ff_reg_job *job) {
     return job->other.data ? &job->other : &job->x;
 }
 
-FF_INLINE ff_real ff_voxel_own_density(const ff_reg_voxel *v, ff_index channel) {
+FF_INLINE ff_real ff_voxel_channel_density(const ff_reg_voxel *v, ff_index channel) {
     const ff_reg_terms *terms = &v->terms[channel * v->terms_step];
     const ff_patch x = ff_voxel_patch(v, FF_PATCH_FIELD, &v->job->x, channel);
-    const ff_patch y = ff_voxel_patch(v, FF_PATCH_FIELD, ff_reg_partner(v->job), channel);
-    ff_reg_open open;
+    const ff_patch y = ff_voxel_patch(v, FF_PATCH_FIELD, ff_reg_second_field(v->job), channel);
+    ff_reg_ghosts ghosts;
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
         const int bound = ff_voxel_bound(v, d);
-        open.side[d][0] = ff_reg_openness(bound, ff_voxel_extent(v, d), v->at[d], -1);
-        open.side[d][1] = ff_reg_openness(bound, ff_voxel_extent(v, d), v->at[d], 1);
+        ghosts.side[d][0] = ff_reg_zero_ghost(bound, ff_voxel_extent(v, d), v->at[d], -1);
+        ghosts.side[d][1] = ff_reg_zero_ghost(bound, ff_voxel_extent(v, d), v->at[d], 1);
     }
-    return ff_reg_own_density(v->ndim, terms->reach, terms, &x, &y, ff_voxel_share(v), &open);
+    return ff_reg_channel_density(v->ndim, terms->reach, terms, &x, &y, ff_voxel_fraction(v),
+                                  &ghosts);
 }
 
 /* If ff_voxel_has_cross. */
 FF_INLINE ff_real ff_voxel_cross_density(const ff_reg_voxel *v) {
     ff_patch x[3], y[3];
     ff_voxel_components(v, &v->job->x, x);
-    ff_voxel_components(v, ff_reg_partner(v->job), y);
-    return ff_voxel_share(v) * (ff_real)(v->job->elastic / 8) * ff_reg_cross_density(v->ndim, x, y);
+    ff_voxel_components(v, ff_reg_second_field(v->job), y);
+    return ff_voxel_fraction(v) * (ff_real)(v->job->elastic / 8) *
+           ff_reg_cross_density(v->ndim, x, y);
 }
 
 /* One channel of (H + L) x. */
 FF_INLINE ff_real ff_voxel_product(const ff_reg_voxel *v, ff_index channel) {
     const ff_reg_job *job = v->job;
-    ff_real sum = ff_voxel_own_product(v, FF_PATCH_FIELD, channel);
+    ff_real sum = ff_voxel_channel_product(v, FF_PATCH_FIELD, channel);
     if (ff_voxel_has_cross(v)) {
         ff_patch u[3];
         ff_voxel_components(v, &job->x, u);
@@ -165,7 +167,7 @@ FF_INLINE void ff_voxel_diag(const ff_reg_voxel *v) {
     FF_NO_UNROLL
     for (ff_index c = 0; c < (ff_index)v->job->channels; c++)
         ff_put(v->job->mode, ff_voxel_element(v, &v->job->out, c),
-               ff_voxel_own_product(v, FF_PATCH_IMPULSE, c));
+               ff_voxel_channel_product(v, FF_PATCH_IMPULSE, c));
 }
 
 /* FF_REG_DENSITY, or FF_REG_ENERGY, for which it returns the voxel's part. */
@@ -175,7 +177,7 @@ FF_INLINE double ff_voxel_density(const ff_reg_voxel *v) {
     double sum = 0;
     FF_NO_UNROLL
     for (ff_index c = 0; c < (ff_index)job->channels; c++) {
-        ff_real density = ff_voxel_own_density(v, c);
+        ff_real density = ff_voxel_channel_density(v, c);
         if (c == 0 && ff_voxel_has_cross(v)) density += ff_voxel_cross_density(v);
         if (is_energy && job->weight.data) density *= *ff_voxel_element(v, &job->weight, c);
         if (job->out.channels > 1) ff_put(job->mode, ff_voxel_element(v, &job->out, c), density);
@@ -191,26 +193,27 @@ FF_INLINE void ff_voxel_solve(const ff_reg_voxel *v, ff_real *memory, ff_index p
     const ff_reg_job *job = v->job;
     const bool relaxes = job->operation == FF_REG_RELAX;
     const ff_index n = (ff_index)ff_reg_coupled_channels(job);
-    const ff_sym_room room = ff_sym_room_at(n, ff_reg_is_packed(job), memory, pitch);
+    const ff_sym_scratch scratch = ff_sym_scratch_at(n, ff_reg_is_packed(job), memory, pitch);
     FF_NO_UNROLL
     for (ff_index first = 0; first < (ff_index)job->channels; first += n) {
         FF_NO_UNROLL
-        for (ff_index k = 0; k < (room.is_packed ? (ff_index)job->hessian.channels : n); k++)
-            room.matrix[k * room.pitch] =
+        for (ff_index k = 0; k < (scratch.is_packed ? (ff_index)job->hessian.channels : n); k++)
+            scratch.matrix[k * scratch.pitch] =
                 job->hessian.data ? *ff_voxel_element(v, &job->hessian, first + k) : 0;
         FF_NO_UNROLL
         for (ff_index k = 0; k < n; k++) {
-            room.matrix[k * room.pitch] += ff_voxel_own_product(v, FF_PATCH_IMPULSE, first + k);
-            room.vector[k * room.pitch] = *ff_voxel_element(v, &job->other, first + k) -
-                                          (relaxes ? ff_voxel_product(v, first + k) : 0);
+            scratch.matrix[k * scratch.pitch] +=
+                ff_voxel_channel_product(v, FF_PATCH_IMPULSE, first + k);
+            scratch.vector[k * scratch.pitch] = *ff_voxel_element(v, &job->other, first + k) -
+                                                (relaxes ? ff_voxel_product(v, first + k) : 0);
         }
-        ff_sym_prepare(n, room);
-        ff_sym_resolve(n, room);
+        ff_sym_factor(n, scratch);
+        ff_sym_substitute(n, scratch);
         FF_NO_UNROLL
         for (ff_index k = 0; k < n; k++)
             ff_put(relaxes ? FF_MODE_ADD : FF_MODE_SET,
                    ff_voxel_element(v, relaxes ? &job->x : &job->out, first + k),
-                   room.vector[k * room.pitch]);
+                   scratch.vector[k * scratch.pitch]);
     }
 }
 

@@ -1,6 +1,6 @@
 /* posdef without vectors: the plain twin of posdef_tmpl.c. */
 #include "kernels/posdef/voxel.h"
-#include "leaf.h"
+#include "plan.h"
 
 static void compute_run(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch) {
     for (ff_index i = 0; i < run->length; i++) {

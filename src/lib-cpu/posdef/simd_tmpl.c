@@ -1,7 +1,7 @@
 /* posdef with one voxel in each lane. */
 #include "kernels/posdef/voxel.h"
-#include "leaf.h"
 #include "lib-cpu/simd/planar.h"
+#include "plan.h"
 
 enum { RUNS_AHEAD = 2 };
 
@@ -24,24 +24,24 @@ static void load(const ff_operand *operand, const ff_posdef_run *run, int64_t ch
 }
 
 FF_INLINE void compute_vectors(ff_index n, const ff_posdef_job *job, const ff_posdef_run *run,
-                               ff_vec *scratch) {
+                               ff_vec *memory) {
     const bool is_packed = ff_posdef_is_packed(job);
     const ff_index pitch = run->width / FF_LANES, vectors = ff_vectors_in(run->length);
     for (ff_index v = 0; v < vectors; v++)
-        ff_sym_compute(n, job, ff_sym_room_at(n, is_packed, scratch + v, pitch));
+        ff_sym_compute(n, job, ff_sym_scratch_at(n, is_packed, memory + v, pitch));
 }
 
-static void compute_run(const ff_posdef_job *job, const ff_posdef_run *run, void *scratch) {
+static void compute_run(const ff_posdef_job *job, const ff_posdef_run *run, void *memory) {
     const ff_index n = job->channels;
-    const ff_sym_room room =
-        ff_sym_room_at(n, ff_posdef_is_packed(job), scratch, run->width / FF_LANES);
-    load(&job->matrix, run, ff_posdef_entries(job), room.matrix);
-    load(&job->vector, run, n, room.vector);
-    load(&job->diagonal, run, n, room.inverse);
-    FF_SYM_UNROLL(compute_vectors, n, job, run, scratch);
+    const ff_sym_scratch scratch =
+        ff_sym_scratch_at(n, ff_posdef_is_packed(job), memory, run->width / FF_LANES);
+    load(&job->matrix, run, ff_posdef_entries(job), scratch.matrix);
+    load(&job->vector, run, n, scratch.vector);
+    load(&job->diagonal, run, n, scratch.inverse);
+    FF_SYM_UNROLL(compute_vectors, n, job, run, memory);
     const ff_run out = run_of(&job->out, run, job->out.channels);
-    ff_store_run(&out, (ff_planar){(ff_real *)room.result, run->width}, job->mode,
-                 (ff_planar){(ff_real *)room.matrix, run->width});
+    ff_store_run(&out, (ff_planar){(ff_real *)scratch.result, run->width}, job->mode,
+                 (ff_planar){(ff_real *)scratch.matrix, run->width});
 }
 
 const ff_posdef_table FF_VARIANT(ff_posdef, FF_TARGET) = {compute_run};

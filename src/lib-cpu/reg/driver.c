@@ -9,7 +9,7 @@ FF_CPU_TABLES(reg, FF_REG_VARIANTS);
 /* The tiles first[d] + step * i on each axis, for i below count[d], of every item. */
 typedef struct {
     const ff_reg_job *job;
-    ff_reg_route route;
+    ff_reg_tile_plan plan;
     ff_reg_leaf *leaf;
     int64_t first[3], step, count[3];
     double *energies; /* one for each of them, or NULL */
@@ -19,7 +19,7 @@ static int64_t volume(const int64_t count[3]) {
     return count[0] * count[1] * count[2];
 }
 
-static void run_tiles(const void *state, void *share, int64_t begin, int64_t end) {
+static void run_tiles(const void *state, void *scratch, int64_t begin, int64_t end) {
     const tile_set *set = state;
     for (int64_t i = begin; i < end; i++) {
         int64_t number[3], rest = i;
@@ -27,8 +27,8 @@ static void run_tiles(const void *state, void *share, int64_t begin, int64_t end
             number[d] = set->first[d] + set->step * (rest % set->count[d]);
             rest /= set->count[d];
         }
-        const ff_reg_tile tile = ff_reg_tile_at(set->job, &set->route, rest, number);
-        const double energy = set->leaf(set->job, &set->route, &tile, share);
+        const ff_reg_tile tile = ff_reg_tile_at(set->job, &set->plan, rest, number);
+        const double energy = set->leaf(set->job, &set->plan, &tile, scratch);
         if (set->energies) set->energies[i] = energy;
     }
 }
@@ -38,10 +38,10 @@ static void run_colours(const ff_context *ctx, tile_set *set) {
     for (int colour = 0; colour < (set->step == 2 ? 8 : 1); colour++) {
         for (int d = 0; d < 3; d++) {
             set->first[d] = colour >> (2 - d) & 1;
-            set->count[d] = ff_ceil_div(set->route.tiles[d] - set->first[d], set->step);
+            set->count[d] = ff_ceil_div(set->plan.tiles[d] - set->first[d], set->step);
         }
         const int64_t tiles = set->job->items * volume(set->count);
-        if (tiles > 0) ff_team_run(ctx, set->route.team, tiles, RANGES_PER_THREAD, run_tiles, set);
+        if (tiles > 0) ff_team_run(ctx, set->plan.team, tiles, RANGES_PER_THREAD, run_tiles, set);
     }
 }
 
@@ -54,22 +54,22 @@ static void add_energies(const ff_reg_job *job, const double *energies, int64_t 
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_reg_job *job) {
-    const ff_reg_route route = ff_reg_find_route(ctx, job);
-    const int64_t energies = job->operation == FF_REG_ENERGY ? job->items * volume(route.tiles) : 0;
-    return ff_team_reserve(ctx, route.team, energies * (int64_t)sizeof(double));
+    const ff_reg_tile_plan plan = ff_reg_plan_tiles(ctx, job);
+    const int64_t energies = job->operation == FF_REG_ENERGY ? job->items * volume(plan.tiles) : 0;
+    return ff_team_reserve(ctx, plan.team, energies * (int64_t)sizeof(double));
 }
 
 static ff_status run_job(ff_context *ctx, const ff_reg_job *job) {
     tile_set set = {.job = job,
-                    .route = ff_reg_find_route(ctx, job),
+                    .plan = ff_reg_plan_tiles(ctx, job),
                     .step = job->operation == FF_REG_RELAX ? 2 : 1};
-    const ff_reg_table *table = ff_reg_tables[set.route.is_plain ? 0 : ff_isa_slot()]
+    const ff_reg_table *table = ff_reg_tables[set.plan.is_scalar ? 0 : ff_isa_slot()]
                                              [ff_variant_slot(job->real_bits, job->fits_32_bits)];
     set.leaf = table->leaves[ff_reg_slot(job)];
     if (job->operation == FF_REG_ENERGY)
-        set.energies = ff_team_scratch(ctx, set.route.team, set.route.team.threads);
+        set.energies = ff_team_scratch(ctx, set.plan.team, set.plan.team.threads);
     run_colours(ctx, &set);
-    if (set.energies) add_energies(job, set.energies, volume(set.route.tiles));
+    if (set.energies) add_energies(job, set.energies, volume(set.plan.tiles));
     return FF_OK;
 }
 

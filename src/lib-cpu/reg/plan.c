@@ -5,14 +5,14 @@
 
 enum {
     /* A tile's rows start at multiples of this many voxels, which fill the widest vector. */
-    UNIT = 16,
+    ROW_ALIGNMENT = 16,
     /* With 16 rows of 3 channels, a ring of 5 planes stays in the second-level cache. */
-    MOST_ROWS = 16,
-    FEWEST_ROWS = 8,
-    MOST_PLANES = 64,
-    FEWEST_PLANES = 16,
+    MAX_ROWS = 16,
+    MIN_ROWS = 8,
+    MAX_PLANES = 64,
+    MIN_PLANES = 16,
     /* Without rows, a ring is small enough for a tile to be this many times as wide. */
-    FLAT_WIDENING = 4,
+    WIDTH_FACTOR_2D = 4,
     INTERLEAVED_GROUP = 8,
     FIXED_TILES = 64,
     TILES_PER_THREAD = 6
@@ -30,11 +30,11 @@ static int64_t choose_group(const ff_reg_job *job) {
 /* Tiles are as large as leaves `wanted` of them, since each loads a margin of its neighbours. */
 static void count_tiles(int64_t tiles[3], const ff_reg_job *job, int64_t wanted) {
     const int64_t width = FF_REG_ROW_BYTES / (job->real_bits / 8);
-    int64_t extent[3] = {MOST_PLANES, MOST_ROWS, job->ndim == 3 ? width : FLAT_WIDENING * width};
+    int64_t extent[3] = {MAX_PLANES, MAX_ROWS, job->ndim == 3 ? width : WIDTH_FACTOR_2D * width};
     for (;;) {
         for (int d = 0; d < 3; d++) tiles[d] = ff_ceil_div(job->axis[d].size, extent[d]);
-        if (tiles[0] * tiles[1] * tiles[2] >= wanted || extent[1] == FEWEST_ROWS) break;
-        extent[extent[0] > FEWEST_PLANES ? 0 : 1] /= 2;
+        if (tiles[0] * tiles[1] * tiles[2] >= wanted || extent[1] == MIN_ROWS) break;
+        extent[extent[0] > MIN_PLANES ? 0 : 1] /= 2;
     }
     /* A relaxation colours tiles by their parity, which must also hold around the ends. */
     for (int d = 0; job->operation == FF_REG_RELAX && d < 3; d++)
@@ -42,56 +42,57 @@ static void count_tiles(int64_t tiles[3], const ff_reg_job *job, int64_t wanted)
 }
 
 /* Returns the number of rows. */
-static int64_t lay_out_rows(ff_reg_route *route, const ff_reg_job *job) {
-    const int64_t bytes = job->real_bits / 8, margin = 2 * (int64_t)job->reach;
-    const int64_t units = ff_ceil_div(ff_ceil_div(job->axis[2].size, UNIT), route->tiles[2]);
-    route->pitch =
-        job->ndim == 3 ? FF_REG_PITCH_BYTES / bytes : units * UNIT + 2 * FF_CACHE_LINE / bytes;
-    route->ring_rows =
-        job->ndim == 3 ? ff_ceil_div(job->axis[1].size, route->tiles[1]) + margin : 1;
-    route->ring_planes = job->ndim > 1 ? margin + 1 : 1;
-    const int64_t ring = route->ring_rows * route->ring_planes, group = route->group;
+static int64_t lay_out_rows(ff_reg_tile_plan *plan, const ff_reg_job *job) {
+    const int64_t bytes = job->real_bits / 8, halo = 2 * (int64_t)job->reach;
+    const int64_t units =
+        ff_ceil_div(ff_ceil_div(job->axis[2].size, ROW_ALIGNMENT), plan->tiles[2]);
+    plan->pitch = job->ndim == 3 ? FF_REG_PITCH_BYTES / bytes
+                                 : units * ROW_ALIGNMENT + 2 * FF_CACHE_LINE / bytes;
+    plan->ring_rows = job->ndim == 3 ? ff_ceil_div(job->axis[1].size, plan->tiles[1]) + halo : 1;
+    plan->ring_planes = job->ndim > 1 ? halo + 1 : 1;
+    const int64_t ring = plan->ring_rows * plan->ring_planes, group = plan->group;
     const bool has_other_ring = job->operation == FF_REG_DENSITY && job->other.data;
-    route->other_ring = route->x_ring + (job->x.data ? group * ring : 0);
-    route->weight_ring = route->other_ring + (has_other_ring ? group * ring : 0);
-    route->tables = route->weight_ring + ff_min(job->weight.channels, group) * ring;
-    route->diagonal = route->tables + FF_REG_TABLES;
-    route->given = route->diagonal + group;
-    route->room = route->given + group;
-    return route->room + ff_sym_room_size(ff_max(group, FF_SYM_UNROLLED), ff_reg_is_packed(job));
+    plan->other_ring = plan->x_ring + (job->x.data ? group * ring : 0);
+    plan->weight_ring = plan->other_ring + (has_other_ring ? group * ring : 0);
+    plan->factor_rows = plan->weight_ring + ff_min(job->weight.channels, group) * ring;
+    plan->diagonal = plan->factor_rows + FF_REG_FACTOR_ROWS;
+    plan->rhs = plan->diagonal + group;
+    plan->solver = plan->rhs + group;
+    return plan->solver +
+           ff_sym_scratch_size(ff_max(group, FF_SYM_UNROLLED), ff_reg_is_packed(job));
 }
 
-ff_reg_route ff_reg_find_route(const ff_context *ctx, const ff_reg_job *job) {
+ff_reg_tile_plan ff_reg_plan_tiles(const ff_context *ctx, const ff_reg_job *job) {
     double work = (double)job->items * (double)job->channels * (1 + job->reach);
     for (int d = 0; d < 3; d++) work *= (double)job->axis[d].size;
-    ff_reg_route route = {.group = choose_group(job)};
+    ff_reg_tile_plan plan = {.group = choose_group(job)};
     const int threads = ff_threads_for(ctx, job->operation == FF_REG_RELAX ? 2 * work : work);
     const bool is_fixed = job->operation == FF_REG_ENERGY || job->operation == FF_REG_RELAX;
-    count_tiles(route.tiles, job,
+    count_tiles(plan.tiles, job,
                 is_fixed ? FIXED_TILES : (threads - 1) * TILES_PER_THREAD / job->items);
-    route.team.threads =
-        (int)ff_min(threads, job->items * route.tiles[0] * route.tiles[1] * route.tiles[2]);
+    plan.team.threads =
+        (int)ff_min(threads, job->items * plan.tiles[0] * plan.tiles[1] * plan.tiles[2]);
 
     /* The scalar leaves keep each channel's terms, and then a room. */
     int64_t bytes = ff_reg_distinct_channels(job) * (int64_t)sizeof(ff_reg_terms);
     if (ff_reg_solves(job))
-        bytes += ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) * 8;
-    route.is_plain = route.group > FF_REG_MAX_GROUP;
-    if (!route.is_plain) {
-        const int64_t rows = lay_out_rows(&route, job);
-        bytes = ff_max(bytes, rows * route.pitch * (job->real_bits / 8));
+        bytes += ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) * 8;
+    plan.is_scalar = plan.group > FF_REG_MAX_GROUP;
+    if (!plan.is_scalar) {
+        const int64_t rows = lay_out_rows(&plan, job);
+        bytes = ff_max(bytes, rows * plan.pitch * (job->real_bits / 8));
     }
-    route.team.scratch_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
-    return route;
+    plan.team.scratch_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+    return plan;
 }
 
-ff_reg_tile ff_reg_tile_at(const ff_reg_job *job, const ff_reg_route *route, int64_t item,
+ff_reg_tile ff_reg_tile_at(const ff_reg_job *job, const ff_reg_tile_plan *plan, int64_t item,
                            const int64_t number[3]) {
     ff_reg_tile tile = {.item = item};
     for (int d = 0; d < 3; d++) {
-        const int64_t unit = d == 2 ? UNIT : 1, size = job->axis[d].size;
+        const int64_t unit = d == 2 ? ROW_ALIGNMENT : 1, size = job->axis[d].size;
         const int64_t units = ff_ceil_div(size, unit);
-        const int64_t each = units / route->tiles[d], longer = units % route->tiles[d];
+        const int64_t each = units / plan->tiles[d], longer = units % plan->tiles[d];
         tile.begin[d] = (number[d] * each + ff_min(number[d], longer)) * unit;
         tile.end[d] = ff_min(tile.begin[d] + (each + (number[d] < longer)) * unit, size);
     }

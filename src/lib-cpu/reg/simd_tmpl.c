@@ -8,9 +8,9 @@ ff_reg_leaf LEAF;
 #if FF_INDEX_BITS == 64
 #include "rows.h"
 
-double LEAF(const ff_reg_job *job, const ff_reg_route *route, const ff_reg_tile *tile,
+double LEAF(const ff_reg_job *job, const ff_reg_tile_plan *plan, const ff_reg_tile *tile,
             void *scratch) {
-    return sweep_tile(job, route, tile, scratch);
+    return sweep_tile(job, plan, tile, scratch);
 }
 #endif
 

@@ -2,23 +2,24 @@
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/posdef/voxel.h"
-#include "leaf.h"
 #include "lib-cuda/runtime/thread_scratch.h"
+#include "plan.h"
 
 /* `unrolled` is the number of channels, or 0 for any. */
 FF_DEVICE void compute_tiles(int unrolled, const ff_posdef_args *args) {
     const ff_posdef_job *job = &args->job;
     const ff_index n = unrolled ? unrolled : (ff_index)job->channels;
-    ff_real registers[FF_SYM_UNROLLED_ROOM] = {0};
-    ff_real *room =
-        unrolled ? registers
-                 : ff_thread_scratch(args->rooms, ff_sym_room_size(n, ff_posdef_is_packed(job)));
+    ff_real registers[FF_SYM_UNROLLED_SCRATCH] = {0};
+    ff_real *scratch = unrolled
+                           ? registers
+                           : ff_thread_scratch(args->thread_scratch,
+                                               ff_sym_scratch_size(n, ff_posdef_is_packed(job)));
     for (int64_t tile = blockIdx.x; tile < args->tiling.total; tile += gridDim.x) {
         ff_index at[3];
         const ff_index end = ff_tile_start(&args->tiling, (ff_index)tile, (int)threadIdx.x, at);
         FF_NO_UNROLL
         for (; at[0] < end; at[0] += ff_tile_step(&args->tiling))
-            ff_sym_voxel(n, job, at, room, unrolled ? 1 : FF_BLOCK_THREADS);
+            ff_sym_voxel(n, job, at, scratch, unrolled ? 1 : FF_BLOCK_THREADS);
     }
 }
 

@@ -5,10 +5,10 @@
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/reg/stencils.h"
-#include "leaf.h"
+#include "plan.h"
 
 typedef struct {
-    ff_reg_work work;
+    ff_reg_kernel_plan work;
     ff_reg_terms terms[FF_REG_INLINE_TERMS];
 } ff_reg_args;
 

@@ -1,16 +1,16 @@
 /* Regularisers: chooses a job's kernel, and its launches. */
 #include "kernels/posdef/ldl.h"
 #include "kernels/reg/stencils.h"
-#include "leaf.h"
 #include "lib-cuda/runtime/block_sum.h"
 #include "lib-cuda/runtime/thread_scratch.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "plan.h"
 
-enum { MOST_ENERGY_PARTS = 2048, MOST_LAYERS = 64, FEWEST_LAYERS = 4 };
+enum { MAX_PARTIAL_SUMS = 2048, MAX_LAYERS = 64, MIN_LAYERS = 4 };
 
 static const ff_reg_leaf *const tables[] = {FF_REG_VARIANTS(FF_LIST_TABLE, ff_reg_leaves)};
 
-static bool takes_ring(const ff_reg_job *job) {
+static bool uses_ring(const ff_reg_job *job) {
     return job->operation == FF_REG_MATVEC && !job->weight.data && job->ndim > 1 &&
            job->reach > 0 && ff_reg_coupled_channels(job) <= FF_RING_GROUP;
 }
@@ -23,11 +23,11 @@ static int choose_group(const ff_reg_job *job) {
     return group;
 }
 
-static ff_grid plan_ring(ff_reg_work *work) {
+static ff_grid plan_ring(ff_reg_kernel_plan *work) {
     const ff_reg_job *job = &work->job;
     const int rows = ff_ring_rows(job->real_bits);
     work->group = choose_group(job);
-    for (int d = 0; d < 3; d++) work->has_shares |= job->axis[d].bound == FF_BOUND_DCT1;
+    for (int d = 0; d < 3; d++) work->has_fractions |= job->axis[d].bound == FF_BOUND_DCT1;
     work->layers = ff_ceil_div(job->axis[0].size, job->ndim == 3 ? 1 : rows);
     work->tiles[1] = ff_ceil_div(job->axis[1].size, rows);
     work->tiles[2] = ff_ceil_div(job->axis[2].size * work->group, FF_RING_COLUMNS);
@@ -35,22 +35,22 @@ static ff_grid plan_ring(ff_reg_work *work) {
         ff_ring_layers(job->ndim, job->reach) * (rows + 2 * job->reach) * FF_RING_PITCH;
     ff_grid grid = {0, job->items * job->channels / work->group,
                     (size_t)(elements * job->real_bits / 8)};
-    for (work->depth = MOST_LAYERS;; work->depth /= 2) {
+    for (work->depth = MAX_LAYERS;; work->depth /= 2) {
         work->tiles[0] = ff_ceil_div(work->layers, work->depth);
         grid.columns = work->tiles[0] * work->tiles[1] * work->tiles[2];
-        if (grid.columns * grid.rows >= FF_MIN_TILES || work->depth == FEWEST_LAYERS) return grid;
+        if (grid.columns * grid.rows >= FF_MIN_TILES || work->depth == MIN_LAYERS) return grid;
     }
 }
 
 /* A solving thread has one voxel, and a block takes whole rows if it can. */
-static ff_grid plan_voxels(ff_reg_work *work, const int64_t size[3]) {
+static ff_grid plan_voxels(ff_reg_kernel_plan *work, const int64_t size[3]) {
     const ff_reg_job *job = &work->job;
     work->tiling =
         ff_reg_solves(job) ? ff_tiling_make(size, FF_BLOCK_SHIFT, 1) : ff_tiling_make(size, 5, 8);
     ff_grid grid = {work->tiling.total, job->items, 0};
     if (job->operation == FF_REG_ENERGY) {
         grid.columns = ff_min(ff_min(grid.columns, FF_MAX_GRID_COLUMNS),
-                              ff_ceil_div(MOST_ENERGY_PARTS, job->items));
+                              ff_ceil_div(MAX_PARTIAL_SUMS, job->items));
         grid.shared_bytes = FF_BLOCK_SUM_BYTES;
     }
     return grid;
@@ -58,7 +58,7 @@ static ff_grid plan_voxels(ff_reg_work *work, const int64_t size[3]) {
 
 /* The workspace holds any terms, and then any rooms or energies. */
 typedef struct {
-    ff_reg_work work;
+    ff_reg_kernel_plan work;
     ff_grid grid; /* for all voxels, so no colour needs a larger one */
     int64_t terms_bytes, other_bytes;
 } plan;
@@ -66,14 +66,14 @@ typedef struct {
 static plan plan_of(const ff_reg_job *job) {
     plan p = {.work = {.job = *job, .period = job->operation == FF_REG_RELAX ? job->reach + 1 : 1}};
     const int64_t size[3] = {job->axis[0].size, job->axis[1].size, job->axis[2].size};
-    p.grid = takes_ring(job) ? plan_ring(&p.work) : plan_voxels(&p.work, size);
+    p.grid = uses_ring(job) ? plan_ring(&p.work) : plan_voxels(&p.work, size);
     if (ff_reg_distinct_channels(job) > FF_REG_INLINE_TERMS)
         p.terms_bytes = job->channels * (int64_t)sizeof(ff_reg_terms);
     if (job->operation == FF_REG_ENERGY)
         p.other_bytes = p.grid.columns * job->items * (int64_t)sizeof(double);
     if (ff_reg_solves(job))
         p.other_bytes = ff_fit_thread_scratch(
-            &p.grid, ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) *
+            &p.grid, ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) *
                          (job->real_bits / 8));
     return p;
 }
@@ -87,7 +87,7 @@ static ff_status reserve_job(ff_context *ctx, const ff_reg_job *job) {
 /* All the colours of the rows that have these colours on axes 0 and 1. */
 static ff_status solve_rows(const ff_context *ctx, const ff_reg_leaf *leaf, plan *p,
                             ff_colour planes, ff_colour rows) {
-    ff_reg_work *work = &p->work;
+    ff_reg_kernel_plan *work = &p->work;
     const ff_reg_axis *axis = &work->job.axis[2];
     const int64_t size[3] = {planes.count, rows.count, ff_ceil_div(axis->size, work->period)};
     if (size[0] == 0 || size[1] == 0) return FF_OK;
@@ -109,14 +109,15 @@ static ff_status run_job(ff_context *ctx, const ff_reg_job *job) {
     const ff_reg_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_reg_slot(job)];
     plan p = plan_of(job);
-    ff_reg_work *work = &p.work;
+    ff_reg_kernel_plan *work = &p.work;
     if (p.other_bytes)
-        work->energies = work->rooms = (char *)ff_cuda_workspace_memory(ctx) + p.terms_bytes;
+        work->energies = work->thread_scratch =
+            (char *)ff_cuda_workspace_memory(ctx) + p.terms_bytes;
     if (p.terms_bytes) {
         work->terms = ff_cuda_workspace_memory(ctx);
         FF_TRY(leaf->store_terms(ctx, work));
     }
-    if (takes_ring(job)) return leaf->launch(ctx, leaf->ring[job->reach - 1], p.grid, work);
+    if (uses_ring(job)) return leaf->launch(ctx, leaf->ring[job->reach - 1], p.grid, work);
     if (!ff_reg_solves(job)) {
         FF_TRY(leaf->launch(ctx, leaf->by_operation[job->operation], p.grid, work));
         return work->energies ? ff_cuda_add_energies(ctx, work, p.grid.columns) : FF_OK;

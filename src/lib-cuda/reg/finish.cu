@@ -1,8 +1,8 @@
 /* Regularisers: the kernels that write a few numbers. */
 #include "lib-cuda/runtime/kernel.h"
 
-#include "leaf.h"
 #include "lib-cuda/runtime/block_sum.h"
+#include "plan.h"
 
 typedef struct {
     ff_operand out;
@@ -24,7 +24,8 @@ FF_DEVICE void add_item_energies(const energy_args *args) {
 
 FF_KERNEL(add_energies, 4, energy_args, add_item_energies(args))
 
-ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_work *work, int64_t count) {
+ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_kernel_plan *work,
+                               int64_t count) {
     const energy_args args = {work->job.out, work->energies, work->job.items, count,
                               work->job.energy_bits};
     const ff_grid grid = {args.items, 1, FF_BLOCK_SUM_BYTES};

@@ -14,8 +14,9 @@ FF_DEVICE double compute_voxel(int operation, const ff_reg_args *args, const ff_
     if (operation == FF_REG_MATVEC) ff_voxel_matvec(v);
     if (operation == FF_REG_DIAG) ff_voxel_diag(v);
     if (operation == FF_REG_RELAX) {
-        const int64_t size = ff_sym_room_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job));
-        ff_voxel_solve(v, ff_thread_scratch(args->work.rooms, size), FF_BLOCK_THREADS);
+        const int64_t size =
+            ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job));
+        ff_voxel_solve(v, ff_thread_scratch(args->work.thread_scratch, size), FF_BLOCK_THREADS);
     }
     return 0;
 }
@@ -38,8 +39,8 @@ FF_DEVICE double compute_any(int operation, int ndim, near_a_face *shell, const 
     FF_UNROLL
     for (int d = 0; d < 3; d++)
         if (ff_reg_has_axis(ndim, d))
-            is_interior &=
-                at[d] >= FF_REG_REACH && at[d] < (ff_index)job->axis[d].size - FF_REG_REACH;
+            is_interior &= at[d] >= FF_REG_MAX_RADIUS &&
+                           at[d] < (ff_index)job->axis[d].size - FF_REG_MAX_RADIUS;
     return is_interior ? compute_at(operation, ndim, FF_BOUND_NONE, args, item, at[0], at[1], at[2])
                        : shell(args, item, at[0], at[1], at[2]);
 }
@@ -47,7 +48,7 @@ FF_DEVICE double compute_any(int operation, int ndim, near_a_face *shell, const 
 /* No thread leaves before the last colour: each must see what the others made of the one before. */
 FF_DEVICE void solve_tile(int ndim, near_a_face *shell, const ff_reg_args *args, ff_index item,
                           ff_index tile) {
-    const ff_reg_work *work = &args->work;
+    const ff_reg_kernel_plan *work = &args->work;
     ff_index point[3], number[3];
     const ff_index end = ff_tile_start(&work->tiling, tile, (int)threadIdx.x, point);
     ff_tile_turn_back(&work->tiling, point, number);
@@ -65,7 +66,7 @@ FF_DEVICE void solve_tile(int ndim, near_a_face *shell, const ff_reg_args *args,
 }
 
 FF_DEVICE void compute_tiles(int operation, int ndim, near_a_face *shell, const ff_reg_args *args) {
-    const ff_reg_work *work = &args->work;
+    const ff_reg_kernel_plan *work = &args->work;
     for (int64_t item = blockIdx.y; item < work->job.items; item += gridDim.y) {
         double energy = 0;
         for (int64_t tile = blockIdx.x; tile < work->tiling.total; tile += gridDim.x) {
@@ -109,9 +110,9 @@ EACH_OPERATION(SHELL)
 EACH_OPERATION(GENERAL)
 FF_TUNED(WITH_INTERIOR(2) WITH_INTERIOR(3), )
 
-#define RING(ndim, reach) FF_CUDA_NAME(reg_ring_##ndim##d_##reach)
-#define RING_KERNEL(ndim, reach) \
-    FF_KERNEL(RING(ndim, reach), FF_TUNED(3, 2), ff_reg_args, ff_ring_multiply(ndim, reach, args))
+#define RING(ndim, radius) FF_CUDA_NAME(reg_ring_##ndim##d_##radius)
+#define RING_KERNEL(ndim, radius) \
+    FF_KERNEL(RING(ndim, radius), FF_TUNED(3, 2), ff_reg_args, ff_ring_multiply(ndim, radius, args))
 RING_KERNEL(2, 1)
 RING_KERNEL(2, 2)
 RING_KERNEL(3, 1)
@@ -124,7 +125,7 @@ static int64_t list_terms(ff_reg_terms *terms, const ff_reg_job *job, int64_t fi
 }
 
 static ff_status launch(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
-                        const ff_reg_work *work) {
+                        const ff_reg_kernel_plan *work) {
     ff_reg_args args = {*work, {{0}}};
     list_terms(args.terms, &work->job, 0);
     return ff_cuda_launch(ctx, kernel, grid, &args);
@@ -139,7 +140,7 @@ FF_KERNEL(FF_CUDA_NAME(reg_terms), 1, terms_args,
           if (threadIdx.x < args->count) args->to[threadIdx.x] = args->from[threadIdx.x])
 
 /* By kernels, since a graph cannot keep a copy from the caller's memory. */
-static ff_status store_terms(const ff_context *ctx, const ff_reg_work *work) {
+static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *work) {
     const ff_grid grid = {1, 1, 0};
     for (int64_t first = 0; first < work->job.channels; first += FF_REG_INLINE_TERMS) {
         terms_args args = {(ff_reg_terms *)work->terms + first, {{0}}, 0};
@@ -149,7 +150,7 @@ static ff_status store_terms(const ff_context *ctx, const ff_reg_work *work) {
     return FF_OK;
 }
 
-/* The kind and the boundary do not reach the interior, so their leaves share kernels. */
+/* The kind and the boundary do not radius the interior, so their leaves share kernels. */
 #define BY_OPERATION(ndim)                                                      \
     {                                                                           \
         (ff_kernel) VOXELS(MATVEC, ndim), (ff_kernel)VOXELS(DIAG, 0),           \

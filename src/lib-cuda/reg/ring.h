@@ -13,16 +13,16 @@ enum {
     FF_RING_OUTPUTS = FF_RING_THREAD_BYTES / sizeof(ff_real),
     FF_RING_ROWS = FF_BLOCK_THREADS / FF_RING_COLUMNS * FF_RING_OUTPUTS,
     FF_RING_ROWS_AT_ONCE = FF_BLOCK_THREADS / FF_RING_PITCH,
-    FF_RING_LOADS = (FF_RING_ROWS + 2 * FF_REG_REACH - 1) / FF_RING_ROWS_AT_ONCE + 1
+    FF_RING_LOADS = (FF_RING_ROWS + 2 * FF_REG_MAX_RADIUS - 1) / FF_RING_ROWS_AT_ONCE + 1
 };
 
-/* One tile of one group of channels. ndim and reach are constants. */
+/* One tile of one group of channels. ndim and radius are constants. */
 typedef struct {
-    int ndim, reach;
+    int ndim, radius;
     const ff_reg_job *job;
     ff_index item, first_channel, first_row, first_column;
     int group;
-    bool has_shares;
+    bool has_fractions;
 } ff_ring;
 
 FF_DEVICE int ff_ring_row_axis(const ff_ring *r) {
@@ -34,20 +34,20 @@ FF_DEVICE ff_index ff_ring_row(const ff_ring *r, ff_index layer) {
 }
 
 /* Where a layer starts, for a place that may be up to one turn behind. */
-FF_DEVICE int ff_ring_place(const ff_ring *r, int place) {
-    return (place < 0 ? place + ff_ring_layers(r->ndim, r->reach) : place) *
-           (FF_RING_ROWS + 2 * r->reach) * FF_RING_PITCH;
+FF_DEVICE int ff_ring_offset(const ff_ring *r, int slot) {
+    return (slot < 0 ? slot + ff_ring_layers(r->ndim, r->radius) : slot) *
+           (FF_RING_ROWS + 2 * r->radius) * FF_RING_PITCH;
 }
 
 typedef struct {
     ff_index position, channel;
-} ff_column;
+} ff_ring_source;
 
 /* `column` counts from the tile's first, and may be in its margin. */
-FF_DEVICE ff_column ff_ring_column(const ff_ring *r, int column) {
-    const ff_index ahead = r->first_column + column + FF_RING_MARGIN * r->group;
-    const ff_column found = {ahead / r->group - FF_RING_MARGIN,
-                             r->first_channel + ahead % r->group};
+FF_DEVICE ff_ring_source ff_ring_column(const ff_ring *r, int column) {
+    const ff_index ahead = r->first_column + column + FF_RING_HALO * r->group;
+    const ff_ring_source found = {ahead / r->group - FF_RING_HALO,
+                                  r->first_channel + ahead % r->group};
     return found;
 }
 
@@ -67,13 +67,13 @@ FF_DEVICE bool ff_loader_is_idle(void) {
 }
 
 FF_DEVICE bool ff_loader_has(const ff_ring *r, int k) {
-    const int rows_left = FF_RING_ROWS + 2 * r->reach - k * FF_RING_ROWS_AT_ONCE;
+    const int rows_left = FF_RING_ROWS + 2 * r->radius - k * FF_RING_ROWS_AT_ONCE;
     return rows_left >= FF_RING_ROWS_AT_ONCE || (int)threadIdx.x < rows_left * FF_RING_PITCH;
 }
 
 FF_DEVICE void ff_loader_find_rows(ff_loader *l, const ff_ring *r, ff_index layer) {
     const int d = ff_ring_row_axis(r);
-    const ff_index first = ff_ring_row(r, layer) - r->reach + (int)threadIdx.x / FF_RING_PITCH;
+    const ff_index first = ff_ring_row(r, layer) - r->radius + (int)threadIdx.x / FF_RING_PITCH;
     l->negated = l->zeroed = 0;
     FF_UNROLL
     for (int k = 0; k < FF_RING_LOADS; k++) {
@@ -87,7 +87,8 @@ FF_DEVICE void ff_loader_find_rows(ff_loader *l, const ff_ring *r, ff_index laye
 
 FF_DEVICE void ff_loader_open(ff_loader *l, const ff_ring *r, ff_index layer) {
     const ff_reg_job *job = r->job;
-    const ff_column column = ff_ring_column(r, (int)threadIdx.x % FF_RING_PITCH - FF_RING_MARGIN);
+    const ff_ring_source column =
+        ff_ring_column(r, (int)threadIdx.x % FF_RING_PITCH - FF_RING_HALO);
     const ff_folded folded =
         ff_reg_fold(ff_reg_channel_bound(&job->axis[2], job->kind, column.channel), column.position,
                     (ff_index)job->axis[2].size);
@@ -142,16 +143,16 @@ typedef struct {
     ff_index at[3], channel;
     int count;
     ff_patch u; /* of the first */
-    ff_real share[FF_RING_OUTPUTS], product[FF_RING_OUTPUTS];
-} ff_strip;
+    ff_real fraction[FF_RING_OUTPUTS], product[FF_RING_OUTPUTS];
+} ff_segment;
 
-FF_DEVICE ff_patch ff_strip_patch(ff_patch first, int j) {
+FF_DEVICE ff_patch ff_segment_patch(ff_patch first, int j) {
     first.centre += j * FF_RING_PITCH;
     return first;
 }
 
-FF_DEVICE ff_real *ff_strip_element(const ff_ring *r, const ff_strip *s, const ff_operand *operand,
-                                    ff_index channel, int j) {
+FF_DEVICE ff_real *ff_segment_element(const ff_ring *r, const ff_segment *s,
+                                      const ff_operand *operand, ff_index channel, int j) {
     return ff_operand_at(operand, r->item, s->at) +
            (channel * (ff_index)operand->channel_stride +
             j * (ff_index)operand->stride[ff_ring_row_axis(r)]);
@@ -160,38 +161,39 @@ FF_DEVICE ff_real *ff_strip_element(const ff_ring *r, const ff_strip *s, const f
 /* The threads of a warp have different components, so each numbers the axes from its own. */
 #define FF_BY_AXIS(d, v0, v1, v2) ((d) == 0 ? (v0) : (d) == 1 ? (v1) : (v2))
 
-FF_DEVICE void ff_strip_add_cross(const ff_ring *r, ff_strip *s) {
+FF_DEVICE void ff_segment_add_cross(const ff_ring *r, ff_segment *s) {
     const ff_reg_axis *axis = r->job->axis;
     const int c = axis[0].component == s->channel ? 0 : axis[1].component == s->channel ? 1 : 2;
     ff_patch u[3] = {s->u, s->u, s->u};
     FF_UNROLL
-    for (int turned = 0; turned < 3; turned++) {
-        if (!ff_reg_has_axis(r->ndim, turned)) continue;
-        const int d = r->ndim == 3 ? (c + turned) % 3 : c ^ turned;
-        u[turned].centre += axis[d].component - s->channel;
+    for (int rotated = 0; rotated < 3; rotated++) {
+        if (!ff_reg_has_axis(r->ndim, rotated)) continue;
+        const int d = r->ndim == 3 ? (c + rotated) % 3 : c ^ rotated;
+        u[rotated].centre += axis[d].component - s->channel;
         FF_UNROLL
         for (int k = 1; k <= 3; k += 2)
-            u[0].step[turned][k] = u[1].step[turned][k] = u[2].step[turned][k] =
+            u[0].step[rotated][k] = u[1].step[rotated][k] = u[2].step[rotated][k] =
                 FF_BY_AXIS(d, s->u.step[0][k], s->u.step[1][k], s->u.step[2][k]);
     }
     const ff_index n = (ff_index)axis[c].size, first = FF_BY_AXIS(c, s->at[0], s->at[1], s->at[2]);
-    const bool is_interior = first >= FF_REG_REACH && first + FF_RING_OUTPUTS + FF_REG_REACH <= n;
+    const bool is_interior =
+        first >= FF_REG_MAX_RADIUS && first + FF_RING_OUTPUTS + FF_REG_MAX_RADIUS <= n;
     FF_UNROLL
     for (int j = 0; j < FF_RING_OUTPUTS; j++) {
-        const ff_patch at_j[3] = {ff_strip_patch(u[0], j), ff_strip_patch(u[1], j),
-                                  ff_strip_patch(u[2], j)};
+        const ff_patch at_j[3] = {ff_segment_patch(u[0], j), ff_segment_patch(u[1], j),
+                                  ff_segment_patch(u[2], j)};
         const ff_index i = first + (c == ff_ring_row_axis(r) ? j : 0);
         ff_real before = 1, after = 1;
         if (!is_interior) {
             before = ff_reg_cross_factor(axis[c].bound, axis[c].own_bound, n, i, -1);
             after = ff_reg_cross_factor(axis[c].bound, axis[c].own_bound, n, i, 1);
         }
-        s->product[j] += s->share[j] * (ff_real)(r->job->elastic / 4) *
+        s->product[j] += s->fraction[j] * (ff_real)(r->job->elastic / 4) *
                          ff_reg_cross(r->ndim, 0, at_j, before, after);
     }
 }
 
-FF_DEVICE void ff_strip_add_hessian(const ff_ring *r, ff_strip *s) {
+FF_DEVICE void ff_segment_add_hessian(const ff_ring *r, ff_segment *s) {
     const bool is_packed = ff_reg_is_packed(r->job);
     FF_NO_UNROLL
     for (int k = 0; k < (is_packed ? r->group : 1); k++) {
@@ -201,96 +203,96 @@ FF_DEVICE void ff_strip_add_hessian(const ff_ring *r, ff_strip *s) {
         for (int j = 0; j < FF_RING_OUTPUTS; j++)
             if (j < s->count)
                 s->product[j] +=
-                    *ff_strip_element(r, s, &r->job->hessian, entry, j) * x[j * FF_RING_PITCH];
+                    *ff_segment_element(r, s, &r->job->hessian, entry, j) * x[j * FF_RING_PITCH];
     }
 }
 
-FF_DEVICE void ff_strip_put(const ff_ring *r, const ff_strip *s) {
+FF_DEVICE void ff_segment_store(const ff_ring *r, const ff_segment *s) {
     const ff_reg_job *job = r->job;
     if (!job->other.data && job->mode == FF_MODE_SET) {
         FF_UNROLL
         for (int j = 0; j < FF_RING_OUTPUTS; j++)
-            if (j < s->count) *ff_strip_element(r, s, &job->out, s->channel, j) = s->product[j];
+            if (j < s->count) *ff_segment_element(r, s, &job->out, s->channel, j) = s->product[j];
         return;
     }
     FF_UNROLL
     for (int j = 0; j < FF_RING_OUTPUTS; j++)
         if (j < s->count)
-            ff_put(job->mode, ff_strip_element(r, s, &job->out, s->channel, j),
+            ff_put(job->mode, ff_segment_element(r, s, &job->out, s->channel, j),
                    job->other.data
-                       ? *ff_strip_element(r, s, &job->other, s->channel, j) - s->product[j]
+                       ? *ff_segment_element(r, s, &job->other, s->channel, j) - s->product[j]
                        : s->product[j]);
 }
 
-/* `newest` is the place in the ring of the last layer that the stencils reach. */
-FF_DEVICE void ff_ring_compute(const ff_ring *r, const ff_reg_terms *terms, ff_column column,
+/* `newest` is the place in the ring of the last layer that the stencils radius. */
+FF_DEVICE void ff_ring_compute(const ff_ring *r, const ff_reg_terms *terms, ff_ring_source column,
                                ff_index layer, int newest) {
     const ff_reg_job *job = r->job;
     const int d = ff_ring_row_axis(r);
     const int first_row = (int)threadIdx.x / FF_RING_COLUMNS * FF_RING_OUTPUTS;
-    const int middle = ff_ring_place(r, newest - (r->ndim == 3 ? r->reach : 0));
-    const int centre = middle + (r->reach + first_row) * FF_RING_PITCH + FF_RING_MARGIN +
+    const int middle = ff_ring_offset(r, newest - (r->ndim == 3 ? r->radius : 0));
+    const int centre = middle + (r->radius + first_row) * FF_RING_PITCH + FF_RING_HALO +
                        (int)threadIdx.x % FF_RING_COLUMNS;
-    ff_strip s = {{layer, 0, column.position},
-                  column.channel,
-                  0,
-                  {true, false, (const ff_real *)ff_shared_memory() + centre, {{0}}, {{0}}},
-                  {0},
-                  {0}};
+    ff_segment s = {{layer, 0, column.position},
+                    column.channel,
+                    0,
+                    {true, false, (const ff_real *)ff_shared_memory() + centre, {{0}}, {{0}}},
+                    {0},
+                    {0}};
     s.at[d] = ff_ring_row(r, layer) + first_row;
     s.count = (int)ff_min((ff_index)job->axis[d].size - s.at[d], FF_RING_OUTPUTS);
     FF_UNROLL
-    for (int k = -r->reach; k <= r->reach; k++) {
-        if (k != 0) s.u.step[0][2 + k] = ff_ring_place(r, newest - r->reach + k) - middle;
+    for (int k = -r->radius; k <= r->radius; k++) {
+        if (k != 0) s.u.step[0][2 + k] = ff_ring_offset(r, newest - r->radius + k) - middle;
         s.u.step[d][2 + k] = k * FF_RING_PITCH;
         s.u.step[2][2 + k] = k * r->group;
     }
     FF_UNROLL
-    for (int j = 0; j < FF_RING_OUTPUTS; j++) s.share[j] = 1;
-    if (r->has_shares) {
+    for (int j = 0; j < FF_RING_OUTPUTS; j++) s.fraction[j] = 1;
+    if (r->has_fractions) {
         FF_UNROLL
         for (int j = 0; j < FF_RING_OUTPUTS; j++) {
             const ff_index at[3] = {s.at[0] + (d == 0 ? j : 0), s.at[1] + (d == 1 ? j : 0),
                                     s.at[2]};
-            s.share[j] = ff_reg_voxel_share(job, r->ndim, at);
+            s.fraction[j] = ff_reg_voxel_fraction(job, r->ndim, at);
         }
     }
     FF_UNROLL
     for (int j = 0; j < FF_RING_OUTPUTS; j++) {
-        const ff_patch u = ff_strip_patch(s.u, j);
-        s.product[j] = ff_reg_product(r->ndim, r->reach, terms, &u, s.share[j]);
+        const ff_patch u = ff_segment_patch(s.u, j);
+        s.product[j] = ff_reg_product(r->ndim, r->radius, terms, &u, s.fraction[j]);
     }
-    if (ff_reg_has_cross(job)) ff_strip_add_cross(r, &s);
-    if (job->hessian.data) ff_strip_add_hessian(r, &s);
-    ff_strip_put(r, &s);
+    if (ff_reg_has_cross(job)) ff_segment_add_cross(r, &s);
+    if (job->hessian.data) ff_segment_add_hessian(r, &s);
+    ff_segment_store(r, &s);
 }
 
 FF_DEVICE void ff_ring_sweep(const ff_ring *r, const ff_reg_args *args, ff_index begin,
                              ff_index end) {
-    const int margin = r->ndim == 3 ? r->reach : 0;
-    const ff_column column = ff_ring_column(r, (int)threadIdx.x % FF_RING_COLUMNS);
+    const int halo = r->ndim == 3 ? r->radius : 0;
+    const ff_ring_source column = ff_ring_column(r, (int)threadIdx.x % FF_RING_COLUMNS);
     const ff_reg_terms terms = ff_args_terms(args)[column.channel * ff_args_terms_step(args)];
     ff_loader loader = {0};
     ff_loader_open(&loader, r, begin);
-    ff_loader_fetch(&loader, r, begin - margin);
-    int place = 0;
+    ff_loader_fetch(&loader, r, begin - halo);
+    int slot = 0;
     FF_NO_UNROLL
-    for (ff_index layer = begin - margin; layer < end + margin; layer++) {
+    for (ff_index layer = begin - halo; layer < end + halo; layer++) {
         if (!ff_loader_is_idle()) {
-            ff_loader_store(&loader, r, (ff_real *)ff_shared_memory() + ff_ring_place(r, place));
+            ff_loader_store(&loader, r, (ff_real *)ff_shared_memory() + ff_ring_offset(r, slot));
             if (r->ndim == 2) ff_loader_advance(&loader, r, layer + 1);
-            if (layer + 1 < end + margin) ff_loader_fetch(&loader, r, layer + 1);
+            if (layer + 1 < end + halo) ff_loader_fetch(&loader, r, layer + 1);
         }
         __syncthreads();
-        if (layer - margin >= begin && column.position < (ff_index)r->job->axis[2].size)
-            ff_ring_compute(r, &terms, column, layer - margin, place);
-        place = place + 1 < ff_ring_layers(r->ndim, r->reach) ? place + 1 : 0;
+        if (layer - halo >= begin && column.position < (ff_index)r->job->axis[2].size)
+            ff_ring_compute(r, &terms, column, layer - halo, slot);
+        slot = slot + 1 < ff_ring_layers(r->ndim, r->radius) ? slot + 1 : 0;
     }
     __syncthreads();
 }
 
-FF_DEVICE void ff_ring_multiply(int ndim, int reach, const ff_reg_args *args) {
-    const ff_reg_work *work = &args->work;
+FF_DEVICE void ff_ring_multiply(int ndim, int radius, const ff_reg_args *args) {
+    const ff_reg_kernel_plan *work = &args->work;
     const ff_index groups = (ff_index)work->job.channels / work->group;
     const ff_index across = (ff_index)work->tiles[2], down = (ff_index)work->tiles[1];
     for (ff_index row = (ff_index)blockIdx.y; row < work->job.items * groups;
@@ -298,14 +300,14 @@ FF_DEVICE void ff_ring_multiply(int ndim, int reach, const ff_reg_args *args) {
         for (ff_index tile = (ff_index)blockIdx.x; tile < work->tiles[0] * down * across;
              tile += (ff_index)gridDim.x) {
             const ff_ring r = {ndim,
-                               reach,
+                               radius,
                                &work->job,
                                row / groups,
                                row % groups * work->group,
                                tile / across % down * FF_RING_ROWS,
                                tile % across * FF_RING_COLUMNS,
                                work->group,
-                               work->has_shares};
+                               work->has_fractions};
             const ff_index begin = tile / across / down * work->depth;
             ff_ring_sweep(&r, args, begin, (ff_index)ff_min(begin + work->depth, work->layers));
         }

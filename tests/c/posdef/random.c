@@ -7,22 +7,22 @@ typedef struct {
     matrix_form form;
     arrangement arrangement; /* ARRANGEMENTS mixes them */
     int64_t reach;           /* of the output */
-} pushpull_params;
+} params;
 
-static layout layout_of(const pushpull_params *r, bool is_output) {
+static layout layout_of(const params *r, bool is_output) {
     return (layout){r->arrangement == ARRANGEMENTS ? random_layout().arrangement : r->arrangement,
                     false, is_output ? r->reach : 0};
 }
 
-static shape input_axes(const pushpull_params *r) {
+static shape input_axes(const params *r) {
     return one_in(4) ? shrink_for_broadcast(r->leading) : r->leading;
 }
 
-static array *random_vectors(const pushpull_params *r) {
+static array *random_vectors(const params *r) {
     return random_array(join(input_axes(r), SHAPE(r->channels)), r->bits, layout_of(r, false));
 }
 
-static array *matrices_of(const pushpull_params *r, matrix_form form) {
+static array *matrices_of(const params *r, matrix_form form) {
     return random_matrices(input_axes(r), form, r->channels, r->bits, layout_of(r, false));
 }
 
@@ -30,7 +30,7 @@ static estimate *estimates_for(const array *a) {
     return scratch(a->count, sizeof(estimate));
 }
 
-static void check_matvec(const pushpull_params *r) {
+static void check_matvec(const params *r) {
     array *out = random_array(r->vectors, r->bits, layout_of(r, true));
     const array *matrix = matrices_of(r, r->form), *vector = one_in(3) ? out : random_vectors(r);
     const ff_mode mode = random_int(FF_MODE_SET, FF_MODE_SUBTRACT);
@@ -43,7 +43,7 @@ static void check_matvec(const pushpull_params *r) {
 }
 
 /* The gradient by an entry is g' E x, where E has a 1 wherever that entry stands. */
-static void check_backward(const pushpull_params *r) {
+static void check_backward(const params *r) {
     const int n = r->channels, entries = entries_of(r->form, n);
     array *out = random_array(join(r->leading, SHAPE(entries)), r->bits, layout_of(r, true));
     const array *grad = random_vectors(r), *vector = random_vectors(r);
@@ -65,7 +65,7 @@ static void check_backward(const pushpull_params *r) {
 
 /* Factors are backward stable: their products are within about 3 n epsilon of the matrix, whose
  * entries are below 4. */
-static void expect_solved(const pushpull_params *r, const array *matrix, const array *diagonal,
+static void expect_solved(const params *r, const array *matrix, const array *diagonal,
                           const double *x, const double *g) {
     const int n = r->channels;
     estimate *back = scratch(volume(&r->vectors), sizeof *back);
@@ -82,7 +82,7 @@ static void expect_solved(const pushpull_params *r, const array *matrix, const a
     }
 }
 
-static void check_solve(const pushpull_params *r) {
+static void check_solve(const params *r) {
     array *out = random_array(r->vectors, r->bits, layout_of(r, true));
     const array *matrix = matrices_of(r, r->form), *vector = one_in(3) ? out : random_vectors(r);
     const array *diagonal = matrices_of(r, random_int(NO_MATRIX, DIAGONAL));
@@ -94,7 +94,7 @@ static void check_solve(const pushpull_params *r) {
     expect_untouched(matrix);
 }
 
-static void check_invert(const pushpull_params *r) {
+static void check_invert(const params *r) {
     const int n = r->channels, entries = entries_of(PACKED, n);
     array *out = random_matrices(r->leading, PACKED, n, r->bits, layout_of(r, true));
     const array *given = one_in(3) ? out : matrices_of(r, PACKED);
@@ -113,13 +113,13 @@ static void check_invert(const pushpull_params *r) {
 }
 
 static void check_all(shape leading, int channels, matrix_form form, int bits, int64_t reach) {
-    void (*const checks[])(const pushpull_params *) = {check_matvec, check_backward, check_solve,
-                                                       check_invert};
+    void (*const checks[])(const params *) = {check_matvec, check_backward, check_solve,
+                                              check_invert};
     for (int i = 0; i < LENGTH(checks) - (form != PACKED); i++) {
-        const pushpull_params r = {leading,  join(leading, SHAPE(channels)),
-                                   channels, bits,
-                                   form,     one_in(2) ? C_ORDER : random_int(0, ARRANGEMENTS),
-                                   reach};
+        const params r = {leading,  join(leading, SHAPE(channels)),
+                          channels, bits,
+                          form,     one_in(2) ? C_ORDER : random_int(0, ARRANGEMENTS),
+                          reach};
         note("check %d, %ld voxels x %d, form %d, float%d, arrangement %d", i,
              (long)volume(&leading), channels, form, bits, r.arrangement);
         checks[i](&r);

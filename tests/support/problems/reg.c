@@ -20,15 +20,15 @@ static double random_penalty(void) {
     return one_in(3) ? 0 : random_real(0.1, 2);
 }
 
-void vary_penalties(reg_params *pushpull_params) {
-    ff_penalties *each = scratch(pushpull_params->channels, sizeof *each);
-    for (int c = 0; c < pushpull_params->channels; c++) {
+void vary_penalties(reg_params *params) {
+    ff_penalties *each = scratch(params->channels, sizeof *each);
+    for (int c = 0; c < params->channels; c++) {
         each[c].absolute = random_penalty();
         each[c].membrane = random_penalty();
         each[c].bending = random_penalty();
     }
-    pushpull_params->reg.per_channel = each;
-    pushpull_params->reg.channels = pushpull_params->channels;
+    params->reg.per_channel = each;
+    params->reg.channels = params->channels;
 }
 
 reg_params random_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial) {

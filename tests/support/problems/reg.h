@@ -26,13 +26,13 @@ reg_params plain_reg_params(reg_operation operation, ff_reg_kind kind, shape spa
 reg_params random_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial);
 
 /* Gives a field random penalties for each of its channels. */
-void vary_penalties(reg_params *pushpull_params);
+void vary_penalties(reg_params *params);
 
 /* The arrays of the subject. A relaxation's x is its output. */
 enum { REG_X, REG_OTHER, REG_HESSIAN, REG_WEIGHT, REG_OUT };
 
 /* It borrows the recipe, and follows later changes to its `reg`. */
-subject reg_subject(const reg_params *pushpull_params);
+subject reg_subject(const reg_params *params);
 
 /* (H + L) x by the reference, for an x with the whole batch. */
 const estimate *refer_to_product(const subject *s, const double *x);
@@ -41,6 +41,6 @@ const estimate *refer_to_product(const subject *s, const double *x);
 void expect_reg(const subject *s);
 
 /* The same for a new subject, whose arrays it then releases with all others. */
-void check_reg(const reg_params *pushpull_params);
+void check_reg(const reg_params *params);
 
 #endif

@@ -1,24 +1,24 @@
 /* Regularisers: the stencils along the row in hand, for each number of dimensions. */
-#ifndef FF_CPU_REG_STAGES_H
-#define FF_CPU_REG_STAGES_H
+#ifndef FF_CPU_REG_ROW_STENCILS_H
+#define FF_CPU_REG_ROW_STENCILS_H
 
 #include "ring.h"
 
 /* What a stage reads of a sheet. As a local copy it stays in registers across the stores. */
 typedef struct {
     ptrdiff_t plane[FF_REG_WIDTH], centre;
-    ff_planar tables;
+    ff_planar factor_rows;
     const ff_real *factors[2];
-    ff_real share; /* along axes 0 and 1 */
+    ff_real fraction; /* along axes 0 and 1 */
     ff_index begin, end;
 } ff_row;
 
-FF_INLINE ff_row ff_row_of(const ff_sheet *s) {
+FF_INLINE ff_row ff_row_of(const ff_cursor *s) {
     return (ff_row){{s->plane[0], s->plane[1], 0, s->plane[3], s->plane[4]},
                     s->centre,
-                    s->tables,
+                    s->factor_rows,
                     {s->factors[0], s->factors[1]},
-                    s->factors[0][FF_SHARE] * s->factors[1][FF_SHARE],
+                    s->factors[0][FF_FRACTION] * s->factors[1][FF_FRACTION],
                     s->begin,
                     s->end};
 }
@@ -37,31 +37,31 @@ FF_INLINE ff_patch ff_row_patch(const ff_row *r, const ff_real *channel, ff_inde
 }
 
 FF_INLINE ff_vec ff_row_factor(const ff_row *r, int d, int factor, ff_index v) {
-    return d == 2 ? ff_planar_row(r->tables, factor)[v] : ff_splat(r->factors[d][factor]);
+    return d == 2 ? ff_planar_row(r->factor_rows, factor)[v] : ff_splat(r->factors[d][factor]);
 }
 
-FF_INLINE ff_vec ff_row_share(const ff_row *r, ff_index v) {
-    return r->share * ff_row_factor(r, 2, FF_SHARE, v);
+FF_INLINE ff_vec ff_row_fraction(const ff_row *r, ff_index v) {
+    return r->fraction * ff_row_factor(r, 2, FF_FRACTION, v);
 }
 
-FF_INLINE void ff_plain_product_row(int ndim, int reach, const ff_sheet *s, ff_index c,
-                                    ff_vec *out) {
+FF_INLINE void ff_unweighted_product_row(int ndim, int radius, const ff_cursor *s, ff_index c,
+                                         ff_vec *out) {
     const ff_row r = ff_row_of(s);
     const ff_reg_terms terms = s->terms[c];
     const ff_real *x = ff_row_channel(&r, &s->x, c);
     for (ff_index v = r.begin; v < r.end; v++) {
         const ff_patch u = ff_row_patch(&r, x, v);
-        out[v] = ff_reg_product(ndim, reach, &terms, &u, ff_row_share(&r, v));
+        out[v] = ff_reg_product(ndim, radius, &terms, &u, ff_row_fraction(&r, v));
     }
 }
 
 /* L x for channel c of the group, without cross terms. */
-FF_INLINE void ff_product_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *out) {
-    const int reach = s->terms[c].reach;
+FF_INLINE void ff_product_row(int ndim, const ff_cursor *s, ff_index c, ff_vec *out) {
+    const int radius = s->terms[c].reach;
     if (!s->weight.operand) {
-        if (reach == 2) ff_plain_product_row(ndim, 2, s, c, out);
-        if (reach == 1) ff_plain_product_row(ndim, 1, s, c, out);
-        if (reach == 0) ff_plain_product_row(ndim, 0, s, c, out);
+        if (radius == 2) ff_unweighted_product_row(ndim, 2, s, c, out);
+        if (radius == 1) ff_unweighted_product_row(ndim, 1, s, c, out);
+        if (radius == 0) ff_unweighted_product_row(ndim, 0, s, c, out);
         return;
     }
     const ff_row r = ff_row_of(s);
@@ -69,36 +69,38 @@ FF_INLINE void ff_product_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *o
     const ff_real *x = ff_row_channel(&r, &s->x, c), *weight = ff_row_channel(&r, &s->weight, c);
     for (ff_index v = r.begin; v < r.end; v++) {
         const ff_patch u = ff_row_patch(&r, x, v), w = ff_row_patch(&r, weight, v);
-        out[v] = ff_reg_weighted_product(ndim, reach, &terms, &u, &w, ff_row_share(&r, v));
+        out[v] = ff_reg_weighted_product(ndim, radius, &terms, &u, &w, ff_row_fraction(&r, v));
     }
 }
 
-FF_INLINE void ff_diagonal_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *out) {
+FF_INLINE void ff_diagonal_row(int ndim, const ff_cursor *s, ff_index c, ff_vec *out) {
     const ff_row r = ff_row_of(s);
     const ff_reg_terms terms = s->terms[c];
     const ff_real *weight = ff_row_channel(&r, &s->weight, c);
-    int echo[3];
+    int impulse[3];
     for (int d = 0; d < 3; d++)
-        echo[d] = s->job->axis[d].component == s->first_channel + c ? FF_OWN_ECHO : FF_ECHO;
+        impulse[d] =
+            s->job->axis[d].component == s->first_channel + c ? FF_OWN_IMPULSE : FF_IMPULSE;
     for (ff_index v = r.begin; v < r.end; v++) {
         ff_patch u = {.has_signs = true};
         FF_UNROLL
         for (int d = 0; d < 3; d++) {
             FF_UNROLL
-            for (int e = 0; e < FF_ENDS; e++)
-                u.sign[d][FF_REG_REACH + ff_end_offset(e)] = ff_row_factor(&r, d, echo[d] + e, v);
+            for (int e = 0; e < FF_HALO_VOXELS; e++)
+                u.sign[d][FF_REG_MAX_RADIUS + ff_halo_offset(e)] =
+                    ff_row_factor(&r, d, impulse[d] + e, v);
         }
         if (weight) {
             const ff_patch w = ff_row_patch(&r, weight, v);
             out[v] =
-                ff_reg_weighted_product(ndim, terms.reach, &terms, &u, &w, ff_row_share(&r, v));
+                ff_reg_weighted_product(ndim, terms.reach, &terms, &u, &w, ff_row_fraction(&r, v));
         } else {
-            out[v] = ff_reg_product(ndim, terms.reach, &terms, &u, ff_row_share(&r, v));
+            out[v] = ff_reg_product(ndim, terms.reach, &terms, &u, ff_row_fraction(&r, v));
         }
     }
 }
 
-FF_INLINE void ff_pair_density_row(int ndim, bool is_square, const ff_sheet *s, ff_index c,
+FF_INLINE void ff_pair_density_row(int ndim, bool is_square, const ff_cursor *s, ff_index c,
                                    ff_vec *out) {
     const ff_row r = ff_row_of(s);
     const ff_reg_terms terms = s->terms[c];
@@ -106,23 +108,24 @@ FF_INLINE void ff_pair_density_row(int ndim, bool is_square, const ff_sheet *s, 
                   *y = is_square ? x : ff_row_channel(&r, &s->other, c);
     for (ff_index v = r.begin; v < r.end; v++) {
         const ff_patch a = ff_row_patch(&r, x, v), b = ff_row_patch(&r, y, v);
-        ff_reg_open open;
+        ff_reg_ghosts ghosts;
         FF_UNROLL
         for (int d = 0; d < 3; d++) {
-            open.side[d][0] = ff_row_factor(&r, d, FF_OPENNESS, v);
-            open.side[d][1] = ff_row_factor(&r, d, FF_OPENNESS + 1, v);
+            ghosts.side[d][0] = ff_row_factor(&r, d, FF_ZERO_GHOST, v);
+            ghosts.side[d][1] = ff_row_factor(&r, d, FF_ZERO_GHOST + 1, v);
         }
-        out[v] = ff_reg_own_density(ndim, terms.reach, &terms, &a, &b, ff_row_share(&r, v), &open);
+        out[v] = ff_reg_channel_density(ndim, terms.reach, &terms, &a, &b, ff_row_fraction(&r, v),
+                                        &ghosts);
     }
 }
 
-FF_INLINE void ff_density_row(int ndim, const ff_sheet *s, ff_index c, ff_vec *out) {
+FF_INLINE void ff_density_row(int ndim, const ff_cursor *s, ff_index c, ff_vec *out) {
     if (s->other.operand) ff_pair_density_row(ndim, false, s, c, out);
     if (!s->other.operand) ff_pair_density_row(ndim, true, s, c, out);
 }
 
 /* A flow's components, by the axis that each is along. */
-FF_INLINE void ff_row_components(int ndim, const ff_sheet *s, const ff_row *r, const ff_ring *ring,
+FF_INLINE void ff_row_components(int ndim, const ff_cursor *s, const ff_row *r, const ff_ring *ring,
                                  const ff_real *component[3]) {
     FF_UNROLL
     for (int d = 0; d < 3; d++)
@@ -137,7 +140,7 @@ FF_INLINE void ff_row_patches(const ff_row *r, const ff_real *const component[3]
 }
 
 /* Adds a flow's cross terms to all its components. */
-FF_INLINE void ff_cross_rows(int ndim, const ff_sheet *s, ff_planar out) {
+FF_INLINE void ff_cross_rows(int ndim, const ff_cursor *s, ff_planar out) {
     const ff_row r = ff_row_of(s);
     const ff_real *component[3], *weight = ff_row_channel(&r, &s->weight, 0);
     const ff_real scale = (ff_real)(s->job->elastic / 4);
@@ -156,14 +159,14 @@ FF_INLINE void ff_cross_rows(int ndim, const ff_sheet *s, ff_planar out) {
                 before *= ff_patch_along(&w, c, -1);
                 after *= ff_patch_along(&w, c, 1);
             }
-            sum[v] = ff_madd(scale * ff_row_share(&r, v), ff_reg_cross(ndim, c, u, before, after),
-                             sum[v]);
+            sum[v] = ff_madd(scale * ff_row_fraction(&r, v),
+                             ff_reg_cross(ndim, c, u, before, after), sum[v]);
         }
     }
 }
 
 /* Adds their density to the first row. */
-FF_INLINE void ff_cross_density_rows(int ndim, const ff_sheet *s, ff_planar out) {
+FF_INLINE void ff_cross_density_rows(int ndim, const ff_cursor *s, ff_planar out) {
     const ff_row r = ff_row_of(s);
     const ff_real *x[3], *y[3], scale = (ff_real)(s->job->elastic / 8);
     ff_row_components(ndim, s, &r, &s->x, x);
@@ -173,14 +176,14 @@ FF_INLINE void ff_cross_density_rows(int ndim, const ff_sheet *s, ff_planar out)
         ff_patch a[3], b[3];
         ff_row_patches(&r, x, v, a);
         ff_row_patches(&r, y, v, b);
-        sum[v] = ff_madd(scale * ff_row_share(&r, v), ff_reg_cross_density(ndim, a, b), sum[v]);
+        sum[v] = ff_madd(scale * ff_row_fraction(&r, v), ff_reg_cross_density(ndim, a, b), sum[v]);
     }
 }
 
 typedef enum { FF_PRODUCT_STAGE, FF_DIAGONAL_STAGE, FF_DENSITY_STAGE } ff_stage;
 
 /* Fills one row of `out` for each channel of the group. */
-FF_INLINE void ff_run_stage(int ndim, ff_stage stage, const ff_sheet *s, ff_planar out) {
+FF_INLINE void ff_run_stage(int ndim, ff_stage stage, const ff_cursor *s, ff_planar out) {
     for (ff_index c = 0; c < s->channels; c++) {
         if (stage == FF_PRODUCT_STAGE) ff_product_row(ndim, s, c, ff_planar_row(out, c));
         if (stage == FF_DIAGONAL_STAGE) ff_diagonal_row(ndim, s, c, ff_planar_row(out, c));
@@ -192,14 +195,14 @@ FF_INLINE void ff_run_stage(int ndim, ff_stage stage, const ff_sheet *s, ff_plan
 }
 
 typedef struct {
-    void (*product)(const ff_sheet *s, ff_planar out);
-    void (*diagonal)(const ff_sheet *s, ff_planar out);
-    void (*density)(const ff_sheet *s, ff_planar out);
+    void (*product)(const ff_cursor *s, ff_planar out);
+    void (*diagonal)(const ff_cursor *s, ff_planar out);
+    void (*density)(const ff_cursor *s, ff_planar out);
 } ff_stages;
 
-#define FF_STAGE(name, STAGE, ndim)                                       \
-    static void ff_##name##_##ndim##d(const ff_sheet *s, ff_planar out) { \
-        ff_run_stage(ndim, FF_##STAGE##_STAGE, s, out);                   \
+#define FF_STAGE(name, STAGE, ndim)                                        \
+    static void ff_##name##_##ndim##d(const ff_cursor *s, ff_planar out) { \
+        ff_run_stage(ndim, FF_##STAGE##_STAGE, s, out);                    \
     }
 FF_EACH_NDIM(FF_STAGE, product, PRODUCT)
 FF_EACH_NDIM(FF_STAGE, diagonal, DIAGONAL)

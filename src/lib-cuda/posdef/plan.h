@@ -1,6 +1,6 @@
 /* posdef: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_POSDEF_LEAF_H
-#define FF_CUDA_POSDEF_LEAF_H
+#ifndef FF_CUDA_POSDEF_PLAN_H
+#define FF_CUDA_POSDEF_PLAN_H
 
 #include "kernels/dispatch/posdef_dispatch.h"
 #include "lib-cuda/runtime/tiles.h"
@@ -9,7 +9,7 @@
 typedef struct {
     ff_posdef_job job;
     ff_tiling tiling;
-    void *rooms;
+    void *thread_scratch;
 } ff_posdef_args;
 
 /* A table has a kernel for each unrolled number of channels, after the one for any number. */

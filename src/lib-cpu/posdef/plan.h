@@ -1,6 +1,6 @@
 /* posdef: what the loop over runs of voxels asks of a table. */
-#ifndef FF_CPU_POSDEF_LEAF_H
-#define FF_CPU_POSDEF_LEAF_H
+#ifndef FF_CPU_POSDEF_PLAN_H
+#define FF_CPU_POSDEF_PLAN_H
 
 #include "kernels/dispatch/posdef_dispatch.h"
 

@@ -1,8 +1,8 @@
 /* Regularisers: what the host code and the kernels agree on. */
-#ifndef FF_CUDA_REG_LEAF_H
-#define FF_CUDA_REG_LEAF_H
+#ifndef FF_CUDA_REG_PLAN_H
+#define FF_CUDA_REG_PLAN_H
 
-#include "kernels/reg/faces.h"
+#include "kernels/reg/boundary.h"
 #include "lib-cuda/runtime/tiles.h"
 
 enum {
@@ -11,8 +11,8 @@ enum {
     /* A ring's rows interleave a group of channels, and have a margin on each side. */
     FF_RING_GROUP = 4,
     FF_RING_COLUMNS = 64,
-    FF_RING_MARGIN = FF_REG_REACH * FF_RING_GROUP,
-    FF_RING_PITCH = FF_RING_COLUMNS + 2 * FF_RING_MARGIN,
+    FF_RING_HALO = FF_REG_MAX_RADIUS * FF_RING_GROUP,
+    FF_RING_PITCH = FF_RING_COLUMNS + 2 * FF_RING_HALO,
     FF_RING_THREAD_BYTES = 16 /* of results, in one column of one layer */
 };
 
@@ -21,8 +21,8 @@ FF_INLINE int ff_ring_rows(int real_bits) {
 }
 
 /* Those that a stencil reads, and the one that is being written. */
-FF_INLINE int ff_ring_layers(int ndim, int reach) {
-    return ndim == 3 ? 2 * reach + 2 : 2;
+FF_INLINE int ff_ring_layers(int ndim, int radius) {
+    return ndim == 3 ? 2 * radius + 2 : 2;
 }
 
 FF_INLINE int ff_axis_colours(const ff_reg_axis *axis, int period) {
@@ -36,9 +36,9 @@ FF_INLINE ff_colour ff_axis_colour(const ff_reg_axis *axis, int period, int colo
 /* The rows of the grid are batch items, times groups of channels for a ring. */
 typedef struct {
     ff_reg_job job;
-    void *terms;      /* in the workspace, if there are more than fit inline */
-    void *rooms;      /* as in rooms.h */
-    double *energies; /* each block's part, by item */
+    void *terms;          /* in the workspace, if there are more than fit inline */
+    void *thread_scratch; /* as in rooms.h */
+    double *energies;     /* each block's part, by item */
 
     /* A voxel kernel tiles the positions of one colour on each axis, or of several in turn on
      * axis 2. The period is 1 unless it relaxes. */
@@ -48,24 +48,25 @@ typedef struct {
 
     /* A ring's tile has `depth` layers: planes in 3-D, and bands of rows in 2-D. */
     int group, depth;
-    bool has_shares; /* some are not 1 */
+    bool has_fractions; /* some are not 1 */
     int64_t layers, tiles[3];
-} ff_reg_work;
+} ff_reg_kernel_plan;
 
 typedef struct {
     /* These two add the terms, whose type is the variant's. */
-    ff_status (*store_terms)(const ff_context *ctx, const ff_reg_work *work);
+    ff_status (*store_terms)(const ff_context *ctx, const ff_reg_kernel_plan *work);
     ff_status (*launch)(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
-                        const ff_reg_work *work);
+                        const ff_reg_kernel_plan *work);
     ff_kernel by_operation[FF_REG_RELAX + 1];
-    ff_kernel ring[FF_REG_REACH]; /* by reach, from 1 */
+    ff_kernel ring[FF_REG_MAX_RADIUS]; /* by radius, from 1 */
 } ff_reg_leaf;
 
 FF_BEGIN_C
 FF_REG_VARIANTS(FF_DECLARE_TABLE, ff_reg_leaf, ff_reg_leaves)
 
 /* Adds up `count` parts for each item. */
-ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_work *work, int64_t count);
+ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_kernel_plan *work,
+                               int64_t count);
 
 ff_status ff_cuda_add_sparse(ff_context *ctx, const ff_sparse_job *job);
 FF_END_C

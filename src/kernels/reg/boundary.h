@@ -2,8 +2,8 @@
  *
  * A stencil reads the field and the weight through their boundaries, and is the same everywhere but
  * for the factors here, which keep L symmetric. All are constant beyond 2 voxels from a face. */
-#ifndef FF_KERNELS_REG_FACES_H
-#define FF_KERNELS_REG_FACES_H
+#ifndef FF_KERNELS_REG_BOUNDARY_H
+#define FF_KERNELS_REG_BOUNDARY_H
 
 #include "kernels/common/bound.h"
 #include "kernels/dispatch/reg_dispatch.h"
@@ -29,27 +29,28 @@ FF_INLINE ff_folded ff_reg_fold(int bound, ff_index k, ff_index n) {
 }
 
 /* The extension of a unit impulse at i, k voxels on. The stencil makes the diagonal from it. */
-FF_INLINE ff_real ff_reg_echo(int bound, ff_index n, ff_index i, int k) {
+FF_INLINE ff_real ff_reg_folded_impulse(int bound, ff_index n, ff_index i, int k) {
     const ff_folded folded = ff_fold(bound, i + k, n);
     return folded.index == i ? (ff_real)folded.sign : 0;
 }
 
 /* A voxel on a dct1 face is half inside. */
-FF_INLINE ff_real ff_reg_share(int bound, ff_index n, ff_index i) {
+FF_INLINE ff_real ff_reg_inside_fraction(int bound, ff_index n, ff_index i) {
     return bound == FF_BOUND_DCT1 && (i == 0 || i == n - 1) ? 0.5F : 1;
 }
 
-FF_INLINE ff_real ff_reg_voxel_share(const ff_reg_job *job, int ndim, const ff_index at[3]) {
-    ff_real share = 1;
+FF_INLINE ff_real ff_reg_voxel_fraction(const ff_reg_job *job, int ndim, const ff_index at[3]) {
+    ff_real fraction = 1;
     FF_UNROLL
     for (int d = 0; d < 3; d++)
         if (ff_reg_has_axis(ndim, d))
-            share *= ff_reg_share(job->axis[d].bound, (ff_index)job->axis[d].size, at[d]);
-    return share;
+            fraction *=
+                ff_reg_inside_fraction(job->axis[d].bound, (ff_index)job->axis[d].size, at[d]);
+    return fraction;
 }
 
 /* 1 if what lies on this side of i (-1 or 1) has no voxel but i to take its weight from. */
-FF_INLINE ff_real ff_reg_openness(int bound, ff_index n, ff_index i, int side) {
+FF_INLINE ff_real ff_reg_zero_ghost(int bound, ff_index n, ff_index i, int side) {
     return (ff_real)(ff_bound_has_zeros(bound) && (i + side < 0 || i + side >= n));
 }
 
@@ -58,7 +59,8 @@ FF_INLINE ff_real ff_reg_openness(int bound, ff_index n, ff_index i, int side) {
  */
 FF_INLINE ff_real ff_reg_cross_factor(int bound, int own_bound, ff_index n, ff_index i, int side) {
     const ff_index j = i + side;
-    if (bound == FF_BOUND_DCT1) return j <= 0 || j >= n - 1 ? 0 : 1 / ff_reg_share(bound, n, i);
+    if (bound == FF_BOUND_DCT1)
+        return j <= 0 || j >= n - 1 ? 0 : 1 / ff_reg_inside_fraction(bound, n, i);
     return (j < 0 || j >= n) && bound == own_bound && bound != FF_BOUND_DFT ? -1 : 1;
 }
 
