@@ -7,9 +7,10 @@
 
 #include "boundary.h"
 
-/* The factors of one channel's squared differences. mixed[d] is for the two axes other than d. */
+/* One channel's stencil coefficients: those of its squared first, second and mixed differences
+ * along each axis. mixed[d] is for the two axes other than d. */
 typedef struct {
-    int reach;
+    int reach; /* the stencil's radius */
     ff_real absolute, first[3], second[3], mixed[3];
     ff_real nearest[3]; /* minus the tap one voxel away, without weights */
 } ff_reg_terms;
@@ -39,7 +40,7 @@ FF_INLINE ff_reg_terms ff_reg_terms_of(const ff_reg_job *job, ff_penalties p, in
     return terms;
 }
 
-/* On the host. */
+/* For host code only, because job->per_channel is in host memory. */
 static inline ff_reg_terms ff_reg_channel_terms(const ff_reg_job *job, int64_t channel) {
     return ff_reg_terms_of(job, job->per_channel ? job->per_channel[channel] : job->penalties,
                            channel);
@@ -73,6 +74,11 @@ FF_INLINE ff_lanes ff_patch_centre(const ff_patch *p) {
     return ff_patch_at(p, 0, 0, 0, 0);
 }
 
+/* Whether a job of this kind and ndim can have cross terms. */
+FF_INLINE bool ff_reg_may_cross(int kind, int ndim) {
+    return kind == FF_REG_FLOW && ndim > 1;
+}
+
 /* Whether a job has both of the axes other than d. */
 FF_INLINE bool ff_reg_has_plane(int ndim, int d) {
     return ndim == 3 || (ndim == 2 && d == 1);
@@ -82,7 +88,7 @@ FF_INLINE ff_lanes ff_reg_scaled_sum(ff_real factor, ff_lanes term, ff_lanes sum
     return ff_lanes_madd(ff_lanes_of(factor), term, sum);
 }
 
-/* (L u) for one channel without weights or cross terms. `share` is the product over the axes. */
+/* (L u) for one channel without weights or cross terms. `fraction` is ff_reg_voxel_fraction. */
 FF_INLINE ff_lanes ff_reg_product(int ndim, int radius, const ff_reg_terms *t, const ff_patch *u,
                                   ff_lanes fraction) {
     const ff_lanes c = ff_patch_centre(u);
@@ -156,7 +162,8 @@ FF_INLINE ff_lanes ff_reg_weighted_bending(int ndim, const ff_reg_terms *t, cons
     return sum;
 }
 
-/* ff_reg_product with a weight, each difference taking the mean weight of its site. */
+/* ff_reg_product with a weight, in which each difference takes the mean weight of the voxels that
+ * it spans. */
 FF_INLINE ff_lanes ff_reg_weighted_product(int ndim, int radius, const ff_reg_terms *t,
                                            const ff_patch *u, const ff_patch *w,
                                            ff_lanes fraction) {
@@ -175,8 +182,8 @@ FF_INLINE ff_lanes ff_reg_weighted_product(int ndim, int radius, const ff_reg_te
     return ff_lanes_madd(fraction, sum, absolute);
 }
 
-/* What a flow's component along axis c takes from the others, before the factor
- * share * elastic / 4. u[d] is the component along axis d. `before` and `after` are
+/* The cross term of a flow's component along axis c, without the factor
+ * fraction * elastic / 4. u[d] is the component along axis d. `before` and `after` are
  * ff_reg_cross_factor on each side, times the weight there. */
 FF_INLINE ff_lanes ff_reg_cross(int ndim, int c, const ff_patch u[3], ff_lanes before,
                                 ff_lanes after) {
@@ -201,7 +208,8 @@ typedef struct {
     ff_lanes side[3][2];
 } ff_reg_ghosts;
 
-/* A voxel takes half of an edge, or all of an open one. */
+/* The fraction of an edge's energy that goes to the voxel: half, or all if the edge ends at a zero
+ * ghost. */
 FF_INLINE ff_lanes ff_reg_edge_fraction(const ff_reg_ghosts *ghosts, int d, int side) {
     return ff_reg_scaled_sum(0.5F, ghosts->side[d][side > 0], ff_lanes_of(0.5F));
 }
@@ -216,10 +224,10 @@ FF_INLINE ff_lanes ff_reg_bending_density(int ndim, const ff_reg_terms *t, const
         if (ff_reg_has_axis(ndim, d)) {
             FF_UNROLL
             for (int k = -1; k <= 1; k++) {
-                const ff_lanes part = k == 0
-                                          ? 0.5F + 0.25F * (ghosts->side[d][0] + ghosts->side[d][1])
-                                          : 0.25F + 0.75F * ghosts->side[d][k > 0];
-                seconds = ff_lanes_madd(part * ff_reg_second_diff(x, d, k),
+                const ff_lanes fraction =
+                    k == 0 ? 0.5F + 0.25F * (ghosts->side[d][0] + ghosts->side[d][1])
+                           : 0.25F + 0.75F * ghosts->side[d][k > 0];
+                seconds = ff_lanes_madd(fraction * ff_reg_second_diff(x, d, k),
                                         ff_reg_second_diff(y, d, k), seconds);
             }
             sum = ff_reg_scaled_sum(t->second[d], seconds, sum);
@@ -228,9 +236,9 @@ FF_INLINE ff_lanes ff_reg_bending_density(int ndim, const ff_reg_terms *t, const
         FF_UNROLL
         for (int corner = 0; corner < 4; corner++) {
             const int i = corner & 1 ? 1 : -1, j = corner & 2 ? 1 : -1;
-            const ff_lanes part =
+            const ff_lanes fraction =
                 ff_reg_edge_fraction(ghosts, e, i) * ff_reg_edge_fraction(ghosts, f, j);
-            cells = ff_lanes_madd(part * ff_reg_mixed_diff(x, e, i, f, j),
+            cells = ff_lanes_madd(fraction * ff_reg_mixed_diff(x, e, i, f, j),
                                   ff_reg_mixed_diff(y, e, i, f, j), cells);
         }
         sum = ff_reg_scaled_sum(t->mixed[d], cells, sum);
@@ -238,8 +246,8 @@ FF_INLINE ff_lanes ff_reg_bending_density(int ndim, const ff_reg_terms *t, const
     return sum;
 }
 
-/* One channel's density, without cross terms: each product of differences, times the part that the
- * voxel has in the mean weight of its site. */
+/* One channel's density, without cross terms: each product of differences, times the voxel's
+ * coefficient in the mean weight of that difference. */
 FF_INLINE ff_lanes ff_reg_channel_density(int ndim, int radius, const ff_reg_terms *t,
                                           const ff_patch *x, const ff_patch *y, ff_lanes fraction,
                                           const ff_reg_ghosts *ghosts) {
@@ -256,7 +264,7 @@ FF_INLINE ff_lanes ff_reg_channel_density(int ndim, int radius, const ff_reg_ter
            ff_lanes_madd(fraction, sum, t->absolute * ff_patch_centre(x) * ff_patch_centre(y));
 }
 
-/* The density of a flow's cross terms, before the factor share * elastic / 8. */
+/* The density of a flow's cross terms, without the factor fraction * elastic / 8. */
 FF_INLINE ff_lanes ff_reg_cross_density(int ndim, const ff_patch x[3], const ff_patch y[3]) {
     ff_lanes sum = ff_lanes_of(0);
     FF_UNROLL

@@ -10,9 +10,10 @@ FF_CPU_TABLES(reg, FF_REG_VARIANTS);
 typedef struct {
     const ff_reg_job *job;
     ff_reg_tile_plan plan;
-    ff_reg_leaf *leaf;
+    const ff_reg_table *table;
+    const ff_reg_leaf *leaf;
     int64_t first[3], step, count[3];
-    double *energies; /* one for each of them, or NULL */
+    double *energies; /* one for each tile, or NULL */
 } tile_set;
 
 static int64_t volume(const int64_t count[3]) {
@@ -28,12 +29,13 @@ static void run_tiles(const void *state, void *scratch, int64_t begin, int64_t e
             rest /= set->count[d];
         }
         const ff_reg_tile tile = ff_reg_tile_at(set->job, &set->plan, rest, number);
-        const double energy = set->leaf(set->job, &set->plan, &tile, scratch);
+        const double energy = set->table->run_tile(set->leaf, set->job, &set->plan, &tile, scratch);
         if (set->energies) set->energies[i] = energy;
     }
 }
 
-/* Tiles of one parity on every axis are a whole tile apart, so they can be relaxed together. */
+/* A relaxation colours tiles by their parity on each axis. Two tiles of one colour are a whole tile
+ * apart, so they can run in parallel. Any other operation has one colour. */
 static void run_colours(const ff_context *ctx, tile_set *set) {
     for (int colour = 0; colour < (set->step == 2 ? 8 : 1); colour++) {
         for (int d = 0; d < 3; d++) {
@@ -63,9 +65,9 @@ static ff_status run_job(ff_context *ctx, const ff_reg_job *job) {
     tile_set set = {.job = job,
                     .plan = ff_reg_plan_tiles(ctx, job),
                     .step = job->operation == FF_REG_RELAX ? 2 : 1};
-    const ff_reg_table *table = ff_reg_tables[set.plan.is_scalar ? 0 : ff_isa_slot()]
-                                             [ff_variant_slot(job->real_bits, job->fits_32_bits)];
-    set.leaf = table->leaves[ff_reg_slot(job)];
+    set.table = ff_reg_tables[set.plan.is_scalar ? 0 : ff_isa_slot()]
+                             [ff_variant_slot(job->real_bits, job->fits_32_bits)];
+    set.leaf = set.table->leaves[ff_reg_slot(job)];
     if (job->operation == FF_REG_ENERGY)
         set.energies = ff_team_scratch(ctx, set.plan.team, set.plan.team.threads);
     run_colours(ctx, &set);

@@ -11,13 +11,15 @@ enum {
     MIN_ROWS = 8,
     MAX_PLANES = 64,
     MIN_PLANES = 16,
-    /* Without rows, a ring is small enough for a tile to be this many times as wide. */
+    /* With fewer than three dimensions a ring is small, so a tile is this many times as wide. */
     WIDTH_FACTOR_2D = 4,
     INTERLEAVED_GROUP = 8,
+    /* For the operations whose tiles must not depend on the number of threads. */
     FIXED_TILES = 64,
     TILES_PER_THREAD = 6
 };
 
+/* How many channels are computed together. */
 static int64_t choose_group(const ff_reg_job *job) {
     const ff_operand *model = job->x.data ? &job->x : &job->out;
     const bool is_interleaved = ff_abs(model->channel_stride) < ff_abs(model->stride[2]);
@@ -27,7 +29,7 @@ static int64_t choose_group(const ff_reg_job *job) {
                   is_interleaved || shares ? ff_min(job->channels, INTERLEAVED_GROUP) : 1);
 }
 
-/* Tiles are as large as leaves `wanted` of them, since each loads a margin of its neighbours. */
+/* Takes the largest tiles that number at least `wanted`, because each tile also loads a halo. */
 static void count_tiles(int64_t tiles[3], const ff_reg_job *job, int64_t wanted) {
     const int64_t width = FF_REG_ROW_BYTES / (job->real_bits / 8);
     int64_t extent[3] = {MAX_PLANES, MAX_ROWS, job->ndim == 3 ? width : WIDTH_FACTOR_2D * width};
@@ -36,12 +38,12 @@ static void count_tiles(int64_t tiles[3], const ff_reg_job *job, int64_t wanted)
         if (tiles[0] * tiles[1] * tiles[2] >= wanted || extent[1] == MIN_ROWS) break;
         extent[extent[0] > MIN_PLANES ? 0 : 1] /= 2;
     }
-    /* A relaxation colours tiles by their parity, which must also hold around the ends. */
+    /* A relaxation colours tiles by their parity, so a periodic axis needs an even number. */
     for (int d = 0; job->operation == FF_REG_RELAX && d < 3; d++)
         if (job->axis[d].bound == FF_BOUND_DFT && tiles[d] > 1) tiles[d] += tiles[d] % 2;
 }
 
-/* Returns the number of rows. */
+/* Places the parts of the SIMD scratch, and returns its number of rows. */
 static int64_t lay_out_rows(ff_reg_tile_plan *plan, const ff_reg_job *job) {
     const int64_t bytes = job->real_bits / 8, halo = 2 * (int64_t)job->reach;
     const int64_t units =
@@ -73,7 +75,7 @@ ff_reg_tile_plan ff_reg_plan_tiles(const ff_context *ctx, const ff_reg_job *job)
     plan.team.threads =
         (int)ff_min(threads, job->items * plan.tiles[0] * plan.tiles[1] * plan.tiles[2]);
 
-    /* The scalar leaves keep each channel's terms, and then a room. */
+    /* The scalar leaves keep each channel's terms, and then an ff_sym_scratch. */
     int64_t bytes = ff_reg_distinct_channels(job) * (int64_t)sizeof(ff_reg_terms);
     if (ff_reg_solves(job))
         bytes += ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)) * 8;

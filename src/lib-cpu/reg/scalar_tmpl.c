@@ -1,23 +1,36 @@
-/* Regularisers without vectors or rings: the plain twin of reg_tmpl.c. */
-#include "kernels/reg/voxel.h"
+/* Regularisers: the scalar leaves, which take one voxel at a time. They are the reference for the
+ * SIMD leaves, and run the jobs that couple too many channels for those. */
+#include "kernels/reg/colouring.h"
+#include "kernels/reg/voxel_operations.h"
 #include "plan.h"
 
-static double run_voxel(const ff_reg_voxel *v, ff_real *solver) {
+struct ff_reg_leaf {
+    /* Built for each bound. */
+    void (*find_neighbours)(const ff_reg_voxel *v, ff_neighbours *near);
+    /* Built for each kind and ndim. */
+    ff_voxel_stencil *product, *diagonal;
+    double (*density)(const ff_reg_voxel *v);
+};
+
+/* Returns the voxel's contribution to an energy. */
+static double run_voxel(const ff_reg_leaf *leaf, const ff_reg_voxel *v, ff_real *scratch) {
     const int operation = v->job->operation;
-    if (operation == FF_REG_DENSITY || operation == FF_REG_ENERGY) return ff_voxel_density(v);
-    if (operation == FF_REG_MATVEC) ff_voxel_matvec(v);
-    if (operation == FF_REG_DIAG) ff_voxel_diag(v);
-    if (ff_reg_solves(v->job)) ff_voxel_solve(v, solver, 1);
+    if (operation == FF_REG_DENSITY || operation == FF_REG_ENERGY) return leaf->density(v);
+    if (operation == FF_REG_MATVEC) ff_voxel_matvec(v, leaf->product);
+    if (operation == FF_REG_DIAG) ff_voxel_diag(v, leaf->diagonal);
+    if (ff_reg_solves(v->job)) ff_voxel_solve(v, leaf->product, leaf->diagonal, scratch, 1);
     return 0;
 }
 
-static double run_tile(const ff_reg_job *job, const ff_reg_tile_plan *plan, const ff_reg_tile *tile,
-                       void *scratch) {
+static double run_tile(const ff_reg_leaf *leaf, const ff_reg_job *job, const ff_reg_tile_plan *plan,
+                       const ff_reg_tile *tile, void *scratch) {
     ff_reg_terms *terms = scratch;
     const int64_t distinct = ff_reg_distinct_channels(job);
     for (int64_t c = 0; c < distinct; c++) terms[c] = ff_reg_channel_terms(job, c);
 
-    ff_reg_voxel v = {job, job->ndim, FF_BOUND_ANY, terms, distinct > 1, (ff_index)tile->item, {0}};
+    ff_neighbours near;
+    ff_reg_voxel v = {job->kind, job->ndim, job, terms, distinct > 1, (ff_index)tile->item,
+                      {0},       &near};
     const ff_index length = (ff_index)(tile->end[2] - tile->begin[2]);
     const int period = job->operation == FF_REG_RELAX ? job->reach + 1 : 1;
     const bool wraps = ff_reg_tile_wraps(job, plan);
@@ -28,7 +41,8 @@ static double run_tile(const ff_reg_job *job, const ff_reg_tile_plan *plan, cons
                 const ff_colour colour = ff_colour_of(length, period, wraps, c);
                 for (ff_index i = 0; i < colour.count; i++) {
                     v.at[2] = (ff_index)tile->begin[2] + colour.first + i * period;
-                    energy += run_voxel(&v, (ff_real *)(terms + distinct));
+                    leaf->find_neighbours(&v, &near);
+                    energy += run_voxel(leaf, &v, (ff_real *)(terms + distinct));
                 }
             }
         }
@@ -36,6 +50,40 @@ static double run_tile(const ff_reg_job *job, const ff_reg_tile_plan *plan, cons
     return energy;
 }
 
-#define SLOT(kind, ndim, bound) run_tile,
-static ff_reg_leaf *const leaves[] = {FF_REG_LEAVES(SLOT)};
-const ff_reg_table FF_VARIANT(ff_reg, scalar) = {leaves};
+#define NEIGHBOURS_STAGE(unused, bound)                                               \
+    static void find_neighbours_##bound(const ff_reg_voxel *v, ff_neighbours *near) { \
+        ff_find_neighbours(FF_BOUND_##bound, v->ndim, v->job, v->at, near);           \
+    }
+FF_EACH_BOUND(NEIGHBOURS_STAGE, ~)
+
+/* A copy of the voxel in which the compiler knows the kind and ndim. */
+FF_INLINE ff_reg_voxel specialise(int kind, int ndim, ff_reg_voxel v) {
+    v.kind = kind;
+    v.ndim = ndim;
+    return v;
+}
+
+#define STENCIL_STAGES(unused, kind, ndim)                                                    \
+    static ff_real product_##kind##_##ndim##d(const ff_reg_voxel *voxel, ff_index channel) {  \
+        const ff_reg_voxel v = specialise(FF_REG_KIND_##kind, ndim, *voxel);                  \
+        return ff_voxel_product(&v, channel);                                                 \
+    }                                                                                         \
+    static ff_real diagonal_##kind##_##ndim##d(const ff_reg_voxel *voxel, ff_index channel) { \
+        const ff_reg_voxel v = specialise(FF_REG_KIND_##kind, ndim, *voxel);                  \
+        return ff_voxel_diagonal(&v, channel);                                                \
+    }                                                                                         \
+    static double density_##kind##_##ndim##d(const ff_reg_voxel *voxel) {                     \
+        const ff_reg_voxel v = specialise(FF_REG_KIND_##kind, ndim, *voxel);                  \
+        return ff_voxel_density(&v);                                                          \
+    }
+FF_EACH_REG_KIND(FF_EACH_NDIM, STENCIL_STAGES, ~)
+
+#define LEAF(kind, ndim, bound)                                                           \
+    static const ff_reg_leaf leaf_##kind##_##ndim##d_##bound = {                          \
+        find_neighbours_##bound, product_##kind##_##ndim##d, diagonal_##kind##_##ndim##d, \
+        density_##kind##_##ndim##d};
+FF_REG_LEAVES(LEAF)
+
+#define SLOT(kind, ndim, bound) &leaf_##kind##_##ndim##d_##bound,
+static const ff_reg_leaf *const leaves[] = {FF_REG_LEAVES(SLOT)};
+const ff_reg_table FF_VARIANT(ff_reg, scalar) = {run_tile, leaves};

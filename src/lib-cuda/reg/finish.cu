@@ -1,4 +1,5 @@
-/* Regularisers: the kernels that write a few numbers. */
+/* Regularisers: the two small kernels that need no variants. One sums the partial energies, and the
+ * other writes the taps of ff_reg_kernel. */
 #include "lib-cuda/runtime/kernel.h"
 
 #include "lib-cuda/runtime/block_sum.h"
@@ -6,7 +7,7 @@
 
 typedef struct {
     ff_operand out;
-    const double *parts;
+    const double *partial_sums;
     int64_t items, count;
     int bits;
 } energy_args;
@@ -15,7 +16,7 @@ FF_DEVICE void add_item_energies(const energy_args *args) {
     for (int64_t item = blockIdx.x; item < args->items; item += gridDim.x) {
         double sum = 0;
         for (int64_t i = threadIdx.x; i < args->count; i += FF_BLOCK_THREADS)
-            sum += args->parts[item * args->count + i];
+            sum += args->partial_sums[item * args->count + i];
         sum = ff_block_sum(sum);
         if (threadIdx.x == 0)
             ff_store_float(args->out.data, args->bits, item * args->out.item_stride, sum, false);
@@ -24,10 +25,10 @@ FF_DEVICE void add_item_energies(const energy_args *args) {
 
 FF_KERNEL(add_energies, 4, energy_args, add_item_energies(args))
 
-ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_kernel_plan *work,
+ff_status ff_cuda_add_energies(const ff_context *ctx, const ff_reg_kernel_plan *plan,
                                int64_t count) {
-    const energy_args args = {work->job.out, work->energies, work->job.items, count,
-                              work->job.energy_bits};
+    const energy_args args = {plan->job.out, plan->energies, plan->job.items, count,
+                              plan->job.energy_bits};
     const ff_grid grid = {args.items, 1, FF_BLOCK_SUM_BYTES};
     return ff_cuda_launch(ctx, (ff_kernel)add_energies, grid, &args);
 }

@@ -1,122 +1,69 @@
-/* Regularisers: the kernels with one voxel a thread, and the table of leaves.
+/* Regularisers: the CUDA leaves, and the kernels that they list.
  *
- * Voxels away from the faces need no boundary, and the others share a function that takes any. */
-#include "ring.h"
+ * The most common operation, the product, is built for each kind, ndim and bound. The other kernels
+ * are shared by several leaves, to keep the build short. */
+#include "ring_product.h"
+#include "voxel_kernels.h"
 
-#include "kernels/reg/voxel.h"
-#include "lib-cuda/runtime/block_sum.h"
-#include "lib-cuda/runtime/thread_scratch.h"
+#define RING_KERNEL(name, kind, ndim, bound, radius) \
+    FF_KERNEL(name, FF_TUNED(3, 2), ff_reg_args, ff_ring_multiply(kind, ndim, bound, radius, args))
+#define RING(radius, kind, ndim, bound) FF_CUDA_NAME(reg_ring##radius##_##kind##_##ndim##d_##bound)
+#define LEAF_RING_KERNEL(radius, ndim, kind, bound) \
+    RING_KERNEL(RING(radius, kind, ndim, bound), FF_REG_KIND_##kind, ndim, FF_BOUND_##bound, radius)
+FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 1, 2)
+FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 1, 3)
 
-/* Returns the voxel's part of an energy. */
-FF_DEVICE double compute_voxel(int operation, const ff_reg_args *args, const ff_reg_voxel *v) {
-    const ff_reg_job *job = v->job;
-    if (operation == FF_REG_DENSITY) return ff_voxel_density(v);
-    if (operation == FF_REG_MATVEC) ff_voxel_matvec(v);
-    if (operation == FF_REG_DIAG) ff_voxel_diag(v);
-    if (operation == FF_REG_RELAX) {
-        const int64_t size =
-            ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job));
-        ff_voxel_solve(v, ff_thread_scratch(args->work.thread_scratch, size), FF_BLOCK_THREADS);
-    }
-    return 0;
-}
+/* Radius 2 takes longer to build, so outside the tuned variant it has one kernel for each ndim. */
+#if FF_TUNED(1, 0)
+#define WIDE_RING(kind, ndim, bound) RING(2, kind, ndim, bound)
+FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 2, 2)
+FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 2, 3)
+#else
+#define WIDE_RING(kind, ndim, bound) FF_CUDA_NAME(reg_ring2_##ndim##d)
+RING_KERNEL(WIDE_RING(~, 2, ~), args->plan.job.kind, 2, FF_BOUND_ANY, 2)
+RING_KERNEL(WIDE_RING(~, 3, ~), args->plan.job.kind, 3, FF_BOUND_ANY, 2)
+#endif
 
-FF_DEVICE double compute_at(int operation, int ndim, int bound, const ff_reg_args *args,
-                            ff_index item, ff_index i, ff_index j, ff_index k) {
-    const ff_reg_voxel v = {&args->work.job,          ndim, bound,    ff_args_terms(args),
-                            ff_args_terms_step(args), item, {i, j, k}};
-    return compute_voxel(operation, args, &v);
-}
+#define VOXEL_KERNEL(name, OPERATION, kind, ndim, bound, near_face) \
+    FF_KERNEL(                                                      \
+        name, 2, ff_reg_args,                                       \
+        compute_tiles(voxel_spec_make(FF_REG_##OPERATION, kind, ndim, bound, near_face), args))
 
-typedef double near_a_face(const ff_reg_args *args, ff_index item, ff_index i, ff_index j,
-                           ff_index k);
+/* One dimension has no ring kernels, so its product is a voxel kernel. */
+#define LINE(kind, bound) FF_CUDA_NAME(reg_MATVEC_##kind##_1d_##bound)
+#define LINE_KERNEL(unused, kind, bound) \
+    VOXEL_KERNEL(LINE(kind, bound), MATVEC, FF_REG_KIND_##kind, 1, FF_BOUND_##bound, NULL)
+FF_EACH_REG_KIND(FF_EACH_BOUND, LINE_KERNEL, ~)
 
-/* `ndim` is 0 in a kernel that treats every voxel as near a face. */
-FF_DEVICE double compute_any(int operation, int ndim, near_a_face *shell, const ff_reg_args *args,
-                             ff_index item, const ff_index at[3]) {
-    const ff_reg_job *job = &args->work.job;
-    bool is_interior = ndim > 0;
-    FF_UNROLL
-    for (int d = 0; d < 3; d++)
-        if (ff_reg_has_axis(ndim, d))
-            is_interior &= at[d] >= FF_REG_MAX_RADIUS &&
-                           at[d] < (ff_index)job->axis[d].size - FF_REG_MAX_RADIUS;
-    return is_interior ? compute_at(operation, ndim, FF_BOUND_NONE, args, item, at[0], at[1], at[2])
-                       : shell(args, item, at[0], at[1], at[2]);
-}
+/* The general kernels read the kind, ndim and bound from the job. */
+#define GENERAL(OPERATION, ...) FF_CUDA_NAME(reg_##OPERATION)
+#define GENERAL_KERNEL(OPERATION)                                                            \
+    VOXEL_KERNEL(GENERAL(OPERATION, ~), OPERATION, args->plan.job.kind, args->plan.job.ndim, \
+                 FF_BOUND_ANY, NULL)
+GENERAL_KERNEL(DIAG)
+GENERAL_KERNEL(DENSITY)
+GENERAL_KERNEL(RELAX)
 
-/* No thread leaves before the last colour: each must see what the others made of the one before. */
-FF_DEVICE void solve_tile(int ndim, near_a_face *shell, const ff_reg_args *args, ff_index item,
-                          ff_index tile) {
-    const ff_reg_kernel_plan *work = &args->work;
-    ff_index point[3], number[3];
-    const ff_index end = ff_tile_start(&work->tiling, tile, (int)threadIdx.x, point);
-    ff_tile_turn_back(&work->tiling, point, number);
-    FF_NO_UNROLL
-    for (int c = work->first_colour; c < work->end_colour; c++) {
-        const ff_colour colour = ff_axis_colour(&work->job.axis[2], work->period, c);
-        if (point[0] < end && number[2] < colour.count) {
-            const ff_index at[3] = {(ff_index)work->first[0] + number[0] * work->period,
-                                    (ff_index)work->first[1] + number[1] * work->period,
-                                    colour.first + number[2] * work->period};
-            compute_any(FF_REG_RELAX, ndim, shell, args, item, at);
-        }
-        __syncthreads();
-    }
-}
-
-FF_DEVICE void compute_tiles(int operation, int ndim, near_a_face *shell, const ff_reg_args *args) {
-    const ff_reg_kernel_plan *work = &args->work;
-    for (int64_t item = blockIdx.y; item < work->job.items; item += gridDim.y) {
-        double energy = 0;
-        for (int64_t tile = blockIdx.x; tile < work->tiling.total; tile += gridDim.x) {
-            if (operation == FF_REG_RELAX) {
-                solve_tile(ndim, shell, args, (ff_index)item, (ff_index)tile);
-                continue;
-            }
-            ff_index point[3], at[3];
-            const ff_index end =
-                ff_tile_start(&work->tiling, (ff_index)tile, (int)threadIdx.x, point);
-            FF_NO_UNROLL
-            for (; point[0] < end; point[0] += ff_tile_step(&work->tiling)) {
-                ff_tile_turn_back(&work->tiling, point, at);
-                energy += compute_any(operation, ndim, shell, args, (ff_index)item, at);
-            }
-        }
-        if (operation != FF_REG_DENSITY || !work->energies) continue;
-        energy = ff_block_sum(energy);
-        if (threadIdx.x == 0) work->energies[item * gridDim.x + blockIdx.x] = energy;
-    }
-}
-
-/* DENSITY also serves an energy, and RELAX a preconditioner. */
-#define EACH_OPERATION(X) X(MATVEC) X(DIAG) X(DENSITY) X(RELAX)
-#define SHELL(OPERATION)                                                                           \
-    FF_DEVICE_CALLED double shell_##OPERATION(const ff_reg_args *args, ff_index item, ff_index i,  \
-                                              ff_index j, ff_index k) {                            \
-        return compute_at(FF_REG_##OPERATION, args->work.job.ndim, FF_BOUND_ANY, args, item, i, j, \
-                          k);                                                                      \
-    }
-EACH_OPERATION(SHELL)
-
-#define VOXELS(OPERATION, ndim) VOXELS_NAMED(OPERATION, ndim)
-#define VOXELS_NAMED(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION##_##ndim##d)
-#define VOXEL_KERNEL(OPERATION, ndim)                  \
-    FF_KERNEL(VOXELS(OPERATION, ndim), 2, ff_reg_args, \
-              compute_tiles(FF_REG_##OPERATION, ndim, shell_##OPERATION, args))
-#define GENERAL(OPERATION) VOXEL_KERNEL(OPERATION, 0)
-#define WITH_INTERIOR(ndim) \
-    VOXEL_KERNEL(MATVEC, ndim) VOXEL_KERNEL(DENSITY, ndim) VOXEL_KERNEL(RELAX, ndim)
-EACH_OPERATION(GENERAL)
-FF_TUNED(WITH_INTERIOR(2) WITH_INTERIOR(3), )
-
-#define RING(ndim, radius) FF_CUDA_NAME(reg_ring_##ndim##d_##radius)
-#define RING_KERNEL(ndim, radius) \
-    FF_KERNEL(RING(ndim, radius), FF_TUNED(3, 2), ff_reg_args, ff_ring_multiply(ndim, radius, args))
-RING_KERNEL(2, 1)
-RING_KERNEL(2, 2)
-RING_KERNEL(3, 1)
-RING_KERNEL(3, 2)
+/* The tuned variant also has kernels for 2-D and 3-D whose interior voxels test no boundary. */
+#if FF_TUNED(1, 0)
+#define INTERIOR(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION##_##ndim##d)
+#define INTERIOR_KERNEL(OPERATION, ndim)                                                         \
+    FF_DEVICE_CALLED double near_face_##OPERATION##_##ndim##d(                                   \
+        const ff_reg_args *args, ff_index item, ff_index i, ff_index j, ff_index k) {            \
+        return compute_at(                                                                       \
+            voxel_spec_make(FF_REG_##OPERATION, args->plan.job.kind, ndim, FF_BOUND_ANY, NULL),  \
+            args, item, i, j, k);                                                                \
+    }                                                                                            \
+    VOXEL_KERNEL(INTERIOR(OPERATION, ndim), OPERATION, args->plan.job.kind, ndim, FF_BOUND_NONE, \
+                 near_face_##OPERATION##_##ndim##d)
+#define INTERIOR_KERNELS(ndim) \
+    INTERIOR_KERNEL(MATVEC, ndim) INTERIOR_KERNEL(DENSITY, ndim) INTERIOR_KERNEL(RELAX, ndim)
+INTERIOR_KERNELS(2)
+INTERIOR_KERNELS(3)
+#else
+#define INTERIOR GENERAL
+GENERAL_KERNEL(MATVEC)
+#endif
 
 static int64_t list_terms(ff_reg_terms *terms, const ff_reg_job *job, int64_t first) {
     const int64_t count = ff_min(ff_reg_distinct_channels(job) - first, FF_REG_INLINE_TERMS);
@@ -125,9 +72,9 @@ static int64_t list_terms(ff_reg_terms *terms, const ff_reg_job *job, int64_t fi
 }
 
 static ff_status launch(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
-                        const ff_reg_kernel_plan *work) {
-    ff_reg_args args = {*work, {{0}}};
-    list_terms(args.terms, &work->job, 0);
+                        const ff_reg_kernel_plan *plan) {
+    ff_reg_args args = {*plan, {{0}}};
+    list_terms(args.terms, &plan->job, 0);
     return ff_cuda_launch(ctx, kernel, grid, &args);
 }
 
@@ -139,35 +86,28 @@ typedef struct {
 FF_KERNEL(FF_CUDA_NAME(reg_terms), 1, terms_args,
           if (threadIdx.x < args->count) args->to[threadIdx.x] = args->from[threadIdx.x])
 
-/* By kernels, since a graph cannot keep a copy from the caller's memory. */
-static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *work) {
+/* The terms go as kernel arguments. A copy from host memory could not be captured in a CUDA graph.
+ */
+static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *plan) {
     const ff_grid grid = {1, 1, 0};
-    for (int64_t first = 0; first < work->job.channels; first += FF_REG_INLINE_TERMS) {
-        terms_args args = {(ff_reg_terms *)work->terms + first, {{0}}, 0};
-        args.count = list_terms(args.from, &work->job, first);
+    for (int64_t first = 0; first < plan->job.channels; first += FF_REG_INLINE_TERMS) {
+        terms_args args = {(ff_reg_terms *)plan->terms + first, {{0}}, 0};
+        args.count = list_terms(args.from, &plan->job, first);
         FF_TRY(ff_cuda_launch(ctx, (ff_kernel)FF_CUDA_NAME(reg_terms), grid, &args));
     }
     return FF_OK;
 }
 
-/* The kind and the boundary do not radius the interior, so their leaves share kernels. */
-#define BY_OPERATION(ndim)                                                      \
-    {                                                                           \
-        (ff_kernel) VOXELS(MATVEC, ndim), (ff_kernel)VOXELS(DIAG, 0),           \
-            (ff_kernel)VOXELS(DENSITY, ndim), (ff_kernel)VOXELS(DENSITY, ndim), \
-            (ff_kernel)VOXELS(RELAX, ndim), (ff_kernel)VOXELS(RELAX, ndim)      \
-    }
-#define KERNELS_1      \
-    BY_OPERATION(0), { \
-        NULL, NULL     \
-    }
-#define KERNELS_2                                     \
-    BY_OPERATION(FF_TUNED(2, 0)), {                   \
-        (ff_kernel) RING(2, 1), (ff_kernel)RING(2, 2) \
-    }
-#define KERNELS_3                                     \
-    BY_OPERATION(FF_TUNED(3, 0)), {                   \
-        (ff_kernel) RING(3, 1), (ff_kernel)RING(3, 2) \
-    }
-#define SLOT(kind, ndim, bound) {store_terms, launch, KERNELS_##ndim},
+/* clang-format off */
+#define BY_OPERATION(matvec, density, relax)                            \
+    {(ff_kernel)(matvec), (ff_kernel)GENERAL(DIAG, ~), (ff_kernel)(density), \
+     (ff_kernel)(density), (ff_kernel)(relax), (ff_kernel)(relax)}
+#define KERNELS_1D(kind, ndim, bound) \
+    BY_OPERATION(LINE(kind, bound), GENERAL(DENSITY, ~), GENERAL(RELAX, ~)), {NULL, NULL}
+#define KERNELS_2D(kind, ndim, bound)                                                     \
+    BY_OPERATION(INTERIOR(MATVEC, ndim), INTERIOR(DENSITY, ndim), INTERIOR(RELAX, ndim)), \
+    {(ff_kernel)RING(1, kind, ndim, bound), (ff_kernel)WIDE_RING(kind, ndim, bound)}
+/* clang-format on */
+#define KERNELS_3D KERNELS_2D
+#define SLOT(kind, ndim, bound) {store_terms, launch, KERNELS_##ndim##D(kind, ndim, bound)},
 const ff_reg_leaf FF_CUDA_NAME(ff_reg_leaves)[] = {FF_REG_LEAVES(SLOT)};

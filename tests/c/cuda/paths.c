@@ -158,18 +158,12 @@ static void check_label_kernels(int bits, int64_t reach) {
 }
 
 static void check_reg_kernels(int bits, int64_t reach) {
-    for (int i = 0; i < 3 * (REG_OPERATIONS + 2); i++) {
-        const int kernel = i / 3; /* past the operations, the rings of each reach */
-        const shape grid = {1 + i % 3, {5, 5, 5}};
-        reg_params r =
-            plain_reg_params(kernel < REG_OPERATIONS ? kernel : MATVEC, FF_REG_FIELD, grid, bits);
-        r.weighting = kernel < REG_OPERATIONS;
-        r.reg.bending = kernel != REG_OPERATIONS;
-        r.layout.reach = reach;
-        if (i == 0) r.channels = 17;
-        if (i == 0) vary_penalties(&r);
-        check_reg(&r);
-    }
+    check_reg_leaves(bits, reach);
+    reg_params many_terms = plain_reg_params(MATVEC, FF_REG_FIELD, SHAPE(5), bits);
+    many_terms.layout.reach = reach;
+    many_terms.channels = 17;
+    vary_penalties(&many_terms);
+    check_reg(&many_terms);
     const ff_regulariser reg = plain_reg_params(MATVEC, FF_REG_FIELD, SHAPE(5), bits).reg;
     EXPECT_OK(
         ff_reg_kernel(target.ctx, &random_array(SHAPE(5, 1), bits, (layout){0})->tensor, &reg));

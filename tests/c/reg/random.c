@@ -11,25 +11,9 @@ static reg_params any_params(int trial, shape spatial) {
     return random_reg_params(trial % REG_OPERATIONS, one_in(2), spatial);
 }
 
-static void check_leaf(reg_operation operation, ff_reg_kind kind, int ndim, int bound,
-                       int variant) {
-    reg_params r =
-        plain_reg_params(operation, kind, random_shape(ndim, 3, 5), variant % 2 ? 32 : 64);
-    for (int d = 0; d < ndim; d++) r.reg.bound[d] = bound;
-    r.layout = (layout){SHUFFLED, false, variant / 2 * WIDE_REACH};
-    r.hessian = one_in(2) ? PACKED : NO_MATRIX;
-    r.weighting = one_in(2);
-    check_reg(&r);
-}
-
 TARGET_TEST(every_leaf) {
-    for (int operation = 0; operation < REG_OPERATIONS; operation++)
-        for (int kind = FF_REG_FIELD; kind <= FF_REG_FLOW; kind++)
-            for (int ndim = 1; ndim <= 3; ndim++)
-                for (int bound = 0; bound <= FF_BOUND_SLIDING; bound++)
-                    for (int variant = 0; variant < 4; variant++)
-                        if (!target.is_emulated || bound == FF_BOUND_DCT2 || variant == bound % 4)
-                            check_leaf(operation, kind, ndim, bound, variant);
+    for (int variant = 0; variant < 4; variant++)
+        check_reg_leaves(variant % 2 ? 32 : 64, variant / 2 * WIDE_REACH);
 }
 
 TARGET_TEST(axes_as_short_as_1) {

@@ -1,5 +1,7 @@
 #include "reg.h"
 
+#include <string.h>
+
 #include "support/reference/reg.h"
 
 reg_params plain_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial, int bits) {
@@ -237,4 +239,53 @@ void check_reg(const reg_params *r) {
     const subject s = reg_subject(r);
     expect_reg(&s);
     release_arrays();
+}
+
+/* After the operations come the unweighted products, which CUDA builds for each stencil radius. */
+enum { MEMBRANE_MATVEC = REG_OPERATIONS, BENDING_MATVEC, LEAF_CALLS };
+
+static void check_reg_leaf(int call_number, ff_reg_kind kind, int ndim, int bound, int bits,
+                           int64_t reach) {
+    const bool is_unweighted = call_number >= REG_OPERATIONS;
+    shape spatial = {.rank = ndim};
+    for (int d = 0; d < ndim; d++) spatial.size[d] = random_int(3, 5);
+    reg_params r = plain_reg_params(is_unweighted ? MATVEC : call_number, kind, spatial, bits);
+    for (int d = 0; d < ndim; d++) r.reg.bound[d] = bound;
+    if (call_number == MEMBRANE_MATVEC) r.reg.bending = 0;
+    r.layout = (layout){SHUFFLED, false, reach};
+    r.hessian = one_in(2) ? PACKED : NO_MATRIX;
+    r.weighting = !is_unweighted && (call_number == MATVEC || one_in(2));
+    check_reg(&r);
+}
+
+static bool is_static_bound(int bound) {
+    static const char *const names[] = {
+        [FF_BOUND_ZERO] = "zero", [FF_BOUND_REPLICATE] = "replicate", [FF_BOUND_DCT1] = "dct1",
+        [FF_BOUND_DCT2] = "dct2", [FF_BOUND_DST1] = "dst1",           [FF_BOUND_DST2] = "dst2",
+        [FF_BOUND_DFT] = "dft"};
+    return bound < LENGTH(names) && strstr(ff_build_options(), names[bound]);
+}
+
+/* A bound that takes the run-time leaf, or else FF_BOUND_SLIDING, with which a flow does. */
+static int random_run_time_bound(void) {
+    const int first = random_int(0, FF_BOUND_DFT);
+    for (int i = 0; i <= FF_BOUND_DFT; i++) {
+        const int bound = (first + i) % (FF_BOUND_DFT + 1);
+        if (bound != FF_BOUND_REPLICATE && !is_static_bound(bound)) return bound;
+    }
+    return FF_BOUND_SLIDING;
+}
+
+/* The CUDA emulator is slow, so it takes only the static bounds and one other. */
+void check_reg_leaves(int bits, int64_t reach) {
+    for (int call_number = 0; call_number < LEAF_CALLS; call_number++) {
+        for (int kind = FF_REG_FIELD; kind <= FF_REG_FLOW; kind++) {
+            for (int ndim = 1; ndim <= 3; ndim++) {
+                const int other_bound = random_run_time_bound();
+                for (int bound = 0; bound <= FF_BOUND_SLIDING; bound++)
+                    if (!target.is_emulated || is_static_bound(bound) || bound == other_bound)
+                        check_reg_leaf(call_number, kind, ndim, bound, bits, reach);
+            }
+        }
+    }
 }

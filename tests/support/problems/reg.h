@@ -1,4 +1,4 @@
-/* Calls of the regularisers, made from a recipe and checked against the reference. */
+/* Calls of the regularisers, made from parameters and checked against the reference. */
 #ifndef TESTS_PROBLEMS_REG_H
 #define TESTS_PROBLEMS_REG_H
 
@@ -15,14 +15,14 @@ typedef struct {
     int channels, bits;
     matrix_form hessian;
     weighting weighting; /* for a density, that of its output */
-    layout layout;       /* of every array, unless `mixes_layouts`; only the field has the reach */
+    layout layout; /* of every array, unless `mixes_layouts`; only the field takes its `reach` */
     bool mixes_layouts;
 } reg_params;
 
 /* With every penalty, dct2, no weight, no hessian, and C order. A field has 2 channels. */
 reg_params plain_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial, int bits);
 
-/* Everything else is random. */
+/* With random penalties, boundaries, voxel sizes, mode, Hessian, weights and layout. */
 reg_params random_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial);
 
 /* Gives a field random penalties for each of its channels. */
@@ -31,7 +31,7 @@ void vary_penalties(reg_params *params);
 /* The arrays of the subject. A relaxation's x is its output. */
 enum { REG_X, REG_OTHER, REG_HESSIAN, REG_WEIGHT, REG_OUT };
 
-/* It borrows the recipe, and follows later changes to its `reg`. */
+/* It borrows the parameters, and follows later changes to their `reg`. */
 subject reg_subject(const reg_params *params);
 
 /* (H + L) x by the reference, for an x with the whole batch. */
@@ -40,7 +40,10 @@ const estimate *refer_to_product(const subject *s, const double *x);
 /* The call succeeds, agrees with the reference, and writes only to its output. */
 void expect_reg(const subject *s);
 
-/* The same for a new subject, whose arrays it then releases with all others. */
+/* Builds a subject, runs expect_reg on it, and then releases all arrays. */
 void check_reg(const reg_params *params);
+
+/* check_reg for every operation of every leaf in one variant, which `bits` and `reach` choose. */
+void check_reg_leaves(int bits, int64_t reach);
 
 #endif
