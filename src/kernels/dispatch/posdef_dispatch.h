@@ -17,9 +17,9 @@ typedef enum {
     FF_SYM_INVERT  /* out = matrix^-1, both packed */
 } ff_sym_operation;
 
-/* No count is 0. Loops are sorted by the stride of `out`, the smallest last, and there are no
- * items. `out` may be `vector`, or for FF_SYM_INVERT `matrix`. A matrix is packed if it has more
- * channels than the job; with one channel its stride is 0, so it reads as a diagonal. */
+/* No count is 0. Loops are sorted by the stride of `out`, the smallest last. There is no loop over
+ * batch items. `out` may be `vector`, or for FF_SYM_INVERT `matrix`. A matrix is packed if it has
+ * more channels than the job; with one channel its stride is 0, so it reads as a diagonal. */
 typedef struct {
     int operation, mode, real_bits;
     bool fits_32_bits;
@@ -31,7 +31,7 @@ FF_INLINE bool ff_posdef_is_packed(const ff_posdef_job *job) {
     return (job->operation == FF_SYM_OUTER ? job->out : job->matrix).channels > job->channels;
 }
 
-/* How many of the matrix's entries a voxel takes into its room. */
+/* How many of the matrix's entries a voxel loads into its scratch. */
 FF_INLINE int64_t ff_posdef_entries(const ff_posdef_job *job) {
     return ff_max(job->matrix.channels, job->channels);
 }

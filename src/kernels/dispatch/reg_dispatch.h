@@ -11,7 +11,8 @@
 #define FF_REG_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
 
 /* X(kind, ndim, bound): the leaves of one table, in table order. A leaf with a static bound takes
- * the jobs in which every channel has that bound on every axis. */
+ * the jobs in which every channel has that bound on every axis. Replicate arrives as dct2, so
+ * it takes dct2's leaf. */
 #define FF_EACH_REG_KIND(X, ...) X(__VA_ARGS__, field) X(__VA_ARGS__, flow)
 #define FF_REG_LEAVES(X) FF_EACH_REG_KIND(FF_EACH_NDIM, FF_EACH_BOUND, X)
 

@@ -1,4 +1,5 @@
-/* posdef: the maths of one packed symmetric matrix of n channels, by its L D L' factors.
+/* posdef: products and L D L' solves with one symmetric n x n matrix, packed as its diagonal and
+ * then its upper triangle by rows.
  *
  * Element i of any array here is at [i * pitch]. */
 #ifndef FF_KERNELS_POSDEF_LDL_H
@@ -38,17 +39,18 @@ FF_INLINE ff_lanes ff_sym_row_product(ff_index n, const ff_lanes *h, ff_index h_
     return sum;
 }
 
-/* 1 / pivot, or 0 for one that is lost in the rounding errors of terms of this size. NaN stays. */
+/* 1 / pivot, or 0 if the pivot is below the rounding error of terms of this size. NaN gives NaN. */
 FF_INLINE ff_lanes ff_sym_invert_pivot(ff_index n, ff_lanes pivot, ff_lanes size) {
     const ff_lanes noise =
         ff_lanes_madd(size, ff_lanes_of((ff_real)(2 * n) * FF_EPSILON), ff_lanes_of(FF_TINY));
     return ff_lanes_choose(noise, pivot, ff_lanes_of(0), 1 / pivot);
 }
 
-/* Puts L' above h's diagonal, and 1 / D in `inverse`. `work` has n elements.
+/* Factors h in place: L' goes above its diagonal, and 1 / D into `inverse`. `work` has n elements.
  *
- * Pivot k is v' h v, where v is row k of the inverse of L, so it is judged against v' diag(h) v.
- * Judging it against h(k, k) alone would pass singular matrices with ill-conditioned first rows. */
+ * Pivot k is v' h v, where v is row k of the inverse of L, so it is compared with v' diag(h) v.
+ * Comparing it with h(k, k) alone would accept singular matrices with ill-conditioned first rows.
+ */
 FF_INLINE void ff_ldl_factor(ff_index n, ff_lanes *h, ff_lanes *inverse, ff_lanes *work,
                              ff_index pitch) {
     FF_UNROLL
@@ -87,7 +89,7 @@ FF_INLINE ff_lanes ff_sym_validity(ff_index n, const ff_lanes *inverse, ff_index
     return valid / valid; /* NOLINT(misc-redundant-expression) */
 }
 
-/* Solves for x in place, with what ff_ldl_factor left. */
+/* Solves for x in place, by forward and back substitution with the factors of ff_ldl_factor. */
 FF_INLINE void ff_ldl_substitute(ff_index n, const ff_lanes *h, const ff_lanes *inverse,
                                  ff_lanes *x, ff_index pitch) {
     FF_UNROLL
@@ -107,14 +109,15 @@ FF_INLINE void ff_ldl_substitute(ff_index n, const ff_lanes *h, const ff_lanes *
     }
 }
 
-/* Room for one voxel's matrix and vectors. A matrix that is not packed has its n diagonal entries.
- * `result` is as long as `matrix`. */
+/* Scratch for one voxel's matrix and vectors. A matrix that is not packed has its n diagonal
+ * entries. `result` is as long as `matrix`. */
 typedef struct {
     bool is_packed;
     ff_index pitch;
     ff_lanes *matrix, *result, *vector, *inverse, *work;
 } ff_sym_scratch;
 
+/* The unrolled sizes always have space for a packed matrix, so that their layout is a constant. */
 FF_INLINE int64_t ff_sym_scratch_entries(int64_t n, bool is_packed) {
     return is_packed || n <= FF_SYM_UNROLLED ? ff_sym_entries(n) : n;
 }
@@ -123,7 +126,8 @@ FF_INLINE int64_t ff_sym_scratch_size(int64_t n, bool is_packed) {
     return 2 * ff_sym_scratch_entries(n, is_packed) + 3 * n;
 }
 
-/* With fewer channels, a room takes 32-bit offsets at any pitch in use. */
+/* With fewer channels than this, offsets in a scratch fit in 32 bits. It has under 2^22 + 2^13
+ * elements, and the largest pitch for so many is a CUDA block's 256 threads. */
 enum { FF_SYM_NARROW_CHANNELS = 1 << 11 };
 
 enum { FF_SYM_UNROLLED_SCRATCH = FF_SYM_UNROLLED * (FF_SYM_UNROLLED + 4) };
@@ -142,7 +146,7 @@ FF_INLINE ff_sym_scratch ff_sym_scratch_at(ff_index n, bool is_packed, ff_lanes 
     return scratch;
 }
 
-/* Factors the room's matrix. */
+/* Factors the scratch's matrix, whether packed or diagonal. */
 FF_INLINE void ff_sym_factor(ff_index n, ff_sym_scratch s) {
     if (s.is_packed) {
         ff_ldl_factor(n, s.matrix, s.inverse, s.work, s.pitch);
@@ -154,7 +158,7 @@ FF_INLINE void ff_sym_factor(ff_index n, ff_sym_scratch s) {
             ff_sym_invert_pivot(1, s.matrix[k * s.pitch], s.matrix[k * s.pitch]);
 }
 
-/* Solves for the room's vector in place, after ff_sym_factor. */
+/* Solves for the scratch's vector in place, after ff_sym_factor. */
 FF_INLINE void ff_sym_substitute(ff_index n, ff_sym_scratch s) {
     if (s.is_packed) {
         ff_ldl_substitute(n, s.matrix, s.inverse, s.vector, s.pitch);

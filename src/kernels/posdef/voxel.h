@@ -12,7 +12,7 @@ FF_INLINE void ff_sym_multiply(ff_index n, ff_sym_scratch s) {
                                     : s.matrix[k * s.pitch] * s.vector[k * s.pitch];
 }
 
-/* An entry above the diagonal stands for two. */
+/* The gradient of g' H x by the entries of H. One above the diagonal appears twice in H. */
 FF_INLINE void ff_sym_outer(ff_index n, bool is_scalar, ff_sym_scratch s) {
     const ff_lanes *g = s.matrix, *x = s.vector;
     FF_UNROLL
@@ -45,7 +45,7 @@ FF_INLINE void ff_sym_solve_identity(ff_index n, ff_lanes validity, ff_sym_scrat
     }
 }
 
-/* From the room's matrix and vector to its result. An added diagonal starts in `inverse`. */
+/* Computes the scratch's result from its matrix and vector. An added diagonal is in `inverse`. */
 FF_INLINE void ff_sym_compute(ff_index n, const ff_posdef_job *job, ff_sym_scratch s) {
     if (job->operation == FF_SYM_MATVEC) {
         ff_sym_multiply(n, s);
@@ -64,7 +64,7 @@ FF_INLINE void ff_sym_compute(ff_index n, const ff_posdef_job *job, ff_sym_scrat
 
 #ifndef FF_SIMD
 
-/* `most` bounds the count, so that with a constant n the room can be registers. */
+/* `most` is an upper bound on `count`. Where it is a constant, the scratch can be in registers. */
 FF_INLINE void ff_sym_gather(ff_real *to, ff_index pitch, const ff_operand *from,
                              const ff_index at[3], ff_index count, ff_index most) {
     if (!from->data) return;
@@ -74,7 +74,7 @@ FF_INLINE void ff_sym_gather(ff_real *to, ff_index pitch, const ff_operand *from
         if (k < count) to[k * pitch] = first[k * (ff_index)from->channel_stride];
 }
 
-/* One voxel, from the job's arrays to its output, through a room at `memory`. */
+/* One voxel, from the job's arrays to its output, through a scratch at `memory`. */
 FF_INLINE void ff_sym_voxel(ff_index n, const ff_posdef_job *job, const ff_index at[3],
                             ff_real *memory, ff_index pitch) {
     const ff_sym_scratch s = ff_sym_scratch_at(n, ff_posdef_is_packed(job), memory, pitch);

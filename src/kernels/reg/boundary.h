@@ -96,10 +96,11 @@ FF_INLINE ff_real ff_reg_cross_factor(int leaf_bound, const ff_reg_axis *axis, f
                                       int side) {
     const int bound = ff_reg_bound(leaf_bound, axis);
     const ff_index n = (ff_index)axis->size, j = i + side;
+    const bool slides = ff_reg_slides(leaf_bound, axis);
+    if (leaf_bound == FF_BOUND_NONE) return 1;
     if (bound == FF_BOUND_DCT1)
         return j <= 0 || j >= n - 1 ? 0 : 1 / ff_reg_inside_fraction(bound, n, i);
-    const bool is_ghost = leaf_bound != FF_BOUND_NONE && (j < 0 || j >= n);
-    return is_ghost && !ff_reg_slides(leaf_bound, axis) && bound != FF_BOUND_DFT ? -1 : 1;
+    return (j < 0 || j >= n) && !slides && bound != FF_BOUND_DFT ? -1 : 1;
 }
 
 #endif

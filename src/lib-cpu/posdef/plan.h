@@ -1,10 +1,10 @@
-/* posdef: what the loop over runs of voxels asks of a table. */
+/* posdef: a job is cut into runs of voxels, and a leaf is given one run at a time. */
 #ifndef FF_CPU_POSDEF_PLAN_H
 #define FF_CPU_POSDEF_PLAN_H
 
 #include "kernels/dispatch/posdef_dispatch.h"
 
-/* `length` voxels along axis 2, from `at`. The scratch is a room for `width` voxels. */
+/* `length` voxels along axis 2, from `at`. The scratch is an ff_sym_scratch for `width` voxels. */
 typedef struct {
     int64_t at[3], length, width;
 } ff_posdef_run;

@@ -1,4 +1,5 @@
-/* posdef without vectors: the plain twin of posdef_tmpl.c. */
+/* posdef: the scalar leaf, which takes one voxel at a time. It is the reference for the SIMD one.
+ */
 #include "kernels/posdef/voxel.h"
 #include "plan.h"
 

@@ -1,9 +1,9 @@
-/* posdef with one voxel in each lane. */
+/* posdef: the SIMD leaf, with one voxel in each lane. */
 #include "kernels/posdef/voxel.h"
 #include "lib-cpu/simd/planar.h"
 #include "plan.h"
 
-enum { RUNS_AHEAD = 2 };
+enum { RUNS_AHEAD = 2 }; /* the prefetch distance */
 
 static ff_run run_of(const ff_operand *operand, const ff_posdef_run *run, int64_t channels) {
     const ptrdiff_t step = operand->stride[2];

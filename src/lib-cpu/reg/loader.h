@@ -34,7 +34,7 @@ FF_INLINE void ff_find_factors(int leaf_bound, const ff_cursor *cur, int d, ff_i
 /* The sign with which channel c of a ring takes a source on this axis. */
 FF_INLINE int ff_ring_sign(int leaf_bound, const ff_ring *ring, ff_index c, const ff_reg_axis *axis,
                            ff_folded source) {
-    if (!ff_reg_has_signs(leaf_bound) || ring->is_weight) return 1;
+    if (!ff_reg_has_signs(leaf_bound) || source.sign == 1 || ring->is_weight) return 1;
     const bool is_along = axis->component == ring->first_channel + c;
     return is_along || !ff_reg_slides(leaf_bound, axis) ? source.sign : 1;
 }
@@ -80,7 +80,7 @@ FF_INLINE void ff_load_row(int leaf_bound, const ff_cursor *cur, const ff_ring *
     const ff_planar rows = {ring->memory + ff_ring_offset(cur, plane, row), ring->channel_pitch};
     ff_load_run(&run, rows);
     ff_fill_halo(leaf_bound, cur, ring, rows.at, &run);
-    if (!ff_reg_has_signs(leaf_bound) || (at[0] == plane && at[1] == row)) return;
+    if (!ff_reg_has_signs(leaf_bound) || (from[0].sign == 1 && from[1].sign == 1)) return;
     for (ff_index c = 0; c < ring->channels; c++) {
         const int sign = ff_ring_sign(leaf_bound, ring, c, &axis[0], from[0]) *
                          ff_ring_sign(leaf_bound, ring, c, &axis[1], from[1]);

@@ -23,10 +23,10 @@ enum {
 static int64_t choose_group(const ff_reg_job *job) {
     const ff_operand *model = job->x.data ? &job->x : &job->out;
     const bool is_interleaved = ff_abs(model->channel_stride) < ff_abs(model->stride[2]);
-    /* Channels that share a weight or a hessian also share its loading. */
-    const bool shares = job->weight.channels == 1 || job->hessian.channels == 1;
+    /* A weight or a Hessian with one channel is loaded once for the whole group. */
+    const bool broadcasts = job->weight.channels == 1 || job->hessian.channels == 1;
     return ff_max(ff_reg_coupled_channels(job),
-                  is_interleaved || shares ? ff_min(job->channels, INTERLEAVED_GROUP) : 1);
+                  is_interleaved || broadcasts ? ff_min(job->channels, INTERLEAVED_GROUP) : 1);
 }
 
 /* Takes the largest tiles that number at least `wanted`, because each tile also loads a halo. */

@@ -1,4 +1,4 @@
-/* posdef: one voxel a thread. */
+/* posdef: chooses a job's kernel and grid, and launches it. A thread takes one voxel at a time. */
 #include "lib-cuda/runtime/thread_scratch.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "plan.h"

@@ -1,4 +1,4 @@
-/* posdef: the kernels. With few channels, a voxel's room is registers. */
+/* posdef: the kernels. With few channels, a voxel's scratch is in registers. */
 #include "lib-cuda/runtime/kernel.h"
 
 #include "kernels/posdef/voxel.h"

@@ -1,4 +1,4 @@
-/* posdef: what the host code and the kernels agree on. */
+/* posdef: how a job is tiled for the kernels, and their tables. */
 #ifndef FF_CUDA_POSDEF_PLAN_H
 #define FF_CUDA_POSDEF_PLAN_H
 

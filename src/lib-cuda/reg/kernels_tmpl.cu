@@ -30,13 +30,13 @@ RING_KERNEL(WIDE_RING(~, 3, ~), args->plan.job.kind, 3, FF_BOUND_ANY, 2)
         compute_tiles(voxel_spec_make(FF_REG_##OPERATION, kind, ndim, bound, near_face), args))
 
 /* One dimension has no ring kernels, so its product is a voxel kernel. */
-#define LINE(kind, bound) FF_CUDA_NAME(reg_MATVEC_##kind##_1d_##bound)
-#define LINE_KERNEL(unused, kind, bound) \
-    VOXEL_KERNEL(LINE(kind, bound), MATVEC, FF_REG_KIND_##kind, 1, FF_BOUND_##bound, NULL)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LINE_KERNEL, ~)
+#define MATVEC_1D(kind, bound) FF_CUDA_NAME(reg_MATVEC_##kind##_1d_##bound)
+#define MATVEC_1D_KERNEL(unused, kind, bound) \
+    VOXEL_KERNEL(MATVEC_1D(kind, bound), MATVEC, FF_REG_KIND_##kind, 1, FF_BOUND_##bound, NULL)
+FF_EACH_REG_KIND(FF_EACH_BOUND, MATVEC_1D_KERNEL, ~)
 
-/* The general kernels read the kind, ndim and bound from the job. */
-#define GENERAL(OPERATION, ...) FF_CUDA_NAME(reg_##OPERATION)
+/* The general kernels read the kind, ndim and bound from the job. GENERAL ignores its ndim. */
+#define GENERAL(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION)
 #define GENERAL_KERNEL(OPERATION)                                                            \
     VOXEL_KERNEL(GENERAL(OPERATION, ~), OPERATION, args->plan.job.kind, args->plan.job.ndim, \
                  FF_BOUND_ANY, NULL)
@@ -86,8 +86,7 @@ typedef struct {
 FF_KERNEL(FF_CUDA_NAME(reg_terms), 1, terms_args,
           if (threadIdx.x < args->count) args->to[threadIdx.x] = args->from[threadIdx.x])
 
-/* The terms go as kernel arguments. A copy from host memory could not be captured in a CUDA graph.
- */
+/* Uses kernel arguments, because a CUDA graph cannot keep a copy from the caller's memory. */
 static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *plan) {
     const ff_grid grid = {1, 1, 0};
     for (int64_t first = 0; first < plan->job.channels; first += FF_REG_INLINE_TERMS) {
@@ -98,12 +97,13 @@ static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *pl
     return FF_OK;
 }
 
+/* In the order of ff_reg_operation. */
 /* clang-format off */
-#define BY_OPERATION(matvec, density, relax)                            \
+#define BY_OPERATION(matvec, density, relax)                                 \
     {(ff_kernel)(matvec), (ff_kernel)GENERAL(DIAG, ~), (ff_kernel)(density), \
      (ff_kernel)(density), (ff_kernel)(relax), (ff_kernel)(relax)}
 #define KERNELS_1D(kind, ndim, bound) \
-    BY_OPERATION(LINE(kind, bound), GENERAL(DENSITY, ~), GENERAL(RELAX, ~)), {NULL, NULL}
+    BY_OPERATION(MATVEC_1D(kind, bound), GENERAL(DENSITY, ~), GENERAL(RELAX, ~)), {NULL, NULL}
 #define KERNELS_2D(kind, ndim, bound)                                                     \
     BY_OPERATION(INTERIOR(MATVEC, ndim), INTERIOR(DENSITY, ndim), INTERIOR(RELAX, ndim)), \
     {(ff_kernel)RING(1, kind, ndim, bound), (ff_kernel)WIDE_RING(kind, ndim, bound)}

@@ -41,8 +41,8 @@ typedef struct {
     void *thread_scratch; /* see runtime/thread_scratch.h */
     double *energies;     /* each block's partial sum, by item */
 
-    /* A voxel kernel tiles the positions of one colour on each axis, or of several in turn on
-     * axis 2. The period is 1 except in a relaxation. */
+    /* A voxel kernel tiles the positions of one colour on each axis. It may take several colours of
+     * axis 2 in turn. The period is 1 except in a relaxation. */
     ff_tiling tiling;
     int period, first_colour, end_colour;
     int64_t first[2];

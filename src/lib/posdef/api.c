@@ -33,7 +33,7 @@ static ff_status find_channels(ff_posdef_job *job, const ff_array *array) {
     return check_channels(&array[DIAGONAL], job->channels, true);
 }
 
-/* Gives the job its three innermost loops, and leaves the others in `loops`. */
+/* Puts the three innermost loops in the job, and the others in `loops`. */
 static void describe(ff_posdef_job *job, ff_operand *const *operand, ff_loops *loops,
                      const ff_array *array) {
     for (int back = array[OUT].rank; back > 1; back--) {

@@ -1,4 +1,4 @@
-/* What posdef refuses, and its use of threads and memory. */
+/* posdef's argument checks, and its use of threads and memory. */
 #include "support/problems/matrices.h"
 #include "support/subject.h"
 
@@ -53,7 +53,7 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
         int function, which;
         shape shape;
         const char *words;
-    } flaws[] = {{MULTIPLY, MATRIX, SHAPE(4, 9), "6 (packed), 3 (diagonal) or 1 (scalar)"},
+    } cases[] = {{MULTIPLY, MATRIX, SHAPE(4, 9), "6 (packed), 3 (diagonal) or 1 (scalar)"},
                  {MULTIPLY, MATRIX, SHAPE(2, 6), "matrix: shape is (2, 6)"},
                  {MULTIPLY, VECTOR, {0}, "vector: shape is ()"},
                  {MULTIPLY, OUT, SHAPE(4, 2), "out: shape is (4, 2), expected a last axis of 3"},
@@ -62,10 +62,10 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
                  {SOLVE, ADDED, SHAPE(4, 6), "expected a last axis of 3 or 1"},
                  {INVERT, MATRIX, SHAPE(4, 4), "C (C + 1) / 2"},
                  {INVERT, OUT, SHAPE(4, 3), "expected a last axis of 6"}};
-    for (int i = 0; i < LENGTH(flaws); i++) {
-        subject s = subject_of(flaws[i].function, SHAPE(4), 3);
-        s.array[flaws[i].which] = random_array(flaws[i].shape, 64, random_layout());
-        EXPECT_REFUSAL(s, FF_ERROR_SHAPE, flaws[i].words);
+    for (int i = 0; i < LENGTH(cases); i++) {
+        subject s = subject_of(cases[i].function, SHAPE(4), 3);
+        s.array[cases[i].which] = random_array(cases[i].shape, 64, random_layout());
+        EXPECT_REFUSAL(s, FF_ERROR_SHAPE, cases[i].words);
     }
     subject s = subject_of(SOLVE, SHAPE(4), 3);
     s.array[ADDED] = random_array(SHAPE(1), 32, random_layout());

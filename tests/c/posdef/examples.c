@@ -45,8 +45,8 @@ TARGET_TEST(singular_matrices_give_nan_in_their_own_voxel) {
     }
 }
 
-/* A sum of fewer outer products than channels, as an image's gradients make. */
-TARGET_TEST(rounding_does_not_hide_a_low_rank) {
+/* A sum of fewer outer products than channels, like a Gauss-Newton Hessian from image gradients. */
+TARGET_TEST(low_rank_matrices_are_singular_despite_rounding) {
     for (int trial = 0; trial < 10; trial++) {
         const int n = 2 + trial / 2, voxels = scaled_size(4000), entries = entries_of(PACKED, n);
         array *matrix = array_new(SHAPE(voxels, entries), trial % 2 ? 32 : 64, random_layout());
@@ -76,7 +76,7 @@ TARGET_TEST(the_scale_of_a_channel_does_not_matter) {
     ck_assert_double_eq_tol(vector->value[1] * 0x1p-30, 1, 1e-6);
 }
 
-TARGET_TEST(an_added_diagonal_cures_a_singular_matrix) {
+TARGET_TEST(an_added_diagonal_regularises_a_singular_matrix) {
     const array *matrix = array_of(SHAPE(3), 64, LIST(1, 1, 1)),
                 *one = array_of(SHAPE(1), 64, LIST(1));
     array *vector = array_of(SHAPE(2), 64, LIST(3, 0));

@@ -42,7 +42,7 @@ static void check_matvec(const params *r) {
     expect_untouched(matrix);
 }
 
-/* The gradient by an entry is g' E x, where E has a 1 wherever that entry stands. */
+/* The gradient by an entry is g' E x, where E is 1 at that entry's positions and 0 elsewhere. */
 static void check_backward(const params *r) {
     const int n = r->channels, entries = entries_of(r->form, n);
     array *out = random_array(join(r->leading, SHAPE(entries)), r->bits, layout_of(r, true));
@@ -63,7 +63,7 @@ static void check_backward(const params *r) {
     expect_estimates(out, "d_matrix", expected, epsilon(r->bits));
 }
 
-/* Factors are backward stable: their products are within about 3 n epsilon of the matrix, whose
+/* The factorisation is backward stable: L D L' is within about 3 n epsilon of the matrix, whose
  * entries are below 4. */
 static void expect_solved(const params *r, const array *matrix, const array *diagonal,
                           const double *x, const double *g) {

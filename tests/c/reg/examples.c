@@ -1,4 +1,4 @@
-/* The regularisers on problems whose answers are worked out by hand. */
+/* The regularisers on small problems with known answers. */
 #include "support/problems/reg.h"
 
 static const double *multiply(const ff_regulariser *reg, shape field, const double *x,
@@ -23,7 +23,7 @@ TARGET_TEST(the_first_rows_at_each_boundary) {
     static const struct {
         ff_bound bound;
         double membrane[6], bending[2][6], of_one_voxel[2];
-    } worked[] = {
+    } cases[] = {
         {FF_BOUND_ZERO, {2, -1}, {{6, -4, 1}, {-4, 6, -4, 1}}, {2, 6}},
         {FF_BOUND_DST1, {2, -1}, {{5, -4, 1}, {-4, 6, -4, 1}}, {2, 4}},
         {FF_BOUND_DCT2, {1, -1}, {{2, -3, 1}, {-3, 6, -4, 1}}, {0, 0}},
@@ -32,16 +32,16 @@ TARGET_TEST(the_first_rows_at_each_boundary) {
         {FF_BOUND_DST2, {3, -1}, {{10, -5, 1}, {-5, 6, -4, 1}}, {4, 16}},
         {FF_BOUND_DFT, {2, -1, 0, 0, 0, -1}, {{6, -4, 1, 0, 1, -4}, {-4, 6, -4, 1, 0, 1}}, {0, 0}},
         {FF_BOUND_DCT1, {1, -1}, {{3, -4, 1}, {-4, 7, -4, 1}}, {0, 0}}};
-    for (int i = 0; i < LENGTH(worked); i++) {
-        note("bound %d", worked[i].bound);
+    for (int i = 0; i < LENGTH(cases); i++) {
+        note("bound %d", cases[i].bound);
         release_arrays();
-        ff_regulariser membrane = ff_reg_field_make(1, worked[i].bound), bending = membrane;
+        ff_regulariser membrane = ff_reg_field_make(1, cases[i].bound), bending = membrane;
         membrane.membrane = bending.bending = 1;
-        expect_row(&membrane, 6, 0, NULL, worked[i].membrane);
-        expect_row(&bending, 6, 0, NULL, worked[i].bending[0]);
-        expect_row(&bending, 6, 1, NULL, worked[i].bending[1]);
-        expect_row(&membrane, 1, 0, NULL, &worked[i].of_one_voxel[0]);
-        expect_row(&bending, 1, 0, NULL, &worked[i].of_one_voxel[1]);
+        expect_row(&membrane, 6, 0, NULL, cases[i].membrane);
+        expect_row(&bending, 6, 0, NULL, cases[i].bending[0]);
+        expect_row(&bending, 6, 1, NULL, cases[i].bending[1]);
+        expect_row(&membrane, 1, 0, NULL, &cases[i].of_one_voxel[0]);
+        expect_row(&bending, 1, 0, NULL, &cases[i].of_one_voxel[1]);
     }
 }
 
@@ -70,7 +70,7 @@ TARGET_TEST(an_elastic_flow) {
     }
 }
 
-TARGET_TEST(the_diagonal_counts_what_folds_back) {
+TARGET_TEST(the_diagonal_includes_reflected_taps) {
     ff_regulariser reg = ff_reg_field_make(1, FF_BOUND_DST2);
     reg.membrane = 1;
     array *out = random_array(SHAPE(4, 1), 32, random_layout());

@@ -1,4 +1,4 @@
-/* What holds for the regularisers whatever their stencils are. */
+/* Identities that the regularisers satisfy, whatever their stencils are. */
 #include "support/problems/reg.h"
 
 static reg_params small_params(reg_operation operation, int longest) {
@@ -28,7 +28,7 @@ static array *dense_matrix(const reg_params *r, const array *weight) {
     return matrix;
 }
 
-/* Elimination meets only positive pivots if no eigenvalue is below -shift. */
+/* Gaussian elimination of a + shift I has positive pivots if no eigenvalue is below -shift. */
 static void expect_semidefinite(double *a, int64_t n, double shift) {
     for (int64_t k = 0; k < n; k++) {
         const double pivot = a[k * n + k] + shift;
@@ -38,7 +38,7 @@ static void expect_semidefinite(double *a, int64_t n, double shift) {
     }
 }
 
-TARGET_TEST(the_matrix_is_symmetric_semidefinite_and_has_that_diagonal) {
+TARGET_TEST(the_matrix_is_symmetric_semidefinite_and_matches_diag) {
     for (int trial = 0; trial < trials(240); trial++) {
         release_arrays();
         const reg_params r = small_params(DIAG, target.is_emulated ? 2 : 4);
@@ -53,7 +53,7 @@ TARGET_TEST(the_matrix_is_symmetric_semidefinite_and_has_that_diagonal) {
         expect_values(diagonal, expected, tolerance);
         for (int64_t i = 0; i < n * n; i++)
             EXPECT(fabs(matrix[i] - matrix[i % n * n + i / n]) <= tolerance,
-                   "entry (%ld, %ld) is not its mirror image", (long)(i / n), (long)(i % n));
+                   "entry (%ld, %ld) differs from its transpose", (long)(i / n), (long)(i % n));
         expect_semidefinite(matrix, n, (double)n * tolerance);
     }
 }
@@ -111,7 +111,7 @@ TARGET_TEST(the_kernel_is_a_row_of_the_matrix) {
     }
 }
 
-/* x' A x / 2 - g' x, and the largest residual. */
+/* Returns x' A x / 2 - g' x, and sets the largest residual. */
 static double objective(const subject *s, double *residual) {
     const reg_params *r = s->options;
     array *x = s->array[REG_OUT], *product = random_array(x->shape, 64, (layout){0});
@@ -127,7 +127,7 @@ static double objective(const subject *s, double *residual) {
     return dot(x, product) / 2 - dot(x, g);
 }
 
-TARGET_TEST(relaxing_lowers_the_objective_until_it_has_solved) {
+TARGET_TEST(relaxation_lowers_the_objective_and_converges) {
     for (int trial = 0; trial < trials(40); trial++) {
         release_arrays();
         reg_params r = small_params(RELAX, 5);
@@ -135,20 +135,20 @@ TARGET_TEST(relaxing_lowers_the_objective_until_it_has_solved) {
         r.reg.absolute = target.is_emulated ? 400 : 20;
         for (int d = 0; d < r.reg.ndim; d++) r.reg.voxel_size[d] = random_real(1, 2);
         const subject s = reg_subject(&r);
-        double residual, level = objective(&s, &residual);
+        double residual, value = objective(&s, &residual);
         for (int round = 0; residual > 1e-10; round++) {
             EXPECT(round < 300, "the residual is still %g", residual);
             EXPECT_OK(ff_reg_relax(target.ctx, &s.array[REG_OUT]->tensor,
                                    &s.array[REG_OTHER]->tensor, tensor_of(s.array[REG_HESSIAN]),
                                    tensor_of(s.array[REG_WEIGHT]), &r.reg, 2));
             const double next = objective(&s, &residual);
-            EXPECT(next <= level + 1e-13 * fabs(level), "it rose from %.17g to %.17g", level, next);
-            level = next;
+            EXPECT(next <= value + 1e-13 * fabs(value), "it rose from %.17g to %.17g", value, next);
+            value = next;
         }
     }
 }
 
-TARGET_TEST(sweeps_in_one_call_are_sweeps_in_turn) {
+TARGET_TEST(three_sweeps_in_one_call_equal_three_calls) {
     const reg_params r = plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(5, 21), 32);
     const subject s = reg_subject(&r);
     array *x = s.array[REG_OUT];

@@ -1,4 +1,4 @@
-/* The regularisers against their energy, on every leaf and on random problems. */
+/* The regularisers against the reference, on every leaf and on random problems. */
 #include "support/problems/reg.h"
 
 static shape random_shape(int ndim, int low, int high) {
@@ -48,7 +48,7 @@ TARGET_TEST(several_tiles) {
     }
 }
 
-TARGET_TEST(tiles_on_all_sides) {
+TARGET_TEST(several_tiles_on_two_axes) {
     for (int trial = 0; trial < REG_OPERATIONS; trial++) {
         reg_params r = random_reg_params(trial, FF_REG_FLOW, SHAPE(19, 18, 21));
         r.reg.bending = r.reg.div = 0.5;

@@ -1,7 +1,8 @@
-/* The regularisers refuse bad arguments with a status and their name, and write nothing. */
+/* The regularisers refuse a bad argument with a status and a message that names it, and write
+ * nothing. */
 #include "support/problems/reg.h"
 
-static reg_params on_squares(reg_operation operation, ff_reg_kind kind) {
+static reg_params square_params(reg_operation operation, ff_reg_kind kind) {
     reg_params r = plain_reg_params(operation, kind, SHAPE(4, 4), 64);
     r.layout.arrangement = FORTRAN_ORDER;
     return r;
@@ -9,7 +10,7 @@ static reg_params on_squares(reg_operation operation, ff_reg_kind kind) {
 
 TARGET_TEST(malformed_overlapping_and_missing_arguments) {
     for (reg_operation operation = 0; operation < REG_OPERATIONS; operation++) {
-        reg_params r = on_squares(operation, FF_REG_FIELD);
+        reg_params r = square_params(operation, FF_REG_FIELD);
         if (operation == ENERGY) r.batch = SHAPE(2, 2);
         r.weighting = WEIGHT_PER_CHANNEL;
         subject s = reg_subject(&r);
@@ -18,7 +19,7 @@ TARGET_TEST(malformed_overlapping_and_missing_arguments) {
         expect_malformed_tensors_are_refused(&s);
         expect_overlaps_are_refused(&s);
     }
-    const reg_params r = on_squares(MATVEC, FF_REG_FLOW);
+    const reg_params r = square_params(MATVEC, FF_REG_FLOW);
     const DLTensor *x = &reg_subject(&r).array[REG_X]->tensor;
     ff_context *ctx = target.ctx;
     EXPECT_FAILURE(ff_reg_matvec(ctx, x, x, NULL, NULL, &r.reg), FF_ERROR_OVERLAP, "out");
@@ -40,12 +41,12 @@ TARGET_TEST(bad_penalties_and_voxel_sizes) {
         {&r.reg.bending, "reg.bending is"},   {&r.reg.shears, "reg.shears is"},
         {&r.reg.div, "reg.div is"},           {&r.reg.voxel_size[1], "reg.voxel_size[1] is"}};
     for (int i = 0; i < LENGTH(options) * LENGTH(values); i++) {
-        r = on_squares(random_int(0, REG_OPERATIONS - 1), FF_REG_FLOW);
+        r = square_params(random_int(0, REG_OPERATIONS - 1), FF_REG_FLOW);
         *options[i / LENGTH(values)].option = values[i % LENGTH(values)];
         const subject s = reg_subject(&r);
         EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, options[i / LENGTH(values)].words);
     }
-    r = on_squares(MATVEC, FF_REG_FIELD);
+    r = square_params(MATVEC, FF_REG_FIELD);
     r.bits = 32;
     const subject s = reg_subject(&r);
     r.reg.voxel_size[0] = 0;
@@ -70,15 +71,15 @@ TARGET_TEST(options_out_of_range) {
     const struct {
         int32_t *option, value;
         const char *words;
-    } flaws[] = {
+    } cases[] = {
         {&r.reg.kind, 2, "reg.kind is 2"},           {&r.reg.ndim, 0, "reg.ndim is 0"},
         {&r.reg.ndim, 4, "reg.ndim is 4"},           {&r.reg.mode, 3, "reg.mode is 3"},
         {&r.reg.bound[1], -1, "reg.bound[1] is -1"}, {&r.reg.bound[0], 8, "reg.bound[0] is 8"}};
-    for (int i = 0; i < LENGTH(flaws); i++) {
-        r = on_squares(MATVEC, FF_REG_FLOW);
+    for (int i = 0; i < LENGTH(cases); i++) {
+        r = square_params(MATVEC, FF_REG_FLOW);
         const subject s = reg_subject(&r);
-        *flaws[i].option = flaws[i].value;
-        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, flaws[i].words);
+        *cases[i].option = cases[i].value;
+        EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, cases[i].words);
     }
 }
 
@@ -88,7 +89,7 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
         int which;
         shape shape;
         const char *words;
-    } flaws[] = {{MATVEC, REG_X, SHAPE(4, 4, 3), "expected a flow, whose last axis is 2"},
+    } cases[] = {{MATVEC, REG_X, SHAPE(4, 4, 3), "expected a flow, whose last axis is 2"},
                  {MATVEC, REG_X, SHAPE(4, 2), "x: shape is (4, 2), expected (*batch, *spatial"},
                  {MATVEC, REG_X, SHAPE(3, 4, 4, 2), "x: shape is (3, 4, 4, 2)"},
                  {MATVEC, REG_X, SHAPE(0, 4, 2), "expected no spatial axis"},
@@ -102,13 +103,13 @@ TARGET_TEST(shapes_and_types_that_do_not_fit) {
                  {DENSITY, REG_OUT, SHAPE(4, 4, 2), "expected 1 channel for a flow"},
                  {RELAX, REG_OTHER, SHAPE(2, 4, 4, 2), "g: shape is (2, 4, 4, 2)"},
                  {PRECOND, REG_OTHER, SHAPE(4, 4, 1), "g: shape is (4, 4, 1)"}};
-    for (int i = 0; i < LENGTH(flaws); i++) {
-        const reg_params r = on_squares(flaws[i].operation, FF_REG_FLOW);
+    for (int i = 0; i < LENGTH(cases); i++) {
+        const reg_params r = square_params(cases[i].operation, FF_REG_FLOW);
         subject s = reg_subject(&r);
-        s.array[flaws[i].which] = random_array(flaws[i].shape, 64, r.layout);
-        EXPECT_REFUSAL(s, FF_ERROR_SHAPE, flaws[i].words);
+        s.array[cases[i].which] = random_array(cases[i].shape, 64, r.layout);
+        EXPECT_REFUSAL(s, FF_ERROR_SHAPE, cases[i].words);
     }
-    const reg_params r = on_squares(MATVEC, FF_REG_FLOW);
+    const reg_params r = square_params(MATVEC, FF_REG_FLOW);
     subject s = reg_subject(&r);
     s.array[REG_WEIGHT] = random_array(SHAPE(4, 4, 1), 32, r.layout);
     EXPECT_REFUSAL(s, FF_ERROR_DTYPE, "weight: type is float32, expected float64");
@@ -122,17 +123,17 @@ TARGET_TEST(a_kernel_that_does_not_fit) {
         double bending;
         shape shape;
         const char *words;
-    } flaws[] = {{FF_REG_FIELD, 1, SHAPE(5, 4, 1), "too small for a stencil that is 5 wide"},
+    } cases[] = {{FF_REG_FIELD, 1, SHAPE(5, 4, 1), "too small for a stencil that is 5 wide"},
                  {FF_REG_FLOW, 0, SHAPE(2, 3, 2, 2), "too small for a stencil that is 3 wide"},
                  {FF_REG_FIELD, 1, SHAPE(5, 5), "expected 2 spatial axes, then the channels"},
                  {FF_REG_FLOW, 1, SHAPE(5, 5, 2), "then (ndim, ndim)"},
                  {FF_REG_FLOW, 1, SHAPE(5, 5, 2, 3), "expected a flow"}};
-    for (int i = 0; i < LENGTH(flaws); i++) {
-        reg_params r = on_squares(MATVEC, flaws[i].kind);
-        r.reg.bending = flaws[i].bending;
-        const array *out = random_array(flaws[i].shape, 32, r.layout);
+    for (int i = 0; i < LENGTH(cases); i++) {
+        reg_params r = square_params(MATVEC, cases[i].kind);
+        r.reg.bending = cases[i].bending;
+        const array *out = random_array(cases[i].shape, 32, r.layout);
         EXPECT_FAILURE(ff_reg_kernel(target.ctx, &out->tensor, &r.reg), FF_ERROR_SHAPE,
-                       flaws[i].words);
+                       cases[i].words);
         expect_untouched(out);
     }
 }

@@ -17,7 +17,7 @@ double matrix_entry(const double *matrix, int64_t entries, int channels, int i, 
 /* Adds each voxel's matrix times its vector, for vectors of this shape. `matrices` may be NULL. */
 void add_matrix_products(estimate *sum, const array *matrices, const double *vectors, shape s);
 
-/* With some axes cut to 1, and maybe those in front left out. */
+/* A random shape that broadcasts to s: some axes have size 1, and leading ones may be left out. */
 shape shrink_for_broadcast(shape s);
 
 /* Turns estimates of a result into those of an output that held `old`. */

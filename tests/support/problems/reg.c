@@ -119,7 +119,7 @@ static const double *values_of(const subject *s, int which) {
     return s->array[which] ? broadcast_values(s->array[which], field_shape(s->options)) : NULL;
 }
 
-static reg_reference refer(const subject *s, const double *x, const double *y) {
+static reg_reference reference_of(const subject *s, const double *x, const double *y) {
     const reg_params *r = s->options;
     const reg_reference sums =
         refer_to_energy(&r->reg, field_shape(r), x, y, values_of(s, REG_WEIGHT), epsilon(r->bits));
@@ -129,15 +129,15 @@ static reg_reference refer(const subject *s, const double *x, const double *y) {
 }
 
 const estimate *refer_to_product(const subject *s, const double *x) {
-    return refer(s, x, NULL).product;
+    return reference_of(s, x, NULL).product;
 }
 
-/* The densities of x, or of x and y, each added to the element of the output that it is part of. */
+/* The densities of x, or of x and y, summed into the elements of the output. */
 static estimate *sum_densities(const subject *s, const double *x) {
     const reg_params *r = s->options;
     const shape field = field_shape(r);
     const double *weight = values_of(s, REG_WEIGHT), *y = values_of(s, REG_OTHER);
-    const estimate *density = refer(s, x, y ? y : x).density;
+    const estimate *density = reference_of(s, x, y ? y : x).density;
     const int64_t count = s->array[REG_OUT]->count, each = volume(&field) / count;
     estimate *sums = scratch(count, sizeof *sums);
     for (int64_t i = 0; i < volume(&field); i++)
@@ -169,7 +169,8 @@ static bool is_determined(const subject *s, const estimate *diagonal) {
 static void expect_preconditioned(const subject *s) {
     const reg_params *r = s->options;
     const double *x = s->array[REG_OUT]->value, *g = values_of(s, REG_OTHER);
-    const estimate *diagonal = refer(s, x, NULL).diagonal, *back = block_product(s, x, diagonal);
+    const estimate *diagonal = reference_of(s, x, NULL).diagonal,
+                   *back = block_product(s, x, diagonal);
     for (int64_t i = 0; i < s->array[REG_OUT]->count; i++)
         EXPECT(is_determined(s, &diagonal[i])
                    ? fabs(back[i].value - g[i]) <= 4 * tolerance_of(&back[i], epsilon(r->bits))
@@ -180,17 +181,18 @@ static void expect_preconditioned(const subject *s) {
 
 /* With A = H + L, M = H + diag L, and B the part of A within voxels, a Gauss-Seidel sweep in any
  * order makes a step d with d' (g - A x) = d' (A + 2 M - B) d / 2. Reading one stale value breaks
- * that. It also says how far the objective falls: by d' (2 M - B) d / 2. */
+ * this identity. The objective falls by d' (2 M - B) d / 2. */
 static void expect_gauss_seidel(const subject *s, const double *before) {
     const double eps = epsilon(s->array[REG_OUT]->bits), *after = s->array[REG_OUT]->value;
     const int64_t count = s->array[REG_OUT]->count;
     double *step = scratch(count, sizeof *step);
     for (int64_t i = 0; i < count; i++) step[i] = after[i] - before[i];
-    const reg_reference at_start = refer(s, before, NULL), of_step = refer(s, step, NULL);
+    const reg_reference at_start = reference_of(s, before, NULL),
+                        of_step = reference_of(s, step, NULL);
     const estimate *block = block_product(s, step, of_step.diagonal);
     const double *g = values_of(s, REG_OTHER);
     double gap = 0, fall = 0, tolerance = 0;
-    int64_t still = 0;
+    int64_t unmoved = 0;
     for (int64_t i = 0; i < count; i++) {
         const double own = block[i].value - of_step.own_product[i].value / 2;
         gap += step[i] * (g[i] - at_start.product[i].value - of_step.product[i].value / 2 - own);
@@ -198,12 +200,12 @@ static void expect_gauss_seidel(const subject *s, const double *before) {
         tolerance += fabs(step[i]) * (eps * fabs(g[i]) + tolerance_of(&at_start.product[i], eps) +
                                       2 * tolerance_of(&of_step.product[i], eps));
         if (!is_determined(s, &of_step.diagonal[i])) EXPECT(step[i] == 0, "%ld moved", (long)i);
-        still += step[i] == 0 && is_determined(s, &of_step.diagonal[i]);
+        unmoved += step[i] == 0 && is_determined(s, &of_step.diagonal[i]);
     }
     EXPECT(fabs(gap) <= tolerance, "the identity fails by %g, past %g", gap, tolerance);
     EXPECT(fall >= -tolerance, "the objective rose by %g", -fall);
-    EXPECT(still <= (eps > 1e-10 ? 1 + count / 10000 : 0), "%ld elements did not move",
-           (long)still);
+    EXPECT(unmoved <= (eps > 1e-10 ? 1 + count / 10000 : 0), "%ld elements did not move",
+           (long)unmoved);
 }
 
 void expect_reg(const subject *s) {
@@ -219,8 +221,8 @@ void expect_reg(const subject *s) {
         if (r->operation == RELAX) expect_gauss_seidel(s, x);
         return;
     }
-    estimate *expected = r->operation == MATVEC ? refer(s, x, NULL).product
-                         : r->operation == DIAG ? refer(s, x, NULL).diagonal
+    estimate *expected = r->operation == MATVEC ? reference_of(s, x, NULL).product
+                         : r->operation == DIAG ? reference_of(s, x, NULL).diagonal
                                                 : sum_densities(s, x);
     if (r->operation != ENERGY) apply_mode(expected, out, r->reg.mode);
     expect_estimates(out, "out", expected, epsilon(r->bits));

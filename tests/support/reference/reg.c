@@ -1,9 +1,9 @@
 #include "reg.h"
 
-/* A difference along one axis: its taps, and each voxel's part in the mean weight, at offsets -1, 0
- * and 1 from its site. The site of an edge is its first voxel. */
+/* A difference along one axis: its taps, and each voxel's coefficient in the mean weight, at
+ * offsets -1, 0 and 1 from its site. The site of an edge is its first voxel. */
 typedef struct {
-    double tap[3], part[3];
+    double tap[3], weight_tap[3];
 } difference;
 
 static const difference none = {{0, 1, 0}, {0, 1, 0}}, first = {{0, -1, 1}, {0, 0.5, 0.5}};
@@ -12,7 +12,7 @@ static const difference central = {{-0.5, 0, 0.5}, {0, 1, 0}};
 
 typedef struct {
     const ff_regulariser *reg;
-    int64_t size[3], channels, start; /* of the batch item in hand */
+    int64_t size[3], channels, start; /* of the current batch item */
     const double *x, *y, *weight;
     double eps;
     reg_reference sums;
@@ -54,7 +54,7 @@ static int reflect(int bound, int64_t n, int64_t *i, bool of_weight) {
     return of_weight ? 1 : sign;
 }
 
-static double share_of(const difference *kind, int bound, int64_t n, int64_t site) {
+static double inside_fraction(const difference *kind, int bound, int64_t n, int64_t site) {
     const bool has_zeros = bound == FF_BOUND_ZERO || bound == FF_BOUND_DST1;
     if (kind == &first) {
         if (site == -1 || site == n - 1) return has_zeros ? 1 : bound == FF_BOUND_DCT1 ? 0 : 0.5;
@@ -68,7 +68,7 @@ static taps taps_at(const grid *g, const factor *f, const int64_t site[3], bool 
     taps t = {1, {0}, {1}};
     for (int d = 0; d < 3; d++) {
         const taps outer = t;
-        const double *value = of_weight ? f->along[d]->part : f->along[d]->tap;
+        const double *value = of_weight ? f->along[d]->weight_tap : f->along[d]->tap;
         t.count = 0;
         for (int k = 0; k < 3; k++) {
             if (value[k] == 0) continue;
@@ -87,16 +87,16 @@ static taps taps_at(const grid *g, const factor *f, const int64_t site[3], bool 
 }
 
 static void add(const grid *g, estimate *sum, double datum, double coefficient) {
-    add_term(sum, datum, coefficient, 8 * g->eps * fabs(coefficient)); /* for making the taps */
+    add_term(sum, datum, coefficient, 8 * g->eps * fabs(coefficient)); /* rounding of the taps */
 }
 
 static void add_site(grid *g, const factor *a, const factor *b, const int64_t site[3],
                      double scale) {
     const taps left = taps_at(g, a, site, false), right = taps_at(g, b, site, false);
-    const taps parts = taps_at(g, a, site, true);
+    const taps weight_taps = taps_at(g, a, site, true);
     double weight = 0;
-    for (int k = 0; k < parts.count; k++)
-        weight += parts.value[k] * (g->weight ? g->weight[parts.element[k]] : 1);
+    for (int k = 0; k < weight_taps.count; k++)
+        weight += weight_taps.value[k] * (g->weight ? g->weight[weight_taps.element[k]] : 1);
     for (int i = 0; i < left.count; i++) {
         for (int j = 0; j < right.count; j++) {
             const int64_t row = left.element[i], column = right.element[j];
@@ -105,9 +105,9 @@ static void add_site(grid *g, const factor *a, const factor *b, const int64_t si
             if (row - a->channel == column - b->channel)
                 add(g, &g->sums.own_product[row], g->x[column], weight * entry);
             if (row == column) add(g, &g->sums.diagonal[row], 1, weight * entry);
-            for (int k = 0; g->y && k < parts.count; k++)
-                add(g, &g->sums.density[parts.element[k]], g->x[row] * g->y[column],
-                    entry * parts.value[k] / 2);
+            for (int k = 0; g->y && k < weight_taps.count; k++)
+                add(g, &g->sums.density[weight_taps.element[k]], g->x[row] * g->y[column],
+                    entry * weight_taps.value[k] / 2);
         }
     }
 }
@@ -117,12 +117,12 @@ static void add_sites(grid *g, factor a, factor b, double penalty) {
     const shape sites = SHAPE(g->size[0] + 2, g->size[1] + 2, g->size[2] + 2);
     for (int64_t number = 0; penalty > 0 && number < volume(&sites); number++) {
         int64_t site[3];
-        double share = 1;
-        for (int d = 2; d >= 0 && share > 0; d--) {
+        double fraction = 1;
+        for (int d = 2; d >= 0 && fraction > 0; d--) {
             site[d] = index_along(&sites, d, number) - 1;
-            share *= share_of(a.along[d], bound_of(g, d, a.channel), g->size[d], site[d]);
+            fraction *= inside_fraction(a.along[d], bound_of(g, d, a.channel), g->size[d], site[d]);
         }
-        if (share > 0) add_site(g, &a, &b, site, share * penalty);
+        if (fraction > 0) add_site(g, &a, &b, site, fraction * penalty);
     }
 }
 

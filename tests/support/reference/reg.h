@@ -1,5 +1,5 @@
-/* A regulariser by its definition: a sum, over sites, of products of two differences. It shares no
- * stencil with the library. */
+/* A regulariser by its definition: a sum of products of two finite differences, over the sites
+ * (voxels, edges or cells) at which they are taken. It shares no stencil with the library. */
 #ifndef TESTS_REFERENCE_REG_H
 #define TESTS_REFERENCE_REG_H
 
