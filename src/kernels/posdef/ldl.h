@@ -7,6 +7,14 @@
 
 #include "kernels/common/lanes.h"
 
+/* SIMD code steps only through scratch rows, where a 32-bit pitch would just add sign extensions.
+ */
+#ifdef FF_SIMD
+typedef ptrdiff_t ff_pitch;
+#else
+typedef ff_index ff_pitch;
+#endif
+
 /* Calls function(n, ...), where n is a constant if it is at most FF_SYM_UNROLLED. */
 enum { FF_SYM_UNROLLED = 4 };
 #define FF_SYM_UNROLL(function, n, ...)    \
@@ -30,8 +38,8 @@ FF_INLINE ff_index ff_sym_entry(ff_index n, ff_index i, ff_index j) {
 }
 
 /* Channel i of h x. */
-FF_INLINE ff_lanes ff_sym_row_product(ff_index n, const ff_lanes *h, ff_index h_pitch,
-                                      const ff_lanes *x, ff_index x_pitch, ff_index i) {
+FF_INLINE ff_lanes ff_sym_row_product(ff_index n, const ff_lanes *h, ff_pitch h_pitch,
+                                      const ff_lanes *x, ff_pitch x_pitch, ff_index i) {
     ff_lanes sum = h[ff_sym_entry(n, i, 0) * h_pitch] * x[0];
     FF_UNROLL
     for (ff_index j = 1; j < n; j++)
@@ -52,7 +60,7 @@ FF_INLINE ff_lanes ff_sym_invert_pivot(ff_index n, ff_lanes pivot, ff_lanes size
  * Comparing it with h(k, k) alone would accept singular matrices with ill-conditioned first rows.
  */
 FF_INLINE void ff_ldl_factor(ff_index n, ff_lanes *h, ff_lanes *inverse, ff_lanes *work,
-                             ff_index pitch) {
+                             ff_pitch pitch) {
     FF_UNROLL
     for (ff_index k = 0; k < n; k++) {
         ff_lanes pivot = h[k * pitch], size = pivot;
@@ -81,7 +89,7 @@ FF_INLINE void ff_ldl_factor(ff_index n, ff_lanes *h, ff_lanes *inverse, ff_lane
 }
 
 /* 1 if every pivot could be inverted, and otherwise NaN. */
-FF_INLINE ff_lanes ff_sym_validity(ff_index n, const ff_lanes *inverse, ff_index pitch) {
+FF_INLINE ff_lanes ff_sym_validity(ff_index n, const ff_lanes *inverse, ff_pitch pitch) {
     ff_lanes valid = ff_lanes_of(1);
     FF_UNROLL
     for (ff_index k = 0; k < n; k++)
@@ -91,7 +99,7 @@ FF_INLINE ff_lanes ff_sym_validity(ff_index n, const ff_lanes *inverse, ff_index
 
 /* Solves for x in place, by forward and back substitution with the factors of ff_ldl_factor. */
 FF_INLINE void ff_ldl_substitute(ff_index n, const ff_lanes *h, const ff_lanes *inverse,
-                                 ff_lanes *x, ff_index pitch) {
+                                 ff_lanes *x, ff_pitch pitch) {
     FF_UNROLL
     for (ff_index k = 1; k < n; k++) {
         FF_UNROLL
@@ -113,7 +121,7 @@ FF_INLINE void ff_ldl_substitute(ff_index n, const ff_lanes *h, const ff_lanes *
  * entries. `result` is as long as `matrix`. */
 typedef struct {
     bool is_packed;
-    ff_index pitch;
+    ff_pitch pitch;
     ff_lanes *matrix, *result, *vector, *inverse, *work;
 } ff_sym_scratch;
 
@@ -133,7 +141,7 @@ enum { FF_SYM_NARROW_CHANNELS = 1 << 11 };
 enum { FF_SYM_UNROLLED_SCRATCH = FF_SYM_UNROLLED * (FF_SYM_UNROLLED + 4) };
 
 FF_INLINE ff_sym_scratch ff_sym_scratch_at(ff_index n, bool is_packed, ff_lanes *memory,
-                                           ff_index pitch) {
+                                           ff_pitch pitch) {
     const ff_index entries = (ff_index)ff_sym_scratch_entries(n, is_packed);
     ff_lanes *vector = memory + 2 * entries * pitch;
     const ff_sym_scratch scratch = {is_packed,

@@ -26,13 +26,13 @@ static void load(const ff_operand *operand, const ff_posdef_run *run, int64_t ch
 FF_INLINE void compute_vectors(ff_index n, const ff_posdef_job *job, const ff_posdef_run *run,
                                ff_vec *memory) {
     const bool is_packed = ff_posdef_is_packed(job);
-    const ff_index pitch = run->width / FF_LANES, vectors = ff_vectors_in(run->length);
-    for (ff_index v = 0; v < vectors; v++)
+    const ptrdiff_t pitch = run->width / FF_LANES, vectors = ff_vectors_in(run->length);
+    for (ptrdiff_t v = 0; v < vectors; v++)
         ff_sym_compute(n, job, ff_sym_scratch_at(n, is_packed, memory + v, pitch));
 }
 
 static void compute_run(const ff_posdef_job *job, const ff_posdef_run *run, void *memory) {
-    const ff_index n = job->channels;
+    const ff_index n = (ff_index)job->channels;
     const ff_sym_scratch scratch =
         ff_sym_scratch_at(n, ff_posdef_is_packed(job), memory, run->width / FF_LANES);
     load(&job->matrix, run, ff_posdef_entries(job), scratch.matrix);
