@@ -1,5 +1,7 @@
 #include "reg.h"
 
+#include <string.h>
+
 #include "support/reference/reg.h"
 
 reg_params plain_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial, int bits) {
@@ -20,15 +22,15 @@ static double random_penalty(void) {
     return one_in(3) ? 0 : random_real(0.1, 2);
 }
 
-void vary_penalties(reg_params *pushpull_params) {
-    ff_penalties *each = scratch(pushpull_params->channels, sizeof *each);
-    for (int c = 0; c < pushpull_params->channels; c++) {
+void vary_penalties(reg_params *params) {
+    ff_penalties *each = scratch(params->channels, sizeof *each);
+    for (int c = 0; c < params->channels; c++) {
         each[c].absolute = random_penalty();
         each[c].membrane = random_penalty();
         each[c].bending = random_penalty();
     }
-    pushpull_params->reg.per_channel = each;
-    pushpull_params->reg.channels = pushpull_params->channels;
+    params->reg.per_channel = each;
+    params->reg.channels = params->channels;
 }
 
 reg_params random_reg_params(reg_operation operation, ff_reg_kind kind, shape spatial) {
@@ -117,7 +119,7 @@ static const double *values_of(const subject *s, int which) {
     return s->array[which] ? broadcast_values(s->array[which], field_shape(s->options)) : NULL;
 }
 
-static reg_reference refer(const subject *s, const double *x, const double *y) {
+static reg_reference reference_of(const subject *s, const double *x, const double *y) {
     const reg_params *r = s->options;
     const reg_reference sums =
         refer_to_energy(&r->reg, field_shape(r), x, y, values_of(s, REG_WEIGHT), epsilon(r->bits));
@@ -127,15 +129,15 @@ static reg_reference refer(const subject *s, const double *x, const double *y) {
 }
 
 const estimate *refer_to_product(const subject *s, const double *x) {
-    return refer(s, x, NULL).product;
+    return reference_of(s, x, NULL).product;
 }
 
-/* The densities of x, or of x and y, each added to the element of the output that it is part of. */
+/* The densities of x, or of x and y, summed into the elements of the output. */
 static estimate *sum_densities(const subject *s, const double *x) {
     const reg_params *r = s->options;
     const shape field = field_shape(r);
     const double *weight = values_of(s, REG_WEIGHT), *y = values_of(s, REG_OTHER);
-    const estimate *density = refer(s, x, y ? y : x).density;
+    const estimate *density = reference_of(s, x, y ? y : x).density;
     const int64_t count = s->array[REG_OUT]->count, each = volume(&field) / count;
     estimate *sums = scratch(count, sizeof *sums);
     for (int64_t i = 0; i < volume(&field); i++)
@@ -167,7 +169,8 @@ static bool is_determined(const subject *s, const estimate *diagonal) {
 static void expect_preconditioned(const subject *s) {
     const reg_params *r = s->options;
     const double *x = s->array[REG_OUT]->value, *g = values_of(s, REG_OTHER);
-    const estimate *diagonal = refer(s, x, NULL).diagonal, *back = block_product(s, x, diagonal);
+    const estimate *diagonal = reference_of(s, x, NULL).diagonal,
+                   *back = block_product(s, x, diagonal);
     for (int64_t i = 0; i < s->array[REG_OUT]->count; i++)
         EXPECT(is_determined(s, &diagonal[i])
                    ? fabs(back[i].value - g[i]) <= 4 * tolerance_of(&back[i], epsilon(r->bits))
@@ -178,17 +181,18 @@ static void expect_preconditioned(const subject *s) {
 
 /* With A = H + L, M = H + diag L, and B the part of A within voxels, a Gauss-Seidel sweep in any
  * order makes a step d with d' (g - A x) = d' (A + 2 M - B) d / 2. Reading one stale value breaks
- * that. It also says how far the objective falls: by d' (2 M - B) d / 2. */
+ * this identity. The objective falls by d' (2 M - B) d / 2. */
 static void expect_gauss_seidel(const subject *s, const double *before) {
     const double eps = epsilon(s->array[REG_OUT]->bits), *after = s->array[REG_OUT]->value;
     const int64_t count = s->array[REG_OUT]->count;
     double *step = scratch(count, sizeof *step);
     for (int64_t i = 0; i < count; i++) step[i] = after[i] - before[i];
-    const reg_reference at_start = refer(s, before, NULL), of_step = refer(s, step, NULL);
+    const reg_reference at_start = reference_of(s, before, NULL),
+                        of_step = reference_of(s, step, NULL);
     const estimate *block = block_product(s, step, of_step.diagonal);
     const double *g = values_of(s, REG_OTHER);
     double gap = 0, fall = 0, tolerance = 0;
-    int64_t still = 0;
+    int64_t unmoved = 0;
     for (int64_t i = 0; i < count; i++) {
         const double own = block[i].value - of_step.own_product[i].value / 2;
         gap += step[i] * (g[i] - at_start.product[i].value - of_step.product[i].value / 2 - own);
@@ -196,12 +200,12 @@ static void expect_gauss_seidel(const subject *s, const double *before) {
         tolerance += fabs(step[i]) * (eps * fabs(g[i]) + tolerance_of(&at_start.product[i], eps) +
                                       2 * tolerance_of(&of_step.product[i], eps));
         if (!is_determined(s, &of_step.diagonal[i])) EXPECT(step[i] == 0, "%ld moved", (long)i);
-        still += step[i] == 0 && is_determined(s, &of_step.diagonal[i]);
+        unmoved += step[i] == 0 && is_determined(s, &of_step.diagonal[i]);
     }
     EXPECT(fabs(gap) <= tolerance, "the identity fails by %g, past %g", gap, tolerance);
     EXPECT(fall >= -tolerance, "the objective rose by %g", -fall);
-    EXPECT(still <= (eps > 1e-10 ? 1 + count / 10000 : 0), "%ld elements did not move",
-           (long)still);
+    EXPECT(unmoved <= (eps > 1e-10 ? 1 + count / 10000 : 0), "%ld elements did not move",
+           (long)unmoved);
 }
 
 void expect_reg(const subject *s) {
@@ -217,8 +221,8 @@ void expect_reg(const subject *s) {
         if (r->operation == RELAX) expect_gauss_seidel(s, x);
         return;
     }
-    estimate *expected = r->operation == MATVEC ? refer(s, x, NULL).product
-                         : r->operation == DIAG ? refer(s, x, NULL).diagonal
+    estimate *expected = r->operation == MATVEC ? reference_of(s, x, NULL).product
+                         : r->operation == DIAG ? reference_of(s, x, NULL).diagonal
                                                 : sum_densities(s, x);
     if (r->operation != ENERGY) apply_mode(expected, out, r->reg.mode);
     expect_estimates(out, "out", expected, epsilon(r->bits));
@@ -237,4 +241,53 @@ void check_reg(const reg_params *r) {
     const subject s = reg_subject(r);
     expect_reg(&s);
     release_arrays();
+}
+
+/* After the operations come the unweighted products, which CUDA builds for each stencil radius. */
+enum { MEMBRANE_MATVEC = REG_OPERATIONS, BENDING_MATVEC, LEAF_CALLS };
+
+static void check_reg_leaf(int call_number, ff_reg_kind kind, int ndim, int bound, int bits,
+                           int64_t reach) {
+    const bool is_unweighted = call_number >= REG_OPERATIONS;
+    shape spatial = {.rank = ndim};
+    for (int d = 0; d < ndim; d++) spatial.size[d] = random_int(3, 5);
+    reg_params r = plain_reg_params(is_unweighted ? MATVEC : call_number, kind, spatial, bits);
+    for (int d = 0; d < ndim; d++) r.reg.bound[d] = bound;
+    if (call_number == MEMBRANE_MATVEC) r.reg.bending = 0;
+    r.layout = (layout){SHUFFLED, false, reach};
+    r.hessian = one_in(2) ? PACKED : NO_MATRIX;
+    r.weighting = !is_unweighted && (call_number == MATVEC || one_in(2));
+    check_reg(&r);
+}
+
+static bool is_static_bound(int bound) {
+    static const char *const names[] = {
+        [FF_BOUND_ZERO] = "zero", [FF_BOUND_REPLICATE] = "replicate", [FF_BOUND_DCT1] = "dct1",
+        [FF_BOUND_DCT2] = "dct2", [FF_BOUND_DST1] = "dst1",           [FF_BOUND_DST2] = "dst2",
+        [FF_BOUND_DFT] = "dft"};
+    return bound < LENGTH(names) && strstr(ff_build_options(), names[bound]);
+}
+
+/* A bound that takes the run-time leaf, or else FF_BOUND_SLIDING, with which a flow does. */
+static int random_run_time_bound(void) {
+    const int first = random_int(0, FF_BOUND_DFT);
+    for (int i = 0; i <= FF_BOUND_DFT; i++) {
+        const int bound = (first + i) % (FF_BOUND_DFT + 1);
+        if (bound != FF_BOUND_REPLICATE && !is_static_bound(bound)) return bound;
+    }
+    return FF_BOUND_SLIDING;
+}
+
+/* The CUDA emulator is slow, so it takes only the static bounds and one other. */
+void check_reg_leaves(int bits, int64_t reach) {
+    for (int call_number = 0; call_number < LEAF_CALLS; call_number++) {
+        for (int kind = FF_REG_FIELD; kind <= FF_REG_FLOW; kind++) {
+            for (int ndim = 1; ndim <= 3; ndim++) {
+                const int other_bound = random_run_time_bound();
+                for (int bound = 0; bound <= FF_BOUND_SLIDING; bound++)
+                    if (!target.is_emulated || is_static_bound(bound) || bound == other_bound)
+                        check_reg_leaf(call_number, kind, ndim, bound, bits, reach);
+            }
+        }
+    }
 }
