@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the public headers, and the symbols of both libraries: interface.sh ARCHIVE SHARED
+# Checks the public headers, and the symbols and leaves of both libraries: interface.sh ARCHIVE SHARED
 set -euo pipefail
 archive=$1 shared=$2
 read -ra cc <<<"${CC:-cc} ${CPPFLAGS:-}"
@@ -88,6 +88,7 @@ check only_the_headers_are_exported
 check cxx_finds_every_function
 check released_functions_are_unchanged
 check a_program_links_only_what_it_calls
+check python3 -B tests/leaves.py "$(dirname "$archive")/.." "${cc[@]}"
 for program in tests/release/*.c; do check released_program_passes "$program"; done
 if ldd "$shared" | grep libfftw3 >/dev/null; then check threads_may_plan_beside_fftw3_omp; fi
 echo "suite interface: $passed passed, $failed failed, 0 skipped"

@@ -118,7 +118,7 @@ set_up() {
         ;;
     c-tests)
         set_up build
-        debian_packages g++ pkg-config check
+        debian_packages g++ pkg-config check python3
         ;;
     tests)
         set_up c-tests

@@ -10,21 +10,16 @@
 #define COPY_KERNEL(unused, ndim) \
     FF_KERNEL(COPY(ndim), 4, ff_splinc_args, filter(FF_LEAF(ndim, ANY, ANY), 0, args))
 
-/* The radius of a static order has a kernel for each leaf. Any other radius has one, which is the
- * most general leaf's. */
+/* Radius 1, which is cubic, and the radius of any static order have a kernel for each leaf. Any
+ * other radius has one, which is the most general leaf's. */
 #define STATIC_KERNELS(radius) FF_EACH_NDIM(FF_EACH_BOUND, FILTER_KERNEL, radius)
 #define SHARED_FILTER(radius, ndim, bound) FILTER(radius, 3, ANY)
 #define OR_HAS_RADIUS(radius, order) || (order) / 2 == (radius)
 #define IS_STATIC(radius) (0 FF_STATIC_ORDERS(OR_HAS_RADIUS, radius))
 
 FF_EACH_NDIM(COPY_KERNEL, ~)
-#if IS_STATIC(1)
 STATIC_KERNELS(1)
 #define FILTER_1 FILTER
-#else
-FILTER_KERNEL(1, 3, ANY)
-#define FILTER_1 SHARED_FILTER
-#endif
 #if IS_STATIC(2)
 STATIC_KERNELS(2)
 #define FILTER_2 FILTER
