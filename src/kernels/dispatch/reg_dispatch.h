@@ -48,7 +48,7 @@ typedef struct {
     int operation, mode, kind, ndim;
     int real_bits, energy_bits;
     bool fits_32_bits;
-    int reach; /* the largest stencil radius of any channel: 0, 1 or 2 */
+    int radius; /* the largest stencil radius of any channel: 0, 1 or 2 */
     int64_t items, channels;
     ff_reg_axis axis[3];
     ff_operand out, x, other, hessian, weight;
@@ -62,7 +62,7 @@ FF_INLINE bool ff_reg_has_axis(int ndim, int d) {
 }
 
 /* The radius of the stencil that these penalties give. */
-FF_INLINE int ff_reg_reach(const ff_reg_job *job, ff_penalties p) {
+FF_INLINE int ff_reg_radius(const ff_reg_job *job, ff_penalties p) {
     return p.bending > 0 ? 2 : p.membrane > 0 || job->elastic > 0;
 }
 

@@ -10,7 +10,7 @@
 /* One channel's stencil coefficients: those of its squared first, second and mixed differences
  * along each axis. mixed[d] is for the two axes other than d. */
 typedef struct {
-    int reach; /* the stencil's radius */
+    int radius; /* the stencil's radius */
     ff_real absolute, first[3], second[3], mixed[3];
     ff_real nearest[3]; /* minus the tap one voxel away, without weights */
 } ff_reg_terms;
@@ -26,7 +26,7 @@ FF_INLINE ff_reg_terms ff_reg_terms_of(const ff_reg_job *job, ff_penalties p, in
         along[d] = job->elastic;
     }
     ff_reg_terms terms;
-    terms.reach = ff_reg_reach(job, p);
+    terms.radius = ff_reg_radius(job, p);
     terms.absolute = (ff_real)(scale * p.absolute);
     for (int d = 0; d < 3; d++) {
         const double first = scale * p.membrane * inverse_area[d] + along[d];

@@ -102,9 +102,9 @@ FF_INLINE ff_real ff_voxel_channel_product(const ff_reg_voxel *v, ff_patch_role 
     const ff_reg_terms *terms = &v->terms[channel * v->terms_step];
     const ff_patch u = ff_voxel_patch(v, role, &v->job->x, channel);
     if (!v->job->weight.data)
-        return ff_reg_product(v->ndim, terms->reach, terms, &u, v->near->fraction);
+        return ff_reg_product(v->ndim, terms->radius, terms, &u, v->near->fraction);
     const ff_patch w = ff_voxel_patch(v, FF_PATCH_WEIGHT, &v->job->weight, channel);
-    return ff_reg_weighted_product(v->ndim, terms->reach, terms, &u, &w, v->near->fraction);
+    return ff_reg_weighted_product(v->ndim, terms->radius, terms, &u, &w, v->near->fraction);
 }
 
 /* The cross term of the component along axis c. */
@@ -128,7 +128,7 @@ FF_INLINE ff_real ff_voxel_channel_density(const ff_reg_voxel *v, ff_index chann
     const ff_reg_terms *terms = &v->terms[channel * v->terms_step];
     const ff_patch x = ff_voxel_patch(v, FF_PATCH_FIELD, &v->job->x, channel);
     const ff_patch y = ff_voxel_patch(v, FF_PATCH_FIELD, ff_reg_second_field(v->job), channel);
-    return ff_reg_channel_density(v->ndim, terms->reach, terms, &x, &y, v->near->fraction,
+    return ff_reg_channel_density(v->ndim, terms->radius, terms, &x, &y, v->near->fraction,
                                   &v->near->ghosts);
 }
 

@@ -45,7 +45,7 @@ static void count_tiles(int64_t tiles[3], const ff_reg_job *job, int64_t wanted)
 
 /* Places the parts of the SIMD scratch, and returns its number of rows. */
 static int64_t lay_out_rows(ff_reg_tile_plan *plan, const ff_reg_job *job) {
-    const int64_t bytes = job->real_bits / 8, halo = 2 * (int64_t)job->reach;
+    const int64_t bytes = job->real_bits / 8, halo = 2 * (int64_t)job->radius;
     const int64_t units =
         ff_ceil_div(ff_ceil_div(job->axis[2].size, ROW_ALIGNMENT), plan->tiles[2]);
     plan->pitch = job->ndim == 3 ? FF_REG_PITCH_BYTES / bytes
@@ -65,7 +65,7 @@ static int64_t lay_out_rows(ff_reg_tile_plan *plan, const ff_reg_job *job) {
 }
 
 ff_reg_tile_plan ff_reg_plan_tiles(const ff_context *ctx, const ff_reg_job *job) {
-    double work = (double)job->items * (double)job->channels * (1 + job->reach);
+    double work = (double)job->items * (double)job->channels * (1 + job->radius);
     for (int d = 0; d < 3; d++) work *= (double)job->axis[d].size;
     ff_reg_tile_plan plan = {.group = choose_group(job)};
     const int threads = ff_threads_for(ctx, job->operation == FF_REG_RELAX ? 2 * work : work);

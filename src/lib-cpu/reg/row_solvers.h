@@ -61,7 +61,7 @@ static int find_copies(const ff_cursor *cur, int d, ff_index copy[FF_REG_WIDTH])
 }
 
 static void fill_colours(const ff_cursor *cur) {
-    const int period = cur->job->reach + 1;
+    const int period = cur->job->radius + 1;
     const bool wraps = ff_reg_tile_wraps(cur->job, cur->plan);
     ff_real *colours = (ff_real *)ff_planar_row(cur->factor_rows, FF_COLOURS);
     ff_planar_row(cur->factor_rows, FF_COLOURS)[ff_vectors_in(cur->length) - 1] = ff_splat(-1);
@@ -96,7 +96,7 @@ static void relax_row(sweep *w) {
     factor_row(w);
     ff_index plane[FF_REG_WIDTH], row[FF_REG_WIDTH];
     const int planes = find_copies(cur, 0, plane), rows = find_copies(cur, 1, row);
-    const int period = cur->job->reach + 1;
+    const int period = cur->job->radius + 1;
     const bool wraps = ff_reg_tile_wraps(cur->job, cur->plan);
     const int colours = ff_colour_count(cur->length, period, wraps);
     for (int c = 0; c < colours; c++) {

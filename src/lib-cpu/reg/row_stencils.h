@@ -58,7 +58,7 @@ FF_INLINE void ff_unweighted_product_row(int ndim, int radius, const ff_cursor *
 
 /* L x for channel c of the group, without cross terms. */
 FF_INLINE void ff_product_row(int ndim, const ff_cursor *cur, ff_index c, ff_vec *out) {
-    const int radius = cur->terms[c].reach;
+    const int radius = cur->terms[c].radius;
     if (!cur->weight.operand) {
         if (radius == 2) ff_unweighted_product_row(ndim, 2, cur, c, out);
         if (radius == 1) ff_unweighted_product_row(ndim, 1, cur, c, out);
@@ -96,9 +96,9 @@ FF_INLINE void ff_diagonal_row(int kind, int ndim, const ff_cursor *cur, ff_inde
         if (weight) {
             const ff_patch w = ff_row_patch(&r, weight, v);
             out[v] =
-                ff_reg_weighted_product(ndim, terms.reach, &terms, &u, &w, ff_row_fraction(&r, v));
+                ff_reg_weighted_product(ndim, terms.radius, &terms, &u, &w, ff_row_fraction(&r, v));
         } else {
-            out[v] = ff_reg_product(ndim, terms.reach, &terms, &u, ff_row_fraction(&r, v));
+            out[v] = ff_reg_product(ndim, terms.radius, &terms, &u, ff_row_fraction(&r, v));
         }
     }
 }
@@ -117,7 +117,7 @@ FF_INLINE void ff_pair_density_row(int ndim, bool is_square, const ff_cursor *cu
             ghosts.side[d][0] = ff_row_factor(&r, d, FF_ZERO_GHOST, v);
             ghosts.side[d][1] = ff_row_factor(&r, d, FF_ZERO_GHOST + 1, v);
         }
-        out[v] = ff_reg_channel_density(ndim, terms.reach, &terms, &a, &b, ff_row_fraction(&r, v),
+        out[v] = ff_reg_channel_density(ndim, terms.radius, &terms, &a, &b, ff_row_fraction(&r, v),
                                         &ghosts);
     }
 }

@@ -32,7 +32,7 @@ static double run_tile(const ff_reg_leaf *leaf, const ff_reg_job *job, const ff_
     ff_reg_voxel v = {job->kind, job->ndim, job, terms, distinct > 1, (ff_index)tile->item,
                       {0},       &near};
     const ff_index length = (ff_index)(tile->end[2] - tile->begin[2]);
-    const int period = job->operation == FF_REG_RELAX ? job->reach + 1 : 1;
+    const int period = job->operation == FF_REG_RELAX ? job->radius + 1 : 1;
     const bool wraps = ff_reg_tile_wraps(job, plan);
     double energy = 0;
     for (v.at[0] = (ff_index)tile->begin[0]; v.at[0] < tile->end[0]; v.at[0]++) {

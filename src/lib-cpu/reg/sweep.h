@@ -99,7 +99,7 @@ static double sweep_tile(const ff_reg_leaf *leaf, const ff_reg_job *job,
     ff_cursor *cur = &w.cur;
     for (int d = 0; d < 3; d++) {
         cur->at[d] = (ff_index)tile->begin[d];
-        cur->halo[d] = ff_reg_has_axis(job->ndim, d) ? job->reach : 0;
+        cur->halo[d] = ff_reg_has_axis(job->ndim, d) ? job->radius : 0;
     }
     cur->end = (ff_index)ff_vectors_in(cur->length);
     find_halo_sources(cur);

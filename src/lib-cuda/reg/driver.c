@@ -12,7 +12,7 @@ static const ff_reg_leaf *const tables[] = {FF_REG_VARIANTS(FF_LIST_TABLE, ff_re
 
 static bool uses_ring(const ff_reg_job *job) {
     return job->operation == FF_REG_MATVEC && !job->weight.data && job->ndim > 1 &&
-           job->reach > 0 && ff_reg_coupled_channels(job) <= FF_RING_GROUP;
+           job->radius > 0 && ff_reg_coupled_channels(job) <= FF_RING_GROUP;
 }
 
 /* How many channels a ring interleaves. */
@@ -33,7 +33,7 @@ static ff_grid plan_ring(ff_reg_kernel_plan *plan) {
     plan->tiles[1] = ff_ceil_div(job->axis[1].size, rows);
     plan->tiles[2] = ff_ceil_div(job->axis[2].size * plan->group, FF_RING_COLUMNS);
     const int elements =
-        ff_ring_layers(job->ndim, job->reach) * (rows + 2 * job->reach) * FF_RING_PITCH;
+        ff_ring_layers(job->ndim, job->radius) * (rows + 2 * job->radius) * FF_RING_PITCH;
     ff_grid grid = {0, job->items * job->channels / plan->group,
                     (size_t)(elements * job->real_bits / 8)};
     for (plan->depth = MAX_LAYERS;; plan->depth /= 2) {
@@ -66,7 +66,7 @@ typedef struct {
 
 static launch_plan plan_of(const ff_reg_job *job) {
     launch_plan p = {
-        .kernel = {.job = *job, .period = job->operation == FF_REG_RELAX ? job->reach + 1 : 1}};
+        .kernel = {.job = *job, .period = job->operation == FF_REG_RELAX ? job->radius + 1 : 1}};
     const int64_t size[3] = {job->axis[0].size, job->axis[1].size, job->axis[2].size};
     p.grid = uses_ring(job) ? plan_ring(&p.kernel) : plan_voxels(&p.kernel, size);
     if (ff_reg_distinct_channels(job) > FF_REG_INLINE_TERMS)
@@ -120,7 +120,7 @@ static ff_status run_job(ff_context *ctx, const ff_reg_job *job) {
         plan->terms = ff_cuda_workspace_memory(ctx);
         FF_TRY(leaf->store_terms(ctx, plan));
     }
-    if (uses_ring(job)) return leaf->launch(ctx, leaf->ring[job->reach - 1], p.grid, plan);
+    if (uses_ring(job)) return leaf->launch(ctx, leaf->ring[job->radius - 1], p.grid, plan);
     if (!ff_reg_solves(job)) {
         FF_TRY(leaf->launch(ctx, leaf->by_operation[job->operation], p.grid, plan));
         return plan->energies ? ff_cuda_add_energies(ctx, plan, p.grid.columns) : FF_OK;

@@ -28,7 +28,7 @@ static double tap(const ff_reg_job *job, int64_t to, int64_t from, const int off
     const ff_patch own = patch_of(&impulse);
     if (to == from) {
         const ff_reg_terms terms = ff_reg_channel_terms(job, to);
-        return ff_reg_product(job->ndim, terms.reach, &terms, &own, 1);
+        return ff_reg_product(job->ndim, terms.radius, &terms, &own, 1);
     }
     ff_patch u[3];
     int along = 0;
@@ -65,10 +65,10 @@ static ff_status describe(ff_reg_job *job, int64_t stride[3], const ff_regularis
     for (int d = 0; d < 3; d++) {
         if (!ff_reg_has_axis(ndim, d)) continue;
         stride[d] = ff_stride(out, out->rank - job->axis[d].component);
-        if (job->axis[d].size <= 2 * (int64_t)job->reach)
+        if (job->axis[d].size <= 2 * (int64_t)job->radius)
             return FF_FAIL(FF_ERROR_SHAPE,
                            "out: shape is %s, too small for a stencil that is %d wide",
-                           ff_shape_of(out).text, 2 * job->reach + 1);
+                           ff_shape_of(out).text, 2 * job->radius + 1);
     }
     return FF_OK;
 }

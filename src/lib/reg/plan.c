@@ -24,9 +24,9 @@ ff_reg_job ff_reg_job_make(const ff_regulariser *reg, int64_t channels, const in
     for (int d = 0; d < 3; d++)
         job.axis[d] =
             ff_reg_has_axis(reg->ndim, d) ? axis_of(reg, order[d], shape[order[d]]) : absent;
-    if (!reg->per_channel) job.reach = ff_reg_reach(&job, job.penalties);
+    if (!reg->per_channel) job.radius = ff_reg_radius(&job, job.penalties);
     for (int64_t c = 0; reg->per_channel && c < channels; c++)
-        job.reach = (int)ff_max(job.reach, ff_reg_reach(&job, reg->per_channel[c]));
+        job.radius = (int)ff_max(job.radius, ff_reg_radius(&job, reg->per_channel[c]));
     return job;
 }
 

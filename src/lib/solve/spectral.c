@@ -23,7 +23,7 @@ bool ff_spectral_is_exact(const ff_system *system) {
                     ff_field_channels(hessian) <= job->channels &&
                     (!ff_reg_has_cross(job) || has_diagonal_cross_terms(job));
     for (int d = 0; d < 3; d++)
-        is_exact &= !(job->axis[d].bound == FF_BOUND_ZERO && job->reach == 2) &&
+        is_exact &= !(job->axis[d].bound == FF_BOUND_ZERO && job->radius == 2) &&
                     !(job->axis[d].bound == FF_BOUND_DCT1 && has_absolute);
     return is_exact;
 }
