@@ -15,15 +15,35 @@ from .._eager import run_untraced
 from .._internals import is_transformed
 from .operator import Operands, Operator
 from .pushpull import PUSHPULL
+from .schema import RESULT, Schema, padded, write_result
 
 _ACROSS, _ALONG = BOUNDS.index("dct2"), BOUNDS.index("dst2")
+
+
+def _write(step: DeformStep) -> tuple[Any, ...]:
+    deforming = step.ndim, padded(step.bound), step.steps, step.max_iterations, step.tolerance
+    return step.name, *write_result(step.result), *deforming
+
+
+def _read(*arguments: Any) -> DeformStep:
+    name, shape, dtype, axes, ndim, bound, steps, max_iterations, tolerance = arguments
+    result = Layout(shape, dtype, axes, order_from=0)
+    return DeformStep(name, result, ndim, bound[:ndim], steps, max_iterations, tolerance)
+
+
+_SCHEMA = Schema(
+    f"str name, {RESULT}, int deforming_ndim, SymInt[] deforming_bound, int deforming_steps, "
+    "int deforming_max_iterations, float deforming_tolerance",
+    _write,
+    _read,
+)
 
 
 def _backward(step: DeformStep, *arguments: object) -> Operands:
     raise NotImplementedError(f"{step.name} has no gradient: detach its argument or its result")
 
 
-_DEFORM = Operator("deform", ("u", "v"), DeformStep, _backward, is_linear=True)
+_DEFORM = Operator("deform", ("u", "v"), _SCHEMA, _backward, is_linear=True)
 
 
 def _compose(step: DeformStep, u: Tensor, v: Tensor) -> Tensor:

@@ -16,7 +16,8 @@ from ..._kernels.nearest import shift_for_indices
 from ..._kernels.resize import ResizeStep
 from .._eager import EAGER
 from .operator import Operands, Operator
-from .resize import transposed
+from .resize import RESIZE_SCHEMA, transposed
+from .schema import Schema, with_prefix
 
 
 class Nearest(NamedTuple):
@@ -24,6 +25,13 @@ class Nearest(NamedTuple):
 
     step: ResizeStep
     centred: bool  # nearest-exact
+
+
+_SCHEMA = Schema(
+    with_prefix("step_", RESIZE_SCHEMA.declaration) + ", bool centred",
+    lambda options: (*RESIZE_SCHEMA.write(options.step), options.centred),
+    lambda *arguments: Nearest(RESIZE_SCHEMA.read(*arguments[:-1]), arguments[-1]),
+)
 
 
 class Rule(NamedTuple):
@@ -98,5 +106,5 @@ def _backward(
 
 
 NEAREST: Operator = Operator(
-    "nearest", ("source",), Nearest, _backward, kernel=_kernel, fake=_fake, is_linear=True
+    "nearest", ("source",), _SCHEMA, _backward, kernel=_kernel, fake=_fake, is_linear=True
 )

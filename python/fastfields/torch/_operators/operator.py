@@ -9,7 +9,7 @@ from torch import Tensor
 from .._checks import needs_gradient
 from .._eager import EAGER
 from .._internals import disable_dynamo, in_forward_mode, is_eager, is_jit_tracing, is_transformed
-from .schema import declare, flatten, unflatten
+from .schema import Schema
 
 Operands: TypeAlias = tuple[Tensor | None, ...]
 
@@ -30,7 +30,7 @@ class Operator:
 
     Args:
         inputs: The names of the tensors, any of which may be None.
-        options: The type of the options, a named tuple that is usually a step.
+        schema: How the options, which are usually a step, are passed to the dispatcher.
         backward: Takes `(options, tensors, wanted, *d_outputs)`, and returns a gradient or None
             for each tensor.
         kernel: Takes the same arguments as the operator, and returns new tensors. By default it
@@ -43,7 +43,7 @@ class Operator:
         self,
         name: str,
         inputs: tuple[str, ...],
-        options: type,
+        schema: Schema,
         backward: Callable[..., Operands],
         *,
         kernel: Callable[..., Any] = _run,
@@ -51,9 +51,9 @@ class Operator:
         outputs: int = 1,
         is_linear: bool = False,
     ) -> None:
-        self.count, self.options = len(inputs), options
+        self.count, self.schema = len(inputs), schema
         self.kernel, self.backward, self.is_linear = kernel, backward, is_linear
-        arguments = ", ".join([f"Tensor? {tensor}" for tensor in inputs] + declare(options))
+        arguments = ", ".join([f"Tensor? {tensor}" for tensor in inputs] + [schema.declaration])
         _REGISTRY.define(
             f"{name}({arguments}) -> ({', '.join(['Tensor'] * outputs)})",
             tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order),
@@ -80,10 +80,11 @@ class Operator:
             raise NotImplementedError("fastfields does not support torch.jit: use torch.export")
         elif is_transformed():
             return _Transformed.apply(self, options, *tensors)
-        return self.overload(*tensors, *flatten(options))
+        return self.overload(*tensors, *self.schema.write(options))
 
     def _read(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        return unflatten(self.options, iter(arguments[self.count :])), *arguments[: self.count]
+        options = [tuple(x) if isinstance(x, list) else x for x in arguments[self.count :]]
+        return self.schema.read(*options), *arguments[: self.count]
 
     def _on_flat_arguments(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *arguments: function(*self._read(arguments))
@@ -145,7 +146,7 @@ class _Transformed(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(operator: Operator, options: Any, *tensors: Tensor | None) -> Any:
-        return operator.overload(*tensors, *flatten(options))
+        return operator.overload(*tensors, *operator.schema.write(options))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: object) -> None:

@@ -1,6 +1,6 @@
 """The functions of pushpull as an operator, and their gradients."""
 
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -12,11 +12,56 @@ from ..._options import BOUNDS
 from .._eager import EAGER, in_huge_pages
 from .coordinates import coordinates_backward
 from .operator import Operands, Operator
+from .schema import RESULT, Schema, padded, with_prefix, write_result
 
 
 class Backward(NamedTuple):
     step: PushPullStep
     wanted: tuple[bool, ...]  # for the source, the points and the affine
+
+
+def _write(step: PushPullStep) -> tuple[Any, ...]:
+    sampling = step.sampling
+    return (
+        step.name,
+        *write_result(step.result),
+        padded(sampling.order),
+        padded(sampling.bound),
+        sampling.extrapolate,
+        step.mode,
+        sampling.margin,
+        sampling.fill,
+        sampling.ties,
+        sampling.abs,
+        step.displaced,
+        padded(step.points_shape, -1),
+        step.units,
+        step.coarse_order,
+    )
+
+
+def _read(*arguments: Any) -> PushPullStep:
+    """The orders and boundaries keep their padding, which the kernels ignore."""
+    name, shape, dtype, axes, order, bound, extrapolate, mode, *rest = arguments
+    margin, fill, ties, abs, displaced, points_shape, units, coarse_order = rest
+    sampling = Sampling(order, bound, extrapolate, margin, fill, ties, abs)
+    result, points = Layout(shape, dtype, axes), tuple([n for n in points_shape if n != -1])
+    return PushPullStep(name, result, sampling, displaced, units, coarse_order, points, mode)
+
+
+_SCHEMA = Schema(
+    f"str name, {RESULT}, SymInt[] sampling_order, SymInt[] sampling_bound, "
+    "int sampling_extrapolate, int sampling_mode, float sampling_margin, float sampling_fill, "
+    "int sampling_ties, bool sampling_abs, bool displaced, SymInt[] points_shape, int units, "
+    "int coarse_order",
+    _write,
+    _read,
+)
+_BACKWARD_SCHEMA = Schema(
+    with_prefix("step_", _SCHEMA.declaration) + ", bool[] wanted",
+    lambda options: (*_write(options.step), options.wanted),
+    lambda *arguments: Backward(_read(*arguments[:-1]), arguments[-1]),
+)
 
 
 def _empty_gradients(options: Backward, d_out: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -127,11 +172,11 @@ def _refuse_backward(options: Backward, *arguments: object) -> Operands:
 
 
 _INPUTS = ("source", "points", "affine", "coarse_affine")
-PUSHPULL: Operator = Operator("pushpull", _INPUTS, PushPullStep, _backward)
+PUSHPULL: Operator = Operator("pushpull", _INPUTS, _SCHEMA, _backward)
 _BACKWARD: Operator = Operator(
     "pushpull_backward",
     ("d_out", *_INPUTS),
-    Backward,
+    _BACKWARD_SCHEMA,
     _refuse_backward,
     kernel=_backward_kernel,
     fake=_empty_gradients,

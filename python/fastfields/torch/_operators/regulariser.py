@@ -1,14 +1,49 @@
 """The methods of the regularisers as an operator, and their gradients."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 from torch import Tensor
 
 from ..._arrays.layout import Layout
-from ..._kernels.regulariser import RegStep
+from ..._kernels.regulariser import ChannelPenalties, RegStep, Regulariser
 from .operator import Operands, Operator
 from .posdef import matrix_gradient
+from .schema import RESULT, Schema, padded, write_result
+
+
+def _write(step: RegStep) -> tuple[Any, ...]:
+    reg, each = step.reg, step.reg.per_channel
+    channels = zip(each.absolute, each.membrane, each.bending, strict=True)
+    return (
+        step.name.removeprefix("reg_"),
+        *write_result(step.result),
+        reg.kind,
+        reg.ndim,
+        step.mode,
+        padded(reg.bound),
+        padded(reg.voxel_size, 1.0),
+        (reg.absolute, reg.membrane, reg.bending, reg.shears, reg.div),
+        [penalty for channel in channels for penalty in channel],
+        step.sweeps,
+    )
+
+
+def _read(*arguments: Any) -> RegStep:
+    name, shape, dtype, axes, kind, ndim, mode, bound, sizes, penalties, each, sweeps = arguments
+    per_channel = ChannelPenalties(each[0::3], each[1::3], each[2::3])
+    channels = len(per_channel.absolute)
+    reg = Regulariser(kind, ndim, bound[:ndim], sizes[:ndim], channels, per_channel, *penalties)
+    result = Layout(shape, dtype, axes, order_from=0, values_from=0 if name == "relax" else -1)
+    return RegStep(f"reg_{name}", result, reg, mode, sweeps)
+
+
+_SCHEMA = Schema(
+    f"str name, {RESULT}, int reg_kind, int reg_ndim, int reg_mode, SymInt[] reg_bound, "
+    "float[] reg_voxel_size, float[] reg_penalties, float[] reg_per_channel, int sweeps",
+    _write,
+    _read,
+)
 
 
 def _backward(step: RegStep, inputs: Operands, wanted: tuple[bool, ...], d_out: Tensor) -> Operands:
@@ -52,7 +87,7 @@ def _backward(step: RegStep, inputs: Operands, wanted: tuple[bool, ...], d_out: 
 
 
 REGULARISE: Operator = Operator(
-    "regularise", ("x", "other", "hessian", "weight"), RegStep, _backward
+    "regularise", ("x", "other", "hessian", "weight"), _SCHEMA, _backward
 )
 
 

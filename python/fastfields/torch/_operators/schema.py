@@ -1,40 +1,35 @@
-"""Options, which are nested named tuples, as the flat arguments of an operator."""
+"""The arguments of an operator that follow its tensors.
 
-from collections.abc import Iterator
-from typing import Any
+A program saved by `torch.export` holds these arguments, so they are a stored format: their names,
+order and meaning do not change when a step does. A new one goes last, with a default value.
+tests/release pins them.
+"""
 
-_SCHEMA_TYPES: dict[object, str] = {
-    str: "str",
-    bool: "bool",
-    int: "int",
-    float: "float",
-    tuple[bool, ...]: "bool[]",
-    tuple[float, ...]: "float[]",
-    tuple[int, ...]: "SymInt[]",
-    tuple[int, ...] | None: "SymInt[]?",
-}
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+from ..._arrays.layout import Layout
+from ..._options import MAX_DIM
 
-def declare(kind: Any, name: str = "") -> list[str]:
-    """The arguments for a type of options, in the language of schemas."""
-    if kind in _SCHEMA_TYPES:
-        return [f"{_SCHEMA_TYPES[kind]} {name}"]
-    return [
-        argument
-        for field, part in kind.__annotations__.items()
-        for argument in declare(part, f"{name}_{field}" if name else field)
-    ]
+# The first three members of a `Layout`.
+RESULT = "SymInt[] result_shape, str result_dtype, SymInt[]? result_axes"
 
 
-def flatten(options: Any) -> list[Any]:
-    arguments = []
-    for value in options:
-        arguments += flatten(value) if hasattr(value, "_fields") else [value]
-    return arguments
+class Schema(NamedTuple):
+    declaration: str  # in PyTorch's schema language
+    write: Callable[[Any], tuple[Any, ...]]  # from the operator's options to those arguments
+    read: Callable[..., Any]  # the inverse; it gets each list as a tuple
 
 
-def unflatten(kind: Any, arguments: Iterator[Any]) -> Any:
-    if hasattr(kind, "_fields"):
-        return kind(*[unflatten(part, arguments) for part in kind.__annotations__.values()])
-    value = next(arguments)
-    return tuple(value) if isinstance(value, list) else value
+def with_prefix(prefix: str, declaration: str) -> str:
+    """The declaration with a prefix on each argument's name."""
+    return ", ".join(argument.replace(" ", f" {prefix}") for argument in declaration.split(", "))
+
+
+def write_result(result: Layout) -> tuple[Any, ...]:
+    return result.shape, result.dtype, result.axes
+
+
+def padded(values: Sequence[Any], unused: object = 0) -> tuple[Any, ...]:
+    """A list of one value for each spatial axis is stored with three values, whatever ndim is."""
+    return (*values, *[unused] * (MAX_DIM - len(values)))
