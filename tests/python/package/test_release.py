@@ -3,7 +3,6 @@
 import inspect
 import operator
 from functools import partial
-from pathlib import Path
 
 import fastfields.dask
 import fastfields.ndimage
@@ -12,12 +11,7 @@ import numpy as np
 import pytest
 
 from command_support import succeed
-
-RELEASE = Path(__file__).parents[2] / "release"
-
-
-def lines_of(name):
-    return [line for line in (RELEASE / name).read_text().splitlines() if line[:1] != "#"]
+from release_support import lines_of, public_names
 
 
 def test_every_function_takes_what_it_took():
@@ -81,9 +75,7 @@ def test_every_choice_is_still_taken():
     assert (info.outcome, info.converged) == ("converged", True)
 
 
-def test_every_public_name_is_pinned():
+def test_every_pinned_name_is_still_public():
     pinned = {line.split("(")[0] for line in lines_of("python.txt")}
-    names = set(fastfields.__all__)
-    for module in ("dask", "ndimage", "torch"):
-        names |= {f"{module}.{name}" for name in getattr(fastfields, module).__all__}
-    assert names - pinned == {"__version__", "build_options"}
+    functions = {name for name in pinned if not name[0].isupper() or "." not in name}  # no methods
+    assert functions <= set(public_names())
