@@ -10,6 +10,7 @@ except ImportError as error:
     error.add_note("fastfields needs OpenMP: apt install libgomp1, or libomp5 if clang built it")
     raise
 
+from . import _pickles
 from ._core import version as __version__
 from ._kernels.solve import SolveInfo
 from ._ops.deform import InvertInfo, compose, exp, invert, jacobian_det
@@ -57,3 +58,4 @@ __all__ = [
     "sym_matvec",
     "sym_solve",
 ]
+_pickles.set_public_module(__name__)

@@ -68,6 +68,11 @@ def is_list(value: object) -> bool:
     return isinstance(value, (tuple, list, range)) or getattr(value, "ndim", 0) > 0
 
 
+def as_tuple(values: Any) -> tuple[Any, ...]:
+    """The elements of an array become Python scalars."""
+    return tuple(values.tolist() if hasattr(values, "tolist") else values)
+
+
 def per_axis(name: str, value: Any, ndim: int) -> tuple[Any, ...]:
     """Repeats one value, or checks that there is one an axis."""
     if not is_list(value):
@@ -76,7 +81,7 @@ def per_axis(name: str, value: Any, ndim: int) -> tuple[Any, ...]:
         raise ValueError(f"{name} has {len(value)} values, expected one, or {ndim}: one an axis")
     if hasattr(value, "filled"):  # its list would have None for a masked entry
         refuse_masked(name, value)
-    return tuple(value.tolist() if hasattr(value, "tolist") else value)
+    return as_tuple(value)
 
 
 def read_orders(order: Orders, ndim: int) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """Regularisers of fields and flows."""
 
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from .._arrays.backend import Array, ArrayLike
 from .._kernels.regulariser import FIELD, FLOW, Numbers, Regulariser, read_regulariser
@@ -13,7 +13,8 @@ from .._kernels.solve import (
     read_info,
     warn_of_failure,
 )
-from .._options import FlowBounds, Shape, integer, is_list
+from .._options import FlowBounds, Shape, as_tuple, integer, is_list
+from .._pickles import migrate_regulariser
 from .cache import Planner
 from .call import Call
 from .regulariser_plans import plan_energy, plan_kernel, plan_method, plan_relax, plan_solve
@@ -33,22 +34,35 @@ class _Operator:
     """
 
     __slots__ = ("_channel_axis", "_options", "_reg")
+    _kind: ClassVar[int]
 
     def __init__(
         self,
-        kind: int,
         ndim: int,
-        penalties: dict[str, Any],
         voxel_size: Numbers,
         bound: FlowBounds,
         channel_axis: int | None,
+        **penalties: Numbers,
     ) -> None:
-        self._reg: Regulariser = read_regulariser(kind, ndim, penalties, voxel_size, bound)
+        self._reg: Regulariser = read_regulariser(self._kind, ndim, penalties, voxel_size, bound)
         self._channel_axis = None if channel_axis is None else integer("channel_axis", channel_axis)
         options = {**penalties, "voxel_size": voxel_size, "bound": bound}
         self._options = {
-            name: tuple(value) if is_list(value) else value for name, value in options.items()
+            name: as_tuple(value) if is_list(value) else value for name, value in options.items()
         }
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A stored format: the constructor's arguments, and the attributes of a user's subclass."""
+        instance, slots = cast(tuple[Any, Any], super().__getstate__())
+        added = {name: value for name, value in slots.items() if name not in _Operator.__slots__}
+        arguments = {"ndim": self._reg.ndim, **self._options, "channel_axis": self._channel_axis}
+        return {"arguments": arguments, "attributes": (instance or {}) | added}
+
+    def __setstate__(self, state: Any) -> None:
+        state = migrate_regulariser(state)
+        _Operator.__init__(self, **state["arguments"])
+        for name, value in state["attributes"].items():
+            object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
         options = "".join(f"{name}={value!r}, " for name, value in self._options.items())
@@ -199,6 +213,7 @@ class FieldRegulariser(_Operator):
     """
 
     __slots__ = ()
+    _kind = FIELD
 
     def __init__(
         self,
@@ -212,7 +227,7 @@ class FieldRegulariser(_Operator):
         channel_axis: int | None = -1,
     ) -> None:
         penalties = {"absolute": absolute, "membrane": membrane, "bending": bending}
-        super().__init__(FIELD, ndim, penalties, voxel_size, bound, channel_axis)
+        super().__init__(ndim, voxel_size, bound, channel_axis, **penalties)
 
 
 class FlowRegulariser(_Operator):
@@ -227,6 +242,7 @@ class FlowRegulariser(_Operator):
     """
 
     __slots__ = ()
+    _kind = FLOW
 
     def __init__(
         self,
@@ -248,4 +264,4 @@ class FlowRegulariser(_Operator):
             "shears": shears,
             "div": div,
         }
-        super().__init__(FLOW, ndim, penalties, voxel_size, bound, channel_axis)
+        super().__init__(ndim, voxel_size, bound, channel_axis, **penalties)

@@ -19,9 +19,11 @@ except ImportError as error:
         f"fastfields.dask needs Dask and Zarr ({error}): pip install 'fastfields[dask]'"
     ) from error
 
+from .. import _pickles
 from ._filters import matvec, spline_coeff
 from ._pull import pull, pull_labels
 from ._resize import resize
 from ._store import store
 
 __all__ = ["matvec", "pull", "pull_labels", "resize", "spline_coeff", "store"]
+_pickles.set_public_module(__name__)

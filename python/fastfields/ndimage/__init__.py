@@ -4,6 +4,7 @@ They have SciPy's signatures, defaults, output types and results, for up to 3 in
 docs/ndimage.md lists the differences.
 """
 
+from .. import _pickles
 from ._distance import distance_transform_edt
 from ._filters import spline_filter, spline_filter1d
 from ._transforms import affine_transform, map_coordinates, rotate, shift
@@ -19,3 +20,4 @@ __all__ = [
     "spline_filter1d",
     "zoom",
 ]
+_pickles.set_public_module(__name__)
