@@ -11,7 +11,6 @@ MAX_PLANS = 256
 
 # Equal values of one of these types are interchangeable.
 _EXACT = frozenset((type(None), bool, int, str))
-_SCALARS = _EXACT | {float}
 
 Planner: TypeAlias = Callable[..., Plan]
 Values: TypeAlias = tuple[Any, ...]
@@ -39,18 +38,23 @@ def cached_plan(planner: Planner, specs: Values, options: Values, parsed: Values
     """`new_plan`, from the cache if each option is a scalar, or a list or tuple of scalars.
 
     Any other option, such as an array, may be mutable or unhashable, so it is planned anew.
-    Equality does not tell 1 from 1.0 and True, nor 0.0 from -0.0, so the key also has the type of
-    each option, and the repr of each float and sequence.
+    Equality does not tell 1 from 1.0 and True, nor 0.0 from -0.0, so the key has a tag for each
+    scalar: its type, or its exact digits if it is a float.
     """
-    tags: Values = tuple(map(type, options))
-    if not _EXACT.issuperset(tags):
-        for index, option in enumerate(options):
-            if type(option) in _EXACT:
-                continue
-            if isinstance(option, (tuple, list)) and _SCALARS.issuperset(map(type, option)):
-                if type(option) is not tuple:
-                    options = (*options[:index], tuple(option), *options[index + 1 :])
-            elif type(option) is not float:
+    tags: list[object] = []
+    has_list = False
+    for option in options:
+        if type(option) in _EXACT:
+            tags.append(type(option))
+            continue
+        has_list = has_list or isinstance(option, list)
+        for item in option if isinstance(option, (tuple, list)) else (option,):
+            if type(item) in _EXACT:
+                tags.append(type(item))
+            elif type(item) is float:
+                tags.append(item.hex())
+            else:
                 return new_plan(planner, specs, options, parsed)
-            tags += (repr(options[index]),)
-    return _lookup(planner, specs, options, parsed, tags)
+    if has_list:
+        options = tuple([tuple(x) if isinstance(x, list) else x for x in options])
+    return _lookup(planner, specs, options, parsed, tuple(tags))

@@ -1,6 +1,8 @@
 """The arrays of one call: choosing their back end, and running a plan on them."""
 
+import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,16 +15,27 @@ from .cache import Planner, Values, cached_plan, new_plan
 from .plan import Output, Plan, is_copy
 
 
+def _import_tensor_chooser() -> Callable[..., tuple[ArrayBackend, Array]]:
+    from ..torch._backend import choose_backend
+
+    return choose_backend
+
+
+# An import statement is slow beside a small call. torch.compile warns of caches, so it avoids this.
+_tensor_chooser = functools.cache(_import_tensor_chooser)
+
+
 def find_backend(arguments: tuple[ArrayLike, ...]) -> tuple[ArrayBackend, Array]:
     """The back end of the first tensor or CuPy array, and an array on its device. Neither library
     is imported here unless the caller has imported it."""
     for value in arguments:
         if value is None or type(value) is np.ndarray:
             continue
-        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
-            import fastfields.torch._backend as tensors  # a relative import is twice as slow
-
-            return tensors.choose_backend(arguments)
+        torch = sys.modules.get("torch")
+        if torch is not None and isinstance(value, torch.Tensor):
+            is_compiling = torch.compiler.is_compiling()
+            choose = _import_tensor_chooser() if is_compiling else _tensor_chooser()
+            return choose(arguments)
         if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
             import fastfields._arrays.cupy as cupy_arrays
 

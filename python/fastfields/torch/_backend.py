@@ -11,6 +11,7 @@ from ._checks import needs_gradient, refuse_gradient
 from ._eager import EAGER, EagerBackend, check_out, run_untraced
 from ._internals import is_eager
 from ._operators import deform, posdef, pushpull, regulariser, resize, solve, splinc
+from ._operators.operator import Operator
 
 # What runs in place of each C function under autograd and tracing, called as `(step, *inputs)`.
 # A function that is not listed has no gradient, and breaks a compiled graph.
@@ -28,8 +29,9 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 class OperatorBackend(EagerBackend):
     """Runs each step as an operator, which autograd, `torch.func` and the tracers can see."""
 
-    def __init__(self, caches_plans: bool) -> None:
-        self.caches_plans = caches_plans
+    def __init__(self, is_eager: bool) -> None:
+        self.is_eager = is_eager
+        self.caches_plans = is_eager  # in a trace, shapes may be symbolic
 
     def check_output(self, out: Array, like: Array) -> bool:
         """An operator returns a new tensor, which is then copied to `out`."""
@@ -47,16 +49,19 @@ class OperatorBackend(EagerBackend):
     def run(self, step: Step, inputs: Inputs, out: Array | None = None) -> Any:
         if out is not None:  # a temporary that may be overwritten
             return EAGER.run(step, inputs, out)
-        if step.name in _OPERATORS:
-            return _OPERATORS[step.name](step, *inputs)
+        function = _OPERATORS.get(step.name)
+        if self.is_eager and isinstance(function, Operator):
+            return function.run_eagerly(step, inputs)
+        if function is not None:
+            return function(step, *inputs)
         refuse_gradient(step.name, inputs)
         if any(tensor is not None and tensor.is_meta for tensor in inputs):
             return self.empty_result(step.result, inputs)
         return run_untraced(step, *inputs)
 
 
-_AUTOGRAD = OperatorBackend(caches_plans=True)
-_TRACED = OperatorBackend(caches_plans=False)  # its shapes may be symbolic
+_AUTOGRAD = OperatorBackend(is_eager=True)
+_TRACED = OperatorBackend(is_eager=False)
 
 
 def choose_backend(arguments: tuple[ArrayLike, ...]) -> tuple[ArrayBackend, Tensor]:

@@ -26,7 +26,7 @@ _LARGE_BYTES = 4 << 20  # as in NumPy
 def in_huge_pages(new: Tensor) -> Tensor:
     """Faulting in small pages costs as much as a kernel."""
     is_real = type(new) is Tensor  # and not a fake one, whose size may be symbolic
-    if is_real and new.is_cpu and new.nbytes >= _LARGE_BYTES:
+    if is_real and new.nbytes >= _LARGE_BYTES and new.is_cpu:
         _core.advise_huge_pages(new.data_ptr(), new.nbytes)
     return new
 
@@ -133,7 +133,7 @@ class EagerBackend(ArrayBackend):
     ) -> Array:
         """It is never a view, which an operator may not return."""
         if axes is None:
-            new = torch.empty(size=shape, dtype=DTYPES[dtype], device=like.device)
+            new = like.new_empty(size=shape, dtype=DTYPES[dtype])  # quicker with the keyword
         else:
             new = torch.empty_permuted(shape, axes, dtype=DTYPES[dtype], device=like.device)
         return in_huge_pages(new)

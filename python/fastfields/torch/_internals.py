@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch._C import (
     _are_functorch_transforms_active,
-    _has_storage,
     _is_torch_function_mode_enabled,
     _len_torch_dispatch_stack,
 )
@@ -41,14 +40,16 @@ def is_eager(tensors: Sequence[Tensor | None]) -> bool:
         or is_transformed()
     ):
         return False
-    for tensor in tensors:
-        if tensor is not None and (
-            type(tensor) not in _ORDINARY
-            or not _has_storage(tensor)
-            or not tensor.data_ptr()  # a meta tensor, or autograd's symbolic zeros
-            or tensor.is_neg()
-        ):
-            return False
+    try:
+        for tensor in tensors:
+            if tensor is not None and (
+                type(tensor) not in _ORDINARY
+                or not tensor.data_ptr()  # a meta tensor, or autograd's symbolic zeros
+                or tensor.is_neg()
+            ):
+                return False
+    except RuntimeError:  # from data_ptr, if the tensor has no storage
+        return False
     return True
 
 

@@ -1,6 +1,6 @@
 """Kernels as custom operators, which autograd, `torch.func` and `torch.compile` can all see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import torch
@@ -70,9 +70,7 @@ class Operator:
 
     def __call__(self, options: Any, *tensors: Tensor | None) -> Any:
         if is_eager(tensors):
-            if needs_gradient(tensors):
-                return _Eager.apply(self, options, *tensors)
-            return self.kernel(options, *tensors)
+            return self.run_eagerly(options, tensors)
         if torch.compiler.is_compiling():
             if in_forward_mode():
                 raise NotImplementedError(_NO_FORWARD_MODE)
@@ -81,6 +79,12 @@ class Operator:
         elif is_transformed():
             return _Transformed.apply(self, options, *tensors)
         return self.overload(*tensors, *self.schema.write(options))
+
+    def run_eagerly(self, options: Any, tensors: Sequence[Tensor | None]) -> Any:
+        """For tensors that pass `is_eager`."""
+        if needs_gradient(tensors):
+            return _Eager.apply(self, options, *tensors)
+        return self.kernel(options, *tensors)
 
     def _read(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         options = [tuple(x) if isinstance(x, list) else x for x in arguments[self.count :]]
