@@ -42,7 +42,7 @@ endif
 
 # Recipes print one short line a file. V=1 prints their commands instead, and -s prints neither.
 V ?= 0
-is_silent := $(findstring s,$(firstword -$(MAKEFLAGS)))
+is_silent := $(findstring s,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 say = $(if $(filter 1,$(V)),,@$(if $(is_silent),,printf '%-5s %s\n' $1 '$(or $2,$@)' &&))
 
 GENERATED := $(BUILDDIR)/gen

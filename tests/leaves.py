@@ -87,6 +87,11 @@ def tables(build, compiler):
         for member, obj in templates:
             yield member, obj, obj.table(names)
 
+    # On CUDA, only the tuned variant has a resampling kernel (stage 0) for each static leaf.
+    for member, obj in sorted(objects(r"cuda_resize_\w+\.f32_\w+\.o"), key=lambda o: o[0])[:1]:
+        leaves = obj.table(listed_leaves("resize", build, compiler))
+        yield member, obj, {n: s[:1] for n, s in leaves.items() if not re.search("^1|ANY", n)}
+
     # pushpull runs 1-D as a row of 2-D, and shares stages in the variants that few calls take.
     index = "i32" if any(re.match(r"cpu_.*_i32_", m) for m in members) else "i64"
     isas = "avx2|avx512" if any(m.endswith("_avx2.o") for m in members) else r"\w+"

@@ -38,3 +38,7 @@ after INDEX32_CPU=1 "$linked|^obj/cpu_[^.]*\.o$|_i32_|_version\." "$hosts|_i64_"
 after STATIC_ORDERS=1 "$linked|^obj/cpu_(pushpull|resize|splinc)_scalar\." "$hosts|_scalar\.o$"
 after ISAS=baseline "$linked|^obj/cpu_[^.]*\.o$|_baseline|_version\." "$hosts"
 after 'CFLAGS=-O0 -g1' .
+
+# One short line a file, as from a user's shell.
+MAKEFLAGS='' make "${settings[@]}" --what-if=tools/fastfields/main.c |
+    diff - <(printf '%-5s %s\n' CC "$build/tools/fastfields/main.o" LD "$build/bin/fastfields")

@@ -21,8 +21,9 @@ usage: tools/test-baseline.sh [--full] [--update] [LEG...]
 END
 }
 
-cpu_suites=$(find tests/c -mindepth 1 -type d ! -name cuda ! -name emulator -printf '%f|')
-cpu_suites=${cpu_suites%|}
+# Those that have a folder or a row, so that losing either fails.
+cpu_suites=$({ ls tests/c && awk '!/^#/ { print $1 }' "$expected"; } |
+    grep -vxE 'cuda|.*-cuda|emulator|interface|python|threads' | sort -u | paste -sd '|')
 
 build() {
     make --silent BUILDDIR="build/legs/$leg" WERROR=1 "$@"
@@ -176,12 +177,15 @@ expected_rows() {
     ' "$expected"
 }
 
-# The emulator skips nothing, so it gives only the row of its own suite.
+# The emulator skips nothing, so it gives only the row of its own suite. Suites that are gone lose
+# their rows.
 update_expected() {
-    local name
+    local name existing
+    existing=$(ls tests/c && printf '%s\n' interface python threads)
     for name; do
         count_tests "$name" | if [ "$name" = cuda-host ]; then grep '^emulator '; else cat; fi
-    done | cat - "$expected" | LC_ALL=C sort --stable --unique --key 1,1 >build/legs/expected
+    done | cat - "$expected" | grep -E "^(#|($(paste -sd '|' <<<"$existing"))(-cuda)?) " |
+        LC_ALL=C sort --stable --unique --key 1,1 >build/legs/expected
     mv build/legs/expected "$expected"
 }
 

@@ -20,16 +20,16 @@ def agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch.Tenso
     error = (ours.cpu().to(theirs.dtype) - theirs.cpu()).abs()
     if work.case.operation in ("pull", "affine"):
         error *= work.interior
-    share = 1 - int((error <= tolerance_of(work, ours)).sum()) / error.numel()
-    if share > 1e-3:
-        raise SystemExit(f"{work.case}: {share:.2%} of the output differs from {name}'s")
+    fraction = 1 - int((error <= tolerance_of(work, ours)).sum()) / error.numel()
+    if fraction > 1e-3:
+        raise SystemExit(f"{work.case}: {fraction:.2%} of the output differs from {name}'s")
 
 
 def locality(work: Workload, with_holes: torch.Tensor, finite: torch.Tensor) -> None:
     """The ball keeps its values, except near its surface."""
-    share = float(((with_holes - finite).abs() <= tolerance_of(work, finite)).float().mean())
-    if not 0.35 < share < 0.65:
-        raise SystemExit(f"{work.case}: {share:.0%} of the output is as without the NaNs")
+    fraction = float(((with_holes - finite).abs() <= tolerance_of(work, finite)).float().mean())
+    if not 0.35 < fraction < 0.65:
+        raise SystemExit(f"{work.case}: {fraction:.0%} of the output is as without the NaNs")
 
 
 def adjoint(work: Workload, pushed: torch.Tensor, pulled: torch.Tensor) -> None:

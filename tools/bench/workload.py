@@ -39,8 +39,8 @@ class Case:
 
     def __str__(self) -> str:
         shapes = ["x".join(map(str, shape)) for shape in (self.source, self.shape) if shape]
-        route = " to ".join(shapes[::-1] if self.operation == "restrict" else shapes)
-        words = [f"{self.operation} {self.order}", route]
+        sizes = " to ".join(shapes[::-1] if self.operation == "restrict" else shapes)
+        words = [f"{self.operation} {self.order}", sizes]
         words += ["antialiased"] * self.antialias
         words += [f"{self.labels} labels"] * (self.labels > 0)
         words += [f"{self.channels} channels"] * (self.channels > 1)

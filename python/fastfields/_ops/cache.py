@@ -1,6 +1,7 @@
 """The cache of plans."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -34,6 +35,13 @@ def new_plan(
 _lookup = functools.lru_cache(MAX_PLANS)(new_plan)
 
 
+def _freeze(option: Any) -> Any:
+    """Lists become tuples, and every NaN one object, since a NaN matches only by identity."""
+    if isinstance(option, (tuple, list)):
+        return tuple(map(_freeze, option))
+    return math.nan if option != option else option
+
+
 def cached_plan(planner: Planner, specs: Values, options: Values, parsed: Values) -> Plan:
     """`new_plan`, from the cache if each option is a scalar, or a list or tuple of scalars.
 
@@ -42,19 +50,20 @@ def cached_plan(planner: Planner, specs: Values, options: Values, parsed: Values
     scalar: its type, or its exact digits if it is a float.
     """
     tags: list[object] = []
-    has_list = False
+    needs_freezing = False
     for option in options:
         if type(option) in _EXACT:
             tags.append(type(option))
             continue
-        has_list = has_list or isinstance(option, list)
+        needs_freezing = needs_freezing or isinstance(option, list)
         for item in option if isinstance(option, (tuple, list)) else (option,):
             if type(item) in _EXACT:
                 tags.append(type(item))
             elif type(item) is float:
                 tags.append(item.hex())
+                needs_freezing = needs_freezing or item != item
             else:
                 return new_plan(planner, specs, options, parsed)
-    if has_list:
-        options = tuple([tuple(x) if isinstance(x, list) else x for x in options])
+    if needs_freezing:
+        options = tuple(map(_freeze, options))
     return _lookup(planner, specs, options, parsed, tuple(tags))

@@ -1,5 +1,6 @@
 /* resize: the scalar reference, which uses no SIMD, tap tables or scratch. It also runs the jobs
  * whose tables would be too large. A unit of work is one element of the output. */
+#include "kernels/common/operand.h"
 #include "kernels/resize/matrix.h"
 #include "plan.h"
 
@@ -114,10 +115,7 @@ static void store(const ff_resize_job *job, ff_index to, ff_real value) {
         ff_store_element(job->out_type, job->out, to, (float)value);
         return;
     }
-    ff_real *out = (ff_real *)job->out + to;
-    *out = job->mode == FF_MODE_SET   ? value
-           : job->mode == FF_MODE_ADD ? *out + value
-                                      : *out - value;
+    ff_put(job->mode, (ff_real *)job->out + to, value);
 }
 
 static void find_spans(cursor *c) {

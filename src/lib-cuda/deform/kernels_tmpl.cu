@@ -24,7 +24,7 @@ FF_DEVICE void compute_tiles(int operation, int ndim, const ff_deform_args *args
                 ff_tile_start(&args->tiling, (ff_index)tile, (int)threadIdx.x, point);
             FF_NO_UNROLL
             for (; point[0] < end; point[0] += ff_tile_step(&args->tiling)) {
-                ff_tile_turn_back(&args->tiling, point, at);
+                ff_tile_unpermute(&args->tiling, point, at);
                 ff_deform_voxel(operation, ndim, &args->job, (ff_index)item, at, &report);
             }
         }

@@ -69,7 +69,7 @@ FF_DEVICE void solve_tile(voxel_spec spec, const ff_reg_args *args, ff_index ite
     const ff_reg_kernel_plan *plan = &args->plan;
     ff_index point[3], number[3];
     const ff_index end = ff_tile_start(&plan->tiling, tile, (int)threadIdx.x, point);
-    ff_tile_turn_back(&plan->tiling, point, number);
+    ff_tile_unpermute(&plan->tiling, point, number);
     FF_NO_UNROLL
     for (int c = plan->first_colour; c < plan->end_colour; c++) {
         const ff_colour colour = ff_axis_colour(&plan->job.axis[2], plan->period, c);
@@ -97,7 +97,7 @@ FF_DEVICE void compute_tiles(voxel_spec spec, const ff_reg_args *args) {
                 ff_tile_start(&plan->tiling, (ff_index)tile, (int)threadIdx.x, point);
             FF_NO_UNROLL
             for (; point[0] < end; point[0] += ff_tile_step(&plan->tiling)) {
-                ff_tile_turn_back(&plan->tiling, point, at);
+                ff_tile_unpermute(&plan->tiling, point, at);
                 energy += compute_voxel(spec, args, (ff_index)item, at);
             }
         }

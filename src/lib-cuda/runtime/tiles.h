@@ -50,7 +50,7 @@ FF_INLINE ff_index ff_tile_start(const ff_tiling *tiling, ff_index tile, int thr
 }
 
 /* From the tiling's axes to the caller's. */
-FF_INLINE void ff_tile_turn_back(const ff_tiling *tiling, const ff_index point[3], ff_index at[3]) {
+FF_INLINE void ff_tile_unpermute(const ff_tiling *tiling, const ff_index point[3], ff_index at[3]) {
     at[0] = tiling->moved == 0 ? point[0] : tiling->moved == 1 ? point[1] : point[2];
     at[1] = tiling->moved == 1 ? point[0] : point[1];
     at[2] = tiling->moved == 2 ? point[0] : point[2];

@@ -12,18 +12,18 @@ typedef struct device_copy {
 
 ff_status ff_mesh_create(ff_context *ctx, ff_mesh **mesh, const DLTensor *vertices,
                          const DLTensor *faces) {
-    ff_array corners, indices;
+    ff_array positions, indices;
     if (!mesh) return FF_FAIL(FF_ERROR_ARGUMENT, "mesh is NULL");
     *mesh = NULL;
-    FF_TRY(ff_array_from(&corners, vertices, "vertices", FF_INPUT));
+    FF_TRY(ff_array_from(&positions, vertices, "vertices", FF_INPUT));
     FF_TRY(ff_array_from(&indices, faces, "faces", FF_ANY_TYPE));
-    FF_TRY(ff_mesh_check(&corners, &indices));
+    FF_TRY(ff_mesh_check(&positions, &indices));
     FF_SCOPED(ff_call_end) ff_call call = {0};
-    FF_TRY(ff_call_begin(&call, ctx, corners.device));
+    FF_TRY(ff_call_begin(&call, ctx, positions.device));
     ff_mesh *made = malloc(sizeof *made);
     if (!made) return FF_FAIL(FF_ERROR_MEMORY, "out of host memory");
-    *made = (ff_mesh){.data.ndim = (int)ff_size(&corners, 1), .lock = PTHREAD_MUTEX_INITIALIZER};
-    const ff_status status = ff_mesh_build(call.ctx, made, &corners, &indices);
+    *made = (ff_mesh){.data.ndim = (int)ff_size(&positions, 1), .lock = PTHREAD_MUTEX_INITIALIZER};
+    const ff_status status = ff_mesh_build(call.ctx, made, &positions, &indices);
     if (status == FF_OK) *mesh = made;
     if (status != FF_OK) ff_mesh_destroy(made);
     return status;

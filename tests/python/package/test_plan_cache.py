@@ -142,3 +142,9 @@ def test_no_callback_is_kept():
     reference = weakref.ref(progress)
     del progress
     assert reference() is None
+
+
+def test_every_nan_is_the_same_option():
+    for _ in range(3):
+        result = ff.pull(np.ones(4), [[9.0]], extrapolate="centers", fill=float("nan"))
+    assert np.isnan(result).all() and cache._lookup.cache_info().currsize == 1

@@ -77,10 +77,10 @@ static int64_t unstretched_row(entry *row, double top, double den, int64_t n, in
 static int64_t antialiased_row(entry *row, double top, positions p, int64_t n, int order,
                                int bound) {
     const int64_t cell = (int64_t)floor(top / p.den);
-    const int64_t reach = (int64_t)(p.step / p.den * (order + 1) / 2) + 2;
+    const int64_t radius = (int64_t)(p.step / p.den * (order + 1) / 2) + 2;
     int64_t count = 0;
     double total = 0;
-    for (int64_t k = cell - reach; k <= cell + reach; k++) {
+    for (int64_t k = cell - radius; k <= cell + radius; k++) {
         const double t = (top - (double)k * p.den) / p.step, weight = spline_at(order, t);
         if (bound == FF_BOUND_REPLICATE && (k < 0 || k >= n)) continue;
         const taps folded = find_taps(k, 0, n, 0, bound);
@@ -96,7 +96,7 @@ static int64_t antialiased_row(entry *row, double top, positions p, int64_t n, i
     for (int64_t i = 0; i < count; i++) {
         row[i].weight /= total;
         row[i].error =
-            (2 * order + 1) * (1 + fabs(row[i].weight) * (double)(2 * reach + 1)) / total;
+            (2 * order + 1) * (1 + fabs(row[i].weight) * (double)(2 * radius + 1)) / total;
     }
     return count;
 }

@@ -35,9 +35,9 @@ def _image(shape: tuple[int, ...] | None = None) -> NDArray[Any]:
 def _solve(size: int, dtype: torch.dtype, device: str, **options: Any) -> tuple[int, float]:
     """One Gauss-Newton step of registering the image to itself, moved by a voxel."""
     image = _image((size,) * 3)
-    slopes = np.stack(np.gradient(image), -1)
-    g = slopes * (image - np.roll(image, 1, 0))[..., None]
-    h = slopes[..., [0, 1, 2, 0, 0, 1]] * slopes[..., [0, 1, 2, 1, 2, 2]]
+    gradient = np.stack(np.gradient(image), -1)
+    g = gradient * (image - np.roll(image, 1, 0))[..., None]
+    h = gradient[..., [0, 1, 2, 0, 0, 1]] * gradient[..., [0, 1, 2, 1, 2, 2]]
     g, h = (torch.from_numpy(np.ascontiguousarray(array)).to(device, dtype) for array in (g, h))
     reg = ff.FlowRegulariser(3, **PENALTIES)
     (_, info), seconds = timed(lambda: reg.solve(g, hessian=h, max_iter=20000, **options), device)
