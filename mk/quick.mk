@@ -14,6 +14,6 @@ endif
 
 .PHONY: quick
 quick:
-	$(if $(filter $(SUITES),$(SURFACE)),,$(error SURFACE is "$(SURFACE)", expected one of: $(SUITES)))
+	$(if $(filter $(SUITES),$(subst $() ,+,$(strip $(SURFACE)))),,$(error SURFACE is "$(SURFACE)", expected one of: $(SUITES)))
 	@$(MAKE) --no-print-directory $(all_cores) test-c BUILDDIR=$(BUILDDIR)/quick SUITES=$(SURFACE) \
 		CFLAGS=-O1 ISAS=$(quick_isa) FF_TEST_SHORTER=4 $(quick_settings)

@@ -49,7 +49,8 @@ class ArrayBackend(abc.ABC):
 
     @abc.abstractmethod
     def axes_in_memory(self, array: Array) -> tuple[int, ...] | None:
-        """The array's `Layout.axes`."""
+        """The array's `Layout.axes`. A single channel keeps its place too, because PyTorch tells
+        NCHW from channels-last by that stride."""
 
     @abc.abstractmethod
     def permute(self, array: Array, axes: tuple[int, ...]) -> Array: ...

@@ -59,7 +59,8 @@ class NumPyBackend(ArrayBackend):
         return xp.where(whole < end, result, np.dtype(dtype).type(limits.max))
 
     def axes_in_memory(self, array: Array) -> tuple[int, ...] | None:
-        return None if array.flags.c_contiguous else memory_order(array.strides)
+        is_c_order = array.flags.c_contiguous and array.strides[-1:] <= (array.itemsize,)
+        return None if is_c_order else memory_order(array.strides)
 
     def permute(self, array: Array, axes: tuple[int, ...]) -> Array:
         return array.transpose(axes)

@@ -117,7 +117,8 @@ class EagerBackend(ArrayBackend):
         return result.masked_fill(whole >= end, limits.max if limits.min else -1).view(wanted)
 
     def axes_in_memory(self, array: Array) -> tuple[int, ...] | None:
-        return None if array.is_contiguous() else memory_order(array.stride())
+        strides = array.stride()
+        return None if array.is_contiguous() and strides[-1:] <= (1,) else memory_order(strides)
 
     def permute(self, array: Array, axes: tuple[int, ...]) -> Array:
         return array.permute(*axes)

@@ -91,3 +91,13 @@ def test_a_kept_context_follows_the_thread_count():
             assert ff.get_num_threads() == threads
     finally:
         ff.set_num_threads(0)
+
+
+@needs_glibc
+def test_the_plans_of_long_transforms_are_released():
+    line = ff.FieldRegulariser(1, absolute=1, membrane=1, channel_axis=None)
+    line.solve(np.ones(100, "f4"))
+    before = allocated_bytes()
+    for size in range(50000, 50008):
+        line.solve(np.ones(size, "f4"))
+    assert allocated_bytes() - before < MIB

@@ -190,3 +190,19 @@ def test_meta_tensors_give_the_shapes_of_distances_but_no_report():
     for function in (ff.invert, ff.FlowRegulariser(2, absolute=1).solve):
         with pytest.raises(ValueError, match="meta tensor"):
             function(flow)
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_a_result_of_one_channel_keeps_the_strides_of_nchw(requires_grad):
+    """A convolution takes other strides for channels-last, and then `view` fails on its result."""
+    x = torch.rand(2, 1, 8, 9, requires_grad=requires_grad)
+    penalty = ff.FieldRegulariser(2, absolute=1, membrane=1, channel_axis=1)
+    for y in (
+        ff.spline_coeff(x, channel_axis=1),
+        ff.restrict(x, (8, 9), order=3, channel_axis=1),
+        ff.sym_matvec(x, x, channel_axis=1),
+        penalty.matvec(x),
+        penalty.solve(x)[0],
+    ):
+        assert y.stride() == x.stride()
+    assert penalty.matvec(x.detach().numpy()).strides == x.detach().numpy().strides
