@@ -50,8 +50,8 @@ typedef struct ff_transform {
 } ff_transform;
 
 static inline ff_transform ff_transform_affine(ff_affine matrix) {
-    ff_transform step = {
-        sizeof(ff_transform), matrix, NULL, ff_affine_identity(), ff_affine_identity(), 0, 0};
+    ff_transform step = {sizeof(ff_transform), matrix, NULL, ff_affine_identity(),
+                         ff_affine_identity(), 0,      0};
     return step;
 }
 

@@ -38,6 +38,10 @@ const char *ff_type_name(ff_type type) {
     return types[type].name;
 }
 
+DLDataType ff_dtype_of(ff_type type) {
+    return ff_dtype(types[type].code, 8 * ff_type_bytes(type));
+}
+
 static ff_status find_type(ff_type *found, const DLTensor *tensor, const char *name, int usage) {
     static const char *const kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex"};
     const DLDataType type = tensor->dtype;

@@ -38,6 +38,7 @@ ff_status ff_check_placement(const ff_array *arrays, int count, DLDevice *device
 bool ff_merge_in_place(const ff_array *out, ff_array *in);
 
 const char *ff_type_name(ff_type type);
+DLDataType ff_dtype_of(ff_type type);
 
 /* `back` counts axes from the last, which is 1. An axis that the array lacks has size 1, and an
  * axis of size 1 has stride 0, so these two implement broadcasting. */

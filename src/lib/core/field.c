@@ -4,6 +4,19 @@
 
 enum { ALIGNMENT = 256 };
 
+ff_field ff_field_of(const ff_array *array, int ndim) {
+    ff_field field = {.data = array->data,
+                      .device = array->device,
+                      .type = array->type,
+                      .bits = array->bits,
+                      .ndim = ndim};
+    for (int axis = 0; axis < ndim + 2; axis++) {
+        field.shape[axis] = ff_size(array, ndim + 2 - axis);
+        field.strides[axis] = ff_stride(array, ndim + 2 - axis);
+    }
+    return field;
+}
+
 int64_t ff_field_voxels(const ff_field *field) {
     int64_t voxels = 1;
     for (int d = 1; d <= field->ndim; d++) voxels *= field->shape[d];
@@ -116,16 +129,10 @@ int64_t ff_batch_part(const ff_batch *batch, int64_t part, ff_field *fields) {
         const ff_array *array = &batch->arrays[a];
         if (!array->tensor) continue;
         const int64_t stride = batch->items.stride[a];
-        fields[a] = (ff_field){array->data + (offset[a] + first * stride) * (array->bits / 8),
-                               array->device,
-                               array->bits,
-                               batch->ndim,
-                               {ff_min(batch->max_items, batch->items.size - first)},
-                               {stride}};
-        for (int d = 1; d <= batch->ndim + 1; d++) {
-            fields[a].shape[d] = ff_size(array, batch->ndim + 2 - d);
-            fields[a].strides[d] = ff_stride(array, batch->ndim + 2 - d);
-        }
+        fields[a] = ff_field_of(array, batch->ndim);
+        fields[a].data += (offset[a] + first * stride) * (array->bits / 8);
+        fields[a].shape[0] = ff_min(batch->max_items, batch->items.size - first);
+        fields[a].strides[0] = stride;
     }
     return offset[FF_LOOP_ARRAYS - 1] + first;
 }

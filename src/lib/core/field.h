@@ -10,9 +10,13 @@
 typedef struct {
     char *data;
     DLDevice device;
+    ff_type type;
     int bits, ndim;
     int64_t shape[FF_MAX_DIM + 2], strides[FF_MAX_DIM + 2];
 } ff_field;
+
+/* The items are the array's last batch axis. Axes that it lacks have size 1. */
+ff_field ff_field_of(const ff_array *array, int ndim);
 
 static inline int64_t ff_field_channels(const ff_field *field) {
     return field->shape[field->ndim + 1];
