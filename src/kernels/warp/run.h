@@ -37,6 +37,16 @@ FF_INLINE ff_lanes ff_load_adjacent(const void *data, int bits, int64_t offset) 
 #endif
 }
 
+FF_INLINE void ff_store_adjacent(void *data, int bits, int64_t offset, ff_lanes lanes) {
+#ifdef FF_SIMD
+    const ff_float_lanes narrow = __builtin_convertvector(lanes, ff_float_lanes);
+    if (bits == 64) ff_store((double *)data + offset, lanes);
+    if (bits == 32) memcpy((float *)data + offset, &narrow, sizeof narrow);
+#else
+    ff_store_float(data, bits, offset, lanes, false);
+#endif
+}
+
 FF_RARE ff_lanes ff_load_strided(const void *data, int bits, int64_t offset, int64_t stride,
                                  int count) {
     ff_lanes lanes = ff_lanes_of(0);
@@ -55,8 +65,8 @@ FF_INLINE ff_lanes ff_run_load(const ff_operand *from, int bits, ff_point_run ru
 FF_INLINE void ff_run_store(const ff_operand *to, int bits, ff_point_run run, int channel,
                             ff_lanes lanes) {
     const int64_t offset = ff_run_offset(to, run) + channel * to->channel_stride;
-    if (bits == 64 && run.count == FF_RUN_LANES && to->stride[2] == 1) {
-        memcpy((double *)to->data + offset, &lanes, sizeof lanes);
+    if (FF_RUN_LANES == 1 || (run.count == FF_RUN_LANES && to->stride[2] == 1)) {
+        ff_store_adjacent(to->data, bits, offset, lanes);
         return;
     }
     for (int i = 0; i < run.count; i++)

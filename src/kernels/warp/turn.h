@@ -93,12 +93,14 @@ FF_INLINE ff_jacobian ff_polar_factor(ff_jacobian matrix) {
     FF_NO_UNROLL
     for (int iteration = 0; iteration < FF_POLAR_ITERATIONS; iteration++) {
         const ff_jacobian inverse = ff_jacobian_inverse(matrix);
-        const ff_lanes scale =
-            ff_lanes_sqrt(ff_lanes_sqrt(ff_squared_norm(&inverse) / ff_squared_norm(&matrix)));
+        const ff_lanes norm = ff_squared_norm(&matrix), inverse_norm = ff_squared_norm(&inverse);
+        const ff_lanes scale = ff_lanes_sqrt(ff_lanes_sqrt(inverse_norm / norm));
         const ff_lanes own = 0.5 * scale, other = 0.5 / scale;
         for (int c = 0; c < 3; c++)
             for (int d = 0; d < 3; d++)
                 matrix.at[c][d] = own * matrix.at[c][d] + other * inverse.at[d][c];
+        /* The product exceeds 9 by about the square of the old error, which is the new error. */
+        if (!ff_any_lane_exceeds(norm * inverse_norm, 9 + 1e-13)) break;
     }
     return matrix;
 }

@@ -8,6 +8,8 @@
 /* A coordinate that is outside every image. */
 #define OUTSIDE (-1.0)
 
+enum { TINY_VOLUME = 4096 };
+
 static bool is_whole(const double row[4]) {
     return row[0] == rint(row[0]) && row[1] == rint(row[1]) && row[2] == rint(row[2]) &&
            row[3] == rint(row[3]);
@@ -64,8 +66,12 @@ static void choose_vector_frames(ff_warp_plan *plan, ff_map from_out, ff_map fro
     plan->after = ff_map_snap(is_affine ? FF_MAP_IDENTITY : after);
 }
 
+/* A series of tiny volumes is faster with listed points, whose short rows a pull can merge. */
 static bool is_one_pull(const ff_warp_plan *plan) {
-    return plan->chain.count == 0 && !plan->image.has_mask && !ff_holds_vectors(&plan->options);
+    const ff_field *source = &plan->image.source;
+    const bool is_tiny = source->shape[0] > 1 && ff_field_voxels(source) < TINY_VOLUME;
+    return plan->chain.count == 0 && !plan->image.has_mask && !ff_holds_vectors(&plan->options) &&
+           !is_tiny;
 }
 
 static void allocate(ff_warp_plan *plan, ff_arena *arena, const ff_call *call,
