@@ -67,6 +67,10 @@ static ff_status find_trend(trend *t, const ff_call *call, const step *s, int nd
     FF_TRY(ff_fit_trend(&t->values, call, ff_field_of(&s->field, ndim)));
     t->map = ff_map_sum(ff_map_product(s->matrix, s->to_world),
                         ff_map_product(s->field_matrix, t->values), 1);
+    /* Positions on one slice say nothing of the axis across it, which is left unchanged. */
+    for (int d = 0; d < ndim && s->options.holds_positions; d++)
+        for (int c = 0; c < 3 && ff_size(&s->field, ndim + 1 - d) == 1; c++)
+            t->map.m[c][d] = s->to_world.m[c][d];
     const long double ratio = ff_map_determinant(t->map) / ff_map_determinant(s->to_world);
     if (!s->options.inverse || fabsl(ratio) > MIN_VOLUME_RATIO) return FF_OK;
     return FF_FAIL(FF_ERROR_ARGUMENT,

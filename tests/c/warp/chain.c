@@ -135,6 +135,18 @@ TARGET_TEST(an_inverse_beyond_the_grid) {
     }
 }
 
+TARGET_TEST(a_field_of_one_slice_has_an_inverse) {
+    const array *points = array_of(SHAPE(1, 3), 64, LIST(2, 4, 0.25));
+    for (field_kind kind = 0; kind < FIELD_KINDS; kind++) {
+        test_chain steps = {.ndim = 3};
+        add_field(&steps, kind, SHAPE(4, 4, 1), ff_affine_identity(), rotation(0, 2), 0, 32,
+                  random_layout());
+        steps.steps[0].inverse = 1;
+        const ff_chain chain = chain_of(&steps);
+        expect_values(map_points(&chain, points, NULL), LIST(1, 2, 0.25), ROUNDING);
+    }
+}
+
 TARGET_TEST(the_affine_of_a_chain) {
     for (field_kind kind = 0; kind < FIELD_KINDS; kind++) {
         test_chain steps = {.ndim = 3};
