@@ -65,7 +65,7 @@ FF_INLINE ff_lanes ff_run_load(const ff_operand *from, int bits, ff_point_run ru
 FF_INLINE void ff_run_store(const ff_operand *to, int bits, ff_point_run run, int channel,
                             ff_lanes lanes) {
     const int64_t offset = ff_run_offset(to, run) + channel * to->channel_stride;
-    if (FF_RUN_LANES == 1 || (run.count == FF_RUN_LANES && to->stride[2] == 1)) {
+    if (run.count == FF_RUN_LANES && to->stride[2] == 1) {
         ff_store_adjacent(to->data, bits, offset, lanes);
         return;
     }

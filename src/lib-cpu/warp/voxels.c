@@ -53,7 +53,7 @@ static uint64_t exponent_mask(ff_type type) {
 static bool row_has_nonfinite(const ff_voxel_array *array, int64_t offset, int64_t count) {
     const uint64_t exponent = exponent_mask(array->type), one = exponent & ~(exponent << 1);
     const int bytes = ff_type_bytes(array->type);
-    const int64_t stride = array->stride[LAST], at_once = SCAN_VECTORS * sizeof(words) / bytes;
+    const int64_t stride = array->stride[LAST], at_once = SCAN_VECTORS * (int)sizeof(words) / bytes;
     words sums = {0};
     int64_t i = 0;
     for (; stride == 1 && i + at_once <= count; i += at_once) {

@@ -35,8 +35,9 @@ FF_DEVICE void compute_points(ff_point_operation operation, const point_args *ar
 
 FF_DEVICE void search_voxels(const search_args *args) {
     bool found = false;
-    FF_FOR_EACH(i, ff_voxel_count(&args->job))
-    found |= !isfinite(ff_voxel_load(&args->job.in, ff_voxel_numbered(&args->job, i).in));
+    FF_FOR_EACH(i, ff_voxel_count(&args->job)) {
+        found |= !isfinite(ff_voxel_load(&args->job.in, ff_voxel_numbered(&args->job, i).in));
+    }
     if (found && !*(volatile unsigned long long *)args->found) atomicMax(args->found, 1ULL);
 }
 

@@ -8,7 +8,10 @@
 /* A coordinate that is outside every image. */
 #define OUTSIDE (-1.0)
 
-enum { TINY_VOLUME = 4096 };
+enum {
+    TINY_VOLUME = 4096,
+    MASK_BYTES = 2 * sizeof(double) /* for each point: a sampled value, and a sampled mask */
+};
 
 static bool is_whole(const double row[4]) {
     return row[0] == rint(row[0]) && row[1] == rint(row[1]) && row[2] == rint(row[2]) &&
@@ -76,7 +79,7 @@ static bool is_one_pull(const ff_warp_plan *plan) {
 
 static void allocate(ff_warp_plan *plan, ff_arena *arena, const ff_call *call,
                      int64_t max_elements) {
-    const int point_bytes = FF_EVALUATION_BYTES + (plan->image.has_mask ? 2 * sizeof(double) : 0) +
+    const int point_bytes = FF_EVALUATION_BYTES + (plan->image.has_mask ? MASK_BYTES : 0) +
                             (ff_holds_vectors(&plan->options) ? FF_JACOBIAN_BYTES : 0);
     ff_image_allocate(&plan->image, arena);
     plan->slabs = ff_slabs_make(arena, call, plan->image.source.device,

@@ -14,8 +14,10 @@ static array *warped(shape s, const array *image, const test_chain *steps,
 static double *reference_warp(const array *out, const array *coefficients, const test_chain *steps,
                               const ff_warping *warping) {
     shape from = {.rank = steps->ndim}, to = from;
-    memcpy(from.size, coefficients->shape.size + 1, 3 * sizeof(int64_t));
-    memcpy(to.size, out->shape.size + 1, 3 * sizeof(int64_t));
+    for (int d = 0; d < steps->ndim; d++) {
+        from.size[d] = coefficients->shape.size[1 + d];
+        to.size[d] = out->shape.size[1 + d];
+    }
     const int64_t channels = out->shape.size[steps->ndim + 1];
     double *expected = copy_values(out);
     for (int64_t i = 0; i < out->count; i++) {

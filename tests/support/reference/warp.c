@@ -111,12 +111,13 @@ void add_affine(test_chain *chain, ff_affine matrix) {
 void add_field(test_chain *chain, field_kind kind, shape grid, ff_affine to_world, ff_affine trend,
                double amplitude, int bits, layout how) {
     const int ndim = chain->ndim;
+    EXPECT(ndim <= 3 && grid.rank == ndim, "the grid does not match the chain");
     array *field = array_new(join(grid, SHAPE(ndim)), bits, how);
     ff_transform step = kind == POSITIONS ? ff_transform_positions(&field->tensor, to_world)
                                           : ff_transform_displacements(&field->tensor, to_world);
     if (kind == LPS_DISPLACEMENTS) step.field_matrix.m[0][0] = step.field_matrix.m[1][1] = -1;
     for (int64_t i = 0; i < volume(&grid); i++) {
-        double x[3], y[3];
+        double x[3] = {0}, y[3] = {0};
         voxel_position(&to_world, &grid, i, x);
         apply_affine(&trend, ndim, x, y);
         for (int c = 0; c < ndim; c++) {
