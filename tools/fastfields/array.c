@@ -39,7 +39,7 @@ void array_free(struct array *array) {
 #endif
 }
 
-struct array array_channels(const struct array *array, int first, int count) {
+struct array array_channels(const struct array *array, int64_t first, int64_t count) {
     struct array view = *array;
     view.shape[view.format.ndim] = count;
     view.count = count * view.strides[view.format.ndim];

@@ -31,9 +31,9 @@ struct array array_make(struct format format, const int64_t *shape, int64_t chan
 void array_free(struct array *array);
 
 /* Views, which are not to be freed. */
-struct array array_channels(const struct array *array, int first, int count);
+struct array array_channels(const struct array *array, int64_t first, int64_t count);
 
-static inline struct array array_channel(const struct array *array, int channel) {
+static inline struct array array_channel(const struct array *array, int64_t channel) {
     return array_channels(array, channel, 1);
 }
 

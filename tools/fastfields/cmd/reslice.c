@@ -109,17 +109,14 @@ static double resample_volumes(struct reslice *reslice, const struct geometry *g
         .resizes = geometry->resizes,
     };
     format.type = types.before;
-    SCOPED_ARRAY struct array before = array_make(format, header->grid.shape, 1);
+    reader_start(&reslice->in, format, 1, method->labels ? method->type : NULL);
     format.type = types.after;
     SCOPED_ARRAY struct array after = array_make(format, geometry->out.shape, 1);
     bool checks_ids = may_hold_ids(header, method), is_all_zero = !geometry->resizes;
     double seconds = 0;
     for (int64_t volume = 0; volume < header->volumes; volume++) {
         report_progress("volume", volume, header->volumes);
-        if (method->labels)
-            reader_read_ids(&reslice->in, &before, method->type);
-        else
-            reader_read(&reslice->in, &before);
+        struct array before = reader_next(&reslice->in);
         if (checks_ids) checks_ids = check_ids_fit(&before, reslice->in.path, method->type);
         if (preview && volume == 0) preview_draw(preview, PREVIEW_BEFORE, &before);
         double start = seconds_now();

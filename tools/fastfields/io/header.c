@@ -171,6 +171,14 @@ bool header_has_labels(const struct header *header) {
            header->raw.intent_code == NIFTI_INTENT_NEURONAME;
 }
 
+void header_mark_labels(struct header *header) {
+    if (header_has_labels(header)) return;
+    nifti_2_header *raw = &header->raw;
+    raw->intent_code = NIFTI_INTENT_LABEL;
+    raw->intent_p1 = raw->intent_p2 = raw->intent_p3 = 0;
+    memset(raw->intent_name, 0, sizeof raw->intent_name);
+}
+
 bool header_is_scaled(const struct header *header) {
     return header->raw.scl_slope != 1 || header->raw.scl_inter != 0;
 }

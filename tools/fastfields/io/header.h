@@ -20,7 +20,8 @@ struct header {
 /* Fails unless the header is valid. A slope of 0 or NaN comes back as slope 1, intercept 0. */
 struct header header_read(struct input *input, enum xform xform);
 
-/* A header for the same content and number of volumes, on another grid and in another type. */
+/* A header for the same content and number of volumes, on any grid and in any type. It keeps the
+ * extensions and slice timing that hold on that grid, and is valid while the source is. */
 struct header header_derive(const struct header *source, const struct grid *grid,
                             const struct voxel_type *type);
 
@@ -29,6 +30,9 @@ struct header header_make(const struct grid *grid, const struct voxel_type *type
 
 /* As NIfTI-1 whenever the dimensions fit. */
 void header_write(const struct header *header, struct output *output, bool paired);
+
+/* Gives it the label intent, unless it has one. */
+void header_mark_labels(struct header *header);
 
 bool header_has_labels(const struct header *header);
 bool header_is_scaled(const struct header *header);

@@ -28,10 +28,17 @@ struct reader reader_open(const char *path, enum xform xform) {
     }
     input_expect(&input, header_data_end(&header));
     input_skip_to(&input, header.raw.vox_offset);
-    return (struct reader){path, header, input, header.volumes * grid_voxels(&header.grid)};
+    return (struct reader){path, header, input, header.volumes * grid_voxels(&header.grid), NULL};
 }
 
+struct batches {
+    struct array array;
+    const struct voxel_type *id_type;
+};
+
 void reader_close(struct reader *reader) {
+    if (reader->batches) array_free(&reader->batches->array);
+    free(reader->batches);
     input_close(&reader->voxels);
 }
 
@@ -98,8 +105,19 @@ void reader_read(struct reader *reader, struct array *array) {
     read_runs(reader, array, NULL);
 }
 
-void reader_read_ids(struct reader *reader, struct array *array, const struct voxel_type *written) {
-    read_runs(reader, array, written);
+void reader_start(struct reader *reader, struct format format, int64_t volumes,
+                  const struct voxel_type *id_type) {
+    reader->batches = allocate_zeros(1, sizeof *reader->batches);
+    *reader->batches =
+        (struct batches){array_make(format, reader->header.grid.shape, volumes), id_type};
+}
+
+struct array reader_next(struct reader *reader) {
+    struct array batch = reader->batches->array;
+    if (batch.count > reader->voxels_left)
+        batch = array_channels(&batch, 0, reader->voxels_left / batch.strides[batch.format.ndim]);
+    read_runs(reader, &batch, reader->batches->id_type);
+    return batch;
 }
 
 struct grid read_grid(const char *path, enum xform xform) {

@@ -1,4 +1,4 @@
-/* Reads and writes NIfTI images, one volume at a time.
+/* Reads and writes NIfTI images, a part at a time.
  *
  * libnifti2 supplies only the header structs and small helpers, because its file I/O (as of 3.0.1)
  * can give wrong data with no error:
@@ -19,8 +19,10 @@ struct reader {
     struct header header;
     struct input voxels;
     int64_t voxels_left;
+    struct batches *batches; /* NULL until reader_start() */
 };
 
+/* Reads only the header. */
 struct reader reader_open(const char *path, enum xform xform);
 void reader_close(struct reader *reader);
 
@@ -28,11 +30,22 @@ void reader_close(struct reader *reader);
  * the last voxel, it verifies any gzip checksum. */
 void reader_read(struct reader *reader, struct array *array);
 
-/* The same for labels, into an array of integers. Fails unless every value is a whole number that
- * `written` stores exactly. */
-void reader_read_ids(struct reader *reader, struct array *array, const struct voxel_type *written);
+/* The faster way to read a whole image, if the caller does not modify it. This returns at once, and
+ * the first batch of `volumes` volumes is read in the background. So start every reader before
+ * waiting for any, but after opening the outputs, whose usage errors come first.
+ *
+ * `id_type` is NULL unless the voxels are labels. The format's type is then an integer type, and
+ * reading fails unless every value is a whole number that `id_type` stores exactly. */
+void reader_start(struct reader *reader, struct format format, int64_t volumes,
+                  const struct voxel_type *id_type);
 
-/* Reads only the grid, but still fails on a truncated or corrupt file. */
+/* Waits for a batch, and starts on the one after it. Its channels are the volumes, of which the
+ * last batch may have fewer. It is not uploaded. It is a view, valid until the next call or
+ * reader_close(), and READ-ONLY on the host, where it may be a mapping of the file. */
+struct array reader_next(struct reader *reader);
+
+/* Reads only the grid. The rest of the file is checked in the background, and the command fails
+ * before any output appears if it is truncated or corrupt. */
 struct grid read_grid(const char *path, enum xform xform);
 
 /* The file is complete once every voxel is written, and appears with outputs_commit(). */
@@ -41,7 +54,12 @@ struct writer {
     struct output *voxels;
 };
 
+/* Open every output before the work begins: two names for one file are a usage error. */
 struct writer writer_open(const char *path, const struct header *header);
+
+/* Appends the array's host buffer, which is a slab, a volume or several. The caller may reuse it at
+ * once: a copy is compressed and written in the background, which may lag by some 32 MB. So slabs
+ * of 4 to 16 MB overlap best with the computation. */
 void writer_write(struct writer *writer, const struct array *array);
 
 #endif
