@@ -2,11 +2,11 @@
 #include <stdarg.h>
 
 #include "backend.h"
-#include "io/affine_file.h"
 #include "io/field.h"
 #include "io/filename.h"
 #include "report.h"
 #include "subcommands.h"
+#include "transform/affine_file.h"
 
 static PRINTF_LIKE void show(const char *label, const char *format, ...) {
     va_list arguments;

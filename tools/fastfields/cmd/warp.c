@@ -1,8 +1,8 @@
 /* fastfields warp: resamples an image through an affine, a deformation field, or both. */
-#include "io/affine_file.h"
 #include "report.h"
 #include "reslice.h"
 #include "subcommands.h"
+#include "transform/affine_file.h"
 
 enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, RESLICE_OPTIONS };
 

@@ -1,7 +1,7 @@
 #include "affine_file.h"
 
-#include "filename.h"
-#include "input.h"
+#include "io/filename.h"
+#include "io/input.h"
 #include "report.h"
 #include "scoped.h"
 
