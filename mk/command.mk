@@ -8,10 +8,10 @@ DEMO_IMAGE ?= $(wildcard /usr/share/mricron/templates/ch2.nii.gz)
 
 NIFTI_CPPFLAGS ?= -isystem /usr/include/nifti
 COMMAND_CPPFLAGS = -D_GNU_SOURCE -Itools/fastfields $(NIFTI_CPPFLAGS) $(CUDA_CPPFLAGS)
-COMMAND_LDLIBS = -lnifti2 -lpng -lz
+COMMAND_LDLIBS = -lnifti2 -lpng -lisal
 
 COMMAND_COMPILE = $(CC) $(FF_CPPFLAGS) $(COMMAND_CPPFLAGS) $(FF_CFLAGS) -fopenmp -fno-math-errno \
-	$(if $(is_clang),-Wno-pass-failed)
+	-fno-trapping-math $(if $(is_clang),-Wno-pass-failed)
 COMMAND_LINK = $(CC) $(FF_LDFLAGS) $(1) $(STATIC_LIB) $(COMMAND_LDLIBS) $(FF_LDLIBS)
 COMMAND_COMPILE_STAMP := $(call stamp,command-compile,$(COMMAND_COMPILE))
 COMMAND_LINK_STAMP := $(call stamp,command-link,$(call COMMAND_LINK))

@@ -105,7 +105,7 @@ unpack_arm64_check() {
 set_up() {
     case $1 in
     build)
-        debian_packages make gcc libc6-dev libdlpack-dev libnifti2-dev libpng-dev zlib1g-dev \
+        debian_packages make gcc libc6-dev libdlpack-dev libnifti2-dev libpng-dev libisal-dev \
             libfftw3-dev
         ;;
     demo)

@@ -1,5 +1,6 @@
 #include "backend.h"
 
+#include "jobs.h"
 #include "report.h"
 
 struct backend backend_open(DLDeviceType kind, int threads) {
@@ -8,6 +9,7 @@ struct backend backend_open(DLDeviceType kind, int threads) {
         fail(kind == kDLCUDA ? "--device cuda" : NULL, "%s", ff_last_error());
     require(ff_context_create(&backend.ctx));
     require(ff_context_set_threads(backend.ctx, threads));
+    jobs_set_threads(ff_context_get_threads(backend.ctx));
     return backend;
 }
 

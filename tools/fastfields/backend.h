@@ -13,7 +13,8 @@ struct backend {
     DLDevice device;
 };
 
-/* Fails if the device is not available. A thread count of 0 takes the library's default. */
+/* Fails if the device is not available. A thread count of 0 takes the library's default. The
+ * count also applies to the jobs that read and write files. */
 struct backend backend_open(DLDeviceType kind, int threads);
 void backend_close(struct backend *backend);
 

@@ -2,12 +2,16 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "io/output.h"
+#include "io/staging.h"
 
+/* Any thread may report. The lock keeps messages whole, and a failure never releases it, so there
+ * is only one. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_is_shown;
 
 static void erase_progress(void) {
@@ -15,8 +19,10 @@ static void erase_progress(void) {
     progress_is_shown = false;
 }
 
+/* Returns with the lock held. */
 __attribute__((format(printf, 3, 0))) static void say(const char *level, const char *subject,
                                                       const char *format, va_list arguments) {
+    pthread_mutex_lock(&lock);
     erase_progress();
     (void)fprintf(stderr, "fastfields: %s", level);
     if (subject) (void)fprintf(stderr, "%s: ", subject);
@@ -25,7 +31,7 @@ __attribute__((format(printf, 3, 0))) static void say(const char *level, const c
 }
 
 static _Noreturn void give_up(int exit_code) {
-    outputs_discard();
+    staging_discard();
     _exit(exit_code);
 }
 
@@ -61,13 +67,19 @@ void report_warning(const char *subject, const char *format, ...) {
     va_start(arguments, format);
     say("warning: ", subject, format, arguments);
     va_end(arguments);
+    pthread_mutex_unlock(&lock);
 }
 
 void report_progress(const char *unit, int64_t done, int64_t total) {
+    static int is_terminal = -1;
+    if (is_terminal < 0) is_terminal = isatty(STDERR_FILENO);
+    if (!is_terminal) return;
+    pthread_mutex_lock(&lock);
     erase_progress();
-    if (done == total || total == 1 || !isatty(STDERR_FILENO)) return;
-    (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
-    progress_is_shown = true;
+    progress_is_shown = done < total && total > 1;
+    if (progress_is_shown)
+        (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
+    pthread_mutex_unlock(&lock);
 }
 
 char *printable(char *text) {

@@ -1,13 +1,28 @@
 #include "scoped.h"
 
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "report.h"
 
-void *allocate_zeros(size_t count, size_t size) {
-    void *memory = calloc(count, size);
-    if (!memory) fail(NULL, "out of memory: %.0f MB more is needed", 1e-6 * (double)(count * size));
+enum { HUGE_PAGE = 2 << 20 };
+
+/* Faulting a volume in by 4 KiB pages can take longer than resampling it. */
+static void *with_huge_pages(char *memory, size_t size) {
+    if (!memory) fail(NULL, "out of memory: %.0f MB more is needed", 1e-6 * (double)size);
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= before + HUGE_PAGE)
+        (void)madvise(memory + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
+}
+
+void *allocate_bytes(size_t size) {
+    return with_huge_pages(malloc(size), size);
+}
+
+void *allocate_zeros(size_t count, size_t size) {
+    return with_huge_pages(calloc(count, size), count * size);
 }
 
 void free_pointer(void *address_of_pointer) {

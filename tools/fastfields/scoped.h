@@ -8,6 +8,8 @@
 #define SCOPED_MEMORY SCOPED(free_pointer)
 #define COUNT_OF(items) ((int)(sizeof(items) / sizeof *(items)))
 
+/* Large blocks get huge pages. */
+__attribute__((returns_nonnull)) void *allocate_bytes(size_t size);
 __attribute__((returns_nonnull)) void *allocate_zeros(size_t count, size_t size);
 
 void free_pointer(void *address_of_pointer);

@@ -11,18 +11,17 @@ enum { SIGNED, OUTSIDE };
 
 static ff_measuring measuring_of(const struct reader *in) {
     const struct grid *grid = &in->header.grid;
-    const double(*m)[4] = grid->to_world.m;
     ff_measuring measuring = ff_measuring_make(3);
     for (int d = 0; d < 3; d++) {
         measuring.axis[d] = d;
         measuring.spacing[d] = matrix_column_length(grid->to_world, d);
         for (int e = 0; e < d; e++) {
-            const double cosine = (m[0][d] * m[0][e] + m[1][d] * m[1][e] + m[2][d] * m[2][e]) /
-                                  (measuring.spacing[d] * measuring.spacing[e]);
+            const double cosine = grid_cosine(grid, d, e);
             if (fabs(cosine) > MAX_SHEAR && grid->shape[d] > 1 && grid->shape[e] > 1)
-                report_warning(in->path,
-                               "has axes at %.1f degrees, but distances assume right angles",
-                               acos(cosine) * 180 / M_PI);
+                fail(in->path,
+                     "has axes at %.1f degrees, but distances need right angles; first resample it "
+                     "with 'fastfields warp --labels --like' an image that is not sheared",
+                     acos(cosine) * 180 / M_PI);
         }
     }
     return measuring;

@@ -1,6 +1,7 @@
 #include "filename.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -37,5 +38,13 @@ char *filename_in_pair(const char *path, const char *extension) {
     char *letter = name + length_without_gz(path) - strlen(extension);
     for (; *extension; extension++, letter++)
         *letter = (char)(isupper((unsigned char)*letter) ? toupper(*extension) : *extension);
+    return name;
+}
+
+char *filename_toggle_gz(const char *path) {
+    const size_t length = length_without_gz(path), size = length + sizeof ".gz";
+    const char *gz = length > 0 && isupper((unsigned char)path[length - 1]) ? ".GZ" : ".gz";
+    char *name = allocate_bytes(size);
+    (void)snprintf(name, size, "%.*s%s", (int)length, path, path[length] ? "" : gz);
     return name;
 }

@@ -18,4 +18,7 @@ bool filename_is_image(const char *path);
 /* The name of the ".hdr" or ".img" half of a pair, from that of either. The caller frees it. */
 char *filename_in_pair(const char *path, const char *extension);
 
+/* The name with ".gz" added or removed. The caller frees it. */
+char *filename_toggle_gz(const char *path);
+
 #endif

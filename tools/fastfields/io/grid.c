@@ -2,6 +2,12 @@
 
 #include "report.h"
 
+/* In voxels. It exceeds the effect of rounding a header to float32. */
+#define ROUNDING 1e-3
+
+/* ITK opens a file that has no qform only if its cosines are below about 2e-4. */
+#define SLIGHT_SHEAR 1e-3
+
 static double millimetres_per_unit(const nifti_2_header *raw) {
     switch (XYZT_TO_SPACE(raw->xyzt_units)) {
     case NIFTI_UNITS_METER: return 1e3;
@@ -10,19 +16,22 @@ static double millimetres_per_unit(const nifti_2_header *raw) {
     }
 }
 
-/* Writers often leave the size unset along an axis of one voxel. */
 static matrix voxel_scaling(const nifti_2_header *raw) {
     matrix scaling = matrix_identity();
     for (int d = 0; d < 3; d++)
-        if (raw->dim[d + 1] > 1 || isnormal(raw->pixdim[d + 1]))
-            scaling.m[d][d] = fabs(raw->pixdim[d + 1]);
+        if (isnormal(raw->pixdim[d + 1])) scaling.m[d][d] = fabs(raw->pixdim[d + 1]);
     return scaling;
 }
 
+static double zero_if_nan(double value) {
+    return isnan(value) ? 0 : value;
+}
+
 static matrix qform_of(const nifti_2_header *raw) {
-    matrix rigid =
-        nifti_quatern_to_dmat44(raw->quatern_b, raw->quatern_c, raw->quatern_d, raw->qoffset_x,
-                                raw->qoffset_y, raw->qoffset_z, 1, 1, 1, raw->pixdim[0]);
+    matrix rigid = nifti_quatern_to_dmat44(zero_if_nan(raw->quatern_b), zero_if_nan(raw->quatern_c),
+                                           zero_if_nan(raw->quatern_d), zero_if_nan(raw->qoffset_x),
+                                           zero_if_nan(raw->qoffset_y), zero_if_nan(raw->qoffset_z),
+                                           1, 1, 1, raw->pixdim[0]);
     return matrix_product(rigid, voxel_scaling(raw));
 }
 
@@ -48,39 +57,68 @@ static matrix sform_of(const nifti_2_header *raw) {
     return sform;
 }
 
-/* How far apart the qform and the sform put a corner of the image, in voxels. */
-static double form_mismatch(const nifti_2_header *raw) {
-    matrix map = matrix_product(matrix_inverse(sform_of(raw)), qform_of(raw));
+/* How far a map from voxels to voxels moves a corner of the image along an axis. */
+static double corner_shift(matrix map, const int64_t shape[3], int axis) {
     double largest = 0;
     for (int corner = 0; corner < 8; corner++) {
         double at[3];
-        for (int d = 0; d < 3; d++) at[d] = (corner >> d & 1) ? (double)(raw->dim[d + 1] - 1) : 0;
-        for (int d = 0; d < 3; d++)
-            largest = fmax(largest, fabs(matrix_map_point(&map, at, d) - at[d]));
+        for (int d = 0; d < 3; d++) at[d] = (corner >> d & 1) ? (double)(shape[d] - 1) : 0;
+        largest = fmax(largest, fabs(matrix_map_point(&map, at, axis) - at[axis]));
     }
     return largest;
 }
 
-static struct grid choose_form(const nifti_2_header *raw, enum xform xform) {
-    if (raw->sform_code > 0 && (xform != XFORM_QFORM || raw->qform_code <= 0))
-        return (struct grid){.to_world = sform_of(raw), raw->sform_code, "sform"};
+/* How far apart the qform and the sform put a corner of the image, in voxels. */
+static double form_mismatch(const nifti_2_header *raw) {
+    matrix map = matrix_product(matrix_inverse(sform_of(raw)), qform_of(raw));
+    double largest = 0;
+    for (int d = 0; d < 3; d++) largest = fmax(largest, corner_shift(map, raw->dim + 1, d));
+    return largest;
+}
+
+static bool uses_sform(const nifti_2_header *raw, enum xform xform, const char *path) {
+    if (raw->sform_code <= 0 || raw->qform_code <= 0) return raw->sform_code > 0;
+    if (xform != XFORM_DEFAULT) return xform == XFORM_SFORM;
+    if (!matrix_is_invertible(sform_of(raw))) {
+        report_warning(path, "its sform is singular or not finite; using the qform");
+        return false;
+    }
+    if (form_mismatch(raw) > 0.25)
+        report_warning(path, "sform and qform differ by %.1f voxels; using the sform (see --xform)",
+                       form_mismatch(raw));
+    return true;
+}
+
+/* Writers often leave the size unset along an axis of one voxel, where it does not matter. */
+static struct grid grid_from_pixdim(const nifti_2_header *raw, const char *path) {
+    for (int d = 1; d <= 3; d++)
+        if (raw->dim[d] > 1 && !isnormal(raw->pixdim[d]))
+            report_warning(path, "pixdim[%d] is %g; assuming 1, as ITK does", d, raw->pixdim[d]);
     if (raw->qform_code > 0)
         return (struct grid){.to_world = qform_of(raw), raw->qform_code, "qform"};
+    report_warning(path, "no sform or qform; assuming LPS axes and origin 0, as ITK does");
     matrix lps_axes = matrix_product(matrix_diagonal(-1, -1, 1), voxel_scaling(raw));
     return (struct grid){.to_world = lps_axes, NIFTI_XFORM_UNKNOWN, "pixdim"};
 }
 
+static void reverse_negative_axes(matrix *to_world, const nifti_2_header *raw, const char *path) {
+    for (int d = 0; d < 3 && d < raw->dim[0]; d++) {
+        if (!isnormal(raw->pixdim[d + 1]) || raw->pixdim[d + 1] > 0) continue;
+        report_warning(path, "pixdim[%d] is negative; reversing that axis, as ITK does%s", d + 1,
+                       raw->sform_code > 0 ? " (--xform sform does not)" : "");
+        for (int row = 0; row < 3; row++) to_world->m[row][d] *= -1;
+    }
+}
+
 struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const char *path) {
-    struct grid grid = choose_form(raw, xform);
-    bool has_both = raw->sform_code > 0 && raw->qform_code > 0;
+    struct grid grid = uses_sform(raw, xform, path)
+                           ? (struct grid){.to_world = sform_of(raw), raw->sform_code, "sform"}
+                           : grid_from_pixdim(raw, path);
+    grid.has_qform = raw->qform_code > 0;
     if (!matrix_is_invertible(grid.to_world))
-        fail(path, "its %s is singular or not finite%s", grid.source,
-             has_both ? "; --xform chooses the other form" : "");
-    if (has_both && xform == XFORM_DEFAULT && form_mismatch(raw) > 0.25)
-        report_warning(path, "sform and qform differ by %.1f voxels; using the sform (see --xform)",
-                       form_mismatch(raw));
-    if (grid.space == NIFTI_XFORM_UNKNOWN)
-        report_warning(path, "no sform or qform; assuming LPS axes and origin 0, as ITK does");
+        fail(path, "its %s is singular or not finite", grid.source);
+    if (xform != XFORM_SFORM || raw->sform_code <= 0)
+        reverse_negative_axes(&grid.to_world, raw, path);
 
     double unit = millimetres_per_unit(raw);
     grid.to_world = matrix_product(matrix_diagonal(unit, unit, unit), grid.to_world);
@@ -88,15 +126,19 @@ struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const 
     return grid;
 }
 
-static bool is_sheared(matrix map) {
-    for (int a = 0; a < 3; a++) {
-        int b = (a + 1) % 3;
-        double dot = 0;
-        for (int row = 0; row < 3; row++) dot += map.m[row][a] * map.m[row][b];
-        if (fabs(dot) > 1e-4 * matrix_column_length(map, a) * matrix_column_length(map, b))
-            return true;
-    }
-    return false;
+double grid_cosine(const struct grid *grid, int a, int b) {
+    const matrix *map = &grid->to_world;
+    double dot = 0;
+    for (int row = 0; row < 3; row++) dot += map->m[row][a] * map->m[row][b];
+    return dot / (matrix_column_length(*map, a) * matrix_column_length(*map, b));
+}
+
+/* A qform cannot hold a shear, but ITK does not open a sheared file without one. So the nearest
+ * rotation is written wherever ITK could open the grid's own file. */
+static bool gets_qform(const struct grid *grid) {
+    for (int d = 0; d < 3; d++)
+        if (fabs(grid_cosine(grid, d, (d + 1) % 3)) > SLIGHT_SHEAR) return grid->has_qform;
+    return true;
 }
 
 static void set_qform(nifti_2_header *raw, matrix map) {
@@ -122,8 +164,21 @@ void grid_to_header(const struct grid *grid, nifti_2_header *raw) {
     }
     set_qform(raw, grid->to_world);
     raw->sform_code = grid->space == NIFTI_XFORM_UNKNOWN ? NIFTI_XFORM_SCANNER_ANAT : grid->space;
-    raw->qform_code = is_sheared(grid->to_world) ? NIFTI_XFORM_UNKNOWN : raw->sform_code;
+    raw->qform_code = gets_qform(grid) ? raw->sform_code : NIFTI_XFORM_UNKNOWN;
     raw->xyzt_units = NIFTI_UNITS_MM | XYZT_TO_TIME(raw->xyzt_units);
+}
+
+bool grids_share_slices(const struct grid *a, const struct grid *b, int axis) {
+    const matrix map = grid_map(a, matrix_identity(), b);
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 3; column++)
+            if (row != column && fabs(map.m[row][column]) > ROUNDING) return false;
+    return a->shape[axis] == b->shape[axis] && corner_shift(map, a->shape, axis) <= ROUNDING;
+}
+
+bool grids_match(const struct grid *a, const struct grid *b) {
+    return grids_share_slices(a, b, 0) && grids_share_slices(a, b, 1) &&
+           grids_share_slices(a, b, 2);
 }
 
 int64_t grid_voxels(const struct grid *grid) {

@@ -13,12 +13,22 @@ struct grid {
     matrix to_world;    /* from voxel indices to RAS millimetres */
     int space;          /* a NIFTI_XFORM_ code */
     const char *source; /* the part of the header that gave to_world */
+    bool has_qform;     /* whether that header had one */
 };
 
 struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const char *path);
 
 /* Sets the first three dimensions, the voxel size and its unit, the sform and the qform. */
 void grid_to_header(const struct grid *grid, nifti_2_header *raw);
+
+/* The cosine between two voxel axes. */
+double grid_cosine(const struct grid *grid, int a, int b);
+
+/* Whether the voxels coincide, within the rounding of a header. */
+bool grids_match(const struct grid *a, const struct grid *b);
+
+/* Whether the slices across an axis coincide, and the other two axes keep their directions. */
+bool grids_share_slices(const struct grid *a, const struct grid *b, int axis);
 
 int64_t grid_voxels(const struct grid *grid);
 

@@ -1,15 +1,20 @@
 #include "header.h"
 
+#include "filename.h"
 #include "report.h"
+#include "transform/foreign.h"
 
-enum { NIFTI1_BYTES = 348, NIFTI2_BYTES = 540, EXTENSION_FLAG_BYTES = 4 };
+enum { NIFTI1_BYTES = 348, NIFTI2_BYTES = 540 };
+enum { FIRST_CIFTI_INTENT = 3000, LAST_CIFTI_INTENT = 3099 };
 _Static_assert(sizeof(nifti_1_header) == NIFTI1_BYTES && sizeof(nifti_2_header) == NIFTI2_BYTES,
                "the header structs must match the file layout");
 
-/* The fields that mean the same in both versions, and that survive resampling. */
+/* The fields that mean the same in both versions. */
 /* clang-format off */
 #define SHARED_FIELDS(SCALAR, ARRAY)                                                     \
     ARRAY(dim) ARRAY(pixdim) SCALAR(xyzt_units) SCALAR(toffset)                          \
+    SCALAR(dim_info) SCALAR(slice_code) SCALAR(slice_start) SCALAR(slice_end)            \
+    SCALAR(slice_duration)                                                               \
     SCALAR(datatype) SCALAR(bitpix) SCALAR(scl_slope) SCALAR(scl_inter)                  \
     SCALAR(intent_code) SCALAR(intent_p1) SCALAR(intent_p2) SCALAR(intent_p3)            \
     ARRAY(intent_name) ARRAY(descrip) ARRAY(aux_file) SCALAR(cal_min) SCALAR(cal_max)    \
@@ -34,40 +39,92 @@ static nifti_1_header narrow(const nifti_2_header *from) {
     return to;
 }
 
-/* Reads all that follows the size field. */
-static void read_struct(struct input *input, void *raw, size_t size, int version, bool swapped) {
-    input_read(input, (char *)raw + sizeof(int32_t), size - sizeof(int32_t), "header");
-    if (swapped) swap_nifti_header(raw, version);
+static void clear_slice_timing(nifti_2_header *raw) {
+    raw->slice_duration = 0;
+    raw->slice_start = raw->slice_end = raw->slice_code = 0;
+    raw->dim_info = 0;
 }
 
-static void read_version_1(struct header *header, struct input *input) {
-    nifti_1_header raw = {0};
-    read_struct(input, &raw, sizeof raw, 1, header->swapped);
-    header->raw = widen(&raw);
-    header->paired = memcmp(raw.magic, "n+1", 4) != 0;
-    header->version = !header->paired || memcmp(raw.magic, "ni1", 4) == 0;
-    if (header->version == 0) { /* Analyze keeps other things in these bytes */
-        header->raw.sform_code = header->raw.qform_code = 0;
-        header->raw.xyzt_units = header->raw.intent_code = 0;
-        memset(header->raw.intent_name, 0, sizeof header->raw.intent_name);
+/* The start of a file. */
+union start {
+    uint32_t size;
+    nifti_1_header version_1;
+    nifti_2_header version_2;
+    char bytes[NIFTI2_BYTES];
+};
+
+static bool has_size(const union start *start, uint32_t size) {
+    return start->size == size || start->size == __builtin_bswap32(size);
+}
+
+static bool is_magic(const char *magic, char version) {
+    return magic[0] == 'n' && (magic[1] == '+' || magic[1] == 'i') && magic[2] == version &&
+           !magic[3];
+}
+
+/* The size field may be wrong, so dim[0] also tells the byte order. */
+static struct header from_version_1(nifti_1_header raw) {
+    const uint16_t axes = (uint16_t)raw.dim[0];
+    const bool swapped = (axes > 7 && __builtin_bswap16(axes) <= 7) ||
+                         raw.sizeof_hdr == (int)__builtin_bswap32(NIFTI1_BYTES);
+    if (swapped) swap_nifti_header(&raw, 1);
+    struct header header = {widen(&raw),
+                            .version = is_magic(raw.magic, '1') || is_magic(raw.magic, '2'),
+                            .swapped = swapped, .paired = memcmp(raw.magic, "n+1", 4) != 0};
+    if (header.version == 0) { /* Analyze keeps other things in these bytes */
+        header.raw.sform_code = header.raw.qform_code = 0;
+        header.raw.xyzt_units = header.raw.intent_code = 0;
+        memset(header.raw.intent_name, 0, sizeof header.raw.intent_name);
+        clear_slice_timing(&header.raw);
     }
+    return header;
 }
 
-static void read_version_2(struct header *header, struct input *input) {
-    read_struct(input, &header->raw, sizeof header->raw, 2, header->swapped);
-    header->version = 2;
-    header->paired = memcmp(header->raw.magic, "n+2", 4) != 0;
-    if (header->paired && memcmp(header->raw.magic, "ni2", 4) != 0)
-        fail(input->path, "not a NIfTI file: its magic string is wrong");
+static struct header from_version_2(nifti_2_header raw) {
+    const bool swapped = raw.sizeof_hdr != NIFTI2_BYTES;
+    if (swapped) swap_nifti_header(&raw, 2);
+    return (struct header){raw, .version = 2, .swapped = swapped, .paired = raw.magic[1] == 'i'};
+}
+
+/* Either the size field or the magic string identifies version 1, as Analyze has no magic. */
+static struct header read_struct(struct input *input) {
+    union start start = {.bytes = {0}};
+    size_t size = input_read_some(input, &start, NIFTI1_BYTES);
+    if (has_size(&start, NIFTI2_BYTES) && is_magic(start.version_2.magic, '2')) {
+        input_read(input, start.bytes + size, NIFTI2_BYTES - size, "header");
+        return from_version_2(start.version_2);
+    }
+    if (!has_size(&start, NIFTI1_BYTES) && !is_magic(start.version_1.magic, '1')) {
+        size += input_read_some(input, start.bytes + size, FOREIGN_BYTES - size);
+        refuse_foreign_format(input->path, &start, size);
+        if (size >= sizeof start.size) fail(input->path, "not a NIfTI file");
+    }
+    input_read(input, start.bytes + size, NIFTI1_BYTES - size, "header");
+    return from_version_1(start.version_1);
+}
+
+static void refuse_cifti(const nifti_2_header *raw, const char *path) {
+    if (raw->intent_code >= FIRST_CIFTI_INTENT && raw->intent_code <= LAST_CIFTI_INTENT)
+        fail(path, "is a CIFTI file, which holds a matrix and not a grid of voxels; take out its "
+                   "volume with wb_command -cifti-separate");
+}
+
+/* Writers leave the lengths of axes that they do not use at 0. */
+static void repair_dimensions(nifti_2_header *raw, const char *path) {
+    if (raw->dim[0] >= 3 && raw->dim[3] == 0)
+        report_warning(path, "dim[3] is 0; reading one slice, as ITK does");
+    for (int d = 1; d <= 7; d++)
+        if (d > raw->dim[0] || (d == 3 && raw->dim[d] == 0) || (d > 3 && raw->dim[d] < 1))
+            raw->dim[d] = 1;
 }
 
 static void check_dimensions(struct header *header, const char *path) {
     nifti_2_header *raw = &header->raw;
     if (raw->dim[0] < 1 || raw->dim[0] > 7)
         fail(path, "dim[0] is %" PRId64 ", expected 1 to 7", raw->dim[0]);
+    repair_dimensions(raw, path);
     int64_t count = 1;
     for (int d = 1; d <= 7; d++) {
-        if (d > raw->dim[0]) raw->dim[d] = 1;
         if (raw->dim[d] < 1)
             fail(path, "dim[%d] is %" PRId64 ", expected 1 or more", d, raw->dim[d]);
         if (raw->dim[d] > FF_MAX_ELEMENTS / count)
@@ -83,8 +140,6 @@ static void check_storage(struct header *header, const char *path) {
     if (!header->type)
         fail(path, "datatype %d (%s) is not supported: voxels must be real numbers", raw->datatype,
              nifti_datatype_string(raw->datatype));
-    if (raw->bitpix != 0 && raw->bitpix != 8 * header->type->bytes)
-        fail(path, "bitpix is %d, which contradicts datatype %s", raw->bitpix, header->type->name);
     if (raw->vox_offset < 0 || raw->vox_offset > FF_MAX_ELEMENTS)
         fail(path, "vox_offset is negative, too large or not a number");
 
@@ -98,28 +153,32 @@ static void check_scaling(nifti_2_header *raw, const char *path) {
         raw->scl_slope = 1;
         raw->scl_inter = 0;
     }
-    if (!isfinite(raw->scl_inter)) fail(path, "scl_slope is set, but scl_inter is not finite");
+    if (isnan(raw->scl_inter)) raw->scl_inter = 0;
+    if (isinf(raw->scl_inter)) fail(path, "scl_slope is set, but scl_inter is infinite");
 }
 
 struct header header_read(struct input *input, enum xform xform) {
-    uint32_t size = 0;
-    input_read(input, &size, sizeof size, "header");
-    struct header header = {.swapped = size != NIFTI1_BYTES && size != NIFTI2_BYTES};
-    switch (header.swapped ? __builtin_bswap32(size) : size) {
-    case NIFTI1_BYTES: read_version_1(&header, input); break;
-    case NIFTI2_BYTES: read_version_2(&header, input); break;
-    default: fail(input->path, "not a NIfTI file");
-    }
+    struct header header = read_struct(input);
+    header.paired &= filename_is_pair(input->path);
+    refuse_cifti(&header.raw, input->path);
     check_dimensions(&header, input->path);
     check_storage(&header, input->path);
     check_scaling(&header.raw, input->path);
     header.grid = grid_from_header(&header.raw, xform, input->path);
+    if (header.version > 0)
+        header.extensions = extensions_read(
+            input, header.paired ? INT64_MAX : header.raw.vox_offset, header.swapped);
     return header;
+}
+
+void header_free(struct header *header) {
+    free(header->extensions.records);
 }
 
 struct header header_derive(const struct header *source, const struct grid *grid,
                             const struct voxel_type *type) {
-    struct header header = {source->raw, *grid, type, .volumes = source->volumes};
+    struct header header = {source->raw, *grid, type, .volumes = source->volumes,
+                            .extensions = source->extensions};
     nifti_2_header *raw = &header.raw;
     grid_to_header(grid, raw);
     for (int d = 1; d <= 3; d++)
@@ -128,10 +187,12 @@ struct header header_derive(const struct header *source, const struct grid *grid
     raw->bitpix = (int16_t)(8 * type->bytes);
     raw->scl_slope = 1;
     raw->scl_inter = 0;
-    /* Slice timing does not apply to resampled slices. */
-    raw->slice_duration = 0;
-    raw->slice_start = raw->slice_end = raw->slice_code = 0;
-    raw->dim_info = 0;
+    const bool is_unchanged = grids_match(grid, &source->grid);
+    /* Other extensions than comments can describe voxels or slices, as AFNI's and DICOM's do. */
+    if (!is_unchanged) header.extensions.only_comments = true;
+    const int slice_axis = DIM_INFO_TO_SLICE_DIM(raw->dim_info) - 1;
+    if (!is_unchanged && (slice_axis < 0 || !grids_share_slices(grid, &source->grid, slice_axis)))
+        clear_slice_timing(raw);
     return header;
 }
 
@@ -143,27 +204,28 @@ struct header header_make(const struct grid *grid, const struct voxel_type *type
     return header_derive(&blank, grid, type);
 }
 
-static bool fits_version_1(const nifti_2_header *raw) {
+/* Its vox_offset is a float. */
+static bool fits_version_1(const nifti_2_header *raw, int64_t extension_bytes) {
     for (int d = 1; d <= 7; d++)
         if (raw->dim[d] > INT16_MAX) return false;
-    return true;
+    return extension_bytes < 1 << 27;
 }
 
 void header_write(const struct header *header, struct output *output, bool paired) {
-    if (fits_version_1(&header->raw)) {
+    const int64_t extension_bytes = extensions_bytes(&header->extensions);
+    if (fits_version_1(&header->raw, extension_bytes)) {
         nifti_1_header raw = narrow(&header->raw);
-        raw.vox_offset = paired ? 0 : NIFTI1_BYTES + EXTENSION_FLAG_BYTES;
+        raw.vox_offset = paired ? 0 : (float)(NIFTI1_BYTES + extension_bytes);
         memcpy(raw.magic, paired ? "ni1" : "n+1", sizeof raw.magic);
         output_write(output, &raw, sizeof raw);
     } else {
         nifti_2_header raw = header->raw;
         raw.sizeof_hdr = NIFTI2_BYTES;
-        raw.vox_offset = paired ? 0 : NIFTI2_BYTES + EXTENSION_FLAG_BYTES;
+        raw.vox_offset = paired ? 0 : NIFTI2_BYTES + extension_bytes;
         memcpy(raw.magic, paired ? "ni2\0\r\n\032\n" : "n+2\0\r\n\032\n", sizeof raw.magic);
         output_write(output, &raw, sizeof raw);
     }
-    static const char no_extensions[EXTENSION_FLAG_BYTES];
-    output_write(output, no_extensions, sizeof no_extensions);
+    extensions_write(&header->extensions, output);
 }
 
 bool header_has_labels(const struct header *header) {

@@ -2,9 +2,8 @@
 #ifndef COMMAND_HEADER_H
 #define COMMAND_HEADER_H
 
+#include "extensions.h"
 #include "grid.h"
-#include "input.h"
-#include "output.h"
 #include "voxel_type.h"
 
 struct header {
@@ -15,10 +14,15 @@ struct header {
     int version;     /* 0 for Analyze */
     bool swapped;    /* the file has the other byte order */
     bool paired;     /* the voxels are in a separate .img file */
+    struct extensions extensions;
 };
 
-/* Fails unless the header is valid. A slope of 0 or NaN comes back as slope 1, intercept 0. */
+/* Repairs the fields that writers leave unset, as ITK does, and fails on any other fault. A slope
+ * of 0 or NaN comes back as slope 1, intercept 0. */
 struct header header_read(struct input *input, enum xform xform);
+
+/* Only for a header that was read. */
+void header_free(struct header *header);
 
 /* A header for the same content and number of volumes, on any grid and in any type. It keeps the
  * extensions and slice timing that hold on that grid, and is valid while the source is. */

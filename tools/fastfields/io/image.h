@@ -41,7 +41,7 @@ void reader_start(struct reader *reader, struct format format, int64_t volumes,
 
 /* Waits for a batch, and starts on the one after it. Its channels are the volumes, of which the
  * last batch may have fewer. It is not uploaded. It is a view, valid until the next call or
- * reader_close(), and READ-ONLY on the host, where it may be a mapping of the file. */
+ * reader_close(). Writing to it is allowed, but slow where it is a mapping of the file. */
 struct array reader_next(struct reader *reader);
 
 /* Reads only the grid. The rest of the file is checked in the background, and the command fails

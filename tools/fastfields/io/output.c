@@ -1,106 +1,101 @@
 #include "output.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
-#include "report.h"
+#include "gzip.h"
+#include "jobs.h"
 #include "scoped.h"
+#include "staging.h"
 
-struct output {
-    char path[PATH_MAX];
-    char temporary[PATH_MAX];
-    int descriptor;
-    gzFile stream; /* on a dup(), so that fsync() can follow gzclose() */
+/* The data is cut into blocks of a fixed size, in a ring. Each full block is a job, which
+ * compresses it, waits for the block before it, and appends it to the file. */
+enum { BLOCK_BYTES = 1 << 19, MAX_BLOCKS = 64, BLOCKS_PER_THREAD = 16 };
+
+struct block {
+    struct job job;
+    struct output *output;
+    struct block *previous, *next;
+    uint8_t *data;
+    size_t size;
+    bool is_last;
 };
 
-static struct output outputs[8];
-static volatile sig_atomic_t output_count;
+struct output {
+    struct staged_file *file;
+    bool gzip;
+    struct gzip_checksum checksum;
+    struct block blocks[MAX_BLOCKS], *filling;
+    struct output *opened_before;
+};
 
-void outputs_discard(void) {
-    for (int i = 0; i < output_count; i++) unlink(outputs[i].temporary);
-}
-
-static void discard_and_stop(int number) {
-    outputs_discard();
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-}
-
-/* A signal that the caller ignores, as nohup does, stays ignored. */
-static void on_stop_signals(void (*handler)(int)) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU};
-    for (int i = 0; i < COUNT_OF(numbers); i++)
-        if (signal(numbers[i], handler) == SIG_IGN) (void)signal(numbers[i], SIG_IGN);
-}
-
-static _Noreturn void fail_to_write(const char *path) {
-    fail(path, "cannot write: %s", strerror(errno));
-}
-
-/* The permissions of the file that is replaced, or else the default for a new file. */
-static mode_t permissions_for(const char *path) {
-    struct stat old;
-    if (stat(path, &old) == 0) {
-        if (!S_ISREG(old.st_mode)) fail(path, "cannot write: it is not a regular file");
-        if (access(path, W_OK) != 0) fail_to_write(path);
-        return old.st_mode & 0777;
-    }
-    if (errno != ENOENT) fail_to_write(path);
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
-static struct output *register_output(const char *path) {
-    if (output_count == COUNT_OF(outputs)) fail(path, "too many outputs");
-    for (int i = 0; i < output_count; i++)
-        if (strcmp(outputs[i].path, path) == 0) fail_usage(path, "is named for two outputs");
-    struct output *output = &outputs[output_count];
-    const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash + 1 - path) : 0;
-    if (snprintf(output->path, PATH_MAX, "%s", path) >= PATH_MAX ||
-        snprintf(output->temporary, PATH_MAX, "%.*s.fastfields-XXXXXX", folder_length, path) >=
-            PATH_MAX)
-        fail(path, "cannot write: %s", strerror(ENAMETOOLONG));
-    output_count++;
-    return output;
-}
+static struct output *latest;
 
 struct output *output_open(const char *path, bool gzip) {
-    mode_t permissions = permissions_for(path);
-    on_stop_signals(discard_and_stop);
-    (void)signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write, like a full disk */
+    struct output *output = allocate_bytes(sizeof *output);
+    *output = (struct output){staging_create(path), gzip, .filling = output->blocks,
+                              .opened_before = latest};
+    int count = jobs_threads() == 1 ? 2 : BLOCKS_PER_THREAD * jobs_threads();
+    if (count > MAX_BLOCKS) count = MAX_BLOCKS;
+    uint8_t *data = allocate_bytes((size_t)count * BLOCK_BYTES);
+    for (int i = 0; i < count; i++)
+        output->blocks[i] = (struct block){.output = output,
+                                           .previous = &output->blocks[(i + count - 1) % count],
+                                           .next = &output->blocks[(i + 1) % count],
+                                           .data = data + (size_t)i * BLOCK_BYTES};
+    if (gzip) staging_append(output->file, gzip_header, sizeof gzip_header);
+    return latest = output;
+}
 
-    struct output *output = register_output(path);
-    output->descriptor = mkstemp(output->temporary);
-    if (output->descriptor < 0) fail_to_write(path);
-    (void)fchmod(output->descriptor, permissions); /* not every file system has permissions */
-    output->stream = gzdopen(dup(output->descriptor), gzip ? "wb1" : "wbT");
-    if (!output->stream) fail_to_write(path);
-    gzbuffer(output->stream, 1 << 17);
-    return output;
+static bool write_block(void *argument) {
+    const struct block *block = argument;
+    struct output *output = block->output;
+    size_t size = block->size;
+    SCOPED_MEMORY uint8_t *deflated =
+        output->gzip ? gzip_deflate(block->data, block->size, block->is_last, &size) : NULL;
+    job_wait(&block->previous->job);
+    if (deflated) gzip_checksum_add(&output->checksum, block->data, block->size);
+    staging_append(output->file, deflated ? deflated : block->data, size);
+    return false;
+}
+
+static void begin_next_block(struct output *output) {
+    struct block *full = output->filling, *next = full->next;
+    job_start(&full->job, write_block, full);
+    /* A block is free once its successor, whose job refers to it, is written. */
+    job_wait(&next->next->job);
+    next->size = 0;
+    output->filling = next;
 }
 
 void output_write(struct output *output, const void *data, size_t size) {
-    if (gzfwrite(data, 1, size, output->stream) != size) fail_to_write(output->path);
+    for (size_t done = 0; done < size;) {
+        if (output->filling->size == BLOCK_BYTES) begin_next_block(output);
+        struct block *block = output->filling;
+        const size_t room = BLOCK_BYTES - block->size,
+                     part = size - done < room ? size - done : room;
+        memcpy(block->data + block->size, (const char *)data + done, part);
+        block->size += part;
+        done += part;
+    }
+}
+
+static void finish(struct output *output) {
+    output->filling->is_last = true;
+    write_block(output->filling);
+    if (!output->gzip) return;
+    uint8_t trailer[GZIP_TRAILER_BYTES];
+    gzip_trailer(trailer, output->checksum);
+    staging_append(output->file, trailer, sizeof trailer);
 }
 
 void outputs_commit(void) {
-    for (int i = 0; i < output_count; i++) {
-        struct output *output = &outputs[i];
-        if (gzclose(output->stream) != Z_OK || fsync(output->descriptor) != 0 ||
-            close(output->descriptor) != 0)
-            fail_to_write(output->path);
+    while (latest) {
+        SCOPED_MEMORY struct output *output = latest;
+        latest = output->opened_before;
+        finish(output);
+        free(output->blocks[0].data);
     }
-    on_stop_signals(SIG_IGN); /* never stop between the two files of a pair */
-    for (int i = 0; i < output_count; i++)
-        if (rename(outputs[i].temporary, outputs[i].path) != 0) fail_to_write(outputs[i].path);
-    output_count = 0;
+    jobs_wait_all();
+    staging_commit();
 }

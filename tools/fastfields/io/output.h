@@ -1,5 +1,5 @@
-/* Atomic output files. Each is written under a temporary name, and all are renamed at the end of
- * the command. A failure or a signal before then removes them. */
+/* Output files, which are compressed and written in the background. They all appear at the end of
+ * the command, as in staging.h. */
 #ifndef COMMAND_OUTPUT_H
 #define COMMAND_OUTPUT_H
 
@@ -8,13 +8,13 @@
 
 struct output;
 
+/* With `gzip`, the file is one member, whose bytes depend on the data alone. */
 struct output *output_open(const char *path, bool gzip);
+
+/* Copies the data, and waits only if the background is too far behind. */
 void output_write(struct output *output, const void *data, size_t size);
 
-/* For main(), once nothing else can fail. */
+/* For main(). Waits for every background job, any of which may still fail. */
 void outputs_commit(void);
-
-/* Safe in a signal handler. */
-void outputs_discard(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <nifti1.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "report.h"
 #include "scoped.h"
@@ -19,11 +20,6 @@
 
 #define DESCRIBE(name, code, min, max) {#name, code, sizeof(name##_t), true, min, (double)(max)},
 #define NAME(name, code, min, max) #name ", "
-#define LOAD(name, code, min, max) \
-    case code: return (double)((const name##_t *)stored)[i];
-/* The maximum is stored as an integer because a double cannot hold the 64-bit ones. */
-#define STORE(name, code, min, max) \
-    case code: ((name##_t *)stored)[i] = value < type->highest ? (name##_t)value : (max); break;
 
 static const struct voxel_type types[] = {{"float32", DT_FLOAT32, sizeof(float), false, 0, 0},
                                           {"float64", DT_FLOAT64, sizeof(double), false, 0, 0},
@@ -53,34 +49,85 @@ bool voxel_type_is_compact(const struct voxel_type *type) {
     return type->code == DT_UINT8 || type->code == DT_INT16 || type->code == DT_UINT16;
 }
 
-static inline double load(const struct voxel_type *type, const void *stored, int i) {
-    switch (type->code) {
-        INTEGER_TYPES(LOAD)
-    case DT_FLOAT32: return ((const float *)stored)[i];
-    default: return ((const double *)stored)[i];
-    }
-}
-
-static inline void store(const struct voxel_type *type, void *stored, int i, double value) {
-    if (type->is_integer && isnan(value)) value = 0;
-    if (type->is_integer) value = value < type->lowest ? type->lowest : rint(value);
-    switch (type->code) {
-        INTEGER_TYPES(STORE)
-    case DT_FLOAT32: ((float *)stored)[i] = (float)value; break;
-    default: ((double *)stored)[i] = value;
-    }
-}
-
 bool voxel_type_holds(const struct voxel_type *type, double value) {
     if (type->is_integer)
         return value >= type->lowest && value <= type->highest && value == rint(value);
     return type->code == DT_FLOAT64 || isnan(value) || (float)value == value;
 }
 
-void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count) {
-    for (int i = 0; i < count; i++) values[i] = load(type, stored, i);
+#define SIMD_FOR(i, count) _Pragma("omp simd") for (int64_t i = 0; i < (count); i++)
+
+/* rint() for magnitudes below 2^51, in arithmetic that every instruction set vectorises. */
+static inline double round_small(double value) {
+    return value + 0x1.8p52 - 0x1.8p52;
 }
 
+static inline double clamp(double value, double lowest, double highest) {
+    value = isnan(value) ? 0 : value;
+    value = value > lowest ? value : lowest;
+    return value < highest ? value : highest;
+}
+
+bool voxels_are_small_ids(const struct voxel_type *type, const double *values, int count) {
+    const double limit = type->code == DT_FLOAT32 ? 0x1p24 : 0x1p50;
+    const double lowest = type->is_integer ? fmax(type->lowest, -limit) : -limit,
+                 highest = type->is_integer ? fmin(type->highest, limit) : limit;
+    double misses = 0;
+#pragma omp simd reduction(+ : misses)
+    for (int i = 0; i < count; i++)
+        misses += fabs(round_small(clamp(values[i], lowest, highest)) - values[i]);
+    return misses == 0;
+}
+
+#define DECODE_AS(c_type) SIMD_FOR(i, count) values[i] = (double)((const c_type *)stored)[i]
+#define DECODE(name, code, min, max) \
+    case code: DECODE_AS(name##_t); break;
+
+void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count) {
+    switch (type->code) {
+        INTEGER_TYPES(DECODE)
+    case DT_FLOAT32: DECODE_AS(float); break;
+    default: DECODE_AS(double);
+    }
+}
+
+/* A double cannot hold the maximum of a 64-bit type, so that is stored as an integer. */
+#define ENCODE(name, code, min, max)                                                         \
+    case code:                                                                               \
+        SIMD_FOR(i, count) {                                                                 \
+            const double value = clamp(values[i], min, (double)(max));                       \
+            ((name##_t *)stored)[i] = sizeof(name##_t) < 8    ? (name##_t)round_small(value) \
+                                      : value < (double)(max) ? (name##_t)rint(value)        \
+                                                              : (max);                       \
+        }                                                                                    \
+        break;
+
 void voxels_encode(const struct voxel_type *type, void *stored, const double *values, int count) {
-    for (int i = 0; i < count; i++) store(type, stored, i, values[i]);
+    switch (type->code) {
+        INTEGER_TYPES(ENCODE)
+    case DT_FLOAT32: SIMD_FOR(i, count)((float *)stored)[i] = (float)values[i]; break;
+    default: memcpy(stored, values, (size_t)count * sizeof *values);
+    }
+}
+
+void voxels_convert(const struct voxel_type *to_type, void *to, const struct voxel_type *from_type,
+                    const void *from, int64_t count, const struct scaling *scaling) {
+    double values[VOXEL_RUN];
+    for (int64_t first = 0; first < count; first += VOXEL_RUN) {
+        const int length = (int)MIN(VOXEL_RUN, count - first);
+        voxels_decode(from_type, values, (const char *)from + first * from_type->bytes, length);
+        if (scaling)
+            SIMD_FOR(i, length) values[i] = values[i] * scaling->slope + scaling->intercept;
+        voxels_encode(to_type, (char *)to + first * to_type->bytes, values, length);
+    }
+}
+
+#define SWAP(bits)     \
+    SIMD_FOR(i, count) \
+    ((uint##bits##_t *)voxels)[i] = __builtin_bswap##bits(((uint##bits##_t *)voxels)[i])
+
+void voxels_swap(const struct voxel_type *type, void *voxels, int64_t count) {
+    if (type->bytes == 2) SWAP(16);
+    if (type->bytes == 4) SWAP(32);
+    if (type->bytes == 8) SWAP(64);
 }

@@ -32,9 +32,26 @@ bool voxel_type_is_compact(const struct voxel_type *type);
 /* Whether storing the value leaves it unchanged. */
 bool voxel_type_holds(const struct voxel_type *type, double value);
 
+/* A quick test that the values are whole numbers that the type holds. It may reject large ones. */
+bool voxels_are_small_ids(const struct voxel_type *type, const double *values, int count);
+
+/* This many doubles stay in the first-level cache. */
+enum { VOXEL_RUN = 1024 };
+
 void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count);
 
 /* Integers are rounded (ties to even) and saturated, and NaN gives 0. */
 void voxels_encode(const struct voxel_type *type, void *stored, const double *values, int count);
+
+struct scaling {
+    double slope, intercept;
+};
+
+/* Decodes, scales unless `scaling` is NULL, and encodes. */
+void voxels_convert(const struct voxel_type *to_type, void *to, const struct voxel_type *from_type,
+                    const void *from, int64_t count, const struct scaling *scaling);
+
+/* Reverses the byte order, in place. */
+void voxels_swap(const struct voxel_type *type, void *voxels, int64_t count);
 
 #endif
