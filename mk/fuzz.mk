@@ -12,8 +12,8 @@ fuzz:
 		ISAS='$(FUZZ_ISAS)' STATIC_ORDERS=1 STATIC_BOUNDS= INDEX32=0
 
 $(BUILDDIR)/arguments: tests/fuzz/arguments.h $(wildcard tests/fuzz/calls/*.c)
-$(BUILDDIR)/files: $(filter-out %/main.o %/output.o,$(COMMAND_OBJECTS))
-$(BUILDDIR)/files: wrapped := _exit malloc calloc free gzdopen gzclose
+$(BUILDDIR)/files: $(filter-out %/main.o %/output.o %/staging.o,$(COMMAND_OBJECTS))
+$(BUILDDIR)/files: wrapped := _exit malloc calloc free
 $(FUZZERS:%=$(BUILDDIR)/%): $(BUILDDIR)/%: tests/fuzz/%.c $(STATIC_LIB)
 	$(call say,LD) $(COMMAND_COMPILE) -Itests -fsanitize=fuzzer $(wrapped:%=-Xlinker --wrap=%) -o $@ \
 		$(filter %.c %.o,$^) $(STATIC_LIB) $(COMMAND_LDLIBS) $(FF_LDLIBS)

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "cmd/subcommands.h"
 #include "io/output.h"
+#include "io/staging.h"
 #include "report.h"
 #include "scoped.h"
 
@@ -30,28 +30,16 @@ static const struct {
     {&register_subcommand, "in.nii", "in.nii in.nii --field out.nii"},
 };
 
-/* The command exits on a failure. Here it jumps back instead, so its resources are tracked, to be
+/* The command exits on a failure. Here it jumps back instead, so its memory is tracked, to be
  * released afterwards. */
 static jmp_buf after_failure;
 static bool is_running;
-static struct {
-    void *address;
-    bool is_stream;
-} resources[256];
+static void *blocks[256];
 
-static void *track(void *address, bool is_stream) {
-    for (int i = 0; is_running && i < COUNT_OF(resources); i++) {
-        if (resources[i].address) continue;
-        resources[i].address = address;
-        resources[i].is_stream = is_stream;
-        break;
-    }
+static void *track(void *address) {
+    for (int i = 0; is_running && i < COUNT_OF(blocks); i++)
+        if (!blocks[i]) return blocks[i] = address;
     return address;
-}
-
-static void untrack(const void *address) {
-    for (int i = 0; is_running && i < COUNT_OF(resources); i++)
-        if (resources[i].address == address) resources[i].address = NULL;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
@@ -66,25 +54,17 @@ WRAPPED(void, _exit, int code) {
 }
 
 WRAPPED(void *, malloc, size_t size) {
-    return track(__real_malloc(size), false);
+    return track(__real_malloc(size));
 }
 
 WRAPPED(void *, calloc, size_t count, size_t size) {
-    return track(__real_calloc(count, size), false);
+    return track(__real_calloc(count, size));
 }
 
 WRAPPED(void, free, void *address) {
-    untrack(address);
+    for (int i = 0; is_running && i < COUNT_OF(blocks); i++)
+        if (blocks[i] == address) blocks[i] = NULL;
     __real_free(address);
-}
-
-WRAPPED(gzFile, gzdopen, int descriptor, const char *mode) {
-    return track(__real_gzdopen(descriptor, mode), true);
-}
-
-WRAPPED(int, gzclose, gzFile stream) {
-    untrack(stream);
-    return __real_gzclose(stream);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -99,7 +79,7 @@ void output_write(__attribute__((unused)) struct output *output, const void *dat
     if (size) (void)putchar(((const char *)data)[size - 1]);
 }
 
-void outputs_discard(void) {}
+void staging_discard(void) {}
 
 static void run(const struct subcommand *subcommand, const char *command_line) {
     char text[100], *argv[16] = {text}, *rest = text;
@@ -117,13 +97,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int choice = data[0] % COUNT_OF(commands);
     FILE *file = fopen(commands[choice].file, "wb");
     if (!file || fwrite(data + 1, 1, size - 1, file) != size - 1 || fclose(file) != 0) abort();
+    const int first_descriptor = dup(STDIN_FILENO);
     is_running = true;
     if (!setjmp(after_failure)) run(commands[choice].subcommand, commands[choice].command_line);
     is_running = false;
-    for (int i = 0; i < COUNT_OF(resources); i++) {
-        if (resources[i].is_stream) gzclose(resources[i].address);
-        if (!resources[i].is_stream) free(resources[i].address);
-        resources[i].address = NULL;
-    }
+    for (int i = 0; i < COUNT_OF(blocks); i++) free(blocks[i]);
+    memset(blocks, 0, sizeof blocks);
+    closefrom(first_descriptor);
     return 0;
 }

@@ -30,17 +30,7 @@ static void enqueue(struct job *job) {
     pthread_cond_signal(&pool.queued);
 }
 
-/* Called with the lock held, which it releases while the job runs. */
-static void run_first(void) {
-    struct job *job = pool.first;
-    pool.first = job->next;
-    pthread_mutex_unlock(&pool.lock);
-    const bool again = job->step(job->argument);
-    pthread_mutex_lock(&pool.lock);
-    if (again) {
-        enqueue(job);
-        return;
-    }
+static void finish(struct job *job) {
     job->is_pending = false;
     if (job->is_detached) free(job);
     pool.pending--;
@@ -51,22 +41,35 @@ static _Noreturn void *work(__attribute__((unused)) void *nothing) {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         while (!pool.first) pthread_cond_wait(&pool.queued, &pool.lock);
-        run_first();
+        struct job *job = pool.first;
+        pool.first = job->next;
+        pthread_mutex_unlock(&pool.lock);
+        const bool again = job->step(job->argument);
+        pthread_mutex_lock(&pool.lock);
+        if (again)
+            enqueue(job);
+        else
+            finish(job);
     }
 }
 
-/* Threads are created as they are needed. If the system refuses them all, the caller works. */
+/* Threads are created as they are needed. If there are none, the caller does the job. */
 static void submit(struct job *job) {
     pthread_mutex_lock(&pool.lock);
-    job->is_pending = true;
-    pool.pending++;
-    enqueue(job);
     pthread_t thread;
-    if (thread_limit > 1 && pool.workers < thread_limit && pool.workers < pool.pending &&
+    if (thread_limit > 1 && pool.workers < thread_limit && pool.workers <= pool.pending &&
         pthread_create(&thread, NULL, work, NULL) == 0)
         pool.workers++;
-    while (pool.workers == 0 && pool.first) run_first();
+    const bool has_workers = job->is_pending = pool.workers > 0;
+    if (has_workers) {
+        pool.pending++;
+        enqueue(job);
+    }
     pthread_mutex_unlock(&pool.lock);
+    if (has_workers) return;
+    while (job->step(job->argument)) {
+    }
+    if (job->is_detached) free(job);
 }
 
 void job_start(struct job *job, job_step *step, void *argument) {

@@ -2,27 +2,24 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "io/staging.h"
 
-/* Any thread may report. The lock keeps messages whole, and a failure never releases it, so there
- * is only one. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool progress_is_shown;
+static atomic_bool progress_is_shown;
 
 static void erase_progress(void) {
     if (progress_is_shown) (void)fputs("\r\033[K", stderr);
     progress_is_shown = false;
 }
 
-/* Returns with the lock held. */
+/* Returns with the stream locked. A failure never unlocks it, so only one thread reports one. */
 __attribute__((format(printf, 3, 0))) static void say(const char *level, const char *subject,
                                                       const char *format, va_list arguments) {
-    pthread_mutex_lock(&lock);
+    flockfile(stderr);
     erase_progress();
     (void)fprintf(stderr, "fastfields: %s", level);
     if (subject) (void)fprintf(stderr, "%s: ", subject);
@@ -67,19 +64,19 @@ void report_warning(const char *subject, const char *format, ...) {
     va_start(arguments, format);
     say("warning: ", subject, format, arguments);
     va_end(arguments);
-    pthread_mutex_unlock(&lock);
+    funlockfile(stderr);
 }
 
 void report_progress(const char *unit, int64_t done, int64_t total) {
     static int is_terminal = -1;
     if (is_terminal < 0) is_terminal = isatty(STDERR_FILENO);
     if (!is_terminal) return;
-    pthread_mutex_lock(&lock);
+    flockfile(stderr);
     erase_progress();
     progress_is_shown = done < total && total > 1;
     if (progress_is_shown)
         (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
-    pthread_mutex_unlock(&lock);
+    funlockfile(stderr);
 }
 
 char *printable(char *text) {

@@ -1,5 +1,5 @@
 /* Errors, warnings and progress, on standard error. `subject` is the file or option that a message
- * is about, or NULL. */
+ * is about, or NULL. Any thread may warn or fail. */
 #ifndef COMMAND_REPORT_H
 #define COMMAND_REPORT_H
 

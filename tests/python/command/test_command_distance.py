@@ -57,8 +57,8 @@ def test_a_slice():
     assert_allclose(distance(), ndimage.distance_transform_edt(MASK[..., 4], (1.1, 1.5)), rtol=1e-6)
 
 
-def test_a_shear_gets_a_warning_and_opposed_options_are_refused():
+def test_a_shear_and_opposed_options_are_refused():
     save("in.nii", MASK.astype("u1"), np.eye(4))
     patch("in.nii", srow_x=[1, 0, 1, 0], qform_code=0)
-    distance(warning="has axes at 45.0 degrees")
+    refuse("distance in.nii new.nii", "in.nii: has axes at 45.0 degrees", "warp")
     refuse("distance in.nii new.nii --signed --outside", "cannot go with --signed", code=2)

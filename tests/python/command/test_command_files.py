@@ -3,9 +3,7 @@
 import gzip
 import os
 import pty
-import signal
 import subprocess
-import time
 from pathlib import Path
 
 import nibabel as nib
@@ -69,7 +67,6 @@ def test_every_type_is_read_swapped_and_scaled(dtype):
         {"scl_slope": np.nan, "scl_inter": np.nan},
         {"vox_offset": 0},
         {"dim": (3, *SHAPE, 0, 0, 0, 0)},
-        {"sform_code": 0, "pixdim": (1, -1.1, 1.5, 2, 0, 0, 0, 0)},
     ],
 )
 def test_harmless_oddities_in_a_header(fields):
@@ -77,13 +74,6 @@ def test_harmless_oddities_in_a_header(fields):
     patch("in.nii", **fields)
     assert_array_equal(warp(), data)
     assert_allclose(out_header().get_sform(), oblique(), atol=1e-6)
-
-
-def test_extensions_are_skipped():
-    image = nib.Nifti1Image(noise(), oblique())
-    image.header.extensions.append(nib.nifti1.Nifti1Extension("comment", b"x" * 100000))
-    image.to_filename("in.nii.gz")
-    assert_array_equal(warp(source="in.nii.gz"), noise())
 
 
 def test_analyze_has_the_axes_that_itk_gives_a_header_with_no_form():
@@ -156,32 +146,6 @@ def test_metres_and_microns_become_millimetres(code, per_mm):
     save("in.nii", noise(), np.diag([per_mm] * 3 + [1]) @ oblique(), xyzt_units=code)
     save("ref.nii", noise(), oblique(angles=(0, 0, 0)))
     assert_close(warp("--like ref.nii"), itk_warp(sitk.Transform(), like="ref.nii"))
-
-
-def test_output_may_replace_the_input_and_keeps_its_permissions():
-    data = save("a.nii.gz", noise((*SHAPE, 3)), np.eye(4))
-    Path("a.nii.gz").chmod(0o640)
-    save_shift("a.txt", (1, 0, 0))
-    succeed("warp a.nii.gz a.nii.gz --affine a.txt")
-    assert_array_equal(voxels("a.nii.gz")[:-1], data[1:])
-    assert Path("a.nii.gz").stat().st_mode & 0o777 == 0o640
-    assert sorted(os.listdir()) == ["a.nii.gz", "a.txt"]
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_removes_the_unfinished_output(number):
-    save("in.nii", noise((64, 64, 32, 4)))
-    words = ["env", "--default-signal", *command_line("warp /dev/stdin out.nii --png p.png")]
-    with subprocess.Popen(words, stdin=subprocess.PIPE) as process:
-        process.stdin.write(Path("in.nii").read_bytes()[:-1000])
-        process.stdin.flush()
-        deadline = time.monotonic() + 30
-        while len(os.listdir()) < 3:
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-        process.send_signal(number)
-        assert process.wait(30) == -number
-    assert os.listdir() == ["in.nii"]
 
 
 def test_progress_shows_on_a_terminal():

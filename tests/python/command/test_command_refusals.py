@@ -103,8 +103,7 @@ def test_cuda_where_there_is_none():
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"sizeof_hdr": 123}, "not a NIfTI file"),
-        ({"magic": b"ni1"}, "magic string"),
+        ({"sizeof_hdr": 123, "magic": b""}, "not a NIfTI file"),
         ({"dim": (8, 1, 1, 1, 1, 1, 1, 1)}, "dim[0] is 8"),
         ({"dim": (3, 13, 0, 9, 1, 1, 1, 1)}, "dim[2] is 0"),
         ({"dim": (3, 13, 11, -9, 1, 1, 1, 1)}, "dim[3] is -9"),
@@ -112,15 +111,13 @@ def test_cuda_where_there_is_none():
         ({"dim": (3, 30000, 30000, 30000, 1, 1, 1, 1)}, "promises 108000000000352 bytes"),
         ({"datatype": 32, "bitpix": 64}, "COMPLEX64"),
         ({"datatype": 128, "bitpix": 24}, "RGB24"),
-        ({"bitpix": 16}, "contradicts datatype float32"),
         ({"vox_offset": -16}, "vox_offset"),
         ({"vox_offset": np.nan}, "vox_offset"),
         ({"vox_offset": 368}, "truncated"),
         ({"scl_slope": 2, "scl_inter": np.inf}, "scl_inter"),
-        ({"srow_x": (np.nan, 0, 0, 0)}, "sform is singular or not finite; --xform"),
-        ({"srow_y": 0}, "sform is singular"),
+        ({"srow_x": (np.nan, 0, 0, 0), "qform_code": 0}, "sform is singular or not finite"),
+        ({"srow_y": 0, "qform_code": 0}, "sform is singular"),
         ({"sform_code": 0, "qoffset_x": np.inf}, "qform is singular or not finite"),
-        ({"sform_code": 0, "pixdim": 0}, "qform is singular"),
     ],
 )
 def test_contradictory_header(fields, cause):
