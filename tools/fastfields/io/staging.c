@@ -104,6 +104,12 @@ struct staged_file *staging_create(const char *path) {
     return file;
 }
 
+/* A crash of the system must not lose both the old file and its replacement. A new file has nothing
+ * to lose, and waiting for the disk can take longer than all the rest. */
+static bool needs_sync(const struct staged_file *file) {
+    return file->destination.exists;
+}
+
 void staging_append(struct staged_file *file, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         const ssize_t written = write(file->descriptor, (const char *)data + done, size - done);
@@ -112,7 +118,7 @@ void staging_append(struct staged_file *file, const void *data, size_t size) {
     }
     /* The disk starts at once, which leaves little for fsync() to wait for. */
     file->size += (off_t)size;
-    if (file->size - file->written_back < WRITEBACK_BYTES) return;
+    if (!needs_sync(file) || file->size - file->written_back < WRITEBACK_BYTES) return;
     (void)sync_file_range(file->descriptor, file->written_back, WRITEBACK_BYTES,
                           SYNC_FILE_RANGE_WRITE);
     file->written_back += WRITEBACK_BYTES;
@@ -121,7 +127,8 @@ void staging_append(struct staged_file *file, const void *data, size_t size) {
 void staging_commit(void) {
     struct staged_file *const end = files + file_count;
     for (struct staged_file *file = files; file < end; file++)
-        if (fsync(file->descriptor) != 0) fail_to_write(file->destination.path, errno);
+        if (needs_sync(file) && fsync(file->descriptor) != 0)
+            fail_to_write(file->destination.path, errno);
     on_stop_signals(SIG_IGN); /* never stop between the two files of a pair */
     for (struct staged_file *file = files; file < end; file++) {
         if (!file->is_named) give_temporary_name(file);
