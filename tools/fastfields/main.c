@@ -4,6 +4,7 @@
 #include "cmd/subcommands.h"
 #include "io/output.h"
 #include "report.h"
+#include "scoped.h"
 
 static const struct subcommand *const subcommands[] = {
     &warp_subcommand,     &resize_subcommand,   &register_subcommand,
@@ -34,7 +35,7 @@ int main(int argc, char **argv) {
         print_version();
     } else {
         const struct subcommand *subcommand = find_subcommand(argv[1]);
-        struct arguments arguments;
+        SCOPED(arguments_free) struct arguments arguments;
         if (parse_arguments(&arguments, subcommand, argc - 1, argv + 1))
             subcommand->run(&arguments);
     }

@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include "report.h"
+#include "scoped.h"
 
 enum { THREADS, DEVICE, XFORM, HELP, VERSION, SHARED_COUNT };
 enum { ALL_COUNT = SHARED_COUNT + MAX_OPTIONS, FIRST_CODE = 256 };
@@ -44,8 +45,8 @@ static void refuse_abbreviation(char **argv, const char *name) {
     if (strcspn(word, "=") != strlen(name)) fail_usage(word, "write it in full, as %s", name);
 }
 
-static void collect_options(const char *given[ALL_COUNT], const struct subcommand *subcommand,
-                            int argc, char **argv) {
+static void collect_options(const char *given[ALL_COUNT], struct arguments *arguments,
+                            const struct subcommand *subcommand, int argc, char **argv) {
     struct option table[ALL_COUNT + 1] = {0};
     for (int i = 0; i < ALL_COUNT && spec_at(subcommand, i)->name; i++) {
         const struct option_spec *spec = spec_at(subcommand, i);
@@ -58,22 +59,30 @@ static void collect_options(const char *given[ALL_COUNT], const struct subcomman
     for (int code; (code = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
         if (code == '?') fail_usage(NULL, "see 'fastfields %s --help'", subcommand->name);
         int i = code == 'h' ? HELP : code - FIRST_CODE;
-        if (code != 'h') refuse_abbreviation(argv, spec_at(subcommand, i)->name);
-        if (given[i]) fail_usage(spec_at(subcommand, i)->name, "may be given only once");
-        if (optarg && !*optarg) fail_usage(spec_at(subcommand, i)->name, "its value is empty");
+        const struct option_spec *spec = spec_at(subcommand, i);
+        const bool repeats = i >= SHARED_COUNT && subcommand->repeats[i - SHARED_COUNT];
+        if (code != 'h') refuse_abbreviation(argv, spec->name);
+        if (given[i] && !repeats) fail_usage(spec->name, "may be given only once");
+        if (optarg && !*optarg) fail_usage(spec->name, "its value is empty");
         given[i] = optarg ? optarg : "";
+        if (repeats)
+            arguments->repeated[arguments->repeated_count++] =
+                (struct repeated_option){i - SHARED_COUNT, given[i]};
     }
 }
 
 bool parse_arguments(struct arguments *arguments, const struct subcommand *subcommand, int argc,
                      char **argv) {
     const char *given[ALL_COUNT] = {0};
-    collect_options(given, subcommand, argc, argv);
+    *arguments =
+        (struct arguments){.repeated = allocate_zeros((size_t)argc, sizeof *arguments->repeated)};
+    collect_options(given, arguments, subcommand, argc, argv);
     if (given[HELP]) print_help(subcommand);
     if (given[VERSION]) print_version();
     if (given[HELP] || given[VERSION]) return false;
 
-    *arguments = (struct arguments){.files = argv + optind, .file_count = argc - optind};
+    arguments->files = argv + optind;
+    arguments->file_count = argc - optind;
     if (arguments->file_count < subcommand->min_files ||
         arguments->file_count > subcommand->max_files)
         fail_usage(subcommand->name, "expected %s, got %d file name%s", subcommand->files,
@@ -85,6 +94,10 @@ bool parse_arguments(struct arguments *arguments, const struct subcommand *subco
     arguments->device = cuda ? kDLCUDA : kDLCPU;
     arguments->xform = (enum xform)parse_either(given[XFORM], "--xform", "sform", "qform");
     return true;
+}
+
+void arguments_free(struct arguments *arguments) {
+    free(arguments->repeated);
 }
 
 int parse_integer(const char *text, const char *option, int lowest, int highest) {
@@ -101,6 +114,13 @@ double parse_positive(const char *text, const char *option) {
     double value = strtod(text, &end);
     if (*end || !(value > 0 && isfinite(value)))
         fail_usage(option, "got '%s', expected a positive number", text);
+    return value;
+}
+
+double parse_number(const char *text, const char *option) {
+    char *end = NULL;
+    double value = strtod(text, &end);
+    if (*end) fail_usage(option, "got '%s', expected a number or nan", text);
     return value;
 }
 

@@ -14,11 +14,19 @@ struct option_spec {
     const char *help;
 };
 
+struct repeated_option {
+    int option; /* its place in the subcommand's table */
+    const char *text;
+};
+
 struct arguments {
     char **files;
     int file_count;
     /* The text of each option, by its place in the subcommand's table; NULL if it is absent. */
     const char *option[MAX_OPTIONS];
+    /* Every use of an option that repeats, in the order of the command line. */
+    struct repeated_option *repeated;
+    int repeated_count;
     int threads;
     DLDeviceType device;
     enum xform xform;
@@ -30,15 +38,20 @@ struct subcommand {
     int min_files, max_files;
     const char *summary;
     struct option_spec options[MAX_OPTIONS];
+    bool repeats[MAX_OPTIONS]; /* which of them may be given any number of times */
     void (*run)(const struct arguments *arguments);
 };
 
 /* argv[0] is the subcommand's name. Returns false after printing the help or the version. */
 bool parse_arguments(struct arguments *arguments, const struct subcommand *subcommand, int argc,
                      char **argv);
+void arguments_free(struct arguments *arguments);
 
 int parse_integer(const char *text, const char *option, int lowest, int highest);
 double parse_positive(const char *text, const char *option);
+
+/* Any number, NaN and the infinities included. */
+double parse_number(const char *text, const char *option);
 
 /* 1 for the first word, 2 for the second, and 0 if the text is NULL. */
 int parse_either(const char *text, const char *option, const char *first, const char *second);
