@@ -1,0 +1,42 @@
+/* Opens one transform file of any tool, and says what it is. chain.h turns a list of them into the
+ * steps that the library takes. */
+#ifndef COMMAND_TRANSFORM_H
+#define COMMAND_TRANSFORM_H
+
+#include "affines.h"
+#include "argument.h"
+#include "field_file.h"
+
+enum transform_form { FORM_ANY, FORM_AFFINE, FORM_FIELD };
+
+struct transform_argument {
+    const char *text; /* [KIND:]FILE, or fsl:FILE,SOURCE,REFERENCE */
+    bool inverse;
+    enum transform_form form; /* a file of the other form is refused */
+    const char *field_kind;   /* the text of --field-kind, or NULL */
+};
+
+#define FIELD_KIND_SPEC \
+    { "--field-kind", "itk|spm", "the field's convention (default: by its header)" }
+
+struct transform {
+    struct transform_name name; /* its kind is the file's own if the argument gave none */
+    bool inverse;
+    int ndim;
+    /* Both maps are from output to input in RAS millimetres, unless the kind is KIND_FSL. */
+    struct affines affines; /* empty for a field */
+    struct field_file field;
+};
+
+/* Of a field, it reads only the header. */
+struct transform transform_open(const struct transform_argument *argument, enum xform xform);
+void transform_close(struct transform *transform);
+
+static inline bool transform_is_field(const struct transform *transform) {
+    return transform->affines.count == 0;
+}
+
+/* Whether a file is NIfTI or Analyze, by its name or else by its first bytes. */
+bool file_is_image(const char *path);
+
+#endif
