@@ -40,3 +40,9 @@ matrix matrix_swap_ras_lps(matrix map) {
     matrix flip = matrix_diagonal(-1, -1, 1);
     return matrix_product(flip, matrix_product(map, flip));
 }
+
+ff_affine matrix_to_affine(matrix map) {
+    ff_affine affine;
+    memcpy(affine.m, map.m, sizeof affine.m);
+    return affine;
+}

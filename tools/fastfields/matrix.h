@@ -2,6 +2,7 @@
 #ifndef COMMAND_MATRIX_H
 #define COMMAND_MATRIX_H
 
+#include <fastfields/api/warp.h>
 #include <nifti2_io.h>
 #include <stdbool.h>
 
@@ -23,6 +24,9 @@ double matrix_column_length(matrix map, int column);
 
 /* The same map in the other world convention: NIfTI's is RAS and ITK's is LPS. */
 matrix matrix_swap_ras_lps(matrix map);
+
+/* The same map in the library's type. */
+ff_affine matrix_to_affine(matrix map);
 
 /* Component d of the mapped vector, without the translation. */
 static inline double matrix_map_vector(const matrix *map, const double vector[3], int d) {

@@ -10,6 +10,9 @@
 
 __attribute__((returns_nonnull)) void *allocate_zeros(size_t count, size_t size);
 
+/* Moves the first `kept` bytes to a new allocation of `size`, whose other bytes are zero. */
+__attribute__((returns_nonnull)) void *reallocate_zeros(void *memory, size_t kept, size_t size);
+
 void free_pointer(void *address_of_pointer);
 
 #endif

@@ -1,12 +1,11 @@
-/* fastfields info: describes an image, an affine, or this build of the library. */
+/* fastfields info: describes an image, a transform, or this build of the library. */
 #include <stdarg.h>
 
 #include "backend.h"
-#include "io/field.h"
-#include "io/filename.h"
 #include "report.h"
 #include "subcommands.h"
-#include "transform/affine_file.h"
+#include "transform/fsl.h"
+#include "transform/transform.h"
 
 static PRINTF_LIKE void show(const char *label, const char *format, ...) {
     va_list arguments;
@@ -37,10 +36,30 @@ static void show_build(const struct backend *backend) {
         show("cuda", "not available (%s)", ff_last_error());
 }
 
-static void show_affine(const char *path) {
-    struct affine affine = affine_read(path);
-    show("format", "%d-D affine, in RAS mm", affine.ndim);
-    show_matrix("output to input", affine.map);
+static const char *affine_format(enum transform_kind kind) {
+    switch (kind) {
+    case KIND_ITK: return "ITK's, shown in RAS mm";
+    case KIND_FSL: return "FLIRT's, in FSL's coordinates";
+    case KIND_UNKNOWN: return "ambiguous: FLIRT's (give it as fsl:FILE), or in RAS mm (ras:FILE)";
+    default: return "a plain matrix in RAS mm";
+    }
+}
+
+static void show_affines(const char *text, enum xform xform) {
+    const struct transform_argument argument = {.text = text};
+    SCOPED(transform_close) struct transform transform = transform_open(&argument, xform);
+    const enum transform_kind kind = transform.name.kind;
+    show("format", "%d-D affine, %s", transform.ndim, affine_format(kind));
+    if (transform.affines.count > 1)
+        show("list", "%d transforms, one for each volume; the first is shown",
+             transform.affines.count);
+    const bool is_ras = kind != KIND_FSL && kind != KIND_UNKNOWN;
+    show_matrix(is_ras ? "output to input" : "as stored", transform.affines.maps[0]);
+    if (transform.name.source)
+        show_matrix("output to input",
+                    fsl_matrix_to_world(transform.affines.maps[0],
+                                        (struct fsl_frames){fsl_to_world(&transform.source),
+                                                            fsl_to_world(&transform.reference)}));
 }
 
 struct range {
@@ -81,18 +100,33 @@ static void show_storage(const struct header *header) {
         show("scaling", "slope %g, intercept %g", raw->scl_slope, raw->scl_inter);
 }
 
-static void show_meaning(const struct header *header) {
+static void show_meaning(const struct header *header, bool is_transform) {
     const nifti_2_header *raw = &header->raw;
     if (raw->intent_code)
         show("intent", "%d (%s)", raw->intent_code, nifti_intent_string(raw->intent_code));
-    if (field_kind_of(header) == FIELD_SPM) show("as a field", "SPM: positions in RAS mm");
-    if (field_kind_of(header) == FIELD_ITK)
-        show("as a field", "ITK: displacements in %s mm",
-             raw->intent_code == NIFTI_INTENT_DISPVECT ? "RAS" : "LPS");
-    if (raw->dim[4] > 1)
+    if (raw->dim[4] > 1 && !is_transform)
         show("time step", "%g %s", raw->pixdim[4],
              XYZT_TO_TIME(raw->xyzt_units) ? nifti_units_string(XYZT_TO_TIME(raw->xyzt_units))
                                            : "(no unit)");
+}
+
+static void show_field_values(const struct transform_name *name, enum xform xform) {
+    static const char *const meanings[] = {
+        [VALUES_UNKNOWN] = "unclear whether relative or absolute, so it cannot be applied",
+        [VALUES_DISPLACEMENTS] = "relative (displacements)",
+        [VALUES_POSITIONS] = "absolute (positions)",
+    };
+    SCOPED(field_file_close) struct field_file field = field_file_open(name, xform);
+    field_file_start(&field, (DLDevice){kDLCPU, 0});
+    field_file_wait(&field);
+    show("by its values", "%s", meanings[field.convention.values]);
+}
+
+static void show_transform(const struct field_convention *convention,
+                           const struct transform_name *name, enum xform xform) {
+    if (convention->description) show("as a transform", "%s", convention->description);
+    if (convention->advice) show("", "not read; %s", convention->advice);
+    if (convention->kind && convention->values == VALUES_UNKNOWN) show_field_values(name, xform);
 }
 
 static void show_grid(const struct grid *grid) {
@@ -107,31 +141,41 @@ static void show_grid(const struct grid *grid) {
     show_matrix("voxel to RAS mm", map);
 }
 
-static void show_image(const char *path, enum xform xform) {
-    SCOPED_READER struct reader reader = reader_open(path, xform);
+static void show_image(const struct transform_name *name, enum xform xform) {
+    SCOPED_READER struct reader reader = reader_open(name->path, xform);
+    const struct field_convention convention = name->kind
+                                                   ? field_convention_choose(&reader.header, name)
+                                                   : field_convention_of(&reader.header);
     struct range range = read_range(&reader);
     show_storage(&reader.header);
     if (range.lowest <= range.highest)
         show("values", "%.10g to %.10g", range.lowest, range.highest);
     if (range.not_finite) show("NaN or infinite", "%" PRId64, range.not_finite);
-    show_meaning(&reader.header);
+    show_meaning(&reader.header, convention.description != NULL);
+    show_transform(&convention, name, xform);
     show_grid(&reader.header.grid);
+}
+
+static void show_file(const char *text, enum xform xform) {
+    SCOPED(transform_name_free) struct transform_name name = transform_name_parse(text);
+    if (file_is_image(name.path))
+        show_image(&name, xform);
+    else
+        show_affines(text, xform);
 }
 
 static void info(const struct arguments *arguments) {
     SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     if (arguments->file_count == 0)
         show_build(&backend);
-    else if (filename_is_image(arguments->files[0]))
-        show_image(arguments->files[0], arguments->xform);
     else
-        show_affine(arguments->files[0]);
+        show_file(arguments->files[0], arguments->xform);
 }
 
 const struct subcommand info_subcommand = {
     .name = "info",
     .files = "[FILE]",
     .max_files = 1,
-    .summary = "Check and describe an image or an affine, or else describe this build",
+    .summary = "Check and describe an image or a transform, or else describe this build",
     .run = info,
 };

@@ -2,7 +2,7 @@
 #include "report.h"
 #include "reslice.h"
 #include "subcommands.h"
-#include "transform/affine_file.h"
+#include "transform/transform.h"
 
 enum { LIKE, AFFINE, FIELD, FIELD_KIND, BOUND, RESLICE_OPTIONS };
 
@@ -17,8 +17,16 @@ static struct field open_field(const struct arguments *arguments) {
 static struct geometry find_geometry(const struct arguments *arguments, const struct reader *in,
                                      const struct field *field) {
     const char *const *option = arguments->option;
-    struct affine affine = {matrix_identity(), field->ndim};
-    if (option[AFFINE]) affine = affine_read(option[AFFINE]);
+    struct {
+        matrix map;
+        int ndim;
+    } affine = {matrix_identity(), field->ndim};
+    if (option[AFFINE]) {
+        const struct transform_argument argument = {option[AFFINE], .form = FORM_AFFINE};
+        SCOPED(transform_close) struct transform read = transform_open(&argument, arguments->xform);
+        affine.map = read.affines.maps[0];
+        affine.ndim = read.ndim;
+    }
     if (option[FIELD] && affine.ndim != field->ndim)
         fail(option[AFFINE], "is %d-D, but %s is %d-D", affine.ndim, option[FIELD], field->ndim);
 

@@ -15,7 +15,7 @@ enum field_kind {
 enum field_kind field_kind_of(const struct header *header);
 
 #define FIELD_KIND_SPEC \
-    { "--field-kind", "itk|spm", "the field's convention (default: by its NIfTI intent)" }
+    { "--field-kind", "itk|spm", "the field's convention (default: by its header)" }
 
 /* From the text of that option, which may be NULL. */
 enum field_kind field_kind_named(const char *name);

@@ -84,7 +84,10 @@ struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const 
 
     double unit = millimetres_per_unit(raw);
     grid.to_world = matrix_product(matrix_diagonal(unit, unit, unit), grid.to_world);
-    for (int d = 0; d < 3; d++) grid.shape[d] = raw->dim[d + 1];
+    for (int d = 0; d < 3; d++) {
+        grid.shape[d] = raw->dim[d + 1];
+        grid.pixdim[d] = isnormal(raw->pixdim[d + 1]) ? fabs(raw->pixdim[d + 1]) : 1;
+    }
     return grid;
 }
 

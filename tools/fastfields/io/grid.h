@@ -13,6 +13,7 @@ struct grid {
     matrix to_world;    /* from voxel indices to RAS millimetres */
     int space;          /* a NIFTI_XFORM_ code */
     const char *source; /* the part of the header that gave to_world */
+    double pixdim[3];   /* the header's voxel size, in its own unit, for FSL's coordinates */
 };
 
 struct grid grid_from_header(const nifti_2_header *raw, enum xform xform, const char *path);

@@ -1,10 +1,12 @@
-/* Files that hold an affine: ITK text, ITK's binary .mat, or a plain 4x4 matrix. */
+/* Files that hold affines: ITK's text and binary files, and plain matrices. */
 #ifndef COMMAND_AFFINE_FILE_H
 #define COMMAND_AFFINE_FILE_H
 
-#include "itk_transform.h"
+#include "affines.h"
+#include "argument.h"
 
-/* The format is detected from the content, not from the name. */
-struct affine affine_read(const char *path);
+/* The format is detected from the content. If the name has no kind, this sets it, except that it
+ * stays KIND_UNKNOWN for a plain matrix that may be FLIRT's. */
+struct affines affine_file_read(struct transform_name *name);
 
 #endif

@@ -39,7 +39,7 @@ struct chain {
     const char *grid_path;
     bool has_field;
     bool has_wide_field; /* one whose values need float64 */
-    struct fsl_images *fsl_images;
+    struct fsl_frames *frames;
     ff_transform *steps;
 };
 
@@ -52,7 +52,8 @@ void chain_close(struct chain *chain);
 void chain_start_reading(struct chain *chain, DLDevice device);
 
 /* The chain for a volume of the series, which is ignored unless there is a list. The first call
- * waits for the fields, and uploads them. The result is valid until the next call. */
+ * waits for the fields, and uploads them. The result is valid until the next call. An empty
+ * chain comes back as 3-D. */
 ff_chain chain_steps(struct chain *chain, int64_t volume);
 
 #endif

@@ -1,22 +1,9 @@
-/* Dense fields in NIfTI files: which tool's convention a header states, and what its values are. */
+/* Opens and reads a dense field, whose convention is given by its header or by the user. */
 #ifndef COMMAND_FIELD_FILE_H
 #define COMMAND_FIELD_FILE_H
 
-#include "argument.h"
+#include "field_convention.h"
 #include "io/image.h"
-
-enum field_values { VALUES_UNKNOWN, VALUES_DISPLACEMENTS, VALUES_POSITIONS };
-
-struct field_convention {
-    enum transform_kind kind; /* KIND_UNKNOWN if the header does not say */
-    enum field_values values; /* VALUES_UNKNOWN if only the voxels can tell */
-    bool is_lps;
-    const char *description; /* such as "an SPM field of positions in RAS mm"; may be NULL */
-    const char *advice;      /* not NULL if it is a transform that is not read */
-};
-
-/* What any image's header says about it as a transform. */
-struct field_convention field_convention_of(const struct header *header);
 
 struct field_file {
     struct reader reader;
@@ -26,12 +13,15 @@ struct field_file {
     DLTensor tensor;     /* over those voxels */
 };
 
-/* Reads the header. Fails unless it is a field whose convention is given by it or by the name's
- * kind, and they agree. */
+/* Reads only the header. */
 struct field_file field_file_open(const struct transform_name *name, enum xform xform);
+void field_file_close(struct field_file *field);
 
-/* After reader_start() for all the components: waits for the voxels, and uploads them. If the
- * header did not say whether they are displacements or positions, it decides that or fails. */
+/* Starts to read the voxels in the background, in a type that holds them exactly. */
+void field_file_start(struct field_file *field, DLDevice device);
+
+/* Waits for the voxels, and uploads them. If the header did not say whether they are displacements
+ * or positions, this decides it where the values make it clear. */
 void field_file_wait(struct field_file *field);
 
 /* The field's own grid, flattened if it is 2-D. */

@@ -12,133 +12,185 @@ static matrix rotation_about(int axis, double angle) {
     return rotation;
 }
 
-static matrix no_linear_part(const struct itk_transform *entry) {
-    (void)entry;
+/* nifti_quatern_to_dmat44 would round any angle within 0.04 degrees of a half turn. */
+static matrix quaternion_matrix(double x, double y, double z, double w) {
+    return (matrix){{{w * w + x * x - y * y - z * z, 2 * (x * y - z * w), 2 * (x * z + y * w), 0},
+                     {2 * (x * y + z * w), w * w - x * x + y * y - z * z, 2 * (y * z - x * w), 0},
+                     {2 * (x * z - y * w), 2 * (y * z + x * w), w * w - x * x - y * y + z * z, 0},
+                     {0, 0, 0, 1}}};
+}
+
+/* The linear part of each type, from its parameters. */
+
+static matrix identity(const double *p) {
+    (void)p;
     return matrix_identity();
 }
 
-static matrix rows_2d(const struct itk_transform *entry) {
-    const double *p = entry->parameters.value;
+static matrix rows_2d(const double *p) {
     return (matrix){{{p[0], p[1], 0, 0}, {p[2], p[3], 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
 }
 
-static matrix rows_3d(const struct itk_transform *entry) {
+static matrix rows_3d(const double *p) {
     matrix linear = matrix_identity();
-    for (int i = 0; i < 9; i++) linear.m[i / 3][i % 3] = entry->parameters.value[i];
+    for (int i = 0; i < 9; i++) linear.m[i / 3][i % 3] = p[i];
     return linear;
 }
 
-static matrix euler_2d(const struct itk_transform *entry) {
-    return rotation_about(2, entry->parameters.value[0]);
+static matrix scale_2d(const double *p) {
+    return matrix_diagonal(p[0], p[1], 1);
 }
 
-static matrix euler_3d(const struct itk_transform *entry) {
-    const double *angle = entry->parameters.value;
-    matrix x = rotation_about(0, angle[0]), y = rotation_about(1, angle[1]);
-    bool zyx = entry->fixed.value[3] != 0;
-    return matrix_product(rotation_about(2, angle[2]),
-                          zyx ? matrix_product(y, x) : matrix_product(x, y));
+static matrix scale_3d(const double *p) {
+    return matrix_diagonal(p[0], p[1], p[2]);
 }
 
-static matrix versor(const struct itk_transform *entry) {
-    const double *p = entry->parameters.value;
-    return nifti_quatern_to_dmat44(p[0], p[1], p[2], 0, 0, 0, 1, 1, 1, 1);
+static matrix log_scale(const double *p) {
+    return matrix_diagonal(exp(p[0]), exp(p[1]), exp(p[2]));
 }
 
-static matrix similarity_2d(const struct itk_transform *entry) {
-    const double *p = entry->parameters.value;
+static matrix euler_2d(const double *p) {
+    return rotation_about(2, p[0]);
+}
+
+static matrix euler_zxy(const double *p) {
+    return matrix_product(rotation_about(2, p[2]),
+                          matrix_product(rotation_about(0, p[0]), rotation_about(1, p[1])));
+}
+
+static matrix euler_zyx(const double *p) {
+    return matrix_product(rotation_about(2, p[2]),
+                          matrix_product(rotation_about(1, p[1]), rotation_about(0, p[0])));
+}
+
+static matrix quaternion(const double *p) {
+    return quaternion_matrix(p[0], p[1], p[2], p[3]);
+}
+
+/* The vector part of a unit quaternion, which rounding can leave slightly too long. */
+static matrix versor(const double *p) {
+    double length = hypot(hypot(p[0], p[1]), p[2]);
+    if (length >= 1) return quaternion_matrix(p[0] / length, p[1] / length, p[2] / length, 0);
+    return quaternion_matrix(p[0], p[1], p[2], sqrt((1 - length) * (1 + length)));
+}
+
+static matrix similarity_2d(const double *p) {
     return matrix_product(matrix_diagonal(p[0], p[0], 1), rotation_about(2, p[1]));
 }
 
-static matrix similarity_3d(const struct itk_transform *entry) {
-    double scale = entry->parameters.value[6];
-    return matrix_product(matrix_diagonal(scale, scale, scale), versor(entry));
+static matrix similarity_3d(const double *p) {
+    return matrix_product(matrix_diagonal(p[6], p[6], p[6]), versor(p));
 }
 
-static const struct kind {
+/* In this type and the next, ITK adds to the rotation instead of multiplying it. */
+static matrix scale_versor(const double *p) {
+    matrix linear = versor(p);
+    for (int d = 0; d < 3; d++) linear.m[d][d] += p[6 + d] - 1;
+    return linear;
+}
+
+static matrix scale_skew_versor(const double *p) {
+    matrix linear = scale_versor(p);
+    const double *skew = p + 9;
+    for (int i = 0; i < 9; i++)
+        if (i / 3 != i % 3) linear.m[i / 3][i % 3] += *skew++;
+    return linear;
+}
+
+static matrix composed_versor(const double *p) {
+    const matrix skew = {{{1, p[9], p[10], 0}, {0, 1, p[11], 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
+    return matrix_product(versor(p), matrix_product(scale_3d(p + 6), skew));
+}
+
+enum { NONE = -1, FIXED = -2 };
+
+static const struct itk_type {
     const char *name;
     int ndim;
     int parameters;
-    int translation; /* where it starts among the parameters */
-    bool has_centre;
-    matrix (*linear_part)(const struct itk_transform *entry);
-} kinds[] = {
-    {"AffineTransform", 2, 6, 4, true, rows_2d},
-    {"AffineTransform", 3, 12, 9, true, rows_3d},
-    {"MatrixOffsetTransformBase", 2, 6, 4, true, rows_2d},
-    {"MatrixOffsetTransformBase", 3, 12, 9, true, rows_3d},
-    {"Euler2DTransform", 2, 3, 1, true, euler_2d},
-    {"Euler3DTransform", 3, 6, 3, true, euler_3d},
-    {"VersorRigid3DTransform", 3, 6, 3, true, versor},
-    {"Similarity2DTransform", 2, 4, 2, true, similarity_2d},
-    {"Similarity3DTransform", 3, 7, 3, true, similarity_3d},
-    {"TranslationTransform", 2, 2, 0, false, no_linear_part},
-    {"TranslationTransform", 3, 3, 0, false, no_linear_part},
-    {"IdentityTransform", 2, 0, 0, false, no_linear_part},
-    {"IdentityTransform", 3, 0, 0, false, no_linear_part},
-    {"CompositeTransform", 2, 0, 0, false, NULL},
-    {"CompositeTransform", 3, 0, 0, false, NULL},
+    int translation, centre; /* where each starts among the parameters, or NONE, or FIXED */
+    matrix (*linear_part)(const double *parameters);
+} types[] = {
+    {"AffineTransform", 2, 6, 4, FIXED, rows_2d},
+    {"AffineTransform", 3, 12, 9, FIXED, rows_3d},
+    {"MatrixOffsetTransformBase", 2, 6, 4, FIXED, rows_2d},
+    {"MatrixOffsetTransformBase", 3, 12, 9, FIXED, rows_3d},
+    {"CenteredAffineTransform", 2, 8, 6, 4, rows_2d},
+    {"CenteredAffineTransform", 3, 15, 12, 9, rows_3d},
+    {"FixedCenterOfRotationAffineTransform", 3, 12, 9, FIXED, rows_3d},
+    {"ScalableAffineTransform", 3, 12, 9, FIXED, rows_3d},
+    {"Rigid2DTransform", 2, 3, 1, FIXED, euler_2d},
+    {"Rigid3DTransform", 3, 12, 9, FIXED, rows_3d},
+    {"CenteredRigid2DTransform", 2, 5, 3, 1, euler_2d},
+    {"Euler2DTransform", 2, 3, 1, FIXED, euler_2d},
+    {"Euler3DTransform", 3, 6, 3, FIXED, euler_zxy},
+    {"CenteredEuler3DTransform", 3, 9, 6, 3, euler_zxy},
+    {"QuaternionRigidTransform", 3, 7, 4, FIXED, quaternion},
+    {"VersorTransform", 3, 3, NONE, FIXED, versor},
+    {"VersorRigid3DTransform", 3, 6, 3, FIXED, versor},
+    {"Similarity2DTransform", 2, 4, 2, FIXED, similarity_2d},
+    {"Similarity3DTransform", 3, 7, 3, FIXED, similarity_3d},
+    {"CenteredSimilarity2DTransform", 2, 6, 4, 2, similarity_2d},
+    {"ScaleVersor3DTransform", 3, 9, 3, FIXED, scale_versor},
+    {"ScaleSkewVersor3DTransform", 3, 15, 3, FIXED, scale_skew_versor},
+    {"ComposeScaleSkewVersor3DTransform", 3, 12, 3, FIXED, composed_versor},
+    {"ScaleTransform", 2, 2, NONE, FIXED, scale_2d},
+    {"ScaleTransform", 3, 3, NONE, FIXED, scale_3d},
+    {"ScaleLogarithmicTransform", 3, 3, NONE, FIXED, log_scale},
+    {"TranslationTransform", 2, 2, 0, NONE, identity},
+    {"TranslationTransform", 3, 3, 0, NONE, identity},
+    {"IdentityTransform", 2, 0, NONE, NONE, identity},
+    {"IdentityTransform", 3, 0, NONE, NONE, identity},
+    {"CompositeTransform", 2, 0, NONE, NONE, identity},
+    {"CompositeTransform", 3, 0, NONE, NONE, identity},
 };
 
-static const struct kind *find_kind(const char *type, const char *path) {
-    for (int i = 0; i < 2 * COUNT_OF(kinds); i++) {
-        const struct kind *kind = &kinds[i / 2];
-        char name[80];
-        (void)snprintf(name, sizeof name, "%s_%s_%d_%d", kind->name, i % 2 ? "float" : "double",
-                       kind->ndim, kind->ndim);
-        if (strcmp(name, type) == 0) return kind;
-    }
-    fail(path, "transform type '%s' is not supported; convert it to an affine or a field", type);
+static bool is_named(const struct itk_type *type, const char *name) {
+    if (!starts_with(name, type->name)) return false;
+    name += strlen(type->name);
+    if (!starts_with(name, "_double_") && !starts_with(name, "_float_")) return false;
+    return strcmp(strchr(name + 1, '_'), type->ndim == 2 ? "_2_2" : "_3_3") == 0;
 }
 
-void itk_check_type(const char *type, const char *path) {
-    find_kind(type, path);
+static const struct itk_type *find_type(const char *name, const char *path) {
+    for (int i = 0; i < COUNT_OF(types); i++)
+        if (is_named(&types[i], name)) return &types[i];
+    if (!strstr(name, "Transform"))
+        fail(path, "type '%s' is not supported: it is not one of ITK's transforms", name);
+    fail(path,
+         "transform type '%s' is not supported; write it as a field with SimpleITK's "
+         "TransformToDisplacementField, or load it with SimpleITK for fastfields.world in Python",
+         name);
 }
 
-void numbers_append(struct numbers *numbers, double value) {
-    if (numbers->count < COUNT_OF(numbers->value)) numbers->value[numbers->count] = value;
-    numbers->count++;
+int itk_type_ndim(const char *type, const char *path) {
+    return find_type(type, path)->ndim;
 }
 
-static void check_counts(const struct kind *kind, const struct itk_transform *entry,
+static void check_counts(const struct itk_type *type, const struct itk_transform *entry,
                          const char *path) {
-    if (entry->parameters.count != kind->parameters)
+    if (entry->parameters.count != type->parameters)
         fail(path, "%s has %d parameters, expected %d", entry->type, entry->parameters.count,
-             kind->parameters);
-    int fixed = kind->has_centre ? kind->ndim : 0;
-    bool has_order_flag = kind->linear_part == euler_3d && entry->fixed.count == 4;
-    if (entry->fixed.count != fixed && !has_order_flag)
-        fail(path, "%s has %d fixed parameters, expected %d", entry->type, entry->fixed.count,
-             fixed);
+             type->parameters);
+    const int count = entry->fixed.count, expected = type->centre == NONE ? 0 : type->ndim;
+    const bool has_order_flag = type->linear_part == euler_zxy && count == 4;
+    const bool omits_unused_centre = type->centre >= 0 && count == 0;
+    if (count != expected && !has_order_flag && !omits_unused_centre)
+        fail(path, "%s has %d fixed parameters, expected %d", entry->type, count, expected);
 }
 
 /* y = A (x - centre) + centre + translation, in LPS. */
-static matrix lps_map(const struct kind *kind, const struct itk_transform *entry) {
-    matrix map = kind->linear_part(entry);
-    const double *centre = entry->fixed.value;
-    for (int d = 0; d < kind->ndim; d++)
-        map.m[d][3] = entry->parameters.value[kind->translation + d] + centre[d] -
+matrix itk_transform_matrix(const struct itk_transform *entry, const char *path) {
+    const struct itk_type *type = find_type(entry->type, path);
+    check_counts(type, entry, path);
+    const double *p = entry->parameters.value, *fixed = entry->fixed.value;
+    /* Only an Euler transform has a fourth fixed parameter, which chooses the order. */
+    matrix map = fixed[3] != 0 ? euler_zyx(p) : type->linear_part(p);
+    double centre[3] = {0};
+    for (int d = 0; d < type->ndim; d++)
+        centre[d] = type->centre >= 0 ? p[type->centre + d] : fixed[d];
+    for (int d = 0; d < type->ndim; d++)
+        map.m[d][3] = (type->translation == NONE ? 0 : p[type->translation + d]) + centre[d] -
                       matrix_map_vector(&map, centre, d);
-    return map;
-}
-
-void itk_chain_append(struct itk_chain *chain, const struct itk_transform *entry,
-                      const char *path) {
-    const struct kind *kind = find_kind(entry->type, path);
-    struct affine *affine = &chain->affine;
-    if (affine->ndim == 0)
-        affine->map = matrix_identity();
-    else if (!chain->is_composite)
-        fail(path, "holds several transforms, but is not a CompositeTransform");
-    else if (affine->ndim != kind->ndim)
-        fail(path, "mixes 2-D and 3-D transforms");
-
-    if (!kind->linear_part) {
-        chain->is_composite = true;
-        return;
-    }
-    check_counts(kind, entry, path);
-    affine->ndim = kind->ndim;
-    /* The last entry acts on the point first. */
-    affine->map = matrix_product(affine->map, matrix_swap_ras_lps(lps_map(kind, entry)));
+    return matrix_swap_ras_lps(map);
 }

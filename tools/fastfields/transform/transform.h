@@ -23,18 +23,25 @@ struct transform {
     struct transform_name name; /* its kind is the file's own if the argument gave none */
     bool inverse;
     int ndim;
-    /* Both maps are from output to input in RAS millimetres, unless the kind is KIND_FSL. */
-    struct affines affines; /* empty for a field */
+    /* Empty for a field. FLIRT's matrices are as stored, and the others are from output to input
+     * in RAS millimetres. */
+    struct affines affines;
     struct field_file field;
+    struct grid source, reference; /* of the images that the name gives, if it does */
 };
 
-/* Of a field, it reads only the header. */
+/* Of a field, it reads only the header. The kind stays KIND_UNKNOWN for a plain matrix that may be
+ * FLIRT's. */
 struct transform transform_open(const struct transform_argument *argument, enum xform xform);
 void transform_close(struct transform *transform);
 
 static inline bool transform_is_field(const struct transform *transform) {
     return transform->affines.count == 0;
 }
+
+/* The grid of the image that the name gives for the output's side or the input's, or NULL. */
+const struct grid *transform_output_image(const struct transform *transform);
+const struct grid *transform_input_image(const struct transform *transform);
 
 /* Whether a file is NIfTI or Analyze, by its name or else by its first bytes. */
 bool file_is_image(const char *path);
