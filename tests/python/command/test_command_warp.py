@@ -18,6 +18,7 @@ from command_support import (
     noise,
     oblique,
     patch,
+    positions,
     save,
     save_field,
     save_shift,
@@ -40,10 +41,6 @@ SLICE_GRID = oblique((15, 12), (1.1, -1.4, 1), (0, 0, 0.3))
 
 def wiggles(shape, dtype=np.float32):
     return 3 * noise((*shape, len(shape)), seed=1, dtype=dtype) - 1.5
-
-
-def positions(shape, matrix):
-    return nib.affines.apply_affine(matrix, np.moveaxis(np.indices(shape), 0, -1))
 
 
 @pytest.mark.parametrize("order", [0, 1, 2, 3, 5])

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 ROOT = Path(__file__).resolve().parents[3]
 COMMAND = ROOT / os.environ.get("FF_BUILDDIR", "build") / "bin" / "fastfields"
-COMPUTING = ("warp", "resize", "register", "invert", "jacobian", "denoise", "distance")
+COMPUTING = ("warp", "compose", "resize", "register", "invert", "jacobian", "denoise", "distance")
 SHAPE = (13, 11, 9)
 
 
@@ -85,6 +85,10 @@ def oblique(shape=SHAPE, size=(1.1, 1.5, 2.0), angles=(0.2, -0.3, 0.4)):
     middle = (np.array((*shape, 1)[:3]) - 1) / 2
     matrix[:3, 3] = (3, -2, 1) - matrix[:3, :3] @ middle
     return matrix.astype(np.float32).astype(float)
+
+
+def positions(shape, matrix):
+    return nib.affines.apply_affine(matrix, np.moveaxis(np.indices(shape), 0, -1))
 
 
 def save(path, data, matrix=None, kind=nib.Nifti1Image, order="<", **fields):

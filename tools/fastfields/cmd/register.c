@@ -1,9 +1,8 @@
 /* fastfields register: affine and diffeomorphic registration of a moving image to a fixed one. */
-#include "io/field.h"
+#include "displacement.h"
 #include "io/preview.h"
 #include "registration/optimise.h"
 #include "report.h"
-#include "resample.h"
 #include "subcommands.h"
 
 enum { FIELD, WARPED, PNG, STIFFNESS };
@@ -29,19 +28,36 @@ static int check_images(const struct reader *fixed, const struct reader *moving)
 
 static struct image read_image(struct reader *reader, struct array *voxels,
                                const struct backend *backend, int ndim) {
-    const struct grid *grid = &reader->header.grid,
-                      flat = ndim == 2 ? grid_flatten(grid, reader->path) : *grid;
+    const struct grid *grid = &reader->header.grid, flat = grid_for_ndim(grid, ndim, reader->path);
     *voxels =
         array_make((struct format){backend->device, ndim, voxel_type_real(false)}, grid->shape, 1);
     reader_read(reader, voxels);
     return image_normalise(voxels, &flat, reader->path);
 }
 
-static void draw(struct preview *preview, enum preview_row row, const struct resampler *resampler,
+static ff_warping linear_warping(const struct image *fixed, const struct image *moving) {
+    return ff_warping_make(matrix_to_affine(moving->grid.to_world),
+                           matrix_to_affine(fixed->grid.to_world), 1);
+}
+
+static void draw(struct preview *preview, enum preview_row row, const ff_chain *chain,
                  const struct image *fixed, struct image *moving) {
     SCOPED_ARRAY struct array moved = array_make(fixed->voxels.format, fixed->grid.shape, 1);
-    resample(resampler, &moved, &moving->voxels);
+    const ff_warping linear = linear_warping(fixed, moving);
+    require(ff_warp(preview->backend->ctx, TENSOR(&moved), TENSOR(&moving->voxels), chain, &linear,
+                    NULL));
+    array_download(&moved);
     preview_overlay(preview, row, &fixed->voxels, &moved);
+}
+
+/* As `fastfields warp` does by default. `out` is scratch. */
+static void write_warped(struct writer *writer, ff_context *ctx, struct array *out,
+                         struct array *in, const ff_chain *chain, ff_warping warping) {
+    array_upload(in);
+    require(ff_background(ctx, &warping.fill, TENSOR(in), chain->ndim));
+    require(ff_warp(ctx, TENSOR(out), TENSOR(in), chain, &warping, NULL));
+    array_download(out);
+    writer_write(writer, out);
 }
 
 static void register_images(const struct arguments *arguments) {
@@ -79,18 +95,19 @@ static void register_images(const struct arguments *arguments) {
                        "matches %s poorly, with a local correlation of %.2f; see --png",
                        fixed_file.path, result.correlation);
 
-    struct resampler linear = {&backend, grid_map(&fixed.grid, matrix_identity(), &moving.grid),
-                               .order = 1, .bound = FF_BOUND_REPLICATE};
-    if (option[PNG]) draw(&preview, PREVIEW_BEFORE, &linear, &fixed, &moving);
-    linear.map = grid_map(&fixed.grid, result.affine, &moving.grid);
-    linear.displacement = &u;
-    if (option[PNG]) draw(&preview, PREVIEW_AFTER, &linear, &fixed, &moving);
-    if (option[WARPED]) {
-        resample(&linear, &fixed_voxels, &moving_voxels);
-        writer_write(&warped, &fixed_voxels);
+    const ff_affine to_world = matrix_to_affine(fixed.grid.to_world);
+    ff_transform steps[] = {ff_transform_displacements(TENSOR(&u), to_world),
+                            ff_transform_affine(matrix_to_affine(result.affine))};
+    steps[0].field_matrix = to_world; /* u is in voxels */
+    const ff_chain identity = ff_chain_make(ndim, NULL, 0), chain = ff_chain_make(ndim, steps, 2);
+    if (option[PNG]) {
+        draw(&preview, PREVIEW_BEFORE, &identity, &fixed, &moving);
+        draw(&preview, PREVIEW_AFTER, &chain, &fixed, &moving);
     }
-    const matrix to_world = matrix_product(result.affine, fixed.grid.to_world);
-    field_write(&field, &u, &to_world, &fixed.grid);
+    if (option[WARPED])
+        write_warped(&warped, backend.ctx, &fixed_voxels, &moving_voxels, &chain,
+                     linear_warping(&fixed, &moving));
+    write_itk_field(&field, &backend, &chain, &fixed.grid);
 }
 
 const struct subcommand register_subcommand = {

@@ -1,5 +1,7 @@
 /* fastfields resize: resamples an image to another voxel size or shape, at the same world
  * position. */
+#include <fastfields/api/warp.h>
+
 #include "report.h"
 #include "reslice.h"
 #include "subcommands.h"
@@ -68,6 +70,11 @@ static void scale_axis(matrix *map, int axis, double scale, double n, double m) 
     map->m[axis][3] = ((n - 1) - scale * (m - 1)) / 2;
 }
 
+struct geometry {
+    struct grid out;
+    matrix to_input; /* from its voxels to IN's */
+};
+
 static struct geometry find_geometry(const struct request *request, const struct reader *in) {
     const struct grid *grid = &in->header.grid;
     struct grid out = *grid;
@@ -90,14 +97,51 @@ static struct geometry find_geometry(const struct request *request, const struct
         scale_axis(&sampled, d, snap_scale(scale, n, m), n, m);
     }
     out.to_world = matrix_product(grid->to_world, placed);
-    return (struct geometry){3, out, out, sampled, .resizes = true};
+    return (struct geometry){out, sampled};
+}
+
+/* An axis of one voxel, or one that keeps its scale, is copied. FF_ANCHOR_EDGES is used where it
+ * gives the same map as the scale and shift, since it breaks ties exactly. */
+static ff_resizing resizing_of(const struct geometry *geometry, const struct grid *in,
+                               const struct method *method) {
+    ff_resizing resizing = ff_resizing_make(3, method->order, method->bound);
+    for (int d = 0; d < 3; d++) {
+        const double scale = geometry->to_input.m[d][d];
+        if (in->shape[d] == 1 || scale == 1) resizing.order[d] = 0;
+        resizing.antialias[d] = scale > 1 && resizing.order[d] > 0;
+        resizing.scale[d] = scale;
+        resizing.shift[d] = geometry->to_input.m[d][3];
+        if (scale != (double)in->shape[d] / (double)geometry->out.shape[d])
+            resizing.anchor[d] = FF_ANCHOR_NONE;
+    }
+    return resizing;
+}
+
+static void vote(ff_context *ctx, struct part *part, const ff_resizing *resizing) {
+    ff_resize_labels_options options = ff_resize_labels_options_make(3);
+    for (int d = 0; d < 3; d++) {
+        /* An output voxel covers at most the whole axis. */
+        options.scale[d] = fmin(resizing->scale[d], (double)part->in.shape[d]);
+        options.shift[d] = resizing->shift[d];
+        options.anchor[d] = resizing->anchor[d];
+    }
+    require(ff_resize_labels(ctx, TENSOR(&part->out), TENSOR(&part->in), &options));
 }
 
 static void resize(const struct arguments *arguments) {
     struct request request = parse_request(arguments->option);
     SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, RESLICE_OPTIONS);
-    struct geometry geometry = find_geometry(&request, &reslice.in);
-    reslice_run(&reslice, &geometry, NULL);
+    const struct geometry geometry = find_geometry(&request, &reslice.in);
+    const ff_resizing resizing = resizing_of(&geometry, &reslice.in.header.grid, &reslice.method);
+    ff_context *ctx = reslice.backend.ctx;
+    reslice_start(&reslice, &geometry.out, 3, PARTS_VOLUMES);
+    for (struct part part; reslice_next(&reslice, &part); reslice_write(&reslice, &part)) {
+        if (reslice.method.labels && reslice.method.order > 0)
+            vote(ctx, &part, &resizing);
+        else
+            require(ff_resize_image(ctx, TENSOR(&part.out), TENSOR(&part.in), &resizing));
+    }
+    reslice_print_timing(&reslice, "resized to");
 }
 
 const struct subcommand resize_subcommand = {

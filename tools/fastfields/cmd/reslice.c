@@ -2,9 +2,11 @@
 
 #include <time.h>
 
-#include "io/preview.h"
 #include "report.h"
-#include "resample.h"
+
+/* The size that a part aims for: large enough to share between threads, and small enough that the
+ * writer starts early. */
+enum { PART_BYTES = 4 << 20 };
 
 static double seconds_now(void) {
     struct timespec now;
@@ -36,128 +38,159 @@ struct reslice reslice_open(const struct arguments *arguments, int first_option)
 }
 
 void reslice_close(struct reslice *reslice) {
+    array_free(&reslice->buffer);
+    preview_free(&reslice->preview);
     reader_close(&reslice->in);
     backend_close(&reslice->backend);
 }
 
-/* The in-memory types of the input volume, the output volume and the displacement. */
+/* The in-memory types of the input and the output. */
 struct types {
-    const struct voxel_type *before, *after, *displacement;
+    const struct voxel_type *in, *out;
 };
 
-static struct types choose_types(const struct header *in, const struct method *method) {
+static struct types choose_types(const struct header *in, const struct method *method,
+                                 enum parts parts) {
     const struct voxel_type *out = method->type;
-    bool wide = voxel_type_is_wide(in->type) || voxel_type_is_wide(out);
-    const struct voxel_type *real = voxel_type_real(wide);
     if (method->labels) {
         const struct voxel_type *ids = out->is_integer ? out : voxel_type_from_code(DT_INT64);
-        return (struct types){ids, ids, real};
+        return (struct types){ids, ids};
     }
-    if (wide || method->order > 1 || !voxel_type_is_compact(in->type) || header_is_scaled(in))
-        return (struct types){real, real, real};
-    return (struct types){in->type, voxel_type_is_compact(out) ? out : real, real};
+    bool wide = voxel_type_is_wide(in->type) || voxel_type_is_wide(out);
+    const struct voxel_type *real = voxel_type_real(wide);
+    if (wide || parts == PARTS_VECTORS) return (struct types){real, real};
+    bool as_stored = voxel_type_is_compact(in->type) && !header_is_scaled(in);
+    return (struct types){as_stored ? in->type : real, voxel_type_is_compact(out) ? out : real};
 }
 
 /* Unscaled integers that are resampled at order 0 are probably label ids, even without --labels. */
-static bool may_hold_ids(const struct header *header, const struct method *method) {
-    return !method->labels && method->order == 0 && header->type->is_integer &&
-           !header_is_scaled(header);
-}
-
-static bool check_ids_fit(const struct array *volume, const char *path,
-                          const struct voxel_type *written) {
-    for (int64_t i = 0; i < volume->count; i++) {
-        double id = array_get(volume, i);
-        if (fabs(id) >= 0x1p53)
-            report_warning(path, "holds values of 2^53 or more, which only --labels keeps exact");
-        else if (!voxel_type_holds(written, id))
-            report_warning(path, "holds the value %.17g, which %s cannot store; see --labels", id,
-                           written->name);
-        else
-            continue;
+static bool may_lose_ids(const struct header *header, const struct method *method) {
+    const struct voxel_type *type = header->type;
+    if (method->labels || method->order > 0 || !type->is_integer || header_is_scaled(header))
         return false;
-    }
-    return true;
+    return type->bytes == 8 || !voxel_type_holds(method->type, type->lowest) ||
+           !voxel_type_holds(method->type, type->highest);
 }
 
-static void check_memory(const struct reslice *reslice, const int64_t *shape) {
-    double needed = choose_types(&reslice->in.header, &reslice->method).after->bytes;
-    for (int d = 0; d < 3; d++) needed *= (double)shape[d];
+static bool check_ids_fit(const struct reslice *reslice, const struct array *ids) {
+    const struct voxel_type *written = reslice->method.type;
+    int64_t first_lost = ids->count;
+#pragma omp parallel for num_threads(ff_context_get_threads(reslice->backend.ctx)) \
+    reduction(min                                                                  \
+              : first_lost)
+    for (int64_t i = 0; i < ids->count; i++) {
+        double id = array_get(ids, i);
+        if (i < first_lost && (fabs(id) >= 0x1p53 || !voxel_type_holds(written, id)))
+            first_lost = i;
+    }
+    if (first_lost == ids->count) return true;
+    const char *path = reslice->in.path;
+    double id = array_get(ids, first_lost);
+    if (fabs(id) >= 0x1p53)
+        report_warning(path, "holds values of 2^53 or more, which only --labels keeps exact");
+    else
+        report_warning(path, "holds the value %.17g, which %s cannot store; see --labels", id,
+                       written->name);
+    return false;
+}
+
+static void check_memory(const struct reslice *reslice, double bytes_per_voxel) {
+    const int64_t *shape = reslice->grid.shape;
     char size[80];
     (void)snprintf(size, sizeof size, "%" PRId64 " x %" PRId64 " x %" PRId64 " voxels", shape[0],
                    shape[1], shape[2]);
-    require_memory(reslice->out_path, size, needed);
+    require_memory(reslice->out_path, size,
+                   bytes_per_voxel * (double)shape[0] * (double)shape[1] * (double)shape[2]);
 }
 
-/* Returns the seconds spent on resampling. `field` and `preview` may be NULL. */
-static double resample_volumes(struct reslice *reslice, const struct geometry *geometry,
-                               struct field *field, struct writer *writer,
-                               struct preview *preview) {
-    const struct header *header = &reslice->in.header;
+/* How many of `count` items go in a part. */
+static int64_t items_per_part(int64_t count, double item_bytes) {
+    return (int64_t)fmin((double)count, ceil(PART_BYTES / item_bytes));
+}
+
+static void open_outputs(struct reslice *reslice) {
+    const struct header *in = &reslice->in.header;
+    const bool labels = reslice->method.labels;
+    struct header header = header_derive(in, &reslice->grid, reslice->method.type);
+    if (labels) header_mark_labels(&header);
+    reslice->writer = writer_open(reslice->out_path, &header);
+    if (reslice->option[RESLICE_PNG])
+        reslice->preview = preview_open(reslice->option[RESLICE_PNG], &reslice->backend, &in->grid,
+                                        &header.grid, labels ? PREVIEW_LABELS : PREVIEW_IMAGE);
+}
+
+void reslice_start(struct reslice *reslice, const struct grid *grid, int ndim, enum parts parts) {
+    const struct header *in = &reslice->in.header;
     const struct method *method = &reslice->method;
-    const struct types types = choose_types(header, method);
-    struct format format = {reslice->backend.device, geometry->ndim, types.displacement};
-    SCOPED_ARRAY struct array displacement = {0};
-    if (field) displacement = field_read(field, &geometry->sampled, &reslice->backend, format);
-    const struct resampler resampler = {
-        .backend = &reslice->backend,
-        .map = geometry->to_input,
-        .displacement = field ? &displacement : NULL,
-        .order = method->order,
-        .bound = method->bound,
-        .labels = method->labels,
-        .resizes = geometry->resizes,
-    };
-    format.type = types.before;
-    reader_start(&reslice->in, format, 1, method->labels ? method->type : NULL);
-    format.type = types.after;
-    SCOPED_ARRAY struct array after = array_make(format, geometry->out.shape, 1);
-    bool checks_ids = may_hold_ids(header, method), is_all_zero = !geometry->resizes;
-    double seconds = 0;
-    for (int64_t volume = 0; volume < header->volumes; volume++) {
-        report_progress("volume", volume, header->volumes);
-        struct array before = reader_next(&reslice->in);
-        if (checks_ids) checks_ids = check_ids_fit(&before, reslice->in.path, method->type);
-        if (preview && volume == 0) preview_draw(preview, PREVIEW_BEFORE, &before);
-        double start = seconds_now();
-        resample(&resampler, &after, &before);
-        seconds += seconds_now() - start;
-        if (preview && volume == 0) preview_draw(preview, PREVIEW_AFTER, &after);
-        for (int64_t i = 0; is_all_zero && i < after.count; i++)
-            is_all_zero = array_get(&after, i) == 0;
-        writer_write(writer, &after);
-    }
-    report_progress("volume", header->volumes, header->volumes);
-    if (is_all_zero)
-        report_warning(reslice->in.path, "gives an output of all zeros; it may lie wholly outside");
-    return seconds;
+    const struct types types = choose_types(in, method, parts);
+    reslice->grid = *grid;
+    reslice->checks_ids = may_lose_ids(in, method);
+    int64_t volumes = parts == PARTS_VECTORS ? in->volumes : 1;
+    check_memory(reslice, (double)volumes * types.out->bytes);
+    open_outputs(reslice);
+
+    const double in_bytes = (double)grid_voxels(&in->grid) * types.in->bytes,
+                 out_bytes = (double)grid_voxels(grid) * types.out->bytes;
+    if (parts != PARTS_VECTORS) volumes = items_per_part(in->volumes, fmax(in_bytes, out_bytes));
+    struct format format = {reslice->backend.device, ndim, types.in};
+    reader_start(&reslice->in, format, volumes, method->labels ? method->type : NULL);
+
+    struct grid part = *grid;
+    int64_t *slices = &part.shape[ndim - 1];
+    if (parts == PARTS_SLABS && in->volumes == 1 && !reslice->option[RESLICE_PNG])
+        *slices = items_per_part(*slices, out_bytes / (double)*slices);
+    reslice->next.is_slab = *slices < grid->shape[ndim - 1];
+    format.type = types.out;
+    reslice->buffer = array_make(format, part.shape, volumes);
 }
 
-static void print_timing(const struct reslice *reslice, const struct geometry *geometry,
-                         double resampling) {
-    const int64_t *shape = geometry->out.shape;
-    printf("%s %" PRId64 " x %" PRId64 " x %" PRId64, geometry->resizes ? "resized to" : "warped",
-           shape[0], shape[1], shape[2]);
+static void read_batch(struct reslice *reslice, struct array *batch) {
+    *batch = reader_next(&reslice->in);
+    array_upload(batch);
+    if (reslice->checks_ids) reslice->checks_ids = check_ids_fit(reslice, batch);
+}
+
+bool reslice_next(struct reslice *reslice, struct part *part) {
+    struct part *next = &reslice->next;
+    const int last = reslice->buffer.format.ndim - 1;
+    report_progress("volume", next->volume, reslice->in.header.volumes);
+    if (next->volume == reslice->in.header.volumes) return false;
+    if (next->slice == 0) read_batch(reslice, &next->in);
+    *part = *next;
+    part->out = array_channels(&reslice->buffer, 0, part->in.shape[last + 1]);
+
+    next->slice += part->out.shape[last];
+    const int64_t excess = next->slice - reslice->grid.shape[last];
+    if (excess >= 0) {
+        part->out.shape[last] -= excess;
+        part->out.count -= excess * part->out.strides[last];
+        next->volume += part->in.shape[last + 1];
+        next->slice = 0;
+    }
+    reslice->part_start = seconds_now();
+    return true;
+}
+
+void reslice_write(struct reslice *reslice, struct part *part) {
+    array_download(&part->out);
+    reslice->resampling += seconds_now() - reslice->part_start;
+    writer_write(&reslice->writer, &part->out);
+    if (!reslice->option[RESLICE_PNG] || part->volume > 0) return;
+    const struct array before = array_channel(&part->in, 0), after = array_channel(&part->out, 0);
+    preview_draw(&reslice->preview, PREVIEW_BEFORE, &before);
+    preview_draw(&reslice->preview, PREVIEW_AFTER, &after);
+}
+
+void reslice_print_timing(const struct reslice *reslice, const char *verb) {
+    if (!reslice->option[RESLICE_VERBOSE]) return;
+    const int64_t *shape = reslice->grid.shape;
+    printf("%s %" PRId64 " x %" PRId64 " x %" PRId64, verb, shape[0], shape[1], shape[2]);
     if (reslice->in.header.volumes > 1) printf(" x %" PRId64, reslice->in.header.volumes);
-    printf(" voxels at order %d in %.0f ms", reslice->method.order, 1e3 * resampling);
+    printf(" voxels at order %d in %.0f ms", reslice->method.order, 1e3 * reslice->resampling);
     int threads = ff_context_get_threads(reslice->backend.ctx);
     if (reslice->backend.device.device_type == kDLCUDA)
         printf(" (cuda)");
     else
         printf(" (%s, %d thread%s)", ff_get_isa(), threads, threads == 1 ? "" : "s");
     printf("; %.0f ms with reading and writing\n", 1e3 * (seconds_now() - reslice->start));
-}
-
-void reslice_run(struct reslice *reslice, const struct geometry *geometry, struct field *field) {
-    check_memory(reslice, geometry->out.shape);
-    const struct header *in = &reslice->in.header;
-    struct header header = header_derive(in, &geometry->out, reslice->method.type);
-    struct writer writer = writer_open(reslice->out_path, &header);
-    const char *png = reslice->option[RESLICE_PNG];
-    SCOPED(preview_free) struct preview preview = {0};
-    if (png)
-        preview = preview_open(png, &reslice->backend, &in->grid, &header.grid,
-                               reslice->method.labels ? PREVIEW_LABELS : PREVIEW_IMAGE);
-    double resampling = resample_volumes(reslice, geometry, field, &writer, png ? &preview : NULL);
-    if (reslice->option[RESLICE_VERBOSE]) print_timing(reslice, geometry, resampling);
 }

@@ -1,9 +1,16 @@
-/* Reslicing, which warp and resize share: their common options, and the loop that resamples every
- * volume of IN onto the output grid. */
+/* Reslicing, which warp and resize share: their common options, and the reading and
+ * writing around the resampling. Use it in this order:
+ *
+ *     SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, first_option);
+ *     reslice_start(&reslice, &grid, ndim, parts);
+ *     for (struct part part; reslice_next(&reslice, &part); reslice_write(&reslice, &part))
+ *         (resample part.in to part.out, on the device)
+ */
 #ifndef COMMAND_RESLICE_H
 #define COMMAND_RESLICE_H
 
-#include "io/field.h"
+#include "io/image.h"
+#include "io/preview.h"
 #include "options.h"
 
 /* A subcommand's table ends with these options. */
@@ -24,28 +31,50 @@ struct method {
     bool labels;
 };
 
-struct geometry {
-    int ndim;
-    struct grid out;     /* as it is written */
-    struct grid sampled; /* the same, but flattened under a 2-D transform */
-    matrix to_input;     /* from its voxels to the input's */
-    bool resizes;        /* as in resample.h */
+/* How the output is divided, so that writing one part overlaps with computing the next. */
+enum parts {
+    PARTS_VOLUMES, /* a large volume at a time, or a batch of small ones */
+    PARTS_SLABS,   /* the same, but a single volume goes in slabs along its last axis */
+    PARTS_VECTORS  /* one part, in floats, because a file stores each component's series whole */
+};
+
+/* The channels of both arrays are volumes. */
+struct part {
+    struct array in, out;
+    int64_t volume; /* the number of the first */
+    int64_t slice;  /* where `out` starts along the last spatial axis */
+    bool is_slab;
 };
 
 struct reslice {
     const char *out_path;
     const char *const *option; /* indexed by RESLICE_ORDER and the rest */
-    double start;              /* in seconds */
     struct backend backend;
     struct reader in;
     struct method method;
+    double start; /* in seconds */
+    /* The rest is set by reslice_start(). */
+    struct grid grid; /* of OUT */
+    struct writer writer;
+    struct preview preview;
+    struct array buffer; /* for the largest part */
+    struct part next;
+    bool checks_ids;
+    double part_start, resampling; /* in seconds */
 };
 
 /* `first_option` is the place of RESLICE_OPTION_SPECS in the subcommand's table. */
 struct reslice reslice_open(const struct arguments *arguments, int first_option);
 void reslice_close(struct reslice *reslice);
 
-/* `field` may be NULL. */
-void reslice_run(struct reslice *reslice, const struct geometry *geometry, struct field *field);
+/* Opens the outputs, and starts to read IN. */
+void reslice_start(struct reslice *reslice, const struct grid *grid, int ndim, enum parts parts);
+
+/* False once every part has been written. */
+bool reslice_next(struct reslice *reslice, struct part *part);
+void reslice_write(struct reslice *reslice, struct part *part);
+
+/* For --verbose. `verb` starts the line. */
+void reslice_print_timing(const struct reslice *reslice, const char *verb);
 
 #endif

@@ -5,6 +5,7 @@
 #include "options.h"
 
 extern const struct subcommand warp_subcommand;
+extern const struct subcommand compose_subcommand;
 extern const struct subcommand resize_subcommand;
 extern const struct subcommand register_subcommand;
 extern const struct subcommand invert_subcommand;

@@ -29,6 +29,10 @@ void grid_position(const struct grid *grid, int64_t index, double position[3]);
 /* A single slice as ITK's 2-D transforms take it: placed in the plane z = 0. */
 struct grid grid_flatten(const struct grid *grid, const char *path);
 
+static inline struct grid grid_for_ndim(const struct grid *grid, int ndim, const char *path) {
+    return ndim == 2 ? grid_flatten(grid, path) : *grid;
+}
+
 /* From voxels of `from` to voxels of `to`, through a world-to-world map. */
 matrix grid_map(const struct grid *from, matrix world_map, const struct grid *to);
 

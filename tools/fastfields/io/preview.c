@@ -1,10 +1,10 @@
 #include "preview.h"
 
+#include <fastfields/api/warp.h>
 #include <png.h>
 
 #include "filename.h"
 #include "report.h"
-#include "resample.h"
 
 enum { PANEL = 288, MARGIN = 8, CAPTION = 20, ROW_HEIGHT = CAPTION + PANEL + MARGIN };
 enum { HEIGHT = 2 * ROW_HEIGHT };
@@ -92,14 +92,14 @@ static void draw_panel(const struct preview *preview, uint8_t *corner, const str
                        const struct grid *grid, const struct view *view) {
     SCOPED_ARRAY struct array slice = middle_slice(volume, grid, view);
     SCOPED_ARRAY struct array panel = array_make(slice.format, (int64_t[]){PANEL, PANEL}, 1);
-    const struct resampler resampler = {
-        .backend = preview->backend,
-        .map = pixels_to_slice(grid, view, preview->pixel_size),
-        .order = preview->order,
-        .bound = FF_BOUND_REPLICATE,
-        .outside_value = preview->range.low,
-    };
-    resample(&resampler, &panel, &slice);
+    const ff_affine to_slice = matrix_to_affine(pixels_to_slice(grid, view, preview->pixel_size));
+    const ff_chain identity = ff_chain_make(2, NULL, 0);
+    ff_warping warping = ff_warping_make(ff_affine_identity(), to_slice, preview->order);
+    warping.fill = preview->range.low;
+    array_upload(&slice);
+    require(
+        ff_warp(preview->backend->ctx, TENSOR(&panel), TENSOR(&slice), &identity, &warping, NULL));
+    array_download(&panel);
     for (int i = 0; i < PANEL * PANEL; i++) {
         double level = (array_get(&panel, i) - preview->range.low) /
                        (preview->range.high - preview->range.low);

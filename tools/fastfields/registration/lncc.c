@@ -3,7 +3,6 @@
 #include <float.h>
 
 #include "report.h"
-#include "resample.h"
 
 /* The radius, in voxels, of the tent window over which local statistics are taken. */
 #define WINDOW_RADIUS 6.0
@@ -72,6 +71,18 @@ void rescale_displacement(struct array *displacement, const int64_t *shape) {
         array_add(&component, &component, (double)shape[d] / (double)displacement->shape[d] - 1);
     }
     array_upload(displacement);
+}
+
+/* The matrix in ff_pull's layout for images of this format, on the device. */
+static struct array affine_array(const matrix *map, struct format image) {
+    int ndim = image.ndim;
+    struct array affine = array_make((struct format){image.device, 1, voxel_type_real(true)},
+                                     (int64_t[]){ndim}, ndim + 1);
+    for (int row = 0; row < ndim; row++)
+        for (int column = 0; column <= ndim; column++)
+            array_set(&affine, row + ndim * column, map->m[row][column < ndim ? column : 3]);
+    array_upload(&affine);
+    return affine;
 }
 
 static void warp(struct lncc *lncc, const matrix *map, struct array *u) {

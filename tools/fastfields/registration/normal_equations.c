@@ -26,8 +26,8 @@ static void add_voxel(struct equations *sums, const struct array *hessian,
     for (int c = 0, above = ndim; c < ndim; c++) {
         for (int k = 0; k < 4; k++)
             sums->vector[4 * c + k] += array_get(gradient, i + c * plane) * term[k];
-        for (int e = c; e < (hessian ? ndim : c + 1); e++) {
-            const double h = hessian ? array_get(hessian, i + (e == c ? c : above++) * plane) : 1;
+        for (int e = c; e < ndim; e++) {
+            const double h = array_get(hessian, i + (e == c ? c : above++) * plane);
             for (int k = 0; h != 0 && k < 16; k++)
                 sums->matrix[4 * c + k / 4][4 * e + k % 4] += h * term[k / 4] * term[k % 4];
         }
@@ -51,7 +51,7 @@ matrix least_squares_affine(const struct array *hessian, const struct array *gra
     const int ndim = gradient->format.ndim;
     struct equations sums = {0};
     for (int64_t i = 0; i < gradient->strides[ndim]; i++) add_voxel(&sums, hessian, gradient, i);
-    solve(&sums, hessian ? 1e-5 : 1e-12);
+    solve(&sums, 1e-5);
     matrix map = matrix_identity();
     for (int c = 0; c < ndim; c++) {
         map.m[c][3] = sums.vector[4 * c + 3];

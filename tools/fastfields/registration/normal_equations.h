@@ -7,7 +7,7 @@
 #include "matrix.h"
 
 /* The map p -> p + d(p) whose affine d minimises the sum of d' H d / 2 - g' d over the voxels. It
- * reads the host buffers. H is packed, or NULL for the identity. Tikhonov damping keeps poorly
+ * reads the host buffers. H is packed. Tikhonov damping keeps poorly
  * determined parameters near 0. */
 matrix least_squares_affine(const struct array *hessian, const struct array *gradient);
 

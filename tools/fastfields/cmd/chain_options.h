@@ -1,0 +1,22 @@
+/* --transform and --inverse, which warp and compose share. */
+#ifndef COMMAND_CHAIN_OPTIONS_H
+#define COMMAND_CHAIN_OPTIONS_H
+
+#include "options.h"
+#include "transform/chain.h"
+
+/* A subcommand's table starts with these options, and lets them repeat. */
+enum { TRANSFORM, INVERSE, CHAIN_OPTION_COUNT };
+/* clang-format off */
+#define CHAIN_OPTION_SPECS                                                                        \
+    {"--transform", "[KIND:]FILE", "an affine or field; the first acts first on a point of OUT"}, \
+    {"--inverse", "[KIND:]FILE", "its inverse; KIND is itk, spm, fsl, niftyreg or ras"}
+/* clang-format on */
+
+/* The grids are as in struct chain_request. */
+struct chain open_chain_options(const struct arguments *arguments, const struct grid *in,
+                                const struct grid *like);
+
+void warn_if_unconverged(const ff_chain_report *report);
+
+#endif

@@ -1,0 +1,177 @@
+#include "warp_volumes.h"
+
+#include "chain_options.h"
+#include "displacement.h"
+#include "report.h"
+#include "vectors.h"
+
+struct job {
+    const struct reslice *reslice;
+    struct chain *chain;
+    struct warp_plan plan;
+    int64_t components; /* 1 unless vectors are turned */
+    /* The first `composed_steps` of the chain, evaluated once for a series. */
+    struct array composed;
+    int composed_steps;
+    ff_warper *warper; /* for slabs */
+    ff_chain_report report;
+    bool is_all_fill, is_input_uniform; /* so far */
+};
+
+static void job_free(struct job *job) {
+    ff_warper_destroy(job->warper);
+    array_free(&job->composed);
+}
+
+static void add_report(struct job *job, const ff_chain_report *report) {
+    job->report.residual = fmax(job->report.residual, report->residual);
+    job->report.unconverged += report->unconverged;
+}
+
+/* With several channels at each time, a list may have an affine for each time. */
+static void check_list(const struct job *job) {
+    const struct reader *in = &job->reslice->in;
+    const int64_t listed = job->chain->volumes, volumes = in->header.volumes / job->components;
+    if (listed && listed != volumes && (job->components > 1 || listed != in->header.raw.dim[4]))
+        fail(job->chain->list_path,
+             "lists %" PRId64 " affines, one for each volume, but %s has %" PRId64 " volume%s",
+             listed, in->path, volumes, volumes == 1 ? "" : "s");
+}
+
+/* How many steps end with a field and are the same for every volume. A lone field that is not
+ * inverted is not counted, since it costs what its composition would. */
+static int steps_worth_composing(const struct chain *chain) {
+    int count = 0;
+    for (int i = 0; i < chain->count && chain->transforms[i].affines.count <= 1; i++)
+        if (transform_is_field(&chain->transforms[i]) && (i > 0 || chain->transforms[i].inverse))
+            count = i + 1;
+    return count;
+}
+
+static void compose_for_series(struct job *job) {
+    ff_chain steps = chain_steps(job->chain, 0);
+    steps.count = job->composed_steps = steps_worth_composing(job->chain);
+    if (steps.count > 0)
+        job->composed = displacement_of(&job->reslice->backend, &steps, &job->plan.sampled,
+                                        matrix_identity(), voxel_type_real(true), &job->report);
+}
+
+/* What the first part settles for all. */
+static void prepare(struct job *job, struct part *first) {
+    const struct reslice *reslice = job->reslice;
+    struct warp_plan *plan = &job->plan;
+    if (plan->fills_with_background)
+        require(ff_background(reslice->backend.ctx, &plan->warping.fill, TENSOR(&first->in),
+                              plan->ndim));
+    /* Antialiasing follows the affine fitted to the chain, which composing would change. */
+    const bool takes_several_calls =
+        job->chain->volumes || first->in.shape[plan->ndim] < reslice->in.header.volumes;
+    if (takes_several_calls && !plan->warping.antialias) compose_for_series(job);
+}
+
+/* A view of a part as the library takes a series: (volumes, *spatial, components). */
+struct series {
+    DLTensor tensor;
+    int64_t shape[FF_MAX_DIM + 2], strides[FF_MAX_DIM + 2];
+};
+
+static void view_series(struct series *series, const struct array *part, int64_t components,
+                        int64_t first, int64_t count) {
+    const int ndim = part->format.ndim;
+    struct array start = array_channel(part, first);
+    series->tensor = array_tensor(&start);
+    series->tensor.ndim = ndim + 2;
+    series->tensor.shape = series->shape;
+    series->tensor.strides = series->strides;
+    series->shape[0] = count;
+    series->strides[0] = part->strides[ndim];
+    memcpy(series->shape + 1, part->shape, (size_t)ndim * sizeof *part->shape);
+    memcpy(series->strides + 1, part->strides, (size_t)ndim * sizeof *part->strides);
+    series->shape[ndim + 1] = components;
+    series->strides[ndim + 1] = part->count / components;
+}
+
+static ff_chain steps_for(const struct job *job, int64_t volume, const DLTensor *composed) {
+    const int listed = job->chain->volumes, skipped = job->composed_steps - 1;
+    ff_chain steps = chain_steps(job->chain, listed ? volume % listed : 0);
+    steps.ndim = job->plan.ndim;
+    if (!composed) return steps;
+    job->chain->steps[skipped] =
+        ff_transform_displacements(composed, job->plan.warping.out_to_world);
+    return ff_chain_make(steps.ndim, steps.steps + skipped, steps.count - skipped);
+}
+
+static void warp_batch(struct job *job, const struct part *part) {
+    const int64_t volumes = part->in.shape[job->plan.ndim] / job->components;
+    const int64_t together = job->chain->volumes ? 1 : volumes;
+    const DLTensor *composed = job->composed_steps ? TENSOR(&job->composed) : NULL;
+    for (int64_t first = 0; first < volumes; first += together) {
+        struct series in, out;
+        view_series(&in, &part->in, job->components, first, together);
+        view_series(&out, &part->out, job->components, first, together);
+        const ff_chain steps = steps_for(job, part->volume + first, composed);
+        ff_chain_report report;
+        require(ff_warp(job->reslice->backend.ctx, &out.tensor, &in.tensor, &steps,
+                        &job->plan.warping, &report));
+        add_report(job, &report);
+    }
+}
+
+static void warp_slab(struct job *job, struct part *part) {
+    if (part->slice == 0) {
+        const ff_chain steps = steps_for(job, 0, NULL);
+        require(ff_warper_create(job->reslice->backend.ctx, &job->warper, TENSOR(&part->in), &steps,
+                                 &job->plan.warping));
+    }
+    int64_t first[FF_MAX_DIM] = {0};
+    first[job->plan.ndim - 1] = part->slice;
+    ff_chain_report report;
+    require(ff_warper_run(job->warper, TENSOR(&part->out), first, &report));
+    add_report(job, &report);
+}
+
+static bool is_uniform(const struct array *array) {
+    const size_t bytes = (size_t)(array->count - 1) * (size_t)array->format.type->bytes;
+    return memcmp(array->host, array_at(array, 1), bytes) == 0;
+}
+
+/* Each comparison stops at the first voxel that differs. */
+static void look_for_signal(struct job *job, const struct part *part) {
+    if (!job->is_all_fill) return;
+    const double fill = job->plan.warping.fill, value = array_get(&part->out, 0);
+    const bool is_fill = isnan(fill) ? isnan(value) : (float)value == (float)fill;
+    job->is_all_fill = is_fill && is_uniform(&part->out);
+    if (job->is_all_fill && job->is_input_uniform && part->slice == 0) {
+        const double input = array_get(&part->in, 0);
+        job->is_input_uniform =
+            (isnan(fill) ? isnan(input) : input == fill) && is_uniform(&part->in);
+    }
+}
+
+void warp_volumes(struct reslice *reslice, struct chain *chain, const struct warp_plan *plan) {
+    const bool turns = plan->warping.content >= FF_CONTENT_VECTORS;
+    SCOPED(job_free)
+    struct job job = {reslice,
+                      chain,
+                      *plan,
+                      turns ? component_count(&reslice->in.header) : 1,
+                      .is_all_fill = true,
+                      .is_input_uniform = true};
+    check_list(&job);
+    reslice_start(reslice, &plan->out, plan->ndim, turns ? PARTS_VECTORS : PARTS_SLABS);
+    chain_start_reading(chain, reslice->backend.device);
+    for (struct part part; reslice_next(reslice, &part);) {
+        if (part.volume == 0 && part.slice == 0) prepare(&job, &part);
+        if (part.is_slab)
+            warp_slab(&job, &part);
+        else
+            warp_batch(&job, &part);
+        reslice_write(reslice, &part);
+        look_for_signal(&job, &part);
+    }
+    warn_if_unconverged(&job.report);
+    if (job.is_all_fill && !job.is_input_uniform)
+        report_warning(reslice->in.path,
+                       "gives an output that is all %g; it may lie wholly outside",
+                       job.plan.warping.fill);
+}
