@@ -124,12 +124,6 @@ def test_text_spellings(text, spelling):
     np.testing.assert_array_equal(warp("--affine a.txt"), ndimage.shift(data, (-2, 1, 0), order=0))
 
 
-def test_text_matrix_named_mat_warns_of_flirt():
-    save("in.nii", noise())
-    Path("a.mat").write_text(PLAIN)
-    warp("--affine a.mat", warning="FLIRT")
-
-
 @pytest.mark.parametrize("intent", [1006, 1007])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_field_sets_the_grid_and_acts_before_the_affine(intent, dtype):

@@ -13,7 +13,7 @@
 enum { FIRST_READ_BYTES = 1 << 12, MAX_FILE_BYTES = 1 << 24 };
 
 static _Noreturn void refuse_row(const struct text *text, int count, int expected) {
-    const char *hint = "";
+    const char *hint = expected == 3 ? ", like the first row" : "";
     if (count == 12) hint = "; AFNI's affines have 12, and need converting with nitransforms";
     if (count == 6) hint = "; motion parameters, as from SPM or MCFLIRT, are not read";
     fail(text->path, "line %d has %d numbers, expected a row of %d (with decimal points)%s",

@@ -45,6 +45,11 @@ struct numbers text_numbers(const struct text *text, char *line) {
         if (!*word) continue;
         char *end = NULL;
         double value = strtod(word, &end);
+        if (!isascii((unsigned char)*end))
+            fail(text->path,
+                 "line %d: '%.40s' has a character that is not ASCII, such as a typographic minus "
+                 "sign",
+                 text->line, printable(word));
         if (*end || !isfinite(value))
             fail(text->path, "line %d: '%.40s' is not a finite number", text->line,
                  printable(word));
