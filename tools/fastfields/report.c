@@ -3,20 +3,23 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "io/output.h"
+#include "io/staging.h"
 
-static bool progress_is_shown;
+static atomic_bool progress_is_shown;
 
 static void erase_progress(void) {
     if (progress_is_shown) (void)fputs("\r\033[K", stderr);
     progress_is_shown = false;
 }
 
+/* Returns with the stream locked. A failure never unlocks it, so only one thread reports one. */
 __attribute__((format(printf, 3, 0))) static void say(const char *level, const char *subject,
                                                       const char *format, va_list arguments) {
+    flockfile(stderr);
     erase_progress();
     (void)fprintf(stderr, "fastfields: %s", level);
     if (subject) (void)fprintf(stderr, "%s: ", subject);
@@ -25,7 +28,7 @@ __attribute__((format(printf, 3, 0))) static void say(const char *level, const c
 }
 
 static _Noreturn void give_up(int exit_code) {
-    outputs_discard();
+    staging_discard();
     _exit(exit_code);
 }
 
@@ -61,13 +64,19 @@ void report_warning(const char *subject, const char *format, ...) {
     va_start(arguments, format);
     say("warning: ", subject, format, arguments);
     va_end(arguments);
+    funlockfile(stderr);
 }
 
 void report_progress(const char *unit, int64_t done, int64_t total) {
+    static int is_terminal = -1;
+    if (is_terminal < 0) is_terminal = isatty(STDERR_FILENO);
+    if (!is_terminal) return;
+    flockfile(stderr);
     erase_progress();
-    if (done == total || total == 1 || !isatty(STDERR_FILENO)) return;
-    (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
-    progress_is_shown = true;
+    progress_is_shown = done < total && total > 1;
+    if (progress_is_shown)
+        (void)fprintf(stderr, "%s %" PRId64 " of %" PRId64, unit, done + 1, total);
+    funlockfile(stderr);
 }
 
 char *printable(char *text) {
