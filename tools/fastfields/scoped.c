@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "report.h"
@@ -23,6 +24,13 @@ void *allocate_bytes(size_t size) {
 
 void *allocate_zeros(size_t count, size_t size) {
     return with_huge_pages(calloc(count, size), count * size);
+}
+
+void *reallocate_zeros(void *memory, size_t kept, size_t size) {
+    void *moved = allocate_zeros(size, 1);
+    if (kept) memcpy(moved, memory, kept);
+    free(memory);
+    return moved;
 }
 
 void free_pointer(void *address_of_pointer) {

@@ -13,6 +13,7 @@ struct grid {
     matrix to_world;    /* from voxel indices to RAS millimetres */
     int space;          /* a NIFTI_XFORM_ code */
     const char *source; /* the part of the header that gave to_world */
+    double pixdim[3];   /* the header's voxel size, in its own unit, for FSL's coordinates */
     bool has_qform;     /* whether that header had one */
 };
 
@@ -37,6 +38,10 @@ void grid_position(const struct grid *grid, int64_t index, double position[3]);
 
 /* A single slice as ITK's 2-D transforms take it: placed in the plane z = 0. */
 struct grid grid_flatten(const struct grid *grid, const char *path);
+
+static inline struct grid grid_for_ndim(const struct grid *grid, int ndim, const char *path) {
+    return ndim == 2 ? grid_flatten(grid, path) : *grid;
+}
 
 /* From voxels of `from` to voxels of `to`, through a world-to-world map. */
 matrix grid_map(const struct grid *from, matrix world_map, const struct grid *to);
