@@ -62,7 +62,8 @@ int64_t extensions_bytes(const struct extensions *extensions) {
 }
 
 void extensions_write(const struct extensions *extensions, struct output *output) {
-    const char flag[EXTENSION_FLAG_BYTES] = {extensions_bytes(extensions) > EXTENSION_FLAG_BYTES};
+    const uint8_t flag[EXTENSION_FLAG_BYTES] = {extensions_bytes(extensions) >
+                                                EXTENSION_FLAG_BYTES};
     output_write(output, flag, sizeof flag);
     for (size_t at = 0; at < extensions->size; at += (size_t)record_at(extensions, at).size) {
         static const char padding[RECORD_ALIGNMENT];

@@ -85,7 +85,7 @@ bool voxels_are_small_ids(const struct voxel_type *type, const double *values, i
 
 void voxels_decode(const struct voxel_type *type, double *values, const void *stored, int count) {
     switch (type->code) {
-        INTEGER_TYPES(DECODE)
+        INTEGER_TYPES(DECODE) // NOLINT(bugprone-branch-clone): it misreads OpenMP loops
     case DT_FLOAT32: DECODE_AS(float); break;
     default: DECODE_AS(double);
     }
@@ -104,7 +104,7 @@ void voxels_decode(const struct voxel_type *type, double *values, const void *st
 
 void voxels_encode(const struct voxel_type *type, void *stored, const double *values, int count) {
     switch (type->code) {
-        INTEGER_TYPES(ENCODE)
+        INTEGER_TYPES(ENCODE) // NOLINT(bugprone-branch-clone): it misreads OpenMP loops
     case DT_FLOAT32: SIMD_FOR(i, count)((float *)stored)[i] = (float)values[i]; break;
     default: memcpy(stored, values, (size_t)count * sizeof *values);
     }
