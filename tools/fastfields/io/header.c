@@ -1,8 +1,8 @@
 #include "header.h"
 
 #include "filename.h"
+#include "foreign.h"
 #include "report.h"
-#include "transform/foreign.h"
 
 enum { NIFTI1_BYTES = 348, NIFTI2_BYTES = 540 };
 enum { FIRST_CIFTI_INTENT = 3000, LAST_CIFTI_INTENT = 3099 };
