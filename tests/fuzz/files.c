@@ -28,6 +28,10 @@ static const struct {
     {&denoise_subcommand, "in.nii", "in.nii out.nii --iterations 1"},
     {&distance_subcommand, "in.nii", "in.nii out.nii --signed"},
     {&register_subcommand, "in.nii", "in.nii in.nii --field out.nii"},
+    {&warp_subcommand, "in.hdr", "in.hdr out.hdr --like in.hdr --antialias"},
+    {&warp_subcommand, "in.txt",
+     "scan.nii out.nii --inverse in.txt --transform fsl:in.txt,scan.nii,scan.nii"},
+    {&compose_subcommand, "in.nii", "out.nii --like scan.nii --inverse in.nii --transform in.nii"},
 };
 
 /* The command exits on a failure. Here it jumps back instead, so its memory is tracked, to be
@@ -82,21 +86,43 @@ void output_write(__attribute__((unused)) struct output *output, const void *dat
 void staging_discard(void) {}
 
 static void run(const struct subcommand *subcommand, const char *command_line) {
-    char text[100], *argv[16] = {text}, *rest = text;
+    char text[128], *argv[16] = {text}, *rest = text;
     int argc = 1;
     (void)snprintf(text, sizeof text, "%s --threads 1", command_line);
     while (rest) argv[argc++] = strsep(&rest, " ");
-    struct arguments arguments;
+    SCOPED(arguments_free) struct arguments arguments = {0};
     optind = 0;
     if (parse_arguments(&arguments, subcommand, argc, argv)) subcommand->run(&arguments);
+}
+
+static void save(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0) abort();
+}
+
+/* The files that do not vary: a small series, and the other half of in.hdr. */
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) char ***argv) {
+    const struct {
+        nifti_1_header header;
+        uint8_t extension_flag[4], voxels[3 * 3 * 3 * 2];
+    } scan = {{.sizeof_hdr = sizeof scan.header,
+               .dim = {4, 3, 3, 3, 2},
+               .datatype = DT_UINT8,
+               .pixdim = {1, 1, 2, 3},
+               .qform_code = 1,
+               .magic = "n+1"},
+              .voxels = {1, 2, 3}};
+    save("scan.nii", &scan, sizeof scan);
+    save("in.img", &scan, sizeof scan);
+    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) return 0;
     const int choice = data[0] % COUNT_OF(commands);
-    FILE *file = fopen(commands[choice].file, "wb");
-    if (!file || fwrite(data + 1, 1, size - 1, file) != size - 1 || fclose(file) != 0) abort();
+    save(commands[choice].file, data + 1, size - 1);
     const int first_descriptor = dup(STDIN_FILENO);
     is_running = true;
     if (!setjmp(after_failure)) run(commands[choice].subcommand, commands[choice].command_line);

@@ -21,11 +21,8 @@ static struct record record_at(const struct extensions *extensions, size_t offse
 static struct extensions read_up_to(struct input *input, size_t limit) {
     struct extensions all = {0};
     for (size_t room = FIRST_READ_BYTES;; room *= 2) {
-        char *records = allocate_bytes(room);
-        if (all.records) memcpy(records, all.records, all.size);
-        free(all.records);
-        all.records = records;
-        all.size += input_read_some(input, records + all.size, MIN(room, limit) - all.size);
+        all.records = reallocate_zeros(all.records, all.size, room);
+        all.size += input_read_some(input, all.records + all.size, MIN(room, limit) - all.size);
         if (all.size < room) return all;
     }
 }
