@@ -64,6 +64,7 @@ static void give_temporary_name(struct staged_file *file) {
         pthread_mutex_lock(&naming);
         (void)snprintf(file->temporary, sizeof file->temporary, "%s/.fastfields-%d-%u",
                        destination->folder, getpid(), serial++);
+        file->is_named = true; /* already, for a signal that comes during the call */
         int result;
         if (file->descriptor >= 0)
             result = linkat(AT_FDCWD, file->link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW);
