@@ -182,7 +182,7 @@ def test_a_list_over_several_batches():
 @pytest.mark.parametrize("shape", [(130, 120, 141), (1500, 1501)])
 def test_slabs_join_up(shape):
     """With --png, the output is computed whole."""
-    grid = oblique(shape, (0.1, 0.1, 0.1), (0, 0, 0.2))
+    grid = oblique(shape, [15 / shape[0]] * 3, (0, 0, 0.2))
     save("in.nii", noise((13, 11, 9)[: len(shape)]), oblique(SHAPE[: len(shape)], angles=(0, 0, 0)))
     save("ref.nii", np.zeros(shape, np.uint8), grid)
     chain = "--like ref.nii --order 2 " + options("wide.nii a.mat") * (len(shape) == 3)

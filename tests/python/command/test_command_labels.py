@@ -47,16 +47,17 @@ SHRUNK = oracle.resize_labels(RANKS, (4, 5, 9))
 
 
 @pytest.mark.parametrize("dtype", IDS)
-@pytest.mark.parametrize(("option", "intent"), [("--labels", 0), ("", 1002)])
+@pytest.mark.parametrize(("option", "intent"), [("--labels", 0), ("", 1003)])
 def test_ids_are_voted_on_and_keep_their_type(dtype, option, intent):
     ids = np.array(IDS[dtype], dtype)
     save("in.nii", ids[RANKS], np.eye(4), order=">", intent_code=intent)
     save_shift("a.txt", (0.25, -0.5, 0.125))
     assert_array_equal(warp(f"--affine a.txt {option} --png p.png"), ids[SHIFTED], strict=True)
-    assert nib.load("out.nii").header["intent_code"] == intent
+    assert nib.load("out.nii").header["intent_code"] == (intent or 1002)
 
     assert_array_equal(resize(f"--voxel-size 0.5 {option}"), ids[GROWN], strict=True)
     assert_array_equal(resize(f"--shape 4,5,9 {option}"), ids[SHRUNK], strict=True)
+    assert nib.load("out.nii").header["intent_code"] == (intent or 1002)
     nearest = ids[RANKS[::2, ::2, ::2]]
     assert_array_equal(resize(f"--voxel-size 2 --order 0 {option}"), nearest, strict=True)
 

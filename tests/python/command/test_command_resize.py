@@ -133,12 +133,12 @@ def test_a_slice_keeps_its_thickness(options, rest):
     assert_array_equal(nib.load("out.nii").affine[2], (0, 0, 5, 0))
 
 
-@pytest.mark.parametrize(("size", "damaged"), [(64, slice(31, 35)), (16, slice(7, 9))])
-def test_one_nan_damages_only_its_neighbours(size, damaged):
-    data, wanted = np.ones((32, 32, 32), np.float32), np.ones((size, size, size))
-    data[16, 16, 16] = wanted[damaged, damaged, damaged] = np.nan
+@pytest.mark.parametrize(("size", "missing"), [(96, slice(48, 51)), (16, slice(0))])
+def test_a_nan_reaches_the_voxels_where_it_has_most_of_the_weight(size, missing):
+    data, wanted = np.ones((32, 32, 32), np.float32), np.ones((size, size, 32))
+    data[16, 16, 16] = wanted[missing, 49:50, 16] = wanted[49:50, missing, 16] = np.nan
     save("in.nii", data)
-    assert_close(resize(f"--shape {size},{size},{size} --order 3"), wanted)
+    assert_close(resize(f"--shape {size},{size},32 --order 3"), wanted)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16"])

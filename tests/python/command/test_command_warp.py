@@ -221,13 +221,15 @@ def test_identity_keeps_voxels_that_are_not_finite_in_place(order):
     assert_close(warp(f"--order {order}"), data)
 
 
-def test_one_nan_damages_only_its_neighbours():
+@pytest.mark.parametrize("order", [1, 3])
+def test_a_nan_reaches_the_points_where_it_has_most_of_the_weight(order):
     data = np.ones((32, 32, 32), np.float32)
     data[16, 16, 16] = np.nan
     save("in.nii", data, np.eye(4))
+    save_shift("a.txt", 0.2)
+    assert_close(warp(f"--affine a.txt --order {order}"), data)
     save_shift("a.txt", 0.25)
-    data[15:17, 15:17, 15:17] = np.nan
-    assert_close(warp("--affine a.txt --order 3"), data)
+    assert_close(warp(f"--affine a.txt --order {order}"), np.ones_like(data))
 
 
 def test_image_of_nan_alone():
@@ -264,7 +266,7 @@ def test_series_is_warped_volume_by_volume_and_keeps_its_timing(extra):
     sitk.WriteTransform(AFFINE, "a.txt")
     got = warp("--affine a.txt --order 3", "series.nii")
     header = nib.load("out.nii").header
-    assert (header["pixdim"][4], header["toffset"], header["slice_code"]) == (2500, 7, 0)
+    assert (header["pixdim"][4], header["toffset"], header["slice_code"]) == (2500, 7, 1)
     assert header.get_xyzt_units() == ("mm", "msec")
     assert got.shape == data.shape
     for index in np.ndindex(extra):

@@ -146,6 +146,8 @@ void reslice_start(struct reslice *reslice, const struct grid *grid, int ndim, e
 
 static void read_batch(struct reslice *reslice, struct array *batch) {
     *batch = reader_next(&reslice->in);
+    report_progress("volume", reslice->next.volume + batch->shape[batch->format.ndim] - 1,
+                    reslice->in.header.volumes);
     array_upload(batch);
     if (reslice->checks_ids) reslice->checks_ids = check_ids_fit(reslice, batch);
 }
@@ -153,8 +155,10 @@ static void read_batch(struct reslice *reslice, struct array *batch) {
 bool reslice_next(struct reslice *reslice, struct part *part) {
     struct part *next = &reslice->next;
     const int last = reslice->buffer.format.ndim - 1;
-    report_progress("volume", next->volume, reslice->in.header.volumes);
-    if (next->volume == reslice->in.header.volumes) return false;
+    if (next->volume == reslice->in.header.volumes) {
+        report_progress("volume", next->volume, next->volume);
+        return false;
+    }
     if (next->slice == 0) read_batch(reslice, &next->in);
     *part = *next;
     part->out = array_channels(&reslice->buffer, 0, part->in.shape[last + 1]);
