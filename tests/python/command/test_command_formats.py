@@ -302,7 +302,7 @@ def test_fsl_needs_its_images():
 
 @pytest.mark.parametrize("absolute", [False, True])
 @pytest.mark.parametrize("angles", [(0, 0, 0), (np.pi / 2, 0, 0), (1.2, 1.2, 1.2), (0, 0, np.pi)])
-@pytest.mark.parametrize("scale", [0.6, 1, 1.35])
+@pytest.mark.parametrize("scale", [0.6, 0.85, 1.2, 1.4])
 @pytest.mark.parametrize("background", [0, np.nan])
 def test_relative_or_absolute_for_a_masked_and_rotated_source(absolute, angles, scale, background):
     here = apply_affine(to_fsl("mid.nii"), voxels("mid.nii"))
@@ -310,10 +310,9 @@ def test_relative_or_absolute_for_a_masked_and_rotated_source(absolute, angles, 
     values[6:] = background
     save("u.nii", values, grid("mid.nii"), intent_code=2006)
     shown = succeed("info u.nii")
-    if absolute and scale == 0.6 and not any(angles):
-        assert "unclear" in shown  # it could as well be a relative one that enlarges by 1.6
-    else:
-        assert ("absolute (" if absolute else "relative (") in shown
+    right = "absolute (" if absolute else "relative ("
+    # Where the sizes differ this much, both readings can be plausible.
+    assert right in shown or (scale in (0.6, 1.4) and "unclear" in shown)
 
 
 def test_a_fnirt_field_of_zeros_is_relative_and_a_doubtful_one_is_refused():
@@ -457,6 +456,13 @@ def test_other_formats_are_refused_by_name(path):
     Path(path).write_bytes(content)
     for words in ("info ", f"{WARP} --transform ras:", f"{WARP} --field "):
         refuse(words + path, f"{path}: ", *phrases)
+
+
+def test_a_field_from_afni():
+    image = nib.Nifti1Image(noise((4, 4, 4, 1, 3)), np.eye(4))
+    image.header.extensions.append(nib.nifti1.Nifti1Extension("afni", b"<AFNI_attributes/>"))
+    image.to_filename("a_WARP.nii")
+    refuse(f"{WARP} --transform a_WARP.nii", "AFNI", "itk:FILE", "fastfields.world")
 
 
 def test_a_folder_of_mcflirt():

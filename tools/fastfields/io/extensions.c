@@ -48,6 +48,12 @@ struct extensions extensions_read(struct input *input, int64_t end, bool swapped
     return extensions;
 }
 
+bool extensions_include(const struct extensions *extensions, int code) {
+    for (size_t at = 0; at < extensions->size; at += (size_t)record_at(extensions, at).size)
+        if (record_at(extensions, at).code == code) return true;
+    return false;
+}
+
 /* Padded as the standard requires, or 0 if the record is passed over. */
 static int32_t written_size(const struct extensions *extensions, struct record record) {
     if (extensions->only_comments && record.code != NIFTI_ECODE_COMMENT) return 0;

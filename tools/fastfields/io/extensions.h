@@ -17,6 +17,8 @@ struct extensions {
  * malformed record and all that follow it. The caller frees the records. */
 struct extensions extensions_read(struct input *input, int64_t end, bool swapped);
 
+bool extensions_include(const struct extensions *extensions, int code);
+
 /* What extensions_write() writes, with the flag. */
 int64_t extensions_bytes(const struct extensions *extensions);
 void extensions_write(const struct extensions *extensions, struct output *output);

@@ -73,7 +73,7 @@ static struct affines parse(struct transform_name *name, char *content, size_t s
     struct text text = {name->path, content, 0};
     if (starts_with(content, byte_order_mark)) text.rest += strlen(byte_order_mark);
     if (!is_binary && !strstr(content, "#Insight Transform File") &&
-        !strstr(content, "Parameters:")) {
+        !strstr(content, "\nParameters:")) {
         settle_plain_kind(name, content);
         return size < MAX_FILE_BYTES ? parse_plain(&text) : (struct affines){0};
     }

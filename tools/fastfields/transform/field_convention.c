@@ -101,6 +101,11 @@ static _Noreturn void ask_for_kind(const struct header *header, const char *path
     if (header->raw.dim[5] != header->volumes)
         fail(path, "is not 5-D like the fields of ITK and SPM, and lacks FNIRT's intent; %s",
              advice);
+    if (extensions_include(&header->extensions, NIFTI_ECODE_AFNI))
+        fail(path,
+             "is from AFNI, which ignores the obliquity of images. If neither image is oblique, a "
+             "3dQwarp field follows ITK's convention: give it as itk:FILE. Otherwise load it with "
+             "nitransforms for fastfields.world in Python");
     fail(path, "intent %d does not say what the field holds; %s", header->raw.intent_code, advice);
 }
 
