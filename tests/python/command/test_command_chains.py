@@ -161,9 +161,10 @@ def test_a_list_must_match_the_series():
     refuse("compose u.nii --like in.nii --transform motion.txt", "motion.txt: lists 2")
 
 
-@pytest.mark.parametrize("chain", ["", "a.mat", "-wide.nii narrow.nii.gz e.tfm"])
+@pytest.mark.parametrize("chain", ["", "a.mat", "-wide.nii narrow.nii.gz e.tfm", "wide.nii spm:y.nii"])
 def test_a_series_of_several_batches(chain):
-    data = save("series.nii", noise((*SHAPE, 5))[..., np.arange(2001) % 5])
+    save_field("y.nii", positions(NARROW_SHAPE, NARROW_GRID) + 1, NARROW_GRID, intent=0)
+    data = save("series.nii", noise((*SHAPE, 5))[..., np.arange(1001) % 5])
     got = warp(f"--like ref.nii {options(chain)}", "series.nii")
     assert_array_equal(got[..., 5:], got[..., :-5])
     save("in.nii", data[..., -1])

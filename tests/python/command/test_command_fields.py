@@ -73,6 +73,47 @@ def test_a_2d_inverse_keeps_its_grid_and_precision():
     )
 
 
+def test_a_reflection_is_not_a_fold():
+    u = POSITIONS * [-2, 0, 0] * LPS
+    save_field("u.nii", u, GRID)
+    succeed("invert u.nii v.nii")
+    assert_allclose(voxels("v.nii")[:, :, :, 0], u, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "is_position"),
+    [
+        ("u.nii", {"intent": 1006}, False),
+        ("u.nii", {"intent_name": "NREG_TRANS", "intent_p1": 0}, True),
+        ("u.nii", {"intent_name": "NREG_TRANS", "intent_p1": 1}, False),
+        ("u.nii", {"intent": 0, "descrip": "Deformation"}, True),
+        ("spm:u.nii", {"intent": 0}, True),
+        ("ras:u.nii", {"intent": 0}, False),
+    ],
+)
+def test_every_kind_of_field_gives_the_same(name, fields, is_position):
+    u = wave(SHAPE, 3)
+    save_field("itk.nii", u * LPS, GRID)
+    save_field("u.nii", u + is_position * POSITIONS, GRID, **fields)
+    for command in "invert", "jacobian":
+        succeed(f"{command} itk.nii expected.nii")
+        succeed(f"{command} {name} got.nii")
+        assert_allclose(voxels("got.nii"), voxels("expected.nii"), atol=1e-3)
+
+
+def test_a_fnirt_field_is_inverted_onto_its_source():
+    save("src.nii", noise((20, 18, 16)), oblique((20, 18, 16), (1.2, 1.4, 2), (0, 0.1, 0)))
+    save("u.nii", wave(SHAPE, 2) + np.float32([-4, -6, -5]), GRID, intent_code=2006)
+    named = "fsl:u.nii,src.nii,u.nii"
+    succeed(f"compose itk.nii --like u.nii --transform {named}")
+    succeed("invert itk.nii expected.nii --like src.nii")
+    for words in named, "u.nii --like src.nii":
+        succeed(f"invert {words} got.nii")
+        assert_allclose(voxels("got.nii"), voxels("expected.nii"), atol=1e-3)
+    assert succeed("jacobian u.nii j.nii") == succeed("jacobian itk.nii j.nii")
+    refuse("invert u.nii v.nii", "u.nii: ", "--like")
+
+
 def test_gaps_are_filled():
     u = np.ones((*SHAPE, 3), np.float32)
     u[:4] = np.nan

@@ -15,9 +15,12 @@ static void check_invertible(const struct backend *backend, const ff_transform *
         fail(path, "collapses the image, and has no inverse");
     if (summary.nonfinite)
         report_warning(path, "is not finite at some voxels, where its best affine is used");
-    if (summary.folded)
+    /* A map that reflects has negative determinants where it does not fold. */
+    const int64_t positive = determinants.count - summary.nonfinite - summary.folded;
+    const int64_t folded = summary.folded < positive ? summary.folded : positive;
+    if (folded > 0)
         report_warning(path, "folds at %" PRId64 " voxels, where its inverse is not unique",
-                       summary.folded);
+                       folded);
 }
 
 static void invert(const struct arguments *arguments) {

@@ -15,7 +15,7 @@ struct job {
     int composed_steps;
     ff_warper *warper; /* for slabs */
     ff_chain_report report;
-    bool is_all_fill, is_input_uniform; /* so far */
+    bool is_out_all_fill, is_in_all_fill; /* so far */
 };
 
 static void job_free(struct job *job) {
@@ -38,35 +38,38 @@ static void check_list(const struct job *job) {
              listed, in->path, volumes, volumes == 1 ? "" : "s");
 }
 
-/* How many steps end with a field and are the same for every volume. A lone field that is not
- * inverted is not counted, since it costs what its composition would. */
-static int steps_worth_composing(const struct chain *chain) {
-    int count = 0;
-    for (int i = 0; i < chain->count && chain->transforms[i].affines.count <= 1; i++)
-        if (transform_is_field(&chain->transforms[i]) && (i > 0 || chain->transforms[i].inverse))
-            count = i + 1;
-    return count;
+/* The steps that a series would evaluate again for each call: up to the last field before any list.
+ * A field of positions ends them too, since a composed field cannot say where it is undefined. */
+static ff_chain shared_steps(struct chain *chain) {
+    ff_chain steps = chain_steps(chain, 0);
+    steps.count = 0;
+    for (int i = 0; i < chain->count; i++) {
+        if (chain->transforms[i].affines.count > 1 || steps.steps[i].holds_positions) break;
+        if (steps.steps[i].field) steps.count = i + 1;
+    }
+    return steps;
 }
 
-static void compose_for_series(struct job *job) {
-    ff_chain steps = chain_steps(job->chain, 0);
-    steps.count = job->composed_steps = steps_worth_composing(job->chain);
-    if (steps.count > 0)
-        job->composed = displacement_of(&job->reslice->backend, &steps, &job->plan.sampled,
-                                        matrix_identity(), voxel_type_real(true), &job->report);
+static bool is_worth_composing(const struct job *job, const ff_chain *shared) {
+    /* Antialiasing follows the affine that fits each field, which composing would change. */
+    if (shared->count == 0 || job->plan.warping.antialias) return false;
+    const struct transform *first = job->chain->transforms;
+    return shared->count > 1 || first->inverse ||
+           !grids_match(&first->field.reader.header.grid, &job->plan.out);
 }
 
 /* What the first part settles for all. */
-static void prepare(struct job *job, struct part *first) {
-    const struct reslice *reslice = job->reslice;
+static void prepare(struct job *job, struct part *first, const ff_chain *shared) {
+    const struct backend *backend = &job->reslice->backend;
     struct warp_plan *plan = &job->plan;
     if (plan->fills_with_background)
-        require(ff_background(reslice->backend.ctx, &plan->warping.fill, TENSOR(&first->in),
-                              plan->ndim));
-    /* Antialiasing follows the affine fitted to the chain, which composing would change. */
-    const bool takes_several_calls =
-        job->chain->volumes || first->in.shape[plan->ndim] < reslice->in.header.volumes;
-    if (takes_several_calls && !plan->warping.antialias) compose_for_series(job);
+        require(ff_background(backend->ctx, &plan->warping.fill, TENSOR(&first->in), plan->ndim));
+    const bool is_one_call =
+        !job->chain->volumes && first->in.shape[plan->ndim] == job->reslice->in.header.volumes;
+    if (is_one_call || !is_worth_composing(job, shared)) return;
+    job->composed = displacement_of(backend, shared, &plan->sampled, matrix_identity(),
+                                    voxel_type_real(true), &job->report);
+    job->composed_steps = shared->count;
 }
 
 /* A view of a part as the library takes a series: (volumes, *spatial, components). */
@@ -91,6 +94,7 @@ static void view_series(struct series *series, const struct array *part, int64_t
     series->strides[ndim + 1] = part->count / components;
 }
 
+/* The composed field, if there is one, takes the place of the last step that it covers. */
 static ff_chain steps_for(const struct job *job, int64_t volume, const DLTensor *composed) {
     const int listed = job->chain->volumes, skipped = job->composed_steps - 1;
     ff_chain steps = chain_steps(job->chain, listed ? volume % listed : 0);
@@ -130,22 +134,19 @@ static void warp_slab(struct job *job, struct part *part) {
     add_report(job, &report);
 }
 
-static bool is_uniform(const struct array *array) {
+/* It stops at the first voxel that differs. */
+static bool is_all(const struct array *array, double value) {
+    const double first = array_get(array, 0);
     const size_t bytes = (size_t)(array->count - 1) * (size_t)array->format.type->bytes;
-    return memcmp(array->host, array_at(array, 1), bytes) == 0;
+    return (isnan(value) ? isnan(first) : (float)first == (float)value) &&
+           memcmp(array->host, array_at(array, 1), bytes) == 0;
 }
 
-/* Each comparison stops at the first voxel that differs. */
-static void look_for_signal(struct job *job, const struct part *part) {
-    if (!job->is_all_fill) return;
-    const double fill = job->plan.warping.fill, value = array_get(&part->out, 0);
-    const bool is_fill = isnan(fill) ? isnan(value) : (float)value == (float)fill;
-    job->is_all_fill = is_fill && is_uniform(&part->out);
-    if (job->is_all_fill && job->is_input_uniform && part->slice == 0) {
-        const double input = array_get(&part->in, 0);
-        job->is_input_uniform =
-            (isnan(fill) ? isnan(input) : input == fill) && is_uniform(&part->in);
-    }
+static void note_if_all_fill(struct job *job, const struct part *part) {
+    const double fill = job->plan.warping.fill;
+    job->is_out_all_fill = job->is_out_all_fill && is_all(&part->out, fill);
+    if (job->is_out_all_fill && part->slice == 0)
+        job->is_in_all_fill = job->is_in_all_fill && is_all(&part->in, fill);
 }
 
 void warp_volumes(struct reslice *reslice, struct chain *chain, const struct warp_plan *plan) {
@@ -155,22 +156,23 @@ void warp_volumes(struct reslice *reslice, struct chain *chain, const struct war
                       chain,
                       *plan,
                       turns ? component_count(&reslice->in.header) : 1,
-                      .is_all_fill = true,
-                      .is_input_uniform = true};
+                      .is_out_all_fill = true,
+                      .is_in_all_fill = true};
     check_list(&job);
     reslice_start(reslice, &plan->out, plan->ndim, turns ? PARTS_VECTORS : PARTS_SLABS);
     chain_start_reading(chain, reslice->backend.device);
+    const ff_chain shared = shared_steps(chain);
     for (struct part part; reslice_next(reslice, &part);) {
-        if (part.volume == 0 && part.slice == 0) prepare(&job, &part);
+        if (part.volume == 0 && part.slice == 0) prepare(&job, &part, &shared);
         if (part.is_slab)
             warp_slab(&job, &part);
         else
             warp_batch(&job, &part);
         reslice_write(reslice, &part);
-        look_for_signal(&job, &part);
+        note_if_all_fill(&job, &part);
     }
     warn_if_unconverged(&job.report);
-    if (job.is_all_fill && !job.is_input_uniform)
+    if (job.is_out_all_fill && !job.is_in_all_fill)
         report_warning(reslice->in.path,
                        "gives an output that is all %g; it may lie wholly outside",
                        job.plan.warping.fill);
