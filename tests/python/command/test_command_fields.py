@@ -125,6 +125,7 @@ def test_gaps_are_filled():
 def test_what_has_no_inverse():
     save_field("u.nii", -POSITIONS * LPS, GRID)
     refuse("invert u.nii v.nii", "u.nii", "has no inverse")
+    refuse("compose v.nii --like u.nii --inverse u.nii", "u.nii: ", "has no inverse")
     save_field("u.nii", POSITIONS * np.nan, GRID)
     refuse("invert u.nii v.nii", "no finite displacement")
     save("image.nii", noise())

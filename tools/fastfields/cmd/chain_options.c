@@ -12,6 +12,20 @@ struct chain open_chain_options(const struct arguments *arguments, const struct 
     return chain_open(&(struct chain_request){list, count, arguments->xform, .in = in, like});
 }
 
+ff_chain read_chain(struct chain *chain, const struct backend *backend) {
+    chain_start_reading(chain, backend->device);
+    const ff_chain steps = chain_steps(chain, 0);
+    for (int i = 0; i < steps.count; i++) {
+        if (!steps.steps[i].field || !steps.steps[i].inverse) continue;
+        const ff_chain alone = ff_chain_make(steps.ndim, &steps.steps[i], 1);
+        ff_affine fit;
+        if (ff_chain_affine(backend->ctx, &fit, &alone) == FF_ERROR_ARGUMENT)
+            fail(chain->transforms[i].name.path,
+                 "collapses the image (its affine part is singular), and has no inverse");
+    }
+    return steps;
+}
+
 void warn_if_unconverged(const ff_chain_report *report) {
     if (report->unconverged)
         report_warning("--inverse",

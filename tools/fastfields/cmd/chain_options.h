@@ -1,7 +1,8 @@
-/* --transform and --inverse, which warp and compose share. */
+/* --transform and --inverse, and what is said when a field has no inverse. */
 #ifndef COMMAND_CHAIN_OPTIONS_H
 #define COMMAND_CHAIN_OPTIONS_H
 
+#include "backend.h"
 #include "options.h"
 #include "transform/chain.h"
 
@@ -16,6 +17,10 @@ enum { TRANSFORM, INVERSE, CHAIN_OPTION_COUNT };
 /* The grids are as in struct chain_request. */
 struct chain open_chain_options(const struct arguments *arguments, const struct grid *in,
                                 const struct grid *like);
+
+/* Reads the fields, and returns the steps for the first volume. Fails, naming the file, if a field
+ * that is inverted has no inverse. */
+ff_chain read_chain(struct chain *chain, const struct backend *backend);
 
 void warn_if_unconverged(const ff_chain_report *report);
 

@@ -21,8 +21,7 @@ static void compose(const struct arguments *arguments) {
         header_make(&like, voxel_type_real(chain.has_wide_field), chain.ndim);
     struct writer writer = writer_open(arguments->files[0], &header);
 
-    chain_start_reading(&chain, backend.device);
-    const ff_chain steps = chain_steps(&chain, 0);
+    const ff_chain steps = read_chain(&chain, &backend);
     const ff_chain_report report = write_itk_field(&writer, &backend, &steps, &sampled);
     warn_if_unconverged(&report);
 }

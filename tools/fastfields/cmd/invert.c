@@ -1,18 +1,16 @@
 /* fastfields invert: the inverse of a deformation field. */
+#include "chain_options.h"
 #include "displacement.h"
 #include "report.h"
 #include "subcommands.h"
-#include "transform/chain.h"
 
 enum { LIKE, FIELD_KIND };
 
-static void check_invertible(const struct backend *backend, const ff_transform *step,
+static void check_determinants(const struct backend *backend, const ff_transform *step,
                              const char *path) {
     SCOPED_ARRAY struct array determinants = determinants_of(backend, step);
     const struct determinant_summary summary = summarise_determinants(backend, &determinants);
     if (summary.nonfinite == determinants.count) fail(path, "has no finite displacement");
-    if (fmax(-summary.lowest, summary.highest) < 1e-6)
-        fail(path, "collapses the image, and has no inverse");
     if (summary.nonfinite)
         report_warning(path, "is not finite at some voxels, where its best affine is used");
     /* A map that reflects has negative determinants where it does not fold. */
@@ -30,6 +28,7 @@ static void invert(const struct arguments *arguments) {
     if (option[LIKE]) like = read_grid(option[LIKE], arguments->xform);
     const struct transform_argument field = {arguments->files[0], .inverse = true, FORM_FIELD,
                                              option[FIELD_KIND]};
+    /* The inverse of a FNIRT field is on its source's grid, so --like is the one image it needs. */
     SCOPED(chain_close)
     struct chain chain = chain_open(&(struct chain_request){&field, 1, arguments->xform,
                                                             .like = option[LIKE] ? &like : NULL,
@@ -41,10 +40,9 @@ static void invert(const struct arguments *arguments) {
         header_make(written, voxel_type_real(chain.has_wide_field), chain.ndim);
     struct writer writer = writer_open(arguments->files[1], &header);
 
-    chain_start_reading(&chain, backend.device);
-    ff_chain inverse = chain_steps(&chain, 0);
+    ff_chain inverse = read_chain(&chain, &backend);
     inverse.extrapolate = true;
-    check_invertible(&backend, inverse.steps, chain.transforms->name.path);
+    check_determinants(&backend, inverse.steps, chain.transforms->name.path);
     const ff_chain_report report = write_itk_field(&writer, &backend, &inverse, &sampled);
     printf("largest residual: %.3g mm\n", report.residual);
 }

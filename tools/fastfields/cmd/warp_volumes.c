@@ -40,8 +40,7 @@ static void check_list(const struct job *job) {
 
 /* The steps that a series would evaluate again for each call: up to the last field before any list.
  * A field of positions ends them too, since a composed field cannot say where it is undefined. */
-static ff_chain shared_steps(struct chain *chain) {
-    ff_chain steps = chain_steps(chain, 0);
+static ff_chain shared_steps(const struct chain *chain, ff_chain steps) {
     steps.count = 0;
     for (int i = 0; i < chain->count; i++) {
         if (chain->transforms[i].affines.count > 1 || steps.steps[i].holds_positions) break;
@@ -160,8 +159,7 @@ void warp_volumes(struct reslice *reslice, struct chain *chain, const struct war
                       .is_in_all_fill = true};
     check_list(&job);
     reslice_start(reslice, &plan->out, plan->ndim, turns ? PARTS_VECTORS : PARTS_SLABS);
-    chain_start_reading(chain, reslice->backend.device);
-    const ff_chain shared = shared_steps(chain);
+    const ff_chain shared = shared_steps(chain, read_chain(chain, &reslice->backend));
     for (struct part part; reslice_next(reslice, &part);) {
         if (part.volume == 0 && part.slice == 0) prepare(&job, &part, &shared);
         if (part.is_slab)
