@@ -59,7 +59,9 @@ def files(in_empty_folder):  # noqa: F811
 
 def options(chain):
     """A minus sign marks an inverse."""
-    return " ".join(f"--inverse {n[1:]}" if n[0] == "-" else f"--transform {n}" for n in chain.split())
+    return " ".join(
+        f"--inverse {n[1:]}" if n[0] == "-" else f"--transform {n}" for n in chain.split()
+    )
 
 
 def composite(chain):
@@ -161,7 +163,9 @@ def test_a_list_must_match_the_series():
     refuse("compose u.nii --like in.nii --transform motion.txt", "motion.txt: lists 2")
 
 
-@pytest.mark.parametrize("chain", ["", "a.mat", "-wide.nii narrow.nii.gz e.tfm", "wide.nii spm:y.nii"])
+@pytest.mark.parametrize(
+    "chain", ["", "a.mat", "-wide.nii narrow.nii.gz e.tfm", "wide.nii spm:y.nii"]
+)
 def test_a_series_of_several_batches(chain):
     save_field("y.nii", positions(NARROW_SHAPE, NARROW_GRID) + 1, NARROW_GRID, intent=0)
     data = save("series.nii", noise((*SHAPE, 5))[..., np.arange(1001) % 5])

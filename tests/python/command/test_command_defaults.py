@@ -198,7 +198,11 @@ def test_ambiguous_vectors_and_tensors_need_a_choice_only_if_the_map_turns(inten
 
 def test_other_channels_are_left_as_they_are():
     save_linear(TURN)
-    for intent, extra, option in [(1007, (1, 4), ""), (0, (3,), ""), (1006, (3,), "--vectors none")]:
+    for intent, extra, option in [
+        (1007, (1, 4), ""),
+        (0, (3,), ""),
+        (1006, (3,), "--vectors none"),
+    ]:
         values = np.arange(extra[-1]) + 1
         save_vectors(values, intent, extra)
         assert_allclose(middle(f"--affine a.txt {option}"), values, rtol=1e-6)

@@ -7,7 +7,7 @@
 enum { LIKE, FIELD_KIND };
 
 static void check_determinants(const struct backend *backend, const ff_transform *step,
-                             const char *path) {
+                               const char *path) {
     SCOPED_ARRAY struct array determinants = determinants_of(backend, step);
     const struct determinant_summary summary = summarise_determinants(backend, &determinants);
     if (summary.nonfinite == determinants.count) fail(path, "has no finite displacement");
@@ -28,11 +28,9 @@ static void invert(const struct arguments *arguments) {
     if (option[LIKE]) like = read_grid(option[LIKE], arguments->xform);
     const struct transform_argument field = {arguments->files[0], .inverse = true, FORM_FIELD,
                                              option[FIELD_KIND]};
-    /* The inverse of a FNIRT field is on its source's grid, so --like is the one image it needs. */
     SCOPED(chain_close)
-    struct chain chain = chain_open(&(struct chain_request){&field, 1, arguments->xform,
-                                                            .like = option[LIKE] ? &like : NULL,
-                                                            .ignores_rigid_motion = true});
+    struct chain chain = chain_open(&(struct chain_request){
+        &field, 1, arguments->xform, .like = option[LIKE] ? &like : NULL, .in_is_optional = true});
     const struct grid *written = option[LIKE] ? &like : chain.grid;
     const struct grid sampled =
         grid_for_ndim(written, chain.ndim, option[LIKE] ? option[LIKE] : chain.grid_path);

@@ -11,8 +11,8 @@ static void jacobian(const struct arguments *arguments) {
     const struct transform_argument field = {arguments->files[0], .form = FORM_FIELD,
                                              .field_kind = arguments->option[FIELD_KIND]};
     SCOPED(chain_close)
-    struct chain chain = chain_open(
-        &(struct chain_request){&field, 1, arguments->xform, .ignores_rigid_motion = true});
+    struct chain chain =
+        chain_open(&(struct chain_request){&field, 1, arguments->xform, .in_is_optional = true});
     const struct grid *grid = &chain.transforms->field.reader.header.grid;
     const struct header header = header_make(grid, voxel_type_real(false), 1);
     struct writer writer = writer_open(arguments->files[1], &header);

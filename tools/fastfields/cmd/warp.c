@@ -93,10 +93,11 @@ static void warp(const struct arguments *arguments) {
     struct grid like;
     if (option[LIKE]) like = read_grid(option[LIKE], arguments->xform);
     SCOPED(chain_close) struct chain chain = open_chain(arguments, in, option[LIKE] ? &like : NULL);
-    struct warp_plan plan = option[LIKE] ? plan_geometry(&reslice, &chain, &like, option[LIKE])
-                            : chain.grid
-                                ? plan_geometry(&reslice, &chain, chain.grid, chain.grid_path)
-                                : plan_geometry(&reslice, &chain, in, reslice.in.path);
+    const struct grid *out = option[LIKE] ? &like : chain.grid ? chain.grid : in;
+    const char *out_path = option[LIKE] ? option[LIKE]
+                           : chain.grid ? chain.grid_path
+                                        : reslice.in.path;
+    struct warp_plan plan = plan_geometry(&reslice, &chain, out, out_path);
     if (option[BOUND]) plan.warping.bound = parse_bound(option[BOUND], method);
     if (option[FILL]) plan.warping.fill = parse_fill(option[FILL], method);
     plan.fills_with_background = !option[FILL] && !method->labels;

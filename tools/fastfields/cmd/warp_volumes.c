@@ -49,9 +49,10 @@ static ff_chain shared_steps(const struct chain *chain, ff_chain steps) {
     return steps;
 }
 
+/* Composing would change the affine that antialiasing follows, and the Jacobians that turn vectors.
+ * It gains nothing for one field on the output's grid. */
 static bool is_worth_composing(const struct job *job, const ff_chain *shared) {
-    /* Antialiasing follows the affine that fits each field, which composing would change. */
-    if (shared->count == 0 || job->plan.warping.antialias) return false;
+    if (shared->count == 0 || job->plan.warping.antialias || job->components > 1) return false;
     const struct transform *first = job->chain->transforms;
     return shared->count > 1 || first->inverse ||
            !grids_match(&first->field.reader.header.grid, &job->plan.out);
@@ -151,12 +152,8 @@ static void note_if_all_fill(struct job *job, const struct part *part) {
 void warp_volumes(struct reslice *reslice, struct chain *chain, const struct warp_plan *plan) {
     const bool turns = plan->warping.content >= FF_CONTENT_VECTORS;
     SCOPED(job_free)
-    struct job job = {reslice,
-                      chain,
-                      *plan,
-                      turns ? component_count(&reslice->in.header) : 1,
-                      .is_out_all_fill = true,
-                      .is_in_all_fill = true};
+    struct job job = {reslice, chain, *plan, .is_out_all_fill = true, .is_in_all_fill = true};
+    job.components = turns ? component_count(&reslice->in.header) : 1;
     check_list(&job);
     reslice_start(reslice, &plan->out, plan->ndim, turns ? PARTS_VECTORS : PARTS_SLABS);
     const ff_chain shared = shared_steps(chain, read_chain(chain, &reslice->backend));

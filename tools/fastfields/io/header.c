@@ -113,6 +113,7 @@ static void refuse_cifti(const nifti_2_header *raw, const char *path) {
 static void repair_dimensions(nifti_2_header *raw, const char *path) {
     if (raw->dim[0] >= 3 && raw->dim[3] == 0)
         report_warning(path, "dim[3] is 0; reading one slice, as ITK does");
+    while (raw->dim[0] > 3 && raw->dim[raw->dim[0]] < 1) raw->dim[0]--;
     for (int d = 1; d <= 7; d++)
         if (d > raw->dim[0] || (d == 3 && raw->dim[d] == 0) || (d > 3 && raw->dim[d] < 1))
             raw->dim[d] = 1;

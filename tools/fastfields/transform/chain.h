@@ -19,9 +19,9 @@ struct chain_request {
     /* The grids of IN and of --like, not flattened, or NULL. FSL's transforms need them, unless
      * they name their own images. */
     const struct grid *in, *like;
-    /* Without `in`, a FNIRT field may take its own grid as its source's. That changes the map only
-     * by a rigid motion, so it serves for a Jacobian. */
-    bool ignores_rigid_motion;
+    /* Without `in`, a FNIRT field may take its own grid in its place. That is exact for its
+     * inverse. Otherwise it changes the map by a rigid motion, so it serves for a Jacobian. */
+    bool in_is_optional;
 };
 
 struct chain {

@@ -43,7 +43,7 @@ struct fsl_frames fsl_frames_find(const struct transform *transforms, int i,
     if (transform->name.source)
         return (struct fsl_frames){fsl_to_world(&transform->source),
                                    fsl_to_world(&transform->reference)};
-    if (!request->in && !(request->ignores_rigid_motion && transform_is_field(transform)))
+    if (!request->in && !(request->in_is_optional && transform_is_field(transform)))
         ask_for_images(transform, "here,");
     for (int other = 0; other < request->count; other++)
         if (transforms[other].name.kind != KIND_FSL)
