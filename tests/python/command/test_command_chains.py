@@ -59,7 +59,9 @@ def files(in_empty_folder):  # noqa: F811
 
 def options(chain):
     """A minus sign marks an inverse."""
-    return " ".join(f"--inverse {n[1:]}" if n[0] == "-" else f"--transform {n}" for n in chain.split())
+    return " ".join(
+        f"--inverse {n[1:]}" if n[0] == "-" else f"--transform {n}" for n in chain.split()
+    )
 
 
 def composite(chain):
@@ -161,9 +163,12 @@ def test_a_list_must_match_the_series():
     refuse("compose u.nii --like in.nii --transform motion.txt", "motion.txt: lists 2")
 
 
-@pytest.mark.parametrize("chain", ["", "a.mat", "-wide.nii narrow.nii.gz e.tfm"])
+@pytest.mark.parametrize(
+    "chain", ["", "a.mat", "-wide.nii narrow.nii.gz e.tfm", "wide.nii spm:y.nii"]
+)
 def test_a_series_of_several_batches(chain):
-    data = save("series.nii", noise((*SHAPE, 5))[..., np.arange(2001) % 5])
+    save_field("y.nii", positions(NARROW_SHAPE, NARROW_GRID) + 1, NARROW_GRID, intent=0)
+    data = save("series.nii", noise((*SHAPE, 5))[..., np.arange(1001) % 5])
     got = warp(f"--like ref.nii {options(chain)}", "series.nii")
     assert_array_equal(got[..., 5:], got[..., :-5])
     save("in.nii", data[..., -1])
@@ -182,7 +187,7 @@ def test_a_list_over_several_batches():
 @pytest.mark.parametrize("shape", [(130, 120, 141), (1500, 1501)])
 def test_slabs_join_up(shape):
     """With --png, the output is computed whole."""
-    grid = oblique(shape, (0.1, 0.1, 0.1), (0, 0, 0.2))
+    grid = oblique(shape, [15 / shape[0]] * 3, (0, 0, 0.2))
     save("in.nii", noise((13, 11, 9)[: len(shape)]), oblique(SHAPE[: len(shape)], angles=(0, 0, 0)))
     save("ref.nii", np.zeros(shape, np.uint8), grid)
     chain = "--like ref.nii --order 2 " + options("wide.nii a.mat") * (len(shape) == 3)
