@@ -64,6 +64,14 @@ def test_odd_headers_are_read_as_in_itk(fields, warning):
         assert_allclose(part(ours), part(theirs), atol=1e-5)
 
 
+def test_a_header_with_no_extension_flag():
+    data = save("in.nii", noise())
+    patch("in.nii", vox_offset=348)
+    plain = Path("in.nii").read_bytes()
+    Path("in.nii").write_bytes(plain[:348] + plain[352:])
+    assert_array_equal(warp(), data)
+
+
 def test_an_sform_that_is_asked_for_is_taken_as_it_is():
     save("in.nii", noise())
     patch("in.nii", **pixdim(-1.1, 1.5, 2))

@@ -29,7 +29,8 @@ static struct extensions read_up_to(struct input *input, size_t limit) {
 
 struct extensions extensions_read(struct input *input, int64_t end, bool swapped) {
     char flag[EXTENSION_FLAG_BYTES];
-    if (input_read_some(input, flag, sizeof flag) < sizeof flag || !flag[0])
+    if (end <= input_offset(input) || input_read_some(input, flag, sizeof flag) < sizeof flag ||
+        !flag[0])
         return (struct extensions){0};
     struct extensions extensions = read_up_to(input, (size_t)(end - input_offset(input)));
     size_t whole = 0;

@@ -143,10 +143,16 @@ static void check_storage(struct header *header, const char *path) {
              nifti_datatype_string(raw->datatype));
     if (raw->vox_offset < 0 || raw->vox_offset > FF_MAX_ELEMENTS)
         fail(path, "vox_offset is negative, too large or not a number");
+}
 
-    /* The NIfTI standard treats an offset inside the header as the first byte after it. */
-    int64_t first = (header->version == 2 ? NIFTI2_BYTES : NIFTI1_BYTES) + EXTENSION_FLAG_BYTES;
-    if (!header->paired && raw->vox_offset < first) raw->vox_offset = first;
+/* The NIfTI standard treats an offset inside the header as the first byte after the extension flag.
+ * Some writers leave out the flag, which the file's size shows. */
+static void repair_offset(struct header *header, const struct input *input) {
+    const int64_t header_end = input_offset(input);
+    if (header->paired || header->raw.vox_offset >= header_end + EXTENSION_FLAG_BYTES) return;
+    header->raw.vox_offset = header_end;
+    if (!input_is_seekable(input) || input->file_size != header_data_end(header))
+        header->raw.vox_offset += EXTENSION_FLAG_BYTES;
 }
 
 static void check_scaling(nifti_2_header *raw, const char *path) {
@@ -166,6 +172,7 @@ struct header header_read(struct input *input, enum xform xform) {
     check_storage(&header, input->path);
     check_scaling(&header.raw, input->path);
     header.grid = grid_from_header(&header.raw, xform, input->path);
+    repair_offset(&header, input);
     if (header.version > 0)
         header.extensions = extensions_read(
             input, header.paired ? INT64_MAX : header.raw.vox_offset, header.swapped);
