@@ -190,7 +190,7 @@ def test_2d_files_of_greedy_and_niftyreg():
     np.savetxt("greedy.mat", [[1, 0, 2], [0, 1, 1], [0, 0, 1]])
     assert_allclose(warp("--affine greedy.mat"), expected)
     np.savetxt("a.txt", affine((0, 0, 0), 1, (2, 0, 0)))
-    shift = np.zeros((9, 8, 2)) + (0, 1)
+    shift = np.full((9, 8, 2), (0.0, 1.0))
     save_field("u.nii", shift, np.eye(4), intent_name="NREG_TRANS", intent_p1=1)
     assert_allclose(warp("--field u.nii --affine a.txt").squeeze(), expected)
     refuse(f"{WARP} --affine fsl:greedy.mat", "is a 3x3 matrix, so its kind cannot be fsl")
