@@ -198,7 +198,7 @@ def test_info_describes_an_image():
 
 def test_info_describes_transforms():
     save_field("u.nii", noise((*SHAPE, 3)))
-    assert info("u.nii")["as a field"] == "ITK: displacements in LPS mm"
+    assert info("u.nii")["as a transform"] == "an ITK field of displacements in LPS mm"
     linear = (0, -1, 0, 1, 0, 0, 0, 0, 2)
     sitk.WriteTransform(sitk.AffineTransform(linear, (1, 2, 3), (10, 20, 30)), "a.mat")
     rows = np.loadtxt([line[17:] for line in succeed("info a.mat").splitlines()[1:]])
