@@ -20,12 +20,10 @@ static bool read_format(const Py_buffer *view, DLDataType *type) {
     return true;
 }
 
-static bool add_buffer(call *c, PyObject *object, bool writable) {
-    __auto_type buffer = &c->buffer[c->count];
+static bool read_buffer(operand *buffer, PyObject *object, bool writable) {
     const Py_buffer *view = &buffer->view;
     if (PyObject_GetBuffer(object, &buffer->view, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) < 0)
         return false;
-    c->tensor[c->count++] = &buffer->tensor;
     DLDataType type;
     if (!read_format(view, &type)) return false;
     for (int d = 0; d < view->ndim; d++) {
@@ -42,15 +40,16 @@ static bool add_buffer(call *c, PyObject *object, bool writable) {
 }
 
 /* A capsule is borrowed, not consumed, so it can be passed again. */
-static bool add_operand(call *c, PyObject *object, bool writable) {
-    if (object != Py_None && !PyCapsule_CheckExact(object)) return add_buffer(c, object, writable);
-    DLManagedTensor *managed = object == Py_None ? NULL : PyCapsule_GetPointer(object, "dltensor");
-    DLTensor *copy = &c->buffer[c->count].tensor;
-    c->buffer[c->count].view.obj = NULL;
-    c->tensor[c->count++] = managed ? copy : NULL;
-    if (managed) *copy = managed->dl_tensor;
-    if (managed && copy->dtype.code == DLPACK_BOOL) copy->dtype.code = kDLUInt;
-    return managed || object == Py_None;
+bool read_operand(operand *o, const DLTensor **tensor, PyObject *object, bool writable) {
+    o->view.obj = NULL;
+    *tensor = object == Py_None ? NULL : &o->tensor;
+    if (object == Py_None) return true;
+    if (!PyCapsule_CheckExact(object)) return read_buffer(o, object, writable);
+    const DLManagedTensor *managed = PyCapsule_GetPointer(object, "dltensor");
+    if (!managed) return false;
+    o->tensor = managed->dl_tensor;
+    if (o->tensor.dtype.code == DLPACK_BOOL) o->tensor.dtype.code = kDLUInt;
+    return true;
 }
 
 static int device_of(const call *c) {
@@ -69,8 +68,10 @@ bool begin_call(call *c, PyObject *const *args, Py_ssize_t count, signature s) {
         return false;
     }
     c->step = args[1];
-    for (int i = 0; i < operands; i++)
-        if (!add_operand(c, args[2 + i], i < s.outputs)) return false;
+    while (c->count < operands) {
+        const int i = c->count++;
+        if (!read_operand(&c->buffer[i], &c->tensor[i], args[2 + i], i < s.outputs)) return false;
+    }
     c->context = acquire_context(args[0], device_of(c), s.uses_fft);
     return c->context;
 }

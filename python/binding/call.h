@@ -8,17 +8,23 @@
 
 enum { MAX_RANK = 64, MAX_OPERANDS = 8 };
 
+/* An array's description, which is valid until its view is released. */
+typedef struct {
+    Py_buffer view;
+    DLTensor tensor;
+    int64_t shape[MAX_RANK], strides[MAX_RANK];
+} operand;
+
+/* Sets *tensor, to NULL for None. Whatever it returns, PyBuffer_Release(&o->view) follows. */
+bool read_operand(operand *o, const DLTensor **tensor, PyObject *object, bool writable);
+
 typedef struct {
     context *context;
     PyObject *step;
     void *memory; /* that the options point to, from PyMem_Calloc */
     int count;
     const DLTensor *tensor[MAX_OPERANDS]; /* NULL stands for None */
-    struct {
-        Py_buffer view;
-        DLTensor tensor;
-        int64_t shape[MAX_RANK], strides[MAX_RANK];
-    } buffer[MAX_OPERANDS];
+    operand buffer[MAX_OPERANDS];
 } call;
 
 typedef struct {
