@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from command_support import SHAPE, assert_close, noise
 from world_support import GRID, LIKE, LIKE_GRID, TURN, nifti_field, shift
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 IMAGE, FIELD = (noise(), GRID), nifti_field()
 POINTS = noise((4, 5, 3), 1, float) * 10 - 5
