@@ -15,7 +15,7 @@ from ._host import from_host
 from ._transforms import Affine, Field, Spline, Transform
 from ._warnings import warn
 
-_NO_ROTATION = 1e-4  # radians
+_NO_ROTATION = 1e-5  # in radians; it allows for text files with six decimals
 
 
 def entries(matrix: Matrix) -> Entries:
@@ -132,19 +132,19 @@ class Chain:
         self._unconverged += report["unconverged"]
         self._residual = max(self._residual, report["residual"])
 
-    def evaluate_once(self, grid: Grid, axes: tuple[int, ...]) -> None:
-        """If the part that is the same for every volume is costly, replaces it by one field on the
-        output's grid, with this order of axes in memory."""
-        shared = list(itertools.takewhile(lambda t: not _is_series(t), self._transforms))
-        fields = [t for t in shared if isinstance(t, Field)]
-        if len(fields) < 2 and not any(field.is_inverse for field in fields):
+    def compose_shared_part(self, grid: Grid, axes: tuple[int, ...] | None) -> None:
+        """Replaces the transforms that are the same for every volume, up to their last field, by
+        one field on the output's grid. A lone field that is not inverted would gain nothing."""
+        shared = itertools.takewhile(lambda t: not _is_series(t), self._transforms)
+        ends = [i + 1 for i, t in enumerate(shared) if isinstance(t, Field) and (i or t.is_inverse)]
+        if not ends:
             return
         layout = Layout((*grid.shape[: self.ndim], self.ndim), "float64", axes)
-        values = self._backend.empty(layout.shape, layout.dtype, axes, self._like)
-        specs = self.specs(0)[: len(shared)]
+        values = self._backend.empty_result(layout, (self._like,))
+        specs = self.specs(0)[: ends[-1]]
         step = ChainStep("chain_displacement", layout, self.ndim, specs, entries(grid.to_world))
         self.run(step, values)
-        self._transforms[: len(shared)] = [Field("transforms", self.ndim, values, grid)]
+        self._transforms[: ends[-1]] = [Field("transforms", self.ndim, values, grid)]
         self._describe()
 
     def warn_if_unconverged(self) -> None:

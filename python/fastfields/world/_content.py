@@ -75,10 +75,15 @@ def kernel_output_type(image: Image, content: int) -> str:
     return "int64" if is_float(image.dtype) else image.dtype
 
 
+def is_read_directly(dtype: str) -> bool:
+    """Whether the kernel takes scalars of this type, and writes float32."""
+    return stored_type(dtype) in (*COMPACT_TYPES, "float32")
+
+
 def to_kernel_type(image: Image, content: int, volume: Array) -> Array:
     backend = image.backend
     found, wanted = backend.type_of(volume), kernel_output_type(image, content)
-    if content == SCALARS and stored_type(found) in COMPACT_TYPES and wanted == "float32":
+    if content == SCALARS and is_read_directly(found) and wanted == "float32":
         return volume
     converted = backend.astype(volume, wanted)
     if content == LABELS and converted is not volume and not (converted == volume).all():

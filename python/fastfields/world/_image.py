@@ -23,10 +23,12 @@ class Image(abc.ABC):
     intent = 0
     frame = "ras"  # of the components, if the intent is WORLD_VECTOR
     has_channels = False  # the last axis is that of a pixel's components
+    is_interleaved = False  # the last axis is one of `extra`, and is innermost in memory
 
     @abc.abstractmethod
     def open(self, has_channels: bool) -> contextlib.AbstractContextManager[Any]:
-        """The voxels, as something to slice one volume at a time, in Fortran order."""
+        """The voxels, as something to slice one volume at a time, in Fortran order. With
+        `has_channels`, a volume includes the last axis."""
 
     @abc.abstractmethod
     def rebuild(self, voxels: Array, grid: Grid, intent: int) -> Any:

@@ -36,6 +36,7 @@ class PairImage(Image):
         self.grid, self._world_ndim = _grid_of(name, shape, pair[1])
         self.ndim = min(self._world_ndim, len(shape))
         self.extra, self.dtype = shape[self.ndim :], self.backend.type_of(self._array)
+        self.is_interleaved = bool(self.extra) and not self.backend.axes_in_memory(self._array)
 
     def open(self, has_channels: bool) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext(self._array)

@@ -39,8 +39,7 @@ def transform_points(points: ArrayLike, transforms: Any) -> Array:
     rows = to_host(backend, array).reshape(-1, shape[-1])
     mapped = np.stack([rows] * (len(series.matrices) if series else 1))
     _map_in_place(mapped[..., :ndim], chain)
-    result = from_host(backend, (mapped if series else mapped[0]).reshape(-1), array)
-    result = result.reshape((len(mapped), *shape) if series else shape)
+    result = from_host(backend, mapped.reshape((len(mapped), *shape) if series else shape), array)
     return backend.astype(result, "float32") if backend.type_of(array) == "float32" else result
 
 

@@ -88,6 +88,23 @@ def test_a_series_equals_its_volumes(extra, inverted):
     assert_array_equal(stacked, world.warp((data, GRID), [motion])[0])
 
 
+@pytest.mark.parametrize("extra", [(3,), (3, 2)])
+def test_the_layout_of_a_series_does_not_matter(extra):
+    data = noise((*SHAPE, *extra))
+    data[3:9, 4:, 5, 1] = np.nan
+    got, _ = world.warp((data, GRID), [TURN, FIELD], like=LIKE)
+    expected, _ = world.warp((np.asfortranarray(data), GRID), [TURN, FIELD], like=LIKE)
+    assert np.isnan(got).any() and expected.flags.f_contiguous
+    assert_allclose(got, expected, atol=1e-6)
+
+
+def test_a_list_may_count_every_volume_in_the_order_of_a_file():
+    data, motion = noise((*SHAPE, 2, 2)), [[np.eye(4)] * 3 + [ALONG_X]]
+    got, _ = world.warp((data, GRID), motion)
+    assert_array_equal(got[..., 0], data[..., 0])
+    assert_array_equal(got[:-1, :, :, 1, 1], data[1:, :, :, 1, 1])
+
+
 def test_a_list_that_was_probably_meant_for_the_volumes():
     with pytest.warns(RuntimeWarning, match=r"transforms=\[affines\]"):
         world.warp((noise((*SHAPE, 5)), GRID), [shift(0.1)] * 5)

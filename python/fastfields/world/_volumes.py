@@ -1,0 +1,141 @@
+"""Resampling the volumes of an image, one at a time."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .._arrays.backend import Array
+from .._arrays.layout import Layout
+from .._kernels.warp import LABELS, LPS_VECTORS, RAS_VECTORS, SCALARS, WarpStep
+from . import _content
+from ._chain import Chain, entries, find_series, sample_splines
+from ._grid import Grid
+from ._image import Image
+from ._transforms import Affine, Transform
+from ._warnings import warn
+
+
+class Geometry(NamedTuple):
+    """The grids as the chain sees them."""
+
+    ndim: int
+    source: Grid
+    out: Grid
+
+
+class Method(NamedTuple):
+    order: int
+    content: int
+    antialias: bool
+    fill: float | None  # None for the image's background
+
+
+def resample(
+    image: Image, transforms: Sequence[Transform], geometry: Geometry, method: Method
+) -> Array:
+    """The output's voxels, `(x, y, z, *extra)`."""
+    _check_volumes(transforms, image, method)
+    has_channels = _has_components(image, method) or _is_interleaved(image, transforms, method)
+    series = image.extra[:-1] if has_channels else image.extra
+    transforms, backend = sample_splines(transforms, geometry.out), image.backend
+    spatial = (slice(None), slice(None), slice(None) if geometry.ndim == 3 else 0)
+
+    with image.open(has_channels) as voxels:
+
+        def read(index: tuple[int, ...]) -> Array:
+            volume = _read_volume(image, voxels, index, has_channels)[spatial]
+            return _content.to_kernel_type(image, method.content, volume)
+
+        volume = read((0,) * len(series))
+        chain = Chain(transforms, geometry.ndim, backend, volume)
+        step = _first_step(image, volume, chain, geometry, method)
+        if math.prod(series) > 1 and method.content in (SCALARS, LABELS) and not method.antialias:
+            chain.compose_shared_part(geometry.out, step.result.axes)
+        dtype = _content.output_type(image, method.content)
+        result = _allocate(image, step.result._replace(dtype=dtype), series, volume)
+        is_direct = step.result.dtype == dtype
+        scratch = None if is_direct else backend.empty_result(step.result, (volume,))
+        for number, index in enumerate(_indices(series)):
+            if number:
+                volume = read(index)
+            target, step = result[(*spatial, *index)], step._replace(transforms=chain.specs(number))
+            chain.run(step, target if is_direct else scratch, volume)
+            if not is_direct:
+                target[...] = scratch
+    chain.warn_if_unconverged()
+    return result if has_channels else result[..., 0]
+
+
+def _has_components(image: Image, method: Method) -> bool:
+    return image.has_channels or method.content in (RAS_VECTORS, LPS_VECTORS)
+
+
+def _check_volumes(transforms: Sequence[Transform], image: Image, method: Method) -> None:
+    """A list has an affine for each volume, or for each index of the first axis of the series."""
+    if 0 in image.extra:
+        raise ValueError("image has no volumes")
+    shape = image.extra[:-1] if _has_components(image, method) else image.extra
+    series, count = find_series(transforms), math.prod(shape)
+    if series and len(series.matrices) not in (count, *shape[:1]):
+        raise ValueError(
+            f"{series.name} lists {len(series.matrices)} affines, but image has {count} "
+            f"volume{'s' * (count > 1)}"
+        )
+    are_affines = all(isinstance(transform, Affine) for transform in transforms)
+    if not series and are_affines and len(transforms) == count > 3:
+        warn(
+            f"the {count} affines are a chain, which applies to every volume; for one affine a "
+            "volume, nest their list: transforms=[affines]"
+        )
+
+
+def _is_interleaved(image: Image, transforms: Sequence[Transform], method: Method) -> bool:
+    """Whether a series is best sampled as channels: its last axis is innermost in memory, and the
+    kernel can read it without a copy."""
+    is_plain = method.content == SCALARS and method.order <= 1 and not method.antialias
+    is_readable = is_plain and _content.is_read_directly(image.dtype)
+    return image.is_interleaved and is_readable and not find_series(transforms)
+
+
+def _indices(series: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """In the order of a file."""
+    return (index[::-1] for index in itertools.product(*map(range, series[::-1])))
+
+
+def _read_volume(image: Image, voxels: Any, index: tuple[int, ...], has_channels: bool) -> Array:
+    """`(x, y, z, channels)`."""
+    present, missing = (slice(None),) * image.ndim, (None,) * (3 - image.ndim)
+    volume = voxels[(*present, *index)]
+    volume = image.backend.asarray("image", volume, volume)
+    return volume[(*present, *missing, slice(None) if has_channels else None)]
+
+
+def _first_step(
+    image: Image, volume: Array, chain: Chain, geometry: Geometry, method: Method
+) -> WarpStep:
+    """The first volume sets the fill, and the output's order of axes in memory."""
+    shape = (*geometry.out.shape[: geometry.ndim], volume.shape[-1])
+    written = _content.kernel_output_type(image, method.content)
+    return WarpStep(
+        "warp",
+        Layout(shape, written, image.backend.axes_in_memory(volume)),
+        geometry.ndim,
+        chain.specs(0),
+        entries(geometry.source.to_world),
+        entries(geometry.out.to_world),
+        method.order,
+        method.content,
+        method.antialias,
+        _content.background(image, volume) if method.fill is None else method.fill,
+    )
+
+
+def _allocate(image: Image, volume: Layout, series: tuple[int, ...], like: Array) -> Array:
+    """`(x, y, z, *series, channels)`, in which each volume is contiguous and has this layout."""
+    *spatial, channels = volume.shape
+    ndim, last = len(spatial), 3 + len(series)
+    inner = [last if axis == ndim else axis for axis in volume.axes or range(ndim + 1)]
+    axes = (*range(last - 1, ndim - 1, -1), *inner)
+    shape = (*(*spatial, 1)[:3], *series, channels)
+    return image.backend.empty(shape, volume.dtype, axes, like)
