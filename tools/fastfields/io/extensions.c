@@ -48,6 +48,12 @@ struct extensions extensions_read(struct input *input, int64_t end, bool swapped
     return extensions;
 }
 
+bool extensions_include(const struct extensions *extensions, int code) {
+    for (size_t at = 0; at < extensions->size; at += (size_t)record_at(extensions, at).size)
+        if (record_at(extensions, at).code == code) return true;
+    return false;
+}
+
 /* Padded as the standard requires, or 0 if the record is passed over. */
 static int32_t written_size(const struct extensions *extensions, struct record record) {
     if (extensions->only_comments && record.code != NIFTI_ECODE_COMMENT) return 0;
@@ -62,7 +68,8 @@ int64_t extensions_bytes(const struct extensions *extensions) {
 }
 
 void extensions_write(const struct extensions *extensions, struct output *output) {
-    const char flag[EXTENSION_FLAG_BYTES] = {extensions_bytes(extensions) > EXTENSION_FLAG_BYTES};
+    const uint8_t flag[EXTENSION_FLAG_BYTES] = {extensions_bytes(extensions) >
+                                                EXTENSION_FLAG_BYTES};
     output_write(output, flag, sizeof flag);
     for (size_t at = 0; at < extensions->size; at += (size_t)record_at(extensions, at).size) {
         static const char padding[RECORD_ALIGNMENT];
