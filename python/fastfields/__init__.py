@@ -1,7 +1,8 @@
 """Kernels for dense image fields, on CPU and CUDA.
 
 The functions take NumPy arrays, PyTorch tensors and CuPy arrays without a copy, and return the same
-kind. `fastfields.ndimage` and `fastfields.torch` hold drop-ins for SciPy and PyTorch.
+kind. `fastfields.ndimage` and `fastfields.torch` hold drop-ins for SciPy and PyTorch, and
+`fastfields.world` works on images and transforms in world coordinates.
 """
 
 try:

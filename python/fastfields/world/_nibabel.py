@@ -19,6 +19,8 @@ from ._grid import Grid, make_grid
 from ._image import Image
 
 _CIFTI_INTENTS = range(3000, 3100)
+_NIFTI1_MAX_SIZE = 32767
+_LARGER_FORMATS = {nib.Nifti1Image: nib.Nifti2Image, nib.Nifti1Pair: nib.Nifti2Pair}
 
 
 def intent_of(image: Any) -> int:
@@ -44,11 +46,17 @@ def read_grid(name: str, image: Any) -> Grid:
     return make_grid(name, image.shape[:3], image.affine)
 
 
+def _result_class(image: Any, shape: tuple[int, ...]) -> Any:
+    can_be_made = image.makeable and not isinstance(image, EcatImage)
+    kind = type(image) if can_be_made else nib.Nifti1Image
+    return _LARGER_FORMATS.get(kind, kind) if max(shape) > _NIFTI1_MAX_SIZE else kind
+
+
 class NibabelImage(Image):
     def __init__(self, name: str, image: Any) -> None:
         self._image, self.grid, self.intent = image, read_grid(name, image), intent_of(image)
         self.ndim, self.extra = min(image.ndim, 3), tuple(map(int, image.shape[3:]))
-        self.dtype = NUMPY.type_named(getattr(image.dataobj, "dtype", image.get_data_dtype()))
+        self.dtype = NUMPY.type_named(getattr(image.dataobj, "dtype", "float64"))
         kernel_type(name, self.dtype)
 
     @contextlib.contextmanager
@@ -72,9 +80,9 @@ class NibabelImage(Image):
         image = self._image
         while voxels.ndim > image.ndim and voxels.shape[-1] == 1:
             voxels = voxels[..., 0]
-        can_be_made = image.makeable and not isinstance(image, EcatImage)
-        kind = type(image) if can_be_made else nib.Nifti1Image
-        header = kind.header_class.from_header(image.header)
+        kind = _result_class(image, voxels.shape)
+        has_usable_header = not isinstance(image, EcatImage)  # its types are in subheaders
+        header = kind.header_class.from_header(image.header if has_usable_header else None)
         header.set_data_dtype(voxels.dtype)
         if issubclass(kind, nib.Nifti1Pair):
             header.set_data_shape(voxels.shape)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays.backend import Array, ArrayLike
-from .._options import read_shape
+from .._options import is_list, read_shape
 from ._grid import Grid, lies_in_xy, make_grid
 from ._host import read_array, read_matrices
 from ._image import Image
@@ -25,8 +25,10 @@ def _grid_of(name: str, shape: tuple[int, ...], affine: ArrayLike) -> tuple[Grid
 def read_grid(name: str, pair: Any) -> Grid:
     """The array may be replaced by its shape."""
     array, affine = pair
-    shape = array.shape if getattr(array, "ndim", 1) != 1 else read_shape(name, array, len(array))
-    return _grid_of(name, tuple(shape), affine)[0]
+    if getattr(array, "ndim", 0) > 1:
+        return _grid_of(name, tuple(array.shape), affine)[0]
+    sizes = array if is_list(array) else [array]
+    return _grid_of(name, read_shape(name, sizes, len(sizes)), affine)[0]
 
 
 class PairImage(Image):

@@ -64,13 +64,14 @@ def test_the_result_has_the_same_class(tmp_path, kind):
     ("name", "kind"),
     [
         ("tiny.mnc", nib.Minc1Image),
+        ("tinypet.v", nib.Nifti1Image),
         ("scaled+tlrc.HEAD", nib.Nifti1Image),
         ("example4d+orig.HEAD", nib.Nifti1Image),
         ("phantom_EPI_asc_CLEAR_2_1.PAR", nib.Nifti1Image),
     ],
 )
 def test_formats_that_nibabel_only_reads(name, kind):
-    image = nib.load(SAMPLES / name)
+    image = (nib.ecat.load if name.endswith(".v") else nib.load)(SAMPLES / name)
     got = world.warp(image)
     assert type(got) is kind
     assert_allclose(got.affine, image.affine)
@@ -131,6 +132,12 @@ def test_the_header_keeps_what_still_holds():
         assert bool(header["slice_code"]) == bool(header["dim_info"]) == has_timing
     assert header["sform_code"] == header["qform_code"] == 4
     assert len(image.header.extensions) == 2
+
+
+def test_a_long_axis_needs_nifti2():
+    got = reloaded(world.warp(nifti(noise(), descrip=b"kept"), like=((40000, 2, 1), GRID)))
+    assert (type(got), got.shape) == (nib.Nifti2Image, (40000, 2, 1))
+    assert got.header["descrip"] == b"kept"
 
 
 def test_a_sheared_grid_has_no_qform():
