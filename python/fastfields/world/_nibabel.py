@@ -81,12 +81,15 @@ class NibabelImage(Image):
         while voxels.ndim > image.ndim and voxels.shape[-1] == 1:
             voxels = voxels[..., 0]
         kind = _result_class(image, voxels.shape)
-        has_usable_header = not isinstance(image, EcatImage)  # its types are in subheaders
-        header = kind.header_class.from_header(image.header if has_usable_header else None)
-        header.set_data_dtype(voxels.dtype)
         if issubclass(kind, nib.Nifti1Pair):
+            source = None if isinstance(image, EcatImage) else image.header  # it does not convert
+            header = kind.header_class.from_header(source, check=False)
+            header["sizeof_hdr"] = header.sizeof_hdr
             header.set_data_shape(voxels.shape)
             _nifti.write_grid(header, grid, self.grid)
             if intent != self.intent:
                 header.set_intent(intent)
+        else:
+            header = image.header.copy()
+        header.set_data_dtype(voxels.dtype)
         return kind(voxels, grid.to_world, header, image.extra)
