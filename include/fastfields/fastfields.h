@@ -11,6 +11,7 @@
 #include "api/resize.h"
 #include "api/solve.h"
 #include "api/splinc.h"
+#include "api/warp.h"
 #include "core/bound.h"
 #include "core/context.h"
 #include "core/device.h"

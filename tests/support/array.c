@@ -61,7 +61,7 @@ static int64_t choose_strides(const shape *s, layout how, int far_axis, int64_t 
 }
 
 static int choose_far_axis(const shape *s) {
-    EXPECT(volume(s) > 1, "an array with a reach needs two elements");
+    EXPECT(volume(s) > 1, "an array with a span needs two elements");
     int axis = 0;
     do axis = random_int(0, s->rank - 1);
     while (s->size[axis] < 2);
@@ -95,26 +95,26 @@ static void fill_with_signalling_nans(char *image, int64_t elements, int bits) {
 static int64_t lay_out(const array *a, layout how) {
     enum { AT_START, AT_END, BETWEEN_GUARDS };
     storage *s = a->storage;
-    const int placement = how.reach ? BETWEEN_GUARDS : random_int(AT_START, BETWEEN_GUARDS);
+    const int placement = how.span ? BETWEEN_GUARDS : random_int(AT_START, BETWEEN_GUARDS);
     const int64_t lead = placement == AT_START ? 0 : GUARD_ELEMENTS + random_int(0, 15);
-    const int far_axis = how.reach ? choose_far_axis(&a->shape) : -1, bytes = bytes_of(a->bits);
+    const int far_axis = how.span ? choose_far_axis(&a->shape) : -1, bytes = bytes_of(a->bits);
     const int64_t length = lead + choose_strides(&a->shape, how, far_axis, s->strides) +
                            (placement == AT_END ? 0 : GUARD_ELEMENTS);
     const int direction = how.arrangement == SHUFFLED && one_in(2) ? -1 : 1;
-    s->pieces = how.reach ? a->shape.size[far_axis] : 1;
+    s->pieces = how.span ? a->shape.size[far_axis] : 1;
     s->piece_bytes = length * bytes;
     s->image = scratch(s->pieces, s->piece_bytes);
     s->loaded = scratch(s->pieces, s->piece_bytes);
     fill_with_signalling_nans(s->image, s->pieces * length, a->bits);
-    if (how.reach) s->strides[far_axis] = direction * length;
+    if (how.span) s->strides[far_axis] = direction * length;
     find_image_indices(a, lead);
-    if (how.reach) {
-        const int64_t pitch = (how.reach + s->pieces - 2) / (s->pieces - 1);
+    if (how.span) {
+        const int64_t pitch = (how.span + s->pieces - 2) / (s->pieces - 1);
         s->strides[far_axis] = direction * pitch;
         s->pitch_bytes = pitch * bytes;
     }
     s->memory =
-        how.reach ? target_sparse_block() : target_block(s->piece_bytes, placement == AT_END);
+        how.span ? target_sparse_block() : target_block(s->piece_bytes, placement == AT_END);
     return (lead + first_offset(&a->shape, s->strides)) * bytes;
 }
 
@@ -131,7 +131,7 @@ array *array_new(shape s, int bits, layout how) {
     a->tensor.device = target.device;
     a->tensor.byte_offset = one_in(2) ? offset : 0;
     a->tensor.data = st->memory + (offset - a->tensor.byte_offset);
-    if (how.arrangement != C_ORDER || how.reach || one_in(2)) a->tensor.strides = st->strides;
+    if (how.arrangement != C_ORDER || how.span || one_in(2)) a->tensor.strides = st->strides;
     return a;
 }
 

@@ -22,12 +22,12 @@ typedef enum {
 typedef struct {
     arrangement arrangement;
     bool may_repeat; /* SHUFFLED may use strides of 0 */
-    int64_t reach;   /* if not 0, the span of one axis in elements; one array at most */
+    int64_t span;    /* if not 0, the span of one axis in elements; one array at most */
 } layout;
 
-/* Values of `reach` just within 32-bit offsets, and just past them. */
-#define NARROW_REACH ((INT64_C(1) << 31) - (1 << 20))
-#define WIDE_REACH ((INT64_C(1) << 31) + 3)
+/* Values of `span` just within 32-bit offsets, and just past them. */
+#define NARROW_SPAN ((INT64_C(1) << 31) - (1 << 20))
+#define WIDE_SPAN ((INT64_C(1) << 31) + 3)
 
 typedef struct {
     DLTensor tensor; /* a test may edit this, with its shape and strides, to make it invalid */

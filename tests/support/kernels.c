@@ -11,17 +11,17 @@ void register_kernel_test(kernel_test *test) {
 }
 
 void run_kernel_tests(void) {
-    for (int i = 0; i < 4 * test_count; i++) tests[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_REACH : 0);
+    for (int i = 0; i < 4 * test_count; i++) tests[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_SPAN : 0);
 }
 
-void for_each_leaf(void (*check)(int ndim, int order, ff_bound bound, int bits, int64_t reach),
-                   int bits, int64_t reach) {
+void for_each_leaf(void (*check)(int ndim, int order, ff_bound bound, int bits, int64_t span),
+                   int bits, int64_t span) {
     bool has_run_time = false;
     for (int bound = 0; bound < BOUNDS; bound++) {
         const bool is_static = strstr(ff_build_options(), ff_bound_name(bound));
         if (!is_static && has_run_time) continue;
         has_run_time |= !is_static;
         for (int i = 0; i < FF_MAX_DIM * (FF_MAX_ORDER + 1); i++)
-            check(1 + i % FF_MAX_DIM, i / FF_MAX_DIM, bound, bits, reach);
+            check(1 + i % FF_MAX_DIM, i / FF_MAX_DIM, bound, bits, span);
     }
 }

@@ -33,7 +33,7 @@ TARGET_TEST(composing_is_a_pull_and_a_sum) {
         const int bits = random_bits();
         const bool is_wide = one_in(6) && volume(&s) > 1;
         array *u = random_array(
-            s, bits, is_wide ? (layout){SHUFFLED, false, WIDE_REACH} : random_flow_layout());
+            s, bits, is_wide ? (layout){SHUFFLED, false, WIDE_SPAN} : random_flow_layout());
         array *v = random_array(one_in(4) ? join(SHAPE(2, 2), s) : s, bits, random_flow_layout());
         if (one_in(3)) v->value[random_int(0, (int)v->count - 1)] = RANDOM_ITEM(extremes);
         expect_composed(&r, run_deform(&r, COMPOSE, u, scale_array(v, one_in(2) ? 1 : 8)), u, v);

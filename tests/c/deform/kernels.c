@@ -7,7 +7,7 @@ KERNEL_TEST(deform) {
         release_arrays();
         const shape grid = {ndim, {3, 3, 3}};
         const ff_deforming options = ff_deforming_make(ndim, FF_BOUND_DFT);
-        array *u = array_new(join(grid, SHAPE(ndim)), bits, (layout){.reach = reach}),
+        array *u = array_new(join(grid, SHAPE(ndim)), bits, (layout){.span = span}),
               *out = random_array(u->shape, bits, (layout){0});
         array *determinant = random_array(join(grid, SHAPE(1)), bits, (layout){0});
         array_fill(u, 1);

@@ -133,7 +133,7 @@ static void check_random(const ff_measuring *m, shape s, int rarity, bool with_n
             ? random_array(join(s, SHAPE(m->ndim)), one_in(2) ? INT32 : INT64, random_layout())
             : NULL;
     const layout how = {is_contiguous ? C_ORDER : random_layout().arrangement, false,
-                        one_in(12) && in->count > 1 ? WIDE_REACH : 0};
+                        one_in(12) && in->count > 1 ? WIDE_SPAN : 0};
     const bool in_place = m->features == FF_FEATURES_COSTS && !nearest && one_in(2);
     const subject made = subject_of(m, in, in_place ? in : random_array(s, bits, how), nearest);
     check_transform(&made);

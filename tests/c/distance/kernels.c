@@ -6,7 +6,7 @@
 KERNEL_TEST(distance) {
     release_arrays();
     const ff_measuring measuring = ff_measuring_make(1);
-    array *out = random_array(SHAPE(2), bits, (layout){.reach = reach});
+    array *out = random_array(SHAPE(2), bits, (layout){.span = span});
     const DLTensor *mask = &array_of(SHAPE(2), UINT8, LIST(0, 1))->tensor,
                    *points = &array_of(SHAPE(2, 2), bits, LIST(1, 0, 1, 1))->tensor;
     double ends[] = {0, 0, 2, 0};

@@ -6,12 +6,12 @@ typedef struct {
     int channels, bits;
     matrix_form form;
     arrangement arrangement; /* ARRANGEMENTS mixes them */
-    int64_t reach;           /* of the output */
+    int64_t span;            /* of the output */
 } params;
 
 static layout layout_of(const params *r, bool is_output) {
     return (layout){r->arrangement == ARRANGEMENTS ? random_layout().arrangement : r->arrangement,
-                    false, is_output ? r->reach : 0};
+                    false, is_output ? r->span : 0};
 }
 
 static shape input_axes(const params *r) {
@@ -112,14 +112,14 @@ static void check_invert(const params *r) {
     }
 }
 
-static void check_all(shape leading, int channels, matrix_form form, int bits, int64_t reach) {
+static void check_all(shape leading, int channels, matrix_form form, int bits, int64_t span) {
     void (*const checks[])(const params *) = {check_matvec, check_backward, check_solve,
                                               check_invert};
     for (int i = 0; i < LENGTH(checks) - (form != PACKED); i++) {
         const params r = {leading,  join(leading, SHAPE(channels)),
                           channels, bits,
                           form,     one_in(2) ? C_ORDER : random_int(0, ARRANGEMENTS),
-                          reach};
+                          span};
         note("check %d, %ld voxels x %d, form %d, float%d, arrangement %d", i,
              (long)volume(&leading), channels, form, bits, r.arrangement);
         checks[i](&r);
@@ -132,7 +132,7 @@ TARGET_TEST(every_leaf) {
         for (int form = SCALAR; form <= PACKED; form++)
             for (int variant = 0; variant < 4; variant++)
                 check_all(SHAPE(2, 19), channels, form, variant % 2 ? 32 : 64,
-                          variant / 2 * WIDE_REACH);
+                          variant / 2 * WIDE_SPAN);
 }
 
 TARGET_TEST(every_length_of_a_run) {

@@ -19,14 +19,14 @@ static void check_typed_kernels(pushpull_params r) {
     expect_values(out, labels->value, 0);
 }
 
-static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
+static void check_kernels_of(int ndim, int order, int bits, int64_t span) {
     const shape field = {ndim, {5, 5, 5}}, points = {ndim, {2, 2, 2}};
     const operation ops[] = {PULL, HESS, PULL_BACKWARD, GRAD_BACKWARD};
     const source sources[] = {GRID, AFFINE_GRID, AFFINE_ALONE};
     pushpull_params r = plain_params(PULL, field, points, order, FF_BOUND_DCT2);
     r.bits = bits;
     r.points_bits = 32;
-    r.reach = reach;
+    r.span = span;
     r.far_role = FIELD;
     for (int bound = 0; bound < BOUNDS; bound++) {
         r.sampling = ff_sampling_make(order, bound);
@@ -47,5 +47,5 @@ static void check_kernels_of(int ndim, int order, int bits, int64_t reach) {
 KERNEL_TEST(pushpull) {
     const int orders = target.is_deterministic ? 2 : FF_MAX_ORDER + 1;
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
-        for (int order = 0; order < orders; order++) check_kernels_of(ndim, order, bits, reach);
+        for (int order = 0; order < orders; order++) check_kernels_of(ndim, order, bits, span);
 }

@@ -102,7 +102,7 @@ TARGET_TEST(every_leaf_of_labels) {
         r.bits = integers[trial % LENGTH(integers)];
         r.points_bits = 32;
         r.far_role = FIELD;
-        r.reach = r.source == AFFINE_DISPLACEMENT ? WIDE_REACH : 0;
+        r.span = r.source == AFFINE_DISPLACEMENT ? WIDE_SPAN : 0;
         check_vote(&r, 4);
     }
 }

@@ -13,7 +13,7 @@ static role role_in_every_step(operation op) {
                                                         : FIELD;
 }
 
-static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bits, int64_t reach) {
+static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bits, int64_t span) {
     pushpull_params r = random_params(op, ndim);
     for (int d = 0; d < ndim; d++) {
         r.sampling.order[d] = order;
@@ -28,17 +28,17 @@ static void check_leaf(operation op, int ndim, int order, ff_bound bound, int bi
     r.spread = AROUND;
     r.bits = bits;
     r.far_role = role_in_every_step(op);
-    r.reach = reach;
+    r.span = span;
     check_pushpull(&r);
 }
 
-static void check_every_leaf(int bits, int64_t reach) {
+static void check_every_leaf(int bits, int64_t span) {
     for (int ndim = 1; ndim <= FF_MAX_DIM; ndim++)
         for (int order = 0; order <= FF_MAX_ORDER; order++)
             for (int bound = 0; bound < BOUNDS; bound++)
                 for (operation op = 0; op < OPERATIONS; op++)
                     if (op != COUNT && op < PUSH_BACKWARD)
-                        check_leaf(op, ndim, order, bound, bits, reach);
+                        check_leaf(op, ndim, order, bound, bits, span);
 }
 
 TARGET_TEST(every_leaf_float32_index32) {
@@ -50,11 +50,11 @@ TARGET_TEST(every_leaf_float64_index32) {
 }
 
 TARGET_TEST(every_leaf_float32_index64) {
-    check_every_leaf(32, WIDE_REACH);
+    check_every_leaf(32, WIDE_SPAN);
 }
 
 TARGET_TEST(every_leaf_float64_index64) {
-    check_every_leaf(64, WIDE_REACH);
+    check_every_leaf(64, WIDE_SPAN);
 }
 
 TARGET_TEST(random_shapes_strides_and_options) {
@@ -129,10 +129,10 @@ TARGET_TEST(every_channel_count_in_every_arrangement) {
 }
 
 TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
-    static const int64_t reaches[] = {NARROW_REACH, WIDE_REACH, 2 * WIDE_REACH};
+    static const int64_t spans[] = {NARROW_SPAN, WIDE_SPAN, 2 * WIDE_SPAN};
     for (operation op = 0; op < OPERATIONS; op++) {
         for (role far = 0; far < ROLES; far++) {
-            for (int i = 0; traits[op].argument[far] && i < LENGTH(reaches); i++) {
+            for (int i = 0; traits[op].argument[far] && i < LENGTH(spans); i++) {
                 pushpull_params r =
                     plain_params(op, SHAPE(6, 20), SHAPE(3, 18), random_int(1, 3), FF_BOUND_DCT2);
                 r.source = one_in(2) ? AFFINE_GRID : AFFINE_DISPLACEMENT;
@@ -140,9 +140,9 @@ TARGET_TEST(each_array_with_offsets_around_2_to_the_31) {
                 r.channels = 2;
                 r.arrangement = ARRANGEMENTS;
                 r.bits = r.points_bits = r.affine_bits =
-                    reaches[i] > WIDE_REACH || one_in(2) ? 32 : 64;
+                    spans[i] > WIDE_SPAN || one_in(2) ? 32 : 64;
                 r.far_role = far;
-                r.reach = reaches[i];
+                r.span = spans[i];
                 check_pushpull(&r);
             }
         }

@@ -42,7 +42,7 @@ TARGET_TEST(every_typed_leaf) {
         r.channels = random_int(1, 5);
         r.arrangement = one_in(2) ? C_ORDER : CHANNEL_FIRST;
         r.far_role = FIELD;
-        r.reach = r.source == AFFINE_DISPLACEMENT && one_in(2) ? WIDE_REACH : 0;
+        r.span = r.source == AFFINE_DISPLACEMENT && one_in(2) ? WIDE_SPAN : 0;
         check_pushpull(&r);
     }
 }

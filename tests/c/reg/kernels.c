@@ -3,9 +3,9 @@
 #include "support/problems/reg.h"
 
 KERNEL_TEST(reg) {
-    check_reg_leaves(bits, reach);
+    check_reg_leaves(bits, span);
     reg_params many_terms = plain_reg_params(MATVEC, FF_REG_FIELD, SHAPE(5), bits);
-    many_terms.layout.reach = reach;
+    many_terms.layout.span = span;
     many_terms.channels = 17;
     vary_penalties(&many_terms);
     check_reg(&many_terms);

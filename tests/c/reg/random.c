@@ -13,7 +13,7 @@ static reg_params any_params(int trial, shape spatial) {
 
 TARGET_TEST(every_leaf) {
     for (int variant = 0; variant < 4; variant++)
-        check_reg_leaves(variant % 2 ? 32 : 64, variant / 2 * WIDE_REACH);
+        check_reg_leaves(variant % 2 ? 32 : 64, variant / 2 * WIDE_SPAN);
 }
 
 TARGET_TEST(axes_as_short_as_1) {
@@ -87,11 +87,11 @@ TARGET_TEST(batch_axes_broadcast) {
 }
 
 TARGET_TEST(offsets_around_2_to_the_31) {
-    static const int64_t reaches[] = {NARROW_REACH, WIDE_REACH, 2 * WIDE_REACH};
+    static const int64_t spans[] = {NARROW_SPAN, WIDE_SPAN, 2 * WIDE_SPAN};
     for (int trial = 0; trial < trials(60); trial++) {
         reg_params r = any_params(trial, SHAPE(3, 4, 19));
-        r.layout.reach = RANDOM_ITEM(reaches);
-        if (r.layout.reach > WIDE_REACH) r.bits = 32;
+        r.layout.span = RANDOM_ITEM(spans);
+        if (r.layout.span > WIDE_SPAN) r.bits = 32;
         check_reg(&r);
     }
 }

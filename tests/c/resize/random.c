@@ -6,7 +6,7 @@ typedef struct {
     shape in, out;
     int in_bits, out_bits;
     ff_resizing resizing;
-    int64_t reach;
+    int64_t span;
     bool has_holes; /* NaNs and infinities */
 } problem;
 
@@ -37,7 +37,7 @@ static void check(const problem *p) {
     release_arrays();
     layout from = random_layout(), to = one_in(4) ? random_layout() : from;
     from.may_repeat = true;
-    *(one_in(2) ? &from.reach : &to.reach) = p->reach;
+    *(one_in(2) ? &from.span : &to.span) = p->span;
     array *in = random_array(p->in, p->in_bits, from);
     for (int hole = 0; p->has_holes && hole < 2; hole++) {
         in->value[one_in(2) ? hole * (in->count - 1) : random_int(0, (int)in->count - 1)] =
@@ -67,7 +67,7 @@ TARGET_TEST(every_leaf) {
             problem p = problem_for_leaf(ndim, order, bound);
             p.way = choice & 1 ? RESIZE : RESTRICT;
             p.in_bits = p.out_bits = choice & 2 ? 32 : 64;
-            p.reach = choice & 4 ? WIDE_REACH : 0;
+            p.span = choice & 4 ? WIDE_SPAN : 0;
             check(&p);
         }
     }
@@ -143,10 +143,10 @@ TARGET_TEST(large_shapes) {
 }
 
 TARGET_TEST(offsets_around_2_to_the_31) {
-    static const int64_t reaches[] = {NARROW_REACH, WIDE_REACH};
+    static const int64_t spans[] = {NARROW_SPAN, WIDE_SPAN};
     for (int trial = 0; trial < trials(40); trial++) {
         problem p = random_problem(2, 20, 2);
-        p.reach = RANDOM_ITEM(reaches);
+        p.span = RANDOM_ITEM(spans);
         check(&p);
     }
 }

@@ -6,7 +6,7 @@
 KERNEL_TEST(resize_labels) {
     const ff_resize_labels_options options = ff_resize_labels_options_make(1);
     const int types[] = {UINT8, INT16, INT32, UINT64}, sizes[] = {6, 10, 1600};
-    for (int i = 0; i < 2 * LENGTH(sizes) && !reach; i++) {
+    for (int i = 0; i < 2 * LENGTH(sizes) && !span; i++) {
         release_arrays();
         const int type = types[i % 2 + (bits == 64 ? 2 : 0)];
         array *labels = array_new(SHAPE(sizes[i / 2], 1), type, (layout){0});

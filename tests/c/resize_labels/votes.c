@@ -72,7 +72,7 @@ LABELS_TEST(labels_past_32_bit_offsets) {
     const ff_resize_labels_options options = ff_resize_labels_options_make(2);
     for (int m = 2; m <= 4; m += 2) {
         release_arrays();
-        array *labels = array_new(SHAPE(8, 8, 1), UINT16, (layout){.reach = WIDE_REACH});
+        array *labels = array_new(SHAPE(8, 8, 1), UINT16, (layout){.span = WIDE_SPAN});
         fill_with_labels(labels, 4, 2);
         expect_resized_labels(random_array(SHAPE(m, m, 1), UINT16, (layout){0}), labels, &options);
     }

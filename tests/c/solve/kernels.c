@@ -3,7 +3,7 @@
 #include "support/problems/solve.h"
 
 KERNEL_TEST(solve) {
-    if (reach) return; /* a solve works on dense copies */
+    if (span) return; /* a solve works on dense copies */
     solving p = {plain_reg_params(RELAX, FF_REG_FIELD, SHAPE(5), bits),
                  .solver = solver_of(SPECTRAL_METHOD, 1e-4)};
     const subject s = solve_subject(&p);

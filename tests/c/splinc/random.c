@@ -8,28 +8,28 @@ static ff_prefilter along(int axis, int order, ff_bound bound) {
     return prefilter;
 }
 
-static void check(shape s, int bits, const ff_prefilter *prefilter, int64_t reach) {
+static void check(shape s, int bits, const ff_prefilter *prefilter, int64_t span) {
     release_arrays();
     const bool in_place = one_in(3), out_is_far = one_in(2);
     layout in = random_layout(), out = one_in(2) ? in : random_layout();
     in.may_repeat = !in_place;
-    *(out_is_far && !in_place ? &out.reach : &in.reach) = reach;
+    *(out_is_far && !in_place ? &out.span : &in.span) = span;
     array *field = random_array(s, bits, in);
     expect_prefilter(in_place ? field : random_array(s, bits, out), field, prefilter);
 }
 
 /* The two arrays have opposite memory orders, so the axes that enumerate the lines are not merged.
  */
-static void check_leaf(int line_axes, int order, ff_bound bound, int bits, int64_t reach) {
+static void check_leaf(int line_axes, int order, ff_bound bound, int bits, int64_t span) {
     release_arrays();
     shape s = {.rank = line_axes + 1};
     for (int a = 0; a < s.rank; a++) s.size[a] = random_int(2, a == 0 || a == line_axes ? 18 : 3);
     const ff_prefilter prefilter = along(random_int(0, line_axes), order, bound);
     const arrangement out = one_in(2) ? C_ORDER : FORTRAN_ORDER;
     const array *field =
-        random_array(s, bits, (layout){C_ORDER + FORTRAN_ORDER - out, false, reach});
+        random_array(s, bits, (layout){C_ORDER + FORTRAN_ORDER - out, false, span});
     expect_prefilter(random_array(s, bits, (layout){.arrangement = out}), field, &prefilter);
-    check(s, bits, &prefilter, reach);
+    check(s, bits, &prefilter, span);
 }
 
 TARGET_TEST(every_leaf) {
@@ -38,7 +38,7 @@ TARGET_TEST(every_leaf) {
             for (int bound = 0; bound < BOUNDS; bound++)
                 for (int variant = 0; variant < 4; variant++)
                     check_leaf(line_axes, order, bound, variant % 2 ? 32 : 64,
-                               variant / 2 * WIDE_REACH);
+                               variant / 2 * WIDE_SPAN);
 }
 
 TARGET_TEST(every_length_with_every_order_and_boundary) {
@@ -108,10 +108,10 @@ TARGET_TEST(random_ranks_axes_and_strides) {
 }
 
 TARGET_TEST(offsets_around_2_to_the_31) {
-    static const int64_t reaches[] = {NARROW_REACH, WIDE_REACH, 2 * WIDE_REACH};
+    static const int64_t spans[] = {NARROW_SPAN, WIDE_SPAN, 2 * WIDE_SPAN};
     for (int trial = 0; trial < 60; trial++) {
         const ff_prefilter prefilter = any_along(trial % 3);
-        const int64_t reach = RANDOM_ITEM(reaches);
-        check(SHAPE(3, 20, 19), reach > WIDE_REACH ? 32 : random_bits(), &prefilter, reach);
+        const int64_t span = RANDOM_ITEM(spans);
+        check(SHAPE(3, 20, 19), span > WIDE_SPAN ? 32 : random_bits(), &prefilter, span);
     }
 }

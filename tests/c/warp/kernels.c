@@ -8,7 +8,7 @@ KERNEL_TEST(warp) {
     test_chain steps = {.ndim = 2};
     add_field(&steps, RAS_DISPLACEMENTS, SHAPE(3, 3), identity, identity, 0, bits, (layout){0});
     steps.steps[0].inverse = 1;
-    array *image = random_array(SHAPE(3, 3, 2), bits, (layout){.reach = reach}),
+    array *image = random_array(SHAPE(3, 3, 2), bits, (layout){.span = span}),
           *out = random_array(image->shape, bits, (layout){0});
     image->value[0] = image->value[1] = NAN;
     array_store(image);

@@ -205,7 +205,7 @@ static array *make_array(const pushpull_params *r, role i, shape s) {
                                                         : r->bits;
     layout how = r->arrangement == ARRANGEMENTS ? random_layout() : (layout){r->arrangement, 0, 0};
     how.may_repeat = i < AFFINE;
-    how.reach = i == r->far_role ? r->reach : 0;
+    how.span = i == r->far_role ? r->span : 0;
     if (i != POINTS && i != AFFINE) return random_array(s, bits, how);
     array *a = array_new(s, bits, how);
     (i == POINTS ? fill_points : fill_affine)(r, a);
@@ -230,7 +230,7 @@ static void describe(const pushpull_params *r, const problem *p) {
          "arrangement %d, reach %" PRId64,
          traits[r->op].name, shapes, s->order[0], s->order[1], s->order[2], s->bound[0],
          s->bound[1], s->bound[2], s->extrapolate, s->mode, s->abs, s->ties, units_of(r), r->spread,
-         r->arrangement, r->reach);
+         r->arrangement, r->span);
 }
 
 problem build_problem(const pushpull_params *r) {

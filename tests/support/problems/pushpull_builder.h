@@ -32,8 +32,8 @@ typedef struct {
     arrangement arrangement; /* ARRANGEMENTS: each array has its own */
     bool broadcasts;         /* arrays may lack batch axes, or have them with size 1 */
     bool omits;              /* optional arguments may be left out */
-    role far_role;           /* the array whose layout gets `reach`, if that is not 0 */
-    int64_t reach;
+    role far_role;           /* the array whose layout gets `span`, if that is not 0 */
+    int64_t span;
 } pushpull_params;
 
 /* float64 in C order, with a grid, no batch and one channel. */

@@ -76,7 +76,7 @@ static shape field_shape(const reg_params *r) {
 
 static layout layout_of(const reg_params *r, bool is_field) {
     return (layout){r->mixes_layouts ? random_layout().arrangement : r->layout.arrangement, false,
-                    is_field ? r->layout.reach : 0};
+                    is_field ? r->layout.span : 0};
 }
 
 static shape input_shape(const reg_params *r, int channels) {
@@ -247,14 +247,14 @@ void check_reg(const reg_params *r) {
 enum { MEMBRANE_MATVEC = REG_OPERATIONS, BENDING_MATVEC, LEAF_CALLS };
 
 static void check_reg_leaf(int call_number, ff_reg_kind kind, int ndim, int bound, int bits,
-                           int64_t reach) {
+                           int64_t span) {
     const bool is_unweighted = call_number >= REG_OPERATIONS;
     shape spatial = {.rank = ndim};
     for (int d = 0; d < ndim; d++) spatial.size[d] = random_int(3, 5);
     reg_params r = plain_reg_params(is_unweighted ? MATVEC : call_number, kind, spatial, bits);
     for (int d = 0; d < ndim; d++) r.reg.bound[d] = bound;
     if (call_number == MEMBRANE_MATVEC) r.reg.bending = 0;
-    r.layout = (layout){SHUFFLED, false, reach};
+    r.layout = (layout){SHUFFLED, false, span};
     r.hessian = one_in(2) ? PACKED : NO_MATRIX;
     r.weighting = !is_unweighted && (call_number == MATVEC || one_in(2));
     check_reg(&r);
@@ -279,14 +279,14 @@ static int random_run_time_bound(void) {
 }
 
 /* The CUDA emulator is slow, so it takes only the static bounds and one other. */
-void check_reg_leaves(int bits, int64_t reach) {
+void check_reg_leaves(int bits, int64_t span) {
     for (int call_number = 0; call_number < LEAF_CALLS; call_number++) {
         for (int kind = FF_REG_FIELD; kind <= FF_REG_FLOW; kind++) {
             for (int ndim = 1; ndim <= 3; ndim++) {
                 const int other_bound = random_run_time_bound();
                 for (int bound = 0; bound <= FF_BOUND_SLIDING; bound++)
                     if (!target.is_emulated || is_static_bound(bound) || bound == other_bound)
-                        check_reg_leaf(call_number, kind, ndim, bound, bits, reach);
+                        check_reg_leaf(call_number, kind, ndim, bound, bits, span);
             }
         }
     }

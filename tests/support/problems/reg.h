@@ -15,7 +15,7 @@ typedef struct {
     int channels, bits;
     matrix_form hessian;
     weighting weighting; /* for a density, that of its output */
-    layout layout; /* of every array, unless `mixes_layouts`; only the field takes its `reach` */
+    layout layout; /* of every array, unless `mixes_layouts`; only the field takes its `span` */
     bool mixes_layouts;
 } reg_params;
 
@@ -43,7 +43,7 @@ void expect_reg(const subject *s);
 /* Builds a subject, runs expect_reg on it, and then releases all arrays. */
 void check_reg(const reg_params *params);
 
-/* check_reg for every operation of every leaf in one variant, which `bits` and `reach` choose. */
-void check_reg_leaves(int bits, int64_t reach);
+/* check_reg for every operation of every leaf in one variant, which `bits` and `span` choose. */
+void check_reg_leaves(int bits, int64_t span);
 
 #endif
