@@ -93,7 +93,7 @@ FF_INLINE double ff_resize_total(const ff_resize_axis *axis, int order, const ff
  *
  *   span = ff_resize_span(axis, order, bound);
  *   for (number = 0; number < span.images; number++) {
- *       image = ff_resize_image_of(axis, bound, &span, i, number);
+ *       image = ff_tap_image_of(axis, bound, &span, i, number);
  *       if (image.sign == 0) continue;
  *       for (j = ff_resize_first_reaching(axis, order, bound, image.first); j < m; j++) {
  *           w = ff_resize_window_of(axis, order, bound, j);
@@ -110,7 +110,7 @@ typedef struct {
 typedef struct {
     ff_index first, last;
     int sign;
-} ff_resize_image;
+} ff_tap_image;
 
 FF_INLINE ff_tap_span ff_resize_span(const ff_resize_axis *axis, int order, int bound) {
     const ff_index n = (ff_index)axis->n, m = (ff_index)axis->m;
@@ -123,10 +123,10 @@ FF_INLINE ff_tap_span ff_resize_span(const ff_resize_axis *axis, int order, int 
 }
 
 /* Each period has a direct image, and then may have a mirrored one. */
-FF_INLINE ff_resize_image ff_resize_image_of(const ff_resize_axis *axis, int bound,
-                                             const ff_tap_span *span, ff_index i, ff_index number) {
+FF_INLINE ff_tap_image ff_tap_image_of(const ff_resize_axis *axis, int bound,
+                                       const ff_tap_span *span, ff_index i, ff_index number) {
     const ff_index n = (ff_index)axis->n, period = ff_bound_period(bound, n);
-    ff_resize_image image = {i, i, 1};
+    ff_tap_image image = {i, i, 1};
     if (bound == FF_BOUND_REPLICATE && i == 0 && span->first < 0) image.first = span->first;
     if (bound == FF_BOUND_REPLICATE && i == n - 1 && span->last > i) image.last = span->last;
     if (ff_bound_repeats(bound)) {

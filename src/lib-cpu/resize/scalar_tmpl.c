@@ -74,7 +74,7 @@ FF_INLINE void add_image(stage g, sum *s, cursor *c, int d, ff_index offset, ff_
     const ff_resize_axis *axis = &c->job->axis[d];
     const int order = ff_leaf_order(g.leaf, axis->order),
               bound = ff_leaf_bound(g.leaf, axis->bound);
-    const ff_resize_image image = ff_resize_image_of(axis, bound, &c->span[d], c->at[d], number);
+    const ff_tap_image image = ff_tap_image_of(axis, bound, &c->span[d], c->at[d], number);
     if (image.sign == 0) return;
     for (ff_index j = ff_resize_first_reaching(axis, order, bound, image.first); j < axis->m; j++) {
         const ff_resize_window window = ff_resize_window_of(axis, order, bound, j);

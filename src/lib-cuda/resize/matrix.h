@@ -60,7 +60,7 @@ FF_DEVICE double total_of_taps(ff_leaf leaf, const ff_resize_axis *map, const ff
 
 /* The samples that have a tap in the image. */
 FF_DEVICE row_window samples_of(ff_leaf leaf, const ff_resize_axis *map,
-                                const ff_resize_image *image) {
+                                const ff_tap_image *image) {
     row_window w = {0, 0};
     FF_NO_UNROLL
     for (int end = 0; end < (map->antialias ? 1 : 2); end++) {
@@ -84,8 +84,7 @@ FF_DEVICE row_window column_window(ff_leaf leaf, const ff_resize_axis *map, ff_i
     row_window all = {0, -1};
     FF_NO_UNROLL
     for (ff_index number = 0; number < span.images; number++) {
-        const ff_resize_image image =
-            ff_resize_image_of(map, bound_of(leaf, map), &span, i, number);
+        const ff_tap_image image = ff_tap_image_of(map, bound_of(leaf, map), &span, i, number);
         if (image.sign == 0) continue;
         const row_window w = samples_of(leaf, map, &image);
         if (w.last < w.first) continue;
@@ -137,9 +136,8 @@ FF_DEVICE ff_real weight_of(ff_leaf leaf, const ff_resize_matrix *axis, ff_index
     bool has_terms = false;
     FF_NO_UNROLL
     for (ff_index number = 0; number < span.images; number++) {
-        ff_resize_image image = {position, position, source.sign};
-        if (axis->transposes)
-            image = ff_resize_image_of(map, bound_of(leaf, map), &span, row, number);
+        ff_tap_image image = {position, position, source.sign};
+        if (axis->transposes) image = ff_tap_image_of(map, bound_of(leaf, map), &span, row, number);
         if (image.sign == 0) continue;
         const ff_index last = image.last < w.last ? image.last : w.last;
         FF_NO_UNROLL
