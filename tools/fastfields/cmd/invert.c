@@ -1,23 +1,24 @@
 /* fastfields invert: the inverse of a deformation field. */
+#include "chain_options.h"
 #include "displacement.h"
 #include "report.h"
 #include "subcommands.h"
-#include "transform/chain.h"
 
 enum { LIKE, FIELD_KIND };
 
-static void check_invertible(const struct backend *backend, const ff_transform *step,
-                             const char *path) {
+static void check_determinants(const struct backend *backend, const ff_transform *step,
+                               const char *path) {
     SCOPED_ARRAY struct array determinants = determinants_of(backend, step);
     const struct determinant_summary summary = summarise_determinants(backend, &determinants);
     if (summary.nonfinite == determinants.count) fail(path, "has no finite displacement");
-    if (fmax(-summary.lowest, summary.highest) < 1e-6)
-        fail(path, "collapses the image, and has no inverse");
     if (summary.nonfinite)
         report_warning(path, "is not finite at some voxels, where its best affine is used");
-    if (summary.folded)
+    /* A map that reflects has negative determinants where it does not fold. */
+    const int64_t positive = determinants.count - summary.nonfinite - summary.folded;
+    const int64_t folded = summary.folded < positive ? summary.folded : positive;
+    if (folded > 0)
         report_warning(path, "folds at %" PRId64 " voxels, where its inverse is not unique",
-                       summary.folded);
+                       folded);
 }
 
 static void invert(const struct arguments *arguments) {
@@ -28,9 +29,8 @@ static void invert(const struct arguments *arguments) {
     const struct transform_argument field = {arguments->files[0], .inverse = true, FORM_FIELD,
                                              option[FIELD_KIND]};
     SCOPED(chain_close)
-    struct chain chain = chain_open(&(struct chain_request){&field, 1, arguments->xform,
-                                                            .like = option[LIKE] ? &like : NULL,
-                                                            .ignores_rigid_motion = true});
+    struct chain chain = chain_open(&(struct chain_request){
+        &field, 1, arguments->xform, .like = option[LIKE] ? &like : NULL, .in_is_optional = true});
     const struct grid *written = option[LIKE] ? &like : chain.grid;
     const struct grid sampled =
         grid_for_ndim(written, chain.ndim, option[LIKE] ? option[LIKE] : chain.grid_path);
@@ -38,10 +38,9 @@ static void invert(const struct arguments *arguments) {
         header_make(written, voxel_type_real(chain.has_wide_field), chain.ndim);
     struct writer writer = writer_open(arguments->files[1], &header);
 
-    chain_start_reading(&chain, backend.device);
-    ff_chain inverse = chain_steps(&chain, 0);
+    ff_chain inverse = read_chain(&chain, &backend);
     inverse.extrapolate = true;
-    check_invertible(&backend, inverse.steps, chain.transforms->name.path);
+    check_determinants(&backend, inverse.steps, chain.transforms->name.path);
     const ff_chain_report report = write_itk_field(&writer, &backend, &inverse, &sampled);
     printf("largest residual: %.3g mm\n", report.residual);
 }

@@ -21,18 +21,16 @@ static struct record record_at(const struct extensions *extensions, size_t offse
 static struct extensions read_up_to(struct input *input, size_t limit) {
     struct extensions all = {0};
     for (size_t room = FIRST_READ_BYTES;; room *= 2) {
-        char *records = allocate_bytes(room);
-        if (all.records) memcpy(records, all.records, all.size);
-        free(all.records);
-        all.records = records;
-        all.size += input_read_some(input, records + all.size, MIN(room, limit) - all.size);
+        all.records = reallocate_zeros(all.records, all.size, room);
+        all.size += input_read_some(input, all.records + all.size, MIN(room, limit) - all.size);
         if (all.size < room) return all;
     }
 }
 
 struct extensions extensions_read(struct input *input, int64_t end, bool swapped) {
     char flag[EXTENSION_FLAG_BYTES];
-    if (input_read_some(input, flag, sizeof flag) < sizeof flag || !flag[0])
+    if (end <= input_offset(input) || input_read_some(input, flag, sizeof flag) < sizeof flag ||
+        !flag[0])
         return (struct extensions){0};
     struct extensions extensions = read_up_to(input, (size_t)(end - input_offset(input)));
     size_t whole = 0;
