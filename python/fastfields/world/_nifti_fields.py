@@ -58,6 +58,8 @@ def _convention(name: str, header: Any, is_5d: bool) -> tuple[bool, bool]:
         raise ValueError(f"{name} is an SPM flow field or velocity field; use its y_ file")
     if is_5d and header["intent_code"] in (WORLD_VECTOR, VECTOR):
         return header["intent_code"] == VECTOR, False
+    if header.extensions.count("afni"):
+        raise ValueError(f'{name} is from AFNI; use nitransforms.nonlinear.load(path, fmt="afni")')
     raise ValueError(
         f"{name}: its header does not say what the field holds, as ITK's does with the shape "
         f"(x, y, z, 1, 3) and intent {VECTOR} for LPS displacements, or {WORLD_VECTOR} for RAS"

@@ -38,6 +38,11 @@ def expected(data, *transforms):
     return world.warp((data, GRID), transforms, like=LIKE)[0]
 
 
+def from_afni(image):
+    image.header.extensions.append(nib.nifti1.Nifti1Extension("afni", b"<?xml"))
+    return image
+
+
 def reloaded(image):
     return type(image).from_bytes(image.to_bytes())
 
@@ -230,6 +235,7 @@ def test_each_convention_of_fields(values, fields):
         (nifti_field(**NIFTYREG, intent_p1=5), "NiftyReg velocity grid"),
         (nifti_field(**NIFTYREG, intent_p1=9), "NiftyReg transform of an unknown type"),
         (nifti_field(intent_code=1007, descrip=b"Flow Field"), "SPM flow field"),
+        (from_afni(nifti_field(intent_code=0)), "AFNI; use nitransforms"),
         (nifti_field(intent_code=0), "does not say what the field holds"),
         (nifti(DISPLACEMENTS, intent_code=1007), "does not say what the field holds"),
         (nifti(noise()), "is not a field"),
