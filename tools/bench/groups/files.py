@@ -61,8 +61,10 @@ def _words(device: str, *words: str) -> list[str]:
     return [os.environ["FF_COMMAND"], *words, *options]
 
 
-def _run(device: str, *words: str) -> None:
-    subprocess.run(_words(device, *words), check=True)
+def _warp(device: str, source: str, output: str, *options: str) -> None:
+    """The output is a new file, since replacing one waits for the disk."""
+    Path(output).unlink(missing_ok=True)
+    subprocess.run(_words(device, "warp", source, output, *options), check=True)
 
 
 def _check(name: str, ours: NDArray[Any], theirs: NDArray[Any]) -> None:
@@ -87,7 +89,7 @@ def compressed(device: str) -> Rows:
         for kind, path in transforms.items():
 
             def ours(path: str = path) -> None:
-                _run(device, "warp", source, outputs["ours"], "--transform", path)
+                _warp(device, source, outputs["ours"], "--transform", path)
 
             def theirs(path: str = path) -> None:
                 transform = (
@@ -107,7 +109,7 @@ def compressed(device: str) -> Rows:
                 name,
                 f"{times['ours'] / 1e3:.3g}",
                 f"{times['theirs'] / times['ours']:.1f}x SimpleITK; at least 4x. "
-                f"The file has {size / their_size:.2f}x the size of its",
+                f"{size / their_size:.2f}x its file size",
             ]
 
 
@@ -118,7 +120,7 @@ def uncompressed(device: str) -> Rows:
         files = _save(f"{folder}/in.nii", image), f"{folder}/out.nii"
         field = _save_field(f"{folder}/field.nii", displacement)
         calls = {
-            "command": lambda: _run(device, "warp", *files, "--field", field),
+            "command": lambda: _warp(device, *files, "--field", field),
             "kernel": lambda: _pull(image, displacement=displacement, out=pulled),
         }
         times = timing.median_times(calls, "cpu", SECONDS)
@@ -136,7 +138,7 @@ def tiny_volumes(device: str) -> Rows:
         def job(name: str, voxels: NDArray[Any]) -> Any:
             files = _save(f"{folder}/{name}.nii", voxels), f"{folder}/{name}-out.nii"
             affine = _save_rotation(f"{folder}/{name}.mat", voxels.shape[:3])
-            return lambda: _run(device, "warp", *files, "--affine", affine)
+            return lambda: _warp(device, *files, "--affine", affine)
 
         calls = {"series": job("series", series), "volume": job("volume", volume)}
         times = timing.median_times(calls, "cpu", SECONDS)

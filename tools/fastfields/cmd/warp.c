@@ -102,8 +102,10 @@ static void warp(const struct arguments *arguments) {
     if (option[FILL]) plan.warping.fill = parse_fill(option[FILL], method);
     plan.fills_with_background = !option[FILL] && !method->labels;
     plan.warping.antialias = option[ANTIALIAS] != NULL;
-    plan.warping.content =
-        method->labels ? FF_CONTENT_LABELS : choose_content(frame, &reslice.in, &chain);
+    if (method->labels)
+        plan.warping.content = FF_CONTENT_LABELS;
+    else
+        plan.warping.content = choose_content(frame, &reslice.in, &chain);
     warp_volumes(&reslice, &chain, &plan);
     reslice_print_timing(&reslice, "warped");
 }
