@@ -211,17 +211,6 @@ struct grid grid_flatten(const struct grid *grid, const char *path) {
     return flat;
 }
 
-/* Removes rounding error, so that shifts of whole and half voxels are exact even between oblique
- * grids. */
-static double snap(double value) {
-    double simple = rint(value * 64) / 64;
-    return fabs(value - simple) < 1e-10 ? simple : value;
-}
-
 matrix grid_map(const struct grid *from, matrix world_map, const struct grid *to) {
-    matrix map =
-        matrix_product(matrix_inverse(to->to_world), matrix_product(world_map, from->to_world));
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++) map.m[row][column] = snap(map.m[row][column]);
-    return map;
+    return matrix_product(matrix_inverse(to->to_world), matrix_product(world_map, from->to_world));
 }
