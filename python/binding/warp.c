@@ -1,6 +1,5 @@
 /* warp. A function's own arrays are followed by the field of each of the chain's transforms, which
  * is None for an affine. */
-#include <fastfields/api/warp.h>
 
 #include "call.h"
 

@@ -1,4 +1,3 @@
-#include <fastfields/api/warp.h>
 
 #include "fuzz/arguments.h"
 
