@@ -7,8 +7,6 @@
 
 #include "fields.h"
 
-#include <fastfields/fastfields.h>
-
 /* fastfields._settings.Settings. */
 typedef struct {
     int32_t threads, deterministic;

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <fastfields/fastfields.h>
+
 typedef enum { FIELD_INT32, FIELD_INT64, FIELD_DOUBLE, FIELD_OBJECT, FIELD_STRUCT } field_type;
 
 /* One member. A table is an array of them that ends with {0}. */
