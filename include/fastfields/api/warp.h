@@ -105,7 +105,7 @@ FF_API ff_status ff_chain_points(ff_context *ctx, const DLTensor *out, const DLT
 /* out (*spatial, D), float32 or float64, is frame (y - x) at each voxel of a grid, and NaN where y
  * is undefined. `frame` may be NULL for the identity, and its translation is ignored: ITK's is
  * diag(-1, -1, 1). To evaluate a costly chain once for a long series, use out as a chain of one
- * step. */
+ * step; a warp by it is NaN, and not the fill, where y is undefined. */
 FF_API ff_status ff_chain_displacement(ff_context *ctx, const DLTensor *out,
                                        const ff_affine *out_to_world, const ff_affine *frame,
                                        const ff_chain *chain, ff_chain_report *report);
