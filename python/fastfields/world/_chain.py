@@ -10,7 +10,7 @@ import numpy as np
 from .._arrays.backend import Array, ArrayBackend
 from .._arrays.layout import Layout
 from .._kernels.warp import ChainStep, Entries, TransformSpec, WarpStep
-from ._grid import LPS, Grid, Matrix, flatten, is_invertible, leaves_z
+from ._grid import LPS, Grid, Matrix, flatten, is_invertible, leaves_z, shared_axes
 from ._host import from_host
 from ._transforms import Affine, Field, Spline, Transform
 from ._warnings import warn
@@ -33,6 +33,13 @@ def common_ndim(transforms: Sequence[Transform]) -> int:
 
 def _is_series(transform: Transform) -> bool:
     return isinstance(transform, Affine) and len(transform.matrices) > 1
+
+
+def _can_be_composed(transform: Transform) -> bool:
+    """A composed field would give NaN, and not the fill, beyond a field of positions."""
+    if isinstance(transform, Field):
+        return not transform.holds_positions
+    return not _is_series(transform)
 
 
 def find_series(transforms: Sequence[Transform]) -> Affine | None:
@@ -134,9 +141,13 @@ class Chain:
 
     def compose_shared_part(self, grid: Grid, axes: tuple[int, ...] | None) -> None:
         """Replaces the transforms that are the same for every volume, up to their last field, by
-        one field on the output's grid. A lone field that is not inverted would gain nothing."""
-        shared = itertools.takewhile(lambda t: not _is_series(t), self._transforms)
-        ends = [i + 1 for i, t in enumerate(shared) if isinstance(t, Field) and (i or t.is_inverse)]
+        one field on the output's grid. A first field that is on that grid would gain nothing."""
+        shared = itertools.takewhile(_can_be_composed, self._transforms)
+        ends = [
+            i + 1
+            for i, t in enumerate(shared)
+            if isinstance(t, Field) and (i or t.is_inverse or not all(shared_axes(t.grid, grid)))
+        ]
         if not ends:
             return
         layout = Layout((*grid.shape[: self.ndim], self.ndim), "float64", axes)

@@ -56,7 +56,7 @@ def choose_content(
             f"image has {components} component{'s' * (components > 1)}, but vectors under a "
             f'{ndim}-D transform have {ndim}: give vectors="none" to leave them'
         )
-    return content
+    return content if content != SCALARS and turns(transforms) else SCALARS
 
 
 def output_intent(image: Image, content: int) -> int:

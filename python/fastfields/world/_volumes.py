@@ -82,11 +82,11 @@ def _check_volumes(transforms: Sequence[Transform], image: Image, method: Method
             f"{series.name} lists {len(series.matrices)} affines, but image has {count} "
             f"volume{'s' * (count > 1)}"
         )
-    are_affines = all(isinstance(transform, Affine) for transform in transforms)
-    if not series and are_affines and len(transforms) == count > 3:
+    affines = sum(isinstance(transform, Affine) for transform in transforms)
+    if not series and affines >= count > 3:
         warn(
-            f"the {count} affines are a chain, which applies to every volume; for one affine a "
-            "volume, nest their list: transforms=[affines]"
+            f"the {affines} affines are a chain, which applies to every volume; for one affine a "
+            "volume, nest their list: transforms=[affines], or inverse([affines])"
         )
 
 

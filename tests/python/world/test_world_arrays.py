@@ -18,6 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 IMAGE, FIELD = (noise(), GRID), nifti_field()
 POINTS = noise((4, 5, 3), 1, float) * 10 - 5
 ALONG_X = GRID @ shift(1) @ np.linalg.inv(GRID)  # by one voxel
+MOTION = [shift(0.1)] * 5
 
 
 @pytest.mark.parametrize("convert", [np.array, np.asfortranarray, torch.tensor, np.ndarray.tolist])
@@ -105,9 +106,10 @@ def test_a_list_may_count_every_volume_in_the_order_of_a_file():
     assert_array_equal(got[:-1, :, :, 1, 1], data[1:, :, :, 1, 1])
 
 
-def test_a_list_that_was_probably_meant_for_the_volumes():
+@pytest.mark.parametrize("chain", [MOTION, [TURN, *MOTION], [FIELD, world.inverse(MOTION)]])
+def test_a_list_that_was_probably_meant_for_the_volumes(chain):
     with pytest.warns(RuntimeWarning, match=r"transforms=\[affines\]"):
-        world.warp((noise((*SHAPE, 5)), GRID), [shift(0.1)] * 5)
+        world.warp((noise((*SHAPE, 5)), GRID), chain)
 
 
 def test_a_long_chain():

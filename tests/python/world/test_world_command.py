@@ -38,7 +38,10 @@ IMAGES = {
     "series": (noise((*SHAPE, 3, 2)), {"toffset": 3}),
     "vectors": (noise((*SHAPE, 2, 3)), {"intent_code": 1006}),
     "4-D vectors": (noise((*SHAPE, 3)), {"intent_code": 1006}),
-    "ambiguous": (noise((*SHAPE, 1, 3)), {"intent_code": 1007}),
+    "ambiguous": (
+        np.where(BALL[..., None, None], [1, np.nan, 2], noise((*SHAPE, 1, 3))),
+        {"intent_code": 1007},
+    ),
     "channels": (noise((*SHAPE, 1, 4)), {"intent_code": 1007}),
     "tensors": (noise((*SHAPE, 1, 6)), {"intent_code": 1005}),
     "2-D": (noise((15, 12)), {"matrix": FLAT_GRID}),
@@ -46,6 +49,7 @@ IMAGES = {
 }
 CHOICE_NEEDED = ("ambiguous", "tensors")
 VOLUMES = [name for name in IMAGES if name not in CHOICE_NEEDED and "2-D" not in name]
+CHAINS = ("", "turn.txt u.nii", "-u.nii -turn.txt", "y.nii zoom.txt", "turn.txt y.nii")
 HEADER_FIELDS = (
     *("dim", "datatype", "xyzt_units", "toffset", "intent_code", "dim_info", "slice_code"),
     *("sform_code", "qform_code", "srow_x", "srow_y", "srow_z"),
@@ -95,7 +99,7 @@ def assert_same(image, chain="", **options):
     assert_allclose(voxels("ours.nii"), voxels("out.nii"), rtol=1e-6, atol=1e-6)
 
 
-@pytest.mark.parametrize("chain", ["", "turn.txt u.nii", "-u.nii -turn.txt", "y.nii zoom.txt"])
+@pytest.mark.parametrize("chain", CHAINS)
 @pytest.mark.parametrize("image", VOLUMES)
 def test_defaults(image, chain):
     assert_same(image, chain)
@@ -110,7 +114,10 @@ def test_defaults(image, chain):
         ("ct", "turn.txt", {"labels": True}),
         ("labels", "turn.txt", {"fill": 9, "order": 0}),
         ("series", "-u.nii", {"like": "coarse.nii", "antialias": True}),
+        ("series", "-y.nii", {"like": "ref.nii", "fill": 2}),
+        ("series", "u.nii", {"like": "ref.nii"}),
         ("ambiguous", "zoom.txt", {"like": "ref.nii"}),
+        ("ambiguous", "zoom.txt", {"vectors": "ras"}),
         ("ambiguous", "u.nii", {"vectors": "lps"}),
         ("ambiguous", "turn.txt", {"vectors": "ras"}),
         ("tensors", "turn.txt", {"vectors": "none"}),
