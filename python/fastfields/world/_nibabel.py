@@ -56,13 +56,18 @@ class NibabelImage(Image):
     def __init__(self, name: str, image: Any) -> None:
         self._image, self.grid, self.intent = image, read_grid(name, image), intent_of(image)
         self.ndim, self.extra = min(image.ndim, 3), tuple(map(int, image.shape[3:]))
+        # A NIfTI file may have axes of length 1 after that of its components.
+        while isinstance(image, nib.Nifti1Pair) and self.extra[-1:] == (1,):
+            self.extra = self.extra[:-1]
         self.dtype = NUMPY.type_named(getattr(image.dataobj, "dtype", "float64"))
         kernel_type(name, self.dtype)
 
     @contextlib.contextmanager
     def open(self, has_channels: bool) -> Iterator[Any]:
         """nibabel would open the file again for each slice, and inflate it from its start."""
-        proxy = self._image.dataobj
+        proxy, shape = self._image.dataobj, (*self._image.shape[:3], *self.extra)
+        if shape != self._image.shape:
+            proxy = proxy.reshape(shape)
         if type(proxy) not in (ArrayProxy, AFNIArrayProxy):
             yield proxy
             return
@@ -78,6 +83,7 @@ class NibabelImage(Image):
 
     def rebuild(self, voxels: Array, grid: Grid, intent: int) -> Any:
         image = self._image
+        voxels = voxels.reshape(*voxels.shape[:3], *image.shape[3:])
         while voxels.ndim > image.ndim and voxels.shape[-1] == 1:
             voxels = voxels[..., 0]
         kind = _result_class(image, voxels.shape)

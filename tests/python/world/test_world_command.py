@@ -38,6 +38,7 @@ IMAGES = {
     "series": (noise((*SHAPE, 3, 2)), {"toffset": 3}),
     "vectors": (noise((*SHAPE, 2, 3)), {"intent_code": 1006}),
     "4-D vectors": (noise((*SHAPE, 3)), {"intent_code": 1006}),
+    "6-D vectors": (noise((*SHAPE, 1, 3, 1)), {"intent_code": 1006}),
     "ambiguous": (
         np.where(BALL[..., None, None], [1, np.nan, 2], noise((*SHAPE, 1, 3))),
         {"intent_code": 1007},
