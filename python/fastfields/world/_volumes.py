@@ -1,9 +1,9 @@
-"""Resampling the volumes of an image, one at a time."""
+"""Resampling the volumes of an image, one at a time, or in batches if they are tiny."""
 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from .._arrays.backend import Array
 from .._arrays.layout import Layout
@@ -14,6 +14,10 @@ from ._grid import Grid
 from ._image import Image
 from ._transforms import Affine, Transform
 from ._warnings import warn
+
+_BATCH_VOXELS = 2**15  # resampling this many takes about as long as the Python around one call
+
+Index: TypeAlias = tuple[int | slice, ...]  # along the axes of a series
 
 
 class Geometry(NamedTuple):
@@ -43,7 +47,7 @@ def resample(
 
     with image.open(has_channels) as voxels:
 
-        def read(index: tuple[int, ...]) -> Array:
+        def read(index: Index) -> Array:
             volume = _read_volume(image, voxels, index, has_channels)[spatial]
             return _content.to_kernel_type(image, method.content, volume)
 
@@ -54,15 +58,17 @@ def resample(
             chain.compose_shared_part(geometry.out, step.result.axes)
         dtype = _content.output_type(image, method.content)
         result = _allocate(image, step.result._replace(dtype=dtype), series, volume)
-        is_direct = step.result.dtype == dtype
-        scratch = None if is_direct else backend.empty_result(step.result, (volume,))
-        for number, index in enumerate(_indices(series)):
+        batch = 1 if has_channels or find_series(transforms) else _batch_size(geometry)
+        for number, index in enumerate(_indices(series, batch)):
             if number:
                 volume = read(index)
-            target, step = result[(*spatial, *index)], step._replace(transforms=chain.specs(number))
-            chain.run(step, target if is_direct else scratch, volume)
-            if not is_direct:
-                target[...] = scratch
+            target = result[(*spatial, *index, 0 if _is_batch(index) else slice(None))]
+            layout = step.result._replace(shape=tuple(target.shape))
+            step = step._replace(result=layout, transforms=chain.specs(number))
+            written = target if layout.dtype == dtype else backend.empty_result(layout, (volume,))
+            chain.run(step, written, volume)
+            if written is not target:
+                target[...] = written
     chain.warn_if_unconverged()
     return result if has_channels else result[..., 0]
 
@@ -98,17 +104,29 @@ def _is_interleaved(image: Image, transforms: Sequence[Transform], method: Metho
     return image.is_interleaved and is_readable and not find_series(transforms)
 
 
-def _indices(series: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-    """In the order of a file."""
-    return (index[::-1] for index in itertools.product(*map(range, series[::-1])))
+def _batch_size(geometry: Geometry) -> int:
+    voxels = max(math.prod(geometry.source.shape), math.prod(geometry.out.shape))
+    return max(_BATCH_VOXELS // voxels, 1)
 
 
-def _read_volume(image: Image, voxels: Any, index: tuple[int, ...], has_channels: bool) -> Array:
-    """`(x, y, z, channels)`."""
+def _indices(series: tuple[int, ...], batch: int) -> Iterator[Index]:
+    """In the order of a file. Along the first axis, the first volume is followed by batches."""
+    axes: list[Sequence[int | slice]] = [range(size) for size in series]
+    if series and batch > 1:
+        axes[0] = [0, *(slice(first, first + batch) for first in range(1, series[0], batch))]
+    return (index[::-1] for index in itertools.product(*axes[::-1]))
+
+
+def _is_batch(index: Index) -> bool:
+    return bool(index) and isinstance(index[0], slice)
+
+
+def _read_volume(image: Image, voxels: Any, index: Index, has_channels: bool) -> Array:
+    """`(x, y, z, channels)`. The volumes of a batch are its channels."""
     present, missing = (slice(None),) * image.ndim, (None,) * (3 - image.ndim)
     volume = voxels[(*present, *index)]
     volume = image.backend.asarray("image", volume, volume)
-    return volume[(*present, *missing, slice(None) if has_channels else None)]
+    return volume[(*present, *missing, slice(None) if has_channels or _is_batch(index) else None)]
 
 
 def _first_step(

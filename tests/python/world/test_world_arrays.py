@@ -99,6 +99,18 @@ def test_the_layout_of_a_series_does_not_matter(extra):
     assert_allclose(got, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("options", [{}, {"order": 3}, {"antialias": True}, {"labels": True}])
+@pytest.mark.parametrize("convert", [np.asfortranarray, torch.tensor])
+def test_batches_of_tiny_volumes(convert, options):
+    """There are two whole batches, and a shorter one."""
+    data = np.floor(noise((*SHAPE, 60, 2), dtype=float) * 9)
+    got, _ = world.warp((convert(data), GRID), [TURN, FIELD], like=LIKE, **options)
+    for index in np.ndindex(data.shape[3:]):
+        volume = (data[(..., *index)], GRID)
+        expected, _ = world.warp(volume, [TURN, FIELD], like=LIKE, **options)
+        assert_close(np.asarray(got[(..., *index)]), expected)
+
+
 def test_a_list_may_count_every_volume_in_the_order_of_a_file():
     data, motion = noise((*SHAPE, 2, 2)), [[np.eye(4)] * 3 + [ALONG_X]]
     got, _ = world.warp((data, GRID), motion)

@@ -182,13 +182,15 @@ class Recorded(io.BytesIO):
         return data
 
 
-def test_a_series_is_read_in_order_a_volume_at_a_time():
-    data = noise((*SHAPE, 4, 2))
+@pytest.mark.parametrize(("shape", "batches"), [((32, 32, 32), [1] * 8), (SHAPE, [1, 3, 1, 3])])
+def test_a_series_is_read_in_order_a_volume_or_a_batch_at_a_time(shape, batches):
+    data = noise((*shape, 4, 2))
     file = Recorded(nifti(data).to_bytes())
     image = nib.Nifti1Image.from_stream(file)
     file.reads.clear()
     assert_array_equal(voxels_of(world.warp(image)), data)
-    assert file.reads[:-1] == [(352 + t * noise().nbytes, noise().nbytes) for t in range(8)]
+    sizes = np.multiply(batches, data.nbytes // 8)
+    assert_array_equal(file.reads[:-1], np.transpose([352 + sizes.cumsum() - sizes, sizes]))
 
 
 def test_a_compressed_series_is_opened_once_and_checked(tmp_path, monkeypatch):
