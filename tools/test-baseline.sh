@@ -80,6 +80,7 @@ leg_dynamic() {
 
 leg_sanitize() {
     suites=$cpu_suites
+    only_simd avx2
     shorten FF_TEST_SHORTER=2
     build SANITIZE=1 CFLAGS=-O1 STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS=avx2 test-c
 }

@@ -12,7 +12,7 @@ static void call_on(const subject *s, int threads) {
 }
 
 void expect_same_bits_on_any_threads(const subject *s) {
-    static const int threads[] = {2, 3, 7, 16};
+    static const int threads[] = {3, 16, 2, 7};
     const double *before[MAX_ARGUMENTS] = {0}, *expected[MAX_ARGUMENTS] = {0};
     EXPECT_OK(ff_context_set_deterministic(target.ctx, true));
     call_on(s, 1);
@@ -22,7 +22,7 @@ void expect_same_bits_on_any_threads(const subject *s) {
         array_load(s->array[i]);
         expected[i] = copy_values(s->array[i]);
     }
-    for (int t = 0; t < (target.is_cuda ? 1 : LENGTH(threads)); t++) {
+    for (int t = 0; t < (target.is_cuda ? 1 : trials(LENGTH(threads))); t++) {
         for (int i = 0; i < MAX_ARGUMENTS; i++)
             if (before[i]) array_set(s->array[i], before[i]);
         call_on(s, threads[t]);

@@ -140,7 +140,7 @@ TARGET_TEST(the_spectral_inverse_is_exact_under_dct1_with_no_absolute_penalty) {
 /* Conjugate gradients would hide a poor coarse grid, so the cycles run alone. */
 CPU_TEST(multigrid_takes_few_cycles_at_odd_sizes_and_long_voxels) {
     const shape grids[] = {SHAPE(1001), SHAPE(75, 50), SHAPE(21, 18, 25)};
-    for (int i = 0; i < 24; i++) {
+    for (int i = 0; i < trials(24); i++) {
         solving p = {plain_reg_params(RELAX, i % 2, grids[i % 3], 64),
                      .solver = solver_of(MULTIGRID_METHOD, 1e-6)};
         ff_regulariser *reg = &p.params.reg;
