@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import subprocess
 from pathlib import Path
 
 import nibabel as nib
@@ -14,6 +15,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from command_support import (
+    command_line,
     in_empty_folder,  # noqa: F401
     itk_points,
     mat_record,
@@ -380,6 +382,20 @@ def test_files_are_recognised_by_content_and_read_from_pipes():
     refuse(f"{WARP} --transform /dev/stdin", "has 5 rows", input=text + "\n0 0 0 1")
 
 
+@pytest.mark.parametrize("path", ["u.nii", "u.nii.gz"])
+def test_a_field_from_a_pipe(path):
+    save_fnirt(path, deformed())
+
+    def piped(words):
+        content = Path(path).read_bytes()
+        return subprocess.check_output(command_line(words), input=content, timeout=60).decode()
+
+    piped(f"{WARP} --transform /dev/stdin")
+    assert_allclose(voxels("out.nii"), deformed(), atol=2e-4)
+    assert piped("info /dev/stdin") == succeed(f"info {path}")
+    assert "Unknown" not in succeed(f"info {path}")
+
+
 @pytest.mark.parametrize(
     ("header", "name", "kinds"),
     [
@@ -396,6 +412,7 @@ def test_no_kind_forces_a_misreading_of_a_field(header, name, kinds):
     assert name in succeed("info u.nii")
     for kind in kinds.split():
         refuse(f"{WARP} --field {kind}:u.nii", name, f"its kind cannot be {kind}")
+        refuse(f"info {kind}:u.nii", name, f"its kind cannot be {kind}")
         if kind in ("itk", "spm"):
             refuse(f"jacobian u.nii out.nii --field-kind {kind}", name)
 

@@ -4,6 +4,7 @@
 #include "backend.h"
 #include "report.h"
 #include "subcommands.h"
+#include "transform/affine_file.h"
 #include "transform/fsl.h"
 #include "transform/transform.h"
 
@@ -45,21 +46,18 @@ static const char *affine_format(enum transform_kind kind) {
     }
 }
 
-static void show_affines(const char *text, enum xform xform) {
-    const struct transform_argument argument = {.text = text};
-    SCOPED(transform_close) struct transform transform = transform_open(&argument, xform);
-    const enum transform_kind kind = transform.name.kind;
-    show("format", "%d-D affine, %s", transform.ndim, affine_format(kind));
-    if (transform.affines.count > 1)
-        show("list", "%d transforms, one for each volume; the first is shown",
-             transform.affines.count);
-    const bool is_ras = kind != KIND_FSL && kind != KIND_UNKNOWN;
-    show_matrix(is_ras ? "output to input" : "as stored", transform.affines.maps[0]);
-    if (transform.name.source)
-        show_matrix("output to input",
-                    fsl_matrix_to_world(transform.affines.maps[0],
-                                        (struct fsl_frames){fsl_to_world(&transform.source),
-                                                            fsl_to_world(&transform.reference)}));
+static void show_affines(struct input input, struct transform_name *name, enum xform xform) {
+    SCOPED(affines_free) struct affines affines = affine_file_read(input, name);
+    show("format", "%d-D affine, %s", affines.ndim, affine_format(name->kind));
+    if (affines.count > 1)
+        show("list", "%d transforms, one for each volume; the first is shown", affines.count);
+    const bool is_ras = name->kind != KIND_FSL && name->kind != KIND_UNKNOWN;
+    show_matrix(is_ras ? "output to input" : "as stored", affines.maps[0]);
+    if (!name->source) return;
+    const struct grid source = read_grid(name->source, xform),
+                      reference = read_grid(name->reference, xform);
+    const struct fsl_frames frames = {fsl_to_world(&source), fsl_to_world(&reference)};
+    show_matrix("output to input", fsl_matrix_to_world(affines.maps[0], frames));
 }
 
 struct range {
@@ -67,19 +65,25 @@ struct range {
     int64_t not_finite;
 };
 
+static const struct range empty_range = {INFINITY, -INFINITY, 0};
+
+static struct range widen_range(struct range range, const struct array *array) {
+    for (int64_t i = 0; i < array->count; i++) {
+        double value = array_get(array, i);
+        range.not_finite += !isfinite(value);
+        if (isfinite(value) && value < range.lowest) range.lowest = value;
+        if (isfinite(value) && value > range.highest) range.highest = value;
+    }
+    return range;
+}
+
 static struct range read_range(struct reader *reader) {
-    const struct header *header = &reader->header;
-    struct range range = {INFINITY, -INFINITY, 0};
+    struct range range = empty_range;
     struct format format = {{kDLCPU, 0}, 2, voxel_type_real(true)};
-    SCOPED_ARRAY struct array slice = array_make(format, header->grid.shape, 1);
+    SCOPED_ARRAY struct array slice = array_make(format, reader->header.grid.shape, 1);
     while (reader->voxels_left > 0) {
         reader_read(reader, &slice);
-        for (int64_t i = 0; i < slice.count; i++) {
-            double value = array_get(&slice, i);
-            range.not_finite += !isfinite(value);
-            if (isfinite(value) && value < range.lowest) range.lowest = value;
-            if (isfinite(value) && value > range.highest) range.highest = value;
-        }
+        range = widen_range(range, &slice);
     }
     return range;
 }
@@ -100,33 +104,19 @@ static void show_storage(const struct header *header) {
         show("scaling", "slope %g, intercept %g", raw->scl_slope, raw->scl_inter);
 }
 
-static void show_meaning(const struct header *header, bool is_transform) {
-    const nifti_2_header *raw = &header->raw;
-    if (raw->intent_code)
-        show("intent", "%d (%s)", raw->intent_code, nifti_intent_string(raw->intent_code));
-    if (raw->dim[4] > 1 && !is_transform)
+static void show_meaning(const nifti_2_header *raw, const struct field_convention *convention) {
+    const char *intent = nifti_intent_string(raw->intent_code);
+    if (raw->intent_code && strcmp(intent, "Unknown") == 0)
+        show("intent", "%d", raw->intent_code);
+    else if (raw->intent_code)
+        show("intent", "%d (%s)", raw->intent_code, intent);
+    if (convention->description)
+        show("as a transform", "%s", convention->description);
+    else if (raw->dim[4] > 1)
         show("time step", "%g %s", raw->pixdim[4],
              XYZT_TO_TIME(raw->xyzt_units) ? nifti_units_string(XYZT_TO_TIME(raw->xyzt_units))
                                            : "(no unit)");
-}
-
-static void show_field_values(const struct transform_name *name, enum xform xform) {
-    static const char *const meanings[] = {
-        [VALUES_UNKNOWN] = "unclear whether relative or absolute, so it cannot be applied",
-        [VALUES_DISPLACEMENTS] = "relative (displacements)",
-        [VALUES_POSITIONS] = "absolute (positions)",
-    };
-    SCOPED(field_file_close) struct field_file field = field_file_open(name, xform);
-    field_file_start(&field, (DLDevice){kDLCPU, 0});
-    field_file_wait(&field);
-    show("by its values", "%s", meanings[field.convention.values]);
-}
-
-static void show_transform(const struct field_convention *convention,
-                           const struct transform_name *name, enum xform xform) {
-    if (convention->description) show("as a transform", "%s", convention->description);
     if (convention->advice) show("", "not read; %s", convention->advice);
-    if (convention->kind && convention->values == VALUES_UNKNOWN) show_field_values(name, xform);
 }
 
 static void show_grid(const struct grid *grid) {
@@ -141,27 +131,50 @@ static void show_grid(const struct grid *grid) {
     show_matrix("voxel to RAS mm", map);
 }
 
-static void show_image(const struct transform_name *name, enum xform xform) {
-    SCOPED_READER struct reader reader = reader_open(name->path, xform);
-    const struct field_convention convention = name->kind
-                                                   ? field_convention_choose(&reader.header, name)
-                                                   : field_convention_of(&reader.header);
-    struct range range = read_range(&reader);
-    show_storage(&reader.header);
+static void show_contents(const struct header *header, struct range range,
+                          const struct field_convention *convention) {
+    show_storage(header);
     if (range.lowest <= range.highest)
         show("values", "%.10g to %.10g", range.lowest, range.highest);
     if (range.not_finite) show("NaN or infinite", "%" PRId64, range.not_finite);
-    show_meaning(&reader.header, convention.description != NULL);
-    show_transform(&convention, name, xform);
-    show_grid(&reader.header.grid);
+    show_meaning(&header->raw, convention);
+}
+
+/* A field is read as warp reads it, since its values may decide what it is. */
+static void show_field(struct reader reader, const struct transform_name *name) {
+    static const char *const meanings[] = {
+        [VALUES_UNKNOWN] = "unclear whether relative or absolute, so it cannot be applied",
+        [VALUES_DISPLACEMENTS] = "relative (displacements)",
+        [VALUES_POSITIONS] = "absolute (positions)",
+    };
+    SCOPED(field_file_close) struct field_file field = field_file_open(reader, name);
+    const bool needs_values = field.convention.values == VALUES_UNKNOWN;
+    field_file_start(&field, (DLDevice){kDLCPU, 0});
+    field_file_wait(&field);
+    show_contents(&field.reader.header, widen_range(empty_range, &field.voxels), &field.convention);
+    if (needs_values) show("by its values", "%s", meanings[field.convention.values]);
+}
+
+static void show_image(struct reader reader, const struct transform_name *name) {
+    const struct field_convention convention = field_convention_of(&reader.header);
+    if (name->kind || convention.kind) {
+        show_field(reader, name);
+    } else {
+        show_contents(&reader.header, read_range(&reader), &convention);
+        reader_close(&reader);
+    }
 }
 
 static void show_file(const char *text, enum xform xform) {
     SCOPED(transform_name_free) struct transform_name name = transform_name_parse(text);
-    if (file_is_image(name.path))
-        show_image(&name, xform);
-    else
-        show_affines(text, xform);
+    struct input input = open_transform_file(name.path);
+    if (input_is_image(&input)) {
+        const struct reader reader = reader_from_input(name.path, input, xform);
+        show_image(reader, &name);
+        show_grid(&reader.header.grid);
+    } else {
+        show_affines(input, &name, xform);
+    }
 }
 
 static void info(const struct arguments *arguments) {

@@ -57,6 +57,13 @@ static bool has_size(const union start *start, uint32_t size) {
     return start->size == size || start->size == __builtin_bswap32(size);
 }
 
+bool input_is_image(struct input *input) {
+    if (filename_is_image(input->path)) return true;
+    union start start = {0};
+    input_peek(input, &start.size, sizeof start.size);
+    return has_size(&start, NIFTI1_BYTES) || has_size(&start, NIFTI2_BYTES);
+}
+
 static bool is_magic(const char *magic, char version) {
     return magic[0] == 'n' && (magic[1] == '+' || magic[1] == 'i') && magic[2] == version &&
            !magic[3];

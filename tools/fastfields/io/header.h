@@ -17,6 +17,9 @@ struct header {
     struct extensions extensions;
 };
 
+/* Whether a newly opened file is NIfTI or Analyze, by its name or else by its first bytes. */
+bool input_is_image(struct input *input);
+
 /* Repairs the fields that writers leave unset, as ITK does, and fails on any other fault. A slope
  * of 0 or NaN comes back as slope 1, intercept 0. */
 struct header header_read(struct input *input, enum xform xform);

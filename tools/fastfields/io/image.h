@@ -26,6 +26,11 @@ struct reader {
 struct reader reader_open(const char *path, enum xform xform);
 void reader_close(struct reader *reader);
 
+/* reader_open() in two steps, for a file that may not be an image, since a pipe can be opened only
+ * once. The first opens the file, or the .hdr of a pair. The second takes that input over. */
+struct input open_header_file(const char *path);
+struct reader reader_from_input(const char *path, struct input input, enum xform xform);
+
 /* Fills the array's host buffer with the next voxels, with scl_slope and scl_inter applied. After
  * the last voxel, it verifies any gzip checksum. */
 void reader_read(struct reader *reader, struct array *array);

@@ -18,9 +18,12 @@ static char *find_in_pair(const char *path, const char *extension) {
     return found ? other : name;
 }
 
-struct reader reader_open(const char *path, enum xform xform) {
+struct input open_header_file(const char *path) {
     SCOPED_MEMORY char *hdr = filename_is_pair(path) ? find_in_pair(path, ".hdr") : NULL;
-    struct input input = input_open(hdr ? hdr : path);
+    return input_open(hdr ? hdr : path);
+}
+
+struct reader reader_from_input(const char *path, struct input input, enum xform xform) {
     struct header header = header_read(&input, xform);
     if (header.paired) {
         input_finish(&input);
@@ -31,6 +34,10 @@ struct reader reader_open(const char *path, enum xform xform) {
     input_expect(&input, header_data_end(&header));
     input_skip_to(&input, header.raw.vox_offset);
     return (struct reader){path, header, input, header.volumes * grid_voxels(&header.grid), NULL};
+}
+
+struct reader reader_open(const char *path, enum xform xform) {
+    return reader_from_input(path, open_header_file(path), xform);
 }
 
 void reader_read(struct reader *reader, struct array *array) {

@@ -51,10 +51,15 @@ static struct input open_plain(const char *path) {
     return input;
 }
 
+static void buffer_first_bytes(struct input *input, size_t size) {
+    struct input_buffer *buffer = input->buffer;
+    for (size_t got = 1; got > 0 && buffer->end < size; buffer->end += got)
+        got = read_unbuffered(input, buffer->bytes + buffer->end, size - buffer->end);
+}
+
 static void detect_gzip(struct input *input) {
     struct input_buffer *buffer = input->buffer;
-    for (size_t got = 1; got > 0 && buffer->end < GZIP_HEADER_BYTES; buffer->end += got)
-        got = read_unbuffered(input, buffer->bytes + buffer->end, GZIP_HEADER_BYTES - buffer->end);
+    buffer_first_bytes(input, GZIP_HEADER_BYTES);
     if (!gzip_has_magic(buffer->bytes, buffer->end)) return;
     input->inflater = inflater_make(input->descriptor, input->path, buffer->bytes, buffer->end);
     buffer->end = 0;
@@ -77,6 +82,11 @@ void input_close(struct input *input) {
     free(input->inflater);
     free(input->buffer);
     free(input->path);
+}
+
+void input_peek(struct input *input, void *data, size_t size) {
+    buffer_first_bytes(input, size);
+    memcpy(data, input->buffer->bytes, size < input->buffer->end ? size : input->buffer->end);
 }
 
 /* Takes up to `size` bytes through the buffer, and drops them if `data` is NULL. Returns 0 only at

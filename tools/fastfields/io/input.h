@@ -25,6 +25,10 @@ struct input input_open_bare(const char *path, int64_t size);
 
 void input_close(struct input *input);
 
+/* The first bytes, which remain to be read. Call it before any read, and for a few bytes only. It
+ * leaves the end of `data` unchanged if the file is shorter. */
+void input_peek(struct input *input, void *data, size_t size);
+
 /* Returns less than `size` only at the end of the file. */
 size_t input_read_some(struct input *input, void *data, size_t size);
 

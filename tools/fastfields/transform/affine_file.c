@@ -1,11 +1,9 @@
 #include "affine_file.h"
 
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include "foreign.h"
 #include "io/filename.h"
-#include "io/input.h"
 #include "itk_file.h"
 #include "report.h"
 #include "scoped.h"
@@ -85,36 +83,29 @@ static struct affines parse(struct transform_name *name, char *content, size_t s
 }
 
 /* Up to MAX_FILE_BYTES, and then a zero. The file may be a pipe, whose size is unknown. */
-static char *read_content(const char *path, size_t *size) {
-    SCOPED(input_close) struct input input = input_open(path);
+static char *read_content(struct input *input, size_t *size) {
     char *content = allocate_zeros(FIRST_READ_BYTES + 1, 1);
-    *size = input_read_some(&input, content, FIRST_READ_BYTES);
-    refuse_foreign_format(path, content, *size);
+    *size = input_read_some(input, content, FIRST_READ_BYTES);
+    refuse_foreign_format(input->path, content, *size);
     for (size_t full = FIRST_READ_BYTES; *size == full && full < MAX_FILE_BYTES; full *= 2) {
         content = reallocate_zeros(content, full, 2 * full + 1);
-        *size += input_read_some(&input, content + full, full);
+        *size += input_read_some(input, content + full, full);
     }
     return content;
 }
 
-static void refuse_mcflirt_folder(const char *path) {
-    char first[PATH_MAX];
-    (void)snprintf(first, sizeof first, "%s/MAT_0000", path);
-    if (access(first, F_OK) == 0)
-        fail(path, "is a folder of MCFLIRT's matrices; join them into one list: cat %s/MAT_*",
-             path);
-}
-
-struct affines affine_file_read(struct transform_name *name) {
+struct affines affine_file_read(struct input input, struct transform_name *name) {
     const char *path = name->path;
-    refuse_mcflirt_folder(path);
     size_t size = 0;
-    SCOPED_MEMORY char *content = read_content(path, &size);
+    SCOPED_MEMORY char *content = read_content(&input, &size);
+    input_close(&input);
     /* The size is checked after parsing, so that a large file of a known type gets the more
      * specific error. */
     const struct affines affines = parse(name, content, size);
     if (size == MAX_FILE_BYTES) fail(path, "is too large to be an affine");
     if (affines.count == 0) fail(path, "holds no transform");
+    if (affines.ndim == 2 && name->kind == KIND_FSL) refuse_kind(name, "a 3x3 matrix");
+    if (affines.ndim == 2 && !name->kind) name->kind = KIND_RAS;
     for (int i = 0; i < affines.count; i++) {
         if (matrix_is_invertible(affines.maps[i])) continue;
         if (affines.count == 1) fail(path, "the transform is singular or not finite");

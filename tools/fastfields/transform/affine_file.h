@@ -4,9 +4,10 @@
 
 #include "affines.h"
 #include "argument.h"
+#include "io/input.h"
 
-/* The format is detected from the content. If the name has no kind, this sets it, except that it
- * stays KIND_UNKNOWN for a plain matrix that may be FLIRT's. */
-struct affines affine_file_read(struct transform_name *name);
+/* Closes the input. The format is detected from the content. If the name has no kind, this sets it,
+ * except that it stays KIND_UNKNOWN for a plain matrix that may be FLIRT's. */
+struct affines affine_file_read(struct input input, struct transform_name *name);
 
 #endif

@@ -3,8 +3,8 @@
 #include "fsl.h"
 #include "report.h"
 
-struct field_file field_file_open(const struct transform_name *name, enum xform xform) {
-    struct field_file field = {.reader = reader_open(name->path, xform)};
+struct field_file field_file_open(struct reader reader, const struct transform_name *name) {
+    struct field_file field = {.reader = reader};
     field.convention = field_convention_choose(&field.reader.header, name);
     field.ndim = (int)field.reader.header.volumes;
     if (field.convention.kind == KIND_FSL && field.ndim == 2)

@@ -13,8 +13,8 @@ struct field_file {
     DLTensor tensor;     /* over those voxels */
 };
 
-/* Reads only the header. */
-struct field_file field_file_open(const struct transform_name *name, enum xform xform);
+/* Takes the reader over, and looks only at its header. */
+struct field_file field_file_open(struct reader reader, const struct transform_name *name);
 void field_file_close(struct field_file *field);
 
 /* Starts to read the voxels in the background, in a type that holds them exactly. */

@@ -1,30 +1,18 @@
 #include "transform.h"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "affine_file.h"
-#include "io/filename.h"
 #include "options.h"
 #include "report.h"
 
-/* A pipe can be read only once. */
-static bool is_pipe(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
-}
-
-static bool is_header_size(uint32_t size) {
-    return size == sizeof(nifti_1_header) || size == sizeof(nifti_2_header);
-}
-
-bool file_is_image(const char *path) {
-    if (filename_is_image(path)) return true;
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-    SCOPED(input_close) struct input input = input_open(path);
-    uint32_t size = 0;
-    input_read_some(&input, &size, sizeof size);
-    return is_header_size(size) || is_header_size(__builtin_bswap32(size));
+struct input open_transform_file(const char *path) {
+    char first[PATH_MAX];
+    (void)snprintf(first, sizeof first, "%s/MAT_0000", path);
+    if (access(first, F_OK) == 0)
+        fail(path, "is a folder of MCFLIRT's matrices; join them into one list: cat %s/MAT_*",
+             path);
+    return open_header_file(path);
 }
 
 static void apply_field_kind(struct transform_name *name, const char *text) {
@@ -45,18 +33,17 @@ struct transform transform_open(const struct transform_argument *argument, enum 
                                   .inverse = argument->inverse};
     struct transform_name *name = &transform.name;
     apply_field_kind(name, argument->field_kind);
-    if (file_is_image(name->path) || (argument->form == FORM_FIELD && is_pipe(name->path))) {
+    struct input input = open_transform_file(name->path);
+    if (input_is_image(&input)) {
         if (argument->form == FORM_AFFINE)
             fail(name->path, "is an image, not an affine; a field goes to --field or --transform");
-        transform.field = field_file_open(name, xform);
+        transform.field = field_file_open(reader_from_input(name->path, input, xform), name);
         transform.ndim = transform.field.ndim;
         name->kind = transform.field.convention.kind;
     } else {
-        transform.affines = affine_file_read(name);
+        transform.affines = affine_file_read(input, name);
         transform.ndim = transform.affines.ndim;
         if (argument->form == FORM_FIELD) fail(name->path, "is an affine, not a field");
-        if (name->kind == KIND_FSL && transform.ndim == 2) refuse_kind(name, "a 3x3 matrix");
-        if (!name->kind && transform.ndim == 2) name->kind = KIND_RAS;
     }
     if (name->source) {
         transform.source = header_grid(name->source, xform);

@@ -43,7 +43,7 @@ static inline bool transform_is_field(const struct transform *transform) {
 const struct grid *transform_output_image(const struct transform *transform);
 const struct grid *transform_input_image(const struct transform *transform);
 
-/* Whether a file is NIfTI or Analyze, by its name or else by its first bytes. */
-bool file_is_image(const char *path);
+/* For input_is_image(), and then reader_from_input() or affine_file_read(). */
+struct input open_transform_file(const char *path);
 
 #endif
