@@ -366,12 +366,22 @@ def test_names_with_colons_and_commas():
 def test_malformed_names():
     save_flirt("a.mat", FIRST)
     refuse(f"{WARP} --transform ants:a.mat", "kind is not itk, spm", code=2)
+    refuse(f"{WARP} --transform [a.mat,1]", "--inverse FILE", code=2)
     refuse(f"{WARP} --transform fsl:", "expected a file name", code=2)
     for images in ("in.nii", "in.nii,", ",ref.nii", "in.nii,ref.nii,mid.nii"):
         refuse(f"{WARP} --transform fsl:a.mat,{images}", "fsl:FILE,SOURCE,REFERENCE", code=2)
     refuse(f"{WARP} --transform fsl:a.mat,absent.nii,ref.nii", "absent.nii: cannot read")
     refuse(f"{WARP} --field itk:in.nii --field-kind spm", "contradicts", code=2)
     refuse(f"{WARP} --field ras:a.mat", "is an affine, not a field")
+
+
+def test_a_fnirt_field_with_its_images_swapped():
+    save_fnirt("u.nii", deformed())
+    succeed("compose out.nii --like ref.nii --transform fsl:u.nii,in.nii,ref.nii")
+    succeed(
+        "compose out.nii --like ref.nii --transform fsl:u.nii,ref.nii,in.nii",
+        warning="not on the grid of its reference, in.nii",
+    )
 
 
 def test_files_are_recognised_by_content_and_read_from_pipes():

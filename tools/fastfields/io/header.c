@@ -142,12 +142,20 @@ static void check_dimensions(struct header *header, const char *path) {
     header->volumes = raw->dim[4] * raw->dim[5] * raw->dim[6] * raw->dim[7];
 }
 
+static const char *datatype_advice(int code) {
+    if (code == DT_RGB24 || code == DT_RGBA32)
+        return "; load it with SimpleITK for fastfields.world in Python";
+    if (code == DT_COMPLEX64 || code == DT_COMPLEX128)
+        return "; save its real and imaginary parts as two volumes";
+    return "";
+}
+
 static void check_storage(struct header *header, const char *path) {
     nifti_2_header *raw = &header->raw;
     header->type = voxel_type_from_code(raw->datatype);
     if (!header->type)
-        fail(path, "datatype %d (%s) is not supported: voxels must be real numbers", raw->datatype,
-             nifti_datatype_string(raw->datatype));
+        fail(path, "datatype %d (%s) is not supported: voxels must be real numbers%s",
+             raw->datatype, nifti_datatype_string(raw->datatype), datatype_advice(raw->datatype));
     if (raw->vox_offset < 0 || raw->vox_offset > FF_MAX_ELEMENTS)
         fail(path, "vox_offset is negative, too large or not a number");
 }

@@ -54,6 +54,8 @@ static void split_off_images(struct transform_name *name, const char *text) {
 }
 
 struct transform_name transform_name_parse(const char *text) {
+    if (text[0] == '[' && !exists(text))
+        fail_usage(text, "ANTs' [FILE,1] is written --inverse FILE, and [FILE,0] --transform FILE");
     struct transform_name name = {0};
     const char *path = text, *colon = strchr(text, ':');
     if (colon && !exists(text)) {

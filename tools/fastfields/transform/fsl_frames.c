@@ -37,12 +37,27 @@ static matrix input_frame(const struct transform *transforms, int i,
     return fsl_to_world(own && (transforms[i].inverse || !request->in) ? own : request->in);
 }
 
+/* The field may be finer or coarser than the named reference, but has the same FSL coordinates. */
+static void check_named_reference(const struct transform *transform) {
+    const struct grid *own = own_reference(transform);
+    if (!own) return;
+    struct grid placed = *own;
+    placed.to_world = matrix_product(fsl_to_world(&transform->reference), fsl_from_voxels(own));
+    if (!grids_match(&placed, own))
+        report_warning(transform->name.path,
+                       "is not on the grid of its reference, %s; the order is "
+                       "fsl:FILE,SOURCE,REFERENCE",
+                       transform->name.reference);
+}
+
 struct fsl_frames fsl_frames_find(const struct transform *transforms, int i,
                                   const struct chain_request *request) {
     const struct transform *transform = &transforms[i];
-    if (transform->name.source)
+    if (transform->name.source) {
+        check_named_reference(transform);
         return (struct fsl_frames){fsl_to_world(&transform->source),
                                    fsl_to_world(&transform->reference)};
+    }
     if (!request->in && !(request->in_is_optional && transform_is_field(transform)))
         ask_for_images(transform, "here,");
     for (int other = 0; other < request->count; other++)
