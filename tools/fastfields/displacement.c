@@ -12,15 +12,13 @@ struct array displacement_of(const struct backend *backend, const ff_chain *chai
     return u;
 }
 
-ff_chain_report write_itk_field(struct writer *writer, const struct backend *backend,
-                                const ff_chain *chain, const struct grid *grid) {
+struct array itk_field_of(const struct backend *backend, const ff_chain *chain,
+                          const struct grid *grid, const struct voxel_type *type,
+                          ff_chain_report *report) {
     const matrix to_lps = matrix_diagonal(-1, -1, 1);
-    ff_chain_report report;
-    SCOPED_ARRAY struct array u =
-        displacement_of(backend, chain, grid, to_lps, writer->type, &report);
+    struct array u = displacement_of(backend, chain, grid, to_lps, type, report);
     array_download(&u);
-    writer_write(writer, &u);
-    return report;
+    return u;
 }
 
 /* The determinant does not depend on the basis, so it is computed in voxels. */

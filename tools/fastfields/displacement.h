@@ -1,4 +1,4 @@
-/* A chain of transforms as a dense displacement field, and what is written from one. Grids are
+/* A chain of transforms as a dense displacement field, and its Jacobian determinant. Grids are
  * flattened if the chain is 2-D. */
 #ifndef COMMAND_DISPLACEMENT_H
 #define COMMAND_DISPLACEMENT_H
@@ -13,9 +13,10 @@ struct array displacement_of(const struct backend *backend, const ff_chain *chai
                              const struct grid *grid, matrix frame, const struct voxel_type *type,
                              ff_chain_report *report);
 
-/* Writes the chain as an ITK field, in the writer's type. */
-ff_chain_report write_itk_field(struct writer *writer, const struct backend *backend,
-                                const ff_chain *chain, const struct grid *grid);
+/* On the host, and in LPS, as ITK's files hold it. */
+struct array itk_field_of(const struct backend *backend, const ff_chain *chain,
+                          const struct grid *grid, const struct voxel_type *type,
+                          ff_chain_report *report);
 
 /* The Jacobian determinant at each voxel of a step's field, with the step not inverted. */
 struct array determinants_of(const struct backend *backend, const ff_transform *step);

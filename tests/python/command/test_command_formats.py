@@ -23,6 +23,7 @@ from command_support import (
     oblique,
     patch,
     refuse,
+    run,
     save,
     save_field,
     succeed,
@@ -373,6 +374,15 @@ def test_malformed_names():
     refuse(f"{WARP} --transform fsl:a.mat,absent.nii,ref.nii", "absent.nii: cannot read")
     refuse(f"{WARP} --field itk:in.nii --field-kind spm", "contradicts", code=2)
     refuse(f"{WARP} --field ras:a.mat", "is an affine, not a field")
+
+
+def test_compose_warns_beyond_a_field_of_positions():
+    save_field("y.nii", deformed(), grid("ref.nii"), intent_name="Mapping")
+    succeed("compose out.nii --like ref.nii --transform y.nii")
+    result = run("compose out.nii --like mid.nii --transform y.nii")
+    undefined = np.isnan(voxels("out.nii")[..., 0])
+    assert result.returncode == 0
+    assert f"is NaN at {undefined.sum()} of {undefined.size} voxels" in result.stderr
 
 
 def test_a_fnirt_field_with_its_images_swapped():

@@ -6,6 +6,17 @@
 
 enum { LIKE = CHAIN_OPTION_COUNT };
 
+static void warn_if_undefined(const struct array *field, const char *path) {
+    const int64_t voxels = field->count / field->format.ndim;
+    int64_t undefined = 0;
+    for (int64_t i = 0; i < voxels; i++) undefined += isnan(array_get(field, i)) != 0;
+    if (undefined)
+        report_warning(path,
+                       "is NaN at %" PRId64 " of %" PRId64 " voxels, where the chain is undefined; "
+                       "warp gives NaN there, and ITK reads no displacement",
+                       undefined, voxels);
+}
+
 static void compose(const struct arguments *arguments) {
     const char *reference = arguments->option[LIKE];
     if (!reference) fail_usage("compose", "needs --like REF");
@@ -22,7 +33,10 @@ static void compose(const struct arguments *arguments) {
     struct writer writer = writer_open(arguments->files[0], &header);
 
     const ff_chain steps = read_chain(&chain, &backend);
-    const ff_chain_report report = write_itk_field(&writer, &backend, &steps, &sampled);
+    ff_chain_report report;
+    SCOPED_ARRAY struct array u = itk_field_of(&backend, &steps, &sampled, writer.type, &report);
+    writer_write(&writer, &u);
+    warn_if_undefined(&u, arguments->files[0]);
     warn_if_unconverged(&report);
 }
 

@@ -41,7 +41,9 @@ static void invert(const struct arguments *arguments) {
     ff_chain inverse = read_chain(&chain, &backend);
     inverse.extrapolate = true;
     check_determinants(&backend, inverse.steps, chain.transforms->name.path);
-    const ff_chain_report report = write_itk_field(&writer, &backend, &inverse, &sampled);
+    ff_chain_report report;
+    SCOPED_ARRAY struct array u = itk_field_of(&backend, &inverse, &sampled, writer.type, &report);
+    writer_write(&writer, &u);
     printf("largest residual: %.3g mm\n", report.residual);
 }
 

@@ -107,7 +107,8 @@ static void register_images(const struct arguments *arguments) {
     if (option[WARPED])
         write_warped(&warped, backend.ctx, &fixed_voxels, &moving_voxels, &chain,
                      linear_warping(&fixed, &moving));
-    write_itk_field(&field, &backend, &chain, &fixed.grid);
+    SCOPED_ARRAY struct array total = itk_field_of(&backend, &chain, &fixed.grid, field.type, NULL);
+    writer_write(&field, &total);
 }
 
 const struct subcommand register_subcommand = {
