@@ -376,6 +376,12 @@ def test_malformed_names():
     refuse(f"{WARP} --field ras:a.mat", "is an affine, not a field")
 
 
+@pytest.mark.parametrize("intent", [1006, 1007])
+def test_positions_saved_with_a_vector_intent(intent):
+    save_field("y.nii", deformed(), grid("ref.nii"), intent=intent)
+    assert_maps_to("--field y.nii --field-kind spm", deformed())
+
+
 def test_compose_warns_beyond_a_field_of_positions():
     save_field("y.nii", deformed(), grid("ref.nii"), intent_name="Mapping")
     succeed("compose out.nii --like ref.nii --transform y.nii")

@@ -116,9 +116,8 @@ struct field_convention field_convention_choose(const struct header *header,
         fail(name->path, "is %s, which is not read; %s", stated.description, stated.advice);
     check_shape(header, name->path);
     if (!stated.kind && !name->kind) ask_for_kind(header, name->path);
-    /* ITK gives intent 1007 to any vector image, so that may hold positions. The voxels are
-     * checked later. */
-    if (!stated.kind || (stated.is_lps && name->kind == KIND_SPM))
+    /* Programs give the vector intents to positions too. The voxels are checked later. */
+    if (!stated.kind || (stated.kind == KIND_ITK && name->kind == KIND_SPM))
         return convention_for(name->kind, header);
     const bool is_ras = !stated.is_lps && stated.kind != KIND_FSL;
     if (name->kind && name->kind != stated.kind && !(name->kind == KIND_RAS && is_ras))

@@ -34,9 +34,12 @@ static enum field_values decide_values(const struct field_file *field) {
 }
 
 static void refuse_itk_field_as_positions(const struct field_file *field) {
-    const matrix to_lps =
-        matrix_product(matrix_diagonal(-1, -1, 1), field_file_grid(field).to_world);
-    const struct field_evidence evidence = field_values_examine(&field->voxels, to_lps);
+    const struct field_convention stated = field_convention_of(&field->reader.header);
+    if (stated.kind != KIND_ITK) return;
+    const matrix to_ras = field_file_grid(field).to_world;
+    const matrix frame =
+        stated.is_lps ? matrix_product(matrix_diagonal(-1, -1, 1), to_ras) : to_ras;
+    const struct field_evidence evidence = field_values_examine(&field->voxels, frame);
     if (evidence.values == VALUES_DISPLACEMENTS && evidence.is_smooth)
         fail(field->reader.path, "has the header and the values of an ITK field of displacements, "
                                  "so its kind cannot be spm");
@@ -45,8 +48,7 @@ static void refuse_itk_field_as_positions(const struct field_file *field) {
 void field_file_wait(struct field_file *field) {
     field->voxels = reader_next(&field->reader);
     if (field->convention.values == VALUES_UNKNOWN) field->convention.values = decide_values(field);
-    if (field->convention.kind == KIND_SPM && field_convention_of(&field->reader.header).is_lps)
-        refuse_itk_field_as_positions(field);
+    if (field->convention.kind == KIND_SPM) refuse_itk_field_as_positions(field);
     array_upload(&field->voxels);
     field->tensor = array_tensor(&field->voxels);
 }
