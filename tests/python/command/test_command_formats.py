@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import subprocess
 from pathlib import Path
 
 import nibabel as nib
@@ -14,6 +15,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from command_support import (
+    command_line,
     in_empty_folder,  # noqa: F401
     itk_points,
     mat_record,
@@ -21,6 +23,7 @@ from command_support import (
     oblique,
     patch,
     refuse,
+    run,
     save,
     save_field,
     succeed,
@@ -364,6 +367,7 @@ def test_names_with_colons_and_commas():
 def test_malformed_names():
     save_flirt("a.mat", FIRST)
     refuse(f"{WARP} --transform ants:a.mat", "kind is not itk, spm", code=2)
+    refuse(f"{WARP} --transform [a.mat,1]", "--inverse FILE", code=2)
     refuse(f"{WARP} --transform fsl:", "expected a file name", code=2)
     for images in ("in.nii", "in.nii,", ",ref.nii", "in.nii,ref.nii,mid.nii"):
         refuse(f"{WARP} --transform fsl:a.mat,{images}", "fsl:FILE,SOURCE,REFERENCE", code=2)
@@ -372,12 +376,50 @@ def test_malformed_names():
     refuse(f"{WARP} --field ras:a.mat", "is an affine, not a field")
 
 
+@pytest.mark.parametrize("intent", [1006, 1007])
+def test_positions_saved_with_a_vector_intent(intent):
+    save_field("y.nii", deformed(), grid("ref.nii"), intent=intent)
+    assert_maps_to("--field y.nii --field-kind spm", deformed())
+
+
+def test_compose_warns_beyond_a_field_of_positions():
+    save_field("y.nii", deformed(), grid("ref.nii"), intent_name="Mapping")
+    succeed("compose out.nii --like ref.nii --transform y.nii")
+    result = run("compose out.nii --like mid.nii --transform y.nii")
+    undefined = np.isnan(voxels("out.nii")[..., 0])
+    assert result.returncode == 0
+    assert f"is NaN at {undefined.sum()} of {undefined.size} voxels" in result.stderr
+
+
+def test_a_fnirt_field_with_its_images_swapped():
+    save_fnirt("u.nii", deformed())
+    succeed("compose out.nii --like ref.nii --transform fsl:u.nii,in.nii,ref.nii")
+    succeed(
+        "compose out.nii --like ref.nii --transform fsl:u.nii,ref.nii,in.nii",
+        warning="not on the grid of its reference, in.nii",
+    )
+
+
 def test_files_are_recognised_by_content_and_read_from_pipes():
     save_fnirt("u.nii.gz", deformed())
     os.rename("u.nii.gz", "field")
     assert_maps_to("--transform field", deformed())
     text = "\n".join(" ".join(map(str, row)) for row in FIRST)
     refuse(f"{WARP} --transform /dev/stdin", "has 5 rows", input=text + "\n0 0 0 1")
+
+
+@pytest.mark.parametrize("path", ["u.nii", "u.nii.gz"])
+def test_a_field_from_a_pipe(path):
+    save_fnirt(path, deformed())
+
+    def piped(words):
+        content = Path(path).read_bytes()
+        return subprocess.check_output(command_line(words), input=content, timeout=60).decode()
+
+    piped(f"{WARP} --transform /dev/stdin")
+    assert_allclose(voxels("out.nii"), deformed(), atol=2e-4)
+    assert piped("info /dev/stdin") == succeed(f"info {path}")
+    assert "Unknown" not in succeed(f"info {path}")
 
 
 @pytest.mark.parametrize(
@@ -396,6 +438,7 @@ def test_no_kind_forces_a_misreading_of_a_field(header, name, kinds):
     assert name in succeed("info u.nii")
     for kind in kinds.split():
         refuse(f"{WARP} --field {kind}:u.nii", name, f"its kind cannot be {kind}")
+        refuse(f"info {kind}:u.nii", name, f"its kind cannot be {kind}")
         if kind in ("itk", "spm"):
             refuse(f"jacobian u.nii out.nii --field-kind {kind}", name)
 

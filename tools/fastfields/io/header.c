@@ -57,6 +57,13 @@ static bool has_size(const union start *start, uint32_t size) {
     return start->size == size || start->size == __builtin_bswap32(size);
 }
 
+bool input_is_image(struct input *input) {
+    if (filename_is_image(input->path)) return true;
+    union start start = {0};
+    input_peek(input, &start.size, sizeof start.size);
+    return has_size(&start, NIFTI1_BYTES) || has_size(&start, NIFTI2_BYTES);
+}
+
 static bool is_magic(const char *magic, char version) {
     return magic[0] == 'n' && (magic[1] == '+' || magic[1] == 'i') && magic[2] == version &&
            !magic[3];
@@ -135,12 +142,20 @@ static void check_dimensions(struct header *header, const char *path) {
     header->volumes = raw->dim[4] * raw->dim[5] * raw->dim[6] * raw->dim[7];
 }
 
+static const char *datatype_advice(int code) {
+    if (code == DT_RGB24 || code == DT_RGBA32)
+        return "; load it with SimpleITK for fastfields.world in Python";
+    if (code == DT_COMPLEX64 || code == DT_COMPLEX128)
+        return "; save its real and imaginary parts as two volumes";
+    return "";
+}
+
 static void check_storage(struct header *header, const char *path) {
     nifti_2_header *raw = &header->raw;
     header->type = voxel_type_from_code(raw->datatype);
     if (!header->type)
-        fail(path, "datatype %d (%s) is not supported: voxels must be real numbers", raw->datatype,
-             nifti_datatype_string(raw->datatype));
+        fail(path, "datatype %d (%s) is not supported: voxels must be real numbers%s",
+             raw->datatype, nifti_datatype_string(raw->datatype), datatype_advice(raw->datatype));
     if (raw->vox_offset < 0 || raw->vox_offset > FF_MAX_ELEMENTS)
         fail(path, "vox_offset is negative, too large or not a number");
 }
