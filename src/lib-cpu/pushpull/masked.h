@@ -166,12 +166,14 @@ FF_INLINE ff_vec ff_fix_derivative_at_knots(ff_vec first, ff_vec second, ff_vec 
                     derivative);
 }
 
-/* Whether the field holds floats, and a pull of order 0 or 1 only copies a voxel to each point. */
+/* Whether the field holds floats, and a pull of order 0 or 1 only copies a voxel to each point.
+ * Just outside a zero boundary one weight is 0 too, but the other is a fraction. */
 FF_INLINE bool ff_are_on_voxels(const ff_windows *at) {
     for (int d = 0; d < at->job->ndim; d++) {
         for (ptrdiff_t v = 0; at->job->axis[d].order > 0 && v < at->vectors; v++) {
             const ff_vec *weight = at->weight[d] + v * at->weight_pitch;
-            if (!ff_all((weight[0] == 0) | (weight[at->tap_pitch] == 0))) return false;
+            const ff_vec first = weight[0], second = weight[at->tap_pitch], sum = first + second;
+            if (!ff_all(((first == 0) | (second == 0)) & (ff_floor(sum) == sum))) return false;
         }
     }
     return !ff_is_integer(at->job->field_type);

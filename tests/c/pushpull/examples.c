@@ -267,3 +267,23 @@ TARGET_TEST(no_points_is_a_success_that_still_clears_sums) {
         }
     }
 }
+
+/* Such a point has one tap of weight 0, like those on voxels around it. */
+TARGET_TEST(a_point_just_outside_a_zero_boundary_takes_a_fraction_of_its_voxel) {
+    for (int trial = 0; trial < trials(48); trial++) {
+        const int ndim = 2 + trial % 2, axis = trial / 2 % ndim;
+        const shape grid = {ndim, {3, 2, 140}};
+        pushpull_params r = plain_params(PULL, grid, grid, 1, FF_BOUND_ZERO);
+        r.source = DISPLACEMENT;
+        r.bits = r.points_bits = one_in(2) ? 32 : 64;
+        r.channels = random_int(1, 3);
+        r.arrangement = r.channels > 1 ? CHANNEL_FIRST : C_ORDER;
+        const problem p = build_problem(&r);
+        array *shifts = p.array[POINTS];
+        for (int64_t i = 0; i < shifts->count; i++)
+            shifts->value[i] =
+                i % ndim == axis && index_along(&grid, axis, i / ndim) == 0 ? -0.25 : 0;
+        array_store(shifts);
+        expect_reference(&p);
+    }
+}
