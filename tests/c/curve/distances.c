@@ -163,7 +163,7 @@ TARGET_TEST(worked_curves) {
     expect_values(s.array[TIME], LIST(1.5, 3, NAN, 1.5), 0);
 }
 
-TARGET_TEST(curves_are_checked_and_reproducible) {
+TARGET_TEST(curves_are_checked_and_the_same_on_any_threads) {
     const layout how = {.arrangement = FORTRAN_ORDER};
     ff_curve_search search = ff_curve_search_make(3, FF_BOUND_DFT);
     const ff_curve_search valid = search;

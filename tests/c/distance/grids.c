@@ -250,7 +250,7 @@ TARGET_TEST(bad_transforms_are_refused) {
     }
 }
 
-TARGET_TEST(transforms_are_reproducible_and_release_memory) {
+TARGET_TEST(transforms_release_memory_and_are_the_same_on_any_threads) {
     const ff_measuring m = ff_measuring_make(3);
     const shape s = target.is_emulated ? SHAPE(3, 4, 5) : SHAPE(41, 50, 67);
     for (int with_nearest = 0; with_nearest < 2; with_nearest++) {

@@ -20,7 +20,7 @@ TEST(bad_meshes_are_refused) {
     ck_assert_ptr_null(mesh);
 }
 
-TARGET_TEST(queries_are_checked_and_reproducible) {
+TARGET_TEST(queries_are_checked_and_the_same_on_any_threads) {
     const layout how = {.arrangement = FORTRAN_ORDER};
     ff_mesh *mesh = NULL;
     make_voxel_solid(3, BOUNDARY_FACES);

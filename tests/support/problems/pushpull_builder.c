@@ -227,7 +227,7 @@ static void describe(const pushpull_params *r, const problem *p) {
     const ff_sampling *s = &r->sampling;
     note("%s%s; order %d %d %d, bound %d %d %d, extrapolate %d, mode %d, abs %d, ties %d, units "
          "%d; spread %d, "
-         "arrangement %d, reach %" PRId64,
+         "arrangement %d, span %" PRId64,
          traits[r->op].name, shapes, s->order[0], s->order[1], s->order[2], s->bound[0],
          s->bound[1], s->bound[2], s->extrapolate, s->mode, s->abs, s->ties, units_of(r), r->spread,
          r->arrangement, r->span);

@@ -69,9 +69,9 @@ def _warp(device: str, source: str, output: str, *options: str) -> None:
 
 def _check(name: str, ours: NDArray[Any], theirs: NDArray[Any]) -> None:
     """Rounding may put a few points on the other side of the edge of the field of view."""
-    share = np.mean(~(np.abs(ours - theirs) <= 1e-3 * np.abs(theirs).max()))
-    if share > 1e-5 or not theirs.any():
-        raise SystemExit(f"{name}: {share:.3%} of the output differs")
+    fraction = np.mean(~(np.abs(ours - theirs) <= 1e-3 * np.abs(theirs).max()))
+    if fraction > 1e-5 or not theirs.any():
+        raise SystemExit(f"{name}: {fraction:.3%} of the output differs")
 
 
 def _pull(image: NDArray[Any], **options: Any) -> NDArray[Any]:
