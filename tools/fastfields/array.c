@@ -18,7 +18,12 @@ static size_t byte_size(const struct array *array) {
 }
 
 struct array array_make(struct format format, const int64_t *shape, int64_t channels) {
-    struct array array = {.format = format, .count = 1};
+    return array_make_compound(format, shape, channels, 1);
+}
+
+struct array array_make_compound(struct format format, const int64_t *shape, int64_t channels,
+                                 int components) {
+    struct array array = {.format = format, .components = components, .count = components};
     for (int d = 0; d <= format.ndim; d++) {
         array.shape[d] = d < format.ndim ? shape[d] : channels;
         array.strides[d] = array.count;
@@ -54,13 +59,29 @@ static DLDataType dtype_of(const struct voxel_type *type) {
     return ff_dtype(type->is_integer ? integer : kDLFloat, 8 * type->bytes);
 }
 
-DLTensor array_tensor(struct array *array) {
-    DLTensor tensor =
-        ff_tensor_make(array->on_gpu ? array->on_gpu : array->host, dtype_of(array->format.type),
-                       array->format.ndim + 1, array->shape);
-    tensor.strides = array->strides;
+static DLTensor make_tensor(const struct array *array, int ndim, int64_t *shape, int64_t *strides) {
+    DLTensor tensor = ff_tensor_make(array->on_gpu ? array->on_gpu : array->host,
+                                     dtype_of(array->format.type), ndim, shape);
+    tensor.strides = strides;
     tensor.device = array->format.device;
     return tensor;
+}
+
+DLTensor array_series(struct array *array) {
+    const int ndim = array->format.ndim;
+    for (int d = 0; d <= ndim; d++) {
+        const int from = d == 0 ? ndim : d - 1;
+        array->series_shape[d] = array->shape[from];
+        array->series_strides[d] = array->strides[from];
+    }
+    array->series_shape[ndim + 1] = array->components;
+    array->series_strides[ndim + 1] = 1;
+    return make_tensor(array, ndim + 2, array->series_shape, array->series_strides);
+}
+
+DLTensor array_tensor(struct array *array) {
+    if (array->components > 1) return array_series(array);
+    return make_tensor(array, array->format.ndim + 1, array->shape, array->strides);
 }
 
 void array_upload(const struct array *array) {

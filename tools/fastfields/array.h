@@ -1,5 +1,6 @@
-/* Voxel arrays in NIfTI's order: the first axis varies fastest, and the channels are planar. With
- * --device cuda, an array has a buffer on the host and another on the GPU. */
+/* Voxel arrays in NIfTI's order: the first axis varies fastest, and the channels are planar. The
+ * components of an RGB or complex voxel are interleaved. With --device cuda, an array has a buffer
+ * on the host and another on the GPU. */
 #ifndef COMMAND_ARRAY_H
 #define COMMAND_ARRAY_H
 
@@ -21,13 +22,17 @@ struct array {
     struct format format;
     int64_t shape[FF_MAX_DIM + 1]; /* the spatial axes, then the channels */
     int64_t strides[FF_MAX_DIM + 1];
-    int64_t count;
+    int components; /* of a voxel, each of the format's type */
+    int64_t count;  /* of values */
     void *host;
-    void *on_gpu; /* NULL on the CPU */
+    void *on_gpu;                                                         /* NULL on the CPU */
+    int64_t series_shape[FF_MAX_DIM + 2], series_strides[FF_MAX_DIM + 2]; /* for array_series() */
 };
 
 /* The host buffer is zeroed. */
 struct array array_make(struct format format, const int64_t *shape, int64_t channels);
+struct array array_make_compound(struct format format, const int64_t *shape, int64_t channels,
+                                 int components);
 void array_free(struct array *array);
 
 /* Views, which are not to be freed. */
@@ -37,7 +42,11 @@ static inline struct array array_channel(const struct array *array, int64_t chan
     return array_channels(array, channel, 1);
 }
 
-/* A tensor for the library, over the GPU buffer if there is one. */
+/* A tensor for the library, over the GPU buffer if there is one: (channels, *spatial, components).
+ */
+DLTensor array_series(struct array *array);
+
+/* The same, but (*spatial, channels) if voxels have one component. */
 DLTensor array_tensor(struct array *array);
 #define TENSOR(array) ((DLTensor[]){array_tensor(array)})
 

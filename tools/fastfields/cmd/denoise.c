@@ -88,13 +88,14 @@ static void denoise(const struct arguments *arguments) {
                                                   : real;
     SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader in = reader_open(arguments->files[0], arguments->xform);
+    reader_require_real(&in, "be denoised");
     if (header_has_labels(&in.header))
         fail(in.path, "holds labels, whose ids denoising would blend");
     const struct header header = header_derive(&in.header, &in.header.grid, type);
     struct writer writer = writer_open(arguments->files[1], &header);
 
     const struct format format = {backend.device, 3, real};
-    require_memory(in.path, "its voxels", 3 * (double)real->bytes * (double)in.voxels_left);
+    require_memory(in.path, "its voxels", 3 * (double)real->bytes * (double)in.values_left);
     SCOPED_ARRAY struct array x = array_make(format, header.grid.shape, header.volumes);
     reader_read(&in, &x);
     if (!option[WEIGHT]) weight = WEIGHT_PER_NOISE * noise_level(&x) * sqrt((double)header.volumes);

@@ -46,6 +46,7 @@ static void distance(const struct arguments *arguments) {
     if (option[SIGNED] && option[OUTSIDE]) fail_usage("--outside", "cannot go with --signed");
     SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader in = reader_open(arguments->files[0], arguments->xform);
+    reader_require_real(&in, "be a mask");
     ff_measuring measuring = measuring_of(&in);
     measuring.features = option[SIGNED] ? FF_FEATURES_SIGNED : FF_FEATURES_ZEROS;
     struct header header = header_derive(&in.header, &in.header.grid, voxel_type_real(false));

@@ -81,7 +81,7 @@ static struct range read_range(struct reader *reader) {
     struct range range = empty_range;
     struct format format = {{kDLCPU, 0}, 2, voxel_type_real(true)};
     SCOPED_ARRAY struct array slice = array_make(format, reader->header.grid.shape, 1);
-    while (reader->voxels_left > 0) {
+    while (reader->values_left > 0) {
         reader_read(reader, &slice);
         range = widen_range(range, &slice);
     }
@@ -99,7 +99,7 @@ static void show_storage(const struct header *header) {
         length += snprintf(shape + length, sizeof shape - (size_t)length, "%s%" PRId64,
                            d > 1 ? " x " : "", raw->dim[d]);
     show("shape", "%s", shape);
-    show("type", "%s", header->type->name);
+    show("type", "%s", header->compound ? header->compound->name : header->type->name);
     if (raw->scl_slope != 1 || raw->scl_inter != 0)
         show("scaling", "slope %g, intercept %g", raw->scl_slope, raw->scl_inter);
 }
@@ -135,7 +135,8 @@ static void show_contents(const struct header *header, struct range range,
                           const struct field_convention *convention) {
     show_storage(header);
     if (range.lowest <= range.highest)
-        show("values", "%.10g to %.10g", range.lowest, range.highest);
+        show(header->compound ? "components" : "values", "%.10g to %.10g", range.lowest,
+             range.highest);
     if (range.not_finite) show("NaN or infinite", "%" PRId64, range.not_finite);
     show_meaning(&header->raw, convention);
 }

@@ -22,7 +22,7 @@ static int check_images(const struct reader *fixed, const struct reader *moving)
     if (is_flat != (moving->header.grid.shape[2] == 1))
         fail(both[!is_flat]->path, "is a single slice, but %s is a volume", both[is_flat]->path);
     require_memory(fixed->path, "its voxels",
-                   BYTES_PER_VOXEL * (double)fixed->voxels_left + 16 * (double)moving->voxels_left);
+                   BYTES_PER_VOXEL * (double)fixed->values_left + 16 * (double)moving->values_left);
     return is_flat ? 2 : 3;
 }
 
@@ -70,6 +70,8 @@ static void register_images(const struct arguments *arguments) {
     SCOPED_BACKEND struct backend backend = backend_open(arguments->device, arguments->threads);
     SCOPED_READER struct reader fixed_file = reader_open(arguments->files[0], arguments->xform);
     SCOPED_READER struct reader moving_file = reader_open(arguments->files[1], arguments->xform);
+    reader_require_real(&fixed_file, "be registered");
+    reader_require_real(&moving_file, "be registered");
     const int ndim = check_images(&fixed_file, &moving_file);
     const struct grid *grid = &fixed_file.header.grid;
     const struct header of_field = header_make(grid, voxel_type_real(false), ndim);

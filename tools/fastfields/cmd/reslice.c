@@ -14,8 +14,18 @@ static double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* `name` is NULL for the default. */
+static const struct voxel_type *choose_output_type(const char *name, const struct header *in,
+                                                   bool labels) {
+    if (!name) return labels || in->compound ? in->type : voxel_type_real(false);
+    if (!in->compound) return voxel_type_from_name(name, "--dtype");
+    return voxel_type_from_code(
+        compound_type_from_name(in->compound, name, "--dtype")->component_code);
+}
+
 static struct method choose_method(const char *const *option, const struct reader *in) {
     bool labels = option[RESLICE_LABELS] || header_has_labels(&in->header);
+    if (labels) reader_require_real(in, "be labels; --order 0 keeps their values");
     struct method method = {.order = 1, .labels = labels};
     if (option[RESLICE_ORDER])
         method.order = parse_integer(option[RESLICE_ORDER], "--order", 0, FF_MAX_ORDER);
@@ -23,8 +33,7 @@ static struct method choose_method(const char *const *option, const struct reade
         fail(in->path, "holds labels, whose ids --order %d would blend; 0 and 1 keep them",
              method.order);
     method.bound = method.order > 1 ? FF_BOUND_DCT1 : FF_BOUND_REPLICATE;
-    method.type = labels ? in->header.type : voxel_type_real(false);
-    if (option[RESLICE_DTYPE]) method.type = voxel_type_from_name(option[RESLICE_DTYPE], "--dtype");
+    method.type = choose_output_type(option[RESLICE_DTYPE], &in->header, labels);
     return method;
 }
 
@@ -114,9 +123,12 @@ static void open_outputs(struct reslice *reslice) {
     struct header header = header_derive(in, &reslice->grid, reslice->method.type);
     if (labels) header_mark_labels(&header);
     reslice->writer = writer_open(reslice->out_path, &header);
+    const enum preview_kind kind = labels                   ? PREVIEW_LABELS
+                                   : header_has_colours(in) ? PREVIEW_COLOURS
+                                                            : PREVIEW_IMAGE;
     if (reslice->option[RESLICE_PNG])
         reslice->preview = preview_open(reslice->option[RESLICE_PNG], &reslice->backend, &in->grid,
-                                        &header.grid, labels ? PREVIEW_LABELS : PREVIEW_IMAGE);
+                                        &header.grid, kind);
 }
 
 void reslice_start(struct reslice *reslice, const struct grid *grid, int ndim, enum parts parts) {
@@ -126,11 +138,12 @@ void reslice_start(struct reslice *reslice, const struct grid *grid, int ndim, e
     reslice->grid = *grid;
     reslice->checks_ids = may_lose_ids(in, method);
     int64_t volumes = parts == PARTS_VECTORS ? in->volumes : 1;
-    check_memory(reslice, (double)volumes * types.out->bytes);
+    const int components = header_components(in);
+    check_memory(reslice, (double)volumes * components * types.out->bytes);
     open_outputs(reslice);
 
-    const double in_bytes = (double)grid_voxels(&in->grid) * types.in->bytes,
-                 out_bytes = (double)grid_voxels(grid) * types.out->bytes;
+    const double in_bytes = (double)header_volume_values(in) * types.in->bytes,
+                 out_bytes = (double)grid_voxels(grid) * components * types.out->bytes;
     if (parts != PARTS_VECTORS) volumes = items_per_part(in->volumes, fmax(in_bytes, out_bytes));
     struct format format = {reslice->backend.device, ndim, types.in};
     reader_start(&reslice->in, format, volumes, method->labels ? method->type : NULL);
@@ -141,7 +154,7 @@ void reslice_start(struct reslice *reslice, const struct grid *grid, int ndim, e
         *slices = items_per_part(*slices, out_bytes / (double)*slices);
     reslice->next.is_slab = *slices < grid->shape[ndim - 1];
     format.type = types.out;
-    reslice->buffer = array_make(format, part.shape, volumes);
+    reslice->buffer = array_make_compound(format, part.shape, volumes, components);
 }
 
 static void read_batch(struct reslice *reslice, struct array *batch) {

@@ -19,7 +19,7 @@ enum { RESLICE_ORDER, RESLICE_LABELS, RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOS
 #define RESLICE_OPTION_SPECS                                                                \
     {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},   \
     {"--labels", NULL, "resample label ids by vote (default: by IN's NIfTI intent)"},      \
-    {"--dtype", "TYPE", "uint8 ... float64 (default: float32, or IN's for labels)"},    \
+    {"--dtype", "TYPE", "uint8 ... float64 (default: float32; IN's for labels, RGB, complex)"},    \
     {"--png", "FILE", "draw the middle slices, before and after"},                      \
     {"--verbose", NULL, "print the time taken and the instruction set"}
 /* clang-format on */
@@ -27,7 +27,7 @@ enum { RESLICE_ORDER, RESLICE_LABELS, RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOS
 struct method {
     int order;
     ff_bound bound;
-    const struct voxel_type *type; /* of OUT */
+    const struct voxel_type *type; /* of OUT's voxels, or of their components */
     bool labels;
 };
 

@@ -40,6 +40,7 @@ static bool may_turn(struct chain *chain) {
 }
 
 static void check_components(const struct reader *in, int ndim) {
+    reader_require_real(in, "be turned as vectors; --vectors none resamples them as they are");
     const int64_t count = component_count(&in->header);
     if (count != 3 && count != ndim)
         fail(in->path,

@@ -70,8 +70,15 @@ static ff_bound parse_bound(const char *name, const struct method *method) {
     return bound;
 }
 
-static double parse_fill(const char *text, const struct method *method) {
+static double parse_fill(const char *text, const struct method *method,
+                         const struct compound_type *compound) {
     const double fill = parse_number(text, "--fill");
+    if (compound && compound->is_colour && !voxel_type_holds(method->type, fill))
+        fail_usage("--fill", "got %s, but a colour's components are whole numbers from 0 to 255",
+                   text);
+    /* The library gives the fill to every component, which would make 1 into 1 + i. */
+    if (compound && !compound->is_colour && fill != 0 && !isnan(fill))
+        fail_usage("--fill", "got %s, expected 0 or nan for complex voxels", text);
     if (method->labels && !(fill == rint(fill) && fabs(fill) < 0x1p53))
         fail_usage("--fill", "a label must be a whole number below 2^53, got %s", text);
     const bool may_round = !method->labels && !method->type->is_integer && fabs(fill) <= FLT_MAX;
@@ -99,8 +106,9 @@ static void warp(const struct arguments *arguments) {
                                         : reslice.in.path;
     struct warp_plan plan = plan_geometry(&reslice, &chain, out, out_path);
     if (option[BOUND]) plan.warping.bound = parse_bound(option[BOUND], method);
-    if (option[FILL]) plan.warping.fill = parse_fill(option[FILL], method);
-    plan.fills_with_background = !option[FILL] && !method->labels;
+    const struct compound_type *compound = reslice.in.header.compound;
+    if (option[FILL]) plan.warping.fill = parse_fill(option[FILL], method, compound);
+    plan.fills_with_background = !option[FILL] && !method->labels && !compound;
     plan.warping.antialias = option[ANTIALIAS] != NULL;
     if (method->labels)
         plan.warping.content = FF_CONTENT_LABELS;

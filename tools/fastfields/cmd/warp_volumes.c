@@ -72,26 +72,17 @@ static void prepare(struct job *job, struct part *first, const ff_chain *shared)
     job->composed_steps = shared->count;
 }
 
-/* A view of a part as the library takes a series: (volumes, *spatial, components). */
-struct series {
-    DLTensor tensor;
-    int64_t shape[FF_MAX_DIM + 2], strides[FF_MAX_DIM + 2];
-};
-
-static void view_series(struct series *series, const struct array *part, int64_t components,
-                        int64_t first, int64_t count) {
-    const int ndim = part->format.ndim;
-    struct array start = array_channel(part, first);
-    series->tensor = array_tensor(&start);
-    series->tensor.ndim = ndim + 2;
-    series->tensor.shape = series->shape;
-    series->tensor.strides = series->strides;
-    series->shape[0] = count;
-    series->strides[0] = part->strides[ndim];
-    memcpy(series->shape + 1, part->shape, (size_t)ndim * sizeof *part->shape);
-    memcpy(series->strides + 1, part->strides, (size_t)ndim * sizeof *part->strides);
-    series->shape[ndim + 1] = components;
-    series->strides[ndim + 1] = part->count / components;
+/* Some volumes of a part, as the library takes a series. The components of vectors are planes of
+ * the part. The tensor is valid while `view` is. */
+static DLTensor view_series(struct array *view, const struct array *part, int64_t components,
+                            int64_t first, int64_t count) {
+    *view = array_channels(part, first, count);
+    const DLTensor series = array_series(view);
+    if (components > 1) {
+        series.shape[series.ndim - 1] = components;
+        series.strides[series.ndim - 1] = part->count / components;
+    }
+    return series;
 }
 
 /* The composed field, if there is one, takes the place of the last step that it covers. */
@@ -110,13 +101,12 @@ static void warp_batch(struct job *job, const struct part *part) {
     const int64_t together = job->chain->volumes ? 1 : volumes;
     const DLTensor *composed = job->composed_steps ? TENSOR(&job->composed) : NULL;
     for (int64_t first = 0; first < volumes; first += together) {
-        struct series in, out;
-        view_series(&in, &part->in, job->components, first, together);
-        view_series(&out, &part->out, job->components, first, together);
+        struct array in_view, out_view;
+        const DLTensor in = view_series(&in_view, &part->in, job->components, first, together);
+        const DLTensor out = view_series(&out_view, &part->out, job->components, first, together);
         const ff_chain steps = steps_for(job, part->volume + first, composed);
         ff_chain_report report;
-        require(ff_warp(job->reslice->backend.ctx, &out.tensor, &in.tensor, &steps,
-                        &job->plan.warping, &report));
+        require(ff_warp(job->reslice->backend.ctx, &out, &in, &steps, &job->plan.warping, &report));
         add_report(job, &report);
     }
 }

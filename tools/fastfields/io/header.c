@@ -142,20 +142,14 @@ static void check_dimensions(struct header *header, const char *path) {
     header->volumes = raw->dim[4] * raw->dim[5] * raw->dim[6] * raw->dim[7];
 }
 
-static const char *datatype_advice(int code) {
-    if (code == DT_RGB24 || code == DT_RGBA32)
-        return "; load it with SimpleITK for fastfields.world in Python";
-    if (code == DT_COMPLEX64 || code == DT_COMPLEX128)
-        return "; save its real and imaginary parts as two volumes";
-    return "";
-}
-
 static void check_storage(struct header *header, const char *path) {
     nifti_2_header *raw = &header->raw;
-    header->type = voxel_type_from_code(raw->datatype);
+    header->compound = compound_type_from_code(raw->datatype);
+    header->type =
+        voxel_type_from_code(header->compound ? header->compound->component_code : raw->datatype);
     if (!header->type)
-        fail(path, "datatype %d (%s) is not supported: voxels must be real numbers%s",
-             raw->datatype, nifti_datatype_string(raw->datatype), datatype_advice(raw->datatype));
+        fail(path, "datatype %d (%s) is not supported", raw->datatype,
+             nifti_datatype_string(raw->datatype));
     if (raw->vox_offset < 0 || raw->vox_offset > FF_MAX_ELEMENTS)
         fail(path, "vox_offset is negative, too large or not a number");
 }
@@ -170,8 +164,10 @@ static void repair_offset(struct header *header, const struct input *input) {
         header->raw.vox_offset += EXTENSION_FLAG_BYTES;
 }
 
-static void check_scaling(nifti_2_header *raw, const char *path) {
-    if (raw->scl_slope == 0 || !isfinite(raw->scl_slope)) {
+/* The NIfTI standard ignores the scaling of colours. */
+static void check_scaling(struct header *header, const char *path) {
+    nifti_2_header *raw = &header->raw;
+    if (header_has_colours(header) || raw->scl_slope == 0 || !isfinite(raw->scl_slope)) {
         raw->scl_slope = 1;
         raw->scl_inter = 0;
     }
@@ -185,7 +181,7 @@ struct header header_read(struct input *input, enum xform xform) {
     refuse_cifti(&header.raw, input->path);
     check_dimensions(&header, input->path);
     check_storage(&header, input->path);
-    check_scaling(&header.raw, input->path);
+    check_scaling(&header, input->path);
     header.grid = grid_from_header(&header.raw, xform, input->path);
     repair_offset(&header, input);
     if (header.version > 0)
@@ -206,8 +202,9 @@ struct header header_derive(const struct header *source, const struct grid *grid
     grid_to_header(grid, raw);
     for (int d = 1; d <= 3; d++)
         if (raw->dim[d] > 1 && raw->dim[0] < d) raw->dim[0] = d;
-    raw->datatype = (int16_t)type->code;
-    raw->bitpix = (int16_t)(8 * type->bytes);
+    if (source->compound) header.compound = compound_type_with(source->compound, type);
+    raw->datatype = (int16_t)(header.compound ? header.compound->code : type->code);
+    raw->bitpix = (int16_t)(8 * type->bytes * header_components(&header));
     raw->scl_slope = 1;
     raw->scl_inter = 0;
     const bool is_unchanged = grids_match(grid, &source->grid);
@@ -252,8 +249,12 @@ void header_write(const struct header *header, struct output *output, bool paire
 }
 
 bool header_has_labels(const struct header *header) {
-    return header->raw.intent_code == NIFTI_INTENT_LABEL ||
-           header->raw.intent_code == NIFTI_INTENT_NEURONAME;
+    const int intent = header->raw.intent_code;
+    return !header->compound && (intent == NIFTI_INTENT_LABEL || intent == NIFTI_INTENT_NEURONAME);
+}
+
+bool header_has_colours(const struct header *header) {
+    return header->compound && header->compound->is_colour;
 }
 
 void header_mark_labels(struct header *header) {
@@ -268,7 +269,15 @@ bool header_is_scaled(const struct header *header) {
     return header->raw.scl_slope != 1 || header->raw.scl_inter != 0;
 }
 
+int header_components(const struct header *header) {
+    return header->compound ? header->compound->components : 1;
+}
+
+int64_t header_volume_values(const struct header *header) {
+    return grid_voxels(&header->grid) * header_components(header);
+}
+
 int64_t header_data_end(const struct header *header) {
     return header->raw.vox_offset +
-           header->volumes * grid_voxels(&header->grid) * header->type->bytes;
+           header->volumes * header_volume_values(header) * header->type->bytes;
 }

@@ -18,7 +18,7 @@ struct reader {
     const char *path;
     struct header header;
     struct input voxels;
-    int64_t voxels_left;
+    int64_t values_left;     /* counting each component of a voxel */
     struct batches *batches; /* NULL until reader_start() */
 };
 
@@ -30,6 +30,9 @@ void reader_close(struct reader *reader);
  * once. The first opens the file, or the .hdr of a pair. The second takes that input over. */
 struct input open_header_file(const char *path);
 struct reader reader_from_input(const char *path, struct input input, enum xform xform);
+
+/* Fails on RGB or complex voxels. `use` completes "which cannot", as in "be denoised". */
+void reader_require_real(const struct reader *reader, const char *use);
 
 /* Fills the array's host buffer with the next voxels, with scl_slope and scl_inter applied. After
  * the last voxel, it verifies any gzip checksum. */

@@ -5,6 +5,7 @@
 #include "image.h"
 #include "loading.h"
 #include "mapping.h"
+#include "report.h"
 
 enum { CHECK_STEP_BYTES = 1 << 20 };
 
@@ -33,20 +34,26 @@ struct reader reader_from_input(const char *path, struct input input, enum xform
     }
     input_expect(&input, header_data_end(&header));
     input_skip_to(&input, header.raw.vox_offset);
-    return (struct reader){path, header, input, header.volumes * grid_voxels(&header.grid), NULL};
+    return (struct reader){path, header, input, header.volumes * header_volume_values(&header),
+                           NULL};
 }
 
 struct reader reader_open(const char *path, enum xform xform) {
     return reader_from_input(path, open_header_file(path), xform);
 }
 
+void reader_require_real(const struct reader *reader, const char *use) {
+    const struct compound_type *compound = reader->header.compound;
+    if (compound) fail(reader->path, "holds %s voxels, which cannot %s", compound->name, use);
+}
+
 void reader_read(struct reader *reader, struct array *array) {
     const struct decoder decoder =
         decoder_make(&reader->header, reader->path, array->format.type, NULL);
-    reader->voxels_left -= array->count;
+    reader->values_left -= array->count;
     struct loading loading;
     loading_start(&loading, &reader->voxels, &decoder, array->host, array->count,
-                  reader->voxels_left == 0);
+                  reader->values_left == 0);
     loading_wait(&loading);
 }
 
@@ -61,7 +68,7 @@ struct batches {
 };
 
 static int64_t next_count(const struct reader *reader) {
-    return MIN(reader->batches->array.count, reader->voxels_left);
+    return MIN(reader->batches->array.count, reader->values_left);
 }
 
 static void start_batch(struct reader *reader, void *host) {
@@ -77,7 +84,7 @@ static void start_batch(struct reader *reader, void *host) {
         input_skip_to(input, offset + size);
     else
         loading_start(&batches->loading, input, &batches->decoder, host, count,
-                      count == reader->voxels_left);
+                      count == reader->values_left);
 }
 
 void reader_start(struct reader *reader, struct format format, int64_t volumes,
@@ -85,8 +92,9 @@ void reader_start(struct reader *reader, struct format format, int64_t volumes,
     struct batches *batches = reader->batches = allocate_zeros(1, sizeof *batches);
     batches->decoder = decoder_make(&reader->header, reader->path, format.type, id_type);
     batches->array =
-        array_make(format, reader->header.grid.shape, MIN(volumes, reader->header.volumes));
-    if (jobs_threads() > 1 && batches->array.count < reader->voxels_left)
+        array_make_compound(format, reader->header.grid.shape, MIN(volumes, reader->header.volumes),
+                            header_components(&reader->header));
+    if (jobs_threads() > 1 && batches->array.count < reader->values_left)
         batches->next_host = allocate_bytes((size_t)(batches->array.count * format.type->bytes));
     start_batch(reader, batches->next_host ? batches->next_host : batches->array.host);
 }
@@ -106,10 +114,10 @@ struct array reader_next(struct reader *reader) {
         array->host = loaded;
     }
     struct array batch =
-        array_channels(array, 0, next_count(reader) / grid_voxels(&reader->header.grid));
+        array_channels(array, 0, next_count(reader) / header_volume_values(&reader->header));
     if (batches->mapping) batch.host = mapping_data(batches->mapping);
-    reader->voxels_left -= batch.count;
-    if (batches->next_host && reader->voxels_left > 0) start_batch(reader, batches->next_host);
+    reader->values_left -= batch.count;
+    if (batches->next_host && reader->values_left > 0) start_batch(reader, batches->next_host);
     return batch;
 }
 

@@ -41,8 +41,9 @@ struct preview preview_open(const char *path, const struct backend *backend,
                               output_open(path, false),
                               {*before, *after},
                               .order = kind != PREVIEW_LABELS,
-                              .range = {0, 1},
-                              .colours = kind == PREVIEW_OVERLAY ? 3 : 1};
+                              .range = {0, kind == PREVIEW_COLOURS ? UINT8_MAX : 1},
+                              .colours =
+                                  kind == PREVIEW_COLOURS || kind == PREVIEW_OVERLAY ? 3 : 1};
     for (int row = 0; row < 2; row++) {
         const struct grid *grid = &preview.grids[row];
         struct view views[3];
@@ -62,6 +63,7 @@ void preview_free(struct preview *preview) {
     free(preview->pixels);
 }
 
+/* Of the voxels' first component. */
 static struct array middle_slice(const struct array *volume, const struct grid *grid,
                                  const struct view *view) {
     int across = view->axis[0], up = view->axis[1], normal = 3 - across - up;
@@ -73,7 +75,8 @@ static struct array middle_slice(const struct array *volume, const struct grid *
     for (int64_t j = 0; j < shape[1]; j++)
         for (int64_t i = 0; i < shape[0]; i++)
             array_set(&slice, i + j * shape[0],
-                      array_get(volume, start + i * strides[across] + j * strides[up]));
+                      array_get(volume, (start + i * strides[across] + j * strides[up]) *
+                                            volume->components));
     return slice;
 }
 
@@ -151,10 +154,35 @@ static void draw_colour(struct preview *preview, enum preview_row row, int colou
                    &preview->grids[row], &views[i]);
 }
 
-void preview_draw(struct preview *preview, enum preview_row row, const struct array *volume) {
+static void draw_grey(struct preview *preview, enum preview_row row, const struct array *volume) {
     if (row == PREVIEW_BEFORE) preview->range = robust_range(volume);
     if (preview->range.low == preview->range.high) preview->range.low -= 1;
     draw_colour(preview, row, 0, volume);
+}
+
+static void draw_magnitude(struct preview *preview, enum preview_row row,
+                           const struct array *volume) {
+    SCOPED_ARRAY struct array magnitude = array_make(volume->format, volume->shape, 1);
+    for (int64_t i = 0; i < magnitude.count; i++)
+        array_set(&magnitude, i, hypot(array_get(volume, 2 * i), array_get(volume, 2 * i + 1)));
+    draw_grey(preview, row, &magnitude);
+}
+
+static void draw_rgb(struct preview *preview, enum preview_row row, const struct array *volume) {
+    for (int colour = 0; colour < 3; colour++) {
+        struct array from_colour = *volume;
+        from_colour.host = array_at(volume, colour);
+        draw_colour(preview, row, colour, &from_colour);
+    }
+}
+
+void preview_draw(struct preview *preview, enum preview_row row, const struct array *volume) {
+    if (volume->components == 1)
+        draw_grey(preview, row, volume);
+    else if (volume->components == 2)
+        draw_magnitude(preview, row, volume);
+    else
+        draw_rgb(preview, row, volume);
     if (row == PREVIEW_AFTER) write_png(preview);
 }
 

@@ -10,7 +10,7 @@
 
 enum preview_row { PREVIEW_BEFORE, PREVIEW_AFTER };
 
-enum preview_kind { PREVIEW_IMAGE, PREVIEW_LABELS, PREVIEW_OVERLAY };
+enum preview_kind { PREVIEW_IMAGE, PREVIEW_LABELS, PREVIEW_COLOURS, PREVIEW_OVERLAY };
 
 struct preview {
     const struct backend *backend;
@@ -29,8 +29,8 @@ struct preview preview_open(const char *path, const struct backend *backend,
                             enum preview_kind kind);
 void preview_free(struct preview *preview);
 
-/* Draws a volume from its host buffer. PREVIEW_BEFORE comes first, and PREVIEW_AFTER writes the
- * file. */
+/* Draws a volume from its host buffer; a complex one by its magnitude, and colours without their
+ * alpha. PREVIEW_BEFORE comes first, and PREVIEW_AFTER writes the file. */
 void preview_draw(struct preview *preview, enum preview_row row, const struct array *volume);
 
 /* The same for two volumes with values from 0 to 1, in magenta and green, so that equal values are

@@ -55,6 +55,36 @@ bool voxel_type_holds(const struct voxel_type *type, double value) {
     return type->code == DT_FLOAT64 || isnan(value) || (float)value == value;
 }
 
+static const struct compound_type compounds[] = {
+    {"rgb24", DT_RGB24, DT_UINT8, 3, true},
+    {"rgba32", DT_RGBA32, DT_UINT8, 4, true},
+    {"complex64", DT_COMPLEX64, DT_FLOAT32, 2, false},
+    {"complex128", DT_COMPLEX128, DT_FLOAT64, 2, false}};
+
+const struct compound_type *compound_type_from_code(int code) {
+    for (int i = 0; i < COUNT_OF(compounds); i++)
+        if (compounds[i].code == code) return &compounds[i];
+    return NULL;
+}
+
+const struct compound_type *compound_type_with(const struct compound_type *like,
+                                               const struct voxel_type *component) {
+    for (int i = 0; i < COUNT_OF(compounds); i++)
+        if (compounds[i].components == like->components &&
+            compounds[i].component_code == component->code)
+            return &compounds[i];
+    return NULL;
+}
+
+const struct compound_type *compound_type_from_name(const struct compound_type *like,
+                                                    const char *name, const char *option) {
+    for (int i = 0; i < COUNT_OF(compounds); i++)
+        if (compounds[i].components == like->components && strcmp(compounds[i].name, name) == 0)
+            return &compounds[i];
+    fail_usage(option, "got '%s', but %s voxels can be written only as %s", name, like->name,
+               like->is_colour ? like->name : "complex64 or complex128");
+}
+
 #define SIMD_FOR(i, count) _Pragma("omp simd") for (int64_t i = 0; i < (count); i++)
 
 /* rint() for magnitudes below 2^51, in arithmetic that every instruction set vectorises. */

@@ -32,6 +32,26 @@ bool voxel_type_is_compact(const struct voxel_type *type);
 /* Whether storing the value leaves it unchanged. */
 bool voxel_type_holds(const struct voxel_type *type, double value);
 
+/* An RGB or complex voxel, whose components a file stores next to each other. */
+struct compound_type {
+    const char *name;
+    int code, component_code; /* NIfTI's */
+    int components;
+    bool is_colour;
+};
+
+/* NULL for any other datatype. */
+const struct compound_type *compound_type_from_code(int code);
+
+/* The type with the same components as `like`, each stored as `component`. NULL if there is none.
+ */
+const struct compound_type *compound_type_with(const struct compound_type *like,
+                                               const struct voxel_type *component);
+
+/* Fails unless the name is that of a type with the same components as `like`. */
+const struct compound_type *compound_type_from_name(const struct compound_type *like,
+                                                    const char *name, const char *option);
+
 /* A quick test that the values are whole numbers that the type holds. It may reject large ones. */
 bool voxels_are_small_ids(const struct voxel_type *type, const double *values, int count);
 

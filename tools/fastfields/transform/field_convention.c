@@ -51,6 +51,7 @@ static struct field_convention niftyreg_convention(double type) {
 }
 
 static bool has_field_shape(const struct header *header) {
+    if (header->compound) return false;
     return header->volumes == 3 || (header->volumes == 2 && header->grid.shape[2] == 1);
 }
 

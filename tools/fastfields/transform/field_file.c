@@ -4,6 +4,7 @@
 #include "report.h"
 
 struct field_file field_file_open(struct reader reader, const struct transform_name *name) {
+    reader_require_real(&reader, "be a field");
     struct field_file field = {.reader = reader};
     field.convention = field_convention_choose(&field.reader.header, name);
     field.ndim = (int)field.reader.header.volumes;
