@@ -43,6 +43,12 @@ def choose_content(
 ) -> int:
     if vectors is not None:
         choice("vectors", vectors, tuple(_FRAMES))
+    if image.compound:
+        last_axis = image.extra[-2] if len(image.extra) > 1 else 1
+        if labels or (vectors or _default_frame(image, last_axis, transforms)) != "none":
+            use = "labels" if labels else "turned as vectors"
+            raise ValueError(f"image holds {image.compound.kind} voxels, which cannot be {use}")
+        return SCALARS
     if image.intent in _LABEL_INTENTS if labels is None else labels:
         if vectors in ("ras", "lps"):
             raise ValueError(f"vectors is {vectors!r}, but the image holds labels")
@@ -66,10 +72,12 @@ def output_intent(image: Image, content: int) -> int:
 
 
 def output_type(image: Image, content: int) -> str:
-    return image.dtype if content == LABELS else "float32"
+    return image.dtype if content == LABELS or image.compound else "float32"
 
 
 def kernel_output_type(image: Image, content: int) -> str:
+    if image.compound:
+        return image.dtype
     if content != LABELS:
         return KERNEL_TYPES[image.dtype]
     return "int64" if is_float(image.dtype) else image.dtype
@@ -104,11 +112,16 @@ def _label_range(dtype: str) -> tuple[int, int]:
 def read_fill(fill: object, image: Image, content: int) -> float | None:
     """None stands for the image's background."""
     if fill is None:
-        return 0.0 if content == LABELS else None
+        return 0.0 if content == LABELS or image.compound else None
     value = real("fill", fill)
     low, high = _label_range(image.dtype)
     if content == LABELS and not (value.is_integer() and low <= value <= high):
         raise ValueError(f"fill is {fill}, expected a label: an integer that {image.dtype} holds")
+    kind = image.compound and image.compound.kind
+    if kind == "RGB" and not (value.is_integer() and low <= value <= high):
+        raise ValueError(f"fill is {fill}, expected an integer from 0 to 255 for RGB voxels")
+    if kind == "complex" and value != 0 and not np.isnan(value):  # both parts would get it
+        raise ValueError(f"fill is {fill}, expected 0 or NaN for complex voxels")
     if float(np.finfo(np.float32).max) < abs(value) < np.inf:
         raise ValueError(f"fill is {fill}, which float32 cannot store")
     return value

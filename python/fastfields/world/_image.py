@@ -6,6 +6,7 @@ from typing import Any
 
 from .._arrays.backend import Array, ArrayBackend
 from .._arrays.numpy import NUMPY
+from ._compound import Compound
 from ._grid import Grid
 
 # NIfTI's intent codes.
@@ -23,6 +24,7 @@ class Image(abc.ABC):
     intent = 0
     frame = "ras"  # of the components, if the intent is WORLD_VECTOR
     has_channels = False  # the last axis is that of a pixel's components
+    compound: Compound | None = None  # for RGB and complex voxels, which have channels of `dtype`
     is_interleaved = False  # the last axis is one of `extra`, and is innermost in memory
 
     @abc.abstractmethod

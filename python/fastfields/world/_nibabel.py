@@ -15,6 +15,7 @@ from .._arrays.backend import Array
 from .._arrays.dtypes import kernel_type
 from .._arrays.numpy import NUMPY
 from . import _nifti
+from ._compound import Components, compound_of
 from ._grid import Grid, make_grid
 from ._image import Image
 
@@ -59,15 +60,29 @@ class NibabelImage(Image):
         # A NIfTI file may have axes of length 1 after that of its components.
         while isinstance(image, nib.Nifti1Pair) and self.extra[-1:] == (1,):
             self.extra = self.extra[:-1]
-        self.dtype = NUMPY.type_named(getattr(image.dataobj, "dtype", "float64"))
+        self._shape = (*image.shape[:3], *self.extra)
+        stored = np.dtype(getattr(image.dataobj, "dtype", "float64"))
+        self.compound = compound_of(stored)
+        if self.compound:
+            self.extra, self.has_channels = (*self.extra, self.compound.components), True
+        self.dtype = NUMPY.type_named(self.compound.component if self.compound else stored)
         kernel_type(name, self.dtype)
 
     @contextlib.contextmanager
     def open(self, has_channels: bool) -> Iterator[Any]:
+        with self._open_proxy() as voxels:
+            if self.compound:
+                yield Components(voxels)
+            else:
+                # A vector's components are the outermost axis, so they cannot be read in order.
+                yield np.asarray(voxels) if has_channels else voxels
+
+    @contextlib.contextmanager
+    def _open_proxy(self) -> Iterator[Any]:
         """nibabel would open the file again for each slice, and inflate it from its start."""
-        proxy, shape = self._image.dataobj, (*self._image.shape[:3], *self.extra)
-        if shape != self._image.shape:
-            proxy = proxy.reshape(shape)
+        proxy = self._image.dataobj
+        if self._shape != self._image.shape:
+            proxy = proxy.reshape(self._shape)
         if type(proxy) not in (ArrayProxy, AFNIArrayProxy):
             yield proxy
             return
@@ -75,14 +90,17 @@ class NibabelImage(Image):
             if type(proxy) is AFNIArrayProxy:
                 voxels = AFNIArrayProxy(file, self._image.header, mmap=False)
             else:
-                layout = proxy.shape, proxy.dtype, proxy.offset, proxy.slope, proxy.inter
+                is_colour = self.compound and self.compound.kind == "RGB"  # NIfTI never scales it
+                scaling = (1.0, 0.0) if is_colour else (proxy.slope, proxy.inter)
+                layout = proxy.shape, proxy.dtype, proxy.offset, *scaling
                 voxels = ArrayProxy(file, layout, mmap=False, order=proxy.order)
-            # The components of a vector are the outermost axis, so they cannot be read in order.
-            yield np.asarray(voxels) if has_channels else voxels
+            yield voxels
             file.read(1)  # a gzip stream is checked at its end
 
     def rebuild(self, voxels: Array, grid: Grid, intent: int) -> Any:
         image = self._image
+        if self.compound:
+            voxels = self.compound.join(voxels)
         voxels = voxels.reshape(*voxels.shape[:3], *image.shape[3:])
         while voxels.ndim > image.ndim and voxels.shape[-1] == 1:
             voxels = voxels[..., 0]

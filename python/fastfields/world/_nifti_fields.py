@@ -73,6 +73,8 @@ def read_field(name: str, image: Any) -> Field:
             f"{name} is a {type(image).__name__}, whose header cannot say what a field holds, "
             "expected a NIfTI image"
         )
+    if source.compound:
+        raise TypeError(f"{name} holds {source.compound.kind} voxels, which cannot be a field")
     if source.intent in _FSL_INTENTS:
         raise ValueError(f"{name} is {_FSL_INTENTS[source.intent]}")
     ndim, grid = math.prod(source.extra), source.grid

@@ -45,7 +45,8 @@ def warp(
             "none" to leave them. The default is by the NIfTI intent.
 
     Returns:
-        The same kind of image, in float32. Labels keep their type.
+        The same kind of image, in float32. Labels, and nibabel's RGB and complex voxels, keep
+        their type.
     """
     order = integer_in("order", order, 0, MAX_ORDER)
     for name, switch in (("labels", False if labels is None else labels), ("antialias", antialias)):

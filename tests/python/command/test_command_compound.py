@@ -4,11 +4,13 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.testing import assert_allclose, assert_array_equal
 
 from command_support import (
+    COMPOUND_TYPES,
     SHAPE,
+    components,
+    compound_noise,
     in_empty_folder,  # noqa: F401
     itk_field,
     noise,
@@ -23,26 +25,6 @@ from command_support import (
     warp,
     wave,
 )
-
-TYPES = {
-    "rgb24": np.dtype([(colour, "u1") for colour in "RGB"]),
-    "rgba32": np.dtype([(colour, "u1") for colour in "RGBA"]),
-    "complex64": np.dtype("c8"),
-    "complex128": np.dtype("c16"),
-}
-
-
-def compound_noise(name, shape=SHAPE):
-    dtype = TYPES[name]
-    if dtype.names:
-        return (256 * noise((*shape, dtype.itemsize), dtype=float)).astype("u1").view(dtype)[..., 0]
-    return (noise(shape) + 1j * noise(shape, seed=1)).astype(dtype)
-
-
-def components(data):
-    if data.dtype.names:
-        return structured_to_unstructured(data)
-    return np.stack([data.real, data.imag], -1)
 
 
 def itk_components(path):
@@ -61,15 +43,15 @@ def itk_picture():
     ("order", "interpolator"),
     [(0, sitk.sitkNearestNeighbor), (1, sitk.sitkLinear), (3, sitk.sitkBSpline3)],
 )
-@pytest.mark.parametrize("name", TYPES)
+@pytest.mark.parametrize("name", COMPOUND_TYPES)
 def test_warp_matches_itk(name, order, interpolator):
     save("in.nii", compound_noise(name))
     save_field("field.nii", wave(SHAPE, 2))
-    assert warp(f"--field field.nii --order {order}").dtype == TYPES[name]
+    assert warp(f"--field field.nii --order {order}").dtype == COMPOUND_TYPES[name]
     for source, got in zip(itk_components("in.nii"), itk_components("out.nii"), strict=True):
         exact = sitk.Resample(source, itk_field("field.nii"), interpolator, 0, sitk.sitkFloat64)
         expected, tolerance = sitk.GetArrayFromImage(exact), 2e-5
-        if TYPES[name].names:
+        if COMPOUND_TYPES[name].names:
             expected, tolerance = expected.clip(0, 255), 0.5 + 255 * tolerance
         assert np.count_nonzero(expected) > expected.size / 2
         assert_allclose(sitk.GetArrayFromImage(got), expected, rtol=0, atol=tolerance)
@@ -114,7 +96,7 @@ def test_each_component_is_resampled_as_a_scalar_image(name, shape, words):
         assert abs(got[..., i] - expected).max() <= tolerance
 
 
-@pytest.mark.parametrize("name", TYPES)
+@pytest.mark.parametrize("name", COMPOUND_TYPES)
 def test_big_endian_and_gzip(name):
     data = save("in.nii.gz", compound_noise(name), order=">")
     assert_array_equal(warp(source="in.nii.gz"), data, strict=True)
@@ -148,7 +130,7 @@ def test_fill():
 
 
 def test_png_shows_colours_and_magnitudes():
-    save("rgb.nii", np.full(SHAPE, np.array((250, 30, 90, 7), TYPES["rgba32"])))
+    save("rgb.nii", np.full(SHAPE, np.array((250, 30, 90, 7), COMPOUND_TYPES["rgba32"])))
     warp("--png out.png", "rgb.nii")
     for row in np.split(itk_picture(), 2):
         assert tuple(row[164, 152]) == (250, 30, 90)
@@ -159,7 +141,7 @@ def test_png_shows_colours_and_magnitudes():
     assert_allclose(itk_picture(), expected, atol=1)
 
 
-@pytest.mark.parametrize("name", TYPES)
+@pytest.mark.parametrize("name", COMPOUND_TYPES)
 def test_info_and_like(name):
     data = components(save("like.nii", compound_noise(name, (6, 5, 4, 3))))
     lines = [line.split() for line in succeed("info like.nii").splitlines()]

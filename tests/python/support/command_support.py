@@ -9,6 +9,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from numpy.lib.recfunctions import structured_to_unstructured
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -16,6 +17,12 @@ ROOT = Path(__file__).resolve().parents[3]
 COMMAND = ROOT / os.environ.get("FF_BUILDDIR", "build") / "bin" / "fastfields"
 COMPUTING = ("warp", "compose", "resize", "register", "invert", "jacobian", "denoise", "distance")
 SHAPE = (13, 11, 9)
+COMPOUND_TYPES = {
+    "rgb24": np.dtype([(colour, "u1") for colour in "RGB"]),
+    "rgba32": np.dtype([(colour, "u1") for colour in "RGBA"]),
+    "complex64": np.dtype("c8"),
+    "complex128": np.dtype("c16"),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +83,19 @@ def voxels(path):
 
 def noise(shape=SHAPE, seed=0, dtype=np.float32):
     return np.random.default_rng(seed).random(shape).astype(dtype)
+
+
+def compound_noise(name, shape=SHAPE):
+    dtype = COMPOUND_TYPES[name]
+    if dtype.names:
+        return (256 * noise((*shape, dtype.itemsize), dtype=float)).astype("u1").view(dtype)[..., 0]
+    return (noise(shape) + 1j * noise(shape, seed=1)).astype(dtype)
+
+
+def components(data):
+    if data.dtype.names:
+        return structured_to_unstructured(data)
+    return np.stack([data.real, data.imag], -1)
 
 
 def oblique(shape=SHAPE, size=(1.1, 1.5, 2.0), angles=(0.2, -0.3, 0.4)):

@@ -256,7 +256,6 @@ def test_fields_that_are_refused_by_name(field, cause):
         (lambda: nib.load(SAMPLES / "row_major.dconn.nii"), "CIFTI"),
         (lambda: nifti(noise(), kind=nib.Nifti2Image, intent_code=3001), "CIFTI"),
         (lambda: nib.load(SAMPLES / "minc1_4d.mnc"), "MINC series"),
-        (lambda: nifti(noise(dtype="c8")), "complex64"),
         (lambda: nib.spatialimages.SpatialImage(noise(), None), "no affine"),
     ],
 )
