@@ -25,8 +25,9 @@ struct array {
     int components; /* of a voxel, each of the format's type */
     int64_t count;  /* of values */
     void *host;
-    void *on_gpu;                                                         /* NULL on the CPU */
-    int64_t series_shape[FF_MAX_DIM + 2], series_strides[FF_MAX_DIM + 2]; /* for array_series() */
+    void *on_gpu; /* NULL on the CPU */
+    /* For array_series(). */
+    int64_t series_shape[FF_MAX_DIM + 2], series_strides[FF_MAX_DIM + 2];
 };
 
 /* The host buffer is zeroed. */
@@ -42,8 +43,7 @@ static inline struct array array_channel(const struct array *array, int64_t chan
     return array_channels(array, channel, 1);
 }
 
-/* A tensor for the library, over the GPU buffer if there is one: (channels, *spatial, components).
- */
+/* A tensor (channels, *spatial, components), over the GPU buffer if there is one. */
 DLTensor array_series(struct array *array);
 
 /* The same, but (*spatial, channels) if voxels have one component. */

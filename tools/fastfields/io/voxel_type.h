@@ -43,8 +43,7 @@ struct compound_type {
 /* NULL for any other datatype. */
 const struct compound_type *compound_type_from_code(int code);
 
-/* The type with the same components as `like`, each stored as `component`. NULL if there is none.
- */
+/* The type with the same components as `like`, each stored as `component`; or NULL. */
 const struct compound_type *compound_type_with(const struct compound_type *like,
                                                const struct voxel_type *component);
 
