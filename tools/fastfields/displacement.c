@@ -24,9 +24,8 @@ struct array itk_field_of(const struct backend *backend, const ff_chain *chain,
 /* The determinant does not depend on the basis, so it is computed in voxels. */
 struct array determinants_of(const struct backend *backend, const ff_transform *step) {
     const int ndim = step->field->ndim - 1;
-    struct grid grid = {.shape = {1, 1, 1}};
+    struct grid grid = {.shape = {1, 1, 1}, .to_world = matrix_from_affine(step->field_to_world)};
     memcpy(grid.shape, step->field->shape, (size_t)ndim * sizeof *grid.shape);
-    memcpy(grid.to_world.m, step->field_to_world.m, sizeof grid.to_world.m);
     ff_transform forward = *step;
     forward.inverse = false;
     const ff_chain chain = ff_chain_make(ndim, &forward, 1);

@@ -46,3 +46,9 @@ ff_affine matrix_to_affine(matrix map) {
     memcpy(affine.m, map.m, sizeof affine.m);
     return affine;
 }
+
+matrix matrix_from_affine(ff_affine affine) {
+    matrix map;
+    memcpy(map.m, affine.m, sizeof map.m);
+    return map;
+}

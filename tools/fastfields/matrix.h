@@ -27,6 +27,7 @@ matrix matrix_swap_ras_lps(matrix map);
 
 /* The same map in the library's type. */
 ff_affine matrix_to_affine(matrix map);
+matrix matrix_from_affine(ff_affine affine);
 
 /* Component d of the mapped vector, without the translation. */
 static inline double matrix_map_vector(const matrix *map, const double vector[3], int d) {

@@ -1,8 +1,6 @@
 /* warp: ff_background, the default fill value. It runs on the host. */
 #include <stdlib.h>
 
-#include <fastfields/api/warp.h>
-
 #include "lib/core/options.h"
 #include "view.h"
 

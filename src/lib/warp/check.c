@@ -36,20 +36,25 @@ ff_status ff_warp_check(ff_warp_plan *plan, const ff_array *image, int ndim,
                                     options->order == 0 && !ff_bound_negates(options->bound));
 }
 
+/* Describes an input of the plan in pair[0], and checks its placement against the output, pair[1].
+ */
+static ff_status check_input(ff_array pair[2], const DLTensor *input, const char *name) {
+    DLDevice device;
+    FF_TRY(ff_array_from(pair, input, name, FF_ANY_TYPE));
+    return ff_check_placement(pair, 2, &device);
+}
+
 ff_status ff_warp_check_out(const ff_warp_plan *plan, const ff_array *out) {
     const ff_field *source = &plan->image.source;
     ff_array pair[2] = {[1] = *out};
-    DLDevice device;
-    for (int i = 0; i <= plan->chain.count; i++) {
-        const bool is_image = i == plan->chain.count;
-        const DLTensor tensor = ff_view_tensor(is_image ? source : &plan->chain.stages[i].field);
-        FF_TRY(ff_array_from(pair, &tensor, is_image ? "image" : "transform.field", FF_ANY_TYPE));
-        FF_TRY(ff_check_placement(pair, 2, &device));
-        if (!is_image) continue;
-        FF_TRY(plan->options.content == FF_CONTENT_LABELS
-                   ? ff_check_same_type(out, pair)
-                   : ff_check_resampled_types(out, pair, true));
+    for (int i = 0; i < plan->chain.count; i++) {
+        const DLTensor field = ff_view_tensor(&plan->chain.stages[i].field);
+        FF_TRY(check_input(pair, &field, "transform.field"));
     }
+    const DLTensor image = ff_view_tensor(source);
+    FF_TRY(check_input(pair, &image, "image"));
+    FF_TRY(plan->options.content == FF_CONTENT_LABELS ? ff_check_same_type(out, pair)
+                                                      : ff_check_resampled_types(out, pair, true));
     if (ff_holds_vectors(&plan->options) && out->type > FF_FLOAT64)
         return FF_FAIL(FF_ERROR_DTYPE, "out: type is %s, expected float32 or float64 for vectors",
                        ff_type_name(out->type));

@@ -1,7 +1,5 @@
 /* fastfields resize: resamples an image to another voxel size or shape, at the same world
  * position. */
-#include <fastfields/api/warp.h>
-
 #include "report.h"
 #include "reslice.h"
 #include "subcommands.h"

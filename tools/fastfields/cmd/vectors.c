@@ -17,9 +17,7 @@ int64_t component_count(const struct header *header) {
 
 /* The polar factor of a matrix is the identity only if the matrix is symmetric and positive
  * definite. The tolerance allows for text files with six decimals. */
-static bool has_rotation(const ff_affine *affine) {
-    matrix map;
-    memcpy(map.m, affine->m, sizeof map.m);
+static bool has_rotation(matrix map) {
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3;
         if (fabs(map.m[a][b] - map.m[b][a]) > 1e-5 * matrix_column_length(map, a)) return true;
@@ -34,7 +32,7 @@ static bool may_turn(struct chain *chain) {
         const ff_chain steps = chain_steps(chain, volume);
         ff_affine product;
         require(ff_chain_affine(NULL, &product, &steps));
-        if (has_rotation(&product)) return true;
+        if (has_rotation(matrix_from_affine(product))) return true;
     }
     return false;
 }

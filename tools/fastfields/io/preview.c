@@ -1,6 +1,5 @@
 #include "preview.h"
 
-#include <fastfields/api/warp.h>
 #include <png.h>
 
 #include "filename.h"
