@@ -79,6 +79,7 @@ typedef struct {
     bool absolute;       /* use the magnitude of each tap's weight */
     bool adds;           /* a gather adds to `values` or d_coords, rather than setting it */
     bool negate;         /* a scatter subtracts */
+    bool sets_field;     /* its accumulators replace the field, which has not been cleared */
     int ties;            /* FF_TIES_UP, unless some axis has order 0 */
     double fill;         /* the result of a gather at a dropped point */
     uint64_t fill_label; /* the same, as the bits of a label */
@@ -159,10 +160,15 @@ typedef struct {
     ff_status (*reserve)(ff_context *ctx, const ff_pushpull_job *job);
     ff_status (*run)(ff_context *ctx, const ff_pushpull_job *job);
 
+    /* Runs the two jobs of a backward pass, in one kernel if it can. May be NULL. */
+    ff_status (*run_pair)(ff_context *ctx, const ff_pushpull_job *first,
+                          const ff_pushpull_job *second);
+
     /* The size of job->accumulators.memory for a float32 scatter, or 0 if it needs none. */
     size_t (*accumulator_bytes)(const ff_context *ctx, const ff_pushpull_job *job);
 
-    bool sums_batch; /* a job may have outputs with a batch stride of 0 */
+    bool accumulates_all; /* accumulators hold every voxel, so a job may have sets_field */
+    bool sums_batch;      /* a job may have outputs with a batch stride of 0 */
 } ff_pushpull_driver;
 
 FF_DECLARE_DRIVERS(pushpull)

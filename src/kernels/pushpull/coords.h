@@ -105,13 +105,13 @@ typedef struct {
     ff_real u[FF_MAX_DIM];           /* the fractional offset from the knot below, 0 to 1 */
 } ff_position;
 
-FF_INLINE float ff_float_in_voxels(const ff_field_axis *axis, float g) {
-    return ff_float_product(g + 1, (float)axis->scale) + (float)axis->shift;
+FF_INLINE float ff_float_in_voxels(float g, float scale, float shift) {
+    return ff_float_product(g + 1, scale) + shift;
 }
 
 /* Converts a normalised coordinate to voxels, in the precision of a float of this many bits. */
 FF_INLINE double ff_in_voxels(const ff_field_axis *axis, int bits, double g) {
-    return bits == 32 ? ff_float_in_voxels(axis, (float)g)
+    return bits == 32 ? ff_float_in_voxels((float)g, (float)axis->scale, (float)axis->shift)
                       : ff_product(g + 1, axis->scale) + axis->shift;
 }
 

@@ -1,183 +1,201 @@
-/* pushpull: pushing a tile of float32 points through a box in shared memory.
- *
- * The box is the bounding box of the tile's taps, before folding. Shared-memory atomics are far
- * faster on 32-bit integers than on floats, so a voxel is summed in fixed point, in a high and a
- * low word, on a scale set by the tile's largest value. Each voxel then costs one global atomic. A
- * point goes directly to global memory if the box is too large, or if its value is not finite or
- * too small for the scale. */
+/* pushpull: the bounding box of a tile's taps, before folding. The boundary is applied once a
+ * voxel, between the box and the field, and never at a point. */
 #ifndef FF_CUDA_PUSHPULL_BOX_H
 #define FF_CUDA_PUSHPULL_BOX_H
 
-#include "global_add.h"
+#include <assert.h>
+
+#include "locate.h"
 
 enum {
-    FF_HIGH_WORD_BITS = 30 - FF_BOX_POINT_BITS,
-    FF_LOW_WORD_BITS = 31 - FF_BOX_POINT_BITS,
-    FF_BOX_MIN_EXPONENT = -80, /* keeps every scale a normal float */
-    FF_BOX_MAX_INDEX = 1 << 29 /* first taps are clamped to this, so that extents fit an int */
+    FF_BOX_POINT_BITS = 10,
+    FF_BOX_ROWS = 384,
+    FF_BOX_VOXELS = FF_INDEX_BITS == 32 ? 5600 : 5200
 };
+static_assert(FF_BOX_STEPS * FF_BLOCK_THREADS <= 1 << FF_BOX_POINT_BITS, "a box cannot overflow");
+
+/* A row of a box, after the boundary has folded it. */
+typedef struct __attribute__((aligned(8))) {
+    ff_index offset;
+    float sign;
+} ff_box_row;
 
 typedef struct {
+    ff_affine_shared affine;
+    ff_box_row row[FF_BOX_ROWS];
+    unsigned high_word[FF_BOX_VOXELS], low_word[FF_BOX_VOXELS];
+    unsigned low[FF_MAX_DIM]; /* the range of the tile's first taps, plus FF_BOX_BIAS */
+    int high[FF_MAX_DIM];
+    int largest; /* the bits of its largest finite value */
+} ff_box_shared;
+static_assert(sizeof(ff_box_shared) <= FF_MAX_SHARED_BYTES, "a box fits in shared memory");
+
+/* Its axes are those of a stencil, and its last is contiguous. */
+typedef struct {
     int low[FF_MAX_DIM], extent[FF_MAX_DIM];
-    int voxels; /* 0 if there is no box */
+    int rows; /* 0 if there is no box */
 } ff_box;
 
-FF_DEVICE float ff_power_of_two(int exponent) {
-    return __int_as_float((exponent + 127) << 23);
-}
+/* One of a thread's FF_BOX_STEPS points. */
+typedef struct {
+    int corner; /* the index of its first tap in the box, or -1 if its taps are not all there */
+    float u[FF_MAX_DIM];
+    float value; /* in the channel that is being scattered */
+} ff_box_point;
 
-FF_DEVICE void ff_box_find_range(ff_kernel_spec spec, const ff_pushpull_args *args,
-                                 ff_scatter_shared *shared, ff_index tile) {
-    int low[FF_MAX_DIM] = {FF_BOX_MAX_INDEX, FF_BOX_MAX_INDEX, FF_BOX_MAX_INDEX};
-    int high[FF_MAX_DIM] = {-FF_BOX_MAX_INDEX, -FF_BOX_MAX_INDEX, -FF_BOX_MAX_INDEX};
-    ff_point_iterator it = ff_iterator_start(spec, args, &shared->affine, tile);
-    FF_NO_UNROLL
-    while (ff_iterator_has_next(&it)) {
-        ff_position pos;
-        ff_iterator_next(spec, args, &shared->affine, &it, &pos);
-        if (pos.status != FF_POINT_KEPT) continue;
-        FF_UNROLL
-        for (int d = 0; d < spec.leaf.ndim; d++) {
-            const int first =
-                (int)ff_max(-FF_BOX_MAX_INDEX, ff_min(pos.first[d], FF_BOX_MAX_INDEX));
-            low[d] = min(low[d], first);
-            high[d] = max(high[d], first);
-        }
-    }
-    FF_UNROLL
-    for (int d = 0; d < spec.leaf.ndim; d++) {
-        atomicMin(&shared->low[d], low[d]);
-        atomicMax(&shared->high[d], high[d]);
-    }
-}
+/* The first taps of those points. The bias makes them positive, so the -1 of a point that takes no
+ * part changes neither their unsigned minimum nor their signed maximum. */
+#define FF_BOX_BIAS (1 << 30)
+typedef struct {
+    int at[FF_BOX_STEPS][FF_MAX_DIM];
+} ff_first_taps;
 
-/* Finds the tile's box and sets it to zero. All the block's threads must call this. */
-FF_DEVICE ff_box ff_box_open(ff_kernel_spec spec, const ff_pushpull_args *args,
-                             ff_scatter_shared *shared, ff_index tile) {
-    if (threadIdx.x < FF_MAX_DIM) {
-        shared->low[threadIdx.x] = FF_BOX_MAX_INDEX;
-        shared->high[threadIdx.x] = -FF_BOX_MAX_INDEX;
-    }
-    if (threadIdx.x == 0) shared->largest = 0;
-    __syncthreads();
-    ff_box_find_range(spec, args, shared, tile);
-    __syncthreads();
-    ff_box box = {{0, 0, 0}, {1, 1, 1}, 1};
-    FF_UNROLL
-    for (int d = 0; d < spec.leaf.ndim; d++) {
-        box.low[d] = shared->low[d];
-        box.extent[d] = shared->high[d] - box.low[d] + ff_tap_count(spec.leaf, &args->job, d);
-        box.voxels *= max(0, min(box.extent[d], FF_BOX_VOXELS + 1));
-        if (box.voxels > FF_BOX_VOXELS) box.voxels = 0;
-    }
-    FF_NO_UNROLL
-    for (int v = (int)threadIdx.x; v < box.voxels; v += FF_BLOCK_THREADS)
-        shared->high_word[v] = shared->low_word[v] = 0;
-    return box;
-}
-
-/* The tile's finite values in this channel are below 2 to the power of the result. All the block's
- * threads must call this. */
-FF_DEVICE int ff_box_exponent(int ndim, const ff_pushpull_args *args, ff_scatter_shared *shared,
-                              ff_index tile, ff_index channel) {
-    ff_point point = {(ff_index)blockIdx.y, {0}};
-    const ff_index end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, point.at);
-    float largest = 0;
+/* Locates the thread's points in float32. Returns a bit for each one that may be kept. */
+FF_DEVICE unsigned ff_box_locate(ff_kernel_spec spec, const ff_pushpull_args *args,
+                                 const ff_affine_shared *shared, ff_point_iterator it,
+                                 ff_box_point *points, ff_first_taps *first) {
+    /* Past its last point, a thread reads that one again, which takes no branch. */
+    ff_dense_point dense[FF_BOX_STEPS] = {{{0}}};
+    char *coords[FF_BOX_STEPS];
     FF_UNROLL
     for (int k = 0; k < FF_BOX_STEPS; k++) {
-        ff_real value = 0;
-        if (point.at[0] < end) ff_load_values(&args->job, ndim, 0, point, channel, &value);
-        if (fabsf((float)value) < INFINITY) largest = fmaxf(largest, fabsf((float)value));
-        point.at[0] += ff_tile_step(&args->tiling);
+        const bool moves = it.at[0] + k * args->fast.step < it.end;
+        if (k > 0)
+            it.coords = ff_step(it.coords, moves ? it.coords_step : 0,
+                                ff_coordinate_bytes(spec, &args->job));
+        coords[k] = it.coords;
+        ff_load_dense(spec, &args->job, &it, &dense[k]);
     }
-    atomicMax(&shared->largest, __float_as_int(largest));
-    __syncthreads();
-    return max((shared->largest >> 23) - 126, FF_BOX_MIN_EXPONENT);
-}
-
-/* Whether the point's taps are in the box, and the box's scale keeps every bit of its value. */
-FF_DEVICE bool ff_box_accepts(ff_leaf leaf, const ff_pushpull_job *job, const ff_box *box,
-                              int exponent, const ff_position *pos, float value) {
-    const float least = ff_power_of_two(exponent - FF_HIGH_WORD_BITS - FF_LOW_WORD_BITS + 23);
-    bool accepts = box->voxels > 0 && fabsf(value) >= least && fabsf(value) < INFINITY;
+    unsigned pending = 0;
     FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++)
-        accepts &= pos->first[d] >= box->low[d] &&
-                   pos->first[d] <= box->low[d] + box->extent[d] - ff_tap_count(leaf, job, d);
-    return accepts;
-}
-
-/* Adding 1.5 * 2^23 rounds a float to an integer in its low bits, with no conversion. */
-FF_DEVICE void ff_box_add_voxel(ff_scatter_shared *shared, int voxel, float contribution) {
-    const float rounder = 0x1.8p23F;
-    const float high_word = contribution + rounder;
-    const float low_word =
-        (contribution - (high_word - rounder)) * (1 << FF_LOW_WORD_BITS) + rounder;
-    atomicAdd(&shared->high_word[voxel], __float_as_int(high_word) - __float_as_int(rounder));
-    atomicAdd(&shared->low_word[voxel], __float_as_int(low_word) - __float_as_int(rounder));
-}
-
-FF_DEVICE void ff_box_add(ff_leaf leaf, const ff_pushpull_job *job, ff_scatter_shared *shared,
-                          const ff_box *box, int exponent, const ff_position *pos, float value) {
-    ff_taps taps;
-    ff_find_taps(ff_unbounded(leaf), job, 0, pos, &taps);
-    const ff_real scaled = value * ff_power_of_two(FF_HIGH_WORD_BITS - exponent);
-    int corner = 0;
-    FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++)
-        corner = corner * box->extent[d] + (int)(pos->first[d] - box->low[d]);
-    for (int i = 0; i < ff_tap_count(leaf, job, 0); i++)
-        for (int j = 0; j < ff_tap_count(leaf, job, 1); j++)
-            for (int k = 0; k < ff_tap_count(leaf, job, 2); k++)
-                ff_box_add_voxel(shared, corner + (i * box->extent[1] + j) * box->extent[2] + k,
-                                 (float)(scaled * taps.weight[0][0][i] * taps.weight[1][0][j] *
-                                         taps.weight[2][0][k]));
-}
-
-/* Folds a voxel's indices in place, and returns its sign. */
-FF_DEVICE int ff_fold_voxel(int ndim, const ff_pushpull_job *job, ff_index *index) {
-    int sign = 1;
-    FF_UNROLL
-    for (int d = 0; d < ndim; d++) {
-        const ff_folded tap = ff_fold(job->axis[d].bound, index[d], (ff_index)job->axis[d].size);
-        index[d] = tap.index;
-        sign *= tap.sign;
-    }
-    return sign;
-}
-
-/* Adds the box to the field, folding it at the boundaries, and resets it to zero. */
-FF_DEVICE void ff_box_flush(int ndim, const ff_pushpull_args *args, ff_scatter_shared *shared,
-                            const ff_box *box, int exponent, ff_index channel) {
-    if (box->voxels == 0) return;
-    const ff_pushpull_job *job = &args->job;
-    const float unit = ff_power_of_two(exponent - FF_HIGH_WORD_BITS - FF_LOW_WORD_BITS);
-    unsigned inverse[FF_MAX_DIM] = {0};
-    bool folds = false;
-    FF_UNROLL
-    for (int d = 0; d < ndim; d++) {
-        if (d > 0) inverse[d] = (1U << FF_INVERSE_BITS) / (unsigned)box->extent[d] + 1;
-        folds |= box->low[d] < 0 || box->low[d] + box->extent[d] > job->axis[d].size;
-    }
-    FF_NO_UNROLL
-    for (int v = (int)threadIdx.x; v < box->voxels; v += FF_BLOCK_THREADS) {
-        if ((shared->high_word[v] | shared->low_word[v]) == 0) continue;
-        const int64_t sum =
-            (int64_t)shared->high_word[v] * (1 << FF_LOW_WORD_BITS) + shared->low_word[v];
-        shared->high_word[v] = shared->low_word[v] = 0;
-        ff_index index[FF_MAX_DIM] = {0}, offset = 0;
-        int rest = v, sign = 1;
+    for (int k = 0; k < FF_BOX_STEPS; k++, ff_advance_rest(spec, args, &it)) {
+        it.coords = coords[k];
+        ff_estimate estimate = ff_estimate_position(spec, args, shared, &it, dense[k]);
+        const bool is_certain = ff_apply_view(spec.leaf.ndim, args, &estimate);
+        const bool is_pending =
+            ff_iterator_has_point(&it) && (!is_certain || estimate.sample.status == FF_POINT_KEPT);
+        if (is_pending) pending |= 1U << k;
         FF_UNROLL
-        for (int d = ndim - 1; d >= 0; d--) {
-            const int quotient = (int)((uint64_t)(unsigned)rest * inverse[d] >> FF_INVERSE_BITS);
-            index[d] = box->low[d] + rest - quotient * box->extent[d];
-            rest = quotient;
+        for (int d = 0; d < spec.leaf.ndim; d++) {
+            first->at[k][d] =
+                is_pending && is_certain ? estimate.sample.first[d] + FF_BOX_BIAS : -1;
+            points[k].u[d] = estimate.sample.u[d];
         }
-        if (folds) sign = ff_fold_voxel(ndim, job, index);
-        FF_UNROLL
-        for (int d = 0; d < ndim; d++) offset += index[d] * (ff_index)job->field.stride[d];
-        ff_global_add(args, channel, offset, (float)sum * ((float)sign * unit));
     }
+    return pending;
+}
+
+/* All the block's threads must call this. */
+FF_DEVICE void ff_box_find_range(int ndim, ff_box_shared *shared, const ff_first_taps *first) {
+    if (threadIdx.x < FF_MAX_DIM) {
+        shared->low[threadIdx.x] = UINT32_MAX;
+        shared->high[threadIdx.x] = -1;
+        if (threadIdx.x == 0) shared->largest = 0;
+    }
+    __syncthreads();
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) {
+        unsigned low = UINT32_MAX;
+        int high = first->at[0][d];
+        FF_UNROLL
+        for (int k = 0; k < FF_BOX_STEPS; k++) {
+            low = (unsigned)first->at[k][d] < low ? (unsigned)first->at[k][d] : low;
+            high = max(high, first->at[k][d]);
+        }
+        atomicMin(&shared->low[d], low);
+        atomicMax(&shared->high[d], high);
+    }
+    __syncthreads();
+}
+
+FF_DEVICE bool ff_box_fits(const ff_box *box) {
+    const float rows = (float)box->extent[0] * (float)box->extent[1];
+    return rows <= FF_BOX_ROWS && rows * (float)box->extent[2] <= FF_BOX_VOXELS;
+}
+
+/* A rotated tile has few points near the faces of its bounding box. So a box that is a little too
+ * large is cut down on every side, by an eighth of its length at a time. */
+FF_DEVICE bool ff_box_trim(ff_leaf leaf, ff_box *box) {
+    FF_NO_UNROLL
+    for (int cuts = 0; !ff_box_fits(box); cuts++) {
+        if (cuts == 3) return false;
+        FF_UNROLL
+        for (int a = FF_MAX_DIM - leaf.ndim; a < FF_MAX_DIM; a++) {
+            const int cut = (box->extent[a] - leaf.order + 8) / 16;
+            box->low[a] += cut;
+            box->extent[a] -= 2 * cut;
+        }
+    }
+    return true;
+}
+
+/* a / b, for an `a` below 2^16. */
+FF_DEVICE int ff_small_quotient(int a, int b) {
+    return (int)__fdividef((float)a + 0.5F, (float)b);
+}
+
+FF_DEVICE_CALLED ff_folded ff_fold_outside(int bound, int index, int n) {
+    return ff_fold(bound, index, n);
+}
+
+/* An index on one of the box's axes, in the target. The sign is 0 where there is no voxel. */
+FF_DEVICE ff_box_row ff_box_fold(int ndim, const ff_pushpull_args *args, const ff_box *box, int a,
+                                 int index) {
+    const int d = a - (FF_MAX_DIM - ndim);
+    ff_box_row row = {0, 1};
+    if (d < 0) return row;
+    const ff_field_axis *axis = &args->job.axis[d];
+    ff_folded folded = {box->low[a] + index, 1};
+    if ((unsigned)folded.index >= (unsigned)axis->size)
+        folded = ff_fold_outside(axis->bound, (int)folded.index, (int)axis->size);
+    row.offset = folded.index * (ff_index)args->target.stride[d];
+    row.sign = (float)folded.sign;
+    return row;
+}
+
+FF_DEVICE void ff_box_list_rows(int ndim, const ff_pushpull_args *args, const ff_box *box,
+                                ff_box_shared *shared) {
+    FF_NO_UNROLL
+    for (int r = (int)threadIdx.x; r < box->rows; r += FF_BLOCK_THREADS) {
+        const int i = ndim < 3 ? 0 : ff_small_quotient(r, box->extent[1]);
+        const ff_box_row plane = ff_box_fold(ndim, args, box, 0, i);
+        const ff_box_row line = ff_box_fold(ndim, args, box, 1, r - i * box->extent[1]);
+        const ff_box_row row = {plane.offset + line.offset, plane.sign * line.sign};
+        shared->row[r] = row;
+    }
+}
+
+/* Finds the box, the points' corners in it, and its rows in the target. All the block's threads
+ * must call this, and then wait at a barrier before they use the rows. */
+FF_DEVICE ff_box ff_box_open(ff_leaf leaf, const ff_pushpull_args *args, ff_box_shared *shared,
+                             const ff_first_taps *first, ff_box_point *points) {
+    const int skipped = FF_MAX_DIM - leaf.ndim;
+    ff_box_find_range(leaf.ndim, shared, first);
+    ff_box box = {{0, 0, 0}, {1, 1, 1}, 0};
+    if (shared->high[0] < 0) return box;
+    FF_UNROLL
+    for (int d = 0; d < leaf.ndim; d++) {
+        box.low[skipped + d] = (int)shared->low[d] - FF_BOX_BIAS;
+        /* Odd pitches spread a column of the box over the banks. */
+        box.extent[skipped + d] =
+            (shared->high[d] - (int)shared->low[d] + leaf.order + 1) | (d > 0);
+    }
+    if (!ff_box_trim(leaf, &box)) return box;
+    box.rows = box.extent[0] * box.extent[1];
+    ff_box_list_rows(leaf.ndim, args, &box, shared);
+    FF_UNROLL
+    for (int k = 0; k < FF_BOX_STEPS; k++) {
+        bool is_inside = true;
+        unsigned corner = 0;
+        FF_UNROLL
+        for (int a = skipped; a < FF_MAX_DIM; a++) {
+            const unsigned index = (unsigned)first->at[k][a - skipped] - (box.low[a] + FF_BOX_BIAS);
+            is_inside &= index < (unsigned)(box.extent[a] - leaf.order);
+            corner = corner * box.extent[a] + index;
+        }
+        points[k].corner = is_inside ? (int)corner : -1;
+    }
+    return box;
 }
 
 #endif

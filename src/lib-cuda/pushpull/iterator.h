@@ -1,143 +1,168 @@
-/* pushpull: iterates over one thread's points in a tile, and locates them. The sources DENSE and
- * AFFINE have fast paths that avoid ff_locate. */
+/* pushpull: a thread's points in a tile. They differ only on point axis 0. */
 #ifndef FF_CUDA_PUSHPULL_ITERATOR_H
 #define FF_CUDA_PUSHPULL_ITERATOR_H
 
-#include "kernels/pushpull/taps.h"
-#include "spec.h"
-
-/* Coordinates below this can be added to a point's index without overflow. */
-#define FF_MAX_FAST_COORDINATE 0x1p28F
+#include "affine.h"
 
 typedef struct {
-    ff_point point;
-    ff_index end;                /* of point.at[0] */
-    ff_index origin[FF_MAX_DIM]; /* what ff_point_origin gives where point.at[0] is 0 */
-    float x[FF_MAX_DIM];         /* DENSE: the point's coordinates, loaded one step early */
-    ff_affine_partial partial[FF_MAX_DIM]; /* AFFINE: the part of the sum that stays constant */
+    int at[3], end;         /* of at[0] */
+    int origin[FF_MAX_DIM]; /* the point's own index, on each axis of the field */
+    uint64_t fixed[FF_MAX_DIM], fixed_step[FF_MAX_DIM]; /* the affine of that */
+    bool is_in_range;                                   /* of fixed point */
+    char *coords, *values, *d_coords; /* the point's element in each, for axis or channel 0 */
+    ff_index coords_step, values_step, component[FF_MAX_DIM];
 } ff_point_iterator;
 
-FF_DEVICE float *ff_dense_component(const ff_pushpull_job *job, const ff_operand *operand,
-                                    ff_point point, int d) {
-    return (float *)operand->data + (ff_point_offset(operand, point) +
-                                     job->axis[d].component * (ff_index)operand->channel_stride);
+FF_DEVICE char *ff_skip(const void *pointer, ff_index elements, int bytes) {
+    return (char *)pointer + (int64_t)elements * bytes;
 }
 
-/* Copies the affine of the block's batch item to shared memory. All its threads must call this. */
-FF_DEVICE void ff_load_shared_affine(ff_kernel_spec spec, const ff_pushpull_job *job,
-                                     ff_matrix *affine) {
-    if (spec.source == FF_SOURCE_DENSE || !job->affine.data) return;
-    const int ndim = spec.leaf.ndim;
-    const int d = (int)threadIdx.x / (ndim + 1), e = (int)threadIdx.x % (ndim + 1);
-    if (d < ndim)
-        affine->at[d][e] =
-            ff_load_float(job->affine.data, job->affine_bits,
-                          ff_matrix_offset(job, &job->affine, ndim, (ff_index)blockIdx.y, d, e));
-    __syncthreads();
+FF_DEVICE int ff_coordinate_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
+    if (spec.source == FF_SOURCE_ANY) return job->coords_bits / 8;
+    return spec.source == FF_SOURCE_AFFINE ? 0 : sizeof(float);
 }
 
-FF_DEVICE bool ff_iterator_has_next(const ff_point_iterator *it) {
-    return it->point.at[0] < it->end;
+FF_DEVICE int ff_value_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
+    const bool is_typed =
+        spec.kind == FF_KIND_PULL || spec.kind == FF_KIND_COMPACT || spec.kind == FF_KIND_LABELS;
+    return is_typed && spec.source == FF_SOURCE_ANY ? ff_type_bytes(job->values_type)
+                                                    : sizeof(float);
 }
 
-FF_DEVICE void ff_iterator_prefetch(ff_kernel_spec spec, const ff_pushpull_job *job,
-                                    ff_point_iterator *it) {
-    if (spec.source != FF_SOURCE_DENSE || !ff_iterator_has_next(it)) return;
+/* ff_skip in a loop, where nvcc would widen the distance beforehand and then take longer to add it.
+ */
+FF_DEVICE char *ff_step(const void *pointer, ff_index elements, int bytes) {
+    FF_HIDE_INDEX(elements);
+    return ff_skip(pointer, elements, bytes);
+}
+
+/* nvcc loses track of the address space of a pointer that it steps. */
+FF_DEVICE float *ff_global_float(const void *pointer) {
+    float *global = (float *)pointer;
+    FF_HIDE_GLOBAL(global);
+    return global;
+}
+
+/* A parameter that stays in a register. The assembler would otherwise load it again at each use,
+ * but it does not know that threadIdx.y is 0. */
+FF_DEVICE ff_index ff_in_register(bool has_room, int64_t parameter) {
+    if (!has_room) return (ff_index)parameter;
+    ff_index value = (ff_index)parameter + (ff_index)threadIdx.y;
+    FF_HIDE_INDEX(value);
+    return value;
+}
+
+FF_DEVICE ff_point ff_iterator_point(const ff_point_iterator *it) {
+    const ff_point point = {(ff_index)blockIdx.y, {it->at[0], it->at[1], it->at[2]}};
+    return point;
+}
+
+FF_DEVICE char *ff_point_element(const ff_operand *operand, int bytes, const ff_point_iterator *it,
+                                 int64_t within) {
+    return ff_step(operand->data,
+                   ff_point_offset(operand, ff_iterator_point(it)) + (ff_index)within, bytes);
+}
+
+/* The offset of axis d's component from that of axis 0. */
+FF_DEVICE ff_index ff_component(const int64_t *offsets, int d) {
+    return d == 0 ? 0 : (ff_index)offsets[d];
+}
+
+/* ff_tile_start, with no division. A thread with no point is given the indices 0. */
+FF_DEVICE int ff_find_first_point(const ff_pushpull_args *args, unsigned tile, int *at) {
+    const ff_tiling *tiling = &args->tiling;
     FF_UNROLL
-    for (int d = 0; d < spec.leaf.ndim; d++)
-        it->x[d] = *ff_dense_component(job, &job->coords, it->point, d);
+    for (int a = 2; a >= 0; a--) {
+        const ff_reciprocal per_tiles = args->fast.per_tiles[a / 2];
+        const unsigned rest =
+            a ? (unsigned)((uint64_t)tile * per_tiles.multiplier >> per_tiles.shift) : 0;
+        at[a] = (int)(tile - rest * (unsigned)tiling->tiles[a]) * tiling->extent[a] +
+                ((int)threadIdx.x >> tiling->low_bit[a] & ((1 << tiling->shift[a]) - 1));
+        tile = rest;
+    }
+    if (at[0] < (int)tiling->size[0] && at[1] < (int)tiling->size[1] &&
+        at[2] < (int)tiling->size[2])
+        return min(at[0] + tiling->extent[0], (int)tiling->size[0]);
+    at[0] = at[1] = at[2] = 0;
+    return 0;
 }
 
 FF_DEVICE ff_point_iterator ff_iterator_start(ff_kernel_spec spec, const ff_pushpull_args *args,
-                                              const ff_matrix *affine, ff_index tile) {
+                                              const ff_affine_shared *shared, ff_index tile) {
+    const ff_pushpull_job *job = &args->job;
     const int ndim = spec.leaf.ndim;
-    ff_point_iterator it = {{(ff_index)blockIdx.y, {0}}, 0, {0}, {0}, {{0, {0, 0}}}};
-    it.end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, it.point.at);
-    ff_iterator_prefetch(spec, &args->job, &it);
-    const ff_point start = {0, {0, it.point.at[1], it.point.at[2]}};
+    ff_point_iterator it = {{0}, 0, {0}, {0}, {0}, true, NULL, NULL, NULL, 0, 0, {0}};
+    const bool has_room = spec.source == FF_SOURCE_DENSE || spec.source == FF_SOURCE_AFFINE;
+    it.end = ff_find_first_point(args, (unsigned)tile, it.at);
+    it.coords = ff_point_element(&job->coords, ff_coordinate_bytes(spec, job), &it,
+                                 args->fast.coords_offset[0]);
+    it.values = ff_point_element(&job->values, ff_value_bytes(spec, job), &it, 0);
+    it.d_coords =
+        ff_point_element(&job->d_coords, sizeof(float), &it, args->fast.d_coords_offset[0]);
+    it.coords_step = ff_in_register(has_room, args->fast.coords_step);
+    it.values_step = ff_in_register(has_room, args->fast.values_step);
     FF_UNROLL
-    for (int d = 0; d < ndim; d++) it.origin[d] = ff_point_origin(&args->job.axis[d], start);
-    if (spec.source != FF_SOURCE_AFFINE) return it;
-    const double affine_input[FF_MAX_DIM] = {(double)it.origin[0], (double)it.origin[1],
-                                             (double)it.origin[2]};
+    for (int d = 1; d < ndim; d++)
+        it.component[d] = ff_in_register(has_room, args->fast.coords_offset[d]);
+    if (spec.source == FF_SOURCE_AFFINE || job->axis[0].point_axis >= 0) {
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) {
+            const int a = job->axis[d].point_axis;
+            it.origin[d] = (int)job->axis[d].origin + (a == 2) * it.at[2] + (a == 1) * it.at[1] +
+                           (a == 0) * it.at[0];
+        }
+    }
+    if (!ff_has_affine(spec, job)) return it;
     FF_UNROLL
-    for (int d = 0; d < ndim; d++)
-        it.partial[d] =
-            ff_affine_partial_sum(&args->job, ndim, affine->at[d], affine_input, args->moving_axis);
+    for (int d = 0; d < ndim; d++) {
+        it.fixed[d] = ff_affine_start(ndim, shared, d, it.origin);
+        it.fixed_step[d] = (uint64_t)shared->row[d].step;
+        it.is_in_range &= shared->row[d].error < INFINITY;
+    }
     return it;
 }
 
-/* Like ff_split_coordinate, in float32, for a coordinate that is `fraction` past `cell`. */
-FF_DEVICE void ff_set_first_tap(int order, int d, ff_index cell, float fraction, bool past_half,
-                                ff_position *pos) {
-    const bool even = order % 2 == 0, upper = even && past_half;
-    pos->first[d] = cell + (upper ? 1 : 0) - order / 2;
-    pos->u[d] = upper ? fraction - 0.5F : even ? fraction + 0.5F : fraction;
+FF_DEVICE bool ff_iterator_has_point(const ff_point_iterator *it) {
+    return it->at[0] < it->end;
 }
 
-/* Whether every tap is in the field, with this many voxels to spare. The order must be static. */
-FF_DEVICE bool ff_is_interior(ff_leaf leaf, const ff_pushpull_job *job, const ff_position *pos,
-                              int spare) {
-    bool interior = true;
-    FF_UNROLL
-    for (int d = 0; d < leaf.ndim; d++)
-        interior &= (pos->first[d] >= spare) &
-                    (pos->first[d] < (ff_index)job->axis[d].size - leaf.order - spare);
-    return interior;
+/* Moves `coords` alone to the next point, so that it can be read early. */
+FF_DEVICE void ff_advance_coords(ff_kernel_spec spec, const ff_pushpull_job *job,
+                                 ff_point_iterator *it) {
+    it->coords = ff_step(it->coords, it->coords_step, ff_coordinate_bytes(spec, job));
 }
 
-/* Finds the position by the source's fast path. It falls back to the general code for a point that
- * is far away, may be dropped, or is a tie under a rule other than FF_TIES_UP. */
-FF_DEVICE void ff_iterator_locate(ff_kernel_spec spec, const ff_pushpull_args *args,
-                                  const ff_matrix *affine, const ff_point_iterator *it,
-                                  ff_position *pos) {
-    const ff_pushpull_job *job = &args->job;
-    ff_index origin[FF_MAX_DIM] = {0};
-    double x[FF_MAX_DIM] = {0};
-    float dense[FF_MAX_DIM] = {0};
-    bool near = true;
+FF_DEVICE void ff_advance_rest(ff_kernel_spec spec, const ff_pushpull_args *args,
+                               ff_point_iterator *it) {
+    it->at[0] += args->fast.step;
+    it->values = ff_step(it->values, it->values_step, ff_value_bytes(spec, &args->job));
+    it->d_coords = ff_step(it->d_coords, (ff_index)args->fast.d_coords_step, sizeof(float));
     FF_UNROLL
     for (int d = 0; d < spec.leaf.ndim; d++) {
-        if (spec.source == FF_SOURCE_DENSE) {
-            dense[d] = job->normalised ? ff_float_in_voxels(&job->axis[d], it->x[d]) : it->x[d];
-            const float fraction = dense[d] - floorf(dense[d]);
-            origin[d] = it->origin[d] + (job->axis[d].point_axis == 0 ? it->point.at[0] : 0);
-            near &= fabsf(dense[d]) < FF_MAX_FAST_COORDINATE;
-            ff_set_first_tap(spec.leaf.order, d, origin[d] + (near ? __float2int_rd(dense[d]) : 0),
-                             fraction, fraction >= 0.5F, pos);
-        } else {
-            x[d] = ff_affine_finish(
-                it->partial[d], affine->at[d][args->moving_axis],
-                (double)(it->point.at[0] + (ff_index)job->axis[args->moving_axis].origin));
-            near &= fabs(x[d]) < FF_MAX_FAST_COORDINATE;
-            const int cell = near ? __double2int_rd(x[d]) : 0;
-            ff_set_first_tap(spec.leaf.order, d, cell, (float)(x[d] - cell), x[d] - cell >= 0.5,
-                             pos);
-        }
-        if (spec.leaf.order == 0 && job->ties != FF_TIES_UP) near &= pos->u[d] != 0;
+        it->origin[d] += args->fast.index_step[d];
+        it->fixed[d] += it->fixed_step[d];
     }
-    pos->status = FF_POINT_KEPT;
-    if (near && (!job->drops || ff_is_interior(spec.leaf, job, pos, spec.leaf.order == 0))) return;
-    FF_UNROLL
-    for (int d = 0; d < spec.leaf.ndim; d++)
-        if (spec.source == FF_SOURCE_DENSE) x[d] = dense[d];
-    ff_position_from_coords(spec.leaf, job, origin, x, pos);
 }
 
-/* Finds the position of the current point, returns that point, and advances. Only the source ANY
- * sets affine_input. */
-FF_DEVICE ff_point ff_iterator_next(ff_kernel_spec spec, const ff_pushpull_args *args,
-                                    const ff_matrix *affine, ff_point_iterator *it,
-                                    ff_position *pos) {
-    const ff_point point = it->point;
-    if (spec.source == FF_SOURCE_ANY) {
-        ff_locate(spec.leaf, &args->job, affine, point, pos);
-    } else {
-        ff_iterator_locate(spec, args, affine, it, pos);
-    }
-    it->point.at[0] += ff_tile_step(&args->tiling);
-    ff_iterator_prefetch(spec, &args->job, it);
-    return point;
+FF_DEVICE void ff_iterator_advance(ff_kernel_spec spec, const ff_pushpull_args *args,
+                                   ff_point_iterator *it) {
+    ff_advance_coords(spec, &args->job, it);
+    ff_advance_rest(spec, args, it);
+}
+
+/* A float32 grid or displacement at one point. */
+typedef struct {
+    float x[FF_MAX_DIM];
+} ff_dense_point;
+
+/* Does nothing where there is no such array. */
+FF_DEVICE void ff_load_dense(ff_kernel_spec spec, const ff_pushpull_job *job,
+                             const ff_point_iterator *it, ff_dense_point *dense) {
+    if (ff_coordinate_bytes(spec, job) != sizeof(float)) return;
+    FF_UNROLL
+    for (int d = 0; d < spec.leaf.ndim; d++)
+        dense->x[d] =
+            *ff_global_float(d ? ff_step(it->coords, it->component[d], sizeof(float)) : it->coords);
 }
 
 #endif

@@ -1,56 +1,72 @@
-/* pushpull: the compile-time constants that specialise a kernel, and the macros that define and
- * name each specialisation. */
+/* pushpull: the compile-time constants that specialise a fast kernel, and the macros that define
+ * and list each specialisation. */
 #ifndef FF_CUDA_PUSHPULL_SPEC_H
 #define FF_CUDA_PUSHPULL_SPEC_H
 
 #include "lib-cuda/runtime/kernel.h"
 #include "plan.h"
 
+/* The order is never ANY. */
 typedef struct {
-    ff_leaf leaf;
-    ff_source source;
     ff_kind kind;
-    int derivative;
+    ff_source source;
+    ff_leaf leaf;
+    int derivative; /* of the field that it reads */
 } ff_kernel_spec;
 
-FF_DEVICE ff_kernel_spec ff_spec_make(ff_leaf leaf, ff_source source, int kind) {
-    const ff_kernel_spec spec = {leaf, source, (ff_kind)kind, kind <= FF_KIND_HESSIAN ? kind : 0};
+FF_DEVICE ff_kernel_spec ff_spec_make(ff_kind kind, ff_source source, ff_leaf leaf) {
+    const ff_kernel_spec spec = {kind, source, leaf,
+                                 kind == FF_KIND_GRADIENT || kind == FF_KIND_BACKWARD};
     return spec;
 }
 
-/* The same leaf, for points whose taps need no folding. */
-FF_DEVICE ff_leaf ff_unbounded(ff_leaf leaf) {
-    return ff_leaf_make(leaf.ndim, leaf.order, FF_BOUND_NONE);
-}
+/* A list of kernels calls X(kind, source, ndim, order, bound). Names are such as
+ * fast_PULL_DENSE_3d_1_DCT2_f32_i32_cuda. */
+#define FF_FAST_NAME(kind, source, ndim, order, bound) \
+    FF_CUDA_NAME(fast_##kind##_##source##_##ndim##d_##order##_##bound)
 
-/* Defines a kernel, with a name such as pull_3d_1_DCT2_DENSE_f32_i32_cuda. */
-#define FF_SPEC_NAME(name, ndim, order, bound, source) \
-    FF_CUDA_NAME(name##_##ndim##d_##order##_##bound##_##source)
-#define FF_DEFINE_SPEC_KERNEL(body, name, kind, blocks, ndim, order, bound, source)     \
-    FF_KERNEL(FF_SPEC_NAME(name, ndim, order, bound, source), blocks, ff_pushpull_args, \
-              body(ff_spec_make(FF_LEAF(ndim, order, bound), FF_SOURCE_##source, kind), args))
+#define FF_DEFINE_FAST_KERNEL(body, blocks, kind, source, ndim, order, bound)     \
+    FF_KERNEL(                                                                    \
+        FF_FAST_NAME(kind, source, ndim, order, bound), blocks, ff_pushpull_args, \
+        body(ff_spec_make(FF_KIND_##kind, FF_SOURCE_##source, FF_LEAF(ndim, order, bound)), args))
 
-/* The address of that kernel. The arguments may be FF_TUNED choices. */
-#define FF_SPEC_KERNEL(...) (ff_kernel) FF_SPEC_NAME(__VA_ARGS__)
+#define FF_LIST_FAST_KERNEL(kind, source, ndim, order, bound)   \
+    {(ff_kernel)FF_FAST_NAME(kind, source, ndim, order, bound), \
+     FF_KIND_##kind,                                            \
+     FF_SOURCE_##source,                                        \
+     {ndim, order, FF_BOUND_##bound}},
 
-/* The same for a source other than ANY. Only static orders of the tuned variant have these, and the
- * rest get NULL. */
-#define FF_TUNED_KERNEL(name, ndim, order, bound, source) \
-    FF_TUNED(FF_IF_STATIC(order, FF_SPEC_KERNEL(name, ndim, order, bound, source)), NULL)
+/* More axes for those lists. One dimension has few. */
+#define FF_2D_AND_3D(X, ...) X(__VA_ARGS__, 2) X(__VA_ARGS__, 3)
+#define FF_LOW_ORDERS(X, ...) X(__VA_ARGS__, 0) X(__VA_ARGS__, 1)
+#define FF_ALL_ORDERS(X, ...)                                                                 \
+    FF_LOW_ORDERS(X, __VA_ARGS__)                                                             \
+    X(__VA_ARGS__, 2) X(__VA_ARGS__, 3) X(__VA_ARGS__, 4) X(__VA_ARGS__, 5) X(__VA_ARGS__, 6) \
+        X(__VA_ARGS__, 7)
+#define FF_LINEAR(X, ...) X(__VA_ARGS__, 1)
+#define FF_ANY_BOUND(X, ...) X(__VA_ARGS__, ANY)
 
-/* For the order ANY, the comma of FF_RUN_TIME_ANY puts NULL in second place. */
-#define FF_IF_STATIC(order, kernel) FF_SECOND(FF_RUN_TIME_##order, kernel, )
-#define FF_RUN_TIME_ANY , NULL
-#define FF_SECOND(...) FF_SECOND_OF(__VA_ARGS__)
-#define FF_SECOND_OF(first, second, ...) second
+/* Runs `statement` `count` times, unrolled if `unrolls`. An array that a rolled loop indexes would
+ * go to local memory, so these loops use element 0, and rotate the array. */
+#define FF_REPEAT(unrolls, count, statement)               \
+    if (unrolls) { /* NOLINT(bugprone-branch-clone) */     \
+        FF_UNROLL                                          \
+        for (int repeat = 0; repeat < (count); repeat++) { \
+            statement;                                     \
+        }                                                  \
+    } else {                                               \
+        FF_NO_UNROLL                                       \
+        for (int repeat = 0; repeat < (count); repeat++) { \
+            statement;                                     \
+        }                                                  \
+    }
 
-/* `low` for the orders 0 and 1, and otherwise `other`. */
-#define FF_IF_LOW(order, low, other) FF_SECOND(FF_IS_LOW_##order(low), other, )
-#define FF_IS_LOW_0(low) , low
-#define FF_IS_LOW_1(low) , low
-
-/* Lists like FF_EACH_ORDER, for kernels that more leaves share. */
-#define FF_ANY_ORDER(X, ...) X(__VA_ARGS__, ANY)
-#define FF_EACH_TUNED_ORDER FF_TUNED(FF_EACH_ORDER, FF_ANY_ORDER)
+#define FF_ROTATE(type, array, count)                                         \
+    do {                                                                      \
+        const type was_first = (array)[0];                                    \
+        FF_UNROLL                                                             \
+        for (int to = 0; to < (count)-1; to++) (array)[to] = (array)[to + 1]; \
+        (array)[(count)-1] = was_first;                                       \
+    } while (0)
 
 #endif

@@ -28,6 +28,11 @@ FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
 FF_KERNEL(clear_array, 4, clear_args, clear_tiles(&args->job, &args->tiling))
 
 ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job) {
+    if (job->size[0] * job->size[1] == 1 && job->stride[2] == 1) {
+        const size_t bytes = (size_t)(job->size[2] * job->element_bytes);
+        return ff_cuda_check(cudaMemsetAsync(job->data, 0, bytes, (cudaStream_t)ctx->stream),
+                             "cannot clear CUDA memory");
+    }
     clear_args args = {*job, ff_tiling_make(job->size, FF_BLOCK_SHIFT, 16)};
     ff_tiling_arrange(&args.tiling, args.job.stride);
     const ff_grid grid = {args.tiling.total, 1, 0};

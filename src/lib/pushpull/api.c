@@ -88,8 +88,7 @@ static ff_status run_steps(ff_context *ctx, const arguments *args, const ff_push
     if (count == 1) return ff_pushpull_run(&first, &call);
     FF_SCOPED(ff_pushpull_plan_release) ff_pushpull_plan second = {0};
     FF_TRY(ff_pushpull_prepare(&second, &call, &steps[1]));
-    FF_TRY(ff_pushpull_run(&first, &call));
-    return ff_pushpull_run(&second, &call);
+    return ff_pushpull_run_pair(&first, &second, &call);
 }
 
 /* Whether this is an order 0 pull of an integer type that is not compact. The label kernels run it,

@@ -124,12 +124,11 @@ static ff_status prepare_step(slab_step *p, const ff_call *call, const ff_dense_
     return ff_pushpull_set_range(&p->plan, call, s->axis, 0, ff_slab_points(s, 0));
 }
 
-static ff_status run_step(slab_step *p, const ff_call *call, const ff_dense_slab *s,
-                          int64_t first) {
+static ff_status seek_step(slab_step *p, const ff_call *call, const ff_dense_slab *s,
+                           int64_t first) {
     p->plan.run = first / s->thickness;
     if (p->first_values) p->values.data = p->first_values + first * p->values_step;
-    FF_TRY(ff_pushpull_set_range(&p->plan, call, s->axis, first, ff_slab_points(s, first)));
-    return ff_pushpull_run(&p->plan, call);
+    return ff_pushpull_set_range(&p->plan, call, s->axis, first, ff_slab_points(s, first));
 }
 
 /* The state of one thread, which runs its slabs in sequence. */
@@ -177,7 +176,10 @@ static ff_status run_slabs(worker *w, int64_t begin, int64_t end) {
         FF_TRY(run_spline(&w->forward, &w->call, s, first));
         if (w->backward.is_used && ff_slab_points(s, first) < s->thickness)
             FF_TRY(ff_clear(&w->call, &s->d_dense));
-        for (int i = 0; i < w->step_count; i++) FF_TRY(run_step(&w->steps[i], &w->call, s, first));
+        for (int i = 0; i < w->step_count; i++) FF_TRY(seek_step(&w->steps[i], &w->call, s, first));
+        FF_TRY(w->step_count == 1
+                   ? ff_pushpull_run(&w->steps[0].plan, &w->call)
+                   : ff_pushpull_run_pair(&w->steps[0].plan, &w->steps[1].plan, &w->call));
         if (w->backward.is_used) FF_TRY(run_spline(&w->backward, &w->call, s, first));
     }
     return FF_OK;

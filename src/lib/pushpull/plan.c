@@ -260,7 +260,10 @@ size_t ff_pushpull_accumulator_bytes(ff_pushpull_plan *plan, const ff_call *call
     job->accumulators.points =
         (int64_t)fmin((double)job->accumulators.jobs * (double)points, FF_MAX_ELEMENTS);
     if (job->accumulators.points <= FF_SAFE_SUM_POINTS) return 0;
-    plan->accumulator_pitch = FF_DRIVER(call, pushpull)->accumulator_bytes(call->ctx, job);
+    const ff_pushpull_driver *driver = FF_DRIVER(call, pushpull);
+    plan->accumulator_pitch = driver->accumulator_bytes(call->ctx, job);
+    job->sets_field = plan->accumulator_pitch && driver->accumulates_all &&
+                      plan->step->sampling->mode == FF_MODE_SET;
     return plan->accumulator_pitch * (job->accumulators.jobs > 1 ? (size_t)last.fields + 1 : 1);
 }
 
@@ -275,26 +278,50 @@ static void select_accumulators(ff_pushpull_plan *plan, int64_t iteration) {
 
 static bool starts_from_zero(const ff_pushpull_plan *plan, int role) {
     if (!plan->step->array[role]->is_output || (plan->run > 0 && role != FF_D_COORDS)) return false;
-    if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET;
+    if (role == FF_FIELD) return plan->step->sampling->mode == FF_MODE_SET && !plan->job.sets_field;
     return role == FF_D_AFFINE || plan->job.adds || plan->is_empty;
 }
 
-ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
-    const ff_array *const *array = plan->step->array;
+static ff_status clear_outputs(const ff_pushpull_plan *plan, const ff_call *call) {
     for (int role = 0; role < FF_ROLES; role++)
-        if (starts_from_zero(plan, role)) FF_TRY(ff_clear(call, array[role]));
-    const int64_t total = plan->is_empty ? 0 : ff_loops_total(&plan->outer);
-    for (int64_t i = 0; i < total; i++) {
-        int64_t offset[FF_LOOP_ARRAYS];
-        ff_loops_offsets(&plan->outer, i, offset);
-        for (int role = 0; role < FF_ROLES; role++)
-            if (array[role]->tensor)
-                operand_of(&plan->job, role)->data =
-                    array[role]->data + offset[role] * (array[role]->bits / 8);
-        if (plan->accumulator_pitch) select_accumulators(plan, i);
-        FF_TRY(FF_DRIVER(call, pushpull)->run(call->ctx, &plan->job));
-    }
+        if (starts_from_zero(plan, role)) FF_TRY(ff_clear(call, plan->step->array[role]));
     return FF_OK;
+}
+
+static int64_t job_count(const ff_pushpull_plan *plan) {
+    return plan->is_empty ? 0 : ff_loops_total(&plan->outer);
+}
+
+/* The job of one iteration of the outer loops. */
+static const ff_pushpull_job *select_job(ff_pushpull_plan *plan, int64_t iteration) {
+    const ff_array *const *array = plan->step->array;
+    int64_t offset[FF_LOOP_ARRAYS];
+    ff_loops_offsets(&plan->outer, iteration, offset);
+    for (int role = 0; role < FF_ROLES; role++)
+        if (array[role]->tensor)
+            operand_of(&plan->job, role)->data =
+                array[role]->data + offset[role] * (array[role]->bits / 8);
+    if (plan->accumulator_pitch) select_accumulators(plan, iteration);
+    return &plan->job;
+}
+
+ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call) {
+    FF_TRY(clear_outputs(plan, call));
+    for (int64_t i = 0, count = job_count(plan); i < count; i++)
+        FF_TRY(FF_DRIVER(call, pushpull)->run(call->ctx, select_job(plan, i)));
+    return FF_OK;
+}
+
+ff_status ff_pushpull_run_pair(ff_pushpull_plan *first, ff_pushpull_plan *second,
+                               const ff_call *call) {
+    const ff_pushpull_driver *driver = FF_DRIVER(call, pushpull);
+    if (!driver->run_pair || job_count(first) != 1 || job_count(second) != 1) {
+        FF_TRY(ff_pushpull_run(first, call));
+        return ff_pushpull_run(second, call);
+    }
+    FF_TRY(clear_outputs(first, call));
+    FF_TRY(clear_outputs(second, call));
+    return driver->run_pair(call->ctx, select_job(first, 0), select_job(second, 0));
 }
 
 ff_status ff_pushpull_set_range(ff_pushpull_plan *plan, const ff_call *call, int component,

@@ -54,6 +54,11 @@ ff_status ff_pushpull_prepare(ff_pushpull_plan *plan, const ff_call *call,
 size_t ff_pushpull_accumulator_bytes(ff_pushpull_plan *plan, const ff_call *call, int64_t runs);
 
 ff_status ff_pushpull_run(ff_pushpull_plan *plan, const ff_call *call);
+
+/* Runs the two steps of a backward pass. */
+ff_status ff_pushpull_run_pair(ff_pushpull_plan *first, ff_pushpull_plan *second,
+                               const ff_call *call);
+
 void ff_pushpull_plan_release(ff_pushpull_plan *plan);
 
 /* Limits later runs to `count` points along one axis, with indices from `first`; the arrays' data
