@@ -12,8 +12,24 @@ ifeq ($(CUDA),host)
 CUDA_CPPFLAGS := -Itests/cuda-emulator
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
 cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
-cuda_kernel_cc = $(cuda_cc) -DFF_DEVICE_CODE -fno-math-errno -fno-strict-aliasing -x c
-$(foreach source,$(wildcard tests/cuda-emulator/*.c),$(call compile,$(source),$(cuda_cc)))
+emulated_kernel_flags := -fno-math-errno -fno-strict-aliasing -ffp-contract=off
+unfused := -ffp-contract=off
+ifeq ($(SANITIZE),thread)
+$(if $(is_clang),$(error CUDA=host SANITIZE=thread needs gcc))
+# Only kernels are instrumented, and the emulator replaces the sanitizer's runtime.
+SANITIZERS :=
+CUDA_CPPFLAGS += -DCUDA_HOST_WATCHER=1
+emulated_kernel_flags += -g1 -fsanitize=thread --param tsan-distinguish-volatile=1 \
+	--param tsan-instrument-func-entry-exit=0
+# This build also fuses products into sums, as nvcc does.
+emulated_kernel_flags += -DCUDA_HOST_FUSES -include cuda_runtime.h -ffp-contract=fast \
+	-fexpensive-optimizations $(if $(filter avx2,$(ALL_ISAS)),-mfma)
+endif
+cuda_kernel_cc = $(cuda_cc) -DFF_DEVICE_CODE $(emulated_kernel_flags) -x c
+$(BUILDDIR)/tests/c/emulator/%.o: TEST_COMPILE += $(emulated_kernel_flags)
+# The emulator itself is optimised and not instrumented, since every thread passes through it.
+$(foreach source,$(wildcard tests/cuda-emulator/*.c), \
+	$(call compile,$(source),$(filter-out -fsanitize=%,$(cuda_cc)) -O2))
 else
 cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
 ifeq ($(cuda_root)$(filter clean,$(MAKECMDGOALS)),)

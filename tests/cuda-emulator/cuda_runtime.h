@@ -33,7 +33,11 @@ void cuda_host_register(cuda_host_kernel *kernel);
         cuda_host_register(&kernel);                                                   \
     }
 
-extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+/* A thread never sees these change, and the sanitizers do not check reads of constants. */
+#ifndef CUDA_HOST_READ_ONLY
+#define CUDA_HOST_READ_ONLY const
+#endif
+extern CUDA_HOST_READ_ONLY dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 /* The block's dynamic shared memory: exactly as large as the launch asked, and full of NaN. */
 void *cuda_host_shared_memory(void);
@@ -56,10 +60,17 @@ bool cuda_host_barrier(const char *location, bool vote);
 #define __syncthreads_or(vote) cuda_host_barrier(CUDA_HOST_LOCATION(__LINE__), vote)
 #define __syncthreads() (void)__syncthreads_or(false)
 
-/* These wait for every lane of the mask. A lane past the warp's end means the caller's own. */
+/* These wait for every lane of the mask, and only the first orders their accesses to memory. A lane
+ * past the warp's end means the caller's own. */
+void cuda_host_syncwarp(const char *location, unsigned mask);
 double cuda_host_shuffle(const char *location, unsigned mask, double value, unsigned lane);
 unsigned cuda_host_ballot(const char *location, unsigned mask, bool vote);
 unsigned cuda_host_lane(void);
+
+/* The mask is optional. */
+#define CUDA_HOST_SECOND(first, second, ...) second
+#define __syncwarp(...) \
+    cuda_host_syncwarp(CUDA_HOST_LOCATION(__LINE__), CUDA_HOST_SECOND(0, ##__VA_ARGS__, ~0U, 0))
 
 /* For types that a double holds exactly. */
 #define __shfl_sync(mask, value, lane) \
@@ -70,16 +81,39 @@ unsigned cuda_host_lane(void);
 #define __any_sync(mask, vote) (__ballot_sync(mask, vote) != 0)
 #define __all_sync(mask, vote) (__ballot_sync(mask, !(vote)) == 0)
 
-/* Threads are switched only where they wait, so an ordinary update is atomic. Overflow is a
- * fault. */
-#define CUDA_HOST_ATOMIC(address, value, result)                    \
-    ({                                                              \
-        __typeof__(*(address)) *const target = (address);           \
-        const __typeof__(*target) old = *target, operand = (value); \
-        *target = (result);                                         \
-        old;                                                        \
+/* Keeps the product in a variable from being fused into a later sum. */
+#define CUDA_HOST_HIDE(variable) __asm__("" : "+r"(variable))
+
+static inline float __fmul_rn(float a, float b) {
+    a *= b;
+    CUDA_HOST_HIDE(a);
+    return a;
+}
+
+static inline double __dmul_rn(double a, double b) {
+    a *= b;
+    CUDA_HOST_HIDE(a);
+    return a;
+}
+
+/* Threads are switched only where they wait, so a load and a store make an atomic update. Overflow
+ * is a fault. */
+#define CUDA_HOST_ATOMIC(address, value, result)                     \
+    ({                                                               \
+        __typeof__(*(address)) *const updated_word = (address);      \
+        __typeof__(*updated_word) old, new_value, operand = (value); \
+        CUDA_HOST_HIDE(operand);                                     \
+        __atomic_load(updated_word, &old, __ATOMIC_RELAXED);         \
+        new_value = (result);                                        \
+        __atomic_store(updated_word, &new_value, __ATOMIC_RELAXED);  \
+        old;                                                         \
     })
-#define atomicAdd(address, value) CUDA_HOST_ATOMIC(address, value, old + operand)
+float cuda_host_atomic_sum(const void *address, float a, float b);
+#define atomicAdd(address, value)                                                         \
+    CUDA_HOST_ATOMIC(address, value,                                                      \
+                     _Generic(old, float                                                  \
+                              : cuda_host_atomic_sum(updated_word, old, operand), default \
+                              : old + operand))
 #define atomicOr(address, value) CUDA_HOST_ATOMIC(address, value, old | operand)
 #define atomicCAS(address, from, value) \
     CUDA_HOST_ATOMIC(address, value, old == (from) ? operand : old)

@@ -10,6 +10,9 @@
 #include <stddef.h>
 
 #define CUDA_HOST 1
+#ifndef CUDA_HOST_WATCHER
+#define CUDA_HOST_WATCHER 0 /* 1 with SANITIZE=thread, which checks each access of a kernel */
+#endif
 
 typedef enum cudaError {
     cudaSuccess = 0,

@@ -20,6 +20,10 @@ static struct plan *plan_of(cufftHandle handle) {
     return &plans[handle];
 }
 
+static size_t work_area_bytes(const struct plan *p) {
+    return 2 * (size_t)p->n * sizeof(double complex);
+}
+
 cufftResult cufftCreate(cufftHandle *handle) {
     CUDA_HOST_LOCKED;
     for (*handle = 0; *handle < MAX_PLANS; ++*handle) {
@@ -60,15 +64,11 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, const long long *n
         in_distance != out_distance)
         cuda_host_fault("this cuFFT plan is not emulated");
     *plan_of(handle) = (struct plan){true, type, *n, in_stride, in_distance, batch, NULL, NULL};
-    *work_bytes = 2 * (size_t)*n * sizeof(double complex);
+    *work_bytes = work_area_bytes(plan_of(handle));
     return CUFFT_SUCCESS;
 }
 
-static cufftResult execute(cufftHandle handle, cufftType type, const void *in, void *out,
-                           int direction) {
-    const struct plan *p = plan_of(handle);
-    if (type != p->type || in != out || cudaStreamSynchronize(p->stream) != cudaSuccess)
-        return CUFFT_EXEC_FAILED;
+static void transform(const struct plan *p, void *out, int direction) {
     double complex *line = p->work, *root = line + p->n, *wide = out;
     float complex *narrow = out;
     for (long long j = 0; j < p->n; j++)
@@ -76,14 +76,30 @@ static cufftResult execute(cufftHandle handle, cufftType type, const void *in, v
     for (long long first = 0; first < p->batch * p->distance; first += p->distance) {
         for (long long j = 0; j < p->n; j++)
             line[j] =
-                type == CUFFT_C2C ? narrow[first + j * p->stride] : wide[first + j * p->stride];
+                p->type == CUFFT_C2C ? narrow[first + j * p->stride] : wide[first + j * p->stride];
         for (long long k = 0; k < p->n; k++) {
             double complex sum = 0;
             for (long long j = 0; j < p->n; j++) sum += line[j] * root[j * k % p->n];
-            if (type == CUFFT_C2C) narrow[first + k * p->stride] = (float complex)sum;
-            if (type == CUFFT_Z2Z) wide[first + k * p->stride] = sum;
+            if (p->type == CUFFT_C2C) narrow[first + k * p->stride] = (float complex)sum;
+            if (p->type == CUFFT_Z2Z) wide[first + k * p->stride] = sum;
         }
     }
+}
+
+static cufftResult execute(cufftHandle handle, cufftType type, const void *in, void *out,
+                           int direction) {
+    CUDA_HOST_LOCKED;
+    const struct plan *p = plan_of(handle);
+    if (type != p->type || in != out || cudaStreamSynchronize(p->stream) != cudaSuccess)
+        return CUFFT_EXEC_FAILED;
+    const size_t element_bytes = type == CUFFT_C2C ? sizeof(float complex) : sizeof(double complex);
+    const size_t elements = (size_t)((p->batch - 1) * p->distance + (p->n - 1) * p->stride + 1);
+    if (cuda_host_use_memory((uintptr_t)out, "cuFFT", p->stream) < elements * element_bytes ||
+        cuda_host_use_memory((uintptr_t)p->work, "cuFFT", p->stream) < work_area_bytes(p))
+        cuda_host_fault("cuFFT: its data or its work area is not all in device memory");
+    cuda_host_expose_memory(true);
+    transform(p, out, direction);
+    cuda_host_expose_memory(false);
     return CUFFT_SUCCESS;
 }
 

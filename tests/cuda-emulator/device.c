@@ -23,7 +23,7 @@ void cuda_host_unlock(const int *locked) {
 void cuda_host_fault(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    (void)fputs("CUDA host build: ", stderr);
+    (void)fputs(CUDA_HOST_PREFIX, stderr);
     (void)vfprintf(stderr, format, arguments);
     (void)fputc('\n', stderr);
     va_end(arguments);

@@ -1,13 +1,11 @@
 /* Fibers. They start through <ucontext.h>, and switch with __builtin_longjmp, which makes no system
- * call. ASan is told of each switch, and does not instrument the code that makes it. */
+ * call. ASan is told of each switch. */
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include "emulator.h"
 
-#define STACK_BYTES ((size_t)256 * 1024)
 #define GUARD_BYTES ((size_t)64 * 1024)
-#define UNCHECKED __attribute__((noinline, no_sanitize("address", "undefined")))
 
 /* NULL without ASan. */
 __attribute__((weak)) void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
@@ -23,21 +21,24 @@ struct cuda_host_fiber {
     void *fake_stack;
 };
 
-static cuda_host_fiber caller, *source, *target;
+uintptr_t cuda_host_stack;
 
-UNCHECKED static void arrive(void) {
+static cuda_host_fiber host, *source, *target = &host;
+
+static void arrive(void) {
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(target->fake_stack, &source->stack, &source->stack_bytes);
 }
 
-UNCHECKED static void begin(void) {
+static void begin(void) {
     void (*const entry)(void) = target->entry;
     target->entry = NULL;
     arrive();
     entry();
 }
 
-UNCHECKED static void jump_to_target(void) {
+/* __builtin_longjmp may not be in the function that calls __builtin_setjmp. */
+__attribute__((noinline)) static void jump_to_target(void) {
     static ucontext_t context;
     if (!target->entry) __builtin_longjmp(target->jump, 1);
     getcontext(&context);
@@ -46,10 +47,11 @@ UNCHECKED static void jump_to_target(void) {
     setcontext(&context);
 }
 
-UNCHECKED static void transfer(cuda_host_fiber *from, cuda_host_fiber *to) {
-    source = from;
-    target = to;
-    if (__builtin_setjmp(from->jump)) {
+void cuda_host_fiber_switch(cuda_host_fiber *fiber) {
+    source = target;
+    target = fiber ? fiber : &host;
+    cuda_host_stack = fiber ? (uintptr_t)fiber->stack : 0;
+    if (__builtin_setjmp(source->jump)) {
         arrive();
         return;
     }
@@ -59,20 +61,15 @@ UNCHECKED static void transfer(cuda_host_fiber *from, cuda_host_fiber *to) {
 }
 
 cuda_host_fiber *cuda_host_fiber_create(void (*entry)(void)) {
-    char *guard = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+    static size_t stagger; /* or the tops of all stacks would compete for the same cache sets */
+    stagger = (stagger + 320) % 4096;
+    char *guard = mmap(NULL, GUARD_BYTES + CUDA_HOST_STACK_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (guard == MAP_FAILED || mprotect(guard, GUARD_BYTES, PROT_NONE) != 0)
         cuda_host_fault("cannot map a thread's stack");
     cuda_host_fiber *fiber = cuda_host_allocate(sizeof *fiber);
-    *fiber =
-        (cuda_host_fiber){.entry = entry, .stack = guard + GUARD_BYTES, .stack_bytes = STACK_BYTES};
+    *fiber = (cuda_host_fiber){.entry = entry,
+                               .stack = guard + GUARD_BYTES,
+                               .stack_bytes = CUDA_HOST_STACK_BYTES - stagger};
     return fiber;
-}
-
-void cuda_host_fiber_resume(cuda_host_fiber *fiber) {
-    transfer(&caller, fiber);
-}
-
-void cuda_host_fiber_suspend(cuda_host_fiber *self) {
-    transfer(self, &caller);
 }

@@ -1,5 +1,6 @@
-/* Device memory. Small blocks come from malloc, so that ASan guards them, and start poisoned. Large
- * ones are mapped, so that they cost only the pages that are touched. */
+/* Device memory. Small allocations come from malloc, so that ASan guards them, and start full of
+ * NaN. Large ones are mapped, so that they cost only the pages that are touched. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,32 +9,82 @@
 
 #define LARGE_BYTES ((size_t)1 << 28)
 #define DEVICE_BYTES ((size_t)128 << 30)
-#define ALIGNMENT 256
+
+/* NULL without ASan. */
+__attribute__((weak)) void __asan_poison_memory_region(const volatile void *memory, size_t bytes);
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *memory, size_t bytes);
+__attribute__((weak)) void *__asan_get_report_address(void);
+__attribute__((weak)) int __asan_get_report_access_type(void);
 
 typedef struct allocation {
     char *memory;
     size_t bytes;
+    const char *user; /* the last kernel to use it, until the host waits for that kernel's stream */
+    cudaStream_t stream;
     struct allocation *next;
 } allocation;
 
 static allocation *allocations;
 
-__attribute__((no_sanitize("address", "undefined"))) void cuda_host_poison(void *memory,
-                                                                           size_t bytes) {
+/* The allocation that holds all of these bytes, or NULL. */
+static allocation *allocation_at(uintptr_t address, size_t bytes) {
+    for (allocation *a = allocations; a; a = a->next)
+        if (bytes <= a->bytes && address - (uintptr_t)a->memory <= a->bytes - bytes) return a;
+    return NULL;
+}
+
+static void expose(const allocation *a, bool exposed) {
+    if (!__asan_poison_memory_region || !a || a->bytes >= LARGE_BYTES) return;
+    (exposed ? __asan_unpoison_memory_region : __asan_poison_memory_region)(a->memory, a->bytes);
+}
+
+void cuda_host_expose_memory(bool exposed) {
+    for (const allocation *a = allocations; a; a = a->next) expose(a, exposed);
+}
+
+/* ASan calls this before its report, which knows nothing of kernels or device memory. */
+__attribute__((visibility("default"))) void __asan_on_error(void);
+void __asan_on_error(void) {
+    const struct cuda_host_running *r = &cuda_host_running;
+    if (r->launch) {
+        (void)fprintf(stderr, CUDA_HOST_PREFIX "%s: invalid access by thread %u of block %u\n",
+                      r->launch->kernel->name, r->thread, r->block);
+    } else if (allocation_at((uintptr_t)__asan_get_report_address(), 1)) {
+        (void)fprintf(stderr, CUDA_HOST_PREFIX "the host %s device memory\n",
+                      __asan_get_report_access_type() ? "writes" : "reads");
+    }
+}
+
+size_t cuda_host_use_memory(uintptr_t address, const char *user, cudaStream_t stream) {
+    allocation *a = allocation_at(address, 1);
+    if (!a) return 0;
+    a->user = user;
+    a->stream = stream;
+    return (uintptr_t)a->memory + a->bytes - address;
+}
+
+void cuda_host_end_uses(cudaStream_t stream) {
+    for (allocation *a = allocations; a; a = a->next)
+        if (a->stream == stream) a->user = NULL;
+}
+
+void cuda_host_fill_with_nan(void *memory, size_t bytes) {
     for (size_t i = 0; i < bytes / sizeof(uint32_t); i++) ((uint32_t *)memory)[i] = 0x7ff7a5a5;
 }
 
-static void *allocate_block(size_t bytes) {
+void *cuda_host_allocate_uninitialised(size_t bytes) {
     void *memory = NULL;
-    if (bytes > DEVICE_BYTES) return NULL;
-    if (bytes >= LARGE_BYTES) {
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        return memory == MAP_FAILED ? NULL : memory;
-    }
-    if (posix_memalign(&memory, ALIGNMENT, bytes) != 0) return NULL;
-    cuda_host_poison(memory, bytes);
+    if (posix_memalign(&memory, CUDA_HOST_ALIGNMENT, bytes) != 0) return NULL;
+    cuda_host_fill_with_nan(memory, bytes);
     return memory;
+}
+
+static void *allocate_block(size_t bytes) {
+    if (bytes > DEVICE_BYTES) return NULL;
+    if (bytes < LARGE_BYTES) return cuda_host_allocate_uninitialised(bytes);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
@@ -44,15 +95,17 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     *memory = allocate_block(bytes);
     if (!*memory) return cuda_host_error(cudaErrorMemoryAllocation);
     allocation *record = cuda_host_allocate(sizeof *record);
-    *record = (allocation){*memory, bytes, allocations};
+    *record = (allocation){.memory = *memory, .bytes = bytes, .next = allocations};
     allocations = record;
+    expose(record, false);
     return cudaSuccess;
 }
 
 cudaError_t cudaFree(void *memory) {
     CUDA_HOST_LOCKED;
-    const cudaError_t error = cudaDeviceSynchronize();
+    const cudaError_t error = cuda_host_forbid_capture();
     if (error != cudaSuccess || !memory) return error;
+    cuda_host_run_pending();
     allocation **link = &allocations;
     while (*link && (*link)->memory != memory) link = &(*link)->next;
     allocation *record = *link;
@@ -67,36 +120,37 @@ cudaError_t cudaFree(void *memory) {
     return cudaSuccess;
 }
 
-static bool is_on_device(const char *memory, size_t bytes) {
-    for (const allocation *a = allocations; a; a = a->next)
-        if (memory >= a->memory && memory + bytes <= a->memory + a->bytes) return true;
-    return false;
-}
-
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
-    CUDA_HOST_LOCKED;
-    const cudaError_t error = cuda_host_forbid_capture();
-    if (error != cudaSuccess || bytes == 0) return error;
-    if (kind != cudaMemcpyDefault &&
-        (is_on_device(to, bytes) != (kind != cudaMemcpyDeviceToHost) ||
-         is_on_device(from, bytes) != (kind != cudaMemcpyHostToDevice)))
-        return cuda_host_error(cudaErrorInvalidValue);
-    memcpy(to, from, bytes);
-    return cudaSuccess;
+    return cudaMemcpyAsync(to, from, bytes, kind, NULL);
 }
 
-/* As with pageable host memory, it waits. */
+/* As with pageable host memory, it waits for the stream. */
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
+    CUDA_HOST_LOCKED;
     const cudaError_t error = cudaStreamSynchronize(stream);
-    return error == cudaSuccess ? cudaMemcpy(to, from, bytes, kind) : error;
+    if (error != cudaSuccess || bytes == 0) return error;
+    const allocation *target = allocation_at((uintptr_t)to, bytes);
+    const allocation *source = allocation_at((uintptr_t)from, bytes);
+    if (kind != cudaMemcpyDefault && (!target != (kind == cudaMemcpyDeviceToHost) ||
+                                      !source != (kind == cudaMemcpyHostToDevice)))
+        return cuda_host_error(cudaErrorInvalidValue);
+    expose(target, true);
+    expose(source, true);
+    memcpy(to, from, bytes);
+    expose(target, false);
+    expose(source, false);
+    return cudaSuccess;
 }
 
 cudaError_t cudaMemset(void *memory, int byte, size_t bytes) {
     CUDA_HOST_LOCKED;
     const cudaError_t error = cuda_host_forbid_capture();
     if (error != cudaSuccess || bytes == 0) return error;
-    if (!is_on_device(memory, bytes)) return cuda_host_error(cudaErrorInvalidValue);
+    const allocation *target = allocation_at((uintptr_t)memory, bytes);
+    if (!target) return cuda_host_error(cudaErrorInvalidValue);
+    expose(target, true);
     memset(memory, byte, bytes);
+    expose(target, false);
     return cudaSuccess;
 }

@@ -41,12 +41,13 @@ static void drain(work *list, bool run) {
     }
 }
 
-static void enqueue(cudaStream_t stream, const cuda_host_launch *launch) {
-    if (stream) {
-        append(stream->capture ? &stream->captured : &stream->pending, launch);
-    } else {
-        cuda_host_run(launch);
-    }
+/* Even a launch that runs at once gets a copy of its parameter, so that a pointer into the caller's
+ * is a host pointer. */
+static void enqueue(cudaStream_t stream, cuda_host_launch launch) {
+    work immediate = {NULL, NULL};
+    launch.stream = stream;
+    append(!stream ? &immediate : stream->capture ? &stream->captured : &stream->pending, &launch);
+    drain(&immediate, true);
 }
 
 void cuda_host_register(cuda_host_kernel *kernel) {
@@ -76,7 +77,7 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void *
     if (block.x * block.y * block.z > kernel->max_threads || shared_bytes > (size_t)48 * 1024)
         return cuda_host_error(cudaErrorInvalidValue);
     kernel->launched = true;
-    enqueue(stream, &(cuda_host_launch){kernel, grid, block, shared_bytes, parameters[0]});
+    enqueue(stream, (cuda_host_launch){kernel, grid, block, shared_bytes, parameters[0], NULL});
     return cudaSuccess;
 }
 
@@ -90,16 +91,26 @@ cudaError_t cuda_host_forbid_capture(void) {
     return cuda_host_error(error);
 }
 
+void cuda_host_run_pending(void) {
+    for (cudaStream_t stream = streams; stream; stream = stream->next)
+        drain(&stream->pending, true);
+}
+
+static void wait_for(cudaStream_t stream) {
+    if (stream) drain(&stream->pending, true);
+    cuda_host_end_uses(stream);
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     CUDA_HOST_LOCKED;
     const cudaError_t error = cuda_host_forbid_capture();
-    if (error == cudaSuccess && stream) drain(&stream->pending, true);
+    if (error == cudaSuccess) wait_for(stream);
     return error;
 }
 
 cudaError_t cudaDeviceSynchronize(void) {
     CUDA_HOST_LOCKED;
-    cudaError_t error = cudaSuccess;
+    cudaError_t error = cudaStreamSynchronize(NULL);
     for (cudaStream_t stream = streams; stream; stream = stream->next)
         error = cudaStreamSynchronize(stream);
     return error;
@@ -119,7 +130,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     cudaStream_t *link = &streams;
     while (*link != stream) link = &(*link)->next;
     *link = stream->next;
-    drain(&stream->pending, true);
+    wait_for(stream);
     drain(&stream->captured, false);
     free(stream);
     return cudaSuccess;
@@ -160,7 +171,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *exec, cudaGraph_t graph,
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream) {
     CUDA_HOST_LOCKED;
-    for (const node *n = exec->first; n; n = n->next) enqueue(stream, &n->launch);
+    for (const node *n = exec->first; n; n = n->next) enqueue(stream, n->launch);
     return cudaSuccess;
 }
 

@@ -76,6 +76,7 @@ void *target_malloc(size_t bytes) {
 void target_free(void *memory) {
 #if FF_CUDA
     if (target.is_cuda) {
+        (void)cudaDeviceSynchronize();
         (void)cudaFree(memory);
         return;
     }

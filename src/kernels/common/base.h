@@ -58,7 +58,7 @@
 
 /* Products that nvcc does not fuse into a sum, so that they round as on the CPU. */
 FF_INLINE double ff_product(double a, double b) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(CUDA_HOST_FUSES)
     return __dmul_rn(a, b);
 #else
     return a * b;
@@ -66,7 +66,7 @@ FF_INLINE double ff_product(double a, double b) {
 }
 
 FF_INLINE float ff_float_product(float a, float b) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(CUDA_HOST_FUSES)
     return __fmul_rn(a, b);
 #else
     return a * b;
