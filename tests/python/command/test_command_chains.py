@@ -12,9 +12,6 @@ from command_support import (
     SHAPE,
     assert_close,
     in_empty_folder,  # noqa: F401
-    itk_field,
-    itk_points,
-    itk_warp,
     noise,
     oblique,
     positions,
@@ -27,6 +24,7 @@ from command_support import (
     warp,
     wave,
 )
+from itk_support import itk_field, itk_points, itk_warp
 
 LINEAR = (1.05, 0.1, -0.08, -0.12, 0.93, 0.05, 0.07, -0.04, 1.1)
 AFFINE = sitk.AffineTransform(LINEAR, (0.7, -1.2, 0.9), (-2, 3, 1.5))

@@ -12,7 +12,6 @@ from command_support import (
     components,
     compound_noise,
     in_empty_folder,  # noqa: F401
-    itk_field,
     noise,
     oblique,
     patch,
@@ -25,6 +24,7 @@ from command_support import (
     warp,
     wave,
 )
+from itk_support import itk_field
 
 
 def itk_components(path):

@@ -10,8 +10,6 @@ from scipy.spatial.transform import Rotation
 
 from command_support import (  # noqa: F401
     in_empty_folder,
-    itk_field,
-    itk_points,
     noise,
     oblique,
     refuse,
@@ -21,6 +19,7 @@ from command_support import (  # noqa: F401
     voxels,
     wave,
 )
+from itk_support import itk_field, itk_points
 
 SHAPE, LPS = (30, 26, 22), np.array([-1, -1, 1])
 GRID = oblique(SHAPE, (-1.1, 1.5, 2.0))

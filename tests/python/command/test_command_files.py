@@ -17,7 +17,6 @@ from command_support import (
     assert_close,
     command_line,
     in_empty_folder,  # noqa: F401
-    itk_warp,
     noise,
     oblique,
     patch,
@@ -28,6 +27,7 @@ from command_support import (
     voxels,
     warp,
 )
+from itk_support import itk_warp
 
 
 def out_header():

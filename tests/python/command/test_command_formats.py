@@ -17,7 +17,6 @@ from scipy.spatial.transform import Rotation
 from command_support import (
     command_line,
     in_empty_folder,  # noqa: F401
-    itk_points,
     mat_record,
     noise,
     oblique,
@@ -31,6 +30,7 @@ from command_support import (
     warp,
     wave,
 )
+from itk_support import itk_points
 
 # Every point of the reference falls inside the source, and inside the middle image.
 SHAPES = {"in.nii": (24, 22, 20), "mid.nii": (16, 17, 15), "ref.nii": (7, 6, 5)}

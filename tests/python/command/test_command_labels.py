@@ -10,7 +10,6 @@ import oracle
 from command_support import (
     SHAPE,
     in_empty_folder,  # noqa: F401
-    itk_warp,
     noise,
     patch,
     resize,
@@ -19,6 +18,7 @@ from command_support import (
     save_shift,
     warp,
 )
+from itk_support import itk_warp
 
 IDS = {
     "uint8": [0, 2, 7, 255],

@@ -11,9 +11,6 @@ from scipy.spatial.transform import Rotation
 
 from command_support import (  # noqa: F401
     in_empty_folder,
-    itk_field,
-    itk_points,
-    itk_warp,
     noise,
     oblique,
     refuse,
@@ -24,6 +21,7 @@ from command_support import (  # noqa: F401
     warp,
     wave,
 )
+from itk_support import itk_field, itk_points, itk_warp
 
 REGISTER = "register fixed.nii in.nii --field u.nii"
 

@@ -12,7 +12,6 @@ from command_support import (
     SHAPE,
     assert_close,
     in_empty_folder,  # noqa: F401
-    itk_warp,
     noise,
     oblique,
     patch,
@@ -20,6 +19,7 @@ from command_support import (
     save,
     succeed,
 )
+from itk_support import itk_warp
 
 FLIPPED = oblique(size=(-1.1, 1.5, 2.0))
 GRIDS = {"oblique": oblique(), "flipped": FLIPPED, "permuted": FLIPPED[[2, 0, 1, 3]]}

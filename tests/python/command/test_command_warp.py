@@ -12,8 +12,6 @@ from command_support import (
     SHAPE,
     assert_close,
     in_empty_folder,  # noqa: F401
-    itk_field,
-    itk_warp,
     mat_record,
     noise,
     oblique,
@@ -26,6 +24,7 @@ from command_support import (
     voxels,
     warp,
 )
+from itk_support import itk_field, itk_warp
 
 CENTRE, SHIFT = (-2.0, 3.0, 1.5), (0.7, -1.2, 0.9)
 LINEAR = (1.05, 0.1, -0.08, -0.12, 0.93, 0.05, 0.07, -0.04, 1.1)

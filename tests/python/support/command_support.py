@@ -8,7 +8,6 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
-import SimpleITK as sitk
 from numpy.lib.recfunctions import structured_to_unstructured
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
@@ -156,29 +155,6 @@ def wave(shape, amplitude, seed=0, spacing=16):
     )
     dense = ndimage.zoom(coarse, (*np.divide(shape, coarse.shape[:-1]), 1), mode="mirror")
     return (dense * (amplitude / np.abs(dense).max())).astype(np.float32)
-
-
-def itk_points(transform, points):
-    """Where a transform takes points in RAS."""
-    flip = np.array([-1, -1, 1])[: points.shape[-1]]
-    return np.array([transform.TransformPoint(point) for point in (points * flip).tolist()]) * flip
-
-
-def itk_field(path):
-    return sitk.DisplacementFieldTransform(sitk.ReadImage(path, sitk.sitkVectorFloat64))
-
-
-def itk_warp(transform, order=1, like="in.nii"):
-    interpolator = {
-        0: sitk.sitkNearestNeighbor,
-        1: sitk.sitkLinear,
-        2: sitk.sitkBSpline2,
-        3: sitk.sitkBSpline3,
-        5: sitk.sitkBSpline5,
-    }[order]
-    source = sitk.ReadImage("in.nii", sitk.sitkFloat64)
-    result = sitk.Resample(source, sitk.ReadImage(like), transform, interpolator, 0.0)
-    return sitk.GetArrayFromImage(result).T
 
 
 def assert_close(got, expected):

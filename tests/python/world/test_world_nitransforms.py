@@ -8,7 +8,8 @@ from fastfields import world
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from command_support import SHAPE, itk_points, noise, oblique, positions, wave
+from command_support import SHAPE, noise, oblique, positions, wave
+from itk_support import itk_points
 from world_support import (
     FIELD_GRID,
     GRID,

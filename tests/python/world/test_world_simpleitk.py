@@ -6,7 +6,8 @@ import SimpleITK as sitk
 from fastfields import world
 from numpy.testing import assert_allclose, assert_array_equal
 
-from command_support import SHAPE, assert_close, itk_points, noise, oblique, wave
+from command_support import SHAPE, assert_close, noise, oblique, wave
+from itk_support import itk_points
 from world_support import (
     GRID,
     LIKE,
