@@ -40,7 +40,9 @@ struct array array_make_compound(struct format format, const int64_t *shape, int
 void array_free(struct array *array) {
     free(array->host);
 #if FF_CUDA
-    if (array->on_gpu) require_cuda(cudaFree(array->on_gpu));
+    if (!array->on_gpu) return;
+    require_cuda(cudaDeviceSynchronize()); /* cudaFree is not promised to wait for kernels */
+    require_cuda(cudaFree(array->on_gpu));
 #endif
 }
 

@@ -43,10 +43,13 @@ static ff_status upload(const ff_context *ctx, void **copy, const void *memory, 
     return error == cudaErrorMemoryAllocation ? FF_ERROR_MEMORY : status;
 }
 
-static void discard(int device, void *copy) {
+/* cudaFree is not promised to wait. The streams that used the memory may no longer exist, so this
+ * waits for the whole device. */
+void ff_cuda_free(int device, void *memory) {
     int previous = 0;
     const bool entered = ff_cuda_enter(device, &previous) == FF_OK;
-    (void)cudaFree(copy);
+    (void)cudaDeviceSynchronize();
+    (void)cudaFree(memory);
     if (entered) ff_cuda_leave(previous);
 }
 
@@ -59,6 +62,6 @@ const ff_backend *ff_cuda_backend(void) {
                                        .clear = ff_cuda_clear,
                                        .will_wait = will_wait,
                                        .upload = upload,
-                                       .discard = discard};
+                                       .discard = ff_cuda_free};
     return &backend;
 }

@@ -8,6 +8,7 @@ FF_BEGIN_C
 
 ff_status ff_cuda_enter(int device, int *previous);
 void ff_cuda_leave(int previous);
+void ff_cuda_free(int device, void *memory);
 ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job);
 
 FF_END_C

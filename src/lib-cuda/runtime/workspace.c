@@ -8,6 +8,7 @@ typedef struct ff_cuda_workspace {
     void *memory;
     size_t bytes;
     int device;
+    void *stream;  /* of the last call that used it */
     bool captured; /* a graph may point to it, so it lasts as long as the context */
     struct ff_cuda_workspace *older;
 } workspace;
@@ -24,16 +25,30 @@ static ff_status allocate(const ff_allocator *allocator, void **memory, size_t b
     return *memory ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of CUDA memory for %zu bytes", bytes);
 }
 
+/* Waits for the work on its last stream, if that is another one. That stream may no longer exist.
+ */
+static ff_status move_to_stream(workspace *w, void *stream) {
+    if (w->stream != stream)
+        FF_TRY(ff_cuda_check(cudaDeviceSynchronize(), "cannot wait for the previous stream"));
+    w->stream = stream;
+    return FF_OK;
+}
+
+static void return_to_allocator(const ff_context *ctx, workspace *w) {
+    int previous = 0;
+    const bool entered = ff_cuda_enter(w->device, &previous) == FF_OK;
+    (void)move_to_stream(w, ctx->stream); /* the allocator knows only of the context's stream */
+    ctx->cuda_allocator.release(ctx->cuda_allocator.user, w->memory);
+    if (entered) ff_cuda_leave(previous);
+}
+
 static void release_first(ff_context *ctx, workspace **list) {
     workspace *first = *list;
-    int previous = 0;
-    const bool entered = ff_cuda_enter(first->device, &previous) == FF_OK;
     if (ctx->cuda_allocator.allocate) {
-        ctx->cuda_allocator.release(ctx->cuda_allocator.user, first->memory);
+        return_to_allocator(ctx, first);
     } else {
-        (void)cudaFree(first->memory); /* waits for the kernels that use it */
+        ff_cuda_free(first->device, first->memory);
     }
-    if (entered) ff_cuda_leave(previous);
     *list = first->older;
     ff_host_release(ctx, first);
 }
@@ -47,7 +62,7 @@ static ff_status grow(ff_context *ctx, workspace **list, int device, size_t byte
         ff_host_release(ctx, record);
         return status;
     }
-    *(workspace *)record = (workspace){memory, bytes, device, capturing, *list};
+    *(workspace *)record = (workspace){memory, bytes, device, ctx->stream, capturing, *list};
     *list = record;
     return FF_OK;
 }
@@ -59,9 +74,14 @@ static ff_status reserve(ff_context *ctx, workspace **list, size_t bytes) {
     FF_TRY(ff_cuda_check(cudaStreamIsCapturing(ctx->stream, &capture), "cannot use the stream"));
     const bool capturing = capture != cudaStreamCaptureStatusNone;
     workspace *first = *list;
+    if (first && capturing && first->stream != ctx->stream) {
+        /* A capture cannot wait, so the memory is kept, and the next call waits on any stream. */
+        first->captured = true;
+        first->stream = first;
+    }
     if (first && first->device == device && first->bytes >= bytes) {
         first->captured |= capturing;
-        return FF_OK;
+        return capturing ? FF_OK : move_to_stream(first, ctx->stream);
     }
     if (capturing && !ctx->cuda_allocator.capturable)
         return FF_FAIL(FF_ERROR_MEMORY,

@@ -21,6 +21,7 @@ static ff_status check(cufftResult result, const char *what) {
 static void destroy(const ff_fft_plan *plan) {
     int previous = 0;
     const bool entered = ff_cuda_enter((int)plan->key.device, &previous) == FF_OK;
+    (void)cudaDeviceSynchronize(); /* a transform may still be reading the plan's tables */
     (void)cufftDestroy(plan->handle.number);
     if (entered) ff_cuda_leave(previous);
 }

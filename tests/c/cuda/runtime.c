@@ -237,6 +237,38 @@ CUDA_TEST(growing_keeps_only_the_workspace_of_graphs) {
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 
+/* Reads on the NULL stream, which does not wait for the others. */
+static uint32_t first_bits(const array *a) {
+    uint32_t bits = 0;
+    EXPECT_CUDA(cudaMemcpy(&bits, (char *)a->tensor.data + a->tensor.byte_offset, sizeof bits,
+                           cudaMemcpyDeviceToHost));
+    return bits;
+}
+
+CUDA_TEST(workspace_in_use_is_neither_freed_nor_given_to_another_stream) {
+    const problem p = small_problem(COUNT_BACKWARD), other = small_problem(COUNT_BACKWARD);
+    const subject s = subject_of(&p);
+    call_and_wait(&s);
+    const uint32_t finished = first_bits(p.array[TO_AFFINE]);
+    const ff_allocator pool =
+        ff_allocator_make(pool_allocate, pool_release, random_array(SHAPE(4096), 64, (layout){0}));
+    enum { FREE, CALL_ON_ANOTHER_STREAM, RELEASE_ON_ANOTHER_STREAM, EVENTS };
+    for (int event = 0; event < EVENTS; event++) {
+        EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCUDA, event == FREE ? NULL : &pool));
+        overwrite_outputs(&s);
+        cudaStream_t first = open_stream();
+        EXPECT_OK(call_in(target.ctx, &p));
+        cudaStream_t last = event == FREE ? first : open_stream();
+        EXPECT_OK(event == CALL_ON_ANOTHER_STREAM
+                      ? call_in(target.ctx, &other)
+                      : ff_context_set_allocator(target.ctx, kDLCUDA, NULL));
+        ck_assert_uint_eq(first_bits(p.array[TO_AFFINE]), finished);
+        EXPECT_CUDA(cudaDeviceSynchronize());
+        if (last != first) EXPECT_CUDA(cudaStreamDestroy(last));
+        EXPECT_CUDA(cudaStreamDestroy(first));
+    }
+}
+
 CUDA_TEST(a_null_context_provides_its_own_workspace) {
     const problem p = small_problem(COUNT_BACKWARD);
     expect_reference(&p);
