@@ -110,6 +110,8 @@ cudaError_t cudaFree(void *memory) {
     while (*link && (*link)->memory != memory) link = &(*link)->next;
     allocation *record = *link;
     if (!record) cuda_host_fault("cudaFree of %p, which cudaMalloc did not return", memory);
+    if (record->user)
+        cuda_host_fault("%s: cudaFree of memory that this kernel may still be using", record->user);
     if (record->bytes >= LARGE_BYTES) {
         munmap(memory, record->bytes);
     } else {

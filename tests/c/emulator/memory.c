@@ -65,4 +65,33 @@ TEST(the_host_reaches_device_memory_only_by_copies) {
     if (HAS_ASAN) expect_report(write_on_the_host, args, "the host writes device memory");
     ck_assert_int_eq(cudaFree(word), cudaSuccess);
 }
+
+enum { ON_A_NEW_STREAM = 1, WAITS = 2, WAITS_FOR_ANOTHER_STREAM = 4 };
+
+static void launch_and_free(probe_args args) {
+    cudaStream_t created = NULL;
+    ck_assert_int_eq(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking), cudaSuccess);
+    cudaStream_t stream = args.variant & ON_A_NEW_STREAM ? created : NULL;
+    args.global = device_word(7);
+    ck_assert_int_eq(launch_probe(args, (dim3){1, 1, 1}, THREADS, 0, stream), cudaSuccess);
+    if (args.variant & WAITS) cudaStreamSynchronize(stream);
+    if (args.variant & WAITS_FOR_ANOTHER_STREAM) cudaStreamSynchronize(stream ? NULL : created);
+    ck_assert_int_eq(cudaFree(args.global), cudaSuccess);
+    ck_assert_int_eq(cudaStreamDestroy(created), cudaSuccess);
+}
+
+static void clear_word(const probe_args *args) {
+    if (threadIdx.x == 0) args->global[0] = 0;
+}
+
+TEST(freeing_needs_a_wait_for_the_kernels_that_used_the_memory) {
+    for (int how = 0; how <= (WAITS_FOR_ANOTHER_STREAM | ON_A_NEW_STREAM); how++) {
+        const probe_args args = {.body = clear_word, .variant = how};
+        if (how & WAITS) {
+            launch_and_free(args);
+        } else if (CUDA_HOST_WATCHER) {
+            expect_report(launch_and_free, args, "probe: cudaFree of memory that this kernel");
+        }
+    }
+}
 #endif
