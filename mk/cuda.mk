@@ -15,8 +15,9 @@ cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2
 emulated_kernel_flags := -fno-math-errno -fno-strict-aliasing -ffp-contract=off
 unfused := -ffp-contract=off
 ifeq ($(SANITIZE),1)
-# These would double the time that kernels take to build, and ASan reports the access that follows.
-emulated_kernel_flags += -fno-sanitize=null,pointer-overflow,object-size
+# These would triple the time that kernels take to build. ASan still sees an access out of bounds.
+emulated_kernel_flags += -fno-sanitize=null,pointer-overflow,object-size \
+	-fno-sanitize-address-use-after-scope
 else ifeq ($(SANITIZE),thread)
 $(if $(is_clang),$(error CUDA=host SANITIZE=thread needs gcc))
 # Only kernels are instrumented, and the emulator replaces the sanitizer's runtime.
