@@ -83,7 +83,7 @@ __attribute__((noreturn)) static void report_deadlock(void) {
     const thread *waiting = threads;
     while (waiting->state == EXITED) waiting++;
     const thread *other = blocking_thread(waiting);
-    const bool has_exited = !other || other->state == EXITED;
+    const bool has_exited = other->state == EXITED;
     cuda_host_fault("%s: thread %u waits at %s, but thread %u %s%s",
                     cuda_host_running.launch->kernel->name, rank_of(waiting), waiting->location,
                     rank_of(other), has_exited ? "has exited" : "waits at ",

@@ -109,11 +109,11 @@ static inline double __dmul_rn(double a, double b) {
         old;                                                         \
     })
 float cuda_host_atomic_sum(const void *address, float a, float b);
-#define atomicAdd(address, value)                                                         \
-    CUDA_HOST_ATOMIC(address, value,                                                      \
-                     _Generic(old, float                                                  \
-                              : cuda_host_atomic_sum(updated_word, old, operand), default \
-                              : old + operand))
+#define CUDA_HOST_SUM(word, a, b)                                             \
+    __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(a), float), \
+                          cuda_host_atomic_sum(word, a, b), (a) + (b))
+#define atomicAdd(address, value) \
+    CUDA_HOST_ATOMIC(address, value, CUDA_HOST_SUM(updated_word, old, operand))
 #define atomicOr(address, value) CUDA_HOST_ATOMIC(address, value, old | operand)
 #define atomicCAS(address, from, value) \
     CUDA_HOST_ATOMIC(address, value, old == (from) ? operand : old)

@@ -4,6 +4,12 @@
 #include "probe.h"
 
 #ifdef CUDA_HOST
+#if defined(CUDA_HOST_FUSES) && defined(__OPTIMIZE__)
+#define FUSES true
+#else
+#define FUSES false
+#endif
+
 enum { FUSIBLE, SEPARATE, ATOMIC };
 
 /* x * x is 1 + 2^-11 + 2^-24, whose last term is lost if the product is rounded. */
@@ -22,7 +28,7 @@ static void subtract_from_a_square(const probe_args *args) {
 
 TEST(products_are_fused_only_where_nvcc_may_fuse_them) {
     const float *out = (const float *)run_probe((probe_args){.body = subtract_from_a_square});
-    ck_assert_float_eq(out[FUSIBLE], CUDA_HOST_WATCHER ? 0x1p-24F : 0);
+    ck_assert_float_eq(out[FUSIBLE], FUSES ? 0x1p-24F : 0);
     ck_assert_float_eq(out[SEPARATE], 0);
     ck_assert_float_eq(out[ATOMIC], 0);
 }
