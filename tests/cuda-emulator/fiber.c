@@ -25,7 +25,8 @@ uintptr_t cuda_host_stack;
 
 static cuda_host_fiber host, *source, *target = &host;
 
-static void arrive(void) {
+/* If this were inlined, clang would use the `source` and `target` of the switch that left. */
+__attribute__((noinline)) static void arrive(void) {
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(target->fake_stack, &source->stack, &source->stack_bytes);
 }
@@ -51,13 +52,12 @@ void cuda_host_fiber_switch(cuda_host_fiber *fiber) {
     source = target;
     target = fiber ? fiber : &host;
     cuda_host_stack = fiber ? (uintptr_t)fiber->stack : 0;
-    if (__builtin_setjmp(source->jump)) {
-        arrive();
-        return;
+    if (!__builtin_setjmp(source->jump)) {
+        if (__sanitizer_start_switch_fiber)
+            __sanitizer_start_switch_fiber(&source->fake_stack, target->stack, target->stack_bytes);
+        jump_to_target(); /* not a tail call, since this frame must stay */
     }
-    if (__sanitizer_start_switch_fiber)
-        __sanitizer_start_switch_fiber(&source->fake_stack, target->stack, target->stack_bytes);
-    jump_to_target();
+    arrive();
 }
 
 cuda_host_fiber *cuda_host_fiber_create(void (*entry)(void)) {
