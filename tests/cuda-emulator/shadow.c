@@ -65,17 +65,20 @@ static void split_cells(page *p, int cell_shift) {
     }
 }
 
+__attribute__((noreturn)) static void report_invalid_address(uintptr_t address,
+                                                             cuda_host_access_kind kind) {
+    const struct cuda_host_running *r = &cuda_host_running;
+    const bool writes = kind == CUDA_HOST_WRITE || kind == CUDA_HOST_ATOMIC_UPDATE;
+    cuda_host_fault("%s: host pointer or access out of bounds: thread %u of block %u %s %#" PRIxPTR
+                    ", which is not device memory",
+                    r->launch->kernel->name, r->thread, r->block, writes ? "writes" : "reads",
+                    address);
+}
+
 static void check_within_page(uintptr_t address, size_t bytes, cuda_host_access_kind kind) {
     const size_t offset = address % PAGE_BYTES;
     page *p = page_at(address - offset);
-    if (offset + bytes > p->valid_bytes)
-        cuda_host_fault(
-            "%s: host pointer or access out of bounds: thread %u of block %u %s %#" PRIxPTR
-            ", which is not device memory",
-            cuda_host_running.launch->kernel->name, cuda_host_running.thread,
-            cuda_host_running.block,
-            kind == CUDA_HOST_WRITE || kind == CUDA_HOST_ATOMIC_UPDATE ? "writes" : "reads",
-            address);
+    if (offset + bytes > p->valid_bytes) report_invalid_address(address, kind);
     const int alignment_shift = __builtin_ctzl(offset | bytes);
     if (alignment_shift < p->cell_shift) split_cells(p, alignment_shift);
     if (!p->histories[kind]) {

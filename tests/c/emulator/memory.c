@@ -5,6 +5,14 @@
 #include "probe.h"
 
 #ifdef CUDA_HOST
+#if defined(__SANITIZE_ADDRESS__)
+#define HAS_ASAN 1
+#elif defined(__has_feature)
+#define HAS_ASAN __has_feature(address_sanitizer)
+#else
+#define HAS_ASAN 0
+#endif
+
 static unsigned *device_word(unsigned value) {
     unsigned *word = NULL;
     ck_assert_int_eq(cudaMalloc((void **)&word, sizeof *word), cudaSuccess);
@@ -31,14 +39,6 @@ TEST(a_host_pointer_in_a_kernel_is_a_fault) {
 static void write_shared_word(const probe_args *args) {
     if (threadIdx.x == 5) ((unsigned *)cuda_host_shared_memory())[args->variant] = 0;
 }
-
-#if defined(__SANITIZE_ADDRESS__)
-#define HAS_ASAN 1
-#elif defined(__has_feature)
-#define HAS_ASAN __has_feature(address_sanitizer)
-#else
-#define HAS_ASAN 0
-#endif
 
 TEST(an_access_past_shared_memory_is_a_fault) {
     run_probe((probe_args){.body = write_shared_word, .variant = WORDS - 1});
