@@ -67,6 +67,9 @@ double cuda_host_shuffle(const char *location, unsigned mask, double value, unsi
 unsigned cuda_host_ballot(const char *location, unsigned mask, bool vote);
 unsigned cuda_host_lane(void);
 
+/* CUDA may run any lane on its own. */
+#define __activemask() (1U << cuda_host_lane())
+
 /* The mask is optional. */
 #define CUDA_HOST_SECOND(first, second, ...) second
 #define __syncwarp(...) \

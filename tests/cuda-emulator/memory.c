@@ -145,14 +145,32 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaM
     return cudaSuccess;
 }
 
-cudaError_t cudaMemset(void *memory, int byte, size_t bytes) {
+typedef struct {
+    void *memory;
+    int byte;
+    size_t bytes;
+} memset_args;
+
+static void set_bytes(const memset_args *args) {
+    const cuda_host_launch *launch = cuda_host_running.launch;
+    if (cuda_host_use_memory((uintptr_t)args->memory, "cudaMemset", launch->stream) < args->bytes)
+        cuda_host_fault("cudaMemset: its memory has been freed");
+    memset(args->memory, args->byte, args->bytes);
+}
+
+CUDA_HOST_KERNEL(memset_kernel, 1, memset_args, set_bytes(args))
+
+/* As a kernel, it keeps its place in a stream or a graph. */
+cudaError_t cudaMemsetAsync(void *memory, int byte, size_t bytes, cudaStream_t stream) {
     CUDA_HOST_LOCKED;
-    const cudaError_t error = cuda_host_forbid_capture();
-    if (error != cudaSuccess || bytes == 0) return error;
-    const allocation *target = allocation_at((uintptr_t)memory, bytes);
-    if (!target) return cuda_host_error(cudaErrorInvalidValue);
-    expose(target, true);
-    memset(memory, byte, bytes);
-    expose(target, false);
-    return cudaSuccess;
+    if (bytes == 0) return cudaSuccess;
+    if (!allocation_at((uintptr_t)memory, bytes)) return cuda_host_error(cudaErrorInvalidValue);
+    void *parameters[] = {&(memset_args){memory, byte, bytes}};
+    const dim3 one = {1, 1, 1};
+    return cudaLaunchKernel((const void *)memset_kernel, one, one, parameters, 0, stream);
+}
+
+cudaError_t cudaMemset(void *memory, int byte, size_t bytes) {
+    const cudaError_t error = cudaMemsetAsync(memory, byte, bytes, NULL);
+    return error == cudaSuccess ? cudaStreamSynchronize(NULL) : error;
 }

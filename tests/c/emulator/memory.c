@@ -20,6 +20,12 @@ static unsigned *device_word(unsigned value) {
     return word;
 }
 
+static unsigned copy_of(const unsigned *word) {
+    unsigned copy = 0;
+    ck_assert_int_eq(cudaMemcpy(&copy, word, sizeof copy, cudaMemcpyDeviceToHost), cudaSuccess);
+    return copy;
+}
+
 static void read_pointer(const probe_args *args) {
     if (threadIdx.x == 5) args->global[0] = *(const unsigned *)args->pointer;
 }
@@ -56,13 +62,25 @@ static void write_on_the_host(probe_args args) {
 }
 
 TEST(the_host_reaches_device_memory_only_by_copies) {
-    unsigned *word = device_word(7), copy = 0;
+    unsigned *word = device_word(7);
     const probe_args args = {.global = word};
     if (HAS_ASAN) expect_report(read_on_the_host, args, "the host reads device memory");
-    ck_assert_int_eq(cudaMemcpy(&copy, word, sizeof copy, cudaMemcpyDeviceToHost), cudaSuccess);
-    ck_assert_uint_eq(copy, 7);
+    ck_assert_uint_eq(copy_of(word), 7);
     run_probe((probe_args){.body = read_pointer, .pointer = word});
     if (HAS_ASAN) expect_report(write_on_the_host, args, "the host writes device memory");
+    ck_assert_int_eq(cudaFree(word), cudaSuccess);
+}
+
+TEST(a_memset_runs_on_its_stream) {
+    cudaStream_t stream = NULL;
+    unsigned *word = device_word(7);
+    ck_assert_int_eq(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    ck_assert_int_eq(cudaMemsetAsync(word, 1, sizeof *word + 1, stream), cudaErrorInvalidValue);
+    ck_assert_int_eq(cudaMemsetAsync(word, 1, sizeof *word, stream), cudaSuccess);
+    ck_assert_uint_eq(copy_of(word), 7);
+    ck_assert_int_eq(cudaStreamSynchronize(stream), cudaSuccess);
+    ck_assert_uint_eq(copy_of(word), 0x01010101);
+    ck_assert_int_eq(cudaStreamDestroy(stream), cudaSuccess);
     ck_assert_int_eq(cudaFree(word), cudaSuccess);
 }
 
