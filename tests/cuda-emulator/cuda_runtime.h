@@ -106,5 +106,9 @@ static inline int max(int a, int b) {
 #define __float_as_int(value) CUDA_HOST_CAST(float, int, value)
 #define __int_as_float(value) CUDA_HOST_CAST(int, float, value)
 #define __double_as_longlong(value) CUDA_HOST_CAST(double, long long, value)
+#define __longlong_as_double(value) CUDA_HOST_CAST(long long, double, value)
+
+#define __clz(value) ((value) ? __builtin_clz((unsigned)(value)) : 32)
+#define __ffs(value) __builtin_ffs(value)
 
 #endif

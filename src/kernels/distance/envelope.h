@@ -5,14 +5,18 @@
 
 #include "kernels/dispatch/distance_dispatch.h"
 
+/* A cost that is not finite counts as +infinity. In a signed transform, infinities have a side. */
+FF_INLINE ff_real ff_read_cost(const ff_distance_job *job, ff_real value) {
+    return job->is_signed || isfinite(value) ? value : (ff_real)INFINITY;
+}
+
 FF_INLINE ff_real ff_distance_read(const ff_distance_job *job, int64_t offset) {
     const ff_real infinity = (ff_real)INFINITY;
     if (job->mask_bytes) {
         const bool is_set = ff_load_bits(job->in.data, job->mask_bytes, offset) != 0;
         return job->is_signed ? (is_set ? -infinity : infinity) : is_set ? infinity : 0;
     }
-    const ff_real value = ((const ff_real *)job->in.data)[offset];
-    return job->is_signed || isfinite(value) ? value : infinity;
+    return ff_read_cost(job, ((const ff_real *)job->in.data)[offset]);
 }
 
 /* A signed transform runs once for each side (1 outside, -1 inside), and takes every sample of the

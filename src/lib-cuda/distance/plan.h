@@ -5,17 +5,41 @@
 #include "kernels/dispatch/distance_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
 
-/* In the tile kernel, a block holds 2^width_shift lines in shared memory, `pitch` apart, each
- * followed by its lowest cost. In the envelope kernel, `pitch` threads of a block take a line each,
- * and interleave their scratch. */
+/* A block takes a tile of 2^width_shift whole lines. Each is cut into `bands` bands of consecutive
+ * samples, and a thread works on one band at a time. The envelope kernel has no bands: 2^width_shift
+ * threads of a block take a line each. */
 typedef struct {
     ff_distance_job job;
-    int width_shift, pitch;
-    bool is_transposed; /* consecutive threads take different lines, so that loads coalesce */
-    void *scratch;
+    int width_shift, bands;
+    bool is_transposed; /* consecutive threads copy different lines, so that accesses coalesce */
+    char *workspace;    /* NULL if the tile is in shared memory */
+    int64_t tile_bytes;
 } ff_distance_args;
 
-enum { FF_TILE_KERNEL, FF_ENVELOPE_KERNEL };
+/* A band of a mask. Sample i is an edge if only one of samples i - 1 and i is zero. */
+enum { FF_MASK_BAND = 32 };
+typedef struct __attribute__((aligned(16))) {
+    uint32_t nonzeros, edges; /* a bit for each sample */
+    int last_edge;            /* in this band or an earlier one */
+    int first_edge;           /* in this band or a later one */
+} ff_mask_band;
+
+/* The samples in a band of costs. */
+#define FF_COST_BAND(real_bits) (512 / (real_bits))
+
+/* The length of a tile's arrays of samples, with room for either layout of cost_tile.h. */
+FF_INLINE int ff_cost_slots(int real_bits, int tile_bands) {
+    return ((tile_bands + FF_WARP_THREADS - 1) & -FF_WARP_THREADS) * (FF_COST_BAND(real_bits) + 1);
+}
+
+/* The size of the arrays of a cost_tile. */
+static inline int64_t ff_cost_tile_bytes(const ff_distance_job *job, int tile_bands) {
+    const int64_t slots = ff_cost_slots(job->real_bits, tile_bands);
+    return (slots + tile_bands) * 2 * (job->real_bits / 8) +
+           (2 * (int64_t)tile_bands + (job->nearest.data ? slots : 0)) * (int64_t)sizeof(int);
+}
+
+enum { FF_MASK_KERNEL, FF_SHARED_COST_KERNEL, FF_WORKSPACE_COST_KERNEL, FF_ENVELOPE_KERNEL };
 
 FF_BEGIN_C
 FF_DISTANCE_VARIANTS(FF_DECLARE_TABLE, ff_kernel, ff_distance_kernels)
