@@ -8,16 +8,20 @@
 #include "plan.h"
 
 /* Steps `first_line` through the first lines of a block's tiles. */
-#define FOR_EACH_TILE(first_line, args)                                    \
-    for (int64_t first_line = (int64_t)blockIdx.x << (args)->width_shift;  \
-         (first_line) < ff_distance_lines(&(args)->job);                   \
+#define FOR_EACH_TILE(first_line, args)                                   \
+    for (int64_t first_line = (int64_t)blockIdx.x << (args)->width_shift; \
+         (first_line) < ff_distance_lines(&(args)->job);                  \
          (first_line) += (int64_t)gridDim.x << (args)->width_shift)
 
 /* Steps `band` through a thread's bands, which are all in one line. */
-#define FOR_EACH_BAND(band, args)                                                       \
-    FF_NO_UNROLL                                                                        \
-    for (int band = (int)threadIdx.x >> (args)->width_shift; (band) < (args)->bands;    \
+#define FOR_EACH_BAND(band, args)                                                    \
+    FF_NO_UNROLL                                                                     \
+    for (int band = (int)threadIdx.x >> (args)->width_shift; (band) < (args)->bands; \
          (band) += FF_BLOCK_THREADS >> (args)->width_shift)
+
+FF_DEVICE ff_real spacing_of(const ff_distance_args *args) {
+    return FF_REAL_BITS == 32 ? args->spacing_f32 : (ff_real)args->job.spacing;
+}
 
 /* The line of the tile that has this thread's bands. */
 FF_DEVICE int line_of_bands(const ff_distance_args *args) {
@@ -54,6 +58,11 @@ FF_DEVICE thread_samples samples_of_thread(const ff_distance_args *args, int64_t
         line, args->is_transposed ? thread >> args->width_shift : thread & ((1 << shift) - 1),
         1 << shift, first_line + line < ff_distance_lines(&args->job) ? (int)args->job.length : 0};
     return own;
+}
+
+FF_DEVICE ff_real *sample_address(const ff_distance_job *job, const ff_lines *lines, int64_t line,
+                                  int i) {
+    return (ff_real *)lines->data + ff_line_offset(job, lines, line) + i * lines->step;
 }
 
 #endif

@@ -1,4 +1,5 @@
-/* Distance transforms on CUDA: a tile of costs and results, and its copies to and from the arrays. */
+/* Distance transforms on CUDA: a tile of costs and results, and its copies to and from the arrays.
+ */
 #ifndef FF_CUDA_DISTANCE_COST_TILE_H
 #define FF_CUDA_DISTANCE_COST_TILE_H
 
@@ -54,7 +55,7 @@ FF_DEVICE cost_tile cost_tile_of(const ff_distance_args *args, bool is_shared) {
     int *links = (int *)(values + bands + bands);
     const cost_tile tile = {args,
                             is_shared,
-                            (ff_real)args->job.spacing,
+                            spacing_of(args),
                             cost,
                             (sort_key *)(cost + slots),
                             (unsigned *)(links + bands + bands),
@@ -73,26 +74,32 @@ FF_DEVICE int slot_in_band(const cost_tile *tile, int line, int band, int k) {
 }
 
 FF_DEVICE int slot_of(const cost_tile *tile, int line, unsigned i) {
-    return slot_in_band(tile, line, (int)(i / BAND), (int)(i % BAND));
+    if (!tile->is_shared) return slot_in_band(tile, line, (int)(i / BAND), (int)(i % BAND));
+    /* The same, with fewer operations that depend on i. */
+    const int between_bands = slot_in_band(tile, 0, 1, -BAND);
+    return slot_in_band(tile, line, 0, (int)i) + (int)(i / BAND) * between_bands;
 }
 
 /* Reads the costs of one side, and clears the results. */
 FF_DEVICE void load_costs(const cost_tile *tile, thread_samples own, int64_t line, ff_real side) {
     const ff_distance_job *job = &tile->args->job;
     const int padded = tile->args->bands * BAND;
-    int64_t offset = ff_line_offset(job, &job->in, line) + own.first * job->in.step;
+    const ff_real *in = sample_address(job, &job->in, line, own.first);
+    const int64_t stride = own.step * job->in.step;
     FF_NO_UNROLL
     for (int first = own.first; first < padded; first += COPY_BATCH * own.step) {
-        ff_real value[COPY_BATCH];
+        ff_real cost[COPY_BATCH];
         FF_UNROLL
-        for (int k = 0; k < COPY_BATCH; k++, offset += own.step * job->in.step)
-            value[k] = first + k * own.step < own.end ? ((const ff_real *)job->in.data)[offset]
-                                                      : side * INFINITE;
-        FF_UNROLL
-        for (int k = 0; k < COPY_BATCH; k++) {
-            const int i = first + k * own.step, slot = slot_of(tile, own.line, (unsigned)i);
-            if (i < padded) tile->cost[slot] = ff_side_cost(job, side, ff_read_cost(job, value[k]));
+        for (int k = 0; k < COPY_BATCH; k++, in += stride) {
+            FF_HIDE_GLOBAL(in);
+            cost[k] = first + k * own.step < own.end ? *in : side * INFINITE;
         }
+        FF_UNROLL
+        for (int k = 0; k < COPY_BATCH; k++)
+            cost[k] = ff_side_cost(job, side, ff_read_cost(job, cost[k]));
+        FF_UNROLL
+        for (int k = 0, i = first; k < COPY_BATCH; k++, i += own.step)
+            if (i < padded) tile->cost[slot_of(tile, own.line, (unsigned)i)] = cost[k];
     }
     FOR_EACH_BAND(band, tile->args) {
         FF_UNROLL
@@ -105,51 +112,18 @@ FF_DEVICE void load_costs(const cost_tile *tile, thread_samples own, int64_t lin
     __syncthreads();
 }
 
-FF_DEVICE void store_results(const cost_tile *tile, thread_samples own, int64_t line, ff_real side) {
+FF_DEVICE void store_results(const cost_tile *tile, thread_samples own, int64_t line,
+                             ff_real side) {
     const ff_distance_job *job = &tile->args->job;
-    int64_t offset = ff_line_offset(job, &job->out, line) + own.first * job->out.step;
+    ff_real *out = sample_address(job, &job->out, line, own.first);
+    const int64_t stride = own.step * job->out.step;
     FF_NO_UNROLL
-    for (int i = own.first; i < own.end; i += own.step, offset += own.step * job->out.step) {
+    for (int i = own.first; i < own.end; i += own.step, out += stride) {
+        FF_HIDE_GLOBAL(out);
         const ff_real least = value_of(tile->least[slot_of(tile, own.line, (unsigned)i)]);
-        if (!job->is_signed || least > 0)
-            ((ff_real *)job->out.data)[offset] = ff_side_result(job, side, least);
+        if (!job->is_signed || least > 0) *out = ff_side_result(job, side, least);
     }
     __syncthreads();
-}
-
-/* Updates the feature transform, as ff_propagate_nearest does. It overwrites `cost` and `least`,
- * which together hold a line of one earlier component. */
-FF_DEVICE void store_nearest(const cost_tile *tile, thread_samples own, int64_t line) {
-    const ff_distance_job *job = &tile->args->job;
-    const int64_t first = ff_line_offset(job, &job->nearest, line), step = job->nearest.step;
-    const int bytes = job->nearest_bytes == 4 ? 4 : 8;
-    uint64_t *earlier = (uint64_t *)tile->cost;
-    FF_NO_UNROLL
-    for (int e = 0; e <= job->earlier_count; e++) {
-        const bool is_earlier = e < job->earlier_count;
-        char *component = (char *)job->nearest.data + (first + (is_earlier ? job->earlier[e] : 0)) * bytes;
-        FF_NO_UNROLL
-        for (int i = own.first; is_earlier && i < own.end; i += COPY_BATCH * own.step) {
-            uint64_t index[COPY_BATCH];
-            FF_UNROLL
-            for (int k = 0; k < COPY_BATCH; k++)
-                index[k] = i + k * own.step < own.end ? ff_load_bits(component, bytes, (i + k * own.step) * step) : 0;
-            FF_UNROLL
-            for (int k = 0; k < COPY_BATCH; k++)
-                if (i + k * own.step < own.end)
-                    earlier[slot_of(tile, own.line, (unsigned)(i + k * own.step))] = index[k];
-        }
-        __syncthreads();
-        FF_NO_UNROLL
-        for (int i = own.first; i < own.end; i += own.step) {
-            const unsigned from = tile->nearest[slot_of(tile, own.line, (unsigned)i)];
-            ff_store_bits(component, bytes, i * step,
-                          from == UINT32_MAX ? UINT64_MAX
-                          : is_earlier       ? earlier[slot_of(tile, own.line, from)]
-                                             : from);
-        }
-        __syncthreads();
-    }
 }
 
 #endif

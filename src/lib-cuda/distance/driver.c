@@ -59,7 +59,7 @@ static void size_envelope_tile(ff_distance_args *args) {
 }
 
 static plan plan_of(const ff_distance_job *job) {
-    plan p = {.args = {.job = *job}};
+    plan p = {.args = {.job = *job, .spacing_f32 = job->real_bits == 32 ? (float)job->spacing : 0}};
     const bool has_bands = job->length <= (job->mask_bytes ? MAX_BANDED_MASK : FF_MAX_BANDED_COSTS);
     (has_bands ? size_banded_tile : size_envelope_tile)(&p.args);
     const int64_t bytes = p.args.tile_bytes,

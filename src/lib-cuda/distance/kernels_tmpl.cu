@@ -1,6 +1,7 @@
 /* The CUDA kernels for distance transforms: for masks, for costs, and for the longest lines. */
 #include "cones.h"
 #include "mask.h"
+#include "nearest.h"
 #include "parabolas.h"
 
 FF_DEVICE void transform_costs(const ff_distance_args *args, bool is_shared) {
@@ -18,7 +19,10 @@ FF_DEVICE void transform_costs(const ff_distance_args *args, bool is_shared) {
             }
             store_results(&tile, own, first_line + own.line, (ff_real)side);
         }
-        if (job->nearest.data) store_nearest(&tile, own, first_line + own.line);
+        if (job->nearest.data && job->nearest_bytes == 4)
+            store_nearest(&tile, own, first_line + own.line, 4);
+        if (job->nearest.data && job->nearest_bytes == 8)
+            store_nearest(&tile, own, first_line + own.line, 8);
     }
 }
 

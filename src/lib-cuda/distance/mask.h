@@ -5,7 +5,8 @@
 
 #include "bands.h"
 
-/* A position this far from 0, in either direction, is further from any sample than a line is long. */
+/* A position this far from 0, in either direction, is further from any sample than a line is long.
+ */
 enum { NO_EDGE = 1 << 30 };
 
 /* Bit k tells whether element k of `count` is nonzero. */
@@ -87,23 +88,28 @@ FF_DEVICE void write_distances(const ff_distance_args *args, const ff_mask_band 
     const thread_samples own = samples_of_thread(args, first_line);
     const int step = args->is_transposed ? 1 : own.step;
     const int skipped = args->is_transposed ? (own.step - 1) * FF_MASK_BAND : 0;
-    const ff_real spacing = (ff_real)job->spacing;
+    const ff_real spacing = spacing_of(args);
     const ff_real if_zero = job->is_signed ? 1 : 0, if_nonzero = job->is_signed ? -1 : 1;
     const bool is_squared = job->is_euclidean && !job->takes_root;
-    ff_real *out = (ff_real *)job->out.data + ff_line_offset(job, &job->out, first_line + own.line);
+    ff_real *start = sample_address(job, &job->out, first_line + own.line, 0);
+    int64_t stride = step * job->out.step;
+    FF_HIDE_INDEX(stride);
+    const int index_bytes = job->nearest_bytes == 4 ? 4 : 8;
     const int64_t nearest = ff_line_offset(job, &job->nearest, first_line + own.line);
     for (int i = own.first * (args->is_transposed ? FF_MASK_BAND : 1); i < own.end; i += skipped) {
         const ff_mask_band around = surroundings(args, tile, own.line, i / FF_MASK_BAND);
         const int end = min((i | (FF_MASK_BAND - 1)) + 1, own.end);
         FF_NO_UNROLL
-        for (int64_t at = i * job->out.step; i < end; i += step, at += step * job->out.step) {
-            const ff_real sign = around.nonzeros >> (i & (FF_MASK_BAND - 1)) & 1 ? if_nonzero : if_zero;
+        for (ff_real *out = start + i * job->out.step; i < end; i += step, out += stride) {
+            FF_HIDE_GLOBAL(out);
+            const ff_real sign =
+                around.nonzeros >> (i & (FF_MASK_BAND - 1)) & 1 ? if_nonzero : if_zero;
             const int steps = sign != 0 ? steps_across_edge(around, i) : 0;
             const bool is_found = abs(steps) < own.end;
             const ff_real length = is_found ? spacing * (ff_real)abs(steps) : (ff_real)INFINITY;
-            out[at] = sign * (is_squared ? length * length : length);
+            *out = sign * (is_squared ? length * length : length);
             if (with_nearest)
-                ff_store_bits(job->nearest.data, job->nearest_bytes, nearest + i * job->nearest.step,
+                ff_store_bits(job->nearest.data, index_bytes, nearest + i * job->nearest.step,
                               (uint64_t)(int64_t)(is_found ? i + steps : -1));
         }
     }

@@ -6,10 +6,11 @@
 #include "lib-cuda/runtime/launch.h"
 
 /* A block takes a tile of 2^width_shift whole lines. Each is cut into `bands` bands of consecutive
- * samples, and a thread works on one band at a time. The envelope kernel has no bands: 2^width_shift
- * threads of a block take a line each. */
+ * samples, and a thread works on one band at a time. The envelope kernel has no bands:
+ * 2^width_shift threads of a block take a line each. */
 typedef struct {
     ff_distance_job job;
+    float spacing_f32; /* so that float32 kernels convert nothing */
     int width_shift, bands;
     bool is_transposed; /* consecutive threads copy different lines, so that accesses coalesce */
     char *workspace;    /* NULL if the tile is in shared memory */
