@@ -73,13 +73,13 @@ FF_INLINE ff_lanes ff_sweep_any_sample(int radius, const ff_recursion *row, ff_r
 }
 
 /* The offset of a line, given its number in C order over the last ndim line axes. */
-FF_INLINE ff_index ff_line_offset(int ndim, const ff_splinc_job *job, const int64_t *stride,
+FF_INLINE ff_index ff_line_offset(int ndim, const int64_t *lines, const int64_t *stride,
                                   ff_index line) {
     ff_index offset = 0;
     FF_UNROLL
     for (int a = 2; a > 3 - ndim; a--) {
-        offset += line % (ff_index)job->lines[a] * (ff_index)stride[a];
-        line /= (ff_index)job->lines[a];
+        offset += line % (ff_index)lines[a] * (ff_index)stride[a];
+        line /= (ff_index)lines[a];
     }
     return offset + line * (ff_index)stride[3 - ndim];
 }

@@ -36,8 +36,9 @@ FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job, ff_splinc_sweep 
     const ff_index in_step = (ff_index)job->in_step, out_step = (ff_index)job->out_step;
     for (ff_index line = begin; line < end; line++) {
         const ff_real *in =
-            (const ff_real *)job->in + ff_line_offset(ndim, job, job->in_stride, line);
-        ff_real *out = (ff_real *)job->out + ff_line_offset(ndim, job, job->out_stride, line);
+            (const ff_real *)job->in + ff_line_offset(ndim, job->lines, job->in_stride, line);
+        ff_real *out =
+            (ff_real *)job->out + ff_line_offset(ndim, job->lines, job->out_stride, line);
         sweep(&(segment){job, job->bound, false, in, out, in_step, out_step});
         if (job->order > 1) sweep(&(segment){job, job->bound, true, out, out, out_step, out_step});
     }

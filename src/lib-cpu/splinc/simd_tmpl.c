@@ -168,8 +168,8 @@ FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job, ff_splinc_sweep 
         lines in = {(ff_real *)job->in, job->in_step, NULL}, out = {job->out, job->out_step, NULL};
         const int groups = adjacent_groups(job, line, end);
         if (groups > 0) {
-            in.data += ff_line_offset(ndim, job, job->in_stride, line);
-            out.data += ff_line_offset(ndim, job, job->out_stride, line);
+            in.data += ff_line_offset(ndim, job->lines, job->in_stride, line);
+            out.data += ff_line_offset(ndim, job->lines, job->out_stride, line);
             solve_lines(&solve, groups, in, out);
             line += groups * GROUP_LINES;
             continue;
@@ -180,8 +180,8 @@ FF_INLINE void filter_lines(int ndim, const ff_splinc_job *job, ff_splinc_sweep 
         if (groups == 0) count = (ff_index)ff_min(count, job->lines[2] - line % job->lines[2]);
         for (int i = 0; i < GROUP_LINES; i++) {
             const ff_index lane_line = line + (ff_index)ff_min(i, count - 1);
-            in_offset[i] = ff_line_offset(ndim, job, job->in_stride, lane_line);
-            out_offset[i] = ff_line_offset(ndim, job, job->out_stride, lane_line);
+            in_offset[i] = ff_line_offset(ndim, job->lines, job->in_stride, lane_line);
+            out_offset[i] = ff_line_offset(ndim, job->lines, job->out_stride, lane_line);
         }
         in.offset = in_offset;
         out.offset = out_offset;

@@ -1,10 +1,67 @@
 /* splinc: cuts a job's lines into tiles that fit shared memory. */
+#include <string.h>
+
 #include "plan.h"
 
-/* Global memory moves in sectors of this many bytes. */
-#define SECTOR_BYTES 32
+enum {
+    SECTOR_BYTES = 32,      /* global memory moves in sectors of this size */
+    TILE_BYTES = 32 * 1024, /* the usual size, at which several tiles share a multiprocessor */
+    HALOS_PER_TILE = 10     /* a cut line's part of a tile is at least this many halos long */
+};
 
 static const ff_splinc_leaf *const tables[] = {FF_SPLINC_VARIANTS(FF_LIST_TABLE, ff_splinc_leaves)};
+
+static ff_splinc_args describe(const ff_splinc_job *job) {
+    ff_splinc_args args = {.in = job->in,
+                           .out = job->out,
+                           .length = job->length,
+                           .in_step = job->in_step,
+                           .out_step = job->out_step,
+                           .line_count = job->lines[0] * job->lines[1] * job->lines[2],
+                           .bound = job->bound,
+                           .horizon =
+                               (int)ff_ceil_div(job->horizon, FF_SWEEP_BATCH) * FF_SWEEP_BATCH};
+    memcpy(args.lines, job->lines, sizeof args.lines);
+    memcpy(args.in_stride, job->in_stride, sizeof args.in_stride);
+    memcpy(args.out_stride, job->out_stride, sizeof args.out_stride);
+    return args;
+}
+
+static double factor(const ff_splinc_job *job, int sweep, int row, int j) {
+    const ff_factor_row *factors = &job->factors[sweep][row];
+    const double value = j == 0 ? factors->scale : factors->gain[j - 1];
+    return job->real_bits == 32 ? (float)value : value;
+}
+
+static bool rows_are_equal(const ff_splinc_job *job, int a, int b) {
+    for (int sweep = 0; sweep < 2; sweep++)
+        for (int j = 0; j <= FF_SPLINC_MAX_RADIUS; j++)
+            if (factor(job, sweep, a, j) != factor(job, sweep, b, j)) return false;
+    return true;
+}
+
+static void copy_constants(ff_splinc_args *args, const ff_splinc_job *job) {
+    const bool circulant = job->bound == FF_BOUND_DFT, is_f32 = job->real_bits == 32;
+    const int rows = circulant ? FF_FACTOR_ROWS : (int)ff_min(job->length, FF_FACTOR_ROWS);
+    if (is_f32) args->constants.f32.lead = (float)job->lead;
+    if (!is_f32) args->constants.f64.lead = job->lead;
+    for (int sweep = 0; sweep < 2; sweep++) {
+        for (int row = 0; row < rows; row++) {
+            for (int j = 0; j <= FF_SPLINC_MAX_RADIUS; j++) {
+                const double value = factor(job, sweep, row, j);
+                if (is_f32) args->constants.f32.factors[sweep][row][j] = (float)value;
+                if (!is_f32) args->constants.f64.factors[sweep][row][j] = value;
+            }
+        }
+    }
+    const int steady = (int)ff_max(rows - (FF_FACTOR_ROWS - FF_FACTOR_STEADY), 0);
+    int low = steady, high = steady + 1;
+    while (low > 0 && rows_are_equal(job, low - 1, steady)) low--;
+    while (high < rows && rows_are_equal(job, high, steady)) high++;
+    args->steady_row = steady;
+    args->head = circulant ? 0 : low;
+    args->tail = circulant ? 0 : rows - high;
+}
 
 /* How many consecutive lines are nearer to each other in memory than their samples are. */
 static int64_t interleaved_lines(const ff_splinc_job *job) {
@@ -15,32 +72,60 @@ static int64_t interleaved_lines(const ff_splinc_job *job) {
     return lines;
 }
 
-/* Whole lines, if enough of them fit to use whole sectors; otherwise chunks of a warp of lines.
- * An odd pitch puts the lines on different banks. */
-static void size_tile(ff_splinc_args *args, int64_t interleaved) {
-    const int64_t length = args->job.length, bytes = args->job.real_bits / 8;
-    const int64_t capacity = FF_MAX_SHARED_BYTES / bytes, sector = SECTOR_BYTES / bytes;
-    const int64_t unit = interleaved < FF_WARP_THREADS / 2 ? interleaved : sector;
-    const int64_t wanted = ff_min(ff_max(capacity / 3 / length, FF_WARP_THREADS), FF_BLOCK_THREADS);
-    const int64_t whole = ff_min(capacity / (length | 1), wanted) / unit * unit;
-    args->width = (int)ff_min(whole > 0 ? whole : FF_WARP_THREADS / unit * unit, args->lines);
-    args->chunk = (int)(whole > 0 ? length : ff_min(length, capacity / args->width - 1));
-    args->pitch = args->chunk | 1;
+/* A pitch of at least `count` that spreads the lines of a warp evenly over the banks. */
+static int pitch_for(int64_t count, int width) {
+    int banks = 1;
+    while (2 * banks * width <= FF_WARP_THREADS) banks *= 2;
+    return (int)(ff_ceil_div(count, banks) | 1) * banks;
+}
+
+/* Whole lines, if enough of them fit to use whole sectors; otherwise chunks. */
+static void size_tile(ff_splinc_args *args, int64_t interleaved, int bytes) {
+    const int64_t n = args->length, usual = TILE_BYTES / bytes,
+                  capacity = FF_MAX_SHARED_BYTES / bytes;
+    const int unit = (int)(interleaved < FF_WARP_THREADS / 2 ? interleaved : SECTOR_BYTES / bytes);
+    const bool is_whole = n <= capacity && (int64_t)unit * pitch_for(n, unit) <= capacity;
+    args->halo = is_whole ? 0 : FF_HORIZONS_WITH_HOLES * args->horizon;
+
+    /* The unit times a power of two, so that the lines share the threads evenly. */
+    const int64_t shortest = is_whole ? n : ff_max((int64_t)HALOS_PER_TILE * args->halo, 1);
+    const int64_t most = ff_min(ff_min(FF_BLOCK_THREADS, is_whole ? INT64_MAX : interleaved),
+                                (usual + usual / 4) / shortest);
+    int width = is_whole ? unit : (int)ff_min(unit, most);
+    while (2 * width <= most) width *= 2;
+    args->width = (int)ff_min(width, args->line_count);
+
+    const int count = (int)(is_whole ? n : usual / args->width);
+    args->chunk = count - 2 * args->halo;
+    args->pitch = pitch_for(count, args->width);
+
+    /* Where a warp has several segments of a line, an odd length puts them on different banks. */
+    const int odd = args->width % FF_WARP_THREADS != 0;
+    const int64_t least = ff_ceil_div(count, FF_BLOCK_THREADS / args->width);
+    args->segment = (int)ff_ceil_div(ff_max(least - odd, 1), FF_SWEEP_BATCH) * FF_SWEEP_BATCH + odd;
 }
 
 static ff_status run_job(ff_context *ctx, const ff_splinc_job *job) {
-    ff_splinc_args args = {.job = *job, .lines = job->lines[0] * job->lines[1] * job->lines[2]};
+    ff_splinc_args args = describe(job);
+    if (job->order > 1) copy_constants(&args, job);
     const int64_t interleaved = interleaved_lines(job);
-    size_tile(&args, interleaved);
-    args.tiles = ff_ceil_div(args.lines, args.width);
+    const int bytes = job->real_bits / 8;
+    size_tile(&args, interleaved, bytes);
+
+    args.line_groups = ff_ceil_div(args.line_count, args.width);
+    args.chunks = ff_ceil_div(job->length, args.chunk);
+    args.keeps_halos = args.halo > 0 && job->in == job->out;
+
     args.group = (int)ff_min(interleaved, args.width);
     /* A warp of samples at a time, or as many as it takes to give every thread some. */
     const int span = (int)ff_max(FF_WARP_THREADS / args.group, FF_BLOCK_THREADS / args.width);
-    args.span = (int)ff_min(span, args.chunk);
+    args.span = (int)ff_min(span, job->length);
 
     const ff_splinc_leaf *leaf =
         &tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_splinc_slot(job)];
-    const ff_grid grid = {args.tiles, 1, (size_t)(args.width * args.pitch * (job->real_bits / 8))};
+    const int line_bytes = (args.pitch + (args.keeps_halos ? 2 * args.halo : 0)) * bytes;
+    const ff_grid grid = {args.line_groups, args.keeps_halos ? 1 : args.chunks,
+                          (size_t)args.width * (size_t)line_bytes};
     return ff_cuda_launch(ctx, leaf->by_radius[job->order / 2], grid, &args);
 }
 

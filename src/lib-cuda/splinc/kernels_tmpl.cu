@@ -1,14 +1,17 @@
 /* splinc: the kernels, and the table of leaves. */
 #include "filter.h"
 
+/* Six usual tiles fit the shared memory of the largest multiprocessors. */
+#define BLOCKS FF_TUNED(6, 4)
+
 #define FILTER(radius, ndim, bound) FF_CUDA_NAME(filter_radius##radius##_##ndim##d_##bound)
-#define FILTER_KERNEL(radius, ndim, bound)                    \
-    FF_KERNEL(FILTER(radius, ndim, bound), 4, ff_splinc_args, \
+#define FILTER_KERNEL(radius, ndim, bound)                         \
+    FF_KERNEL(FILTER(radius, ndim, bound), BLOCKS, ff_splinc_args, \
               filter(FF_LEAF(ndim, ANY, bound), radius, args))
 
 #define COPY(ndim) FF_CUDA_NAME(copy_##ndim##d)
 #define COPY_KERNEL(unused, ndim) \
-    FF_KERNEL(COPY(ndim), 4, ff_splinc_args, filter(FF_LEAF(ndim, ANY, ANY), 0, args))
+    FF_KERNEL(COPY(ndim), BLOCKS, ff_splinc_args, filter(FF_LEAF(ndim, ANY, ANY), 0, args))
 
 /* Radius 1, which is cubic, and the radius of any static order have a kernel for each leaf. Any
  * other radius has one, which is the most general leaf's. */

@@ -5,12 +5,41 @@
 #include "kernels/dispatch/splinc_dispatch.h"
 #include "lib-cuda/runtime/launch.h"
 
-/* A block holds `chunk` samples of `width` lines in shared memory, `pitch` apart. To copy them,
- * consecutive threads take `group` lines, then `span` samples, then further groups. */
+/* A thread sweeps this many samples at once. */
+enum { FF_SWEEP_BATCH = 8 };
+
+/* Across holes a sweep's state decays more slowly, but always within this many horizons. */
+enum { FF_HORIZONS_WITH_HOLES = 3 };
+
+/* The job's `lead` and `factors`. A row is the scale, and then the gains. */
+#define FF_SWEEP_CONSTANTS(real)                                         \
+    struct {                                                             \
+        real lead, factors[2][FF_FACTOR_ROWS][1 + FF_SPLINC_MAX_RADIUS]; \
+    }
+
+/* The job's fields, with the factors in the type of the samples, and the tiling. */
 typedef struct {
-    ff_splinc_job job;
-    int64_t lines, tiles;
-    int width, chunk, pitch;
+    const void *in;
+    void *out;
+    int64_t length, in_step, out_step;
+    int64_t lines[3], in_stride[3], out_stride[3], line_count;
+    int bound, horizon; /* the horizon is a whole number of batches */
+
+    /* All but the first `head` samples and the last `tail` have the factors of row `steady_row`. */
+    int head, tail, steady_row;
+    union {
+        FF_SWEEP_CONSTANTS(float) f32;
+        FF_SWEEP_CONSTANTS(double) f64;
+    } constants;
+
+    /* A tile is `chunk` samples of `width` lines, with `halo` more at either end if the lines are
+     * cut. Lines are `pitch` apart in shared memory, and a thread sweeps a `segment` of one. */
+    int width, chunk, halo, pitch, segment;
+    int64_t line_groups, chunks;
+    bool keeps_halos; /* the lines are cut and filtered in place: see restore_halos */
+
+    /* To copy a tile, consecutive threads take `group` lines, then `span` samples, then further
+     * groups. */
     int group, span;
 } ff_splinc_args;
 
