@@ -11,8 +11,8 @@ cuda_cc = $(CC) $(cuda_flags) $(CUDA_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=h
 ifeq ($(CUDA),host)
 CUDA_CPPFLAGS := -Itests/cuda-emulator
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
-cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
 cuda_flags += -DFF_MAX_BANDED_COSTS=6000
+cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
 cuda_kernel_cc = $(cuda_cc) -DFF_DEVICE_CODE -fno-math-errno -fno-strict-aliasing -x c
 $(foreach source,$(wildcard tests/cuda-emulator/*.c),$(call compile,$(source),$(cuda_cc)))
 else

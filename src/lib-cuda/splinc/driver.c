@@ -6,10 +6,17 @@
 enum {
     SECTOR_BYTES = 32,      /* global memory moves in sectors of this size */
     TILE_BYTES = 32 * 1024, /* the usual size, at which several tiles share a multiprocessor */
-    HALOS_PER_TILE = 10     /* a cut line's part of a tile is at least this many halos long */
+    HALOS_PER_TILE = 8      /* a cut line's part of a tile is at least this many halos long */
 };
 
 static const ff_splinc_leaf *const tables[] = {FF_SPLINC_VARIANTS(FF_LIST_TABLE, ff_splinc_leaves)};
+
+/* Across gaps that are not wide, a sweep's state decays up to 2.6 times more slowly. */
+enum { HORIZONS_WITH_HOLES = 3 };
+
+static int whole_batches(int64_t samples) {
+    return (int)ff_ceil_div(samples, FF_SWEEP_BATCH) * FF_SWEEP_BATCH;
+}
 
 static ff_splinc_args describe(const ff_splinc_job *job) {
     ff_splinc_args args = {.in = job->in,
@@ -19,8 +26,10 @@ static ff_splinc_args describe(const ff_splinc_job *job) {
                            .out_step = job->out_step,
                            .line_count = job->lines[0] * job->lines[1] * job->lines[2],
                            .bound = job->bound,
-                           .horizon =
-                               (int)ff_ceil_div(job->horizon, FF_SWEEP_BATCH) * FF_SWEEP_BATCH};
+                           .horizon = job->horizon,
+                           .warm_up = whole_batches(job->horizon),
+                           .longest_warm_up =
+                               whole_batches((int64_t)HORIZONS_WITH_HOLES * job->horizon)};
     memcpy(args.lines, job->lines, sizeof args.lines);
     memcpy(args.in_stride, job->in_stride, sizeof args.in_stride);
     memcpy(args.out_stride, job->out_stride, sizeof args.out_stride);
@@ -85,14 +94,13 @@ static void size_tile(ff_splinc_args *args, int64_t interleaved, int bytes) {
                   capacity = FF_MAX_SHARED_BYTES / bytes;
     const int unit = (int)(interleaved < FF_WARP_THREADS / 2 ? interleaved : SECTOR_BYTES / bytes);
     const bool is_whole = n <= capacity && (int64_t)unit * pitch_for(n, unit) <= capacity;
-    args->halo = is_whole ? 0 : FF_HORIZONS_WITH_HOLES * args->horizon;
+    args->halo = is_whole ? 0 : args->longest_warm_up;
 
     /* The unit times a power of two, so that the lines share the threads evenly. */
-    const int64_t shortest = is_whole ? n : ff_max((int64_t)HALOS_PER_TILE * args->halo, 1);
-    const int64_t most = ff_min(ff_min(FF_BLOCK_THREADS, is_whole ? INT64_MAX : interleaved),
-                                (usual + usual / 4) / shortest);
+    const int64_t most = is_whole ? ff_min((usual + usual / 4) / n, FF_BLOCK_THREADS)
+                                  : ff_min(usual / HALOS_PER_TILE / args->halo, interleaved);
     int width = is_whole ? unit : (int)ff_min(unit, most);
-    while (2 * width <= most) width *= 2;
+    while (width <= most / 2) width *= 2;
     args->width = (int)ff_min(width, args->line_count);
 
     const int count = (int)(is_whole ? n : usual / args->width);
@@ -102,7 +110,7 @@ static void size_tile(ff_splinc_args *args, int64_t interleaved, int bytes) {
     /* Where a warp has several segments of a line, an odd length puts them on different banks. */
     const int odd = args->width % FF_WARP_THREADS != 0;
     const int64_t least = ff_ceil_div(count, FF_BLOCK_THREADS / args->width);
-    args->segment = (int)ff_ceil_div(ff_max(least - odd, 1), FF_SWEEP_BATCH) * FF_SWEEP_BATCH + odd;
+    args->segment = whole_batches(ff_max(least - odd, 1)) + odd;
 }
 
 static ff_status run_job(ff_context *ctx, const ff_splinc_job *job) {

@@ -8,9 +8,6 @@
 /* A thread sweeps this many samples at once. */
 enum { FF_SWEEP_BATCH = 8 };
 
-/* Across holes a sweep's state decays more slowly, but always within this many horizons. */
-enum { FF_HORIZONS_WITH_HOLES = 3 };
-
 /* The job's `lead` and `factors`. A row is the scale, and then the gains. */
 #define FF_SWEEP_CONSTANTS(real)                                         \
     struct {                                                             \
@@ -23,7 +20,9 @@ typedef struct {
     void *out;
     int64_t length, in_step, out_step;
     int64_t lines[3], in_stride[3], out_stride[3], line_count;
-    int bound, horizon; /* the horizon is a whole number of batches */
+    int bound, horizon;
+    int warm_up,
+        longest_warm_up; /* in samples: the usual one, and one that is enough for any holes */
 
     /* All but the first `head` samples and the last `tail` have the factors of row `steady_row`. */
     int head, tail, steady_row;

@@ -56,72 +56,80 @@ FF_DEVICE ff_recursion factor_row(const line_sweep *s, int row) {
     return recursion;
 }
 
-/* Sweeps a batch with constant factors. If it has a hole, changes nothing and returns false. */
-FF_DEVICE bool sweep_batch(const line_sweep *s, const ff_recursion *row, int position, bool stores,
-                           ff_sweep *state) {
-    ff_real *samples = s->origin + s->direction * position, result[BATCH];
-    ff_sweep next = *state;
-    FF_UNROLL
-    for (int k = 0; k < BATCH; k++)
-        result[k] = ff_sweep_sample(s->radius, row, samples[s->direction * k], next.past);
-    if (!isfinite(result[BATCH - 1])) return false;
-    *state = next;
-    FF_UNROLL
-    for (int k = 0; k < BATCH; k++)
-        if (stores) samples[s->direction * k] = result[k];
-    return true;
+/* Sweeps whole batches with the steady factors, up to `count` samples or to the first batch with a
+ * hole. Returns how many samples it has swept. */
+FF_DEVICE int sweep_batches(const line_sweep *s, int position, int count, bool stores,
+                            ff_sweep *state) {
+    const ff_recursion row = factor_row(s, s->args->steady_row);
+    ff_real *samples = s->origin + s->direction * position;
+    int done = 0;
+    FF_NO_UNROLL
+    for (; done + BATCH <= count; done += BATCH, samples += s->direction * BATCH) {
+        ff_real result[BATCH];
+        ff_sweep next = *state;
+        FF_UNROLL
+        for (int k = 0; k < BATCH; k++)
+            result[k] = ff_sweep_sample(s->radius, &row, samples[s->direction * k], next.past);
+        if (!isfinite(result[BATCH - 1])) break;
+        *state = next;
+        FF_UNROLL
+        for (int k = 0; k < BATCH; k++)
+            if (stores) samples[s->direction * k] = result[k];
+    }
+    return done;
 }
 
-/* Sweeps any one sample. Returns whether it is a hole. */
-FF_DEVICE bool sweep_one(const line_sweep *s, int position, bool is_first, bool stores,
-                         ff_sweep *state) {
+/* Sweeps any one sample. Returns whether it is finite. */
+FF_DEVICE bool sweep_one(const line_sweep *s, int position, bool stores, ff_sweep *state) {
+    ff_real *sample = s->origin + s->direction * position, value = *sample;
+    if (!isfinite(value)) { /* all that ff_sweep_any_sample does at a hole */
+        state->gap += !s->circulant && position == 0 ? FF_WIDE_GAP : 1;
+        return false;
+    }
     const ff_recursion row = factor_row(
         s, ff_factor_index(s->circulant ? FF_BOUND_DFT : FF_BOUND_ZERO,
                            s->first + s->direction * position, (ff_index)s->args->length));
-    ff_real *sample = s->origin + s->direction * position, value = *sample;
-    const bool is_hole = !isfinite(value);
-    if (is_hole || state->gap > 0) {
-        value = ff_sweep_any_sample(s->radius, &row, s->args->constants.OWN_TYPE.lead, is_first,
-                                    value, state);
-    } else {
-        value = ff_sweep_sample(s->radius, &row, value, state->past);
-    }
+    value = state->gap > 0 ? ff_sweep_any_sample(s->radius, &row, s->args->constants.OWN_TYPE.lead,
+                                                 false, value, state)
+                           : ff_sweep_sample(s->radius, &row, value, state->past);
     if (stores) *sample = value;
-    return is_hole;
+    return true;
 }
 
-/* Sweeps `count` samples. `starts` tells whether the state is new. Returns whether any is a hole.
- */
-FF_DEVICE bool sweep_range(const line_sweep *s, int position, int count, bool starts, bool stores,
+/* Sweeps `count` samples. Returns whether the initial state has ceased to matter: a horizon of
+ * finite samples has passed, or a wide gap. */
+FF_DEVICE bool sweep_range(const line_sweep *s, int position, int count, bool stores,
                            ff_sweep *state) {
-    const ff_recursion steady = factor_row(s, s->args->steady_row);
-    bool has_holes = false;
+    int to_decay = s->args->horizon;
     FF_NO_UNROLL
-    for (int left = count; left > 0;) {
+    while (count > 0) {
         if (s->circulant && position == s->count) position = 0;
-        const int batch = min(min(left, BATCH), s->count - position);
-        if (batch < BATCH || position < s->steady_begin || position + BATCH > s->steady_end ||
-            state->gap > 0 || !sweep_batch(s, &steady, position, stores, state)) {
-            FF_NO_UNROLL
-            for (int k = 0; k < batch; k++)
-                has_holes |= sweep_one(s, position + k, starts && left - k == count, stores, state);
+        const int steady =
+            position < s->steady_begin || state->gap > 0 ? 0 : s->steady_end - position;
+        const int done = sweep_batches(s, position, min(steady, count), stores, state);
+        const int end = min(position + min(done + BATCH, count), s->count);
+        count -= end - position;
+        to_decay -= done;
+        FF_NO_UNROLL
+        for (position += done; position < end; position++) {
+            to_decay -= sweep_one(s, position, stores, state);
+            if (state->gap >= FF_WIDE_GAP) to_decay = 0;
         }
-        position += batch;
-        left -= batch;
     }
-    return has_holes;
+    return to_decay <= 0;
 }
 
 /* The state before `position`. Whole lines with dft wrap around as often as needed. */
 FF_DEVICE ff_sweep warm_up(const line_sweep *s, int position) {
     const bool wraps = s->circulant && s->args->halo == 0;
     FF_NO_UNROLL
-    for (int horizon = s->args->horizon;; horizon *= FF_HORIZONS_WITH_HOLES) {
-        const int count = wraps ? horizon : min(horizon, position);
+    for (int wanted = s->args->warm_up;; wanted = s->args->longest_warm_up) {
+        const int count = wraps ? wanted : min(wanted, position);
         int from = position - count;
         if (wraps && from < 0) from = s->count - 1 - (-1 - from) % s->count;
         ff_sweep state = {{0}, 0};
-        if (!sweep_range(s, from, count, true, false, &state) || horizon > s->args->horizon)
+        if (sweep_range(s, from, count, false, &state) || count < wanted ||
+            wanted == s->args->longest_warm_up)
             return state;
     }
 }
@@ -136,7 +144,7 @@ FF_DEVICE void sweep_tile(const ff_splinc_args *args, line_tile tile, int radius
     ff_sweep state = {{0}, 0};
     if (count > 0) state = warm_up(&s, position);
     __syncthreads();
-    sweep_range(&s, position, count, position == 0 && !circulant, true, &state);
+    sweep_range(&s, position, count, true, &state);
     __syncthreads();
 }
 

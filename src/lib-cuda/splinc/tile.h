@@ -25,6 +25,7 @@ FF_DEVICE void copy_samples(ff_real *shared, ff_real *global, int span, ff_index
                             bool is_store) {
     FF_UNROLL_BY(COPY_BATCH)
     for (int k = 0; k < count; k++, shared += span, global += stride) {
+        FF_HIDE_GLOBAL(global);
         if (is_store) {
             *global = *shared;
         } else {

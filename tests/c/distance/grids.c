@@ -34,12 +34,11 @@ static double *brute_force(const ff_measuring *m, const array *in, bool inverted
         const int axis = axis_of(m, d, &in->shape);
         const int64_t n = in->shape.size[axis],
                       step = product(&in->shape, axis + 1, in->shape.rank);
-        for (int64_t i = 0; i < in->count; i++) {
-            least[i] = INFINITY;
-            for (int64_t own = i / step % n, j = -own; j < n - own; j++)
-                if (cost[i + j * step] < least[i])
-                    least[i] = fmin(least[i], cost[i + j * step] + step_cost(m, d, j));
-        }
+        for (int64_t i = 0; i < in->count; i++) least[i] = INFINITY;
+        for (int64_t i = 0; i < in->count; i++)
+            for (int64_t own = i / step % n, j = -own; cost[i] < INFINITY && j < n - own; j++)
+                if (cost[i] < least[i + j * step])
+                    least[i + j * step] = fmin(least[i + j * step], cost[i] + step_cost(m, d, j));
         memcpy(cost, least, (size_t)in->count * sizeof *cost);
     }
     return cost;
@@ -66,12 +65,18 @@ static double cost_from_nearest(const subject *s, int64_t i) {
                : NAN;
 }
 
+static bool must_be_exact(const ff_measuring *m, double cost) {
+    for (int d = 0; d < m->ndim; d++)
+        if (m->spacing[d] != floor(m->spacing[d])) return false;
+    return m->features != FF_FEATURES_COSTS && m->squared && fabs(cost) <= 0x1p24;
+}
+
 /* Costs are within 1 of 0, and each pass rounds a few times. */
 static void expect_cost(const subject *s, int64_t i, double got, double expected) {
     const ff_measuring *m = s->options;
     const double size = fabs(expected) + 2 * (m->features == FF_FEATURES_COSTS);
     EXPECT(got == expected ||
-               (isfinite(expected) &&
+               (isfinite(expected) && !must_be_exact(m, expected) &&
                 fabs(got - expected) <= 4 * m->ndim * epsilon(s->array[OUT]->bits) * size),
            "element %ld costs %.17g, not %.17g", (long)i, got, expected);
 }
@@ -151,15 +156,55 @@ TARGET_TEST(random_transforms_match_brute_force) {
     }
 }
 
-/* Distant features exhaust the CPU's search budget, and a GPU's tile holds at most 1024 samples. */
-TARGET_TEST(long_lines_take_envelopes) {
-    static const int lengths[] = {400, 1024, 1025};
-    for (int trial = 0; trial < trials(18); trial++) {
+/* Distant features exhaust the CPU's search budget, and take a GPU many rounds of bisection. */
+TARGET_TEST(long_lines) {
+    static const int lengths[] = {257, 400, 1024, 1025};
+    for (int trial = 0; trial < trials(24); trial++) {
         release_arrays();
-        const int n = lengths[trial % 3];
+        const int n = RANDOM_ITEM(lengths), rarities[] = {5, 60, 3 * n};
         ff_measuring m = random_measuring(2);
         m.metric = trial % 5 == 4;
-        check_random(&m, trial % 2 ? SHAPE(n, 5) : SHAPE(5, n), one_in(4) ? 5 : 3 * n, false);
+        check_random(&m, trial % 2 ? SHAPE(n, 5) : SHAPE(5, n), RANDOM_ITEM(rarities), one_in(3));
+    }
+}
+
+/* On a GPU, a thread has several bands of these lines, in shared memory or in the workspace. The
+ * emulator gives costs of over 6000 samples to the envelope kernel. */
+TARGET_TEST(lines_of_thousands_of_samples) {
+    const shape shapes[] = {SHAPE(2, 2100), SHAPE(2, 4097), SHAPE(2, 5900), SHAPE(2, 6001)};
+    for (int trial = 0; trial < 4 * LENGTH(shapes); trial++) {
+        release_arrays();
+        ff_measuring m = random_measuring(2);
+        m.ndim = 2;
+        m.metric = trial % 4 == 3;
+        m.features = trial % 4 == 2 ? FF_FEATURES_COSTS : FF_FEATURES_ZEROS;
+        m.axis[0] = 0;
+        m.axis[1] = 1;
+        check_random(&m, shapes[trial / 4], 1000, one_in(2));
+    }
+    const ff_measuring m = ff_measuring_make(1);
+    check_random(&m, SHAPE(100000), 30000, true);
+}
+
+/* From the centre of a ball, every sample of its surface is almost equally near. */
+TARGET_TEST(a_ball_and_its_complement) {
+    for (int trial = 0; trial < 3; trial++) {
+        release_arrays();
+        const shape s = SHAPE(70, 131);
+        ff_measuring m = ff_measuring_make(2);
+        m.spacing[0] = 2;
+        m.squared = true;
+        m.features = trial == 2 ? FF_FEATURES_SIGNED : FF_FEATURES_ZEROS;
+        array *in = array_new(s, UINT8, (layout){0});
+        for (int64_t i = 0; i < in->count; i++) {
+            const int64_t y = 2 * (index_along(&s, 0, i) - 35), x = index_along(&s, 1, i) - 64;
+            in->value[i] = (x * x + y * y < 3600) == (trial > 0);
+        }
+        array_store(in);
+        const subject made =
+            subject_of(&m, in, random_array(s, 32, (layout){0}),
+                       trial < 2 ? random_array(join(s, SHAPE(2)), INT32, (layout){0}) : NULL);
+        check_transform(&made);
     }
 }
 
@@ -252,7 +297,8 @@ TARGET_TEST(bad_transforms_are_refused) {
 
 TARGET_TEST(transforms_release_memory_and_are_the_same_on_any_threads) {
     const ff_measuring m = ff_measuring_make(3);
-    const shape s = target.is_emulated ? SHAPE(3, 4, 5) : SHAPE(41, 50, 67);
+    /* A GPU needs workspace only for long lines. */
+    const shape s = target.is_cuda ? SHAPE(1, 2, 3700) : SHAPE(41, 50, 67);
     for (int with_nearest = 0; with_nearest < 2; with_nearest++) {
         const subject made = subject_of(
             &m, random_input(&m, s, 32, 500, (layout){0}), random_array(s, 32, (layout){0}),

@@ -2,9 +2,29 @@
 #include "support/kernels.h"
 #include "support/estimate.h"
 
-/* A transform with indices takes envelopes. The mesh and the curve are one segment. */
+/* In the emulator, these lines take shared memory, the workspace and an envelope. */
+static void transform_costs(int bits) {
+    static const int lengths[] = {2, 6000, 6001};
+    const ff_measuring measuring = {
+        sizeof measuring, 1, FF_METRIC_L1, FF_FEATURES_COSTS, 0, {0}, {1}};
+    for (int k = 0; k < LENGTH(lengths); k++) {
+        array *costs = array_new(SHAPE(lengths[k]), bits, (layout){0});
+        double *expected = copy_values(costs);
+        for (int i = 0; i < lengths[k]; i++) {
+            costs->value[i] = 2 * i;
+            expected[i] = i;
+        }
+        array_store(costs);
+        EXPECT_OK(
+            ff_distance_transform(target.ctx, &costs->tensor, NULL, &costs->tensor, &measuring));
+        expect_values(costs, expected, 0);
+    }
+}
+
+/* The mesh and the curve are one segment. */
 KERNEL_TEST(distance) {
     release_arrays();
+    if (!span) transform_costs(bits);
     const ff_measuring measuring = ff_measuring_make(1);
     array *out = random_array(SHAPE(2), bits, (layout){.span = span});
     const DLTensor *mask = &array_of(SHAPE(2), UINT8, LIST(0, 1))->tensor,

@@ -28,6 +28,26 @@ TARGET_TEST(holes_are_unchanged_and_the_other_samples_are_interpolated) {
     }
 }
 
+/* A sweep's state decays most slowly across gaps of 4 with one sample between them. A GPU starts
+ * sweeps in the middle of a line, and cuts the longest lines into chunks. The CPU's warm-up for dft
+ * is too short for such gaps. */
+TARGET_TEST(samples_among_many_narrow_gaps_are_interpolated) {
+    for (int trial = 0; trial < 18; trial++) {
+        release_arrays();
+        const int order = 2 + trial % 6,
+                  n = one_in(3) ? random_int(12300, 17000) : random_int(200, 3000);
+        array *field = random_array(SHAPE(n, 1), random_bits(), (layout){0});
+        for (int i = order; i < n - order; i += order)
+            for (int gaps = random_int(1, 12); gaps > 0; gaps--, i++)
+                for (int k = 0; k < 4 && i < n - order; k++) field->value[i++] = NAN;
+        array_store(field);
+        const ff_prefilter prefilter =
+            ff_prefilter_make(1, order, target.is_cuda && one_in(2) ? FF_BOUND_DFT : FF_BOUND_DCT2);
+        expect_prefilter(one_in(2) ? field : random_array(field->shape, field->bits, (layout){0}),
+                         field, &prefilter);
+    }
+}
+
 static void expect_finite_samples_are_kept(array *a, const ff_prefilter *prefilter, int64_t begin,
                                            int64_t end) {
     const double *samples = copy_values(a);

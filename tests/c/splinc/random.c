@@ -83,6 +83,17 @@ TARGET_TEST(an_axis_of_40000) {
     }
 }
 
+/* A GPU cuts these lines into chunks. The last may be shorter than the halo that it reads. */
+TARGET_TEST(cut_lines_in_place_and_out_of_place) {
+    for (int trial = 0; trial < 8; trial++) {
+        release_arrays();
+        const ff_prefilter prefilter = along(0, 3, trial % 4 < 2 ? FF_BOUND_DFT : FF_BOUND_DCT1);
+        array *field = random_array(SHAPE(1664 + random_int(-50, 50), 17), 32, (layout){0});
+        expect_prefilter(trial % 2 ? field : random_array(field->shape, 32, (layout){0}), field,
+                         &prefilter);
+    }
+}
+
 static ff_prefilter on_random_axes(int rank) {
     ff_prefilter prefilter = ff_prefilter_make(0, 0, FF_BOUND_ZERO);
     const int first = random_int(0, MAX_RANK);
