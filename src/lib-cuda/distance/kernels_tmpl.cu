@@ -38,7 +38,8 @@ FF_DEVICE void transform_envelopes(const ff_distance_args *args) {
 
 #define KERNEL(name) FF_CUDA_NAME(distance_##name)
 FF_KERNEL(KERNEL(masks), 4, ff_distance_args, transform_masks(args))
-FF_KERNEL(KERNEL(shared_costs), 4, ff_distance_args, transform_costs(args, true))
+FF_KERNEL(KERNEL(shared_costs), FF_REAL_BITS == 32 ? 4 : 3, ff_distance_args,
+          transform_costs(args, true))
 FF_KERNEL(KERNEL(workspace_costs), 3, ff_distance_args, transform_costs(args, false))
 FF_KERNEL(KERNEL(envelopes), 2, ff_distance_args, transform_envelopes(args))
 

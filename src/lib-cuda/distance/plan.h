@@ -33,7 +33,7 @@ FF_INLINE int ff_cost_slots(int real_bits, int tile_bands) {
     return ((tile_bands + FF_WARP_THREADS - 1) & -FF_WARP_THREADS) * (FF_COST_BAND(real_bits) + 1);
 }
 
-/* The size of the arrays of a cost_tile. */
+/* The size of the arrays that cost_tile_of lays out. */
 static inline int64_t ff_cost_tile_bytes(const ff_distance_job *job, int tile_bands) {
     const int64_t slots = ff_cost_slots(job->real_bits, tile_bands);
     return (slots + tile_bands) * 2 * (job->real_bits / 8) +
