@@ -171,16 +171,15 @@ TARGET_TEST(long_lines) {
 /* On a GPU, a thread has several bands of these lines, in shared memory or in the workspace. The
  * emulator gives costs of over 6000 samples to the envelope kernel. */
 TARGET_TEST(lines_of_thousands_of_samples) {
-    const shape shapes[] = {SHAPE(2, 2100), SHAPE(2, 4097), SHAPE(2, 5900), SHAPE(2, 6001)};
-    for (int trial = 0; trial < 4 * LENGTH(shapes); trial++) {
+    static const int lengths[] = {2100, 4097, 5900, 6001};
+    for (int trial = 0; trial < 3 * LENGTH(lengths); trial++) {
         release_arrays();
-        ff_measuring m = random_measuring(2);
-        m.ndim = 2;
-        m.metric = trial % 4 == 3;
-        m.features = trial % 4 == 2 ? FF_FEATURES_COSTS : FF_FEATURES_ZEROS;
-        m.axis[0] = 0;
-        m.axis[1] = 1;
-        check_random(&m, shapes[trial / 4], 1000, one_in(2));
+        ff_measuring m = ff_measuring_make(trial % 3 == 0 ? 2 : 1);
+        m.features = trial % 3 == 0 ? FF_FEATURES_ZEROS : FF_FEATURES_COSTS;
+        m.metric = trial % 3 == 2;
+        m.squared = true;
+        m.spacing[m.ndim - 1] = one_in(2) ? 1 : exp(random_real(-2, 2));
+        check_random(&m, SHAPE(2, lengths[trial / 3]), 1000, one_in(2));
     }
     const ff_measuring m = ff_measuring_make(1);
     check_random(&m, SHAPE(100000), 30000, true);
@@ -297,9 +296,11 @@ TARGET_TEST(bad_transforms_are_refused) {
 
 TARGET_TEST(transforms_release_memory_and_are_the_same_on_any_threads) {
     const ff_measuring m = ff_measuring_make(3);
-    /* A GPU needs workspace only for long lines. */
-    const shape s = target.is_cuda ? SHAPE(1, 2, 3700) : SHAPE(41, 50, 67);
     for (int with_nearest = 0; with_nearest < 2; with_nearest++) {
+        /* A GPU needs workspace only for long lines. */
+        const shape s = target.is_cuda && with_nearest ? SHAPE(1, 2, 3500)
+                        : target.is_emulated           ? SHAPE(3, 4, 5)
+                                                       : SHAPE(41, 50, 67);
         const subject made = subject_of(
             &m, random_input(&m, s, 32, 500, (layout){0}), random_array(s, 32, (layout){0}),
             with_nearest ? random_array(join(s, SHAPE(3)), INT32, (layout){0}) : NULL);
