@@ -11,6 +11,7 @@ cuda_cc = $(CC) $(cuda_flags) $(CUDA_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=h
 ifeq ($(CUDA),host)
 CUDA_CPPFLAGS := -Itests/cuda-emulator
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
+cuda_flags += -DFF_MAX_BANDED_COSTS=6000
 cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
 emulated_kernel_flags := -fno-math-errno -fno-strict-aliasing -ffp-contract=off
 unfused := -ffp-contract=off
