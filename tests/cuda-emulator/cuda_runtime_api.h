@@ -10,16 +10,22 @@
 #include <stddef.h>
 
 #define CUDA_HOST 1
+#define CUDART_VERSION 12080
 
 typedef enum cudaError {
     cudaSuccess = 0,
     cudaErrorInvalidValue = 1,
     cudaErrorMemoryAllocation = 2,
     cudaErrorInvalidConfiguration = 9,
+    cudaErrorInsufficientDriver = 35,
+    cudaErrorCallRequiresNewerDriver = 36,
     cudaErrorInvalidDeviceFunction = 98,
     cudaErrorNoDevice = 100,
     cudaErrorInvalidDevice = 101,
     cudaErrorNoKernelImageForDevice = 209,
+    cudaErrorJitCompilerNotFound = 221,
+    cudaErrorUnsupportedPtxVersion = 222,
+    cudaErrorJitCompilationDisabled = 223,
     cudaErrorStreamCaptureUnsupported = 900,
     cudaErrorStreamCaptureInvalidated = 901
 } cudaError_t;
@@ -37,6 +43,11 @@ enum cudaStreamCaptureStatus {
     cudaStreamCaptureStatusInvalidated
 };
 
+enum cudaDeviceAttr {
+    cudaDevAttrComputeCapabilityMajor = 75,
+    cudaDevAttrComputeCapabilityMinor = 76
+};
+
 enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal };
 enum { cudaStreamNonBlocking = 1 };
 
@@ -51,6 +62,8 @@ typedef struct cuda_host_work *cudaGraph_t, *cudaGraphExec_t;
 
 const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetLastError(void);
+cudaError_t cudaDriverGetVersion(int *version);
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDevice(int *device);
 cudaError_t cudaSetDevice(int device);
@@ -80,6 +93,16 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 
 /* Not in CUDA: the name of a kernel from a .cu file that this process has not launched, or NULL. */
 const char *cuda_host_unlaunched_kernel(void);
+
+/* Not in CUDA: the number of cuFFT plans that this process has made. */
+int cuda_host_fft_plans_made(void);
+
+/* Not in CUDA: the driver, which a test may change. One of an earlier major version than
+ * CUDART_VERSION does not start, and every launch returns `launch_error` if that is set. */
+extern struct cuda_host_driver {
+    int version;
+    cudaError_t launch_error;
+} cuda_host_driver;
 
 #pragma GCC visibility pop
 

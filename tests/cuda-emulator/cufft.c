@@ -14,6 +14,11 @@ static struct plan {
     cudaStream_t stream;
     double complex *work;
 } plans[MAX_PLANS];
+static int plans_made;
+
+int cuda_host_fft_plans_made(void) {
+    return plans_made;
+}
 
 static struct plan *plan_of(cufftHandle handle) {
     if (!plans[handle].is_live) cuda_host_fault("cuFFT plan %d does not exist", handle);
@@ -25,6 +30,7 @@ cufftResult cufftCreate(cufftHandle *handle) {
     for (*handle = 0; *handle < MAX_PLANS; ++*handle) {
         if (plans[*handle].is_live) continue;
         plans[*handle] = (struct plan){.is_live = true};
+        plans_made++;
         return CUFFT_SUCCESS;
     }
     return CUFFT_ALLOC_FAILED;

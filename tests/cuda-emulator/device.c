@@ -62,7 +62,21 @@ const char *cudaGetErrorString(cudaError_t error) {
     }
 }
 
+struct cuda_host_driver cuda_host_driver = {CUDART_VERSION, cudaSuccess};
+
+cudaError_t cudaDriverGetVersion(int *version) {
+    *version = cuda_host_driver.version;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+    *value = attribute == cudaDevAttrComputeCapabilityMajor ? 8 : 9;
+    return cudaSetDevice(device);
+}
+
 cudaError_t cudaGetDeviceCount(int *count) {
+    if (cuda_host_driver.version / 1000 < CUDART_VERSION / 1000)
+        return cuda_host_error(cudaErrorInsufficientDriver);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     *count = visible && !*visible ? 0 : 1;
     return cuda_host_error(*count ? cudaSuccess : cudaErrorNoDevice);

@@ -67,6 +67,7 @@ static bool is_within(dim3 size, unsigned x, unsigned y, unsigned z) {
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **parameters,
                              size_t shared_bytes, cudaStream_t stream) {
     CUDA_HOST_LOCKED;
+    if (cuda_host_driver.launch_error) return cuda_host_error(cuda_host_driver.launch_error);
     cuda_host_kernel *kernel = kernels;
     while (kernel && (const void *)kernel->body != function) kernel = kernel->next;
     if (!kernel) return cuda_host_error(cudaErrorInvalidDeviceFunction);

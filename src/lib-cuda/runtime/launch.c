@@ -1,15 +1,5 @@
 #include "launch.h"
 
-ff_status ff_cuda_check(cudaError_t error, const char *what) {
-    if (error == cudaSuccess) return FF_OK;
-    (void)cudaGetLastError(); /* or the caller's next check would report it again */
-    const char *cause = cudaGetErrorString(error);
-    if (error == cudaErrorNoKernelImageForDevice)
-        return FF_FAIL(FF_ERROR_NO_DEVICE, "%s: %s; build with its architecture in CUDA_ARCH", what,
-                       cause);
-    return FF_FAIL(FF_ERROR_CUDA, "%s: %s", what, cause);
-}
-
 ff_status ff_cuda_launch(const ff_context *ctx, ff_kernel kernel, ff_grid grid, const void *args) {
     const dim3 blocks = {(unsigned)ff_min(grid.columns, FF_MAX_GRID_COLUMNS),
                          (unsigned)ff_min(grid.rows, FF_MAX_GRID_ROWS), 1};
