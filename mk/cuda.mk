@@ -3,7 +3,7 @@
 ifneq ($(CUDA),0)
 NVCC ?= nvcc
 NVCCFLAGS ?=
-CUDA_ARCH ?= 80 90
+CUDA_ARCH ?= native
 
 cuda_flags = $(FF_CPPFLAGS) -Isrc -DFF_INDEX32=$(INDEX32_CUDA)
 cuda_cc = $(CC) $(cuda_flags) $(CUDA_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden
@@ -15,15 +15,15 @@ cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2
 cuda_kernel_cc = $(cuda_cc) -DFF_DEVICE_CODE -fno-math-errno -fno-strict-aliasing -x c
 $(foreach source,$(wildcard tests/cuda-emulator/*.c),$(call compile,$(source),$(cuda_cc)))
 else
-cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
-ifeq ($(cuda_root)$(filter clean,$(MAKECMDGOALS)),)
-$(error CUDA=1 needs the CUDA toolkit (on Debian or Ubuntu, nvidia-cuda-toolkit), but "$(NVCC)" does \
-	not run: put nvcc on PATH or set NVCC)
+# The script explains its own failures.
+ifeq ($(filter clean,$(MAKECMDGOALS)),)
+cuda_architectures := $(shell tools/cuda-architectures.sh '$(NVCC)' $(CUDA_ARCH))
+$(if $(cuda_architectures),,$(error CUDA=1 cannot be built))
 endif
-$(if $(CUDA_ARCH),,$(error CUDA_ARCH is empty, expected a list such as "80 90"))
 
-# A distribution's toolkit is on the compiler's own paths, and has neither directory.
-cuda_directory = $(abspath $(dir $(firstword $(wildcard $(addprefix $(cuda_root)/,$1)))))
+cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
+# A distribution's toolkit is on the compiler's own paths, and has no root or neither directory.
+cuda_directory = $(abspath $(dir $(firstword $(wildcard $(foreach root,$(cuda_root),$(addprefix $(root)/,$1))))))
 CUDA_CPPFLAGS := $(addprefix -isystem ,$(call cuda_directory,include/cuda_runtime_api.h))
 cuda_libraries := $(call cuda_directory,lib64/libcudart_static.a lib/libcudart_static.a)
 # cuFFT's archive would need a C++ library. pip's package has only the versioned name.
@@ -32,8 +32,10 @@ CUDA_LDLIBS := $(addprefix -L,$(cuda_libraries)) -lcudart_static \
 	$(if $(cufft),-l:$(cufft) -Xlinker -rpath=$(cuda_libraries),-lcufft) -ldl -lrt
 
 # Machine code for each architecture, and the last one's PTX for GPUs that are newer still.
-cuda_targets := $(foreach a,$(CUDA_ARCH),-gencode arch=compute_$a,code=sm_$a) \
-	-gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
+cuda_targets := $(foreach a,$(cuda_architectures),-gencode arch=compute_$a,code=sm_$a) \
+	$(foreach a,$(lastword $(cuda_architectures)),-gencode arch=compute_$a,code=compute_$a)
+# The largest object would outlast all the others on many cores. More threads would take more memory.
+cuda_targets += $(if $(word 2,$(cuda_architectures)),--threads 2)
 # Without exceptions and guarded statics, the objects need no C++ library.
 cuda_host_flags := -O2 -Wall -Wextra -Wno-missing-field-initializers -fPIC -fvisibility=hidden \
 	-fno-exceptions -fno-threadsafe-statics

@@ -10,7 +10,8 @@ define static_header
 #define FF_STATIC_BOUNDS(X, ...) $(foreach b,$(call upper,$(static_bounds)),X(__VA_ARGS__, $b))
 endef
 build_options := CUDA=$(CUDA) FFTW=$(FFTW) INDEX32_CPU=$(INDEX32_CPU) INDEX32_CUDA=$(INDEX32_CUDA) \
-	STATIC_ORDERS='$(static_orders)' STATIC_BOUNDS='$(static_bounds)' ISAS='$(ISAS)'
+	STATIC_ORDERS='$(static_orders)' STATIC_BOUNDS='$(static_bounds)' ISAS='$(ISAS)'$(if \
+	$(cuda_architectures), CUDA_ARCH='$(cuda_architectures)')
 define config_header
 #define FF_CUDA $(if $(filter 0,$(CUDA)),0,1)
 #define FF_FFTW $(FFTW)

@@ -158,6 +158,7 @@ leg_package() {
 
 leg_rebuild() {
     tests/rebuild.sh build/legs/rebuild
+    tests/architectures.sh build/legs/architectures
 }
 
 # Turns the reports of the C suites and of pytest into rows: a suite, its tests and its skips.
