@@ -39,6 +39,17 @@ static bool read_buffer(operand *buffer, PyObject *object, bool writable) {
     return true;
 }
 
+/* CuPy divides a stride in bytes by the item size as unsigned numbers, so a negative one becomes
+ * huge. Multiplying back gives the stride in bytes, whether or not that has happened. */
+static void restore_negative_strides(operand *o) {
+    DLTensor *t = &o->tensor;
+    const int bytes = t->dtype.bits / 8;
+    if (!t->strides || t->ndim > MAX_RANK || bytes == 0) return;
+    for (int d = 0; d < t->ndim; d++)
+        o->strides[d] = (int64_t)((uint64_t)t->strides[d] * (uint64_t)bytes) / bytes;
+    t->strides = o->strides;
+}
+
 /* A capsule is borrowed, not consumed, so it can be passed again. */
 bool read_operand(operand *o, const DLTensor **tensor, PyObject *object, bool writable) {
     o->view.obj = NULL;
@@ -49,6 +60,7 @@ bool read_operand(operand *o, const DLTensor **tensor, PyObject *object, bool wr
     if (!managed) return false;
     o->tensor = managed->dl_tensor;
     if (o->tensor.dtype.code == DLPACK_BOOL) o->tensor.dtype.code = kDLUInt;
+    if (o->tensor.device.device_type != kDLCPU) restore_negative_strides(o);
     return true;
 }
 
@@ -72,7 +84,7 @@ bool begin_call(call *c, PyObject *const *args, Py_ssize_t count, signature s) {
         const int i = c->count++;
         if (!read_operand(&c->buffer[i], &c->tensor[i], args[2 + i], i < s.outputs)) return false;
     }
-    c->context = acquire_context(args[0], device_of(c), s.uses_fft);
+    c->context = acquire_context(args[0], device_of(c));
     return c->context;
 }
 

@@ -29,7 +29,6 @@ typedef struct {
 
 typedef struct {
     int outputs, inputs;
-    bool uses_fft;
 } signature;
 
 /* Reads the arguments. Whatever it returns, end_call follows. */
@@ -69,7 +68,7 @@ void add_method(method *m);
         __attribute__((cleanup(end_call))) call c;                                                 \
         const DLTensor *const *t = c.tensor;                                                       \
         type options;                                                                              \
-        if (!begin_call(&c, args, n, (signature){outputs, inputs, false})) return NULL;            \
+        if (!begin_call(&c, args, n, (signature){outputs, inputs})) return NULL;                   \
         return read(&c, &options) && RUN(&c, name, __VA_ARGS__) ? Py_NewRef(Py_None) : NULL;       \
     }                                                                                              \
     EXPORT(name)

@@ -6,7 +6,7 @@
 #include "errors.h"
 
 /* The most that an idle context holds. */
-enum { MAX_HOST_BYTES = 4 << 20, MAX_DEVICE_BYTES = 64 << 20 };
+enum { MAX_HOST_BYTES = 4 << 20 };
 
 static const char capsule_name[] = "fastfields.context";
 
@@ -50,11 +50,10 @@ static void *allocate_on_device(void *user, size_t bytes) {
     const bool is_held = managed && PyList_Append(c->held, capsule) == 0;
     Py_XDECREF(capsule);
     PyGILState_Release(gil);
-    c->device_bytes += bytes;
     return is_held ? (char *)managed->dl_tensor.data + managed->dl_tensor.byte_offset : NULL;
 }
 
-/* The arrays are released with the context. */
+/* The arrays are dropped when the call ends, with the GIL held. */
 static void release_on_device(void *Py_UNUSED(user), void *Py_UNUSED(memory)) {}
 
 /* Python calls this for the contexts of a thread that ends. In a child of fork() that is every
@@ -67,15 +66,20 @@ static void destroy(PyObject *capsule) {
     PyMem_Free(c);
 }
 
+/* This also makes the library let go of its workspace, but not of its FFT plans. */
+static ff_status set_device_allocator(context *c) {
+    ff_allocator pool = ff_allocator_make(allocate_on_device, release_on_device, c);
+    pool.capturable = true;
+    return ff_context_set_allocator(c->ctx, kDLCUDA, &pool);
+}
+
 static bool set_allocators(context *c) {
     const ff_allocator host = ff_allocator_make(allocate_on_host, release_on_host, c);
     if (!succeeded(ff_context_set_allocator(c->ctx, kDLCPU, &host))) return false;
     if (c->device < 0) return true;
-    ff_allocator pool = ff_allocator_make(allocate_on_device, release_on_device, c);
-    pool.capturable = true;
     c->process = getpid();
     c->held = PyList_New(0);
-    return c->held && succeeded(ff_context_set_allocator(c->ctx, kDLCUDA, &pool));
+    return c->held && succeeded(set_device_allocator(c));
 }
 
 static context *create(int device) {
@@ -118,11 +122,9 @@ static PyObject *exchange_idle(int device, PyObject *replacement) {
     return previous;
 }
 
-/* Work on another stream may still be using the workspace, so a context serves one stream. */
-static context *take_idle(int device, int64_t stream) {
+static context *take_idle(int device) {
     PyObject *capsule = exchange_idle(device, Py_None);
-    context *c = capsule && capsule != Py_None ? PyCapsule_GetPointer(capsule, capsule_name) : NULL;
-    if (c && c->settings.stream == stream) return c;
+    if (capsule && capsule != Py_None) return PyCapsule_GetPointer(capsule, capsule_name);
     Py_XDECREF(capsule);
     return NULL;
 }
@@ -134,25 +136,43 @@ static ff_status apply(ff_context *ctx, const settings *s) {
     return status == FF_OK ? ff_context_set_stream(ctx, (void *)(uintptr_t)s->stream) : status;
 }
 
-context *acquire_context(PyObject *object, int device, bool uses_fft) {
-    settings given;
-    if (!read_fields(object, settings_fields, &given)) return NULL;
-    if (given.allocate == Py_None) device = -1;
-    const bool may_be_kept = device < 0 || uses_fft;
-    context *c = may_be_kept ? take_idle(device, given.stream) : NULL;
-    if (!c) c = create(device);
+/* Returns the context, or releases it and returns NULL. NULL is allowed. */
+static context *with_settings(context *c, const settings *s) {
     if (!c) return NULL;
-    c->settings = given;
-    c->may_be_kept = may_be_kept;
-    if (succeeded(apply(c->ctx, &given))) return c;
+    c->settings = *s;
+    if (succeeded(apply(c->ctx, s))) return c;
     release_context(c);
     return NULL;
 }
 
+context *acquire_context(PyObject *object, int device) {
+    settings given;
+    if (!read_fields(object, settings_fields, &given)) return NULL;
+    if (given.allocate == Py_None) device = -1;
+    context *idle = take_idle(device);
+    return with_settings(idle ? idle : create(device), &given);
+}
+
+context *exchange_for_temporary(context *c) {
+    context *temporary = with_settings(create(c->device), &c->settings);
+    if (temporary) temporary->is_temporary = true;
+    release_context(c);
+    return temporary;
+}
+
+static void return_device_workspace(context *c) {
+    (void)set_device_allocator(c); /* the same call succeeded when the context was created */
+    (void)PyList_SetSlice(c->held, 0, PY_SSIZE_T_MAX, NULL);
+}
+
+/* A context is kept after an error too: destroying its cuFFT plans would break a graph capture. */
 void release_context(context *c) {
     if (!c) return;
-    const bool is_small = c->host_bytes <= MAX_HOST_BYTES && c->device_bytes <= MAX_DEVICE_BYTES;
-    if (c->may_be_kept && is_small && !PyErr_Occurred())
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    if (c->held) return_device_workspace(c);
+    if (!c->is_temporary && c->host_bytes <= MAX_HOST_BYTES)
         Py_XDECREF(exchange_idle(c->device, c->capsule));
     Py_DECREF(c->capsule);
+    PyErr_Restore(type, error, traceback);
 }

@@ -1,7 +1,8 @@
 /* The C contexts. Each thread keeps one for each device, so that FFT plans outlive a call.
  *
- * A context holds its workspace as well as its plans, and cannot release one without the other. So
- * one whose workspace has grown past a limit is destroyed after the call. */
+ * A CUDA context returns its workspace to the array library after each call, so it can serve any
+ * stream or graph next. A CPU context keeps its workspace, and is destroyed after a call in which
+ * that has grown past a limit. */
 #ifndef BINDING_CONTEXT_H
 #define BINDING_CONTEXT_H
 
@@ -20,18 +21,18 @@ typedef struct {
     settings settings; /* of the call in progress, or else of the last one */
     PyObject *capsule; /* which owns this struct */
     PyObject *held;    /* a list of the arrays that hold the CUDA workspace; NULL on the CPU */
-    size_t host_bytes, device_bytes;
+    size_t host_bytes;
     int device; /* -1 for the CPU */
     pid_t process;
-    bool may_be_kept;
+    bool is_temporary;
 } context;
 
 /* Takes the thread's context, or a new one, for the sole use of a call with these settings. A call
- * from a callback therefore gets another. NULL means an exception.
- *
- * On CUDA only a call that `uses_fft` shares a context with others. Any other may be captured in a
- * graph, which must own its workspace, and has no plans to keep. */
-context *acquire_context(PyObject *settings, int device, bool uses_fft);
+ * from a callback therefore gets another. NULL means an exception. */
+context *acquire_context(PyObject *settings, int device);
+
+/* Releases a context, and returns one with its settings that will not be kept, or NULL. */
+context *exchange_for_temporary(context *c);
 
 /* Keeps the context for the thread's next call, or destroys it. NULL is allowed. */
 void release_context(context *c);

@@ -9,7 +9,7 @@ void add_method(method *m) {
 }
 
 static PyObject *py_threads(PyObject *Py_UNUSED(module), PyObject *object) {
-    context *c = acquire_context(object, 0, false);
+    context *c = acquire_context(object, 0);
     PyObject *threads = c ? PyLong_FromLong(ff_context_get_threads(c->ctx)) : NULL;
     release_context(c);
     return threads;

@@ -60,16 +60,22 @@ static PyObject *list_of_reports(const ff_solve_report *reports, Py_ssize_t coun
 /* An FFT plan's memory grows with its length, and does not pass through the context's allocator. */
 enum { MAX_KEPT_FFT_LENGTH = 4096 };
 
+static bool has_long_axis(const DLTensor *x) {
+    for (int a = 0; x && a < x->ndim; a++)
+        if (x->shape[a] > MAX_KEPT_FFT_LENGTH) return true;
+    return false;
+}
+
 static PyObject *py_solve(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n) {
     __attribute__((cleanup(end_call))) call c;
     const DLTensor *const *t = c.tensor;
     ff_regulariser reg;
     ff_solver solver;
-    if (!begin_call(&c, args, n, (signature){.outputs = 1, .inputs = 4, .uses_fft = true}) ||
+    if (!begin_call(&c, args, n, (signature){.outputs = 1, .inputs = 4}) ||
         !read_regulariser(&c, &reg) || !read_solver(&c, &solver))
         return NULL;
-    for (int a = 0; t[X] && a < t[X]->ndim; a++)
-        if (t[X]->shape[a] > MAX_KEPT_FFT_LENGTH) c.context->may_be_kept = false;
+    if (has_long_axis(t[X])) c.context = exchange_for_temporary(c.context);
+    if (!c.context) return NULL;
     Py_ssize_t items = 1;
     for (int a = 0; t[X] && a < t[X]->ndim - reg.ndim - 1; a++) items *= t[X]->shape[a];
     ff_solve_report *reports = PyMem_Calloc((size_t)items, sizeof *reports);

@@ -43,6 +43,18 @@ ff_status ff_context_set_deterministic(ff_context *ctx, bool on) {
     return FF_OK;
 }
 
+static void release(ff_context *ctx, void **memory, size_t *size) {
+    ff_host_release(ctx, *memory);
+    *memory = NULL;
+    *size = 0;
+}
+
+static void release_buffers(ff_context *ctx) {
+    release(ctx, &ctx->host_workspace, &ctx->host_workspace_bytes);
+    release(ctx, &ctx->host_scratch, &ctx->host_scratch_bytes);
+    if (ctx->cuda_workspace || ctx->cuda_scratch) ff_backend_of(kDLCUDA)->release_workspace(ctx);
+}
+
 ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
                                    const ff_allocator *allocator) {
     FF_TRY(require(ctx));
@@ -55,7 +67,9 @@ ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
             return FF_FAIL(FF_ERROR_ARGUMENT, "allocator.%s is NULL",
                            copy.allocate ? "release" : "allocate");
     }
-    ff_context_release_workspace(ctx);
+    /* The list of FFT plans is in host memory, and a plan keeps nothing in the workspace. */
+    if (kind == kDLCPU) ff_fft_plans_release(ctx, &ctx->fft_plans);
+    release_buffers(ctx);
     *(kind == kDLCPU ? &ctx->host_allocator : &ctx->cuda_allocator) = copy;
     return FF_OK;
 }
@@ -86,12 +100,6 @@ void ff_host_release(ff_context *ctx, void *memory) {
     }
 }
 
-static void release(ff_context *ctx, void **memory, size_t *size) {
-    ff_host_release(ctx, *memory);
-    *memory = NULL;
-    *size = 0;
-}
-
 static ff_status grow(ff_context *ctx, void **memory, size_t *size, size_t bytes) {
     if (bytes <= *size) return FF_OK;
     release(ctx, memory, size);
@@ -112,7 +120,5 @@ ff_status ff_host_reserve_scratch(ff_context *ctx, size_t bytes, void **memory) 
 
 void ff_context_release_workspace(ff_context *ctx) {
     ff_fft_plans_release(ctx, &ctx->fft_plans);
-    release(ctx, &ctx->host_workspace, &ctx->host_workspace_bytes);
-    release(ctx, &ctx->host_scratch, &ctx->host_scratch_bytes);
-    if (ctx->cuda_workspace || ctx->cuda_scratch) ff_backend_of(kDLCUDA)->release_workspace(ctx);
+    release_buffers(ctx);
 }
