@@ -78,6 +78,15 @@ class ArrayBackend(abc.ABC):
     @abc.abstractmethod
     def settings(self, like: Array) -> Settings: ...
 
+    def assign(self, target: Array, values: Array, accumulate: bool = False) -> None:
+        if accumulate:
+            target += values
+        else:
+            target[...] = values
+
+    def are_equal(self, a: Array, b: Array) -> bool:
+        return bool((a == b).all())
+
     def may_overwrite(self, temporary: Array) -> bool:
         """Whether an array that the call itself has made may be the `out` of a step."""
         return True
@@ -101,6 +110,6 @@ class ArrayBackend(abc.ABC):
             result = step.result
             out = self.empty_result(result, inputs)
             if result.values_from >= 0 and inputs[result.values_from] is not None:
-                out[...] = inputs[result.values_from]
+                self.assign(out, inputs[result.values_from])
         report = getattr(_core, step.name)(self.settings(out), step, *self.export((out, *inputs)))
         return out if report is None else (out, report)

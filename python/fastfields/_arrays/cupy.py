@@ -20,9 +20,9 @@ def _check_device(name: str, array: Array, like: Array) -> None:
         raise ValueError(f"{name} is on cuda:{found}, but the call is on cuda:{expected}")
 
 
-def _exports_correctly(array: Array) -> bool:
-    """Many releases of CuPy turn a negative stride into a huge positive one."""
-    return all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+def _has_whole_strides(array: Array) -> bool:
+    """DLPack counts strides in elements."""
+    return all(stride % array.itemsize == 0 for stride in array.strides)
 
 
 def _capsule(array: Array) -> object:
@@ -30,12 +30,14 @@ def _capsule(array: Array) -> object:
 
 
 class CuPyBackend(NumPyBackend):
+    """CuPy computes on the current device, so each primitive selects that of its array."""
+
     xp = cupy
 
     def asarray(self, name: str, value: ArrayLike, like: Array) -> Array:
         if isinstance(value, cupy.ndarray):
             _check_device(name, value, like)
-            if _exports_correctly(value):
+            if _has_whole_strides(value):
                 return value
             with like.device:
                 return value.copy()
@@ -59,7 +61,7 @@ class CuPyBackend(NumPyBackend):
         _check_device("out", out, like)
         if not out.flags.c_contiguous:
             refuse_self_overlap("out", out.shape, out.strides, out.itemsize)
-        return _exports_correctly(out)
+        return _has_whole_strides(out)
 
     def astype(self, array: Array, dtype: str) -> Array:
         with array.device:
@@ -71,11 +73,20 @@ class CuPyBackend(NumPyBackend):
         with like.device:
             return super().empty(shape, dtype, axes, like)
 
+    def assign(self, target: Array, values: Array, accumulate: bool = False) -> None:
+        with target.device:
+            super().assign(target, values, accumulate)
+
+    def are_equal(self, a: Array, b: Array) -> bool:
+        with a.device:
+            return super().are_equal(a, b)
+
     def export(self, arrays: Inputs) -> Sequence[object]:
         return [None if array is None else _capsule(array) for array in arrays]
 
     def copy_to_host(self, array: Array) -> Array:
-        return array.get()
+        with array.device:
+            return array.get()
 
     def settings(self, like: Array) -> _settings.Settings:
         with like.device:

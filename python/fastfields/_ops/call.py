@@ -146,7 +146,7 @@ class Call:
         elif layout.axes is not None:
             result = backend.permute(result, layout.axes)
         if self.accumulate:
-            self.out += result
+            backend.assign(self.out, result, accumulate=True)
             return self.out
         if output.dtype != layout.dtype:
             if output.dtype == "bool":  # rounded, like any integer
@@ -154,5 +154,5 @@ class Call:
             result = backend.astype(result, output.dtype)
         if self.out is None:
             return result
-        self.out[...] = result
+        backend.assign(self.out, result)
         return self.out

@@ -122,5 +122,5 @@ def curve_distance(
     if start is not None:
         if tuple(start.shape) not in ((), tuple(time.shape)):
             raise ValueError(f"start: shape is {tuple(start.shape)}, expected {tuple(time.shape)}")
-        time[...] = start
+        call.backend.assign(time, start)
     return call.backend.run(step, (time, points, coefficients, times)), time

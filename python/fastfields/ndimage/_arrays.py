@@ -43,6 +43,16 @@ def read_array(
     return array
 
 
+def read_target(name: str, value: ArrayLike, like: Array) -> Array:
+    """An array to write to. CuPy would return a copy of one that is not on the current device."""
+    array = read_array(name, value, like)
+    if namespace(value) is not np and value.device.id != array.device.id:
+        raise ValueError(
+            f"{name} is on cuda:{value.device.id}, but the current device is cuda:{array.device.id}"
+        )
+    return array
+
+
 def read_parameters(name: str, value: ArrayLike) -> Array:
     """A few finite numbers, in float64 on the host."""
     array = read_array(name, value, kinds="biuf")
@@ -73,7 +83,7 @@ def read_output(output: Any, input: Array, shape: tuple[int, ...]) -> Array:
             dtype = np.promote_types(dtype, np.complex64)
         output = namespace(input).empty(shape, dtype)
     else:
-        output = read_array("output", output, input)
+        output = read_target("output", output, input)
         if output.shape != shape:
             raise ValueError(f"output: shape is {output.shape}, expected {shape}")
         if namespace(output) is np and not output.flags.writeable:
@@ -126,6 +136,8 @@ def store_rounded(output: Array, values: Array) -> None:
         # SciPy truncates. The allowance keeps round-off from making holes in a mask.
         xp.greater_equal(xp.abs(values, out=values), ALMOST_ONE, out=output)
         return
+    if xp is not np:
+        xp.nan_to_num(values, copy=False)  # a GPU casts a float64 NaN to the lowest integer
     limits = np.iinfo(output.dtype)
     # float64 may not represent limits.max, but does represent limits.max + 1.
     low, end = float(limits.min), float(limits.max + 1)

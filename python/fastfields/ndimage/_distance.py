@@ -6,7 +6,7 @@ from .._arrays.backend import Array, ArrayLike
 from .._arrays.layout import Layout
 from .._kernels.distance import ZEROS, transform_step
 from .._ops.call import Call
-from ._arrays import namespace, overlap, read_array, read_per_axis
+from ._arrays import namespace, overlap, read_array, read_per_axis, read_target
 
 
 def _check_output(
@@ -48,7 +48,7 @@ def distance_transform_edt(
     for i, (name, wanted, shape, dtype) in enumerate(kinds):
         if outputs[i] is not None:
             _check_output(name, outputs[i], wanted, shape, dtype)
-            outputs[i] = read_array(name, outputs[i])
+            outputs[i] = read_target(name, outputs[i], mask)
         elif wanted or name == "distances":
             outputs[i] = xp.empty(shape, dtype)
             returned += [outputs[i]] if wanted else []

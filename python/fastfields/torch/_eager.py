@@ -49,9 +49,14 @@ def _refuse_masked_in_trace(name: str, value: ArrayLike) -> None:
         untraced(refuse_masked)(name, value)
 
 
+def from_number(value: float, like: Tensor) -> Tensor:
+    """In float64, with no copy from the host, which a graph could not capture."""
+    return torch.full((), value, dtype=torch.float64, device=like.device)
+
+
 def _from_host(name: str, value: ArrayLike, like: Tensor) -> Tensor:
-    if type(value) in (int, float):  # with no copy from the host, which a graph could not capture
-        return torch.full((), value, dtype=torch.float64, device=like.device)
+    if type(value) in (int, float):
+        return from_number(value, like)
     is_numpy = isinstance(value, np.ndarray)
     if is_numpy and not like.is_cpu:
         raise ValueError(f"{name} is a NumPy array, on cpu, but the call is on {like.device}")

@@ -94,7 +94,7 @@ def to_kernel_type(image: Image, content: int, volume: Array) -> Array:
     if content == SCALARS and is_read_directly(found) and wanted == "float32":
         return volume
     converted = backend.astype(volume, wanted)
-    if content == LABELS and converted is not volume and not (converted == volume).all():
+    if content == LABELS and converted is not volume and not backend.are_equal(converted, volume):
         raise ValueError(
             f"image holds labels, but not every value is an integer that {wanted} holds"
         )

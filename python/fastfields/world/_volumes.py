@@ -68,7 +68,7 @@ def resample(
             written = target if layout.dtype == dtype else backend.empty_result(layout, (volume,))
             chain.run(step, written, volume)
             if written is not target:
-                target[...] = written
+                backend.assign(target, written)
     chain.warn_if_unconverged()
     return result if has_channels else result[..., 0]
 

@@ -9,7 +9,7 @@ from ... import _core
 from ..._arrays.layout import Layout
 from ..._kernels.pushpull import PushPullStep, Sampling
 from ..._options import BOUNDS
-from .._eager import EAGER, in_huge_pages
+from .._eager import EAGER, from_number, in_huge_pages
 from .coordinates import coordinates_backward
 from .operator import Operands, Operator
 from .schema import RESULT, Schema, padded, with_prefix, write_result
@@ -111,7 +111,8 @@ def _coarse_backward(
     if matrix is None:
         scales = [m / max(n, 1) for m, n in zip(controls.shape[-ndim - 1 : -1], sizes, strict=True)]
         rows = [[a * (d == e) for e in range(ndim)] + [(a - 1) / 2] for d, a in enumerate(scales)]
-        matrix = torch.tensor(rows, dtype=torch.float64, device=controls.device)
+        entries = [from_number(entry, controls) for row in rows for entry in row]
+        matrix = torch.stack(entries).view(ndim, ndim + 1)
     spline = Sampling((step.coarse_order,) * ndim, (BOUNDS.index("replicate"),) * ndim)
 
     def run(name: str, array: Tensor, shape: tuple[int, ...]) -> Tensor:
