@@ -11,6 +11,9 @@
 
 #define CUDA_HOST 1
 #define CUDART_VERSION 12080
+#ifndef CUDA_HOST_WATCHER
+#define CUDA_HOST_WATCHER 0 /* 1 with SANITIZE=thread, which checks each access of a kernel */
+#endif
 
 typedef enum cudaError {
     cudaSuccess = 0,
