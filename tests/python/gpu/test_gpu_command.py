@@ -34,7 +34,7 @@ LINES = [
     "resize labels.nii OUT --shape 6,15,4 --labels",
     "invert field.nii OUT",
     "jacobian field.nii OUT",
-    "denoise in.nii OUT --weight 0.1 --iterations 2",
+    "denoise in.nii OUT --weight 0.02 --iterations 30",
     "distance labels.nii OUT",
     "distance labels.nii OUT --signed",
 ]
@@ -68,7 +68,7 @@ def test_a_subcommand_matches_the_cpu(line):
     assert result.dtype == expected.dtype
     assert np.count_nonzero(expected) > expected.size / 20
     if expected.dtype.kind in "fc":
-        # The iterations of invert and denoise stop within a tolerance, and not at the same bits.
+        # The iterations of invert and denoise stop near their solution, and not at one point.
         tolerance = 1e-3 if line.startswith(("invert", "denoise")) else 5e-5
         assert_allclose(result, expected, rtol=0, atol=tolerance * np.abs(expected).max())
     else:

@@ -16,7 +16,7 @@ IMAGES, PLANE_GRIDS = _uniform(0, 1, 2, 3, 11, 10), _uniform(-2, 12, 2, 9, 13, 2
 GRID, VALUES = _uniform(-2, 10, 5, 8, 7, 3), _uniform(-1, 1, 5, 8, 7)
 FLOW, OTHER_FLOW = _uniform(-0.15, 0.15, *SHAPE, 3), _uniform(-0.5, 0.5, *SHAPE, 3)
 CONTROLS = _uniform(-1, 1, 3, 2, 4, 3)
-AFFINE = (np.eye(4) + _uniform(-0.2, 0.2, 4, 4))[:3]
+AFFINE = np.eye(3, 4, dtype=np.float32) + _uniform(-0.2, 0.2, 4, 4)[:3]
 MATRICES = np.concatenate([_uniform(2, 3, *SHAPE, 3), _uniform(-0.5, 0.5, *SHAPE, 3)], -1)
 LABELS, MASK = (FIELD * 5).astype(np.int64) + 2**60, FIELD > 0.1
 CURVE = np.cumsum(_uniform(0.5, 2, 6, 3), 0).astype(float)
@@ -34,6 +34,11 @@ def solve(g, method="spectral"):
     x, info = MEMBRANE.solve(g, hessian=10, method=method, tol=1e-11)
     assert info.converged
     return x
+
+
+def _relax(x, g, hessian):
+    """Devices sweep in different orders, so this needs a Hessian for which it converges at once."""
+    return SMOOTH.relax(x, g, hessian=hessian, sweeps=5)
 
 
 def _accumulated_push(values, grid, out):
@@ -61,7 +66,7 @@ ASYNCHRONOUS = {
     "energy": (ELASTIC.energy, FLOW),
     "density": (SMOOTH.density, FLOW, OTHER_FLOW),
     "precond": (lambda g: ELASTIC.precond(g, hessian=2), FLOW),
-    "relax": (lambda x, g, h: SMOOTH.relax(x, g, hessian=h, sweeps=2), FLOW, OTHER_FLOW, MATRICES),
+    "relax": (_relax, FLOW, 100 * OTHER_FLOW, 100 * MATRICES),
     "kernel": (lambda out: SMOOTH.kernel(out=out), FLOW),
     "sym_matvec": (ff.sym_matvec, MATRICES, FLOW),
     "sym_solve": (lambda h, g: ff.sym_solve(h, g, diagonal=0.5), MATRICES, FLOW),
