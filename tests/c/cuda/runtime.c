@@ -246,10 +246,13 @@ static uint32_t first_bits(const array *a) {
 }
 
 CUDA_TEST(workspace_in_use_is_neither_freed_nor_given_to_another_stream) {
-    const problem p = small_problem(COUNT_BACKWARD), other = small_problem(COUNT_BACKWARD);
+    const problem p = small_problem(COUNT_BACKWARD);
+    const array *result = p.array[TO_AFFINE];
+    problem other = p;
+    other.array[TO_AFFINE] = random_array(result->shape, result->bits, (layout){0});
     const subject s = subject_of(&p);
     call_and_wait(&s);
-    const uint32_t finished = first_bits(p.array[TO_AFFINE]);
+    const uint32_t finished = first_bits(result);
     const ff_allocator pool =
         ff_allocator_make(pool_allocate, pool_release, random_array(SHAPE(4096), 64, (layout){0}));
     enum { FREE, CALL_ON_ANOTHER_STREAM, RELEASE_ON_ANOTHER_STREAM, EVENTS };
@@ -262,7 +265,7 @@ CUDA_TEST(workspace_in_use_is_neither_freed_nor_given_to_another_stream) {
         EXPECT_OK(event == CALL_ON_ANOTHER_STREAM
                       ? call_in(target.ctx, &other)
                       : ff_context_set_allocator(target.ctx, kDLCUDA, NULL));
-        ck_assert_uint_eq(first_bits(p.array[TO_AFFINE]), finished);
+        ck_assert_uint_eq(first_bits(result), finished);
         EXPECT_CUDA(cudaDeviceSynchronize());
         if (last != first) EXPECT_CUDA(cudaStreamDestroy(last));
         EXPECT_CUDA(cudaStreamDestroy(first));
