@@ -32,13 +32,13 @@ $(foreach source,$(wildcard tests/cuda-emulator/*.c), \
 	$(call compile,$(source),$(filter-out -fsanitize=%,$(cuda_cc)) -O2))
 else
 # The script explains its own failures.
-ifeq ($(filter clean,$(MAKECMDGOALS)),)
-cuda_architectures := $(shell tools/cuda-architectures.sh '$(NVCC)' $(CUDA_ARCH))
+ifneq ($(MAKECMDGOALS),clean)
+cuda_architectures := $(shell sh tools/cuda-architectures.sh '$(NVCC)' $(CUDA_ARCH))
 $(if $(cuda_architectures),,$(error CUDA=1 cannot be built))
 endif
 
 cuda_root := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
-# A distribution's toolkit is on the compiler's own paths, and has no root or neither directory.
+# A distribution's toolkit is on the compiler's own paths, and needs no directory.
 cuda_directory = $(abspath $(dir $(firstword $(wildcard $(foreach root,$(cuda_root),$(addprefix $(root)/,$1))))))
 CUDA_CPPFLAGS := $(addprefix -isystem ,$(call cuda_directory,include/cuda_runtime_api.h))
 cuda_libraries := $(call cuda_directory,lib64/libcudart_static.a lib/libcudart_static.a)
@@ -50,7 +50,7 @@ CUDA_LDLIBS := $(addprefix -L,$(cuda_libraries)) -lcudart_static \
 # Machine code for each architecture, and the last one's PTX for GPUs that are newer still.
 cuda_targets := $(foreach a,$(cuda_architectures),-gencode arch=compute_$a,code=sm_$a) \
 	$(foreach a,$(lastword $(cuda_architectures)),-gencode arch=compute_$a,code=compute_$a)
-# The largest object would outlast all the others on many cores. More threads would take more memory.
+# On many cores, the largest object sets the build time. More threads would take too much memory.
 cuda_targets += $(if $(word 2,$(cuda_architectures)),--threads 2)
 # Without exceptions and guarded statics, the objects need no C++ library.
 cuda_host_flags := -O2 -Wall -Wextra -Wno-missing-field-initializers -fPIC -fvisibility=hidden \

@@ -60,9 +60,10 @@ static PyObject *list_of_reports(const ff_solve_report *reports, Py_ssize_t coun
 /* An FFT plan's memory grows with its length, and does not pass through the context's allocator. */
 enum { MAX_KEPT_FFT_LENGTH = 4096 };
 
-static bool has_long_axis(const DLTensor *x) {
-    for (int a = 0; x && a < x->ndim; a++)
-        if (x->shape[a] > MAX_KEPT_FFT_LENGTH) return true;
+/* The last axis of x has its channels, and the spatial axes are before it. */
+static bool has_long_axis(const DLTensor *x, int ndim) {
+    for (int d = 1; x && d <= ndim && d < x->ndim; d++)
+        if (x->shape[x->ndim - 1 - d] > MAX_KEPT_FFT_LENGTH) return true;
     return false;
 }
 
@@ -74,7 +75,7 @@ static PyObject *py_solve(PyObject *Py_UNUSED(module), PyObject *const *args, Py
     if (!begin_call(&c, args, n, (signature){.outputs = 1, .inputs = 4}) ||
         !read_regulariser(&c, &reg) || !read_solver(&c, &solver))
         return NULL;
-    if (has_long_axis(t[X])) c.context = exchange_for_temporary(c.context);
+    if (has_long_axis(t[X], reg.ndim)) c.context = exchange_for_temporary(c.context);
     if (!c.context) return NULL;
     Py_ssize_t items = 1;
     for (int a = 0; t[X] && a < t[X]->ndim - reg.ndim - 1; a++) items *= t[X]->shape[a];
