@@ -33,7 +33,8 @@ FF_API ff_status ff_context_set_threads(ff_context *ctx, int threads);
  * would hang. */
 FF_API int ff_context_get_threads(const ff_context *ctx);
 
-/* The cudaStream_t that CUDA work is enqueued on. The default is the NULL stream. */
+/* The cudaStream_t that CUDA work is enqueued on. The default is the NULL stream. After a change,
+ * the next use of the workspace waits for the device, unless it is being captured in a graph. */
 FF_API ff_status ff_context_set_stream(ff_context *ctx, void *stream);
 
 /* When on, CUDA scatters are bitwise reproducible. All other results always are, at any thread
@@ -58,8 +59,8 @@ static inline ff_allocator ff_allocator_make(void *(*allocate)(void *user, size_
     return allocator;
 }
 
-/* Sets the allocator for one kind of memory, kDLCPU or kDLCUDA, and releases all workspace. NULL
- * restores malloc or cudaMalloc. */
+/* Sets the allocator for one kind of memory, kDLCPU or kDLCUDA, and releases all workspace. With
+ * kDLCUDA, FFT plans are kept. NULL restores malloc or cudaMalloc. */
 FF_API ff_status ff_context_set_allocator(ff_context *ctx, DLDeviceType kind,
                                           const ff_allocator *allocator);
 

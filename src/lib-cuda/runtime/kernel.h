@@ -12,10 +12,12 @@
  * to its one parameter. It gets few enough registers for `blocks` blocks to share a multiprocessor.
  * Shared memory is all dynamic, from ff_shared_memory(), and aligned to 16 bytes. */
 #ifdef __CUDACC__
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-#define FF_RESIDENT_THREADS 2048 /* the most that a multiprocessor holds */
+#if __CUDA_ARCH__ == 750
+#define FF_RESIDENT_THREADS 1024 /* the most that a multiprocessor holds */
+#elif __CUDA_ARCH__ <= 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+#define FF_RESIDENT_THREADS 2048 /* also in the host's pass, which has no architecture */
 #else
-#define FF_RESIDENT_THREADS (__CUDA_ARCH__ == 750 ? 1024 : 1536)
+#define FF_RESIDENT_THREADS 1536
 #endif
 #define FF_RESIDENT_BLOCKS(blocks)                                                            \
     ((blocks)*FF_BLOCK_THREADS > FF_RESIDENT_THREADS ? FF_RESIDENT_THREADS / FF_BLOCK_THREADS \
