@@ -37,7 +37,8 @@ cuda_targets := $(foreach a,$(CUDA_ARCH),-gencode arch=compute_$a,code=sm_$a) \
 # Without exceptions and guarded statics, the objects need no C++ library.
 cuda_host_flags := -O2 -Wall -Wextra -Wno-missing-field-initializers -fPIC -fvisibility=hidden \
 	-fno-exceptions -fno-threadsafe-statics
-cuda_kernel_cc = $(NVCC) $(cuda_flags) -DFF_DEVICE_CODE $(cuda_targets) \
+# nvcc parses <cmath> three times for each object, and that of C++17 is much longer.
+cuda_kernel_cc = $(NVCC) -std=c++14 $(cuda_flags) -DFF_DEVICE_CODE $(cuda_targets) \
 	$(addprefix -Xcompiler ,$(cuda_host_flags)) \
 	$(if $(filter 1,$(WERROR)),-Werror all-warnings) $(NVCCFLAGS)
 # Outside the templates, ties such as those between a mesh's vertices must fall as on the CPU.
