@@ -3,65 +3,11 @@
 #define FF_KERNELS_DEFORM_INTERPOLATE_H
 
 #include "jacobian.h"
-#include "kernels/common/bound.h"
 
 /* The 2 x 2 x 2 voxels around a point, for each component. Axis 0 is the highest bit. */
 typedef struct {
     ff_lanes corner[3][8];
 } ff_cell;
-
-typedef struct {
-    ff_real corner[3][8];
-} ff_scalar_cell;
-
-FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
-    return (corner >> 2) * (ff_index)job->u.stride[0] +
-           (corner >> 1 & 1) * (ff_index)job->u.stride[1] +
-           (corner & 1) * (ff_index)job->u.stride[2];
-}
-
-/* A larger displacement takes the boundary path, and is not converted to an integer. */
-#define FF_MAX_INTEGER_SHIFT 0x1p22F
-
-/* The cell that starts `whole` voxels from (i, j, k), with the boundary conditions applied. */
-FF_RARE ff_scalar_cell ff_load_boundary_cell(const ff_deform_job *job, const ff_real *u, ff_index i,
-                                             ff_index j, ff_index k, ff_real whole_i,
-                                             ff_real whole_j, ff_real whole_k) {
-    const ff_index at[3] = {i, j, k};
-    const ff_real whole[3] = {whole_i, whole_j, whole_k};
-    ff_index offset[3][2];
-    int sign[3][2], own_sign[3][2];
-    FF_UNROLL
-    for (int d = 0; d < 3; d++) {
-        const ff_deform_axis *axis = &job->axis[d];
-        const ff_index n = (ff_index)axis->size;
-        const ff_index first =
-            ff_bound_reduce(axis->bound, at[d], isfinite(whole[d]) ? whole[d] : 0, n);
-        FF_UNROLL
-        for (int side = 0; side < 2; side++) {
-            const ff_folded folded = ff_fold(axis->own_bound, first + side, n);
-            offset[d][side] = folded.index * (ff_index)job->u.stride[d];
-            own_sign[d][side] = folded.sign;
-            sign[d][side] = axis->bound == axis->own_bound ? folded.sign : 1;
-        }
-    }
-    ff_scalar_cell cell;
-    FF_UNROLL
-    for (int c = 0; c < 3; c++) {
-        FF_UNROLL_FULLY
-        for (int corner = 0; corner < 8; corner++) {
-            ff_index element = ff_component_offset(job, &job->u, c);
-            int product = 1;
-            FF_UNROLL
-            for (int d = 0; d < 3; d++) {
-                element += offset[d][corner >> (2 - d) & 1];
-                product *= (d == c ? own_sign : sign)[d][corner >> (2 - d) & 1];
-            }
-            cell.corner[c][corner] = product ? (ff_real)product * u[element] : 0;
-        }
-    }
-    return cell;
-}
 
 /* An end of weight 0 contributes nothing, even if it is not finite. */
 FF_INLINE ff_lanes ff_masked_lerp(ff_lanes low, ff_lanes high, ff_lanes fraction) {

@@ -2,9 +2,26 @@
 #ifndef FF_CPU_DEFORM_CELLS_H
 #define FF_CPU_DEFORM_CELLS_H
 
+#include "kernels/deform/corners.h"
 #include "kernels/deform/interpolate.h"
 #include "lib-cpu/simd/transpose.h"
 #include "plan.h"
+
+FF_INLINE ff_index ff_corner_offset(const ff_deform_job *job, int corner) {
+    return (corner >> 2) * (ff_index)job->u.stride[0] +
+           (corner >> 1 & 1) * (ff_index)job->u.stride[1] +
+           (corner & 1) * (ff_index)job->u.stride[2];
+}
+
+/* The cell that starts `whole` voxels from voxel i of the run, anywhere. */
+FF_RARE void ff_load_boundary_cell(const ff_deform_job *job, const ff_deform_run *run, int i,
+                                   const ff_real whole[3], ff_real corner[3][8]) {
+    const ff_components u = ff_components_of(job, (ff_index)run->item);
+    const ff_index at[3] = {(ff_index)run->at[0], (ff_index)run->at[1], (ff_index)run->at[2] + i};
+    const ff_corners corners = ff_find_corners(3, job, &u, at, whole);
+    ff_load_corners(3, &u, &corners, corner);
+    ff_apply_signs(3, &corners, corner);
+}
 
 /* Loads every corner of the cells that start at `offset` from `u`. */
 FF_INLINE void ff_gather_cells(int ndim, const ff_deform_job *job, const ff_real *u,
@@ -70,12 +87,12 @@ FF_INLINE void ff_load_cells(int ndim, const ff_deform_job *job, const ff_deform
     if (at_boundary) at_boundary &= ~ff_bits(ff_is_nan(ff_component_sum(ndim, fraction)));
     for (; at_boundary; at_boundary &= at_boundary - 1) {
         const int lane = __builtin_ctz(at_boundary);
-        const ff_scalar_cell one = ff_load_boundary_cell(
-            job, u, (ff_index)run->at[0], (ff_index)run->at[1], (ff_index)run->at[2] + i + lane,
-            whole[0][lane], whole[1][lane], whole[2][lane]);
+        const ff_real own_whole[3] = {whole[0][lane], whole[1][lane], whole[2][lane]};
+        ff_real own[3][8];
+        ff_load_boundary_cell(job, run, i + lane, own_whole, own);
         for (int c = 3 - ndim; c < 3; c++)
             for (int corner = 0; corner < 1 << ndim; corner++)
-                cell->corner[c][corner][lane] = one.corner[c][corner];
+                cell->corner[c][corner][lane] = own[c][corner];
     }
 }
 

@@ -5,9 +5,43 @@
 
 static const ff_kernel *const tables[] = {FF_DEFORM_VARIANTS(FF_LIST_TABLE, ff_deform_leaves)};
 
-static ff_status run_job(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
+static ff_line_field line_field(const ff_deform_args *args, const ff_operand *operand) {
+    const int moved = args->tiling.moved;
+    ff_line_field field = {.step = args->step[moved] * operand->stride[moved]};
+    for (int c = 0; c < 3 && operand->data; c++)
+        field.component[c] = (char *)operand->data + args->job.axis[c].component *
+                                                         operand->channel_stride *
+                                                         (args->job.real_bits / 8);
+    return field;
+}
+
+/* Whether each row is contiguous, with the components in the order of the axes, and starts at an
+ * aligned pair of floats. */
+static bool has_aligned_rows(const ff_deform_job *job, const ff_operand *field) {
+    return job->ndim == 3 && job->axis[0].component == 0 && job->axis[1].component == 1 &&
+           field->channel_stride == 1 && field->stride[2] == 3 &&
+           (uintptr_t)field->data % (2 * sizeof(float)) == 0 &&
+           (field->item_stride | field->stride[0] | field->stride[1]) % 2 == 0;
+}
+
+static ff_deform_args plan(const ff_deform_job *job) {
     const int64_t size[3] = {job->axis[0].size, job->axis[1].size, job->axis[2].size};
-    ff_deform_args args = {*job, ff_tiling_make(size, 5, 4), NULL};
+    /* An inversion's work varies between tiles, and smaller ones even it out. */
+    const int steps = job->operation == FF_DEFORM_INVERT ? 4 : 16;
+    ff_deform_args args = {.job = *job,
+                           .tiling = ff_tiling_make(size, 5, steps),
+                           .loads_pairs = has_aligned_rows(job, &job->u),
+                           .stores_pairs = has_aligned_rows(job, &job->out),
+                           .float_scale = (float)job->scale};
+    args.step[args.tiling.moved] = ff_tile_step(&args.tiling);
+    args.out = line_field(&args, &job->out);
+    args.v = line_field(&args, &job->v);
+    memcpy(args.u, line_field(&args, &job->u).component, sizeof args.u);
+    return args;
+}
+
+static ff_status run_job(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
+    ff_deform_args args = plan(job);
     ff_invert_report part;
     if (report) {
         FF_TRY(ff_cuda_reserve(ctx, sizeof part));

@@ -40,6 +40,46 @@ TARGET_TEST(composing_is_a_pull_and_a_sum) {
     }
 }
 
+/* Voxels `first` to the end of axis 2, of a (2, 3, 4, n, 3) field. `sizes` and `strides` back it.
+ */
+static DLTensor cropped(const array *a, int first, int64_t sizes[5], int64_t strides[5]) {
+    DLTensor view = a->tensor;
+    for (int d = 0; d < 5; d++) {
+        sizes[d] = a->shape.size[d] - (d == 3 ? first : 0);
+        strides[d] = a->tensor.strides ? a->tensor.strides[d] : product(&a->shape, d + 1, 5);
+    }
+    view.byte_offset += first * strides[3] * sizeof(float);
+    view.shape = sizes;
+    view.strides = strides;
+    return view;
+}
+
+/* CUDA moves interleaved floats in pairs, if their rows are aligned. */
+TARGET_TEST(interleaved_rows_of_any_length_and_alignment_match_planar_ones) {
+    for (int trial = 0; trial < 8; trial++) {
+        release_arrays();
+        const deform_request r = random_deform_request(3);
+        const shape s = SHAPE(2, 3, 4, 4 + trial % 2, 3);
+        const double *u = random_array(s, 32, (layout){0})->value, *expected = NULL,
+                     *v = scale_array(random_array(s, 32, (layout){0}), 2)->value;
+        for (int is_interleaved = 0; is_interleaved < 2; is_interleaved++) {
+            array *fields[3];
+            DLTensor views[3];
+            int64_t sizes[3][5], strides[3][5];
+            for (int f = 0; f < 3; f++) {
+                fields[f] = array_new(
+                    s, 32, (layout){.arrangement = is_interleaved ? C_ORDER : CHANNEL_FIRST});
+                array_set(fields[f], f == 1 ? u : v);
+                views[f] = cropped(fields[f], trial / 2 % 2, sizes[f], strides[f]);
+            }
+            EXPECT_OK(ff_compose(target.ctx, &views[0], &views[1], &views[2], &r.options));
+            if (expected) expect_values(fields[0], expected, 0);
+            array_load(fields[0]);
+            expected = fields[0]->value;
+        }
+    }
+}
+
 static array *with_nonfinite(array *a) {
     for (int64_t i = 0; i < a->count; i++)
         if (one_in(8)) a->value[i] = one_in(4) ? INFINITY : NAN;
