@@ -12,25 +12,25 @@ typedef struct {
     ff_lanes second, own_second, central, inverse_norm;
 } ff_symbols;
 
-/* Its angular frequency, in units of pi for each voxel. */
-FF_INLINE double ff_eigenmode_angle(int bound, int64_t n, int64_t k) {
+/* The number of half periods that eigenmode k has in the FFT's length. */
+FF_INLINE int64_t ff_half_periods(int bound, int64_t n, int64_t k) {
     if (bound == FF_BOUND_DFT || bound == FF_BOUND_DCT1 || ff_bound_has_zeros(bound))
-        return 2 * (double)ff_frequency_of(bound, n, k) / (double)ff_fft_length(bound, n);
-    return bound == FF_BOUND_DST2 && k == 0 ? 1 : (double)k / (double)n;
+        return 2 * ff_frequency_of(bound, n, k);
+    return bound == FF_BOUND_DST2 && k == 0 ? n : k;
 }
 
-/* Stores those of eigenmode k as four numbers that are `pitch` apart, in the order of ff_symbols.
- */
+/* Stores the symbols of eigenmode k as four numbers that are `pitch` apart, in the order of
+ * ff_symbols. */
 FF_INLINE void ff_store_symbols(const ff_reg_axis *axis, int64_t k, ff_real *to, int64_t pitch) {
-    const int64_t n = axis->size;
+    const int64_t n = axis->size, length = ff_fft_length(axis->bound, n);
     if (axis->bound == FF_BOUND_DFT && 2 * k > n) k = n - k;
-    const double angle = ff_eigenmode_angle(axis->bound, n, k), half = ff_sin_pi(angle / 2);
-    const double width =
-        (double)(n + ff_bound_has_zeros(axis->bound) - (axis->bound == FF_BOUND_DCT1));
+    const int64_t halves = ff_half_periods(axis->bound, n, k);
+    const ff_angle angle = (ff_angle)halves / (ff_angle)length, half = ff_sin_pi(angle / 2);
+    const int64_t width = n + ff_bound_has_zeros(axis->bound) - (axis->bound == FF_BOUND_DCT1);
     to[0] = (ff_real)(4 * half * half);
     to[pitch] = axis->own_bound != axis->bound && k == 0 ? 4 : to[0];
-    to[2 * pitch] = (ff_real)(angle < 1 ? ff_sin_pi(angle) : 0);
-    to[3 * pitch] = (ff_real)((angle == 0 || angle == 1 ? 1 : 2) / width);
+    to[2 * pitch] = (ff_real)(halves < length ? ff_sin_pi(angle) : 0);
+    to[3 * pitch] = (ff_real)((halves == 0 || halves == length ? 1 : 2) / (ff_angle)width);
 }
 
 /* Channels have slots 0 to 2: a flow's components that of their axis, and a field's one channel 2.
@@ -46,12 +46,25 @@ FF_INLINE int ff_divide_channel(const ff_divide_job *job, int c) {
                : 0;
 }
 
+/* What differs between the items of a batch. */
+typedef struct {
+    ff_real scale, elastic, shift[3];
+} ff_item_terms;
+
+FF_INLINE ff_item_terms ff_item_terms_of(const ff_divide_job *job, int64_t item) {
+    ff_item_terms own = {
+        (ff_real)job->scale[item], (ff_real)(job->scale[item] * job->elastic), {0}};
+    FF_UNROLL
+    for (int c = 0; c < 3; c++) own.shift[c] = (ff_real)job->shift[item][ff_divide_channel(job, c)];
+    return own;
+}
+
 /* For one eigenmode, the matrix over the components is a diagonal plus the rank-one term
  * elastic * central * central'. It is inverted by the Sherman-Morrison formula. */
 FF_INLINE void ff_divide_eigenmodes(const ff_divide_job *job, const ff_reg_terms terms[3],
-                                    int64_t item, const ff_symbols r[3], ff_lanes x[3]) {
-    const ff_real scale = (ff_real)job->scale[item],
-                  elastic = (ff_real)(job->scale[item] * job->elastic);
+                                    const ff_item_terms *item, const ff_symbols r[3],
+                                    ff_lanes x[3]) {
+    const ff_real scale = item->scale, elastic = item->elastic;
     const ff_lanes inverse_norm = r[0].inverse_norm * r[1].inverse_norm * r[2].inverse_norm;
     ff_lanes weighted[3], projection = ff_lanes_of(0), denominator = ff_lanes_of(1);
     FF_UNROLL
@@ -65,9 +78,8 @@ FF_INLINE void ff_divide_eigenmodes(const ff_divide_job *job, const ff_reg_terms
         for (int d = 0; d < 3; d++)
             sum += t[d] * (terms[c].first[d] + terms[c].second[d] * t[d]) +
                    terms[c].mixed[d] * t[(d + 1) % 3] * t[(d + 2) % 3];
-        const ff_lanes diagonal = scale * sum +
-                                  elastic * (job->is_coupled ? 0.25F * t[c] * t[c] : t[c]) +
-                                  (ff_real)job->shift[item][ff_divide_channel(job, c)];
+        const ff_lanes diagonal =
+            scale * sum + elastic * (job->is_coupled ? 0.25F * t[c] * t[c] : t[c]) + item->shift[c];
         const ff_lanes inverse = ff_lanes_if_greater(diagonal, ff_lanes_of(FF_TINY), 1 / diagonal);
         x[c] *= inverse_norm * inverse;
         weighted[c] = elastic * r[c].central * inverse;
@@ -94,7 +106,12 @@ FF_INLINE ff_symbols ff_symbols_of(const ff_reg_axis *axis, int64_t k) {
     return r;
 }
 
-/* One row of the channel in slot c. Rows are numbered through all the items. */
+/* Rows are numbered through all the items. */
+FF_INLINE int64_t ff_item_of_row(const ff_divide_job *job, int64_t row) {
+    return row / (job->reg.axis[0].size * job->reg.axis[1].size);
+}
+
+/* One row of the channel in slot c. */
 FF_INLINE ff_real *ff_divide_row(const ff_divide_job *job, int64_t row, int c) {
     const ff_reg_job *reg = &job->reg;
     const int64_t rows = reg->axis[0].size * reg->axis[1].size;
@@ -106,7 +123,7 @@ FF_INLINE ff_real *ff_divide_row(const ff_divide_job *job, int64_t row, int c) {
 
 /* Elements begin, begin + step, ... of one row. */
 FF_INLINE void ff_divide_elements(const ff_divide_job *job, const ff_reg_terms terms[3],
-                                  int64_t row, int64_t begin, int64_t step) {
+                                  ff_item_terms item, int64_t row, int64_t begin, int64_t step) {
     const ff_reg_axis *axis = job->reg.axis;
     const int64_t plane = row / axis[1].size;
     ff_symbols r[3] = {ff_symbols_of(&axis[0], plane % axis[0].size),
@@ -116,7 +133,7 @@ FF_INLINE void ff_divide_elements(const ff_divide_job *job, const ff_reg_terms t
     for (int64_t k = begin; k < axis[2].size; k += step) {
         ff_real x[3] = {at[0][k], at[1][k], at[2][k]};
         r[2] = ff_symbols_of(&axis[2], k);
-        ff_divide_eigenmodes(job, terms, plane / axis[0].size, r, x);
+        ff_divide_eigenmodes(job, terms, &item, r, x);
         FF_UNROLL
         for (int c = 0; c < 3; c++)
             if (ff_divide_has_channel(job, c)) at[c][k] = x[c];

@@ -16,11 +16,19 @@
 #include "kernels/common/bound.h"
 #include "kernels/dispatch/spectral_dispatch.h"
 
-FF_INLINE double ff_sin_pi(double x) {
-#ifdef __CUDA_ARCH__
-    return sinpi(x);
+/* An angle in units of pi. The CPU tabulates its sines, from float64. A GPU's threads find their
+ * own, and in float32 those are about as accurate as the FFT's. */
+#ifdef FF_DEVICE_CODE
+typedef ff_real ff_angle;
 #else
-    return sin(M_PI * x);
+typedef double ff_angle;
+#endif
+
+FF_INLINE ff_angle ff_sin_pi(ff_angle x) {
+#ifdef __CUDA_ARCH__
+    return FF_REAL_BITS == 32 ? sinpif((float)x) : (ff_angle)sinpi((double)x);
+#else
+    return (ff_angle)sin(M_PI * x);
 #endif
 }
 
@@ -51,14 +59,13 @@ FF_INLINE int64_t ff_position_of(int bound, int64_t n, int64_t j) {
     return ff_frequency_of(bound, n, j);
 }
 
-/* In units of pi. */
-FF_INLINE double ff_phase_of(const ff_transform_job *job, int64_t frequency) {
+FF_INLINE ff_angle ff_phase_of(const ff_transform_job *job, int64_t frequency) {
     const int64_t n = job->size;
     if (job->bound == FF_BOUND_DCT1) return 0;
-    if (ff_bound_has_zeros(job->bound)) return 0.5;
-    if (job->bound != FF_BOUND_DFT) return -0.5 * (double)frequency / (double)n;
-    if (2 * frequency > n) return job->is_quadrature ? 1 : -0.5;
-    return job->is_quadrature && frequency > 0 && 2 * frequency < n ? 0.5 : 0;
+    if (ff_bound_has_zeros(job->bound)) return 0.5F;
+    if (job->bound != FF_BOUND_DFT) return -0.5F * (ff_angle)frequency / (ff_angle)n;
+    if (2 * frequency > n) return job->is_quadrature ? 1 : -0.5F;
+    return job->is_quadrature && frequency > 0 && 2 * frequency < n ? 0.5F : 0;
 }
 
 /* One row of the pass before or after the FFT: a complex linear combination of two source rows. */
@@ -84,10 +91,10 @@ FF_INLINE ff_twiddle ff_twiddle_of(const ff_transform_job *job, bool is_after_ff
         const int64_t frequency = side == 0 || own == 0 ? own : ff_fft_length(bound, n) - own;
         const int64_t from = is_after_fft ? frequency : ff_eigenmode_at(bound, n, frequency);
         if (from < 0) continue;
-        const double phase = ff_phase_of(job, is_after_fft ? own : frequency);
+        const ff_angle phase = ff_phase_of(job, is_after_fft ? own : frequency);
         twiddle.from[side] = from;
-        twiddle.re[side] = (ff_real)(0.5 * ff_sin_pi(0.5 + phase));
-        twiddle.im[side] = (ff_real)((side == 0 ? 0.5 : -0.5) * ff_sin_pi(phase));
+        twiddle.re[side] = (ff_real)(0.5F * ff_sin_pi(0.5F + phase));
+        twiddle.im[side] = (ff_real)((side == 0 ? 0.5F : -0.5F) * ff_sin_pi(phase));
     }
     return twiddle;
 }

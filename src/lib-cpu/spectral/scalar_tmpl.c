@@ -23,7 +23,8 @@ static void divide(const ff_divide_job *job, int64_t first_row, int64_t end_row,
     (void)scratch;
     ff_reg_terms terms[3];
     ff_divide_terms(job, terms);
-    for (int64_t row = first_row; row < end_row; row++) ff_divide_elements(job, terms, row, 0, 1);
+    for (int64_t row = first_row; row < end_row; row++)
+        ff_divide_elements(job, terms, ff_item_terms_of(job, ff_item_of_row(job, row)), row, 0, 1);
 }
 
 const ff_spectral_table FF_VARIANT(ff_spectral, scalar) = {NULL, before_fft, after_fft, divide};

@@ -76,6 +76,7 @@ static void divide(const ff_divide_job *job, int64_t first_row, int64_t end_row,
     ff_divide_terms(job, terms);
     for (int64_t row = first_row; row < end_row; row++) {
         const int64_t plane = row / axis[1].size;
+        const ff_item_terms item = ff_item_terms_of(job, ff_item_of_row(job, row));
         ff_symbols r[3] = {ff_symbols_of(&axis[0], plane % axis[0].size),
                            ff_symbols_of(&axis[1], row % axis[1].size)};
         for (int c = 0; c < 3; c++)
@@ -85,7 +86,7 @@ static void divide(const ff_divide_job *job, int64_t first_row, int64_t end_row,
             ff_vec x[3] = {values[v], values[vectors + v], values[2 * vectors + v]};
             r[2] = (ff_symbols){table[v], table[vectors + v], table[2 * vectors + v],
                                 table[3 * vectors + v]};
-            ff_divide_eigenmodes(job, terms, plane / axis[0].size, r, x);
+            ff_divide_eigenmodes(job, terms, &item, r, x);
             FF_UNROLL
             for (int c = 0; c < 3; c++) values[c * vectors + v] = x[c];
         }

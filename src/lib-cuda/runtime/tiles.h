@@ -11,6 +11,11 @@
 #define FF_MIN_TILES 512
 #endif
 
+/* The points for each thread by that rule, from 2 to `most`, if one each would fill `blocks`. */
+static inline int64_t ff_tile_steps(int64_t blocks, int most) {
+    return ff_min(ff_max(blocks / FF_MIN_TILES, 2), most);
+}
+
 /* Its axes are the caller's, except that axis `moved` is swapped with axis 0. */
 typedef struct {
     int64_t size[3], tiles[3], total;

@@ -2,13 +2,19 @@
  */
 #include <cufft.h>
 
-#include "kernels/spectral/transform.h"
 #include "lib-cuda/runtime/backend.h"
+#include "lib-cuda/runtime/tiles.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "lib/core/fft_plans.h"
 #include "plan.h"
 
-enum { ALIGNMENT = 256, ELEMENTS_PER_WARP = 1024 };
+enum {
+    ALIGNMENT = 256,
+    ELEMENTS_PER_WARP = 1024,
+    USUAL_WIDTH_SHIFT = 6,
+    MAX_STEPS = 16,
+    MAX_ROWS_PER_WARP = 4
+};
 
 static const ff_kernel *const tables[] = {FF_SPECTRAL_VARIANTS(FF_LIST_TABLE, ff_spectral_kernels)};
 
@@ -47,11 +53,26 @@ static ff_status find_plan(ff_context *ctx, ff_fft_plan **found, const ff_twiddl
     return check(result, "make a plan");
 }
 
+/* Sizes in shared memory are those of float64, so they suffice for both types. */
+static ff_grid choose_tiles(ff_twiddle_args *args) {
+    const int64_t fast = args->row_step == 1 ? args->rows : args->count,
+                  slow = args->row_step == 1 ? args->count : args->rows;
+    int shift = FF_BLOCK_SHIFT;
+    while (shift > 0 && (fast <= 1 << (shift - 1) ||
+                         (shift > USUAL_WIDTH_SHIFT && slow > FF_BLOCK_THREADS >> shift)))
+        shift--;
+    const int64_t steps = ff_tile_steps(fast * slow / FF_BLOCK_THREADS, MAX_STEPS);
+    args->width_shift = shift;
+    args->height = (int)ff_min(steps * (FF_BLOCK_THREADS >> shift), FF_BLOCK_THREADS);
+    return (ff_grid){ff_ceil_div(fast, 1 << shift), ff_ceil_div(slow, args->height),
+                     (size_t)args->height * sizeof(ff_twiddle)};
+}
+
 static ff_status launch_twiddle(const ff_context *ctx, ff_twiddle_args args, bool is_after_fft) {
     args.is_after_fft = is_after_fft;
     if (is_after_fft) args.rows = args.job.size;
     args.count = ff_min(args.count, ff_transform_pairs(&args.job) - args.first);
-    const ff_grid grid = {ff_ceil_div(args.count * args.rows, FF_BLOCK_THREADS), 1, 0};
+    const ff_grid grid = choose_tiles(&args);
     return ff_cuda_launch(ctx, tables[args.job.real_bits == 64][FF_TWIDDLE_KERNEL], grid, &args);
 }
 
@@ -69,8 +90,11 @@ static ff_status plan_transform(transform_plan *t, ff_context *ctx, const ff_tra
                       ff_ceil_div(pairs, ff_max(ff_cuda_backend()->cached_bytes / pair_bytes, 1)),
                   count = ff_ceil_div(pairs, chunks);
     const bool interleaves = job->step > 1 && count > 1;
-    t->args = (ff_twiddle_args){
-        *job, NULL, 0, count, length, interleaves ? 1 : length, interleaves ? count : 1, false};
+    t->args = (ff_twiddle_args){.job = *job,
+                                .count = count,
+                                .rows = length,
+                                .pair_step = interleaves ? 1 : length,
+                                .row_step = interleaves ? count : 1};
     t->buffer_bytes = (size_t)ff_ceil_div(count * pair_bytes, ALIGNMENT) * ALIGNMENT;
     FF_TRY(find_plan(ctx, &t->fft, &t->args));
     return ff_cuda_reserve(ctx, ALIGNMENT + t->buffer_bytes + t->fft->work_bytes);
@@ -103,8 +127,10 @@ static ff_status run_transform(ff_context *ctx, const ff_transform_job *job) {
 
 static ff_status run_divide(ff_context *ctx, const ff_divide_job *job) {
     const ff_reg_job *reg = &job->reg;
-    const ff_grid grid = {ff_ceil_div(ff_divide_rows(job), FF_BLOCK_WARPS),
-                          ff_ceil_div(reg->axis[2].size, ELEMENTS_PER_WARP), 0};
+    const int64_t blocks = ff_ceil_div(ff_divide_rows(job), FF_BLOCK_WARPS);
+    const ff_grid grid = {ff_ceil_div(blocks, ff_tile_steps(blocks, MAX_ROWS_PER_WARP)),
+                          ff_ceil_div(reg->axis[2].size, ELEMENTS_PER_WARP),
+                          sizeof(ff_divide_shared)};
     return ff_cuda_launch(ctx, tables[reg->real_bits == 64][FF_DIVIDE_KERNEL], grid, job);
 }
 
