@@ -127,11 +127,11 @@ FF_DEVICE void sum_chunk(ff_leaf leaf, const ff_resize_args *args, const tile_or
 
 FF_DEVICE void resample_tile(ff_leaf leaf, const ff_resize_args *args, const tile_origin *tile) {
     find_windows(leaf, args, tile);
-    const thread_position own = locate_thread(args, tile);
     progress at = {0, {0}, (1 << FF_MAX_DIM) - 1, {0}, {0}};
     clear_sum(args, &at);
     while (at.plane < planes_of(args, tile)) {
         fill_tables(leaf, args, tile, at.stale, at.done);
+        const thread_position own = locate_thread(args, tile);
         int count[FF_MAX_DIM];
         bool is_last[FF_MAX_DIM], is_whole = true;
         FF_UNROLL

@@ -59,11 +59,15 @@ FF_DEVICE tile_origin locate_tile(const ff_resize_args *args, ff_unsigned number
     return tile;
 }
 
+/* The thread's number is hidden, so that this is not hoisted above the filling of the tables, which
+ * needs every register. */
 FF_DEVICE thread_position locate_thread(const ff_resize_args *args, const tile_origin *tile) {
-    const unsigned point = threadIdx.x / (unsigned)args->channels;
+    ff_index thread = (ff_index)threadIdx.x;
+    FF_HIDE_INDEX(thread);
+    const unsigned point = (unsigned)thread / (unsigned)args->channels;
     const unsigned width = (unsigned)args->axis[2].rows;
     thread_position own = {{0, (int)(point / width), (int)(point % width)},
-                           (int)(threadIdx.x % (unsigned)args->channels),
+                           (int)((unsigned)thread % (unsigned)args->channels),
                            false,
                            0};
     own.exists = own.row[1] < args->axis[1].rows &&
