@@ -49,8 +49,7 @@ FF_INLINE ff_edge ff_edge_at_phase(int bound, ff_index phase, ff_index n) {
     if (bound == FF_BOUND_##name)    \
         return ff_edge_at_phase(FF_BOUND_##name, ff_bound_phase(FF_BOUND_##name, first, n), n);
 
-/* The edge that starts `whole` voxels from `at`. It has a shorter branch for each static boundary.
- */
+/* The edge that starts `whole` voxels from `at`. Each static boundary has a branch. */
 FF_RARE ff_edge ff_fold_edge(int bound, ff_index n, ff_index at, ff_real whole) {
     const ff_index first = ff_is_small_shift(whole)
                                ? at + (ff_index)whole

@@ -80,8 +80,9 @@ typedef struct {
     ff_voxel_array out, in, mask;
     int64_t length;                   /* of a line */
     int64_t position[FF_VOXEL_LOOPS]; /* 1 for the loop that runs along a line, or else 0 */
-    double width;                     /* the triangle's half width */
-    bool renormalises;                /* SPLIT writes 0 for what is not finite; RESTORE divides */
+    int64_t radius;                   /* of the triangle, whose tap k weighs peak - slope |k| */
+    double peak, slope;
+    bool renormalises; /* SPLIT writes 0 for what is not finite; RESTORE divides */
 } ff_voxel_job;
 
 FF_INLINE int64_t ff_voxel_count(const ff_voxel_job *job) {

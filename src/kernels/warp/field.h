@@ -5,6 +5,13 @@
 #include "kernels/deform/interpolate.h"
 #include "run.h"
 
+/* A GPU reads each cell again, since it has too few registers to keep one. */
+#ifdef FF_DEVICE_CODE
+enum { FF_KEEPS_CELLS = false };
+#else
+enum { FF_KEEPS_CELLS = true };
+#endif
+
 /* The cell that each lane last read. Nearby points often share it. */
 typedef struct {
     ff_cell cell;
@@ -36,7 +43,9 @@ FF_INLINE void ff_read_corners(const ff_field_map *field, int bits, int ndim, ff
     int64_t first = 0;
     FF_UNROLL
     for (int d = 0; d < 3; d++) first += (int64_t)FF_LANE(cache->low[d], lane) * values->stride[d];
-    for (int c = 0; c < ndim; c++, first += values->channel_stride) {
+    FF_UNROLL
+    for (int c = 0; c < 3; c++, first += values->channel_stride) {
+        if (c == 2 && ndim < 3) break;
         FF_UNROLL_FULLY
         for (int k = 0; k < 8; k++)
             FF_LANE(cache->cell.corner[c][k], lane) =
@@ -46,11 +55,13 @@ FF_INLINE void ff_read_corners(const ff_field_map *field, int bits, int ndim, ff
     }
 }
 
-FF_RARE void ff_replace_nonfinite_corners(const ff_affine *trend, ff_cell_cache *cache) {
+FF_OUTLINED void ff_replace_nonfinite_corners(const ff_affine *trend, ff_cell_cache *cache) {
+    FF_UNROLL
     for (int k = 0; k < 8; k++) {
         const ff_lanes at[3] = {cache->low[0] + (double)(k >> 2),
                                 cache->low[1] + (double)(k >> 1 & 1),
                                 cache->low[2] + (double)(k & 1)};
+        FF_UNROLL
         for (int c = 0; c < 3; c++) {
             ff_lanes *corner = &cache->cell.corner[c][k];
             *corner = ff_if_finite(*corner, *corner, ff_affine_row(trend->m[c], at));
@@ -63,19 +74,24 @@ FF_RARE void ff_replace_nonfinite_corners(const ff_affine *trend, ff_cell_cache 
 FF_INLINE ff_jacobian ff_field_interpolate(const ff_field_map *field, int ndim,
                                            const ff_affine *trend, ff_cell_cache *cache,
                                            const ff_lanes point[3], ff_lanes value[3]) {
+    if (!FF_KEEPS_CELLS) ff_cell_cache_clear(cache);
     ff_lanes fraction[3], moved = ff_lanes_of(0);
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
-        const ff_lanes low =
-            ff_lanes_clamp(ff_lanes_floor(point[d]), 0, (double)ff_max(field->size[d] - 2, 0));
+        const ff_lanes below = ff_lanes_floor(point[d]),
+                       highest = ff_lanes_of((double)ff_max(field->size[d] - 2, 0));
+        const ff_lanes low = ff_lanes_choose(below, highest, highest, below);
         moved += (low - cache->low[d]) * (low - cache->low[d]);
         cache->low[d] = low;
         fraction[d] = point[d] - low;
     }
     for (int lane = 0; lane < FF_RUN_LANES; lane++) {
-        if (FF_LANE(moved, lane) == 0) continue;
-        if (field->bits == 32) ff_read_corners(field, 32, ndim, cache, lane);
-        if (field->bits == 64) ff_read_corners(field, 64, ndim, cache, lane);
+        if (FF_KEEPS_CELLS && FF_LANE(moved, lane) == 0) continue;
+        if (field->bits == 32) {
+            ff_read_corners(field, 32, ndim, cache, lane);
+        } else {
+            ff_read_corners(field, 64, ndim, cache, lane);
+        }
     }
     for (;; trend = NULL) {
         const ff_jacobian jacobian = ff_interpolate_cell(3, false, &cache->cell, fraction, value);

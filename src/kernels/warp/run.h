@@ -14,6 +14,14 @@ enum { FF_RUN_LANES = 1 };
 #define FF_LANE(lanes, i) (&(lanes))[i]
 #endif
 
+/* For a long function that is called from several places. The CPU keeps one copy of it, whereas a
+ * GPU would pass its arrays through local memory. */
+#ifdef FF_DEVICE_CODE
+#define FF_OUTLINED FF_INLINE
+#else
+#define FF_OUTLINED FF_RARE
+#endif
+
 /* Lanes past `count` repeat the last point. */
 typedef struct {
     int64_t at[3];

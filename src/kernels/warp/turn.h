@@ -15,7 +15,7 @@ FF_INLINE ff_jacobian ff_jacobian_of(const ff_affine *affine) {
     return matrix;
 }
 
-FF_RARE ff_jacobian ff_jacobian_product(ff_jacobian a, ff_jacobian b) {
+FF_OUTLINED ff_jacobian ff_jacobian_product(ff_jacobian a, ff_jacobian b) {
     ff_jacobian product;
     for (int c = 0; c < 3; c++)
         for (int d = 0; d < 3; d++)
@@ -24,7 +24,7 @@ FF_RARE ff_jacobian ff_jacobian_product(ff_jacobian a, ff_jacobian b) {
     return product;
 }
 
-FF_RARE ff_jacobian ff_jacobian_inverse(ff_jacobian matrix) {
+FF_OUTLINED ff_jacobian ff_jacobian_inverse(ff_jacobian matrix) {
     const ff_lanes factor = 1 / ff_jacobian_determinant(&matrix);
     ff_jacobian inverse;
     FF_UNROLL
@@ -35,10 +35,10 @@ FF_RARE ff_jacobian ff_jacobian_inverse(ff_jacobian matrix) {
     return inverse;
 }
 
-FF_RARE ff_jacobian ff_load_jacobian(const ff_point_job *job, ff_point_run run) {
+FF_OUTLINED ff_jacobian ff_load_jacobian(const ff_point_job *job, ff_point_run run) {
     ff_jacobian matrix = ff_jacobian_identity();
-    for (int k = 0; k < 9 && !job->is_first; k++)
-        matrix.at[k / 3][k % 3] = ff_run_load(&job->jacobians, 64, run, k);
+    if (job->is_first) return matrix;
+    for (int k = 0; k < 9; k++) matrix.at[k / 3][k % 3] = ff_run_load(&job->jacobians, 64, run, k);
     return matrix;
 }
 
@@ -51,20 +51,29 @@ FF_INLINE ff_jacobian ff_field_gradient(const ff_point_job *job, const ff_lanes 
     ff_lanes centre[3];
     for (int d = 0; d < 3; d++)
         centre[d] = ff_lanes_clamp(point[d], 0, (double)(job->field.size[d] - 1));
-    ff_jacobian gradient;
+    ff_jacobian gradient = ff_jacobian_identity();
+    /* Columns are shifted in, since indexing by d would put the matrix in a GPU's local memory. */
     FF_NO_UNROLL
     for (int d = 0; d < 3; d++) {
-        ff_lanes at[3] = {centre[0], centre[1], centre[2]}, value[2][3], end[2];
+        ff_lanes difference[3] = {zero, zero, zero}, distance = zero;
         FF_NO_UNROLL
         for (int side = 0; side < 2; side++) {
-            at[d] = end[side] =
-                ff_lanes_clamp(centre[d] + (side - 0.5), 0, (double)(job->field.size[d] - 1));
-            (void)ff_field_interpolate(&job->field, job->ndim, NULL, &cache, at, value[side]);
+            const ff_lanes own = d == 0 ? centre[0] : d == 1 ? centre[1] : centre[2];
+            const ff_lanes end =
+                ff_lanes_clamp(own + (side - 0.5), 0, (double)(job->field.size[d] - 1));
+            const ff_lanes at[3] = {d == 0 ? end : centre[0], d == 1 ? end : centre[1],
+                                    d == 2 ? end : centre[2]};
+            ff_lanes value[3];
+            (void)ff_field_interpolate(&job->field, job->ndim, NULL, &cache, at, value);
+            distance = end - distance;
+            for (int c = 0; c < 3; c++) difference[c] = value[c] - difference[c];
         }
-        const ff_lanes distance = (end[1] - end[0]) * (1 - is_outside);
-        for (int c = 0; c < 3; c++)
-            gradient.at[c][d] =
-                ff_lanes_if_greater(distance, zero, (value[1][c] - value[0][c]) / distance);
+        distance *= 1 - is_outside;
+        for (int c = 0; c < 3; c++) {
+            gradient.at[c][0] = gradient.at[c][1];
+            gradient.at[c][1] = gradient.at[c][2];
+            gradient.at[c][2] = ff_lanes_if_greater(distance, zero, difference[c] / distance);
+        }
     }
     return gradient;
 }
@@ -88,7 +97,14 @@ FF_INLINE ff_lanes ff_squared_norm(const ff_jacobian *matrix) {
     return sum;
 }
 
-/* Higham's iteration, X <- (g X + X^-T / g) / 2. A singular matrix gives NaN. */
+/* 0, or NaN if the determinant is within rounding of 0. Fused arithmetic seldom gives exactly 0. */
+FF_INLINE ff_lanes ff_nan_if_singular(const ff_jacobian *matrix) {
+    const ff_lanes determinant = ff_jacobian_determinant(matrix), norm = ff_squared_norm(matrix);
+    return ff_lanes_choose(determinant * determinant, 1e-30 * norm * norm * norm, ff_lanes_of(0),
+                           ff_lanes_of(NAN));
+}
+
+/* Higham's iteration, X <- (g X + X^-T / g) / 2. A NaN reaches every entry. */
 FF_INLINE ff_jacobian ff_polar_factor(ff_jacobian matrix) {
     FF_NO_UNROLL
     for (int iteration = 0; iteration < FF_POLAR_ITERATIONS; iteration++) {
@@ -109,10 +125,11 @@ FF_INLINE ff_jacobian ff_polar_factor(ff_jacobian matrix) {
 FF_INLINE void ff_turn_run(const ff_point_job *job, ff_point_run run) {
     ff_lanes point[3];
     ff_run_load_point(&job->points, 64, run, job->ndim, point);
-    const ff_jacobian rotation = ff_polar_factor(ff_jacobian_product(
+    const ff_jacobian matrix = ff_jacobian_product(
         ff_jacobian_of(&job->by_point),
-        ff_jacobian_product(ff_load_jacobian(job, run), ff_jacobian_of(&job->by_index))));
-    const ff_lanes is_kept = ff_if_finite(ff_squared_norm(&rotation),
+        ff_jacobian_product(ff_load_jacobian(job, run), ff_jacobian_of(&job->by_index)));
+    const ff_jacobian rotation = ff_polar_factor(matrix);
+    const ff_lanes is_kept = ff_if_finite(rotation.at[0][0] + ff_nan_if_singular(&matrix),
                                           ff_is_outside(job->field.size, point), ff_lanes_of(1));
     ff_operand vectors = job->out;
     for (int64_t item = 0; item < job->items; item++) {

@@ -1,11 +1,11 @@
-/* Each operation of a voxel job, on one voxel or line. */
+/* Each operation of a voxel job, on one voxel or line. The CPU computes every type in float64. */
 #ifndef FF_KERNELS_WARP_VOXEL_H
 #define FF_KERNELS_WARP_VOXEL_H
 
 #include "kernels/dispatch/warp_dispatch.h"
 
 /* Missing values that hold exactly half of a weight do not exceed it through rounding. */
-#define FF_MAX_MISSING_WEIGHT (0.5 + 0x1p-20)
+#define FF_MAX_MISSING_WEIGHT (0.5F + 0x1p-20F)
 
 /* A voxel's offset in each array, and its position along its line. */
 typedef struct {
@@ -21,26 +21,30 @@ FF_INLINE ff_voxel ff_voxel_moved(const ff_voxel_job *job, ff_voxel at, int loop
 
 FF_INLINE ff_voxel ff_voxel_numbered(const ff_voxel_job *job, int64_t number) {
     ff_voxel at = {0, 0, 0, 0};
-    for (int loop = FF_VOXEL_LOOPS - 1; loop >= 0 && number > 0; number /= job->size[loop--])
-        at = ff_voxel_moved(job, at, loop, number % job->size[loop]);
+    FF_NO_UNROLL
+    for (int loop = FF_VOXEL_LOOPS - 1; loop >= 0 && number > 0; loop--) {
+        const int64_t rest = number < job->size[loop] ? 0 : number / job->size[loop];
+        at = ff_voxel_moved(job, at, loop, number - rest * job->size[loop]);
+        number = rest;
+    }
     return at;
 }
 
-FF_INLINE double ff_voxel_load(const ff_voxel_array *array, int64_t offset) {
-    if (array->type == FF_FLOAT64) return ((const double *)array->data)[offset];
+FF_INLINE ff_real ff_voxel_load(const ff_voxel_array *array, int64_t offset) {
+    if (array->type == FF_REAL) return ((const ff_real *)array->data)[offset];
     return ff_load_element(array->type, array->data, offset);
 }
 
-FF_INLINE void ff_voxel_store(const ff_voxel_array *array, int64_t offset, double value) {
-    if (array->type == FF_FLOAT64) {
-        ((double *)array->data)[offset] = value;
+FF_INLINE void ff_voxel_store(const ff_voxel_array *array, int64_t offset, ff_real value) {
+    if (array->type == FF_REAL) {
+        ((ff_real *)array->data)[offset] = value;
     } else {
         ff_store_element(array->type, array->data, offset, (float)value);
     }
 }
 
 FF_INLINE void ff_split_voxel(const ff_voxel_job *job, ff_voxel at) {
-    const double value = ff_voxel_load(&job->in, at.in);
+    const ff_real value = ff_voxel_load(&job->in, at.in);
     const bool is_finite = isfinite(value);
     ff_voxel_store(&job->out, at.out, is_finite || !job->renormalises ? value : 0);
     if (job->mask.data)
@@ -52,14 +56,16 @@ FF_INLINE void ff_split_voxel(const ff_voxel_job *job, ff_voxel at) {
 FF_INLINE void ff_bridge_line(const ff_voxel_job *job, ff_voxel at) {
     const ff_voxel_array *line = &job->out;
     int64_t previous = -1;
-    double left = 0;
+    ff_real left = 0;
+    FF_NO_UNROLL
     for (int64_t next = 0; next <= job->length; next++) {
         const bool is_end = next == job->length;
-        const double right = is_end ? left : ff_voxel_load(line, at.out + next * line->step);
+        const ff_real right = is_end ? left : ff_voxel_load(line, at.out + next * line->step);
         if (!isfinite(right) || (is_end && previous < 0)) continue;
         if (previous < 0) left = right;
+        FF_NO_UNROLL
         for (int64_t i = previous + 1; i < next; i++) {
-            const double t = (double)(i - previous) / (double)(next - previous);
+            const ff_real t = (ff_real)(i - previous) / (ff_real)(next - previous);
             ff_voxel_store(line, at.out + i * line->step, (1 - t) * left + t * right);
         }
         previous = next;
@@ -69,11 +75,12 @@ FF_INLINE void ff_bridge_line(const ff_voxel_job *job, ff_voxel at) {
 
 /* Only stored voxels contribute. */
 FF_INLINE void ff_smooth_voxel(const ff_voxel_job *job, ff_voxel at) {
-    const int64_t radius = job->width < (double)job->length ? (int64_t)job->width : job->length;
-    const int64_t last = ff_min(radius, job->length - 1 - at.position);
-    double sum = 0, total = 0;
-    for (int64_t k = -ff_min(radius, at.position); k <= last; k++) {
-        const double weight = job->width - (double)ff_abs(k);
+    const int64_t last = ff_min(job->radius, job->length - 1 - at.position);
+    const ff_real peak = (ff_real)job->peak, slope = (ff_real)job->slope;
+    ff_real sum = 0, total = 0;
+    FF_NO_UNROLL
+    for (int64_t k = -ff_min(job->radius, at.position); k <= last; k++) {
+        const ff_real weight = peak - slope * (ff_real)ff_abs(k);
         if (weight > 0) sum += weight * ff_voxel_load(&job->in, at.in + k * job->in.step);
         total += weight;
     }
@@ -82,8 +89,8 @@ FF_INLINE void ff_smooth_voxel(const ff_voxel_job *job, ff_voxel at) {
 
 /* The sampled mask is the weight of the missing values, unless an infinity has reached it. */
 FF_INLINE void ff_restore_voxel(const ff_voxel_job *job, ff_voxel at) {
-    const double missing = ff_voxel_load(&job->mask, at.mask);
-    double value = ff_voxel_load(&job->in, at.in);
+    const ff_real missing = ff_voxel_load(&job->mask, at.mask);
+    ff_real value = ff_voxel_load(&job->in, at.in);
     if (job->renormalises) value /= 1 - missing;
     if (missing > FF_MAX_MISSING_WEIGHT) value = NAN;
     ff_voxel_store(&job->out, at.out, isfinite(missing) ? value : missing);

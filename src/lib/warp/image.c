@@ -34,12 +34,19 @@ static ff_status describe_job(ff_voxel_job *job, const ff_call *call, const ff_f
     return FF_OK;
 }
 
+/* The weights are scaled by a power of 2 to total under 1, so that float32 sums cannot overflow. */
+static void set_triangle(ff_voxel_job *job, double half_width) {
+    half_width = fmin(half_width, 0x1p100); /* wider ones are as flat, and may be infinite */
+    job->radius = (int64_t)fmin(half_width, (double)job->length);
+    job->slope = ldexp(0.25, -ilogb(half_width) - ilogb(2 * (double)job->radius + 1));
+    job->peak = job->slope * half_width;
+}
+
 static ff_status run_job(ff_voxel_operation operation, const ff_image *image, const ff_call *call,
                          const ff_field *out, const ff_field *in, const ff_field *mask, int axis) {
-    ff_voxel_job job = {.operation = operation,
-                        .width = axis == NO_AXIS ? 0 : image->smoothing[axis],
-                        .renormalises = !image->prefilters};
+    ff_voxel_job job = {.operation = operation, .renormalises = !image->prefilters};
     FF_TRY(describe_job(&job, call, out, in, mask, axis));
+    if (operation == FF_VOXELS_SMOOTH) set_triangle(&job, image->smoothing[axis]);
     return FF_DRIVER(call, warp)->run_voxels(call->ctx, &job);
 }
 
@@ -109,5 +116,6 @@ void ff_image_mask_spline(const ff_image *image, int32_t order[FF_MAX_DIM],
 
 ff_status ff_image_restore(const ff_image *image, const ff_call *call, const ff_field *out,
                            const ff_field *values, const ff_field *mask) {
+    if (ff_view_elements(out) == 0) return FF_OK;
     return run_job(FF_VOXELS_RESTORE, image, call, out, values, mask, NO_AXIS);
 }

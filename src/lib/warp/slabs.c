@@ -4,15 +4,16 @@
 #include <stdatomic.h>
 
 enum {
-    CACHED_BYTES_PER_POINT = 128,
+    CPU_BYTES_PER_POINT = 128,
+    GPU_BYTES_PER_POINT = 32, /* only the points stay in cache, so that there are few launches */
     LONG_ROW = 1024,
     ALIGNMENT_BYTES = 4096 /* what a slab's arena may lose to alignment */
 };
 
 ff_slabs ff_slabs_make(ff_arena *arena, const ff_call *call, DLDevice device, int64_t max_elements,
                        int point_bytes) {
-    const int64_t capacity =
-        ff_max(ff_min(call->backend->cached_bytes / CACHED_BYTES_PER_POINT, max_elements), 1);
+    const int cached = call->backend->parallel_for ? CPU_BYTES_PER_POINT : GPU_BYTES_PER_POINT;
+    const int64_t capacity = ff_max(ff_min(call->backend->cached_bytes / cached, max_elements), 1);
     const int64_t threads = call->backend->parallel_for ? ff_context_get_threads(call->ctx) : 1;
     const ff_field buffers = {.device = device,
                               .ndim = 1,

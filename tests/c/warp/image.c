@@ -137,6 +137,21 @@ TARGET_TEST(one_missing_voxel_is_found_anywhere) {
     }
 }
 
+/* On CUDA, a thread of that search reads four voxels of a long line at once. */
+TARGET_TEST(one_missing_voxel_is_found_in_each_quarter_of_a_long_line) {
+    for (int quarter = 0; quarter < 4; quarter++) {
+        release_arrays();
+        array *image = array_new(SHAPE(1, 2100, 1), 32, (layout){0});
+        const int at = 525 * quarter + random_int(1, 523);
+        image->value[at] = NAN;
+        array_store(image);
+        ff_warping warping = ff_warping_make(ff_affine_identity(), ff_affine_identity(), 1);
+        warping.out_to_world.m[1][3] = at - 0.75;
+        expect_values(warped(SHAPE(1, 2, 1), image, &(test_chain){.ndim = 2}, &warping),
+                      LIST(0, NAN), 0);
+    }
+}
+
 TARGET_TEST(labels_are_not_blended) {
     const array *labels = array_of(SHAPE(1, 4, 1), INT32, LIST(1, 70000, 3, 4));
     expect_values(shifted(labels, 0.75, 1, FF_CONTENT_LABELS), LIST(70000, 3, 4, 9), 0);
@@ -178,6 +193,25 @@ TARGET_TEST(antialiasing_matches_that_of_resize) {
     }
 }
 
+/* At order 1, the sum of a few voxels would overflow float32. */
+TARGET_TEST(float32_is_smoothed_and_bridged_as_float64_is) {
+    for (int order = 1; order <= 3; order += 2) {
+        const double scale = order == 1 ? 1e38 : 1;
+        array *narrow = array_new(SHAPE(9, 12, 2), 32, random_layout()),
+              *wide = array_new(narrow->shape, 64, random_layout());
+        for (int64_t i = 0; i < narrow->count; i++)
+            narrow->value[i] = one_in(6) ? NAN : scale * random_real(1, 3);
+        array_store(narrow);
+        array_set(wide, narrow->value);
+        ff_warping warping = ff_warping_make(ff_affine_identity(), rotation(0, 2.7), order);
+        warping.antialias = 1;
+        const test_chain none = {.ndim = 2};
+        expect_values(warped(SHAPE(4, 5, 2), narrow, &none, &warping),
+                      warped(SHAPE(4, 5, 2), wide, &none, &warping)->value,
+                      64 * epsilon(32) * scale);
+    }
+}
+
 TARGET_TEST(a_rotation_is_not_antialiased) {
     const array *image = random_array(SHAPE(6, 6, 1), 32, random_layout());
     test_chain steps = {.ndim = 2};
@@ -202,6 +236,14 @@ TARGET_TEST(resize_image_matches_a_warp_that_enlarges) {
         expect_values(out, warped(out->shape, image, &(test_chain){.ndim = 2}, &warping)->value,
                       1e-12);
     }
+}
+
+TARGET_TEST(an_image_with_a_missing_voxel_can_be_resized_to_nothing) {
+    const array *image = array_of(SHAPE(2, 1), 32, LIST(1, NAN));
+    array *out = random_array(SHAPE(0, 1), 32, (layout){0});
+    const ff_resizing resizing = ff_resizing_make(1, 1, FF_BOUND_REPLICATE);
+    EXPECT_OK(ff_resize_image(target.ctx, &out->tensor, &image->tensor, &resizing));
+    expect_untouched(out);
 }
 
 /* The map is a stretch and then a rotation about y, so its polar factor is that rotation. */
@@ -249,6 +291,27 @@ TARGET_TEST(vectors_turn_locally_and_the_fill_does_not) {
         const double angle = atan(i / 4.0), turned[] = {cos(angle), -sin(angle), 1};
         for (int c = 0; c < 3; c++)
             ck_assert_double_eq_tol(out[3 * i + c], i < 4 ? turned[c] : 7, 4 * epsilon(32));
+    }
+}
+
+/* The rows are dependent, but rounding leaves a determinant that is not 0. */
+TARGET_TEST(vectors_do_not_turn_where_the_map_is_singular) {
+    const ff_affine identity = ff_affine_identity();
+    array *image = array_new(SHAPE(3, 3, 3, 3), 64, random_layout());
+    for (int64_t i = 0; i < image->count; i++) image->value[i] = (double)(1 + i % 3);
+    array_store(image);
+    ff_warping warping = ff_warping_make(identity, identity, 1);
+    warping.content = FF_CONTENT_VECTORS;
+    for (int trial = 0; trial < 4; trial++) {
+        ff_affine map = {{{0}}};
+        for (int d = 0; d < 3; d++) {
+            map.m[0][d] = random_real(0.1, 0.5);
+            map.m[1][d] = trial % 2 ? random_real(0.1, 0.5) : 0.7 * map.m[0][d];
+            map.m[2][d] = 0.3 * map.m[0][d] + 0.6 * map.m[1][d];
+        }
+        test_chain steps = {.ndim = 3};
+        add_affine(&steps, map);
+        expect_values(warped(SHAPE(2, 2, 2, 3), image, &steps, &warping), image->value, 1e-14);
     }
 }
 
