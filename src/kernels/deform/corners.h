@@ -112,19 +112,21 @@ FF_INLINE ff_index ff_offset_of_corner(const ff_corners *corners, int k) {
 
 FF_INLINE void ff_load_corners(int ndim, const ff_components *u, const ff_corners *corners,
                                ff_real value[3][8]) {
+    const int count = 1 << ndim;
     FF_UNROLL_FULLY
-    for (int k = 0; k < 1 << ndim; k++) {
+    for (int k = 0; k < count; k++) {
         FF_UNROLL
         for (int c = 3 - ndim; c < 3; c++) value[c][k] = u->of[c][ff_offset_of_corner(corners, k)];
     }
 }
 
 FF_INLINE void ff_apply_signs(int ndim, const ff_corners *corners, ff_real value[3][8]) {
+    const int count = 1 << ndim;
     if (!(corners->zeros | corners->negated)) return;
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) {
         FF_UNROLL_FULLY
-        for (int k = 0; k < 1 << ndim; k++) {
+        for (int k = 0; k < count; k++) {
             if (corners->negated >> (8 * c + k) & 1) value[c][k] = -value[c][k];
             if (corners->zeros >> (8 * c + k) & 1) value[c][k] = 0;
         }

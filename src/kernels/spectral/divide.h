@@ -30,7 +30,7 @@ FF_INLINE void ff_store_symbols(const ff_reg_axis *axis, int64_t k, ff_real *to,
     to[0] = (ff_real)(4 * half * half);
     to[pitch] = axis->own_bound != axis->bound && k == 0 ? 4 : to[0];
     to[2 * pitch] = (ff_real)(halves < length ? ff_sin_pi(angle) : 0);
-    to[3 * pitch] = (ff_real)((halves == 0 || halves == length ? 1 : 2) / (ff_angle)width);
+    to[3 * pitch] = (ff_real)((halves == 0 || halves == length ? 1.0F : 2.0F) / (ff_angle)width);
 }
 
 /* Channels have slots 0 to 2: a flow's components that of their axis, and a field's one channel 2.

@@ -116,6 +116,5 @@ void ff_image_mask_spline(const ff_image *image, int32_t order[FF_MAX_DIM],
 
 ff_status ff_image_restore(const ff_image *image, const ff_call *call, const ff_field *out,
                            const ff_field *values, const ff_field *mask) {
-    if (ff_view_elements(out) == 0) return FF_OK;
     return run_job(FF_VOXELS_RESTORE, image, call, out, values, mask, NO_AXIS);
 }

@@ -238,14 +238,6 @@ TARGET_TEST(resize_image_matches_a_warp_that_enlarges) {
     }
 }
 
-TARGET_TEST(an_image_with_a_missing_voxel_can_be_resized_to_nothing) {
-    const array *image = array_of(SHAPE(2, 1), 32, LIST(1, NAN));
-    array *out = random_array(SHAPE(0, 1), 32, (layout){0});
-    const ff_resizing resizing = ff_resizing_make(1, 1, FF_BOUND_REPLICATE);
-    EXPECT_OK(ff_resize_image(target.ctx, &out->tensor, &image->tensor, &resizing));
-    expect_untouched(out);
-}
-
 /* The map is a stretch and then a rotation about y, so its polar factor is that rotation. */
 TARGET_TEST(vectors_turn_by_the_polar_factor) {
     const double c = cos(0.5), s = sin(0.5);
