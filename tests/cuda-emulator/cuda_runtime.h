@@ -131,8 +131,16 @@ static inline int max(int a, int b) {
     return a > b ? a : b;
 }
 
-#define __float2int_rd(value) ((int)floorf(value))
-#define __double2int_rd(value) ((int)floor(value))
+/* These saturate. A float that is NaN gives 0, and a double INT32_MIN. */
+static inline int __double2int_rd(double value) {
+    return value >= INT32_MAX ? INT32_MAX : value > INT32_MIN ? (int)floor(value) : INT32_MIN;
+}
+
+static inline int __float2int_rd(float value) {
+    return isnan(value) ? 0 : __double2int_rd(value);
+}
+
+#define __fdividef(a, b) ((a) / (b))
 
 #define CUDA_HOST_CAST(From, To, value) \
     ((union {                           \
@@ -144,6 +152,8 @@ static inline int max(int a, int b) {
 #define __int_as_float(value) CUDA_HOST_CAST(int, float, value)
 #define __double_as_longlong(value) CUDA_HOST_CAST(double, long long, value)
 #define __longlong_as_double(value) CUDA_HOST_CAST(long long, double, value)
+#define __hiloint2double(high, low) \
+    CUDA_HOST_CAST(uint64_t, double, (uint64_t)(unsigned)(high) << 32 | (unsigned)(low))
 
 #define __clz(value) ((value) ? __builtin_clz((unsigned)(value)) : 32)
 #define __ffs(value) __builtin_ffs(value)

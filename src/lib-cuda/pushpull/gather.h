@@ -95,7 +95,7 @@ FF_DEVICE void ff_sum_channel(ff_kernel_spec spec, const ff_pushpull_job *job,
 }
 
 FF_DEVICE int ff_field_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
-    return spec.kind == FF_KIND_COMPACT ? ff_type_bytes(job->field_type) : sizeof(float);
+    return spec.kind == FF_KIND_COMPACT ? ff_type_bytes(job->field_type) : (int)sizeof(float);
 }
 
 /* The field of the block's batch item. */

@@ -19,14 +19,14 @@ FF_DEVICE char *ff_skip(const void *pointer, ff_index elements, int bytes) {
 
 FF_DEVICE int ff_coordinate_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
     if (spec.source == FF_SOURCE_ANY) return job->coords_bits / 8;
-    return spec.source == FF_SOURCE_AFFINE ? 0 : sizeof(float);
+    return spec.source == FF_SOURCE_AFFINE ? 0 : (int)sizeof(float);
 }
 
 FF_DEVICE int ff_value_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
     const bool is_typed =
         spec.kind == FF_KIND_PULL || spec.kind == FF_KIND_COMPACT || spec.kind == FF_KIND_LABELS;
     return is_typed && spec.source == FF_SOURCE_ANY ? ff_type_bytes(job->values_type)
-                                                    : sizeof(float);
+                                                    : (int)sizeof(float);
 }
 
 /* ff_skip in a loop, where nvcc would widen the distance beforehand and then take longer to add it.

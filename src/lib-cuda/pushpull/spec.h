@@ -39,10 +39,10 @@ FF_DEVICE ff_kernel_spec ff_spec_make(ff_kind kind, ff_source source, ff_leaf le
 /* More axes for those lists. One dimension has few. */
 #define FF_2D_AND_3D(X, ...) X(__VA_ARGS__, 2) X(__VA_ARGS__, 3)
 #define FF_LOW_ORDERS(X, ...) X(__VA_ARGS__, 0) X(__VA_ARGS__, 1)
-#define FF_ALL_ORDERS(X, ...)                                                                 \
-    FF_LOW_ORDERS(X, __VA_ARGS__)                                                             \
-    X(__VA_ARGS__, 2) X(__VA_ARGS__, 3) X(__VA_ARGS__, 4) X(__VA_ARGS__, 5) X(__VA_ARGS__, 6) \
-        X(__VA_ARGS__, 7)
+#define FF_ALL_ORDERS(X, ...)     \
+    FF_LOW_ORDERS(X, __VA_ARGS__) \
+    X(__VA_ARGS__, 2)             \
+    X(__VA_ARGS__, 3) X(__VA_ARGS__, 4) X(__VA_ARGS__, 5) X(__VA_ARGS__, 6) X(__VA_ARGS__, 7)
 #define FF_LINEAR(X, ...) X(__VA_ARGS__, 1)
 #define FF_ANY_BOUND(X, ...) X(__VA_ARGS__, ANY)
 

@@ -22,6 +22,11 @@ typedef struct {
     ff_zeros in_row, across_rows;
 } ff_sum_spec;
 
+/* The value, or the derivatives along the stencil's three axes. */
+FF_DEVICE int ff_sum_count(ff_sum_spec spec) {
+    return spec.derivative ? FF_MAX_DIM : 1;
+}
+
 /* Hiding each address keeps nvcc from regrouping them into longer sums of 64 bits. */
 FF_DEVICE const char *ff_tap_address(ff_sum_spec spec, const char *first, const ff_tap *tap) {
     const char *address = ff_skip(first, tap->offset, ff_type_bytes(spec.type));
@@ -53,7 +58,6 @@ FF_DEVICE float ff_weigh_taps(ff_zeros zeros, int count, int derivative, const f
     return sum;
 }
 
-/* One plane's part of the value, or of the derivatives along the three axes. */
 FF_DEVICE void ff_sum_plane(ff_sum_spec spec, const char *plane, const ff_stencil *stencil,
                             float *sums) {
     const int rows = ff_stencil_taps(spec.leaf, 1), columns = ff_stencil_taps(spec.leaf, 2);
@@ -67,7 +71,7 @@ FF_DEVICE void ff_sum_plane(ff_sum_spec spec, const char *plane, const ff_stenci
             row_sum[r][j] = ff_weigh_taps(spec.in_row, columns, r, stencil->tap[2], value);
     }
     FF_UNROLL
-    for (int a = 0; a < (spec.derivative ? FF_MAX_DIM : 1); a++)
+    for (int a = 0; a < ff_sum_count(spec); a++)
         sums[a] = ff_weigh_taps(spec.across_rows, rows, a == 1, stencil->tap[1], row_sum[a == 2]);
 }
 
@@ -78,7 +82,7 @@ FF_DEVICE void ff_add_plane(ff_sum_spec spec, const char *corner, ff_stencil *st
     float part[FF_MAX_DIM] = {0};
     ff_sum_plane(spec, ff_tap_address(spec, corner, tap), stencil, part);
     FF_UNROLL
-    for (int a = 0; a < (spec.derivative ? FF_MAX_DIM : 1); a++) {
+    for (int a = 0; a < ff_sum_count(spec); a++) {
         const float weight = tap->weight[spec.derivative && a == 0];
         const bool is_tested =
             spec.across_rows == FF_ZEROS_ANY ||

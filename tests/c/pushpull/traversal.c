@@ -96,7 +96,7 @@ TARGET_TEST(an_inexact_affine_picks_the_same_voxel_in_every_layout) {
             plain_params(PULL, SHAPE(17, 21, 13), SHAPE(9, 10, 11), 0, FF_BOUND_ZERO);
         r.source = trial % 3 ? AFFINE_ALONE : AFFINE_DISPLACEMENT;
         r.arrangement = SHUFFLED;
-        r.bits = trial % 2 ? 64 : 32;
+        r.bits = r.points_bits = trial % 2 ? 64 : 32;
         problem p = build_problem(&r);
         p.array[AFFINE] = array_of(SHAPE(3, 4), 64, matrix);
         p.at.affine = &p.array[AFFINE]->tensor;
@@ -113,5 +113,38 @@ TARGET_TEST(an_inexact_affine_picks_the_same_voxel_in_every_layout) {
         }
         run(&p);
         expect_values(p.array[TO_VALUES], expected, 0);
+    }
+}
+
+/* The same decides whether a point is in view, and the side of a knot on which its slope is taken.
+ * The field alternates between 0 and 1 along its first axis. */
+TARGET_TEST(an_inexact_affine_decides_edges_and_slopes_by_the_same_sum) {
+    static const double matrix[] = {0.6, 0.8, -0.1, -0.5, 0.3, -0.7, 0.9, 0.1, 0.2, 0.1, 0.7, -0.3};
+    for (int trial = 0; trial < 4; trial++) {
+        pushpull_params r = plain_params(GRAD, SHAPE(9, 7, 8), SHAPE(9, 10, 11), 1, FF_BOUND_DCT1);
+        r.source = trial % 2 ? AFFINE_ALONE : AFFINE_DISPLACEMENT;
+        r.arrangement = SHUFFLED;
+        r.bits = r.points_bits = 32;
+        r.sampling.extrapolate = FF_EXTRAPOLATE_CENTERS;
+        r.sampling.margin = 0;
+        problem p = build_problem(&r);
+        p.array[AFFINE] = array_of(SHAPE(3, 4), 64, matrix);
+        p.at.affine = &p.array[AFFINE]->tensor;
+        if (p.array[POINTS]) array_fill(p.array[POINTS], 0);
+        array *field = p.array[FIELD] = array_new(SHAPE(9, 7, 8, 1), 32, (layout){SHUFFLED, 0, 0});
+        for (int64_t i = 0; i < field->count; i++) field->value[i] = (double)(i / 56 % 2);
+        array_store(field);
+        double *expected = scratch(p.array[TO_VALUES]->count, sizeof(double));
+        for (int64_t i = 0; i < volume(&r.points); i++) {
+            const int64_t index[] = {i / 110, i / 11 % 10, i % 11};
+            bool is_in_view = true;
+            for (int d = 0; d < 3; d++) {
+                const double x = apply_row(&matrix[4 * d], index);
+                is_in_view &= x >= 0 && x <= (double)r.field.size[d] - 1;
+            }
+            if (is_in_view) expected[3 * i] = (int)apply_row(matrix, index) % 2 ? -1 : 1;
+        }
+        run(&p);
+        expect_values(p.array[TO_VALUES], expected, 8 * epsilon(32));
     }
 }
