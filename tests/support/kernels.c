@@ -10,8 +10,8 @@ void register_kernel_test(kernel_test *test) {
     tests[test_count++] = test;
 }
 
-void run_kernel_tests(void) {
-    for (int i = 0; i < 4 * test_count; i++) tests[i / 4](i & 1 ? 64 : 32, i & 2 ? WIDE_SPAN : 0);
+void run_kernel_tests(int bits, int64_t span) {
+    for (int i = 0; i < test_count; i++) tests[i](bits, span);
 }
 
 void for_each_leaf(void (*check)(int ndim, int order, ff_bound bound, int bits, int64_t span),

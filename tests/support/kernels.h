@@ -16,7 +16,7 @@
 
 typedef void kernel_test(int bits, int64_t span);
 void register_kernel_test(kernel_test *test);
-void run_kernel_tests(void);
+void run_kernel_tests(int bits, int64_t span);
 
 /* Every ndim and order, with each static boundary and one that is not. */
 void for_each_leaf(void (*check)(int ndim, int order, ff_bound bound, int bits, int64_t span),
