@@ -119,6 +119,7 @@ static int64_t lay_out(const array *a, layout how) {
 }
 
 array *array_new(shape s, int bits, layout how) {
+    if (how.span && !target_sparse_block()) how.span = 0;
     array *a = scratch(1, sizeof *a);
     *a = (array){.shape = s, .count = volume(&s), .bits = bits};
     a->value = scratch(a->count, sizeof(double));

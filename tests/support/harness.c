@@ -1,4 +1,5 @@
-/* The test runner. Its arguments select the tests whose SUITE/NAME contains one of them. */
+/* The test runner. Its arguments select the tests whose SUITE/NAME contains one of them. One that
+ * ends in a slash selects exactly that suite. */
 #include "harness.h"
 
 #include <signal.h>
@@ -26,6 +27,7 @@ typedef struct {
 static test tests[MAX_TESTS];
 static int test_count;
 static const test *running;
+static const char *skip_reason;
 static char latest_note[512];
 static struct sigaction previous_action[NSIG];
 
@@ -47,6 +49,10 @@ void note(const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(latest_note, sizeof latest_note, format, arguments);
     va_end(arguments);
+}
+
+void mark_skipped(const char *reason) {
+    skip_reason = reason;
 }
 
 int scaled_size(int size) {
@@ -154,7 +160,10 @@ static bool passes(const test *t) {
 
 static bool is_chosen(const test *t, char **words) {
     bool chosen = !*words;
-    for (; *words; words++) chosen |= strstr(t->path, *words) != NULL;
+    for (; *words; words++) {
+        const char *found = strstr(t->path, *words), *slash = strchr(*words, '/');
+        chosen |= slash && !slash[1] ? found == t->path : found != NULL;
+    }
     return chosen;
 }
 
@@ -172,10 +181,16 @@ static void run_suite(const test *begin, const test *end, char **words, results 
     results count = {0};
     for (const test *t = begin; t < end; t++) {
         if (!is_chosen(t, words)) continue;
+        skip_reason = NULL;
         if (t->scope == ON_CUDA && !has_cuda_device()) {
             count.skipped++;
+        } else if (!passes(t)) {
+            count.failed++;
+        } else if (skip_reason) {
+            printf("SKIPPED %s: %s\n", t->path, skip_reason);
+            count.skipped++;
         } else {
-            ++*(passes(t) ? &count.passed : &count.failed);
+            count.passed++;
         }
     }
     if (count.passed + count.failed + count.skipped == 0) return;

@@ -40,6 +40,9 @@ void expect_failure(ff_status got, ff_status status, const char *words, const ch
 /* Describes the current case, for the report of a failure or a crash. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
+/* The running test goes on, but counts as skipped unless it fails. */
+void mark_skipped(const char *reason);
+
 /* A problem size, reduced on the emulated CUDA device, which is slow. */
 int scaled_size(int size);
 

@@ -131,10 +131,22 @@ void release_blocks(void) {
     }
 }
 
+static void *sparse_block_on_device(void) {
+#if FF_CUDA
+    void *memory = NULL;
+    const cudaError_t error = cudaMalloc(&memory, SPARSE_BYTES);
+    if (error == cudaSuccess) return memory;
+    if (error != cudaErrorMemoryAllocation) expect_success(error);
+    (void)cudaGetLastError();
+#endif
+    mark_skipped("its 64-bit offsets need over 16 GiB of free GPU memory");
+    return NULL;
+}
+
 /* The volatile keeps the pointers where a leak checker sees them. */
 char *target_sparse_block(void) {
     static char *volatile on_device, *volatile on_host;
-    if (target.is_cuda && !on_device) on_device = target_malloc(SPARSE_BYTES);
+    if (target.is_cuda && !on_device) on_device = sparse_block_on_device();
     if (!target.is_cuda && !on_host) {
         on_host = map_between_unreadable_pages(SPARSE_BYTES);
         (void)madvise(on_host, SPARSE_BYTES, MADV_NOHUGEPAGE);

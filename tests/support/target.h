@@ -30,7 +30,8 @@ void release_target(void);
 char *target_block(size_t bytes, bool at_end);
 void release_blocks(void);
 
-/* One large range of addresses, never freed, for a few elements that lie far apart. */
+/* One large range of addresses, never freed, for a few elements that lie far apart. On a GPU that
+ * is too small, this marks the test as skipped and returns NULL. */
 #define SPARSE_BYTES ((INT64_C(1) << 34) + (INT64_C(1) << 28))
 char *target_sparse_block(void);
 

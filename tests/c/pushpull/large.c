@@ -97,6 +97,7 @@ static problem points_from(double x, int order) {
 /* From order 1 on, splines reproduce a ramp, and a splat keeps its centre of mass. */
 static void expect_exact_tail(int64_t length, int order) {
     const DLTensor field = long_axis(length);
+    if (!field.data) return;
     const problem p = points_from((double)(length - TAIL) + 4.25, order);
     array *values = p.array[TO_VALUES];
     float ramp[TAIL], splatted[TAIL];
