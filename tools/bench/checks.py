@@ -1,9 +1,13 @@
-"""Checks that a row's implementations computed the same thing. A failure ends the run."""
+"""Checks that a row's implementations computed the same thing."""
 
 import fastfields as ff
 import torch
 
 from .workload import Workload
+
+
+class Mismatch(Exception):
+    """An output is wrong."""
 
 
 def tolerance_of(work: Workload, ours: torch.Tensor) -> float:
@@ -22,21 +26,28 @@ def agreement(work: Workload, name: str, ours: torch.Tensor, theirs: torch.Tenso
         error *= work.interior
     fraction = 1 - int((error <= tolerance_of(work, ours)).sum()) / error.numel()
     if fraction > 1e-3:
-        raise SystemExit(f"{work.case}: {fraction:.2%} of the output differs from {name}'s")
+        raise Mismatch(f"{fraction:.2%} of the output differs from {name}'s")
+
+
+def as_on_the_cpu(work: Workload, on_gpu: torch.Tensor, on_cpu: torch.Tensor) -> None:
+    """Every element must agree, at the boundaries too."""
+    error = float((on_gpu.cpu().double() - on_cpu.double()).abs().max())
+    if not error <= tolerance_of(work, on_cpu) + (0 if on_cpu.is_floating_point() else 0.5):
+        raise Mismatch(f"the output differs from the CPU's by {error:.3g}")
 
 
 def locality(work: Workload, with_holes: torch.Tensor, finite: torch.Tensor) -> None:
     """The ball keeps its values, except near its surface."""
     fraction = float(((with_holes - finite).abs() <= tolerance_of(work, finite)).float().mean())
     if not 0.35 < fraction < 0.65:
-        raise SystemExit(f"{work.case}: {fraction:.0%} of the output is as without the NaNs")
+        raise Mismatch(f"{fraction:.0%} of the output is as without the NaNs")
 
 
 def adjoint(work: Workload, pushed: torch.Tensor, pulled: torch.Tensor) -> None:
     left = float((pushed.cpu().double() * work.field).sum())
     right = float((pulled.cpu().double() * work.values).sum())
     if not abs(left - right) <= 1e-6 * abs(right):
-        raise SystemExit(f"{work.case}: <push v, f> is {left}, but <v, pull f> is {right}")
+        raise Mismatch(f"<push v, f> is {left}, but <v, pull f> is {right}")
 
 
 def majority(work: Workload, voted: torch.Tensor) -> None:
@@ -44,4 +55,4 @@ def majority(work: Workload, voted: torch.Tensor) -> None:
     weight = (1 - (work.grid - work.grid.round()).abs()).prod(-1, keepdim=True)
     nearest = ff.pull(work.field, work.grid, order=0, channel_axis=-1)
     if ((voted.cpu() != nearest) & (weight > 0.501)).any():
-        raise SystemExit(f"{work.case}: a label with over half of the weight lost the vote")
+        raise Mismatch(f"a label with over half of the weight lost the vote")

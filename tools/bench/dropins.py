@@ -66,9 +66,9 @@ def _zoom(work: Workload, module: ModuleType) -> Callable[[], Any]:
     return lambda: module.zoom(field, output=out, **options)
 
 
-def pairs(device: str) -> Iterator[Pair]:
+def pairs(device: str, side: int) -> Iterator[Pair]:
     on_cpu = device == "cpu"
-    cube, square = (192 if on_cpu else 256,) * 3, (2048, 2048)
+    cube, square = (side,) * 3, (2048, 2048)
     original = importlib.import_module("scipy.ndimage" if on_cpu else "cupyx.scipy.ndimage")
     names = {"pull": "map_coordinates", "affine": "affine_transform", "prefilter": "spline_filter"}
     for shape in (cube, square):

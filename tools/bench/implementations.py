@@ -4,18 +4,16 @@ A function here returns None for a workload that its library cannot run.
 """
 
 import importlib
+import importlib.util
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-import cv2
 import fastfields as ff
 import numpy as np
 import torch
 
 from .workload import Case, Workload
-
-sitk: Any = importlib.import_module("SimpleITK")  # it has no type annotations
 
 
 class Implementation(NamedTuple):
@@ -23,14 +21,33 @@ class Implementation(NamedTuple):
 
     run: Callable[[], Any]
     results: Callable[[Any], list[torch.Tensor]]
+    is_capturable: bool = True  # in a CUDA graph
 
 
 def _alone(result: torch.Tensor) -> list[torch.Tensor]:
     return [result]
 
 
+def _our_distance(work: Workload) -> Implementation:
+    mask, out = work.ours(work.mask, "field"), work.ours(work.field, "values")
+    axes = tuple(range(1, work.ndim + 1))
+    return Implementation(lambda: ff.distance_transform(mask, axes=axes, out=out), _alone)
+
+
+def _our_compose(work: Workload) -> Implementation:
+    """The sine waves after the grid."""
+    positions = torch.from_numpy(np.indices(work.case.shape, work.real)).movedim(0, -1)
+    u, v = work.ours(work.displacement, "field"), work.ours(work.grid - positions, "grid")
+    out = work.ours(work.field, "values")
+    return Implementation(lambda: ff.compose(u, v, out=out), _alone)
+
+
 def fastfields(work: Workload) -> Implementation:
     case = work.case
+    if case.operation == "distance":
+        return _our_distance(work)
+    if case.operation == "compose":
+        return _our_compose(work)
     options: dict[str, Any] = {"order": case.order, "bound": case.bound, "channel_axis": -1}
     field = work.ours(work.field, "field")
     out = work.ours(work.values if case.source else work.field, "values")
@@ -50,9 +67,11 @@ def fastfields(work: Workload) -> Implementation:
         return Implementation(
             lambda: ff.pull(field, displacement=controls, out=out, **options), _alone
         )
-    if case.operation == "affine":
-        affine = torch.from_numpy(work.affine).to(work.device)
-        return Implementation(lambda: ff.pull(field, affine=affine, out=out, **options), _alone)
+    if case.operation in ("affine", "affine and displacement"):
+        options["affine"] = torch.from_numpy(work.affine).to(work.device)
+        if case.operation != "affine":
+            options["displacement"] = work.ours(work.displacement, "grid")
+        return Implementation(lambda: ff.pull(field, out=out, **options), _alone)
 
     grid = work.ours(work.grid, "grid")
     if case.operation == "pull":
@@ -110,7 +129,8 @@ def _pytorch_resize(work: Workload) -> Implementation:
 
 def pytorch(work: Workload) -> Implementation | None:
     case = work.case
-    if case.order > 1 or case.operation == "prefilter":
+    operations = ("pull", "affine", "push", "backward", "resize", "restrict")
+    if case.order > 1 or case.operation not in operations:
         return None
     if case.source:
         return _pytorch_resize(work)
@@ -157,7 +177,8 @@ def zoom_options(case: Case) -> dict[str, Any]:
 def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Implementation | None:
     """SciPy and CuPy take one channel of one image at a time."""
     case = work.case
-    if case.order > 5 or case.operation in ("push", "backward", "restrict") or case.antialias:
+    operations = ("pull", "affine", "prefilter", "resize")
+    if case.order > 5 or case.operation not in operations or case.antialias:
         return None
     fields = xp.from_dlpack(work.channel_first(work.field))
     outputs = work.channel_first(work.values if case.source else work.field)
@@ -177,7 +198,9 @@ def _ndimage(work: Workload, xp: Any, ndimage: Any) -> Implementation | None:
             else:
                 ndimage.spline_filter(field, case.order, output=out, mode="reflect")
 
-    return Implementation(run, lambda _: [outputs.movedim(1, -1)])
+    # CuPy's zoom and spline_filter copy their parameters from the host, which a graph cannot hold.
+    is_capturable = case.operation in ("pull", "affine")
+    return Implementation(run, lambda _: [outputs.movedim(1, -1)], is_capturable)
 
 
 def scipy(work: Workload) -> Implementation | None:
@@ -185,8 +208,15 @@ def scipy(work: Workload) -> Implementation | None:
 
 
 def cupy(work: Workload) -> Implementation | None:
-    modules = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
-    return _ndimage(work, *modules)
+    xp, ndimage = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
+    if work.case.operation != "distance":
+        return _ndimage(work, xp, ndimage)
+    mask = xp.asarray(work.mask.numpy().reshape(work.case.shape))
+    return Implementation(
+        lambda: ndimage.distance_transform_edt(mask, float64_distances=False),
+        lambda out: [torch.from_numpy(xp.asnumpy(out)).reshape(work.shape)],
+        is_capturable=False,
+    )
 
 
 def simpleitk(work: Workload) -> Implementation | None:
@@ -194,7 +224,7 @@ def simpleitk(work: Workload) -> Implementation | None:
     case = work.case
     if case.operation not in ("pull", "affine") or case.order > 1 or case.batch > 1:
         return None
-    field = work.field[0].numpy()
+    sitk, field = importlib.import_module("SimpleITK"), work.field[0].numpy()
     image = sitk.GetImageFromArray(field if case.channels > 1 else field[..., 0], case.channels > 1)
     if case.operation == "affine":
         linear, shift = work.affine[::-1, -2::-1], work.affine[::-1, -1]
@@ -212,7 +242,7 @@ def simpleitk(work: Workload) -> Implementation | None:
 
 def _opencv_resize(work: Workload) -> Implementation | None:
     """Its only antialiasing is a box."""
-    case = work.case
+    case, cv2 = work.case, importlib.import_module("cv2")
     interpolations = {(1, False): cv2.INTER_LINEAR, (0, True): cv2.INTER_AREA}
     interpolation = interpolations.get((case.order, case.antialias))
     if interpolation is None or case.batch > 1:
@@ -231,7 +261,7 @@ def opencv(work: Workload) -> Implementation | None:
         return _opencv_resize(work)
     if work.ndim != 2 or case.operation != "pull" or case.order > 1 or case.dtype != "float32":
         return None
-    in_order = [0, 1, 2, 3]
+    cv2, in_order = importlib.import_module("cv2"), [0, 1, 2, 3]
     fields, outputs = work.arrange(work.field, in_order).numpy(), work.arrange(work.field, in_order)
     grids, outs = work.channel_first(work.grid).numpy(), outputs.numpy()
     interpolation = cv2.INTER_LINEAR if case.order else cv2.INTER_NEAREST
@@ -243,14 +273,39 @@ def opencv(work: Workload) -> Implementation | None:
     return Implementation(run, lambda _: [outputs])
 
 
-PEERS: dict[str, dict[str, Callable[[Workload], Implementation | None]]] = {
-    "cpu": {"PyTorch": pytorch, "SciPy": scipy, "SimpleITK": simpleitk, "OpenCV": opencv},
-    "cuda": {"PyTorch": pytorch, "CuPy": cupy},
+class Peer(NamedTuple):
+    module: str
+    prepare: Callable[[Workload], Implementation | None]
+
+
+PEERS = {
+    "cpu": {
+        "PyTorch": Peer("torch", pytorch),
+        "SciPy": Peer("scipy", scipy),
+        "SimpleITK": Peer("SimpleITK", simpleitk),
+        "OpenCV": Peer("cv2", opencv),
+    },
+    "cuda": {"PyTorch": Peer("torch", pytorch), "CuPy": Peer("cupy", cupy)},
 }
+
+
+def installed_peers(device: str) -> dict[str, Peer]:
+    return {n: peer for n, peer in PEERS[device].items() if importlib.util.find_spec(peer.module)}
 
 
 def set_threads(threads: int) -> None:
     ff.set_num_threads(threads)
     torch.set_num_threads(threads)
-    cv2.setNumThreads(threads)
-    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
+    if "OpenCV" in installed_peers("cpu"):
+        importlib.import_module("cv2").setNumThreads(threads)
+    if "SimpleITK" in installed_peers("cpu"):
+        importlib.import_module("SimpleITK").ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
+
+
+def share_one_stream() -> None:
+    """Moves all GPU work off the default stream, which cannot be captured. A backward pass runs on
+    the stream of its forward pass, so this comes before anything is prepared."""
+    stream = torch.cuda.Stream()
+    torch.cuda.set_stream(stream)
+    if "CuPy" in installed_peers("cuda"):
+        importlib.import_module("cupy").cuda.ExternalStream(stream.cuda_stream).use()

@@ -1,5 +1,6 @@
 """The rows for the regularisers and posdef, whose targets are multiples of the floor."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,12 +9,15 @@ import numpy as np
 import torch
 from torch.nn.functional import pad
 
+from .checks import Mismatch
+from .rows import FLOOR, OURS
+
 PENALTIES: dict[str, dict[str, Any]] = {
     "membrane": {"membrane": 1},
     "bending": {"bending": 1},
     "all": {"absolute": 1e-3, "membrane": 0.1, "bending": 1, "shears": 0.5, "div": 0.2},
 }
-OURS, FLOOR, MATVEC, COMPILED = "fastfields", "the floor", "our matvec", "torch.compile"
+MATVEC, COMPILED = "our matvec", "torch.compile"
 
 
 class Row(NamedTuple):
@@ -31,16 +35,16 @@ class Row(NamedTuple):
         return ", ".join(filter(None, words))
 
 
-def rows(device: str, has_breadth: bool) -> list[Row]:
-    cube = (256 if device == "cuda" else 192,) * 3
-    limits = (1.3, 2, 3, 8, None) if device == "cuda" else (2, 3, 5, 4, 2)
+def rows(device: str, side: int, has_breadth: bool) -> list[Row]:
+    cube = (side,) * 3
+    limits = (1.3, 2, 3, 4, None) if device == "cuda" else (2, 3, 5, 4, 2)
     headline = [
         *(Row("matvec", name, cube, limit) for name, limit in zip(PENALTIES, limits, strict=False)),
         Row("relax", "all", cube, limits[3], MATVEC),
         Row("sym_solve", "", cube, limits[4]),
     ]
     variants = ("channel-first", "fortran", "float64", "dft", "sliding", "dct1")
-    shapes = ((181, 217, 181), (2048, 2048), (round(cube[0] * 10 ** (1 / 3)),) * 3)
+    shapes = ((181, 217, 181), (2048, 2048), (round(side * 10 ** (1 / 3)),) * 3)
     breadth = [
         *(
             Row(operation, "all", cube)
@@ -78,13 +82,25 @@ def _bending(x: torch.Tensor) -> torch.Tensor:
     return _membrane(_membrane(x))
 
 
-def _expect(row: Row, what: str, left: torch.Tensor, right: torch.Tensor) -> None:
+def _expect(what: str, left: torch.Tensor, right: torch.Tensor) -> None:
     if not float((left - right).abs().max()) <= 1e-4 * float(right.abs().max()):
-        raise SystemExit(f"{row}: {what}")
+        raise Mismatch(what)
 
 
 def _dot(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return (a * b).sum(dtype=torch.float64)
+
+
+def _compiled_peer(row: Row, x: torch.Tensor, ours: torch.Tensor) -> dict[str, Callable[[], Any]]:
+    planar = x.movedim(-1, 1).contiguous()
+    compiled = torch.compile(_membrane if row.penalties == "membrane" else _bending)
+    try:
+        theirs = compiled(planar)
+    except RuntimeError as error:  # it needs compilers and headers that a machine may lack
+        print(f"{COMPILED} is left out: {error}", file=sys.stderr)
+        return {}
+    _expect(f"the output differs from {COMPILED}'s", ours.movedim(-1, 1), theirs)
+    return {COMPILED: lambda: compiled(planar)}
 
 
 def prepare(row: Row, device: str) -> tuple[dict[str, Callable[[], object]], int]:
@@ -113,10 +129,10 @@ def prepare(row: Row, device: str) -> tuple[dict[str, Callable[[], object]], int
     calls = {OURS: runs.get(operation, lambda: reg.matvec(x, weight=w, hessian=h, out=out))}
     result = calls[OURS]()
     if operation in ("sym_solve", "precond"):
-        _expect(row, "it does not solve", ff.sym_matvec(h, result) + reg.diag(x) * result, x)
+        _expect("it does not solve", ff.sym_matvec(h, result) + reg.diag(x) * result, x)
     elif operation == "relax":
         reg.relax(out, x, hessian=h, sweeps=100, out=out)
-        _expect(row, "it does not converge", reg.matvec(out, hessian=h), x)
+        _expect("it does not converge", reg.matvec(out, hessian=h), x)
         product = _noise(row, ndim, 4, device)
         calls[MATVEC] = lambda: reg.matvec(x, out=product)
     else:
@@ -124,12 +140,9 @@ def prepare(row: Row, device: str) -> tuple[dict[str, Callable[[], object]], int
         twice = 2 * reg.energy(x, weight=w).double().sum() + (
             0 if h is None else _dot(x, ff.sym_matvec(h, x))
         )
-        _expect(row, "the product is not the energy's", _dot(x, product), twice)
+        _expect("the product is not the energy's", _dot(x, product), twice)
+    if operation == "matvec" and device != "cpu":
+        _expect("the output differs from the CPU's", result.cpu(), reg.matvec(x.cpu()))
     if operation == "matvec" and row.penalties != "all":
-        planar = x.movedim(-1, 1).contiguous()
-        compiled = torch.compile(_membrane if row.penalties == "membrane" else _bending)
-        _expect(
-            row, f"the output differs from {COMPILED}'s", result.movedim(-1, 1), compiled(planar)
-        )
-        calls[COMPILED] = lambda: compiled(planar)
+        calls |= _compiled_peer(row, x, result)
     return calls, int(floor)

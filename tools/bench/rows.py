@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 from .workload import Case
 
+OURS = "fastfields"
+FLOOR = "the floor"
 OUR_PULL = "our pull"
 OUR_LINEAR = "our order 1"
+OUR_CUBIC = "our order 3"
 OUR_FLOAT32 = "our float32"
 OUR_FINITE = "our finite data"
 CHANNEL_LAST = "channel-last"
@@ -20,13 +23,16 @@ class Row(NamedTuple):
     speedup: float = 1
 
 
-def headline(device: str) -> list[Row]:
+def headline(device: str, side: int) -> list[Row]:
+    cube, half = (side,) * 3, (side // 2,) * 3
     if device == "cuda":
-        cube, half = (256, 256, 256), (128, 128, 128)
         return [
             Row(Case("pull", 1, cube), "CuPy", 2.3),
-            Row(Case("pull", 3, cube), "CuPy", 2),
+            Row(Case("pull", 2, cube), OUR_CUBIC),
+            *(Row(Case("pull", 3, cube, bound=b), "CuPy", 2) for b in ("dct2", "zero", "dft")),
+            Row(Case("pull", 5, cube), "CuPy"),
             Row(Case("affine", 1, cube), "CuPy", 5),
+            Row(Case("affine and displacement", 1, cube), OUR_PULL, 1 / 1.3),
             Row(Case("push", 1, cube), OUR_PULL, 1 / 2.5),
             Row(Case("push", 3, cube), OUR_PULL, 1 / 2),
             Row(Case("backward", 1, cube), "PyTorch", 1.75),
@@ -34,8 +40,9 @@ def headline(device: str) -> list[Row]:
             Row(Case("resize", 1, cube, source=half), "CuPy", 5),
             Row(Case("resize", 3, cube, source=half), "CuPy", 8),
             Row(Case("restrict", 1, cube, source=half), "PyTorch", 5),
+            Row(Case("distance", 0, cube), "CuPy", 2),
+            Row(Case("compose", 1, cube, channels=3), FLOOR, 1 / 1.3),
         ]
-    cube, half = (192, 192, 192), (96, 96, 96)
     return [
         Row(Case("pull", 1, cube), "PyTorch", 10),
         Row(Case("pull", 3, cube), "SciPy", 35),
@@ -87,10 +94,9 @@ def _holes(cube: tuple[int, ...]) -> list[Row]:
     return [Row(case, OUR_FINITE, 1 / 2) for case in cases]
 
 
-def breadth(device: str) -> list[Row]:
+def breadth(side: int) -> list[Row]:
     """Other cases, so that nothing is fast only in the headline."""
-    cube = headline(device)[0].case.shape
-    large = (round(cube[0] * 10 ** (1 / 3)),) * 3
+    cube, large = (side,) * 3, (round(side * 10 ** (1 / 3)),) * 3
     layouts = [
         Case("pull", 1, cube, channels=3, layout="channel-first"),
         Case("pull", 3, cube, channels=3, layout="channel-first"),

@@ -12,11 +12,23 @@ import torch
 from numpy.typing import NDArray
 
 Operation = Literal[
-    "pull", "affine", "push", "backward", "prefilter", "resize", "restrict", "labels", "coarse"
+    "pull",
+    "affine",
+    "affine and displacement",
+    "push",
+    "backward",
+    "prefilter",
+    "resize",
+    "restrict",
+    "labels",
+    "coarse",
+    "compose",
+    "distance",
 ]
 Layout = Literal["channel-last", "channel-first", "fortran", "fortran-field"]
 
 CONTROL_SPACING = 8  # voxels between the control points of a coarse displacement
+ZERO_FRACTION = 1e-3  # of a distance transform's mask
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +52,8 @@ class Case:
     def __str__(self) -> str:
         shapes = ["x".join(map(str, shape)) for shape in (self.source, self.shape) if shape]
         sizes = " to ".join(shapes[::-1] if self.operation == "restrict" else shapes)
-        words = [f"{self.operation} {self.order}", sizes]
+        has_order = self.operation not in ("compose", "distance")
+        words = [f"{self.operation} {self.order}" if has_order else self.operation, sizes]
         words += ["antialiased"] * self.antialias
         words += [f"{self.labels} labels"] * (self.labels > 0)
         words += [f"{self.channels} channels"] * (self.channels > 1)
@@ -144,6 +157,15 @@ class Workload:
         return torch.from_numpy(warp_grid(case.shape, amplitude, self.real)).expand(shape)
 
     @cached_property
+    def displacement(self) -> torch.Tensor:
+        """The sine waves of the grid, without its rotation."""
+        return self.grid - torch.from_numpy(warp_grid(self.case.shape, 0, self.real))
+
+    @cached_property
+    def mask(self) -> torch.Tensor:
+        return self.field > ZERO_FRACTION
+
+    @cached_property
     def interior(self) -> torch.Tensor:
         """The points that no boundary reaches. Peers use their fastest one, so only these agree."""
         margin = (self.case.order + 1) / 2
@@ -160,7 +182,10 @@ class Workload:
     def floor_bytes(self) -> int:
         """Each input read once and each output written once."""
         case, points = self.case, math.prod(self.shape[:-1])
-        grids = {"pull": 1, "push": 1, "labels": 1, "backward": 2}.get(case.operation, 0)
+        if case.operation == "distance":
+            return int(self.mask.nbytes + self.field.nbytes)
+        read_points = ("pull", "affine and displacement", "push", "labels", "compose")
+        grids = 2 if case.operation == "backward" else int(case.operation in read_points)
         fields = 2 if case.operation == "backward" else 1
         values = points * case.channels * np.dtype(case.dtype).itemsize
         coordinates = points * self.ndim * np.dtype(self.real).itemsize

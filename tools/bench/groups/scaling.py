@@ -1,4 +1,4 @@
-"""How our own times change with the size, the batch, the threads and the device."""
+"""How our own times change with the size, the batch and the device."""
 
 from collections.abc import Callable
 from functools import partial
@@ -53,24 +53,6 @@ def batches(device: str) -> Rows:
         ]
 
 
-def threads(device: str) -> Rows:
-    most = ff.get_num_threads()
-
-    def on_threads(count: int, call: Callable[[], Any]) -> None:
-        ff.set_num_threads(count)
-        call()
-
-    for case in _cases(192) if device == "cpu" else ():
-        call = _call(case, device)
-        calls = {"one": partial(on_threads, 1, call), "all": partial(on_threads, most, call)}
-        times = timing.median_times(calls, device, 0.6)
-        yield [
-            f"{case}, {most} threads",
-            f"{times['all'] / 1e3:.3g}",
-            f"{times['one'] / times['all']:.2f}x one thread",
-        ]
-
-
 def crossover(device: str) -> Rows:
     """In wall time, which includes launches and synchronisation."""
 
@@ -95,4 +77,4 @@ def crossover(device: str) -> Rows:
         ]
 
 
-GROUPS = {"growth": growth, "batch": batches, "threads": threads, "crossover": crossover}
+GROUPS = {"growth": growth, "batch": batches, "crossover": crossover}
