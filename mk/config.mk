@@ -9,6 +9,7 @@ INDEX32_CUDA ?= $(INDEX32)
 STATIC_ORDERS ?= 0 1 3
 STATIC_BOUNDS ?= dct2
 SANITIZE ?= 0
+TINY_GRID ?= $(if $(filter host,$(CUDA)),1,0)
 WERROR ?= 0
 CFLAGS ?= -O2
 PYTHON ?= python3
@@ -24,7 +25,7 @@ ISAS ?= $(ALL_ISAS)
 check-choices = $(if $(filter-out $2,$($1)),$(error $1 is "$($1)", expected: $2))
 $(call check-choices,CUDA,0 1 host)
 $(call check-choices,SANITIZE,0 1 thread)
-$(foreach v,FFTW INDEX32 INDEX32_CPU INDEX32_CUDA WERROR,$(call check-choices,$v,0 1))
+$(foreach v,FFTW INDEX32 INDEX32_CPU INDEX32_CUDA TINY_GRID WERROR,$(call check-choices,$v,0 1))
 $(call check-choices,STATIC_ORDERS,$(ALL_ORDERS) all)
 $(call check-choices,STATIC_BOUNDS,$(ALL_BOUNDS) all)
 $(call check-choices,ISAS,$(ALL_ISAS))

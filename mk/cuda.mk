@@ -10,8 +10,6 @@ cuda_cc = $(CC) $(cuda_flags) $(CUDA_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=h
 
 ifeq ($(CUDA),host)
 CUDA_CPPFLAGS := -Itests/cuda-emulator
-# As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points.
-cuda_flags += -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
 emulated_kernel_flags := -fno-math-errno -fno-strict-aliasing -ffp-contract=off
 unfused := -ffp-contract=off
 ifeq ($(SANITIZE),thread)
@@ -62,8 +60,14 @@ cuda_kernel_cc = $(NVCC) $(cuda_flags) -DFF_DEVICE_CODE $(cuda_targets) \
 unfused := -fmad=false
 endif
 
+# As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points. Only
+# the .c files may read these, so that TINY_GRID rebuilds no kernel.
+ifeq ($(TINY_GRID),1)
+grid_flags := -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_CUDA_CACHED_BYTES=2048
+endif
+
 cuda_kernels := $(wildcard src/lib-cuda/*/*.cu)
-$(foreach source,$(wildcard src/lib-cuda/*/*.c),$(call compile,$(source),$(cuda_cc)))
+$(foreach source,$(wildcard src/lib-cuda/*/*.c),$(call compile,$(source),$(cuda_cc) $(grid_flags)))
 $(foreach source,$(filter-out %_tmpl.cu,$(cuda_kernels)),$(call compile,$(source),$(cuda_kernel_cc) $(unfused)))
 $(foreach source,$(filter %_tmpl.cu,$(cuda_kernels)),$(foreach real,32 64, \
 	$(foreach bits,$(call index-widths,$(source),$(INDEX32_CUDA)),$(call compile,$(source), \
