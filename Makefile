@@ -26,6 +26,7 @@ include mk/quick.mk
 include mk/fuzz.mk
 include mk/python.mk
 include mk/bench.mk
+include mk/gpu-check.mk
 include mk/lint.mk
 include mk/install.mk
 
@@ -43,6 +44,7 @@ needs_quick := c-tests
 needs_test-c := c-tests
 needs_test-interface := c-tests
 needs_fuzz := build clang
+needs_gpu-check := tests
 needs_lint := tests lint
 needs_format := lint
 needs = $(or $(needs_$1),$(if $(filter test% bench%,$1),tests,build))

@@ -8,7 +8,7 @@ sources-named = $(sort $(shell find include src tests tools examples python -nam
 C_SOURCES = $(call sources-named,*.c) $(call sources-named,*.cu)
 C_HEADERS = $(call sources-named,*.h)
 PYTHON_FOLDERS := python tests tools examples
-TYPED_PYTHON := python/fastfields tools/bench tools/hatch_build.py examples/python examples/dask
+TYPED_PYTHON := python/fastfields tools/bench tools/gpu-check tools/hatch_build.py examples/python examples/dask
 
 .PHONY: lint lint-environment lint-format lint-tidy lint-python lint-shell tidy-each format
 lint: lint-format lint-python lint-shell lint-tidy

@@ -15,6 +15,7 @@ usage: tools/setup.sh [PART...]
   python     those, and Python's headers
   c-tests    those, and Check
   tests      all of the above, and the Python packages of the tests, about 6 GB (the default)
+  gpu-kit    what the GPU kit is copied from
   clang      clang, its OpenMP and its sanitizers
   lint       the linters
   cuda       nvcc, in the virtual environment, unless it is on PATH
@@ -125,6 +126,10 @@ set_up() {
         set_up demo
         python_packages tools/requirements/test.txt
         ;;
+    gpu-kit)
+        for part in c-tests demo python; do set_up "$part"; done
+        python_packages tools/requirements/gpu-kit.txt
+        ;;
     clang) debian_packages clang libomp-dev libclang-rt-dev ;;
     lint)
         debian_packages clang-format clang-tidy libomp-dev shellcheck
@@ -138,7 +143,7 @@ set_up() {
     avx512) debian_packages libsimde-dev ;;
     package) debian_packages git ;;
     ci)
-        for part in tests clang lint cuda aarch64 avx512 package; do set_up "$part"; done
+        for part in tests gpu-kit clang lint cuda aarch64 avx512 package; do set_up "$part"; done
         debian_packages ccache
         ;;
     *.txt) python_packages "$1" ;;

@@ -6,8 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
 # The longest come first, so that no core is idle at the end.
-legs=(gcc lint cuda-host sanitize cuda package avx512 aarch64 cuda-index64 clang fuzz static races
-    rebuild dynamic install)
+legs=(gcc lint gpu-check cuda-host sanitize cuda package avx512 aarch64 cuda-index64 clang fuzz
+    static races rebuild dynamic install)
 
 usage() {
     cat <<END
@@ -125,6 +125,11 @@ leg_cuda-index64() {
 leg_cuda-host() {
     suites='core|cuda|emulator|.*-cuda' may_skip=false
     build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 test-c TESTS='core cuda emulator'
+}
+
+leg_gpu-check() {
+    suites='cuda|emulator|.*-cuda' may_skip=false
+    tests/gpu-check/rehearse.sh build/legs/gpu-check
 }
 
 leg_aarch64() {

@@ -55,4 +55,4 @@ def majority(work: Workload, voted: torch.Tensor) -> None:
     weight = (1 - (work.grid - work.grid.round()).abs()).prod(-1, keepdim=True)
     nearest = ff.pull(work.field, work.grid, order=0, channel_axis=-1)
     if ((voted.cpu() != nearest) & (weight > 0.501)).any():
-        raise Mismatch(f"a label with over half of the weight lost the vote")
+        raise Mismatch("a label with over half of the weight lost the vote")

@@ -1,0 +1,49 @@
+"""The command on the head scan that FF_TEST_SCAN names. Unlike the other tests' images, a whole
+scan fills a GPU."""
+
+import os
+
+import nibabel as nib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from command_support import in_empty_folder, save, save_field, succeed, voxels, wave  # noqa: F401
+from gpu_support import IS_EMULATED
+
+pytestmark = pytest.mark.skipif("FF_TEST_SCAN" not in os.environ, reason="FF_TEST_SCAN is not set")
+
+
+@pytest.fixture
+def scan():
+    """Writes scan.nii, a field of up to 8 mm, and the scan warped by that on the CPU."""
+    image = nib.load(os.environ["FF_TEST_SCAN"])
+    image = image.slicer[::16, ::16, ::16] if IS_EMULATED else image
+    save_field("field.nii", wave(image.shape, 8, spacing=64), image.affine)
+    save("scan.nii", image.get_fdata(dtype=np.float32), image.affine)
+    succeed("warp scan.nii moved.nii --field field.nii --device cpu")
+
+
+@pytest.mark.usefixtures("scan")
+def test_subcommands_match_the_cpu():
+    for line in [
+        "warp scan.nii OUT --field field.nii --order 3",
+        f"resize scan.nii OUT --voxel-size {24 if IS_EMULATED else 0.7} --order 3",
+        "jacobian field.nii OUT",
+        "distance scan.nii OUT --signed",
+    ]:
+        for device in ("cuda", "cpu"):
+            succeed(f"{line.replace('OUT', f'{device}.nii')} --device {device}")
+        expected = voxels("cpu.nii")
+        tolerance = 1e-4 * np.abs(expected).max()
+        assert_allclose(voxels("cuda.nii"), expected, rtol=0, atol=tolerance, err_msg=line)
+
+
+@pytest.mark.skipif(IS_EMULATED, reason="too slow on the emulator")
+@pytest.mark.usefixtures("scan")
+def test_register_undoes_a_deformation():
+    succeed("register scan.nii moved.nii --field found.nii --warped back.nii --device cuda")
+    before, after = (
+        np.std(voxels(name) - voxels("scan.nii")) for name in ("moved.nii", "back.nii")
+    )
+    assert after < before / 2

@@ -1,0 +1,163 @@
+"""The steps of the check. A phase's steps run side by side, and the phases in turn."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from machine import CORES, ROOT, Host, has_package
+from outcomes import count_targets, count_tests
+from runner import Job, Pool, Step
+
+NO_TESTS_COLLECTED = 5  # pytest's exit status if a whole file is skipped
+C_SUITE_GIBIBYTES = 17  # with the block for 64-bit offsets
+
+SURFACES = sorted({p.name for p in (ROOT / "tests/c").iterdir()} - {"cuda", "emulator"})
+CUDA_SUITES = ["cuda/", *(f"{surface}-cuda/" for surface in SURFACES)]
+
+
+class Scope(NamedTuple):
+    """How much the check does. The lists of C tests hold one job's argument each."""
+
+    variables: list[str]
+    suites: list[str]
+    tiny_grid_suites: list[str]
+    sanitized_tests: list[str]
+    command_tests: list[str]
+    bench: list[str]
+
+
+ON_A_GPU = Scope(
+    variables=["CUDA=1"],
+    suites=CUDA_SUITES,
+    tiny_grid_suites=CUDA_SUITES,
+    # Between them they launch every kernel. The sanitizers are too slow for the whole suites.
+    sanitized_tests=[
+        *(f"cuda/all_kernels_float{real}_index{index}" for real in (32, 64) for index in (32, 64)),
+        "cuda/tiles_of_every_shape",
+    ],
+    # The others test files and options. Each run of the command takes a second to open the GPU.
+    command_tests=[
+        "warp",
+        "labels",
+        "register",
+        "resize",
+        "fields",
+        "chains",
+        "distance",
+        "denoise",
+    ],
+    bench=["-m", "bench"],
+)
+
+# The emulator's thread sanitizer checks every launch, so the suites run in full only once.
+ON_THE_EMULATOR = Scope(
+    variables=["CUDA=host", "SANITIZE=thread", "CFLAGS=-O1", "ISAS=", "INDEX32_CPU=0"],
+    suites=["core-cuda/"],
+    tiny_grid_suites=[*CUDA_SUITES, "emulator/"],
+    sanitized_tests=ON_A_GPU.sanitized_tests[:1],
+    command_tests=["distance"],
+    bench=["tests/gpu-check/emulated_bench.py", "--side=16"],
+)
+
+
+class Products(NamedTuple):
+    tests: Path
+    tiny_grid_tests: Path
+    command: Path
+    extension: Path
+
+
+def _build(host: Host, scope: Scope, made: Products) -> Step:
+    """The second build changes a few host objects in place, after the first has linked them."""
+    for product in made:
+        product.unlink(missing_ok=True)  # or a failed build would leave an old one to be tested
+    make = [host.make, "--silent", "--keep-going", f"-j{CORES}", *scope.variables]
+    make += [f"BUILDDIR={os.path.relpath(host.build)}", f"PYTHON={sys.executable}"]
+    make += [f"{name}={value}" for name, value in host.variables.items()]
+    tests, tiny = map(os.path.relpath, (made.tests, made.tiny_grid_tests))
+    jobs = [
+        Job("make", [*make, "TINY_GRID=0", "python", "command", tests]),
+        Job("tiny grid", [*make, "TINY_GRID=1", f"TEST_PROGRAM={tiny}", tiny]),
+        Job("info", [str(made.command), "info"]),
+    ]
+    return Step("build", jobs, Pool(1), 240)
+
+
+def _timings(scope: Scope) -> list[Step]:
+    def job(name: str, *options: str) -> list[Job]:
+        return [Job(name, [sys.executable, "-B", *scope.bench, *options])]
+
+    on_gpu = job("bench", "--device=cuda", "--tables", "functions", "regularisers")
+    on_cpu = job("bench", "--seconds=0.2", "--tables", "threads")
+    alone, missing = Pool(1), "" if has_package("torch") else "PyTorch"
+    return [
+        Step("GPU timings", on_gpu, alone, 180, count_targets, missing),
+        Step("CPU scaling", on_cpu, alone, 60, missing=missing),
+    ]
+
+
+def _pools(gibibytes: float) -> tuple[Pool, Pool]:
+    """For the C suites, and for pytest, whose jobs take under 1 GiB of the GPU each.
+
+    Processes take turns on a GPU, so more of them would only add context switches.
+    """
+    each = C_SUITE_GIBIBYTES if gibibytes >= C_SUITE_GIBIBYTES else 1
+    suites = max(1, min(4, CORES // 2, int(gibibytes - 6) // each))
+    return Pool(suites), Pool(max(1, min(8, CORES - suites, int(gibibytes) - each * suites)))
+
+
+def _c_tests(scope: Scope, made: Products, pool: Pool) -> list[Step]:
+    def step(name: str, command: list[str], tests: list[str]) -> Step:
+        jobs = [Job(test.removesuffix("/"), [*command, test]) for test in tests]
+        return Step(name, jobs, pool, 300, count_tests)
+
+    def sanitizer(tool: str, *options: str) -> Step:
+        command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *options]
+        command += ["--launch-timeout", "120", str(made.tiny_grid_tests)]
+        result = step(tool, command, scope.sanitized_tests)
+        result.missing = "" if shutil.which(command[0]) else command[0]
+        result.refusal = "Device not supported"  # as in some sandboxes and virtual machines
+        return result
+
+    return [
+        step("C suites", [str(made.tests)], scope.suites),
+        step("C suites, tiny grid", [str(made.tiny_grid_tests)], scope.tiny_grid_suites),
+        # A small card refuses the block for 64-bit offsets, which would count as an error.
+        sanitizer("memcheck", "--report-api-errors", "no"),
+        sanitizer("racecheck"),
+    ]
+
+
+def _python_tests(host: Host, scope: Scope, pool: Pool) -> list[Step]:
+    pytest = [sys.executable, "-B", "-m", "pytest", "-q", "-rfEs", "--tb=short"]
+    pytest += ["-p", "no:cacheprovider"]
+
+    def step(name: str, files: list[Path], env: dict[str, str]) -> Step:
+        env = env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OMP_WAIT_POLICY": "passive"}
+        jobs = [Job(f.stem, [*pytest, str(f)], env, (0, NO_TESTS_COLLECTED)) for f in files]
+        return Step(name, jobs, pool, 300, count_tests)
+
+    on_gpu = sorted(Path("tests/python/gpu").glob("test_*.py"))
+    command = [Path(f"tests/python/command/test_command_{n}.py") for n in scope.command_tests]
+    return [
+        step("Python", on_gpu, {"FF_TEST_SCAN": str(host.scan)} if host.scan.exists() else {}),
+        step("the command", command, {"FF_TEST_DEVICE": "cuda"}),
+    ]
+
+
+def phases(host: Host, minutes: float) -> list[list[Step]]:
+    """The timings have the machine to themselves. The tests come last, and get the time left."""
+    scope = ON_THE_EMULATOR if host.is_emulated else ON_A_GPU
+    names = "tests/run", "tests/run-tiny-grid", "bin/fastfields", "python/fastfields/_core.abi3.so"
+    made = Products(*(host.build / name for name in names))
+    for_c, for_python = _pools(host.gpu.gibibytes)
+    result = [
+        [_build(host, scope, made)],
+        _timings(scope),
+        _c_tests(scope, made, for_c) + _python_tests(host, scope, for_python),
+    ]
+    for step in (step for steps in result for step in steps):
+        step.seconds *= minutes / 10
+    return result
