@@ -30,8 +30,8 @@ def calls(side: int) -> Iterator[tuple[str, Callable[[], object]]]:
     matvec = partial(reg.matvec, flow, out=np.empty_like(flow))
     yield str(regularisers.Row("matvec", "all", cube)), matvec
     g = flow[::2, ::2, ::2].copy()
-    solve = partial(reg.solve, g, hessian=np.ones_like(g), method="multigrid", max_iter=2)
-    yield str(regularisers.Row("2 multigrid iterations", "all", g.shape[:3])), solve
+    solve = partial(reg.solve, g, hessian=np.ones_like(g), method="multigrid")
+    yield str(regularisers.Row("multigrid solve", "all", g.shape[:3])), solve
 
 
 def measure(call: Callable[[], object], most: int, seconds: float) -> list[float]:

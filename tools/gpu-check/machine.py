@@ -78,8 +78,9 @@ def _output_of(*command: str) -> str | None:
 def _use_kit(host: Host, kit: Path) -> None:
     host.make, host.scan = str(kit / "bin/make"), kit / "scan.nii.gz"
     host.add_flags("CPPFLAGS", "-isystem", f"{kit}/include")
+    host.add_flags("LDFLAGS", f"-L{kit}/lib", f"-Wl,-rpath-link,{kit}/lib")
     # Unlike a RUNPATH, an RPATH also finds the libraries that the kit's own libraries need.
-    host.add_flags("LDFLAGS", f"-L{kit}/lib", f"-Wl,--disable-new-dtags,-rpath,{kit}/lib")
+    host.add_flags("LDFLAGS", f"-Wl,--disable-new-dtags,-rpath,{kit}/lib")
     host.add_flags("NIFTI_CPPFLAGS", "-isystem", f"{kit}/include/nifti")
     # The binding uses the stable ABI, so any Python's headers serve.
     host.add_flags("PYTHON_CPPFLAGS", "-isystem", f"{kit}/include/python")

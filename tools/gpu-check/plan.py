@@ -53,7 +53,14 @@ ON_A_GPU = Scope(
 
 # The emulator's thread sanitizer checks every launch, so the suites run in full only once.
 ON_THE_EMULATOR = Scope(
-    variables=["CUDA=host", "SANITIZE=thread", "CFLAGS=-O1", "ISAS=", "INDEX32_CPU=0"],
+    variables=[
+        "CUDA=host",
+        "SANITIZE=thread",
+        "CFLAGS=-O1",
+        "ISAS=",
+        "INDEX32_CPU=0",
+        "UNOPTIMISED=%",
+    ],
     suites=["core-cuda/"],
     tiny_grid_suites=[*CUDA_SUITES, "emulator/"],
     sanitized_tests=ON_A_GPU.sanitized_tests[:1],
