@@ -190,7 +190,7 @@ update_expected() {
     local name existing
     existing=$(ls tests/c && printf '%s\n' interface python threads)
     for name; do
-        count_tests "$name" | if [ "$name" = cuda-host ]; then grep '^emulator '; else cat; fi
+        count_tests "$name" | if [[ $name =~ cuda-host|gpu-check ]]; then grep '^emulator '; else cat; fi
     done | cat - "$expected" | grep -E "^(#|($(paste -sd '|' <<<"$existing"))(-cuda)?) " |
         LC_ALL=C sort --stable --unique --key 1,1 >build/legs/expected
     mv build/legs/expected "$expected"

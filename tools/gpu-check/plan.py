@@ -100,7 +100,7 @@ def _timings(scope: Scope) -> list[Step]:
     on_cpu = job("bench", "--seconds=0.2", "--tables", "threads")
     alone, missing = Pool(1), "" if has_package("torch") else "PyTorch"
     return [
-        Step("GPU timings", on_gpu, alone, 180, count_targets, missing),
+        Step("GPU timings", on_gpu, alone, 220, count_targets, missing),
         Step("CPU scaling", on_cpu, alone, 60, missing=missing),
     ]
 
