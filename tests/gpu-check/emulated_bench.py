@@ -23,7 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "python/support"))
 from emulated_cuda import Stream, current
 from emulated_torch import tensors_on
 
-real_to, real_run = torch.Tensor.to, EagerBackend.run
+real_to, real_run, real_grad = torch.Tensor.to, EagerBackend.run, torch.autograd.grad
 
 
 def to(tensor, target):
@@ -34,14 +34,19 @@ def to(tensor, target):
     return copy
 
 
-def cpu(tensor):
-    return tensor.clone()
+def device_of(tensors):
+    storages = [tensor.untyped_storage() for tensor in tensors if tensor is not None]
+    return tensors_on("cuda" if any(hasattr(s, "is_on_emulator") for s in storages) else "cpu")
 
 
 def run(backend, step, inputs, out=None):
-    storages = [tensor.untyped_storage() for tensor in inputs if tensor is not None]
-    with tensors_on("cuda" if any(hasattr(s, "is_on_emulator") for s in storages) else "cpu"):
+    with device_of(inputs):
         return real_run(backend, step, inputs, out)
+
+
+def grad(outputs, inputs, d_out, **options):
+    with device_of([d_out]):
+        return real_grad(outputs, inputs, d_out, **options)
 
 
 class TorchStream(Stream):
@@ -80,7 +85,8 @@ def add_module(name, like, **more):
     sys.modules[name] = SimpleNamespace(**vars(like) | more | {"__name__": name, "__spec__": spec})
 
 
-torch.Tensor.to, torch.Tensor.cpu, EagerBackend.run = to, cpu, run
+torch.Tensor.to, EagerBackend.run, torch.autograd.grad = to, run, grad
+torch.Tensor.cpu = torch.Tensor.clone
 torch.compile = lambda function: function
 vars(torch.cuda).update(
     is_available=lambda: True,

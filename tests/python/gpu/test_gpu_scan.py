@@ -18,9 +18,11 @@ pytestmark = pytest.mark.skipif("FF_TEST_SCAN" not in os.environ, reason="FF_TES
 def scan():
     """Writes scan.nii, a field of up to 8 mm, and the scan warped by that on the CPU."""
     image = nib.load(os.environ["FF_TEST_SCAN"])
+    coarse = tuple(size // 8 + 2 for size in image.shape)
+    save_field("coarse.nii", wave(coarse, 8, spacing=6), image.affine * [8, 8, 8, 1])
     image = image.slicer[::16, ::16, ::16] if IS_EMULATED else image
-    save_field("field.nii", wave(image.shape, 8, spacing=64), image.affine)
     save("scan.nii", image.get_fdata(dtype=np.float32), image.affine)
+    succeed("compose field.nii --transform coarse.nii --like scan.nii --device cpu")
     succeed("warp scan.nii moved.nii --field field.nii --device cpu")
 
 
