@@ -18,4 +18,4 @@ grep -h '^suite ' "$folder"/build/logs/C-suites-tiny-grid-*
 
 # pytest's own line would be counted as the suite `python`.
 PYTHONPATH=tools/gpu-check "$python" -B -m pytest -q -p no:cacheprovider tests/gpu-check |
-    sed 's/^/failed steps: /'
+    sed 's/^/the check itself: /'

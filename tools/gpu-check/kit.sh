@@ -11,8 +11,7 @@ mkdir -p "$kit"/{bin,include,lib,python}
 cp /usr/bin/make "$kit/bin"
 cp /usr/share/mricron/templates/ch2.nii.gz "$kit/scan.nii.gz"
 
-for header in dlpack check.h check_stdint.h fftw3.h nifti isa-l png.h pngconf.h pnglibconf.h \
-    zlib.h zconf.h; do
+for header in dlpack check.h check_stdint.h fftw3.h nifti isa-l png.h pngconf.h pnglibconf.h; do
     cp -rL "/usr/include/$header" "$kit/include"
 done
 

@@ -13,8 +13,11 @@ from runner import Job, Pool, Step
 NO_TESTS_COLLECTED = 5  # pytest's exit status if a whole file is skipped
 C_SUITE_GIBIBYTES = 17  # with the block for 64-bit offsets
 
-SURFACES = sorted({p.name for p in (ROOT / "tests/c").iterdir()} - {"cuda", "emulator"})
+SURFACES = sorted({p.parent.name for p in ROOT.glob("tests/c/*/*.c")} - {"cuda", "emulator"})
 CUDA_SUITES = ["cuda/", *(f"{surface}-cuda/" for surface in SURFACES)]
+# The others test files and options, and each run of the command has to open the GPU.
+COMMAND_TESTS = ["warp", "labels", "register", "resize", "fields", "chains", "distance", "denoise"]
+QUICK_CPU_BUILD = ["ISAS=", "INDEX32_CPU=0", "UNOPTIMISED=%"]
 
 
 class Scope(NamedTuple):
@@ -37,30 +40,13 @@ ON_A_GPU = Scope(
         *(f"cuda/all_kernels_float{real}_index{index}" for real in (32, 64) for index in (32, 64)),
         "cuda/tiles_of_every_shape",
     ],
-    # The others test files and options. Each run of the command takes a second to open the GPU.
-    command_tests=[
-        "warp",
-        "labels",
-        "register",
-        "resize",
-        "fields",
-        "chains",
-        "distance",
-        "denoise",
-    ],
+    command_tests=COMMAND_TESTS,
     bench=["-m", "bench"],
 )
 
-# The emulator's thread sanitizer checks every launch, so the suites run in full only once.
+# The emulator's watcher checks every launch, so the suites run in full only once.
 ON_THE_EMULATOR = Scope(
-    variables=[
-        "CUDA=host",
-        "SANITIZE=thread",
-        "CFLAGS=-O1",
-        "ISAS=",
-        "INDEX32_CPU=0",
-        "UNOPTIMISED=%",
-    ],
+    variables=["CUDA=host", "SANITIZE=thread", "CFLAGS=-O1", *QUICK_CPU_BUILD],
     suites=["core-cuda/"],
     tiny_grid_suites=[*CUDA_SUITES, "emulator/"],
     sanitized_tests=ON_A_GPU.sanitized_tests[:1],
@@ -105,14 +91,14 @@ def _timings(scope: Scope) -> list[Step]:
     ]
 
 
-def _pools(gibibytes: float) -> tuple[Pool, Pool]:
+def pools(gibibytes: float, cores: int) -> tuple[Pool, Pool]:
     """For the C suites, and for pytest, whose jobs take under 1 GiB of the GPU each.
 
     Processes take turns on a GPU, so more of them would only add context switches.
     """
     each = C_SUITE_GIBIBYTES if gibibytes >= C_SUITE_GIBIBYTES else 1
-    suites = max(1, min(4, CORES // 2, int(gibibytes - 6) // each))
-    return Pool(suites), Pool(max(1, min(8, CORES - suites, int(gibibytes) - each * suites)))
+    suites = max(1, min(4, cores // 2, int(gibibytes - 6) // each))
+    return Pool(suites), Pool(max(1, min(8, cores - suites, int(gibibytes) - each * suites)))
 
 
 def _c_tests(scope: Scope, made: Products, pool: Pool) -> list[Step]:
@@ -159,7 +145,7 @@ def phases(host: Host, minutes: float) -> list[list[Step]]:
     scope = ON_THE_EMULATOR if host.is_emulated else ON_A_GPU
     names = "tests/run", "tests/run-tiny-grid", "bin/fastfields", "python/fastfields/_core.abi3.so"
     made = Products(*(host.build / name for name in names))
-    for_c, for_python = _pools(host.gpu.gibibytes)
+    for_c, for_python = pools(host.gpu.gibibytes, CORES)
     result = [
         [_build(host, scope, made)],
         _timings(scope),
