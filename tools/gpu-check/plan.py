@@ -21,12 +21,13 @@ QUICK_CPU_BUILD = ["ISAS=", "INDEX32_CPU=0", "UNOPTIMISED=%"]
 
 
 class Scope(NamedTuple):
-    """How much the check does. The lists of C tests hold one job's argument each."""
+    """How much the check does. Each item of a list of tests is one job."""
 
     variables: list[str]
     suites: list[str]
     tiny_grid_suites: list[str]
     sanitized_tests: list[str]
+    python_tests: list[Path]
     command_tests: list[str]
     bench: list[str]
 
@@ -40,6 +41,7 @@ ON_A_GPU = Scope(
         *(f"cuda/all_kernels_float{real}_index{index}" for real in (32, 64) for index in (32, 64)),
         "cuda/tiles_of_every_shape",
     ],
+    python_tests=sorted(ROOT.glob("tests/python/gpu/test_*.py")),
     command_tests=COMMAND_TESTS,
     bench=["-m", "bench"],
 )
@@ -50,6 +52,7 @@ ON_THE_EMULATOR = Scope(
     suites=["core-cuda/"],
     tiny_grid_suites=[*CUDA_SUITES, "emulator/"],
     sanitized_tests=ON_A_GPU.sanitized_tests[:1],
+    python_tests=[ROOT / "tests/python/gpu"],  # which imports PyTorch once
     command_tests=["distance"],
     bench=["tests/gpu-check/emulated_bench.py", "--side=16"],
 )
@@ -132,10 +135,10 @@ def _python_tests(host: Host, scope: Scope, pool: Pool) -> list[Step]:
         jobs = [Job(f.stem, [*pytest, str(f)], env, (0, NO_TESTS_COLLECTED)) for f in files]
         return Step(name, jobs, pool, 300, count_tests)
 
-    on_gpu = sorted(Path("tests/python/gpu").glob("test_*.py"))
-    command = [Path(f"tests/python/command/test_command_{n}.py") for n in scope.command_tests]
+    scan = {"FF_TEST_SCAN": str(host.scan)} if host.scan.exists() else {}
+    command = [ROOT / f"tests/python/command/test_command_{n}.py" for n in scope.command_tests]
     return [
-        step("Python", on_gpu, {"FF_TEST_SCAN": str(host.scan)} if host.scan.exists() else {}),
+        step("Python", scope.python_tests, scan),
         step("the command", command, {"FF_TEST_DEVICE": "cuda"}),
     ]
 

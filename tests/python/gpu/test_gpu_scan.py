@@ -16,14 +16,13 @@ pytestmark = pytest.mark.skipif("FF_TEST_SCAN" not in os.environ, reason="FF_TES
 
 @pytest.fixture
 def scan():
-    """Writes scan.nii, a field of up to 8 mm, and the scan warped by that on the CPU."""
+    """Writes scan.nii, and field.nii with displacements of up to 8 mm on its grid."""
     image = nib.load(os.environ["FF_TEST_SCAN"])
     coarse = tuple(size // 8 + 2 for size in image.shape)
     save_field("coarse.nii", wave(coarse, 8, spacing=6), image.affine * [8, 8, 8, 1])
     image = image.slicer[::16, ::16, ::16] if IS_EMULATED else image
     save("scan.nii", image.get_fdata(dtype=np.float32), image.affine)
     succeed("compose field.nii --transform coarse.nii --like scan.nii --device cpu")
-    succeed("warp scan.nii moved.nii --field field.nii --device cpu")
 
 
 @pytest.mark.usefixtures("scan")
@@ -43,9 +42,9 @@ def test_subcommands_match_the_cpu():
 
 @pytest.mark.skipif(IS_EMULATED, reason="too slow on the emulator")
 @pytest.mark.usefixtures("scan")
-def test_register_undoes_a_deformation():
-    succeed("register scan.nii moved.nii --field found.nii --warped back.nii --device cuda")
-    before, after = (
-        np.std(voxels(name) - voxels("scan.nii")) for name in ("moved.nii", "back.nii")
-    )
-    assert after < before / 2
+def test_register_finds_the_deformation():
+    succeed("warp scan.nii fixed.nii --field field.nii --device cpu")
+    succeed("register fixed.nii scan.nii --field found.nii --device cuda")
+    is_head = voxels("fixed.nii") > np.mean(voxels("fixed.nii"))
+    found, expected = voxels("found.nii")[is_head], voxels("field.nii")[is_head]
+    assert np.abs(found - expected).mean() < np.abs(expected).mean() / 2
