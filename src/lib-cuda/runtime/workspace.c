@@ -25,8 +25,7 @@ static ff_status allocate(const ff_allocator *allocator, void **memory, size_t b
     return *memory ? FF_OK : FF_FAIL(FF_ERROR_MEMORY, "out of CUDA memory for %zu bytes", bytes);
 }
 
-/* Waits for the work on its last stream, if that is another one. That stream may no longer exist.
- */
+/* The previous stream may no longer exist, so this waits for the whole device. */
 static ff_status move_to_stream(workspace *w, void *stream) {
     if (w->stream != stream)
         FF_TRY(ff_cuda_check(cudaDeviceSynchronize(), "cannot wait for the previous stream"));
@@ -75,9 +74,9 @@ static ff_status reserve(ff_context *ctx, workspace **list, size_t bytes) {
     const bool capturing = capture != cudaStreamCaptureStatusNone;
     workspace *first = *list;
     if (first && capturing && first->stream != ctx->stream) {
-        /* A capture cannot wait, so the memory is kept, and the next call waits on any stream. */
+        /* A capture cannot wait. Keep the memory, and make the next call wait on any stream. */
         first->captured = true;
-        first->stream = first;
+        first->stream = first; /* equal to no stream */
     }
     if (first && first->device == device && first->bytes >= bytes) {
         first->captured |= capturing;
