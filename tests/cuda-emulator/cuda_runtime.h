@@ -67,6 +67,9 @@ double cuda_host_shuffle(const char *location, unsigned mask, double value, unsi
 unsigned cuda_host_ballot(const char *location, unsigned mask, bool vote);
 unsigned cuda_host_lane(void);
 
+/* CUDA may run any lane on its own. */
+#define __activemask() (1U << cuda_host_lane())
+
 /* The mask is optional. */
 #define CUDA_HOST_SECOND(first, second, ...) second
 #define __syncwarp(...) \
@@ -109,11 +112,11 @@ static inline double __dmul_rn(double a, double b) {
         old;                                                         \
     })
 float cuda_host_atomic_sum(const void *address, float a, float b);
-#define atomicAdd(address, value)                                                         \
-    CUDA_HOST_ATOMIC(address, value,                                                      \
-                     _Generic(old, float                                                  \
-                              : cuda_host_atomic_sum(updated_word, old, operand), default \
-                              : old + operand))
+#define CUDA_HOST_SUM(word, a, b)                                             \
+    __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(a), float), \
+                          cuda_host_atomic_sum(word, a, b), (a) + (b))
+#define atomicAdd(address, value) \
+    CUDA_HOST_ATOMIC(address, value, CUDA_HOST_SUM(updated_word, old, operand))
 #define atomicOr(address, value) CUDA_HOST_ATOMIC(address, value, old | operand)
 #define atomicCAS(address, from, value) \
     CUDA_HOST_ATOMIC(address, value, old == (from) ? operand : old)
