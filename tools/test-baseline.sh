@@ -6,8 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 expected=tools/test-baseline.expected
 # The longest come first, so that no core is idle at the end.
-legs=(gcc lint cuda-host sanitize cuda package avx512 aarch64 cuda-index64 clang fuzz static races
-    rebuild dynamic install)
+legs=(gcc lint gpu-check cuda-host sanitize cuda package avx512 aarch64 cuda-index64 clang fuzz
+    static races rebuild dynamic install)
 
 usage() {
     cat <<END
@@ -127,6 +127,11 @@ leg_cuda-host() {
     build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 test-c TESTS='core cuda emulator'
 }
 
+leg_gpu-check() {
+    suites='cuda|emulator|.*-cuda' may_skip=false
+    tests/gpu-check/rehearse.sh build/legs/gpu-check
+}
+
 leg_aarch64() {
     local check=build/arm64/usr
     suites=$cpu_suites
@@ -185,7 +190,7 @@ update_expected() {
     local name existing
     existing=$(ls tests/c && printf '%s\n' interface python threads)
     for name; do
-        count_tests "$name" | if [ "$name" = cuda-host ]; then grep '^emulator '; else cat; fi
+        count_tests "$name" | if [[ $name =~ cuda-host|gpu-check ]]; then grep '^emulator '; else cat; fi
     done | cat - "$expected" | grep -E "^(#|($(paste -sd '|' <<<"$existing"))(-cuda)?) " |
         LC_ALL=C sort --stable --unique --key 1,1 >build/legs/expected
     mv build/legs/expected "$expected"

@@ -46,7 +46,7 @@ FF_DEVICE void vote_points(ff_kernel_spec spec, const ff_pushpull_args *args,
     }
 }
 
-FF_DEVICE void gather(ff_kernel_spec spec, const ff_pushpull_args *args) {
+FF_DEVICE __attribute__((unused)) void gather(ff_kernel_spec spec, const ff_pushpull_args *args) {
     ff_affine_shared *shared = (ff_affine_shared *)ff_shared_memory();
     ff_begin_tiles(spec, args, shared);
     FF_FOR_EACH_TILE(tile, args) {
@@ -84,13 +84,14 @@ FF_DEVICE void gather(ff_kernel_spec spec, const ff_pushpull_args *args) {
 #endif
 
 /* Kernels with few taps need few registers, and many resident threads to hide memory latency. */
-#define BLOCKS(kind, source, order)              \
-    (FF_INDEX_BITS == 64 ? 2                     \
-                         : ((order) > 3   ? 2    \
-                            : (order) > 1 ? 3    \
-                                          : 4) - \
-                               (FF_KIND_##kind == FF_KIND_GRADIENT))
+#define BLOCKS(kind, order)      \
+    (FF_INDEX_BITS == 64         \
+         ? 2                     \
+         : ((order) > 3   ? 2    \
+            : (order) > 1 ? 3    \
+                          : 4) - \
+               (FF_KIND_##kind == FF_KIND_GRADIENT || FF_KIND_##kind == FF_KIND_LABELS))
 #define DEFINE(kind, source, ndim, order, bound) \
-    FF_DEFINE_FAST_KERNEL(gather, BLOCKS(kind, source, order), kind, source, ndim, order, bound)
+    FF_DEFINE_FAST_KERNEL(gather, BLOCKS(kind, order), kind, source, ndim, order, bound)
 KERNELS(DEFINE)
 const ff_fast_kernel FF_CUDA_NAME(ff_fast_gathers)[] = {KERNELS(FF_LIST_FAST_KERNEL){NULL}};

@@ -152,7 +152,7 @@ FF_DEVICE void scatter_tile(ff_kernel_spec spec, const ff_pushpull_args *args,
     }
 }
 
-FF_DEVICE void scatter(ff_kernel_spec spec, const ff_pushpull_args *args) {
+FF_DEVICE __attribute__((unused)) void scatter(ff_kernel_spec spec, const ff_pushpull_args *args) {
     ff_affine_shared *shared = (ff_affine_shared *)ff_shared_memory();
     ff_begin_tiles(spec, args, shared);
     FF_FOR_EACH_TILE(tile, args) scatter_tile(spec, args, shared, tile);
@@ -167,7 +167,6 @@ FF_DEVICE void scatter(ff_kernel_spec spec, const ff_pushpull_args *args) {
     FF_2D_AND_3D(FF_ALL_ORDERS, FF_ANY_BOUND, X, PUSH, ANY)      \
     FF_LINEAR(FF_STATIC_BOUNDS, X, BACKWARD, DENSE, 3)           \
     FF_2D_AND_3D(FF_LINEAR, FF_ANY_BOUND, X, BACKWARD, DENSE)    \
-    FF_2D_AND_3D(FF_LINEAR, FF_ANY_BOUND, X, BACKWARD, ANY)      \
     FF_STATIC_ORDERS(FF_ANY_BOUND, X, PUSH, ANY, 1)
 #elif FF_REAL_BITS == 32
 #define KERNELS(X) FF_STATIC_ORDERS(FF_ANY_BOUND, X, PUSH, ANY, 3)
