@@ -82,7 +82,10 @@ leg_sanitize() {
     suites=$cpu_suites
     only_simd avx2
     shorten FF_TEST_SHORTER=2
-    build SANITIZE=1 CFLAGS=-O1 STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS=avx2 test-c
+    # These checks of pointers take most of the build, and ASan sees the accesses that follow.
+    local flags=-O1
+    $full || flags+=' -fno-sanitize=null,pointer-overflow,object-size'
+    build SANITIZE=1 CFLAGS="$flags" STATIC_ORDERS='1 3' STATIC_BOUNDS= ISAS=avx2 test-c
 }
 
 # Archer, which comes with clang's OpenMP, tells the sanitizer about its barriers.
@@ -113,6 +116,7 @@ build_with_nvcc() {
 }
 
 leg_cuda() {
+    shorten NVCCFLAGS=--Ofast-compile=max
     build_with_nvcc CUDA_ARCH=90
 }
 
@@ -124,6 +128,7 @@ leg_cuda-index64() {
 
 leg_cuda-host() {
     suites='core|cuda|emulator|.*-cuda' may_skip=false
+    shorten UNOPTIMISED=%/scalar_tmpl.c
     build CUDA=host SANITIZE=1 CFLAGS=-O1 ISAS= INDEX32_CPU=0 test-c TESTS='core cuda emulator'
 }
 

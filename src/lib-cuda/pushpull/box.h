@@ -61,10 +61,10 @@ FF_DEVICE unsigned ff_box_locate(ff_kernel_spec spec, const ff_pushpull_args *ar
     for (int k = 0; k < FF_BOX_STEPS; k++) {
         const bool moves = it.at[0] + k * args->fast.step < it.end;
         if (k > 0)
-            it.coords = ff_step(it.coords, moves ? it.coords_step : 0,
-                                ff_coordinate_bytes(spec, &args->job));
+            it.coords =
+                ff_step(it.coords, moves ? it.coords_step : 0, ff_coordinate_bytes(spec, args));
         coords[k] = it.coords;
-        ff_load_dense(spec, &args->job, &it, &dense[k]);
+        ff_load_dense(spec, args, &it, &dense[k]);
     }
     unsigned pending = 0;
     FF_UNROLL

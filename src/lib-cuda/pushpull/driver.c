@@ -1,13 +1,15 @@
 /* pushpull on CUDA: launches a job's kernels. A block takes a tile of points, and each thread a few
  * of them.
  *
- *   choice.c, plan.h     which kernel takes a job, and its arguments
- *   general_tmpl.cu      the kernels that take any job, by the maths of kernels/pushpull
- *   gather_tmpl.cu       the fast float32 kernels that read the field, with gather.h
- *   scatter_tmpl.cu      those that add to it, through shared memory (box.h, box_sum.h)
- *   iterator.h           how both locate points, with affine.h
- *   reproducible_sum.h   scatters in deterministic mode
- *   finish.cu            moves sums from the workspace to the outputs */
+ *   choice.c, plan.h        which kernel takes a job, and its arguments
+ *   general_tmpl.cu         the kernels that take any job, by the maths of kernels/pushpull
+ *   gather_tmpl.cu          the fast kernels, for float32 at one order, that read the field
+ *   scatter_tmpl.cu         those that add to it
+ *   iterator.h, locate.h    their points and positions, with affine.h
+ *   stencil.h, gather.h     their taps, the sums (stencil_sum.h), and where those go (results.h)
+ *   box.h, box_sum.h        a scatter's sums in shared memory
+ *   target.h                its sums in global memory; reproducible_sum.h in deterministic mode
+ *   finish.cu               moves sums from the workspace to the outputs */
 #include "choice.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"

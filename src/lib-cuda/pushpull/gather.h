@@ -94,8 +94,8 @@ FF_DEVICE void ff_sum_channel(ff_kernel_spec spec, const ff_pushpull_job *job,
     }
 }
 
-FF_DEVICE int ff_field_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
-    return spec.kind == FF_KIND_COMPACT ? ff_type_bytes(job->field_type) : (int)sizeof(float);
+FF_DEVICE int ff_field_bytes(ff_kernel_spec spec, const ff_pushpull_args *args) {
+    return spec.kind == FF_KIND_COMPACT ? args->fast.field_bytes : (int)sizeof(float);
 }
 
 /* The field of the block's batch item. */
@@ -132,7 +132,7 @@ FF_DEVICE void ff_gather_point(ff_kernel_spec spec, const ff_pushpull_args *args
     FF_NO_UNROLL
     do {
         const ff_index offset = stencil.corner + channel * (ff_index)job->field.channel_stride;
-        const char *corner = ff_skip(field->voxels, offset, ff_field_bytes(spec, job));
+        const char *corner = ff_skip(field->voxels, offset, ff_field_bytes(spec, args));
         float terms[FF_MAX_DIM] = {0};
         FF_HIDE_GLOBAL(corner);
         ff_sum_channel(spec, job, &sample, corner, &stencil, terms);
@@ -146,7 +146,7 @@ FF_DEVICE void ff_gather_points(ff_kernel_spec spec, const ff_pushpull_args *arg
     const ff_pushpull_job *job = &args->job;
     ff_item_field field = {ff_step(job->field.data,
                                    (ff_index)blockIdx.y * (ff_index)job->field.item_stride,
-                                   ff_field_bytes(spec, job)),
+                                   ff_field_bytes(spec, args)),
                            {0}};
     FF_HIDE_GLOBAL(field.voxels);
     FF_UNROLL
@@ -154,13 +154,13 @@ FF_DEVICE void ff_gather_points(ff_kernel_spec spec, const ff_pushpull_args *arg
         field.stride[d] = ff_in_register(true, job->field.stride[d]);
     ff_affine_gradient d_affine = {{{0}}};
     ff_dense_point ahead = {{0}};
-    ff_load_dense(spec, job, &it, &ahead);
+    ff_load_dense(spec, args, &it, &ahead);
     FF_NO_UNROLL
     while (ff_iterator_has_point(&it)) {
         const ff_dense_point dense = ahead;
         const ff_estimate estimate = ff_estimate_position(spec, args, shared, &it, dense);
-        ff_advance_coords(spec, job, &it);
-        if (it.at[0] + args->fast.step < it.end) ff_load_dense(spec, job, &it, &ahead);
+        ff_advance_coords(spec, args, &it);
+        if (it.at[0] + args->fast.step < it.end) ff_load_dense(spec, args, &it, &ahead);
         ff_point_gradient dx = {{0}};
         ff_gather_point(spec, args, &field, &it, &estimate, &dx);
         if (ff_is_to_coords(spec, job))

@@ -28,7 +28,7 @@ FF_DEVICE void vote_points(ff_kernel_spec spec, const ff_pushpull_args *args,
     for (; ff_iterator_has_point(&it); ff_iterator_advance(spec, args, &it)) {
         const ff_point point = ff_iterator_point(&it);
         ff_dense_point dense = {{0}};
-        ff_load_dense(spec, job, &it, &dense);
+        ff_load_dense(spec, args, &it, &dense);
         const ff_estimate estimate = ff_estimate_position(spec, args, shared, &it, dense);
         if (ff_is_interior(spec, args, &estimate)) {
             vote_channels(ff_leaf_make(leaf.ndim, leaf.order, FF_BOUND_NONE), job, point,

@@ -2,6 +2,7 @@
 #ifndef FF_CUDA_PUSHPULL_ITERATOR_H
 #define FF_CUDA_PUSHPULL_ITERATOR_H
 
+#include "address.h"
 #include "affine.h"
 
 typedef struct {
@@ -10,46 +11,18 @@ typedef struct {
     uint64_t fixed[FF_MAX_DIM], fixed_step[FF_MAX_DIM]; /* the affine of that */
     bool is_in_range;                                   /* of fixed point */
     char *coords, *values, *d_coords; /* the point's element in each, for axis or channel 0 */
-    ff_index coords_step, values_step, component[FF_MAX_DIM];
+    ff_index coords_step, values_step, component[FF_MAX_DIM]; /* copied from ff_fast_plan */
 } ff_point_iterator;
 
-FF_DEVICE char *ff_skip(const void *pointer, ff_index elements, int bytes) {
-    return (char *)pointer + (int64_t)elements * bytes;
-}
-
-FF_DEVICE int ff_coordinate_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
-    if (spec.source == FF_SOURCE_ANY) return job->coords_bits / 8;
+FF_DEVICE int ff_coordinate_bytes(ff_kernel_spec spec, const ff_pushpull_args *args) {
+    if (spec.source == FF_SOURCE_ANY) return args->fast.coordinate_bytes;
     return spec.source == FF_SOURCE_AFFINE ? 0 : (int)sizeof(float);
 }
 
-FF_DEVICE int ff_value_bytes(ff_kernel_spec spec, const ff_pushpull_job *job) {
+FF_DEVICE int ff_value_bytes(ff_kernel_spec spec, const ff_pushpull_args *args) {
     const bool is_typed =
         spec.kind == FF_KIND_PULL || spec.kind == FF_KIND_COMPACT || spec.kind == FF_KIND_LABELS;
-    return is_typed && spec.source == FF_SOURCE_ANY ? ff_type_bytes(job->values_type)
-                                                    : (int)sizeof(float);
-}
-
-/* ff_skip in a loop, where nvcc would widen the distance beforehand and then take longer to add it.
- */
-FF_DEVICE char *ff_step(const void *pointer, ff_index elements, int bytes) {
-    FF_HIDE_INDEX(elements);
-    return ff_skip(pointer, elements, bytes);
-}
-
-/* nvcc loses track of the address space of a pointer that it steps. */
-FF_DEVICE float *ff_global_float(const void *pointer) {
-    float *global = (float *)pointer;
-    FF_HIDE_GLOBAL(global);
-    return global;
-}
-
-/* A parameter that stays in a register. The assembler would otherwise load it again at each use,
- * but it does not know that threadIdx.y is 0. */
-FF_DEVICE ff_index ff_in_register(bool has_room, int64_t parameter) {
-    if (!has_room) return (ff_index)parameter;
-    ff_index value = (ff_index)parameter + (ff_index)threadIdx.y;
-    FF_HIDE_INDEX(value);
-    return value;
+    return is_typed && spec.source == FF_SOURCE_ANY ? args->fast.value_bytes : (int)sizeof(float);
 }
 
 FF_DEVICE ff_point ff_iterator_point(const ff_point_iterator *it) {
@@ -92,11 +65,12 @@ FF_DEVICE ff_point_iterator ff_iterator_start(ff_kernel_spec spec, const ff_push
     const ff_pushpull_job *job = &args->job;
     const int ndim = spec.leaf.ndim;
     ff_point_iterator it = {{0}, 0, {0}, {0}, {0}, true, NULL, NULL, NULL, 0, 0, {0}};
+    /* The other sources have no registers to spare. */
     const bool has_room = spec.source == FF_SOURCE_DENSE || spec.source == FF_SOURCE_AFFINE;
     it.end = ff_find_first_point(args, (unsigned)tile, it.at);
-    it.coords = ff_point_element(&job->coords, ff_coordinate_bytes(spec, job), &it,
+    it.coords = ff_point_element(&job->coords, ff_coordinate_bytes(spec, args), &it,
                                  args->fast.coords_offset[0]);
-    it.values = ff_point_element(&job->values, ff_value_bytes(spec, job), &it, 0);
+    it.values = ff_point_element(&job->values, ff_value_bytes(spec, args), &it, 0);
     it.d_coords =
         ff_point_element(&job->d_coords, sizeof(float), &it, args->fast.d_coords_offset[0]);
     it.coords_step = ff_in_register(has_room, args->fast.coords_step);
@@ -127,15 +101,15 @@ FF_DEVICE bool ff_iterator_has_point(const ff_point_iterator *it) {
 }
 
 /* Moves `coords` alone to the next point, so that it can be read early. */
-FF_DEVICE void ff_advance_coords(ff_kernel_spec spec, const ff_pushpull_job *job,
+FF_DEVICE void ff_advance_coords(ff_kernel_spec spec, const ff_pushpull_args *args,
                                  ff_point_iterator *it) {
-    it->coords = ff_step(it->coords, it->coords_step, ff_coordinate_bytes(spec, job));
+    it->coords = ff_step(it->coords, it->coords_step, ff_coordinate_bytes(spec, args));
 }
 
 FF_DEVICE void ff_advance_rest(ff_kernel_spec spec, const ff_pushpull_args *args,
                                ff_point_iterator *it) {
     it->at[0] += args->fast.step;
-    it->values = ff_step(it->values, it->values_step, ff_value_bytes(spec, &args->job));
+    it->values = ff_step(it->values, it->values_step, ff_value_bytes(spec, args));
     it->d_coords = ff_step(it->d_coords, (ff_index)args->fast.d_coords_step, sizeof(float));
     FF_UNROLL
     for (int d = 0; d < spec.leaf.ndim; d++) {
@@ -146,7 +120,7 @@ FF_DEVICE void ff_advance_rest(ff_kernel_spec spec, const ff_pushpull_args *args
 
 FF_DEVICE void ff_iterator_advance(ff_kernel_spec spec, const ff_pushpull_args *args,
                                    ff_point_iterator *it) {
-    ff_advance_coords(spec, &args->job, it);
+    ff_advance_coords(spec, args, it);
     ff_advance_rest(spec, args, it);
 }
 
@@ -156,9 +130,9 @@ typedef struct {
 } ff_dense_point;
 
 /* Does nothing where there is no such array. */
-FF_DEVICE void ff_load_dense(ff_kernel_spec spec, const ff_pushpull_job *job,
+FF_DEVICE void ff_load_dense(ff_kernel_spec spec, const ff_pushpull_args *args,
                              const ff_point_iterator *it, ff_dense_point *dense) {
-    if (ff_coordinate_bytes(spec, job) != sizeof(float)) return;
+    if (ff_coordinate_bytes(spec, args) != sizeof(float)) return;
     FF_UNROLL
     for (int d = 0; d < spec.leaf.ndim; d++)
         dense->x[d] =

@@ -77,7 +77,7 @@ FF_DEVICE ff_estimate ff_estimate_position(ff_kernel_spec spec, const ff_pushpul
                                            const ff_point_iterator *it, ff_dense_point dense) {
     const ff_pushpull_job *job = &args->job;
     const int ndim = spec.leaf.ndim, order = spec.leaf.order,
-              bytes = ff_coordinate_bytes(spec, job);
+              bytes = ff_coordinate_bytes(spec, args);
     ff_estimate estimate = {{FF_POINT_KEPT, {0}, {0}}, {{0, 0}}, it->is_in_range};
     if (bytes == 0) {
         FF_UNROLL

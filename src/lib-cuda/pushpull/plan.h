@@ -62,6 +62,7 @@ typedef struct {
     int64_t coords_offset[FF_MAX_DIM], d_coords_offset[FF_MAX_DIM];
     int step, index_step[FF_MAX_DIM]; /* of the point's own index, on each axis of the field */
     unsigned interior[FF_MAX_DIM]; /* how many first taps, after the spare, keep all in the field */
+    int field_bytes, value_bytes, coordinate_bytes; /* of one element; 0 if there is none */
     int normalises;
     ff_reciprocal per_tiles[2]; /* of the numbers of tiles on axes 1 and 2 */
     struct {

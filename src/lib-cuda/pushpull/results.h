@@ -29,7 +29,7 @@ FF_DEVICE void ff_use_terms(ff_kernel_spec spec, const ff_pushpull_args *args, c
                             ff_index channel, const float *terms, ff_point_gradient *dx) {
     const ff_pushpull_job *job = &args->job;
     values =
-        ff_skip(values, channel * (ff_index)job->values.channel_stride, ff_value_bytes(spec, job));
+        ff_skip(values, channel * (ff_index)job->values.channel_stride, ff_value_bytes(spec, args));
     if (ff_is_to_coords(spec, job)) {
         const float value = args->fast.has_values ? *ff_global_float(values) : 1;
         FF_UNROLL

@@ -43,7 +43,7 @@ FF_DEVICE void scatter_directly(ff_kernel_spec spec, const ff_pushpull_args *arg
          ff_iterator_has_point(&it); ff_iterator_advance(spec, args, &it), pending >>= 1) {
         if (!(pending & 1)) continue;
         ff_dense_point dense = {{0}};
-        ff_load_dense(spec, job, &it, &dense);
+        ff_load_dense(spec, args, &it, &dense);
         const ff_sample sample =
             ff_settle_position(spec.leaf.ndim, args, ff_iterator_point(&it),
                                ff_estimate_position(spec, args, shared, &it, dense));
