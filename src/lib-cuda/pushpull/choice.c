@@ -1,6 +1,9 @@
 /* pushpull: choosing a job's kernel, tiling and grid. */
 #include "choice.h"
 
+/* d_affine is reduced from at most this many partial sums at once, on any GPU. */
+#define MAX_PARTS 2048
+
 static const ff_pushpull_leaf *const general_leaves[] = {
     FF_PUSHPULL_VARIANTS(FF_LIST_TABLE, ff_general_leaves)};
 static const ff_fast_kernel *const fast_gathers[] = {
@@ -135,8 +138,8 @@ static ff_pushpull_launch make_launch(const ff_pushpull_job *job, const ff_fast_
                                  make_args(job, tiling)};
     if (fast) launch.args.fast = make_fast_plan(&launch.args.job, &tiling, fast->source);
     if (job->d_affine.data) {
-        launch.grid.columns = ff_min(tiling.total, ff_min(FF_MAX_PARTS, FF_MAX_GRID_COLUMNS));
-        launch.grid.rows = ff_min(FF_MAX_PARTS / launch.grid.columns, job->batch);
+        launch.grid.columns = ff_min(tiling.total, ff_min(MAX_PARTS, FF_MAX_GRID_COLUMNS));
+        launch.grid.rows = ff_min(MAX_PARTS / launch.grid.columns, job->batch);
     }
     return launch;
 }

@@ -125,7 +125,10 @@ static ff_status scatter_to_accumulators(ff_context *ctx, ff_pushpull_launch lau
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_pushpull_job *job) {
-    if (job->d_affine.data) return ff_cuda_reserve(ctx, FF_MAX_PARTS * sizeof(ff_matrix));
+    if (job->d_affine.data) {
+        const ff_grid grid = ff_pushpull_choose(job).grid;
+        return ff_cuda_reserve(ctx, (size_t)(grid.columns * grid.rows) * sizeof(ff_matrix));
+    }
     if (!ff_op_scatters(job->op) || !ctx->deterministic) return FF_OK;
     if (digit_bits(job) < 1)
         return FF_FAIL(FF_ERROR_SHAPE, "at: a deterministic CUDA scatter takes at most 2^%d taps",

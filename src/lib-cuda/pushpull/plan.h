@@ -78,9 +78,6 @@ typedef struct {
     bool sets_floats; /* a gather's values are float32, and are not added to */
 } ff_fast_plan;
 
-/* d_affine is reduced from at most this many partial sums at once, on any GPU. */
-enum { FF_MAX_PARTS = 2048 };
-
 /* Column x of the grid takes tiles x, x + gridDim.x and so on, and row y takes batch item y. */
 typedef struct {
     ff_pushpull_job job; /* with its point axes in the tiling's order */

@@ -21,7 +21,7 @@ static void check_typed_kernels(pushpull_params r) {
 }
 
 static pushpull_params tiny_params(int ndim, int order, int bits, int64_t span) {
-    const shape field = {ndim, {5, 5, 5}}, points = {ndim, {1, 2, 1}};
+    const shape field = {ndim, {5, 5, 5}}, points = {ndim, {2, 1, 1}};
     pushpull_params r = plain_params(PULL, field, points, order, FF_BOUND_DCT2);
     r.bits = bits;
     r.points_bits = 32;
