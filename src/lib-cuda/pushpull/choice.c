@@ -37,23 +37,23 @@ static bool takes(const ff_fast_kernel *fast, const ff_pushpull_job *job, ff_kin
     return matches;
 }
 
+/* Whether indices fit in an int, and so does the number of tiles, which have 16 points or more. */
+static bool has_small_indices(const ff_pushpull_job *job) {
+    int64_t largest = ff_max(job->points[0], ff_max(job->points[1], job->points[2]));
+    for (int d = 0; d < job->ndim; d++)
+        largest = ff_max(largest, ff_max(job->axis[d].size, job->axis[d].origin));
+    return largest < FF_MAX_FAST_INDEX &&
+           job->points[0] * job->points[1] * job->points[2] / 16 < INT32_MAX;
+}
+
 /* Returns NULL if the job needs a general kernel. */
 static const ff_fast_kernel *find_fast_kernel(const ff_pushpull_job *job, ff_kind kind) {
     const bool is_to_coords = job->d_coords.data || job->d_affine.data;
-    if (job->absolute || (is_to_coords && job->coords_bits == 64)) return NULL;
-    if (job->points[0] * job->points[1] * job->points[2] / 16 > INT32_MAX) return NULL;
-    for (int a = 0; a < 3; a++)
-        if (job->points[a] >= FF_MAX_FAST_INDEX * 4) return NULL;
-    for (int d = 0; d < job->ndim; d++) {
-        const ff_field_axis *axis = &job->axis[d];
-        const int64_t points = axis->point_axis < 0 ? 0 : job->points[axis->point_axis];
-        if (ff_max(axis->size, axis->origin + points) >= FF_MAX_FAST_INDEX) return NULL;
-    }
+    if (job->absolute || (is_to_coords && job->coords_bits == 64) || !has_small_indices(job))
+        return NULL;
     if (kind == FF_KIND_PULL && ff_is_compact(job->field_type)) kind = FF_KIND_COMPACT;
-    const ff_fast_kernel *fast =
-        (ff_op_scatters(job->op)
-             ? fast_scatters
-             : fast_gathers)[ff_variant_slot(job->real_bits, job->fits_32_bits)];
+    const ff_fast_kernel *const *lists = ff_op_scatters(job->op) ? fast_scatters : fast_gathers;
+    const ff_fast_kernel *fast = lists[ff_variant_slot(job->real_bits, job->fits_32_bits)];
     while (fast->kernel && !takes(fast, job, kind)) fast++;
     return fast->kernel ? fast : NULL;
 }

@@ -6,7 +6,7 @@
  *   gather_tmpl.cu          the fast kernels, for float32 at one order, that read the field
  *   scatter_tmpl.cu         those that add to it
  *   iterator.h, locate.h    their points and positions, with affine.h
- *   stencil.h, gather.h     their taps, the sums (stencil_sum.h), and where those go (results.h)
+ *   stencil.h, gather.h     their taps, the sums (*_sum.h), and where those go (results.h)
  *   box.h, box_sum.h        a scatter's sums in shared memory
  *   target.h                its sums in global memory; reproducible_sum.h in deterministic mode
  *   finish.cu               moves sums from the workspace to the outputs */

@@ -84,13 +84,10 @@ FF_DEVICE __attribute__((unused)) void gather(ff_kernel_spec spec, const ff_push
 #endif
 
 /* Kernels with few taps need few registers, and many resident threads to hide memory latency. */
-#define BLOCKS(kind, order)      \
-    (FF_INDEX_BITS == 64         \
-         ? 2                     \
-         : ((order) > 3   ? 2    \
-            : (order) > 1 ? 3    \
-                          : 4) - \
-               (FF_KIND_##kind == FF_KIND_GRADIENT || FF_KIND_##kind == FF_KIND_LABELS))
+#define PULL_BLOCKS(order) ((order) <= 1 ? 4 : (order) <= 3 ? 3 : 2)
+#define NEEDS_MORE(kind) ((kind) == FF_KIND_GRADIENT || (kind) == FF_KIND_LABELS)
+#define BLOCKS(kind, order) \
+    (FF_INDEX_BITS == 64 ? 2 : PULL_BLOCKS(order) - NEEDS_MORE(FF_KIND_##kind))
 #define DEFINE(kind, source, ndim, order, bound) \
     FF_DEFINE_FAST_KERNEL(gather, BLOCKS(kind, order), kind, source, ndim, order, bound)
 KERNELS(DEFINE)

@@ -60,7 +60,8 @@ typedef struct {
     int64_t coords_step, values_step, d_coords_step;
     /* The offset of axis 0's component, and then those of the others from it. */
     int64_t coords_offset[FF_MAX_DIM], d_coords_offset[FF_MAX_DIM];
-    int step, index_step[FF_MAX_DIM]; /* of the point's own index, on each axis of the field */
+    int step;                      /* on point axis 0 */
+    int index_step[FF_MAX_DIM];    /* of the point's own index, on each axis of the field */
     unsigned interior[FF_MAX_DIM]; /* how many first taps, after the spare, keep all in the field */
     int field_bytes, value_bytes, coordinate_bytes; /* of one element; 0 if there is none */
     int normalises;

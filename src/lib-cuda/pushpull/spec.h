@@ -36,7 +36,7 @@ FF_DEVICE ff_kernel_spec ff_spec_make(ff_kind kind, ff_source source, ff_leaf le
      FF_SOURCE_##source,                                        \
      {ndim, order, FF_BOUND_##bound}},
 
-/* More axes for those lists. One dimension has few. */
+/* More axes for those lists. */
 #define FF_2D_AND_3D(X, ...) X(__VA_ARGS__, 2) X(__VA_ARGS__, 3)
 #define FF_LOW_ORDERS(X, ...) X(__VA_ARGS__, 0) X(__VA_ARGS__, 1)
 #define FF_ALL_ORDERS(X, ...)     \
