@@ -13,6 +13,7 @@ typedef struct {
     int radius; /* the stencil's radius */
     ff_real absolute, first[3], second[3], mixed[3];
     ff_real nearest[3]; /* minus the tap one voxel away, without weights */
+    ff_real cross;      /* elastic / 4, the factor of a flow's cross terms */
 } ff_reg_terms;
 
 FF_INLINE ff_reg_terms ff_reg_terms_of(const ff_reg_job *job, ff_penalties p, int64_t channel) {
@@ -28,6 +29,7 @@ FF_INLINE ff_reg_terms ff_reg_terms_of(const ff_reg_job *job, ff_penalties p, in
     ff_reg_terms terms;
     terms.radius = ff_reg_radius(job, p);
     terms.absolute = (ff_real)(scale * p.absolute);
+    terms.cross = (ff_real)(job->elastic / 4);
     for (int d = 0; d < 3; d++) {
         const double first = scale * p.membrane * inverse_area[d] + along[d];
         const double bending = scale * p.bending;
@@ -88,6 +90,12 @@ FF_INLINE ff_lanes ff_reg_scaled_sum(ff_real factor, ff_lanes term, ff_lanes sum
     return ff_lanes_madd(ff_lanes_of(factor), term, sum);
 }
 
+/* The centre's differences from the two voxels k away along axis d, added up. Both are taken in the
+ * same direction, so that code for consecutive voxels can share them. */
+FF_INLINE ff_lanes ff_reg_pair_diff(const ff_patch *u, ff_lanes centre, int d, int k) {
+    return (centre - ff_patch_along(u, d, -k)) - (ff_patch_along(u, d, k) - centre);
+}
+
 /* (L u) for one channel without weights or cross terms. `fraction` is ff_reg_voxel_fraction. */
 FF_INLINE ff_lanes ff_reg_product(int ndim, int radius, const ff_reg_terms *t, const ff_patch *u,
                                   ff_lanes fraction) {
@@ -98,11 +106,9 @@ FF_INLINE ff_lanes ff_reg_product(int ndim, int radius, const ff_reg_terms *t, c
     for (int d = 0; d < 3; d++) {
         const int e = (d + 1) % 3, f = (d + 2) % 3;
         if (ff_reg_has_axis(ndim, d))
-            sum = ff_reg_scaled_sum(
-                t->nearest[d], (c - ff_patch_along(u, d, -1)) + (c - ff_patch_along(u, d, 1)), sum);
+            sum = ff_reg_scaled_sum(t->nearest[d], ff_reg_pair_diff(u, c, d, 1), sum);
         if (radius == 2 && ff_reg_has_axis(ndim, d))
-            far = ff_reg_scaled_sum(
-                t->second[d], (c - ff_patch_along(u, d, -2)) + (c - ff_patch_along(u, d, 2)), far);
+            far = ff_reg_scaled_sum(t->second[d], ff_reg_pair_diff(u, c, d, 2), far);
         if (radius == 2 && ff_reg_has_plane(ndim, d))
             far = ff_reg_scaled_sum(
                 t->mixed[d],

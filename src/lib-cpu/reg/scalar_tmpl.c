@@ -63,6 +63,14 @@ FF_INLINE ff_reg_voxel specialise(int kind, int ndim, ff_reg_voxel v) {
     return v;
 }
 
+/* Writes the voxel's density, or for FF_REG_ENERGY returns its contribution to the energy. */
+FF_INLINE double voxel_density(const ff_reg_voxel *v) {
+    double sum = 0;
+    for (ff_index c = 0; c < ff_voxel_channels(v); c++) sum += ff_voxel_put_channel_density(v, c);
+    ff_voxel_put_total_density(v, (ff_real)sum);
+    return sum;
+}
+
 #define STENCIL_STAGES(unused, kind, ndim)                                                    \
     static ff_real product_##kind##_##ndim##d(const ff_reg_voxel *voxel, ff_index channel) {  \
         const ff_reg_voxel v = specialise(FF_REG_KIND_##kind, ndim, *voxel);                  \
@@ -74,7 +82,7 @@ FF_INLINE ff_reg_voxel specialise(int kind, int ndim, ff_reg_voxel v) {
     }                                                                                         \
     static double density_##kind##_##ndim##d(const ff_reg_voxel *voxel) {                     \
         const ff_reg_voxel v = specialise(FF_REG_KIND_##kind, ndim, *voxel);                  \
-        return ff_voxel_density(&v);                                                          \
+        return voxel_density(&v);                                                             \
     }
 FF_EACH_REG_KIND(FF_EACH_NDIM, STENCIL_STAGES, ~)
 

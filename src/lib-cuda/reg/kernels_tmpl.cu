@@ -1,80 +1,103 @@
 /* Regularisers: the CUDA leaves, and the kernels that they list.
  *
- * The most common operation, the product, is built for each kind, ndim and bound. The other kernels
- * are shared by several leaves, to keep the build short. */
-#include "ring_product.h"
-#include "voxel_kernels.h"
+ * Each kernel is built only for the choices that make it faster, and is shared by the leaves that
+ * differ in the others. Outside the tuned variant there are fewer, to keep the build short. */
+#include "brick_kernels.h"
+#include "ring_kernels.h"
 
-#define RING_KERNEL(name, kind, ndim, bound, radius) \
-    FF_KERNEL(name, FF_TUNED(3, 2), ff_reg_args, ff_ring_multiply(kind, ndim, bound, radius, args))
-#define RING(radius, kind, ndim, bound) FF_CUDA_NAME(reg_ring##radius##_##kind##_##ndim##d_##bound)
-#define LEAF_RING_KERNEL(radius, ndim, kind, bound) \
-    RING_KERNEL(RING(radius, kind, ndim, bound), FF_REG_KIND_##kind, ndim, FF_BOUND_##bound, radius)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 1, 2)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 1, 3)
+/* Kernels whose kind or ndim is `any` read it from the job. */
+#define FF_REG_KIND_any args->plan.job.kind
+#define NDIM_any args->plan.job.ndim
+enum { NDIM_1 = 1, NDIM_2, NDIM_3 };
 
-/* Radius 2 takes longer to build, so outside the tuned variant it has one kernel for each ndim. */
+#define VOXEL(OPERATION, kind, ndim, bound) \
+    FF_CUDA_NAME(reg_##OPERATION##_##kind##_##ndim##d_##bound)
+#define VOXEL_KERNEL(OPERATION, kind, ndim, bound)                                      \
+    FF_KERNEL(VOXEL(OPERATION, kind, ndim, bound), 2, ff_reg_args,                      \
+              ff_voxel_tiles(ff_voxel_spec_make(FF_REG_##OPERATION, FF_REG_KIND_##kind, \
+                                                NDIM_##ndim, FF_BOUND_##bound),         \
+                             args))
+
+#define RING(OPERATION, kind, ndim, bound, radius) \
+    FF_CUDA_NAME(reg_ring##radius##_##OPERATION##_##kind##_##ndim##d_##bound)
+#define RING_KERNEL(OPERATION, kind, ndim, bound, radius, blocks)                            \
+    FF_KERNEL(RING(OPERATION, kind, ndim, bound, radius), blocks, ff_reg_args,               \
+              ff_ring_tiles(ff_ring_spec_make(FF_RING_##OPERATION, FF_REG_KIND_##kind, ndim, \
+                                              FF_BOUND_##bound, radius),                     \
+                            args))
+
+enum { UNWEIGHTED, WEIGHTED };
+#define STAGED(WEIGHTING, kind, ndim, bound, radius) \
+    FF_CUDA_NAME(reg_relax##radius##_##WEIGHTING##_##kind##_##ndim##d_##bound)
+#define STAGED_KERNEL(WEIGHTING, kind, ndim, bound, radius, blocks)                      \
+    FF_KERNEL(STAGED(WEIGHTING, kind, ndim, bound, radius), blocks, ff_reg_args,         \
+              ff_relax_staged_bricks(FF_REG_KIND_##kind, ndim, FF_BOUND_##bound, radius, \
+                                     WEIGHTING, args))
+
+/* The kernels for radius 1 and 2, with the blocks that share a multiprocessor without spills. */
+#define BOTH_RADII(KERNEL, blocks1, blocks2, ...) \
+    KERNEL(__VA_ARGS__, 1, blocks1) KERNEL(__VA_ARGS__, 2, blocks2)
+/* clang-format off */
+#define BY_RADIUS(NAME, ...) {(ff_kernel)NAME(__VA_ARGS__, 1), (ff_kernel)NAME(__VA_ARGS__, 2)}
+#define NONE {NULL, NULL}
+/* clang-format on */
+
+#define DIAG_KERNEL(unused, kind, bound) VOXEL_KERNEL(DIAG, kind, any, bound)
+FF_EACH_REG_KIND(FF_EACH_BOUND, DIAG_KERNEL, ~)
+FF_KERNEL(FF_CUDA_NAME(reg_solve), 2, ff_reg_args, ff_solve_bricks(NULL, args))
+BOTH_RADII(RING_KERNEL, FF_TUNED(3, 2), 2, SYSTEM, flow, 2, ANY)
+BOTH_RADII(RING_KERNEL, 2, 2, SYSTEM, flow, 3, ANY)
+
 #if FF_TUNED(1, 0)
-#define WIDE_RING(kind, ndim, bound) RING(2, kind, ndim, bound)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 2, 2)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 2, 3)
+#define NDIM_KERNELS(unused, ndim)          \
+    VOXEL_KERNEL(MATVEC, any, ndim, ANY)    \
+    VOXEL_KERNEL(DENSITY, any, ndim, ANY)   \
+    VOXEL_KERNEL(PRECOND, field, ndim, ANY) \
+    VOXEL_KERNEL(PRECOND, flow, ndim, ANY)
+FF_EACH_NDIM(NDIM_KERNELS, ~)
+#define BY_NDIM(OPERATION, ndim) VOXEL(OPERATION, any, ndim, ANY)
+#define PRECOND(kind, ndim) VOXEL(PRECOND, kind, ndim, ANY)
+
+BOTH_RADII(RING_KERNEL, 3, 2, ENERGY, flow, 2, ANY)
+BOTH_RADII(RING_KERNEL, 3, 2, ENERGY, flow, 3, ANY)
+BOTH_RADII(RING_KERNEL, 4, 4, PRODUCT, field, 2, ANY)
+BOTH_RADII(RING_KERNEL, 4, 3, PRODUCT, flow, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 4, UNWEIGHTED, field, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 3, UNWEIGHTED, field, 3, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 3, UNWEIGHTED, flow, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 3, WEIGHTED, field, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 3, 2, WEIGHTED, field, 3, ANY)
+BOTH_RADII(STAGED_KERNEL, 3, 2, WEIGHTED, flow, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 2, 2, WEIGHTED, flow, 3, ANY)
+
+/* Only the most common work, in 3-D without weights, is built for each bound. */
+#define SIGNLESS(bound) (FF_BOUND_##bound == FF_BOUND_DCT2 || FF_BOUND_##bound == FF_BOUND_DFT)
+#define BOUND_KERNELS(unused, bound)                                          \
+    BOTH_RADII(RING_KERNEL, 4 + SIGNLESS(bound), 3, PRODUCT, field, 3, bound) \
+    BOTH_RADII(RING_KERNEL, 3, 2 + SIGNLESS(bound), PRODUCT, flow, 3, bound)  \
+    BOTH_RADII(STAGED_KERNEL, 3, 2 + SIGNLESS(bound), UNWEIGHTED, flow, 3, bound)
+FF_EACH_BOUND(BOUND_KERNELS, ~)
+#define BOUND_field(bound) ANY
+#define BOUND_flow(bound) bound
+
+/* clang-format off */
+#define TUNED_KERNELS(kind, ndim, bound)                                                        \
+    BY_RADIUS(RING, ENERGY, flow, ndim, ANY),                                                   \
+    {BY_RADIUS(RING, PRODUCT, field, ndim, bound), BY_RADIUS(RING, PRODUCT, flow, ndim, bound)}, \
+    {BY_RADIUS(STAGED, UNWEIGHTED, kind, ndim, BOUND_##kind(bound)),                            \
+     BY_RADIUS(STAGED, WEIGHTED, kind, ndim, ANY)}
+/* clang-format on */
 #else
-#define WIDE_RING(kind, ndim, bound) FF_CUDA_NAME(reg_ring2_##ndim##d)
-RING_KERNEL(WIDE_RING(~, 2, ~), args->plan.job.kind, 2, FF_BOUND_ANY, 2)
-RING_KERNEL(WIDE_RING(~, 3, ~), args->plan.job.kind, 3, FF_BOUND_ANY, 2)
+VOXEL_KERNEL(MATVEC, any, any, ANY)
+VOXEL_KERNEL(DENSITY, any, any, ANY)
+#define BY_NDIM(OPERATION, ndim) VOXEL(OPERATION, any, any, ANY)
+#define PRECOND(kind, ndim) NULL
+#define TUNED_KERNELS(kind, ndim, bound) NONE
 #endif
-
-#define VOXEL_KERNEL(name, OPERATION, kind, ndim, bound, near_face) \
-    FF_KERNEL(                                                      \
-        name, 2, ff_reg_args,                                       \
-        compute_tiles(voxel_spec_make(FF_REG_##OPERATION, kind, ndim, bound, near_face), args))
-
-/* One dimension has no ring kernels, so its product is a voxel kernel. */
-#define MATVEC_1D(kind, bound) FF_CUDA_NAME(reg_MATVEC_##kind##_1d_##bound)
-#define MATVEC_1D_KERNEL(unused, kind, bound) \
-    VOXEL_KERNEL(MATVEC_1D(kind, bound), MATVEC, FF_REG_KIND_##kind, 1, FF_BOUND_##bound, NULL)
-FF_EACH_REG_KIND(FF_EACH_BOUND, MATVEC_1D_KERNEL, ~)
-
-/* The general kernels read the kind, ndim and bound from the job. GENERAL ignores its ndim. */
-#define GENERAL(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION)
-#define GENERAL_KERNEL(OPERATION)                                                            \
-    VOXEL_KERNEL(GENERAL(OPERATION, ~), OPERATION, args->plan.job.kind, args->plan.job.ndim, \
-                 FF_BOUND_ANY, NULL)
-GENERAL_KERNEL(DIAG)
-GENERAL_KERNEL(DENSITY)
-GENERAL_KERNEL(RELAX)
-
-/* The tuned variant also has kernels for 2-D and 3-D whose interior voxels test no boundary. */
-#if FF_TUNED(1, 0)
-#define INTERIOR(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION##_##ndim##d)
-#define INTERIOR_KERNEL(OPERATION, ndim)                                                         \
-    FF_DEVICE_CALLED double near_face_##OPERATION##_##ndim##d(                                   \
-        const ff_reg_args *args, ff_index item, ff_index i, ff_index j, ff_index k) {            \
-        return compute_at(                                                                       \
-            voxel_spec_make(FF_REG_##OPERATION, args->plan.job.kind, ndim, FF_BOUND_ANY, NULL),  \
-            args, item, i, j, k);                                                                \
-    }                                                                                            \
-    VOXEL_KERNEL(INTERIOR(OPERATION, ndim), OPERATION, args->plan.job.kind, ndim, FF_BOUND_NONE, \
-                 near_face_##OPERATION##_##ndim##d)
-#define INTERIOR_KERNELS(ndim) \
-    INTERIOR_KERNEL(MATVEC, ndim) INTERIOR_KERNEL(DENSITY, ndim) INTERIOR_KERNEL(RELAX, ndim)
-INTERIOR_KERNELS(2)
-INTERIOR_KERNELS(3)
-#else
-#define INTERIOR GENERAL
-GENERAL_KERNEL(MATVEC)
-#endif
-
-static int64_t list_terms(ff_reg_terms *terms, const ff_reg_job *job, int64_t first) {
-    const int64_t count = ff_min(ff_reg_distinct_channels(job) - first, FF_REG_INLINE_TERMS);
-    for (int64_t c = 0; c < count; c++) terms[c] = ff_reg_channel_terms(job, first + c);
-    return count;
-}
 
 static ff_status launch(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
                         const ff_reg_kernel_plan *plan) {
-    ff_reg_args args = {*plan, {{0}}};
-    list_terms(args.terms, &plan->job, 0);
+    const ff_reg_args args = ff_reg_args_make(plan);
     return ff_cuda_launch(ctx, kernel, grid, &args);
 }
 
@@ -91,23 +114,23 @@ static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *pl
     const ff_grid grid = {1, 1, 0};
     for (int64_t first = 0; first < plan->job.channels; first += FF_REG_INLINE_TERMS) {
         terms_args args = {(ff_reg_terms *)plan->terms + first, {{0}}, 0};
-        args.count = list_terms(args.from, &plan->job, first);
+        args.count = ff_list_terms(args.from, &plan->job, first);
         FF_TRY(ff_cuda_launch(ctx, (ff_kernel)FF_CUDA_NAME(reg_terms), grid, &args));
     }
     return FF_OK;
 }
 
-/* In the order of ff_reg_operation. */
-/* clang-format off */
-#define BY_OPERATION(matvec, density, relax)                                 \
-    {(ff_kernel)(matvec), (ff_kernel)GENERAL(DIAG, ~), (ff_kernel)(density), \
-     (ff_kernel)(density), (ff_kernel)(relax), (ff_kernel)(relax)}
-#define KERNELS_1D(kind, ndim, bound) \
-    BY_OPERATION(MATVEC_1D(kind, bound), GENERAL(DENSITY, ~), GENERAL(RELAX, ~)), {NULL, NULL}
-#define KERNELS_2D(kind, ndim, bound)                                                     \
-    BY_OPERATION(INTERIOR(MATVEC, ndim), INTERIOR(DENSITY, ndim), INTERIOR(RELAX, ndim)), \
-    {(ff_kernel)RING(1, kind, ndim, bound), (ff_kernel)WIDE_RING(kind, ndim, bound)}
-/* clang-format on */
-#define KERNELS_3D KERNELS_2D
-#define SLOT(kind, ndim, bound) {store_terms, launch, KERNELS_##ndim##D(kind, ndim, bound)},
+#define KERNELS_1D(kind, ndim, bound) NONE
+#define KERNELS_2D(kind, ndim, bound) KERNELS_3D(kind, ndim, ANY)
+#define KERNELS_3D(kind, ndim, bound) \
+    BY_RADIUS(RING, SYSTEM, flow, ndim, ANY), TUNED_KERNELS(kind, ndim, bound)
+#define SLOT(kind, ndim, bound)                \
+    {store_terms,                              \
+     launch,                                   \
+     (ff_kernel)BY_NDIM(MATVEC, ndim),         \
+     (ff_kernel)VOXEL(DIAG, kind, any, bound), \
+     (ff_kernel)BY_NDIM(DENSITY, ndim),        \
+     (ff_kernel)FF_CUDA_NAME(reg_solve),       \
+     (ff_kernel)PRECOND(kind, ndim),           \
+     KERNELS_##ndim##D(kind, ndim, bound)},
 const ff_reg_leaf FF_CUDA_NAME(ff_reg_leaves)[] = {FF_REG_LEAVES(SLOT)};

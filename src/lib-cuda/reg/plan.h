@@ -2,12 +2,11 @@
 #ifndef FF_CUDA_REG_PLAN_H
 #define FF_CUDA_REG_PLAN_H
 
-#include "kernels/dispatch/reg_dispatch.h"
-#include "kernels/reg/colouring.h"
+#include "brick_plan.h"
 #include "lib-cuda/runtime/tiles.h"
 
 enum {
-    FF_REG_INLINE_TERMS = 16, /* channels whose terms fit in a kernel's arguments */
+    FF_REG_INLINE_TERMS = 12, /* channels whose terms fit in a kernel's arguments */
 
     /* A ring's rows interleave a group of channels, and have a halo on each side. */
     FF_RING_GROUP = 4,
@@ -22,45 +21,50 @@ FF_INLINE int ff_ring_rows(int real_bits) {
 }
 
 /* The layers that a stencil reads, and the one that is being loaded. */
-FF_INLINE int ff_ring_layers(int ndim, int radius) {
+FF_INLINE int ff_ring_slots(int ndim, int radius) {
     return ndim == 3 ? 2 * radius + 2 : 2;
 }
 
-FF_INLINE int ff_axis_colours(const ff_reg_axis *axis, int period) {
-    return ff_colour_count((ff_index)axis->size, period, axis->bound == FF_BOUND_DFT);
-}
+/* A ring's tile has `depth` layers of `group` channels. A layer is a plane in 3-D, and a band of
+ * rows in 2-D. */
+typedef struct {
+    int group, depth;
+    bool has_fractions; /* some voxels are only partly inside */
+    int64_t groups, layers, tiles[3], total;
+} ff_ring_plan;
 
-FF_INLINE ff_colour ff_axis_colour(const ff_reg_axis *axis, int period, int colour) {
-    return ff_colour_of((ff_index)axis->size, period, axis->bound == FF_BOUND_DFT, colour);
-}
-
-/* The rows of a kernel's grid are batch items, times groups of channels for a ring kernel. */
+/* The rows of a kernel's grid are batch items, and its columns are tiles or bricks. */
 typedef struct {
     ff_reg_job job;
     void *terms;          /* in the workspace, if there are more than fit inline */
     void *thread_scratch; /* see runtime/thread_scratch.h */
     double *energies;     /* each block's partial sum, by item */
-
-    /* A voxel kernel tiles the positions of one colour on each axis. It may take several colours of
-     * axis 2 in turn. The period is 1 except in a relaxation. */
-    ff_tiling tiling;
-    int period, first_colour, end_colour;
-    int64_t first[2];
-
-    /* A ring's tile has `depth` layers: planes in 3-D, and bands of rows in 2-D. */
-    int group, depth;
-    bool has_fractions; /* some voxels are only partly inside */
-    int64_t layers, tiles[3];
+    ff_tiling tiling;     /* for a voxel kernel */
+    ff_ring_plan ring;
+    ff_brick_plan bricks;
 } ff_reg_kernel_plan;
 
+/* The kernels after `solve` serve common jobs faster than those before, and are NULL where they are
+ * not built. An index of FF_REG_MAX_RADIUS is the radius less 1. */
 typedef struct {
     /* These two compute the stencil's terms, in the variant's floating-point type. */
     ff_status (*store_terms)(const ff_context *ctx, const ff_reg_kernel_plan *plan);
     ff_status (*launch)(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
                         const ff_reg_kernel_plan *plan);
-    ff_kernel by_operation[FF_REG_RELAX + 1]; /* voxel kernels */
-    ff_kernel ring[FF_REG_MAX_RADIUS];        /* ring kernels, by radius from 1; none in 1-D */
+
+    ff_kernel matvec, diag, density; /* voxel kernels; the last also sums an energy */
+    ff_kernel solve;                 /* FF_REG_PRECOND and FF_REG_RELAX, by bricks */
+
+    ff_kernel precond; /* a voxel kernel, for ff_reg_solves_in_registers */
+    ff_kernel ring_system[FF_REG_MAX_RADIUS], ring_energy[FF_REG_MAX_RADIUS];
+    ff_kernel ring_product[2][FF_REG_MAX_RADIUS]; /* without and with cross terms */
+    ff_kernel staged_relax[2][FF_REG_MAX_RADIUS]; /* without and with weights */
 } ff_reg_leaf;
+
+/* Whether a voxel's system is a flow's, or else one for each channel. */
+static inline bool ff_reg_solves_in_registers(const ff_reg_job *job) {
+    return job->kind == FF_REG_FLOW || !ff_reg_is_packed(job);
+}
 
 FF_BEGIN_C
 FF_REG_VARIANTS(FF_DECLARE_TABLE, ff_reg_leaf, ff_reg_leaves)

@@ -15,28 +15,54 @@ enum {
     FF_RING_LOADS = (FF_RING_ROWS + 2 * FF_REG_MAX_RADIUS - 1) / FF_RING_ROWS_AT_ONCE + 1
 };
 
+typedef enum {
+    FF_RING_PRODUCT, /* out = L x, with cross terms if the kind is a flow */
+    FF_RING_SYSTEM,  /* any FF_REG_MATVEC without weights */
+    FF_RING_ENERGY
+} ff_ring_operation;
+
+/* The constants that a kernel is built for. One for flows that is not a product takes fields too.
+ */
+typedef struct {
+    int operation, kind, ndim, bound, radius;
+} ff_ring_spec;
+
+FF_DEVICE ff_ring_spec ff_ring_spec_make(int operation, int kind, int ndim, int bound, int radius) {
+    const ff_ring_spec spec = {operation, kind, ndim, bound, radius};
+    return spec;
+}
+
 /* One tile of one group of channels. */
 typedef struct {
-    int kind, ndim, bound, radius; /* constants, where the kernel is built for them */
+    ff_ring_spec spec;
+    const ff_reg_args *args;
     const ff_reg_job *job;
-    ff_index item, first_channel, first_row, first_column;
     int group;
-    bool has_fractions;
+    ff_index item, first_channel, first_row, first_column;
 } ff_ring;
 
+FF_DEVICE bool ff_ring_has_cross(const ff_ring *r) {
+    return r->spec.kind == FF_REG_FLOW &&
+           (r->spec.operation == FF_RING_PRODUCT || r->args->terms[0].cross > 0);
+}
+
 FF_DEVICE int ff_ring_row_axis(const ff_ring *r) {
-    return r->ndim == 3 ? 1 : 0;
+    return r->spec.ndim == 3 ? 1 : 0;
 }
 
 /* The first row of a layer. */
 FF_DEVICE ff_index ff_ring_row(const ff_ring *r, ff_index layer) {
-    return r->ndim == 3 ? r->first_row : layer * FF_RING_ROWS;
+    return r->spec.ndim == 3 ? r->first_row : layer * FF_RING_ROWS;
 }
 
-/* The offset of the layer in this slot. A negative slot counts from the end. */
-FF_DEVICE int ff_ring_offset(const ff_ring *r, int slot) {
-    return (slot < 0 ? slot + ff_ring_layers(r->ndim, r->radius) : slot) *
-           (FF_RING_ROWS + 2 * r->radius) * FF_RING_PITCH;
+/* The layers that a stencil reads on each side of its own. */
+FF_DEVICE int ff_ring_halo_layers(const ff_ring *r) {
+    return r->spec.ndim == 3 ? r->spec.radius : 0;
+}
+
+/* The elements of one slot of the buffer. */
+FF_DEVICE int ff_ring_slot_size(const ff_ring *r) {
+    return (FF_RING_ROWS + 2 * r->spec.radius) * FF_RING_PITCH;
 }
 
 typedef struct {
@@ -45,9 +71,10 @@ typedef struct {
 
 /* `column` counts from the tile's first, and may be in its halo. */
 FF_DEVICE ff_ring_element ff_ring_column(const ff_ring *r, int column) {
-    const ff_index shifted = r->first_column + column + FF_RING_HALO * r->group;
-    const ff_ring_element found = {shifted / r->group - FF_RING_HALO,
-                                   r->first_channel + shifted % r->group};
+    const ff_unsigned group = (ff_unsigned)r->group;
+    const ff_unsigned shifted = (ff_unsigned)(r->first_column + column + FF_RING_HALO * r->group);
+    const ff_ring_element found = {(ff_index)(shifted / group) - FF_RING_HALO,
+                                   r->first_channel + (ff_index)(shifted % group)};
     return found;
 }
 

@@ -6,56 +6,54 @@
 #include "ring.h"
 
 /* A thread loads one column of every few rows, and holds the values in registers while it computes
- * the previous layer. Bit k of a mask is for load number k. */
+ * the previous layer. Bit k of a mask is set if load number k is negated, and bit FF_ZERO_SHIFT + k
+ * if it is 0. */
 typedef struct {
-    const ff_real *column;
-    int bound[2], column_sign;
+    ff_index channel, column_offset;
+    int column_sign;
     ff_index offset[FF_RING_LOADS];
-    unsigned negated, zeroed;
-    int plane_sign;
+    unsigned row_mask, value_mask; /* for the column and rows, and for the layer too */
     ff_real value[FF_RING_LOADS];
 } ff_loader;
+
+enum { FF_ZERO_SHIFT = 16 };
+
+FF_DEVICE unsigned ff_sign_mask(int sign) {
+    return sign == 0 ? 1U << FF_ZERO_SHIFT : sign < 0;
+}
 
 FF_DEVICE bool ff_loader_is_idle(void) {
     return threadIdx.x >= FF_RING_ROWS_AT_ONCE * FF_RING_PITCH;
 }
 
 FF_DEVICE bool ff_loader_has(const ff_ring *r, int k) {
-    const int rows_left = FF_RING_ROWS + 2 * r->radius - k * FF_RING_ROWS_AT_ONCE;
+    const int rows_left = FF_RING_ROWS + 2 * r->spec.radius - k * FF_RING_ROWS_AT_ONCE;
     return rows_left >= FF_RING_ROWS_AT_ONCE || (int)threadIdx.x < rows_left * FF_RING_PITCH;
 }
 
 FF_DEVICE void ff_loader_find_rows(ff_loader *l, const ff_ring *r, ff_index layer) {
     const int d = ff_ring_row_axis(r);
-    const ff_index first = ff_ring_row(r, layer) - r->radius + (int)threadIdx.x / FF_RING_PITCH;
-    l->negated = l->zeroed = 0;
+    const ff_index first =
+        ff_ring_row(r, layer) - r->spec.radius + (int)(threadIdx.x / FF_RING_PITCH);
+    l->row_mask = 0;
     FF_UNROLL
     for (int k = 0; k < FF_RING_LOADS; k++) {
-        const ff_folded row = ff_reg_fold(r->bound, l->bound[d], first + k * FF_RING_ROWS_AT_ONCE,
-                                          (ff_index)r->job->axis[d].size);
-        l->offset[k] = row.index * (ff_index)r->job->x.stride[d];
-        l->negated |= (unsigned)(row.sign * l->column_sign < 0) << k;
-        l->zeroed |= (unsigned)(row.sign * l->column_sign == 0) << k;
+        const ff_folded row =
+            ff_args_source(r->args, d, first + k * FF_RING_ROWS_AT_ONCE, l->channel);
+        l->offset[k] = l->column_offset + row.index * (ff_index)r->job->x.stride[d];
+        l->row_mask |= ff_sign_mask(row.sign * l->column_sign) << k;
     }
 }
 
-FF_DEVICE int ff_ring_channel_bound(const ff_ring *r, int d, ff_index channel) {
-    const ff_reg_axis *axis = &r->job->axis[d];
-    return r->kind == FF_REG_FLOW && axis->component == channel ? axis->own_bound : axis->bound;
-}
-
 FF_DEVICE void ff_loader_open(ff_loader *l, const ff_ring *r, ff_index layer) {
-    const ff_reg_job *job = r->job;
+    const ff_operand *x = &r->job->x;
     const ff_ring_element column =
-        ff_ring_column(r, (int)threadIdx.x % FF_RING_PITCH - FF_RING_HALO);
-    const ff_folded folded = ff_reg_fold(r->bound, ff_ring_channel_bound(r, 2, column.channel),
-                                         column.position, (ff_index)job->axis[2].size);
-    const ff_index at[3] = {0, 0, folded.index};
-    l->column =
-        ff_operand_at(&job->x, r->item, at) + column.channel * (ff_index)job->x.channel_stride;
-    l->column_sign = folded.sign;
-    FF_UNROLL
-    for (int d = 0; d < 2; d++) l->bound[d] = ff_ring_channel_bound(r, d, column.channel);
+        ff_ring_column(r, (int)(threadIdx.x % FF_RING_PITCH) - FF_RING_HALO);
+    const ff_folded source = ff_args_source(r->args, 2, column.position, column.channel);
+    l->channel = column.channel;
+    l->column_offset = r->item * (ff_index)x->item_stride + source.index * (ff_index)x->stride[2] +
+                       column.channel * (ff_index)x->channel_stride;
+    l->column_sign = source.sign;
     ff_loader_find_rows(l, r, layer);
 }
 
@@ -72,28 +70,31 @@ FF_DEVICE void ff_loader_advance(ff_loader *l, const ff_ring *r, ff_index layer)
 
 FF_DEVICE void ff_loader_fetch(ff_loader *l, const ff_ring *r, ff_index layer) {
     ff_folded plane = {0, 1};
-    if (r->ndim == 3)
-        plane = ff_reg_fold(r->bound, l->bound[0], layer, (ff_index)r->job->axis[0].size);
-    const ff_real *column = l->column + plane.index * (ff_index)r->job->x.stride[0];
-    FF_HIDE_GLOBAL(column);
-    l->plane_sign = plane.sign;
+    if (r->spec.ndim == 3) plane = ff_args_source(r->args, 0, layer, l->channel);
+    const ff_real *from =
+        (const ff_real *)r->job->x.data + plane.index * (ff_index)r->job->x.stride[0];
+    FF_HIDE_GLOBAL(from);
+    const unsigned plane_mask = ff_sign_mask(plane.sign) * ((1U << FF_RING_LOADS) - 1);
+    l->value_mask = plane.sign < 0 ? l->row_mask ^ plane_mask : l->row_mask | plane_mask;
     FF_UNROLL
-    for (int k = 0; k < FF_RING_LOADS; k++)
-        if (ff_loader_has(r, k)) l->value[k] = column[l->offset[k]];
+    for (int k = 0; k < FF_RING_LOADS; k++) {
+        FF_HIDE_INDEX(l->offset[k]); /* or it is kept as 64 bits, which take two additions */
+        if (ff_loader_has(r, k)) l->value[k] = from[l->offset[k]];
+    }
 }
 
-FF_DEVICE void ff_loader_store(ff_loader *l, const ff_ring *r, ff_real *layer) {
-    if (ff_reg_has_signs(r->bound) && (l->negated || l->zeroed || l->plane_sign != 1)) {
+/* `to` is the thread's first element of a slot. */
+FF_DEVICE void ff_loader_store(ff_loader *l, const ff_ring *r, ff_real *to) {
+    if (ff_reg_has_signs(r->spec.bound) && l->value_mask) {
         FF_UNROLL
         for (int k = 0; k < FF_RING_LOADS; k++) {
-            if ((l->negated >> k & 1) != (l->plane_sign < 0)) l->value[k] = -l->value[k];
-            if (l->zeroed >> k & 1 || l->plane_sign == 0) l->value[k] = 0;
+            if (l->value_mask >> k & 1) l->value[k] = -l->value[k];
+            if (l->value_mask >> (FF_ZERO_SHIFT + k) & 1) l->value[k] = 0;
         }
     }
     FF_UNROLL
     for (int k = 0; k < FF_RING_LOADS; k++)
-        if (ff_loader_has(r, k))
-            layer[threadIdx.x + k * FF_RING_ROWS_AT_ONCE * FF_RING_PITCH] = l->value[k];
+        if (ff_loader_has(r, k)) to[k * FF_RING_ROWS_AT_ONCE * FF_RING_PITCH] = l->value[k];
 }
 
 #endif

@@ -1,109 +1,108 @@
 /* Regularisers: the voxel kernels, in which a thread takes one voxel at a time and reads its
- * neighbours from global memory. They run every job that the ring kernels do not. */
+ * neighbours from global memory. */
 #ifndef FF_CUDA_REG_VOXEL_KERNELS_H
 #define FF_CUDA_REG_VOXEL_KERNELS_H
 
-#include "args.h"
+#include "energy_sum.h"
 #include "kernels/reg/voxel_operations.h"
-#include "lib-cuda/runtime/block_sum.h"
-#include "lib-cuda/runtime/thread_scratch.h"
+#include "voxel_system.h"
 
-typedef double face_function(const ff_reg_args *args, ff_index item, ff_index i, ff_index j,
-                             ff_index k);
-
-/* What a kernel is built for. FF_REG_DENSITY also serves an energy, and FF_REG_RELAX a
- * preconditioner. With FF_BOUND_NONE, voxels near a face go to the function `near_face`. */
+/* What a kernel is built for. The kind and ndim may be the job's own, at run time.
+ * FF_REG_DENSITY also serves an energy. */
 typedef struct {
     int operation, kind, ndim, bound;
-    face_function *near_face;
-} voxel_spec;
+} ff_voxel_spec;
 
-FF_DEVICE voxel_spec voxel_spec_make(int operation, int kind, int ndim, int bound,
-                                     face_function *near_face) {
-    const voxel_spec spec = {operation, kind, ndim, bound, near_face};
+FF_DEVICE ff_voxel_spec ff_voxel_spec_make(int operation, int kind, int ndim, int bound) {
+    const ff_voxel_spec spec = {operation, kind, ndim, bound};
     return spec;
 }
 
-FF_DEVICE ff_real product(const ff_reg_voxel *v, ff_index channel) {
+/* Fills in `near`, which the voxel borrows. */
+FF_DEVICE ff_reg_voxel ff_voxel_at(ff_voxel_spec spec, const ff_reg_args *args, ff_index item,
+                                   const ff_index at[3], ff_neighbours *near) {
+    const ff_reg_job *job = &args->plan.job;
+    ff_args_neighbours(args, spec.bound, spec.ndim, at, near);
+    const ff_reg_voxel v = {spec.kind,
+                            spec.ndim,
+                            job,
+                            ff_args_terms(args),
+                            ff_args_terms_step(args),
+                            item,
+                            {at[0], at[1], at[2]},
+                            near};
+    return v;
+}
+
+FF_DEVICE ff_real ff_product_stencil(const ff_reg_voxel *v, ff_index channel) {
     return ff_voxel_product(v, channel);
 }
 
-FF_DEVICE ff_real diagonal(const ff_reg_voxel *v, ff_index channel) {
+FF_DEVICE ff_real ff_diagonal_stencil(const ff_reg_voxel *v, ff_index channel) {
     return ff_voxel_diagonal(v, channel);
 }
 
-/* Returns the voxel's contribution to an energy. */
-FF_DEVICE double compute_at(voxel_spec spec, const ff_reg_args *args, ff_index item, ff_index i,
-                            ff_index j, ff_index k) {
-    const ff_reg_job *job = &args->plan.job;
-    ff_neighbours near;
-    const ff_reg_voxel v = {
-        spec.kind, spec.ndim, job,  ff_args_terms(args), ff_args_terms_step(args),
-        item,      {i, j, k}, &near};
-    ff_find_neighbours(spec.bound, spec.ndim, job, v.at, &near);
-    if (spec.operation == FF_REG_DENSITY) return ff_voxel_density(&v);
-    if (spec.operation == FF_REG_MATVEC) ff_voxel_matvec(&v, product);
-    if (spec.operation == FF_REG_DIAG) ff_voxel_diag(&v, diagonal);
-    if (spec.operation == FF_REG_RELAX) {
-        const int64_t size =
-            ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job));
-        ff_voxel_solve(&v, product, diagonal, ff_thread_scratch(args->plan.thread_scratch, size),
-                       FF_BLOCK_THREADS);
-    }
-    return 0;
-}
-
-FF_DEVICE double compute_voxel(voxel_spec spec, const ff_reg_args *args, ff_index item,
-                               const ff_index at[3]) {
-    bool is_near_face = false;
-    FF_UNROLL
-    for (int d = 0; d < 3; d++)
-        if (spec.bound == FF_BOUND_NONE && ff_reg_has_axis(spec.ndim, d))
-            is_near_face |= !ff_reg_is_interior(&args->plan.job.axis[d], at[d]);
-    return is_near_face ? spec.near_face(args, item, at[0], at[1], at[2])
-                        : compute_at(spec, args, item, at[0], at[1], at[2]);
-}
-
-/* No thread returns early, because all must reach the barrier that ends each colour. */
-FF_DEVICE void solve_tile(voxel_spec spec, const ff_reg_args *args, ff_index item, ff_index tile) {
-    const ff_reg_kernel_plan *plan = &args->plan;
-    ff_index point[3], number[3];
-    const ff_index end = ff_tile_start(&plan->tiling, tile, (int)threadIdx.x, point);
-    ff_tile_unpermute(&plan->tiling, point, number);
+FF_DEVICE void ff_voxel_density(const ff_reg_voxel *v, ff_energy_sum *energy) {
+    ff_real total = 0;
     FF_NO_UNROLL
-    for (int c = plan->first_colour; c < plan->end_colour; c++) {
-        const ff_colour colour = ff_axis_colour(&plan->job.axis[2], plan->period, c);
-        if (point[0] < end && number[2] < colour.count) {
-            const ff_index at[3] = {(ff_index)plan->first[0] + number[0] * plan->period,
-                                    (ff_index)plan->first[1] + number[1] * plan->period,
-                                    colour.first + number[2] * plan->period};
-            compute_voxel(spec, args, item, at);
+    for (ff_index c = 0; c < ff_voxel_channels(v); c++) {
+        const ff_real density = ff_voxel_put_channel_density(v, c);
+        total += density;
+        if (v->job->operation == FF_REG_ENERGY) ff_energy_add(energy, density);
+    }
+    ff_voxel_put_total_density(v, total);
+}
+
+/* For ff_reg_solves_in_registers, with a constant kind, and for a flow a constant ndim. */
+FF_DEVICE void ff_voxel_precondition(int n, const ff_reg_voxel *v, const ff_reg_args *args) {
+    const bool is_interior = !v->job->weight.data && ff_is_interior_voxel(v->ndim, v->job, v->at);
+    FF_NO_UNROLL
+    for (ff_index first = 0; first < ff_voxel_channels(v); first += n) {
+        ff_voxel_system system = ff_voxel_system_load(n, args, v->item, v->at, first);
+        FF_NO_UNROLL
+        for (int c = 0; c < n; c++) {
+            const ff_reg_terms *terms = &v->terms[(first + c) * v->terms_step];
+            const ff_real diagonal = is_interior
+                                         ? ff_interior_diagonal(v->ndim, terms->radius, terms)
+                                         : ff_voxel_diagonal(v, first + c);
+            FF_UNROLL
+            for (int k = 0; k < n; k++) system.matrix[k] += k == c ? diagonal : 0;
         }
-        __syncthreads();
+        ff_voxel_system_solve(n, &system);
+        FF_UNROLL
+        for (int c = 0; c < n; c++)
+            *ff_voxel_element(v, &v->job->out, first + c) = system.vector[c];
     }
 }
 
-FF_DEVICE void compute_tiles(voxel_spec spec, const ff_reg_args *args) {
+FF_DEVICE void ff_voxel_tile(ff_voxel_spec spec, const ff_reg_args *args, ff_index item,
+                             ff_index tile, ff_energy_sum *energy) {
+    const ff_tiling *tiling = &args->plan.tiling;
+    ff_index point[3], at[3];
+    const ff_index end = ff_tile_start(tiling, tile, (int)threadIdx.x, point);
+    FF_NO_UNROLL
+    for (; point[0] < end; point[0] += ff_tile_step(tiling)) {
+        ff_tile_unpermute(tiling, point, at);
+        ff_neighbours near;
+        const ff_reg_voxel v = ff_voxel_at(spec, args, item, at, &near);
+        if (spec.operation == FF_REG_MATVEC) ff_voxel_matvec(&v, ff_product_stencil);
+        if (spec.operation == FF_REG_DIAG) ff_voxel_diag(&v, ff_diagonal_stencil);
+        if (spec.operation == FF_REG_DENSITY) ff_voxel_density(&v, energy);
+        if (spec.operation == FF_REG_PRECOND)
+            ff_voxel_precondition(ff_brick_channels(spec.kind, spec.ndim), &v, args);
+    }
+}
+
+FF_DEVICE void ff_voxel_tiles(ff_voxel_spec spec, const ff_reg_args *args) {
     const ff_reg_kernel_plan *plan = &args->plan;
+    const bool is_energy = spec.operation == FF_REG_DENSITY && plan->job.operation == FF_REG_ENERGY;
     for (int64_t item = blockIdx.y; item < plan->job.items; item += gridDim.y) {
-        double energy = 0;
+        ff_energy_sum energy = {0};
         for (int64_t tile = blockIdx.x; tile < plan->tiling.total; tile += gridDim.x) {
-            if (spec.operation == FF_REG_RELAX) {
-                solve_tile(spec, args, (ff_index)item, (ff_index)tile);
-                continue;
-            }
-            ff_index point[3], at[3];
-            const ff_index end =
-                ff_tile_start(&plan->tiling, (ff_index)tile, (int)threadIdx.x, point);
-            FF_NO_UNROLL
-            for (; point[0] < end; point[0] += ff_tile_step(&plan->tiling)) {
-                ff_tile_unpermute(&plan->tiling, point, at);
-                energy += compute_voxel(spec, args, (ff_index)item, at);
-            }
+            ff_voxel_tile(spec, args, (ff_index)item, (ff_index)tile, &energy);
+            if (is_energy) ff_energy_end_tile(&energy);
         }
-        if (spec.operation != FF_REG_DENSITY || !plan->energies) continue;
-        energy = ff_block_sum(energy);
-        if (threadIdx.x == 0) plan->energies[item * gridDim.x + blockIdx.x] = energy;
+        if (is_energy) ff_energy_store(&energy, args, item);
     }
 }
 

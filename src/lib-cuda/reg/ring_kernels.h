@@ -1,0 +1,75 @@
+/* Regularisers: the ring kernels, for products without weights and for energies, in 2-D and 3-D. */
+#ifndef FF_CUDA_REG_RING_KERNELS_H
+#define FF_CUDA_REG_RING_KERNELS_H
+
+#include "ring_energy.h"
+#include "ring_loader.h"
+#include "ring_product.h"
+
+/* Slower warps may still be reading all the slots but the one that is filled, so a layer needs only
+ * one barrier. */
+FF_DEVICE void ff_ring_sweep(const ff_ring *r, ff_index begin, ff_index end,
+                             ff_energy_sum *energy) {
+    const int halo = ff_ring_halo_layers(r), last = ff_ring_slots(r->spec.ndim, r->spec.radius) - 1;
+    ff_loader loader = {0};
+    ff_loader_open(&loader, r, begin);
+    ff_loader_fetch(&loader, r, begin - halo);
+    ff_segment segment = ff_segment_open(r);
+    const ff_cross_axes cross = ff_cross_axes_of(&segment, r);
+    ff_segment_inputs inputs = {{{0}}};
+    ff_real *slots[FF_REG_WIDTH + 1]; /* the segment's place in each, from the oldest layer */
+    FF_UNROLL_FULLY
+    for (int k = 0; k <= last; k++)
+        slots[k] = (ff_real *)ff_shared_memory() + k * ff_ring_slot_size(r) + ff_segment_offset(r);
+    int own_slot = last - halo;
+    ff_index to_loader = (int)threadIdx.x - ff_segment_offset(r);
+    FF_HIDE_INDEX(to_loader);
+    FF_NO_UNROLL
+    for (ff_index layer = begin - 2 * halo; layer < end; layer++) {
+        if (!ff_loader_is_idle()) {
+            ff_loader_store(&loader, r, slots[last] + to_loader);
+            if (layer + 1 < end) {
+                if (r->spec.ndim == 2) ff_loader_advance(&loader, r, layer + 1);
+                ff_loader_fetch(&loader, r, layer + halo + 1);
+            }
+        }
+        ff_segment_move(&segment, r, layer);
+        const bool computes = layer >= begin && segment.count > 0;
+        if (computes && r->spec.operation == FF_RING_SYSTEM) ff_segment_fetch(&segment, r, &inputs);
+        __syncthreads();
+        const int size = ff_ring_slot_size(r);
+        const ff_segment_place place = {
+            &slots[last - halo],
+            {own_slot > 0 ? -size : last * size, own_slot < last ? size : -last * size}};
+        if (computes && r->spec.operation == FF_RING_ENERGY)
+            ff_segment_add_energy(&segment, r, place, energy);
+        if (computes && r->spec.operation != FF_RING_ENERGY)
+            ff_segment_multiply(&segment, r, place, &cross, &inputs);
+        ff_real *const oldest = slots[0];
+        FF_UNROLL_FULLY
+        for (int k = 0; k < last; k++) slots[k] = slots[k + 1];
+        slots[last] = oldest;
+        own_slot = own_slot < last ? own_slot + 1 : 0;
+    }
+    __syncthreads();
+}
+
+FF_DEVICE void ff_ring_tiles(ff_ring_spec spec, const ff_reg_args *args) {
+    const ff_ring_plan *plan = &args->plan.ring;
+    for (int64_t item = blockIdx.y; item < args->plan.job.items; item += gridDim.y) {
+        ff_energy_sum energy = {0};
+        for (int64_t tile = blockIdx.x; tile < plan->total; tile += gridDim.x) {
+            ff_unsigned number = (ff_unsigned)tile;
+            ff_ring r = {spec, args, &args->plan.job, plan->group, (ff_index)item};
+            r.first_channel = ff_take_digit(&number, plan->groups) * plan->group;
+            r.first_column = ff_take_digit(&number, plan->tiles[2]) * FF_RING_COLUMNS;
+            if (spec.ndim == 3) r.first_row = ff_take_digit(&number, plan->tiles[1]) * FF_RING_ROWS;
+            const ff_index begin = (ff_index)number * plan->depth;
+            ff_ring_sweep(&r, begin, (ff_index)ff_min(begin + plan->depth, plan->layers), &energy);
+            if (spec.operation == FF_RING_ENERGY) ff_energy_end_tile(&energy);
+        }
+        if (spec.operation == FF_RING_ENERGY) ff_energy_store(&energy, args, item);
+    }
+}
+
+#endif
