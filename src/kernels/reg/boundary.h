@@ -50,7 +50,7 @@ FF_RARE ff_folded ff_reg_fold_any(int bound, ff_index k, ff_index n) {
 /* Folds k by the static bound if the leaf has one, and otherwise by `bound`. */
 FF_INLINE ff_folded ff_reg_fold(int leaf_bound, int bound, ff_index k, ff_index n) {
     const ff_folded inside = {k, 1};
-    if (leaf_bound == FF_BOUND_NONE || (ff_unsigned)k < (ff_unsigned)n) return inside;
+    if ((ff_unsigned)k < (ff_unsigned)n) return inside;
     return leaf_bound == FF_BOUND_ANY ? ff_reg_fold_any(bound, k, n)
                                       : ff_reg_fold_near(leaf_bound, k, n);
 }
@@ -97,7 +97,6 @@ FF_INLINE ff_real ff_reg_cross_factor(int leaf_bound, const ff_reg_axis *axis, f
     const int bound = ff_reg_bound(leaf_bound, axis);
     const ff_index n = (ff_index)axis->size, j = i + side;
     const bool slides = ff_reg_slides(leaf_bound, axis);
-    if (leaf_bound == FF_BOUND_NONE) return 1;
     if (bound == FF_BOUND_DCT1)
         return j <= 0 || j >= n - 1 ? 0 : 1 / ff_reg_inside_fraction(bound, n, i);
     return (j < 0 || j >= n) && !slides && bound != FF_BOUND_DFT ? -1 : 1;

@@ -1,5 +1,5 @@
 /* Regularisers: the stencils at one voxel, read directly from the job's arrays. The scalar leaves
- * and CUDA's voxel kernels use these.
+ * and CUDA's voxel and brick kernels use these.
  *
  * ff_find_neighbours depends on the boundary, and all that follows on the kind and ndim. */
 #ifndef FF_KERNELS_REG_VOXEL_H
@@ -17,7 +17,6 @@ typedef struct {
     ff_reg_ghosts ghosts;
 } ff_neighbours;
 
-/* `leaf_bound` may be FF_BOUND_NONE, for a voxel that is in the interior on every axis. */
 FF_INLINE void ff_find_neighbours(int leaf_bound, int ndim, const ff_reg_job *job,
                                   const ff_index at[3], ff_neighbours *near) {
     near->fraction = ff_reg_voxel_fraction(leaf_bound, ndim, job, at);

@@ -31,7 +31,7 @@ static int64_t ff_list_terms(ff_reg_terms *terms, const ff_reg_job *job, int64_t
     return count;
 }
 
-static void ff_tabulate_neighbours(ff_reg_args *args) {
+static void ff_tabulate_neighbours(int leaf_bound, ff_reg_args *args) {
     const ff_reg_job *job = &args->plan.job;
     for (int c = 0; c <= FF_LAST_CLASS; c++) {
         ff_index at[3];
@@ -40,7 +40,7 @@ static void ff_tabulate_neighbours(ff_reg_args *args) {
             at[d] = (ff_index)(c < FF_INTERIOR_CLASS ? ff_min(c, last)
                                                      : ff_max(last - (FF_LAST_CLASS - c), 0));
         }
-        ff_find_neighbours(FF_BOUND_ANY, job->ndim, job, at, &args->by_class[c]);
+        ff_find_neighbours(leaf_bound, job->ndim, job, at, &args->by_class[c]);
     }
 }
 
@@ -68,14 +68,16 @@ static void ff_order_channels(ff_reg_args *args, int n, const int order[FF_MAX_D
     }
 }
 
-static ff_reg_args ff_reg_args_make(const ff_reg_kernel_plan *plan) {
+static ff_reg_args ff_reg_args_make(int kind, int leaf_bound, const ff_reg_kernel_plan *plan) {
     const ff_reg_job *job = &plan->job;
-    ff_reg_args args = {*plan};
+    ff_reg_args args;
+    memset(&args, 0, sizeof args);
+    args.plan = *plan;
     ff_list_terms(args.terms, job, 0);
-    ff_tabulate_neighbours(&args);
+    ff_tabulate_neighbours(leaf_bound, &args);
     for (int c = 0; plan->bricks.is_staged && c <= FF_LAST_CLASS; c++)
         ff_wrap_into_halo(&args.by_class[c]);
-    if (job->kind == FF_REG_FLOW) {
+    if (kind == FF_REG_FLOW) {
         int order[FF_MAX_DIM] = {0, 1, 2};
         for (int d = 0, c = 0; plan->bricks.is_staged && d < 3; d++)
             if (ff_reg_has_axis(job->ndim, d)) order[c++] = job->axis[d].component;

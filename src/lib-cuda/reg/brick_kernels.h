@@ -3,7 +3,7 @@
 #ifndef FF_CUDA_REG_BRICK_KERNELS_H
 #define FF_CUDA_REG_BRICK_KERNELS_H
 
-#include "brick_staging.h"
+#include "brick_update.h"
 #include "lib-cuda/runtime/thread_scratch.h"
 #include "voxel_kernels.h"
 
@@ -11,7 +11,7 @@
 FF_DEVICE void ff_brick_solve(const ff_reg_args *args, const ff_brick *brick) {
     const ff_reg_kernel_plan *plan = &args->plan;
     const ff_reg_job *job = &plan->job;
-    const ff_voxel_spec spec = {job->operation, job->kind, job->ndim, FF_BOUND_ANY};
+    const ff_voxel_spec spec = {job->operation, job->kind, job->ndim};
     ff_real *scratch =
         ff_thread_scratch(plan->thread_scratch,
                           ff_sym_scratch_size(ff_reg_coupled_channels(job), ff_reg_is_packed(job)));
@@ -27,66 +27,6 @@ FF_DEVICE void ff_brick_solve(const ff_reg_args *args, const ff_brick *brick) {
         ff_run_next_colour(&run);
         __syncthreads();
     }
-}
-
-/* A flow's staged channels are numbered by the job's axes. */
-FF_DEVICE int ff_staged_axis(ff_staging spec, int channel) {
-    return spec.kind == FF_REG_FIELD ? -1 : channel + 1 < spec.ndim ? channel : 2;
-}
-
-/* Updates the voxel of this cell, which is at `at` in the grid. H and g are loaded first, so that
- * the stencils hide their latency. */
-FF_DEVICE void ff_staged_update(ff_staging spec, const ff_reg_args *args, const ff_brick *brick,
-                                const ff_reg_terms *terms, int cell, const ff_index at[3]) {
-    const int ndim = spec.ndim, radius = spec.radius, n = ff_staged_channels(spec);
-    const int64_t stride[3] = {args->plan.bricks.pitch[0], args->plan.bricks.pitch[1], 1};
-    ff_voxel_system system = ff_voxel_system_load(n, args, brick->item, at, brick->group);
-    ff_neighbours near;
-    ff_args_neighbours(args, spec.bound, ndim, at, &near);
-    const ff_patch w =
-        ff_patch_around(ndim, &near, FF_PATCH_WEIGHT, ff_staged_array(spec, n) + cell, stride, -1);
-    ff_patch u[3];
-    ff_real x[FF_MAX_DIM], product[FF_MAX_DIM], diagonal[FF_MAX_DIM];
-    FF_UNROLL
-    for (int c = 0; c < n; c++) {
-        const ff_patch own =
-            ff_patch_around(ndim, &near, FF_PATCH_FIELD, ff_staged_array(spec, c) + cell, stride,
-                            ff_staged_axis(spec, c));
-        x[c] = *own.centre;
-        product[c] = spec.has_weights
-                         ? ff_reg_weighted_product(ndim, radius, &terms[c], &own, &w, near.fraction)
-                         : ff_reg_product(ndim, radius, &terms[c], &own, near.fraction);
-        if (spec.kind == FF_REG_FLOW) u[ff_staged_axis(spec, c)] = own;
-    }
-    if (spec.kind == FF_REG_FLOW && (radius == 2 || terms->cross > 0)) {
-        FF_UNROLL
-        for (int c = 0; c < n; c++)
-            product[c] += ff_patch_cross(ndim, &near, terms, ff_staged_axis(spec, c), u,
-                                         spec.has_weights, &w);
-    }
-    if (!spec.has_weights && ff_is_interior_voxel(ndim, &args->plan.job, at)) {
-        FF_UNROLL
-        for (int c = 0; c < n; c++) diagonal[c] = ff_interior_diagonal(ndim, radius, &terms[c]);
-    } else {
-        FF_UNROLL
-        for (int c = 0; c < n; c++) {
-            const ff_patch impulse = ff_patch_around(ndim, &near, FF_PATCH_IMPULSE, NULL, stride,
-                                                     ff_staged_axis(spec, c));
-            diagonal[c] =
-                spec.has_weights
-                    ? ff_reg_weighted_product(ndim, radius, &terms[c], &impulse, &w, near.fraction)
-                    : ff_reg_product(ndim, radius, &terms[c], &impulse, near.fraction);
-        }
-    }
-    ff_voxel_system_subtract_product(n, &system, x);
-    FF_UNROLL
-    for (int c = 0; c < n; c++) {
-        system.vector[c] -= product[c];
-        system.matrix[c] += diagonal[c];
-    }
-    ff_voxel_system_solve(n, &system);
-    FF_UNROLL
-    for (int c = 0; c < n; c++) ff_staged_array(spec, c)[cell] = x[c] + system.vector[c];
 }
 
 /* FF_REG_RELAX in shared memory, for ff_reg_solves_in_registers. */

@@ -31,9 +31,11 @@ static bool has_uniform_density(const ff_reg_job *job) {
 static ff_kernel ring_kernel(const ff_reg_leaf *leaf, const ff_reg_job *job) {
     if (job->radius == 0 || ff_reg_coupled_channels(job) > FF_RING_GROUP) return NULL;
     if (job->operation == FF_REG_ENERGY)
-        return has_uniform_density(job) ? leaf->ring_energy[job->radius - 1] : NULL;
-    if (job->operation != FF_REG_MATVEC || job->weight.data) return NULL;
-    const ff_kernel product = leaf->ring_product[ff_reg_has_cross(job)][job->radius - 1];
+        return has_uniform_density(job) ? leaf->tuned.ring_energy[job->radius - 1] : NULL;
+    if (job->operation != FF_REG_MATVEC) return NULL;
+    if (job->weight.data)
+        return job->radius == 1 && !ff_reg_has_cross(job) ? leaf->tuned.ring_weighted : NULL;
+    const ff_kernel product = leaf->tuned.ring_product[ff_reg_has_cross(job)][job->radius - 1];
     const bool is_product = !job->hessian.data && !job->other.data && job->mode == FF_MODE_SET;
     return is_product && product ? product : leaf->ring_system[job->radius - 1];
 }
@@ -43,7 +45,7 @@ static ff_kernel voxel_kernel(const ff_reg_leaf *leaf, const ff_reg_job *job) {
     switch (job->operation) {
     case FF_REG_MATVEC: return leaf->matvec;
     case FF_REG_DIAG: return leaf->diag;
-    case FF_REG_PRECOND: return ff_reg_solves_in_registers(job) ? leaf->precond : NULL;
+    case FF_REG_PRECOND: return ff_reg_solves_in_registers(job) ? leaf->tuned.precond : NULL;
     case FF_REG_RELAX: return NULL;
     default: return leaf->density;
     }
@@ -53,7 +55,7 @@ static ff_kernel voxel_kernel(const ff_reg_leaf *leaf, const ff_reg_job *job) {
 static ff_kernel staged_kernel(const ff_reg_leaf *leaf, const ff_reg_job *job) {
     if (job->operation != FF_REG_RELAX || job->radius == 0 || !ff_reg_solves_in_registers(job))
         return NULL;
-    return leaf->staged_relax[job->weight.data != NULL][job->radius - 1];
+    return leaf->tuned.staged_relax[job->weight.data != NULL][job->radius - 1];
 }
 
 /* How many channels a ring interleaves. */
@@ -81,8 +83,9 @@ static void plan_ring(launch_plan *p) {
         ring->total = ring->groups * ring->tiles[0] * ring->tiles[1] * ring->tiles[2];
         if (ring->total * job->items >= FF_MIN_TILES || ring->depth == MIN_LAYERS) break;
     }
+    const int rings = job->operation == FF_REG_MATVEC && job->weight.data ? 2 : 1;
     const int elements =
-        ff_ring_slots(job->ndim, job->radius) * (rows + 2 * job->radius) * FF_RING_PITCH;
+        rings * ff_ring_slots(job->ndim, job->radius) * (rows + 2 * job->radius) * FF_RING_PITCH;
     p->grid = (ff_grid){ring->total, job->items, (size_t)(elements * job->real_bits / 8)};
 }
 

@@ -44,21 +44,25 @@ typedef struct {
     ff_brick_plan bricks;
 } ff_reg_kernel_plan;
 
-/* The kernels after `solve` serve common jobs faster than those before, and are NULL where they are
- * not built. An index of FF_REG_MAX_RADIUS is the radius less 1. */
+/* Kernels that serve common jobs faster than the general ones. Each is NULL where it is not built.
+ * An index below FF_REG_MAX_RADIUS is the radius less 1. */
 typedef struct {
-    /* These two compute the stencil's terms, in the variant's floating-point type. */
+    ff_kernel precond;       /* a voxel kernel, for ff_reg_solves_in_registers */
+    ff_kernel ring_weighted; /* for radius 1 without cross terms; wider rings would not fit */
+    ff_kernel ring_energy[FF_REG_MAX_RADIUS];
+    ff_kernel ring_product[2][FF_REG_MAX_RADIUS]; /* without and with cross terms */
+    ff_kernel staged_relax[2][FF_REG_MAX_RADIUS]; /* without and with weights */
+} ff_reg_tuned_kernels;
+
+typedef struct {
+    /* These two tabulate a kernel's arguments, in the variant's types. */
     ff_status (*store_terms)(const ff_context *ctx, const ff_reg_kernel_plan *plan);
     ff_status (*launch)(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
                         const ff_reg_kernel_plan *plan);
-
-    ff_kernel matvec, diag, density; /* voxel kernels; the last also sums an energy */
-    ff_kernel solve;                 /* FF_REG_PRECOND and FF_REG_RELAX, by bricks */
-
-    ff_kernel precond; /* a voxel kernel, for ff_reg_solves_in_registers */
-    ff_kernel ring_system[FF_REG_MAX_RADIUS], ring_energy[FF_REG_MAX_RADIUS];
-    ff_kernel ring_product[2][FF_REG_MAX_RADIUS]; /* without and with cross terms */
-    ff_kernel staged_relax[2][FF_REG_MAX_RADIUS]; /* without and with weights */
+    ff_kernel matvec, diag, density;          /* voxel kernels; the last also sums an energy */
+    ff_kernel solve;                          /* FF_REG_PRECOND and FF_REG_RELAX, by bricks */
+    ff_kernel ring_system[FF_REG_MAX_RADIUS]; /* none in 1-D */
+    ff_reg_tuned_kernels tuned;
 } ff_reg_leaf;
 
 /* Whether a voxel's system is a flow's, or else one for each channel. */

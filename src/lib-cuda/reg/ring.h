@@ -16,13 +16,14 @@ enum {
 };
 
 typedef enum {
-    FF_RING_PRODUCT, /* out = L x, with cross terms if the kind is a flow */
-    FF_RING_SYSTEM,  /* any FF_REG_MATVEC without weights */
+    FF_RING_PRODUCT,  /* out = L x */
+    FF_RING_SYSTEM,   /* any FF_REG_MATVEC without weights */
+    FF_RING_WEIGHTED, /* any with weights, which have a second ring */
     FF_RING_ENERGY
 } ff_ring_operation;
 
-/* The constants that a kernel is built for. One for flows that is not a product takes fields too.
- */
+/* The constants that a kernel is built for. The kind matters only for cross terms: a kernel for
+ * fields takes any job without them, and one for flows any job at all, unless it is a product. */
 typedef struct {
     int operation, kind, ndim, bound, radius;
 } ff_ring_spec;
@@ -46,6 +47,11 @@ FF_DEVICE bool ff_ring_has_cross(const ff_ring *r) {
            (r->spec.operation == FF_RING_PRODUCT || r->args->terms[0].cross > 0);
 }
 
+/* Whether the kernel takes a Hessian, `other` and a mode. */
+FF_DEVICE bool ff_ring_has_system(const ff_ring *r) {
+    return r->spec.operation == FF_RING_SYSTEM || r->spec.operation == FF_RING_WEIGHTED;
+}
+
 FF_DEVICE int ff_ring_row_axis(const ff_ring *r) {
     return r->spec.ndim == 3 ? 1 : 0;
 }
@@ -63,6 +69,11 @@ FF_DEVICE int ff_ring_halo_layers(const ff_ring *r) {
 /* The elements of one slot of the buffer. */
 FF_DEVICE int ff_ring_slot_size(const ff_ring *r) {
     return (FF_RING_ROWS + 2 * r->spec.radius) * FF_RING_PITCH;
+}
+
+/* The elements of a whole ring, which is how far that of the weights is from that of x. */
+FF_DEVICE int ff_ring_size(const ff_ring *r) {
+    return ff_ring_slots(r->spec.ndim, r->spec.radius) * ff_ring_slot_size(r);
 }
 
 typedef struct {

@@ -31,7 +31,7 @@ FF_DEVICE void ff_segment_add_energy(const ff_segment *s, const ff_ring *r, ff_s
     FF_UNROLL
     for (int j = 0; j < FF_RING_OUTPUTS; j++) {
         ff_window window;
-        const ff_patch u = ff_window_load(&window, r, place, j);
+        const ff_patch u = ff_window_load(&window, r, place, j * FF_RING_PITCH);
         density[j] =
             ff_reg_channel_density(r->spec.ndim, r->spec.radius, &s->terms, &u, &u, 1, &ghosts);
     }

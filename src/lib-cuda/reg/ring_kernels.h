@@ -1,4 +1,4 @@
-/* Regularisers: the ring kernels, for products without weights and for energies, in 2-D and 3-D. */
+/* Regularisers: the ring kernels, for products and energies, in 2-D and 3-D. */
 #ifndef FF_CUDA_REG_RING_KERNELS_H
 #define FF_CUDA_REG_RING_KERNELS_H
 
@@ -11,12 +11,18 @@
 FF_DEVICE void ff_ring_sweep(const ff_ring *r, ff_index begin, ff_index end,
                              ff_energy_sum *energy) {
     const int halo = ff_ring_halo_layers(r), last = ff_ring_slots(r->spec.ndim, r->spec.radius) - 1;
-    ff_loader loader = {0};
-    ff_loader_open(&loader, r, begin);
-    ff_loader_fetch(&loader, r, begin - halo);
+    const ff_reg_job *job = r->job;
+    const bool has_weights = r->spec.operation == FF_RING_WEIGHTED;
+    ff_loader loader = {0}, weight_loader = {0};
+    ff_loader_open(&loader, r, &job->x, begin);
+    ff_loader_fetch(&loader, r, &job->x, begin - halo);
+    if (has_weights) {
+        ff_loader_open(&weight_loader, r, &job->weight, begin);
+        ff_loader_fetch(&weight_loader, r, &job->weight, begin - halo);
+    }
     ff_segment segment = ff_segment_open(r);
     const ff_cross_axes cross = ff_cross_axes_of(&segment, r);
-    ff_segment_inputs inputs = {{{0}}};
+    ff_segment_inputs inputs = {{{0}}, {0}};
     ff_real *slots[FF_REG_WIDTH + 1]; /* the segment's place in each, from the oldest layer */
     FF_UNROLL_FULLY
     for (int k = 0; k <= last; k++)
@@ -27,15 +33,17 @@ FF_DEVICE void ff_ring_sweep(const ff_ring *r, ff_index begin, ff_index end,
     FF_NO_UNROLL
     for (ff_index layer = begin - 2 * halo; layer < end; layer++) {
         if (!ff_loader_is_idle()) {
-            ff_loader_store(&loader, r, slots[last] + to_loader);
-            if (layer + 1 < end) {
-                if (r->spec.ndim == 2) ff_loader_advance(&loader, r, layer + 1);
-                ff_loader_fetch(&loader, r, layer + halo + 1);
-            }
+            ff_real *to = slots[last] + to_loader;
+            const ff_index next = layer + halo + 1;
+            ff_loader_step(&loader, r, &job->x, ff_reg_has_signs(r->spec.bound), to, next,
+                           end + halo);
+            if (has_weights)
+                ff_loader_step(&weight_loader, r, &job->weight, false, to + ff_ring_size(r), next,
+                               end + halo);
         }
         ff_segment_move(&segment, r, layer);
         const bool computes = layer >= begin && segment.count > 0;
-        if (computes && r->spec.operation == FF_RING_SYSTEM) ff_segment_fetch(&segment, r, &inputs);
+        if (computes && ff_ring_has_system(r)) ff_segment_fetch(&segment, r, &inputs);
         __syncthreads();
         const int size = ff_ring_slot_size(r);
         const ff_segment_place place = {
@@ -60,7 +68,7 @@ FF_DEVICE void ff_ring_tiles(ff_ring_spec spec, const ff_reg_args *args) {
         ff_energy_sum energy = {0};
         for (int64_t tile = blockIdx.x; tile < plan->total; tile += gridDim.x) {
             ff_unsigned number = (ff_unsigned)tile;
-            ff_ring r = {spec, args, &args->plan.job, plan->group, (ff_index)item};
+            ff_ring r = {spec, args, &args->plan.job, plan->group, (ff_index)item, 0, 0, 0};
             r.first_channel = ff_take_digit(&number, plan->groups) * plan->group;
             r.first_column = ff_take_digit(&number, plan->tiles[2]) * FF_RING_COLUMNS;
             if (spec.ndim == 3) r.first_row = ff_take_digit(&number, plan->tiles[1]) * FF_RING_ROWS;

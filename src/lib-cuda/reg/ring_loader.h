@@ -31,7 +31,8 @@ FF_DEVICE bool ff_loader_has(const ff_ring *r, int k) {
     return rows_left >= FF_RING_ROWS_AT_ONCE || (int)threadIdx.x < rows_left * FF_RING_PITCH;
 }
 
-FF_DEVICE void ff_loader_find_rows(ff_loader *l, const ff_ring *r, ff_index layer) {
+FF_DEVICE void ff_loader_find_rows(ff_loader *l, const ff_ring *r, const ff_operand *operand,
+                                   ff_index layer) {
     const int d = ff_ring_row_axis(r);
     const ff_index first =
         ff_ring_row(r, layer) - r->spec.radius + (int)(threadIdx.x / FF_RING_PITCH);
@@ -40,39 +41,42 @@ FF_DEVICE void ff_loader_find_rows(ff_loader *l, const ff_ring *r, ff_index laye
     for (int k = 0; k < FF_RING_LOADS; k++) {
         const ff_folded row =
             ff_args_source(r->args, d, first + k * FF_RING_ROWS_AT_ONCE, l->channel);
-        l->offset[k] = l->column_offset + row.index * (ff_index)r->job->x.stride[d];
+        l->offset[k] = l->column_offset + row.index * (ff_index)operand->stride[d];
         l->row_mask |= ff_sign_mask(row.sign * l->column_sign) << k;
     }
 }
 
-FF_DEVICE void ff_loader_open(ff_loader *l, const ff_ring *r, ff_index layer) {
-    const ff_operand *x = &r->job->x;
+FF_DEVICE void ff_loader_open(ff_loader *l, const ff_ring *r, const ff_operand *operand,
+                              ff_index layer) {
     const ff_ring_element column =
         ff_ring_column(r, (int)(threadIdx.x % FF_RING_PITCH) - FF_RING_HALO);
     const ff_folded source = ff_args_source(r->args, 2, column.position, column.channel);
     l->channel = column.channel;
-    l->column_offset = r->item * (ff_index)x->item_stride + source.index * (ff_index)x->stride[2] +
-                       column.channel * (ff_index)x->channel_stride;
+    l->column_offset = r->item * (ff_index)operand->item_stride +
+                       source.index * (ff_index)operand->stride[2] +
+                       column.channel * (ff_index)operand->channel_stride;
     l->column_sign = source.sign;
-    ff_loader_find_rows(l, r, layer);
+    ff_loader_find_rows(l, r, operand, layer);
 }
 
 /* In 2-D, moves from the previous band to this one. Away from the faces, that is one stride. */
-FF_DEVICE void ff_loader_advance(ff_loader *l, const ff_ring *r, ff_index layer) {
+FF_DEVICE void ff_loader_advance(ff_loader *l, const ff_ring *r, const ff_operand *operand,
+                                 ff_index layer) {
     if (layer < 2 || (layer + 2) * FF_RING_ROWS > (ff_index)r->job->axis[0].size) {
-        ff_loader_find_rows(l, r, layer);
+        ff_loader_find_rows(l, r, operand, layer);
         return;
     }
     FF_UNROLL
     for (int k = 0; k < FF_RING_LOADS; k++)
-        l->offset[k] += FF_RING_ROWS * (ff_index)r->job->x.stride[0];
+        l->offset[k] += FF_RING_ROWS * (ff_index)operand->stride[0];
 }
 
-FF_DEVICE void ff_loader_fetch(ff_loader *l, const ff_ring *r, ff_index layer) {
+FF_DEVICE void ff_loader_fetch(ff_loader *l, const ff_ring *r, const ff_operand *operand,
+                               ff_index layer) {
     ff_folded plane = {0, 1};
     if (r->spec.ndim == 3) plane = ff_args_source(r->args, 0, layer, l->channel);
     const ff_real *from =
-        (const ff_real *)r->job->x.data + plane.index * (ff_index)r->job->x.stride[0];
+        (const ff_real *)operand->data + plane.index * (ff_index)operand->stride[0];
     FF_HIDE_GLOBAL(from);
     const unsigned plane_mask = ff_sign_mask(plane.sign) * ((1U << FF_RING_LOADS) - 1);
     l->value_mask = plane.sign < 0 ? l->row_mask ^ plane_mask : l->row_mask | plane_mask;
@@ -83,9 +87,9 @@ FF_DEVICE void ff_loader_fetch(ff_loader *l, const ff_ring *r, ff_index layer) {
     }
 }
 
-/* `to` is the thread's first element of a slot. */
-FF_DEVICE void ff_loader_store(ff_loader *l, const ff_ring *r, ff_real *to) {
-    if (ff_reg_has_signs(r->spec.bound) && l->value_mask) {
+/* `to` is the thread's first element of a slot. Weights take no signs. */
+FF_DEVICE void ff_loader_store(ff_loader *l, const ff_ring *r, bool has_signs, ff_real *to) {
+    if (has_signs && l->value_mask) {
         FF_UNROLL
         for (int k = 0; k < FF_RING_LOADS; k++) {
             if (l->value_mask >> k & 1) l->value[k] = -l->value[k];
@@ -95,6 +99,15 @@ FF_DEVICE void ff_loader_store(ff_loader *l, const ff_ring *r, ff_real *to) {
     FF_UNROLL
     for (int k = 0; k < FF_RING_LOADS; k++)
         if (ff_loader_has(r, k)) to[k * FF_RING_ROWS_AT_ONCE * FF_RING_PITCH] = l->value[k];
+}
+
+/* Stores the layer that was fetched last, and starts to fetch `next` if that is below `end`. */
+FF_DEVICE void ff_loader_step(ff_loader *l, const ff_ring *r, const ff_operand *operand,
+                              bool has_signs, ff_real *to, ff_index next, ff_index end) {
+    ff_loader_store(l, r, has_signs, to);
+    if (next >= end) return;
+    if (r->spec.ndim == 2) ff_loader_advance(l, r, operand, next);
+    ff_loader_fetch(l, r, operand, next);
 }
 
 #endif

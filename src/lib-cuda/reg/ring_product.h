@@ -1,10 +1,10 @@
-/* Regularisers: (H + L) x without weights, or its residual, on a segment of a ring. */
+/* Regularisers: (H + L) x, or its residual, on a segment of a ring. */
 #ifndef FF_CUDA_REG_RING_PRODUCT_H
 #define FF_CUDA_REG_RING_PRODUCT_H
 
 #include "ring_segment.h"
 
-/* What FF_RING_SYSTEM reads besides x: the segment's row of each matrix, and `other`. */
+/* What a system reads besides its rings: the segment's row of each matrix, and `other`. */
 typedef struct {
     ff_real hessian[FF_RING_GROUP][FF_RING_OUTPUTS], other[FF_RING_OUTPUTS];
 } ff_segment_inputs;
@@ -39,7 +39,7 @@ typedef struct {
 FF_DEVICE ff_cross_axes ff_cross_axes_of(const ff_segment *s, const ff_ring *r) {
     const ff_reg_axis *axis = r->job->axis;
     const int ndim = r->spec.ndim, c = ff_reg_axis_of(r->job, s->channel);
-    ff_cross_axes cross = {c};
+    ff_cross_axes cross = {c, {0}, {0}, 0};
     if (!ff_ring_has_cross(r)) return cross;
     FF_UNROLL
     for (int rotated = 0; rotated < 3; rotated++) {
@@ -62,7 +62,7 @@ FF_DEVICE void ff_segment_add_cross(const ff_segment *s, const ff_ring *r, ff_se
                                     const ff_cross_axes *cross, const ff_real *fraction,
                                     ff_real *product) {
     const int ndim = r->spec.ndim, c = cross->own_axis;
-    ff_patch own = {true, false, place.layer[0]};
+    ff_patch own = {true, false, place.layer[0], {{0}}, {{0}}};
     FF_UNROLL
     for (int d = 0; d < 3; d++) {
         const bool is_in_layer = ndim == 2 || cross->step[d] != 0;
@@ -107,24 +107,32 @@ FF_DEVICE void ff_segment_add_hessian(const ff_segment *s, const ff_ring *r,
     }
 }
 
+/* L x without cross terms, at the element `offset` after the first voxel. */
+FF_DEVICE ff_real ff_segment_product(const ff_segment *s, const ff_ring *r, ff_segment_place place,
+                                     int offset, ff_real fraction) {
+    ff_window values, weights;
+    const ff_patch u = ff_window_load(&values, r, place, offset);
+    if (r->spec.operation != FF_RING_WEIGHTED)
+        return ff_reg_product(r->spec.ndim, r->spec.radius, &s->terms, &u, fraction);
+    const ff_patch w = ff_window_load(&weights, r, place, offset + ff_ring_size(r));
+    return ff_reg_weighted_product(r->spec.ndim, r->spec.radius, &s->terms, &u, &w, fraction);
+}
+
 FF_DEVICE void ff_segment_multiply(const ff_segment *s, const ff_ring *r, ff_segment_place place,
                                    const ff_cross_axes *cross, const ff_segment_inputs *in) {
     ff_real fraction[FF_RING_OUTPUTS], product[FF_RING_OUTPUTS];
     ff_segment_fractions(s, r, fraction);
     FF_UNROLL
-    for (int j = 0; j < FF_RING_OUTPUTS; j++) {
-        ff_window window;
-        const ff_patch u = ff_window_load(&window, r, place, j);
-        product[j] = ff_reg_product(r->spec.ndim, r->spec.radius, &s->terms, &u, fraction[j]);
-    }
+    for (int j = 0; j < FF_RING_OUTPUTS; j++)
+        product[j] = ff_segment_product(s, r, place, j * FF_RING_PITCH, fraction[j]);
     if (ff_ring_has_cross(r)) ff_segment_add_cross(s, r, place, cross, fraction, product);
-    if (r->spec.operation == FF_RING_SYSTEM) {
+    if (ff_ring_has_system(r)) {
         ff_segment_add_hessian(s, r, in, place.layer[0], product);
         FF_UNROLL
         for (int j = 0; j < FF_RING_OUTPUTS; j++)
             if (r->job->other.data) product[j] = in->other[j] - product[j];
     }
-    if (r->spec.operation == FF_RING_PRODUCT || r->job->mode == FF_MODE_SET) {
+    if (!ff_ring_has_system(r) || r->job->mode == FF_MODE_SET) {
         ff_segment_put(s, r, FF_MODE_SET, product);
     } else {
         ff_segment_put(s, r, r->job->mode, product);

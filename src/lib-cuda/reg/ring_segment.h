@@ -37,8 +37,11 @@ FF_DEVICE ff_index ff_segment_origin(const ff_segment *s, const ff_ring *r,
 /* The segment of layer 0. */
 FF_DEVICE ff_segment ff_segment_open(const ff_ring *r) {
     const ff_ring_element element = ff_ring_column(r, (int)(threadIdx.x % FF_RING_COLUMNS));
-    ff_segment s = {
-        ff_args_channel_terms(r->args, element.channel), {0, 0, element.position}, element.channel};
+    ff_segment s = {ff_args_channel_terms(r->args, element.channel),
+                    {0, 0, element.position},
+                    element.channel,
+                    0,
+                    0};
     s.at[ff_ring_row_axis(r)] = ff_ring_row(r, 0) + ff_segment_row();
     ff_segment_count(&s, r);
     if (s.count > 0) s.out_origin = ff_segment_origin(&s, r, &r->job->out, s.channel);
@@ -71,7 +74,7 @@ typedef struct {
 
 /* `step` is to the next layer, row and position. */
 FF_DEVICE ff_patch ff_ring_patch(const ff_ring *r, const ff_real *centre, const int step[3]) {
-    ff_patch u = {true, false, centre};
+    ff_patch u = {true, false, centre, {{0}}, {{0}}};
     FF_UNROLL_FULLY
     for (int k = -FF_REG_MAX_RADIUS; k <= FF_REG_MAX_RADIUS; k++) {
         u.step[0][2 + k] = k * step[0];
@@ -81,10 +84,10 @@ FF_DEVICE ff_patch ff_ring_patch(const ff_ring *r, const ff_real *centre, const 
     return u;
 }
 
-/* Loads the window around voxel j, and returns it as a patch. Compared with a patch of the ring
- * itself, this halves the address arithmetic. */
+/* Loads the window around the element `offset` after the first voxel, and returns it as a patch.
+ * Compared with a patch of the ring itself, this halves the address arithmetic. */
 FF_DEVICE ff_patch ff_window_load(ff_window *window, const ff_ring *r, ff_segment_place place,
-                                  int j) {
+                                  int offset) {
     const int radius = r->spec.radius, halo = ff_ring_halo_layers(r), middle = FF_REG_MAX_RADIUS;
     FF_UNROLL_FULLY
     for (int i = -halo; i <= halo; i++) {
@@ -95,7 +98,7 @@ FF_DEVICE ff_patch ff_window_load(ff_window *window, const ff_ring *r, ff_segmen
             for (int row = -radius; row <= radius; row++)
                 if (abs(i) + abs(k) + abs(row) <= radius)
                     window->value[middle + i][middle + row][middle + k] =
-                        column[(j + row) * FF_RING_PITCH];
+                        column[offset + row * FF_RING_PITCH];
         }
     }
     const int step[3] = {FF_REG_WIDTH * FF_REG_WIDTH, FF_REG_WIDTH, 1};

@@ -10,11 +10,11 @@
 /* What a kernel is built for. The kind and ndim may be the job's own, at run time.
  * FF_REG_DENSITY also serves an energy. */
 typedef struct {
-    int operation, kind, ndim, bound;
+    int operation, kind, ndim;
 } ff_voxel_spec;
 
-FF_DEVICE ff_voxel_spec ff_voxel_spec_make(int operation, int kind, int ndim, int bound) {
-    const ff_voxel_spec spec = {operation, kind, ndim, bound};
+FF_DEVICE ff_voxel_spec ff_voxel_spec_make(int operation, int kind, int ndim) {
+    const ff_voxel_spec spec = {operation, kind, ndim};
     return spec;
 }
 
@@ -22,7 +22,7 @@ FF_DEVICE ff_voxel_spec ff_voxel_spec_make(int operation, int kind, int ndim, in
 FF_DEVICE ff_reg_voxel ff_voxel_at(ff_voxel_spec spec, const ff_reg_args *args, ff_index item,
                                    const ff_index at[3], ff_neighbours *near) {
     const ff_reg_job *job = &args->plan.job;
-    ff_args_neighbours(args, spec.bound, spec.ndim, at, near);
+    ff_args_neighbours(args, FF_BOUND_ANY, spec.ndim, at, near);
     const ff_reg_voxel v = {spec.kind,
                             spec.ndim,
                             job,

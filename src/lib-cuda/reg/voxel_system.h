@@ -14,7 +14,7 @@ typedef struct {
 FF_DEVICE ff_voxel_system ff_voxel_system_load(int n, const ff_reg_args *args, ff_index item,
                                                const ff_index at[3], ff_index first) {
     const ff_reg_job *job = &args->plan.job;
-    ff_voxel_system s = {n > 1 && ff_reg_is_packed(job)};
+    ff_voxel_system s = {n > 1 && ff_reg_is_packed(job), {0}, {0}};
     const ff_real *other =
         ff_operand_at(&job->other, item, at) + first * (ff_index)job->other.channel_stride;
     FF_HIDE_GLOBAL(other);
@@ -48,7 +48,7 @@ FF_DEVICE bool ff_is_interior_voxel(int ndim, const ff_reg_job *job, const ff_in
 
 /* diag L away from the faces, without weights. */
 FF_DEVICE ff_real ff_interior_diagonal(int ndim, int radius, const ff_reg_terms *terms) {
-    const ff_patch impulse = {false, true};
+    const ff_patch impulse = {false, true, NULL, {{0}}, {{0}}};
     return ff_reg_product(ndim, radius, terms, &impulse, 1);
 }
 

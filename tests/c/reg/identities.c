@@ -79,6 +79,29 @@ TARGET_TEST(constants_cancel_exactly) {
     }
 }
 
+static double energy_of(const array *x, const ff_regulariser *reg) {
+    array *out = array_new((shape){0}, 64, (layout){0});
+    EXPECT_OK(ff_reg_energy(target.ctx, &out->tensor, &x->tensor, NULL, reg));
+    array_load(out);
+    return out->value[0];
+}
+
+/* Scaling by a power of two is exact, so only the order of the sum may differ. */
+TARGET_TEST(a_float32_energy_is_summed_beyond_the_range_of_float32) {
+    for (int radius = 0; radius <= 1; radius++) {
+        ff_regulariser reg = ff_reg_field_make(3, FF_BOUND_DCT2);
+        reg.absolute = 1;
+        reg.membrane = radius / 64.0;
+        array *x = array_new(SHAPE(40, 4, 3, 1), 32, (layout){0});
+        for (int64_t i = 0; i < x->count; i++) x->value[i] = 1 + (double)random_int(0, 255) / 1024;
+        array_store(x);
+        const double expected = ldexp(energy_of(x, &reg), 126);
+        for (int64_t i = 0; i < x->count; i++) x->value[i] = ldexp(x->value[i], 63);
+        array_store(x);
+        ck_assert_double_eq_tol(energy_of(x, &reg), expected, expected * epsilon(32));
+    }
+}
+
 /* On a periodic grid of the kernel's size, the row of the middle voxel is the kernel. */
 TARGET_TEST(the_kernel_is_a_row_of_the_matrix) {
     for (int trial = 0; trial < trials(40); trial++) {

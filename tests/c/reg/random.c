@@ -62,7 +62,20 @@ TARGET_TEST(relaxing_odd_periodic_sizes) {
         reg_params r =
             random_reg_params(RELAX, one_in(2), random_shape(ndim, 1, ndim == 3 ? 7 : 20));
         for (int d = 0; d < ndim; d++) r.reg.bound[d] = FF_BOUND_DFT;
-        r.bits = 64;
+        r.bits = trial % 2 ? 32 : 64;
+        check_reg(&r);
+    }
+}
+
+/* CUDA relaxes float32 by bricks, of which this grid has two or more on every axis. */
+TARGET_TEST(relaxing_several_bricks_on_every_axis) {
+    for (int trial = 0; trial < 4; trial++) {
+        reg_params r = plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(15, 7, 21), 32);
+        if (trial >= 2) r.reg.bending = 0;
+        if (trial == 3) r.reg.shears = r.reg.div = 0;
+        for (int d = 0; d < 3; d++) r.reg.bound[d] = trial % 2 ? FF_BOUND_DFT : FF_BOUND_SLIDING;
+        r.hessian = PACKED;
+        r.layout.arrangement = trial == 0 ? SHUFFLED : C_ORDER;
         check_reg(&r);
     }
 }
