@@ -80,7 +80,7 @@ TARGET_TEST(constants_cancel_exactly) {
 }
 
 static double energy_of(const array *x, const ff_regulariser *reg) {
-    array *out = array_new((shape){0}, 64, (layout){0});
+    array *out = random_array((shape){0}, 64, (layout){0});
     EXPECT_OK(ff_reg_energy(target.ctx, &out->tensor, &x->tensor, NULL, reg));
     array_load(out);
     return out->value[0];
