@@ -3,7 +3,7 @@
 #ifndef FF_CPU_REG_ROW_SOLVERS_H
 #define FF_CPU_REG_ROW_SOLVERS_H
 
-#include "kernels/reg/colouring.h"
+#include "colouring.h"
 #include "row_operations.h"
 
 FF_INLINE ff_sym_scratch scratch_of_vector(ff_sym_scratch solver, ff_index v) {

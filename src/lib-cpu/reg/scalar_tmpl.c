@@ -1,6 +1,6 @@
 /* Regularisers: the scalar leaves, which take one voxel at a time. They are the reference for the
  * SIMD leaves, and run the jobs that couple too many channels for those. */
-#include "kernels/reg/colouring.h"
+#include "colouring.h"
 #include "kernels/reg/voxel_operations.h"
 #include "plan.h"
 

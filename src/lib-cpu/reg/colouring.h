@@ -2,8 +2,8 @@
  *
  * Two of the n positions that have one colour are at least `period` apart, also around the ends of
  * a periodic axis. For that, each of its last n % period positions gets an extra colour. */
-#ifndef FF_KERNELS_REG_COLOURING_H
-#define FF_KERNELS_REG_COLOURING_H
+#ifndef FF_CPU_REG_COLOURING_H
+#define FF_CPU_REG_COLOURING_H
 
 #include "kernels/common/variant.h"
 
