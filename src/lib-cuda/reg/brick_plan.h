@@ -51,7 +51,8 @@ typedef struct {
 
     /* The bricks of one launch, by parity. Bit d of a parity is for axis d. */
     int parities, parity[FF_BRICK_PARITIES];
-    int64_t pairs[3], total; /* of consecutive bricks on each axis; times parities and groups */
+    int64_t pairs[3]; /* of consecutive bricks, on each axis */
+    int64_t total;    /* the product of the pairs, parities and groups */
 } ff_brick_plan;
 
 FF_BEGIN_C

@@ -11,20 +11,14 @@ typedef struct {
     double total;
 } ff_energy_sum;
 
-FF_DEVICE_CALLED double ff_add_widened(double total, ff_real term) {
-    return total + term;
-}
-
 /* A term that could overflow the tile's sum, or is not finite, goes straight to float64. */
 FF_DEVICE void ff_energy_add(ff_energy_sum *e, ff_real term) {
-    if (FF_REAL_BITS == 64) {
-        e->total += term;
-    } else if (fabsf((float)term) < 0x1p80F) {
+    if (FF_REAL_BITS == 32 && fabsf((float)term) < 0x1p80F) {
         const ff_real corrected = term - e->excess, sum = e->sum + corrected;
         e->excess = (sum - e->sum) - corrected;
         e->sum = sum;
     } else {
-        e->total = ff_add_widened(e->total, term);
+        e->total += term;
     }
 }
 

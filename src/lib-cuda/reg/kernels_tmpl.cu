@@ -7,7 +7,7 @@
 #include "ring_kernels.h"
 
 /* Each kind of kernel has a macro for its name, and one that defines it. `blocks` is how many can
- * share a multiprocessor without spilling registers. */
+ * share a multiprocessor, given the registers that it needs. */
 
 #define KIND_any args->plan.job.kind
 #define NDIM_any args->plan.job.ndim

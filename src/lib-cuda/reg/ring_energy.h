@@ -3,7 +3,7 @@
 #define FF_CUDA_REG_RING_ENERGY_H
 
 #include "energy_sum.h"
-#include "ring_segment.h"
+#include "ring_patches.h"
 
 /* The cross terms go to channel 0. */
 FF_DEVICE void ff_segment_add_cross_density(const ff_ring *r, ff_segment_place place,

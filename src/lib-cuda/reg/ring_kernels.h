@@ -10,7 +10,7 @@
  * one barrier. */
 FF_DEVICE void ff_ring_sweep(const ff_ring *r, ff_index begin, ff_index end,
                              ff_energy_sum *energy) {
-    const int halo = ff_ring_halo_layers(r), last = ff_ring_slots(r->spec.ndim, r->spec.radius) - 1;
+    const int halo = ff_ring_halo_layers(r);
     const ff_reg_job *job = r->job;
     const bool has_weights = r->spec.operation == FF_RING_WEIGHTED;
     ff_loader loader = {0}, weight_loader = {0};
@@ -23,17 +23,14 @@ FF_DEVICE void ff_ring_sweep(const ff_ring *r, ff_index begin, ff_index end,
     ff_segment segment = ff_segment_open(r);
     const ff_cross_axes cross = ff_cross_axes_of(&segment, r);
     ff_segment_inputs inputs = {{{0}}, {0}};
-    ff_real *slots[FF_REG_WIDTH + 1]; /* the segment's place in each, from the oldest layer */
-    FF_UNROLL_FULLY
-    for (int k = 0; k <= last; k++)
-        slots[k] = (ff_real *)ff_shared_memory() + k * ff_ring_slot_size(r) + ff_segment_offset(r);
-    int own_slot = last - halo;
+    ff_slots slots;
+    ff_slots_open(&slots, r);
     ff_index to_loader = (int)threadIdx.x - ff_segment_offset(r);
     FF_HIDE_INDEX(to_loader);
     FF_NO_UNROLL
     for (ff_index layer = begin - 2 * halo; layer < end; layer++) {
         if (!ff_loader_is_idle()) {
-            ff_real *to = slots[last] + to_loader;
+            ff_real *to = slots.place[ff_last_slot(r->spec)] + to_loader;
             const ff_index next = layer + halo + 1;
             ff_loader_step(&loader, r, &job->x, ff_reg_has_signs(r->spec.bound), to, next,
                            end + halo);
@@ -45,19 +42,12 @@ FF_DEVICE void ff_ring_sweep(const ff_ring *r, ff_index begin, ff_index end,
         const bool computes = layer >= begin && segment.count > 0;
         if (computes && ff_ring_has_system(r)) ff_segment_fetch(&segment, r, &inputs);
         __syncthreads();
-        const int size = ff_ring_slot_size(r);
-        const ff_segment_place place = {
-            &slots[last - halo],
-            {own_slot > 0 ? -size : last * size, own_slot < last ? size : -last * size}};
+        const ff_segment_place place = ff_slots_place(&slots, r);
         if (computes && r->spec.operation == FF_RING_ENERGY)
             ff_segment_add_energy(&segment, r, place, energy);
         if (computes && r->spec.operation != FF_RING_ENERGY)
             ff_segment_multiply(&segment, r, place, &cross, &inputs);
-        ff_real *const oldest = slots[0];
-        FF_UNROLL_FULLY
-        for (int k = 0; k < last; k++) slots[k] = slots[k + 1];
-        slots[last] = oldest;
-        own_slot = own_slot < last ? own_slot + 1 : 0;
+        ff_slots_rotate(&slots, r);
     }
     __syncthreads();
 }

@@ -2,7 +2,7 @@
 #ifndef FF_CUDA_REG_RING_PRODUCT_H
 #define FF_CUDA_REG_RING_PRODUCT_H
 
-#include "ring_segment.h"
+#include "ring_patches.h"
 
 /* What a system reads besides its rings: the segment's row of each matrix, and `other`. */
 typedef struct {
