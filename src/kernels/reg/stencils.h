@@ -90,10 +90,15 @@ FF_INLINE ff_lanes ff_reg_scaled_sum(ff_real factor, ff_lanes term, ff_lanes sum
     return ff_lanes_madd(ff_lanes_of(factor), term, sum);
 }
 
-/* The centre's differences from the two voxels k away along axis d, added up. Both are taken in the
- * same direction, so that code for consecutive voxels can share them. */
+/* The centre's differences from the two voxels k away along axis d, added up. The two forms round
+ * alike. A GPU thread's consecutive voxels share the differences of the first, and x86 folds both
+ * loads of the second into its subtractions. */
 FF_INLINE ff_lanes ff_reg_pair_diff(const ff_patch *u, ff_lanes centre, int d, int k) {
+#ifdef FF_DEVICE_CODE
     return (centre - ff_patch_along(u, d, -k)) - (ff_patch_along(u, d, k) - centre);
+#else
+    return (centre - ff_patch_along(u, d, -k)) + (centre - ff_patch_along(u, d, k));
+#endif
 }
 
 /* (L u) for one channel without weights or cross terms. `fraction` is ff_reg_voxel_fraction. */
