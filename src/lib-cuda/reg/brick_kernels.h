@@ -53,26 +53,21 @@ FF_DEVICE void ff_brick_relax(ff_staging spec, const ff_reg_args *args, const ff
     __syncthreads();
 }
 
-/* `staging` is NULL for ff_brick_solve. */
-FF_DEVICE void ff_solve_bricks(const ff_staging *staging, const ff_reg_args *args) {
-    const ff_brick_plan *plan = &args->plan.bricks;
-    for (int64_t item = blockIdx.y; item < args->plan.job.items; item += gridDim.y) {
-        for (int64_t number = blockIdx.x; number < plan->total; number += gridDim.x) {
-            ff_brick brick;
-            if (!ff_brick_find(&brick, plan, item, number)) continue;
-            if (staging) {
-                ff_brick_relax(*staging, args, &brick);
-            } else {
-                ff_brick_solve(args, &brick);
-            }
-        }
-    }
+FF_DEVICE void ff_solve_bricks(const ff_reg_args *args) {
+    ff_brick brick;
+    for (int64_t item = blockIdx.y; item < args->plan.job.items; item += gridDim.y)
+        for (int64_t i = blockIdx.x; i < args->plan.bricks.total; i += gridDim.x)
+            if (ff_brick_find(&brick, &args->plan.bricks, item, i)) ff_brick_solve(args, &brick);
 }
 
 FF_DEVICE void ff_relax_staged_bricks(int kind, int ndim, int bound, int radius, bool has_weights,
                                       const ff_reg_args *args) {
-    const ff_staging staging = {kind, ndim, bound, radius, has_weights};
-    ff_solve_bricks(&staging, args);
+    const ff_staging spec = {kind, ndim, bound, radius, has_weights};
+    ff_brick brick;
+    for (int64_t item = blockIdx.y; item < args->plan.job.items; item += gridDim.y)
+        for (int64_t i = blockIdx.x; i < args->plan.bricks.total; i += gridDim.x)
+            if (ff_brick_find(&brick, &args->plan.bricks, item, i))
+                ff_brick_relax(spec, args, &brick);
 }
 
 #endif

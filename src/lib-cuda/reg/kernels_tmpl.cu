@@ -44,7 +44,7 @@ enum { UNWEIGHTED, WEIGHTED };
 /* clang-format on */
 
 VOXEL_KERNEL(DIAG, any, any)
-FF_KERNEL(FF_CUDA_NAME(reg_solve), 2, ff_reg_args, ff_solve_bricks(NULL, args))
+FF_KERNEL(FF_CUDA_NAME(reg_solve), 2, ff_reg_args, ff_solve_bricks(args))
 BOTH_RADII(RING_KERNEL, 2, 2, SYSTEM, flow, 2, ANY)
 BOTH_RADII(RING_KERNEL, 2, 2, SYSTEM, flow, 3, ANY)
 #define SYSTEM_1D NONE
