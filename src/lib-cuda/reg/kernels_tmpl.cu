@@ -1,82 +1,120 @@
 /* Regularisers: the CUDA leaves, and the kernels that they list.
  *
- * The most common operation, the product, is built for each kind, ndim and bound. The other kernels
- * are shared by several leaves, to keep the build short. */
-#include "ring_product.h"
-#include "voxel_kernels.h"
+ * To keep the build short, a kernel is built only for the choices that make it faster, and is
+ * shared by the leaves that differ in the others. Most read the bound from the table in their
+ * arguments. */
+#include "brick_kernels.h"
+#include "ring_kernels.h"
 
-#define RING_KERNEL(name, kind, ndim, bound, radius) \
-    FF_KERNEL(name, FF_TUNED(3, 2), ff_reg_args, ff_ring_multiply(kind, ndim, bound, radius, args))
-#define RING(radius, kind, ndim, bound) FF_CUDA_NAME(reg_ring##radius##_##kind##_##ndim##d_##bound)
-#define LEAF_RING_KERNEL(radius, ndim, kind, bound) \
-    RING_KERNEL(RING(radius, kind, ndim, bound), FF_REG_KIND_##kind, ndim, FF_BOUND_##bound, radius)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 1, 2)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 1, 3)
+/* Each kind of kernel has a macro for its name, and one that defines it. `blocks` is how many can
+ * share a multiprocessor, given the registers that it needs. */
 
-/* Radius 2 takes longer to build, so outside the tuned variant it has one kernel for each ndim. */
+#define KIND_any args->plan.job.kind
+#define NDIM_any args->plan.job.ndim
+enum { KIND_field = FF_REG_FIELD, KIND_flow = FF_REG_FLOW, NDIM_1 = 1, NDIM_2 = 2, NDIM_3 = 3 };
+#define VOXEL(OPERATION, kind, ndim) FF_CUDA_NAME(reg_##OPERATION##_##kind##_##ndim##d)
+#define VOXEL_KERNEL(OPERATION, kind, ndim)           \
+    FF_KERNEL(                                        \
+        VOXEL(OPERATION, kind, ndim), 2, ff_reg_args, \
+        ff_voxel_tiles(ff_voxel_spec_make(FF_REG_##OPERATION, KIND_##kind, NDIM_##ndim), args))
+
+#define RING(OPERATION, kind, ndim, bound, radius) \
+    FF_CUDA_NAME(reg_ring##radius##_##OPERATION##_##kind##_##ndim##d_##bound)
+#define RING_KERNEL(OPERATION, kind, ndim, bound, radius, blocks)                     \
+    FF_KERNEL(RING(OPERATION, kind, ndim, bound, radius), blocks, ff_reg_args,        \
+              ff_ring_tiles(ff_ring_spec_make(FF_RING_##OPERATION, KIND_##kind, ndim, \
+                                              FF_BOUND_##bound, radius),              \
+                            args))
+
+enum { UNWEIGHTED, WEIGHTED };
+#define STAGED(WEIGHTING, kind, ndim, bound, radius) \
+    FF_CUDA_NAME(reg_relax##radius##_##WEIGHTING##_##kind##_##ndim##d_##bound)
+#define STAGED_KERNEL(WEIGHTING, kind, ndim, bound, radius, blocks)        \
+    FF_KERNEL(                                                             \
+        STAGED(WEIGHTING, kind, ndim, bound, radius), blocks, ff_reg_args, \
+        ff_relax_staged_bricks(KIND_##kind, ndim, FF_BOUND_##bound, radius, WEIGHTING, args))
+
+#define BOTH_RADII(KERNEL, blocks1, blocks2, ...) \
+    KERNEL(__VA_ARGS__, 1, blocks1) KERNEL(__VA_ARGS__, 2, blocks2)
+
+/* clang-format off */
+#define BY_RADIUS(NAME, ...) {(ff_kernel)NAME(__VA_ARGS__, 1), (ff_kernel)NAME(__VA_ARGS__, 2)}
+#define NONE {NULL, NULL}
+#define ONLY_PRECOND(kernel) {(ff_kernel)(kernel), NULL, NONE, {NONE, NONE}, {NONE, NONE}}
+/* clang-format on */
+
+VOXEL_KERNEL(DIAG, any, any)
+FF_KERNEL(FF_CUDA_NAME(reg_solve), 2, ff_reg_args, ff_solve_bricks(args))
+BOTH_RADII(RING_KERNEL, 2, 2, SYSTEM, flow, 2, ANY)
+BOTH_RADII(RING_KERNEL, 2, 2, SYSTEM, flow, 3, ANY)
+#define SYSTEM_1D NONE
+#define SYSTEM_2D BY_RADIUS(RING, SYSTEM, flow, 2, ANY)
+#define SYSTEM_3D BY_RADIUS(RING, SYSTEM, flow, 3, ANY)
+
 #if FF_TUNED(1, 0)
-#define WIDE_RING(kind, ndim, bound) RING(2, kind, ndim, bound)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 2, 2)
-FF_EACH_REG_KIND(FF_EACH_BOUND, LEAF_RING_KERNEL, 2, 3)
+#define BY_NDIM(OPERATION, ndim) VOXEL(OPERATION, any, ndim)
+FF_EACH_NDIM(VOXEL_KERNEL, MATVEC, any)
+FF_EACH_NDIM(VOXEL_KERNEL, DENSITY, any)
+
+/* A flow of one dimension is solved as a field of one channel. */
+VOXEL_KERNEL(PRECOND, field, any)
+VOXEL_KERNEL(PRECOND, flow, 2)
+VOXEL_KERNEL(PRECOND, flow, 3)
+#define PRECOND_field(ndim) VOXEL(PRECOND, field, any)
+#define PRECOND_flow(ndim) VOXEL(PRECOND, flow, ndim)
+
+RING_KERNEL(WEIGHTED, field, 2, ANY, 1, 2)
+RING_KERNEL(WEIGHTED, field, 3, ANY, 1, 2)
+BOTH_RADII(RING_KERNEL, 3, 2, ENERGY, flow, 2, ANY)
+BOTH_RADII(RING_KERNEL, 3, 2, ENERGY, flow, 3, ANY)
+BOTH_RADII(RING_KERNEL, 4, 4, PRODUCT, field, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 4, UNWEIGHTED, field, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 3, UNWEIGHTED, field, 3, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 3, UNWEIGHTED, flow, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 4, 3, WEIGHTED, field, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 3, 2, WEIGHTED, field, 3, ANY)
+BOTH_RADII(STAGED_KERNEL, 3, 2, WEIGHTED, flow, 2, ANY)
+BOTH_RADII(STAGED_KERNEL, 2, 2, WEIGHTED, flow, 3, ANY)
+
+/* The most common work is in 3-D, without weights. It is built for each bound, because one without
+ * signs needs fewer registers. */
+#define SIGNLESS(bound) (FF_BOUND_##bound == FF_BOUND_DCT2 || FF_BOUND_##bound == FF_BOUND_DFT)
+#define BOUND_KERNELS(unused, bound)                                          \
+    BOTH_RADII(RING_KERNEL, 4 + SIGNLESS(bound), 3, PRODUCT, field, 3, bound) \
+    RING_KERNEL(PRODUCT, flow, 3, bound, 2, 2 + SIGNLESS(bound))              \
+    BOTH_RADII(STAGED_KERNEL, 3, 2 + SIGNLESS(bound), UNWEIGHTED, flow, 3, bound)
+FF_EACH_BOUND(BOUND_KERNELS, ~)
+
+#define STAGED_BOUND_field(bound) ANY
+#define STAGED_BOUND_flow(bound) bound
+
+/* clang-format off */
+#define TUNED(kind, ndim, bound, cross_product)                                          \
+    {(ff_kernel)PRECOND_##kind(ndim),                                                    \
+     (ff_kernel)RING(WEIGHTED, field, ndim, ANY, 1),                                     \
+     BY_RADIUS(RING, ENERGY, flow, ndim, ANY),                                           \
+     {BY_RADIUS(RING, PRODUCT, field, ndim, bound), {NULL, (ff_kernel)(cross_product)}}, \
+     {BY_RADIUS(STAGED, UNWEIGHTED, kind, ndim, STAGED_BOUND_##kind(bound)),             \
+      BY_RADIUS(STAGED, WEIGHTED, kind, ndim, ANY)}}
+/* clang-format on */
+#define TUNED_1D(kind, bound) ONLY_PRECOND(PRECOND_field(1))
+#define TUNED_2D(kind, bound) TUNED(kind, 2, ANY, NULL)
+#define TUNED_3D(kind, bound) TUNED(kind, 3, bound, RING(PRODUCT, flow, 3, bound, 2))
+#define TUNED_KERNELS(kind, ndim, bound) TUNED_##ndim##D(kind, bound)
 #else
-#define WIDE_RING(kind, ndim, bound) FF_CUDA_NAME(reg_ring2_##ndim##d)
-RING_KERNEL(WIDE_RING(~, 2, ~), args->plan.job.kind, 2, FF_BOUND_ANY, 2)
-RING_KERNEL(WIDE_RING(~, 3, ~), args->plan.job.kind, 3, FF_BOUND_ANY, 2)
+#define BY_NDIM(OPERATION, ndim) VOXEL(OPERATION, any, any)
+VOXEL_KERNEL(MATVEC, any, any)
+VOXEL_KERNEL(DENSITY, any, any)
+#define TUNED_KERNELS(kind, ndim, bound) ONLY_PRECOND(NULL)
 #endif
 
-#define VOXEL_KERNEL(name, OPERATION, kind, ndim, bound, near_face) \
-    FF_KERNEL(                                                      \
-        name, 2, ff_reg_args,                                       \
-        compute_tiles(voxel_spec_make(FF_REG_##OPERATION, kind, ndim, bound, near_face), args))
-
-/* One dimension has no ring kernels, so its product is a voxel kernel. */
-#define MATVEC_1D(kind, bound) FF_CUDA_NAME(reg_MATVEC_##kind##_1d_##bound)
-#define MATVEC_1D_KERNEL(unused, kind, bound) \
-    VOXEL_KERNEL(MATVEC_1D(kind, bound), MATVEC, FF_REG_KIND_##kind, 1, FF_BOUND_##bound, NULL)
-FF_EACH_REG_KIND(FF_EACH_BOUND, MATVEC_1D_KERNEL, ~)
-
-/* The general kernels read the kind, ndim and bound from the job. GENERAL ignores its ndim. */
-#define GENERAL(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION)
-#define GENERAL_KERNEL(OPERATION)                                                            \
-    VOXEL_KERNEL(GENERAL(OPERATION, ~), OPERATION, args->plan.job.kind, args->plan.job.ndim, \
-                 FF_BOUND_ANY, NULL)
-GENERAL_KERNEL(DIAG)
-GENERAL_KERNEL(DENSITY)
-GENERAL_KERNEL(RELAX)
-
-/* The tuned variant also has kernels for 2-D and 3-D whose interior voxels test no boundary. */
-#if FF_TUNED(1, 0)
-#define INTERIOR(OPERATION, ndim) FF_CUDA_NAME(reg_##OPERATION##_##ndim##d)
-#define INTERIOR_KERNEL(OPERATION, ndim)                                                         \
-    FF_DEVICE_CALLED double near_face_##OPERATION##_##ndim##d(                                   \
-        const ff_reg_args *args, ff_index item, ff_index i, ff_index j, ff_index k) {            \
-        return compute_at(                                                                       \
-            voxel_spec_make(FF_REG_##OPERATION, args->plan.job.kind, ndim, FF_BOUND_ANY, NULL),  \
-            args, item, i, j, k);                                                                \
-    }                                                                                            \
-    VOXEL_KERNEL(INTERIOR(OPERATION, ndim), OPERATION, args->plan.job.kind, ndim, FF_BOUND_NONE, \
-                 near_face_##OPERATION##_##ndim##d)
-#define INTERIOR_KERNELS(ndim) \
-    INTERIOR_KERNEL(MATVEC, ndim) INTERIOR_KERNEL(DENSITY, ndim) INTERIOR_KERNEL(RELAX, ndim)
-INTERIOR_KERNELS(2)
-INTERIOR_KERNELS(3)
-#else
-#define INTERIOR GENERAL
-GENERAL_KERNEL(MATVEC)
-#endif
-
-static int64_t list_terms(ff_reg_terms *terms, const ff_reg_job *job, int64_t first) {
-    const int64_t count = ff_min(ff_reg_distinct_channels(job) - first, FF_REG_INLINE_TERMS);
-    for (int64_t c = 0; c < count; c++) terms[c] = ff_reg_channel_terms(job, first + c);
-    return count;
-}
-
-static ff_status launch(const ff_context *ctx, ff_kernel kernel, ff_grid grid,
-                        const ff_reg_kernel_plan *plan) {
-    ff_reg_args args = {*plan, {{0}}};
-    list_terms(args.terms, &plan->job, 0);
-    return ff_cuda_launch(ctx, kernel, grid, &args);
-}
+#define LAUNCH(unused, kind, bound)                                                          \
+    static ff_status launch_##kind##_##bound(const ff_context *ctx, ff_kernel kernel,        \
+                                             ff_grid grid, const ff_reg_kernel_plan *plan) { \
+        const ff_reg_args args = ff_reg_args_make(KIND_##kind, FF_BOUND_##bound, plan);      \
+        return ff_cuda_launch(ctx, kernel, grid, &args);                                     \
+    }
+FF_EACH_REG_KIND(FF_EACH_BOUND, LAUNCH, ~)
 
 typedef struct {
     ff_reg_terms *to, from[FF_REG_INLINE_TERMS];
@@ -91,23 +129,19 @@ static ff_status store_terms(const ff_context *ctx, const ff_reg_kernel_plan *pl
     const ff_grid grid = {1, 1, 0};
     for (int64_t first = 0; first < plan->job.channels; first += FF_REG_INLINE_TERMS) {
         terms_args args = {(ff_reg_terms *)plan->terms + first, {{0}}, 0};
-        args.count = list_terms(args.from, &plan->job, first);
+        args.count = ff_list_terms(args.from, &plan->job, first);
         FF_TRY(ff_cuda_launch(ctx, (ff_kernel)FF_CUDA_NAME(reg_terms), grid, &args));
     }
     return FF_OK;
 }
 
-/* In the order of ff_reg_operation. */
-/* clang-format off */
-#define BY_OPERATION(matvec, density, relax)                                 \
-    {(ff_kernel)(matvec), (ff_kernel)GENERAL(DIAG, ~), (ff_kernel)(density), \
-     (ff_kernel)(density), (ff_kernel)(relax), (ff_kernel)(relax)}
-#define KERNELS_1D(kind, ndim, bound) \
-    BY_OPERATION(MATVEC_1D(kind, bound), GENERAL(DENSITY, ~), GENERAL(RELAX, ~)), {NULL, NULL}
-#define KERNELS_2D(kind, ndim, bound)                                                     \
-    BY_OPERATION(INTERIOR(MATVEC, ndim), INTERIOR(DENSITY, ndim), INTERIOR(RELAX, ndim)), \
-    {(ff_kernel)RING(1, kind, ndim, bound), (ff_kernel)WIDE_RING(kind, ndim, bound)}
-/* clang-format on */
-#define KERNELS_3D KERNELS_2D
-#define SLOT(kind, ndim, bound) {store_terms, launch, KERNELS_##ndim##D(kind, ndim, bound)},
+#define SLOT(kind, ndim, bound)          \
+    {store_terms,                        \
+     launch_##kind##_##bound,            \
+     (ff_kernel)BY_NDIM(MATVEC, ndim),   \
+     (ff_kernel)VOXEL(DIAG, any, any),   \
+     (ff_kernel)BY_NDIM(DENSITY, ndim),  \
+     (ff_kernel)FF_CUDA_NAME(reg_solve), \
+     SYSTEM_##ndim##D,                   \
+     TUNED_KERNELS(kind, ndim, bound)},
 const ff_reg_leaf FF_CUDA_NAME(ff_reg_leaves)[] = {FF_REG_LEAVES(SLOT)};
