@@ -9,8 +9,7 @@
 /* The fallback's damped corrections understate an error by this much more. */
 #define FALLBACK_AMPLIFICATION 10.0
 
-/* A method that has a fallback meets plateaus: its residual stays level while CG converges on an
- * isolated region. Above this residual, the likelier cause is that there is no solution. */
+/* Above this residual, the likelier cause of a plateau is that there is no solution. */
 #define MAX_PLATEAU_RESIDUAL 1e-4
 
 enum { PLATEAU_STAGNATION_LIMIT = 150, MAX_RESTARTS_WITHOUT_PROGRESS = 2 };
@@ -34,6 +33,13 @@ void ff_monitor_stop(ff_monitor *m, ff_outcome outcome) {
 
 static bool has_verifier(const ff_monitor *m) {
     return m->criteria->method->verifier != FF_PC_NONE;
+}
+
+/* The residual stays level while CG converges on what its preconditioner does not model: regions
+ * that weights isolate, which is what a fallback is for, or any map in a spectral inverse. */
+static bool meets_plateaus(const ff_solve_method *method) {
+    return method->fallback != FF_PC_NONE ||
+           (method->preconditioner == FF_PC_SPECTRAL && !method->is_exact);
 }
 
 static double allowed_error(const ff_monitor *m) {
@@ -153,7 +159,7 @@ void ff_monitor_record_step(ff_monitor *m, double size, double residual) {
     improved += improves(&m->best.correction, m->error.last, 0.99);
     if (improved) m->best_iteration = iterations;
     const bool is_on_plateau =
-        c->method->fallback != FF_PC_NONE && m->best.residual <= MAX_PLATEAU_RESIDUAL;
+        meets_plateaus(c->method) && m->best.residual <= MAX_PLATEAU_RESIDUAL;
     m->has_stagnated = iterations - m->best_iteration >=
                        (is_on_plateau ? PLATEAU_STAGNATION_LIMIT : c->method->stagnation_limit);
 

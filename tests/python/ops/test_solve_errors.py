@@ -66,12 +66,23 @@ def test_what_has_converged_is_near_the_dense_solution(options):
     assert converged >= 10
 
 
+def test_spectral_cg_does_not_stall_on_a_plateau():
+    known = (np.random.default_rng(5).random(SHAPE) > 0.9).astype(np.float32)
+    reg, g = ff.FieldRegulariser(2, bending=1.6e-5, channel_axis=None), known * texture(SHAPE)
+    solution = solve_densely(reg, g, hessian=known)
+    for offset in range(5, 13):
+        x, _ = reg.solve(g, hessian=known, x0=solution + offset * (1 - known), method="spectral")
+        assert error(x, solution) < 1e-3
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("penalty", ["membrane", "bending"])
 def test_regions_behind_walls_of_small_weights_are_filled_in(penalty, dtype):
     rows, columns = np.indices((32, 24))
     known = 1.0 * (np.random.default_rng(0).random(rows.shape) > 0.8) * (rows < 12)
-    weight = np.where((rows % 14 > 10) | (abs(columns - 12) < 2), 2.0**-20, 1)
+    # With bending and walls of 2**-20, the rounding of one float32 matvec moves x by 1e-3.
+    wall = 2.0**-16 if (penalty, dtype) == ("bending", np.float32) else 2.0**-20
+    weight = np.where((rows % 14 > 10) | (abs(columns - 12) < 2), wall, 1)
     reg = ff.FieldRegulariser(2, **{penalty: 1e-2}, channel_axis=None)
     g = known * texture(rows.shape)
     x, info = reg.solve(g.astype(dtype), hessian=known, weight=weight)
