@@ -27,12 +27,19 @@ static bool has_uniform_density(const ff_reg_job *job) {
     return true;
 }
 
+/* A ring gives every channel the widest stencil, whose taps of weight 0 would spread a NaN. */
+static bool has_one_radius(const ff_reg_job *job) {
+    for (int64_t c = 0; job->per_channel && c < job->channels; c++)
+        if (ff_reg_radius(job, job->per_channel[c]) != job->radius) return false;
+    return true;
+}
+
 /* NULL if no ring kernel takes the job. */
 static ff_kernel ring_kernel(const ff_reg_leaf *leaf, const ff_reg_job *job) {
     if (job->radius == 0 || ff_reg_coupled_channels(job) > FF_RING_GROUP) return NULL;
     if (job->operation == FF_REG_ENERGY)
         return has_uniform_density(job) ? leaf->tuned.ring_energy[job->radius - 1] : NULL;
-    if (job->operation != FF_REG_MATVEC) return NULL;
+    if (job->operation != FF_REG_MATVEC || !has_one_radius(job)) return NULL;
     if (job->weight.data)
         return job->radius == 1 && !ff_reg_has_cross(job) ? leaf->tuned.ring_weighted : NULL;
     const ff_kernel product = leaf->tuned.ring_product[ff_reg_has_cross(job)][job->radius - 1];

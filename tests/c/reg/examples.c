@@ -131,6 +131,26 @@ TARGET_TEST(a_nan_reaches_only_its_stencil) {
     for (int i = 0; i < 8; i++) ck_assert_int_eq(!isfinite(got[i]), i % 2 ? i > 4 : i < 4);
 }
 
+TARGET_TEST(a_nan_reaches_only_the_stencil_of_its_own_channel) {
+    enum { SIZE = 7, MIDDLE = SIZE * SIZE / 2, CHANNELS = 3 };
+    static const ff_penalties by_radius[CHANNELS] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    static const int taps[CHANNELS] = {1, 5, 13};
+    for (int channels = 2; channels <= CHANNELS; channels++) {
+        ff_regulariser reg = ff_reg_field_make(2, FF_BOUND_DCT2);
+        reg.per_channel = by_radius;
+        reg.channels = channels;
+        array *x = random_array(SHAPE(SIZE, SIZE, channels), random_bits(), random_layout()),
+              *out = random_array(x->shape, x->bits, random_layout());
+        for (int c = 0; c < channels; c++) x->value[MIDDLE * channels + c] = NAN;
+        array_store(x);
+        EXPECT_OK(ff_reg_matvec(target.ctx, &out->tensor, &x->tensor, NULL, NULL, &reg));
+        array_load(out);
+        int nans[CHANNELS] = {0};
+        for (int i = 0; i < out->count; i++) nans[i % channels] += isnan(out->value[i]) != 0;
+        for (int c = 0; c < channels; c++) ck_assert_int_eq(nans[c], taps[c]);
+    }
+}
+
 TARGET_TEST(a_hessian_with_a_nan_preconditions_its_voxel_to_nan) {
     ff_regulariser reg = ff_reg_field_make(1, FF_BOUND_DCT2);
     reg.absolute = 1;

@@ -24,10 +24,11 @@ static double random_penalty(void) {
 
 void vary_penalties(reg_params *params) {
     ff_penalties *each = scratch(params->channels, sizeof *each);
+    const bool has_one_radius = one_in(3); /* which CUDA's ring kernels need */
     for (int c = 0; c < params->channels; c++) {
         each[c].absolute = random_penalty();
         each[c].membrane = random_penalty();
-        each[c].bending = random_penalty();
+        each[c].bending = has_one_radius ? random_real(0.1, 2) : random_penalty();
     }
     params->reg.per_channel = each;
     params->reg.channels = params->channels;
