@@ -24,14 +24,18 @@
  *
  * The factors are scaled so that the backward sweep preserves a constant signal, as does the
  * forward one if the boundary does. Each sweep starts from zeros. With dft every row is the
- * steady-state one, and each sweep first warms up on the `horizon` samples before its start,
- * wrapping around as often as needed. */
+ * steady-state one, and each sweep first warms up on the samples before its start, wrapping around
+ * as often as needed. */
 typedef struct {
     double scale, gain[FF_SPLINC_MAX_RADIUS];
 } ff_factor_row;
 
 /* Away from both ends the factors are constant in float64, so the table has a fixed size. */
 enum { FF_FACTOR_ROWS = 48, FF_FACTOR_STEADY = 40 };
+
+/* A warm-up takes one `horizon` of samples, or this many if it has narrow gaps. Across those, the
+ * state decays up to 2.6 times more slowly. */
+enum { FF_HORIZONS_WITH_GAPS = 3 };
 
 /* Filters every line along one axis. No count is 0, and `in` may equal `out`. Line axes are sorted
  * by the stride of `out`, the smallest last; unused ones come first, with size 1. */

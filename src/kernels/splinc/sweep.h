@@ -47,6 +47,11 @@ FF_INLINE ff_lanes ff_sweep_sample(int radius, const ff_recursion *row, ff_lanes
 /* The filter restarts after this many holes, so no coefficient depends on a distant sample. */
 #define FF_WIDE_GAP 5
 
+/* Given the widest gap in a warm-up, this is above 0 if it needs FF_HORIZONS_WITH_GAPS. */
+FF_INLINE ff_lanes ff_needs_long_warm_up(ff_lanes widest_gap) {
+    return ff_lanes_if_greater(ff_lanes_of(FF_WIDE_GAP), widest_gap, widest_gap);
+}
+
 /* One step for any value, with the same bits where ff_sweep_sample applies. A hole is returned
  * unchanged. After a gap, the sweep continues as if the gap had been filled by linear
  * interpolation, or with a constant if it is wide or starts the line. Either way the spline still

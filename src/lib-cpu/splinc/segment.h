@@ -22,12 +22,13 @@ typedef struct {
     const ff_recursion *table;
     ff_index first, direction, length;
     int order, bound, count, groups;
-    bool starts; /* with the sweep's first sample */
+    bool starts; /* at an end of the lines, which dft does not have */
     ff_real lead;
     const ff_real *in;
     ff_real *out; /* NULL during the warm-up */
     ptrdiff_t in_step, out_step;
     group_state *state;
+    ff_vec (*widest_gap)[GROUP_VECTORS]; /* of each lane so far, by group; or NULL */
 } segment;
 
 FF_INLINE bool has_holes(const ff_vec value[GROUP_VECTORS]) {
@@ -47,6 +48,7 @@ FF_INLINE int sweep_samples(int radius, int bound, bool handles_holes, const seg
     const ff_real lead = s->lead;
     group_state *saved = &s->state[group];
     ff_sweep state[GROUP_VECTORS] = {saved->vector[0], saved->vector[1]};
+    ff_vec *widest_gap = s->widest_gap ? s->widest_gap[group] : NULL;
     for (ff_index i = s->first + t * direction; t < count; t++, i += direction) {
         const ff_recursion row = table[ff_factor_index(bound, i, length)];
         const ff_vec value[] = {ff_load(in + t * in_step), ff_load(in + t * in_step + FF_LANES)};
@@ -57,6 +59,10 @@ FF_INLINE int sweep_samples(int radius, int bound, bool handles_holes, const seg
                      handles_holes
                          ? ff_sweep_any_sample(radius, &row, lead, t == first, value[v], &state[v])
                          : ff_sweep_sample(radius, &row, value[v], state[v].past));
+        FF_UNROLL
+        for (int v = 0; v < GROUP_VECTORS; v++)
+            if (handles_holes && widest_gap)
+                widest_gap[v] = ff_greater(widest_gap[v], state[v].gap);
     }
     FF_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++) {

@@ -58,7 +58,7 @@ static void unpack(lines to, const ff_real *tile, ff_index first, int count) {
 }
 
 /* Sweeps the segment from `in` to `out`, whose data is NULL during the warm-up. */
-static void advance(const solver *solve, segment *s, lines in, lines out) {
+FF_INLINE void advance(const solver *solve, segment *s, lines in, lines out) {
     if (!in.offset) {
         s->in = in.data + s->first * in.step;
         s->out = out.data ? out.data + s->first * out.step : NULL;
@@ -76,29 +76,68 @@ static void advance(const solver *solve, segment *s, lines in, lines out) {
     if (out.data) unpack(out, tile, lowest, s->count);
 }
 
+/* Steps below 0 are the warm-up of dft, and store nothing. */
+FF_INLINE void sweep_steps(const solver *solve, segment *s, ff_index begin, ff_index end, lines in,
+                           lines out) {
+    const ff_index n = s->length;
+    const int most = s->groups > 1 ? PANEL_SAMPLES : TILE_SAMPLES;
+    for (ff_index step = begin; step < end; step += s->count) {
+        const ff_index wrapped = step < 0 ? (step % n + n) % n : step;
+        s->first = s->direction < 0 ? n - 1 - wrapped : wrapped;
+        s->count = (int)ff_min(n - wrapped, most);
+        advance(solve, s, in, step < 0 ? (lines){0} : out);
+        s->starts = false;
+    }
+}
+
+/* Repeats a group's warm-up from further back. Only the lanes that need it take the new state, so
+ * that no line's result depends on the others in its group. */
+FF_RARE void lengthen_warm_up(const solver *solve, const segment *first, int group,
+                              const lines *panel) {
+    group_state longer = {0};
+    segment s = *first;
+    s.groups = 1;
+    s.state = &longer;
+    s.widest_gap = NULL;
+    const lines in = {panel->data + group * GROUP_LINES, panel->step, panel->offset};
+    sweep_steps(solve, &s, -FF_HORIZONS_WITH_GAPS * solve->job->horizon, 0, in, (lines){0});
+    for (int v = 0; v < GROUP_VECTORS; v++) {
+        const ff_vec needs = ff_needs_long_warm_up(first->widest_gap[group][v]);
+        ff_vec *past = first->state[group].vector[v].past;
+        for (int j = 0; j < FF_SPLINC_MAX_RADIUS; j++)
+            past[j] = ff_lanes_choose(needs, ff_lanes_of(0), longer.vector[v].past[j], past[j]);
+    }
+}
+
+FF_INLINE void warm_up(const solver *solve, segment *s, lines in) {
+    ff_vec widest_gap[PANEL_GROUPS][GROUP_VECTORS];
+    for (int group = 0; group < s->groups; group++)
+        widest_gap[group][0] = widest_gap[group][1] = ff_lanes_of(0);
+    s->widest_gap = widest_gap;
+    sweep_steps(solve, s, -solve->job->horizon, 0, in, (lines){0});
+    for (int group = 0; group < s->groups; group++) {
+        const ff_vec *gap = widest_gap[group];
+        if (!ff_all(ff_needs_long_warm_up(gap[0]) + ff_needs_long_warm_up(gap[1]) == 0))
+            lengthen_warm_up(solve, s, group, &in);
+    }
+    s->widest_gap = NULL;
+}
+
 static void sweep_lines(const solver *solve, bool backward, int groups, lines in, lines out) {
     const ff_splinc_job *job = solve->job;
-    const ff_index n = (ff_index)job->length;
-    const int most = groups > 1 ? PANEL_SAMPLES : TILE_SAMPLES;
     group_state state[PANEL_GROUPS];
     memset(state, 0, groups * sizeof *state);
     segment s = {.table = solve->table[backward],
                  .direction = backward ? -1 : 1,
-                 .length = n,
+                 .length = (ff_index)job->length,
                  .order = job->order,
                  .bound = job->bound,
                  .groups = groups,
-                 .starts = true,
+                 .starts = job->bound != FF_BOUND_DFT,
                  .lead = (ff_real)job->lead,
                  .state = state};
-    for (ff_index step = job->bound == FF_BOUND_DFT ? -job->horizon : 0; step < n;
-         step += s.count) {
-        const ff_index wrapped = step < 0 ? (step % n + n) % n : step;
-        s.first = backward ? n - 1 - wrapped : wrapped;
-        s.count = (int)ff_min(n - wrapped, most);
-        advance(solve, &s, in, step < 0 ? (lines){0} : out);
-        s.starts = false;
-    }
+    if (job->bound == FF_BOUND_DFT) warm_up(solve, &s, in);
+    sweep_steps(solve, &s, 0, s.length, in, out);
 }
 
 static void solve_lines(const solver *solve, int groups, lines in, lines out) {

@@ -11,9 +11,6 @@ enum {
 
 static const ff_splinc_leaf *const tables[] = {FF_SPLINC_VARIANTS(FF_LIST_TABLE, ff_splinc_leaves)};
 
-/* Across gaps that are not wide, a sweep's state decays up to 2.6 times more slowly. */
-enum { HORIZONS_WITH_HOLES = 3 };
-
 static int whole_batches(int64_t samples) {
     return (int)ff_ceil_div(samples, FF_SWEEP_BATCH) * FF_SWEEP_BATCH;
 }
@@ -29,7 +26,7 @@ static ff_splinc_args describe(const ff_splinc_job *job) {
                            .horizon = job->horizon,
                            .warm_up = whole_batches(job->horizon),
                            .longest_warm_up =
-                               whole_batches((int64_t)HORIZONS_WITH_HOLES * job->horizon)};
+                               whole_batches((int64_t)FF_HORIZONS_WITH_GAPS * job->horizon)};
     memcpy(args.lines, job->lines, sizeof args.lines);
     memcpy(args.in_stride, job->in_stride, sizeof args.in_stride);
     memcpy(args.out_stride, job->out_stride, sizeof args.out_stride);
@@ -72,7 +69,8 @@ static void copy_constants(ff_splinc_args *args, const ff_splinc_job *job) {
     args->tail = circulant ? 0 : rows - high;
 }
 
-/* How many consecutive lines are nearer to each other in memory than their samples are. */
+/* How many consecutive lines are nearer to each other in memory than their samples are. That is all
+ * of them if each has one sample, as in a copy. */
 static int64_t interleaved_lines(const ff_splinc_job *job) {
     int64_t lines = 1;
     for (int a = 0; a < 3; a++)

@@ -21,8 +21,7 @@ typedef struct {
     int64_t length, in_step, out_step;
     int64_t lines[3], in_stride[3], out_stride[3], line_count;
     int bound, horizon;
-    int warm_up,
-        longest_warm_up; /* in samples: the usual one, and one that is enough for any holes */
+    int warm_up, longest_warm_up; /* in samples: the usual one, and the one for narrow gaps */
 
     /* All but the first `head` samples and the last `tail` have the factors of row `steady_row`. */
     int head, tail, steady_row;

@@ -19,8 +19,7 @@ FF_DEVICE ff_real *tile_line(const ff_splinc_args *args, int line) {
     return (ff_real *)ff_shared_memory() + line * args->pitch;
 }
 
-/* Copies `count` samples, which are `span` apart in shared memory and `stride` apart in the array.
- */
+/* The samples are `span` apart in shared memory, and `stride` apart in the array. */
 FF_DEVICE void copy_samples(ff_real *shared, ff_real *global, int span, ff_index stride, int count,
                             bool is_store) {
     FF_UNROLL_BY(COPY_BATCH)

@@ -29,8 +29,7 @@ TARGET_TEST(holes_are_unchanged_and_the_other_samples_are_interpolated) {
 }
 
 /* A sweep's state decays most slowly across gaps of 4 with one sample between them. A GPU starts
- * sweeps in the middle of a line, and cuts the longest lines into chunks. The CPU's warm-up for dft
- * is too short for such gaps. */
+ * sweeps in the middle of a line, and cuts the longest lines into chunks. */
 TARGET_TEST(samples_among_many_narrow_gaps_are_interpolated) {
     for (int trial = 0; trial < 18; trial++) {
         release_arrays();
@@ -42,9 +41,26 @@ TARGET_TEST(samples_among_many_narrow_gaps_are_interpolated) {
                 for (int k = 0; k < 4 && i < n - order; k++) field->value[i++] = NAN;
         array_store(field);
         const ff_prefilter prefilter =
-            ff_prefilter_make(1, order, target.is_cuda && one_in(2) ? FF_BOUND_DFT : FF_BOUND_DCT2);
+            ff_prefilter_make(1, order, one_in(2) ? FF_BOUND_DFT : FF_BOUND_DCT2);
         expect_prefilter(one_in(2) ? field : random_array(field->shape, field->bits, (layout){0}),
                          field, &prefilter);
+    }
+}
+
+/* With dft, each sweep warms up on the far end of the line. Only some of these lines have gaps. */
+TARGET_TEST(samples_beside_narrow_gaps_that_wrap_around_are_interpolated) {
+    enum { SAMPLES = 100, LINES = 70 };
+    for (int trial = 0; trial < 6; trial++) {
+        release_arrays();
+        const int order = 2 + trial;
+        array *field = random_array(SHAPE(SAMPLES, LINES), trial == 0 ? 32 : 64,
+                                    trial % 2 ? random_layout() : (layout){0});
+        for (int line = random_int(0, 2); line < LINES; line += random_int(1, 9))
+            for (int i = 0; i < SAMPLES - 2 * order; i++)
+                if (i % 5 != 0) field->value[(line % 2 ? i : SAMPLES - 1 - i) * LINES + line] = NAN;
+        array_store(field);
+        const ff_prefilter prefilter = ff_prefilter_make(1, order, FF_BOUND_DFT);
+        expect_prefilter(field, field, &prefilter);
     }
 }
 
