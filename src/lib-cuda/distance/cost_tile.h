@@ -1,5 +1,4 @@
-/* Distance transforms on CUDA: a tile of costs and results, and its copies to and from the arrays.
- */
+/* Distance transforms on CUDA: a tile of costs and results, and its loads and stores. */
 #ifndef FF_CUDA_DISTANCE_COST_TILE_H
 #define FF_CUDA_DISTANCE_COST_TILE_H
 

@@ -5,8 +5,7 @@
 
 #include "bands.h"
 
-/* A position this far from 0, in either direction, is further from any sample than a line is long.
- */
+/* This position and its negative are further from any sample than a line is long. */
 enum { NO_EDGE = 1 << 30 };
 
 /* Bit k tells whether element k of `count` is nonzero. */

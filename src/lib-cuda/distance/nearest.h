@@ -1,6 +1,5 @@
 /* Distance transforms on CUDA: updates the feature transform after the search of a tile of costs.
- * Each sample copies the components of earlier passes from the sample that this pass found nearest.
- */
+ * Each sample copies the components of earlier passes from its nearest sample in this pass. */
 #ifndef FF_CUDA_DISTANCE_NEAREST_H
 #define FF_CUDA_DISTANCE_NEAREST_H
 
