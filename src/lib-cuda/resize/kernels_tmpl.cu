@@ -27,7 +27,7 @@ FF_DEVICE void find_totals(ff_leaf leaf, const ff_resize_matrix *axis) {
     }
 }
 
-enum { BLOCKS = FF_TUNED(FF_INDEX_BITS == 32 ? 4 : 3, 2) };
+enum { BLOCKS = FF_TUNED(3, 2) };
 
 #define RESAMPLE(ndim, order, bound) FF_CUDA_NAME(resample_##ndim##d_##order##_##bound)
 #define TOTALS(order, bound) FF_CUDA_NAME(totals_##order##_##bound)

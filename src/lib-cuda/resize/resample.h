@@ -21,7 +21,10 @@ FF_DEVICE void store_as(ff_type type, char *to, int64_t step, int count, planes 
 #define STORE_AS(unused, type) \
     case type: store_as(type, to, step, count, sum); break;
 
-FF_DEVICE_CALLED void store_compact(ff_type type, char *to, int64_t step, int count, planes sum) {
+/* Float32 planes are two packs, which are passed in registers only if they are passed apart. */
+FF_DEVICE_CALLED void store_compact(ff_type type, char *to, int64_t step, int count, real_pack low,
+                                    real_pack high) {
+    const planes sum = {{low, high}};
     switch (type) {
         FF_EACH_COMPACT(STORE_AS, ~)
     default: break;
@@ -35,7 +38,8 @@ FF_DEVICE void store(const ff_resize_args *args, const tile_origin *tile,
     const int count = planes_of(args, tile) - plane;
     if (FF_REAL_BITS == 32 && args->out_type != FF_FLOAT32) {
         const int bytes = ff_type_bytes(args->out_type);
-        store_compact(args->out_type, (char *)args->out + out * bytes, step * bytes, count, sum);
+        store_compact(args->out_type, (char *)args->out + out * bytes, step * bytes, count,
+                      sum.pack[0], sum.pack[1]);
         return;
     }
     ff_real *to = (ff_real *)args->out + out;
@@ -76,15 +80,11 @@ enum { MAX_HELD = 8 };
 typedef struct {
     int plane;
     ff_index done[FF_MAX_DIM];
-    int stale;   /* a bit for each axis whose tables hold another chunk */
-    int held[2]; /* the chunks accumulated in each buffer */
+    int stale;    /* a bit for each axis whose tables hold another chunk */
+    int held[2];  /* the chunks accumulated in each buffer */
+    bool has_sum; /* clearing the sum instead would make every tile spill it */
     double sum[PLANES];
 } progress;
-
-FF_DEVICE void clear_sum(const ff_resize_args *args, progress *at) {
-    FF_UNROLL
-    for (int u = 0; u < PLANES; u++) at->sum[u] = args->zero;
-}
 
 /* Adds one chunk to buffer 0, and runs each later pass whose input buffer is complete or full. */
 FF_DEVICE void add_chunk(ff_leaf leaf, const ff_resize_args *args, const thread_position *own,
@@ -102,7 +102,9 @@ FF_DEVICE void add_chunk(ff_leaf leaf, const ff_resize_args *args, const thread_
     if (!own->exists) return;
     const planes part = sum_axis_2(args, own);
     FF_UNROLL
-    for (int u = 0; u < PLANES; u++) at->sum[u] += PLANE(part, u);
+    for (int u = 0; u < PLANES; u++)
+        at->sum[u] = (at->has_sum ? at->sum[u] : args->zero) + PLANE(part, u);
+    at->has_sum = true;
 }
 
 /* Adds one chunk, and advances to the next, axis 0 fastest. */
@@ -117,18 +119,22 @@ FF_DEVICE void sum_chunk(ff_leaf leaf, const ff_resize_args *args, const tile_or
         at->done[d] = is_last[d] ? 0 : at->done[d] + count[d];
         if (!is_last[d]) return;
     }
-    planes sum;
-    FF_UNROLL
-    for (int u = 0; u < PLANES; u++) PLANE(sum, u) = (ff_real)at->sum[u];
-    if (own->exists) store(args, tile, own, at->plane, sum);
+    if (at->has_sum) {
+        planes sum;
+        FF_UNROLL
+        for (int u = 0; u < PLANES; u++) PLANE(sum, u) = (ff_real)at->sum[u];
+        store(args, tile, own, at->plane, sum);
+    }
     at->plane += PLANES;
-    clear_sum(args, at);
+    at->has_sum = false;
 }
 
 FF_DEVICE void resample_tile(ff_leaf leaf, const ff_resize_args *args, const tile_origin *tile) {
     find_windows(leaf, args, tile);
-    progress at = {0, {0}, (1 << FF_MAX_DIM) - 1, {0}, {0}};
-    clear_sum(args, &at);
+    progress at;
+    at.plane = at.done[0] = at.done[1] = at.done[2] = at.held[0] = at.held[1] = 0;
+    at.stale = (1 << FF_MAX_DIM) - 1;
+    at.has_sum = false;
     while (at.plane < planes_of(args, tile)) {
         fill_tables(leaf, args, tile, at.stale, at.done);
         const thread_position own = locate_thread(args, tile);
