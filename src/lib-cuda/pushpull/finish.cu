@@ -98,7 +98,10 @@ ff_status ff_cuda_finish_pass(const ff_context *ctx, const ff_pushpull_args *arg
         words.stride[a] = d < 0 ? 0 : args->target.stride[d];
         voxels.stride[a] = d < 0 ? 0 : out->stride[d];
     }
-    const ff_tiling tiling = ff_tiling_make(size, 5, 64);
+    /* A thread takes the channels in turn. If they share cache lines, the tiles of all resident
+     * blocks must stay in cache until the last one. */
+    const bool is_interleaved = ff_abs(out->channel_stride) == 1;
+    const ff_tiling tiling = ff_tiling_make(size, 5, is_interleaved ? 4 : 64);
     ff_tiling_arrange(&tiling, words.stride);
     ff_tiling_arrange(&tiling, voxels.stride);
     const pass_args finish = {words, voxels, tiling, args->pass, job->batch, bits, job->sets_field};
