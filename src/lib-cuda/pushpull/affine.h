@@ -94,6 +94,12 @@ FF_DEVICE ff_split ff_split_float(int origin, float x) {
     return split;
 }
 
+FF_DEVICE ff_split ff_split_double(int origin, double x) {
+    const int cell = __double2int_rd(x);
+    const ff_split split = {(int)((unsigned)origin + (unsigned)cell), (float)(x - cell)};
+    return split;
+}
+
 FF_DEVICE ff_split ff_split_fixed(uint64_t x) {
     ff_index from_one = (int)((unsigned)x >> 9) + __float_as_int(1.0F);
     FF_HIDE_INDEX(from_one); /* or nvcc keeps a copy of x, to split it after a branch */

@@ -35,17 +35,34 @@ FF_DEVICE void ff_split_dense(ff_leaf leaf, const ff_pushpull_args *args,
     for (int d = 0; d < ndim; d++) estimate->at[d] = ff_split_float(it->origin[d], dense.x[d]);
 }
 
-FF_DEVICE void ff_split_float64(int ndim, const ff_pushpull_args *args, const ff_point_iterator *it,
+/* Float64 coordinates go through the affine or the units as in ff_locate. */
+FF_DEVICE void ff_split_float64(int ndim, const ff_pushpull_args *args,
+                                const ff_affine_shared *shared, const ff_point_iterator *it,
                                 ff_estimate *estimate) {
-    estimate->is_accurate = !args->job.affine.data && !args->job.normalised;
+    const ff_pushpull_job *job = &args->job;
+    double x[FF_MAX_DIM] = {0};
     FF_UNROLL
-    for (int d = 0; d < ndim; d++) {
-        const double x = ((const double *)it->coords)[ff_component(args->fast.coords_offset, d)];
-        const int cell = __double2int_rd(x);
-        const float fraction = (float)(x - cell);
-        const ff_split split = {(int)((unsigned)it->origin[d] + (unsigned)cell), fraction};
-        estimate->at[d] = split;
+    for (int d = 0; d < ndim; d++)
+        x[d] = ((const double *)it->coords)[ff_component(args->fast.coords_offset, d)];
+    if (job->affine.data) {
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) x[d] += it->origin[d];
+        FF_NO_UNROLL
+        for (int d = 0; d < ndim; d++) {
+            const double *row = shared->affine.at[d];
+            estimate->at[0] = ff_split_double(
+                0, ff_affine_finish(ff_affine_partial_sum(job, ndim, row, x, 0), row[0], x[0]));
+            FF_ROTATE(ff_split, estimate->at, ndim);
+        }
+        return;
     }
+    FF_NO_UNROLL
+    for (int once = args->fast.normalises; once > 0; once--) { /* as in ff_split_dense */
+        FF_UNROLL
+        for (int d = 0; d < ndim; d++) x[d] = ff_in_voxels(&job->axis[d], 64, x[d]);
+    }
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) estimate->at[d] = ff_split_double(it->origin[d], x[d]);
 }
 
 FF_DEVICE void ff_split_affine_of_dense(int ndim, const ff_affine_shared *shared,
@@ -83,7 +100,7 @@ FF_DEVICE ff_estimate ff_estimate_position(ff_kernel_spec spec, const ff_pushpul
         FF_UNROLL
         for (int d = 0; d < ndim; d++) estimate.at[d] = ff_split_fixed(it->fixed[d]);
     } else if (bytes == sizeof(double)) {
-        ff_split_float64(ndim, args, it, &estimate);
+        ff_split_float64(ndim, args, shared, it, &estimate);
     } else if (ff_has_affine(spec, job)) {
         ff_split_affine_of_dense(ndim, shared, it, dense, &estimate);
     } else {
@@ -100,6 +117,9 @@ FF_DEVICE ff_estimate ff_estimate_position(ff_kernel_spec spec, const ff_pushpul
             estimate.is_accurate &= u != 0;
         if (order <= spec.derivative && ff_has_affine(spec, job)) /* the result jumps at knots */
             estimate.is_accurate &= fabsf(u - 0.5F) <= 0.5F - shared->row[d].error;
+        /* A vote jumps at halves, and a float32 product's error can exceed its tolerance. */
+        if (spec.kind == FF_KIND_LABELS && order == 1 && bytes && ff_has_affine(spec, job))
+            estimate.is_accurate &= fabsf(u - 0.5F) > FF_VOTE_TOLERANCE + shared->row[d].error;
     }
     return estimate;
 }

@@ -153,6 +153,35 @@ TARGET_TEST(ties_of_labels_go_by_position_in_any_layout) {
     }
 }
 
+/* With entries in tenths and whole displacements, many points are at halves, and float32 would put
+ * some of them more than the tolerance away. */
+TARGET_TEST(an_inexact_affine_does_not_decide_ties_of_labels) {
+    static const double matrix[] = {2.3, 1.9, -1.7, 0.1, -1.1, 2.7, 1.3, 0.3, 1.7, -2.1, 2.9, 0.7};
+    pushpull_params r = plain_params(PULL, SHAPE(5, 6, 7), SHAPE(9, 10, 11), 1, FF_BOUND_DFT);
+    r.source = AFFINE_DISPLACEMENT;
+    r.bits = UINT8, r.points_bits = 32;
+    problem p = build_problem(&r);
+    for (int64_t i = 0; i < p.array[FIELD]->count; i++) p.array[FIELD]->value[i] = (double)i;
+    array_store(p.array[FIELD]);
+    p.array[AFFINE] = array_of(SHAPE(3, 4), 64, matrix);
+    p.at.affine = &p.array[AFFINE]->tensor;
+    array *moves = p.array[POINTS];
+    for (int64_t i = 0; i < moves->count; i++) moves->value[i] = random_int(-8, 8);
+    array_store(moves);
+    double *expected = scratch(volume(&r.points), sizeof(double));
+    for (int64_t i = 0; i < volume(&r.points); i++) {
+        const int64_t index[] = {i / 110, i / 11 % 10, i % 11};
+        double point[3];
+        for (int d = 0; d < 3; d++) {
+            point[d] = matrix[4 * d + 3];
+            for (int e = 0; e < 3; e++)
+                point[d] += matrix[4 * d + e] * ((double)index[e] + moves->value[3 * i + e]);
+        }
+        expected[i] = vote_at(&p, point, 0);
+    }
+    expect_labels(&p, expected);
+}
+
 static problem on_square(int bits, int order, int points, const double *labels,
                          const double *grid) {
     pushpull_params r = plain_params(PULL, SHAPE(2, 2), SHAPE(points), order, FF_BOUND_ZERO);

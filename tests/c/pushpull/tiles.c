@@ -45,6 +45,17 @@ CUDA_TEST(any_affine_keeps_its_accuracy_at_any_displacement) {
     }
 }
 
+CUDA_TEST(float64_points_go_through_an_affine_or_units) {
+    for (int trial = 0; trial < 6; trial++) {
+        pushpull_params r = volume_params(trial % 2 ? PUSH : PULL, 2 + trial / 3, 1);
+        r.source = trial % 3 == 0 ? GRID : trial % 3 == 1 ? AFFINE_GRID : AFFINE_DISPLACEMENT;
+        r.units = r.source == GRID ? FF_UNITS_EDGES : FF_UNITS_VOXELS;
+        r.spread = trial == 2 ? WILD : SMOOTH;
+        r.points_bits = 64;
+        check_pushpull(&r);
+    }
+}
+
 /* Values just below a power of two are the largest that the words of a box can meet. */
 CUDA_TEST(a_whole_tile_may_land_on_one_voxel) {
     for (int trial = 0; trial < 4; trial++) {
