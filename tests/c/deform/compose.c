@@ -40,8 +40,8 @@ TARGET_TEST(composing_is_a_pull_and_a_sum) {
     }
 }
 
-/* Voxels `first` to the end of axis 2, of a (2, 3, 4, n, 3) field. `sizes` and `strides` back it.
- */
+/* A view of a (2, 3, 4, n, 3) field without the `first` voxels of each row. It points to `sizes`
+ * and `strides`. */
 static DLTensor cropped(const array *a, int first, int64_t sizes[5], int64_t strides[5]) {
     DLTensor view = a->tensor;
     for (int d = 0; d < 5; d++) {
