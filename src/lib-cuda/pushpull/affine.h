@@ -42,7 +42,7 @@ FF_DEVICE void ff_prepare_affine_row(int ndim, const ff_pushpull_args *args, con
     }
     row->step = ff_fixed_point(step);
     const bool is_in_range =
-        reach < FF_MAX_FAST_INDEX / 2 && (!job->coords.data || gain <= FF_MAX_AFFINE_GAIN);
+        reach < 0.5 * FF_MAX_FAST_INDEX && (!job->coords.data || gain <= FF_MAX_AFFINE_GAIN);
     row->error = !is_in_range       ? INFINITY
                  : is_exact         ? 0
                  : job->coords.data ? 0x1p-19F * (1 + (float)gain)
