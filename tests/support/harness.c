@@ -33,12 +33,13 @@ static struct sigaction previous_action[NSIG];
 
 void register_test(const char *name, const char *file, void (*body)(void), int scopes) {
     const char *suite = file + strlen("tests/c/");
+    const bool is_surface = strstr(suite, "cuda/") != suite && strstr(suite, "emulator/") != suite;
     for (int scope = ONCE; scope <= (FF_CUDA ? ON_CUDA : ON_CPU); scope *= 2) {
         if (!(scopes & scope)) continue;
         if (test_count == MAX_TESTS) abort();
         test t = {.name = name, .body = body, .scope = scope};
         (void)snprintf(t.suite, sizeof t.suite, "%.*s%s", (int)strcspn(suite, "/"), suite,
-                       scope == ON_CUDA && scopes != ON_CUDA ? "-cuda" : "");
+                       scope == ON_CUDA && is_surface ? "-cuda" : "");
         (void)snprintf(t.path, sizeof t.path, "%s/%s", t.suite, name);
         tests[test_count++] = t;
     }

@@ -20,10 +20,11 @@
 /* Runs on each instruction set that is built and that the processor has. */
 #define CPU_TEST(name) DEFINE_TEST(name, ON_CPU)
 
-/* Runs on the CUDA device with determinism off and then on, or is skipped without a device. */
+/* Runs on the CUDA device with determinism off and then on, or is skipped without a device. In a
+ * surface's folder, it is counted in the suite SUITE-cuda. */
 #define CUDA_TEST(name) DEFINE_TEST(name, ON_CUDA)
 
-/* Both of the above. The CUDA half is counted in the suite SUITE-cuda. */
+/* Both of the above. */
 #define TARGET_TEST(name) DEFINE_TEST(name, ON_CPU | ON_CUDA)
 
 #define LENGTH(list) ((int)(sizeof(list) / sizeof *(list)))
