@@ -12,14 +12,15 @@ $(BUILDDIR)/python/fastfields/__init__.py: $(MODULES) $(call stamp,modules,$(MOD
 	@find $(@D) -mindepth 1 -maxdepth 1 ! -name $(notdir $(EXTENSION)) -exec rm -rf {} +
 	$(call say,COPY,$(@D)) cp --parents $(MODULES) $(BUILDDIR)
 
-# With the emulator, the tests' stand-ins for CuPy and PyTorch call its runtime through this module.
-hide_library := $(if $(filter host,$(CUDA)),,-Xlinker --exclude-libs=ALL)
+# The module must not bind to another CUDA runtime in the process, such as PyTorch's. The emulator's
+# stays visible, since the tests' stand-ins for CuPy and PyTorch call it.
+bind_locally := -Xlinker $(if $(filter host,$(CUDA)),-Bsymbolic,--exclude-libs=ALL)
 
 $(EXTENSION): $(wildcard python/binding/*.[ch]) $(STATIC_LIB) \
 		$(call stamp,binding,$(CC) $(FF_CPPFLAGS) $(FF_CFLAGS) $(FF_LDFLAGS) $(FF_LDLIBS) $(PYTHON))
 	@mkdir -p $(@D)
 	$(call say,LD) $(CC) $(FF_CPPFLAGS) $(PYTHON_CPPFLAGS) $(FF_CFLAGS) -fPIC -fvisibility=hidden -shared \
-		$(FF_LDFLAGS) -o $@ $(filter %.c,$^) $(hide_library) $(STATIC_LIB) $(FF_LDLIBS)
+		$(FF_LDFLAGS) -o $@ $(filter %.c,$^) $(bind_locally) $(STATIC_LIB) $(FF_LDLIBS)
 
 # $(call need,what,Debian packages,flags) builds an empty program with the flags, or names the packages.
 need = echo 'int main(void) { return 0; }' | \

@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-import fastfields  # noqa: F401 (first, or the emulator would bind to the CUDA runtime of PyTorch)
 import numpy as np
 import torch
 from bench import timing
