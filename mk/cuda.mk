@@ -67,12 +67,13 @@ endif
 
 # As for a tiny GPU, so that small tests reach the loops over tiles and over a thread's points. Only
 # the .c files may read these, so that TINY_GRID rebuilds no kernel.
-ifeq ($(TINY_GRID),1)
-grid_flags := -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_MAX_BANDED_COSTS=6000 -DFF_CUDA_CACHED_BYTES=2048
-endif
+tiny_grid_flags := -DFF_MAX_GRID_COLUMNS=13 -DFF_MIN_TILES=2 -DFF_MAX_BANDED_COSTS=6000 \
+	-DFF_CUDA_CACHED_BYTES=2048
+grid_flags := $(if $(filter 1,$(TINY_GRID)),$(tiny_grid_flags))
 
+cuda_host_sources := $(wildcard src/lib-cuda/*/*.c)
 cuda_kernels := $(wildcard src/lib-cuda/*/*.cu)
-$(foreach source,$(wildcard src/lib-cuda/*/*.c),$(call compile,$(source),$(cuda_cc) $(grid_flags)))
+$(foreach source,$(cuda_host_sources),$(call compile,$(source),$(cuda_cc) $(grid_flags)))
 $(foreach source,$(filter-out %_tmpl.cu,$(cuda_kernels)),$(call compile,$(source),$(cuda_kernel_cc) $(unfused)))
 $(foreach source,$(filter %_tmpl.cu,$(cuda_kernels)),$(foreach real,32 64, \
 	$(foreach bits,$(call index-widths,$(source),$(INDEX32_CUDA)),$(call compile,$(source), \

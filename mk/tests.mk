@@ -11,15 +11,15 @@ CHECK_LDLIBS ?= $(shell $(PKG_CONFIG) --libs check 2>/dev/null)
 TEST_CPPFLAGS = -D_GNU_SOURCE -Itests $(CHECK_CPPFLAGS) $(CUDA_CPPFLAGS)
 TEST_COMPILE = $(CC) $(FF_CPPFLAGS) $(TEST_CPPFLAGS) $(FF_CFLAGS) -ffp-contract=off
 TEST_LINK = $(CC) $(FF_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=free \
-	$(TEST_OBJECTS) $(STATIC_LIB) $(CHECK_LDLIBS) $(FF_LDLIBS)
+	$(TEST_OBJECTS) $1 $(STATIC_LIB) $(CHECK_LDLIBS) $(FF_LDLIBS)
 
 $(TEST_OBJECTS): $(BUILDDIR)/%.o: %.c $(call stamp,tests-compile,$(TEST_COMPILE))
 	$(if $(CHECK_LDLIBS),,$(error The tests need Check: run `make setup`))
 	@mkdir -p $(@D)
 	$(call say,CC) $(TEST_COMPILE) -MMD -MP -c $< -o $@
 
-$(TEST_PROGRAM): $(TEST_OBJECTS) $(STATIC_LIB) $(call stamp,tests-link,$(TEST_LINK))
-	$(call say,LD) $(TEST_LINK) -o $@
+$(TEST_PROGRAM): $(TEST_OBJECTS) $(STATIC_LIB) $(call stamp,tests-link,$(call TEST_LINK))
+	$(call say,LD) $(call TEST_LINK) -o $@
 
 -include $(TEST_OBJECTS:.o=.d)
 

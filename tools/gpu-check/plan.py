@@ -66,18 +66,13 @@ class Products(NamedTuple):
 
 
 def _build(host: Host, scope: Scope, made: Products) -> Step:
-    """The second build changes a few host objects in place, after the first has linked them."""
     for product in made:
         product.unlink(missing_ok=True)  # or a failed build would leave an old one to be tested
     make = [host.make, "--silent", "--keep-going", f"-j{CORES}", *scope.variables]
     make += [f"BUILDDIR={os.path.relpath(host.build)}", f"PYTHON={sys.executable}"]
     make += [f"{name}={value}" for name, value in host.variables.items()]
-    tests, tiny = map(os.path.relpath, (made.tests, made.tiny_grid_tests))
-    jobs = [
-        Job("make", [*make, "TINY_GRID=0", "python", "command", tests]),
-        Job("tiny grid", [*make, "TINY_GRID=1", f"TEST_PROGRAM={tiny}", tiny]),
-        Job("info", [str(made.command), "info"]),
-    ]
+    make += ["TINY_GRID=0", "python", *map(os.path.relpath, made)]
+    jobs = [Job("make", make), Job("info", [str(made.command), "info"])]
     return Step("build", jobs, Pool(1), 240)
 
 
