@@ -7,7 +7,9 @@ folder=$(realpath -m "$1")
 python=${VENV:-build/venv}/bin/python
 
 tools/gpu-check/kit.sh "$folder/kit" "$python"
-megabytes=$(du -smL "$folder/kit" | cut -f 1)
+# Some ways of copying the kit lose these.
+find "$folder/kit" -type l -delete -o -type f -exec chmod a-x {} +
+megabytes=$(du -sm "$folder/kit" | cut -f 1)
 [ "$megabytes" -lt 40 ] || { echo "the kit takes $megabytes MB, expected under 40" && exit 1; }
 "$python" -B tests/gpu-check/bare_machine.py "$folder/machine"
 

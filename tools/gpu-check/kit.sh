@@ -21,7 +21,7 @@ for name in fftw3 fftw3f fftw3_threads fftw3f_threads nifti2 znz isal png z; do
     library=/usr/lib/$multiarch/lib$name.so
     soname=$(objdump -p "$library" | awk '$1 == "SONAME" { print $2 }')
     cp -L "$library" "$kit/lib/$soname"
-    ln -s "$soname" "$kit/lib/lib$name.so"
+    echo "INPUT($soname)" >"$kit/lib/lib$name.so" # a linker script: a copy may lose symbolic links
 done
 
 # Debian's pyconfig.h only includes the architecture's own.

@@ -76,7 +76,11 @@ def _output_of(*command: str) -> str | None:
 
 
 def _use_kit(host: Host, kit: Path) -> None:
-    host.make, host.scan = str(kit / "bin/make"), kit / "scan.nii.gz"
+    # The kit may be read-only, and may have lost its executable bits on the way.
+    host.build.mkdir(parents=True, exist_ok=True)
+    make = shutil.copyfile(kit / "bin/make", host.build / "make")
+    make.chmod(0o755)
+    host.make, host.scan = str(make), kit / "scan.nii.gz"
     host.add_flags("CPPFLAGS", "-isystem", f"{kit}/include")
     host.add_flags("LDFLAGS", f"-L{kit}/lib", f"-Wl,-rpath-link,{kit}/lib")
     # Unlike a RUNPATH, an RPATH also finds the libraries that the kit's own libraries need.
