@@ -47,6 +47,9 @@ void use_cuda(bool deterministic) {
                         .is_cuda = true,
                         .is_emulated = strstr(ff_build_options(), "CUDA=host"),
                         .is_deterministic = deterministic});
+    /* Never freed, or the driver would map and unmap its pool of small blocks for every case. */
+    static void *volatile anchor;
+    if (!anchor) anchor = target_malloc(1);
 }
 
 void release_target(void) {
