@@ -38,6 +38,13 @@ def test_later_jobs_and_steps_run_after_a_failure(check):
         assert words in report
 
 
+def test_a_failed_jobs_first_errors_are_printed(check, capsys):
+    check(step("a", "echo fine; seq -f 'FAILED test %g' 9; exit 1", "echo Error: expected"))
+    printed = capsys.readouterr().out
+    assert "==== a: 0: exit status 1\nFAILED test 1\n" in printed
+    assert not any(words in printed for words in ("fine", "test 9", "expected"))
+
+
 def test_a_program_that_was_not_built_fails(check):
     status, report = check(Step("a", [Job("0", ["./missing"])], Pool(1), 60))
     assert (status, "0: cannot start" in report) == (1, True)

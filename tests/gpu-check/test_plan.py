@@ -1,5 +1,7 @@
 """The parts of the plan for a GPU that the rehearsal does not run."""
 
+import re
+
 import pytest
 from machine import ROOT
 from plan import ON_A_GPU, pools
@@ -8,9 +10,10 @@ from plan import ON_A_GPU, pools
 def test_the_tests_that_it_names_exist():
     for name in ON_A_GPU.command_tests:
         assert (ROOT / f"tests/python/command/test_command_{name}.py").exists()
-    for suite, name in (test.split("/") for test in ON_A_GPU.sanitized_tests):
-        sources = ROOT.glob(f"tests/c/{suite}/*.c")
-        assert any(f"CUDA_TEST({name}" in source.read_text() for source in sources), name
+    for suite, name in (test.split("/") for tests in ON_A_GPU.sanitized_tests for test in tests):
+        sources = ROOT.glob(f"tests/c/{suite.removesuffix('-cuda')}/*.c")
+        text = "".join(source.read_text() for source in sources)
+        assert re.search(rf"(CUDA|TARGET)_TEST\({name}", text), name
 
 
 @pytest.mark.parametrize(

@@ -12,21 +12,33 @@ from runner import Job, Pool, Step
 
 NO_TESTS_COLLECTED = 5  # pytest's exit status if a whole file is skipped
 C_SUITE_GIBIBYTES = 17  # with the block for 64-bit offsets
+MISSING_TORCH = "" if has_package("torch") else "PyTorch"
 
 SURFACES = sorted({p.parent.name for p in ROOT.glob("tests/c/*/*.c")} - {"cuda", "emulator"})
 CUDA_SUITES = ["cuda/", *(f"{surface}-cuda/" for surface in SURFACES)]
 # The others test files and options, and each run of the command has to open the GPU.
 COMMAND_TESTS = ["warp", "labels", "register", "resize", "fields", "chains", "distance", "denoise"]
+# The tests that launch every kernel have a few points. These fill the tiles in shared memory.
+WHOLE_TILE_TESTS = [
+    "cuda/tiles_of_every_shape",
+    "cuda/lines_are_filtered",
+    "cuda/resize_ends",
+    "distance-cuda/a_ball",
+    "pushpull-cuda/every_order_on_several_tiles",
+    "reg-cuda/relaxing_several_bricks",
+    "reg-cuda/several_tiles_on_two_axes",
+]
 QUICK_CPU_BUILD = ["ISAS=", "INDEX32_CPU=0", "UNOPTIMISED=%"]
 
 
 class Scope(NamedTuple):
-    """How much the check does. Each item of a list of tests is one job."""
+    """How much the check does. Each suite, file or group of tests is one job."""
 
     variables: list[str]
+    warm_up: str
     suites: list[str]
     tiny_grid_suites: list[str]
-    sanitized_tests: list[str]
+    sanitized_tests: list[list[str]]
     python_tests: list[Path]
     command_tests: list[str]
     bench: list[str]
@@ -34,12 +46,13 @@ class Scope(NamedTuple):
 
 ON_A_GPU = Scope(
     variables=["CUDA=1"],
+    warm_up="import torch; torch.compile(lambda x: x + 1)(torch.ones(9, device='cuda'))",
     suites=CUDA_SUITES,
     tiny_grid_suites=CUDA_SUITES,
-    # Between them they launch every kernel. The sanitizers are too slow for the whole suites.
+    # The sanitizers are too slow for the whole suites.
     sanitized_tests=[
-        *(f"cuda/all_kernels_float{real}_index{index}" for real in (32, 64) for index in (32, 64)),
-        "cuda/tiles_of_every_shape",
+        *([f"cuda/all_kernels_float{real}_index{bits}"] for real in (32, 64) for bits in (32, 64)),
+        WHOLE_TILE_TESTS,
     ],
     python_tests=sorted(ROOT.glob("tests/python/gpu/test_*.py")),
     command_tests=COMMAND_TESTS,
@@ -49,6 +62,7 @@ ON_A_GPU = Scope(
 # The emulator's watcher checks every launch, so the suites run in full only once.
 ON_THE_EMULATOR = Scope(
     variables=["CUDA=host", "SANITIZE=thread", "CFLAGS=-O1", *QUICK_CPU_BUILD],
+    warm_up="import torch",
     suites=["core-cuda/"],
     tiny_grid_suites=[*CUDA_SUITES, "emulator/"],
     sanitized_tests=ON_A_GPU.sanitized_tests[:1],
@@ -76,16 +90,23 @@ def _build(host: Host, scope: Scope, made: Products) -> Step:
     return Step("build", jobs, Pool(1), 240)
 
 
+def _warm_up(scope: Scope) -> Step:
+    """PyTorch's first run on a new machine is slow. This one fills the disk cache, and has no -B,
+    so that it leaves the bytecode of an installation that has none."""
+    job = Job("python", [sys.executable, "-c", scope.warm_up])
+    return Step("PyTorch warm-up", [job], Pool(1), 180, missing=MISSING_TORCH)
+
+
 def _timings(scope: Scope) -> list[Step]:
     def job(name: str, *options: str) -> list[Job]:
         return [Job(name, [sys.executable, "-B", *scope.bench, *options])]
 
     on_gpu = job("bench", "--device=cuda", "--tables", "functions", "regularisers")
     on_cpu = job("bench", "--seconds=0.2", "--tables", "threads")
-    alone, missing = Pool(1), "" if has_package("torch") else "PyTorch"
+    alone = Pool(1)
     return [
-        Step("GPU timings", on_gpu, alone, 220, count_targets, missing),
-        Step("CPU scaling", on_cpu, alone, 60, missing=missing),
+        Step("GPU timings", on_gpu, alone, 220, count_targets, MISSING_TORCH),
+        Step("CPU scaling", on_cpu, alone, 90, missing=MISSING_TORCH),
     ]
 
 
@@ -100,9 +121,12 @@ def pools(gibibytes: float, cores: int) -> tuple[Pool, Pool]:
 
 
 def _c_tests(scope: Scope, made: Products, pool: Pool) -> list[Step]:
-    def step(name: str, command: list[str], tests: list[str]) -> Step:
-        jobs = [Job(test.removesuffix("/"), [*command, test]) for test in tests]
+    def step(name: str, command: list[str], groups: list[list[str]]) -> Step:
+        jobs = [Job(tests[0].removesuffix("/"), [*command, *tests]) for tests in groups]
         return Step(name, jobs, pool, 300, count_tests)
+
+    def suites(name: str, program: Path, chosen: list[str]) -> Step:
+        return step(name, [str(program)], [[suite] for suite in chosen])
 
     def sanitizer(tool: str, *options: str) -> Step:
         command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *options]
@@ -113,8 +137,8 @@ def _c_tests(scope: Scope, made: Products, pool: Pool) -> list[Step]:
         return result
 
     return [
-        step("C suites", [str(made.tests)], scope.suites),
-        step("C suites, tiny grid", [str(made.tiny_grid_tests)], scope.tiny_grid_suites),
+        suites("C suites", made.tests, scope.suites),
+        suites("C suites, tiny grid", made.tiny_grid_tests, scope.tiny_grid_suites),
         # A small card refuses the block for 64-bit offsets, which would count as an error.
         sanitizer("memcheck", "--report-api-errors", "no"),
         sanitizer("racecheck"),
@@ -145,7 +169,7 @@ def phases(host: Host, minutes: float) -> list[list[Step]]:
     made = Products(*(host.build / name for name in names))
     for_c, for_python = pools(host.gpu.gibibytes, CORES)
     result = [
-        [_build(host, scope, made)],
+        [_build(host, scope, made), _warm_up(scope)],
         _timings(scope),
         _c_tests(scope, made, for_c) + _python_tests(host, scope, for_python),
     ]

@@ -1,5 +1,6 @@
 """The report: the machine, a line for each step, and then the output of every job."""
 
+import re
 import shlex
 import time
 from pathlib import Path
@@ -9,6 +10,7 @@ from runner import Job, Step
 
 REWRITE_SECONDS = 5
 MOST_LINES = 300  # of one job's output
+MOST_ERRORS = 4  # that are printed for one job
 
 
 def _summary_line(step: Step) -> str:
@@ -18,13 +20,21 @@ def _summary_line(step: Step) -> str:
     return f"{step.name:<22}{result:<11}{seconds:>6}  {detail}".rstrip()
 
 
+def _heading(step: Step, job: Job) -> str:
+    return ": ".join(filter(None, [f"==== {step.name}", job.name, job.failure]))
+
+
+def _errors(job: Job) -> list[str]:
+    lines = [line for line in job.output.splitlines() if re.search("FAILED|ERROR|[Ee]rror:", line)]
+    return [line[:200] for line in lines[:MOST_ERRORS]]
+
+
 def _section(step: Step, job: Job) -> list[str]:
     lines, half = job.output.splitlines(), MOST_LINES // 2
     if len(lines) > MOST_LINES:
         lines[half:-half] = [f"[{len(lines) - MOST_LINES} lines are left out]"]
-    heading = ": ".join(filter(None, [f"==== {step.name}", job.name, job.failure]))
     settings = [f"{name}={shlex.quote(value)}" for name, value in job.env.items()]
-    return ["", heading, " ".join(["$", *settings, shlex.join(job.command)]), *lines]
+    return ["", _heading(step, job), " ".join(["$", *settings, shlex.join(job.command)]), *lines]
 
 
 class Report:
@@ -46,9 +56,13 @@ class Report:
             self._write()
 
     def finish(self) -> int:
-        """Prints the tables of timings and the verdict, and returns the exit status."""
+        """Prints the first errors, the timings and the verdict, and returns the exit status."""
         self._write()
-        for job in (job for step in self.steps for job in step.jobs):
+        jobs = [(step, job) for step in self.steps for job in step.jobs]
+        for step, job in jobs:
+            if job.failure and (errors := _errors(job)):
+                print("", _heading(step, job), *errors, sep="\n")
+        for _, job in jobs:
             if "\n|---" in job.output:
                 print(f"\n{job.output}", end="")
         print("", *self._summary(), f"The report is {self.path}", sep="\n")
