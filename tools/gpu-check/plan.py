@@ -16,8 +16,9 @@ MISSING_TORCH = "" if has_package("torch") else "PyTorch"
 
 SURFACES = sorted({p.parent.name for p in ROOT.glob("tests/c/*/*.c")} - {"cuda", "emulator"})
 CUDA_SUITES = ["cuda/", *(f"{surface}-cuda/" for surface in SURFACES)]
-# The others test files and options, and each run of the command has to open the GPU.
-COMMAND_TESTS = ["warp", "labels", "register", "resize", "fields", "chains", "distance", "denoise"]
+# Each run of the command has to open the GPU, so the tests of files and options are left out. So
+# are those of denoise, one of which waits for the GPU 40,000 times.
+COMMAND_TESTS = ["warp", "labels", "register", "resize", "fields", "chains", "distance"]
 # The tests that launch every kernel have a few points. These fill the tiles in shared memory.
 WHOLE_TILE_TESTS = [
     "cuda/tiles_of_every_shape",
