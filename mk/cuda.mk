@@ -35,7 +35,7 @@ $(foreach source,$(wildcard tests/cuda-emulator/*.c), \
 else
 # The script explains its own failures.
 ifneq ($(MAKECMDGOALS),clean)
-cuda_architectures := $(shell sh tools/cuda-architectures.sh '$(NVCC)' $(CUDA_ARCH))
+cuda_architectures := $(shell sh tools/cuda-architectures.sh '$(NVCC)' '$(strip $(CUDA_ARCH))')
 $(if $(cuda_architectures),,$(error CUDA=1 cannot be built))
 endif
 

@@ -1,7 +1,7 @@
 # The Check suites, which are one program, and `make test`.
 
 TEST_PROGRAM := $(BUILDDIR)/tests/run
-SUITES := $(filter-out $(if $(filter 0,$(CUDA)),cuda emulator),$(notdir $(wildcard tests/c/*)))
+SUITES := $(filter-out $(if $(filter 0,$(CUDA)),cuda) $(if $(filter host,$(CUDA)),,emulator),$(notdir $(wildcard tests/c/*)))
 TEST_SOURCES := $(wildcard $(SUITES:%=tests/c/%/*.c) tests/support/*.c tests/support/*/*.c)
 TEST_OBJECTS := $(patsubst %.c,$(BUILDDIR)/%.o,$(TEST_SOURCES))
 

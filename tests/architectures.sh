@@ -38,11 +38,11 @@ expect() {
 every='sm_75 sm_80 sm_90 sm_100 sm_120 compute_120'
 expect 13.0 7.5 'sm_75 compute_75' ''
 expect 13.0 '12.0 8.6 12.0' 'sm_86 sm_120 compute_120' ''
-expect 13.0 '' "$every" ''
-expect 11.8 '' 'sm_75 sm_80 sm_90 compute_90' ''
+expect 13.0 '' "$every" 'nvidia-smi shows no GPU'
+expect 11.8 '' 'sm_75 sm_80 sm_90 compute_90' 'nvidia-smi shows no GPU'
 expect 13.0 9.0 "$every" '' CUDA_ARCH=all
-CUDA_VISIBLE_DEVICES='' expect 13.0 9.0 "$every" ''
-expect 13.0 9.0 'sm_86 sm_89 compute_89' '' CUDA_ARCH='86 89'
+CUDA_VISIBLE_DEVICES='' expect 13.0 9.0 "$every" 'nvidia-smi shows no GPU'
+expect 13.0 9.0 'sm_86 sm_89 compute_89' '' CUDA_ARCH='89 86'
 
 # GPUs that are newer than the toolkit.
 expect 12.8 10.3 'sm_101 compute_101' ''
@@ -57,5 +57,9 @@ expect 12.8 '6.1 8.9' 'sm_89 compute_89' 'an sm_61 GPU is too old'
 expect 11.5 8.6 '' 'is from CUDA 11.5, but the kernels need CUDA 11.8'
 expect 9.2 8.6 '' 'is from CUDA 9.2'
 expect 13.0 8.6 '' '"no-such-nvcc" does not run' NVCC=no-such-nvcc
-expect 13.0 8.6 '' 'CUDA_ARCH is "sm_86", expected' CUDA_ARCH=sm_86
+for spelling in sm_86 8.6 80,90 '80;90'; do
+    expect 13.0 8.6 '' "CUDA_ARCH is \"$spelling\", expected" CUDA_ARCH="$spelling"
+done
+expect 13.0 8.6 '' 'CUDA_ARCH has 70, which CUDA 13.0 cannot' CUDA_ARCH='70 86'
+expect 12.8 8.6 '' 'CUDA_ARCH has 61' CUDA_ARCH=61
 expect 13.0 8.6 '' 'CUDA_ARCH is "", expected' CUDA_ARCH=

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Checks the CUDA toolkit, and prints the architectures to build for:
-#   cuda-architectures.sh NVCC native | all | ARCHITECTURE...
+#   cuda-architectures.sh NVCC native | all | 'ARCHITECTURE...'
 # An architecture is a compute capability without its dot. After an error, nothing is printed.
 set -eu
 nvcc=$1
@@ -57,11 +57,21 @@ printf '%s\n' "$oldest_toolkit" "$toolkit" | sort -CV ||
 case $* in
 native | all)
     gpus=$([ "$1" = all ] || visible_gpus)
+    [ -n "$gpus" ] || [ "$1" = all ] ||
+        say "nvidia-smi shows no GPU, so the kernels are built for all; CUDA_ARCH=89, say, is quicker"
     # shellcheck disable=SC2086
     chosen=$(if [ -n "$gpus" ]; then choose_for_gpus $gpus; else choose_for_all; fi)
     [ -n "$chosen" ] || fail "no GPU here can be built for; CUDA_ARCH=all builds for other machines"
     echo "$chosen"
     ;;
-[1-9]*) printf '%s\n' "$@" ;;
-*) fail "CUDA_ARCH is \"$*\", expected native, all or a list such as \"80 90\"" ;;
+*[!0-9\ ]* | '') fail "CUDA_ARCH is \"$*\", expected native, all or a list such as \"80 90\"" ;;
+*)
+    # shellcheck disable=SC2048,SC2086
+    listed=$(printf '%s\n' $* | sort -nu)
+    for architecture in $listed; do
+        [ "$(best_for "$architecture")" = "$architecture" ] ||
+            fail "CUDA_ARCH has $architecture, which CUDA $toolkit cannot compile these kernels for"
+    done
+    echo "$listed"
+    ;;
 esac

@@ -51,7 +51,7 @@ def first_gpu() -> Gpu:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError as error:
-        raise NoGpu(error) from None
+        raise NoGpu(f"NVIDIA's driver is not installed ({error})") from None
 
     def call(function: str, *arguments: object) -> None:
         if status := driver[function](*arguments):

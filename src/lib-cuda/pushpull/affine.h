@@ -27,7 +27,7 @@ FF_DEVICE void ff_prepare_affine_row(int ndim, const ff_pushpull_args *args, con
                                      ff_affine_row *row) {
     const ff_pushpull_job *job = &args->job;
     double reach = fabs(entry[ndim]), gain = 0, step = 0;
-    bool is_exact = !job->coords.data && ff_is_coarse(entry[ndim]);
+    bool is_exact = ff_is_coarse(entry[ndim]);
     FF_UNROLL
     for (int e = 0; e < ndim; e++) {
         const int a = job->axis[e].point_axis;
@@ -43,10 +43,8 @@ FF_DEVICE void ff_prepare_affine_row(int ndim, const ff_pushpull_args *args, con
     row->step = ff_fixed_point(step);
     const bool is_in_range =
         reach < 0.5 * FF_MAX_FAST_INDEX && (!job->coords.data || gain <= FF_MAX_AFFINE_GAIN);
-    row->error = !is_in_range       ? INFINITY
-                 : is_exact         ? 0
-                 : job->coords.data ? 0x1p-19F * (1 + (float)gain)
-                                    : 0x1p-22F;
+    row->error = !is_in_range ? INFINITY : is_exact ? 0 : 0x1p-22F;
+    row->input_error = 0x1p-19F * (1 + (float)gain);
 }
 
 FF_DEVICE bool ff_has_affine(ff_kernel_spec spec, const ff_pushpull_job *job) {

@@ -33,12 +33,12 @@ static_assert(sizeof(ff_box_shared) <= FF_MAX_SHARED_BYTES, "a box fits in share
 /* Its axes are those of a stencil, and its last is contiguous. */
 typedef struct {
     int low[FF_MAX_DIM], extent[FF_MAX_DIM];
-    int rows; /* 0 if there is no box */
+    int rows; /* 0 if it is empty or too large */
 } ff_box;
 
 /* One of a thread's FF_BOX_STEPS points. */
 typedef struct {
-    int corner; /* the index of its first tap in the box, or -1 if its taps are not all there */
+    int corner; /* the index of its first tap in the box, or -1 if it takes no part */
     float u[FF_MAX_DIM];
     float value; /* in the channel that is being scattered */
 } ff_box_point;
@@ -108,25 +108,11 @@ FF_DEVICE void ff_box_find_range(int ndim, ff_box_shared *shared, const ff_first
     __syncthreads();
 }
 
-FF_DEVICE bool ff_box_fits(const ff_box *box) {
+/* How many times over the box would fill shared memory. */
+FF_DEVICE float ff_box_load(const ff_box *box) {
     const float rows = (float)box->extent[0] * (float)box->extent[1];
-    return rows <= FF_BOX_ROWS && rows * (float)box->extent[2] <= FF_BOX_VOXELS;
-}
-
-/* A rotated tile has few points near the faces of its bounding box. So a box that is a little too
- * large is cut down on every side, by an eighth of its length at a time. */
-FF_DEVICE bool ff_box_trim(ff_leaf leaf, ff_box *box) {
-    FF_NO_UNROLL
-    for (int cuts = 0; !ff_box_fits(box); cuts++) {
-        if (cuts == 3) return false;
-        FF_UNROLL
-        for (int a = FF_MAX_DIM - leaf.ndim; a < FF_MAX_DIM; a++) {
-            const int cut = (box->extent[a] - leaf.order + 8) / 16;
-            box->low[a] += cut;
-            box->extent[a] -= 2 * cut;
-        }
-    }
-    return true;
+    return fmaxf(rows * (1.0F / (FF_BOX_ROWS - 1)),
+                 rows * (float)box->extent[2] * (1.0F / (FF_BOX_VOXELS - 1)));
 }
 
 /* a / b, for an `a` below 2^16. */
@@ -165,6 +151,15 @@ FF_DEVICE void ff_box_list_rows(int ndim, const ff_pushpull_args *args, const ff
     }
 }
 
+/* The offset in the box of these indices in the field, plus a constant, modulo 2^32. */
+FF_DEVICE unsigned ff_box_index(int ndim, const ff_box *box, const int *index) {
+    unsigned offset = 0;
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++)
+        offset = offset * (unsigned)box->extent[FF_MAX_DIM - ndim + d] + (unsigned)index[d];
+    return offset;
+}
+
 /* Finds the box, the points' corners in it, and its rows in the target. All the block's threads
  * must call this, and then wait at a barrier before they use the rows. */
 FF_DEVICE ff_box ff_box_open(ff_leaf leaf, const ff_pushpull_args *args, ff_box_shared *shared,
@@ -180,21 +175,14 @@ FF_DEVICE ff_box ff_box_open(ff_leaf leaf, const ff_pushpull_args *args, ff_box_
         box.extent[skipped + d] =
             (shared->high[d] - (int)shared->low[d] + leaf.order + 1) | (d > 0);
     }
-    if (!ff_box_trim(leaf, &box)) return box;
+    if (ff_box_load(&box) > 1) return box;
     box.rows = box.extent[0] * box.extent[1];
     ff_box_list_rows(leaf.ndim, args, &box, shared);
+    const unsigned origin = ff_box_index(leaf.ndim, &box, (const int *)shared->low);
     FF_UNROLL
-    for (int k = 0; k < FF_BOX_STEPS; k++) {
-        bool is_inside = true;
-        unsigned corner = 0;
-        FF_UNROLL
-        for (int a = skipped; a < FF_MAX_DIM; a++) {
-            const unsigned index = (unsigned)first->at[k][a - skipped] - (box.low[a] + FF_BOX_BIAS);
-            is_inside &= index < (unsigned)(box.extent[a] - leaf.order);
-            corner = corner * box.extent[a] + index;
-        }
-        points[k].corner = is_inside ? (int)corner : -1;
-    }
+    for (int k = 0; k < FF_BOX_STEPS; k++)
+        points[k].corner =
+            first->at[k][0] < 0 ? -1 : (int)(ff_box_index(leaf.ndim, &box, first->at[k]) - origin);
     return box;
 }
 

@@ -41,7 +41,7 @@ FF_DEVICE int ff_box_exponent(ff_box_shared *shared, const ff_box_point *points)
     return max(((shared->largest + rounding) >> 23) - 126, FF_BOX_MIN_EXPONENT);
 }
 
-/* Whether the point's taps are in the box, and the box's scale keeps every bit of its value. */
+/* Whether the point is in the box, and the box's scale keeps every bit of its value. */
 FF_DEVICE bool ff_box_accepts(int exponent, const ff_box_point *point) {
     const float least = ff_power_of_two(exponent - FF_HIGH_WORD_BITS - FF_LOW_WORD_BITS + 23);
     return point->corner >= 0 && fabsf(point->value) >= least && fabsf(point->value) < INFINITY;

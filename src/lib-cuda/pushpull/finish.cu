@@ -37,7 +37,7 @@ typedef struct {
 
 FF_DEVICE void round_accumulators(bool sets, const char *__restrict__ word, int64_t word_step,
                                   char *__restrict__ out, int64_t out_step, int count) {
-    FF_UNROLL_BY(4)
+    FF_UNROLL_BY(8)
     for (int k = 0; k < count; k++, word += word_step, out += out_step) {
         const float sum = (float)*(const double *)word;
         *(float *)out = sets ? sum : *(float *)out + sum;

@@ -15,24 +15,23 @@ typedef struct {
 /* A position before the field of view is applied. */
 typedef struct {
     ff_sample sample;
-    ff_split at[FF_MAX_DIM]; /* for a point that is far away, a cell is huge or a fraction NaN */
+    ff_split at[FF_MAX_DIM]; /* for a point that is far away, a cell or a fraction is huge */
     bool is_accurate;        /* for the side of each knot too, where that matters */
 } ff_estimate;
 
+/* It leaves x in voxels. */
 FF_DEVICE void ff_split_dense(ff_leaf leaf, const ff_pushpull_args *args,
-                              const ff_point_iterator *it, ff_dense_point dense,
-                              ff_estimate *estimate) {
+                              const ff_point_iterator *it, float *x, ff_estimate *estimate) {
     const int ndim = leaf.ndim;
     /* A loop, because nvcc would turn an `if` into predicates, which cost as much when false. */
     FF_NO_UNROLL
     for (int once = leaf.bound == FF_BOUND_ANY ? args->fast.normalises : 0; once > 0; once--) {
         FF_UNROLL
         for (int d = 0; d < ndim; d++)
-            dense.x[d] = ff_float_in_voxels(dense.x[d], args->fast.units[d].scale,
-                                            args->fast.units[d].shift);
+            x[d] = ff_float_in_voxels(x[d], args->fast.units[d].scale, args->fast.units[d].shift);
     }
     FF_UNROLL
-    for (int d = 0; d < ndim; d++) estimate->at[d] = ff_split_float(it->origin[d], dense.x[d]);
+    for (int d = 0; d < ndim; d++) estimate->at[d] = ff_split_float(it->origin[d], x[d]);
 }
 
 /* Float64 coordinates go through the affine or the units as in ff_locate. */
@@ -78,14 +77,34 @@ FF_DEVICE void ff_split_affine_of_dense(int ndim, const ff_affine_shared *shared
         for (int d = 0; d < ndim; d++) {
             const ff_split split = ff_split_float(0, dense.x[d]);
             cells[d] = split.cell;
-            dense.x[d] = largest < FF_MAX_AFFINE_INPUT ? split.fraction : NAN;
+            dense.x[d] = largest < FF_MAX_AFFINE_INPUT ? split.fraction : 0;
         }
         FF_UNROLL
         for (int d = 0; d < ndim; d++)
             at[d] = ff_split_fixed(ff_add_cells(ndim, &shared->row[d], it->fixed[d], cells));
+        if (largest >= FF_MAX_AFFINE_INPUT) at[0].cell = -2 * FF_MAX_FAST_INDEX;
     }
     FF_UNROLL
     for (int d = 0; d < ndim; d++) at[d] = ff_add_small(ndim, &shared->row[d], at[d], dense.x);
+}
+
+FF_DEVICE_CALLED bool ff_tie_goes_down(int ties, int bound, int cell, int n) {
+    return !ff_tie_goes_up(ties, bound, cell, n, cell >= 0);
+}
+
+/* At order 0, rounds a position that is halfway between two voxels by the job's rule. */
+FF_DEVICE void ff_break_ties(int ndim, const ff_pushpull_job *job, int bytes, const float *x,
+                             ff_estimate *estimate) {
+    const float past_minus_half =
+        -0x1.fffffep-2F; /* the one float whose fraction rounds to a half */
+    if (bytes == sizeof(double)) estimate->is_accurate = false;
+    if (job->ties == FF_TIES_UP || !estimate->is_accurate) return;
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++)
+        if (estimate->sample.u[d] == 0 && x[d] != past_minus_half &&
+            ff_tie_goes_down(job->ties, job->axis[d].bound, estimate->at[d].cell,
+                             (int)job->axis[d].size))
+            estimate->sample.first[d] = estimate->at[d].cell;
 }
 
 /* `dense` is what ff_load_dense gives for the iterator's point. */
@@ -104,8 +123,9 @@ FF_DEVICE ff_estimate ff_estimate_position(ff_kernel_spec spec, const ff_pushpul
     } else if (ff_has_affine(spec, job)) {
         ff_split_affine_of_dense(ndim, shared, it, dense, &estimate);
     } else {
-        ff_split_dense(spec.leaf, args, it, dense, &estimate);
+        ff_split_dense(spec.leaf, args, it, dense.x, &estimate);
     }
+    bool has_tie = false;
     FF_UNROLL
     for (int d = 0; d < ndim; d++) {
         const ff_split at = estimate.at[d];
@@ -113,14 +133,17 @@ FF_DEVICE ff_estimate ff_estimate_position(ff_kernel_spec spec, const ff_pushpul
         const float u = even ? at.fraction + (upper ? -0.5F : 0.5F) : at.fraction;
         estimate.sample.first[d] = (int)((unsigned)at.cell + upper - order / 2);
         estimate.sample.u[d] = u;
-        if (order == 0 && (job->ties != FF_TIES_UP || bytes == sizeof(double)))
-            estimate.is_accurate &= u != 0;
-        if (order <= spec.derivative && ff_has_affine(spec, job)) /* the result jumps at knots */
-            estimate.is_accurate &= fabsf(u - 0.5F) <= 0.5F - shared->row[d].error;
+        has_tie |= order == 0 && u == 0;
+        if (!ff_has_affine(spec, job) || bytes == sizeof(double)) continue;
+        const bool has_input = dense.x[0] != 0 || dense.x[1] != 0 || dense.x[2] != 0;
+        const float error = shared->row[d].error + (has_input ? shared->row[d].input_error : 0);
+        if (order <= spec.derivative) /* the result jumps at knots */
+            estimate.is_accurate &= fabsf(u - 0.5F) <= 0.5F - error;
         /* A vote jumps at halves, and a float32 product's error can exceed its tolerance. */
-        if (spec.kind == FF_KIND_LABELS && order == 1 && bytes && ff_has_affine(spec, job))
-            estimate.is_accurate &= fabsf(u - 0.5F) > FF_VOTE_TOLERANCE + shared->row[d].error;
+        if (spec.kind == FF_KIND_LABELS && order == 1 && has_input)
+            estimate.is_accurate &= fabsf(u - 0.5F) > FF_VOTE_TOLERANCE + error;
     }
+    if (has_tie) ff_break_ties(ndim, job, bytes, dense.x, &estimate);
     return estimate;
 }
 
@@ -142,7 +165,7 @@ FF_DEVICE bool ff_is_interior(ff_kernel_spec spec, const ff_pushpull_args *args,
 /* Sets the status by the field of view, and returns whether the sample is then certain. */
 FF_DEVICE bool ff_apply_view(int ndim, const ff_pushpull_args *args, ff_estimate *estimate) {
     unsigned cell_bits = 0;
-    float fractions = 0;
+    float fractions = -0.0F; /* which takes no addition, unlike +0 */
     FF_UNROLL
     for (int d = 0; d < ndim; d++) {
         cell_bits |= (unsigned)estimate->at[d].cell + FF_MAX_FAST_INDEX;
@@ -183,6 +206,10 @@ FF_EACH_NDIM(FF_DEFINE_LOCATE, ff_locate_exactly)
 FF_DEVICE ff_sample ff_settle_position(int ndim, const ff_pushpull_args *args, ff_point point,
                                        ff_estimate estimate) {
     if (ff_apply_view(ndim, args, &estimate)) return estimate.sample;
+    estimate.sample.status = FF_POINT_NOT_FINITE;
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++)
+        if (estimate.is_accurate && isnan(estimate.at[d].fraction)) return estimate.sample;
     return ndim == 1   ? ff_locate_exactly_1d(&args->job, point)
            : ndim == 2 ? ff_locate_exactly_2d(&args->job, point)
                        : ff_locate_exactly_3d(&args->job, point);

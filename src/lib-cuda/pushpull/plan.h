@@ -109,7 +109,8 @@ typedef struct __attribute__((aligned(16))) {
     int whole[FF_MAX_DIM], fraction[FF_MAX_DIM];
     int64_t step; /* from one of a thread's points to the next */
     float entry[FF_MAX_DIM];
-    float error; /* bounds that of a coordinate; 0 if there is none, and infinite if it is large */
+    float error;       /* bounds that of a coordinate; 0 if there is none, and infinite if large */
+    float input_error; /* what a grid or displacement adds to that, unless it is 0 */
 } ff_affine_row;
 
 /* The start of every fast kernel's shared memory. */

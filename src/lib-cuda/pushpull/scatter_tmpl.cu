@@ -97,30 +97,37 @@ FF_DEVICE unsigned scatter_through_box(ff_leaf leaf, const ff_pushpull_args *arg
     return refused;
 }
 
-/* What is left for scatter_directly: a bit for each of the thread's points, in these channels. */
+/* The part of a tile that comes next: some of each thread's points, from one channel on. */
+typedef struct {
+    int first_step, steps;
+    ff_index channel;
+} tile_part;
+
+/* What is left for scatter_directly: a bit for each point, in the channels before `end_channel`. */
 typedef struct {
     unsigned points;
     ff_index first_channel, end_channel;
 } leftovers;
 
-/* Scatters channels from `channel` on, until the box refuses some point. Nothing is then kept in
- * registers while that point is scattered. All the block's threads must call this. */
+/* Scatters a part's channels until the box refuses some point, so that nothing is kept in registers
+ * while that point is scattered. It takes no channel if a smaller part may fit in a box and this
+ * one does not. All the block's threads must call this. */
 FF_DEVICE leftovers scatter_channels(ff_kernel_spec spec, const ff_pushpull_args *args,
-                                     ff_box_shared *shared, ff_point_iterator it,
-                                     ff_index channel) {
+                                     ff_box_shared *shared, ff_point_iterator it, tile_part part) {
     const ff_index channels = (ff_index)args->target.channels;
     ff_box_point points[FF_BOX_STEPS] = {{0, {0}, 0}};
     ff_first_taps first;
-    leftovers rest = {ff_box_locate(spec, args, &shared->affine, it, points, &first), channel,
-                      channels};
-    const unsigned pending = rest.points;
+    const unsigned pending = ff_box_locate(spec, args, &shared->affine, it, points, &first);
     const ff_index channel_stride = (ff_index)args->job.values.channel_stride;
-    const char *values = ff_step(it.values, channel * channel_stride, sizeof(float));
+    const char *values = ff_step(it.values, part.channel * channel_stride, sizeof(float));
     load_values(args, values, pending, points);
     const ff_box box = ff_box_open(spec.leaf, args, shared, &first, points);
+    leftovers rest = {pending, part.channel, channels};
     if (box.rows == 0) {
         __syncthreads();
-        return rest;
+        const leftovers none = {0, part.channel, part.channel};
+        const float load = ff_box_load(&box);
+        return load > 1 && load <= (float)part.steps ? none : rest;
     }
     FF_NO_UNROLL
     for (;; rest.first_channel++) {
@@ -133,21 +140,44 @@ FF_DEVICE leftovers scatter_channels(ff_kernel_spec spec, const ff_pushpull_args
     }
 }
 
+/* An iterator over the part's points alone. With none, it stays at a point that can be read. */
+FF_DEVICE ff_point_iterator start_part(ff_kernel_spec spec, const ff_pushpull_args *args,
+                                       const ff_affine_shared *shared, ff_index tile,
+                                       tile_part part) {
+    ff_point_iterator it = ff_iterator_start(spec, args, shared, tile);
+    const int start = it.at[0] + part.first_step * args->fast.step;
+    it.end = start < it.end ? min(it.end, start + part.steps * args->fast.step) : 0;
+    FF_NO_UNROLL
+    while (it.end > 0 && it.at[0] < start) ff_iterator_advance(spec, args, &it);
+    return it;
+}
+
+/* Returns false after the tile's last part. */
+FF_DEVICE bool advance_part(ff_index channels, ff_index end_channel, tile_part *part) {
+    if (end_channel == part->channel) part->steps /= 2;
+    part->channel = end_channel;
+    if (end_channel < channels) return true;
+    part->channel = 0;
+    part->first_step += part->steps;
+    return part->first_step < FF_BOX_STEPS;
+}
+
 FF_DEVICE void scatter_tile(ff_kernel_spec spec, const ff_pushpull_args *args,
                             ff_affine_shared *shared, ff_index tile) {
     const ff_kernel_spec push = ff_spec_make(FF_KIND_PUSH, spec.source, spec.leaf);
+    const ff_index channels = (ff_index)args->target.channels;
     ff_point_iterator it = ff_iterator_start(spec, args, shared, tile);
     if (spec.kind == FF_KIND_BACKWARD) ff_gather_points(spec, args, shared, it);
-    leftovers rest = {UINT32_MAX, 0, spec.leaf.order > 0 ? 0 : (ff_index)args->target.channels};
     FF_NO_UNROLL
-    for (;; it = ff_iterator_start(push, args, shared, tile)) {
+    for (tile_part part = {0, FF_BOX_STEPS, 0};; it = start_part(push, args, shared, tile, part)) {
+        leftovers rest = {UINT32_MAX, 0, channels};
         if (spec.leaf.order > 0)
-            rest = scatter_channels(push, args, (ff_box_shared *)shared, it, rest.end_channel);
+            rest = scatter_channels(push, args, (ff_box_shared *)shared, it, part);
         FF_HIDE_INDEX(tile); /* or one iterator is kept throughout */
         if (rest.points)
-            scatter_directly(push, args, shared, tile, rest.points, rest.first_channel,
-                             rest.end_channel);
-        if (rest.end_channel == (ff_index)args->target.channels) return;
+            scatter_directly(push, args, shared, tile, rest.points << part.first_step,
+                             rest.first_channel, rest.end_channel);
+        if (!advance_part(channels, rest.end_channel, &part)) return;
         FF_HIDE_INDEX(tile);
     }
 }

@@ -1,7 +1,6 @@
 /* The emulator's barriers and warp operations, and its checks of launches and captures. */
 #include "probe.h"
 
-#ifdef CUDA_HOST
 enum { CORRECT, EXIT_EARLY, TWO_BARRIERS };
 
 static void copy_shared_memory(const probe_args *args) {
@@ -81,4 +80,3 @@ TEST(allocating_or_waiting_breaks_a_capture) {
     }
     ck_assert_int_eq(cudaStreamDestroy(stream), cudaSuccess);
 }
-#endif

@@ -4,7 +4,6 @@
 
 #include "probe.h"
 
-#ifdef CUDA_HOST
 #if defined(__SANITIZE_ADDRESS__)
 #define HAS_ASAN 1
 #elif defined(__has_feature)
@@ -112,4 +111,3 @@ TEST(freeing_needs_a_wait_for_the_kernels_that_used_the_memory) {
         }
     }
 }
-#endif

@@ -1,6 +1,5 @@
 #include "probe.h"
 
-#ifdef CUDA_HOST
 #include <regex.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -63,4 +62,3 @@ static void run_and_discard(probe_args args) {
 void expect_probe_report(probe_args args, const char *pattern) {
     expect_report(run_and_discard, args, pattern);
 }
-#endif

@@ -7,7 +7,6 @@
 
 #include "support/harness.h"
 
-#ifdef CUDA_HOST
 #include <cuda_runtime.h>
 
 enum { THREADS = 64, WORDS = 256, WORDS_BYTES = WORDS * sizeof(unsigned) };
@@ -33,7 +32,5 @@ const unsigned *run_probe(probe_args args);
  * extended regular expression. */
 void expect_report(void (*action)(probe_args args), probe_args args, const char *pattern);
 void expect_probe_report(probe_args args, const char *pattern);
-
-#endif
 
 #endif

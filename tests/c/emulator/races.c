@@ -1,7 +1,6 @@
 /* Each planted race is reported, and the same kernel passes with the right synchronisation. */
 #include "probe.h"
 
-#ifdef CUDA_HOST
 /* The other builds do not look for races, and run only the correct kernels. */
 static void expect_race(probe_args args, const char *pattern) {
     if (CUDA_HOST_WATCHER) expect_probe_report(args, pattern);
@@ -128,4 +127,3 @@ TEST(accesses_race_only_if_their_bytes_overlap) {
         expect_race(overlapping, "write by thread (0 .*write by thread 1|1 .*write by thread 0) ");
     }
 }
-#endif

@@ -3,7 +3,6 @@
 
 #include "probe.h"
 
-#ifdef CUDA_HOST
 #if defined(CUDA_HOST_FUSES) && defined(__OPTIMIZE__)
 #define FUSES true
 #else
@@ -57,4 +56,3 @@ TEST(float_atomics_flush_subnormals_in_global_memory) {
     ck_assert_float_eq(out[NORMAL_SUM], 2 * FLT_MIN);
     ck_assert_float_eq(out[IN_SHARED_MEMORY], FLT_MIN / 2);
 }
-#endif

@@ -27,7 +27,7 @@ CUDA_TEST(every_order_on_several_tiles) {
 }
 
 /* An input of up to 8 voxels is multiplied in float32, and a larger one adds no more error. The
- * scales make boxes that fit, that must be trimmed, and that are too large. */
+ * scales make boxes that fit, that fit only part of a tile, and that are too large. */
 CUDA_TEST(any_affine_keeps_its_accuracy_at_any_displacement) {
     static const operation ops[] = {PULL, PUSH, PULL_BACKWARD};
     static const double shifts[] = {0, 7, -100, 1500, -3000};
@@ -79,6 +79,39 @@ CUDA_TEST(values_of_any_size_share_a_tile) {
             values->value[i] =
                 ldexp(values->value[i], centre + (i % 3 == 1 ? random_int(-30, 30) : 0));
         array_store(values);
+        expect_reference(&p);
+    }
+}
+
+/* In float32, the fraction of the float just above -0.5 rounds to a half. */
+CUDA_TEST(only_a_true_half_is_a_tie) {
+    for (int ties = FF_TIES_UP; ties <= FF_TIES_EVEN; ties++) {
+        pushpull_params r = plain_params(PULL, SHAPE(7), SHAPE(6), 0, FF_BOUND_DCT1);
+        r.source = DISPLACEMENT;
+        r.bits = r.points_bits = 32;
+        r.sampling.ties = ties;
+        const problem p = build_problem(&r);
+        const double past = nextafterf(-0.5F, 0);
+        array_set(p.array[POINTS], LIST(past, past, past, -0.5, -0.5, -6.5));
+        expect_reference(&p);
+    }
+}
+
+CUDA_TEST(a_tile_whose_box_is_too_large_is_taken_in_parts) {
+    for (int trial = 0; trial < 8; trial++) {
+        const int ndim = 2 + trial % 2;
+        const shape points = ndim == 2 ? SHAPE(61, 64) : SHAPE(15, 8, 16);
+        const double gain = (ndim == 2 ? 2.6 : 1.6) + 0.3 * (trial >> 1);
+        shape field = points;
+        for (int d = 0; d < ndim; d++) field.size[d] = (int64_t)(gain * (double)points.size[d]);
+        pushpull_params r =
+            plain_params(trial % 3 ? PUSH : PULL_BACKWARD, field, points, 1, FF_BOUND_DST1);
+        r.spread = STRETCHED;
+        r.bits = r.points_bits = 32;
+        r.channels = 2;
+        const problem p = build_problem(&r);
+        p.array[VALUES]->value[4 * trial + 1] = 1e-20;
+        array_store(p.array[VALUES]);
         expect_reference(&p);
     }
 }
