@@ -136,3 +136,17 @@ TARGET_TEST(bad_arguments) {
     s.array[REG_OTHER] = random_array(SHAPE(4, 4, 2), 64, (layout){0});
     EXPECT_REFUSAL(s, FF_ERROR_SHAPE, "g: shape is (4, 4, 2)");
 }
+
+/* One step makes the updated residual exactly 0, while the true one keeps the rounding of x. */
+TARGET_TEST(one_unknown_converges_from_a_distant_start) {
+    for (int trial = 0; trial < (target.is_emulated ? 2 : 12) * method_count(); trial++) {
+        release_arrays();
+        note("method %d", trial % method_count());
+        solving p = {plain_reg_params(RELAX, FF_REG_FLOW, SHAPE(1), 32),
+                     .solver = solver_of(trial % method_count(), 1e-2)};
+        p.solver.warm_start = true;
+        const subject s = solve_subject(&p);
+        array_fill(s.array[REG_OUT], random_real(100, 10000));
+        expect_solved(&s, FF_CONVERGED);
+    }
+}
