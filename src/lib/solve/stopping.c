@@ -170,7 +170,7 @@ void ff_monitor_record_step(ff_monitor *m, double size, double residual) {
     const bool seems_converged =
         residual <= fmax(c->solver->tolerance / (is_first_run ? 1 : 2), c->epsilon) &&
         (skips_estimate || error <= fmax(allowed_error(m) / 2, c->epsilon * m->magnitude));
-    const bool has_drifted = residual == 0 || next <= c->epsilon * m->first_correction;
+    const bool has_drifted = next <= c->epsilon * m->first_correction;
     m->needs_restart = seems_converged || has_drifted || m->has_stagnated || !isfinite(residual) ||
                        iterations >= c->solver->max_iterations;
 }

@@ -56,7 +56,9 @@ void ff_monitor_record_fallback(ff_monitor *m);
 
 /* The search direction is in the null space, so there is no step to take. */
 static inline void ff_monitor_record_null_direction(ff_monitor *m) {
-    m->has_stagnated = m->needs_restart = true;
+    /* After a step, a residual of exactly 0 is the updated one, and the true one may still fall. */
+    m->has_stagnated = m->residual != 0 || m->report->residual == 0;
+    m->needs_restart = true;
 }
 
 /* Whether the next correction can show convergence. The verifier's is read only then. */
