@@ -38,7 +38,7 @@ FF_DEVICE void axpby(const ff_axpby_args *args) {
 }
 
 FF_DEVICE void copy_tiles(const ff_copy_args *args) {
-    for (ff_index tile = blockIdx.x; tile < args->tiling.total; tile += gridDim.x) {
+    FF_FOR_EACH_TILE(tile, args) {
         ff_index at[3];
         const ff_index end = ff_tile_start(&args->tiling, tile, (int)threadIdx.x, at);
         FF_NO_UNROLL

@@ -89,11 +89,6 @@ typedef struct {
     ff_matrix *parts;  /* for d_affine: each block's sum, by row and then column */
 } ff_pushpull_args;
 
-#define FF_FOR_EACH_TILE(tile, args)                                                    \
-    FF_NO_UNROLL                                                                        \
-    for (ff_index tile = (ff_index)blockIdx.x; (tile) < (ff_index)(args)->tiling.total; \
-         (tile) += (ff_index)gridDim.x)
-
 /* A general kernel's shared memory. It ends after the affine unless d_affine is wanted. */
 typedef struct {
     ff_matrix affine;

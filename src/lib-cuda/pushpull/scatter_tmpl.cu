@@ -189,8 +189,8 @@ FF_DEVICE __attribute__((unused)) void scatter(ff_kernel_spec spec, const ff_pus
     ff_end_tiles(spec, args, shared);
 }
 
-/* A box is folded once and global atomics are slow, so no scatter gains from a static boundary.
- * Above order 1, the gather of a backward pass needs too many registers to share a kernel. */
+/* A box is folded once, so a static boundary helps only the gather of a backward pass. Above order
+ * 1, that gather needs too many registers to share a kernel. */
 #if FF_TUNED(1, 0)
 #define KERNELS(X)                                               \
     FF_2D_AND_3D(FF_STATIC_ORDERS, FF_ANY_BOUND, X, PUSH, DENSE) \

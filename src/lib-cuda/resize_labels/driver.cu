@@ -73,9 +73,10 @@ FF_DEVICE void vote_by_threads(int bytes, bool has_pairs, const labels_args *arg
     const ff_resize_labels_job *job = &args->job;
     for (int64_t i = blockIdx.y; i < job->loop[0].size * job->loop[1].size; i += gridDim.y) {
         const ff_resize_loop item = ff_item_offsets(job, i);
-        for (int64_t tile = blockIdx.x; tile < args->tiling.total; tile += gridDim.x)
+        FF_FOR_EACH_TILE(tile, args) {
             vote_in_tile(bytes, has_pairs, args, (const char *)job->in + item.in_stride * bytes,
                          (char *)job->out + item.out_stride * bytes, tile);
+        }
     }
 }
 

@@ -8,8 +8,10 @@ typedef struct {
     ff_tiling tiling;
 } clear_args;
 
-FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
-    for (ff_index tile = blockIdx.x; tile < tiling->total; tile += gridDim.x) {
+FF_DEVICE void clear_tiles(const clear_args *args) {
+    const ff_clear_job *job = &args->job;
+    const ff_tiling *tiling = &args->tiling;
+    FF_FOR_EACH_TILE(tile, args) {
         ff_index at[3];
         const ff_index end = ff_tile_start(tiling, tile, (int)threadIdx.x, at);
         FF_NO_UNROLL
@@ -25,7 +27,7 @@ FF_DEVICE void clear_tiles(const ff_clear_job *job, const ff_tiling *tiling) {
     }
 }
 
-FF_KERNEL(clear_array, 4, clear_args, clear_tiles(&args->job, &args->tiling))
+FF_KERNEL(clear_array, 4, clear_args, clear_tiles(args))
 
 ff_status ff_cuda_clear(ff_context *ctx, const ff_clear_job *job) {
     if (job->size[0] * job->size[1] == 1 && job->stride[2] == 1) {

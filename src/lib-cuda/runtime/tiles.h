@@ -38,6 +38,12 @@ void ff_tiling_arrange(const ff_tiling *tiling, int64_t stride[3]);
 
 FF_END_C
 
+/* Steps `tile` through the block's tiles of args->tiling. */
+#define FF_FOR_EACH_TILE(tile, args)                                                    \
+    FF_NO_UNROLL                                                                        \
+    for (ff_index tile = (ff_index)blockIdx.x; (tile) < (ff_index)(args)->tiling.total; \
+         (tile) += (ff_index)gridDim.x)
+
 /* Finds the first point of one thread in a tile, and returns where its points end on axis 0. */
 FF_INLINE ff_index ff_tile_start(const ff_tiling *tiling, ff_index tile, int thread,
                                  ff_index at[3]) {
