@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include <fastfields/fastfields.h>
+#include <fastfields/core/bound.h>
+#include <fastfields/core/context.h>
 
 /* Inlining is how constant arguments specialise a function. Unoptimised builds keep real calls. */
 #if defined(__CUDACC__)

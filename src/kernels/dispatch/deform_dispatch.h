@@ -3,6 +3,8 @@
 #ifndef FF_KERNELS_DEFORM_DISPATCH_H
 #define FF_KERNELS_DEFORM_DISPATCH_H
 
+#include <fastfields/api/deform.h>
+
 #include "driver.h"
 #include "kernels/common/operand.h"
 #include "leaves.h"

@@ -3,6 +3,8 @@
 #ifndef FF_KERNELS_MESH_DISPATCH_H
 #define FF_KERNELS_MESH_DISPATCH_H
 
+#include <fastfields/api/distance.h>
+
 #include "driver.h"
 #include "kernels/common/points.h"
 

@@ -2,6 +2,8 @@
 #ifndef FF_KERNELS_POSDEF_DISPATCH_H
 #define FF_KERNELS_POSDEF_DISPATCH_H
 
+#include <fastfields/api/posdef.h>
+
 #include "driver.h"
 #include "kernels/common/operand.h"
 #include "kernels/posdef/ldl.h"

@@ -5,6 +5,8 @@
 #ifndef FF_KERNELS_PUSHPULL_DISPATCH_H
 #define FF_KERNELS_PUSHPULL_DISPATCH_H
 
+#include <fastfields/api/pushpull.h>
+
 #include "driver.h"
 #include "kernels/common/operand.h"
 #include "leaves.h"

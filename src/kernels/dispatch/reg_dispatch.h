@@ -3,6 +3,8 @@
 #ifndef FF_KERNELS_REG_DISPATCH_H
 #define FF_KERNELS_REG_DISPATCH_H
 
+#include <fastfields/api/reg.h>
+
 #include "driver.h"
 #include "kernels/common/operand.h"
 #include "leaves.h"

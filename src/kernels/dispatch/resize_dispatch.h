@@ -2,6 +2,8 @@
 #ifndef FF_KERNELS_RESIZE_DISPATCH_H
 #define FF_KERNELS_RESIZE_DISPATCH_H
 
+#include <fastfields/api/resize.h>
+
 #include "driver.h"
 #include "kernels/common/element.h"
 #include "leaves.h"

@@ -2,6 +2,8 @@
 #ifndef FF_KERNELS_SPLINC_DISPATCH_H
 #define FF_KERNELS_SPLINC_DISPATCH_H
 
+#include <fastfields/api/splinc.h>
+
 #include "driver.h"
 #include "leaves.h"
 

@@ -1,3 +1,5 @@
+#include <fastfields/core/device.h>
+
 #include "call.h"
 
 const ff_backend *ff_backend_of(DLDeviceType kind) {

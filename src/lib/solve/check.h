@@ -2,6 +2,8 @@
 #ifndef FF_LIB_SOLVE_CHECK_H
 #define FF_LIB_SOLVE_CHECK_H
 
+#include <fastfields/api/solve.h>
+
 #include "lib/core/array.h"
 
 enum { FF_SOLVE_X, FF_SOLVE_G, FF_SOLVE_HESSIAN, FF_SOLVE_WEIGHT, FF_SOLVE_ARRAYS };

@@ -6,6 +6,8 @@
 #ifndef FF_LIB_SOLVE_FLEXIBLE_CG_H
 #define FF_LIB_SOLVE_FLEXIBLE_CG_H
 
+#include <fastfields/api/solve.h>
+
 #include "preconditioners.h"
 
 typedef struct {

@@ -3,6 +3,8 @@
 #ifndef FF_LIB_SOLVE_METHOD_H
 #define FF_LIB_SOLVE_METHOD_H
 
+#include <fastfields/api/solve.h>
+
 #include "system.h"
 
 /* The ways to find an approximate solution z for a right-hand side r. */

@@ -7,6 +7,8 @@
 #ifndef FF_LIB_SOLVE_STOPPING_H
 #define FF_LIB_SOLVE_STOPPING_H
 
+#include <fastfields/api/solve.h>
+
 #include "error_estimate.h"
 #include "method.h"
 

@@ -1,6 +1,8 @@
 /* warp: ff_background, the default fill value. It runs on the host. */
 #include <stdlib.h>
 
+#include <fastfields/api/warp.h>
+
 #include "lib/core/options.h"
 #include "view.h"
 

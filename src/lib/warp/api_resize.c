@@ -1,4 +1,6 @@
 /* warp: ff_resize_image, which applies the rules of image.h around a resize. */
+#include <fastfields/api/warp.h>
+
 #include "image.h"
 #include "lib/core/options.h"
 #include "lib/resize/plan.h"

@@ -1,3 +1,5 @@
+#include <fastfields/api/pushpull.h>
+
 #include "evaluate.h"
 
 ff_field ff_slab_buffer(ff_slab *slab, int channels) {

@@ -1,3 +1,5 @@
+#include <fastfields/api/splinc.h>
+
 #include "image.h"
 
 #include "kernels/dispatch/warp_dispatch.h"

@@ -2,6 +2,8 @@
 #ifndef FF_LIB_WARP_PLAN_H
 #define FF_LIB_WARP_PLAN_H
 
+#include <fastfields/api/pushpull.h>
+
 #include "evaluate.h"
 #include "image.h"
 
