@@ -9,6 +9,7 @@
 #include "api/reg_field.h"
 #include "api/reg_flow.h"
 #include "api/resize.h"
+#include "api/similarity.h"
 #include "api/solve.h"
 #include "api/splinc.h"
 #include "api/warp.h"

@@ -6,7 +6,7 @@
 #include "array.h"
 #include "indices.h"
 
-#define FF_LOOP_ARRAYS 6
+#define FF_LOOP_ARRAYS 8
 #define FF_INLINE_LOOPS 6
 
 typedef struct {
