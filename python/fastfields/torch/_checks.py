@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.masked import MaskedTensor
 
 from .._masks import masked_error
+from ._internals import has_tangent
 
 
 def check_tensor(name: str, tensor: Tensor, like: Tensor) -> Tensor:
@@ -37,6 +38,15 @@ def needs_gradient(tensors: Sequence[Tensor | None]) -> bool:
 def refuse_gradient(name: str, tensors: Sequence[Tensor | None]) -> None:
     if needs_gradient(tensors):
         raise NotImplementedError(f"{name} has no gradient: detach its arguments")
+
+
+def no_forward_mode(name: str) -> NotImplementedError:
+    return NotImplementedError(f"{name} has no forward-mode derivative: detach its arguments")
+
+
+def refuse_tangent(name: str, tensors: Sequence[Tensor | None]) -> None:
+    if has_tangent(tensors):
+        raise no_forward_mode(name)
 
 
 def refuse_meta(name: str, tensor: Tensor) -> None:

@@ -15,7 +15,7 @@ from .._arrays.dtypes import KERNEL_TYPES, is_float
 from .._arrays.layout import memory_order, refuse_self_overlap
 from .._arrays.numpy import NUMPY
 from .._masks import refuse_masked
-from ._checks import check_tensor, needs_gradient, refuse_gradient
+from ._checks import check_tensor, needs_gradient, refuse_gradient, refuse_tangent
 from ._internals import current_stream, untraced
 
 DTYPES = {name: getattr(torch, name) for name in KERNEL_TYPES if hasattr(torch, name)}
@@ -149,6 +149,7 @@ class EagerBackend(ArrayBackend):
 
     def copy_to_host(self, array: Array) -> Array:
         refuse_gradient("Mesh", (array,))
+        refuse_tangent("Mesh", (array,))
         return array.numpy(force=True).copy()
 
     def settings(self, like: Array) -> _settings.Settings:
@@ -168,6 +169,7 @@ EAGER = EagerBackend()
 
 def run_eagerly(step: Step, *inputs: Tensor | None) -> Any:
     """For a step that is no operator, and so may be given lazily negated tensors."""
+    refuse_tangent(step.name, inputs)
     return EAGER.run(step, [None if t is None else t.resolve_neg() for t in inputs])
 
 

@@ -10,6 +10,7 @@ from torch._C import (
     _is_torch_function_mode_enabled,
     _len_torch_dispatch_stack,
 )
+from torch._library.autograd import Info, make_autograd_impl
 from torch.autograd import forward_ad
 
 _ORDINARY = (Tensor, torch.nn.Parameter)
@@ -18,6 +19,26 @@ _HAS_JIT = hasattr(torch.jit, "trace")
 
 def in_forward_mode() -> bool:
     return bool(forward_ad._current_level >= 0)
+
+
+def has_tangent(tensors: Sequence[Tensor | None]) -> bool:
+    if not (in_forward_mode() and torch._C._is_fwd_grad_enabled()):
+        return False
+    return any(t is not None and forward_ad.unpack_dual(t).tangent is not None for t in tensors)
+
+
+def with_outer_tangents() -> Any:
+    """A context for the `jvp` of an `autograd.Function`. PyTorch turns forward mode off there, so
+    an enclosing `torch.func.jvp` would take the result for a constant."""
+    return forward_ad._set_fwd_grad_enabled(True)
+
+
+def autograd_kernel(
+    overload: Any, backward: Callable[..., Any], setup_context: Callable[..., None]
+) -> Callable[..., Any]:
+    """What `torch.library.register_autograd` registers. It takes the dispatch keys first."""
+    kernel: Callable[..., Any] = make_autograd_impl(overload, Info(backward, setup_context))
+    return kernel
 
 
 def is_transformed() -> bool:

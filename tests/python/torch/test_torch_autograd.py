@@ -3,7 +3,7 @@
 import fastfields as ff
 import pytest
 import torch
-from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
 import oracle
@@ -129,20 +129,6 @@ def test_a_missing_derivative_is_an_error():
     (first,) = torch.autograd.grad(ff.grad(field, grid).sum(), grid, create_graph=True)
     with pytest.raises(NotImplementedError, match="grad only once"):
         first.sum().backward()
-
-
-@pytest.mark.filterwarnings("ignore:.*torch.jit")
-def test_a_tangent_is_never_dropped():
-    field, grid = leaf(*SHAPE).detach(), leaf(*POINTS, 2).detach()
-    with pytest.raises(NotImplementedError, match="no forward-mode"):
-        torch.func.jvp(lambda f: ff.pull(f, grid), (field,), (field,))
-    expected = ff.pull(field, grid)
-    with forward_ad.dual_level():
-        assert_close(ff.pull(field, grid), expected)
-        dual = forward_ad.make_dual(field, field)
-        for out in (None, torch.empty_like(field)):
-            with pytest.raises(NotImplementedError, match="no forward-mode"):
-                ff.spline_coeff(dual, out=out)
 
 
 def test_out_is_refused_under_autograd_and_counts_as_a_write():

@@ -7,6 +7,7 @@ import fastfields as ff
 import pytest
 import torch
 from fastfields.torch import grid_sample, interpolate
+from torch.autograd import forward_ad
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -96,8 +97,18 @@ def test_a_compiled_tangent_is_never_dropped():
     def function(field):
         return torch.func.jvp(ff.spline_coeff, (field,), (field,))
 
-    with pytest.raises(NotImplementedError, match="no forward-mode"):
-        torch.compile(function, backend="aot_eager")(torch.ones(4))
+    def on_a_dual(field):
+        with forward_ad.dual_level():
+            return tuple(forward_ad.unpack_dual(compiled(forward_ad.make_dual(field, field))))
+
+    field, compiled = torch.rand(4), torch.compile(ff.spline_coeff, backend="aot_eager")
+    for call in (torch.compile(function, backend="aot_eager"), on_a_dual):
+        try:  # Dynamo may give up and run it eagerly, depending on its release
+            result = call(field)
+        except NotImplementedError as error:
+            assert "no forward-mode" in str(error)
+        else:
+            assert_close(result, function(field))
 
 
 def test_export():
@@ -106,6 +117,11 @@ def test_export():
 
     exported, arguments = torch.export.export(Module(), tuple(inputs())).module(), inputs()
     assert_close(exported(*arguments), everything(*arguments))
+    field, *others = [x.detach() for x in arguments]
+    with pytest.raises(NotImplementedError, match="no forward-mode"):
+        torch.func.jvp(lambda f: exported(f, *others), (field,), (field,))
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="no forward-mode"):
+        exported(forward_ad.make_dual(field, field), *others)
 
 
 def test_operators_pass_opcheck():

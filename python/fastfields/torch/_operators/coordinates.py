@@ -1,5 +1,6 @@
-"""The chain rule from coordinates in voxels to the points and the affine, in PyTorch's own
-operations. Only a backward pass that is itself differentiated needs it."""
+"""The chain rule between coordinates in voxels and the points and the affine, in PyTorch's own
+operations. Only forward mode needs it, and a backward pass that is itself differentiated. Autocast
+would round a matrix product, so there is none."""
 
 import torch
 from torch import Tensor
@@ -7,7 +8,7 @@ from torch.nn.functional import pad
 
 from ..._kernels.pushpull import PushPullStep
 from ..._options import UNITS
-from .operator import Operands
+from .operator import Operands, total
 
 
 def _before_affine(
@@ -20,6 +21,45 @@ def _before_affine(
     return index if points is None else index + points
 
 
+def _scaled(step: PushPullStep, field_sizes: tuple[int, ...], vectors: Tensor) -> Tensor:
+    """Times the voxels in one of a grid's units."""
+    if UNITS[step.units] == "voxels":
+        return vectors
+    spans = [n - 1 if UNITS[step.units] == "centers" else n for n in field_sizes]
+    return torch.stack([vectors[..., d] * (n / 2) for d, n in enumerate(spans)], -1)
+
+
+def _for_each_point(affine: Tensor, point_axes: int) -> Tensor:
+    *batch, _, columns = affine.shape
+    return affine[..., : columns - 1, :].reshape(*batch, *[1] * point_axes, columns - 1, columns)
+
+
+def dot(matrix: Tensor, vector: Tensor) -> Tensor:
+    """Over the vector's components. It is quicker than a sum over so short an axis."""
+    return total(*[matrix[..., d] * vector[..., d, None] for d in range(vector.shape[-1])])
+
+
+def coordinates_tangent(
+    step: PushPullStep,
+    field_sizes: tuple[int, ...],
+    point_sizes: tuple[int, ...],
+    at: tuple[Tensor, Tensor],
+    tangents: Operands,
+) -> Tensor:
+    """The tangent of the coordinates in voxels, from those of `at`: the points and the affine."""
+    (points, affine), (t_points, t_affine) = at, tangents
+    if affine is None:
+        return _scaled(step, field_sizes, t_points)
+    moved = turned = None
+    if t_points is not None:
+        moved = dot(_for_each_point(affine, len(point_sizes)), t_points)
+    if t_affine is not None:
+        t_matrix = _for_each_point(t_affine, len(point_sizes))
+        source = _before_affine(step, point_sizes, points, affine)
+        turned = dot(t_matrix, source) + t_matrix[..., -1]
+    return total(moved, turned)
+
+
 def coordinates_backward(
     step: PushPullStep,
     field_sizes: tuple[int, ...],
@@ -29,17 +69,13 @@ def coordinates_backward(
     affine: Tensor,
     wanted: tuple[bool, ...],
 ) -> Operands:
-    """The gradients of the points and the affine. Autocast would round a matrix product, so there
-    is none."""
+    """The gradients of the points and the affine."""
     if affine is None:
-        if UNITS[step.units] != "voxels":
-            spans = [n - 1 if UNITS[step.units] == "centers" else n for n in field_sizes]
-            d_voxels = torch.stack([d_voxels[..., d] * (n / 2) for d, n in enumerate(spans)], -1)
-        return d_voxels.sum_to_size(points.shape), None
+        return _scaled(step, field_sizes, d_voxels).sum_to_size(points.shape), None
 
     ndim, d_points, d_affine = len(field_sizes), None, None
     *batch, rows, columns = affine.shape
-    matrix = affine[..., :ndim, :].reshape(*batch, *[1] * len(point_sizes), ndim, columns)
+    matrix = _for_each_point(affine, len(point_sizes))
     if wanted[0]:
         d_points = (d_voxels[..., None] * matrix[..., :ndim]).sum(-2).sum_to_size(points.shape)
     if wanted[1]:

@@ -6,8 +6,9 @@ from torch import Tensor
 
 from ..._arrays.layout import Layout
 from ..._kernels.posdef import SymStep
+from .._checks import no_forward_mode
 from .._eager import EAGER
-from .operator import Operands, Operator
+from .operator import Operands, Operator, total
 from .schema import RESULT, Schema, write_result
 
 
@@ -32,6 +33,10 @@ def _swap(first: Tensor, second: Tensor | None, diagonal: Tensor | None) -> Oper
 def _run(name: str, matrix: Tensor, vector: Tensor, shape: tuple[int, ...]) -> Tensor:
     result = Layout(shape, EAGER.type_of(vector), order_from=0)
     return POSDEF(SymStep(name, result), matrix, vector, None)
+
+
+def product(matrix: Tensor | None, vector: Tensor, shape: tuple[int, ...]) -> Tensor | None:
+    return None if matrix is None else _run("sym_matvec", matrix, vector, shape)
 
 
 def matrix_gradient(matrix: Tensor, d_product: Tensor, vector: Tensor) -> Tensor:
@@ -63,6 +68,22 @@ def _backward(step: SymStep, inputs: Operands, wanted: tuple[bool, ...], d_out: 
     )
 
 
+def _jvp(step: SymStep, inputs: tuple[Tensor, ...], tangents: Operands) -> Tensor:
+    if step.name == "sym_invert":
+        raise no_forward_mode(step.name)
+    (matrix, x, diagonal), (t_matrix, t_x, t_diagonal) = inputs, tangents
+    shape = step.result.shape
+    tangent = None if t_x is None else POSDEF(step, matrix, t_x, diagonal)
+    if t_matrix is None and t_diagonal is None:
+        return tangent
+    if step.name == "sym_matvec_backward":
+        return total(tangent, POSDEF(step, t_matrix, x, None))
+    solves = step.name == "sym_solve"
+    factor = POSDEF(step, *inputs) if solves else x
+    change = total(product(t_matrix, factor, shape), product(t_diagonal, factor, shape))
+    return total(tangent, POSDEF(step, matrix, -change, diagonal) if solves else change)
+
+
 POSDEF: Operator = Operator(
     "posdef",
     ("matrix", "vector", "diagonal"),
@@ -70,6 +91,7 @@ POSDEF: Operator = Operator(
     _backward,
     kernel=lambda step, *tensors: EAGER.run(step, _swap(*tensors)),
     fake=lambda step, *tensors: EAGER.empty_result(step.result, _swap(*tensors)),
+    jvp=_jvp,
 )
 FUNCTIONS = dict.fromkeys(
     ("sym_matvec", "sym_solve", "sym_invert"), lambda step, *inputs: POSDEF(step, *_swap(*inputs))

@@ -1,17 +1,23 @@
 """The functions of pushpull as an operator, and their gradients."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
 
 from ... import _core
+from ..._arrays.dtypes import KERNEL_TYPES
 from ..._arrays.layout import Layout
 from ..._kernels.pushpull import PushPullStep, Sampling
+from ..._ops.specs import Sizes
 from ..._options import BOUNDS
+from .._checks import no_forward_mode
 from .._eager import EAGER, from_number, in_huge_pages
-from .coordinates import coordinates_backward
-from .operator import Operands, Operator
+from .._internals import in_forward_mode
+from .coordinates import coordinates_backward, coordinates_tangent, dot
+from .operator import Operands, Operator, total
 from .schema import RESULT, Schema, padded, with_prefix, write_result
 
 
@@ -94,20 +100,36 @@ def _backward(
         step = step._replace(result=step.result._replace(dtype="float32"))
         d_out, source = d_out.float(), cast(Tensor, source).float()
     wanted = wanted[:3]
-    if torch.is_grad_enabled() and step.name != "grad":
+    if (torch.is_grad_enabled() or in_forward_mode()) and step.name != "grad":
         backward = _coarse_backward if step.coarse_order else _differentiable_backward
         return *backward(step, wanted, d_out, source, *at), None
     gradients = _BACKWARD(Backward(step, wanted), d_out, source, *at)
     return *[g if is_wanted else None for g, is_wanted in zip(gradients, wanted, strict=True)], None
 
 
-def _coarse_backward(
-    step: PushPullStep, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
-) -> Operands:
-    """`_differentiable_backward` through the dense displacement."""
-    source, controls, affine, matrix = inputs
-    ndim, values = controls.shape[-1], d_out if step.name == "pull" else source
-    sizes = step.points_shape if values is None else values.shape[-ndim - 1 : -1]
+def _sizes(
+    step: PushPullStep, result: Sizes, source: Tensor, points: Tensor, affine: Tensor
+) -> tuple[Sizes, Sizes, Sizes]:
+    """The shapes of the batch, of the field's spatial axes, and of the points."""
+    ndim = affine.shape[-1] - 1 if points is None else points.shape[-1]
+    if step.name in ("push", "count"):
+        batch, spatial = result[: -ndim - 1], result[-ndim - 1 : -1]
+        if points is not None and not step.displaced:
+            return batch, spatial, points.shape[len(batch) : -1]
+        if points is None or step.coarse_order:
+            return batch, spatial, step.points_shape or source.shape[-ndim - 1 : -1]
+        return batch, spatial, points.shape[-ndim - 1 : -1]
+    end = -1 if step.name == "pull" else -2
+    is_grid = points is not None and not step.displaced
+    rank = source.ndim - ndim - 1 if is_grid else len(result) + end - ndim
+    return result[:rank], source.shape[-ndim - 1 : -1], result[rank:end]
+
+
+def _coarse_spline(
+    step: PushPullStep, sizes: Sizes, controls: Tensor, matrix: Tensor | None
+) -> tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]:
+    """The map from control points to a dense displacement, and its transpose."""
+    ndim = controls.shape[-1]
     if matrix is None:
         scales = [m / max(n, 1) for m, n in zip(controls.shape[-ndim - 1 : -1], sizes, strict=True)]
         rows = [[a * (d == e) for e in range(ndim)] + [(a - 1) / 2] for d, a in enumerate(scales)]
@@ -115,19 +137,34 @@ def _coarse_backward(
         matrix = torch.stack(entries).view(ndim, ndim + 1)
     spline = Sampling((step.coarse_order,) * ndim, (BOUNDS.index("replicate"),) * ndim)
 
-    def run(name: str, array: Tensor, shape: tuple[int, ...]) -> Tensor:
-        result = Layout(tuple(shape), EAGER.type_of(controls))
-        return PUSHPULL(PushPullStep(name, result, spline), array, None, matrix, None)
+    def run(name: str, shape: Sizes, array: Tensor) -> Tensor:
+        step = PushPullStep(name, Layout(tuple(shape), EAGER.type_of(controls)), spline)
+        return PUSHPULL(step, array.to(controls.dtype), None, matrix, None)
 
-    dense = run("pull", controls, (*controls.shape[: -ndim - 1], *sizes, ndim))
+    dense = (*controls.shape[: -ndim - 1], *sizes, ndim)
+    return partial(run, "pull", dense), partial(run, "push", controls.shape)
+
+
+def _coarse_backward(
+    step: PushPullStep, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
+) -> Operands:
+    """`_differentiable_backward` through the dense displacement."""
+    source, controls, affine, matrix = inputs
+    _, _, sizes = _sizes(step, d_out.shape, source, controls, affine)
+    to_dense, to_controls = _coarse_spline(step, sizes, controls, matrix)
     d_source, d_dense, d_affine = _differentiable_backward(
-        step._replace(coarse_order=0), wanted, d_out, source, dense, affine, None
+        step._replace(coarse_order=0), wanted, d_out, source, to_dense(controls), affine, None
     )
-    return (
-        d_source,
-        None if d_dense is None else run("push", d_dense.to(controls.dtype), controls.shape),
-        d_affine,
-    )
+    return d_source, None if d_dense is None else to_controls(d_dense), d_affine
+
+
+def _run_linear(
+    step: PushPullStep, name: str, shape: Sizes, source: Tensor, *at: Tensor | None
+) -> Tensor:
+    """Another function at the step's points, with no fill."""
+    sampling, result = step.sampling._replace(fill=0.0), Layout(shape, step.result.dtype)
+    linear = step._replace(name=name, result=result, sampling=sampling, points_shape=())
+    return PUSHPULL(linear, source, *at)
 
 
 def _differentiable_backward(
@@ -135,35 +172,84 @@ def _differentiable_backward(
 ) -> Operands:
     """The backward pass of pull, push or count, from operators that have their own."""
     source, points, affine, _ = inputs
-    ndim = affine.shape[-1] - 1 if points is None else points.shape[-1]
     field, values = (source, d_out) if step.name == "pull" else (d_out, source)
-    is_grid = points is not None and not step.displaced
-    batch = d_out.shape[: (field if is_grid else d_out).ndim - ndim - 1]
-    if is_grid:
-        sizes = points.shape[len(batch) : -1]
-    elif values is None and points is None:
-        sizes = step.points_shape
-    else:
-        sizes = (points if values is None else values).shape[-ndim - 1 : -1]
-    linear = step._replace(sampling=step.sampling._replace(fill=0.0), points_shape=())
+    batch, spatial, sizes = _sizes(step, d_out.shape, source, points, affine)
 
     def run(name: str, array: Tensor, *shape: int) -> Tensor:
-        result = Layout((*batch, *shape), step.result.dtype)
-        return PUSHPULL(linear._replace(name=name, result=result), array, points, affine, None)
+        return _run_linear(step, name, (*batch, *shape), array, points, affine, None)
 
     d_source = None
     if wanted[0] and step.name == "pull":
-        d_source = run("push", d_out, *field.shape[-ndim - 1 :]).sum_to_size(source.shape)
+        d_source = run("push", d_out, *spatial, field.shape[-1]).sum_to_size(source.shape)
     elif wanted[0]:
         d_source = run("pull", d_out, *sizes, field.shape[-1]).sum_to_size(source.shape)
     if not (wanted[1] or wanted[2]):
         return d_source, None, None
-    gradient = run("grad", field, *sizes, field.shape[-1], ndim)
+    gradient = run("grad", field, *sizes, field.shape[-1], len(spatial))
     d_voxels = (gradient if values is None else gradient * values[..., None]).sum(-2)
-    spatial = field.shape[-ndim - 1 : -1]
     return d_source, *coordinates_backward(
         step, spatial, sizes, d_voxels, points, affine, wanted[1:]
     )
+
+
+def _jvp(step: PushPullStep, inputs: tuple[Tensor, ...], tangents: Operands) -> Tensor:
+    """Each function is linear in its source, but for the fill."""
+    (source, points, affine, matrix), (t_source, t_points, t_affine, t_matrix) = inputs, tangents
+    if t_matrix is not None:
+        raise no_forward_mode("displacement_affine")
+    tangent = None
+    if t_source is not None:
+        linear = step._replace(sampling=step.sampling._replace(fill=0.0))
+        tangent = PUSHPULL(linear, t_source, points, affine, matrix)
+    if t_points is None and t_affine is None:
+        return tangent
+    if step.name == "hess" or step.sampling.abs:
+        name = "hess" if step.name == "hess" else "grad with abs=True"
+        raise NotImplementedError(f"{name} has no forward-mode derivative in the points")
+
+    _, spatial, sizes = _sizes(step, step.result.shape, source, points, affine)
+    dense = points
+    if step.coarse_order:
+        to_dense, _ = _coarse_spline(step, sizes, points, matrix)
+        dense = None if t_affine is None else to_dense(points)
+        t_points = None if t_points is None else to_dense(t_points)
+    t_voxels = coordinates_tangent(step, spatial, sizes, (dense, affine), (t_points, t_affine))
+    dtype = KERNEL_TYPES[step.result.dtype]  # only the forward pass takes compact types
+    working = step._replace(result=step.result._replace(dtype=dtype))
+    source = None if source is None else EAGER.astype(source, dtype)
+    moved = _MOVED[step.name](working, EAGER.astype(t_voxels, dtype), source, *inputs[1:])
+    return EAGER.astype(total(tangent, moved), step.result.dtype)
+
+
+def _moved_pull(step: PushPullStep, t_voxels: Tensor, field: Tensor, *at: Tensor) -> Tensor:
+    shape = (*step.result.shape, t_voxels.shape[-1])
+    return dot(_run_linear(step, "grad", shape, field, *at), t_voxels)
+
+
+def _moved_grad(step: PushPullStep, t_voxels: Tensor, field: Tensor, *at: Tensor) -> Tensor:
+    ndim = t_voxels.shape[-1]
+    shape = (*step.result.shape[:-1], ndim * (ndim + 1) // 2)
+    packed = _run_linear(step, "hess", shape, field, *at)
+    rows = [[d if d == e else ndim + d + e - 1 for e in range(ndim)] for d in range(ndim)]
+    matrices = [torch.stack([packed[..., entry] for entry in row], -1) for row in rows]
+    return torch.stack([dot(row, t_voxels) for row in matrices], -1)
+
+
+def _moved_push(step: PushPullStep, t_voxels: Tensor, values: Tensor, *at: Tensor) -> Tensor:
+    """The transpose of grad, on each value times its point's tangent."""
+    batch, _, sizes = _sizes(step, step.result.shape, values, *at[:2])
+    vectors = t_voxels[..., None, :]
+    if values is not None:
+        vectors = values[..., None] * vectors
+    vectors = vectors.expand(*batch, *sizes, *vectors.shape[-2:])
+    field = from_number(0, vectors).to(vectors.dtype).expand(step.result.shape)  # for its shape
+    result = Layout(tuple(vectors.shape), step.result.dtype)
+    gather = step._replace(name="grad", result=result, points_shape=())
+    return _BACKWARD(Backward(gather, (True, False, False)), vectors, field, *at)[0]
+
+
+# The change in each function's result, as its points move by `t_voxels`.
+_MOVED = {"pull": _moved_pull, "grad": _moved_grad, "push": _moved_push, "count": _moved_push}
 
 
 def _refuse_backward(options: Backward, *arguments: object) -> Operands:
@@ -173,7 +259,7 @@ def _refuse_backward(options: Backward, *arguments: object) -> Operands:
 
 
 _INPUTS = ("source", "points", "affine", "coarse_affine")
-PUSHPULL: Operator = Operator("pushpull", _INPUTS, _SCHEMA, _backward)
+PUSHPULL: Operator = Operator("pushpull", _INPUTS, _SCHEMA, _backward, jvp=_jvp)
 _BACKWARD: Operator = Operator(
     "pushpull_backward",
     ("d_out", *_INPUTS),
@@ -182,5 +268,6 @@ _BACKWARD: Operator = Operator(
     kernel=_backward_kernel,
     fake=_empty_gradients,
     outputs=3,
+    jvp=_refuse_backward,
 )
 FUNCTIONS = dict.fromkeys(("pull", "pull_labels", "push", "count", "grad", "hess"), PUSHPULL)

@@ -7,8 +7,10 @@ from torch import Tensor
 
 from ..._arrays.layout import Layout
 from ..._kernels.regulariser import ChannelPenalties, RegStep, Regulariser
-from .operator import Operands, Operator
-from .posdef import matrix_gradient
+from .._checks import no_forward_mode
+from .._eager import EAGER
+from .operator import Operands, Operator, total
+from .posdef import matrix_gradient, product
 from .schema import RESULT, Schema, padded, write_result
 
 
@@ -86,8 +88,35 @@ def _backward(step: RegStep, inputs: Operands, wanted: tuple[bool, ...], d_out: 
     return tuple([None if d is None else d.sum_to_size(given.shape) for d, given in pairs])
 
 
+def _jvp(step: RegStep, inputs: tuple[Tensor, ...], tangents: Operands) -> Tensor:
+    """matvec is linear in x, and the other two are quadratic. All are linear in the weight."""
+    method = step.name.removeprefix("reg_")
+    if method not in ("matvec", "energy", "density"):
+        raise no_forward_mode(method)
+    (x, y, hessian, weight), (t_x, t_y, t_hessian, t_weight) = inputs, tangents
+    terms = [product(t_hessian, x, step.result.shape)]
+    if t_weight is not None:
+        terms.append(REGULARISE(step, x, None, None, t_weight))
+    if t_y is not None:
+        terms.append(REGULARISE(step, x, t_y, None, None))
+    if t_x is not None and method == "energy":
+        terms.append(_energy_jvp(step, x, weight, t_x))
+    elif t_x is not None and method == "density" and y is None:
+        terms.append(2 * REGULARISE(step, x, t_x, None, None))
+    elif t_x is not None:
+        terms.append(REGULARISE(step, t_x, y, hessian, weight))
+    return total(*terms)
+
+
+def _energy_jvp(step: RegStep, x: Tensor, weight: Tensor | None, t_x: Tensor) -> Tensor:
+    batch, rank = step.result.shape, step.reg.ndim + 1
+    result = Layout((*batch, *x.shape[-rank:]), EAGER.type_of(x), order_from=0)
+    gradient = REGULARISE(RegStep("reg_matvec", result, step.reg), x, None, None, weight)
+    return (gradient * t_x).sum(tuple(range(-rank, 0)))
+
+
 REGULARISE: Operator = Operator(
-    "regularise", ("x", "other", "hessian", "weight"), _SCHEMA, _backward
+    "regularise", ("x", "other", "hessian", "weight"), _SCHEMA, _backward, jvp=_jvp
 )
 
 

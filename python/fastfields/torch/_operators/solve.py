@@ -8,7 +8,7 @@ from torch import Tensor
 from ..._arrays.layout import Layout
 from ..._kernels.regulariser import RegStep
 from ..._kernels.solve import SolveStep, read_info, warn_of_failure
-from .._checks import refuse_meta
+from .._checks import no_forward_mode, refuse_meta
 from .._eager import run_eagerly
 from .._internals import untraced
 from .operator import Operands
@@ -46,6 +46,10 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
             matrix_gradient(hessian, -adjoint, x) if wants_hessian else None,
             d_weight,
         )
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: object) -> None:
+        raise no_forward_mode("solve")
 
 
 _solve = untraced(_Solve.apply)
