@@ -4,6 +4,7 @@
 
 #include "api/deform.h"
 #include "api/distance.h"
+#include "api/filter.h"
 #include "api/posdef.h"
 #include "api/pushpull.h"
 #include "api/reg_field.h"

@@ -25,8 +25,7 @@ static int64_t period_of(int bound, int64_t n) {
     }
 }
 
-/* Sample k of the extended signal is the returned sign times the stored sample *index. */
-static int extend(int bound, int64_t n, int64_t k, int64_t *index) {
+int extend(int bound, int64_t n, int64_t k, int64_t *index) {
     const int64_t period = period_of(bound, n), r = period ? (k % period + period) % period : k;
     *index = r < 0 ? 0 : r < n ? r : n - 1;
     if (*index == r || bound == FF_BOUND_REPLICATE) return 1;

@@ -11,6 +11,9 @@ typedef struct {
     double weight[3][FF_MAX_ORDER + 1]; /* by derivative, without the sign */
 } taps;
 
+/* Sample k of the extended signal is the returned sign times the stored sample *index. */
+int extend(int bound, int64_t n, int64_t k, int64_t *index);
+
 /* The taps of the finite coordinate origin + x, on an axis of n samples. */
 taps find_taps(int64_t origin, double x, int64_t n, int order, int bound);
 
