@@ -53,11 +53,9 @@ def is_copy(conversion: Input | None) -> bool:
     return conversion is not None and conversion.dtype is not None
 
 
-def plan_floats(array: ArraySpec | None) -> Input | None:
+def plan_floats(array: ArraySpec | None, gap: int = 0) -> Input | None:
     """For coordinates, which the kernels read in float32 or float64."""
-    if array is None or KERNEL_TYPES[array.dtype] == array.dtype:
-        return None
-    return Input(False, None, KERNEL_TYPES[array.dtype])
+    return None if array is None else plan_input(array, gap, KERNEL_TYPES[array.dtype])
 
 
 def plan_inputs(

@@ -2,10 +2,10 @@
 
 from .._arrays.backend import ArrayLike
 from .._kernels.pushpull import MoreOptions
-from .._options import MAX_DIM, MAX_ORDER, UNITS, choice, integer_in
+from .._options import MAX_DIM, MAX_ORDER, UNITS, choice, integer, integer_in
 from .plan import plan_floats
-from .shapes import broadcast
-from .specs import ArraySpec
+from .shapes import broadcast, channel_last
+from .specs import ArraySpec, Sizes
 
 
 def pushpull_arguments(
@@ -27,21 +27,48 @@ def pushpull_arguments(
     }
 
 
+def component_gap(name: str, shape: Sizes, component_axis: int) -> int:
+    """The number of axes after the components of a grid or a displacement, as for channels."""
+    rank, axis = len(shape), integer("component_axis", component_axis)
+    gap = rank - 1 - axis if axis >= 0 else -1 - axis
+    ndim = shape[axis] if -rank <= axis < rank else 0
+    is_grid = name == "grid"
+    if 1 <= ndim <= MAX_DIM and (is_grid or (gap in (0, ndim) and rank > ndim)):
+        return gap
+    axes = "*points" if is_grid else "*spatial"
+    if axis == -1:
+        fits = [rank - 1 - d for d in range(1, min(MAX_DIM + 1, rank)) if shape[-1 - d] == d]
+        cure = f"component_axis={fits[-1]}" if fits else "their axis as component_axis"
+        raise ValueError(
+            f"{name}: shape is {shape}, expected (*batch, {axes}, ndim) with an ndim of 1 to 3; "
+            f"if its components come first, give {cure}"
+        )
+    raise ValueError(
+        f"component_axis is {axis}, but {name} has shape {shape}: expected the axis of ndim, "
+        f"1 to 3, in (*batch, {axes}, ndim) or (*batch, ndim, {axes})"
+    )
+
+
 class Points:
-    """A grid or a displacement, an affine, or both, as a planner sees them."""
+    """A grid or a displacement, an affine, or both, as a planner sees them. `shape` has the
+    components last."""
 
     def __init__(
         self,
         array: ArraySpec | None,
         affine: ArraySpec | None,
         coarse_affine: ArraySpec | None,
+        component_axis: int,
         more: MoreOptions,
     ) -> None:
         if array is None and affine is None:
             raise ValueError("no points are given, expected a grid, a displacement or an affine")
         self.array, self.affine = array, affine
-        self.inputs = plan_floats(array), plan_floats(affine), plan_floats(coarse_affine)
-        self.name, self.shape = ("grid", ()) if array is None else (array.name, array.shape)
+        self.name, shape = ("grid", ()) if array is None else (array.name, array.shape)
+        self.component_axis = integer("component_axis", component_axis)
+        self.gap = 0 if array is None else component_gap(self.name, shape, self.component_axis)
+        self.given_shape, self.shape = shape, channel_last(shape, self.gap)
+        self.inputs = plan_floats(array, self.gap), plan_floats(affine), plan_floats(coarse_affine)
         self.displaced = self.name == "displacement"
         self.is_grid = array is not None and not self.displaced
         self.affine_shape = () if affine is None else affine.shape
@@ -73,16 +100,8 @@ class Points:
         return 1 <= ndim <= MAX_DIM and shape in ((ndim, ndim + 1), (ndim + 1, ndim + 1))
 
     def _find_ndim(self) -> int:
-        shape, matrix = self.shape, self.affine_shape
-        if self.array is None:
-            ndim = matrix[-1] - 1 if matrix else 0
-        else:
-            ndim = shape[-1] if shape else 0
-            if not 1 <= ndim <= MAX_DIM or (self.displaced and len(shape) <= ndim):
-                raise ValueError(
-                    f"{self.name}: shape is {shape}, expected (*batch, "
-                    f"*{'spatial' if self.displaced else 'points'}, ndim) with an ndim of 1 to 3"
-                )
+        matrix = self.affine_shape
+        ndim = self.shape[-1] if self.shape else matrix[-1] - 1 if matrix else 0
         if self.affine is not None and not self._is_affine(matrix[-2:], ndim):
             raise ValueError(
                 f"affine: shape is {matrix}, expected (*batch, ndim or ndim + 1, ndim + 1) with an "
@@ -96,8 +115,13 @@ class Points:
         """The batch shape of a call whose field or values have `batch`, and the shape of its
         points, if they have one."""
         rank = len(batch) if self.is_grid else max(len(self.shape) - 1 - self.ndim, 0)
+        if self.is_grid and self.gap not in (0, len(self.shape) - 1 - rank):
+            raise ValueError(
+                f"component_axis is {self.component_axis}, but grid has shape {self.given_shape}: "
+                f"expected its last axis, or the one just after the {rank} batch axes of {name}"
+            )
         if self.is_grid and (len(self.shape) <= rank or len(self.affine_shape) - 2 > rank):
-            at_fault = f"grid: shape is {self.shape}, which lacks"
+            at_fault = f"grid: shape is {self.given_shape}, which lacks"
             if len(self.shape) > rank:
                 at_fault = f"affine: shape is {self.affine_shape}, which has more than"
             raise ValueError(f"{at_fault} the {rank} batch axes of {name}, {batch}")

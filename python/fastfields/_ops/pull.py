@@ -31,6 +31,7 @@ def pull(
     fill: float = 0,
     prefilter: bool = True,
     channel_axis: int | None = None,
+    component_axis: int = -1,
     dtype: object = None,
     out: Array | None = None,
     accumulate: bool = False,
@@ -61,6 +62,9 @@ def pull(
         prefilter: False if the field already holds spline coefficients. It matters above order 1.
         channel_axis: None, the last axis, or the one just before the spatial axes. The result has
             its channels last or first too.
+        component_axis: Where the grid or the displacement has its `ndim` components: on the last
+            axis, or on the one just after the batch axes, as in `(B, 3, X, Y, Z)`. Neither is
+            copied.
         dtype: The result's type. By default floats keep theirs, and integers give float32, or
             float64 above 16 bits, except at order 0. Integer results are rounded and saturated.
         out: An array for the result. It is refused under autograd.
@@ -82,7 +86,7 @@ def pull(
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, fill, prefilter, _NO_ABS, channel_axis
-    return call.run(call.plan(_plan_gather, ("pull", *options, *more.items())))
+    return call.run(call.plan(_plan_gather, (*options, component_axis, *more.items()), ("pull",)))
 
 
 def pull_labels(
@@ -97,6 +101,7 @@ def pull_labels(
     extrapolate: Extrapolate = "always",
     fill: int = 0,
     channel_axis: int | None = None,
+    component_axis: int = -1,
     out: Array | None = None,
     **more: Unpack[MoreOptions],
 ) -> Array:
@@ -112,7 +117,8 @@ def pull_labels(
     arguments = pushpull_arguments("labels", labels, grid, displacement, affine, more)
     call = Call(arguments, out)
     options = shape, order, bound, extrapolate, fill, _NO_PREFILTER, _NO_ABS, channel_axis
-    return call.run(call.plan(_plan_gather, ("pull_labels", *options, *more.items())))
+    plan = call.plan(_plan_gather, (*options, component_axis, *more.items()), ("pull_labels",))
+    return call.run(plan)
 
 
 def grad(
@@ -128,6 +134,7 @@ def grad(
     prefilter: bool = True,
     abs: bool = False,
     channel_axis: int | None = None,
+    component_axis: int = -1,
     dtype: object = None,
     out: Array | None = None,
     accumulate: bool = False,
@@ -137,11 +144,12 @@ def grad(
 
     At a knot the piece on the right applies, and a point that is not kept gives 0. With `abs`, each
     tap has the magnitude of its weight; that has no gradient with respect to the points.
+    `component_axis` describes only the points, so the new axis is last whatever it is.
     """
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, _NO_FILL, prefilter, abs, channel_axis
-    return call.run(call.plan(_plan_gather, ("grad", *options, *more.items())))
+    return call.run(call.plan(_plan_gather, (*options, component_axis, *more.items()), ("grad",)))
 
 
 def hess(
@@ -156,6 +164,7 @@ def hess(
     extrapolate: Extrapolate = "always",
     prefilter: bool = True,
     channel_axis: int | None = None,
+    component_axis: int = -1,
     dtype: object = None,
     out: Array | None = None,
     accumulate: bool = False,
@@ -169,7 +178,7 @@ def hess(
     arguments = pushpull_arguments("field", field, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, _NO_FILL, prefilter, _NO_ABS, channel_axis
-    return call.run(call.plan(_plan_gather, ("hess", *options, *more.items())))
+    return call.run(call.plan(_plan_gather, (*options, component_axis, *more.items()), ("hess",)))
 
 
 def _plan_gather(
@@ -187,10 +196,11 @@ def _plan_gather(
     prefilter: bool,
     abs: bool,
     channel_axis: int | None,
+    component_axis: int,
     *more_items: tuple[str, Any],
 ) -> Plan:
     more: Any = dict(more_items)
-    at = Points(coordinates, affine, coarse_affine, more)
+    at = Points(coordinates, affine, coarse_affine, component_axis, more)
     ndim = at.ndim
     sampling = read_sampling(ndim, order, bound, extrapolate, more, fill, abs)
     if len(field.shape) < ndim + (channel_axis is not None):

@@ -27,6 +27,7 @@ def push(
     extrapolate: Extrapolate = "always",
     prefilter: bool = True,
     channel_axis: int | None = None,
+    component_axis: int = -1,
     batch_ndim: int | None = None,
     dtype: object = None,
     out: Array | None = None,
@@ -39,16 +40,16 @@ def push(
         values: `(*batch, *points)`, and perhaps a channel axis, last or just before the points.
         shape: The result's spatial shape.
         prefilter: Apply the transposed prefilter to the result. False is a plain splat.
-        batch_ndim: How many of a grid's leading axes are batch axes. By default `out` or a channel
-            axis that is not last decides, and otherwise the last `ndim` axes are the points. So a
-            batch of point lists, `(B, N, ndim)`, needs `batch_ndim=1`.
+        batch_ndim: How many of a grid's leading axes are batch axes. By default `out` decides, or a
+            component or channel axis that is not last, and otherwise the last `ndim` axes are the
+            points. So a batch of point lists, `(B, N, ndim)`, needs `batch_ndim=1`.
 
     The other arguments are as in `pull`. A point that is not kept, or not finite, adds nothing.
     """
     arguments = pushpull_arguments("values", values, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate)
     options = shape, order, bound, extrapolate, prefilter, channel_axis, batch_ndim
-    return call.run(call.plan(_plan_push, (*options, *more.items())))
+    return call.run(call.plan(_plan_push, (*options, component_axis, *more.items())))
 
 
 def count(
@@ -61,6 +62,7 @@ def count(
     order: Orders = 1,
     bound: Bounds = "dct2",
     extrapolate: Extrapolate = "always",
+    component_axis: int = -1,
     batch_ndim: int | None = None,
     dtype: object = None,
     out: Array | None = None,
@@ -75,7 +77,7 @@ def count(
     arguments = pushpull_arguments("values", None, grid, displacement, affine, more)
     call = Call(arguments, out, dtype, accumulate, required=0)
     options = shape, points_shape, order, bound, extrapolate, batch_ndim
-    return call.run(call.plan(_plan_count, (*options, *more.items())))
+    return call.run(call.plan(_plan_count, (*options, component_axis, *more.items())))
 
 
 def _plan_push(
@@ -91,10 +93,11 @@ def _plan_push(
     prefilter: bool,
     channel_axis: int | None,
     batch_ndim: int | None,
+    component_axis: int,
     *more_items: tuple[str, Any],
 ) -> Plan:
     more: Any = dict(more_items)
-    at = Points(coordinates, affine, coarse_affine, more)
+    at = Points(coordinates, affine, coarse_affine, component_axis, more)
     sampling = read_sampling(at.ndim, order, bound, extrapolate, more)
     point_axes = _count_point_axes(result, at, batch_ndim, channel_axis is not None)
     gap = channel_gap(values, channel_axis, point_axes)
@@ -109,7 +112,7 @@ def _plan_push(
     else:
         fits = at.is_shapeless or at.shape[-at.ndim - 1 : -1] == points
     if rank < 0 or not fits:
-        expected = "an affine" if at.array is None else f"the {at.name} of shape {at.shape}"
+        expected = "an affine" if at.array is None else f"the {at.name} of shape {at.given_shape}"
         raise ValueError(
             f"values: shape is {values.shape}, which with channel_axis={channel_axis} is not "
             f"(*batch, *points) for {expected} in {at.ndim}-D"
@@ -145,10 +148,11 @@ def _plan_count(
     bound: Bounds,
     extrapolate: Extrapolate,
     batch_ndim: int | None,
+    component_axis: int,
     *more_items: tuple[str, Any],
 ) -> Plan:
     more: Any = dict(more_items)
-    at = Points(coordinates, affine, coarse_affine, more)
+    at = Points(coordinates, affine, coarse_affine, component_axis, more)
     sampling = read_sampling(at.ndim, order, bound, extrapolate, more)
     point_axes = _count_point_axes(result, at, batch_ndim, False)
     if point_axes is None:
@@ -179,6 +183,8 @@ def _count_point_axes(
         return at.ndim
     if batch_ndim is not None:
         return leading - integer_in("batch_ndim", batch_ndim, 0, leading)
+    if at.gap:
+        return at.gap
     if result.shape is not None:
         return leading - min(max(len(result.shape) - has_channels - at.ndim, 0), leading)
     return None

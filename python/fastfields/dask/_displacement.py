@@ -5,30 +5,38 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays.backend import Array, ArrayLike
+from .._ops.shapes import channel_last
 from .._options import BOUNDS
 from ._coordinates import Floats, Points, bounding_box, corners, extremes, localised, read_matrix
 from ._external import file_of
-from ._operand import Box, Operand, Region
+from ._operand import Blocks, Box, Operand, Region
 from ._window import TOLERANCE, taps, window
 
 FEW_POINTS = 4096  # up to which the spline is evaluated, for a tighter box than its controls give
 
 
 class Displacement(Operand):
-    """`controls` is the affine from the result's indices to a coarse displacement's."""
+    """`controls` is the affine from the result's indices to a coarse displacement's. `gap` axes
+    follow the array's components, but they are last in what is read."""
 
     controls: Floats | None = None
     order = 0
     limit: list[float] | None = None
 
-    def __init__(self, array: Array, batch: Sequence[int], spatial: range) -> None:
+    def __init__(self, array: Array, batch: Sequence[int], spatial: range, gap: int) -> None:
         # The graph depends on its values, so later changes must not reach the tasks.
         self.is_in_memory = isinstance(array, np.ndarray) and file_of(array) is None
         array = array.copy() if self.is_in_memory else array
-        super().__init__("displacement", array, [*batch, *spatial, None])
-        self.spatial, self.counts = spatial, array.shape[-len(spatial) - 1 : -1]
+        axes = [*batch, None, *spatial] if gap else [*batch, *spatial, None]
+        super().__init__("displacement", array, axes)
+        self.spatial, self.gap = spatial, gap
+        self.counts = channel_last(array.shape, gap)[-len(spatial) - 1 : -1]
+
+    def read(self, box: Box, blocks: Blocks | None = None) -> NDArray[Any]:
+        return np.moveaxis(super().read(box, blocks), -1 - self.gap, -1)
 
     def is_read_when_planning(self) -> bool:
         """Whether its values shape the graph. A memory map is read only if there is no limit."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._arrays.backend import Array, ArrayLike
 from .._masks import as_unmasked
 from .._ops import pull as _pull
+from .._ops.points import component_gap
 from .._options import (
     Bounds,
     Extrapolate,
@@ -47,24 +48,29 @@ class _Pull(Operation):
         shape: Shape | None,
         view: dict[str, Any],
         coarse: dict[str, Any],
+        component_axis: int,
     ) -> None:
         self.function, self.view, options = function, view, function.keywords
         given = affine if displacement is None else displacement
         if given is None or given.ndim == 0:
             raise ValueError("no points are given, expected a displacement or an affine")
-        ndim, channel_axis = given.shape[-1] - (displacement is None), options["channel_axis"]
-        small = None if displacement is None else placeholder(displacement, spatial_axes(ndim, -1))
+        ndim, channel_axis, gap, small = given.shape[-1] - 1, options["channel_axis"], 0, None
+        if displacement is not None:
+            gap = component_gap("displacement", displacement.shape, component_axis)
+            ndim = displacement.shape[-1 - gap]
+            small = placeholder(displacement, spatial_axes(ndim, -1 - gap))
         is_dense = small is not None and not coarse["coarse"]
         with on_placeholders():
             model = function(
                 placeholder(field, spatial_axes(ndim, channel_axis)),
                 displacement=small,
                 affine=affine,
+                component_axis=component_axis,
                 **view,
                 **coarse,
             )
         self.sizes = spatial_shape("field", field, ndim, channel_axis)
-        points = displacement.shape[-ndim - 1 : -1] if is_dense else self.sizes  # type: ignore[union-attr]
+        points = spatial_shape("displacement", given, ndim, -1 - gap) if is_dense else self.sizes
         if shape is not None and read_shape("shape", shape, ndim) != points and is_dense:
             raise ValueError(f"shape is {shape}, but the displacement has points of shape {points}")
         super().__init__(
@@ -90,7 +96,7 @@ class _Pull(Operation):
             self.stretch = columns.max(0, initial=0).tolist()
         if displacement is not None:
             batch = self._last_batch_axes(displacement.ndim - ndim - 1)
-            self.displacement = Displacement(displacement, batch, self.spatial)
+            self.displacement = Displacement(displacement, batch, self.spatial, gap)
             self.operands["displacement"] = self.displacement
             if not is_dense:
                 placement = coarse["displacement_order"], coarse["displacement_affine"]
@@ -192,6 +198,7 @@ def _lazy_pull(
     displacement: ArrayLike | None = None,
     affine: ArrayLike | None = None,
     shape: Shape | None = None,
+    component_axis: int = -1,
     extrapolate: Extrapolate = "always",
     fill: float = 0,
     margin: float = 0.05,
@@ -224,6 +231,7 @@ def _lazy_pull(
             "displacement_order": displacement_order,
             "displacement_affine": displacement_affine,
         },
+        component_axis,
     )
     if max_displacement is not None:
         limits = per_axis("max_displacement", max_displacement, len(operation.spatial))

@@ -131,6 +131,29 @@ def stored_points(draw, points):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_a_displacement_with_its_components_first(seed):
+    draw = Draw(9, seed)
+    before, after, points = draw.sizes(), draw.sizes(), {}
+    while "displacement" not in points:
+        points = random_points(draw, before, after)
+    last = points["displacement"]
+    axis = last.ndim - 1 - draw.ndim
+    first = points | {"displacement": np.moveaxis(last, -1, axis).copy(), "component_axis": axis}
+    options = {"channel_axis": draw.channel_axis, "order": draw.one(0, 1, 3)}
+    field = draw.field(before, "f8")
+    expected = ff.pull(field, **points, **options)
+    got = draw.run(
+        lazy.pull, draw.stored(field), **stored_points(draw, first), **options, like=expected
+    )
+    assert_allclose(got, expected, rtol=0, atol=1e-9)
+
+
+def test_components_that_come_first_need_their_axis():
+    with pytest.raises(ValueError, match="give component_axis=1"):
+        lazy.pull_labels(np.zeros((1, 5, 6), int), displacement=da.zeros((1, 2, 5, 6)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_pull(seed):
     for trial in range(10):
         draw = Draw(0, seed, trial)

@@ -27,6 +27,7 @@ DIFFERENTIABLE = {
         name: data.ASYNCHRONOUS[name]
         for name in (
             *("pull-batch", "pull-affine", "pull-coarse", "push", "count", "spline_coeff"),
+            *("pull-planar", "push-planar"),
             *("resize", "restrict", "matvec", "energy", "density", "sym_matvec", "sym_solve"),
             *("compose", "exp"),
         )

@@ -23,6 +23,7 @@ CURVE = np.cumsum(_uniform(0.5, 2, 6, 3), 0).astype(float)
 TETRAHEDRON = np.float32([[0, 0, 0], [9, 1, 0], [1, 8, 0], [2, 1, 7]])
 FACES = np.array([[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]])
 FORCES = _uniform(-1, 1, 10, 9, 2).astype(float)
+PLANAR_FLOWS = _uniform(-2, 2, 2, 2, 11, 10)
 
 ELASTIC = ff.FlowRegulariser(3, absolute=0.1, bending=1, shears=0.3, div=0.5, bound="sliding")
 SMOOTH = ff.FieldRegulariser(3, absolute=(1, 2, 3), membrane=1)
@@ -41,6 +42,14 @@ def _relax(x, g, hessian):
     return SMOOTH.relax(x, g, hessian=hessian, sweeps=5)
 
 
+def _pull_by_planes(images, flows):
+    return ff.pull(images, displacement=flows, channel_axis=1, component_axis=1)
+
+
+def _push_by_planes(images, flows):
+    return ff.push(images, displacement=flows, shape=(8, 9), channel_axis=1, component_axis=1)
+
+
 def _accumulated_push(values, grid, out):
     return ff.push(values, grid, shape=SHAPE, out=out, accumulate=True)
 
@@ -51,8 +60,10 @@ ASYNCHRONOUS = {
     "pull-batch": (lambda f, g: ff.pull(f, g, bound="zero", channel_axis=1), IMAGES, PLANE_GRIDS),
     "pull-affine": (lambda f, a: ff.pull(f, affine=a, order=2, shape=(4, 9, 5)), FIELD, AFFINE),
     "pull-coarse": (lambda f, c: ff.pull(f, displacement=c, **COARSE), FIELD, CONTROLS),
+    "pull-planar": (_pull_by_planes, IMAGES, PLANAR_FLOWS),
     "pull_labels": (ff.pull_labels, LABELS, GRID),
     "push": (lambda v, g: ff.push(v, g, shape=SHAPE, order=2), VALUES, GRID),
+    "push-planar": (_push_by_planes, IMAGES, PLANAR_FLOWS),
     "push-accumulate": (_accumulated_push, VALUES, GRID, FIELD),
     "count": (lambda u: ff.count(displacement=u, shape=SHAPE), OTHER_FLOW),
     "grad": (ff.grad, FIELD, GRID),

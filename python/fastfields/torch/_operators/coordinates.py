@@ -8,6 +8,7 @@ from torch.nn.functional import pad
 
 from ..._kernels.pushpull import PushPullStep
 from ..._options import UNITS
+from .._eager import from_number
 from .operator import Operands, total
 
 
@@ -26,7 +27,7 @@ def _scaled(step: PushPullStep, field_sizes: tuple[int, ...], vectors: Tensor) -
     if UNITS[step.units] == "voxels":
         return vectors
     spans = [n - 1 if UNITS[step.units] == "centers" else n for n in field_sizes]
-    return torch.stack([vectors[..., d] * (n / 2) for d, n in enumerate(spans)], -1)
+    return vectors * torch.stack([from_number(n / 2, vectors) for n in spans]).to(vectors.dtype)
 
 
 def _for_each_point(affine: Tensor, point_axes: int) -> Tensor:
@@ -37,6 +38,19 @@ def _for_each_point(affine: Tensor, point_axes: int) -> Tensor:
 def dot(matrix: Tensor, vector: Tensor) -> Tensor:
     """Over the vector's components. It is quicker than a sum over so short an axis."""
     return total(*[matrix[..., d] * vector[..., d, None] for d in range(vector.shape[-1])])
+
+
+def gap_in_memory(points: Tensor | None, point_axes: int) -> int:
+    """`point_axes` if each component of the points is a plane, and 0 if they are interleaved."""
+    is_planar = points is not None and point_axes > 0 and points.stride(-1) > points.stride(-2)
+    return point_axes if is_planar else 0
+
+
+def sum_vectors(vectors: Tensor, gap: int) -> Tensor:
+    """Over the axis before the components, which `gap` axes follow in the result's memory."""
+    if gap == 0:
+        return vectors.sum(-2)
+    return vectors.movedim(-1, -2 - gap).sum(-1).movedim(-1 - gap, -1)
 
 
 def coordinates_tangent(
@@ -77,7 +91,9 @@ def coordinates_backward(
     *batch, rows, columns = affine.shape
     matrix = _for_each_point(affine, len(point_sizes))
     if wanted[0]:
-        d_points = (d_voxels[..., None] * matrix[..., :ndim]).sum(-2).sum_to_size(points.shape)
+        gap = gap_in_memory(points, len(point_sizes))
+        d_points = sum_vectors(d_voxels[..., None] * matrix[..., :ndim], gap)
+        d_points = d_points.sum_to_size(points.shape)
     if wanted[1]:
         source = pad(_before_affine(step, point_sizes, points, affine), (0, 1), value=1)
         d_matrix = (d_voxels[..., None] * source[..., None, :]).sum_to_size(matrix.shape)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 
+from ..._arrays.layout import inverse
 from .._checks import needs_gradient, no_forward_mode
 from .._eager import EAGER
 from .._internals import (
@@ -150,6 +151,15 @@ def _save(ctx: Any, operator: Operator, options: Any, *tensors: Tensor | None) -
         ctx.save_for_backward(*tensors)
 
 
+def _stack(items: Sequence[Tensor]) -> Tensor:
+    """Each item keeps its order in memory, which is the caller's."""
+    axes = EAGER.axes_in_memory(items[0])
+    if axes is None:
+        return torch.stack(list(items))
+    stacked = torch.stack([item.permute(axes) for item in items])
+    return stacked.permute(0, *[axis + 1 for axis in inverse(axes)])
+
+
 def _vmap_by_loop(
     info: Any, axes: tuple[Any, ...], operator: Operator, options: Any, *tensors: Any
 ) -> tuple[Any, int]:
@@ -162,8 +172,8 @@ def _vmap_by_loop(
         for item in range(info.batch_size)
     ]
     if isinstance(results[0], Tensor):
-        return torch.stack(results), 0
-    return tuple(map(torch.stack, zip(*results, strict=True))), 0
+        return _stack(results), 0
+    return tuple(map(_stack, zip(*results, strict=True))), 0
 
 
 def _backward(ctx: Any, *d_outputs: Tensor) -> Operands:

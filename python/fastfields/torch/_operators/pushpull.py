@@ -16,7 +16,7 @@ from ..._options import BOUNDS
 from .._checks import no_forward_mode
 from .._eager import EAGER, from_number, in_huge_pages
 from .._internals import in_forward_mode
-from .coordinates import coordinates_backward, coordinates_tangent, dot
+from .coordinates import coordinates_backward, coordinates_tangent, dot, gap_in_memory, sum_vectors
 from .operator import Operands, Operator, total
 from .schema import RESULT, Schema, padded, with_prefix, write_result
 
@@ -138,8 +138,10 @@ def _coarse_spline(
     spline = Sampling((step.coarse_order,) * ndim, (BOUNDS.index("replicate"),) * ndim)
 
     def run(name: str, shape: Sizes, array: Tensor) -> Tensor:
-        step = PushPullStep(name, Layout(tuple(shape), EAGER.type_of(controls)), spline)
-        return PUSHPULL(step, array.to(controls.dtype), None, matrix, None)
+        result = Layout(tuple(shape), EAGER.type_of(controls), EAGER.axes_in_memory(controls))
+        return PUSHPULL(
+            PushPullStep(name, result, spline), array.to(controls.dtype), None, matrix, None
+        )
 
     dense = (*controls.shape[: -ndim - 1], *sizes, ndim)
     return partial(run, "pull", dense), partial(run, "push", controls.shape)
@@ -186,7 +188,8 @@ def _differentiable_backward(
     if not (wanted[1] or wanted[2]):
         return d_source, None, None
     gradient = run("grad", field, *sizes, field.shape[-1], len(spatial))
-    d_voxels = (gradient if values is None else gradient * values[..., None]).sum(-2)
+    products = gradient if values is None else gradient * values[..., None]
+    d_voxels = sum_vectors(products, gap_in_memory(points, len(sizes)))
     return d_source, *coordinates_backward(
         step, spatial, sizes, d_voxels, points, affine, wanted[1:]
     )
