@@ -16,6 +16,7 @@ from ._core import version as __version__
 from ._kernels.solve import SolveInfo
 from ._ops.deform import InvertInfo, compose, exp, invert, jacobian_det
 from ._ops.distance import distance_from_costs, distance_transform, signed_distance
+from ._ops.filter import box, correlate, gaussian
 from ._ops.geometry import Mesh, curve_distance, mesh_distance
 from ._ops.posdef import sym_invert, sym_matvec, sym_solve
 from ._ops.pull import grad, hess, pull, pull_labels
@@ -32,13 +33,16 @@ __all__ = [
     "Mesh",
     "SolveInfo",
     "__version__",
+    "box",
     "build_options",
     "compose",
+    "correlate",
     "count",
     "curve_distance",
     "distance_from_costs",
     "distance_transform",
     "exp",
+    "gaussian",
     "get_num_threads",
     "grad",
     "hess",

@@ -10,13 +10,14 @@ from .._arrays.backend import Array, ArrayBackend, ArrayLike, Inputs, Step
 from ._checks import needs_gradient, refuse_gradient
 from ._eager import EAGER, EagerBackend, check_out, run_untraced
 from ._internals import is_eager
-from ._operators import deform, posdef, pushpull, regulariser, resize, solve, splinc
+from ._operators import deform, filter, posdef, pushpull, regulariser, resize, solve, splinc
 from ._operators.operator import Operator
 
 # What runs in place of each C function under autograd and tracing, called as `(step, *inputs)`.
 # A function that is not listed has no gradient, and breaks a compiled graph.
 _OPERATORS: dict[str, Callable[..., Any]] = {
     **deform.FUNCTIONS,
+    **filter.FUNCTIONS,
     **posdef.FUNCTIONS,
     **pushpull.FUNCTIONS,
     **regulariser.FUNCTIONS,

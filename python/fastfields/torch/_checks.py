@@ -49,6 +49,11 @@ def refuse_tangent(name: str, tensors: Sequence[Tensor | None]) -> None:
         raise no_forward_mode(name)
 
 
+def refuse_derivatives(name: str, option: Tensor) -> None:
+    if needs_gradient((option,)) or has_tangent((option,)):
+        raise NotImplementedError(f"there is no derivative with respect to {name}: detach it")
+
+
 def refuse_meta(name: str, tensor: Tensor) -> None:
     if tensor.is_meta:
         raise ValueError(f"{name} reports on its values, which a meta tensor does not have")
