@@ -32,6 +32,7 @@ static const struct {
     {&warp_subcommand, "in.txt",
      "scan.nii out.nii --inverse in.txt --transform fsl:in.txt,scan.nii,scan.nii"},
     {&compose_subcommand, "in.nii", "out.nii --like scan.nii --inverse in.nii --transform in.nii"},
+    {&smooth_subcommand, "in.nii", "in.nii out.nii --fwhm 2"},
 };
 
 /* The command exits on a failure. Here it jumps back instead, so its memory is tracked, to be

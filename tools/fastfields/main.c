@@ -6,11 +6,17 @@
 #include "report.h"
 #include "scoped.h"
 
-static const struct subcommand *const subcommands[] = {&warp_subcommand,    &compose_subcommand,
-                                                       &resize_subcommand,  &register_subcommand,
-                                                       &invert_subcommand,  &jacobian_subcommand,
-                                                       &denoise_subcommand, &distance_subcommand,
-                                                       &info_subcommand,    NULL};
+static const struct subcommand *const subcommands[] = {&warp_subcommand,
+                                                       &compose_subcommand,
+                                                       &resize_subcommand,
+                                                       &smooth_subcommand,
+                                                       &register_subcommand,
+                                                       &invert_subcommand,
+                                                       &jacobian_subcommand,
+                                                       &denoise_subcommand,
+                                                       &distance_subcommand,
+                                                       &info_subcommand,
+                                                       NULL};
 
 static void print_overview(FILE *stream) {
     (void)fputs("usage: fastfields COMMAND [FILE]... [OPTION]...\n\n", stream);

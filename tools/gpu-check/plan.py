@@ -18,7 +18,7 @@ SURFACES = sorted({p.parent.name for p in ROOT.glob("tests/c/*/*.c")} - {"cuda",
 CUDA_SUITES = ["cuda/", *(f"{surface}-cuda/" for surface in SURFACES)]
 # Each run of the command has to open the GPU, so the tests of files and options are left out. So
 # are those of denoise, one of which waits for the GPU 40,000 times.
-COMMAND_TESTS = ["warp", "labels", "register", "resize", "fields", "chains", "distance"]
+COMMAND_TESTS = ["warp", "labels", "register", "resize", "smooth", "fields", "chains", "distance"]
 # The tests that launch every kernel have a few points. These fill the tiles in shared memory.
 WHOLE_TILE_TESTS = [
     "cuda/tiles_of_every_shape",

@@ -9,6 +9,7 @@
 #ifndef FF_API_WARP_H
 #define FF_API_WARP_H
 
+#include "filter.h"
 #include "resize.h"
 
 FF_BEGIN_C
@@ -179,6 +180,12 @@ FF_API void ff_warper_destroy(ff_warper *warper);
  * prefiltered, and the shapes, types and missing values are as in ff_warp. */
 FF_API ff_status ff_resize_image(ff_context *ctx, const DLTensor *out, const DLTensor *image,
                                  const ff_resizing *resizing);
+
+/* ff_gaussian for an image with missing values, and the shapes of ff_warp. A NaN or an infinity
+ * stays where it is, and every other voxel becomes a weighted mean of the finite ones. So there is
+ * no derivative or transpose, and no boundary condition that changes a constant. */
+FF_API ff_status ff_smooth_image(ff_context *ctx, const DLTensor *out, const DLTensor *image,
+                                 const ff_filter_options *filter);
 
 /* The default fill for an image, (*spatial, C) or (N, *spatial, C) of any type. Its background is
  * the median of the faces of its first volume and channel, without a CT scanner's padding. *fill is

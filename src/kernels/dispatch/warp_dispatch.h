@@ -58,11 +58,17 @@ typedef struct {
     bool is_inverted, is_first; /* for DIFFERENTIATE, which starts from the identity if is_first */
 } ff_point_job;
 
+/* X(operation): one loop each. */
+#define FF_VOXEL_OPERATIONS(X) X(SPLIT) X(BRIDGE) X(SMOOTH) X(RESTORE) X(WEIGH) X(NORMALISE)
+
 typedef enum {
     FF_VOXELS_SPLIT,   /* copies `in` to out; the mask gets 1 for NaN, any infinity, or else 0 */
     FF_VOXELS_BRIDGE,  /* along lines of out, interpolates across the voxels that are not finite */
     FF_VOXELS_SMOOTH,  /* out is `in`, filtered along lines by a triangle */
     FF_VOXELS_RESTORE, /* out is `in`, with the sampled mask applied */
+    FF_VOXELS_WEIGH,   /* where `in` is finite, out is `in` and the mask 1; elsewhere both are 0 */
+    FF_VOXELS_NORMALISE, /* where `in` is finite, out is divided by the mask; elsewhere it is `in`
+                          */
 } ff_voxel_operation;
 
 enum { FF_VOXEL_LOOPS = FF_MAX_DIM + 2 };

@@ -96,12 +96,27 @@ FF_INLINE void ff_restore_voxel(const ff_voxel_job *job, ff_voxel at) {
     ff_voxel_store(&job->out, at.out, isfinite(missing) ? value : missing);
 }
 
+FF_INLINE void ff_weigh_voxel(const ff_voxel_job *job, ff_voxel at) {
+    const ff_real value = ff_voxel_load(&job->in, at.in);
+    ff_voxel_store(&job->out, at.out, isfinite(value) ? value : 0);
+    ff_voxel_store(&job->mask, at.mask, isfinite(value) ? 1 : 0);
+}
+
+FF_INLINE void ff_normalise_voxel(const ff_voxel_job *job, ff_voxel at) {
+    ff_real value = ff_voxel_load(&job->in, at.in);
+    if (isfinite(value))
+        value = ff_voxel_load(&job->out, at.out) / ff_voxel_load(&job->mask, at.mask);
+    ff_voxel_store(&job->out, at.out, value);
+}
+
 FF_INLINE void ff_compute_voxel(ff_voxel_operation operation, const ff_voxel_job *job,
                                 ff_voxel at) {
     if (operation == FF_VOXELS_SPLIT) ff_split_voxel(job, at);
     if (operation == FF_VOXELS_BRIDGE) ff_bridge_line(job, at);
     if (operation == FF_VOXELS_SMOOTH) ff_smooth_voxel(job, at);
     if (operation == FF_VOXELS_RESTORE) ff_restore_voxel(job, at);
+    if (operation == FF_VOXELS_WEIGH) ff_weigh_voxel(job, at);
+    if (operation == FF_VOXELS_NORMALISE) ff_normalise_voxel(job, at);
 }
 
 #endif

@@ -23,10 +23,10 @@ static void compute_range(void *state, int64_t begin, int64_t end) {
         const ff_voxel at = ff_voxel_numbered(&job, begin);
         count = row_length(&job, begin, end);
         switch (job.operation) {
-        case FF_VOXELS_SPLIT: compute_row(FF_VOXELS_SPLIT, &job, at, count); break;
-        case FF_VOXELS_BRIDGE: compute_row(FF_VOXELS_BRIDGE, &job, at, count); break;
-        case FF_VOXELS_SMOOTH: compute_row(FF_VOXELS_SMOOTH, &job, at, count); break;
-        case FF_VOXELS_RESTORE: compute_row(FF_VOXELS_RESTORE, &job, at, count); break;
+#define CASE(OPERATION) \
+    case FF_VOXELS_##OPERATION: compute_row(FF_VOXELS_##OPERATION, &job, at, count); break;
+            FF_VOXEL_OPERATIONS(CASE)
+#undef CASE
         }
     }
 }

@@ -22,10 +22,10 @@ FF_DEVICE void compute_voxels(const ff_voxel_args *args) {
     FF_FOR_EACH(i, args->threads) {
         const ff_voxel at = ff_voxel_numbered(&args->job, i);
         switch (args->job.operation) {
-        case FF_VOXELS_SPLIT: compute_line(FF_VOXELS_SPLIT, args, i, at); break;
-        case FF_VOXELS_BRIDGE: compute_line(FF_VOXELS_BRIDGE, args, i, at); break;
-        case FF_VOXELS_SMOOTH: compute_line(FF_VOXELS_SMOOTH, args, i, at); break;
-        case FF_VOXELS_RESTORE: compute_line(FF_VOXELS_RESTORE, args, i, at); break;
+#define CASE(OPERATION) \
+    case FF_VOXELS_##OPERATION: compute_line(FF_VOXELS_##OPERATION, args, i, at); break;
+            FF_VOXEL_OPERATIONS(CASE)
+#undef CASE
         }
     }
 }

@@ -90,16 +90,6 @@ static ff_status run_filter(const ff_call *call, const ff_array *array, const ff
     return FF_OK;
 }
 
-static ff_status check_arrays(const ff_array *out, const ff_array *field, int ndim) {
-    FF_TRY(ff_check_spatial(field, ndim));
-    FF_TRY(ff_check_leading_shape(out, 0, field, 0));
-    if (ff_is_integer(field->type) && !ff_is_compact(field->type))
-        return FF_FAIL(FF_ERROR_DTYPE,
-                       "field: type is %s, expected float32, float64 or a compact type",
-                       ff_type_name(field->type));
-    return ff_check_resampled_types(out, field, false);
-}
-
 static ff_status apply(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                        const ff_filter_options *filter, ff_kernel_kind kind) {
     ff_array array[ARGUMENTS];
@@ -110,7 +100,7 @@ static ff_status apply(ff_context *ctx, const DLTensor *out, const DLTensor *fie
     FF_TRY(ff_array_from(&array[IN], field, "field", FF_INPUT | FF_ANY_TYPE));
     FF_TRY(FF_COPY_OPTIONS(&options, filter, kernel));
     FF_TRY(ff_read_kernels(kernel, kind, &options));
-    FF_TRY(check_arrays(&array[OUT], &array[IN], options.ndim));
+    FF_TRY(ff_check_filtered(&array[OUT], &array[IN], options.ndim));
     FF_TRY(ff_check_placement(array, ARGUMENTS, &device));
 
     FF_SCOPED(ff_call_end) ff_call call = {0};

@@ -1,4 +1,4 @@
-/* filter: the rules that the options of each function must follow. */
+/* filter: the rules that the arguments of each function must follow. */
 #include "kernel.h"
 #include "lib/core/options.h"
 
@@ -76,4 +76,14 @@ ff_status ff_read_kernels(ff_kernel kernel[FF_MAX_DIM], ff_kernel_kind kind,
                                         : read_gaussian(&kernel[d], filter, d));
     }
     return FF_OK;
+}
+
+ff_status ff_check_filtered(const ff_array *out, const ff_array *field, int ndim) {
+    FF_TRY(ff_check_spatial(field, ndim));
+    FF_TRY(ff_check_leading_shape(out, 0, field, 0));
+    if (ff_is_integer(field->type) && !ff_is_compact(field->type))
+        return FF_FAIL(FF_ERROR_DTYPE,
+                       "field: type is %s, expected float32, float64 or a compact type",
+                       ff_type_name(field->type));
+    return ff_check_resampled_types(out, field, false);
 }

@@ -3,7 +3,7 @@
 #define FF_LIB_FILTER_KERNEL_H
 
 #include "kernels/dispatch/filter_dispatch.h"
-#include "lib/core/fail.h"
+#include "lib/core/checks.h"
 
 typedef enum { FF_KERNEL_BOX, FF_KERNEL_TAPS, FF_KERNEL_GAUSSIAN } ff_kernel_kind;
 
@@ -19,6 +19,8 @@ typedef struct {
 /* Checks the options, and reads the kernel of each spatial axis. */
 ff_status ff_read_kernels(ff_kernel kernel[FF_MAX_DIM], ff_kernel_kind kind,
                           const ff_filter_options *filter);
+
+ff_status ff_check_filtered(const ff_array *out, const ff_array *field, int ndim);
 
 /* The most taps that the kernel needs on an axis whose n and bound are set. A box needs none. */
 int64_t ff_folded_length(const ff_kernel *kernel, const ff_filter_axis *axis);

@@ -46,7 +46,7 @@ static void set_triangle(ff_voxel_job *job, double half_width) {
 
 static ff_status run_job(ff_voxel_operation operation, const ff_image *image, const ff_call *call,
                          const ff_field *out, const ff_field *in, const ff_field *mask, int axis) {
-    ff_voxel_job job = {.operation = operation, .renormalises = !image->prefilters};
+    ff_voxel_job job = {.operation = operation, .renormalises = mask->data && !image->prefilters};
     FF_TRY(describe_job(&job, call, out, in, mask, axis));
     if (operation == FF_VOXELS_SMOOTH) set_triangle(&job, image->smoothing[axis]);
     return FF_DRIVER(call, warp)->run_voxels(call->ctx, &job);
@@ -119,4 +119,15 @@ void ff_image_mask_spline(const ff_image *image, int32_t order[FF_MAX_DIM],
 ff_status ff_image_restore(const ff_image *image, const ff_call *call, const ff_field *out,
                            const ff_field *values, const ff_field *mask) {
     return run_job(FF_VOXELS_RESTORE, image, call, out, values, mask, NO_AXIS);
+}
+
+ff_status ff_image_weigh(const ff_image *image, const ff_call *call, const ff_field *values,
+                         const ff_field *weights) {
+    return run_job(FF_VOXELS_WEIGH, image, call, values, &image->source, weights, NO_AXIS);
+}
+
+ff_status ff_image_normalise(const ff_image *image, const ff_call *call, const ff_field *out,
+                             const ff_field *sums, const ff_field *totals) {
+    FF_TRY(run_job(FF_VOXELS_NORMALISE, image, call, sums, &image->source, totals, NO_AXIS));
+    return run_job(FF_VOXELS_SPLIT, image, call, out, sums, &absent, NO_AXIS);
 }

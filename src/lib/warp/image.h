@@ -30,4 +30,13 @@ void ff_image_mask_spline(const ff_image *image, int32_t order[FF_MAX_DIM],
 ff_status ff_image_restore(const ff_image *image, const ff_call *call, const ff_field *out,
                            const ff_field *values, const ff_field *mask);
 
+/* For a filter that skips the voxels that are not finite: they get a value and a weight of 0, and
+ * the others a weight of 1. */
+ff_status ff_image_weigh(const ff_image *image, const ff_call *call, const ff_field *values,
+                         const ff_field *weights);
+
+/* out is sums / totals, with those voxels put back. `sums` is overwritten. */
+ff_status ff_image_normalise(const ff_image *image, const ff_call *call, const ff_field *out,
+                             const ff_field *sums, const ff_field *totals);
+
 #endif

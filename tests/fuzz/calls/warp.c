@@ -32,6 +32,13 @@ static ff_status warp(const ff_chain *chain, ff_chain_report *report) {
     return status;
 }
 
+static ff_status smooth(int ndim) {
+    ff_filter_options filter = ff_filter_options_make(ndim, FF_BOUND_DCT2);
+    for (int d = 0; d < FF_MAX_DIM; d++) filter.sigma[d] = positive();
+    filter.bound[0] = option(7);
+    return ff_smooth_image(NULL, tensor("!bsc"), tensor("bsc"), &filter);
+}
+
 FUZZ_CALL(warp) {
     const ff_transform steps[] = {transform(), transform()};
     ff_chain chain = ff_chain_make(ndim_option(), steps, choose(4) - 1);
@@ -47,6 +54,7 @@ FUZZ_CALL(warp) {
     case 2: return ff_chain_affine(NULL, &matrix, &chain);
     case 3: return ff_resize_image(NULL, tensor("!bpc"), tensor("bsc"), &resizing);
     case 4: return ff_background(NULL, &fill, tensor("bsc"), chain.ndim);
+    case 7: return smooth(chain.ndim);
     default: return warp(&chain, &report);
     }
 }

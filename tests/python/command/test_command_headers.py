@@ -157,7 +157,7 @@ def timing(name):
     ],
 )
 @pytest.mark.parametrize(
-    "words", ["warp", "denoise", "distance --signed", "resize --shape 13,11,9"]
+    "words", ["warp", "denoise", "distance --signed", "resize --shape 13,11,9", "smooth --fwhm 3"]
 )
 def test_an_unchanged_grid_keeps_its_header(words, source, kind, order, out):
     save_with_extensions(source, kind, order)

@@ -32,6 +32,7 @@ LINES = [
     "resize in.nii OUT --shape 17,6,9 --order 3",
     "resize series.nii OUT --voxel-size 2",
     "resize labels.nii OUT --shape 6,15,4 --labels",
+    "smooth series.nii OUT --fwhm 4",
     "invert field.nii OUT",
     "jacobian field.nii OUT",
     "denoise in.nii OUT --weight 0.02 --iterations 30",

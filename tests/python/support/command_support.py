@@ -14,7 +14,17 @@ from scipy.spatial.transform import Rotation
 
 ROOT = Path(__file__).resolve().parents[3]
 COMMAND = ROOT / os.environ.get("FF_BUILDDIR", "build") / "bin" / "fastfields"
-COMPUTING = ("warp", "compose", "resize", "register", "invert", "jacobian", "denoise", "distance")
+COMPUTING = (
+    "warp",
+    "compose",
+    "resize",
+    "smooth",
+    "register",
+    "invert",
+    "jacobian",
+    "denoise",
+    "distance",
+)
 SHAPE = (13, 11, 9)
 COMPOUND_TYPES = {
     "rgb24": np.dtype([(colour, "u1") for colour in "RGB"]),

@@ -15,15 +15,9 @@ static ff_measuring measuring_of(const struct reader *in) {
     for (int d = 0; d < 3; d++) {
         measuring.axis[d] = d;
         measuring.spacing[d] = matrix_column_length(grid->to_world, d);
-        for (int e = 0; e < d; e++) {
-            const double cosine = grid_cosine(grid, d, e);
-            if (fabs(cosine) > MAX_SHEAR && grid->shape[d] > 1 && grid->shape[e] > 1)
-                fail(in->path,
-                     "has axes at %.1f degrees, but distances need right angles; first resample it "
-                     "with 'fastfields warp --labels --like' an image that is not sheared",
-                     acos(cosine) * 180 / M_PI);
-        }
     }
+    reader_require_right_angles(in, (bool[]){true, true, true}, MAX_SHEAR, "distances need",
+                                "--labels --like");
     return measuring;
 }
 

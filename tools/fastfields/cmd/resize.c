@@ -1,5 +1,6 @@
 /* fastfields resize: resamples an image to another voxel size or shape, at the same world
  * position. */
+#include "axis_values.h"
 #include "report.h"
 #include "reslice.h"
 #include "subcommands.h"
@@ -9,49 +10,11 @@ enum { VOXEL_SIZE, SHAPE, RESLICE_OPTIONS };
 /* Headers store lengths in float32, so a relative difference below this is rounding. */
 static const double ROUND_OFF = 1e-6;
 
-/* What the command line asks for: millimetres or voxels, for the first `count` axes. */
-struct request {
-    const char *option;
-    bool is_shape;
-    int count;
-    double value[3];
-};
-
-static struct request parse_request(const char *const *option) {
+static struct axis_values parse_request(const char *const *option) {
     if (!option[VOXEL_SIZE] == !option[SHAPE])
         fail_usage("resize", "expected exactly one of --voxel-size and --shape");
-    bool is_shape = option[SHAPE];
-    struct request request = {is_shape ? "--shape" : "--voxel-size", is_shape, .count = 0};
-    const char *text = is_shape ? option[SHAPE] : option[VOXEL_SIZE];
-    for (const char *next = text; request.count < 3;) {
-        char *end = NULL;
-        double value = request.value[request.count++] = strtod(next, &end);
-        if (!isfinite(value) || value <= 0 || (is_shape && value != rint(value))) break;
-        if (!*end) return request;
-        if (*end != ',') break;
-        next = end + 1;
-    }
-    fail_usage(request.option, "got '%s', expected %s above 0, such as %s", text,
-               is_shape ? "whole numbers" : "millimetres", is_shape ? "96,96,64" : "2 or 1,1,2.5");
-}
-
-/* 0 for an axis that is to stay as it is. */
-static double value_along(const struct request *request, const struct reader *in, int axis) {
-    bool is_single = in->header.grid.shape[axis] == 1;
-    if (request->count == 1 && !request->is_shape) return is_single ? 0 : request->value[0];
-    if (axis >= request->count && !is_single)
-        fail_usage(request->option, "got %d value%s, but %s also has an axis %d", request->count,
-                   request->count == 1 ? "" : "s", in->path, axis + 1);
-    return request->value[axis];
-}
-
-static void check_voxel_size(double size, const struct reader *in) {
-    const struct grid *grid = &in->header.grid;
-    double longest = 0;
-    for (int d = 0; d < 3; d++)
-        longest = fmax(longest, (double)grid->shape[d] * matrix_column_length(grid->to_world, d));
-    if (size > 2 * longest)
-        fail("--voxel-size", "%g mm is too large: %s is only %g mm long", size, in->path, longest);
+    return option[SHAPE] ? parse_axis_values(option[SHAPE], "--shape", WHOLE_NUMBERS)
+                         : parse_axis_values(option[VOXEL_SIZE], "--voxel-size", LENGTHS);
 }
 
 /* Removes the header's rounding error, which would break ties unevenly and antialias an axis that
@@ -73,7 +36,7 @@ struct geometry {
     matrix to_input; /* from its voxels to IN's */
 };
 
-static struct geometry find_geometry(const struct request *request, const struct reader *in) {
+static struct geometry find_geometry(const struct axis_values *request, const struct reader *in) {
     const struct grid *grid = &in->header.grid;
     struct grid out = *grid;
     matrix placed = matrix_identity(), sampled = placed;
@@ -81,8 +44,8 @@ static struct geometry find_geometry(const struct request *request, const struct
         double value = value_along(request, in, d);
         if (value == 0) continue;
         double n = (double)grid->shape[d], m = value, scale = n / m;
-        if (!request->is_shape) {
-            check_voxel_size(value, in);
+        if (request->rule == LENGTHS) {
+            require_length_fits(request, value, in);
             scale = value / matrix_column_length(grid->to_world, d);
             m = fmax(floor(n / scale + 0.5), 1);
             /* A tie rounds up, whatever the header's rounding error. */
@@ -127,7 +90,7 @@ static void vote(ff_context *ctx, struct part *part, const ff_resizing *resizing
 }
 
 static void resize(const struct arguments *arguments) {
-    struct request request = parse_request(arguments->option);
+    const struct axis_values request = parse_request(arguments->option);
     SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, RESLICE_OPTIONS);
     const struct geometry geometry = find_geometry(&request, &reslice.in);
     const ff_resizing resizing = resizing_of(&geometry, &reslice.in.header.grid, &reslice.method);
@@ -139,7 +102,7 @@ static void resize(const struct arguments *arguments) {
         else
             require(ff_resize_image(ctx, TENSOR(&part.out), TENSOR(&part.in), &resizing));
     }
-    reslice_print_timing(&reslice, "resized to");
+    reslice_print_timing(&reslice, "resized to", true);
 }
 
 const struct subcommand resize_subcommand = {

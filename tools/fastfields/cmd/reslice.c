@@ -198,12 +198,14 @@ void reslice_write(struct reslice *reslice, struct part *part) {
     preview_draw(&reslice->preview, PREVIEW_AFTER, &after);
 }
 
-void reslice_print_timing(const struct reslice *reslice, const char *verb) {
+void reslice_print_timing(const struct reslice *reslice, const char *verb, bool has_order) {
     if (!reslice->option[RESLICE_VERBOSE]) return;
     const int64_t *shape = reslice->grid.shape;
     printf("%s %" PRId64 " x %" PRId64 " x %" PRId64, verb, shape[0], shape[1], shape[2]);
     if (reslice->in.header.volumes > 1) printf(" x %" PRId64, reslice->in.header.volumes);
-    printf(" voxels at order %d in %.0f ms", reslice->method.order, 1e3 * reslice->resampling);
+    printf(" voxels");
+    if (has_order) printf(" at order %d", reslice->method.order);
+    printf(" in %.0f ms", 1e3 * reslice->resampling);
     int threads = ff_context_get_threads(reslice->backend.ctx);
     if (reslice->backend.device.device_type == kDLCUDA)
         printf(" (cuda)");

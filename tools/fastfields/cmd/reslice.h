@@ -1,4 +1,4 @@
-/* Reslicing, which warp and resize share: their common options, and the reading and
+/* Reslicing, which warp, resize and smooth share: their common options, and the reading and
  * writing around the resampling. Use it in this order:
  *
  *     SCOPED(reslice_close) struct reslice reslice = reslice_open(arguments, first_option);
@@ -13,15 +13,18 @@
 #include "io/preview.h"
 #include "options.h"
 
-/* A subcommand's table ends with these options. */
-enum { RESLICE_ORDER, RESLICE_LABELS, RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOSE };
+/* A subcommand's table ends with these options. If it does not interpolate, it has only the first
+ * three. */
+enum { RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOSE, RESLICE_ORDER, RESLICE_LABELS };
 /* clang-format off */
-#define RESLICE_OPTION_SPECS                                                                \
-    {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},   \
-    {"--labels", NULL, "resample label ids by vote (default: by IN's NIfTI intent)"},      \
-    {"--dtype", "TYPE", "uint8 ... float64 (default: float32; IN's for labels, RGB, complex)"},    \
-    {"--png", "FILE", "draw the middle slices, before and after"},                      \
+#define OUTPUT_OPTION_SPECS                                                                     \
+    {"--dtype", "TYPE", "uint8 ... float64 (default: float32; IN's for labels, RGB, complex)"}, \
+    {"--png", "FILE", "draw the middle slices, before and after"},                              \
     {"--verbose", NULL, "print the time taken and the instruction set"}
+#define RESLICE_OPTION_SPECS                                                                    \
+    OUTPUT_OPTION_SPECS,                                                                        \
+    {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},           \
+    {"--labels", NULL, "resample label ids by vote (default: by IN's NIfTI intent)"}
 /* clang-format on */
 
 struct method {
@@ -48,7 +51,7 @@ struct part {
 
 struct reslice {
     const char *out_path;
-    const char *const *option; /* indexed by RESLICE_ORDER and the rest */
+    const char *const *option; /* indexed by RESLICE_DTYPE and the rest */
     struct backend backend;
     struct reader in;
     struct method method;
@@ -63,7 +66,7 @@ struct reslice {
     double part_start, resampling; /* in seconds */
 };
 
-/* `first_option` is the place of RESLICE_OPTION_SPECS in the subcommand's table. */
+/* `first_option` is the place of RESLICE_DTYPE in the subcommand's table. */
 struct reslice reslice_open(const struct arguments *arguments, int first_option);
 void reslice_close(struct reslice *reslice);
 
@@ -75,6 +78,6 @@ bool reslice_next(struct reslice *reslice, struct part *part);
 void reslice_write(struct reslice *reslice, struct part *part);
 
 /* For --verbose. `verb` starts the line. */
-void reslice_print_timing(const struct reslice *reslice, const char *verb);
+void reslice_print_timing(const struct reslice *reslice, const char *verb, bool has_order);
 
 #endif

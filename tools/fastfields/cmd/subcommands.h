@@ -7,6 +7,7 @@
 extern const struct subcommand warp_subcommand;
 extern const struct subcommand compose_subcommand;
 extern const struct subcommand resize_subcommand;
+extern const struct subcommand smooth_subcommand;
 extern const struct subcommand register_subcommand;
 extern const struct subcommand invert_subcommand;
 extern const struct subcommand jacobian_subcommand;

@@ -115,7 +115,7 @@ static void warp(const struct arguments *arguments) {
     else
         plan.warping.content = choose_content(frame, &reslice.in, &chain);
     warp_volumes(&reslice, &chain, &plan);
-    reslice_print_timing(&reslice, "warped");
+    reslice_print_timing(&reslice, "warped", true);
 }
 
 const struct subcommand warp_subcommand = {

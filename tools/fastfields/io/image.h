@@ -34,6 +34,11 @@ struct reader reader_from_input(const char *path, struct input input, enum xform
 /* Fails on RGB or complex voxels. `use` completes "which cannot", as in "be denoised". */
 void reader_require_real(const struct reader *reader, const char *use);
 
+/* Fails if two of the used axes, each of several voxels, have a cosine above the limit. The message
+ * says what `needs` right angles, and which options of `warp` give them. */
+void reader_require_right_angles(const struct reader *reader, const bool is_used[3],
+                                 double max_cosine, const char *needs, const char *warp_options);
+
 /* Fills the array's host buffer with the next voxels, with scl_slope and scl_inter applied. After
  * the last voxel, it verifies any gzip checksum. */
 void reader_read(struct reader *reader, struct array *array);

@@ -47,6 +47,20 @@ void reader_require_real(const struct reader *reader, const char *use) {
     if (compound) fail(reader->path, "holds %s voxels, which cannot %s", compound->name, use);
 }
 
+void reader_require_right_angles(const struct reader *reader, const bool is_used[3],
+                                 double max_cosine, const char *needs, const char *warp_options) {
+    const struct grid *grid = &reader->header.grid;
+    for (int a = 0, b = 2; a < 3; b = a++) {
+        if (!is_used[a] || !is_used[b] || grid->shape[a] == 1 || grid->shape[b] == 1) continue;
+        const double cosine = grid_cosine(grid, a, b);
+        if (fabs(cosine) > max_cosine)
+            fail(reader->path,
+                 "has axes at %.1f degrees, but %s right angles; first resample it with "
+                 "'fastfields warp %s' an image that is not sheared",
+                 acos(cosine) * 180 / M_PI, needs, warp_options);
+    }
+}
+
 void reader_read(struct reader *reader, struct array *array) {
     const struct decoder decoder =
         decoder_make(&reader->header, reader->path, array->format.type, NULL);
