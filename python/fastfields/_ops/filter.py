@@ -83,8 +83,8 @@ def gaussian(
     The other arguments are as in `correlate`.
     """
     call = Call({"field": field}, out, dtype)
-    sigma, truncate = _constant("sigma", sigma), _constant("truncate", truncate)
-    widths = sigma, derivative, truncate, _constant("voxel_size", voxel_size)
+    sigma, truncate = read_constant("sigma", sigma), read_constant("truncate", truncate)
+    widths = sigma, derivative, truncate, read_constant("voxel_size", voxel_size)
     return call.run(call.plan(_plan_gaussian, (*widths, ndim, bound, channel_axis, out is field)))
 
 
@@ -112,12 +112,12 @@ def box(
     return call.run(call.plan(_plan_box, (size, ndim, bound, channel_axis, out is field)))
 
 
-def _constant(name: str, value: Any) -> Any:
+def read_constant(name: str, value: Any) -> Any:
     """An option with its arrays as Python numbers, which have no derivative."""
     if type(value) in (float, int):
         return value
     if isinstance(value, (tuple, list)):
-        return [_constant(name, item) for item in value]
+        return [read_constant(name, item) for item in value]
     if hasattr(value, "requires_grad"):
         from ..torch._checks import refuse_derivatives
 
@@ -129,7 +129,7 @@ def _constant(name: str, value: Any) -> Any:
 
 def read_kernels(kernels: Any) -> Kernels:
     """An axis with no kernel has no taps."""
-    kernels = _constant("kernels", kernels)
+    kernels = read_constant("kernels", kernels)
     if not is_list(kernels) or not all(kernel is None or is_list(kernel) for kernel in kernels):
         raise TypeError(
             "kernels is not a list of kernels: expected a 1-D array, or None, for each spatial "

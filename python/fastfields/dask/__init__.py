@@ -20,10 +20,20 @@ except ImportError as error:
     ) from error
 
 from .. import _pickles
-from ._filters import matvec, spline_coeff
+from ._filters import box, correlate, gaussian, matvec, spline_coeff
 from ._pull import pull, pull_labels
 from ._resize import resize
 from ._store import store
 
-__all__ = ["matvec", "pull", "pull_labels", "resize", "spline_coeff", "store"]
+__all__ = [
+    "box",
+    "correlate",
+    "gaussian",
+    "matvec",
+    "pull",
+    "pull_labels",
+    "resize",
+    "spline_coeff",
+    "store",
+]
 _pickles.set_public_module(__name__)

@@ -238,6 +238,44 @@ def test_spline_coeff(seed):
         assert_equal_within_rounding(got, expected, 16, np.abs(expected).max())
 
 
+def random_filter(draw, name):
+    if name == "box":
+        return {"size": draw.each(1, 2, 5, 8, 31), "ndim": draw.ndim}
+    if name == "correlate":
+        lengths = [draw.one(0, 1, 2, 5, 6, 25) for _ in range(draw.ndim)]
+        return {"kernels": [draw.random.uniform(-1, 1, n) / n if n else None for n in lengths]}
+    return {
+        "sigma": draw.each(1, 1.4, 3),
+        "ndim": draw.ndim,
+        "derivative": draw.each(0, 0, 1),
+        "truncate": draw.each(1.5, 4),
+        "voxel_size": draw.each(0.7, 1, 2),
+    }
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("name", ["correlate", "gaussian", "box"])
+def test_filters(name, seed):
+    for trial in range(3):
+        draw = Draw(5, seed, trial)
+        field = draw.field(draw.sizes(), draw.one("f4", "f8", "i2"))
+        options = {"bound": draw.each(*BOUNDS), "channel_axis": draw.channel_axis}
+        options |= random_filter(draw, name)
+        expected = getattr(ff, name)(field, **options)
+        got = draw.run(getattr(lazy, name), draw.stored(field), like=expected, **options)
+        assert_equal_within_rounding(got, expected, 8, np.abs(field).max())
+
+
+def test_a_filter_reads_its_radius_and_takes_its_options_as_they_were(boxes):
+    sigma, volume = np.array([1.0, 2.0]), zarr.ones((300, 300), dtype="u2")
+    smooth = lazy.gaussian(volume, sigma, chunks=100)
+    sigma[:] = -1
+    assert_allclose(smooth[100:200, 100:200].compute(), 1, rtol=1e-6)
+    assert boxes == [(108, 116)]
+    with pytest.raises(ValueError, match="sigma is -1"):
+        lazy.gaussian(volume, sigma)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_matvec(seed):
     for trial in range(5):
