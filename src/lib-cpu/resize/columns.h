@@ -4,8 +4,9 @@
 #ifndef FF_CPU_RESIZE_COLUMNS_H
 #define FF_CPU_RESIZE_COLUMNS_H
 
+#include "lib-cpu/simd/rows.h"
 #include "lib-cpu/simd/transpose.h"
-#include "rows.h"
+#include "plan.h"
 
 enum { FF_BAND_VECTORS = FF_BAND / FF_LANES };
 

@@ -8,6 +8,8 @@
 #include "columns.h"
 #include "state.h"
 
+_Static_assert((int)FF_MAX_SUMMED <= FF_MAX_DECODED, "each term of a sum may need its own row");
+
 /* Some columns of one input row: in the input itself if they are dense reals, else in `storage`. */
 static const ff_real *input_row(const pass *p, ff_index plane, ff_index row, ff_index column,
                                 ff_index columns, ff_real *storage) {

@@ -147,7 +147,7 @@ static void lay_out_scratch(ff_cpu_resize_plan *plan, const ff_resize_job *job) 
     const int64_t in = ff_taps_widest_window(&plan->columns, job) * plan->channel_tile;
     const int64_t out = plan->columns.tile * plan->channel_tile;
     const int64_t sizes[FF_BUFFERS][2] = {
-        [FF_DECODED] = {decodes && !plan->planes.is_identity ? FF_MAX_SUMMED : 0, in},
+        [FF_DECODED] = {decodes && !plan->planes.is_identity ? FF_MAX_DECODED : 0, in},
         [FF_STAGED] = {transposes_bands ? FF_BAND : 0, in},
         [FF_TRANSPOSED] = {transposes_bands, FF_BAND * (in + plan->channel_tile)},
         [FF_CACHED] = {plan->cache_size * (caches_bands ? FF_BAND : 1), caches_bands ? out : in},

@@ -10,9 +10,9 @@
 #include "taps.h"
 
 enum {
-    FF_BAND = 16,      /* rows whose columns are resampled together, one in each lane */
-    FF_MAX_SUMMED = 8, /* rows that one loop adds up */
-    FF_MAX_CACHED = 32 /* entries in the cache of rows */
+    FF_BAND = 16,       /* rows whose columns are resampled together, one in each lane */
+    FF_MAX_DECODED = 8, /* rows that are converted for one sum */
+    FF_MAX_CACHED = 32  /* entries in the cache of rows */
 };
 
 typedef enum {

@@ -2,7 +2,8 @@
 #ifndef FF_CPU_RESIZE_STATE_H
 #define FF_CPU_RESIZE_STATE_H
 
-#include "convert.h"
+#include "lib-cpu/simd/convert.h"
+#include "plan.h"
 
 typedef struct {
     ff_index count;

@@ -1,8 +1,8 @@
-/* resize: conversion between dense rows of reals and array rows that are compact or strided. */
-#ifndef FF_CPU_RESIZE_CONVERT_H
-#define FF_CPU_RESIZE_CONVERT_H
+/* Conversion between dense rows of reals and array rows that are compact or strided. */
+#ifndef FF_CPU_SIMD_CONVERT_H
+#define FF_CPU_SIMD_CONVERT_H
 
-#include "lib-cpu/simd/elements.h"
+#include "elements.h"
 #include "rows.h"
 
 /* The type and strides of a row of an array. */

@@ -1,9 +1,12 @@
-/* resize: weighted sums of whole rows, which resample every axis but the innermost. */
-#ifndef FF_CPU_RESIZE_ROWS_H
-#define FF_CPU_RESIZE_ROWS_H
+/* Weighted sums of whole rows. */
+#ifndef FF_CPU_SIMD_ROWS_H
+#define FF_CPU_SIMD_ROWS_H
 
-#include "lib-cpu/simd/vector.h"
-#include "plan.h"
+#include <stddef.h>
+
+#include "vector.h"
+
+enum { FF_MAX_SUMMED = 8 }; /* rows that one loop adds up */
 
 /* Longer sums go in blocks of this many taps, which are added by Kahan's method. A tap loses at
  * most 2^-24 of a float32 sum, so three axes together lose less than 1e-5. */
@@ -111,7 +114,7 @@ FF_INLINE void ff_add_row(ff_real *to, const ff_real *from, ff_real sign, ptrdif
 }
 
 /* ff_add_block along a row. The rounding errors overwrite `block`. */
-static void ff_add_block_row(ff_real *sum, ff_real *block, ptrdiff_t length) {
+static inline void ff_add_block_row(ff_real *sum, ff_real *block, ptrdiff_t length) {
     ptrdiff_t i = 0;
     for (; i + FF_LANES <= length; i += FF_LANES) {
         ff_vec total = ff_load(sum + i);

@@ -1,0 +1,110 @@
+/* filter: one axis applied to the rows of a tile, with its boundary. */
+#ifndef FF_CPU_FILTER_PASS_H
+#define FF_CPU_FILTER_PASS_H
+
+#include "box.h"
+#include "taps.h"
+
+/* A transpose is the reversed kernel on an axis that is extended by zeros. Its results reach beyond
+ * the axis, and are then added to the samples that the boundary puts there. */
+typedef struct {
+    const ff_filter_axis *axis;
+    int bound;
+    int64_t first; /* the offset of the first tap */
+    bool is_identity, has_prefix_sums;
+    bool writes_once; /* and only its results, so it may write to the output */
+    term_list terms;
+    run_list runs;
+    row_set results; /* in scratch */
+} pass;
+
+static pass pass_make(const ff_filter_axis *axis, term *terms, row_set results) {
+    pass p = {.axis = axis,
+              .bound = axis->transposes ? FF_BOUND_ZERO : axis->bound,
+              .first = axis->transposes ? -ff_filter_last(axis) : axis->first,
+              .is_identity = ff_filter_is_identity(axis),
+              .has_prefix_sums = ff_has_prefix_sums(axis),
+              .results = results};
+    p.writes_once = !p.has_prefix_sums && !axis->transposes;
+    if (p.has_prefix_sums) p.runs = list_runs(axis);
+    if (!p.has_prefix_sums) p.terms = list_terms(terms, axis);
+    return p;
+}
+
+/* The positions of the results that a segment needs. */
+FF_INLINE ff_span results_of(const pass *p, ff_span segment) {
+    if (p->axis->transposes && segment.begin == 0) segment.begin = p->axis->first;
+    if (p->axis->transposes && segment.end == p->axis->n) segment.end += ff_filter_last(p->axis);
+    return segment;
+}
+
+/* The positions that those results read. */
+FF_INLINE ff_span window_of(const pass *p, ff_span segment) {
+    const ff_span results = results_of(p, segment);
+    return (ff_span){results.begin + p->first, results.end + p->first + p->axis->count - 1};
+}
+
+/* The first position from k on that is beyond the axis. */
+FF_INLINE int64_t skip_axis(int64_t k, int64_t n) {
+    return k >= 0 && k < n ? n : k;
+}
+
+/* `at` has the first of the results, and each is `width` reals, `pitch` after the one before. */
+static void fold_results(const pass *p, ff_span results, ff_real *at, ptrdiff_t pitch,
+                         ptrdiff_t width) {
+    const int64_t n = p->axis->n;
+    for (int64_t k = skip_axis(results.begin, n); k < results.end; k = skip_axis(k + 1, n)) {
+        const ff_folded image = ff_fold(p->axis->bound, k, n);
+        if (image.sign == 0) continue;
+        ff_real *to = at + (image.index - results.begin) * pitch;
+        const ff_real *from = at + (k - results.begin) * pitch, sign = (ff_real)image.sign;
+        if (width >= FF_LANES) ff_add_row(to, from, sign, width);
+        for (ptrdiff_t i = 0; width < FF_LANES && i < width; i++) to[i] += sign * from[i];
+    }
+}
+
+/* Filters across the rows of a segment's window. The results go to b->to if that is given and the
+ * pass writes once, and otherwise to scratch, `margin` reals into each row. Returns where. */
+static row_set filter_across(const pass *p, ff_span segment, block b, ptrdiff_t margin) {
+    const ff_span results = results_of(p, segment);
+    if (!b.to.at || !p->writes_once)
+        b.to = (row_set){p->results.at + margin, p->results.pitch, whole_vectors(b.to.width)};
+    b.count = results.end - results.begin;
+    if (p->has_prefix_sums) box_across(&p->runs, &b);
+    if (!p->has_prefix_sums) correlate_block(&p->terms, &b);
+    if (p->axis->transposes) fold_results(p, results, b.to.at, b.to.pitch, b.to.width);
+    b.to.at += (segment.begin - results.begin) * b.to.pitch;
+    return b.to;
+}
+
+/* Fills in the columns of a window that are beyond the axis. `rows` starts at the window. */
+static void pad_rows(const pass *p, ff_span window, row_set rows, ptrdiff_t count,
+                     ptrdiff_t channels) {
+    const int64_t n = p->axis->n;
+    for (int64_t k = skip_axis(window.begin, n); k < window.end; k = skip_axis(k + 1, n)) {
+        const ff_folded image = ff_fold(p->bound, k, n);
+        const ptrdiff_t shift = (image.index - k) * channels;
+        const ff_real sign = (ff_real)image.sign;
+        for (ptrdiff_t c = 0; c < channels; c++) {
+            ff_real *to = rows.at + (k - window.begin) * channels + c;
+            for (ptrdiff_t j = 0; j < count; j++, to += rows.pitch)
+                *to = image.sign ? sign * to[shift] : 0;
+        }
+    }
+}
+
+/* Likewise along at most a group of padded rows. */
+static row_set filter_along(const pass *p, ff_span segment, block b, const comb_scratch *scratch) {
+    const ff_span results = results_of(p, segment);
+    if (!b.to.at || !p->writes_once)
+        b.to = (row_set){p->results.at, p->results.pitch,
+                         whole_vectors((results.end - results.begin) * b.step)};
+    if (p->has_prefix_sums) box_along(&p->runs, &b, scratch);
+    if (!p->has_prefix_sums) correlate_block(&p->terms, &b);
+    for (ptrdiff_t j = 0; p->axis->transposes && j < b.count; j++)
+        fold_results(p, results, b.to.at + j * b.to.pitch, b.step, b.step);
+    b.to.at += (segment.begin - results.begin) * b.step;
+    return b.to;
+}
+
+#endif
