@@ -1,5 +1,5 @@
 /* pushpull: the fast path for orders 0 and 1 in 2-D and 3-D. This file finds the taps, in one pass
- * and directly from interleaved coordinates; linear_read.h and linear_write.h use them.
+ * and directly from contiguous coordinates; linear_read.h and linear_write.h use them.
  *
  * With so few taps, the general stages' pass for each axis would dominate the time. If a block has
  * a fallback point, this path returns before it has written any output, and the general stages
@@ -139,10 +139,35 @@ FF_INLINE bool ff_set_linear_taps(ff_linear_spec spec, ff_tile *tile, const ff_l
     return true;
 }
 
-/* The components are packed, in the order of the job's axes or in the reverse. */
+/* The components are planar, or interleaved in the order of the job's axes or in the reverse. */
 FF_INLINE bool ff_coords_are_packed(const ff_pushpull_job *job, int ndim) {
-    return job->coords.channel_stride == 1 && job->coords.stride[2] == ndim &&
-           (ndim == 2 || job->axis[1].component == 1) && ff_coords_stay_narrow(job);
+    const bool interleaved = job->coords.channel_stride == 1 && job->coords.stride[2] == ndim &&
+                             (ndim == 2 || job->axis[1].component == 1);
+    return (interleaved || job->coords.stride[2] == 1) && ff_coords_stay_narrow(job);
+}
+
+/* These two load a vector of points, from a row that has `left` more, and prefetch. */
+FF_INLINE void ff_load_planar_points(int ndim, const ff_real *from, const ptrdiff_t *plane,
+                                     ptrdiff_t left, ptrdiff_t ahead, ff_vec *x) {
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) {
+        const ff_real *component = from + plane[d];
+        ff_real padded[FF_LANES];
+        ff_prefetch(component, ahead);
+        if (__builtin_expect(left < FF_LANES, 0))
+            component = ff_pad_vector(padded, component, 1, (int)left);
+        x[d] = ff_load(component);
+    }
+}
+
+FF_INLINE void ff_load_interleaved_points(int ndim, const ff_real *from, bool reversed,
+                                          ptrdiff_t left, ptrdiff_t ahead, ff_vec *x) {
+    ff_real padded[FF_MAX_DIM * FF_LANES];
+    for (int line = 0; line * 64 < ndim * FF_VECTOR_BYTES; line++)
+        ff_prefetch(from, ahead + line * 64);
+    if (__builtin_expect(left < FF_LANES, 0)) from = ff_pad_vector(padded, from, ndim, (int)left);
+    ff_load_interleaved(from, ndim, x);
+    if (reversed) FF_SWAP(x[0], x[ndim - 1]);
 }
 
 /* Rounds to the nearest voxel, for order 0. It returns false for a tie that ff_break_ties cannot
@@ -167,17 +192,20 @@ FF_INLINE bool ff_find_packed_row(ff_linear_spec spec, ff_tile *tile, ff_linear_
     }
     const ff_real *from = (const ff_real *)tile->coords + row * job->coords.stride[1];
     const ptrdiff_t ahead = tile->block->ahead->coords[0];
-    ff_real last_vector[FF_MAX_DIM * FF_LANES];
+    const bool planar = job->coords.stride[2] == 1;
+    ptrdiff_t plane[FF_MAX_DIM];
+    FF_UNROLL
+    for (int d = 0; d < ndim; d++) plane[d] = job->axis[d].component * job->coords.channel_stride;
     ptrdiff_t v = row * ff_row_slots(tile->block) / FF_LANES;
     for (ptrdiff_t left = tile->block->length; left > 0; left -= FF_LANES, v++) {
-        for (int line = 0; line * 64 < ndim * FF_VECTOR_BYTES; line++)
-            ff_prefetch(from, ahead + line * 64);
-        if (__builtin_expect(left < FF_LANES, 0))
-            from = ff_pad_vector(last_vector, from, ndim, (int)left);
         ff_vec x[FF_MAX_DIM], first[FF_MAX_DIM], u[FF_MAX_DIM];
-        ff_load_interleaved(from, ndim, x);
-        from += ndim * FF_LANES;
-        if (reversed) FF_SWAP(x[0], x[ndim - 1]);
+        if (planar) {
+            ff_load_planar_points(ndim, from, plane, left, ahead, x);
+            from += FF_LANES;
+        } else {
+            ff_load_interleaved_points(ndim, from, reversed, left, ahead, x);
+            from += ndim * FF_LANES;
+        }
         if (normalised) {
             FF_UNROLL
             for (int d = 0; d < ndim; d++) x[d] = (x[d] + 1) * axis[d].scale + axis[d].shift;

@@ -25,6 +25,20 @@ static void choose_thickness(ff_dense_slab *s, const int *order, double total_by
     s->count = ff_ceil_div(length, s->thickness);
 }
 
+/* A resize is quickest to an interleaved slab, but has to interleave planar controls as it reads
+ * them. That costs more than it saves once there is a control for every few points. */
+static bool should_be_planar(const ff_dense_slab *s, const ff_array *controls) {
+    enum { POINTS_PER_CONTROL = 16 };
+    const int64_t apart = ff_abs(ff_stride(controls, 1));
+    double density = 1;
+    for (int d = 0; d < s->ndim; d++) {
+        const int64_t count = ff_size(controls, s->ndim + 1 - d);
+        if (count > 1 && ff_abs(ff_stride(controls, s->ndim + 1 - d)) >= apart) return false;
+        density *= (double)count / (double)ff_max(s->points[d], 1);
+    }
+    return density * POINTS_PER_CONTROL >= 1;
+}
+
 void ff_slab_plan(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushpull_layout *layout,
                   int64_t max_bytes) {
     const ff_array *controls = step->array[FF_COORDS];
@@ -38,15 +52,18 @@ void ff_slab_plan(ff_dense_slab *s, const ff_pushpull_step *step, const ff_pushp
         total_bytes *= (double)(s->points[d] = ff_pushpull_point_size(step, layout, ndim - d));
     choose_thickness(s, order, total_bytes, (double)max_bytes);
 
-    int64_t elements = s->shape[controls->rank - 1] = ndim;
-    s->strides[controls->rank - 1] = 1;
-    for (int i = controls->rank - 2; i >= 0; i--) {
+    const int components = controls->rank - 1;
+    const bool planar = should_be_planar(s, controls);
+    int64_t elements = planar ? 1 : ndim;
+    for (int i = components - 1; i >= 0; i--) {
         const int d = i < batch_rank ? -1 : order[i - batch_rank], a = d < 0 ? i : batch_rank + d;
         if (d >= 0) s->shape[a] = d == s->axis ? s->thickness : ff_max(s->points[d], 1);
         s->strides[a] = elements;
         elements *= ff_max(s->shape[a], 1);
     }
-    s->elements = elements;
+    s->shape[components] = ndim;
+    s->strides[components] = planar ? elements : 1;
+    s->elements = planar ? ndim * elements : elements;
 }
 
 ff_status ff_slab_reserve(ff_dense_slab *s, const ff_call *call, const ff_pushpull_step *step,

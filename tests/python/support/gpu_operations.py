@@ -1,5 +1,7 @@
 """Small calls that between them use every public operation, for the tests on a GPU."""
 
+from functools import partial
+
 import fastfields as ff
 import numpy as np
 
@@ -42,8 +44,8 @@ def _relax(x, g, hessian):
     return SMOOTH.relax(x, g, hessian=hessian, sweeps=5)
 
 
-def _pull_by_planes(images, flows):
-    return ff.pull(images, displacement=flows, channel_axis=1, component_axis=1)
+def _pull_by_planes(images, flows, **options):
+    return ff.pull(images, displacement=flows, channel_axis=1, component_axis=1, **options)
 
 
 def _push_by_planes(images, flows):
@@ -61,6 +63,7 @@ ASYNCHRONOUS = {
     "pull-affine": (lambda f, a: ff.pull(f, affine=a, order=2, shape=(4, 9, 5)), FIELD, AFFINE),
     "pull-coarse": (lambda f, c: ff.pull(f, displacement=c, **COARSE), FIELD, CONTROLS),
     "pull-planar": (_pull_by_planes, IMAGES, PLANAR_FLOWS),
+    "pull-planar-coarse": (partial(_pull_by_planes, **COARSE), IMAGES, PLANAR_FLOWS[..., :6, :5]),
     "pull_labels": (ff.pull_labels, LABELS, GRID),
     "push": (lambda v, g: ff.push(v, g, shape=SHAPE, order=2), VALUES, GRID),
     "push-planar": (_push_by_planes, IMAGES, PLANAR_FLOWS),

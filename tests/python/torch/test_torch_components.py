@@ -49,6 +49,19 @@ def test_the_gradient_has_the_layout_of_the_flow(function, kind, create_graph):
     assert found[1].is_contiguous()
 
 
+def test_a_large_flow_at_half_resolution():
+    """It is evaluated in several slabs, which have the layout of the flow."""
+    torch.manual_seed(0)
+    image, flow = torch.rand(1, 61, 70, 66).double(), torch.randn(1, 3, 31, 35, 33).double()
+
+    def with_gradient(u, axis):
+        warped = ff.pull(image, displacement=u.requires_grad_(), coarse=True, component_axis=axis)
+        return warped, torch.autograd.grad(warped, u, image)[0].movedim(axis, 1)
+
+    last = flow.movedim(1, -1).contiguous()
+    assert_close(with_gradient(flow, 1), with_gradient(last, -1))
+
+
 def test_nothing_is_copied():
     image, flow = inputs(2)
     weights = torch.ones_like(image)
