@@ -1,6 +1,7 @@
-"""Refusing masked entries, whose hidden data `np.asarray` would silently use."""
+"""Refusing what `np.asarray` would silently lose: a mask, or the tangent of a dual tensor."""
 
 import itertools
+import sys
 from collections import deque
 from typing import Any
 
@@ -19,6 +20,17 @@ def masked_error(name: str, filling: str) -> TypeError:
     )
 
 
+def _refuse_dual(name: str, value: object) -> None:
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(value, torch.Tensor):
+        return
+    if torch.autograd.forward_ad.unpack_dual(value).tangent is not None:
+        raise NotImplementedError(
+            f"{name} is read as a NumPy array, which has no forward-mode derivative: "
+            "stack a list of dual tensors into one tensor, or detach them"
+        )
+
+
 def refuse_masked(name: str, value: object) -> None:
     """Searches nested lists a level at a time, so that no Python loop runs over their numbers."""
     level = [value]
@@ -31,6 +43,7 @@ def refuse_masked(name: str, value: object) -> None:
                 mask = getattr(item, "_mask", None)  # as np.ma.getmask finds it
                 if isinstance(mask, (np.ndarray, np.bool_)) and np.count_nonzero(mask):
                     raise masked_error(name, ".filled")
+                _refuse_dual(name, item)
             level = [item for item in level if isinstance(item, _LISTS)]
         level = list(itertools.chain.from_iterable(level))  # type: ignore[arg-type]
 

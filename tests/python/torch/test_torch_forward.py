@@ -132,6 +132,29 @@ def test_function_transforms():
     assert_close(jacrev(jacfwd(loss, both), both)(field, grid), expected)
 
 
+PLACED = {"coarse": True, "displacement_affine": [[0.4, 0.1, 0], [0, 0.5, 0.2]], "order": 3}
+OF_ONE_IMAGE = {
+    "resize": lambda x: ff.resize(x, (2, 4), order=3, antialias=True),
+    "restrict": lambda x: ff.restrict(x, (2, 2), order=2),
+    "spline_coeff": lambda x: ff.spline_coeff(x, ndim=2),
+    "coarse": lambda x: ff.pull(x[0, 0], displacement=x[0], component_axis=0, **PLACED),
+    "affine": lambda x: ff.pull(x[0, 0], affine=x[0, 1], order=3),
+    "grid_sample": lambda x: grid_sample(x, x.mT / 3, padding_mode="reflection"),
+    "interpolate": lambda x: interpolate(x, scale_factor=1.7),
+}
+
+
+@pytest.mark.parametrize("name", OF_ONE_IMAGE)
+def test_jacobians_and_hessians_match_reverse_mode(name):
+    function, x = OF_ONE_IMAGE[name], rand(1, 2, 2, 3)
+
+    def loss(x):
+        return function(x).sin().sum()
+
+    assert_close(jacfwd(function)(x), torch.autograd.functional.jacobian(function, x))
+    assert_close(hessian(loss)(x), torch.autograd.functional.hessian(loss, x))
+
+
 @pytest.mark.filterwarnings("ignore:Attempted to insert a get_attr")
 def test_linearize():
     def function(f, g):
@@ -147,6 +170,14 @@ def test_compact_fields_have_the_tangents_of_float32(name):
     result, tangent = jvp(lambda g: ff.pull(field, g), (grid,), (grid,))
     _, expected = jvp(lambda g: ff.pull(field.float(), g), (grid,), (grid,))
     assert_close(tangent, expected.to(result.dtype), rtol=0, atol=0)
+
+
+def test_a_dual_tensor_in_a_list_is_refused():
+    with forward_ad.dual_level():
+        shift = forward_ad.make_dual(rand(), rand())
+        with pytest.raises(NotImplementedError, match=r"affine is read as .* stack a list"):
+            ff.pull(rand(*SHAPE), affine=[[1, 0, shift], [0, 1, 0]])
+        ff.pull(rand(*SHAPE), affine=[[1, 0, shift.detach()], [0, 1, 0]])
 
 
 def test_out_gets_the_tangent_and_integers_have_none():
