@@ -40,6 +40,18 @@ def _grid_sample(work: Workload, module: ModuleType) -> Callable[[], Any]:
     return lambda: torch.autograd.grad(out, inputs, d_out, retain_graph=True)[0]
 
 
+def _affine_grid(work: Workload, module: ModuleType) -> Callable[[], Any]:
+    """The backward pass is that of a weighted mean, so that its result is of order 1."""
+    case = work.case
+    matrix = torch.eye(work.ndim, work.ndim + 1, device=work.device) + 0.1
+    theta, size = matrix.repeat(case.batch, 1, 1), (case.batch, 1, *case.shape)
+    if case.operation == "affine":
+        return lambda: module.affine_grid(theta, size, align_corners=False)
+    grid = module.affine_grid(theta.requires_grad_(), size, align_corners=False)
+    d_grid = (work.field - 0.5).expand(grid.shape).contiguous().to(work.device) / grid[0].numel()
+    return lambda: torch.autograd.grad(grid, theta, d_grid, retain_graph=True)[0]
+
+
 def _ndimage(work: Workload, module: ModuleType) -> Callable[[], Any]:
     """As in the other rows: an existing output, and no prefilter unless that is the work."""
     case, xp = work.case, importlib.import_module("numpy" if work.device == "cpu" else "cupy")
@@ -97,6 +109,13 @@ def pairs(device: str, side: int) -> Iterator[Pair]:
         Case("resize", 1, (64, 64), 64, 8, source=(32, 32)),
     ]:
         yield Pair("interpolate", case, _interpolate, functionals, 1)
+
+    for shape, batch in [(cube, 1), (square, 1), ((28, 28), 1000)]:
+        for case in (
+            Case("affine", 1, shape, batch=batch),
+            Case("backward", 1, shape, batch=batch),
+        ):
+            yield Pair("affine_grid", case, _affine_grid, functionals, 1)
 
     for case, speedup in [
         (Case("pull", 1, cube), SPEEDUP_IN_3D if on_cpu else 1),

@@ -27,13 +27,14 @@ DIFFERENTIABLE = {
         name: data.ASYNCHRONOUS[name]
         for name in (
             *("pull-batch", "pull-affine", "pull-coarse", "push", "count", "spline_coeff"),
-            *("pull-planar", "push-planar"),
+            *("pull-planar", "pull-planar-coarse", "push-planar"),
             *("resize", "restrict", "matvec", "energy", "density", "sym_matvec", "sym_solve"),
             *("compose", "exp"),
         )
     },
     "pull": (pull, data.FIELD, data.GRID, data.AFFINE),
     "grid_sample": (drop_ins.grid_sample, IMAGES, GRIDS),
+    "affine_grid": (lambda theta: drop_ins.affine_grid(theta, (1, 1, 5, 9, 6)), data.AFFINE[None]),
     "interpolate": (lambda x: drop_ins.interpolate(x, (7, 15), mode="bilinear"), IMAGES),
     "interpolate-nearest": (lambda x: drop_ins.interpolate(x, (22, 5)), IMAGES),
 }
@@ -89,7 +90,9 @@ def test_the_gradients_of_grad_and_solve(torch_gpu):
 
 
 @needs_real_gpu
-@pytest.mark.parametrize(("name", "orders"), [("pull", 1), ("pull", 2), ("pull-coarse", 2)])
+@pytest.mark.parametrize(
+    ("name", "orders"), [("pull", 1), ("pull", 2), ("pull-coarse", 2), ("affine_grid", 1)]
+)
 def test_a_backward_pass_is_captured_in_a_graph(torch_gpu, name, orders):
     function, *arrays = in_float64(DIFFERENTIABLE[name])
     step = with_derivatives(function, orders)
@@ -105,6 +108,23 @@ def test_vmap_and_gradients_of_each_item(torch_gpu):
         return torch.vmap(sample)(images, grids), torch.vmap(gradient)(images, grids)
 
     assert_as_on_cpu_tensors(torch_gpu, calls, IMAGES, data.PLANE_GRIDS)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("pull", "pull-planar", "pull-coarse", "push", "count", "spline_coeff", "resize"),
+        *("restrict", "grid_sample", "affine_grid", "interpolate"),
+    ],
+)
+def test_forward_mode(torch_gpu, name):
+    function, *arrays = in_float64(DIFFERENTIABLE[name])
+
+    def with_tangent(*tensors):
+        return torch.func.jvp(function, tensors, tuple(tensor.sin() for tensor in tensors))
+
+    assert_as_on_cpu_tensors(torch_gpu, with_tangent, *arrays)
 
 
 def model(images, grids):
@@ -153,6 +173,13 @@ def assert_as_in_pytorch(gpu, name, arrays, **options):
 def test_grid_sample_matches_pytorch(torch_gpu, padding_mode):
     options = {"padding_mode": padding_mode, "align_corners": padding_mode == "border"}
     assert_as_in_pytorch(torch_gpu, "grid_sample", (IMAGES, GRIDS), **options)
+
+
+@pytest.mark.parametrize(("shape", "aligned"), [((70, 90), True), ((9, 1, 33), False)], ids=str)
+def test_affine_grid_matches_pytorch(torch_gpu, shape, aligned):
+    theta = data.AFFINE[None, : len(shape), : len(shape) + 1].astype(float)
+    options = {"size": (1, 1, *shape), "align_corners": aligned}
+    assert_as_in_pytorch(torch_gpu, "affine_grid", (theta,), **options)
 
 
 @pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "bilinear"])
