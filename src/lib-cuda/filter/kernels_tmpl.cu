@@ -1,0 +1,72 @@
+/* filter: the kernels, and their table. */
+#include "box.h"
+#include "fused.h"
+
+typedef enum { TAPS, BOX, GROUPS } line_work;
+
+FF_DEVICE void filter_lines(line_work work, const ff_filter_line_args *args) {
+    FF_NO_UNROLL
+    for (unsigned tile = blockIdx.x; tile < args->total; tile += gridDim.x) {
+        const line_part part = own_part(args, tile);
+        ff_real sum[LINE_RESULTS];
+        FF_UNROLL
+        for (int i = 0; i < LINE_RESULTS; i++) sum[i] = -(ff_real)0;
+        if (work == TAPS) add_taps(args, &part, sum);
+        if (work == BOX) add_runs(args, &part, sum);
+        if (work == GROUPS) {
+            sum_group(args, &part);
+        } else {
+            store_part(args, &part, sum);
+        }
+    }
+}
+
+FF_DEVICE void store_weights(const ff_filter_store_args *args) {
+    FF_FOR_EACH(t, args->count)((ff_real *)args->to)[t] = WEIGHTS(args->weights)[t];
+}
+
+/* In blocks, since `replicate` gives an end as many images as there are taps. */
+FF_DEVICE ff_real sum_of_images(const ff_real *line, int64_t stride, ff_filter_images images) {
+    enum { BLOCK = 256 };
+    ff_real sum = 0;
+    FF_NO_UNROLL
+    for (int64_t k = images.begin; k < images.end; k += BLOCK) {
+        const int count = (int)ff_min(BLOCK, images.end - k);
+        ff_real block = 0;
+        FF_UNROLL_BY(4)
+        for (int i = 0; i < count; i++) block += line[(k + i) * stride];
+        sum += block;
+    }
+    return (ff_real)images.sign * sum;
+}
+
+/* Completes a transpose: adds the results beyond each end of a line to the samples that the
+ * boundary put there. */
+FF_DEVICE void fold_edges(const ff_filter_fold_args *args) {
+    const ff_filter_axis *axis = &args->axis;
+    const int64_t interleaved = args->lines.interleaved;
+    FF_FOR_EACH(i, args->lines.total * args->edges) {
+        const int64_t slow = i / interleaved, outer = slow / args->edges;
+        const int64_t edge = slow - outer * args->edges;
+        const int64_t j = edge < args->head ? edge : edge + axis->n - args->edges;
+        ff_real *line =
+            (ff_real *)args->data + locate_line(&args->lines, i + (outer - slow) * interleaved).out;
+        line[j * axis->out_stride] +=
+            sum_of_images(line, axis->out_stride, ff_filter_images_of(axis, j, 0)) +
+            sum_of_images(line, axis->out_stride, ff_filter_images_of(axis, j, 2));
+    }
+}
+
+#define KERNEL(name, blocks, type, call) FF_KERNEL(FF_CUDA_NAME(name), blocks, type, call)
+KERNEL(fused_plane, FF_REAL_BITS == 32 ? 4 : 2, ff_filter_fused_args, filter_fused(false, args))
+KERNEL(fused_volume, 2, ff_filter_fused_args, filter_fused(true, args))
+KERNEL(line_taps, 3, ff_filter_line_args, filter_lines(TAPS, args))
+KERNEL(line_box, 4, ff_filter_line_args, filter_lines(BOX, args))
+KERNEL(sum_groups, 4, ff_filter_line_args, filter_lines(GROUPS, args))
+KERNEL(store_weights, 4, ff_filter_store_args, store_weights(args))
+KERNEL(fold_edges, 4, ff_filter_fold_args, fold_edges(args))
+
+#define ENTRY(name) (ff_kernel) FF_CUDA_NAME(name)
+const ff_filter_kernels FF_CUDA_NAME(ff_filter)[] = {
+    {ENTRY(fused_plane), ENTRY(fused_volume), ENTRY(line_taps), ENTRY(line_box), ENTRY(sum_groups),
+     ENTRY(store_weights), ENTRY(fold_edges)}};

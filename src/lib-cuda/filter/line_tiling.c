@@ -1,0 +1,82 @@
+/* filter: cuts the lines of a pass into tiles that fit shared memory. */
+#include "plan.h"
+
+enum { MAX_CHUNK = 6 * FF_WINDOW_TAPS }; /* a block loads a chunk's weights at once */
+
+ff_filter_lines ff_filter_lines_along(const ff_filter_pass *pass, int along) {
+    ff_filter_lines lines = {.total = 1, .interleaved = 1};
+    for (int d = 0; d < FF_FILTER_DIMS; d++) {
+        const ff_filter_dim *dim = &pass->dim[d];
+        if (d == along || dim->size == 1) continue;
+        lines.total *= dim->size;
+        if (d < along) lines.interleaved = lines.total;
+        ff_filter_loop *last = &lines.loop[lines.rank > 0 ? lines.rank - 1 : 0];
+        if (lines.rank > 0 && dim->in_stride == last->size * last->in_stride &&
+            dim->out_stride == last->size * last->out_stride) {
+            last->size *= dim->size;
+        } else {
+            lines.loop[lines.rank++] = (ff_filter_loop){dim->size, dim->in_stride, dim->out_stride};
+        }
+    }
+    return lines;
+}
+
+bool ff_filter_sums_runs(const ff_filter_dim *dim, int real_bytes) {
+    return dim->axis && !dim->axis->taps && dim->count >= FF_LINE_RESULTS(real_bytes);
+}
+
+int ff_filter_pyramid_levels(const ff_filter_line_args *args, int real_bytes, int64_t *groups) {
+    const int64_t fan_in = FF_LINE_RESULTS(real_bytes);
+    int64_t longest = 0, size = args->dim.size + args->dim.count - 1;
+    for (int r = 0; r < FF_FILTER_RUNS; r++)
+        longest = ff_max(longest, args->dim.axis->run[r].count);
+    int levels = 0;
+    for (*groups = 0; longest > args->chunk || (levels > 0 && longest >= 2 * fan_in);) {
+        size /= fan_in;
+        longest /= fan_in;
+        *groups += size;
+        levels++;
+    }
+    return levels;
+}
+
+double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pass) {
+    const ff_filter_dim *dim = &pass->dim[pass->along];
+    const ff_filter_lines lines = ff_filter_lines_along(pass, pass->along);
+    const int64_t results = FF_LINE_RESULTS(pass->real_bytes);
+    const int64_t capacity = FF_MAX_SHARED_BYTES / pass->real_bytes - MAX_CHUNK - FF_TAP_GROUP;
+
+    /* Up to a warp of interleaved lines, and equal parts of them. */
+    const int64_t most = FF_BLOCK_THREADS / ff_min(lines.interleaved, FF_WARP_THREADS);
+    const int64_t parts = ff_ceil_div(dim->size, most * results);
+    const int64_t segments = ff_ceil_div(dim->size, parts * results), length = segments * results;
+
+    /* The pitch is an odd multiple of a warp's threads on one line, to spread them over the banks.
+     */
+    int64_t banks = 1;
+    while (2 * banks <= ff_min(segments, FF_WARP_THREADS / lines.interleaved)) banks *= 2;
+    const int64_t padding = FF_TAP_GROUP + 2 * banks, least = ff_min(dim->count, 2 * results);
+    int64_t width = ff_min(ff_min(FF_BLOCK_THREADS / segments, lines.total),
+                           capacity / (length + least + padding));
+    const int64_t group =
+        lines.interleaved < FF_WARP_THREADS / 2 ? ff_min(lines.interleaved, width) : width;
+    width -= width % group;
+    const int64_t chunk =
+        ff_min(ff_min(dim->count, MAX_CHUNK), capacity / width - length - padding);
+    const int64_t pitch = (ff_ceil_div(length + chunk + FF_TAP_GROUP - 2, banks) | 1) * banks;
+
+    args->arrays = pass->arrays;
+    args->dim = *dim;
+    args->lines = lines;
+    args->group = ff_small_divisor_make(group);
+    args->segments = ff_small_divisor_make(segments);
+    args->width = (int)width;
+    args->pitch = (int)pitch;
+    args->shared_bytes = (int)(width * pitch + chunk + FF_TAP_GROUP) * pass->real_bytes;
+    args->chunk = (int)chunk;
+    args->parts = (unsigned)parts;
+    args->total = (unsigned)(parts * ff_ceil_div(lines.total, width));
+
+    const int64_t per_tap = ff_filter_sums_runs(dim, pass->real_bytes) ? 3 : results + 4;
+    return (double)args->total * FF_BLOCK_THREADS * (double)(600 + per_tap * dim->count);
+}

@@ -1,0 +1,169 @@
+/* filter: splits a job into passes, and places the arrays between them.
+ *
+ * An axis that `transposes` is correlated with its reversed kernel and zeros beyond its ends, at
+ * every position that a tap can reach. The driver then folds the results beyond the ends in place,
+ * and the next pass reads only the rest. */
+#include "plan.h"
+
+enum { FIRST, SECOND, OUTPUT }; /* where a pass writes */
+
+enum {
+    MEMORY_COST = 40, /* of writing an element and reading it again, in instructions */
+    ALIGNMENT = 256   /* of the parts of the workspace */
+};
+
+static bool is_inside(const ff_filter_dim *a, const ff_filter_dim *b) {
+    return a->n > 1 && (b->n == 1 || ff_abs(a->out_stride) < ff_abs(b->out_stride));
+}
+
+/* The whole job as one pass. */
+static ff_filter_pass describe(const ff_filter_job *job) {
+    ff_filter_pass all = {.arrays = {job->in, job->out, job->in_type, job->out_type},
+                          .real_bytes = job->real_bits / 8};
+    for (int d = 0; d < FF_FILTER_DIMS; d++) {
+        const ff_filter_axis *axis = d < FF_MAX_DIM ? &job->axis[d] : NULL;
+        const ff_filter_loop loop =
+            axis ? (ff_filter_loop){axis->n, axis->in_stride, axis->out_stride}
+                 : job->loop[d - FF_MAX_DIM];
+        all.dim[d] = (ff_filter_dim){.n = loop.size,
+                                     .size = loop.size,
+                                     .in_stride = loop.in_stride,
+                                     .out_stride = loop.out_stride,
+                                     .count = 1,
+                                     .axis = axis && !ff_filter_is_identity(axis) ? axis : NULL};
+        for (int e = d; e > 0 && is_inside(&all.dim[e], &all.dim[e - 1]); e--)
+            FF_SWAP(all.dim[e], all.dim[e - 1]);
+    }
+    return all;
+}
+
+/* The pass that filters a set of dimensions. */
+static ff_filter_pass pass_of(const ff_filter_pass *all, unsigned set) {
+    ff_filter_pass pass = *all;
+    for (int d = 0; d < FF_FILTER_DIMS; d++) {
+        ff_filter_dim *dim = &pass.dim[d];
+        if (!(set >> d & 1)) dim->axis = NULL;
+        if (!dim->axis) continue;
+        const bool transposes = dim->axis->transposes;
+        pass.along = d;
+        dim->count = dim->axis->count;
+        dim->first = transposes ? 1 - dim->count : dim->axis->first;
+        dim->bound = transposes ? FF_BOUND_ZERO : dim->axis->bound;
+        if (transposes) dim->size += dim->count - 1;
+    }
+    return pass;
+}
+
+static int64_t results_of(const ff_filter_pass *pass) {
+    int64_t results = 1;
+    for (int d = 0; d < FF_FILTER_DIMS; d++) results *= pass->dim[d].size;
+    return results;
+}
+
+/* Chooses the kernel of a pass of at most one axis, and returns its cost. */
+static double choose_kernel(ff_filter_pass *pass) {
+    ff_filter_line_args lines;
+    ff_filter_fused_args fused;
+    const double by_lines = ff_filter_tile_lines(&lines, pass);
+    const bool is_short = pass->dim[pass->along].size < FF_WARP_THREADS;
+    const double by_tiles = is_short ? ff_filter_tile_fused(&fused, pass) : INFINITY;
+    pass->is_fused = by_tiles < by_lines;
+    return fmin(by_lines, by_tiles) + MEMORY_COST * (double)results_of(pass);
+}
+
+/* The innermost axes with few taps are fused, if that is cheaper. Each other one has its own pass.
+ */
+static void split(ff_filter_plan *plan, const ff_filter_pass *all) {
+    ff_filter_pass alone[FF_FILTER_DIMS];
+    double cost[FF_FILTER_DIMS] = {0}, apart = 0;
+    unsigned fused = 0;
+    for (int d = 0; d < FF_FILTER_DIMS; d++) {
+        if (!all->dim[d].axis) continue;
+        alone[d] = pass_of(all, 1U << d);
+        cost[d] = choose_kernel(&alone[d]);
+        if (all->dim[d].axis->count <= FF_WINDOW_TAPS) fused |= 1U << d, apart += cost[d];
+    }
+    plan->count = 0;
+    while (__builtin_popcount(fused) > 1 && plan->count == 0) {
+        ff_filter_fused_args args;
+        ff_filter_pass pass = pass_of(all, fused);
+        pass.is_fused = true;
+        const int64_t results = results_of(&pass);
+        /* Transposes must not extend the array by more than one axis alone can. */
+        if (results <= 3 * results_of(all) &&
+            ff_filter_tile_fused(&args, &pass) + MEMORY_COST * (double)results < apart) {
+            plan->pass[plan->count++] = pass;
+        } else {
+            fused &= ~(1U << pass.along);
+            apart -= cost[pass.along];
+        }
+    }
+    if (plan->count == 0) fused = 0;
+    for (int d = 0; d < FF_FILTER_DIMS; d++)
+        if (all->dim[d].axis && !(fused >> d & 1)) plan->pass[plan->count++] = alone[d];
+    if (plan->count == 0 || results_of(&plan->pass[plan->count - 1]) > results_of(all)) {
+        plan->pass[plan->count] = pass_of(all, 0);
+        choose_kernel(&plan->pass[plan->count++]);
+    }
+}
+
+/* What a pass needs for its weights or its pyramid. */
+static int64_t scratch_bytes(const ff_filter_pass *pass) {
+    const ff_filter_dim *dim = &pass->dim[pass->along];
+    if (pass->is_fused) return 0;
+    if (!ff_filter_sums_runs(dim, pass->real_bytes)) {
+        const int64_t bytes = dim->count * pass->real_bytes;
+        return bytes > FF_PARAMETER_WEIGHT_BYTES ? bytes : 0;
+    }
+    ff_filter_line_args args;
+    int64_t groups = 0;
+    ff_filter_tile_lines(&args, pass);
+    ff_filter_pyramid_levels(&args, pass->real_bytes, &groups);
+    return groups * args.lines.total * pass->real_bytes;
+}
+
+/* Makes `next` read what `pass` writes: the job's output, or else a dense array in `memory`. */
+static void connect(ff_filter_pass *pass, ff_filter_pass *next, char *memory) {
+    int64_t stride = 1, start = 0;
+    for (int d = 0; d < FF_FILTER_DIMS; d++) {
+        ff_filter_dim *dim = &pass->dim[d];
+        if (memory) dim->out_stride = stride;
+        if (dim->size > dim->n) start -= dim->axis->first * stride;
+        next->dim[d].in_stride = dim->out_stride;
+        stride *= dim->size;
+    }
+    if (memory) pass->arrays.out = memory;
+    pass->arrays.out_type = next->arrays.in_type = pass->real_bytes == 4 ? FF_FLOAT32 : FF_FLOAT64;
+    next->arrays.in = (char *)pass->arrays.out + start * pass->real_bytes;
+}
+
+void ff_filter_plan_passes(ff_filter_plan *plan, const ff_filter_job *job) {
+    const ff_filter_pass all = describe(job);
+    split(plan, &all);
+
+    /* The output itself holds every other array, if its type and size allow. */
+    int *target = plan->target;
+    int64_t bytes[] = {0, 0}, scratch = 0;
+    for (int p = plan->count - 1, next = FIRST; p >= 0; next = target[p--]) {
+        const int64_t results = results_of(&plan->pass[p]);
+        const bool fits = !ff_is_compact(job->out_type) && results == results_of(&all);
+        target[p] = p == plan->count - 1 || (fits && next != OUTPUT) ? OUTPUT
+                    : next == FIRST                                  ? SECOND
+                                                                     : FIRST;
+        if (target[p] != OUTPUT)
+            bytes[target[p]] = ff_max(bytes[target[p]],
+                                      ff_ceil_div(results * all.real_bytes, ALIGNMENT) * ALIGNMENT);
+        scratch = ff_max(scratch, scratch_bytes(&plan->pass[p]));
+    }
+    plan->second_offset = bytes[FIRST];
+    plan->scratch_offset = bytes[FIRST] + bytes[SECOND];
+    plan->bytes = plan->scratch_offset + scratch;
+}
+
+void ff_filter_place_arrays(ff_filter_plan *plan, char *workspace) {
+    const int *target = plan->target;
+    for (int p = 0; p + 1 < plan->count; p++)
+        connect(&plan->pass[p], &plan->pass[p + 1],
+                target[p] == OUTPUT ? NULL
+                                    : workspace + (target[p] == SECOND ? plan->second_offset : 0));
+}

@@ -1,0 +1,81 @@
+/* Small filter problems that between them launch every CUDA kernel, and larger ones for each way in
+ * which those kernels divide their work. */
+#include "support/kernels.h"
+#include "support/reference/filter.h"
+
+typedef struct {
+    filter_kind kind;
+    shape shape;
+    int length[FF_MAX_DIM]; /* of each kernel; 0 after the last spatial axis */
+} problem;
+
+static ff_filter_options options_of(const problem *p, ff_bound bound, bool transposes) {
+    const int ndim = p->length[2] ? 3 : p->length[1] ? 2 : 1;
+    ff_filter_options filter = ff_filter_options_make(ndim, bound);
+    filter.transpose = transposes;
+    for (int d = 0; d < ndim; d++) set_kernel(&filter, p->kind, d, p->length[d]);
+    return filter;
+}
+
+KERNEL_TEST(filter) {
+    const problem problems[] = {{CORRELATE, SHAPE(9, 20, 1), {3, 4}},      /* a fused plane */
+                                {CORRELATE, SHAPE(6, 8, 8, 1), {3, 2, 3}}, /* a fused volume */
+                                {CORRELATE, SHAPE(300, 1), {530}}, /* weights in the workspace */
+                                {BOX, SHAPE(300, 1), {250}}};      /* a pyramid */
+    for (int i = 0; i < 2 * LENGTH(problems) && !target.is_deterministic; i++) {
+        release_arrays();
+        const problem *p = &problems[i / 2];
+        const ff_filter_options filter = options_of(p, FF_BOUND_REPLICATE, i % 2);
+        array *field = random_array(p->shape, bits, (layout){C_ORDER, false, span});
+        expect_filtered(p->kind, random_array(p->shape, bits, (layout){0}), field, &filter);
+    }
+}
+
+/* Each problem once, with the next boundary in turn, and a random type, direction and hole. */
+static void check_each(const problem *problems, int count) {
+    static const int types[] = {32, 32, 32, 64, 64, 64, COMPACT_TYPES};
+    const int first_bound = random_int(0, BOUNDS - 1);
+    for (int i = 0; i < count; i++) {
+        release_arrays();
+        const problem *p = &problems[i];
+        const ff_filter_options filter = options_of(p, (first_bound + i) % BOUNDS, one_in(2));
+        const int bits = RANDOM_ITEM(types);
+        array *field = random_array(p->shape, bits, (layout){0});
+        if (!is_integer(bits) && one_in(2)) {
+            field->value[random_int(0, (int)field->count - 1)] = NAN;
+            array_store(field);
+        }
+        expect_filtered(p->kind, random_array(p->shape, bits, (layout){0}), field, &filter);
+    }
+}
+
+CUDA_TEST(fused_tiles_of_every_shape) {
+    const problem problems[] = {
+        {GAUSSIAN, SHAPE(21, 40, 70, 1), {9, 9, 9}},    /* several tiles on each axis */
+        {CORRELATE, SHAPE(12, 35, 30, 3), {4, 5, 7}},   /* interleaved channels */
+        {CORRELATE, SHAPE(5, 12, 20, 19), {3, 3, 3}},   /* several tiles of channels */
+        {GAUSSIAN, SHAPE(30, 9, 40, 1), {17, 3, 5}},    /* the ring takes the middle axis */
+        {GAUSSIAN, SHAPE(20, 30, 40, 1), {13, 15, 17}}, /* too many taps for a ring */
+        {CORRELATE, SHAPE(9, 20, 70, 1), {5, 6, 1}},    /* rows that are not filtered */
+        {CORRELATE, SHAPE(300, 70, 1), {31, 33}},       /* steps along y */
+        {BOX, SHAPE(9, 20, 60, 2), {5, 8}},             /* steps along a batch */
+        {GAUSSIAN, SHAPE(150, 6, 7, 1), {5, 5}},        /* several images in a tile */
+        {CORRELATE, SHAPE(20, 300, 3, 1), {3, 5, 3}},   /* short rows */
+        {CORRELATE, SHAPE(900, 3, 1), {4}}};            /* short lines */
+    check_each(problems, LENGTH(problems));
+}
+
+CUDA_TEST(line_tiles_of_every_shape) {
+    const problem problems[] = {
+        {CORRELATE, SHAPE(9000, 1), {40}},         /* parts of one line */
+        {CORRELATE, SHAPE(2, 3000, 3), {35}},      /* a few interleaved lines */
+        {CORRELATE, SHAPE(300, 40), {230}},        /* many, with several chunks of taps */
+        {CORRELATE, SHAPE(270, 17, 1), {34}},      /* a line for each thread */
+        {CORRELATE, SHAPE(2, 700, 1), {1100}},     /* weights in the workspace */
+        {BOX, SHAPE(40, 36, 40, 1), {34, 35, 51}}, /* three passes */
+        {BOX, SHAPE(300, 40), {230}},              /* a pyramid of interleaved lines */
+        {BOX, SHAPE(3, 1500, 1), {1000}},          /* and one of two levels */
+        {BOX, SHAPE(2, 400, 2), {1100}},           /* long runs */
+        {BOX, SHAPE(300, 16, 1), {101}}};          /* short runs */
+    check_each(problems, LENGTH(problems));
+}
