@@ -1,19 +1,11 @@
 /* Level-1 BLAS: the SIMD leaves. */
 #include "lib-cpu/simd/planar.h"
+#include "lib-cpu/simd/widen.h"
 #include "plan.h"
-
-enum { HALVES = FF_LANES / FF_WIDE_LANES };
-
-/* Converts one half of a float32 vector, or all of a float64 one, to float64. */
-FF_INLINE ff_wide widen(ff_vec v, int half) {
-    ff_narrowed part;
-    memcpy(&part, (const char *)&v + half * sizeof part, sizeof part);
-    return __builtin_convertvector(part, ff_wide);
-}
 
 static ff_dots axpby(const ff_axpby_job *job, int64_t item, int64_t begin, int64_t end) {
     const ff_real a = (ff_real)job->a[item], b = (ff_real)job->b[item];
-    ff_wide sum[FF_MAX_DOTS][HALVES] = {0};
+    ff_wide sum[FF_MAX_DOTS][FF_HALVES] = {0};
     ff_vec min = ff_splat(INFINITY), max = -min;
     for (int64_t i = item * job->stride + begin, last = i + end - begin; i < last; i += FF_LANES) {
         const ff_vec v = ff_axpby_value(job, a, b, i);
@@ -26,8 +18,8 @@ static ff_dots axpby(const ff_axpby_job *job, int64_t item, int64_t begin, int64
             const ff_vec with =
                 job->with[k] ? ff_load((const ff_real *)job->with[k] + i) : ff_splat(1);
             FF_UNROLL
-            for (int half = 0; half < HALVES; half++)
-                sum[k][half] += widen(v, half) * widen(with, half);
+            for (int half = 0; half < FF_HALVES; half++)
+                sum[k][half] += ff_widen(v, half) * ff_widen(with, half);
         }
     }
     ff_dots dots = {{0, 0}, INFINITY, -INFINITY};

@@ -4,21 +4,6 @@
 #include "lib-cuda/runtime/block_sum.h"
 #include "plan.h"
 
-/* Thread 0 gets the maximum over the block. */
-FF_DEVICE ff_real block_max(ff_real own) {
-    ff_real *of_warp = (ff_real *)ff_shared_memory();
-    for (int distance = FF_WARP_THREADS / 2; distance > 0; distance /= 2) {
-        const ff_real other = __shfl_down_sync(0xffffffffU, own, distance);
-        own = other > own ? other : own;
-    }
-    if (threadIdx.x % FF_WARP_THREADS == 0) of_warp[threadIdx.x / FF_WARP_THREADS] = own;
-    __syncthreads();
-    for (int warp = 1; threadIdx.x == 0 && warp < FF_BLOCK_WARPS; warp++)
-        own = of_warp[warp] > own ? of_warp[warp] : own;
-    __syncthreads();
-    return own;
-}
-
 FF_DEVICE void axpby(const ff_axpby_args *args) {
     const ff_dots own = ff_axpby_elements(&args->job, blockIdx.y,
                                           (int64_t)blockIdx.x * FF_BLOCK_THREADS + threadIdx.x,
@@ -31,7 +16,7 @@ FF_DEVICE void axpby(const ff_axpby_args *args) {
         const double sum = ff_block_sum(own.dot[k]);
         if (threadIdx.x == 0) partial->dot[k] = sum;
     }
-    const ff_real min = -block_max((ff_real)-own.min), max = block_max((ff_real)own.max);
+    const ff_real min = -ff_block_max((ff_real)-own.min), max = ff_block_max((ff_real)own.max);
     if (threadIdx.x != 0) return;
     partial->min = min;
     partial->max = max;

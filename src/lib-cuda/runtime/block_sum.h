@@ -1,4 +1,4 @@
-/* The sum of one number from each thread of a block, in a fixed order. */
+/* The sum, in a fixed order, or the maximum of one number from each thread of a block. */
 #ifndef FF_CUDA_RUNTIME_BLOCK_SUM_H
 #define FF_CUDA_RUNTIME_BLOCK_SUM_H
 
@@ -25,6 +25,21 @@ FF_DEVICE double ff_block_sum(double part) {
     for (int warp = 0; warp < FF_BLOCK_WARPS; warp++) total += of_warp[warp];
     __syncthreads();
     return total;
+}
+
+/* Thread 0 gets the maximum over the block. */
+FF_DEVICE ff_real ff_block_max(ff_real own) {
+    ff_real *of_warp = (ff_real *)ff_shared_memory();
+    for (int distance = FF_WARP_THREADS / 2; distance > 0; distance /= 2) {
+        const ff_real other = __shfl_down_sync(0xffffffffU, own, distance);
+        own = other > own ? other : own;
+    }
+    if (threadIdx.x % FF_WARP_THREADS == 0) of_warp[threadIdx.x / FF_WARP_THREADS] = own;
+    __syncthreads();
+    for (int warp = 1; threadIdx.x == 0 && warp < FF_BLOCK_WARPS; warp++)
+        own = of_warp[warp] > own ? of_warp[warp] : own;
+    __syncthreads();
+    return own;
 }
 
 #endif

@@ -1,0 +1,25 @@
+/* mutual_information: the job that src/lib hands to a back end. */
+#ifndef FF_KERNELS_MUTUAL_INFORMATION_DISPATCH_H
+#define FF_KERNELS_MUTUAL_INFORMATION_DISPATCH_H
+
+#include "similarity_dispatch.h"
+
+/* X(..., real, index): one table each, from one compilation of a template. */
+#define FF_MI_VARIANTS(X, ...) FF_EACH_REAL(FF_WIDE_INDEX, X, __VA_ARGS__)
+
+/* Voxels are numbered in the C order of the pair's axes, which is the same in both forms of it. */
+typedef struct {
+    ff_image_pair pair;
+    ff_image_pair joined; /* with as few axes as the images, weight, d_a and d_b allow */
+    int bins;
+    bool is_normalised, has_range[2]; /* here and below, image 0 is a and image 1 is b */
+    double range[2][2];
+} ff_mi_job;
+
+typedef struct {
+    ff_status (*run)(ff_context *ctx, const ff_mi_job *job);
+} ff_mutual_information_driver;
+
+FF_DECLARE_DRIVERS(mutual_information)
+
+#endif
