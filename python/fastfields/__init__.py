@@ -18,6 +18,7 @@ from ._ops.deform import InvertInfo, compose, exp, invert, jacobian_det
 from ._ops.distance import distance_from_costs, distance_transform, signed_distance
 from ._ops.filter import box, correlate, gaussian
 from ._ops.geometry import Mesh, curve_distance, mesh_distance
+from ._ops.mutual_information import mutual_information
 from ._ops.posdef import sym_invert, sym_matvec, sym_solve
 from ._ops.pull import grad, hess, pull, pull_labels
 from ._ops.push import count, push
@@ -49,6 +50,7 @@ __all__ = [
     "invert",
     "jacobian_det",
     "mesh_distance",
+    "mutual_information",
     "pull",
     "pull_labels",
     "push",

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from .._arrays.backend import Array
 from .._options import MAX_DIM, integer_in
-from .plan import Input, Output, plan_input, plan_output
+from .call import Call
+from .plan import Input, Output, Plan, plan_input, plan_output
 from .promotion import choose_types
 from .shapes import broadcast, channel_gap, channel_last, is_empty, spatial_shape
 from .specs import ArraySpec, ResultSpec, Sizes
@@ -51,10 +53,16 @@ def plan_pair(
     return PairPlan(ndim, tuple(inputs), output)
 
 
+def run_pair(call: Call, plan: Plan) -> Array:
+    """Runs a `SimilarityStep` for its value alone."""
+    value = call.backend.run(plan.step, (None, None, *call.inputs(plan)), call.target(plan.output))
+    return call.finish(plan.output, value)
+
+
 def _check_like(array: ArraySpec, sizes: Sizes, a: ArraySpec, a_sizes: Sizes, ndim: int) -> None:
     if spatial_shape(array.name, sizes, ndim) != a_sizes[-ndim - 1 : -1]:
         raise ValueError(
-            f"{array.name}: shape is {array.shape}, whose spatial axes are not those of a, {a.shape}"
+            f"{array.name}: shape is {array.shape}, expected the spatial axes of a, {a.shape}"
         )
     if is_empty(sizes[-1:]):
         raise ValueError(f"{array.name}: shape is {array.shape}, expected at least one channel")

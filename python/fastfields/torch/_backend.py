@@ -10,7 +10,17 @@ from .._arrays.backend import Array, ArrayBackend, ArrayLike, Inputs, Step
 from ._checks import needs_gradient, refuse_gradient
 from ._eager import EAGER, EagerBackend, check_out, run_untraced
 from ._internals import is_eager
-from ._operators import deform, filter, posdef, pushpull, regulariser, resize, solve, splinc
+from ._operators import (
+    deform,
+    filter,
+    posdef,
+    pushpull,
+    regulariser,
+    resize,
+    similarity,
+    solve,
+    splinc,
+)
 from ._operators.operator import Operator
 
 # What runs in place of each C function under autograd and tracing, called as `(step, *inputs)`.
@@ -22,6 +32,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     **pushpull.FUNCTIONS,
     **regulariser.FUNCTIONS,
     **resize.FUNCTIONS,
+    **similarity.FUNCTIONS,
     **solve.FUNCTIONS,
     **splinc.FUNCTIONS,
 }
