@@ -110,10 +110,10 @@ def pairs(device: str, side: int) -> Iterator[Pair]:
     ]:
         yield Pair("interpolate", case, _interpolate, functionals, 1)
 
-    for shape, batch in [(cube, 1), (square, 1), ((28, 28), 1000)]:
+    for sizes, batch in [(cube, 1), (square, 1), ((28, 28), 1000)]:
         for case in (
-            Case("affine", 1, shape, batch=batch),
-            Case("backward", 1, shape, batch=batch),
+            Case("affine", 1, sizes, batch=batch),
+            Case("backward", 1, sizes, batch=batch),
         ):
             yield Pair("affine_grid", case, _affine_grid, functionals, 1)
 

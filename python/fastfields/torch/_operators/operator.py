@@ -228,7 +228,8 @@ class _Transformed(torch.autograd.Function):  # type: ignore[misc]
         if operator.jvp is None:
             raise no_forward_mode(getattr(ctx.options, "name", operator.name))
         with with_outer_tangents():
-            tensors = [None if t is None else unpack_dual(t).primal for t in ctx.saved_tensors]
+            saved = ctx.saved_tensors
+            tensors: list[Any] = [None if t is None else unpack_dual(t).primal for t in saved]
             pairs = zip(tangents, tensors, strict=True)
             tangents = tuple([None if t is None else t.to(x.dtype) for t, x in pairs])
             return operator.jvp(ctx.options, tuple(tensors), tangents)
