@@ -39,4 +39,5 @@ static bool read_step(call *c, step *s) {
 #define MEASURE(name)                                                               \
     BIND(name, 3, 3, step, read_step, &options.value, t[1], t[2], t[3], t[4], t[5], \
          &options.similarity)
+MEASURE(lncc);
 MEASURE(mutual_information);

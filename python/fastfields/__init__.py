@@ -18,6 +18,7 @@ from ._ops.deform import InvertInfo, compose, exp, invert, jacobian_det
 from ._ops.distance import distance_from_costs, distance_transform, signed_distance
 from ._ops.filter import box, correlate, gaussian
 from ._ops.geometry import Mesh, curve_distance, mesh_distance
+from ._ops.lncc import lncc
 from ._ops.mutual_information import mutual_information
 from ._ops.posdef import sym_invert, sym_matvec, sym_solve
 from ._ops.pull import grad, hess, pull, pull_labels
@@ -49,6 +50,7 @@ __all__ = [
     "hess",
     "invert",
     "jacobian_det",
+    "lncc",
     "mesh_distance",
     "mutual_information",
     "pull",

@@ -14,6 +14,8 @@
 #include "../core/bound.h"
 #include "../core/context.h"
 
+#define FF_MAX_WINDOW 4095
+#define FF_MAX_BOX_VOXELS (1 << 24)
 #define FF_MIN_BINS 4
 #define FF_MAX_BINS 256
 
@@ -24,9 +26,9 @@ typedef struct ff_similarity_options {
     int32_t ndim; /* 1 to FF_MAX_DIM */
 
     /* ff_lncc's */
-    int32_t window[FF_MAX_DIM]; /* odd */
+    int32_t window[FF_MAX_DIM]; /* odd, and within the two limits above */
     int32_t bound[FF_MAX_DIM];  /* an ff_bound, which extends both images */
-    int32_t eps_is_absolute;    /* zero: eps is ignored, and relative to the images' variances */
+    int32_t eps_is_absolute;    /* zero: eps is ignored, and each variance gets a floor instead */
     double eps;                 /* finite, and 0 or more */
 
     /* ff_mutual_information's */
@@ -44,7 +46,8 @@ static inline ff_similarity_options ff_similarity_options_make(int ndim) {
 }
 
 /* Local normalised cross-correlation: the weighted mean, over the boxes centred on each voxel, of
- * cov^2 / (var_a var_b + eps). A non-finite voxel of weight 0 is left out of every box.
+ * cov^2 / (var_a var_b + eps). Unless eps is absolute it is 0, and 1e-7 of each image's weighted
+ * variance is added to that of each box. A non-finite voxel of weight 0 is left out of every box.
  *
  * d_a and d_b (*batch, *spatial, channel) get the gradients of each item's value. Either may be
  * NULL. */

@@ -1,6 +1,8 @@
-"""The similarity measures as an operator. Its backward pass computes the measure again, with its
-gradients, so only the inputs are kept."""
+"""The similarity measures as operators. The backward pass computes the measure again, with its
+gradients, so only the inputs are kept. For LNCC that would cost half as much again, so where plain
+autograd will want its gradients, the forward pass computes and keeps them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -8,7 +10,9 @@ from torch import Tensor
 
 from ..._arrays.layout import Layout
 from ..._kernels.similarity import SimilarityStep
+from .._checks import needs_gradient
 from .._eager import EAGER
+from .._internals import is_eager
 from .operator import Operands, Operator, total
 from .schema import Schema
 
@@ -34,7 +38,15 @@ class _Gradients(NamedTuple):
     wanted: tuple[bool, ...]  # for a and b
 
 
-def _empty_gradients(options: _Gradients, d_value: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+_STEP_SCHEMA = Schema(_DECLARATION, _write, _read)
+_GRADIENTS_SCHEMA = Schema(
+    f"{_DECLARATION}, bool[] wanted",
+    lambda options: (*_write(options.step), options.wanted),
+    lambda *arguments: _Gradients(_read(*arguments[:-1]), arguments[-1]),
+)
+
+
+def _empty_gradients(options: _Gradients, *inputs: Tensor) -> tuple[Tensor, ...]:
     """Each has all the batch axes, and its image's order in memory. An unwanted one is empty."""
     step = options.step
     shape = (*step.result.shape[:-1], *inputs[0].shape[-step.ndim - 1 :])
@@ -45,13 +57,21 @@ def _empty_gradients(options: _Gradients, d_value: Tensor, *inputs: Tensor) -> t
     return tuple(gradients)
 
 
-def _run_gradients(options: _Gradients, d_value: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
-    step, gradients = options.step, _empty_gradients(options, d_value, *inputs)
+def _run_with_gradients(options: _Gradients, *inputs: Tensor) -> tuple[Tensor, ...]:
+    gradients = _empty_gradients(options, *inputs)
     outputs = [g if w else None for g, w in zip(gradients, options.wanted, strict=True)]
-    EAGER.run(step, (*outputs, *inputs))
-    for gradient in outputs:
-        if gradient is not None:
-            gradient.mul_(d_value[(..., *(None,) * step.ndim)])
+    return EAGER.run(options.step, (*outputs, *inputs)), *gradients
+
+
+def _for_each_voxel(step: SimilarityStep, d_value: Tensor) -> Tensor:
+    return d_value[(..., *(None,) * step.ndim)]
+
+
+def _run_gradients(options: _Gradients, d_value: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+    gradients = _run_with_gradients(options, *inputs)[1:]
+    for gradient, is_wanted in zip(gradients, options.wanted, strict=True):
+        if is_wanted:
+            gradient.mul_(_for_each_voxel(options.step, d_value))
     return gradients
 
 
@@ -66,14 +86,10 @@ def _refuse_weight(step: SimilarityStep) -> None:
 _GRADIENTS = Operator(
     "similarity_backward",
     ("d_value", "a", "b", "weight"),
-    Schema(
-        f"{_DECLARATION}, bool[] wanted",
-        lambda options: (*_write(options.step), options.wanted),
-        lambda *arguments: _Gradients(_read(*arguments[:-1]), arguments[-1]),
-    ),
+    _GRADIENTS_SCHEMA,
     _refuse_second_derivatives,
     kernel=_run_gradients,
-    fake=_empty_gradients,
+    fake=lambda options, d_value, *inputs: _empty_gradients(options, *inputs),
     outputs=2,
     is_linear=True,
     jvp=_refuse_second_derivatives,
@@ -104,11 +120,63 @@ def _jvp(step: SimilarityStep, inputs: tuple[Tensor, ...], tangents: Operands) -
 SIMILARITY = Operator(
     "similarity",
     ("a", "b", "weight"),
-    Schema(_DECLARATION, _write, _read),
+    _STEP_SCHEMA,
     _backward,
     kernel=lambda step, *inputs: EAGER.run(step, (None, None, *inputs)),
     jvp=_jvp,
 )
-FUNCTIONS = dict.fromkeys(
-    ("lncc", "mutual_information"), lambda step, d_a, d_b, *inputs: SIMILARITY(step, *inputs)
+
+_WITH_GRADIENTS = Operator(
+    "similarity_with_gradients",
+    ("a", "b", "weight"),
+    _GRADIENTS_SCHEMA,
+    _refuse_second_derivatives,
+    kernel=_run_with_gradients,
+    fake=lambda options, *inputs: (
+        EAGER.empty_result(options.step.result, inputs),
+        *_empty_gradients(options, *inputs),
+    ),
+    outputs=3,
 )
+
+
+def _backward_from_kept(
+    options: _Gradients, tensors: tuple[Tensor, ...], wanted: tuple[bool, ...], d_value: Tensor
+) -> Operands:
+    """The kept gradients are constants, so they do not serve a pass that makes a graph. An exported
+    program may also want one that was not kept."""
+    inputs, kept = tensors[:3], tensors[3:5]
+    is_missing = any(wanted[i] and not options.wanted[i] for i in (0, 1))
+    if torch.is_grad_enabled() or is_missing or wanted[2]:
+        return *_backward(options.step, inputs, wanted[:3], d_value), None, None, None
+    factor = _for_each_voxel(options.step, d_value)
+    d_a, d_b = [
+        (kept[i] * factor).sum_to_size(inputs[i].shape) if wanted[i] else None for i in (0, 1)
+    ]
+    return d_a, d_b, None, None, None, None
+
+
+# The value, as a function of the images whose gradients are known.
+_FROM_KEPT = Operator(
+    "similarity_from_gradients",
+    ("a", "b", "weight", "d_a", "d_b", "value"),
+    _GRADIENTS_SCHEMA,
+    _backward_from_kept,
+    kernel=lambda options, *tensors: tensors[-1].clone(),
+    fake=lambda options, *tensors: torch.empty_like(tensors[-1]),
+)
+
+
+def _measure(step: SimilarityStep, d_a: None, d_b: None, *inputs: Tensor) -> Any:
+    return SIMILARITY(step, *inputs)
+
+
+def _lncc(step: SimilarityStep, d_a: None, d_b: None, *inputs: Tensor) -> Any:
+    if not (needs_gradient(inputs[:2]) and (torch.compiler.is_compiling() or is_eager(inputs))):
+        return SIMILARITY(step, *inputs)
+    options = _Gradients(step, (inputs[0].requires_grad, inputs[1].requires_grad))
+    value, *kept = _WITH_GRADIENTS(options, *[None if x is None else x.detach() for x in inputs])
+    return _FROM_KEPT(options, *inputs, *kept, value)
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {"lncc": _lncc, "mutual_information": _measure}

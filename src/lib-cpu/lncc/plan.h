@@ -1,0 +1,46 @@
+/* LNCC on the CPU. Scans take an image in *chunks* of runs along axis 2, and its boxes are computed
+ * in *tiles*. Both depend only on its shape, and their partial results are combined in order, so
+ * the bits do not depend on the threads. */
+#ifndef FF_CPU_LNCC_PLAN_H
+#define FF_CPU_LNCC_PLAN_H
+
+#include "kernels/lncc/statistics.h"
+
+enum { FF_LNCC_RUN = 512 };
+
+typedef struct {
+    ff_lncc_job job;
+    ff_lncc_job flat; /* the same, with contiguous axes joined, for the scans */
+    int64_t runs_per_row, runs, runs_per_chunk, chunks;
+    int64_t extent[3], tiles[3];
+} ff_lncc_plan;
+
+typedef struct {
+    int64_t item, channel;
+    ff_lncc_statistics statistics;
+} ff_lncc_image;
+
+/* The result of one chunk or tile. */
+typedef union {
+    double range[FF_RANGE_SIZE];
+    ff_lncc_spread spread;
+    ff_lncc_totals totals;
+} ff_lncc_partial;
+
+/* Works on chunk or tile `part`. Only tiles use the scratch. */
+typedef void ff_lncc_stage(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t part,
+                           ff_lncc_partial *partial, void *scratch);
+
+typedef struct {
+    bool is_tiled; /* if not, an image is one tile */
+    int64_t (*scratch_bytes)(const ff_lncc_plan *plan);
+    ff_lncc_statistics (*normalisation)(const ff_lncc_job *job, const double range[FF_RANGE_SIZE]);
+    ff_lncc_stage *find_range, *find_spread, *compute_tile, *add_floor_gradients;
+} ff_lncc_table;
+
+FF_INLINE ff_real *ff_lncc_voxel(const ff_operand *operand, const ff_lncc_image *image,
+                                 const int64_t at[3]) {
+    return ff_operand_at(operand, image->item, at) + image->channel * operand->channel_stride;
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* Flat regions, masks, and values that are not finite. */
+#include "support/reference/lncc.h"
+
+static void expect_all(array *a, double value) {
+    double *expected = scratch(a->count, sizeof *expected);
+    for (int64_t i = 0; i < a->count; i++) expected[i] = value;
+    expect_values(a, expected, 0);
+}
+
+static void expect_outputs(const subject *s, double value) {
+    EXPECT_OK(s->call(target.ctx, s));
+    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++) expect_all(s->array[i], value);
+}
+
+TARGET_TEST(a_flat_image_gives_zeros) {
+    ff_similarity_options options = lncc_options(3, 5, FF_BOUND_DCT2);
+    for (int trial = 0; trial < 12; trial++) {
+        release_arrays();
+        array *a, *b;
+        random_pair(SHAPE(4, 5, 19, 1), random_bits(), (layout){0}, &a, &b);
+        array_fill(trial % 2 ? a : b, LIST(0, 0.1, -1e30)[trial % 3]);
+        if (trial >= 6) array_fill(trial % 2 ? b : a, 1e-30);
+        options.eps_is_absolute = one_in(2);
+        const subject s = lncc_subject(one_in(2) ? WITH_BOTH : WITH_SYSTEM, a, b, NULL, &options);
+        expect_outputs(&s, 0);
+    }
+}
+
+/* The reference allows a flat box no error at all. */
+TARGET_TEST(flat_regions_add_nothing_without_eps) {
+    ff_similarity_options options = lncc_options(2, 5, FF_BOUND_DCT2);
+    options.eps_is_absolute = true;
+    array *a, *b;
+    random_pair(SHAPE(30, 40, 1), 32, (layout){0}, &a, &b);
+    for (int64_t i = 0; i < a->count; i++) {
+        if (i % 40 > 15) a->value[i] = 0.3;
+        if (i / 40 > 12) b->value[i] = -1000.1;
+    }
+    array_store(a);
+    array_store(b);
+    const subject s = lncc_subject(WITH_BOTH, a, b, NULL, &options);
+    check_lncc(&s);
+}
+
+TARGET_TEST(junk_beyond_the_boxes_of_a_mask_changes_nothing) {
+    const ff_similarity_options options = lncc_options(2, 5, FF_BOUND_DCT2);
+    array *a, *b, *mask = array_new(SHAPE(12, 30, 1), 32, (layout){0});
+    random_pair(mask->shape, 32, (layout){0}, &a, &b);
+    for (int64_t i = 0; i < mask->count; i++) mask->value[i] = i % 30 < 14;
+    array_store(mask);
+    const subject clean = lncc_subject(WITH_BOTH, a, b, mask, &options);
+    check_lncc(&clean);
+    for (int64_t i = 0; i < mask->count; i++)
+        if (i % 30 >= 16) (i % 2 ? a : b)->value[i] = random_real(-3e38, 3e38);
+    array_store(a);
+    array_store(b);
+    const subject s = lncc_subject(WITH_BOTH, a, b, mask, &options);
+    EXPECT_OK(s.call(target.ctx, &s));
+    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
+        expect_values(s.array[i], clean.array[i]->value, 0);
+}
+
+TARGET_TEST(a_weight_of_all_zeros_gives_zeros) {
+    const ff_similarity_options options = lncc_options(2, 3, FF_BOUND_ZERO);
+    array *a, *b, *weight = array_new(SHAPE(5, 21, 1), 32, (layout){0});
+    random_pair(weight->shape, 32, (layout){0}, &a, &b);
+    array_fill(weight, 0);
+    for (lncc_outputs outputs = WITH_BOTH; outputs <= WITH_SYSTEM; outputs++) {
+        const subject s = lncc_subject(outputs, a, b, weight, &options);
+        expect_outputs(&s, 0);
+        array_fill(a, NAN);
+        expect_outputs(&s, 0);
+    }
+}
+
+TARGET_TEST(a_bad_voxel_or_weight_makes_only_its_item_nan) {
+    ff_similarity_options options = lncc_options(2, 3, FF_BOUND_DCT2);
+    for (int trial = 0; trial < 20; trial++) {
+        release_arrays();
+        array *input[3] = {0};
+        const int which = trial % 3, voxels = 5 * 21;
+        random_pair(SHAPE(2, 5, 21, 1), random_bits(), random_layout(), &input[0], &input[1]);
+        if (which == LNCC_WEIGHT || one_in(2)) {
+            input[LNCC_WEIGHT] = array_new(input[0]->shape, input[0]->bits, (layout){0});
+            array_fill(input[LNCC_WEIGHT], 1);
+        }
+        input[which]->value[random_int(0, voxels - 1)] =
+            LIST(NAN, INFINITY, -INFINITY, -1)[random_int(0, 2 + (which == LNCC_WEIGHT))];
+        array_store(input[which]);
+        options.eps_is_absolute = one_in(2);
+        const subject s = lncc_subject(WITH_BOTH, input[0], input[1], input[2], &options);
+        run_lncc(&s);
+        for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
+            for (int64_t k = 0; k < s.array[i]->count; k++)
+                EXPECT(k < s.array[i]->count / 2 ? isnan(s.array[i]->value[k])
+                                                 : isfinite(s.array[i]->value[k]),
+                       "trial %d: %s[%d] is %g", trial, s.name[i], (int)k, s.array[i]->value[k]);
+    }
+}
