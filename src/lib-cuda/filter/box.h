@@ -23,14 +23,14 @@ FF_DEVICE void sum_group(const ff_filter_line_args *args, const line_part *part)
     wait_for_samples();
     if (!has_results(part)) return;
     const int64_t group = part->begin / LINE_RESULTS + part->segment;
-    ((ff_real *)pyramid->data)[part->line * pyramid->line_stride + group * pyramid->stride] =
+    *(ff_real *)(pyramid->data + part->line * pyramid->line_stride + group * pyramid->stride) =
         weighted_sum(own_samples(part), 0, LINE_RESULTS, (ff_real)1 / LEVEL_SCALE);
 }
 
 /* The weighted sum of the samples in the groups from `begin` up to `end`. */
 FF_DEVICE ff_real sum_of_groups(const ff_filter_pyramid *pyramid, int64_t line, int64_t begin,
                                 int64_t end, ff_real weight) {
-    const ff_real *level = (const ff_real *)pyramid->data + line * pyramid->line_stride;
+    const char *level = pyramid->data + line * pyramid->line_stride;
     ff_real sum = 0;
     FF_NO_UNROLL
     for (int64_t groups = pyramid->groups; begin < end; groups /= LINE_RESULTS) {
@@ -42,7 +42,9 @@ FF_DEVICE ff_real sum_of_groups(const ff_filter_pyramid *pyramid, int64_t line, 
         weight *= LEVEL_SCALE;
         FF_UNROLL_BY(4)
         for (int i = 0; i < count; i++)
-            sum += weight * level[((i < before ? begin : high - before) + i) * pyramid->stride];
+            sum +=
+                weight * load_sample(FF_REAL, level + ((i < before ? begin : high - before) + i) *
+                                                          pyramid->stride);
         begin = low / LINE_RESULTS;
         end = high / LINE_RESULTS;
         level += groups * pyramid->stride;

@@ -20,20 +20,18 @@ static double weight_of(const ff_filter_dim *dim, int64_t t) {
 static ff_status run_fused(ff_context *ctx, const ff_filter_pass *pass) {
     ff_filter_fused_args args = {0};
     ff_filter_tile_fused(&args, pass);
-    for (int d = FF_X; d <= FF_Y; d++)
-        for (int64_t t = 0; t < args.dim[d].count; t++)
-            set_weight(&args.weights[d], pass->real_bytes, t, weight_of(&args.dim[d], t));
-
-    /* The ring has its last tap first, and then takes them in pairs. */
-    const ff_filter_dim *z = &args.dim[FF_Z];
-    args.ring_has_zeros = z->count % 2 == 0;
-    for (int64_t t = 0; t < z->count; t++)
-        args.ring_has_zeros |=
-            set_weight(&args.weights[FF_Z], pass->real_bytes, z->count - 1 - t, weight_of(z, t));
-
+    for (int d = FF_X; d <= FF_Z; d++) {
+        /* The ring has its last tap first, and then takes them in pairs. */
+        const int64_t count = args.dim[d].count, first = d * FF_FUSED_WEIGHTS + FF_FIRST_WEIGHT;
+        args.has_zeros[d] = (count - 1) % (d == FF_Z ? 2 : FF_TAP_GROUP) != 0;
+        for (int64_t t = 0; t < count; t++)
+            args.has_zeros[d] |= set_weight(&args.weights, pass->real_bytes, first + t,
+                                            weight_of(&args.dim[d], d == FF_Z ? count - 1 - t : t));
+    }
     const ff_filter_kernels *kernels = kernels_of(pass);
     const ff_grid grid = {args.total, 1, (size_t)args.shared_bytes};
-    return ff_cuda_launch(ctx, z->axis ? kernels->fused_volume : kernels->fused_plane, grid, &args);
+    return ff_cuda_launch(ctx, args.dim[FF_Z].axis ? kernels->fused_volume : kernels->fused_plane,
+                          grid, &args);
 }
 
 static ff_status launch_lines(ff_context *ctx, ff_kernel kernel, const ff_filter_line_args *args) {
@@ -95,7 +93,7 @@ static ff_status build_pyramid(ff_context *ctx, ff_filter_pass pass, ff_filter_p
         ff_filter_tile_lines(&args, &pass);
         FF_TRY(launch_lines(ctx, kernels_of(&pass)->sum_groups, &args));
         read_level(&pass, &level);
-        level.data = (char *)level.data + level.groups * level.stride * pass.real_bytes;
+        level.data += level.groups * level.stride;
         level.groups /= fan_in;
     }
     return FF_OK;
@@ -114,9 +112,10 @@ static ff_status run_box(ff_context *ctx, const ff_filter_pass *pass, char *scra
     int64_t groups = 0;
     const int levels = ff_filter_pyramid_levels(&args, pass->real_bytes, &groups);
     const bool is_interleaved = args.lines.interleaved >= FF_WARP_THREADS / 2;
-    args.pyramid = (ff_filter_pyramid){
-        scratch, is_interleaved ? 1 : groups, is_interleaved ? args.lines.total : 1,
-        (args.dim.size + args.dim.count - 1) / FF_LINE_RESULTS(pass->real_bytes)};
+    args.pyramid = (ff_filter_pyramid){scratch, (is_interleaved ? 1 : groups) * pass->real_bytes,
+                                       (is_interleaved ? args.lines.total : 1) * pass->real_bytes,
+                                       (args.dim.size + args.dim.count - 1) /
+                                           FF_LINE_RESULTS(pass->real_bytes)};
     FF_TRY(build_pyramid(ctx, *pass, args.pyramid, levels));
     return launch_lines(ctx, kernels_of(pass)->line_box, &args);
 }
@@ -124,8 +123,7 @@ static ff_status run_box(ff_context *ctx, const ff_filter_pass *pass, char *scra
 static ff_status fold_edges(ff_context *ctx, const ff_filter_pass *pass, int along) {
     const ff_filter_dim *dim = &pass->dim[along];
     const bool replicates = dim->axis->bound == FF_BOUND_REPLICATE;
-    ff_filter_fold_args args = {.data = (char *)pass->arrays.out -
-                                        dim->axis->first * dim->out_stride * pass->real_bytes,
+    ff_filter_fold_args args = {.data = pass->arrays.out - dim->axis->first * dim->out_stride,
                                 .axis = *dim->axis,
                                 .lines = ff_filter_lines_along(pass, along),
                                 .head = replicates ? 1 : 1 - dim->axis->first,

@@ -3,6 +3,7 @@
 #ifndef FF_CUDA_FILTER_FUSED_H
 #define FF_CUDA_FILTER_FUSED_H
 
+#include "plane_loader.h"
 #include "window.h"
 
 enum { RESULTS = FF_FUSED_RESULTS, RING_TAPS = FF_RING_TAPS(sizeof(ff_real)) };
@@ -39,72 +40,77 @@ FF_DEVICE void locate_tile(const ff_filter_fused_args *args, unsigned tile,
     }
 }
 
-/* What a thread loads from each plane, or stores in it. */
-typedef struct {
-    int64_t offset; /* in the array, without y and z */
-    int shared, row, sign;
-    bool exists;
-} column_access;
+FF_DEVICE ff_real *shared_at(int offset) {
+    return (ff_real *)ff_shared_memory() + offset;
+}
 
-FF_DEVICE column_access loaded_column(const ff_filter_fused_args *args, const int64_t *origin) {
+/* The thread's column in plane 0 of the input. It has no rows if no result needs it. */
+FF_DEVICE column_rows source_column(const ff_filter_fused_args *args, const int64_t *origin,
+                                    const int32_t *rows) {
     const ff_filter_dim *dim = args->dim;
     const tile_column own = own_column(args, args->loaded);
     const int64_t x = origin[FF_X] + own.x, channel = origin[FF_CHANNEL] + own.channel;
+    const bool is_needed = own.rank < args->loaders && channel < dim[FF_CHANNEL].size &&
+                           x < dim[FF_X].size + dim[FF_X].count - 1;
+    const int groups = (args->height + (int)dim[FF_Y].count + FF_ROW_GROUP - 2) / FF_ROW_GROUP;
     const ff_folded sample = ff_fold(dim[FF_X].bound, x + dim[FF_X].first, dim[FF_X].n);
-    const column_access column = {
-        sample.index * dim[FF_X].in_stride + channel * dim[FF_CHANNEL].in_stride +
+    const column_rows column = {
+        args->arrays.in + sample.index * dim[FF_X].in_stride + channel * dim[FF_CHANNEL].in_stride +
             origin[FF_BATCH] * dim[FF_BATCH].in_stride,
-        (own.rank * args->channels.value + own.channel) * args->row_pitch + own.x, own.rank,
-        sample.sign,
-        own.rank < args->loaders.value && channel < dim[FF_CHANNEL].size &&
-            x < dim[FF_X].size + dim[FF_X].count - 1};
+        (const row_group *)rows + own.rank, (const row_group *)rows + (is_needed ? groups : 0),
+        shared_at(FF_FUSED_SAMPLES_AT + own.rank * FF_ROW_GROUP * args->y_pitch +
+                  own.channel * args->row_pitch + own.x),
+        sample.sign};
     return column;
 }
 
-FF_DEVICE column_access stored_column(const ff_filter_fused_args *args, const int64_t *origin) {
+/* Where a thread's first results go, and its sums along x. `rows` counts the results from its first
+ * to the end of the axis, or is 0 if it has none. */
+typedef struct {
+    char *to;
+    const ff_real *sums;
+    int rows;
+} result_column;
+
+FF_DEVICE result_column target_column(const ff_filter_fused_args *args, const int64_t *origin) {
     const ff_filter_dim *dim = args->dim;
     const tile_column own = own_column(args, args->summed);
-    const int64_t x = origin[FF_X] + own.x, channel = origin[FF_CHANNEL] + own.channel;
     const int row = own.rank * RESULTS;
-    const column_access column = {
-        x * dim[FF_X].out_stride + channel * dim[FF_CHANNEL].out_stride +
-            origin[FF_BATCH] * dim[FF_BATCH].out_stride + row * dim[FF_Y].out_stride,
-        args->sums_at + own.x * args->x_pitch + own.channel * args->channel_pitch + row, row, 1,
-        row < args->height && channel < dim[FF_CHANNEL].size && x < dim[FF_X].size};
+    const int64_t at[] = {origin[FF_X] + own.x, origin[FF_Y] + row, origin[FF_Z],
+                          origin[FF_CHANNEL] + own.channel, origin[FF_BATCH]};
+    result_column column = {
+        args->arrays.out,
+        shared_at(args->sums_at + own.x * args->x_pitch + own.channel * args->channel_pitch + row),
+        0};
+    FF_UNROLL
+    for (int d = 0; d < FF_FILTER_DIMS; d++) column.to += at[d] * dim[d].out_stride;
+    if (row < args->height && at[FF_X] < dim[FF_X].size && at[FF_CHANNEL] < dim[FF_CHANNEL].size)
+        column.rows = (int)(dim[FF_Y].size - at[FF_Y]);
     return column;
 }
 
-/* The rows of results in the tile that starts at y. */
-FF_DEVICE int height_at(const ff_filter_fused_args *args, int64_t y) {
-    return (int)ff_min(args->height, args->dim[FF_Y].size - y);
-}
-
-FF_DEVICE void load_plane(const ff_filter_fused_args *args, column_access column, int64_t y,
-                          int64_t z) {
-    const ff_filter_dim *dim = args->dim;
-    const ff_folded plane = ff_fold(dim[FF_Z].bound, z + dim[FF_Z].first, dim[FF_Z].n);
-    const shared_run to = {(ff_real *)ff_shared_memory() + column.shared,
-                           args->loaders.value * args->channels.value * args->row_pitch};
-    load_line(&args->arrays, &dim[FF_Y], column.offset + plane.index * dim[FF_Z].in_stride,
-              column.sign * plane.sign, y + dim[FF_Y].first + column.row,
-              height_at(args, y) + (int)dim[FF_Y].count - 1 - column.row, args->loaders, to);
+FF_DEVICE void sum_window(const ff_filter_fused_args *args, int d, ff_real sum[RESULTS],
+                          const ff_real *samples) {
+    const ff_real *weights = shared_at(d * FF_FUSED_WEIGHTS + FF_FIRST_WEIGHT);
+    if (args->has_zeros[d]) {
+        correlate_window(RESULTS, true, sum, samples, weights, (int)args->dim[d].count);
+    } else {
+        correlate_window(RESULTS, false, sum, samples, weights, (int)args->dim[d].count);
+    }
 }
 
 /* Consecutive threads take consecutive rows, and transpose their sums. */
 FF_DEVICE void sum_along_x(const ff_filter_fused_args *args) {
-    ff_real *shared = (ff_real *)ff_shared_memory();
-    const int windows = args->rows.value * ((args->width + RESULTS - 1) / RESULTS);
     FF_NO_UNROLL
-    for (int window = (int)threadIdx.x; window < windows; window += FF_BLOCK_THREADS) {
+    for (int window = (int)threadIdx.x; window < args->windows; window += FF_BLOCK_THREADS) {
         const int segment = ff_small_quotient(window, args->rows), x = segment * RESULTS;
         const int row = window - segment * args->rows.value;
         const int y = ff_small_quotient(row, args->channels);
         const int channel = row - y * args->channels.value;
         ff_real sum[RESULTS];
-        correlate_window(RESULTS, sum, shared + row * args->row_pitch + x,
-                         WEIGHTS(args->weights[FF_X]), (int)args->dim[FF_X].count);
+        sum_window(args, FF_X, sum, shared_at(FF_FUSED_SAMPLES_AT + row * args->row_pitch + x));
         ff_real *to =
-            shared + args->sums_at + x * args->x_pitch + channel * args->channel_pitch + y;
+            shared_at(args->sums_at + x * args->x_pitch + channel * args->channel_pitch + y);
         FF_UNROLL
         for (int i = 0; i < RESULTS; i++, to += args->x_pitch) *to = sum[i];
     }
@@ -117,7 +123,8 @@ FF_DEVICE void turn_ring(const ff_filter_fused_args *args, bool has_zeros,
     FF_UNROLL
     for (int k = 0; k < RING_TAPS; k++) {
         if (k % 2 == 1 && k >= (int)args->dim[FF_Z].count) break;
-        const ff_real weight = WEIGHTS(args->weights[FF_Z])[k];
+        const ff_real weight =
+            WEIGHTS(args->weights)[FF_Z * FF_FUSED_WEIGHTS + FF_FIRST_WEIGHT + k];
         FF_UNROLL
         for (int i = 0; i < RESULTS; i++) {
             const ff_real before = k + 1 < RING_TAPS ? ring[k + 1][i] : 0;
@@ -128,47 +135,68 @@ FF_DEVICE void turn_ring(const ff_filter_fused_args *args, bool has_zeros,
     for (int i = 0; i < RESULTS; i++) plane[i] = ring[0][i];
 }
 
+FF_DEVICE void store_column(const ff_filter_fused_args *args, result_column column,
+                            const ff_real sum[RESULTS]) {
+    const int32_t stride = args->out_row_stride;
+    if (column.rows >= RESULTS && is_real(args->arrays.out_type)) {
+        store_results(FF_REAL, RESULTS, sum, column.to, stride, RESULTS);
+    } else {
+        WITH_TYPE(args->arrays.out_type, store_results, RESULTS, sum, column.to, stride,
+                  column.rows);
+    }
+}
+
 FF_DEVICE void filter_tile(bool has_ring, const ff_filter_fused_args *args, const int64_t *origin) {
     const ff_filter_dim *dim = args->dim;
-    const column_access source = loaded_column(args, origin), target = stored_column(args, origin);
     const bool along_y = !has_ring && args->steps_along_y;
-    const int dy = along_y ? args->height : 0, dz = !along_y;
-    const int delay = has_ring ? (int)dim[FF_Z].count - 1 : 0;
-    const int steps =
-        delay +
-        (along_y
-             ? ((int)ff_min((int64_t)args->steps * dy, dim[FF_Y].size - origin[FF_Y]) + dy - 1) / dy
-             : (int)ff_min(args->steps, dim[FF_Z].size - origin[FF_Z]));
+    const int dy = along_y ? args->height : 0, delay = has_ring ? (int)dim[FF_Z].count - 1 : 0;
+    const int left = (int)(along_y ? dim[FF_Y].size - origin[FF_Y] : dim[FF_Z].size - origin[FF_Z]);
+    const int steps = delay + min(args->steps, along_y ? (left - 1) / dy + 1 : left);
+
+    int32_t *rows = (int32_t *)shared_at(args->tables_at), *planes = rows + args->row_entries;
+    tabulate(planes, along_y ? 1 : steps, &dim[FF_Z], origin[FF_Z]);
+    const bool negates_rows =
+        __syncthreads_or(tabulate(rows, args->row_entries, &dim[FF_Y], origin[FF_Y]));
+    const column_rows source = source_column(args, origin, rows);
+    result_column target = target_column(args, origin);
     ff_real ring[RING_TAPS][RESULTS] = {{0}};
 
     /* Each step starts to load the next plane as soon as it has read its own. */
     FF_NO_UNROLL
-    for (int step = -1; step < steps; step++) {
-        const int64_t y = origin[FF_Y] + (int64_t)step * dy, z = origin[FF_Z] + (int64_t)step * dz;
-        if (step >= 0) {
+    for (int next = 0; next <= steps; next++) {
+        if (next > 0) {
             ff_wait_for_copies();
             __syncthreads();
             sum_along_x(args);
             __syncthreads();
         }
-        if (source.exists && step + 1 < steps) load_plane(args, source, y + dy, z + dz);
-        if (step < 0 || !target.exists) continue;
+        if (next < steps) {
+            const int32_t plane = planes[along_y ? 0 : next];
+            column_rows column = source;
+            column.from += index_of_entry(plane) * dim[FF_Z].in_stride;
+            column.sign *= sign_of_entry(plane);
+            column.rows += next * (dy / FF_ROW_GROUP);
+            column.end += next * (dy / FF_ROW_GROUP);
+            load_column(args, column, negates_rows);
+        }
+        if (next == 0 || target.rows <= 0) continue;
         ff_real sum[RESULTS];
-        correlate_window(RESULTS, sum, (const ff_real *)ff_shared_memory() + target.shared,
-                         WEIGHTS(args->weights[FF_Y]), (int)dim[FF_Y].count);
-        if (has_ring && args->ring_has_zeros) {
+        sum_window(args, FF_Y, sum, target.sums);
+        if (has_ring && args->has_zeros[FF_Z]) {
             turn_ring(args, true, ring, sum);
         } else if (has_ring) {
             turn_ring(args, false, ring, sum);
         }
-        if (step < delay) continue;
-        store_results(&args->arrays, RESULTS, sum,
-                      target.offset + y * dim[FF_Y].out_stride + (z - delay) * dim[FF_Z].out_stride,
-                      dim[FF_Y].out_stride, height_at(args, y) - target.row);
+        if (next <= delay) continue;
+        store_column(args, target, sum);
+        target.to += along_y ? dy * dim[FF_Y].out_stride : dim[FF_Z].out_stride;
+        target.rows -= dy;
     }
 }
 
 FF_DEVICE void filter_fused(bool has_ring, const ff_filter_fused_args *args) {
+    if (threadIdx.x < FF_FUSED_SAMPLES_AT)
+        *shared_at((int)threadIdx.x) = WEIGHTS(args->weights)[threadIdx.x];
     FF_NO_UNROLL
     for (unsigned tile = blockIdx.x; tile < args->total; tile += gridDim.x) {
         int64_t origin[FF_FILTER_DIMS];

@@ -4,7 +4,8 @@
 
 enum {
     RESULTS = FF_FUSED_RESULTS,
-    SECTOR = 8,    /* global memory moves in sectors of this many floats */
+    SECTOR = 8, /* global memory moves in sectors of this many floats */
+    MOST_RING_STEPS = 256,
     MOST_STEPS = 8 /* without a ring, more would save little */
 };
 
@@ -40,7 +41,10 @@ static bool assign_roles(ff_filter_fused_args *args, const ff_filter_pass *pass)
     if (!args->is_interleaved && !dim[FF_Z].axis && dim[FF_Z].size > dim[FF_CHANNEL].size)
         FF_SWAP(dim[FF_Z], dim[FF_CHANNEL]);
     if (dim[FF_Z].count > ring_taps) FF_SWAP(dim[FF_Y], dim[FF_Z]);
-    return dim[FF_X].count <= FF_WINDOW_TAPS && dim[FF_Y].count <= FF_WINDOW_TAPS &&
+    const bool fits_32_bits =
+        ff_max(dim[FF_Y].size, dim[FF_Z].size) < INT32_MAX &&
+        ff_max(ff_abs(dim[FF_Y].in_stride), ff_abs(dim[FF_Y].out_stride)) <= INT32_MAX;
+    return fits_32_bits && dim[FF_X].count <= FF_WINDOW_TAPS && dim[FF_Y].count <= FF_WINDOW_TAPS &&
            dim[FF_Z].count <= ring_taps;
 }
 
@@ -69,7 +73,7 @@ static void count_tiles(ff_filter_fused_args *args, tile t) {
     int64_t *stepped = &tiles[args->steps_along_y ? FF_Y : FF_Z];
     const int64_t most =
         dim[FF_Z].axis
-            ? ff_min(ff_max(ff_ceil_div(total, FF_MIN_TILES / 2), dim[FF_Z].count), 1 << 10)
+            ? ff_min(ff_max(ff_ceil_div(total, FF_MIN_TILES / 2), dim[FF_Z].count), MOST_RING_STEPS)
             : ff_min(ff_max(total / FF_MIN_TILES, 1), MOST_STEPS);
     const int64_t parts = ff_ceil_div(*stepped, most);
     args->steps = (int)ff_ceil_div(*stepped, parts);
@@ -92,25 +96,33 @@ static double set_tile(ff_filter_fused_args *args, tile t, int real_bytes) {
     const int64_t segments = ff_ceil_div(t.width, RESULTS), summed = segments * RESULTS;
     const int64_t row_pitch = pitch_for(args, t, t.width, x_taps),
                   pitch = pitch_for(args, t, t.height, y_taps);
-    const int64_t bytes = (rows * row_pitch + summed * t.channels * pitch) * real_bytes;
-    if (t.width < 1 || bytes > FF_MAX_SHARED_BYTES) return INFINITY;
+    if (t.width < 1) return INFINITY;
 
     args->width = (int)t.width;
     args->height = (int)t.height;
     args->channels = ff_small_divisor_make(t.channels);
     args->loaded = columns_of(args, t, loaded);
     args->summed = columns_of(args, t, t.width);
-    args->loaders = ff_small_divisor_make(FF_BLOCK_THREADS / args->loaded.total.value);
+    args->loaders = FF_BLOCK_THREADS / args->loaded.total.value;
     args->rows = ff_small_divisor_make(rows);
-    args->row_pitch = (int)row_pitch;
-    args->sums_at = (int)(rows * row_pitch);
-    args->x_pitch = (int)(args->is_interleaved ? t.channels * pitch : pitch);
-    args->channel_pitch = (int)(args->is_interleaved ? pitch : summed * pitch);
-    args->shared_bytes = (int)bytes;
+    args->windows = (int)(rows * segments);
     count_tiles(args, t);
 
-    const int64_t step = 6 * rows * (loaded + SECTOR) + rows * segments * (45 + 10 * x_taps) +
-                         FF_BLOCK_THREADS * (160 + 10 * (y_taps + z_taps));
+    const int64_t halo = ff_ceil_div(y_taps - 1, FF_ROW_GROUP) * FF_ROW_GROUP;
+    args->row_pitch = (int)row_pitch;
+    args->y_pitch = (int)(t.channels * row_pitch);
+    args->group_pitch = args->loaders * FF_ROW_GROUP * args->y_pitch;
+    args->sums_at = (int)(FF_FUSED_SAMPLES_AT + (t.height + halo) * args->y_pitch);
+    args->x_pitch = (int)(args->is_interleaved ? t.channels * pitch : pitch);
+    args->channel_pitch = (int)(args->is_interleaved ? pitch : summed * pitch);
+    args->tables_at = (int)(args->sums_at + summed * t.channels * pitch);
+    args->row_entries = (int)(t.height * (args->steps_along_y ? args->steps : 1) + halo);
+    const int entries = args->row_entries + args->steps + (int)z_taps - 1;
+    args->shared_bytes = args->tables_at * real_bytes + entries * (int)sizeof(int32_t);
+    if (args->shared_bytes > FF_MAX_SHARED_BYTES) return INFINITY;
+
+    const int64_t step = 7 * rows * (loaded + SECTOR) + args->windows * (45 + 9 * x_taps) +
+                         FF_BLOCK_THREADS * (100 + 9 * (y_taps + z_taps));
     return (double)args->total *
            (double)(350 * FF_BLOCK_THREADS + (args->steps + z_taps - 1) * step);
 }
@@ -132,6 +144,8 @@ static tile widest_tile(const ff_filter_fused_args *args, int64_t segments) {
 double ff_filter_tile_fused(ff_filter_fused_args *args, const ff_filter_pass *pass) {
     if (!assign_roles(args, pass)) return INFINITY;
     args->arrays = pass->arrays;
+    args->in_row_stride = (int32_t)args->dim[FF_Y].in_stride;
+    args->out_row_stride = (int32_t)args->dim[FF_Y].out_stride;
     const int64_t most = ff_min(ff_ceil_div(args->dim[FF_Y].size, RESULTS), FF_WARP_THREADS);
     double least = INFINITY;
     tile best = {0};

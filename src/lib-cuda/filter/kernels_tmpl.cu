@@ -26,7 +26,7 @@ FF_DEVICE void store_weights(const ff_filter_store_args *args) {
 }
 
 /* In blocks, since `replicate` gives an end as many images as there are taps. */
-FF_DEVICE ff_real sum_of_images(const ff_real *line, int64_t stride, ff_filter_images images) {
+FF_DEVICE ff_real sum_of_images(const char *line, int64_t stride, ff_filter_images images) {
     enum { BLOCK = 256 };
     ff_real sum = 0;
     FF_NO_UNROLL
@@ -34,7 +34,7 @@ FF_DEVICE ff_real sum_of_images(const ff_real *line, int64_t stride, ff_filter_i
         const int count = (int)ff_min(BLOCK, images.end - k);
         ff_real block = 0;
         FF_UNROLL_BY(4)
-        for (int i = 0; i < count; i++) block += line[(k + i) * stride];
+        for (int i = 0; i < count; i++) block += load_sample(FF_REAL, line + (k + i) * stride);
         sum += block;
     }
     return (ff_real)images.sign * sum;
@@ -49,9 +49,8 @@ FF_DEVICE void fold_edges(const ff_filter_fold_args *args) {
         const int64_t slow = i / interleaved, outer = slow / args->edges;
         const int64_t edge = slow - outer * args->edges;
         const int64_t j = edge < args->head ? edge : edge + axis->n - args->edges;
-        ff_real *line =
-            (ff_real *)args->data + locate_line(&args->lines, i + (outer - slow) * interleaved).out;
-        line[j * axis->out_stride] +=
+        char *line = args->data + locate_line(&args->lines, i + (outer - slow) * interleaved).out;
+        *(ff_real *)(line + j * axis->out_stride) +=
             sum_of_images(line, axis->out_stride, ff_filter_images_of(axis, j, 0)) +
             sum_of_images(line, axis->out_stride, ff_filter_images_of(axis, j, 2));
     }

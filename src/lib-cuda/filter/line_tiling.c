@@ -40,6 +40,20 @@ int ff_filter_pyramid_levels(const ff_filter_line_args *args, int real_bytes, in
     return levels;
 }
 
+/* No tap is further than half a period, so a boundary is crossed at most once. */
+static void set_pieces(ff_filter_piece *piece, const ff_filter_dim *dim) {
+    const int64_t gap = dim->bound == FF_BOUND_DST1, n = dim->n;
+    const int64_t start[] = {-gap - 1, -gap, 0, n, n + gap, INT64_MAX};
+    const int mirror = dim->bound == FF_BOUND_DFT ? 1 : ff_bound_repeats(dim->bound) ? -1 : 0;
+    for (int p = 0; p < FF_FILTER_PIECES; p++) {
+        if (start[p] == start[p + 1]) continue;
+        const ff_folded sample = ff_fold(dim->bound, start[p], n);
+        const int64_t stride = (start[p] == 0 ? 1 : mirror) * dim->in_stride;
+        *piece++ = (ff_filter_piece){
+            start[p + 1], sample.index * dim->in_stride - start[p] * stride, stride, sample.sign};
+    }
+}
+
 double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pass) {
     const ff_filter_dim *dim = &pass->dim[pass->along];
     const ff_filter_lines lines = ff_filter_lines_along(pass, pass->along);
@@ -67,6 +81,7 @@ double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pas
 
     args->arrays = pass->arrays;
     args->dim = *dim;
+    set_pieces(args->pieces, dim);
     args->lines = lines;
     args->group = ff_small_divisor_make(group);
     args->segments = ff_small_divisor_make(segments);

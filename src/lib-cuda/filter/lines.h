@@ -3,6 +3,7 @@
 #ifndef FF_CUDA_FILTER_LINES_H
 #define FF_CUDA_FILTER_LINES_H
 
+#include "line_loader.h"
 #include "window.h"
 
 typedef struct {
@@ -63,10 +64,9 @@ FF_DEVICE void load_taps(const ff_filter_line_args *args, const line_part *part,
                          int count) {
     __syncthreads();
     if (part->length == 0) return;
-    const shared_run to = {part->shared + part->segment, args->segments.value};
-    load_line(&args->arrays, &args->dim, part->offsets.in, 1,
+    load_line(args, args->arrays.in + part->offsets.in,
               part->begin + args->dim.first + tap + part->segment,
-              part->length + count - 1 - part->segment, args->segments, to);
+              part->length + count - 1 - part->segment, part->shared + part->segment);
 }
 
 FF_DEVICE void wait_for_samples(void) {
@@ -87,10 +87,10 @@ FF_DEVICE void store_part(const ff_filter_line_args *args, const line_part *part
     const int step = args->segments.value;
     FF_UNROLL
     for (int i = 0; i < LINE_RESULTS; i++) sum[i] = part->shared[part->segment + i * step];
-    store_results(&args->arrays, LINE_RESULTS, sum,
-                  part->offsets.out + (part->begin + part->segment) * args->dim.out_stride,
-                  step * args->dim.out_stride,
-                  ff_small_quotient(part->length - part->segment + step - 1, args->segments));
+    const int64_t stride = args->dim.out_stride;
+    char *to = args->arrays.out + part->offsets.out + (part->begin + part->segment) * stride;
+    const int count = ff_small_quotient(part->length - part->segment + step - 1, args->segments);
+    WITH_TYPE(args->arrays.out_type, store_results, LINE_RESULTS, sum, to, step * stride, count);
 }
 
 /* A chunk's weights follow the lines in shared memory, with zeros to complete a group. */
@@ -115,7 +115,8 @@ FF_DEVICE void add_taps(const ff_filter_line_args *args, const line_part *part,
         FF_NO_UNROLL
         for (int t = 0; t < count && has_results(part); t += FF_WINDOW_TAPS) {
             ff_real window[LINE_RESULTS];
-            correlate_window(LINE_RESULTS, window, own_samples(part) + t, weights + t, count - t);
+            correlate_window(LINE_RESULTS, true, window, own_samples(part) + t, weights + t,
+                             count - t);
             FF_UNROLL
             for (int i = 0; i < LINE_RESULTS; i++) sum[i] += window[i];
         }

@@ -27,8 +27,8 @@ static ff_filter_pass describe(const ff_filter_job *job) {
                  : job->loop[d - FF_MAX_DIM];
         all.dim[d] = (ff_filter_dim){.n = loop.size,
                                      .size = loop.size,
-                                     .in_stride = loop.in_stride,
-                                     .out_stride = loop.out_stride,
+                                     .in_stride = loop.in_stride * ff_type_bytes(job->in_type),
+                                     .out_stride = loop.out_stride * ff_type_bytes(job->out_type),
                                      .count = 1,
                                      .axis = axis && !ff_filter_is_identity(axis) ? axis : NULL};
         for (int e = d; e > 0 && is_inside(&all.dim[e], &all.dim[e - 1]); e--)
@@ -124,7 +124,7 @@ static int64_t scratch_bytes(const ff_filter_pass *pass) {
 
 /* Makes `next` read what `pass` writes: the job's output, or else a dense array in `memory`. */
 static void connect(ff_filter_pass *pass, ff_filter_pass *next, char *memory) {
-    int64_t stride = 1, start = 0;
+    int64_t stride = pass->real_bytes, start = 0;
     for (int d = 0; d < FF_FILTER_DIMS; d++) {
         ff_filter_dim *dim = &pass->dim[d];
         if (memory) dim->out_stride = stride;
@@ -134,7 +134,7 @@ static void connect(ff_filter_pass *pass, ff_filter_pass *next, char *memory) {
     }
     if (memory) pass->arrays.out = memory;
     pass->arrays.out_type = next->arrays.in_type = pass->real_bytes == 4 ? FF_FLOAT32 : FF_FLOAT64;
-    next->arrays.in = (char *)pass->arrays.out + start * pass->real_bytes;
+    next->arrays.in = pass->arrays.out + start;
 }
 
 void ff_filter_plan_passes(ff_filter_plan *plan, const ff_filter_job *job) {

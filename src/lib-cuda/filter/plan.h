@@ -9,6 +9,7 @@ enum {
     FF_FILTER_DIMS = FF_MAX_DIM + 2, /* a job's axes and loops */
     FF_WINDOW_TAPS = 33,             /* the most that a thread sums in one go */
     FF_TAP_GROUP = 4,                /* after the first, taps are taken this many at a time */
+    FF_ROW_GROUP = 4,                /* a thread of a fused pass loads this many rows at a time */
     FF_FUSED_RESULTS = 8             /* consecutive results that a thread of a fused pass sums */
 };
 
@@ -19,7 +20,7 @@ enum {
 #define FF_RING_TAPS(real_bytes) ((real_bytes) == 4 ? 9 : 5)
 
 /* One dimension of a pass, which makes `size` results from n samples. Result i has the taps at
- * i + first onwards. */
+ * i + first onwards. All the strides of a pass are in bytes. */
 typedef struct {
     int64_t n, size, in_stride, out_stride, first, count;
     int bound;
@@ -27,8 +28,8 @@ typedef struct {
 } ff_filter_dim;
 
 typedef struct {
-    const void *in;
-    void *out;
+    const char *in;
+    char *out;
     ff_type in_type, out_type;
 } ff_filter_arrays;
 
@@ -75,6 +76,14 @@ enum { FF_PARAMETER_WEIGHT_BYTES = 2048 };
 /* The dimensions of a fused pass. Only the first three are filtered. */
 enum { FF_X, FF_Y, FF_Z, FF_CHANNEL, FF_BATCH };
 
+/* Each axis has room for this many weights. Its first is at FF_FIRST_WEIGHT, which aligns the
+ * groups after it. */
+enum {
+    FF_FIRST_WEIGHT = FF_TAP_GROUP - 1,
+    FF_FUSED_WEIGHTS = FF_FIRST_WEIGHT + FF_WINDOW_TAPS,
+    FF_FUSED_SAMPLES_AT = 2 * FF_FUSED_WEIGHTS /* in shared memory */
+};
+
 /* Numbers the columns of a tile, each of which is one x of one channel. */
 typedef struct {
     ff_small_divisor total, fastest;
@@ -83,8 +92,8 @@ typedef struct {
 typedef struct {
     ff_filter_arrays arrays;
     ff_filter_dim dim[FF_FILTER_DIMS];
+    int32_t in_row_stride, out_row_stride; /* those of y, for narrow products */
     bool is_interleaved; /* channels are nearer in memory than the samples along x */
-    bool ring_has_zeros;
 
     /* A tile is one plane thick, and a block moves it `steps` times, along z or else along y. */
     int width, height, steps;
@@ -92,14 +101,19 @@ typedef struct {
     bool steps_along_y;
     unsigned tiles[FF_FILTER_DIMS], total;
 
-    /* Shared memory has the samples as [y][channel][x], in rows that are `row_pitch` apart. After
-     * them, at `sums_at`, are their sums along x, with y contiguous. */
     ff_filter_columns loaded, summed; /* with the halo, and without */
-    ff_small_divisor loaders;         /* the threads that share a loaded column */
+    int loaders;                      /* the threads that share a loaded column */
     ff_small_divisor rows;            /* of all the channels */
-    int row_pitch, sums_at, x_pitch, channel_pitch, shared_bytes;
+    int windows;                      /* along x, in all those rows */
 
-    FF_WEIGHTS(8 * (FF_WINDOW_TAPS + 1)) weights[FF_MAX_DIM];
+    /* Shared memory has the weights of x and y, the samples as [y][channel][x], their sums along x
+     * with y contiguous, and the tables of rows and of planes. */
+    int row_pitch, y_pitch, group_pitch; /* of the samples; the last is between a thread's groups */
+    int sums_at, x_pitch, channel_pitch;
+    int tables_at, row_entries, shared_bytes;
+
+    bool has_zeros[FF_MAX_DIM]; /* including those that complete the last group of taps */
+    FF_WEIGHTS(8 * FF_MAX_DIM * FF_FUSED_WEIGHTS) weights;
 } ff_filter_fused_args;
 
 /* The lines along one dimension, numbered by the others. */
@@ -109,16 +123,26 @@ typedef struct {
     int64_t total, interleaved; /* the latter are nearer to each other than their samples are */
 } ff_filter_lines;
 
+/* A piece of an extended line. Position k, up to `end`, is `sign` times the sample at the offset
+ * `offset + k * stride`. A boundary gives a piece on each side, and dst1 also one for each zero. */
+typedef struct {
+    int64_t end, offset, stride;
+    int sign;
+} ff_filter_piece;
+
+enum { FF_FILTER_PIECES = 5 };
+
 /* For a long box. Level 0 has a sum for each whole group of FF_LINE_RESULTS samples of the extended
  * line, and each level after it sums the one before in the same way. */
 typedef struct {
-    void *data;
+    char *data;
     int64_t line_stride, stride, groups; /* groups: of level 0 */
 } ff_filter_pyramid;
 
 typedef struct {
     ff_filter_arrays arrays;
     ff_filter_dim dim;
+    ff_filter_piece pieces[FF_FILTER_PIECES];
     ff_filter_lines lines;
 
     /* A tile is a part of `width` lines, which are `pitch` apart in shared memory. Consecutive
@@ -143,7 +167,7 @@ typedef struct {
 
 /* Only the first `head` samples of a line, and the last `edges - head`, have images beyond it. */
 typedef struct {
-    void *data; /* sample 0 of the first line */
+    char *data; /* sample 0 of the first line */
     ff_filter_axis axis;
     ff_filter_lines lines;
     int64_t head, edges;
