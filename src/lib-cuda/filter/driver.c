@@ -117,7 +117,8 @@ static ff_status run_box(ff_context *ctx, const ff_filter_pass *pass, char *scra
                                        (args.dim.size + args.dim.count - 1) /
                                            FF_LINE_RESULTS(pass->real_bytes)};
     FF_TRY(build_pyramid(ctx, *pass, args.pyramid, levels));
-    return launch_lines(ctx, kernels_of(pass)->line_box, &args);
+    const ff_filter_kernels *kernels = kernels_of(pass);
+    return launch_lines(ctx, levels > 0 ? kernels->line_long_box : kernels->line_box, &args);
 }
 
 static ff_status fold_edges(ff_context *ctx, const ff_filter_pass *pass, int along) {

@@ -4,7 +4,8 @@
 
 enum {
     RESULTS = FF_FUSED_RESULTS,
-    SECTOR = 8, /* global memory moves in sectors of this many floats */
+    SECTOR = FF_FILTER_SECTOR,
+    MOST_WAVES = 4,
     MOST_RING_STEPS = 256,
     MOST_STEPS = 8 /* without a ring, more would save little */
 };
@@ -61,8 +62,20 @@ static int64_t pitch_for(const ff_filter_fused_args *args, tile t, int64_t resul
     return groups * FF_TAP_GROUP;
 }
 
-/* A ring repeats its taps' planes at the start of each tile, so its tiles are only just enough to
- * fill a large GPU, which holds half as many of its blocks. */
+/* How many parts to cut the `planes` of a ring into, if each plane has `tiles` tiles. Every part
+ * repeats the planes of its taps, so there are only enough to fill a large GPU a few times over. */
+static int64_t ring_parts(int64_t tiles, int64_t planes, int64_t taps) {
+    const int64_t resident = FF_MIN_TILES / 2, fewest = ff_ceil_div(planes, MOST_RING_STEPS);
+    int64_t best = fewest, least = INT64_MAX;
+    for (int64_t waves = 1; waves <= MOST_WAVES; waves++) {
+        const int64_t parts = ff_max(ff_min(waves * resident / tiles, planes / taps), fewest);
+        const int64_t time =
+            ff_ceil_div(tiles * parts, resident) * (ff_ceil_div(planes, parts) + taps);
+        if (time < least) least = time, best = parts;
+    }
+    return best;
+}
+
 static void count_tiles(ff_filter_fused_args *args, tile t) {
     const ff_filter_dim *dim = args->dim;
     const int64_t extent[] = {t.width, t.height, 1, t.channels, 1};
@@ -71,14 +84,13 @@ static void count_tiles(ff_filter_fused_args *args, tile t) {
         total *= tiles[d] = ff_ceil_div(dim[d].size, extent[d]);
     args->steps_along_y = !dim[FF_Z].axis && tiles[FF_Y] > tiles[FF_Z];
     int64_t *stepped = &tiles[args->steps_along_y ? FF_Y : FF_Z];
-    const int64_t most =
-        dim[FF_Z].axis
-            ? ff_min(ff_max(ff_ceil_div(total, FF_MIN_TILES / 2), dim[FF_Z].count), MOST_RING_STEPS)
-            : ff_min(ff_max(total / FF_MIN_TILES, 1), MOST_STEPS);
-    const int64_t parts = ff_ceil_div(*stepped, most);
-    args->steps = (int)ff_ceil_div(*stepped, parts);
-    args->total = (unsigned)(total / *stepped * parts);
-    *stepped = parts;
+    total /= *stepped;
+    args->steps =
+        (int)(dim[FF_Z].axis ? ff_ceil_div(*stepped, ring_parts(total, *stepped, dim[FF_Z].count))
+                             : ff_min(ff_max(total * *stepped / FF_MIN_TILES, 1),
+                                      ff_min(*stepped, MOST_STEPS)));
+    *stepped = ff_ceil_div(*stepped, args->steps);
+    args->total = (unsigned)(total * *stepped);
     for (int d = 0; d < FF_FILTER_DIMS; d++) args->tiles[d] = (unsigned)tiles[d];
 }
 
@@ -136,6 +148,10 @@ static tile widest_tile(const ff_filter_fused_args *args, int64_t segments) {
     if (args->is_interleaved) t.channels = ff_ceil_div(all, ff_ceil_div(all, SECTOR));
     t.width =
         ff_min(dim[FF_X].size, ff_min(columns / t.channels, FF_BLOCK_THREADS / t.channels - halo));
+    if (t.width > 0) { /* no wider than equal tiles need, in whole windows */
+        const int64_t equal = ff_ceil_div(dim[FF_X].size, ff_ceil_div(dim[FF_X].size, t.width));
+        t.width = ff_min(t.width, ff_ceil_div(equal, RESULTS) * RESULTS);
+    }
     if (t.width == dim[FF_X].size)
         t.channels = ff_min(all, ff_min(columns / t.width, FF_BLOCK_THREADS / (t.width + halo)));
     return t;

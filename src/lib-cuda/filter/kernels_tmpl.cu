@@ -2,7 +2,7 @@
 #include "box.h"
 #include "fused.h"
 
-typedef enum { TAPS, BOX, GROUPS } line_work;
+typedef enum { TAPS, BOX, LONG_BOX, GROUPS } line_work;
 
 FF_DEVICE void filter_lines(line_work work, const ff_filter_line_args *args) {
     FF_NO_UNROLL
@@ -12,7 +12,7 @@ FF_DEVICE void filter_lines(line_work work, const ff_filter_line_args *args) {
         FF_UNROLL
         for (int i = 0; i < LINE_RESULTS; i++) sum[i] = -(ff_real)0;
         if (work == TAPS) add_taps(args, &part, sum);
-        if (work == BOX) add_runs(args, &part, sum);
+        if (work == BOX || work == LONG_BOX) add_runs(work == LONG_BOX, args, &part, sum);
         if (work == GROUPS) {
             sum_group(args, &part);
         } else {
@@ -34,7 +34,7 @@ FF_DEVICE ff_real sum_of_images(const char *line, int64_t stride, ff_filter_imag
         const int count = (int)ff_min(BLOCK, images.end - k);
         ff_real block = 0;
         FF_UNROLL_BY(4)
-        for (int i = 0; i < count; i++) block += load_sample(FF_REAL, line + (k + i) * stride);
+        for (int i = 0; i < count; i++) block += load_raw(FF_REAL, line + (k + i) * stride);
         sum += block;
     }
     return (ff_real)images.sign * sum;
@@ -59,13 +59,14 @@ FF_DEVICE void fold_edges(const ff_filter_fold_args *args) {
 #define KERNEL(name, blocks, type, call) FF_KERNEL(FF_CUDA_NAME(name), blocks, type, call)
 KERNEL(fused_plane, FF_REAL_BITS == 32 ? 4 : 2, ff_filter_fused_args, filter_fused(false, args))
 KERNEL(fused_volume, 2, ff_filter_fused_args, filter_fused(true, args))
-KERNEL(line_taps, 3, ff_filter_line_args, filter_lines(TAPS, args))
+KERNEL(line_taps, FF_REAL_BITS == 32 ? 3 : 2, ff_filter_line_args, filter_lines(TAPS, args))
 KERNEL(line_box, 4, ff_filter_line_args, filter_lines(BOX, args))
+KERNEL(line_long_box, 3, ff_filter_line_args, filter_lines(LONG_BOX, args))
 KERNEL(sum_groups, 4, ff_filter_line_args, filter_lines(GROUPS, args))
 KERNEL(store_weights, 4, ff_filter_store_args, store_weights(args))
 KERNEL(fold_edges, 4, ff_filter_fold_args, fold_edges(args))
 
 #define ENTRY(name) (ff_kernel) FF_CUDA_NAME(name)
 const ff_filter_kernels FF_CUDA_NAME(ff_filter)[] = {
-    {ENTRY(fused_plane), ENTRY(fused_volume), ENTRY(line_taps), ENTRY(line_box), ENTRY(sum_groups),
-     ENTRY(store_weights), ENTRY(fold_edges)}};
+    {ENTRY(fused_plane), ENTRY(fused_volume), ENTRY(line_taps), ENTRY(line_box),
+     ENTRY(line_long_box), ENTRY(sum_groups), ENTRY(store_weights), ENTRY(fold_edges)}};

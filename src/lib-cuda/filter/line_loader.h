@@ -37,11 +37,11 @@ FF_DEVICE void convert_samples(ff_type type, sample_run run, int sign) {
         FF_UNROLL
         for (int k = 0; k < LOAD_BATCH; k++, run.from += run.stride) {
             FF_HIDE_GLOBAL(run.from);
-            batch[k] = k < run.count ? load_sample(type, run.from) : 0;
+            batch[k] = k < run.count ? load_raw(type, run.from) : 0;
         }
         FF_UNROLL
         for (int k = 0; k < LOAD_BATCH; k++, run.to += run.step)
-            if (k < run.count) *run.to = (ff_real)sign * batch[k];
+            if (k < run.count) *run.to = (ff_real)sign * decode_raw(type, batch[k]);
     }
 }
 

@@ -1,7 +1,11 @@
 /* filter: cuts the lines of a pass into tiles that fit shared memory. */
 #include "plan.h"
 
-enum { MAX_CHUNK = 6 * FF_WINDOW_TAPS }; /* a block loads a chunk's weights at once */
+enum {
+    MOST_TAPS = 6 * FF_WINDOW_TAPS, /* in a chunk, whose weights a block loads in one go */
+    LONGEST_RUN = 1024,             /* in a tile: a pyramid is cheaper for longer ones */
+    SECTOR = FF_FILTER_SECTOR
+};
 
 ff_filter_lines ff_filter_lines_along(const ff_filter_pass *pass, int along) {
     ff_filter_lines lines = {.total = 1, .interleaved = 1};
@@ -25,11 +29,15 @@ bool ff_filter_sums_runs(const ff_filter_dim *dim, int real_bytes) {
     return dim->axis && !dim->axis->taps && dim->count >= FF_LINE_RESULTS(real_bytes);
 }
 
+static int64_t longest_run(const ff_filter_axis *axis) {
+    int64_t longest = 0;
+    for (int r = 0; r < FF_FILTER_RUNS; r++) longest = ff_max(longest, axis->run[r].count);
+    return longest;
+}
+
 int ff_filter_pyramid_levels(const ff_filter_line_args *args, int real_bytes, int64_t *groups) {
     const int64_t fan_in = FF_LINE_RESULTS(real_bytes);
-    int64_t longest = 0, size = args->dim.size + args->dim.count - 1;
-    for (int r = 0; r < FF_FILTER_RUNS; r++)
-        longest = ff_max(longest, args->dim.axis->run[r].count);
+    int64_t longest = longest_run(args->dim.axis), size = args->dim.size + args->dim.count - 1;
     int levels = 0;
     for (*groups = 0; longest > args->chunk || (levels > 0 && longest >= 2 * fan_in);) {
         size /= fan_in;
@@ -58,26 +66,35 @@ double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pas
     const ff_filter_dim *dim = &pass->dim[pass->along];
     const ff_filter_lines lines = ff_filter_lines_along(pass, pass->along);
     const int64_t results = FF_LINE_RESULTS(pass->real_bytes);
-    const int64_t capacity = FF_MAX_SHARED_BYTES / pass->real_bytes - MAX_CHUNK - FF_TAP_GROUP;
+    const int64_t capacity = FF_MAX_SHARED_BYTES / pass->real_bytes - MOST_TAPS - FF_TAP_GROUP;
+    const bool is_box = ff_filter_sums_runs(dim, pass->real_bytes);
+    const int64_t taps = is_box ? longest_run(dim->axis) : dim->count;
 
-    /* Up to a warp of interleaved lines, and equal parts of them. */
-    const int64_t most = FF_BLOCK_THREADS / ff_min(lines.interleaved, FF_WARP_THREADS);
-    const int64_t parts = ff_ceil_div(dim->size, most * results);
+    /* Up to a warp of interleaved lines, or fewer if that makes them as long as their halo. */
+    int64_t lanes = FF_WARP_THREADS;
+    while (lanes > SECTOR && FF_BLOCK_THREADS / lanes * results < taps) lanes /= 2;
+    lanes = ff_min(lanes, lines.interleaved);
+    const int64_t parts = ff_ceil_div(dim->size, FF_BLOCK_THREADS / lanes * results);
     const int64_t segments = ff_ceil_div(dim->size, parts * results), length = segments * results;
 
     /* The pitch is an odd multiple of a warp's threads on one line, to spread them over the banks.
-     */
+     * A box's line ends in the sums of its groups. */
     int64_t banks = 1;
-    while (2 * banks <= ff_min(segments, FF_WARP_THREADS / lines.interleaved)) banks *= 2;
-    const int64_t padding = FF_TAP_GROUP + 2 * banks, least = ff_min(dim->count, 2 * results);
-    int64_t width = ff_min(ff_min(FF_BLOCK_THREADS / segments, lines.total),
-                           capacity / (length + least + padding));
-    const int64_t group =
-        lines.interleaved < FF_WARP_THREADS / 2 ? ff_min(lines.interleaved, width) : width;
-    width -= width % group;
-    const int64_t chunk =
-        ff_min(ff_min(dim->count, MAX_CHUNK), capacity / width - length - padding);
-    const int64_t pitch = (ff_ceil_div(length + chunk + FF_TAP_GROUP - 2, banks) | 1) * banks;
+    while (2 * banks <= ff_min(segments, FF_WARP_THREADS / lanes)) banks *= 2;
+    const int64_t wanted = ff_min(taps, is_box ? LONGEST_RUN : MOST_TAPS);
+    const int64_t extra = FF_TAP_GROUP + (is_box ? (length + wanted) / results : 0);
+    const int64_t fixed = length + extra + 2 * banks;
+
+    /* Up to half of the lines make way for a whole run. */
+    int64_t width = ff_min(FF_BLOCK_THREADS / segments, lines.total);
+    const bool holds_run = is_box && wanted == taps && 2 * (capacity / (fixed + taps)) >= width;
+    const int64_t least = holds_run ? taps : ff_min(taps, 2 * results);
+    width = ff_min(width, capacity / (fixed + least));
+    const bool has_few = lines.interleaved < FF_WARP_THREADS / 2 && lines.interleaved <= width;
+    if (width < lines.total) width -= width % (has_few ? lines.interleaved : ff_min(SECTOR, width));
+    const int64_t group = has_few ? lines.interleaved : width;
+    const int64_t chunk = is_box ? least : ff_min(wanted, capacity / width - fixed);
+    const int64_t pitch = (ff_ceil_div(length + chunk + extra - 1, banks) | 1) * banks;
 
     args->arrays = pass->arrays;
     args->dim = *dim;
@@ -87,11 +104,12 @@ double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pas
     args->segments = ff_small_divisor_make(segments);
     args->width = (int)width;
     args->pitch = (int)pitch;
-    args->shared_bytes = (int)(width * pitch + chunk + FF_TAP_GROUP) * pass->real_bytes;
+    args->shared_bytes =
+        (int)(width * pitch + (is_box ? 0 : chunk + FF_TAP_GROUP)) * pass->real_bytes;
     args->chunk = (int)chunk;
     args->parts = (unsigned)parts;
     args->total = (unsigned)(parts * ff_ceil_div(lines.total, width));
 
-    const int64_t per_tap = ff_filter_sums_runs(dim, pass->real_bytes) ? 3 : results + 4;
-    return (double)args->total * FF_BLOCK_THREADS * (double)(600 + per_tap * dim->count);
+    const int64_t cost = is_box ? 1000 : 600 + (results + 4) * taps;
+    return (double)args->total * FF_BLOCK_THREADS * (double)cost;
 }

@@ -9,6 +9,7 @@ enum {
     FF_FILTER_DIMS = FF_MAX_DIM + 2, /* a job's axes and loops */
     FF_WINDOW_TAPS = 33,             /* the most that a thread sums in one go */
     FF_TAP_GROUP = 4,                /* after the first, taps are taken this many at a time */
+    FF_FILTER_SECTOR = 8,            /* global memory moves this many floats at a time */
     FF_ROW_GROUP = 4,                /* a thread of a fused pass loads this many rows at a time */
     FF_FUSED_RESULTS = 8             /* consecutive results that a thread of a fused pass sums */
 };
@@ -174,7 +175,8 @@ typedef struct {
 } ff_filter_fold_args;
 
 typedef struct {
-    ff_kernel fused_plane, fused_volume, line_taps, line_box, sum_groups, store_weights, fold_edges;
+    ff_kernel fused_plane, fused_volume, line_taps, line_box, line_long_box, sum_groups,
+        store_weights, fold_edges;
 } ff_filter_kernels;
 
 FF_BEGIN_C

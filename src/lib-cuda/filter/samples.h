@@ -27,8 +27,15 @@ FF_DEVICE bool is_real(ff_type type) {
     return FF_REAL_BITS == 64 || type == FF_REAL;
 }
 
-FF_DEVICE ff_real load_sample(ff_type type, const char *from) {
-    return is_real(type) ? *(const ff_real *)from : (ff_real)ff_load_element(type, from, 0);
+/* A sample that is yet to be decoded, so that a thread can start other loads before it arrives. A
+ * compact one is held in the bits of a float. */
+FF_DEVICE ff_real load_raw(ff_type type, const char *from) {
+    if (is_real(type)) return *(const ff_real *)from;
+    return ff_float_of_bits((uint32_t)ff_load_bits(from, ff_type_bytes(type), 0));
+}
+
+FF_DEVICE ff_real decode_raw(ff_type type, ff_real raw) {
+    return is_real(type) ? raw : ff_decode(type, ff_bits_of_float((float)raw));
 }
 
 /* Stores the first `count` results, or all `most` of them. */
@@ -37,8 +44,12 @@ FF_DEVICE void store_results(ff_type type, int most, const ff_real *results, cha
     FF_UNROLL
     for (int k = 0; k < most; k++, to += stride) {
         FF_HIDE_GLOBAL(to);
-        if (k < count && is_real(type)) *(ff_real *)to = results[k];
-        if (k < count && !is_real(type)) ff_store_element(type, to, 0, (float)results[k]);
+        if (is_real(type)) {
+            if (k < count) *(ff_real *)to = results[k];
+        } else {
+            const uint32_t bits = ff_encode(type, (float)results[k]);
+            if (k < count) ff_store_bits(to, ff_type_bytes(type), 0, bits);
+        }
     }
 }
 

@@ -21,7 +21,8 @@ KERNEL_TEST(filter) {
     const problem problems[] = {{CORRELATE, SHAPE(9, 20, 1), {3, 4}},      /* a fused plane */
                                 {CORRELATE, SHAPE(6, 8, 8, 1), {3, 2, 3}}, /* a fused volume */
                                 {CORRELATE, SHAPE(300, 1), {530}}, /* weights in the workspace */
-                                {BOX, SHAPE(300, 1), {250}}};      /* a pyramid */
+                                {BOX, SHAPE(50, 1), {40}},         /* a box in a tile */
+                                {BOX, SHAPE(1100, 1), {1050}}};    /* and from a pyramid */
     for (int i = 0; i < 2 * LENGTH(problems) && !target.is_deterministic; i++) {
         release_arrays();
         const problem *p = &problems[i / 2];
@@ -73,9 +74,11 @@ CUDA_TEST(line_tiles_of_every_shape) {
         {CORRELATE, SHAPE(270, 17, 1), {34}},      /* a line for each thread */
         {CORRELATE, SHAPE(2, 700, 1), {1100}},     /* weights in the workspace */
         {BOX, SHAPE(40, 36, 40, 1), {34, 35, 51}}, /* three passes */
-        {BOX, SHAPE(300, 40), {230}},              /* a pyramid of interleaved lines */
-        {BOX, SHAPE(3, 1500, 1), {1000}},          /* and one of two levels */
-        {BOX, SHAPE(2, 400, 2), {1100}},           /* long runs */
+        {BOX, SHAPE(600, 20), {230}},              /* fewer lines, for a long box */
+        {BOX, SHAPE(1100, 9), {1050}},             /* a pyramid of interleaved lines */
+        {BOX, SHAPE(2, 1500, 1), {1200}},          /* and of others */
+        {BOX, SHAPE(1300, 1), {4100}},             /* runs that need one */
+        {BOX, SHAPE(2, 400, 2), {1100}},           /* runs that fit */
         {BOX, SHAPE(300, 16, 1), {101}}};          /* short runs */
     check_each(problems, LENGTH(problems));
 }
