@@ -7,17 +7,19 @@ typedef enum { TAPS, BOX, LONG_BOX, GROUPS } line_work;
 FF_DEVICE void filter_lines(line_work work, const ff_filter_line_args *args) {
     FF_NO_UNROLL
     for (unsigned tile = blockIdx.x; tile < args->total; tile += gridDim.x) {
-        const line_part part = own_part(args, tile);
-        ff_real sum[LINE_RESULTS];
-        FF_UNROLL
-        for (int i = 0; i < LINE_RESULTS; i++) sum[i] = -(ff_real)0;
-        if (work == TAPS) add_taps(args, &part, sum);
-        if (work == BOX || work == LONG_BOX) add_runs(work == LONG_BOX, args, &part, sum);
+        line_part part = own_part(args, tile, args->group);
         if (work == GROUPS) {
             sum_group(args, &part);
-        } else {
-            store_part(args, &part, sum);
+            continue;
         }
+        ff_real sum[LINE_RESULTS];
+        FF_UNROLL
+        for (int i = 0; i < LINE_RESULTS; i++) sum[i] = -(ff_real)0; /* so that a copy keeps a -0 */
+        if (work == TAPS) add_taps(args, &part, sum);
+        if (work != TAPS) add_runs(work == LONG_BOX, args, &part, sum);
+        share_results(&part, sum);
+        if (args->reorders) part = own_part(args, tile, ff_small_divisor_make(1));
+        store_part(args, &part);
     }
 }
 

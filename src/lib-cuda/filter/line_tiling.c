@@ -102,6 +102,7 @@ double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pas
     args->lines = lines;
     args->group = ff_small_divisor_make(group);
     args->segments = ff_small_divisor_make(segments);
+    args->reorders = pass->reorders;
     args->width = (int)width;
     args->pitch = (int)pitch;
     args->shared_bytes =

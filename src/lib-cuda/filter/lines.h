@@ -32,11 +32,12 @@ typedef struct {
     int segment, length;
 } line_part;
 
-FF_DEVICE line_part own_part(const ff_filter_line_args *args, unsigned tile) {
+FF_DEVICE line_part own_part(const ff_filter_line_args *args, unsigned tile,
+                             ff_small_divisor lanes) {
     const int thread = (int)threadIdx.x, most = args->segments.value * LINE_RESULTS;
-    const int rank = ff_small_quotient(thread, args->group);
+    const int rank = ff_small_quotient(thread, lanes);
     const int group = ff_small_quotient(rank, args->segments);
-    const int line = thread + (group - rank) * args->group.value;
+    const int line = thread + (group - rank) * lanes.value;
     const unsigned lines = args->parts == 1 ? tile : tile / args->parts;
     line_part part;
     part.line = (int64_t)lines * args->width + line;
@@ -74,17 +75,20 @@ FF_DEVICE void wait_for_samples(void) {
     __syncthreads();
 }
 
-/* The results go through shared memory, so that they are stored as the samples were loaded. */
-FF_DEVICE void store_part(const ff_filter_line_args *args, const line_part *part,
-                          ff_real sum[LINE_RESULTS]) {
+/* The results go through shared memory, so that consecutive threads store neighbours. */
+FF_DEVICE void share_results(const line_part *part, const ff_real sum[LINE_RESULTS]) {
     __syncthreads();
     if (has_results(part)) {
         FF_UNROLL
         for (int i = 0; i < LINE_RESULTS; i++) own_samples(part)[i] = sum[i];
     }
     __syncthreads();
+}
+
+FF_DEVICE void store_part(const ff_filter_line_args *args, const line_part *part) {
     if (part->segment >= part->length) return;
     const int step = args->segments.value;
+    ff_real sum[LINE_RESULTS];
     FF_UNROLL
     for (int i = 0; i < LINE_RESULTS; i++) sum[i] = part->shared[part->segment + i * step];
     const int64_t stride = args->dim.out_stride;

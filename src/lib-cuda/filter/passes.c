@@ -9,11 +9,39 @@ enum { FIRST, SECOND, OUTPUT }; /* where a pass writes */
 
 enum {
     MEMORY_COST = 40, /* of writing an element and reading it again, in instructions */
+    NEAR = 4,         /* elements this far apart still share most sectors */
     ALIGNMENT = 256   /* of the parts of the workspace */
 };
 
-static bool is_inside(const ff_filter_dim *a, const ff_filter_dim *b) {
-    return a->n > 1 && (b->n == 1 || ff_abs(a->out_stride) < ff_abs(b->out_stride));
+/* Dimensions that do not move through the array come last. */
+static uint64_t rank_of(const ff_filter_dim *dim, bool by_input) {
+    return (uint64_t)ff_abs(by_input ? dim->in_stride : dim->out_stride) - 1;
+}
+
+/* Sorts by one array's strides, and keeps track of `along`. */
+static void sort_dims(ff_filter_pass *pass, bool by_input) {
+    ff_filter_dim *dim = pass->dim;
+    for (int d = 1; d < FF_FILTER_DIMS; d++) {
+        for (int e = d; e > 0 && rank_of(&dim[e], by_input) < rank_of(&dim[e - 1], by_input); e--) {
+            FF_SWAP(dim[e], dim[e - 1]);
+            if (pass->along == e || pass->along == e - 1) pass->along = 2 * e - 1 - pass->along;
+        }
+    }
+}
+
+/* Passes follow the output's order, unless its rows are scattered through the input. Then they
+ * follow the input's, and the last one reorders. */
+static void choose_order(ff_filter_pass *all) {
+    const ff_filter_dim *dim = all->dim;
+    sort_dims(all, false);
+    int row = 0;
+    for (int64_t inner = dim[0].n; inner <= NEAR && row + 1 < FF_FILTER_DIMS;)
+        inner *= dim[++row].n;
+    for (int d = row + 1; d < FF_FILTER_DIMS; d++)
+        all->reorders |=
+            dim[d].in_stride != 0 && ff_abs(dim[d].in_stride) < ff_abs(dim[row].in_stride) / NEAR;
+    all->along = all->reorders ? row : 0;
+    if (all->reorders) sort_dims(all, true);
 }
 
 /* The whole job as one pass. */
@@ -31,15 +59,15 @@ static ff_filter_pass describe(const ff_filter_job *job) {
                                      .out_stride = loop.out_stride * ff_type_bytes(job->out_type),
                                      .count = 1,
                                      .axis = axis && !ff_filter_is_identity(axis) ? axis : NULL};
-        for (int e = d; e > 0 && is_inside(&all.dim[e], &all.dim[e - 1]); e--)
-            FF_SWAP(all.dim[e], all.dim[e - 1]);
     }
+    choose_order(&all);
     return all;
 }
 
 /* The pass that filters a set of dimensions. */
 static ff_filter_pass pass_of(const ff_filter_pass *all, unsigned set) {
     ff_filter_pass pass = *all;
+    pass.reorders = false;
     for (int d = 0; d < FF_FILTER_DIMS; d++) {
         ff_filter_dim *dim = &pass.dim[d];
         if (!(set >> d & 1)) dim->axis = NULL;
@@ -101,10 +129,18 @@ static void split(ff_filter_plan *plan, const ff_filter_pass *all) {
     if (plan->count == 0) fused = 0;
     for (int d = 0; d < FF_FILTER_DIMS; d++)
         if (all->dim[d].axis && !(fused >> d & 1)) plan->pass[plan->count++] = alone[d];
-    if (plan->count == 0 || results_of(&plan->pass[plan->count - 1]) > results_of(all)) {
-        plan->pass[plan->count] = pass_of(all, 0);
-        choose_kernel(&plan->pass[plan->count++]);
+}
+
+/* Adds a copy if the last pass cannot write the output. */
+static void finish(ff_filter_plan *plan, const ff_filter_pass *all) {
+    ff_filter_pass *last = &plan->pass[ff_max(plan->count - 1, 0)];
+    if (plan->count == 0 || results_of(last) > results_of(all) ||
+        (all->reorders && (last->is_fused || last->along != all->along))) {
+        last = &plan->pass[plan->count++];
+        *last = pass_of(all, 0);
+        if (!all->reorders) choose_kernel(last);
     }
+    last->reorders = all->reorders;
 }
 
 /* What a pass needs for its weights or its pyramid. */
@@ -140,13 +176,15 @@ static void connect(ff_filter_pass *pass, ff_filter_pass *next, char *memory) {
 void ff_filter_plan_passes(ff_filter_plan *plan, const ff_filter_job *job) {
     const ff_filter_pass all = describe(job);
     split(plan, &all);
+    finish(plan, &all);
 
-    /* The output itself holds every other array, if its type and size allow. */
+    /* The output itself holds every other array, if its type, order and size allow. */
     int *target = plan->target;
     int64_t bytes[] = {0, 0}, scratch = 0;
     for (int p = plan->count - 1, next = FIRST; p >= 0; next = target[p--]) {
         const int64_t results = results_of(&plan->pass[p]);
-        const bool fits = !ff_is_compact(job->out_type) && results == results_of(&all);
+        const bool fits =
+            !ff_is_compact(job->out_type) && !all.reorders && results == results_of(&all);
         target[p] = p == plan->count - 1 || (fits && next != OUTPUT) ? OUTPUT
                     : next == FIRST                                  ? SECOND
                                                                      : FIRST;

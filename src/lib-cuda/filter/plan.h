@@ -40,6 +40,7 @@ typedef struct {
     ff_filter_dim dim[FF_FILTER_DIMS]; /* the innermost first */
     int real_bytes, along;
     bool is_fused;
+    bool reorders; /* that order is the input's, and the output is nearest to dense along `along` */
 } ff_filter_pass;
 
 /* The workspace holds two intermediate arrays, and then what a pass over lines needs. */
@@ -149,6 +150,7 @@ typedef struct {
     /* A tile is a part of `width` lines, which are `pitch` apart in shared memory. Consecutive
      * threads take `group` lines, then the `segments` of those, then further groups. */
     ff_small_divisor group, segments;
+    bool reorders; /* to store, they take the segments of one line first */
     int width, pitch, shared_bytes;
     int chunk; /* the most taps whose samples it holds */
     unsigned parts, total;

@@ -48,21 +48,6 @@ typedef struct {
     int sign;
 } column_rows;
 
-/* One instruction. Left to itself, nvcc widens the stride once, and then takes four. */
-FF_DEVICE const char *row_address(const ff_filter_fused_args *args, column_rows column,
-                                  int32_t index) {
-#ifdef __CUDA_ARCH__
-    const char *from;
-    asm("mad.wide.s32 %0, %1, %2, %3;"
-        : "=l"(from)
-        : "r"(index), "r"(args->in_row_stride), "l"(column.from));
-    __builtin_assume(__isGlobal(from));
-    return from;
-#else
-    return column.from + (int64_t)index * args->in_row_stride;
-#endif
-}
-
 /* As ff_copy_async, but unless it `copies`, it writes 0 and ignores the source. */
 FF_DEVICE void copy_or_clear_async(ff_real *shared, const ff_real *global, bool copies) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -84,7 +69,7 @@ FF_DEVICE void copy_column(const ff_filter_fused_args *args, column_rows column)
         FF_UNROLL
         for (int k = 0; k < FF_ROW_GROUP; k++) {
             ff_real *to = column.to + k * args->y_pitch;
-            const char *from = row_address(args, column, rows.at[k]);
+            const char *from = column.from + (int64_t)rows.at[k] * args->in_row_stride;
             copy_or_clear_async(to, (const ff_real *)from, rows.at[k] >= least);
         }
     }
@@ -103,7 +88,7 @@ FF_DEVICE void convert_column(ff_type type, const ff_filter_fused_args *args, co
             FF_UNROLL
             for (int k = 0; k < FF_ROW_GROUP; k++) {
                 const int32_t index = negates ? index_of_entry(rows.at[k]) : rows.at[k];
-                const char *from = row_address(args, column, index);
+                const char *from = column.from + (int64_t)index * args->in_row_stride;
                 batch[g][k] = rows.at[k] >= least ? load_raw(type, from) : 0;
             }
         }
@@ -126,6 +111,7 @@ FF_DEVICE void convert_column(ff_type type, const ff_filter_fused_args *args, co
 FF_DEVICE void load_column(const ff_filter_fused_args *args, column_rows column,
                            bool negates_rows) {
     const ff_type type = args->arrays.in_type;
+    FF_HIDE_GLOBAL(column.from);
     if (negates_rows || column.sign < 0) {
         WITH_TYPE(type, convert_column, args, column, true);
     } else if (is_real(type)) {

@@ -66,6 +66,40 @@ CUDA_TEST(fused_tiles_of_every_shape) {
     check_each(problems, LENGTH(problems));
 }
 
+CUDA_TEST(an_output_in_another_order) {
+    const problem problems[] = {{GAUSSIAN, SHAPE(40, 6, 150, 1), {3, 5, 5}},
+                                {BOX, SHAPE(150, 45, 3), {40, 40}},
+                                {CORRELATE, SHAPE(20, 30, 9), {1, 1}}};
+    for (int i = 0; i < 2 * LENGTH(problems); i++) {
+        release_arrays();
+        const problem *p = &problems[i / 2];
+        const ff_filter_options filter = options_of(p, random_int(0, BOUNDS - 1), one_in(2));
+        const layout order[] = {{.arrangement = C_ORDER}, {.arrangement = FORTRAN_ORDER}};
+        expect_filtered(p->kind, random_array(p->shape, 32, order[i % 2]),
+                        random_array(p->shape, 32, order[1 - i % 2]), &filter);
+    }
+}
+
+/* The sums of small integers are exact in float64, so differences of them give each mean. */
+CUDA_TEST(a_box_with_a_tall_pyramid) {
+    enum { N = 250000, RADIUS = 90000 };
+    array *field = array_new(SHAPE(N, 1), 32, (layout){0});
+    double *before = scratch(N + 1, sizeof *before), *mean = scratch(N, sizeof *mean);
+    for (int i = 0; i < N; i++) before[i + 1] = before[i] + (field->value[i] = random_int(0, 255));
+    array_store(field);
+    for (int i = 0; i < N; i++)
+        mean[i] =
+            (before[i + RADIUS < N ? i + RADIUS + 1 : N] - before[i > RADIUS ? i - RADIUS : 0]) /
+            (2 * RADIUS + 1);
+    ff_filter_options filter = ff_filter_options_make(1, FF_BOUND_ZERO);
+    filter.length[0] = 2 * RADIUS + 1;
+    array *out = random_array(field->shape, 32, (layout){0});
+    EXPECT_OK(ff_box(target.ctx, tensor_of(out), tensor_of(field), &filter));
+    /* Five levels add at most 33 terms each, and round by half an epsilon. The means are near 128.
+     */
+    expect_values(out, mean, 5 * 33 * epsilon(32) / 2 * 130);
+}
+
 CUDA_TEST(line_tiles_of_every_shape) {
     const problem problems[] = {
         {CORRELATE, SHAPE(9000, 1), {40}},         /* parts of one line */
