@@ -89,35 +89,40 @@ FF_INLINE ff_mi_window ff_mi_locate(const ff_mi_bins *bins, int image, ff_lanes 
     return window;
 }
 
-/* The 4 x 4 entries of the table under a voxel's windows, by the bin of a and then of b. */
+/* The table is a bicubic spline. Under a voxel's windows it has 4 x 4 entries, which reduce to a
+ * line of 4 along each image's axis by weighting them with the other image's window. */
 typedef struct {
-    ff_lanes entry[FF_MI_TAPS][FF_MI_TAPS];
-} ff_mi_patch;
+    ff_lanes window[2][FF_MI_TAPS], line[2][FF_MI_TAPS];
+} ff_mi_lines;
 
-/* The first and second derivative by one image's position, of the spline through a patch. */
+FF_INLINE void ff_mi_start_lines(ff_mi_lines *lines, const ff_mi_window windows[2]) {
+    ff_spline_basis(3, windows[0].fraction, lines->window[0]);
+    ff_spline_basis(3, windows[1].fraction, lines->window[1]);
+}
+
+/* Takes in the entries for one bin of a. The rows come in order. */
+FF_INLINE void ff_mi_add_row(ff_mi_lines *lines, int row, const ff_lanes entries[FF_MI_TAPS]) {
+    FF_UNROLL
+    for (int column = 0; column < FF_MI_TAPS; column++) {
+        const ff_lanes entry = entries[column], of_a = lines->window[0][row],
+                       of_b = lines->window[1][column];
+        ff_lanes *along_a = &lines->line[0][row], *along_b = &lines->line[1][column];
+        *along_a = column == 0 ? entry * of_b : ff_lanes_madd(entry, of_b, *along_a);
+        *along_b = row == 0 ? entry * of_a : ff_lanes_madd(entry, of_a, *along_b);
+    }
+}
+
+/* The first and second derivative of a line's spline, at the fraction u. */
 typedef struct {
     ff_lanes first, second;
 } ff_mi_slopes;
 
-FF_INLINE ff_mi_slopes ff_mi_slopes_of(const ff_mi_patch *patch, const ff_mi_window windows[2],
-                                       int image) {
-    ff_lanes across[FF_MI_TAPS], line[FF_MI_TAPS];
-    ff_spline_basis(3, windows[1 - image].fraction, across);
-    FF_UNROLL
-    for (int i = 0; i < FF_MI_TAPS; i++) {
-        line[i] = across[0] * (image == 0 ? patch->entry[i][0] : patch->entry[0][i]);
-        FF_UNROLL
-        for (int j = 1; j < FF_MI_TAPS; j++)
-            line[i] = ff_lanes_madd(across[j], image == 0 ? patch->entry[i][j] : patch->entry[j][i],
-                                    line[i]);
-    }
-    /* De Boor's algorithm, on the differences. */
-    const ff_lanes u = windows[image].fraction, middle = line[2] - line[1];
-    const ff_lanes before = middle - (line[1] - line[0]), after = (line[3] - line[2]) - middle;
-    const ff_lanes v = 1 - u;
-    const ff_mi_slopes slopes = {
-        ff_lanes_madd(u * u * after - v * v * before, ff_lanes_of(0.5F), middle),
-        ff_lanes_madd(u, after, v * before)};
+FF_INLINE ff_mi_slopes ff_mi_slopes_of(const ff_lanes line[FF_MI_TAPS], ff_lanes u) {
+    const ff_lanes v = 1 - u, middle = line[2] - line[1];
+    const ff_lanes before = v * (middle - (line[1] - line[0])),
+                   after = u * ((line[3] - line[2]) - middle);
+    const ff_mi_slopes slopes = {ff_lanes_madd(u * after - v * before, ff_lanes_of(0.5F), middle),
+                                 before + after};
     return slopes;
 }
 

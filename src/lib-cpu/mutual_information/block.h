@@ -66,6 +66,12 @@ FF_INLINE void store_row(const block *b, const ff_operand *operand, ff_real *row
     if (row == buffer->voxels) copy_block(true, b, operand, row);
 }
 
+/* Whether the vector at voxel i has the intensities of the one before it, as in a background. */
+FF_INLINE bool repeats(const block *b, ptrdiff_t i) {
+    return ff_all((ff_load(b->x[0] + i) == ff_load(b->x[0] + i - FF_LANES)) &
+                  (ff_load(b->x[1] + i) == ff_load(b->x[1] + i - FF_LANES)));
+}
+
 static void start_blocks(block *b, const ff_mi_wave *wave, const ff_mi_task *task) {
     b->pair = &wave->job.joined;
     b->task = task;

@@ -7,65 +7,69 @@
 #include "kernels/mutual_information/parzen.h"
 #include "lib-cpu/simd/widen.h"
 
-/* A row of a strip is one piece, or two where vectors are narrow. */
-enum { PIECE = FF_VECTOR_BYTES == 16 ? 2 : FF_MI_TAPS };
-
-typedef double piece __attribute__((vector_size(PIECE * sizeof(double)), aligned(8), may_alias));
-typedef ff_real narrow_piece __attribute__((vector_size(PIECE * sizeof(ff_real))));
-
+/* What a vector of voxels adds to the strips. */
 typedef struct {
-    _Alignas(FF_VECTOR_BYTES) double rows[FF_MI_TAPS][BLOCK]; /* a's window, times the weight */
-    ff_real columns[BLOCK][FF_MI_TAPS];                       /* b's window */
-    int32_t offset[BLOCK];                                    /* in the strips */
-    ptrdiff_t length;
-} window_list;
+    _Alignas(FF_VECTOR_BYTES) double rows[FF_MI_TAPS][FF_LANES]; /* a's window, times the weight */
+    double fraction[FF_LANES];                                   /* b's */
+    int32_t offset[FF_LANES];
+} vector_terms;
 
-FF_INLINE void list_windows(window_list *list, ptrdiff_t i, const ff_mi_window windows[2],
-                            ff_vec weight, int bins) {
-    ff_vec rows[FF_MI_TAPS], columns[FF_MI_TAPS];
-    ff_spline_basis(3, windows[0].fraction, rows);
-    ff_spline_basis(3, windows[1].fraction, columns);
-    const ff_vec row = ff_madd(windows[1].cell, ff_splat((ff_real)bins), windows[0].cell);
-    const ff_int_vec offset = __builtin_convertvector(row, ff_int_vec) * FF_MI_TAPS;
-    memcpy(&list->offset[i], &offset, sizeof offset);
+FF_INLINE void store_wide(double *to, ff_vec v) {
     FF_UNROLL
-    for (int tap = 0; tap < FF_MI_TAPS; tap++) {
+    for (int half = 0; half < FF_HALVES; half++) {
+        const ff_wide wide = ff_widen(v, half);
+        memcpy(to + half * FF_WIDE_LANES, &wide, sizeof wide);
+    }
+}
+
+FF_INLINE void find_terms(vector_terms *e, const ff_mi_window windows[2], ff_vec weight,
+                          ff_vec first) {
+    ff_vec rows[FF_MI_TAPS];
+    ff_spline_basis(3, windows[0].fraction, rows);
+    FF_UNROLL
+    for (int tap = 0; tap < FF_MI_TAPS; tap++) store_wide(e->rows[tap], rows[tap] * weight);
+    store_wide(e->fraction, windows[1].fraction);
+    const ff_int_vec offset = __builtin_convertvector(first, ff_int_vec) * FF_MI_TAPS;
+    memcpy(e->offset, &offset, sizeof offset);
+}
+
+/* Six times one voxel's window, by Horner's rule, which is quicker than transposing it. */
+FF_INLINE ff_quad window_of(double fraction, int first) {
+    static const double powers[][FF_MI_TAPS] = {
+        {-1, 3, -3, 1}, {3, -6, 3, 0}, {-3, 0, 3, 0}, {1, 4, 1, 0}};
+    ff_quad window = *(const ff_quad *)&powers[0][first];
+    FF_UNROLL
+    for (int i = 1; i <= 3; i++)
+        window = ff_quad_madd(window, fraction, *(const ff_quad *)&powers[i][first]);
+    return window;
+}
+
+FF_INLINE void add_voxel(double *strips, const vector_terms *e, int lane) {
+    double *first = strips + e->offset[lane];
+    FF_OPAQUE(first);
+    FF_UNROLL
+    for (int column = 0; column < FF_MI_TAPS; column += FF_QUAD_LANES) {
+        const ff_quad window = window_of(e->fraction[lane], column);
         FF_UNROLL
-        for (int half = 0; half < FF_HALVES; half++) {
-            const ff_wide wide = ff_widen(rows[tap] * weight, half);
-            memcpy(&list->rows[tap][i + half * FF_WIDE_LANES], &wide, sizeof wide);
+        for (int row = 0; row < FF_MI_TAPS; row++) {
+            ff_quad *sum = (ff_quad *)(first + row * FF_MI_TAPS + column);
+            *sum = ff_quad_madd(window, e->rows[row][lane], *sum);
         }
     }
-    ff_index places[FF_LANES];
-    _Pragma("GCC unroll 16") for (int lane = 0; lane < FF_LANES; lane++) places[lane] =
-        lane * FF_MI_TAPS;
-    FF_UNROLL
-    for (int tap = 0; tap < FF_MI_TAPS; tap += FF_LANES_128)
-        ff_store_across(&list->columns[i][tap], places, FF_LANES_128, columns + tap);
 }
 
-FF_INLINE void add_voxel(double *strips, const window_list *list, ptrdiff_t i) {
-    double *first = strips + list->offset[i];
-    FF_UNROLL
-    for (int column = 0; column < FF_MI_TAPS; column += PIECE) {
-        narrow_piece narrow;
-        memcpy(&narrow, &list->columns[i][column], sizeof narrow);
-        const piece columns = __builtin_convertvector(narrow, piece);
+/* Neighbours in a smooth image share a cell, so the two halves of the list take turns. */
+static void add_terms(double *strips, const vector_terms *list, ptrdiff_t length) {
+    const ptrdiff_t half = length / 2;
+    for (ptrdiff_t v = 0; v < half; v++) {
         FF_UNROLL
-        for (int row = 0; row < FF_MI_TAPS; row++)
-            *(piece *)(first + row * FF_MI_TAPS + column) += list->rows[row][i] * columns;
+        for (int lane = 0; lane < FF_LANES; lane++) {
+            add_voxel(strips, &list[v], lane);
+            add_voxel(strips, &list[half + v], lane);
+        }
     }
-}
-
-/* Neighbours in a smooth image share a cell, so voxels that are far apart take turns. */
-static void add_windows(double *strips, ptrdiff_t copy_size, const window_list *list) {
-    enum { TURNS = FF_LANES < 4 ? FF_LANES : 4 };
-    const ptrdiff_t apart = list->length / TURNS;
-    for (ptrdiff_t i = 0; i < apart; i++) {
-        FF_UNROLL
-        for (int turn = 0; turn < TURNS; turn++)
-            add_voxel(strips + turn % FF_MI_COPIES * copy_size, list, i + turn * apart);
-    }
+    for (int lane = 0; length % 2 != 0 && lane < FF_LANES; lane++)
+        add_voxel(strips, &list[length - 1], lane);
 }
 
 static void fold_strips(const ff_mi_job *job, double *histogram, const double *strips) {
@@ -73,12 +77,12 @@ static void fold_strips(const ff_mi_job *job, double *histogram, const double *s
     for (ptrdiff_t cell = 0; cell < ff_mi_cells(job); cell++) {
         for (ptrdiff_t row = 0; row < bins; row++, strips += FF_MI_TAPS) {
             FF_UNROLL
-            for (int column = 0; column < FF_MI_TAPS; column += PIECE) {
-                piece *sum = (piece *)(histogram + row * bins + cell + column), total = *sum;
+            for (int column = 0; column < FF_MI_TAPS; column += FF_QUAD_LANES) {
+                ff_quad *sum = (ff_quad *)(histogram + row * bins + cell + column), total = {0};
                 FF_UNROLL
                 for (int copy = 0; copy < FF_MI_COPIES; copy++)
-                    total += *(const piece *)(strips + copy * copy_size + column);
-                *sum = total;
+                    total += *(const ff_quad *)(strips + copy * copy_size + column);
+                *sum = ff_quad_madd(total, 1.0 / 6, *sum);
             }
         }
     }
@@ -89,19 +93,25 @@ static void count(const ff_mi_wave *wave, const ff_mi_task *task, double *histog
     const ff_mi_bins bins = ff_mi_bins_of(wave, task->slot);
     const ptrdiff_t copy_size = ff_mi_strips_size(&wave->job);
     memset(strips, 0, FF_MI_COPIES * copy_size * sizeof *strips);
-    window_list list;
+    const ff_vec size = ff_splat((ff_real)wave->job.bins);
+    ff_vec copy; /* where each lane's starts, in rows */
+    for (int lane = 0; lane < FF_LANES; lane++)
+        copy[lane] = (ff_real)(lane % FF_MI_COPIES * copy_size / FF_MI_TAPS);
+    vector_terms list[BLOCK_VECTORS];
     block b;
     for (start_blocks(&b, wave, task); next_block(&b);) {
-        list.length = 0;
+        ptrdiff_t length = 0;
         for (ptrdiff_t i = 0; i < b.length; i += FF_LANES) {
-            const ff_vec weight = ff_load(b.weight + i) * bins.weight_unit;
+            ff_vec weight = ff_load(b.weight + i) * bins.weight_unit;
+            for (; i + FF_LANES < b.length && repeats(&b, i + FF_LANES); i += FF_LANES)
+                weight += ff_load(b.weight + i + FF_LANES) * bins.weight_unit;
             if (ff_all(weight == 0)) continue;
             const ff_mi_window windows[] = {ff_mi_locate(&bins, 0, ff_load(b.x[0] + i)),
                                             ff_mi_locate(&bins, 1, ff_load(b.x[1] + i))};
-            list_windows(&list, list.length, windows, weight, wave->job.bins);
-            list.length += FF_LANES;
+            find_terms(&list[length++], windows, weight,
+                       ff_madd(windows[1].cell, size, windows[0].cell + copy));
         }
-        add_windows(strips, copy_size, &list);
+        add_terms(strips, list, length);
     }
     fold_strips(&wave->job, histogram, strips);
 }

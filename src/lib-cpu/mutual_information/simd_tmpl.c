@@ -24,46 +24,73 @@ static void scan(const ff_mi_wave *wave, const ff_mi_task *task) {
 /* The table's slopes at each voxel of a block, and the positions. */
 typedef struct {
     ff_mi_window windows[BLOCK_VECTORS][2];
-    ff_index offset[BLOCK];
+    int32_t offset[BLOCK];
     ff_mi_slopes slopes[2][BLOCK_VECTORS];
 } block_slopes;
 
-FF_INLINE ff_mi_patch load_patch(const ff_real *table, int bins, const ff_index *offset) {
-    ff_mi_patch patch;
+FF_INLINE void read_row(ff_vec entries[FF_MI_TAPS], const ff_real *row, const int32_t *offset) {
+    FF_OPAQUE(row);
+    FF_OPAQUE(offset); /* to read the offsets again for each row, rather than spill them */
     FF_UNROLL
-    for (int row = 0; row < FF_MI_TAPS; row++) {
+    for (int column = 0; column < FF_MI_TAPS; column += FF_LANES_128) {
         FF_UNROLL
-        for (int column = 0; column < FF_MI_TAPS; column += FF_LANES_128)
-            ff_load_across(table + row * bins + column, offset, FF_LANES_128,
-                           &patch.entry[row][column]);
+        for (int j = 0; j < FF_LANES_128; j++) {
+            const ff_real *from[FF_VEC128S];
+            FF_UNROLL
+            for (int s = 0; s < FF_VEC128S; s++) from[s] = row + offset[s * FF_LANES_128 + j];
+            entries[column + j] = ff_load_vec128s(from, column, FF_LANES_128);
+        }
+        ff_transpose(entries + column);
     }
-    return patch;
 }
 
-static void find_slopes(const ff_mi_wave *wave, const ff_mi_bins *constants, const block *b,
-                        block_slopes *s) {
+FF_INLINE void read_table(const ff_real *table, int bins, const block *b, block_slopes *s,
+                          bool wants_a) {
+    bool is_known = false; /* the last vector's slopes */
+    for (ptrdiff_t v = 0; v < ff_vectors_in(b->length); v++) {
+        if (ff_all(ff_load(b->weight + v * FF_LANES) == 0)) {
+            s->slopes[0][v] = s->slopes[1][v] = (ff_mi_slopes){{0}, {0}};
+            is_known = false;
+            continue;
+        }
+        if (is_known && repeats(b, v * FF_LANES)) {
+            if (wants_a) s->slopes[0][v].first = s->slopes[0][v - 1].first;
+            s->slopes[1][v] = s->slopes[1][v - 1];
+            continue;
+        }
+        is_known = true;
+        ff_mi_lines lines;
+        ff_mi_start_lines(&lines, s->windows[v]);
+        FF_UNROLL
+        for (int row = 0; row < FF_MI_TAPS; row++) {
+            ff_vec entries[FF_MI_TAPS];
+            read_row(entries, table + row * bins, &s->offset[v * FF_LANES]);
+            ff_mi_add_row(&lines, row, entries);
+        }
+        if (wants_a)
+            s->slopes[0][v].first = ff_mi_slopes_of(lines.line[0], s->windows[v][0].fraction).first;
+        s->slopes[1][v] = ff_mi_slopes_of(lines.line[1], s->windows[v][1].fraction);
+    }
+}
+
+static __attribute__((noinline)) void
+find_slopes(const ff_mi_wave *wave, const ff_mi_bins *constants, const block *b, block_slopes *s) {
     const ff_mi_bins bins = *constants;
     const ff_real *table = ff_mi_table(wave, b->task->slot);
     const int size = wave->job.bins;
-    const bool wants[] = {b->pair->d_a.data, b->pair->d_b.data || b->pair->gradient.data};
     const ptrdiff_t vectors = ff_vectors_in(b->length);
     for (ptrdiff_t v = 0; v < vectors; v++) {
         ff_mi_window *windows = s->windows[v];
         windows[0] = ff_mi_locate(&bins, 0, ff_load(b->x[0] + v * FF_LANES));
         windows[1] = ff_mi_locate(&bins, 1, ff_load(b->x[1] + v * FF_LANES));
         const ff_vec first = ff_madd(windows[0].cell, ff_splat((ff_real)size), windows[1].cell);
-        const ff_offsets offset =
-            __builtin_convertvector(__builtin_convertvector(first, ff_int_vec), ff_offsets);
+        const ff_int_vec offset = __builtin_convertvector(first, ff_int_vec);
         memcpy(&s->offset[v * FF_LANES], &offset, sizeof offset);
     }
-    for (ptrdiff_t v = 0; v < vectors; v++) {
-        if (ff_all(ff_load(b->weight + v * FF_LANES) == 0)) {
-            s->slopes[0][v] = s->slopes[1][v] = (ff_mi_slopes){{0}, {0}};
-            continue;
-        }
-        const ff_mi_patch patch = load_patch(table, size, &s->offset[v * FF_LANES]);
-        if (wants[0]) s->slopes[0][v].first = ff_mi_slopes_of(&patch, s->windows[v], 0).first;
-        if (wants[1]) s->slopes[1][v] = ff_mi_slopes_of(&patch, s->windows[v], 1);
+    if (b->pair->d_a.data || !FF_IS_TUNED) {
+        read_table(table, size, b, s, true);
+    } else {
+        read_table(table, size, b, s, false);
     }
 }
 
@@ -72,8 +99,10 @@ typedef struct {
     ff_wide pull, ties;
 } wide_end;
 
-static void write_gradient(const ff_mi_job *job, const ff_mi_bins *constants, const block *b,
-                           const block_slopes *s, int image, wide_end ends[2]) {
+static __attribute__((noinline)) void write_gradient(const ff_mi_job *job,
+                                                     const ff_mi_bins *constants, const block *b,
+                                                     const block_slopes *s, int image,
+                                                     wide_end ends[2]) {
     const ff_mi_bins bins = *constants;
     block_buffer buffer;
     ff_real *out = dense_row(b, ff_mi_output(job, image), &buffer);
@@ -97,8 +126,9 @@ static void write_gradient(const ff_mi_job *job, const ff_mi_bins *constants, co
     }
 }
 
-static void write_system(const ff_image_pair *pair, const ff_mi_bins *bins, const block *b,
-                         const block_slopes *s) {
+static __attribute__((noinline)) void write_system(const ff_image_pair *pair,
+                                                   const ff_mi_bins *bins, const block *b,
+                                                   const block_slopes *s) {
     block_buffer derivative, curvature;
     const ptrdiff_t vectors = ff_vectors_in(b->length);
     for (ptrdiff_t v = 0; v < vectors; v++) {
@@ -110,10 +140,12 @@ static void write_system(const ff_image_pair *pair, const ff_mi_bins *bins, cons
     derivative.vectors[vectors] = curvature.vectors[vectors] = ff_splat(0);
     ff_index at[3];
     ff_mi_unravel(pair, b->first, at);
-    for (ptrdiff_t i = 0, length = 0; (length = advance(pair, at, length, b->length - i));
-         i += length)
-        ff_gauss_newton_row(pair, b->task->item, b->task->channel, at, length, bins->unit[1],
+    const bool joins_rows = ff_gauss_newton_joins_rows(pair);
+    for (ptrdiff_t i = 0, length = 0; i < b->length; i += length) {
+        length = joins_rows ? b->length : advance(pair, at, length, b->length - i);
+        ff_gauss_newton_run(pair, b->task->item, b->task->channel, at, length, bins->unit[1],
                             derivative.voxels + i, curvature.voxels + i);
+    }
 }
 
 static void differentiate(const ff_mi_wave *wave, const ff_mi_task *task) {
