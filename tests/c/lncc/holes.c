@@ -1,17 +1,6 @@
 /* Flat regions, masks, and values that are not finite. */
 #include "support/reference/lncc.h"
 
-static void expect_all(array *a, double value) {
-    double *expected = scratch(a->count, sizeof *expected);
-    for (int64_t i = 0; i < a->count; i++) expected[i] = value;
-    expect_values(a, expected, 0);
-}
-
-static void expect_outputs(const subject *s, double value) {
-    EXPECT_OK(s->call(target.ctx, s));
-    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++) expect_all(s->array[i], value);
-}
-
 TARGET_TEST(a_flat_image_gives_zeros) {
     ff_similarity_options options = lncc_options(3, 5, FF_BOUND_DCT2);
     for (int trial = 0; trial < 12; trial++) {
@@ -56,7 +45,7 @@ TARGET_TEST(junk_beyond_the_boxes_of_a_mask_changes_nothing) {
     array_store(b);
     const subject s = lncc_subject(WITH_BOTH, a, b, mask, &options);
     EXPECT_OK(s.call(target.ctx, &s));
-    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
+    for (int i = PAIR_VALUE; i <= PAIR_D_B; i++)
         expect_values(s.array[i], clean.array[i]->value, 0);
 }
 
@@ -65,7 +54,7 @@ TARGET_TEST(a_weight_of_all_zeros_gives_zeros) {
     array *a, *b, *weight = array_new(SHAPE(5, 21, 1), 32, (layout){0});
     random_pair(weight->shape, 32, (layout){0}, &a, &b);
     array_fill(weight, 0);
-    for (lncc_outputs outputs = WITH_BOTH; outputs <= WITH_SYSTEM; outputs++) {
+    for (pair_outputs outputs = WITH_BOTH; outputs <= WITH_SYSTEM; outputs++) {
         const subject s = lncc_subject(outputs, a, b, weight, &options);
         expect_outputs(&s, 0);
         array_fill(a, NAN);
@@ -75,25 +64,7 @@ TARGET_TEST(a_weight_of_all_zeros_gives_zeros) {
 
 TARGET_TEST(a_bad_voxel_or_weight_makes_only_its_item_nan) {
     ff_similarity_options options = lncc_options(2, 3, FF_BOUND_DCT2);
-    for (int trial = 0; trial < 20; trial++) {
-        release_arrays();
-        array *input[3] = {0};
-        const int which = trial % 3, voxels = 5 * 21;
-        random_pair(SHAPE(2, 5, 21, 1), random_bits(), random_layout(), &input[0], &input[1]);
-        if (which == LNCC_WEIGHT || one_in(2)) {
-            input[LNCC_WEIGHT] = array_new(input[0]->shape, input[0]->bits, (layout){0});
-            array_fill(input[LNCC_WEIGHT], 1);
-        }
-        input[which]->value[random_int(0, voxels - 1)] =
-            LIST(NAN, INFINITY, -INFINITY, -1)[random_int(0, 2 + (which == LNCC_WEIGHT))];
-        array_store(input[which]);
-        options.eps_is_absolute = one_in(2);
-        const subject s = lncc_subject(WITH_BOTH, input[0], input[1], input[2], &options);
-        run_lncc(&s);
-        for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
-            for (int64_t k = 0; k < s.array[i]->count; k++)
-                EXPECT(k < s.array[i]->count / 2 ? isnan(s.array[i]->value[k])
-                                                 : isfinite(s.array[i]->value[k]),
-                       "trial %d: %s[%d] is %g", trial, s.name[i], (int)k, s.array[i]->value[k]);
-    }
+    expect_bad_items_are_nan(lncc_subject, &options);
+    options.eps_is_absolute = true;
+    expect_bad_items_are_nan(lncc_subject, &options);
 }

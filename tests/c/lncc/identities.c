@@ -3,15 +3,8 @@
 
 static double value_of(array *a, array *b, array *weight, const ff_similarity_options *options) {
     const subject s = lncc_subject(VALUE_ONLY, a, b, weight, options);
-    run_lncc(&s);
-    return s.array[LNCC_VALUE]->value[0];
-}
-
-static array *mapped(const array *x, double scale, double shift) {
-    array *y = array_new(x->shape, x->bits, (layout){0});
-    for (int64_t i = 0; i < x->count; i++) y->value[i] = scale * x->value[i] + shift;
-    array_store(y);
-    return y;
+    run_pair(&s);
+    return s.array[PAIR_VALUE]->value[0];
 }
 
 /* A voxel far from the rest raises the floors until they matter. */
@@ -30,7 +23,7 @@ TARGET_TEST(gradients_are_finite_differences) {
             array_store(image[side]);
         }
         const subject s = lncc_subject(WITH_BOTH, image[0], image[1], weight, &options);
-        run_lncc(&s);
+        run_pair(&s);
         for (int trial = 0; trial < 6; trial++) {
             const int side = trial % 2, voxel = trial < 2 ? 1 : random_int(0, 29);
             const double h = voxel == 1 ? 1e4 * step : step, x = image[side]->value[voxel];
@@ -41,7 +34,7 @@ TARGET_TEST(gradients_are_finite_differences) {
                 values[i] = value_of(image[0], image[1], weight, &options);
             }
             note("bound %d, side %d, voxel %d", bound, side, voxel);
-            ck_assert_double_eq_tol(s.array[LNCC_D_A + side]->value[voxel] * h,
+            ck_assert_double_eq_tol(s.array[PAIR_D_A + side]->value[voxel] * h,
                                     (values[0] - values[1]) / 2, 1e-13);
         }
     }
@@ -63,19 +56,19 @@ TARGET_TEST(units_change_nothing) {
         array_store(b);
         const subject plain = lncc_subject(WITH_D_B, a, b, weight, &options);
         check_lncc(&plain);
-        const double value = plain.array[LNCC_VALUE]->value[0];
-        const array *d_b = mapped(plain.array[LNCC_D_B], 1, 0);
+        const double value = plain.array[PAIR_VALUE]->value[0];
+        const array *d_b = mapped(plain.array[PAIR_D_B], 1, 0);
         for (int trial = 0; trial < 4; trial++) {
             const int most = bits == 32 ? 90 : 900;
             const double scale[] = {ldexp(1, trial & 1 ? most : -most),
                                     ldexp(1, trial & 2 ? most : -most)};
             subject s = plain;
-            s.array[LNCC_A] = mapped(a, scale[0], 30000 * scale[0]);
-            s.array[LNCC_B] = mapped(b, scale[1], 1e6 * scale[1]);
-            s.array[LNCC_WEIGHT] = mapped(weight, scale[0], 0);
+            s.array[PAIR_A] = mapped(a, scale[0], 30000 * scale[0]);
+            s.array[PAIR_B] = mapped(b, scale[1], 1e6 * scale[1]);
+            s.array[PAIR_WEIGHT] = mapped(weight, scale[0], 0);
             EXPECT_OK(s.call(target.ctx, &s));
-            expect_values(s.array[LNCC_VALUE], &value, 0);
-            expect_values(s.array[LNCC_D_B], mapped(d_b, 1 / scale[1], 0)->value, 0);
+            expect_values(s.array[PAIR_VALUE], &value, 0);
+            expect_values(s.array[PAIR_D_B], mapped(d_b, 1 / scale[1], 0)->value, 0);
         }
     }
 }
@@ -104,44 +97,25 @@ TARGET_TEST(a_ct_scan_is_accurate_in_float32) {
         const subject exact =
             lncc_subject(WITH_D_B, array_of(image[0]->shape, 64, image[0]->value),
                          array_of(image[0]->shape, 64, image[1]->value), NULL, &options);
-        run_lncc(&single);
+        run_pair(&single);
         check_lncc(&exact);
         const double error = epsilon(32) * 3000 / 3; /* the range over the noise */
-        const array *d_b = exact.array[LNCC_D_B];
-        expect_values(single.array[LNCC_VALUE], exact.array[LNCC_VALUE]->value, error / 10);
-        expect_values(single.array[LNCC_D_B], d_b->value,
+        const array *d_b = exact.array[PAIR_D_B];
+        expect_values(single.array[PAIR_VALUE], exact.array[PAIR_VALUE]->value, error / 10);
+        expect_values(single.array[PAIR_D_B], d_b->value,
                       8 * error * sqrt(dot(d_b, d_b) / (double)d_b->count));
     }
 }
 
-/* Waves of about a window's length, at p + shift. */
-static array *waves(const double shift[2], double scale) {
-    array *image = array_new(SHAPE(36, 40, 1), 32, (layout){0});
-    for (int64_t i = 0; i < image->count; i++) {
-        const double y = (double)index_along(&image->shape, 0, i) + shift[0];
-        const double x = (double)index_along(&image->shape, 1, i) + shift[1];
-        image->value[i] = scale * (5 + sin(0.7 * x + 0.2 * y) + sin(0.65 * y - 0.3 * x));
-    }
-    array_store(image);
-    return image;
-}
-
-/* One translation for all voxels, so the system is the sum of theirs. */
 TARGET_TEST(newton_steps_recover_a_shift) {
     const ff_similarity_options options = lncc_options(2, 9, FF_BOUND_DCT2);
     array *fixed = waves(LIST(0, 0), 1);
     double shift[2] = {0.3, -0.4};
     for (int iteration = 0; iteration < 3; iteration++) {
         const subject s = lncc_subject(WITH_SYSTEM, fixed, waves(shift, -50), NULL, &options);
-        run_lncc(&s);
-        double g[2] = {0}, h[3] = {0};
-        for (int64_t p = 0; p < fixed->count; p++) {
-            for (int c = 0; c < 2; c++) g[c] += s.array[LNCC_GRADIENT]->value[2 * p + c];
-            for (int c = 0; c < 3; c++) h[c] += s.array[LNCC_HESSIAN]->value[3 * p + c];
-        }
-        const double before = hypot(shift[0], shift[1]), determinant = h[0] * h[1] - h[2] * h[2];
-        shift[0] += (h[1] * g[0] - h[2] * g[1]) / determinant;
-        shift[1] += (h[0] * g[1] - h[2] * g[0]) / determinant;
+        run_pair(&s);
+        const double before = hypot(shift[0], shift[1]);
+        add_newton_step(&s, shift);
         ck_assert_double_lt(hypot(shift[0], shift[1]), 0.2 * before);
     }
 }

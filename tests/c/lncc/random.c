@@ -1,26 +1,6 @@
 /* LNCC against the reference, on seeded random problems. */
 #include "support/reference/lncc.h"
 
-/* None, any weights, a mask, or a mask with holes under it. */
-static array *random_weight(array *a, array *b, int ndim) {
-    const int kind = random_int(0, 3);
-    if (kind == 0) return NULL;
-    shape s = a->shape;
-    const bool has_holes = kind == 3 && b->count == a->count;
-    if (!has_holes && one_in(2)) s.size[s.rank - 1] = 1;
-    if (!has_holes && s.rank > ndim + 1 && one_in(2)) s.size[0] = 1;
-    array *weight = array_new(s, a->bits, random_layout());
-    for (int64_t i = 0; i < weight->count; i++) {
-        weight->value[i] = kind == 1 ? random_real(0, 3) : !one_in(3);
-        if (has_holes && weight->value[i] == 0 && !one_in(3))
-            (one_in(2) ? a : b)->value[i] = LIST(NAN, INFINITY, -INFINITY)[random_int(0, 2)];
-    }
-    array_store(a);
-    array_store(b);
-    array_store(weight);
-    return weight;
-}
-
 static void check_random(shape batch, shape grid, int channels, ff_similarity_options options) {
     const int bits = random_bits();
     const shape all = join(join(batch, grid), SHAPE(channels));
@@ -32,7 +12,7 @@ static void check_random(shape batch, shape grid, int channels, ff_similarity_op
     array_store(a);
     options.eps_is_absolute = one_in(2);
     options.eps = one_in(2) ? 0 : 0.01;
-    const lncc_outputs outputs = random_int(0, LNCC_OUTPUTS - 1);
+    const pair_outputs outputs = random_int(0, PAIR_OUTPUTS - 1);
     array *weight = random_weight(a, b, grid.rank);
     note("%d-D %d x %d x %d, windows %d %d %d, bounds %d %d %d, outputs %d, float%d", grid.rank,
          (int)grid.size[0], (int)grid.size[1], (int)grid.size[2], options.window[0],

@@ -5,12 +5,12 @@ static array *strided(shape s, int bits) {
     return random_array(s, bits, (layout){.arrangement = FORTRAN_ORDER});
 }
 
-static subject on_cubes(lncc_outputs outputs, const ff_similarity_options *options) {
+static subject on_cubes(pair_outputs outputs, const ff_similarity_options *options) {
     release_arrays();
     const ff_similarity_options valid = ff_similarity_options_make(3);
     const shape s = SHAPE(2, 2, 3, 4, 4, 2);
     subject cubes = lncc_subject(outputs, strided(s, 32), strided(s, 32), strided(s, 32), &valid);
-    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
+    for (int i = PAIR_VALUE; i <= PAIR_D_B; i++)
         cubes.array[i] = strided(cubes.array[i]->shape, 32);
     cubes.options = options;
     return cubes;
@@ -18,7 +18,7 @@ static subject on_cubes(lncc_outputs outputs, const ff_similarity_options *optio
 
 TARGET_TEST(malformed_missing_and_overlapping_arguments) {
     const ff_similarity_options options = ff_similarity_options_make(3);
-    for (lncc_outputs outputs = WITH_BOTH; outputs <= WITH_SYSTEM; outputs++) {
+    for (pair_outputs outputs = WITH_BOTH; outputs <= WITH_SYSTEM; outputs++) {
         subject s = on_cubes(outputs, &options);
         expect_malformed_tensors_are_refused(&s);
         expect_overlaps_are_refused(&s);
@@ -26,7 +26,7 @@ TARGET_TEST(malformed_missing_and_overlapping_arguments) {
         EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, "options is NULL");
     }
     subject s = on_cubes(WITH_SYSTEM, &options);
-    s.array[LNCC_HESSIAN] = NULL;
+    s.array[PAIR_HESSIAN] = NULL;
     EXPECT_REFUSAL(s, FF_ERROR_ARGUMENT, "hessian is NULL");
 }
 
@@ -49,7 +49,7 @@ TARGET_TEST(bad_options) {
     EXPECT_FLAW((o.eps_is_absolute = true, o.eps = NAN), "options.eps is nan");
 }
 
-static void expect_misfit(lncc_outputs outputs, int which, shape misfit, int bits, ff_status status,
+static void expect_misfit(pair_outputs outputs, int which, shape misfit, int bits, ff_status status,
                           const char *words) {
     const ff_similarity_options options = ff_similarity_options_make(3);
     subject s = on_cubes(outputs, &options);
@@ -59,15 +59,15 @@ static void expect_misfit(lncc_outputs outputs, int which, shape misfit, int bit
 
 TARGET_TEST(shapes_and_types_that_do_not_fit) {
 
-    for (int which = LNCC_B; which <= LNCC_D_B; which++) {
-        if (which == LNCC_VALUE) continue;
+    for (int which = PAIR_B; which <= PAIR_D_B; which++) {
+        if (which == PAIR_VALUE) continue;
         expect_misfit(WITH_BOTH, which, SHAPE(2, 2, 3, 4, 5, 2), 32, FF_ERROR_SHAPE,
                       "(2, 2, 3, 4, 5, 2)");
         expect_misfit(WITH_SYSTEM, which, SHAPE(2, 2, 3, 4, 4, 4), 32, FF_ERROR_SHAPE,
                       "expected a last axis of");
         expect_misfit(WITH_BOTH, which, SHAPE(2, 2, 3, 4, 4, 2), 64, FF_ERROR_DTYPE, "float64");
     }
-    expect_misfit(WITH_BOTH, LNCC_B, SHAPE(3, 3, 4, 4, 2), 32, FF_ERROR_SHAPE,
+    expect_misfit(WITH_BOTH, PAIR_B, SHAPE(3, 3, 4, 4, 2), 32, FF_ERROR_SHAPE,
                   "do not broadcast to value");
-    expect_misfit(WITH_BOTH, LNCC_D_B, SHAPE(3, 4, 4, 2), 32, FF_ERROR_SHAPE, "d_b");
+    expect_misfit(WITH_BOTH, PAIR_D_B, SHAPE(3, 4, 4, 2), 32, FF_ERROR_SHAPE, "d_b");
 }

@@ -1,7 +1,7 @@
 /* LNCC's use of threads and memory. */
 #include "support/reference/lncc.h"
 
-static subject on_pair(shape s, lncc_outputs outputs, const ff_similarity_options *options) {
+static subject on_pair(shape s, pair_outputs outputs, const ff_similarity_options *options) {
     array *a, *b, *weight = array_new(s, 32, (layout){0});
     random_pair(s, 32, (layout){0}, &a, &b);
     for (int64_t i = 0; i < weight->count; i++) weight->value[i] = random_real(0, 1);

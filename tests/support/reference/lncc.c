@@ -1,60 +1,22 @@
 #include "lncc.h"
 
+#include <stdlib.h>
+
+#include "similarity.h"
 #include "spline.h"
-#include "support/estimate.h"
 
 static ff_status call_lncc(ff_context *ctx, const subject *s) {
-    array *const *t = s->array;
-    return ff_lncc(ctx, tensor_of(t[LNCC_VALUE]), tensor_of(t[LNCC_D_A]), tensor_of(t[LNCC_D_B]),
-                   tensor_of(t[LNCC_A]), tensor_of(t[LNCC_B]), tensor_of(t[LNCC_WEIGHT]),
-                   s->options);
+    return call_measure(ff_lncc, ctx, s);
 }
 
 static ff_status call_gauss_newton(ff_context *ctx, const subject *s) {
-    array *const *t = s->array;
-    return ff_lncc_gauss_newton(ctx, tensor_of(t[LNCC_VALUE]), tensor_of(t[LNCC_GRADIENT]),
-                                tensor_of(t[LNCC_HESSIAN]), tensor_of(t[LNCC_A]),
-                                tensor_of(t[LNCC_B]), tensor_of(t[LNCC_WEIGHT]), s->options);
+    return call_measure(ff_lncc_gauss_newton, ctx, s);
 }
 
-subject lncc_subject(lncc_outputs outputs, array *a, array *b, array *weight,
+subject lncc_subject(pair_outputs outputs, array *a, array *b, array *weight,
                      const ff_similarity_options *options) {
-    const bool is_system = outputs == WITH_SYSTEM;
-    const int ndim = options->ndim;
-    subject s = {is_system ? call_gauss_newton : call_lncc,
-                 options,
-                 {a, b, weight},
-                 {"a", "b", "weight", "value", is_system ? "gradient" : "d_a",
-                  is_system ? "hessian" : "d_b"},
-                 LNCC_VALUE};
-    shape batch = a->shape;
-    batch.rank -= ndim + 1;
-    s.array[LNCC_VALUE] = random_array(batch, a->bits, random_layout());
-    for (int side = 0; side < 2; side++) {
-        shape own = a->shape;
-        if (is_system) own.size[own.rank - 1] = side == 0 ? ndim : ndim * (ndim + 1) / 2;
-        if (is_system || outputs & (WITH_D_A << side))
-            s.array[LNCC_D_A + side] = random_array(own, a->bits, random_layout());
-    }
-    return s;
-}
-
-void run_lncc(const subject *s) {
-    EXPECT_OK(s->call(target.ctx, s));
-    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
-        if (s->array[i]) array_load(s->array[i]);
-}
-
-void random_pair(shape s, int bits, layout how, array **a, array **b) {
-    *a = array_new(s, bits, how);
-    how.span = 0;
-    *b = array_new(s, bits, how);
-    for (int64_t i = 0; i < (*a)->count; i++) {
-        (*a)->value[i] = random_real(-1, 1);
-        (*b)->value[i] = random_real(-1, 1) - 2 * (*a)->value[i];
-    }
-    array_store(*a);
-    array_store(*b);
+    return pair_subject(outputs == WITH_SYSTEM ? call_gauss_newton : call_lncc, outputs, a, b,
+                        weight, options);
 }
 
 ff_similarity_options lncc_options(int ndim, int window, int bound) {
@@ -138,11 +100,6 @@ static int list_members(const image *im, int64_t centre, member *members) {
     return kept;
 }
 
-static void add(estimate *sum, double value, double error) {
-    sum->value += value;
-    sum->error += error;
-}
-
 /* A box's means are rounded, which moves each deviation by `error` standard deviations. */
 static void add_box(image *im, int64_t centre, member *members) {
     const int count = list_members(im, centre, members);
@@ -167,19 +124,20 @@ static void add_box(image *im, int64_t centre, member *members) {
     const double denominator = variance[0] * variance[1] + eps;
     const double share = weight_at(im, centre) / im->total_weight, each = 2 * share / count;
     const double value = covariance * covariance / denominator;
-    add(&im->value, share * value, share * error);
+    add_estimate(&im->value, share * value, share * error);
     for (int side = 0; side < 2; side++) {
         const double by_variance = value * variance[1 - side] / denominator;
         const double own_sd = sqrt(variance[side]), other_sd = sqrt(variance[1 - side]);
-        add(&im->by_floor[side], -share * by_variance, share * error / variance[side]);
+        add_estimate(&im->by_floor[side], -share * by_variance, share * error / variance[side]);
         for (const member *m = members; m < members + count; m++) {
             if (m->sign == 0) continue;
             const double own = m->x[side], other = m->x[1 - side];
-            add(&im->derivative[side][m->voxel],
-                m->sign * each * (covariance / denominator * other - by_variance * own),
-                each * error / own_sd * (1 + fabs(own) / own_sd + fabs(other) / other_sd));
+            add_estimate(&im->derivative[side][m->voxel],
+                         m->sign * each * (covariance / denominator * other - by_variance * own),
+                         each * error / own_sd * (1 + fabs(own) / own_sd + fabs(other) / other_sd));
             if (side == 1)
-                add(&im->curvature[m->voxel], each * by_variance, each * error / variance[1]);
+                add_estimate(&im->curvature[m->voxel], each * by_variance,
+                             each * error / variance[1]);
         }
     }
 }
@@ -191,100 +149,36 @@ static void add_floor_terms(image *im) {
             const double x = im->x[side][p * im->step], mean = im->mean[side];
             const double factor = 2e-7 * weight_at(im, p) / im->total_weight;
             const estimate *by = &im->by_floor[side];
-            add(&im->derivative[side][p], factor * (x - mean) * by->value,
-                factor * (fabs(x - mean) * by->error +
-                          im->rounding * fabs((mean - im->origin[side]) * by->value)));
+            add_estimate(&im->derivative[side][p], factor * (x - mean) * by->value,
+                         factor * (fabs(x - mean) * by->error +
+                                   im->rounding * fabs((mean - im->origin[side]) * by->value)));
         }
     }
 }
 
-/* The mean of the one-sided differences that exist, with its error. */
-static estimate slope_of(const image *im, int64_t voxel, int d) {
-    const int64_t at = index_along(&im->grid, d, voxel);
-    const int64_t stride = product(&im->grid, d + 1, im->grid.rank) * im->step;
-    const double *b = im->x[1] + voxel * im->step;
-    estimate slope = {0};
-    for (int way = -1; way <= 1; way += 2) {
-        if (at + way < 0 || at + way == im->grid.size[d]) continue;
-        const double difference = way * (b[way * stride] - *b);
-        if (!isfinite(difference)) continue;
-        add(&slope, difference, im->rounding * fabs(difference));
-        slope.terms++;
+static void measure(const channel_pair *pair) {
+    image im = {.options = pair->options,
+                .grid = pair->grid,
+                .voxels = pair->voxels,
+                .step = pair->step,
+                .x = {pair->x[0], pair->x[1]},
+                .weight = pair->weight,
+                .derivative = {pair->derivative[0], pair->derivative[1]},
+                .curvature = pair->curvature};
+    int box = 1;
+    for (int d = 0; d < im.grid.rank; d++) {
+        im.rounding += (im.options->window[d] + 3) * epsilon(pair->bits);
+        box *= im.options->window[d];
     }
-    if (slope.terms == 2) slope.value /= 2;
-    return slope;
-}
-
-static estimate times(estimate x, estimate y) {
-    return (estimate){.value = x.value * y.value,
-                      .error = (fabs(x.value) + x.error) * y.error + x.error * fabs(y.value)};
-}
-
-static void add_share(estimate *sum, estimate term, int64_t channels) {
-    add(sum, term.value / (double)channels, term.error / (double)channels);
-}
-
-static void add_system(const image *im, estimate *gradient, estimate *hessian) {
-    const int ndim = im->grid.rank;
-    for (int64_t p = 0; p < im->voxels; p++, gradient += ndim, hessian += ndim * (ndim + 1) / 2) {
-        for (int i = 0, off_diagonal = ndim; i < ndim; i++) {
-            const estimate slope = slope_of(im, p, i);
-            add_share(&gradient[i], times(slope, im->derivative[1][p]), im->step);
-            for (int j = i; j < ndim; j++)
-                add_share(&hessian[j == i ? i : off_diagonal++],
-                          times(times(slope, slope_of(im, p, j)), im->curvature[p]), im->step);
-        }
-    }
+    member *members = calloc(box, sizeof *members);
+    describe(&im);
+    for (int64_t p = 0; p < im.voxels; p++)
+        if (weight_at(&im, p) > 0) add_box(&im, p, members);
+    free(members);
+    if (!pair->is_system) add_floor_terms(&im);
+    *pair->value = im.value;
 }
 
 void check_lncc(const subject *s) {
-    const ff_similarity_options *options = s->options;
-    const shape all = s->array[LNCC_A]->shape;
-    const int ndim = options->ndim, bits = s->array[LNCC_A]->bits;
-    const int64_t channels = all.size[all.rank - 1];
-    image blank = {.options = options, .grid = {.rank = ndim}, .step = channels};
-    int box = 1;
-    for (int d = 0; d < ndim; d++) {
-        blank.grid.size[d] = all.size[all.rank - 1 - ndim + d];
-        blank.rounding += (options->window[d] + 3) * epsilon(bits);
-        box *= options->window[d];
-    }
-    const int64_t voxels = blank.voxels = volume(&blank.grid);
-    const double *input[3] = {0};
-    estimate *expected[MAX_ARGUMENTS] = {0};
-    for (int i = 0; i <= LNCC_D_B; i++) {
-        if (s->array[i] && i < LNCC_VALUE) input[i] = broadcast_values(s->array[i], all);
-        if (s->array[i] && i >= LNCC_VALUE)
-            expected[i] = scratch(s->array[i]->count, sizeof(estimate));
-    }
-    member *members = scratch(box, sizeof *members);
-    estimate *sums = scratch(3 * voxels, sizeof *sums);
-    for (int64_t number = 0; number < volume(&all) / voxels; number++) {
-        const int64_t item = number / channels,
-                      first = item * voxels * channels + number % channels;
-        image im = blank;
-        im.weight = input[LNCC_WEIGHT] ? input[LNCC_WEIGHT] + first : NULL;
-        im.curvature = memset(sums, 0, 3 * (size_t)voxels * sizeof *sums);
-        for (int side = 0; side < 2; side++) {
-            im.x[side] = input[side] + first;
-            im.derivative[side] = sums + (1 + side) * voxels;
-        }
-        describe(&im);
-        for (int64_t p = 0; p < voxels; p++)
-            if (weight_at(&im, p) > 0) add_box(&im, p, members);
-        add_share(&expected[LNCC_VALUE][item], im.value, channels);
-        if (s->call == call_gauss_newton) {
-            add_system(&im, expected[LNCC_GRADIENT] + item * voxels * ndim,
-                       expected[LNCC_HESSIAN] + item * voxels * ndim * (ndim + 1) / 2);
-            continue;
-        }
-        add_floor_terms(&im);
-        for (int side = 0; side < 2; side++)
-            for (int64_t p = 0; p < voxels && expected[LNCC_D_A + side]; p++)
-                add_share(&expected[LNCC_D_A + side][first + p * channels], im.derivative[side][p],
-                          channels);
-    }
-    EXPECT_OK(s->call(target.ctx, s));
-    for (int i = LNCC_VALUE; i <= LNCC_D_B; i++)
-        if (s->array[i]) expect_estimates(s->array[i], s->name[i], expected[i], epsilon(bits));
+    check_measure(s, s->call == call_gauss_newton, measure);
 }
