@@ -1,4 +1,5 @@
-/* deform, on (out, u, v). Only compose has a v, and invert returns its report as a dict. */
+/* deform, on (out, u, v), and its backward passes, on (d_u, d_v, d_out, u, v). v is compose's, or
+ * the history of exp_backward. invert returns its report as a dict. */
 #include "call.h"
 
 static field deforming_fields[] = {
@@ -22,6 +23,10 @@ static bool read_deforming(call *c, ff_deforming *deforming) {
 BIND(compose, 1, 2, ff_deforming, read_deforming, t[0], t[1], t[2], &options);
 BIND(exp, 1, 2, ff_deforming, read_deforming, t[0], t[1], &options);
 BIND(jacobian_det, 1, 2, ff_deforming, read_deforming, t[0], t[1], &options);
+BIND(exp_history, 1, 2, ff_deforming, read_deforming, t[0], t[1], &options);
+BIND(compose_backward, 2, 3, ff_deforming, read_deforming, t[0], t[1], t[2], t[3], t[4], &options);
+BIND(exp_backward, 2, 3, ff_deforming, read_deforming, t[0], t[2], t[3], t[4], &options);
+BIND(jacobian_det_backward, 2, 3, ff_deforming, read_deforming, t[0], t[2], t[3], &options);
 
 static PyObject *py_invert(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n) {
     __attribute__((cleanup(end_call))) call c;

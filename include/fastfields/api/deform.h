@@ -45,6 +45,30 @@ FF_API ff_status ff_exp(ff_context *ctx, const DLTensor *out, const DLTensor *ve
 FF_API ff_status ff_jacobian_det(ff_context *ctx, const DLTensor *out, const DLTensor *u,
                                  const ff_deforming *deforming);
 
+/* Backward passes. d_out is the gradient of a loss with respect to the result of the forward call,
+ * and the arguments after it are that call's. The outputs are the gradients with respect to its
+ * inputs. They too have every batch axis, so sum them over those along which an input broadcasts.
+ * Where d_out is 0 it contributes nothing, even if the inputs are not finite there.
+ *
+ * Either of d_u and d_v may be NULL. d_u is a scatter, which is summed in float64. */
+FF_API ff_status ff_compose_backward(ff_context *ctx, const DLTensor *d_u, const DLTensor *d_v,
+                                     const DLTensor *d_out, const DLTensor *u, const DLTensor *v,
+                                     const ff_deforming *deforming);
+
+/* history (count, *batch, *spatial, ndim) gets the results of the first `count` squarings of
+ * ff_exp. If count is `steps`, which is the most, the last of them is the exponential. */
+FF_API ff_status ff_exp_history(ff_context *ctx, const DLTensor *history, const DLTensor *velocity,
+                                const ff_deforming *deforming);
+
+/* `history` is from ff_exp_history, with a count of at least steps - 1. */
+FF_API ff_status ff_exp_backward(ff_context *ctx, const DLTensor *d_velocity, const DLTensor *d_out,
+                                 const DLTensor *velocity, const DLTensor *history,
+                                 const ff_deforming *deforming);
+
+FF_API ff_status ff_jacobian_det_backward(ff_context *ctx, const DLTensor *d_u,
+                                          const DLTensor *d_out, const DLTensor *u,
+                                          const ff_deforming *deforming);
+
 /* One report covers the whole batch. */
 typedef struct ff_invert_report {
     double residual;     /* the largest norm of compose(u, out); infinite if one is not finite */

@@ -8,6 +8,20 @@
 /* A displacement this large is not converted to an integer. */
 #define FF_MAX_INTEGER_SHIFT 0x1p22F
 
+FF_INLINE ff_real ff_real_floor(ff_real x) {
+    return FF_REAL_BITS == 32 ? floorf((float)x) : (ff_real)floor((double)x);
+}
+
+/* Splits a displacement into whole voxels and a fraction. It is never added to an index in floating
+ * point, so no precision is lost on a large grid. If it is not finite, the fraction is NaN. */
+FF_INLINE void ff_split_shift(const ff_real v[3], ff_real whole[3], ff_real fraction[3]) {
+    FF_UNROLL
+    for (int d = 0; d < 3; d++) {
+        whole[d] = ff_real_floor(v[d]);
+        fraction[d] = v[d] - whole[d];
+    }
+}
+
 FF_INLINE bool ff_is_small_shift(ff_real whole) {
     return whole > -FF_MAX_INTEGER_SHIFT && whole < FF_MAX_INTEGER_SHIFT;
 }
@@ -66,29 +80,31 @@ typedef struct {
 
 /* With a sliding boundary, only the component along the axis takes the edge's signs. */
 FF_INLINE void ff_set_edge(ff_corners *corners, const ff_deform_job *job, int d, ff_index origin,
-                           ff_edge edge) {
+                           ff_index stride, ff_edge edge) {
     const uint32_t low_end = d == 0 ? 0x0f : d == 1 ? 0x33 : 0x55;
     const uint32_t components =
         job->axis[d].bound == job->axis[d].own_bound ? 0x010101 : 1 << 8 * d;
     FF_UNROLL
     for (int side = 0; side < 2; side++) {
         const uint32_t mask = (side ? low_end ^ 0xff : low_end) * components;
-        corners->offset[d][side] = origin + edge.end[side].index * (ff_index)job->u.stride[d];
+        corners->offset[d][side] = origin + edge.end[side].index * stride;
         if (edge.end[side].sign == 0) corners->zeros |= mask;
         if (edge.end[side].sign < 0) corners->negated ^= mask;
     }
 }
 
-/* The cell that starts `whole` voxels from `at`. Its offsets are first found as if it were inside
- * the grid, in unsigned arithmetic since they may overflow if it is not. */
-FF_INLINE ff_corners ff_find_corners(int ndim, const ff_deform_job *job, const ff_components *u,
-                                     const ff_index at[3], const ff_real whole[3]) {
-    const ff_index origin[3] = {u->origin, 0, 0};
+/* The cell that starts `whole` voxels from `at`, in an item of this offset and strides. Its offsets
+ * are first found as if it were inside the grid, in unsigned arithmetic since they may overflow if
+ * it is not. */
+FF_INLINE ff_corners ff_find_corners(int ndim, const ff_deform_job *job, ff_index item_offset,
+                                     const int64_t strides[3], const ff_index at[3],
+                                     const ff_real whole[3]) {
+    const ff_index origin[3] = {item_offset, 0, 0};
     ff_corners corners = {{{origin[0], origin[0]}}, 0, 0};
     bool is_inside[3] = {true, true, true};
     FF_UNROLL
     for (int d = 3 - ndim; d < 3; d++) {
-        const ff_unsigned stride = (ff_unsigned)job->u.stride[d];
+        const ff_unsigned stride = (ff_unsigned)strides[d];
         const ff_unsigned first = (ff_unsigned)at[d] + (ff_unsigned)ff_saturated_index(whole[d]);
         is_inside[d] = first < (ff_unsigned)job->axis[d].size - 1;
         const ff_unsigned offset = (ff_unsigned)origin[d] + first * stride;
@@ -100,7 +116,7 @@ FF_INLINE ff_corners ff_find_corners(int ndim, const ff_deform_job *job, const f
     for (int d = 3 - ndim; d < 3; d++) {
         const ff_deform_axis *axis = &job->axis[d];
         if (!is_inside[d])
-            ff_set_edge(&corners, job, d, origin[d],
+            ff_set_edge(&corners, job, d, origin[d], (ff_index)strides[d],
                         ff_fold_edge(axis->own_bound, (ff_index)axis->size, at[d], whole[d]));
     }
     return corners;
@@ -131,6 +147,20 @@ FF_INLINE void ff_apply_signs(int ndim, const ff_corners *corners, ff_real value
             if (corners->zeros >> (8 * c + k) & 1) value[c][k] = 0;
         }
     }
+}
+
+FF_INLINE ff_real ff_corner_weight(int ndim, const ff_real fraction[3], int k) {
+    ff_real weight = 1;
+    FF_UNROLL
+    for (int d = 3 - ndim; d < 3; d++) weight *= k & 4 >> d ? fraction[d] : 1 - fraction[d];
+    return weight;
+}
+
+/* What g, of component c, adds to corner k. It is 0 if the weight is, or if that is NaN. */
+FF_INLINE ff_real ff_corner_contribution(const ff_corners *corners, int c, int k, ff_real weight,
+                                         ff_real g) {
+    if (!(weight > 0) || corners->zeros >> (8 * c + k) & 1) return 0;
+    return corners->negated >> (8 * c + k) & 1 ? -weight * g : weight * g;
 }
 
 #endif

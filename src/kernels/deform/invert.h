@@ -96,9 +96,8 @@ FF_INLINE ff_real ff_squared_tolerance(const ff_deform_job *job) {
 }
 
 FF_INLINE void ff_report_voxel(ff_invert_report *report, const ff_deform_job *job, ff_real error,
-                               int iterations, ff_real determinant) {
-    const ff_invert_report voxel = {error, iterations, error > ff_squared_tolerance(job),
-                                    determinant <= 0};
+                               int iterations) {
+    const ff_invert_report voxel = {error, iterations, error > ff_squared_tolerance(job), 0};
     ff_merge_reports(report, &voxel);
 }
 

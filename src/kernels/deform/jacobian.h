@@ -27,18 +27,13 @@ FF_INLINE ff_lanes ff_jacobian_determinant(const ff_jacobian *m) {
            m->at[0][2] * ff_cofactor(m, 0, 2);
 }
 
-/* A finite difference: the offsets of its two voxels, and its factor. It is central, but one-sided
- * at the ends of an axis that is not periodic. */
-typedef struct {
-    ff_index before, after;
-    ff_real factor;
-} ff_difference;
-
-FF_INLINE ff_difference ff_difference_at(const ff_deform_axis *axis, ff_index i) {
-    const ff_index last = (ff_index)axis->size - 1, wrap = axis->bound == FF_BOUND_DFT ? last : 0;
-    const ff_difference found = {i > 0 ? -1 : wrap, i < last ? 1 : -wrap,
-                                 wrap > 0 || (i > 0 && i < last) ? 0.5F : 1};
-    return found;
+/* v, but 0 where x is. */
+FF_INLINE ff_lanes ff_if_nonzero(ff_lanes x, ff_lanes v) {
+#ifdef FF_SIMD
+    return ff_where(x != 0, v);
+#else
+    return x != 0 ? v : 0;
+#endif
 }
 
 FF_INLINE ff_index ff_component_offset(const ff_deform_job *job, const ff_operand *operand, int c) {

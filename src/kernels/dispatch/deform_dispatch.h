@@ -14,13 +14,17 @@
 
 /* X(operation, ndim): the leaves of one table. The boundary condition is read at run time, since
  * only points near the edge of the grid need it. */
-#define FF_DEFORM_LEAVES(X) \
-    FF_EACH_NDIM(X, COMPOSE) FF_EACH_NDIM(X, JACOBIAN) FF_EACH_NDIM(X, INVERT)
+#define FF_DEFORM_LEAVES(X)   \
+    FF_EACH_NDIM(X, COMPOSE)  \
+    FF_EACH_NDIM(X, JACOBIAN) \
+    FF_EACH_NDIM(X, INVERT) FF_EACH_NDIM(X, COMPOSE_BACKWARD) FF_EACH_NDIM(X, JACOBIAN_BACKWARD)
 
 typedef enum {
     FF_DEFORM_COMPOSE, /* composes scale * u with scale * v; without u, out = scale * v */
     FF_DEFORM_JACOBIAN,
-    FF_DEFORM_INVERT
+    FF_DEFORM_INVERT,
+    FF_DEFORM_COMPOSE_BACKWARD, /* out is d_v. It or d_u may be absent, or they may be one field */
+    FF_DEFORM_JACOBIAN_BACKWARD /* out is d_u */
 } ff_deform_operation;
 
 typedef struct {
@@ -36,12 +40,23 @@ typedef struct {
     bool fits_32_bits;
     int64_t items;
     ff_deform_axis axis[3];
-    ff_operand out, u, v;
+    ff_operand out, u, v, d_out, d_u;
     double scale, tolerance;
+    double *sums; /* for d_u: ff_deform_sum_width for each voxel, all 0 before and after a job */
 } ff_deform_job;
 
 static inline int ff_deform_slot(const ff_deform_job *job) {
     return job->operation * FF_MAX_DIM + job->ndim - 1;
+}
+
+/* The sums of one voxel are padded to a power of 2 on the CPU, which adds to them as one vector. */
+FF_INLINE int ff_deform_sum_width(int ndim) {
+    return 1 << (ndim - 1);
+}
+
+/* Whether d_u is added to d_v, as when a field is composed with itself. */
+FF_INLINE bool ff_deform_adds_gradients(const ff_deform_job *job) {
+    return job->d_u.data == job->out.data;
 }
 
 FF_INLINE void ff_merge_reports(ff_invert_report *total, const ff_invert_report *part) {

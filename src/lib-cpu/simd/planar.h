@@ -101,7 +101,7 @@ FF_INLINE void ff_copy_run(bool store, ff_run run, ff_planar rows) {
 /* The rest of the last vector becomes 0, so that no stale subnormal slows the arithmetic. */
 static void ff_load_run(const ff_run *run, ff_planar rows) {
     for (ptrdiff_t c = 0; run->length % FF_LANES != 0 && c < run->channels; c++)
-        ff_planar_row(rows, c)[run->length / FF_LANES] = ff_splat(0);
+        ff_store(rows.at + c * rows.pitch + run->length / FF_LANES * FF_LANES, ff_splat(0));
     ff_copy_run(false, *run, rows);
 }
 

@@ -45,6 +45,15 @@ FF_DEVICE void advance(int ndim, const ff_deform_args *args, voxel_line *line) {
     line->count--;
 }
 
+FF_DEVICE ff_real scale_of(const ff_deform_args *args) {
+    return FF_REAL_BITS == 32 ? args->float_scale : (ff_real)args->job.scale;
+}
+
+/* nvcc would repeat a plain float product at each of its uses. */
+FF_DEVICE ff_real scaled(const ff_deform_args *args, ff_real x) {
+    return FF_REAL_BITS == 32 ? ff_float_product(args->float_scale, (float)x) : scale_of(args) * x;
+}
+
 FF_DEVICE ff_real *element_of(const ff_line_field *field, int c, ff_unsigned offset) {
     return (ff_real *)field->component[c] + (ff_index)offset;
 }
@@ -85,21 +94,28 @@ FF_DEVICE void load_corner_pairs(const ff_components *u, const ff_corners *corne
     }
 }
 
-/* The cell of u around at + v. Cells at the boundary share the loads of the others, so that a warp
- * does not run two copies of them. */
+/* Cells at the boundary share the loads of the others, so that a warp does not run two copies of
+ * them. */
+FF_DEVICE void load_corners(int ndim, const ff_deform_args *args, const ff_components *u,
+                            const ff_corners *corners, ff_cell *cell) {
+    if (FF_TUNED(ndim == 3, false) && args->loads_pairs &&
+        corners->offset[2][1] - corners->offset[2][0] == 3) {
+        load_corner_pairs(u, corners, cell);
+    } else {
+        ff_load_corners(ndim, u, corners, cell->corner);
+    }
+    ff_apply_signs(ndim, corners, cell->corner);
+}
+
+/* The cell of u around at + v. */
 FF_DEVICE void load_cell(int ndim, const ff_deform_args *args, const ff_components *u,
                          const ff_index at[3], const ff_real v[3], ff_cell *cell,
                          ff_real fraction[3]) {
     ff_real whole[3];
     ff_split_shift(v, whole, fraction);
-    const ff_corners corners = ff_find_corners(ndim, &args->job, u, at, whole);
-    if (FF_TUNED(ndim == 3, false) && args->loads_pairs &&
-        corners.offset[2][1] - corners.offset[2][0] == 3) {
-        load_corner_pairs(u, &corners, cell);
-    } else {
-        ff_load_corners(ndim, u, &corners, cell->corner);
-    }
-    ff_apply_signs(ndim, &corners, cell->corner);
+    const ff_corners corners =
+        ff_find_corners(ndim, &args->job, u->origin, args->job.u.stride, at, whole);
+    load_corners(ndim, args, u, &corners, cell);
 }
 
 #endif

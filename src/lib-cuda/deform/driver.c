@@ -1,4 +1,5 @@
-/* Displacement field operations on CUDA: one kernel launch for each job. */
+/* Displacement field operations on CUDA: one kernel launch for each job, but for a scatter. */
+#include "lib-cuda/pushpull/passes.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
 #include "plan.h"
@@ -36,11 +37,56 @@ static ff_deform_args plan(const ff_deform_job *job) {
     args.step[args.tiling.moved] = ff_tile_step(&args.tiling);
     args.out = line_field(&args, &job->out);
     args.v = line_field(&args, &job->v);
+    args.d_out = line_field(&args, &job->d_out);
     memcpy(args.u, line_field(&args, &job->u).component, sizeof args.u);
     return args;
 }
 
+static ff_status launch(const ff_context *ctx, int slot, const ff_deform_args *args) {
+    const ff_deform_job *job = &args->job;
+    const ff_kernel kernel = tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][1 + slot];
+    return ff_cuda_launch(ctx, kernel, (ff_grid){args->tiling.total, job->items, 0}, args);
+}
+
+static ff_deform_args plan_scatter(const ff_deform_job *job, ff_scatter_pass pass) {
+    ff_deform_args args = plan(job);
+    const int64_t row = job->axis[2].size, plane = row * job->axis[1].size,
+                  voxels = plane * job->axis[0].size;
+    args.sum_layout = (ff_operand){.item_stride = job->ndim * voxels, .stride = {plane, row, 1}};
+    for (int c = 0; c < job->ndim; c++) args.sums[3 - job->ndim + c] = job->sums + c * voxels;
+    args.pass = pass;
+    return args;
+}
+
+static ff_status flush(const ff_context *ctx, const ff_deform_job *job, ff_scatter_pass pass,
+                       bool is_last) {
+    ff_deform_job to_d_u = *job;
+    to_d_u.out = job->d_u;
+    ff_deform_args args = plan_scatter(&to_d_u, pass);
+    args.is_last_pass = is_last;
+    args.adds = pass.digit > 0 || ff_deform_adds_gradients(job);
+    return launch(ctx, FF_DEFORM_FLUSH, &args);
+}
+
+/* A reproducible sum takes more passes, and only the first finds d_v. */
+static ff_status scatter(const ff_context *ctx, const ff_deform_job *job) {
+    const int64_t voxels = job->axis[0].size * job->axis[1].size * job->axis[2].size;
+    const ff_pass_kind kind = ctx->deterministic ? FF_PASS_EXPONENT : FF_PASS_ACCUMULATOR;
+    ff_deform_args args =
+        plan_scatter(job, (ff_scatter_pass){kind, 0, ff_digit_bits(voxels << job->ndim)});
+    FF_TRY(launch(ctx, ff_deform_slot(job), &args));
+    if (!ctx->deterministic) return flush(ctx, job, args.pass, true);
+    const int digits = ff_digit_count(args.pass.digit_bits, job->real_bits);
+    args.job.out.data = NULL;
+    for (args.pass.kind = FF_PASS_DIGIT; args.pass.digit < digits; args.pass.digit++) {
+        FF_TRY(launch(ctx, ff_deform_slot(job), &args));
+        FF_TRY(flush(ctx, job, args.pass, args.pass.digit + 1 == digits));
+    }
+    return FF_OK;
+}
+
 static ff_status run_job(ff_context *ctx, const ff_deform_job *job, ff_invert_report *report) {
+    if (job->d_u.data) return scatter(ctx, job);
     ff_deform_args args = plan(job);
     ff_invert_report part;
     if (report) {
@@ -51,9 +97,7 @@ static ff_status run_job(ff_context *ctx, const ff_deform_job *job, ff_invert_re
                                                   .size = {1, 1, sizeof part / 8},
                                                   .stride = {0, 0, 1}}));
     }
-    const ff_kernel kernel =
-        tables[ff_variant_slot(job->real_bits, job->fits_32_bits)][ff_deform_slot(job)];
-    FF_TRY(ff_cuda_launch(ctx, kernel, (ff_grid){args.tiling.total, job->items, 0}, &args));
+    FF_TRY(launch(ctx, ff_deform_slot(job), &args));
     if (!report) return FF_OK;
     FF_TRY(ff_cuda_fetch(ctx, &part, args.report, sizeof part));
     ff_merge_reports(report, &part);

@@ -1,5 +1,5 @@
 /* The CUDA kernels for displacement fields. */
-#include "access.h"
+#include "backward.h"
 
 /* One thread's part of an ff_invert_report, in types that need no float64 arithmetic. */
 typedef struct {
@@ -18,15 +18,6 @@ FF_DEVICE void merge_report(ff_invert_report *total, const thread_report *part) 
         atomicMax((word *)&total->iterations, (word)part->iterations);
     if (part->unconverged) atomicAdd((word *)&total->unconverged, (word)part->unconverged);
     if (part->folded) atomicAdd((word *)&total->folded, (word)part->folded);
-}
-
-FF_DEVICE ff_real scale_of(const ff_deform_args *args) {
-    return FF_REAL_BITS == 32 ? args->float_scale : (ff_real)args->job.scale;
-}
-
-/* nvcc would repeat a plain float product at each of its uses. */
-FF_DEVICE ff_real scaled(const ff_deform_args *args, ff_real x) {
-    return FF_REAL_BITS == 32 ? ff_float_product(args->float_scale, (float)x) : scale_of(args) * x;
 }
 
 /* A composition without u. */
@@ -112,17 +103,24 @@ FF_DEVICE void compute_tiles(int operation, int ndim, const ff_deform_args *args
                 compose_line(ndim, args, &u, line);
             if (operation == FF_DEFORM_JACOBIAN) differentiate_line(ndim, args, &u, line);
             if (operation == FF_DEFORM_INVERT) invert_line(ndim, args, &u, line, &report);
+            if (operation == FF_DEFORM_COMPOSE_BACKWARD)
+                compose_backward_line(ndim, args, &u, (ff_index)item, line);
+            if (operation == FF_DEFORM_JACOBIAN_BACKWARD)
+                determinant_backward_line(ndim, args, &u, (ff_index)item, line);
+            if (operation == FF_DEFORM_FLUSH) flush_line(args, (ff_index)item, line);
         }
     }
     if (operation == FF_DEFORM_INVERT && args->report) merge_report(args->report, &report);
 }
 
 #define NAME(OPERATION, ndim) FF_CUDA_NAME(deform_##OPERATION##_##ndim##d)
-#define KERNEL(OPERATION, ndim)                                                               \
-    FF_KERNEL(NAME(OPERATION, ndim),                                                          \
-              FF_TUNED(FF_DEFORM_##OPERATION == FF_DEFORM_INVERT ? 2 : 4, 2), ff_deform_args, \
+#define BLOCKS(operation) \
+    FF_TUNED((operation) == FF_DEFORM_INVERT ? 2 : (operation) > FF_DEFORM_INVERT ? 3 : 4, 2)
+#define KERNEL(OPERATION, ndim)                                                     \
+    FF_KERNEL(NAME(OPERATION, ndim), BLOCKS(FF_DEFORM_##OPERATION), ff_deform_args, \
               compute_tiles(FF_DEFORM_##OPERATION, ndim, args))
+KERNEL(FLUSH, 3)
 FF_DEFORM_LEAVES(KERNEL)
 
 #define SLOT(OPERATION, ndim) (ff_kernel) NAME(OPERATION, ndim),
-const ff_kernel FF_CUDA_NAME(ff_deform_leaves)[] = {FF_DEFORM_LEAVES(SLOT)};
+const ff_kernel FF_CUDA_NAME(ff_deform_leaves)[] = {SLOT(FLUSH, 3) FF_DEFORM_LEAVES(SLOT)};

@@ -13,6 +13,7 @@
 #include "choice.h"
 #include "lib-cuda/runtime/backend.h"
 #include "lib-cuda/runtime/workspace.h"
+#include "passes.h"
 
 static void skip_items(ff_operand *operand, int64_t items, int bits) {
     if (operand->data)
@@ -62,13 +63,10 @@ static ff_operand dense_field(const ff_pushpull_job *job, void *data) {
     return operand;
 }
 
-/* The widest digits whose sum cannot overflow, even if every tap lands on one voxel. */
 static int digit_bits(const ff_pushpull_job *job) {
     int64_t contributions = job->points[0] * job->points[1] * job->points[2];
     for (int d = 0; d < job->ndim; d++) contributions *= job->axis[d].order + 1;
-    int bits = FF_SUM_BITS;
-    for (int64_t capacity = 1; capacity < contributions; capacity *= 2) bits--;
-    return bits;
+    return ff_digit_bits(contributions);
 }
 
 static ff_status clear_words(ff_context *ctx, const ff_pushpull_args *args) {
@@ -85,9 +83,9 @@ static ff_status scatter_reproducibly(ff_context *ctx, ff_pushpull_launch launch
     FF_TRY(clear_words(ctx, args));
     args->pass = (ff_scatter_pass){FF_PASS_EXPONENT, 0, digit_bits(&args->job)};
     FF_TRY(run_points(ctx, &launch));
-    const int kept_bits = args->job.real_bits == 32 ? 40 : 63;
+    const int digits = ff_digit_count(args->pass.digit_bits, args->job.real_bits);
     args->pass.kind = FF_PASS_DIGIT;
-    for (; args->pass.digit * args->pass.digit_bits < kept_bits; args->pass.digit++) {
+    for (; args->pass.digit < digits; args->pass.digit++) {
         FF_TRY(run_points(ctx, &launch));
         FF_TRY(ff_cuda_finish_pass(ctx, args, &out, bits));
     }

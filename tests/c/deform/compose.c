@@ -5,11 +5,7 @@ static void expect_composed(const deform_request *r, array *out, const array *u,
     const int ndim = r->options.ndim;
     double *expected = copy_values(v);
     for (int c = 0; c < ndim; c++) {
-        ff_sampling linear = ff_sampling_make(1, FF_BOUND_ZERO);
-        for (int d = 0; d < ndim; d++)
-            linear.bound[d] = r->options.bound[d] != FF_BOUND_SLIDING ? r->options.bound[d]
-                              : d == c                                ? FF_BOUND_DST2
-                                                                      : FF_BOUND_DCT2;
+        const ff_sampling linear = sampling_of_component(&r->options, c);
         array *pulled = random_array(v->shape, v->bits, (layout){0});
         const ff_coords at = ff_coords_displacement(&v->tensor);
         EXPECT_OK(ff_pull(target.ctx, &pulled->tensor, &u->tensor, &at, &linear));
@@ -17,11 +13,7 @@ static void expect_composed(const deform_request *r, array *out, const array *u,
         for (int64_t i = c; i < v->count; i += ndim) expected[i] += pulled->value[i];
     }
     /* u is below 1, and goes through a dozen roundings. */
-    for (int64_t i = 0; i < v->count; i++)
-        EXPECT(isfinite(expected[i]) ? fabs(out->value[i] - expected[i]) <=
-                                           epsilon(v->bits) * (24 + fabs(expected[i]))
-                                     : !isfinite(out->value[i]),
-               "element %ld is %.17g, not %.17g", (long)i, out->value[i], expected[i]);
+    expect_close_or_not_finite(out, expected, 24);
 }
 
 TARGET_TEST(composing_is_a_pull_and_a_sum) {
@@ -78,13 +70,6 @@ TARGET_TEST(interleaved_rows_of_any_length_and_alignment_match_planar_ones) {
             expected = fields[0]->value;
         }
     }
-}
-
-static array *with_nonfinite(array *a) {
-    for (int64_t i = 0; i < a->count; i++)
-        if (one_in(8)) a->value[i] = one_in(4) ? INFINITY : NAN;
-    array_store(a);
-    return a;
 }
 
 /* -1e-30 has a fraction that rounds to 1. */

@@ -16,5 +16,11 @@ KERNEL_TEST(deform) {
         expect_values(out, u->value, 0);
         EXPECT_OK(ff_jacobian_det(target.ctx, &determinant->tensor, &u->tensor, &options));
         expect_values(determinant, u->value, 0);
+        EXPECT_OK(ff_compose_backward(target.ctx, &out->tensor, NULL, &u->tensor, &u->tensor,
+                                      &u->tensor, &options));
+        expect_values(out, u->value, 0);
+        EXPECT_OK(ff_jacobian_det_backward(target.ctx, &out->tensor, &determinant->tensor,
+                                           &u->tensor, &options));
+        expect_values(out, scratch(out->count, sizeof(double)), 0);
     }
 }

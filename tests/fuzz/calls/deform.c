@@ -13,3 +13,20 @@ FUZZ_CALL(deform) {
     default: return ff_invert(NULL, tensor("!bsd"), tensor("bsd"), &d, &report);
     }
 }
+
+FUZZ_CALL(deform_backward) {
+    ff_deforming d = ff_deforming_make(ndim_option(), option(8));
+    d.bound[1] = option(8), d.steps = 2 + option(2);
+    mutate_size(&d.size);
+    switch (choose(4)) {
+    case 0:
+        return ff_compose_backward(NULL, tensor("!?bsd"), tensor("!?bsd"), tensor("bsd"),
+                                   tensor("sd"), tensor("bsd"), &d);
+    case 1: return ff_exp_history(NULL, tensor("!2bsd"), tensor("bsd"), &d);
+    case 2:
+        return ff_exp_backward(NULL, tensor("!bsd"), tensor("bsd"), tensor("bsd"), tensor("2bsd"),
+                               &d);
+    default:
+        return ff_jacobian_det_backward(NULL, tensor("!bsd"), tensor("bs1"), tensor("bsd"), &d);
+    }
+}

@@ -29,7 +29,7 @@ DIFFERENTIABLE = {
             *("pull-batch", "pull-affine", "pull-coarse", "push", "count", "spline_coeff"),
             *("pull-planar", "pull-planar-coarse", "push-planar"),
             *("resize", "restrict", "matvec", "energy", "density", "sym_matvec", "sym_solve"),
-            *("compose", "exp"),
+            *("compose", "exp", "jacobian_det"),
         )
     },
     "pull": (pull, data.FIELD, data.GRID, data.AFFINE),

@@ -6,7 +6,6 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import expm
-from torch.autograd import gradcheck
 
 RANDOM = np.random.default_rng(0)
 
@@ -85,24 +84,9 @@ def test_bad_arguments(call, words):
         call(np.zeros((4, 5, 2)))
 
 
-@pytest.mark.parametrize("bound", ["dct2", ("sliding", "dft")])
-def test_gradients(bound):
-    u, v = (
-        torch.tensor(RANDOM.normal(size=(*batch, 3, 4, 2)), requires_grad=True)
-        for batch in ((), (2,))
-    )
-    for function, inputs in [
-        (ff.compose, (u, v)),
-        (lambda v, bound: ff.exp(v, steps=3, bound=bound), (v,)),
-    ]:
-        torch.testing.assert_close(
-            function(*inputs, bound=bound), function(*[t.detach() for t in inputs], bound=bound)
-        )
-        assert gradcheck(lambda *tensors, f=function: f(*tensors, bound=bound), inputs)
+def test_invert_has_no_gradient():
     with pytest.raises(NotImplementedError, match="invert has no gradient"):
-        ff.invert(u)
-    with pytest.raises(NotImplementedError, match="jacobian_det has no gradient"):
-        ff.jacobian_det(u).sum().backward()
+        ff.invert(torch.zeros(3, 4, 2, requires_grad=True))
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -110,17 +94,3 @@ def test_tensors_are_inverted():
     u = smooth((20, 18), 2)
     for function in (ff.invert, torch.compile(ff.invert, backend="aot_eager")):
         assert_array_equal(function(torch.from_numpy(u)), ff.invert(u))
-
-
-@pytest.mark.filterwarnings("ignore:.*torch.jit")
-@pytest.mark.parametrize("needs_gradient", [False, True])
-def test_they_compile(needs_gradient):
-    def function(v):
-        u = ff.exp(v, steps=2)
-        return ff.compose(u, v), ff.jacobian_det(u.detach())
-
-    torch.compiler.reset()
-    v = torch.randn(5, 6, 2, requires_grad=needs_gradient)
-    torch.testing.assert_close(
-        torch.compile(function, fullgraph=True, dynamic=True, backend="aot_eager")(v), function(v)
-    )
