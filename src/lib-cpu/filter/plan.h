@@ -53,7 +53,7 @@ enum {
 };
 
 /* The most bytes that an entry of FF_TERMS takes. */
-enum { FF_TERM_BYTES = 24 };
+enum { FF_TERM_BYTES = 16 };
 
 /* Units are numbered by segment of planes (fastest), band of rows, segment of columns, tile of
  * channels, and then the loops. Only `band` and the team depend on the number of threads, and no
