@@ -9,7 +9,7 @@
 #include "block.h"
 #include "plan.h"
 
-enum { BOX_CHUNK = 4, FEW_TAPS = 8 };
+enum { BOX_CHUNK = 4 };
 
 /* A box's runs of equal taps, in the order in which they are applied. */
 typedef struct {
@@ -78,56 +78,63 @@ typedef struct {
     ff_real weight;
 } comb;
 
-FF_INLINE void sum_comb(ptrdiff_t count, ff_real *to, comb c, ptrdiff_t length, bool adds) {
-    const ff_vec weight = ff_splat(c.weight);
-    for (ptrdiff_t i = 0; i < length; i += FF_LANES) {
-        ff_vec sum = adds ? ff_load(to + i) : (ff_vec){0};
-        FF_UNROLL
-        for (ptrdiff_t t = 0; t < count; t++)
-            sum = ff_madd(ff_load(c.from + i + t * c.step), weight, sum);
-        ff_store(to + i, sum);
-    }
-}
-
-/* Two rows of partial sums, and a table of pointers. */
+/* Rows for the partial sums of a comb, and a table of pointers. */
 typedef struct {
-    ff_real *row[2];
+    row_set rows;
     const ff_real **table;
 } comb_scratch;
 
-/* Adds a comb to a row. Sums of four taps make a comb with four times the step. Once that is a
- * vector or more, the row is viewed as rows of one step, and the comb is a box across those. */
-static void add_comb(ff_real *to, comb c, ptrdiff_t length, const comb_scratch *scratch) {
-    for (; c.count > FEW_TAPS && c.step < FF_LANES; c.step *= 4) {
-        const ptrdiff_t rest = c.count % 4;
-        if (rest) sum_comb(rest, to, c, length, true);
-        c.from += rest * c.step;
-        c.count /= 4;
-        sum_comb(4, scratch->row[0], c, length + (c.count - 1) * 4 * c.step, false);
-        c.from = scratch->row[0];
-        c.weight = 1;
+FF_INLINE void add_taps(ff_terms *sum, comb c, ff_real *to, ptrdiff_t length) {
+    for (ptrdiff_t t = 0; t < c.count; t++) {
+        if (sum->count == FF_MAX_SUMMED) ff_terms_flush(sum, to, length);
+        ff_terms_add(sum, c.from + t * c.step, c.weight);
     }
-    if (c.count > FEW_TAPS) {
-        const row_set rows = {scratch->row[1], c.step, c.step};
-        const block b = {scratch->table, .to = rows, .count = ff_ceil_div(length, c.step),
-                         .next = {(const char *)to}};
+}
+
+/* Adds a comb to a sum of rows. Sums of four taps make a comb with four times the step. Once that
+ * is a vector or more, the row is viewed as rows of one step, and the comb is a box across those.
+ */
+static void add_comb(ff_terms *sum, comb c, ff_real *to, ptrdiff_t length,
+                     const comb_scratch *scratch) {
+    ff_real *partial = scratch->rows.at;
+    for (; c.count > FF_MAX_SUMMED && c.step < FF_LANES; partial += scratch->rows.pitch) {
+        const ptrdiff_t rest = c.count % 4, step = c.step;
+        add_taps(sum, (comb){c.from, rest, step, c.weight}, to, length);
+        const ff_real *from = c.from + rest * step;
+        const ff_vec weight = ff_splat(c.weight);
+        c = (comb){partial, c.count / 4, 4 * step, 1};
+        for (ptrdiff_t i = 0; i < length + (c.count - 1) * c.step; i += FF_LANES) {
+            const ff_vec even =
+                ff_madd(ff_load(from + i), weight, ff_load(from + i + 2 * step) * weight);
+            const ff_vec odd =
+                ff_madd(ff_load(from + i + step), weight, ff_load(from + i + 3 * step) * weight);
+            ff_store(partial + i, even + odd);
+        }
+    }
+    if (c.count > FF_MAX_SUMMED) {
+        const block b = {scratch->table, .to = {partial, c.step, c.step},
+                         .count = ff_ceil_div(length, c.step), .next = {(const char *)partial}};
         for (ptrdiff_t j = 0; j < b.count + c.count - 1; j++)
             scratch->table[j] = c.from + j * c.step;
         box_across(&(run_list){{{c.count, c.weight}}}, &b);
-        c = (comb){rows.at, 1, 0, 1};
+        c = (comb){partial, 1, 0, 1};
     }
-    sum_comb(c.count, to, c, length, true);
+    add_taps(sum, c, to, length);
 }
 
-/* It writes whole vectors. */
 static void box_along(const run_list *runs, const block *b, const comb_scratch *scratch) {
     for (ptrdiff_t j = 0; j < b->count; j++) {
-        ff_real *to = memset(b->to.at + j * b->to.pitch, 0, b->to.width * sizeof *to);
+        ff_real *to = b->to.at + j * b->to.pitch;
         const ff_real *from = b->from[j] + b->offset;
+        ff_terms sum;
+        ff_terms_start(&sum, 0,
+                       (ptrdiff_t)((uintptr_t)b->next.at - (uintptr_t)to) + j * b->next.pitch);
         for (const ff_filter_run *run = runs->at; run < runs->at + FF_FILTER_RUNS; run++) {
             const comb c = {from, run->count, b->step, (ff_real)run->weight};
-            if (c.count > 0 && c.weight != 0) add_comb(to, c, b->to.width, scratch);
             from += c.count * c.step;
+            if (c.count == 0 || c.weight == 0) continue;
+            add_comb(&sum, c, to, b->to.width, scratch);
+            ff_terms_flush(&sum, to, b->to.width);
         }
     }
 }

@@ -12,7 +12,7 @@ typedef struct {
     int bound;
     int64_t first; /* the offset of the first tap */
     bool is_identity, has_prefix_sums;
-    bool writes_once; /* and only its results, so it may write to the output */
+
     term_list terms;
     run_list runs;
     row_set results; /* in scratch */
@@ -25,7 +25,7 @@ static pass pass_make(const ff_filter_axis *axis, term *terms, row_set results) 
               .is_identity = ff_filter_is_identity(axis),
               .has_prefix_sums = ff_has_prefix_sums(axis),
               .results = results};
-    p.writes_once = !p.has_prefix_sums && !axis->transposes;
+
     if (p.has_prefix_sums) p.runs = list_runs(axis);
     if (!p.has_prefix_sums) p.terms = list_terms(terms, axis);
     return p;
@@ -63,12 +63,12 @@ static void fold_results(const pass *p, ff_span results, ff_real *at, ptrdiff_t 
     }
 }
 
-/* Filters across the rows of a segment's window. The results go to b->to if that is given and the
- * pass writes once, and otherwise to scratch, `margin` reals into each row. Returns where. */
+/* Filters across the rows of a segment's window, and returns where the results are: in b.to, or in
+ * scratch, `margin` reals into each row, if that is not given or they need folding. */
 static row_set filter_across(const pass *p, ff_span segment, block b, ptrdiff_t margin) {
     const ff_span results = results_of(p, segment);
-    if (!b.to.at || !p->writes_once)
-        b.to = (row_set){p->results.at + margin, p->results.pitch, whole_vectors(b.to.width)};
+    if (!b.to.at || p->axis->transposes)
+        b.to = (row_set){p->results.at + margin, p->results.pitch, ff_max(b.to.width, FF_LANES)};
     b.count = results.end - results.begin;
     if (p->has_prefix_sums) box_across(&p->runs, &b);
     if (!p->has_prefix_sums) correlate_block(&p->terms, &b);
@@ -77,26 +77,58 @@ static row_set filter_across(const pass *p, ff_span segment, block b, ptrdiff_t 
     return b.to;
 }
 
-/* Fills in the columns of a window that are beyond the axis. `rows` starts at the window. */
-static void pad_rows(const pass *p, ff_span window, row_set rows, ptrdiff_t count,
-                     ptrdiff_t channels) {
-    const int64_t n = p->axis->n;
-    for (int64_t k = skip_axis(window.begin, n); k < window.end; k = skip_axis(k + 1, n)) {
-        const ff_folded image = ff_fold(p->bound, k, n);
-        const ptrdiff_t shift = (image.index - k) * channels;
-        const ff_real sign = (ff_real)image.sign;
-        for (ptrdiff_t c = 0; c < channels; c++) {
-            ff_real *to = rows.at + (k - window.begin) * channels + c;
-            for (ptrdiff_t j = 0; j < count; j++, to += rows.pitch)
-                *to = image.sign ? sign * to[shift] : 0;
-        }
+FF_INLINE ff_vec128 reversed(ff_vec128 v) {
+#if FF_REAL_BITS == 32
+    return __builtin_shufflevector(v, v, 3, 2, 1, 0);
+#else
+    return __builtin_shufflevector(v, v, 1, 0);
+#endif
+}
+
+/* Sets a vec128 in each row to `sign` times others of its reals: those from `shift` on, in a
+ * direction of 1 or -1, or only that one if the direction is 0. */
+FF_INLINE void pad_vec128(row_set rows, ptrdiff_t count, ptrdiff_t shift, int direction, int sign) {
+    for (ff_real *to = rows.at; count-- > 0; to += rows.pitch) {
+        ff_vec128 v = {0};
+        if (sign && direction > 0) v = ff_load_vec128(to + shift, FF_LANES_128);
+        if (sign && direction < 0)
+            v = reversed(ff_load_vec128(to + shift + 1 - FF_LANES_128, FF_LANES_128));
+        if (sign && direction == 0) v = to[shift] - v;
+        ff_store_vec128(to, FF_LANES_128, v * (ff_real)sign);
     }
 }
 
-/* Likewise along at most a group of padded rows. */
+/* Fills in some columns beyond the axis. `rows` starts at the first of them. */
+static void pad_rows(const pass *p, ff_span columns, row_set rows, ptrdiff_t count,
+                     ptrdiff_t channels) {
+    enum { LAST = FF_LANES_128 - 1 };
+    const int bound = p->bound;
+    const int direction = !ff_bound_repeats(bound) ? 0 : bound == FF_BOUND_DFT ? 1 : -1;
+    for (int64_t k = columns.begin; k < columns.end; k++) {
+        const ff_folded image = ff_fold(bound, k, p->axis->n);
+        const ptrdiff_t shift = (image.index - k) * channels;
+        if (channels == 1 && k + LAST < columns.end) {
+            const ff_folded last = ff_fold(bound, k + LAST, p->axis->n);
+            if (last.sign == image.sign && last.index == image.index + direction * LAST) {
+                pad_vec128(rows, count, shift, direction, image.sign);
+                rows.at += FF_LANES_128;
+                k += LAST;
+                continue;
+            }
+        }
+        ptrdiff_t c = 0;
+        for (; c + LAST < channels; c += FF_LANES_128, rows.at += FF_LANES_128)
+            pad_vec128(rows, count, shift, 1, image.sign);
+        for (; c < channels; c++, rows.at++)
+            for (ptrdiff_t i = 0; i < count * rows.pitch; i += rows.pitch)
+                rows.at[i] = image.sign ? (ff_real)image.sign * rows.at[i + shift] : 0;
+    }
+}
+
+/* As filter_across, but along at most a group of padded rows. */
 static row_set filter_along(const pass *p, ff_span segment, block b, const comb_scratch *scratch) {
     const ff_span results = results_of(p, segment);
-    if (!b.to.at || !p->writes_once)
+    if (!b.to.at || p->axis->transposes)
         b.to = (row_set){p->results.at, p->results.pitch,
                          whole_vectors((results.end - results.begin) * b.step)};
     if (p->has_prefix_sums) box_along(&p->runs, &b, scratch);

@@ -4,7 +4,7 @@
 enum {
     SHORT_ROW = 24,         /* elements: a longer axis is gathered in place of a shorter row */
     RING_BYTES = 384 << 10, /* what a ring of planes should fit in, to stay in L2 */
-    SWEEP_BYTES = 3 << 19,  /* if it needs more scratch, an axis gets a sweep of its own */
+    SWEEP_BYTES = 2 << 20,  /* if it needs more scratch, an axis gets a sweep of its own */
     CHUNK_BYTES = 256,      /* of each row, that a sum reads at a time */
     MAX_RANGES_PER_THREAD = 8
 };
@@ -137,7 +137,7 @@ static int64_t row_bytes(const ff_filter_sweep *s, int64_t real_bytes, bool in_p
     const ff_filter_axis *columns = &s->cut[FF_COLUMNS].axis;
     if (ff_abs(columns->out_stride) >= 8 * s->channels.size) return 64 * real_bytes;
     if (in_place) return ff_min(2048, RING_BYTES / s->cut[FF_ROWS].axis.n);
-    return is_filtered(&s->cut[FF_PLANES].axis) ? 768 : 4096;
+    return is_filtered(&s->cut[FF_PLANES].axis) ? 768 : 6144;
 }
 
 /* In place, an axis is read whole before any of it is written. */
@@ -199,7 +199,7 @@ static void lay_out_scratch(ff_filter_sweep *s, int64_t real_bytes) {
     add_buffer(s, FF_RESULTS + FF_ROWS, most_results(rows), wide, real_bytes);
     add_buffer(s, FF_RESULTS + FF_COLUMNS, ff_min(longest(rows), FF_FILTER_GROUP),
                pitch_of(results + 2 * line, real_bytes), real_bytes);
-    add_buffer(s, FF_PARTIALS, has_comb ? 2 : 0, wide, real_bytes);
+    add_buffer(s, FF_PARTIALS, has_comb ? 3 : 0, wide, real_bytes);
     add_buffer(s, FF_RESULTS + FF_PLANES, ring_size(planes) ? most_results(planes) : 0, row,
                real_bytes);
     add_buffer(s, FF_RING + FF_PLANES, ring_size(planes),

@@ -13,7 +13,7 @@ enum { FF_PLANES, FF_ROWS, FF_COLUMNS };
 enum {
     FF_FILTER_LOOPS = FF_MAX_DIM + 2,
     FF_FILTER_GROUP = 8,     /* rows that are filtered together, and so share their loads in L1 */
-    FF_LONGEST_TAP_BOX = 12, /* a longer box is quicker by prefix sums than tap by tap */
+    FF_LONGEST_TAP_BOX = 14, /* a longer box is quicker by prefix sums than tap by tap */
     FF_COMB_WIDTH = 128      /* the most channels in a tile, and reals in a row of a box's comb */
 };
 

@@ -10,17 +10,17 @@
 
 typedef struct {
     const ff_filter_axis *axis;
+    row_set storage;
     ptrdiff_t size;
-    ff_real **slot;        /* each slot twice over, so that any window is a run of these */
+    const ff_real **slot;  /* each slot twice over, so that any window is a run of these */
     const ff_real **table; /* for a window that is not */
     ff_span held;
     ptrdiff_t next; /* the slot for position held.end */
 } ring;
 
-static ring ring_make(const ff_filter_axis *axis, row_set rows, ptrdiff_t size, void *pointers) {
-    ff_real **slot = pointers;
-    for (ptrdiff_t s = 0; s < size; s++) slot[s] = slot[size + s] = rows.at + s * rows.pitch;
-    return (ring){axis, size, slot, (const ff_real **)slot + 2 * size, {0, 0}, 0};
+static ring ring_make(const ff_filter_axis *axis, row_set storage, ptrdiff_t size,
+                      const ff_real **pointers) {
+    return (ring){axis, storage, size, pointers, pointers + 2 * size, {0, 0}, 0};
 }
 
 FF_INLINE void ring_clear(ring *r) {
@@ -46,18 +46,21 @@ static ff_span ring_missing(ring *r, ff_span window) {
     return (ff_span){r->held.end, needed.end};
 }
 
-/* The slot to fill for the next position. */
-FF_INLINE ff_real *ring_add(ring *r) {
-    ff_real *slot = r->slot[r->next];
+/* Where the next position can be stored, unless it already lies somewhere else. */
+FF_INLINE ff_real *ring_storage(const ring *r) {
+    return r->storage.at + r->next * r->storage.pitch;
+}
+
+FF_INLINE void ring_add(ring *r, const ff_real *row) {
+    r->slot[r->next] = r->slot[r->size + r->next] = row;
     r->next = r->next + 1 == r->size ? 0 : r->next + 1;
     r->held.begin = ff_max(r->held.begin, ++r->held.end - r->size);
-    return slot;
 }
 
 /* A pointer for each position of a window that the ring has. */
 static const ff_real *const *ring_window(ring *r, ff_span window) {
     const ptrdiff_t shift = r->size + r->next - r->held.end;
-    if (!is_redirected(r, window)) return (const ff_real *const *)r->slot + (window.begin + shift);
+    if (!is_redirected(r, window)) return r->slot + (window.begin + shift);
     for (int64_t k = window.begin; k < window.end; k++)
         r->table[k - window.begin] = r->slot[ff_fold(r->axis->bound, k, r->axis->n).index + shift];
     return r->table;

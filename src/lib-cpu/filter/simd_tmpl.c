@@ -24,11 +24,16 @@ static row_set across_rows(worker *w, int64_t plane, ff_span rows, row_set to, u
     const ff_span window = window_of(p, rows), missing = ring_missing(r, window);
     for (int64_t k = missing.begin; k < missing.end; k++) {
         const ff_folded image = ff_fold(p->bound, k, p->axis->n);
-        ff_real *row = ring_add(r);
+        if (w->reads_reals && image.sign > 0) {
+            ring_add(r, (const ff_real *)element_at(&w->in, plane, image.index, w->loaded.begin));
+            continue;
+        }
+        ff_real *row = ring_storage(r);
+        ring_add(r, row);
         if (image.sign) load_row(w, row, plane, image.index);
         apply_sign(row, length, image.sign);
     }
-    if (!to.at) to.width = length;
+    if (!to.at || w->reads_reals) to.width = length;
     return filter_across(p, rows, (block){ring_window(r, window), .to = to, .next = next},
                          w->margin);
 }
@@ -38,9 +43,11 @@ static row_set along_rows(const worker *w, row_set rows, ptrdiff_t count, row_se
                           upcoming next) {
     const pass *p = &w->pass[FF_COLUMNS];
     const ff_real *from[FF_FILTER_GROUP];
+    const row_set after = {rows.at + (w->loaded.end - w->loaded.begin) * w->channels, rows.pitch,
+                           0};
     rows.at -= (w->loaded.begin - w->window.begin) * w->channels;
-    if (w->loaded.begin != w->window.begin || w->loaded.end != w->window.end)
-        pad_rows(p, w->window, rows, count, w->channels);
+    pad_rows(p, (ff_span){w->window.begin, w->loaded.begin}, rows, count, w->channels);
+    pad_rows(p, (ff_span){w->loaded.end, w->window.end}, after, count, w->channels);
     for (ptrdiff_t j = 0; j < count; j++) from[j] = rows.at + j * rows.pitch;
     return filter_along(p, w->columns, (block){from, 0, w->channels, to, count, next}, &w->comb);
 }
@@ -50,17 +57,29 @@ FF_INLINE row_set rows_from(row_set rows, ptrdiff_t j) {
     return rows;
 }
 
+/* The rows of the input that are loaded next, once these are done. */
+static upcoming next_input(const worker *w, int64_t plane, ff_span rows) {
+    const ff_segments *cut = &w->sweep->cut[FF_ROWS];
+    int64_t row = rows.end + ff_filter_last(&cut->axis), column = w->loaded.begin;
+    if (!w->pass[FF_PLANES].is_identity) {
+        plane++;
+        row = rows.begin + cut->axis.first;
+    } else if (cut->count == 1) {
+        const bool is_last_tile = w->columns.end == w->pass[FF_COLUMNS].axis->n;
+        row = is_last_tile ? rows.end : 0;
+        column = is_last_tile ? 0 : w->loaded.end;
+    }
+    return upcoming_at(&w->in, plane, row, column, FF_ROWS);
+}
+
 /* Filters a segment of rows within its plane, into the ring of planes or else the output. */
 static void filter_rows(worker *w, int64_t plane, ff_span rows, row_set to) {
     const bool is_last = w->pass[FF_PLANES].is_identity;
     const bool has_columns = !w->pass[FF_COLUMNS].is_identity;
     const ptrdiff_t total = rows.end - rows.begin;
-    const int64_t top = rows.begin + w->pass[FF_ROWS].first, column = w->loaded.begin;
-    const int64_t bottom = top + w->pass[FF_ROWS].axis->count - 1;
+    const int64_t bottom = rows.begin + ff_filter_last(w->pass[FF_ROWS].axis);
     const row_set across =
-        across_rows(w, plane, rows, has_columns ? (row_set){0} : to,
-                    is_last ? upcoming_at(&w->in, plane, bottom + total, column, FF_ROWS)
-                            : upcoming_at(&w->in, plane + 1, top, column, FF_ROWS));
+        across_rows(w, plane, rows, has_columns ? (row_set){0} : to, next_input(w, plane, rows));
     for (ptrdiff_t j = 0; j < total; j += FF_FILTER_GROUP) {
         const ptrdiff_t count = ff_min(total - j, FF_FILTER_GROUP);
         const row_set place = rows_from(to, j);
@@ -69,7 +88,7 @@ static void filter_rows(worker *w, int64_t plane, ff_span rows, row_set to) {
             const upcoming next =
                 is_last
                     ? upcoming_at(&w->out, plane, rows.begin + j + count, w->columns.begin, FF_ROWS)
-                    : upcoming_at(&w->in, plane + 1, bottom + j, column, FF_ROWS);
+                    : upcoming_at(&w->in, plane + 1, bottom + j, w->loaded.begin, FF_ROWS);
             done = along_rows(w, done, count, place, next);
         }
         if (done.at == place.at) continue;
@@ -90,7 +109,8 @@ static void filter_band(worker *w, ff_span band, ff_span planes) {
     const ff_span window = window_of(p, planes), missing = ring_missing(r, window);
     for (int64_t k = missing.begin; k < missing.end; k++) {
         const ff_folded image = ff_fold(p->bound, k, p->axis->n);
-        const row_set plane = {ring_add(r), pitch, pitch};
+        const row_set plane = {ring_storage(r), pitch, pitch};
+        ring_add(r, plane.at);
         ring_clear(&w->ring[FF_ROWS]);
         for (int64_t s = band.begin; image.sign && s < band.end; s++) {
             const ff_span segment = ff_segment(cut, s);

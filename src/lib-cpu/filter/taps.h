@@ -256,8 +256,10 @@ static void sum_many_terms(const term_list *terms, const block *b) {
     }
 }
 
+/* The last group overlaps the one before, as a whole one is quicker. */
 static void correlate_block(const term_list *terms, const block *b) {
-    for (ptrdiff_t j = 0; j < b->count; j += FF_FILTER_GROUP) {
+    for (ptrdiff_t next = 0; next < b->count; next += FF_FILTER_GROUP) {
+        const ptrdiff_t j = ff_max(0, ff_min(next, b->count - FF_FILTER_GROUP));
         block group = *b;
         group.from += j;
         group.to.at += j * b->to.pitch;

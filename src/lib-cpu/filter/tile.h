@@ -23,10 +23,10 @@ typedef struct {
     /* A tile is a segment of columns, and some channels, of one item. */
     ptrdiff_t channels;
     ff_span columns, window;
-    ff_span loaded;    /* the part of that window that is read from the input */
-    ptrdiff_t margin;  /* the reals before that part in a padded row: whole vectors */
-    ptrdiff_t width;   /* of a row of results */
-    bool writes_reals; /* a pass can write to the output */
+    ff_span loaded;                 /* the part of that window that is read from the input */
+    ptrdiff_t margin;               /* the reals before that part in a padded row: whole vectors */
+    ptrdiff_t width;                /* of a row of results */
+    bool reads_reals, writes_reals; /* a pass can use the rows of the input, or of the output */
 } worker;
 
 static void *buffer(const ff_filter_sweep *s, void *scratch, int which) {
@@ -51,8 +51,7 @@ static void start_worker(worker *w, const ff_filter_sweep *s, void *scratch) {
         w->ring[a] = ring_make(axis, buffer_rows(s, scratch, FF_RING + a),
                                s->buffer[FF_RING + a].count, buffer(s, scratch, FF_POINTERS + a));
     }
-    const row_set partials = buffer_rows(s, scratch, FF_PARTIALS);
-    w->comb = (comb_scratch){{partials.at, partials.at + partials.pitch},
+    w->comb = (comb_scratch){buffer_rows(s, scratch, FF_PARTIALS),
                              buffer(s, scratch, FF_POINTERS + FF_COLUMNS)};
 }
 
@@ -60,6 +59,13 @@ static ff_row_layout layout_of(ff_type type, ptrdiff_t channels, ptrdiff_t chann
                                ptrdiff_t column_stride) {
     const bool is_dense = (channels == 1 || channel_stride == 1) && column_stride == channels;
     return (ff_row_layout){type, is_dense, channels, channel_stride, column_stride, 0};
+}
+
+/* Whether the input rows of a group would overflow one set of L1, whose sets repeat every 4 KiB. */
+static bool rows_conflict(const worker *w) {
+    const pass *p = &w->pass[FF_ROWS];
+    const ptrdiff_t stride = w->in.stride[FF_ROWS] | 4096, alignment = stride & -stride;
+    return !p->has_prefix_sums && (p->axis->count + FF_FILTER_GROUP) * alignment > 12 * 4096;
 }
 
 static void start_tile(worker *w, int64_t number) {
@@ -88,6 +94,8 @@ static void start_tile(worker *w, int64_t number) {
         w->loaded = (ff_span){ff_max(w->window.begin, 0), ff_min(w->window.end, cut->axis.n)};
     w->margin = whole_vectors((w->loaded.begin - w->window.begin) * w->channels);
     w->width = (w->columns.end - w->columns.begin) * w->channels;
+    w->reads_reals = ff_is_dense_real(&w->in.layout) && w->width >= FF_LANES && s->in != s->out &&
+                     w->loaded.begin >= 0 && w->loaded.end <= cut->axis.n && !rows_conflict(w);
     w->writes_reals = ff_is_dense_real(&w->out.layout) && w->width >= FF_LANES;
 }
 

@@ -84,20 +84,20 @@ FF_INLINE void ff_encode_vectors(ff_type type, char *to, const ff_terms *pair, p
     }
 }
 
-#define FF_CONVERT_CASE(convert, TYPE)                 \
-    case TYPE:                                         \
-        convert(TYPE, to, from, count, layout->ahead); \
+#define FF_CONVERT_CASE(convert, to, from, count, last, TYPE) \
+    case TYPE:                                                \
+        convert(TYPE, to, from, count, last);                 \
         return;
-#define FF_CONVERT_CASES(convert) FF_EACH_COMPACT(FF_CONVERT_CASE, convert)
+#define FF_CONVERT_CASES(...) FF_EACH_COMPACT(FF_CONVERT_CASE, __VA_ARGS__)
 #else
-#define FF_CONVERT_CASES(convert)
+#define FF_CONVERT_CASES(...)
 #endif
 
 /* A run is `count` contiguous elements, at least one vector of them. */
 static void ff_decode_run(ff_real *to, const char *from, const ff_row_layout *layout,
                           ptrdiff_t count) {
     switch (layout->type) {
-        FF_CONVERT_CASES(ff_decode_vectors)
+        FF_CONVERT_CASES(ff_decode_vectors, to, from, count, layout->ahead)
     default: memcpy(to, from, count * sizeof *to);
     }
 }
@@ -107,7 +107,7 @@ static void ff_decode_run(ff_real *to, const char *from, const ff_row_layout *la
 static void ff_encode_run(char *to, const ff_terms *from, const ff_row_layout *layout,
                           ptrdiff_t count) {
     switch (layout->type) {
-        FF_CONVERT_CASES(ff_encode_vectors)
+        FF_CONVERT_CASES(ff_encode_vectors, to, from, count, layout->ahead)
     default: memcpy(to, from->row[0], count * sizeof(ff_real));
     }
 }
@@ -118,6 +118,26 @@ FF_INLINE ff_index ff_columns_in_run(const ff_row_layout *layout, ff_index colum
     return layout->channel_stride == 1 && layout->channels >= FF_LANES;
 }
 
+FF_INLINE void ff_decode_elements(ff_type type, ff_real *to, const char *from, ff_index columns,
+                                  ff_row_layout f) {
+    for (ff_index c = 0; c < f.channels; c++) {
+        for (ff_index x = 0; x < columns; x++) {
+            const ff_index offset = x * f.column_stride + c * f.channel_stride;
+            to[x * f.channels + c] = type == FF_REAL ? ((const ff_real *)from)[offset]
+                                                     : ff_load_element(type, from, offset);
+        }
+    }
+}
+
+FF_INLINE void ff_encode_elements(ff_type type, char *to, const ff_real *from, ff_index columns,
+                                  ff_row_layout f) {
+    for (ff_index c = 0; c < f.channels; c++) {
+        for (ff_index x = 0; x < columns; x++)
+            ff_store_element(type, to, x * f.column_stride + c * f.channel_stride,
+                             (float)from[x * f.channels + c]);
+    }
+}
+
 static void ff_read_row(ff_real *to, const char *from, const ff_row_layout *layout,
                         ff_index columns) {
     const ff_row_layout f = *layout;
@@ -126,12 +146,10 @@ static void ff_read_row(ff_real *to, const char *from, const ff_row_layout *layo
     for (ff_index x = 0; run && x < columns; x += run)
         ff_decode_run(to + x * f.channels, from + x * f.column_stride * bytes, layout,
                       run * f.channels);
-    for (ff_index c = 0; !run && c < f.channels; c++) {
-        for (ff_index x = 0; x < columns; x++) {
-            const ff_index offset = x * f.column_stride + c * f.channel_stride;
-            to[x * f.channels + c] = FF_REAL_BITS == 64 ? ((const ff_real *)from)[offset]
-                                                        : ff_load_element(f.type, from, offset);
-        }
+    if (run) return;
+    switch (f.type) {
+        FF_CONVERT_CASES(ff_decode_elements, to, from, columns, f)
+    default: ff_decode_elements(FF_REAL, to, from, columns, f);
     }
 }
 
@@ -152,16 +170,16 @@ static void ff_write_row(char *to, const ff_real *from, const ff_row_layout *lay
             ff_add_row((ff_real *)first, from + x * f.channels, sign, run * f.channels);
         }
     }
-    for (ff_index c = 0; !run && c < f.channels; c++) {
+    if (run) return;
+    switch (f.type) {
+        FF_CONVERT_CASES(ff_encode_elements, to, from, columns, f)
+    default: break;
+    }
+    for (ff_index c = 0; c < f.channels; c++) {
         for (ff_index x = 0; x < columns; x++) {
-            const ff_index offset = x * f.column_stride + c * f.channel_stride;
+            ff_real *element = (ff_real *)to + x * f.column_stride + c * f.channel_stride;
             const ff_real value = from[x * f.channels + c];
-            if (FF_REAL_BITS == 32 && f.type != FF_FLOAT32) {
-                ff_store_element(f.type, to, offset, (float)value);
-            } else {
-                ff_real *element = (ff_real *)to + offset;
-                *element = mode == FF_MODE_SET ? value : *element + sign * value;
-            }
+            *element = mode == FF_MODE_SET ? value : *element + sign * value;
         }
     }
 }
