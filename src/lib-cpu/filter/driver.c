@@ -18,7 +18,7 @@ static ff_team scalar_team(const ff_context *ctx, const ff_filter_job *job) {
 
 static ff_status reserve_job(ff_context *ctx, const ff_filter_job *job) {
     if (ff_isa_slot() == 0) return ff_team_reserve(ctx, scalar_team(ctx, job), 0);
-    ff_filter_sweep sweeps[FF_MAX_DIM];
+    ff_filter_sweep sweeps[FF_FILTER_SWEEPS];
     const int count = ff_plan_sweeps(sweeps, ctx, job);
     for (int s = 0; s < count; s++) FF_TRY(ff_team_reserve(ctx, sweeps[s].team, 0));
     return FF_OK;
@@ -30,7 +30,7 @@ static ff_status run_job(ff_context *ctx, const ff_filter_job *job) {
         ff_team_run(ctx, scalar_team(ctx, job), scalar_units(job), 4, leaf, job);
         return FF_OK;
     }
-    ff_filter_sweep sweeps[FF_MAX_DIM];
+    ff_filter_sweep sweeps[FF_FILTER_SWEEPS];
     const int count = ff_plan_sweeps(sweeps, ctx, job);
     for (const ff_filter_sweep *s = sweeps; s < sweeps + count; s++)
         ff_team_run(ctx, s->team, s->units, s->ranges_per_thread, leaf, s);

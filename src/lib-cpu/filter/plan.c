@@ -2,9 +2,10 @@
 #include "plan.h"
 
 enum {
-    SHORT_ROW = 24,         /* elements: a longer axis is gathered in place of a shorter row */
+    SHORT_ROW = 16,         /* elements: a longer axis is gathered in place of a shorter row */
     RING_BYTES = 384 << 10, /* what a ring of planes should fit in, to stay in L2 */
-    SWEEP_BYTES = 2 << 20,  /* if it needs more scratch, an axis gets a sweep of its own */
+    SWEEP_BYTES = 2 << 20,  /* if it needs more scratch, the planes get a sweep of their own */
+    TEAM_BYTES = 64 << 20,  /* the scratch that all threads may have, however small the array */
     CHUNK_BYTES = 256,      /* of each row, that a sum reads at a time */
     MAX_RANGES_PER_THREAD = 8
 };
@@ -136,7 +137,7 @@ static void cut_across(ff_segments *cut, int64_t step) {
 static int64_t row_bytes(const ff_filter_sweep *s, int64_t real_bytes, bool in_place) {
     const ff_filter_axis *columns = &s->cut[FF_COLUMNS].axis;
     if (ff_abs(columns->out_stride) >= 8 * s->channels.size) return 64 * real_bytes;
-    if (in_place) return ff_min(2048, RING_BYTES / s->cut[FF_ROWS].axis.n);
+    if (in_place) return ff_max(512, ff_min(2048, RING_BYTES / s->cut[FF_ROWS].axis.n));
     return is_filtered(&s->cut[FF_PLANES].axis) ? 768 : 6144;
 }
 
@@ -207,21 +208,23 @@ static void lay_out_scratch(ff_filter_sweep *s, int64_t real_bytes) {
                real_bytes);
 }
 
-/* Each band loads a halo of rows, so it is at least as tall as that, and taller if the ring fits.
- */
+/* Each band loads a halo of rows, so it is as tall as that unless the ring would be huge, and
+ * taller if the ring still fits in the cache. */
 static void choose_tiles(ff_filter_sweep *s, int64_t real_bytes, bool in_place) {
     cut_axes(s, real_bytes, in_place);
     const ff_segments *rows = &s->cut[FF_ROWS];
     const int64_t bytes = ring_size(&s->cut[FF_PLANES]) * rows->step *
                           longest(&s->cut[FF_COLUMNS]) * s->channel_tile * real_bytes;
-    const int64_t band = bytes ? ff_max(RING_BYTES / bytes, halo(rows) / rows->step) : 1;
+    const int64_t band = !bytes ? 1
+                                : ff_max(RING_BYTES / bytes,
+                                         ff_min(halo(rows) / rows->step, 4 * SWEEP_BYTES / bytes));
     s->band = ff_ceil_div(rows->count, ff_ceil_div(rows->count, ff_max(band, 1)));
     lay_out_scratch(s, real_bytes);
 }
 
 /* A range that starts within the planes filters a halo of them again, and one that starts within
  * the rows only loads its halo. So threads first take narrower bands, and get long ranges. */
-static void share_units(ff_filter_sweep *s, const ff_context *ctx) {
+static void share_units(ff_filter_sweep *s, const ff_context *ctx, int64_t real_bytes) {
     const ff_segments *planes = &s->cut[FF_PLANES], *rows = &s->cut[FF_ROWS];
     double voxels = (double)s->channels.size, taps = 0;
     int64_t tiles = s->cut[FF_COLUMNS].count * ff_ceil_div(s->channels.size, s->channel_tile);
@@ -236,15 +239,18 @@ static void share_units(ff_filter_sweep *s, const ff_context *ctx) {
     }
     const int threads = ff_threads_for(ctx, voxels * (1 + taps / 10));
     s->band = ff_min(s->band, ff_max(1, tiles * rows->count / threads));
+    lay_out_scratch(s, real_bytes);
     tiles *= ff_ceil_div(rows->count, s->band);
     s->units = tiles * planes->count;
     const int64_t most = ff_max(tiles, tiles * planes->axis.n / ff_max(planes->step, halo(planes)));
-    s->team.threads = (int)ff_min(threads, most);
+    const int64_t affordable =
+        ff_max(TEAM_BYTES, (int64_t)voxels * real_bytes) / s->team.scratch_bytes;
+    s->team.threads = (int)ff_min(ff_min(threads, most), ff_max(affordable, 1));
     const int64_t ranges = ff_max(tiles, most / 16) / s->team.threads;
     s->ranges_per_thread = (int)ff_max(1, ff_min(ranges, MAX_RANGES_PER_THREAD));
 }
 
-/* Leaves the outermost filter out of the list, and returns a list of the output with only that. */
+/* Takes the outermost filter out of the list, and returns a list of the output with only that. */
 static axis_list split_off_filter(axis_list *list) {
     axis_list alone = *list;
     bool is_found = false;
@@ -258,28 +264,31 @@ static axis_list split_off_filter(axis_list *list) {
     return alone;
 }
 
-int ff_plan_sweeps(ff_filter_sweep sweeps[FF_MAX_DIM], const ff_context *ctx,
+static void tile_sweep(ff_filter_sweep *s, const ff_filter_job *job, axis_list list,
+                       bool in_place) {
+    *s = (ff_filter_sweep){.in = in_place ? job->out : job->in,
+                           .out = job->out,
+                           .in_type = in_place ? job->out_type : job->in_type,
+                           .out_type = job->out_type};
+    choose_roles(s, list);
+    choose_tiles(s, job->real_bits / 8, in_place);
+}
+
+int ff_plan_sweeps(ff_filter_sweep sweeps[FF_FILTER_SWEEPS], const ff_context *ctx,
                    const ff_filter_job *job) {
-    const int64_t real_bytes = job->real_bits / 8;
     axis_list list = {.count = 0};
     for (int a = 0; a < FF_MAX_DIM; a++) insert(&list, job->axis[a]);
     for (const ff_filter_loop *loop = job->loop; loop < job->loop + 2; loop++)
         insert(&list, unfiltered(loop->size, loop->in_stride, loop->out_stride));
+    tile_sweep(&sweeps[0], job, list, false);
 
-    int count = 1;
-    sweeps[0] = (ff_filter_sweep){job->in, job->out, job->in_type, job->out_type, .band = 1};
-    for (;; count++) {
-        choose_roles(&sweeps[0], list);
-        choose_tiles(&sweeps[0], real_bytes, false);
-        /* A compact output cannot hold what lies between two sweeps. */
-        if (sweeps[0].team.scratch_bytes <= SWEEP_BYTES || count_filtered(&list) < 2 ||
-            ff_is_compact(job->out_type))
-            break;
-        sweeps[count] =
-            (ff_filter_sweep){job->out, job->out, job->out_type, job->out_type, .band = 1};
-        choose_roles(&sweeps[count], split_off_filter(&list));
-        choose_tiles(&sweeps[count], real_bytes, true);
+    /* A compact output cannot hold what lies between two sweeps. */
+    const bool splits = count_filtered(&list) == FF_MAX_DIM && !ff_is_compact(job->out_type) &&
+                        sweeps[0].team.scratch_bytes > SWEEP_BYTES;
+    if (splits) {
+        tile_sweep(&sweeps[1], job, split_off_filter(&list), true);
+        tile_sweep(&sweeps[0], job, list, false);
     }
-    for (int s = 0; s < count; s++) share_units(&sweeps[s], ctx);
-    return count;
+    for (int s = 0; s <= splits; s++) share_units(&sweeps[s], ctx, job->real_bits / 8);
+    return 1 + splits;
 }

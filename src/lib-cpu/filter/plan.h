@@ -11,6 +11,7 @@
 enum { FF_PLANES, FF_ROWS, FF_COLUMNS };
 
 enum {
+    FF_FILTER_SWEEPS = 2,
     FF_FILTER_LOOPS = FF_MAX_DIM + 2,
     FF_FILTER_GROUP = 8,     /* rows that are filtered together, and so share their loads in L1 */
     FF_LONGEST_TAP_BOX = 14, /* a longer box is quicker by prefix sums than tap by tap */
@@ -75,8 +76,8 @@ typedef struct {
     } buffer[FF_FILTER_BUFFERS];
 } ff_filter_sweep;
 
-/* Returns the number of sweeps. All but the first work in place, on the job's output. */
-int ff_plan_sweeps(ff_filter_sweep sweeps[FF_MAX_DIM], const ff_context *ctx,
+/* Returns the number of sweeps. A second one works in place, on the job's output. */
+int ff_plan_sweeps(ff_filter_sweep sweeps[FF_FILTER_SWEEPS], const ff_context *ctx,
                    const ff_filter_job *job);
 
 /* A SIMD leaf takes a sweep. The scalar leaf takes the job: its units are the planes across axis 0,

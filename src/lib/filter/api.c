@@ -33,6 +33,8 @@ static ff_status describe_axes(ff_filter_job *job, ff_indices *taps, ff_context 
                                    .in_stride = ff_stride(&array[IN], back),
                                    .out_stride = stride[d],
                                    .bound = filter->bound[d]};
+        /* On one sample these are the same, and replicate folds any kernel into one tap. */
+        if (size[d] == 1 && axis[d].bound == FF_BOUND_DCT2) axis[d].bound = FF_BOUND_REPLICATE;
         start[d + 1] = start[d] + ff_folded_length(&kernel[d], &axis[d]);
     }
     FF_TRY(ff_indices_reserve(taps, ctx, (size_t)start[ndim] * sizeof(double)));

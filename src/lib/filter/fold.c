@@ -61,7 +61,8 @@ static void fold_gaussian(const ff_filter_axis *axis, double *taps, const ff_ker
         const double weight = bell * hermite(kernel->derivative, x);
         add_tap(axis, taps, direction * offset, weight);
         if (offset > 0) add_tap(axis, taps, -direction * offset, parity * weight);
-        total += offset > 0 ? 2 * bell : bell;
+        total += bell;
+        if (offset > 0) total += bell; /* as a folded tap adds them, so that a lone one is 1 */
     }
     for (int64_t t = 0; t < axis->count; t++) taps[t] = taps[t] / total * kernel->gain;
 }
@@ -130,8 +131,11 @@ void ff_fold_kernel(ff_filter_axis *axis, const ff_kernel *kernel, bool transpos
         fold_box(axis, given);
         return;
     }
-    axis->taps = memset(taps, 0, (size_t)axis->count * sizeof *taps);
+    memset(taps, 0, (size_t)axis->count * sizeof *taps);
     if (kernel->kind == FF_KERNEL_GAUSSIAN) fold_gaussian(axis, taps, kernel, direction);
     for (int64_t t = 0; kernel->taps && t <= kernel->last - kernel->first; t++)
         add_tap(axis, taps, direction * (kernel->first + t), kernel->taps[t]);
+    const bool is_identity = axis->count == 1 && taps[0] == 1;
+    if (is_identity) axis->run[0] = (ff_filter_run){1, 1};
+    axis->taps = is_identity ? NULL : taps;
 }
