@@ -4,8 +4,10 @@
 
 #include "similarity_dispatch.h"
 
-/* X(..., real, index): one table each, from one compilation of a template. */
-#define FF_MI_VARIANTS(X, ...) FF_EACH_REAL(FF_WIDE_INDEX, X, __VA_ARGS__)
+/* X(..., real, index): one table each, from one compilation of a template. The CPU finds an address
+ * only once a block. */
+#define FF_MI_CPU_VARIANTS(X, ...) FF_EACH_REAL(FF_WIDE_INDEX, X, __VA_ARGS__)
+#define FF_MI_CUDA_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
 
 /* Voxels are numbered in the C order of the pair's axes, which is the same in both forms of it. */
 typedef struct {

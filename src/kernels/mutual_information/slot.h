@@ -20,7 +20,7 @@ FF_INLINE void ff_mi_extent_merge(ff_mi_extent *extent, const ff_mi_extent *othe
 
 /* The nearest finite number of the job's type. */
 FF_INLINE double ff_mi_rounded(const ff_mi_job *job, double x) {
-    if (job->pair.real_bits == 32) return (float)fmax(fmin(x, FLT_MAX), -FLT_MAX);
+    if (job->pair.real_bits == 32) return (float)fmax(fmin(x, (double)FLT_MAX), -(double)FLT_MAX);
     return fmax(fmin(x, DBL_MAX), -DBL_MAX);
 }
 

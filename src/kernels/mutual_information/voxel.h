@@ -81,8 +81,9 @@ FF_INLINE void ff_mi_system_voxel(const ff_mi_job *job, const ff_mi_task *task,
     const ff_mi_lines lines = ff_mi_read_table(job, bins, table, voxel, windows);
     const ff_mi_slopes slopes = ff_mi_slopes_of(lines.line[1], windows[1].fraction);
     const ff_real chain = ff_mi_chain(bins, 1, voxel.x[1], voxel.weight);
-    ff_gauss_newton_voxel(&job->pair, task->item, task->channel, at, bins->unit[1],
-                          slopes.first * chain, ff_mi_curvature(bins, slopes, chain));
+    ff_gauss_newton_voxel(&job->pair, (ff_index)task->item, (ff_index)task->channel, at,
+                          bins->unit[1], slopes.first * chain,
+                          ff_mi_curvature(bins, slopes, chain));
 }
 
 FF_INLINE void ff_mi_correct_voxel(const ff_mi_job *job, const ff_mi_task *task,

@@ -108,14 +108,16 @@ FF_INLINE ff_mi_task ff_mi_task_of(const ff_mi_wave *wave, int64_t item, int64_t
 
 FF_INLINE void ff_mi_unravel(const ff_image_pair *pair, int64_t voxel, ff_index at[3]) {
     const int64_t row = voxel < pair->size[2] ? 0 : voxel / pair->size[2];
-    at[0] = row < pair->size[1] ? 0 : row / pair->size[1];
-    at[1] = row - at[0] * pair->size[1];
-    at[2] = voxel - row * pair->size[2];
+    const int64_t plane = row < pair->size[1] ? 0 : row / pair->size[1];
+    at[0] = (ff_index)plane;
+    at[1] = (ff_index)(row - plane * pair->size[1]);
+    at[2] = (ff_index)(voxel - row * pair->size[2]);
 }
 
 FF_INLINE ff_real *ff_mi_element(const ff_operand *operand, const ff_mi_task *task,
                                  const ff_index at[3]) {
-    return ff_operand_at(operand, task->item, at) + task->channel * operand->channel_stride;
+    const ff_index channel = (ff_index)task->channel * (ff_index)operand->channel_stride;
+    return ff_operand_at(operand, (ff_index)task->item, at) + channel;
 }
 
 /* Whether any of a task's voxels needs its gradient corrected. */
@@ -126,7 +128,7 @@ FF_INLINE bool ff_mi_has_ties(const ff_mi_job *job, const ff_mi_task *task, int 
 
 /* The voxels at an end share its derivative equally. `end` is the sum over the slot. */
 FF_INLINE double ff_mi_correction(const ff_mi_job *job, ff_mi_end end) {
-    return -end.pull / (ff_mi_cells(job) * fmax(end.ties, 1));
+    return -end.pull / (ff_mi_cells(job) * fmax(end.ties, 1.0));
 }
 
 FF_INLINE void ff_mi_average(const ff_mi_wave *wave, int64_t item) {

@@ -24,11 +24,6 @@ FF_INLINE ff_lanes ff_finite_slope(ff_lanes before, ff_lanes centre, ff_lanes af
                         ff_if_finite(forward, forward, zero));
 }
 
-/* Which of the pair's axes is the caller's spatial axis `component`. */
-FF_INLINE int ff_pair_axis(const ff_image_pair *pair, int component) {
-    return pair->spatial[0] == component ? 0 : pair->spatial[1] == component ? 1 : 2;
-}
-
 /* Slopes are in the caller's order, and 0 beyond ndim. */
 FF_INLINE ff_gauss_newton_terms ff_gauss_newton_of(int ndim, const ff_lanes slope[3],
                                                    ff_lanes derivative, ff_lanes curvature) {
@@ -43,28 +38,14 @@ FF_INLINE ff_gauss_newton_terms ff_gauss_newton_of(int ndim, const ff_lanes slop
 #ifndef FF_SIMD /* SIMD code has lib-cpu/similarity/gauss_newton_row.h */
 
 FF_INLINE ff_real ff_pair_slope(const ff_image_pair *pair, const ff_real *b, const ff_index at[3],
-                                int component) {
-    ff_real before = NAN, after = NAN;
-    FF_UNROLL
-    for (int d = 0; d < 3; d++) {
-        if (pair->spatial[d] != component) continue;
-        const ff_index stride = (ff_index)pair->b.stride[d];
-        if (at[d] > 0) before = b[-stride];
-        if (at[d] + 1 < (ff_index)pair->size[d]) after = b[stride];
-    }
-    return ff_finite_slope(before, *b, after);
+                                int d) {
+    const ff_index stride = (ff_index)pair->b.stride[d];
+    return ff_finite_slope(at[d] > 0 ? b[-stride] : (ff_real)NAN, *b,
+                           at[d] + 1 < (ff_index)pair->size[d] ? b[stride] : (ff_real)NAN);
 }
 
-FF_INLINE void ff_gauss_newton_voxel(const ff_image_pair *pair, ff_index item, ff_index channel,
-                                     const ff_index at[3], ff_real scale, ff_real derivative,
-                                     ff_real curvature) {
-    const int ndim = pair->ndim, mode = channel == 0 ? FF_MODE_SET : FF_MODE_ADD;
-    const ff_real *b =
-        ff_operand_at(&pair->b, item, at) + channel * (ff_index)pair->b.channel_stride;
-    ff_real slope[3];
-    FF_UNROLL
-    for (int c = 0; c < 3; c++) slope[c] = scale * ff_pair_slope(pair, b, at, c);
-    const ff_gauss_newton_terms terms = ff_gauss_newton_of(ndim, slope, derivative, curvature);
+FF_INLINE void ff_put_terms(const ff_image_pair *pair, ff_index item, const ff_index at[3],
+                            int ndim, int mode, ff_gauss_newton_terms terms) {
     ff_real *gradient = ff_operand_at(&pair->gradient, item, at);
     ff_real *hessian = ff_operand_at(&pair->hessian, item, at);
     FF_UNROLL_FULLY
@@ -74,6 +55,28 @@ FF_INLINE void ff_gauss_newton_voxel(const ff_image_pair *pair, ff_index item, f
                    terms.gradient[c % 3]);
         if (c < ndim * (ndim + 1) / 2)
             ff_put(mode, hessian + c * (ff_index)pair->hessian.channel_stride, terms.hessian[c]);
+    }
+}
+
+FF_INLINE void ff_gauss_newton_voxel(const ff_image_pair *pair, ff_index item, ff_index channel,
+                                     const ff_index at[3], ff_real scale, ff_real derivative,
+                                     ff_real curvature) {
+    const int ndim = pair->ndim, mode = channel == 0 ? FF_MODE_SET : FF_MODE_ADD;
+    const ff_real *b =
+        ff_operand_at(&pair->b, item, at) + channel * (ff_index)pair->b.channel_stride;
+    ff_real slope[3] = {0, 0, 0};
+    FF_UNROLL
+    for (int d = 0; d < 3; d++) {
+        const ff_real along = scale * ff_pair_slope(pair, b, at, d);
+        FF_UNROLL
+        for (int c = 0; c < 3; c++) slope[c] = pair->spatial[d] == c ? along : slope[c];
+    }
+    if (ndim == 3 && mode == FF_MODE_SET) { /* the usual case, without its branches */
+        ff_put_terms(pair, item, at, 3, FF_MODE_SET,
+                     ff_gauss_newton_of(3, slope, derivative, curvature));
+    } else {
+        ff_put_terms(pair, item, at, ndim, mode,
+                     ff_gauss_newton_of(ndim, slope, derivative, curvature));
     }
 }
 

@@ -6,7 +6,7 @@
 #include "lib-cpu/runtime/threads.h"
 #include "plan.h"
 
-FF_CPU_TABLES(mutual_information, FF_MI_VARIANTS);
+FF_CPU_TABLES(mutual_information, FF_MI_CPU_VARIANTS);
 
 enum {
     MAX_PARTS = 128,

@@ -23,43 +23,54 @@ FF_DEVICE void digits_of(ff_real count, uint32_t digits[2]) {
     digits[1] = DIGITS > 1 ? (uint32_t)((count - (ff_real)digits[0]) * (ff_real)4294967296.0) : 0;
 }
 
-FF_DEVICE void add_in_shared(uint32_t *first, int plane, const uint32_t digits[2]) {
-    bool carry = false;
+/* The few carries out of first digits come last, so that no other atomic waits for one. */
+FF_DEVICE void add_in_shared(int first, int bins, const ff_mi_patch *patch) {
+    uint32_t *top = (uint32_t *)ff_shared_memory() + first, carries = 0;
     FF_UNROLL
-    for (int d = DIGITS - 1; d >= 0; d--) {
-        const uint32_t term = digits[d] + carry;
-        carry = atomicAdd(first + (1 + d) * plane, term) > ~term;
+    for (int tap = 0; tap < FF_MI_TAPS * FF_MI_TAPS; tap++) {
+        const int row = tap / FF_MI_TAPS, column = tap % FF_MI_TAPS;
+        uint32_t digits[2], carry = 0;
+        digits_of(patch->entry[row][column], digits);
+        FF_UNROLL
+        for (int d = DIGITS - 1; d >= 0; d--) {
+            const uint32_t term = digits[d] + carry;
+            carry = atomicAdd(top + ((1 + d) * bins + row) * bins + column, term) > ~term;
+        }
+        if (carry) carries |= 1U << tap;
     }
-    if (carry) atomicAdd(first, 1U);
+    for (; carries != 0; carries &= carries - 1) {
+        const unsigned tap = __ffs((int)carries) - 1;
+        atomicAdd(top + tap / FF_MI_TAPS * bins + tap % FF_MI_TAPS, 1U);
+    }
 }
 
-/* Adds a patch to the histogram, and clears it. */
-FF_DEVICE void flush_patch(const ff_mi_args *args, ff_mi_word *words, int first, ff_mi_patch *patch,
-                           bool in_shared) {
-    const int bins = args->wave.job.bins, plane = bins * bins;
+FF_DEVICE void add_in_global(ff_mi_word *first, int bins, const ff_mi_patch *patch) {
     FF_UNROLL
-    for (int i = 0; i < FF_MI_TAPS; i++) {
+    for (int tap = 0; tap < FF_MI_TAPS * FF_MI_TAPS; tap++) {
+        const int row = tap / FF_MI_TAPS, column = tap % FF_MI_TAPS;
+        uint32_t digits[2];
+        digits_of(patch->entry[row][column], digits);
         FF_UNROLL
-        for (int j = 0; j < FF_MI_TAPS; j++) {
-            const int bin = first + i * bins + j;
-            uint32_t digits[2];
-            digits_of(patch->entry[i][j], digits);
-            patch->entry[i][j] = 0;
-            if (in_shared) add_in_shared((uint32_t *)ff_shared_memory() + bin, plane, digits);
-            FF_UNROLL
-            for (int d = 0; d < DIGITS; d++)
-                if (!in_shared) atomicAdd(words + d * plane + bin, (ff_mi_word)digits[d]);
-        }
+        for (int d = 0; d < DIGITS; d++)
+            atomicAdd(first + (d * bins + row) * bins + column, (ff_mi_word)digits[d]);
     }
+}
+
+FF_DEVICE void flush_patch(const ff_mi_args *args, int64_t slot, int first, ff_mi_patch *patch) {
+    if (args->uses_shared) {
+        add_in_shared(first, args->wave.job.bins, patch);
+    } else {
+        add_in_global(words_of(&args->wave, slot) + first, args->wave.job.bins, patch);
+    }
+    const ff_mi_patch empty = {{{0}}};
+    *patch = empty;
 }
 
 /* A thread sums voxels in registers for as long as they share a cell. So a background, whose
  * atomics would all be on the same few words, takes few of them. */
-FF_DEVICE void count_voxels(const ff_mi_args *args, const ff_mi_task *task, bool is_row,
-                            bool in_shared) {
+FF_DEVICE void count_voxels(const ff_mi_args *args, const ff_mi_task *task, bool is_row) {
     const ff_mi_job *job = &args->wave.job;
     const ff_mi_bins bins = ff_mi_bins_of(&args->wave, task->slot);
-    ff_mi_word *words = words_of(&args->wave, task->slot);
     ff_mi_patch patch = {{{0}}};
     int held = 0, run = 0;
     FF_NO_UNROLL
@@ -69,28 +80,24 @@ FF_DEVICE void count_voxels(const ff_mi_args *args, const ff_mi_task *task, bool
         ff_mi_window windows[2];
         const int first = ff_mi_locate_voxel(job, &bins, voxel, windows);
         if (run == FF_MI_RUN || (run > 0 && first != held)) {
-            flush_patch(args, words, held, &patch, in_shared);
+            flush_patch(args, task->slot, held, &patch);
             run = 0;
         }
         ff_mi_spread(&patch, windows, voxel.weight * bins.weight_unit * (1 << FF_MI_FRACTION_BITS));
         held = first;
         run++;
     }
-    if (run > 0) flush_patch(args, words, held, &patch, in_shared);
+    if (run > 0) flush_patch(args, task->slot, held, &patch);
 }
 
 FF_DEVICE void count(const ff_mi_args *args, bool is_row) {
     const ff_mi_task task = block_task(&args->wave);
     if (args->wave.slot[task.slot].weight_unit == 0) return;
-    if (!args->counts_in_shared) {
-        count_voxels(args, &task, is_row, false);
-        return;
-    }
-    const int plane = args->wave.job.bins * args->wave.job.bins;
+    const int plane = args->uses_shared ? args->wave.job.bins * args->wave.job.bins : 0;
     uint32_t *own = (uint32_t *)ff_shared_memory();
     for (int i = (int)threadIdx.x; i < (1 + DIGITS) * plane; i += FF_BLOCK_THREADS) own[i] = 0;
     __syncthreads();
-    count_voxels(args, &task, is_row, true);
+    count_voxels(args, &task, is_row);
     __syncthreads();
     ff_mi_word *words = words_of(&args->wave, task.slot);
     for (int i = (int)threadIdx.x; i < DIGITS * plane; i += FF_BLOCK_THREADS) {

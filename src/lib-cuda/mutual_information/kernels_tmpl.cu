@@ -93,11 +93,23 @@ FF_DEVICE void average(const ff_mi_wave *wave) {
     FF_FOR_EACH(item, wave->items) ff_mi_average(wave, item);
 }
 
+/* A warp's reads are scattered, which costs less in shared memory than through the cache. */
+FF_DEVICE const ff_real *stage_table(const ff_mi_args *args, int64_t slot) {
+    const ff_real *table = (const ff_real *)ff_mi_table(&args->wave, slot);
+    if (!args->uses_shared) return table;
+    ff_real *copy = (ff_real *)((char *)ff_shared_memory() + FF_BLOCK_SUM_BYTES);
+    const int entries = args->wave.job.bins * args->wave.job.bins;
+    __syncthreads();
+    for (int i = (int)threadIdx.x; i < entries; i += FF_BLOCK_THREADS) copy[i] = table[i];
+    __syncthreads();
+    return copy;
+}
+
 FF_DEVICE void write_gradients(const ff_mi_args *args, bool is_row) {
     const ff_mi_job *job = &args->wave.job;
     const ff_mi_task task = block_task(&args->wave);
     const ff_mi_bins bins = ff_mi_bins_of(&args->wave, task.slot);
-    const ff_real *table = (const ff_real *)ff_mi_table(&args->wave, task.slot);
+    const ff_real *table = stage_table(args, task.slot);
     ff_mi_end_sums sums[2] = {{{0}, {0}}, {{0}, {0}}};
     FF_NO_UNROLL
     FOR_EACH_VOXEL(c, &job->joined, &task, is_row)
@@ -143,30 +155,33 @@ FF_DEVICE void correct_ends(const ff_mi_args *args, bool is_row) {
 }
 
 /* A row of the grid is an item, since a system sums over the channels. */
-FF_DEVICE void write_system(const ff_mi_wave *wave) {
+FF_DEVICE void write_system(const ff_mi_args *args) {
+    const ff_mi_wave *wave = &args->wave;
     FF_NO_UNROLL
     for (int64_t channel = 0; channel < wave->channels; channel++) {
         const ff_mi_task task = ff_mi_task_of(wave, blockIdx.y, channel, blockIdx.x);
         const ff_mi_bins bins = ff_mi_bins_of(wave, task.slot);
-        const ff_real *table = (const ff_real *)ff_mi_table(wave, task.slot);
+        const ff_real *table = stage_table(args, task.slot);
         FF_NO_UNROLL
         FOR_EACH_VOXEL(c, &wave->job.pair, &task, false)
         ff_mi_system_voxel(&wave->job, &task, &bins, table, c.at);
     }
 }
 
+/* Only the tuned variant has forms of its own for one row. */
 #define BLOCKS FF_TUNED(4, 2)
 #define OVER_VOXELS(name)                                                     \
     FF_KERNEL(FF_CUDA_NAME(mi_##name), BLOCKS, ff_mi_args, name(args, false)) \
-    FF_KERNEL(FF_CUDA_NAME(mi_##name##_row), BLOCKS, ff_mi_args, name(args, true))
-#define BOTH_FORMS(name) \
-    (ff_kernel) FF_CUDA_NAME(mi_##name), (ff_kernel)FF_CUDA_NAME(mi_##name##_row)
+    FF_TUNED(FF_KERNEL(FF_CUDA_NAME(mi_##name##_row), BLOCKS, ff_mi_args, name(args, true)), )
+#define BOTH_FORMS(name)                 \
+    (ff_kernel) FF_CUDA_NAME(mi_##name), \
+        (ff_kernel)FF_TUNED(FF_CUDA_NAME(mi_##name##_row), FF_CUDA_NAME(mi_##name))
 
 OVER_VOXELS(scan)
 OVER_VOXELS(count)
 OVER_VOXELS(write_gradients)
 OVER_VOXELS(correct_ends)
-FF_KERNEL(FF_CUDA_NAME(mi_write_system), BLOCKS, ff_mi_args, write_system(&args->wave))
+FF_KERNEL(FF_CUDA_NAME(mi_write_system), BLOCKS, ff_mi_args, write_system(args))
 FF_KERNEL(FF_CUDA_NAME(mi_place_bins), 2, ff_mi_args, place_bins(&args->wave))
 FF_KERNEL(FF_CUDA_NAME(mi_summarise), 2, ff_mi_args, summarise(&args->wave))
 FF_KERNEL(FF_CUDA_NAME(mi_average), 2, ff_mi_args, average(&args->wave))

@@ -22,7 +22,7 @@ FF_INLINE int ff_mi_digits(int real_bits) {
 
 typedef struct {
     ff_mi_wave wave;
-    bool counts_in_shared;
+    bool uses_shared; /* for the histogram and the table, which otherwise have too many bins */
 } ff_mi_args;
 
 /* A kernel over voxels has a second form after it, for a joined pair that is one row. */
@@ -38,7 +38,7 @@ enum {
 };
 
 FF_BEGIN_C
-FF_MI_VARIANTS(FF_DECLARE_TABLE, ff_kernel, ff_mutual_information_kernels)
+FF_MI_CUDA_VARIANTS(FF_DECLARE_TABLE, ff_kernel, ff_mutual_information_kernels)
 FF_END_C
 
 #endif
