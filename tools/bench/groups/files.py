@@ -1,4 +1,4 @@
-"""The rows for `fastfields warp` and `invert` from file to file, with reading and writing."""
+"""The rows for the command from file to file, with reading and writing."""
 
 import importlib
 import os
@@ -11,6 +11,7 @@ from typing import Any
 import fastfields as ff
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from .. import timing
 from ..workload import rotation, warp_grid
@@ -61,10 +62,10 @@ def _words(device: str, *words: str) -> list[str]:
     return [os.environ["FF_COMMAND"], *words, *options]
 
 
-def _warp(device: str, source: str, output: str, *options: str) -> None:
+def _run(device: str, subcommand: str, source: str, output: str, *options: str) -> None:
     """The output is a new file, since replacing one waits for the disk."""
     Path(output).unlink(missing_ok=True)
-    subprocess.run(_words(device, "warp", source, output, *options), check=True)
+    subprocess.run(_words(device, subcommand, source, output, *options), check=True)
 
 
 def _check(name: str, ours: NDArray[Any], theirs: NDArray[Any]) -> None:
@@ -89,7 +90,7 @@ def compressed(device: str) -> Rows:
         for kind, path in transforms.items():
 
             def ours(path: str = path) -> None:
-                _warp(device, source, outputs["ours"], "--transform", path)
+                _run(device, "warp", source, outputs["ours"], "--transform", path)
 
             def theirs(path: str = path) -> None:
                 transform = (
@@ -120,7 +121,7 @@ def uncompressed(device: str) -> Rows:
         files = _save(f"{folder}/in.nii", image), f"{folder}/out.nii"
         field = _save_field(f"{folder}/field.nii", displacement)
         calls = {
-            "command": lambda: _warp(device, *files, "--field", field),
+            "command": lambda: _run(device, "warp", *files, "--field", field),
             "kernel": lambda: _pull(image, displacement=displacement, out=pulled),
         }
         times = timing.median_times(calls, "cpu", SECONDS)
@@ -138,7 +139,7 @@ def tiny_volumes(device: str) -> Rows:
         def job(name: str, voxels: NDArray[Any]) -> Any:
             files = _save(f"{folder}/{name}.nii", voxels), f"{folder}/{name}-out.nii"
             affine = _save_rotation(f"{folder}/{name}.mat", voxels.shape[:3])
-            return lambda: _warp(device, *files, "--affine", affine)
+            return lambda: _run(device, "warp", *files, "--affine", affine)
 
         calls = {"series": job("series", series), "volume": job("volume", volume)}
         times = timing.median_times(calls, "cpu", SECONDS)
@@ -148,6 +149,22 @@ def tiny_volumes(device: str) -> Rows:
     ratio = times["series"] / times["volume"]
     remark = f"{ratio:.2f}x the time of one volume with as many voxels"
     yield [name, f"{times['series'] / 1e3:.3g}", remark]
+
+
+def smoothing(device: str) -> Rows:
+    """nibabel and SciPy are what nilearn's `smooth_img` calls."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = _save(f"{folder}/in.nii.gz", _scan())
+        ours, theirs = f"{folder}/ours.nii.gz", f"{folder}/theirs.nii.gz"
+        calls = {
+            "ours": lambda: _run(device, "smooth", source, ours, "--sigma=2.5"),
+            "theirs": lambda: _save(theirs, ndimage.gaussian_filter(_load(source), 2.5)),
+        }
+        times = timing.median_times(calls, "cpu", SECONDS)
+        name = "smooth, .nii.gz to .nii.gz"
+        _check(name, _load(ours), _load(theirs))
+    ratio = times["theirs"] / times["ours"]
+    yield [name, f"{times['ours'] / 1e3:.3g}", f"{ratio:.1f}x nibabel and SciPy"]
 
 
 def _peak_bytes(words: list[str]) -> int:
@@ -178,5 +195,6 @@ GROUPS = {
     "files gzip": compressed,
     "files plain": uncompressed,
     "files series": tiny_volumes,
+    "files smooth": smoothing,
     "files invert": inversion,
 }
