@@ -25,6 +25,8 @@ WHOLE_TILE_TESTS = [
     "cuda/lines_are_filtered",
     "cuda/resize_ends",
     "distance-cuda/a_ball",
+    "filter-cuda/fused_tiles",
+    "filter-cuda/line_tiles",
     "pushpull-cuda/every_order_on_several_tiles",
     "reg-cuda/relaxing_several_bricks",
     "reg-cuda/several_tiles_on_two_axes",

@@ -6,6 +6,7 @@
 #include "support/allocations.h"
 #include "support/problems/pushpull_builder.h"
 #include "support/problems/solve.h"
+#include "support/reference/filter.h"
 #include "support/reference/resize.h"
 #include "support/reference/splinc.h"
 
@@ -154,6 +155,25 @@ CUDA_TEST(every_call_runs_on_its_stream_and_in_a_graph) {
     array *small = random_array(SHAPE(20, 13, 2), 32, random_layout());
     expect_stream_and_graph_agree(stream, resize_subject(RESIZE, small, field, &smooth));
     expect_stream_and_graph_agree(stream, resize_subject(RESTRICT, out, small, &smooth));
+    EXPECT_CUDA(cudaStreamDestroy(stream));
+}
+
+CUDA_TEST(a_graph_keeps_its_own_copy_of_a_filters_weights) {
+    cudaStream_t stream = open_stream();
+    for (int length = 3; length < 1000; length *= 15) {
+        double *weights = scratch(length, sizeof *weights);
+        for (int t = 0; t < length; t++) weights[t] = random_real(-1, 1);
+        ff_filter_options filter = ff_filter_options_make(2, FF_BOUND_REPLICATE);
+        filter.transpose = true;
+        for (int d = 0; d < 2; d++) filter.kernel[d] = weights, filter.length[d] = length;
+        array *field = random_array(SHAPE(4, 400, 1), 32, (layout){0});
+        array *out = random_array(field->shape, 32, (layout){0});
+        const recording r = record(stream, filter_subject(CORRELATE, out, field, &filter));
+        memset(weights, 0, (size_t)length * sizeof *weights);
+        replay(stream, &r);
+        EXPECT_CUDA(cudaGraphExecDestroy(r.graph));
+    }
+    EXPECT_OK(ff_context_set_stream(target.ctx, NULL));
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 

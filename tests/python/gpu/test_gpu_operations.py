@@ -24,7 +24,8 @@ def test_an_operation_matches_the_cpu(gpu, name):
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "int32", "float16", "float64"])
 def test_a_field_of_any_type(gpu, dtype):
     def calls(field, grid):
-        return ff.pull(field, grid), ff.resize(field, (9, 4, 5)), ff.spline_coeff(field)
+        sampled = ff.pull(field, grid), ff.resize(field, (9, 4, 5))
+        return *sampled, ff.spline_coeff(field), ff.gaussian(field, (1, 0.5, 3))
 
     assert_as_on_the_cpu(gpu, calls, (FIELD * 9).astype(int).astype(dtype), GRID)
 

@@ -29,6 +29,7 @@ DIFFERENTIABLE = {
             *("pull-batch", "pull-affine", "pull-coarse", "push", "count", "spline_coeff"),
             *("pull-planar", "pull-planar-coarse", "push-planar"),
             *("resize", "restrict", "matvec", "energy", "density", "sym_matvec", "sym_solve"),
+            *("correlate", "gaussian-derivative", "box"),
             *("compose", "exp", "jacobian_det"),
         )
     },

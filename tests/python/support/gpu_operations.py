@@ -52,6 +52,16 @@ def _push_by_planes(images, flows):
     return ff.push(images, displacement=flows, shape=(8, 9), channel_axis=1, component_axis=1)
 
 
+def _correlate(field):
+    return ff.correlate(
+        field, [[1, -2, 0.5], None, [0.25, 0, 1, 2]], bound=("dct1", "zero", "dst2")
+    )
+
+
+def _gaussian_derivative(images):
+    return ff.gaussian(images, (0.8, 2), derivative=(1, 0), bound="dft", channel_axis=1)
+
+
 def _accumulated_push(values, grid, out):
     return ff.push(values, grid, shape=SHAPE, out=out, accumulate=True)
 
@@ -75,6 +85,11 @@ ASYNCHRONOUS = {
     "resize": (lambda f: ff.resize(f, (12, 4, 5), order=3, antialias=True), FIELD),
     "restrict": (lambda f: ff.restrict(f, (5, 4), order=2, channel_axis=1), IMAGES),
     "resize_labels": (lambda labels: ff.resize_labels(labels, (3, 8, 4)), LABELS),
+    "correlate": (_correlate, FIELD),
+    "correlate-long": (lambda f: ff.correlate(f, [np.hanning(700) / 350]), FIELD.ravel()),
+    "gaussian": (lambda f: ff.gaussian(f, 1), FIELD),
+    "gaussian-derivative": (_gaussian_derivative, IMAGES),
+    "box": (lambda f: ff.box(f, (40, 4), bound="replicate", channel_axis=1), IMAGES),
     "matvec": (lambda x, w, h: ELASTIC.matvec(x, weight=w, hessian=h), FLOW, WEIGHT, MATRICES),
     "diag": (lambda x, w: SMOOTH.diag(x, weight=w), FLOW, WEIGHT),
     "energy": (ELASTIC.energy, FLOW),
