@@ -108,7 +108,6 @@ static double set_tile(ff_filter_fused_args *args, tile t, int real_bytes) {
     const int64_t segments = ff_ceil_div(t.width, RESULTS), summed = segments * RESULTS;
     const int64_t row_pitch = pitch_for(args, t, t.width, x_taps),
                   pitch = pitch_for(args, t, t.height, y_taps);
-    if (t.width < 1) return INFINITY;
 
     args->width = (int)t.width;
     args->height = (int)t.height;
@@ -148,10 +147,9 @@ static tile widest_tile(const ff_filter_fused_args *args, int64_t segments) {
     if (args->is_interleaved) t.channels = ff_ceil_div(all, ff_ceil_div(all, SECTOR));
     t.width =
         ff_min(dim[FF_X].size, ff_min(columns / t.channels, FF_BLOCK_THREADS / t.channels - halo));
-    if (t.width > 0) { /* no wider than equal tiles need, in whole windows */
-        const int64_t equal = ff_ceil_div(dim[FF_X].size, ff_ceil_div(dim[FF_X].size, t.width));
-        t.width = ff_min(t.width, ff_ceil_div(equal, RESULTS) * RESULTS);
-    }
+    if (t.width < 1) return t;
+    const int64_t equal = ff_ceil_div(dim[FF_X].size, ff_ceil_div(dim[FF_X].size, t.width));
+    t.width = ff_min(t.width, ff_ceil_div(equal, RESULTS) * RESULTS);
     if (t.width == dim[FF_X].size)
         t.channels = ff_min(all, ff_min(columns / t.width, FF_BLOCK_THREADS / (t.width + halo)));
     return t;
@@ -168,6 +166,7 @@ double ff_filter_tile_fused(ff_filter_fused_args *args, const ff_filter_pass *pa
     for (int64_t segments = most; segments > 0;
          segments -= segments > 8 ? (segments - 1) % 4 + 1 : 1) {
         tile t = widest_tile(args, segments);
+        if (t.width < 1) continue;
         double cost = set_tile(args, t, pass->real_bytes);
         while (isinf(cost) && !args->is_interleaved && t.channels > 1) {
             t.channels = t.channels * 3 / 4;

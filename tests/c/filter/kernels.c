@@ -32,15 +32,17 @@ KERNEL_TEST(filter) {
     }
 }
 
-/* Each problem once, with the next boundary in turn, and a random type, direction and hole. */
+/* Each problem runs in float32, and then transposed or in another type. The boundaries take turns.
+ */
 static void check_each(const problem *problems, int count) {
-    static const int types[] = {32, 32, 32, 64, 64, 64, COMPACT_TYPES};
+    static const int types[] = {32, 32, 64, 64, 64, COMPACT_TYPES};
     const int first_bound = random_int(0, BOUNDS - 1);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < 2 * count; i++) {
         release_arrays();
-        const problem *p = &problems[i];
-        const ff_filter_options filter = options_of(p, (first_bound + i) % BOUNDS, one_in(2));
-        const int bits = RANDOM_ITEM(types);
+        const problem *p = &problems[i / 2];
+        const int bits = i % 2 ? RANDOM_ITEM(types) : 32;
+        const bool transposes = i % 2 && (bits == 32 || one_in(2));
+        const ff_filter_options filter = options_of(p, (first_bound + i) % BOUNDS, transposes);
         array *field = random_array(p->shape, bits, (layout){0});
         if (!is_integer(bits) && one_in(2)) {
             field->value[random_int(0, (int)field->count - 1)] = NAN;
@@ -53,6 +55,7 @@ static void check_each(const problem *problems, int count) {
 CUDA_TEST(fused_tiles_of_every_shape) {
     const problem problems[] = {
         {GAUSSIAN, SHAPE(21, 40, 70, 1), {9, 9, 9}},    /* several tiles on each axis */
+        {CORRELATE, SHAPE(270, 9, 16, 1), {5, 3, 4}},   /* a ring in several parts */
         {CORRELATE, SHAPE(12, 35, 30, 3), {4, 5, 7}},   /* interleaved channels */
         {CORRELATE, SHAPE(5, 12, 20, 19), {3, 3, 3}},   /* several tiles of channels */
         {GAUSSIAN, SHAPE(30, 9, 40, 1), {17, 3, 5}},    /* the ring takes the middle axis */
