@@ -19,7 +19,8 @@ static ff_filter_dim take(const ff_filter_pass *pass, unsigned *left, bool prefe
     return pass->dim[found];
 }
 
-/* Rows run along the innermost dimension, or the next if that one is better taken as channels. */
+/* x is the innermost dimension, or the next if that one is better taken as channels. Returns
+ * whether the kernels can run the pass. */
 static bool assign_roles(ff_filter_fused_args *args, const ff_filter_pass *pass) {
     const int ring_taps = FF_RING_TAPS(pass->real_bytes);
     ff_filter_dim *dim = args->dim;
@@ -39,7 +40,10 @@ static bool assign_roles(ff_filter_fused_args *args, const ff_filter_pass *pass)
     dim[FF_BATCH] = take(pass, &left, false);
 
     /* Small images share a tile as its channels. */
-    if (!args->is_interleaved && !dim[FF_Z].axis && dim[FF_Z].size > dim[FF_CHANNEL].size)
+    const bool is_small =
+        dim[FF_X].size * ff_ceil_div(dim[FF_Y].size, RESULTS) <= FF_BLOCK_THREADS / 2;
+    if (is_small && !args->is_interleaved && !dim[FF_Z].axis &&
+        dim[FF_Z].size > dim[FF_CHANNEL].size)
         FF_SWAP(dim[FF_Z], dim[FF_CHANNEL]);
     if (dim[FF_Z].count > ring_taps) FF_SWAP(dim[FF_Y], dim[FF_Z]);
     const bool fits_32_bits =
@@ -76,6 +80,7 @@ static int64_t ring_parts(int64_t tiles, int64_t planes, int64_t taps) {
     return best;
 }
 
+/* Chooses the direction and number of a block's steps. */
 static void count_tiles(ff_filter_fused_args *args, tile t) {
     const ff_filter_dim *dim = args->dim;
     const int64_t extent[] = {t.width, t.height, 1, t.channels, 1};
@@ -99,8 +104,7 @@ static ff_filter_columns columns_of(const ff_filter_fused_args *args, tile t, in
                                ff_small_divisor_make(args->is_interleaved ? t.channels : width)};
 }
 
-/* Lays the tile out, and returns its cost. The constants are counts of the kernels' instructions.
- */
+/* Lays the tile out, and returns its cost. The constants count the kernels' instructions. */
 static double set_tile(ff_filter_fused_args *args, tile t, int real_bytes) {
     const int64_t x_taps = args->dim[FF_X].count, y_taps = args->dim[FF_Y].count,
                   z_taps = args->dim[FF_Z].count;
@@ -138,7 +142,8 @@ static double set_tile(ff_filter_fused_args *args, tile t, int real_bytes) {
            (double)(350 * FF_BLOCK_THREADS + (args->steps + z_taps - 1) * step);
 }
 
-/* Each thread loads at most one column, and sums at most one. */
+/* The tile in which `segments` threads share a column of results. Each thread loads at most one
+ * column, and sums at most one. */
 static tile widest_tile(const ff_filter_fused_args *args, int64_t segments) {
     const ff_filter_dim *dim = args->dim;
     const int64_t columns = FF_BLOCK_THREADS / segments, halo = dim[FF_X].count - 1,
@@ -163,12 +168,12 @@ double ff_filter_tile_fused(ff_filter_fused_args *args, const ff_filter_pass *pa
     const int64_t most = ff_min(ff_ceil_div(args->dim[FF_Y].size, RESULTS), FF_WARP_THREADS);
     double least = INFINITY;
     tile best = {0};
-    for (int64_t segments = most; segments > 0;
-         segments -= segments > 8 ? (segments - 1) % 4 + 1 : 1) {
+    for (int64_t segments = 1; segments <= most; segments++) {
+        if (segments > 8 && segments % 4 != 0 && segments < most) continue; /* to plan quickly */
         tile t = widest_tile(args, segments);
         if (t.width < 1) continue;
         double cost = set_tile(args, t, pass->real_bytes);
-        while (isinf(cost) && !args->is_interleaved && t.channels > 1) {
+        while (isinf(cost) && t.channels > (args->is_interleaved ? SECTOR : 1)) {
             t.channels = t.channels * 3 / 4;
             cost = set_tile(args, t, pass->real_bytes);
         }

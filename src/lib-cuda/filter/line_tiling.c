@@ -62,20 +62,13 @@ static void set_pieces(ff_filter_piece *piece, const ff_filter_dim *dim) {
     }
 }
 
-double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pass) {
-    const ff_filter_dim *dim = &pass->dim[pass->along];
-    const ff_filter_lines lines = ff_filter_lines_along(pass, pass->along);
-    const int64_t results = FF_LINE_RESULTS(pass->real_bytes);
-    const int64_t capacity = FF_MAX_SHARED_BYTES / pass->real_bytes - MOST_TAPS - FF_TAP_GROUP;
-    const bool is_box = ff_filter_sums_runs(dim, pass->real_bytes);
-    const int64_t taps = is_box ? longest_run(dim->axis) : dim->count;
-
-    /* Up to a warp of interleaved lines, or fewer if that makes them as long as their halo. */
-    int64_t lanes = FF_WARP_THREADS;
-    while (lanes > SECTOR && FF_BLOCK_THREADS / lanes * results < taps) lanes /= 2;
-    lanes = ff_min(lanes, lines.interleaved);
-    const int64_t parts = ff_ceil_div(dim->size, FF_BLOCK_THREADS / lanes * results);
-    const int64_t segments = ff_ceil_div(dim->size, parts * results), length = segments * results;
+/* Chooses the lines of a tile whose segments are set, and lays them out in shared memory. `lanes`
+ * interleaved lines share a warp. A box's `taps` are those of its longest run. */
+static void fit_lines(ff_filter_line_args *args, int64_t lanes, int64_t taps, int real_bytes) {
+    const bool is_box = ff_filter_sums_runs(&args->dim, real_bytes);
+    const int64_t results = FF_LINE_RESULTS(real_bytes), segments = args->segments.value;
+    const int64_t length = segments * results, interleaved = args->lines.interleaved;
+    const int64_t capacity = FF_MAX_SHARED_BYTES / real_bytes - MOST_TAPS - FF_TAP_GROUP;
 
     /* The pitch is an odd multiple of a warp's threads on one line, to spread them over the banks.
      * A box's line ends in the sums of its groups. */
@@ -86,30 +79,42 @@ double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pas
     const int64_t fixed = length + extra + 2 * banks;
 
     /* Up to half of the lines make way for a whole run. */
-    int64_t width = ff_min(FF_BLOCK_THREADS / segments, lines.total);
+    int64_t width = ff_min(FF_BLOCK_THREADS / segments, args->lines.total);
     const bool holds_run = is_box && wanted == taps && 2 * (capacity / (fixed + taps)) >= width;
     const int64_t least = holds_run ? taps : ff_min(taps, 2 * results);
     width = ff_min(width, capacity / (fixed + least));
-    const bool has_few = lines.interleaved < FF_WARP_THREADS / 2 && lines.interleaved <= width;
-    if (width < lines.total) width -= width % (has_few ? lines.interleaved : ff_min(SECTOR, width));
-    const int64_t group = has_few ? lines.interleaved : width;
-    const int64_t chunk = is_box ? least : ff_min(wanted, capacity / width - fixed);
-    const int64_t pitch = (ff_ceil_div(length + chunk + extra - 1, banks) | 1) * banks;
 
+    /* A tile has whole sets of a few interleaved lines, or whole sectors of many. */
+    const bool has_few = interleaved < FF_WARP_THREADS / 2 && interleaved <= width;
+    if (width < args->lines.total) width -= width % (has_few ? interleaved : ff_min(SECTOR, width));
+    args->group = ff_small_divisor_make(has_few ? interleaved : width);
+    args->width = (int)width;
+    args->chunk = (int)(is_box ? least : ff_min(wanted, capacity / width - fixed));
+    args->pitch = (int)((ff_ceil_div(length + args->chunk + extra - 1, banks) | 1) * banks);
+    args->shared_bytes =
+        (args->width * args->pitch + (is_box ? 0 : args->chunk + FF_TAP_GROUP)) * real_bytes;
+}
+
+double ff_filter_tile_lines(ff_filter_line_args *args, const ff_filter_pass *pass) {
+    const ff_filter_dim *dim = &pass->dim[pass->along];
+    const int64_t results = FF_LINE_RESULTS(pass->real_bytes);
+    const bool is_box = ff_filter_sums_runs(dim, pass->real_bytes);
+    const int64_t taps = is_box ? longest_run(dim->axis) : dim->count;
     args->arrays = pass->arrays;
     args->dim = *dim;
     set_pieces(args->pieces, dim);
-    args->lines = lines;
-    args->group = ff_small_divisor_make(group);
-    args->segments = ff_small_divisor_make(segments);
+    args->lines = ff_filter_lines_along(pass, pass->along);
     args->reorders = pass->reorders;
-    args->width = (int)width;
-    args->pitch = (int)pitch;
-    args->shared_bytes =
-        (int)(width * pitch + (is_box ? 0 : chunk + FF_TAP_GROUP)) * pass->real_bytes;
-    args->chunk = (int)chunk;
+
+    /* Up to a warp of interleaved lines, or fewer if that makes them as long as their halo. */
+    int64_t lanes = FF_WARP_THREADS;
+    while (lanes > SECTOR && FF_BLOCK_THREADS / lanes * results < taps) lanes /= 2;
+    lanes = ff_min(lanes, args->lines.interleaved);
+    const int64_t parts = ff_ceil_div(dim->size, FF_BLOCK_THREADS / lanes * results);
+    args->segments = ff_small_divisor_make(ff_ceil_div(dim->size, parts * results));
+    fit_lines(args, lanes, taps, pass->real_bytes);
     args->parts = (unsigned)parts;
-    args->total = (unsigned)(parts * ff_ceil_div(lines.total, width));
+    args->total = (unsigned)(parts * ff_ceil_div(args->lines.total, args->width));
 
     const int64_t cost = is_box ? 1000 : 600 + (results + 4) * taps;
     return (double)args->total * FF_BLOCK_THREADS * (double)cost;

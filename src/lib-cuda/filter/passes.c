@@ -99,8 +99,7 @@ static double choose_kernel(ff_filter_pass *pass) {
     return fmin(by_lines, by_tiles) + MEMORY_COST * (double)results_of(pass);
 }
 
-/* The innermost axes with few taps are fused, if that is cheaper. Each other one has its own pass.
- */
+/* The innermost axes with few taps are fused, if that is cheaper. The others have a pass each. */
 static void split(ff_filter_plan *plan, const ff_filter_pass *all) {
     ff_filter_pass alone[FF_FILTER_DIMS];
     double cost[FF_FILTER_DIMS] = {0}, apart = 0;

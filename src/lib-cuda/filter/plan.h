@@ -38,9 +38,9 @@ typedef struct {
 typedef struct {
     ff_filter_arrays arrays;
     ff_filter_dim dim[FF_FILTER_DIMS]; /* the innermost first */
-    int real_bytes, along;
+    int real_bytes, along; /* the dimension of the lines, or the outermost one that is filtered */
     bool is_fused;
-    bool reorders; /* that order is the input's, and the output is nearest to dense along `along` */
+    bool reorders; /* `dim` is in the input's order, and the output's rows run along `along` */
 } ff_filter_pass;
 
 /* The workspace holds two intermediate arrays, and then what a pass over lines needs. */
