@@ -41,3 +41,11 @@ static bool read_step(call *c, step *s) {
          &options.similarity)
 MEASURE(lncc);
 MEASURE(mutual_information);
+
+/* (value, table, a, b, weight) */
+BIND(mutual_information_forward, 2, 3, step, read_step, &options.value, t[1], t[2], t[3], t[4],
+     &options.similarity);
+
+/* (d_value, d_a, d_b, table, a, b, weight). d_value is first to be read as a value is. */
+BIND(mutual_information_backward, 3, 4, step, read_step, t[1], t[2], &options.value, t[3], t[4],
+     t[5], t[6], &options.similarity);

@@ -18,6 +18,7 @@
 #define FF_MAX_BOX_VOXELS (1 << 24)
 #define FF_MIN_BINS 4
 #define FF_MAX_BINS 256
+#define FF_MI_TABLE_SIZE(bins) ((bins) * (bins) + 15)
 
 FF_BEGIN_C
 
@@ -61,6 +62,19 @@ FF_API ff_status ff_mutual_information(ff_context *ctx, const DLTensor *value, c
                                        const DLTensor *d_b, const DLTensor *a, const DLTensor *b,
                                        const DLTensor *weight,
                                        const ff_similarity_options *options);
+
+/* The same in two steps, for a backward pass that need not count the histogram again. `table` is
+ * (*batch, channel, FF_MI_TABLE_SIZE(bins)) in C order, and what it holds is private. d_value
+ * (*batch) multiplies the gradients, and the arguments after it are those of the first step. */
+FF_API ff_status ff_mutual_information_forward(ff_context *ctx, const DLTensor *value,
+                                               const DLTensor *table, const DLTensor *a,
+                                               const DLTensor *b, const DLTensor *weight,
+                                               const ff_similarity_options *options);
+FF_API ff_status ff_mutual_information_backward(ff_context *ctx, const DLTensor *d_a,
+                                                const DLTensor *d_b, const DLTensor *d_value,
+                                                const DLTensor *table, const DLTensor *a,
+                                                const DLTensor *b, const DLTensor *weight,
+                                                const ff_similarity_options *options);
 
 /* The value, and the Gauss-Newton system of a registration that moves b onto a. For a small
  * displacement u in voxels, with b sampled at p + u(p), the value is about

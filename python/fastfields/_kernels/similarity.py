@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from .._arrays.layout import Layout
 
+TABLE_EXTRA = 15  # FF_MI_TABLE_SIZE(0)
+
 
 class SimilarityStep(NamedTuple):
     """A measure, on `(d_a, d_b, a, b, weight)`. The first two are outputs, or None. The result is

@@ -16,6 +16,10 @@ typedef struct {
     int bins;
     bool is_normalised, has_range[2]; /* here and below, image 0 is a and image 1 is b */
     double range[2][2];
+
+    /* The caller's table, from the first item, or NULL. A backward job reads it and pair.value. */
+    void *saved;
+    bool is_backward;
 } ff_mi_job;
 
 typedef struct {

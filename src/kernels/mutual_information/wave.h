@@ -10,8 +10,11 @@
  *     count           part       the joint histogram
  *     summarise       slot       the value, and a table of its derivative by each count
  *     average         item       the mean over channels
+ *     transfer        slot       a copy of the slot and its table in the caller's table, if any
  *     differentiate   part       d_a and d_b, or the Gauss-Newton system, with the ranges fixed
  *     correct ends    part       what the lowest and highest voxels add by moving the range
+ *
+ * A backward job starts at the transfer, which it does in reverse.
  */
 #ifndef FF_KERNELS_MUTUAL_INFORMATION_WAVE_H
 #define FF_KERNELS_MUTUAL_INFORMATION_WAVE_H
@@ -138,11 +141,38 @@ FF_INLINE void ff_mi_average(const ff_mi_wave *wave, int64_t item) {
         total += wave->slot[item * wave->channels + c].value;
     wave->total[item] = total;
     ff_store_float(pair->value.data, pair->real_bits,
-                   (wave->first_item + item) * pair->value.item_stride,
+                   (ff_index)((wave->first_item + item) * pair->value.item_stride),
                    total / (double)pair->channels, false);
 }
 
+/* Copies every `step`-th of a slot's numbers, from `first`. The job's type holds them all. */
+FF_INLINE void ff_mi_transfer(const ff_mi_wave *wave, int64_t slot, int first, int step) {
+    const ff_mi_job *job = &wave->job;
+    const int bits = job->pair.real_bits, entries = job->bins * job->bins,
+              size = FF_MI_TABLE_SIZE(job->bins);
+    const int64_t before = wave->first_item * job->pair.channels + wave->first_channel + slot;
+    const int64_t item = wave->first_item + slot / wave->channels;
+    void *saved = (char *)job->saved + before * size * (bits / 8), *table = ff_mi_table(wave, slot);
+    ff_mi_slot *own = &wave->slot[slot];
+    for (int i = first; i < size; i += step) {
+        double *member =
+            i < entries ? NULL : (double *)((char *)own + (i - entries) * sizeof(double));
+        if (!job->is_backward) {
+            ff_store_float(saved, bits, i, member ? *member : ff_load_float(table, bits, i), false);
+        } else if (!member) {
+            ff_store_float(table, bits, i, ff_load_float(saved, bits, i), false);
+        } else {
+            *member = ff_load_float(saved, bits, i);
+            if (member == &own->gain)
+                *member *= ff_load_float(job->pair.value.data, bits,
+                                         (ff_index)(item * job->pair.value.item_stride));
+        }
+    }
+}
+
 #ifndef FF_DEVICE_CODE
+
+_Static_assert(sizeof(ff_mi_slot) == FF_MI_TABLE_SIZE(0) * sizeof(double), "a slot is saved whole");
 
 /* Cuts each slot into at most `max_parts`, of a multiple of `granule` voxels. */
 static inline ff_mi_wave ff_mi_wave_make(const ff_mi_job *job, int64_t granule, int64_t max_parts) {

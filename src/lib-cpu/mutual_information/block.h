@@ -5,7 +5,7 @@
 #include "lib-cpu/simd/planar.h"
 #include "plan.h"
 
-enum { BLOCK = 256, BLOCK_VECTORS = BLOCK / FF_LANES };
+enum { BLOCK = 256, BLOCK_VECTORS = BLOCK / FF_LANES, BLOCK_BYTES = BLOCK * sizeof(ff_real) };
 
 typedef union {
     ff_vec vectors[BLOCK_VECTORS + 1]; /* the spare one is for reads that start within a vector */
@@ -54,7 +54,11 @@ FF_INLINE ff_real *dense_row(const block *b, const ff_operand *operand, block_bu
 
 FF_INLINE ff_real *load_row(const block *b, const ff_operand *operand, block_buffer *buffer) {
     ff_real *row = dense_row(b, operand, buffer);
-    if (row != buffer->voxels) return row;
+    if (row != buffer->voxels) {
+        for (ptrdiff_t line = 0; line < BLOCK_BYTES; line += 64)
+            ff_prefetch(row, 2 * BLOCK_BYTES + line);
+        return row;
+    }
     buffer->vectors[b->length / FF_LANES] = ff_splat(0);
     copy_block(false, b, operand, row);
     return row;

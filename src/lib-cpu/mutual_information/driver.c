@@ -41,7 +41,7 @@ static void scan(const void *state, void *scratch, int64_t begin, int64_t end) {
     (void)scratch;
     for (int64_t number = begin; number < end; number++) {
         const ff_mi_task task = task_of(state, number);
-        *task.part = (ff_mi_part){.extent = ff_mi_no_extent()};
+        task.part->extent = ff_mi_no_extent();
         leaves(state)->scan(state, &task);
     }
 }
@@ -115,6 +115,11 @@ static void summarise(const void *state, void *scratch, int64_t begin, int64_t e
     }
 }
 
+static void transfer(const void *state, void *scratch, int64_t begin, int64_t end) {
+    (void)scratch;
+    for (int64_t slot = begin; slot < end; slot++) ff_mi_transfer(state, slot, 0, 1);
+}
+
 /* A system sums over the channels, so one thread takes all those of a part. */
 static int64_t channels_together(const ff_mi_wave *wave) {
     return wave->job.pair.gradient.data ? wave->channels : 1;
@@ -125,6 +130,7 @@ static void differentiate(const void *state, void *scratch, int64_t begin, int64
     (void)scratch;
     for (int64_t number = begin * together; number < end * together; number++) {
         const ff_mi_task task = task_of(state, number);
+        memset(task.part->ends, 0, sizeof task.part->ends);
         leaves(state)->differentiate(state, &task);
     }
 }
@@ -155,11 +161,14 @@ static void correct_ends(const void *state, void *scratch, int64_t begin, int64_
 static void run_wave(const ff_context *ctx, ff_team team, const ff_mi_wave *wave) {
     const ff_mi_job *job = &wave->job;
     const int64_t slots = wave->items * wave->channels, tasks = slots * wave->parts;
-    ff_team_run(ctx, team, tasks, RANGES_PER_THREAD, scan, wave);
-    for (int64_t slot = 0; slot < slots; slot++) place_bins(wave, slot);
-    ff_team_run(ctx, team, tasks, RANGES_PER_THREAD, count, wave);
-    ff_team_run(ctx, team, slots, RANGES_PER_THREAD, summarise, wave);
-    for (int64_t item = 0; item < wave->items; item++) ff_mi_average(wave, item);
+    if (!job->is_backward) {
+        ff_team_run(ctx, team, tasks, RANGES_PER_THREAD, scan, wave);
+        for (int64_t slot = 0; slot < slots; slot++) place_bins(wave, slot);
+        ff_team_run(ctx, team, tasks, RANGES_PER_THREAD, count, wave);
+        ff_team_run(ctx, team, slots, RANGES_PER_THREAD, summarise, wave);
+        for (int64_t item = 0; item < wave->items; item++) ff_mi_average(wave, item);
+    }
+    if (job->saved) ff_team_run(ctx, team, slots, RANGES_PER_THREAD, transfer, wave);
     if (ff_mi_has_derivatives(job))
         ff_team_run(ctx, team, tasks / channels_together(wave), RANGES_PER_THREAD, differentiate,
                     wave);

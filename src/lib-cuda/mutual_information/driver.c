@@ -27,11 +27,14 @@ static ff_status run_wave(const ff_context *ctx, ff_mi_args *args) {
                   of_systems = {wave->parts, wave->items, FF_BLOCK_SUM_BYTES + table},
                   of_slots = {1, slots, FF_BLOCK_SUM_BYTES + 2 * sizeof(double) * job->bins};
 
-    FF_TRY(ff_cuda_launch(ctx, over_voxels[FF_MI_SCAN_KERNEL], of_parts, args));
-    FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_PLACE_KERNEL], of_slots, args));
-    FF_TRY(ff_cuda_launch(ctx, over_voxels[FF_MI_COUNT_KERNEL], of_counts, args));
-    FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_SUMMARISE_KERNEL], of_slots, args));
-    FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_AVERAGE_KERNEL], ff_grid_for(wave->items), args));
+    if (!job->is_backward) {
+        FF_TRY(ff_cuda_launch(ctx, over_voxels[FF_MI_SCAN_KERNEL], of_parts, args));
+        FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_PLACE_KERNEL], of_slots, args));
+        FF_TRY(ff_cuda_launch(ctx, over_voxels[FF_MI_COUNT_KERNEL], of_counts, args));
+        FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_SUMMARISE_KERNEL], of_slots, args));
+        FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_AVERAGE_KERNEL], ff_grid_for(wave->items), args));
+    }
+    if (job->saved) FF_TRY(ff_cuda_launch(ctx, kernels[FF_MI_TRANSFER_KERNEL], of_slots, args));
     if (job->pair.gradient.data)
         return ff_cuda_launch(ctx, kernels[FF_MI_SYSTEM_KERNEL], of_systems, args);
     if (ff_mi_has_derivatives(job))

@@ -185,6 +185,8 @@ FF_KERNEL(FF_CUDA_NAME(mi_write_system), BLOCKS, ff_mi_args, write_system(args))
 FF_KERNEL(FF_CUDA_NAME(mi_place_bins), 2, ff_mi_args, place_bins(&args->wave))
 FF_KERNEL(FF_CUDA_NAME(mi_summarise), 2, ff_mi_args, summarise(&args->wave))
 FF_KERNEL(FF_CUDA_NAME(mi_average), 2, ff_mi_args, average(&args->wave))
+FF_KERNEL(FF_CUDA_NAME(mi_transfer), 2, ff_mi_args,
+          ff_mi_transfer(&args->wave, blockIdx.y, (int)threadIdx.x, FF_BLOCK_THREADS))
 
 const ff_kernel FF_CUDA_NAME(ff_mutual_information_kernels)[] = {
     BOTH_FORMS(scan),
@@ -194,4 +196,5 @@ const ff_kernel FF_CUDA_NAME(ff_mutual_information_kernels)[] = {
     (ff_kernel)FF_CUDA_NAME(mi_write_system),
     (ff_kernel)FF_CUDA_NAME(mi_place_bins),
     (ff_kernel)FF_CUDA_NAME(mi_summarise),
-    (ff_kernel)FF_CUDA_NAME(mi_average)};
+    (ff_kernel)FF_CUDA_NAME(mi_average),
+    (ff_kernel)FF_CUDA_NAME(mi_transfer)};

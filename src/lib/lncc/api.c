@@ -72,12 +72,13 @@ static ff_status run(ff_context *ctx, const ff_similarity_arguments *arguments) 
 ff_status ff_lncc(ff_context *ctx, const DLTensor *value, const DLTensor *d_a, const DLTensor *d_b,
                   const DLTensor *a, const DLTensor *b, const DLTensor *weight,
                   const ff_similarity_options *options) {
-    return run(ctx, &(ff_similarity_arguments){false, value, d_a, d_b, a, b, weight, options});
+    return run(ctx,
+               &(ff_similarity_arguments){false, value, d_a, d_b, a, b, weight, options, false});
 }
 
 ff_status ff_lncc_gauss_newton(ff_context *ctx, const DLTensor *value, const DLTensor *gradient,
                                const DLTensor *hessian, const DLTensor *a, const DLTensor *b,
                                const DLTensor *weight, const ff_similarity_options *options) {
-    return run(ctx,
-               &(ff_similarity_arguments){true, value, gradient, hessian, a, b, weight, options});
+    return run(ctx, &(ff_similarity_arguments){true, value, gradient, hessian, a, b, weight,
+                                               options, false});
 }

@@ -50,7 +50,7 @@ static ff_status pad_value(ff_similarity_request *r) {
     r->value.ndim = rank;
     r->value.shape = r->value_shape;
     r->value.strides = r->value_strides;
-    return ff_array_from(value, &r->value, "value", FF_OUTPUT);
+    return ff_array_from(value, &r->value, value->name, value->is_output ? FF_OUTPUT : FF_INPUT);
 }
 
 ff_status ff_similarity_check(ff_similarity_request *r, const ff_similarity_arguments *arguments) {
@@ -58,7 +58,9 @@ ff_status ff_similarity_check(ff_similarity_request *r, const ff_similarity_argu
     const int derivative = is_system ? FF_OUTPUT : FF_OUTPUT | FF_OPTIONAL;
     const ff_similarity_options *options = arguments->options;
     ff_array *array = r->array;
-    FF_TRY(ff_array_from(&array[FF_PAIR_VALUE], arguments->value, "value", FF_OUTPUT));
+    FF_TRY(ff_array_from(&array[FF_PAIR_VALUE], arguments->value,
+                         arguments->is_backward ? "d_value" : "value",
+                         arguments->is_backward ? FF_INPUT : FF_OUTPUT));
     FF_TRY(ff_array_from(&array[FF_PAIR_FIRST], arguments->first, is_system ? "gradient" : "d_a",
                          derivative));
     FF_TRY(ff_array_from(&array[FF_PAIR_SECOND], arguments->second, is_system ? "hessian" : "d_b",

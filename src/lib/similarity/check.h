@@ -10,6 +10,7 @@ typedef struct {
     bool is_gauss_newton;
     const DLTensor *value, *first, *second, *a, *b, *weight;
     const ff_similarity_options *options;
+    bool is_backward; /* `value` is an input, d_value */
 } ff_similarity_arguments;
 
 enum { FF_PAIR_VALUE, FF_PAIR_FIRST, FF_PAIR_SECOND, FF_PAIR_A, FF_PAIR_B, FF_PAIR_WEIGHT };

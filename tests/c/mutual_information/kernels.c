@@ -12,6 +12,9 @@ KERNEL_TEST(mutual_information) {
             random_array(a->shape, bits, (layout){.arrangement = is_row ? C_ORDER : FORTRAN_ORDER});
         check_mi(&s);
     }
-    const subject s = mi_subject(WITH_SYSTEM, a, b, NULL, &options);
-    check_mi(&s);
+    for (pair_outputs outputs = WITH_BOTH; outputs <= WITH_SYSTEM; outputs++) {
+        const subject s = mi_subject(outputs, a, b, NULL, &options);
+        check_mi(&s);
+        if (outputs == WITH_BOTH) check_mi_in_two_steps(&s);
+    }
 }

@@ -33,6 +33,7 @@ static void check_random(shape batch, shape grid, int channels, int bins) {
     note("%d-D %d x %d x %d, %d channels, %d bins, outputs %d, float%d", grid.rank,
          (int)grid.size[0], (int)grid.size[1], (int)grid.size[2], channels, bins, outputs, bits);
     check_mi(&s);
+    if (outputs == WITH_BOTH) check_mi_in_two_steps(&s);
     release_arrays();
 }
 
@@ -60,6 +61,12 @@ TARGET_TEST(many_bins) {
 /* With this many bins, the CPU holds one histogram a thread. */
 TARGET_TEST(more_items_and_channels_than_one_wave_holds) {
     EXPECT_OK(ff_context_set_threads(target.ctx, 2));
+    const ff_similarity_options options = mi_options(1, 128);
+    array *a, *b;
+    random_pair(SHAPE(2, 2, 9, 3), 32, (layout){.arrangement = FORTRAN_ORDER}, &a, &b);
+    const subject s = mi_subject(WITH_BOTH, a, b, NULL, &options);
+    check_mi(&s);
+    check_mi_in_two_steps(&s);
     for (int trial = 0; trial < trials(4); trial++) {
         check_random(SHAPE(2), SHAPE(5, 6), 3, 128);
         check_random(SHAPE(scaled_size(37)), SHAPE(7), 3, 32);

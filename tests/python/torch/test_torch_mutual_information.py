@@ -57,12 +57,13 @@ def test_a_flat_image_has_no_information_and_no_gradient():
         assert result.abs().max() < 1e-13
 
 
-def test_only_the_images_are_kept_for_the_backward_pass():
-    a, b = related(9, 8)
+def test_only_the_images_and_a_small_table_are_kept_for_the_backward_pass():
+    a, b = related(90, 80)
     saved = []
     with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
-        ff.mutual_information(a, b, ndim=2)
-    assert [t.data_ptr() for t in saved] == [a.data_ptr(), b.data_ptr()]
+        ff.mutual_information(a, b, 8, ndim=2)
+    assert [t.data_ptr() for t in saved[:2]] == [a.data_ptr(), b.data_ptr()]
+    assert sum(t.numel() for t in saved[2:]) < 100
 
 
 def test_vmap_matches_the_batch():

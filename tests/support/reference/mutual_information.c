@@ -1,5 +1,6 @@
 #include "mutual_information.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "similarity.h"
@@ -228,4 +229,40 @@ static void measure(const channel_pair *pair) {
 
 void check_mi(const subject *s) {
     check_measure(s, s->call == call_gauss_newton, measure);
+}
+
+/* Each d_value is a power of two, which scales exactly. The second step has a new workspace. */
+void check_mi_in_two_steps(const subject *s) {
+    const ff_similarity_options *options = s->options;
+    array *const *t = s->array;
+    const DLTensor *a = &t[PAIR_A]->tensor, *b = &t[PAIR_B]->tensor,
+                   *weight = tensor_of(t[PAIR_WEIGHT]);
+    const int bits = t[PAIR_A]->bits;
+    const shape batch = t[PAIR_VALUE]->shape, all = t[PAIR_A]->shape;
+    const shape of_item = SHAPE(all.size[all.rank - 1], FF_MI_TABLE_SIZE(options->bins));
+    array *table = array_new(join(batch, of_item), bits, (layout){0}),
+          *d_value = array_new(batch, bits, (layout){0});
+    for (int64_t item = 0; item < d_value->count; item++) d_value->value[item] = -(1 << item % 3);
+    array_store(d_value);
+    array_store(table);
+
+    const double *value = copy_values(t[PAIR_VALUE]);
+    array_fill(t[PAIR_VALUE], NAN);
+    EXPECT_OK(ff_mutual_information_forward(target.ctx, &t[PAIR_VALUE]->tensor, &table->tensor, a,
+                                            b, weight, options));
+    expect_bits(t[PAIR_VALUE], value);
+    array_load(table);
+    array_store(table);
+
+    double *expected[] = {copy_values(t[PAIR_D_A]), copy_values(t[PAIR_D_B])};
+    EXPECT_OK(ff_mutual_information_backward(NULL, &t[PAIR_D_A]->tensor, &t[PAIR_D_B]->tensor,
+                                             &d_value->tensor, &table->tensor, a, b, weight,
+                                             options));
+    for (int image = 0; image < 2; image++) {
+        for (int64_t i = 0; i < volume(&all); i++)
+            expected[image][i] *= d_value->value[i / (volume(&all) / d_value->count)];
+        expect_values(t[PAIR_D_A + image], expected[image], FLT_MIN);
+    }
+    expect_untouched(d_value);
+    expect_untouched(table);
 }

@@ -10,6 +10,9 @@ subject mi_subject(pair_outputs outputs, array *a, array *b, array *weight,
 /* Makes the call, and compares each output with the reference. */
 void check_mi(const subject *s);
 
+/* For a subject that has been checked, with both gradients: the two steps give the same. */
+void check_mi_in_two_steps(const subject *s);
+
 ff_similarity_options mi_options(int ndim, int bins);
 void set_range(ff_similarity_options *options, int image, double low, double high);
 

@@ -1,6 +1,9 @@
-"""The similarity measures as operators. The backward pass computes the measure again, with its
-gradients, so only the inputs are kept. For LNCC that would cost half as much again, so where plain
-autograd will want its gradients, the forward pass computes and keeps them."""
+"""The similarity measures as operators.
+
+Where plain autograd will want gradients, the forward pass keeps something for them: for LNCC the
+gradients themselves, and for mutual information its small table. Elsewhere, as under `torch.func`,
+the backward pass computes the measure again.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..._arrays.layout import Layout
-from ..._kernels.similarity import SimilarityStep
+from ..._kernels.similarity import TABLE_EXTRA, SimilarityStep
 from .._checks import needs_gradient
 from .._eager import EAGER
 from .._internals import is_eager
@@ -97,11 +100,19 @@ _GRADIENTS = Operator(
 
 
 def _backward(
-    step: SimilarityStep, inputs: tuple[Tensor, ...], wanted: tuple[bool, ...], d_value: Tensor
+    step: SimilarityStep,
+    inputs: tuple[Tensor, ...],
+    wanted: tuple[bool, ...],
+    d_value: Tensor,
+    table: Tensor | None = None,
 ) -> Operands:
     if wanted[2]:
         _refuse_weight(step)
-    gradients = _GRADIENTS(_Gradients(step, wanted[:2]), d_value, *inputs)
+    options = _Gradients(step, wanted[:2])
+    if table is None:
+        gradients = _GRADIENTS(options, d_value, *inputs)
+    else:
+        gradients = _TABLE_GRADIENTS(options, d_value, table, *inputs)
     return *[gradients[i].sum_to_size(inputs[i].shape) if wanted[i] else None for i in (0, 1)], None
 
 
@@ -167,16 +178,90 @@ _FROM_KEPT = Operator(
 )
 
 
-def _measure(step: SimilarityStep, d_a: None, d_b: None, *inputs: Tensor) -> Any:
-    return SIMILARITY(step, *inputs)
+def _will_differentiate(inputs: tuple[Tensor, ...]) -> bool:
+    return needs_gradient(inputs[:2]) and (torch.compiler.is_compiling() or is_eager(inputs))
+
+
+def _detached(inputs: tuple[Tensor, ...]) -> list[Tensor | None]:
+    return [None if x is None else x.detach() for x in inputs]
 
 
 def _lncc(step: SimilarityStep, d_a: None, d_b: None, *inputs: Tensor) -> Any:
-    if not (needs_gradient(inputs[:2]) and (torch.compiler.is_compiling() or is_eager(inputs))):
+    if not _will_differentiate(inputs):
         return SIMILARITY(step, *inputs)
     options = _Gradients(step, (inputs[0].requires_grad, inputs[1].requires_grad))
-    value, *kept = _WITH_GRADIENTS(options, *[None if x is None else x.detach() for x in inputs])
+    value, *kept = _WITH_GRADIENTS(options, *_detached(inputs))
     return _FROM_KEPT(options, *inputs, *kept, value)
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {"lncc": _lncc, "mutual_information": _measure}
+def _empty_value_and_table(step: SimilarityStep, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+    shape = (*step.result.shape[:-1], inputs[0].shape[-1], step.bins * step.bins + TABLE_EXTRA)
+    return EAGER.empty_result(step.result, inputs), inputs[0].new_empty(shape)
+
+
+def _run_with_table(step: SimilarityStep, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+    value, table = _empty_value_and_table(step, *inputs)
+    EAGER.run(step._replace(name="mutual_information_forward"), (table, *inputs), value)
+    return value, table
+
+
+def _run_from_table(
+    options: _Gradients, d_value: Tensor, table: Tensor, *inputs: Tensor
+) -> tuple[Tensor, ...]:
+    gradients = _empty_gradients(options, *inputs)
+    outputs = [g if w else None for g, w in zip(gradients, options.wanted, strict=True)]
+    step = options.step._replace(name="mutual_information_backward")
+    EAGER.run(step, (*outputs, table.contiguous(), *inputs), d_value)
+    return gradients
+
+
+_WITH_TABLE = Operator(
+    "mutual_information_forward",
+    ("a", "b", "weight"),
+    _STEP_SCHEMA,
+    _refuse_second_derivatives,
+    kernel=_run_with_table,
+    fake=_empty_value_and_table,
+    outputs=2,
+)
+_TABLE_GRADIENTS = Operator(
+    "mutual_information_backward",
+    ("d_value", "table", "a", "b", "weight"),
+    _GRADIENTS_SCHEMA,
+    _refuse_second_derivatives,
+    kernel=_run_from_table,
+    fake=lambda options, d_value, table, *inputs: _empty_gradients(options, *inputs),
+    outputs=2,
+    is_linear=True,
+    jvp=_refuse_second_derivatives,
+)
+
+
+def _backward_from_table(
+    step: SimilarityStep, tensors: tuple[Tensor, ...], wanted: tuple[bool, ...], d_value: Tensor
+) -> Operands:
+    return *_backward(step, tensors[:3], wanted[:3], d_value, tensors[3]), None, None
+
+
+# The value, as a function of the images whose table is known.
+_FROM_TABLE = Operator(
+    "mutual_information_from_table",
+    ("a", "b", "weight", "table", "value"),
+    _STEP_SCHEMA,
+    _backward_from_table,
+    kernel=lambda step, *tensors: tensors[-1].clone(),
+    fake=lambda step, *tensors: torch.empty_like(tensors[-1]),
+)
+
+
+def _mutual_information(step: SimilarityStep, d_a: None, d_b: None, *inputs: Tensor) -> Any:
+    if not _will_differentiate(inputs):
+        return SIMILARITY(step, *inputs)
+    value, table = _WITH_TABLE(step, *_detached(inputs))
+    return _FROM_TABLE(step, *inputs, table, value)
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "lncc": _lncc,
+    "mutual_information": _mutual_information,
+}
