@@ -3,6 +3,7 @@
 #define FF_CPU_FILTER_BLOCK_H
 
 #include "lib-cpu/simd/rows.h"
+#include "lib-cpu/simd/transpose.h"
 
 typedef struct {
     ff_real *at;
@@ -34,6 +35,14 @@ FF_INLINE void prefetch_chunk(upcoming next, ptrdiff_t j, ptrdiff_t x, int vecto
 
 FF_INLINE ptrdiff_t whole_vectors(ptrdiff_t reals) {
     return (reals + FF_LANES - 1) & -(ptrdiff_t)FF_LANES;
+}
+
+FF_INLINE ff_vec128 reversed(ff_vec128 v) {
+#if FF_REAL_BITS == 32
+    return __builtin_shufflevector(v, v, 3, 2, 1, 0);
+#else
+    return __builtin_shufflevector(v, v, 1, 0);
+#endif
 }
 
 #endif

@@ -77,14 +77,6 @@ static row_set filter_across(const pass *p, ff_span segment, block b, ptrdiff_t 
     return b.to;
 }
 
-FF_INLINE ff_vec128 reversed(ff_vec128 v) {
-#if FF_REAL_BITS == 32
-    return __builtin_shufflevector(v, v, 3, 2, 1, 0);
-#else
-    return __builtin_shufflevector(v, v, 1, 0);
-#endif
-}
-
 /* Sets a vec128 in each row to `sign` times others of its reals: those from `shift` on, in a
  * direction of 1 or -1, or only that one if the direction is 0. */
 FF_INLINE void pad_vec128(row_set rows, ptrdiff_t count, ptrdiff_t shift, int direction, int sign) {

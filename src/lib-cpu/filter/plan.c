@@ -2,7 +2,7 @@
 #include "plan.h"
 
 enum {
-    SHORT_ROW = 16,         /* elements: a longer axis is gathered in place of a shorter row */
+    SHORT_ROW = 24,         /* elements: a longer axis is gathered in place of a shorter row */
     RING_BYTES = 384 << 10, /* what a ring of planes should fit in, to stay in L2 */
     SWEEP_BYTES = 2 << 20,  /* if it needs more scratch, the planes get a sweep of their own */
     TEAM_BYTES = 64 << 20,  /* the scratch that all threads may have, however small the array */
@@ -74,7 +74,10 @@ static void assign_roles(ff_filter_sweep *s, axis_list list) {
     const ff_filter_axis channels = take(&list, has_channels ? last : -1);
     s->channels = (ff_filter_loop){channels.n, channels.in_stride, channels.out_stride};
     s->cut[FF_COLUMNS].axis = take(&list, is_full ? innermost_filtered(&list) : list.count - 1);
-    const int rows = innermost_filtered(&list);
+    int rows = innermost_filtered(&list);
+    /* If the input's order is another, its adjacent rows can still be loaded together. */
+    for (int a = 0; a < list.count; a++)
+        if (list.at[a].in_stride == 1 && (rows < 0 || is_filtered(&list.at[a]))) rows = a;
     s->cut[FF_ROWS].axis = take(&list, rows < 0 ? list.count - 1 : rows);
     s->cut[FF_PLANES].axis = take(&list, innermost_filtered(&list));
     for (s->loops = 0; s->loops < list.count; s->loops++) {

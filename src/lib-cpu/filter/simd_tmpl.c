@@ -10,29 +10,46 @@ static void apply_sign(ff_real *row, ptrdiff_t length, int sign) {
     if (sign < 0) ff_sum_terms(row, &(ff_terms){1, {row}, {-1}, 0, 0}, length);
 }
 
-/* Filters a segment of rows across them, into `to` if it is given and the pass can. */
-static row_set across_rows(worker *w, int64_t plane, ff_span rows, row_set to, upcoming next) {
+static void fill_ring_of_rows(worker *w, int64_t plane, ff_span missing, ptrdiff_t length) {
     const pass *p = &w->pass[FF_ROWS];
-    const ptrdiff_t length = (w->loaded.end - w->loaded.begin) * w->channels;
-    if (p->is_identity) {
-        to = (row_set){p->results.at + w->margin, p->results.pitch, length};
-        for (int64_t y = rows.begin; y < rows.end; y++)
-            load_row(w, to.at + (y - rows.begin) * to.pitch, plane, y);
-        return to;
-    }
     ring *r = &w->ring[FF_ROWS];
-    const ff_span window = window_of(p, rows), missing = ring_missing(r, window);
-    for (int64_t k = missing.begin; k < missing.end; k++) {
+    for (int64_t k = missing.begin; k < missing.end;) {
         const ff_folded image = ff_fold(p->bound, k, p->axis->n);
         if (w->reads_reals && image.sign > 0) {
             ring_add(r, (const ff_real *)element_at(&w->in, plane, image.index, w->loaded.begin));
+            k++;
             continue;
         }
-        ff_real *row = ring_storage(r);
-        ring_add(r, row);
-        if (image.sign) load_row(w, row, plane, image.index);
-        apply_sign(row, length, image.sign);
+        ff_real *to[FF_LANES_128] = {0};
+        const int count = rows_at_once(w, k, missing.end);
+        for (int i = 0; i < count; i++, k++) ring_add(r, to[i] = ring_storage(r));
+        if (image.sign) load_rows(w, to, plane, image.index, count);
+        apply_sign(*to, length, image.sign);
     }
+}
+
+/* Returns where they are: in the place of the results across rows. */
+static row_set load_segment(const worker *w, int64_t plane, ff_span rows) {
+    const row_set results = w->pass[FF_ROWS].results;
+    for (int64_t y = rows.begin; y < rows.end;) {
+        ff_real *to[FF_LANES_128] = {0};
+        const int count = rows_at_once(w, y, rows.end);
+        for (int i = 0; i < count; i++)
+            to[i] = results.at + w->margin + (y - rows.begin + i) * results.pitch;
+        load_rows(w, to, plane, y, count);
+        y += count;
+    }
+    return (row_set){results.at + w->margin, results.pitch, 0};
+}
+
+/* Filters a segment of rows across them, into `to` if it is given and the pass can. */
+static row_set across_rows(worker *w, int64_t plane, ff_span rows, row_set to, upcoming next) {
+    const pass *p = &w->pass[FF_ROWS];
+    if (p->is_identity) return load_segment(w, plane, rows);
+    ring *r = &w->ring[FF_ROWS];
+    const ptrdiff_t length = (w->loaded.end - w->loaded.begin) * w->channels;
+    const ff_span window = window_of(p, rows);
+    fill_ring_of_rows(w, plane, ring_missing(r, window), length);
     if (!to.at || w->reads_reals) to.width = length;
     return filter_across(p, rows, (block){ring_window(r, window), .to = to, .next = next},
                          w->margin);

@@ -4,7 +4,6 @@
 #define FF_CPU_FILTER_TAPS_H
 
 #include "block.h"
-#include "lib-cpu/simd/transpose.h"
 #include "terms.h"
 
 enum {

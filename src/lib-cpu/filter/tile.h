@@ -27,6 +27,7 @@ typedef struct {
     ptrdiff_t margin;               /* the reals before that part in a padded row: whole vectors */
     ptrdiff_t width;                /* of a row of results */
     bool reads_reals, writes_reals; /* a pass can use the rows of the input, or of the output */
+    bool reads_across;              /* adjacent rows of the input are adjacent reals */
 } worker;
 
 static void *buffer(const ff_filter_sweep *s, void *scratch, int which) {
@@ -94,8 +95,10 @@ static void start_tile(worker *w, int64_t number) {
         w->loaded = (ff_span){ff_max(w->window.begin, 0), ff_min(w->window.end, cut->axis.n)};
     w->margin = whole_vectors((w->loaded.begin - w->window.begin) * w->channels);
     w->width = (w->columns.end - w->columns.begin) * w->channels;
-    w->reads_reals = ff_is_dense_real(&w->in.layout) && w->width >= FF_LANES && s->in != s->out &&
-                     w->loaded.begin >= 0 && w->loaded.end <= cut->axis.n && !rows_conflict(w);
+    const bool has_vectors = s->in_type == FF_REAL && w->width >= FF_LANES &&
+                             w->loaded.begin >= 0 && w->loaded.end <= cut->axis.n;
+    w->reads_reals = has_vectors && w->in.layout.is_dense && s->in != s->out && !rows_conflict(w);
+    w->reads_across = has_vectors && w->channels == 1 && s->cut[FF_ROWS].axis.in_stride == 1;
     w->writes_reals = ff_is_dense_real(&w->out.layout) && w->width >= FF_LANES;
 }
 
@@ -104,11 +107,31 @@ FF_INLINE char *element_at(const array_rows *array, int64_t plane, int64_t row, 
                         column * array->stride[FF_COLUMNS]);
 }
 
+FF_INLINE bool is_flipped(const ff_row_layout *layout) {
+    return layout->channels == 1 && layout->column_stride == -1;
+}
+
 /* The rows from this one on, which step along an axis. They need not exist. */
 FF_INLINE upcoming upcoming_at(const array_rows *array, int64_t plane, int64_t row, int64_t column,
                                int axis) {
-    if (!array->layout.is_dense) return (upcoming){array->at, 0, 0};
-    return (upcoming){element_at(array, plane, row, column), array->stride[axis], array->element};
+    const int direction = array->layout.is_dense ? 1 : is_flipped(&array->layout) ? -1 : 0;
+    if (direction == 0) return (upcoming){array->at, 0, 0};
+    return (upcoming){element_at(array, plane, row, column), array->stride[axis],
+                      direction * array->element};
+}
+
+/* Reads a row that runs backwards in memory, as a flipped view does, as a dense one. */
+static void load_flipped_row(const worker *w, ff_real *to, const char *last, ptrdiff_t count) {
+    ff_read_row(to, last, &(ff_row_layout){w->in.layout.type, true, 1, 1, 1, 0}, count);
+    ff_real *end = to + count;
+    for (; end - to >= 2 * FF_LANES_128; to += FF_LANES_128) {
+        end -= FF_LANES_128;
+        const ff_vec128 low = ff_load_vec128(to, FF_LANES_128),
+                        high = ff_load_vec128(end, FF_LANES_128);
+        ff_store_vec128(to, FF_LANES_128, reversed(high));
+        ff_store_vec128(end, FF_LANES_128, reversed(low));
+    }
+    for (end--; to < end; to++, end--) FF_SWAP(*to, *end);
 }
 
 static void load_row(const worker *w, ff_real *to, int64_t plane, int64_t row) {
@@ -116,8 +139,33 @@ static void load_row(const worker *w, ff_real *to, int64_t plane, int64_t row) {
     for (int64_t k = w->loaded.begin, count = 0; k < w->loaded.end; k += count) {
         const int64_t column = k < 0 ? k + n : k < n ? k : k - n;
         count = ff_min(w->loaded.end - k, n - column);
-        ff_read_row(to + (k - w->loaded.begin) * w->channels,
-                    element_at(&w->in, plane, row, column), &w->in.layout, count);
+        if (is_flipped(&w->in.layout)) {
+            load_flipped_row(w, to, element_at(&w->in, plane, row, column + count - 1), count);
+        } else {
+            ff_read_row(to, element_at(&w->in, plane, row, column), &w->in.layout, count);
+        }
+        to += count * w->channels;
+    }
+}
+
+/* How many rows load_rows can read at once, of those from `row` up to `end`. */
+FF_INLINE int rows_at_once(const worker *w, int64_t row, int64_t end) {
+    const bool is_inside = row >= 0 && row + FF_LANES_128 <= ff_min(end, w->pass[FF_ROWS].axis->n);
+    return w->reads_across && is_inside ? FF_LANES_128 : 1;
+}
+
+static void load_rows(const worker *w, ff_real *const *to, int64_t plane, int64_t row, int count) {
+    if (count == 1) return load_row(w, *to, plane, row);
+    const ptrdiff_t length = w->loaded.end - w->loaded.begin;
+    ff_index offset[FF_LANES];
+    for (int lane = 0; lane < FF_LANES; lane++) offset[lane] = lane * w->in.layout.column_stride;
+    for (ptrdiff_t next = 0; next < length; next += FF_LANES) {
+        const ptrdiff_t x = ff_min(next, length - FF_LANES);
+        ff_vec v[FF_LANES_128];
+        ff_load_across((const ff_real *)element_at(&w->in, plane, row, w->loaded.begin + x), offset,
+                       FF_LANES_128, v);
+        FF_UNROLL
+        for (int i = 0; i < FF_LANES_128; i++) ff_store(to[i] + x, v[i]);
     }
 }
 
