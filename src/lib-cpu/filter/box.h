@@ -113,7 +113,8 @@ static void add_comb(ff_terms *sum, comb c, ff_real *to, ptrdiff_t length,
     }
     if (c.count > FF_MAX_SUMMED) {
         const block b = {scratch->table, .to = {partial, c.step, c.step},
-                         .count = ff_ceil_div(length, c.step), .next = {(const char *)partial}};
+                         .count = ff_ceil_div(length, c.step),
+                         .next = {(const char *)partial, 0, 0}};
         for (ptrdiff_t j = 0; j < b.count + c.count - 1; j++)
             scratch->table[j] = c.from + j * c.step;
         box_across(&(run_list){{{c.count, c.weight}}}, &b);

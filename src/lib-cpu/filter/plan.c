@@ -5,8 +5,9 @@ enum {
     SHORT_ROW = 24,         /* elements: a longer axis is gathered in place of a shorter row */
     RING_BYTES = 384 << 10, /* what a ring of planes should fit in, to stay in L2 */
     SWEEP_BYTES = 2 << 20,  /* if it needs more scratch, the planes get a sweep of their own */
-    TEAM_BYTES = 64 << 20,  /* the scratch that all threads may have, however small the array */
-    CHUNK_BYTES = 256,      /* of each row, that a sum reads at a time */
+    HUGE_RING_BYTES = 8 << 20,
+    TEAM_BYTES = 64 << 20, /* the scratch that all threads may have, however small the array */
+    CHUNK_BYTES = 256,     /* of each row, that a sum reads at a time */
     MAX_RANGES_PER_THREAD = 8
 };
 
@@ -122,7 +123,8 @@ static int64_t most_results(const ff_segments *cut) {
 
 /* No segment is shorter than the kernel, so each holds the mirror images of its own ends. */
 static void cut_long(ff_segments *cut, int64_t shortest, int64_t multiple) {
-    const int64_t n = cut->axis.n, count = n / round_up(ff_max(shortest, halo(cut) + 1), multiple);
+    const int64_t n = cut->axis.n, least = round_up(ff_max(shortest, cut->axis.count), multiple);
+    const int64_t count = n / least; // NOLINT(clang-analyzer-core.DivideZero): a kernel has taps
     cut->step = count > 1 ? n / count / multiple * multiple : n;
     cut->count = n / cut->step;
 }
@@ -159,7 +161,7 @@ static void cut_axes(ff_filter_sweep *s, int64_t real_bytes, bool in_place) {
     cut_across(&s->cut[FF_PLANES], FF_FILTER_GROUP);
 }
 
-/* Whole cache lines, and an odd number of chunks, so that rows spread over the cache's sets. */
+/* Whole cache lines, and never an even number of chunks, so that rows spread over the sets. */
 static int64_t pitch_of(int64_t reals, int64_t real_bytes) {
     const int64_t bytes = round_up(reals * real_bytes, FF_CACHE_LINE);
     return (bytes % (2 * CHUNK_BYTES) ? bytes : bytes + CHUNK_BYTES) / real_bytes;
@@ -181,8 +183,8 @@ static int64_t ring_size(const ff_segments *cut) {
 static void lay_out_scratch(ff_filter_sweep *s, int64_t real_bytes) {
     const ff_segments *planes = &s->cut[FF_PLANES], *rows = &s->cut[FF_ROWS];
     const ff_segments *columns = &s->cut[FF_COLUMNS];
-    const int64_t line = FF_CACHE_LINE / real_bytes,
-                  results = most_results(columns) * s->channel_tile;
+    const int64_t line = FF_CACHE_LINE / real_bytes;
+    const int64_t results = most_results(columns) * s->channel_tile;
     const int64_t padded = results + halo(columns) * s->channel_tile + 2 * line;
     const int64_t row = pitch_of(longest(columns) * s->channel_tile, real_bytes);
     const int64_t band = ff_min((s->band - 1) * rows->step + longest(rows), rows->axis.n);
@@ -191,10 +193,9 @@ static void lay_out_scratch(ff_filter_sweep *s, int64_t real_bytes) {
     s->team.scratch_bytes = 0;
     for (int a = 0; a < FF_MAX_DIM; a++) {
         const ff_segments *cut = &s->cut[a];
-        const int64_t pointers = a != FF_COLUMNS
-                                     ? 2 * ring_size(cut) + most_results(cut) + halo(cut)
-                                 : has_comb ? wide / 2
-                                            : 0;
+        /* A ring has each slot twice, and a window. A comb has a row every two reals at most. */
+        int64_t pointers = 2 * ring_size(cut) + most_results(cut) + halo(cut);
+        if (a == FF_COLUMNS) pointers = has_comb ? wide / 2 : 0;
         add_buffer(s, FF_TERMS + a, ff_has_prefix_sums(&cut->axis) ? 0 : cut->axis.count, 1,
                    FF_TERM_BYTES);
         add_buffer(s, FF_POINTERS + a, pointers, 1, sizeof(void *));
@@ -218,10 +219,12 @@ static void choose_tiles(ff_filter_sweep *s, int64_t real_bytes, bool in_place) 
     const ff_segments *rows = &s->cut[FF_ROWS];
     const int64_t bytes = ring_size(&s->cut[FF_PLANES]) * rows->step *
                           longest(&s->cut[FF_COLUMNS]) * s->channel_tile * real_bytes;
-    const int64_t band = !bytes ? 1
-                                : ff_max(RING_BYTES / bytes,
-                                         ff_min(halo(rows) / rows->step, 4 * SWEEP_BYTES / bytes));
-    s->band = ff_ceil_div(rows->count, ff_ceil_div(rows->count, ff_max(band, 1)));
+    int64_t band = 1;
+    if (bytes > 0) {
+        const int64_t as_halo = ff_min(halo(rows) / rows->step, HUGE_RING_BYTES / bytes);
+        band = ff_max(1, ff_max(as_halo, RING_BYTES / bytes));
+    }
+    s->band = ff_ceil_div(rows->count, ff_ceil_div(rows->count, band));
     lay_out_scratch(s, real_bytes);
 }
 
@@ -241,14 +244,14 @@ static void share_units(ff_filter_sweep *s, const ff_context *ctx, int64_t real_
         taps += (double)(ff_has_prefix_sums(axis) ? FF_LONGEST_TAP_BOX : axis->count);
     }
     const int threads = ff_threads_for(ctx, voxels * (1 + taps / 10));
-    s->band = ff_min(s->band, ff_max(1, tiles * rows->count / threads));
+    if (threads > 1) s->band = ff_min(s->band, ff_max(1, tiles * rows->count / threads));
     lay_out_scratch(s, real_bytes);
     tiles *= ff_ceil_div(rows->count, s->band);
     s->units = tiles * planes->count;
     const int64_t most = ff_max(tiles, tiles * planes->axis.n / ff_max(planes->step, halo(planes)));
     const int64_t affordable =
         ff_max(TEAM_BYTES, (int64_t)voxels * real_bytes) / s->team.scratch_bytes;
-    s->team.threads = (int)ff_min(ff_min(threads, most), ff_max(affordable, 1));
+    s->team.threads = (int)ff_max(1, ff_min(ff_min(threads, most), affordable));
     const int64_t ranges = ff_max(tiles, most / 16) / s->team.threads;
     s->ranges_per_thread = (int)ff_max(1, ff_min(ranges, MAX_RANGES_PER_THREAD));
 }

@@ -13,7 +13,7 @@ enum { FF_PLANES, FF_ROWS, FF_COLUMNS };
 enum {
     FF_FILTER_SWEEPS = 2,
     FF_FILTER_LOOPS = FF_MAX_DIM + 2,
-    FF_FILTER_GROUP = 8,     /* rows that are filtered together, and so share their loads in L1 */
+    FF_FILTER_GROUP = 8,     /* rows that are filtered together, and share their loads */
     FF_LONGEST_TAP_BOX = 14, /* a longer box is quicker by prefix sums than tap by tap */
     FF_COMB_WIDTH = 128      /* the most channels in a tile, and reals in a row of a box's comb */
 };
@@ -42,8 +42,7 @@ FF_INLINE bool ff_reuses_samples(const ff_filter_axis *axis) {
                                  axis->bound == FF_BOUND_DCT1 || axis->bound == FF_BOUND_DCT2);
 }
 
-/* The buffers in a thread's scratch. Those that are named for an axis are followed by the others'.
- */
+/* The buffers in a thread's scratch. FF_TERMS + FF_ROWS is that of the rows, and so on. */
 enum {
     FF_TERMS,                            /* each axis's nonzero taps */
     FF_POINTERS = FF_TERMS + FF_MAX_DIM, /* to the rows that each axis sums */

@@ -28,7 +28,7 @@ static void fill_ring_of_rows(worker *w, int64_t plane, ff_span missing, ptrdiff
     }
 }
 
-/* Returns where they are: in the place of the results across rows. */
+/* For rows that are not filtered across. It loads them where those results would go. */
 static row_set load_segment(const worker *w, int64_t plane, ff_span rows) {
     const row_set results = w->pass[FF_ROWS].results;
     for (int64_t y = rows.begin; y < rows.end;) {
@@ -55,7 +55,7 @@ static row_set across_rows(worker *w, int64_t plane, ff_span rows, row_set to, u
                          w->margin);
 }
 
-/* Likewise along a group of those rows. */
+/* Pads a group of those rows, and likewise filters along them. */
 static row_set along_rows(const worker *w, row_set rows, ptrdiff_t count, row_set to,
                           upcoming next) {
     const pass *p = &w->pass[FF_COLUMNS];

@@ -120,7 +120,7 @@ FF_INLINE upcoming upcoming_at(const array_rows *array, int64_t plane, int64_t r
                       direction * array->element};
 }
 
-/* Reads a row that runs backwards in memory, as a flipped view does, as a dense one. */
+/* A flipped row is read as a dense one, from its last column, and then reversed. */
 static void load_flipped_row(const worker *w, ff_real *to, const char *last, ptrdiff_t count) {
     ff_read_row(to, last, &(ff_row_layout){w->in.layout.type, true, 1, 1, 1, 0}, count);
     ff_real *end = to + count;
