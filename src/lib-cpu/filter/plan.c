@@ -124,7 +124,7 @@ static int64_t most_results(const ff_segments *cut) {
 /* No segment is shorter than the kernel, so each holds the mirror images of its own ends. */
 static void cut_long(ff_segments *cut, int64_t shortest, int64_t multiple) {
     const int64_t n = cut->axis.n, least = round_up(ff_max(shortest, cut->axis.count), multiple);
-    const int64_t count = n / least; // NOLINT(clang-analyzer-core.DivideZero): a kernel has taps
+    const int64_t count = n / least;
     cut->step = count > 1 ? n / count / multiple * multiple : n;
     cut->count = n / cut->step;
 }
@@ -142,7 +142,8 @@ static void cut_across(ff_segments *cut, int64_t step) {
 static int64_t row_bytes(const ff_filter_sweep *s, int64_t real_bytes, bool in_place) {
     const ff_filter_axis *columns = &s->cut[FF_COLUMNS].axis;
     if (ff_abs(columns->out_stride) >= 8 * s->channels.size) return 64 * real_bytes;
-    if (in_place) return ff_max(512, ff_min(2048, RING_BYTES / s->cut[FF_ROWS].axis.n));
+    const int64_t rows = s->cut[FF_ROWS].axis.n;
+    if (in_place) return rows > RING_BYTES / 2048 ? ff_max(512, RING_BYTES / rows) : 2048;
     return is_filtered(&s->cut[FF_PLANES].axis) ? 768 : 6144;
 }
 
@@ -244,11 +245,12 @@ static void share_units(ff_filter_sweep *s, const ff_context *ctx, int64_t real_
         taps += (double)(ff_has_prefix_sums(axis) ? FF_LONGEST_TAP_BOX : axis->count);
     }
     const int threads = ff_threads_for(ctx, voxels * (1 + taps / 10));
-    if (threads > 1) s->band = ff_min(s->band, ff_max(1, tiles * rows->count / threads));
+    s->band = ff_min(s->band, ff_max(1, tiles * rows->count / threads));
     lay_out_scratch(s, real_bytes);
     tiles *= ff_ceil_div(rows->count, s->band);
     s->units = tiles * planes->count;
-    const int64_t most = ff_max(tiles, tiles * planes->axis.n / ff_max(planes->step, halo(planes)));
+    const int64_t most =
+        ff_max(tiles, tiles * planes->axis.n / ff_max(planes->step, planes->axis.count));
     const int64_t affordable =
         ff_max(TEAM_BYTES, (int64_t)voxels * real_bytes) / s->team.scratch_bytes;
     s->team.threads = (int)ff_max(1, ff_min(ff_min(threads, most), affordable));
