@@ -179,5 +179,5 @@ double ff_filter_tile_fused(ff_filter_fused_args *args, const ff_filter_pass *pa
         }
         if (cost < least) least = cost, best = t;
     }
-    return isinf(least) ? least : set_tile(args, best, pass->real_bytes);
+    return best.channels == 0 ? INFINITY : set_tile(args, best, pass->real_bytes);
 }

@@ -54,9 +54,9 @@ static void set_pieces(ff_filter_piece *piece, const ff_filter_dim *dim) {
     const int64_t start[] = {-gap - 1, -gap, 0, n, n + gap, INT64_MAX};
     const int mirror = dim->bound == FF_BOUND_DFT ? 1 : ff_bound_repeats(dim->bound) ? -1 : 0;
     for (int p = 0; p < FF_FILTER_PIECES; p++) {
-        if (start[p] == start[p + 1]) continue;
+        if (p % 2 == 1 && !gap) continue; /* the zeros of dst1 */
         const ff_folded sample = ff_fold(dim->bound, start[p], n);
-        const int64_t stride = (start[p] == 0 ? 1 : mirror) * dim->in_stride;
+        const int64_t stride = (p == FF_FILTER_PIECES / 2 ? 1 : mirror) * dim->in_stride;
         *piece++ = (ff_filter_piece){
             start[p + 1], sample.index * dim->in_stride - start[p] * stride, stride, sample.sign};
     }
