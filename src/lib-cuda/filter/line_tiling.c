@@ -52,10 +52,12 @@ int ff_filter_pyramid_levels(const ff_filter_line_args *args, int real_bytes, in
 static void set_pieces(ff_filter_piece *piece, const ff_filter_dim *dim) {
     const int64_t gap = dim->bound == FF_BOUND_DST1, n = dim->n;
     const int64_t start[] = {-gap - 1, -gap, 0, n, n + gap, INT64_MAX};
+    const int64_t period = ff_bound_repeats(dim->bound) ? ff_bound_period(dim->bound, n) : 0;
     const int mirror = dim->bound == FF_BOUND_DFT ? 1 : ff_bound_repeats(dim->bound) ? -1 : 0;
     for (int p = 0; p < FF_FILTER_PIECES; p++) {
         if (p % 2 == 1 && !gap) continue; /* the zeros of dst1 */
-        const ff_folded sample = ff_fold(dim->bound, start[p], n);
+        const int64_t phase = start[p] < 0 ? start[p] + period : start[p] == period ? 0 : start[p];
+        const ff_folded sample = ff_fold_phase(dim->bound, phase, n);
         const int64_t stride = (p == FF_FILTER_PIECES / 2 ? 1 : mirror) * dim->in_stride;
         *piece++ = (ff_filter_piece){
             start[p + 1], sample.index * dim->in_stride - start[p] * stride, stride, sample.sign};
