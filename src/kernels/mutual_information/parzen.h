@@ -83,9 +83,9 @@ FF_INLINE ff_mi_window ff_mi_locate(const ff_mi_bins *bins, int image, ff_lanes 
     const ff_lanes unclamped =
         ff_lanes_madd(above, ff_lanes_of(bins->scale[image]), ff_lanes_of(bins->shift[image]));
     const ff_lanes at =
-        ff_mi_lesser(ff_mi_greater(unclamped, ff_lanes_of(0)), ff_lanes_of(bins->cells));
-    const ff_lanes cell = ff_mi_lesser(ff_mi_floor(at), ff_lanes_of(bins->cells - 1));
-    const ff_mi_window window = {cell, at - cell};
+        ff_mi_lesser(ff_mi_greater(unclamped, ff_lanes_of(1)), ff_lanes_of(bins->cells + 1));
+    const ff_lanes knot = ff_mi_lesser(ff_mi_floor(at), ff_lanes_of(bins->cells));
+    const ff_mi_window window = {knot - 1, at - knot};
     return window;
 }
 

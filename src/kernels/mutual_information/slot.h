@@ -32,12 +32,12 @@ FF_INLINE double ff_mi_unit(const ff_mi_job *job, double x) {
 
 FF_INLINE ff_mi_axis ff_mi_axis_of(const ff_mi_job *job, const double ends[2]) {
     const double low = ends[FF_MI_LOW], high = ends[FF_MI_HIGH];
-    ff_mi_axis axis = {1, 0, 0, 0, {ff_mi_rounded(job, low), ff_mi_rounded(job, high)}};
+    ff_mi_axis axis = {1, 0, 0, 1, {ff_mi_rounded(job, low), ff_mi_rounded(job, high)}};
     if (!(low < high && isfinite(low) && isfinite(high))) return axis;
     axis.unit = ff_mi_unit(job, fmax(fabs(low), fabs(high)));
     axis.origin = ff_mi_rounded(job, low * axis.unit);
     axis.scale = ff_mi_rounded(job, ff_mi_cells(job) / (high * axis.unit - low * axis.unit));
-    axis.shift = ff_mi_rounded(job, (axis.origin - low * axis.unit) * axis.scale);
+    axis.shift = ff_mi_rounded(job, 1 + (axis.origin - low * axis.unit) * axis.scale);
     return axis;
 }
 

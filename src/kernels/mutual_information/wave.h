@@ -40,8 +40,9 @@ typedef struct {
     ff_mi_end ends[2][2];
 } ff_mi_part;
 
-/* Intensity x is at (x unit - origin) scale + shift, from 0 to the number of cells. `unit` is a
- * power of two that keeps the rest from overflowing. A flat image has a scale of 0. */
+/* Intensity x is at (x unit - origin) scale + shift, in bins. The range starts at 1, so no fraction
+ * is small enough for its cube to be subnormal. `unit` is a power of two that keeps the rest from
+ * overflowing. A flat image has a scale of 0. */
 typedef struct {
     double unit, origin, scale, shift, ends[2];
 } ff_mi_axis;
@@ -148,25 +149,26 @@ FF_INLINE void ff_mi_average(const ff_mi_wave *wave, int64_t item) {
 /* Copies every `step`-th of a slot's numbers, from `first`. The job's type holds them all. */
 FF_INLINE void ff_mi_transfer(const ff_mi_wave *wave, int64_t slot, int first, int step) {
     const ff_mi_job *job = &wave->job;
-    const int bits = job->pair.real_bits, entries = job->bins * job->bins,
-              size = FF_MI_TABLE_SIZE(job->bins);
+    const int bits = job->pair.real_bits, entries = job->bins * job->bins;
     const int64_t before = wave->first_item * job->pair.channels + wave->first_channel + slot;
-    const int64_t item = wave->first_item + slot / wave->channels;
-    void *saved = (char *)job->saved + before * size * (bits / 8), *table = ff_mi_table(wave, slot);
+    void *saved = (char *)job->saved + before * FF_MI_TABLE_SIZE(job->bins) * (bits / 8);
+    void *to = job->is_backward ? ff_mi_table(wave, slot) : saved;
+    const void *from = job->is_backward ? saved : ff_mi_table(wave, slot);
+    for (int i = first; i < entries; i += step)
+        ff_store_float(to, bits, i, ff_load_float(from, bits, i), false);
+
     ff_mi_slot *own = &wave->slot[slot];
-    for (int i = first; i < size; i += step) {
-        double *member =
-            i < entries ? NULL : (double *)((char *)own + (i - entries) * sizeof(double));
+    const int64_t d_value =
+        (wave->first_item + slot / wave->channels) * job->pair.value.item_stride;
+    for (int i = first; i < FF_MI_TABLE_SIZE(0); i += step) {
+        double *member = (double *)((char *)own + i * sizeof(double));
         if (!job->is_backward) {
-            ff_store_float(saved, bits, i, member ? *member : ff_load_float(table, bits, i), false);
-        } else if (!member) {
-            ff_store_float(table, bits, i, ff_load_float(saved, bits, i), false);
-        } else {
-            *member = ff_load_float(saved, bits, i);
-            if (member == &own->gain)
-                *member *= ff_load_float(job->pair.value.data, bits,
-                                         (ff_index)(item * job->pair.value.item_stride));
+            ff_store_float(saved, bits, entries + i, *member, false);
+            continue;
         }
+        *member = ff_load_float(saved, bits, entries + i);
+        if (member == &own->gain)
+            *member *= ff_load_float(job->pair.value.data, bits, (ff_index)d_value);
     }
 }
 
