@@ -91,9 +91,18 @@ const DLTensor *tensor(const char *pattern) {
     int rank = 0;
     for (const char *c = pattern + strspn(pattern, "!?#"); *c; c++) {
         const int64_t d = call.ndim, n = call.channels;
-        const int64_t sizes[] = {call.batch,      n, d, d + 1, d * (d + 1) / 2,
-                                 n * (n + 1) / 2, 1, 2, 3,     5};
-        static const char letters[] = "bcdehm1235";
+        const int64_t sizes[] = {call.batch,
+                                 n,
+                                 d,
+                                 d + 1,
+                                 d * (d + 1) / 2,
+                                 n * (n + 1) / 2,
+                                 1,
+                                 2,
+                                 3,
+                                 5,
+                                 FF_MI_TABLE_SIZE(FF_MIN_BINS)};
+        static const char letters[] = "bcdehm1235t";
         for (int a = 0; (*c == 's' || *c == 'p') && a < d; a++)
             t->shape[rank++] = call.size[*c == 'p'][a];
         if (strchr(letters, *c)) t->shape[rank++] = sizes[strchr(letters, *c) - letters];

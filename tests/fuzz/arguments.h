@@ -33,8 +33,9 @@ int32_t ndim_option(void);
 void mutate_size(uint64_t *size);
 
 /* A tensor whose axes are the pattern's letters: b for batch, s and p for each spatial and point
- * axis, c for channels, d for ndim, e for ndim + 1, h and m for packed matrices of d and c, and a
- * digit for that size. A leading ! marks an output, ? one that may be NULL, and # integers. */
+ * axis, c for channels, d for ndim, e for ndim + 1, h and m for packed matrices of d and c, t for
+ * the table of a mutual information with the fewest bins, and a digit for that size. A leading !
+ * marks an output, ? one that may be NULL, and # integers. */
 const DLTensor *tensor(const char *pattern);
 
 #endif

@@ -83,6 +83,12 @@ def test_double_backward(torch_gpu, name):
     assert_as_on_cpu_tensors(torch_gpu, with_derivatives(function, 2), *arrays)
 
 
+@pytest.mark.parametrize("name", ["mutual_information", "mutual_information-masked"])
+def test_the_gradients_of_mutual_information(torch_gpu, name):
+    function, *arrays = in_float64(data.ASYNCHRONOUS[name])
+    assert_as_on_cpu_tensors(torch_gpu, with_derivatives(function, 1), *arrays)
+
+
 def test_the_gradients_of_grad_and_solve(torch_gpu):
     grad = with_derivatives(lambda field, grid: ff.grad(field, grid, order=3), 1)
     assert_as_on_cpu_tensors(torch_gpu, grad, data.FIELD, data.GRID)

@@ -53,7 +53,7 @@ def _ours(fixed: Tensor, window: int, ndim: int, eps: float | None) -> Callable[
     return lambda moving: ff.lncc(fixed, moving, window, ndim=ndim, eps=eps, bound="zero").mean()
 
 
-def _gradient(measure: Callable[[Tensor], Tensor], moving: Tensor) -> Tensor:
+def gradient_of(measure: Callable[[Tensor], Tensor], moving: Tensor) -> Tensor:
     return torch.autograd.grad(measure(moving), moving)[0]
 
 
@@ -67,7 +67,7 @@ def lncc(device: str) -> Rows:
             "default": _ours(fixed, window, len(shape), None),
             "peer": running_sums(fixed, window, len(shape), EPS),
         }
-        runs = {name: partial(_gradient, measure, moving) for name, measure in measures.items()}
+        runs = {name: partial(gradient_of, measure, moving) for name, measure in measures.items()}
         ours, peer = runs["ours"](), runs["peer"]()
         if not (ours - peer).norm() < 1e-3 * peer.norm():
             raise SystemExit(f"lncc of {shape}: the gradients differ")
