@@ -94,9 +94,9 @@ static void count(const ff_mi_wave *wave, const ff_mi_task *task, double *histog
     const ptrdiff_t copy_size = ff_mi_strips_size(&wave->job);
     memset(strips, 0, FF_MI_COPIES * copy_size * sizeof *strips);
     const ff_vec size = ff_splat((ff_real)wave->job.bins);
-    ff_vec copy; /* where each lane's starts, in rows */
+    ff_vec copy; /* where each lane's copy of the strips starts, in rows */
     for (int lane = 0; lane < FF_LANES; lane++)
-        copy[lane] = (ff_real)(lane % FF_MI_COPIES * copy_size / FF_MI_TAPS);
+        copy[lane] = (ff_real)(lane % FF_MI_COPIES) * bins.cells * (ff_real)wave->job.bins;
     vector_terms list[BLOCK_VECTORS];
     block b;
     for (start_blocks(&b, wave, task); next_block(&b);) {

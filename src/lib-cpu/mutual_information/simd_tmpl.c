@@ -21,7 +21,7 @@ static void scan(const ff_mi_wave *wave, const ff_mi_task *task) {
     }
 }
 
-/* The table's slopes at each voxel of a block, and the positions. */
+/* For each voxel of a block: its windows, where they start in the table, and the slopes there. */
 typedef struct {
     ff_mi_window windows[BLOCK_VECTORS][2];
     int32_t offset[BLOCK];
@@ -30,7 +30,6 @@ typedef struct {
 
 FF_INLINE void read_row(ff_vec entries[FF_MI_TAPS], const ff_real *row, const int32_t *offset) {
     FF_OPAQUE(row);
-    FF_OPAQUE(offset); /* to read the offsets again for each row, rather than spill them */
     FF_UNROLL
     for (int column = 0; column < FF_MI_TAPS; column += FF_LANES_128) {
         FF_UNROLL
@@ -46,7 +45,7 @@ FF_INLINE void read_row(ff_vec entries[FF_MI_TAPS], const ff_real *row, const in
 
 FF_INLINE void read_table(const ff_real *table, int bins, const block *b, block_slopes *s,
                           bool wants_a) {
-    bool is_known = false; /* the last vector's slopes */
+    bool is_known = false; /* whether the last vector's slopes were found */
     for (ptrdiff_t v = 0; v < ff_vectors_in(b->length); v++) {
         if (ff_all(ff_load(b->weight + v * FF_LANES) == 0)) {
             s->slopes[0][v] = s->slopes[1][v] = (ff_mi_slopes){{0}, {0}};
@@ -73,8 +72,8 @@ FF_INLINE void read_table(const ff_real *table, int bins, const block *b, block_
     }
 }
 
-static __attribute__((noinline)) void
-find_slopes(const ff_mi_wave *wave, const ff_mi_bins *constants, const block *b, block_slopes *s) {
+static void find_slopes(const ff_mi_wave *wave, const ff_mi_bins *constants, const block *b,
+                        block_slopes *s) {
     const ff_mi_bins bins = *constants;
     const ff_real *table = ff_mi_table(wave, b->task->slot);
     const int size = wave->job.bins;
@@ -99,10 +98,8 @@ typedef struct {
     ff_wide pull, ties;
 } wide_end;
 
-static __attribute__((noinline)) void write_gradient(const ff_mi_job *job,
-                                                     const ff_mi_bins *constants, const block *b,
-                                                     const block_slopes *s, int image,
-                                                     wide_end ends[2]) {
+static void write_gradient(const ff_mi_job *job, const ff_mi_bins *constants, const block *b,
+                           const block_slopes *s, int image, wide_end ends[2]) {
     const ff_mi_bins bins = *constants;
     block_buffer buffer;
     ff_real *out = dense_row(b, ff_mi_output(job, image), &buffer);
@@ -126,9 +123,8 @@ static __attribute__((noinline)) void write_gradient(const ff_mi_job *job,
     }
 }
 
-static __attribute__((noinline)) void write_system(const ff_image_pair *pair,
-                                                   const ff_mi_bins *bins, const block *b,
-                                                   const block_slopes *s) {
+static void write_system(const ff_image_pair *pair, const ff_mi_bins *bins, const block *b,
+                         const block_slopes *s) {
     block_buffer derivative, curvature;
     const ptrdiff_t vectors = ff_vectors_in(b->length);
     for (ptrdiff_t v = 0; v < vectors; v++) {

@@ -83,7 +83,8 @@ FF_DEVICE void count_voxels(const ff_mi_args *args, const ff_mi_task *task, bool
             flush_patch(args, task->slot, held, &patch);
             run = 0;
         }
-        ff_mi_spread(&patch, windows, voxel.weight * bins.weight_unit * (1 << FF_MI_FRACTION_BITS));
+        ff_mi_spread(&patch, windows,
+                     voxel.weight * bins.weight_unit * (ff_real)(1 << FF_MI_FRACTION_BITS));
         held = first;
         run++;
     }

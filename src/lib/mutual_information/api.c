@@ -38,8 +38,8 @@ static ff_status check_table(ff_array *table, const DLTensor *tensor, bool is_ba
 
 /* Makes axis 2 as long as it can be. */
 static ff_image_pair join_axes(ff_image_pair pair) {
-    ff_operand *const operands[] = {&pair.a, &pair.b, &pair.weight, &pair.d_a, &pair.d_b};
-    enum { OPERANDS = sizeof operands / sizeof *operands };
+    enum { OPERANDS = 5 };
+    ff_operand *const operands[OPERANDS] = {&pair.a, &pair.b, &pair.weight, &pair.d_a, &pair.d_b};
     for (int d = 1; d >= 0; d--) {
         for (int i = 0; i < OPERANDS; i++) {
             int64_t *stride = operands[i]->stride;

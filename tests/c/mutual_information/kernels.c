@@ -5,6 +5,7 @@
 KERNEL_TEST(mutual_information) {
     const ff_similarity_options options = mi_options(2, 8);
     array *a, *b;
+    release_arrays();
     random_pair(SHAPE(5, 7, 1), bits, (layout){.span = span}, &a, &b);
     for (int is_row = 0; is_row <= 1; is_row++) {
         subject s = mi_subject(WITH_D_B, is_row ? mapped(a, 1, 0) : a, b, NULL, &options);

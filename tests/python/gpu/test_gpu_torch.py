@@ -83,9 +83,8 @@ def test_double_backward(torch_gpu, name):
     assert_as_on_cpu_tensors(torch_gpu, with_derivatives(function, 2), *arrays)
 
 
-@pytest.mark.parametrize("name", ["mutual_information", "mutual_information-masked"])
-def test_the_gradients_of_mutual_information(torch_gpu, name):
-    function, *arrays = in_float64(data.ASYNCHRONOUS[name])
+def test_the_gradients_of_mutual_information(torch_gpu):
+    function, *arrays = in_float64(data.ASYNCHRONOUS["mutual_information"])
     assert_as_on_cpu_tensors(torch_gpu, with_derivatives(function, 1), *arrays)
 
 

@@ -62,9 +62,9 @@ def _gaussian_derivative(images):
     return ff.gaussian(images, (0.8, 2), derivative=(1, 0), bound="dft", channel_axis=1)
 
 
-def _masked_information(a, b):
+def _masked_information(a, b, mask):
     options = {"range": ((0.1, 0.9), None), "normalised": True, "channel_axis": 1}
-    return ff.mutual_information(a, b, 80, ndim=2, weight=a > 0.2, **options)
+    return ff.mutual_information(a, b, 80, ndim=2, weight=mask, **options)
 
 
 def _accumulated_push(values, grid, out):
@@ -96,7 +96,7 @@ ASYNCHRONOUS = {
     "gaussian-derivative": (_gaussian_derivative, IMAGES),
     "box": (lambda f: ff.box(f, (40, 4), bound="replicate", channel_axis=1), IMAGES),
     "mutual_information": (partial(ff.mutual_information, ndim=3), FIELD, WEIGHT[..., 0]),
-    "mutual_information-masked": (_masked_information, IMAGES, IMAGES[0] ** 2),
+    "mutual_information-masked": (_masked_information, IMAGES, IMAGES[0] ** 2, IMAGES > 0.2),
     "matvec": (lambda x, w, h: ELASTIC.matvec(x, weight=w, hessian=h), FLOW, WEIGHT, MATRICES),
     "diag": (lambda x, w: SMOOTH.diag(x, weight=w), FLOW, WEIGHT),
     "energy": (ELASTIC.energy, FLOW),
