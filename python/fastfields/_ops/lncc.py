@@ -30,8 +30,8 @@ def lncc(
 ) -> Array:
     """The local normalised cross-correlation of two images: one value for each batch item.
 
-    It is the mean of `cov**2 / (var_a * var_b + eps)` over the boxes centred on each voxel, and over
-    any channels. It is from 0 to 1, and larger is better. A box where either image is flat gives 0.
+    It is the mean of `cov**2 / (var_a * var_b + eps)` over the boxes centred on each voxel, and
+    over any channels. It is from 0 to 1, and larger is better. A flat box in either image gives 0.
 
     Args:
         window: The box's length in voxels, or one for each axis. It is odd.

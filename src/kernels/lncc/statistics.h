@@ -14,6 +14,9 @@
 /* The floor of a box's variance, over that of its image. It is about the noise of 12-bit data. */
 #define FF_LNCC_FLOOR 1e-7
 
+/* No normalised voxel is larger, so that a product of two variances is finite. */
+#define FF_LNCC_LIMIT (FF_REAL_BITS == 32 ? 0x1p30 : 0x1p250)
+
 /* A range is a list of maxima. The first three have one for each side. HIGH and MINUS_LOW are over
  * the voxels whose weight is not 0, and MAGNITUDE is over all that are finite. */
 enum { FF_RANGE_HIGH = 0, FF_RANGE_MINUS_LOW = 2, FF_RANGE_MAGNITUDE = 4, FF_RANGE_WEIGHT = 6 };
@@ -32,6 +35,7 @@ typedef struct {
 typedef struct {
     double scale[2], offset[2], weight_scale; /* normalised = scale * x + offset */
     bool is_invalid, has_holes;
+    bool needs_taming; /* see ff_tame_voxel */
     ff_lncc_spread spread;
     ff_lncc_totals totals;
 } ff_lncc_statistics;
@@ -89,9 +93,9 @@ FF_INLINE ff_lncc_statistics ff_lncc_normalisation(const ff_lncc_job *job,
     const int64_t *size = job->pair.size;
     const bool negates = ff_bound_negates(job->bound[0]) || ff_bound_negates(job->bound[1]) ||
                          ff_bound_negates(job->bound[2]);
-    ff_lncc_statistics s = {{1, 1}, {0, 0}, 1, false, false, {0, {0, 0}, {0, 0}}, {0, {0, 0}}};
+    ff_lncc_statistics s = {{1, 1}, {0, 0}, 1, false, false, false, {0, {0, 0}, {0, 0}}, {0, {0, 0}}};
     s.is_invalid = range[FF_RANGE_IS_INVALID] > 0;
-    s.has_holes = range[FF_RANGE_HAS_HOLES] > 0;
+    s.needs_taming = s.has_holes = range[FF_RANGE_HAS_HOLES] > 0;
     s.weight_scale = ff_scale_for(range[FF_RANGE_WEIGHT], 0);
     if (!ff_lncc_needs_spread(job)) s.spread.weight = (double)(size[0] * size[1] * size[2]);
     FF_UNROLL
@@ -102,8 +106,9 @@ FF_INLINE ff_lncc_statistics ff_lncc_normalisation(const ff_lncc_job *job,
             ff_scale_for(weighted > 0 ? fmax(weighted, fmin(any, 1024 * weighted)) : any, 12);
         if (!negates && !s.is_invalid && low <= high)
             s.offset[side] = -s.scale[side] * fmin(fmax(0.0, low), high);
-    }
-    return s;
+ s.needs_taming |= any * s.scale[side] > FF_LNCC_LIMIT / 2;
+ }
+ return s;
 }
 
 FF_INLINE ff_lncc_spread ff_merge_spreads(ff_lncc_spread x, ff_lncc_spread y) {
@@ -131,6 +136,7 @@ typedef struct {
     ff_real floor[2], eps, inverse_box;
     ff_real gain;                   /* from sums over boxes to derivatives, in normalised units */
     ff_real mean[2], floor_gain[2]; /* for the gradient through the floors */
+bool has_holes, needs_taming;
 } ff_lncc_constants;
 
 /* The floors are never 0, so that flat boxes need no case of their own. */
@@ -154,6 +160,8 @@ FF_INLINE ff_lncc_constants ff_lncc_constants_of(const ff_lncc_job *job,
     c.eps = (ff_real)(job->eps * s->scale[0] * s->scale[1] * s->scale[0] * s->scale[1]);
     c.inverse_box = (ff_real)(1.0 / box);
     c.gain = (ff_real)gain;
+c.has_holes = s->has_holes;
+c.needs_taming = s->needs_taming;
     return c;
 }
 
@@ -165,10 +173,10 @@ FF_INLINE ff_lanes ff_normalise(const ff_lncc_constants *c, int side, ff_lanes x
     return ff_lanes_madd(x, ff_lanes_of(c->scale[side]), ff_lanes_of(c->offset[side]));
 }
 
-/* A normalised voxel of a call that has a weight. One of weight 0 may be a hole, which has a count
- * of 0, or so large that it must be clamped. */
+/* A normalised voxel of weight 0 may be a hole, which gets a count of 0, or so large that it must
+ * be clamped. */
 FF_INLINE ff_moments ff_tame_voxel(ff_lanes a, ff_lanes b) {
-    const ff_lanes limit = ff_lanes_of((ff_real)(FF_REAL_BITS == 32 ? 0x1p30 : 0x1p250));
+    const ff_lanes limit = ff_lanes_of((ff_real)FF_LNCC_LIMIT);
     const ff_lanes count = 1 - ff_is_hole(a, b);
     return ff_moments_of(count * -ff_lanes_max(-ff_lanes_max(a, -limit), -limit),
                          count * -ff_lanes_max(-ff_lanes_max(b, -limit), -limit), count);

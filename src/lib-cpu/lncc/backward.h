@@ -45,40 +45,58 @@ FF_INLINE ff_coefficients load_dense_coefficients(const ff_real *from, ptrdiff_t
     return (ff_coefficients){ff_load(from), ff_load(from + pitch), ff_load(from + 2 * pitch)};
 }
 
+FF_INLINE ff_run own_run(const tile *t, const ff_operand *operand, const int64_t at[3]) {
+    return (ff_run){ff_lncc_voxel(operand, t->image, at), length_of(t->axis[2].own),
+                    operand->stride[2], 1, 0, look_ahead(t, operand)};
+}
+
+/* Whether vectors can be loaded and stored where the run is. */
+FF_INLINE bool has_vectors(ff_run run) {
+    return run.step == 1 && run.length >= FF_LANES;
+}
+
+FF_INLINE const ff_real *dense_voxels(const tile *t, int side, const int64_t at[3]) {
+    const ff_run run = own_run(t, ff_lncc_input(t->job, side), at);
+    if (has_vectors(run)) return run.first;
+    ff_real *copy = (ff_real *)(t->dense + (VOXEL_ROWS + 1 + side) * t->pitch);
+    for (ptrdiff_t i = 0; i < run.length; i++) copy[i] = run.first[i * run.step];
+    return copy;
+}
+
 /* `sums` points at the row's first own voxel. */
 static void write_row(const tile *t, int side, ptrdiff_t z, ptrdiff_t y, const ff_real *sums) {
     const ff_image_pair *pair = &t->job->pair;
-    const span own = t->axis[2].own;
+    const bool is_system = pair->gradient.data, needs_taming = t->c.needs_taming;
+    const int64_t at[3] = {z, y, t->axis[2].own.first};
     const ptrdiff_t radius = t->axis[2].radius, pitch = t->pitch * FF_LANES;
-    const ptrdiff_t length = length_of(own);
-    const ff_real share = 1 / multiplicity_of(t, z, y), scale = t->c.scale[side];
-    const ff_vec *gains = t->gains;
-    ff_vec *voxels = t->dense + (VOXEL_ROWS + 1) * t->pitch;
-    load_voxels(t, z, y, own, voxels);
-    const ff_vec *x = voxels + side * t->pitch, *other = voxels + (1 - side) * t->pitch;
-    const ff_vec *counts = has_holes(t) ? voxels + 2 * t->pitch : NULL;
-    ff_vec *derivatives = t->derivatives, *curvatures = derivatives + t->columns;
-    const bool is_system = pair->gradient.data;
-    for (ptrdiff_t v = 0; v < ff_vectors_in(length); v++, sums += FF_LANES) {
-        ff_coefficients sum = load_dense_coefficients(sums, pitch);
+    const ptrdiff_t length = length_of(t->axis[2].own);
+    const ff_real share = 1 / multiplicity_of(t, z, y), *gains = (ff_real *)t->gains;
+    const ff_real *own = dense_voxels(t, side, at), *other = dense_voxels(t, 1 - side, at);
+    const ff_lncc_constants *c = &t->c;
+    const ff_run out = is_system ? (ff_run){0} : own_run(t, ff_lncc_output(t->job, side), at);
+    ff_real *derivatives = has_vectors(out) ? out.first : (ff_real *)t->derivatives;
+    ff_real *curvatures = (ff_real *)(t->derivatives + t->columns);
+    for (ptrdiff_t next = 0; next < length; next += FF_LANES) {
+        const ptrdiff_t i = ff_max(ff_vector_start(next, length), 0);
+        ff_coefficients sum = load_dense_coefficients(sums + i, pitch);
         for (ptrdiff_t tap = 1; tap <= radius; tap++)
             sum = ff_add_coefficients(
-                sum, ff_add_coefficients(load_dense_coefficients(sums - tap, pitch),
-                                         load_dense_coefficients(sums + tap, pitch)));
-        const ff_vec gain = counts ? share * gains[v] * counts[v] : share * gains[v];
-        const ff_vec derivative = ff_lncc_derivative(sum, x[v], other[v], gain);
-        derivatives[v] = is_system ? derivative : derivative * scale;
-        if (is_system) curvatures[v] = gain * sum.beta;
+                sum, ff_add_coefficients(load_dense_coefficients(sums + i - tap, pitch),
+                                         load_dense_coefficients(sums + i + tap, pitch)));
+        ff_moments voxel = ff_moments_of(ff_normalise(c, side, ff_load(own + i)),
+                                         ff_normalise(c, 1 - side, ff_load(other + i)), ff_splat(1));
+        if (needs_taming) voxel = ff_tame_voxel(voxel.mean[0], voxel.mean[1]);
+        const ff_vec gain = share * ff_load(gains + i) * voxel.count;
+        const ff_vec derivative = ff_lncc_derivative(sum, voxel.mean[0], voxel.mean[1], gain);
+        ff_prefetch(derivatives + i, out.ahead);
+        ff_store(derivatives + i, is_system ? derivative : derivative * c->scale[side]);
+        if (is_system) ff_store(curvatures + i, gain * sum.beta);
     }
-    const int64_t at[3] = {z, y, own.first};
-    if (is_system) {
-        ff_gauss_newton_row(pair, t->image->item, t->image->channel, at, length, scale,
-                            (ff_real *)derivatives, (ff_real *)curvatures);
-        return;
-    }
-    const ff_operand *out = ff_lncc_output(t->job, side);
-    ff_copy_run(true, (ff_run){ff_lncc_voxel(out, t->image, at), length, out->stride[2], 1, 0, 0},
-                (ff_planar){(ff_real *)derivatives, 0});
+    if (is_system)
+        ff_gauss_newton_row(pair, t->image->item, t->image->channel, at, length, c->scale[side],
+                            derivatives, curvatures);
+    for (ptrdiff_t i = 0; !has_vectors(out) && i < out.length; i++)
+        out.first[i * out.step] = derivatives[i];
 }
 
 /* `plane` has been summed along axis 0. */

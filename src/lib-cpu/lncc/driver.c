@@ -13,16 +13,6 @@ enum {
     ENOUGH_TILES = 64
 };
 
-static void join_axes(ff_image_pair *pair) {
-    ff_operand *const scanned[] = {&pair->a, &pair->b, &pair->weight, &pair->d_a, &pair->d_b};
-    for (int d = 1; d >= 0; d--) {
-        for (size_t i = 0; i < sizeof scanned / sizeof *scanned && pair->size[d] > 1; i++)
-            if (scanned[i]->stride[d] != pair->size[2] * scanned[i]->stride[2]) return;
-        pair->size[2] *= pair->size[d];
-        pair->size[d] = 1;
-    }
-}
-
 static void cut_axis(ff_lncc_plan *p, int d, int64_t about) {
     const int64_t size = p->job.pair.size[d], step = d == 2 ? WIDEST_VECTOR : 1;
     const int64_t tiles = ff_max((size + about / 2) / about, 1);
@@ -36,7 +26,7 @@ static void cut_tiles(ff_lncc_plan *p) {
     const int64_t *size = p->job.pair.size;
     const int *radius = p->job.radius;
     cut_axis(p, 2, ff_max(size[0] * size[1] == 1 ? 4096 : 256, 16 * radius[2]));
-    cut_axis(p, 1, ff_max(32, 14 * radius[1]));
+    cut_axis(p, 1, ff_max(radius[0] > 0 ? 32 : 64, 14 * radius[1]));
     cut_axis(
         p, 0,
         ff_max(ff_max(16, 14 * radius[0]), size[0] * p->tiles[1] * p->tiles[2] / ENOUGH_TILES));
@@ -45,8 +35,8 @@ static void cut_tiles(ff_lncc_plan *p) {
 static ff_lncc_plan plan_job(const ff_lncc_job *job, bool is_tiled) {
     const int64_t *size = job->pair.size;
     ff_lncc_plan p = {
-        .job = *job, .flat = *job, .extent = {size[0], size[1], size[2]}, .tiles = {1, 1, 1}};
-    join_axes(&p.flat.pair);
+        .job = *job, .flat = ff_lncc_flattened(job), .extent = {size[0], size[1], size[2]}, .tiles = {1, 1, 1}};
+    
     const int64_t *flat = p.flat.pair.size;
     p.runs_per_row = ff_ceil_div(flat[2], FF_LNCC_RUN);
     p.runs = flat[0] * flat[1] * p.runs_per_row;

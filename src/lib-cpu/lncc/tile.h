@@ -14,7 +14,7 @@ enum { COEFFICIENTS = 3, EQUAL_MOMENTS = 5, COUNTED_MOMENTS = 6 }; /* fields of 
 enum { MAX_BLOCK = 9 }; /* the most windows that a pass sums together */
 
 typedef struct {
-    ptrdiff_t first, end;
+ ptrdiff_t first, end;
 } span;
 
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
     halo_element *halo;
     int halo_count;
 
-    ff_vec *dense;       /* rows: a, b and count twice, a weight, and the own voxels' three */
+    ff_vec *dense;       /* rows: a, b and count twice, a weight, and the own voxels' a and b */
     ff_vec *derivatives; /* a row, and then one of curvatures */
     ring rows, planes, coefficients[2];
     ff_vec *box_rows, *plane_sums, *row_sums; /* a block of each pass's results */
@@ -62,7 +62,7 @@ typedef struct {
     ptrdiff_t next_plane, next_box; /* along axis 0 */
 } tile;
 
-enum { VOXEL_ROWS = 6, DENSE_ROWS = VOXEL_ROWS + 4 };
+enum { VOXEL_ROWS = 6, DENSE_ROWS = VOXEL_ROWS + 3 };
 
 FF_INLINE ptrdiff_t length_of(span s) {
     return s.end - s.first;
@@ -94,8 +94,9 @@ static void list_lines(const ring *r, ptrdiff_t centre, int count, int radius,
  * from the ring, and are then computed where they are. */
 static tile_axis axis_of(const ff_lncc_job *job, int d, span own) {
     const int radius = job->radius[d];
-    tile_axis axis = {own,    own,           job->pair.size[d],
-                      radius, job->bound[d], (int)ff_min(2 * radius + 1, MAX_BLOCK)};
+const int block = d == 0 ? radius + 1 : 2 * radius + 1; /* planes take up more cache */
+ tile_axis axis = {own,    own,           job->pair.size[d],
+                      radius, job->bound[d], (int)ff_min(block, MAX_BLOCK)};
     if (!ff_lncc_differentiates(job, 0) && !ff_lncc_differentiates(job, 1)) return axis;
     axis.boxes = widened(own, radius);
     const bool has_all = length_of(own) == axis.size && (d > 0 || radius >= axis.size);
@@ -201,56 +202,92 @@ static void open_tile(tile *t, const ff_lncc_plan *plan, const ff_lncc_image *im
                              (span){first, ff_min(first + plan->extent[d], t->job->pair.size[d])});
     }
     lay_out(t, scratch);
-    memset(t->dense, 0, (size_t)(t->box_rows - t->dense) * sizeof(ff_vec));
+    memset(t->derivatives, 0, (size_t)(t->box_rows - t->derivatives) * sizeof(ff_vec));
     tabulate_row(t);
     t->next_plane = t->planes.first;
     t->next_box = t->axis[0].boxes.first;
 }
 
-/* scale * x + offset for a span of one row of an extended image. A NULL row is all zeros. */
-static void load_row(const tile *t, const ff_real *row, ptrdiff_t step, span s, ff_real scale,
-                     ff_real offset, ff_vec *to) {
-    const tile_axis *x = &t->axis[2];
-    for (ptrdiff_t v = 0; !row && v < ff_vectors_in(length_of(s)); v++) to[v] = ff_splat(offset);
-    if (!row) return;
-    const span inside = {ff_max(s.first, 0), ff_min(s.end, x->size)};
-    const ptrdiff_t length = length_of(inside);
-    const ff_real *from = row + inside.first * step;
-    ff_real *out = (ff_real *)to + (inside.first - s.first);
-    if (step == 1 && length >= FF_LANES) {
-        for (ptrdiff_t next = 0; next < length; next += FF_LANES) {
-            const ptrdiff_t i = ff_vector_start(next, length);
-            ff_store(out + i, ff_madd(ff_load(from + i), ff_splat(scale), ff_splat(offset)));
+/* In bytes: from a row to one that is needed soon, and that the processor would not foresee. */
+FF_INLINE ptrdiff_t look_ahead(const tile *t, const ff_operand *operand) {
+    return (t->axis[0].size > 1 ? operand->stride[0] : 8 * operand->stride[1]) *
+           (ptrdiff_t)sizeof(ff_real);
+}
+
+/* A row of an image, to be read as scale * x + offset. */
+typedef struct {
+    const ff_real *first;
+    ptrdiff_t step, ahead;
+    ff_real scale, offset;
+} source_row;
+
+FF_INLINE void load_halo(const source_row *rows, int count, const ff_folded *folds,
+                         ptrdiff_t length, ff_real *to, ptrdiff_t pitch) {
+    for (ptrdiff_t i = 0; i < length; i++) {
+        FF_UNROLL
+        for (int r = 0; r < count; r++) {
+            const ff_real x = rows[r].first[folds[i].index * rows[r].step] * rows[r].scale;
+            to[r * pitch + i] = rows[r].offset + (folds[i].sign > 0 ? x : folds[i].sign ? -x : 0);
         }
-    } else {
-        for (ptrdiff_t i = 0; i < length; i++) out[i] = from[i * step] * scale + offset;
-    }
-    const ff_folded *folds = t->folds + (s.first - (x->boxes.first - x->radius));
-    for (ptrdiff_t i = 0; i < length_of(s); i++) {
-        if (i == inside.first - s.first) i += length;
-        if (i == length_of(s)) break;
-        const ff_real value =
-            folds[i].sign ? (ff_real)folds[i].sign * row[folds[i].index * step] : 0;
-        ((ff_real *)to)[i] = value * scale + offset;
     }
 }
 
-/* Fills dense rows of a, b and, if there is a weight, the count. The row may be beyond a face. */
-static void load_voxels(const tile *t, ptrdiff_t z, ptrdiff_t y, span s, ff_vec *to) {
+/* A span of one or two rows, as the boundary extends them, to consecutive dense rows. */
+FF_INLINE void load_rows(const tile *t, const source_row *rows, int count, span s, ff_vec *dense) {
+    const tile_axis *x = &t->axis[2];
+    const span inside = {ff_max(s.first, 0), ff_min(s.end, x->size)};
+    const ptrdiff_t length = length_of(inside), pitch = t->pitch * FF_LANES;
+    const ptrdiff_t before = inside.first - s.first, after = s.end - inside.end;
+    const ff_folded *folds = t->folds + (s.first - (x->boxes.first - x->radius));
+    ff_real *to = (ff_real *)dense + before;
+    if (rows[0].step == 1 && rows[count - 1].step == 1 && length >= FF_LANES) {
+        for (ptrdiff_t next = 0; next < length; next += FF_LANES) {
+            const ptrdiff_t i = ff_vector_start(next, length);
+            FF_UNROLL
+            for (int r = 0; r < count; r++) {
+                const ff_real *from = rows[r].first + inside.first + i;
+                ff_prefetch(from, rows[r].ahead);
+                ff_store(to + r * pitch + i, ff_madd(ff_load(from), ff_splat(rows[r].scale),
+                                                     ff_splat(rows[r].offset)));
+            }
+        }
+    } else {
+        for (ptrdiff_t i = 0; i < length; i++) {
+            FF_UNROLL
+            for (int r = 0; r < count; r++)
+                to[r * pitch + i] =
+                    rows[r].first[(inside.first + i) * rows[r].step] * rows[r].scale + rows[r].offset;
+        }
+    }
+    load_halo(rows, count, folds, before, to - before, pitch);
+    load_halo(rows, count, folds + before + length, after, to + length, pitch);
+}
+
+/* Fills dense rows of a, b and, if there are holes, the count, with all that the boxes of a row
+ * hold. The row may be beyond a face. */
+static void load_voxels(const tile *t, ptrdiff_t z, ptrdiff_t y, ff_vec *a) {
     const ff_folded plane = ff_fold(t->axis[0].bound, z, t->axis[0].size);
     const ff_folded row = ff_fold(t->axis[1].bound, y, t->axis[1].size);
+    const span voxels = widened(t->axis[2].boxes, t->axis[2].radius);
     const int64_t at[3] = {plane.index, row.index, 0};
     const int sign = plane.sign * row.sign;
+    const ptrdiff_t vectors = ff_vectors_in(length_of(voxels));
+    ff_vec *b = a + t->pitch, *count = b + t->pitch;
+    source_row rows[2];
+    FF_UNROLL
     for (int side = 0; side < 2; side++) {
         const ff_operand *input = ff_lncc_input(t->job, side);
-        load_row(t, sign ? ff_lncc_voxel(input, t->image, at) : NULL, input->stride[2], s,
-                 (ff_real)sign * t->c.scale[side], t->c.offset[side], to + side * t->pitch);
+        rows[side] = (source_row){ff_lncc_voxel(input, t->image, at), input->stride[2],
+                                  look_ahead(t, input), (ff_real)sign * t->c.scale[side],
+                                  t->c.offset[side]};
     }
-    if (!t->job->pair.weight.data) return;
-    ff_vec *b = to + t->pitch, *count = b + t->pitch;
-    for (ptrdiff_t v = 0; v < ff_vectors_in(length_of(s)); v++) {
-        const ff_moments voxel = ff_tame_voxel(to[v], b[v]);
-        to[v] = voxel.mean[0], b[v] = voxel.mean[1], count[v] = voxel.count;
+    if (sign != 0) load_rows(t, rows, 2, voxels, a);
+    for (ptrdiff_t v = 0; sign == 0 && v < vectors; v++)
+        a[v] = ff_splat(rows[0].offset), b[v] = ff_splat(rows[1].offset);
+    if (!t->c.needs_taming) return;
+    for (ptrdiff_t v = 0; v < vectors; v++) {
+        const ff_moments voxel = ff_tame_voxel(a[v], b[v]);
+        a[v] = voxel.mean[0], b[v] = voxel.mean[1], count[v] = voxel.count;
     }
 }
 
