@@ -5,7 +5,8 @@
 #include "similarity_dispatch.h"
 
 /* X(..., real, index). Windows and boundaries are read at run time, so there are no leaves. */
-#define FF_LNCC_VARIANTS(X, ...) FF_EACH_REAL(FF_WIDE_INDEX, X, __VA_ARGS__)
+#define FF_LNCC_CPU_VARIANTS(X, ...) FF_EACH_REAL(FF_WIDE_INDEX, X, __VA_ARGS__)
+#define FF_LNCC_CUDA_VARIANTS(X, ...) FF_EACH_REAL(FF_EACH_INDEX, X, __VA_ARGS__)
 
 /* Each channel of each item is one *image* pair, with its own statistics. The axes are the pair's,
  * except that a short axis 2 has been swapped with a longer one. */

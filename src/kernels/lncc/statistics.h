@@ -40,6 +40,13 @@ typedef struct {
     ff_lncc_totals totals;
 } ff_lncc_statistics;
 
+/* The result of some of an image's voxels or boxes. */
+typedef union {
+    double range[FF_RANGE_SIZE];
+    ff_lncc_spread spread;
+    ff_lncc_totals totals;
+} ff_lncc_partial;
+
 /* It ignores an x that is NaN. */
 FF_INLINE ff_lanes ff_lanes_max(ff_lanes x, ff_lanes most) {
 #ifdef FF_SIMD
@@ -93,7 +100,8 @@ FF_INLINE ff_lncc_statistics ff_lncc_normalisation(const ff_lncc_job *job,
     const int64_t *size = job->pair.size;
     const bool negates = ff_bound_negates(job->bound[0]) || ff_bound_negates(job->bound[1]) ||
                          ff_bound_negates(job->bound[2]);
-    ff_lncc_statistics s = {{1, 1}, {0, 0}, 1, false, false, false, {0, {0, 0}, {0, 0}}, {0, {0, 0}}};
+    ff_lncc_statistics s = {{1, 1},     {0, 0}, 1, false, false, false, {0, {0, 0}, {0, 0}},
+                            {0, {0, 0}}};
     s.is_invalid = range[FF_RANGE_IS_INVALID] > 0;
     s.needs_taming = s.has_holes = range[FF_RANGE_HAS_HOLES] > 0;
     s.weight_scale = ff_scale_for(range[FF_RANGE_WEIGHT], 0);
@@ -106,9 +114,9 @@ FF_INLINE ff_lncc_statistics ff_lncc_normalisation(const ff_lncc_job *job,
             ff_scale_for(weighted > 0 ? fmax(weighted, fmin(any, 1024 * weighted)) : any, 12);
         if (!negates && !s.is_invalid && low <= high)
             s.offset[side] = -s.scale[side] * fmin(fmax(0.0, low), high);
- s.needs_taming |= any * s.scale[side] > FF_LNCC_LIMIT / 2;
- }
- return s;
+        s.needs_taming |= any * s.scale[side] > FF_LNCC_LIMIT / 2;
+    }
+    return s;
 }
 
 FF_INLINE ff_lncc_spread ff_merge_spreads(ff_lncc_spread x, ff_lncc_spread y) {
@@ -136,7 +144,7 @@ typedef struct {
     ff_real floor[2], eps, inverse_box;
     ff_real gain;                   /* from sums over boxes to derivatives, in normalised units */
     ff_real mean[2], floor_gain[2]; /* for the gradient through the floors */
-bool has_holes, needs_taming;
+    bool has_holes, needs_taming;
 } ff_lncc_constants;
 
 /* The floors are never 0, so that flat boxes need no case of their own. */
@@ -160,8 +168,8 @@ FF_INLINE ff_lncc_constants ff_lncc_constants_of(const ff_lncc_job *job,
     c.eps = (ff_real)(job->eps * s->scale[0] * s->scale[1] * s->scale[0] * s->scale[1]);
     c.inverse_box = (ff_real)(1.0 / box);
     c.gain = (ff_real)gain;
-c.has_holes = s->has_holes;
-c.needs_taming = s->needs_taming;
+    c.has_holes = s->has_holes;
+    c.needs_taming = s->needs_taming;
     return c;
 }
 

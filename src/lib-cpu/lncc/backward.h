@@ -46,8 +46,12 @@ FF_INLINE ff_coefficients load_dense_coefficients(const ff_real *from, ptrdiff_t
 }
 
 FF_INLINE ff_run own_run(const tile *t, const ff_operand *operand, const int64_t at[3]) {
-    return (ff_run){ff_lncc_voxel(operand, t->image, at), length_of(t->axis[2].own),
-                    operand->stride[2], 1, 0, look_ahead(t, operand)};
+    return (ff_run){ff_lncc_voxel(operand, t->image, at),
+                    length_of(t->axis[2].own),
+                    operand->stride[2],
+                    1,
+                    0,
+                    look_ahead(t, operand)};
 }
 
 /* Whether vectors can be loaded and stored where the run is. */
@@ -83,8 +87,9 @@ static void write_row(const tile *t, int side, ptrdiff_t z, ptrdiff_t y, const f
             sum = ff_add_coefficients(
                 sum, ff_add_coefficients(load_dense_coefficients(sums + i - tap, pitch),
                                          load_dense_coefficients(sums + i + tap, pitch)));
-        ff_moments voxel = ff_moments_of(ff_normalise(c, side, ff_load(own + i)),
-                                         ff_normalise(c, 1 - side, ff_load(other + i)), ff_splat(1));
+        ff_moments voxel =
+            ff_moments_of(ff_normalise(c, side, ff_load(own + i)),
+                          ff_normalise(c, 1 - side, ff_load(other + i)), ff_splat(1));
         if (needs_taming) voxel = ff_tame_voxel(voxel.mean[0], voxel.mean[1]);
         const ff_vec gain = share * ff_load(gains + i) * voxel.count;
         const ff_vec derivative = ff_lncc_derivative(sum, voxel.mean[0], voxel.mean[1], gain);

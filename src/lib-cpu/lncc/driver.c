@@ -3,7 +3,7 @@
 #include "lib-cpu/runtime/threads.h"
 #include "plan.h"
 
-FF_CPU_TABLES(lncc, FF_LNCC_VARIANTS);
+FF_CPU_TABLES(lncc, FF_LNCC_CPU_VARIANTS);
 
 enum {
     CHUNK_VOXELS = 1 << 14,
@@ -34,9 +34,11 @@ static void cut_tiles(ff_lncc_plan *p) {
 
 static ff_lncc_plan plan_job(const ff_lncc_job *job, bool is_tiled) {
     const int64_t *size = job->pair.size;
-    ff_lncc_plan p = {
-        .job = *job, .flat = ff_lncc_flattened(job), .extent = {size[0], size[1], size[2]}, .tiles = {1, 1, 1}};
-    
+    ff_lncc_plan p = {.job = *job,
+                      .flat = ff_lncc_flattened(job),
+                      .extent = {size[0], size[1], size[2]},
+                      .tiles = {1, 1, 1}};
+
     const int64_t *flat = p.flat.pair.size;
     p.runs_per_row = ff_ceil_div(flat[2], FF_LNCC_RUN);
     p.runs = flat[0] * flat[1] * p.runs_per_row;

@@ -19,7 +19,7 @@ static void sum_lines(const tile *t, const window_block *block) {
 /* Each row is loaded one step early, since a load waits for any pending stores that it spans. */
 static void sum_plane(tile *t, ptrdiff_t z) {
     const tile_axis *axis = &t->axis[1];
-    
+
     const ptrdiff_t row = t->columns * t->fields;
     ff_vec *current = t->dense, *following = current + VOXEL_ROWS / 2 * t->pitch;
     ff_vec *plane = line_of(&t->planes, z);
@@ -28,8 +28,7 @@ static void sum_plane(tile *t, ptrdiff_t z) {
     for (ptrdiff_t y = axis->boxes.first; y < axis->boxes.end; y += axis->block) {
         const int count = (int)ff_min(axis->block, axis->boxes.end - y);
         for (; next < y + count + axis->radius; next++) {
-            if (next + 1 < axis->boxes.end + axis->radius)
-                load_voxels(t, z, next + 1, following);
+            if (next + 1 < axis->boxes.end + axis->radius) load_voxels(t, z, next + 1, following);
             if (has_holes(t)) {
                 sum_voxels(true, t, current, line_of(&t->rows, next));
             } else {
@@ -50,8 +49,9 @@ static const ff_vec *load_weights(const tile *t, ptrdiff_t z, ptrdiff_t y) {
     const int64_t at[3] = {ff_fold(t->axis[0].bound, z, t->axis[0].size).index,
                            ff_fold(t->axis[1].bound, y, t->axis[1].size).index, 0};
     ff_vec *row = t->dense + VOXEL_ROWS * t->pitch;
-    const source_row from = {ff_lncc_voxel(weight, t->image, at), weight->stride[2], look_ahead(t, weight), t->c.weight_scale, 0};
-load_rows(t, &from, 1, t->axis[2].boxes, row);
+    const source_row from = {ff_lncc_voxel(weight, t->image, at), weight->stride[2],
+                             look_ahead(t, weight), t->c.weight_scale, 0};
+    load_rows(t, &from, 1, t->axis[2].boxes, row);
     for (ptrdiff_t v = 0; v < t->columns; v++) row[v] *= t->repeats[v];
     return row;
 }

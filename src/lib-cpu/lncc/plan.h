@@ -20,13 +20,6 @@ typedef struct {
     ff_lncc_statistics statistics;
 } ff_lncc_image;
 
-/* The result of one chunk or tile. */
-typedef union {
-    double range[FF_RANGE_SIZE];
-    ff_lncc_spread spread;
-    ff_lncc_totals totals;
-} ff_lncc_partial;
-
 /* Works on chunk or tile `part`. Only tiles use the scratch. */
 typedef void ff_lncc_stage(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t part,
                            ff_lncc_partial *partial, void *scratch);

@@ -14,7 +14,7 @@ enum { COEFFICIENTS = 3, EQUAL_MOMENTS = 5, COUNTED_MOMENTS = 6 }; /* fields of 
 enum { MAX_BLOCK = 9 }; /* the most windows that a pass sums together */
 
 typedef struct {
- ptrdiff_t first, end;
+    ptrdiff_t first, end;
 } span;
 
 typedef struct {
@@ -94,8 +94,8 @@ static void list_lines(const ring *r, ptrdiff_t centre, int count, int radius,
  * from the ring, and are then computed where they are. */
 static tile_axis axis_of(const ff_lncc_job *job, int d, span own) {
     const int radius = job->radius[d];
-const int block = d == 0 ? radius + 1 : 2 * radius + 1; /* planes take up more cache */
- tile_axis axis = {own,    own,           job->pair.size[d],
+    const int block = d == 0 ? radius + 1 : 2 * radius + 1; /* planes take up more cache */
+    tile_axis axis = {own,    own,           job->pair.size[d],
                       radius, job->bound[d], (int)ff_min(block, MAX_BLOCK)};
     if (!ff_lncc_differentiates(job, 0) && !ff_lncc_differentiates(job, 1)) return axis;
     axis.boxes = widened(own, radius);
@@ -247,8 +247,8 @@ FF_INLINE void load_rows(const tile *t, const source_row *rows, int count, span 
             for (int r = 0; r < count; r++) {
                 const ff_real *from = rows[r].first + inside.first + i;
                 ff_prefetch(from, rows[r].ahead);
-                ff_store(to + r * pitch + i, ff_madd(ff_load(from), ff_splat(rows[r].scale),
-                                                     ff_splat(rows[r].offset)));
+                ff_store(to + r * pitch + i,
+                         ff_madd(ff_load(from), ff_splat(rows[r].scale), ff_splat(rows[r].offset)));
             }
         }
     } else {
@@ -256,7 +256,8 @@ FF_INLINE void load_rows(const tile *t, const source_row *rows, int count, span 
             FF_UNROLL
             for (int r = 0; r < count; r++)
                 to[r * pitch + i] =
-                    rows[r].first[(inside.first + i) * rows[r].step] * rows[r].scale + rows[r].offset;
+                    rows[r].first[(inside.first + i) * rows[r].step] * rows[r].scale +
+                    rows[r].offset;
         }
     }
     load_halo(rows, count, folds, before, to - before, pitch);
@@ -277,9 +278,9 @@ static void load_voxels(const tile *t, ptrdiff_t z, ptrdiff_t y, ff_vec *a) {
     FF_UNROLL
     for (int side = 0; side < 2; side++) {
         const ff_operand *input = ff_lncc_input(t->job, side);
-        rows[side] = (source_row){ff_lncc_voxel(input, t->image, at), input->stride[2],
-                                  look_ahead(t, input), (ff_real)sign * t->c.scale[side],
-                                  t->c.offset[side]};
+        rows[side] =
+            (source_row){ff_lncc_voxel(input, t->image, at), input->stride[2], look_ahead(t, input),
+                         (ff_real)sign * t->c.scale[side], t->c.offset[side]};
     }
     if (sign != 0) load_rows(t, rows, 2, voxels, a);
     for (ptrdiff_t v = 0; sign == 0 && v < vectors; v++)
