@@ -20,16 +20,19 @@ static void cut_axis(ff_lncc_plan *p, int d, int64_t about) {
     p->tiles[d] = ff_ceil_div(size, p->extent[d]);
 }
 
-/* A tile recomputes a halo of two radii, so it is several windows wide. Its planes should stay in
- * cache, and axis 0 is cut only to give the threads enough tiles. */
+/* A tile recomputes a halo of two radii, so it is several windows wide. */
+static int64_t extent_for(int radius, int64_t least) {
+    return ff_max(ff_max(least, 8 * radius), ff_min(14 * radius, 64));
+}
+
+/* A tile's planes should stay in cache. Axis 0 is cut only to give the threads enough tiles. */
 static void cut_tiles(ff_lncc_plan *p) {
     const int64_t *size = p->job.pair.size;
     const int *radius = p->job.radius;
-    cut_axis(p, 2, ff_max(size[0] * size[1] == 1 ? 4096 : 256, 16 * radius[2]));
-    cut_axis(p, 1, ff_max(radius[0] > 0 ? 32 : 64, 14 * radius[1]));
-    cut_axis(
-        p, 0,
-        ff_max(ff_max(16, 14 * radius[0]), size[0] * p->tiles[1] * p->tiles[2] / ENOUGH_TILES));
+    cut_axis(p, 2, extent_for(radius[2], size[0] * size[1] == 1 ? 4096 : 256));
+    cut_axis(p, 1, extent_for(radius[1], radius[0] > 0 ? 32 : 64));
+    cut_axis(p, 0,
+             extent_for(radius[0], ff_max(16, size[0] * p->tiles[1] * p->tiles[2] / ENOUGH_TILES)));
 }
 
 static ff_lncc_plan plan_job(const ff_lncc_job *job, bool is_tiled) {

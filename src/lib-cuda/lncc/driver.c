@@ -56,7 +56,8 @@ static ff_lncc_tiling choose_tiling(const ff_lncc_job *job) {
         t = tiling_of(job, ff_max(2 * job->radius[1], 8 * FF_LNCC_GROUP),
                       FF_WARP_THREADS * ff_max(job->radius[2] / 8, 2));
     const int64_t blocks = job->pair.items * size[0] * t.tiles[1] * t.tiles[2];
-    t.extent[0] = (int)ff_min(ff_max(blocks / ROUND_BLOCKS, 1), ff_min(size[0], MAX_PLANES));
+    t.extent[0] =
+        (int)ff_min(ff_max(blocks / MAX_PLANES / FF_MIN_TILES, 1), ff_min(size[0], MAX_PLANES));
     t.tiles[0] = ff_ceil_div(size[0], t.extent[0]);
     t.total = t.tiles[0] * t.tiles[1] * t.tiles[2];
     return t;

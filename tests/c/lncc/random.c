@@ -71,6 +71,15 @@ TARGET_TEST(windows_many_times_as_long_as_the_axes) {
     check_random((shape){0}, SHAPE(9), 1, lncc_options(1, FF_MAX_WINDOW, FF_BOUND_DCT2));
 }
 
+/* On CUDA, the halos of these do not fit in shared memory. */
+TARGET_TEST(long_windows_over_several_tiles) {
+    ff_similarity_options options = lncc_options(2, 3, random_int(0, BOUNDS - 1));
+    options.window[0] = 51;
+    check_random((shape){0}, SHAPE(scaled_size(320), 33), 1, options);
+    options.window[0] = 3, options.window[1] = 301;
+    check_random((shape){0}, SHAPE(2, 700), 1, options);
+}
+
 TARGET_TEST(a_batch_of_several_rounds) {
     check_random(SHAPE(scaled_size(2500)), SHAPE(4), 2, lncc_options(1, 3, FF_BOUND_DCT2));
 }

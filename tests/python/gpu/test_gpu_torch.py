@@ -83,8 +83,9 @@ def test_double_backward(torch_gpu, name):
     assert_as_on_cpu_tensors(torch_gpu, with_derivatives(function, 2), *arrays)
 
 
-def test_the_gradients_of_mutual_information(torch_gpu):
-    function, *arrays = in_float64(data.ASYNCHRONOUS["mutual_information"])
+@pytest.mark.parametrize("name", ["lncc", "mutual_information"])
+def test_the_gradients_of_a_similarity_measure(torch_gpu, name):
+    function, *arrays = in_float64(data.ASYNCHRONOUS[name])
     assert_as_on_cpu_tensors(torch_gpu, with_derivatives(function, 1), *arrays)
 
 

@@ -62,6 +62,11 @@ def _gaussian_derivative(images):
     return ff.gaussian(images, (0.8, 2), derivative=(1, 0), bound="dft", channel_axis=1)
 
 
+def _masked_lncc(a, b, mask):
+    options = {"bound": ("replicate", "dst2"), "eps": 1e-4, "channel_axis": 1}
+    return ff.lncc(a, b, (3, 7), ndim=2, weight=mask, **options)
+
+
 def _masked_information(a, b, mask):
     options = {"range": ((0.1, 0.9), None), "normalised": True, "channel_axis": 1}
     return ff.mutual_information(a, b, 80, ndim=2, weight=mask, **options)
@@ -95,6 +100,8 @@ ASYNCHRONOUS = {
     "gaussian": (lambda f: ff.gaussian(f, 1), FIELD),
     "gaussian-derivative": (_gaussian_derivative, IMAGES),
     "box": (lambda f: ff.box(f, (40, 4), bound="replicate", channel_axis=1), IMAGES),
+    "lncc": (partial(ff.lncc, window=5, ndim=3), FIELD, FIELD + WEIGHT[..., 0]),
+    "lncc-masked": (_masked_lncc, IMAGES, IMAGES[0] ** 2, IMAGES > 0.2),
     "mutual_information": (partial(ff.mutual_information, ndim=3), FIELD, WEIGHT[..., 0]),
     "mutual_information-masked": (_masked_information, IMAGES, IMAGES[0] ** 2, IMAGES > 0.2),
     "matvec": (lambda x, w, h: ELASTIC.matvec(x, weight=w, hessian=h), FLOW, WEIGHT, MATRICES),
