@@ -57,7 +57,8 @@ FF_API ff_status ff_lncc(ff_context *ctx, const DLTensor *value, const DLTensor 
                          const DLTensor *weight, const ff_similarity_options *options);
 
 /* Mutual information in nats, from a joint histogram with cubic B-spline Parzen windows on both
- * images. The arguments are as in ff_lncc. */
+ * images. The arguments are as in ff_lncc. The gradients include the derivative by a range that
+ * comes from the data, which the voxels at each of its ends share equally. */
 FF_API ff_status ff_mutual_information(ff_context *ctx, const DLTensor *value, const DLTensor *d_a,
                                        const DLTensor *d_b, const DLTensor *a, const DLTensor *b,
                                        const DLTensor *weight,

@@ -30,6 +30,23 @@ TARGET_TEST(a_weight_of_all_zeros_gives_zeros) {
     }
 }
 
+/* SIMD skips vectors of no weight, and reuses the work of one that repeats the last. */
+TARGET_TEST(a_mask_may_end_within_a_background) {
+    const ff_similarity_options options = mi_options(1, 8);
+    array *a, *b;
+    random_pair(SHAPE(700, 1), 32, (layout){0}, &a, &b);
+    array *mask = mapped(a, 0, 1);
+    for (int i = 40; i < 600; i++) {
+        a->value[i] = b->value[i] = 0.3;
+        mask->value[i] = i / 50 % 2;
+    }
+    array_store(a);
+    array_store(b);
+    array_store(mask);
+    const subject s = mi_subject(WITH_BOTH, a, b, mask, &options);
+    check_mi(&s);
+}
+
 /* A range does not clamp an infinity. */
 TARGET_TEST(a_bad_voxel_or_weight_makes_only_its_item_nan) {
     ff_similarity_options options = mi_options(2, 8);
