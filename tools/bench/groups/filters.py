@@ -90,7 +90,8 @@ def images(device: str) -> Rows:
     for dtype, truncate in [("float32", 4), ("uint8", 3)]:
         for case in [Case("gaussian", sigma, s, dtype) for s in shapes for sigma in (1, 3)]:
             image = _random(case)
-            options = {"truncate": truncate, "channel_axis": -1 if image.ndim == 3 else None}
+            axis = -1 if image.ndim == 3 else None
+            options: dict[str, Any] = {"truncate": truncate, "channel_axis": axis}
             blur = partial(cv2.GaussianBlur, borderType=cv2.BORDER_REFLECT)
             calls: dict[str, Callable[[], Any]] = {
                 "ours": partial(ff.gaussian, image, case.width, dtype=dtype, **options),
