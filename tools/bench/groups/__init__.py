@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+ndimage: Any = importlib.import_module("scipy.ndimage")
 nib: Any = importlib.import_module("nibabel")
 
 MRI = Path("/usr/share/mricron/templates/ch2.nii.gz")

@@ -3,10 +3,9 @@
 import fastfields as ff
 import numpy as np
 import torch
-from scipy import ndimage
 
 from .. import timing
-from . import MRI, Rows, nib
+from . import MRI, Rows, ndimage, nib
 
 SHAPE, SIGMA, GAIN = (128, 128, 128), 8, 500
 

@@ -11,11 +11,10 @@ from typing import Any
 import fastfields as ff
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from .. import timing
 from ..workload import rotation, warp_grid
-from . import MRI, Rows, nib, timed
+from . import MRI, Rows, ndimage, nib, timed
 
 sitk: Any = importlib.import_module("SimpleITK")
 
