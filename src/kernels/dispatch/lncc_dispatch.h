@@ -44,10 +44,11 @@ FF_INLINE bool ff_lncc_needs_spread(const ff_lncc_job *job) {
 static inline ff_lncc_job ff_lncc_flattened(const ff_lncc_job *job) {
     ff_lncc_job flat = *job;
     const ff_image_pair *pair = &job->pair;
-    const ff_operand *const all[] = {&pair->a, &pair->b, &pair->weight, &pair->d_a, &pair->d_b};
+    const ff_operand *const all[] = {&pair->a,   &pair->b,   &pair->weight,
+                                     &pair->d_a, &pair->d_b, NULL};
     int64_t *size = flat.pair.size;
     for (int d = 1; d >= 0; d--) {
-        for (size_t i = 0; i < sizeof all / sizeof *all && size[d] > 1; i++)
+        for (int i = 0; all[i] && size[d] > 1; i++)
             if (all[i]->stride[d] != size[2] * all[i]->stride[2]) return flat;
         size[2] *= size[d];
         size[d] = 1;

@@ -6,7 +6,7 @@
 
 #include "plan.h"
 
-enum { LANES = sizeof(ff_lanes) / sizeof(ff_real) };
+enum { LANES = sizeof(ff_lanes) / (FF_REAL_BITS / 8) };
 
 typedef union {
     ff_lanes vector[FF_LNCC_RUN / LANES];

@@ -25,10 +25,9 @@ static ff_status check_options(const ff_similarity_options *options) {
 }
 
 static void swap_with_last_axis(ff_image_pair *pair, int d) {
-    ff_operand *const operands[] = {&pair->a,   &pair->b,        &pair->weight, &pair->d_a,
-                                    &pair->d_b, &pair->gradient, &pair->hessian};
-    for (size_t i = 0; i < sizeof operands / sizeof *operands; i++)
-        FF_SWAP(operands[i]->stride[d], operands[i]->stride[2]);
+    ff_operand *const operands[] = {&pair->a,   &pair->b,        &pair->weight,  &pair->d_a,
+                                    &pair->d_b, &pair->gradient, &pair->hessian, NULL};
+    for (int i = 0; operands[i]; i++) FF_SWAP(operands[i]->stride[d], operands[i]->stride[2]);
     FF_SWAP(pair->size[d], pair->size[2]);
     FF_SWAP(pair->spatial[d], pair->spatial[2]);
 }
