@@ -16,10 +16,30 @@ static void sum_lines(const tile *t, const window_block *block) {
     }
 }
 
+/* Near a face, a line of the extended images may repeat one that the ring still holds. */
+FF_INLINE const ff_vec *earlier_copy(const tile_axis *axis, const ring *r, ptrdiff_t at) {
+    if (at > axis->radius && at < axis->size) return NULL;
+    ptrdiff_t back = 0;
+    if (axis->bound == FF_BOUND_ZERO) back = at < 0 || at > axis->size;
+    if (axis->bound == FF_BOUND_REPLICATE) back = at <= 0 || at >= axis->size;
+    if (axis->bound == FF_BOUND_DCT1 || axis->bound == FF_BOUND_DCT2)
+        back = ff_bound_phase(axis->bound, 2 * at - ff_bound_mirror(axis->bound, axis->size), axis->size);
+    if (back == 0 && ff_bound_repeats(axis->bound)) back = ff_bound_period(axis->bound, axis->size);
+    return back > 0 && back < r->size && at - back >= r->first ? line_of(r, at - back) : NULL;
+}
+
+FF_INLINE void copy_line(const ring *r, ptrdiff_t at, const ff_vec *from) {
+    memcpy(line_of(r, at), from, (size_t)r->stride * sizeof *from);
+}
+
 /* Each row is loaded one step early, since a load waits for any pending stores that it spans. */
 static void sum_plane(tile *t, ptrdiff_t z) {
+    const ff_vec *copy = earlier_copy(&t->axis[0], &t->planes, z);
+    if (copy) {
+        copy_line(&t->planes, z, copy);
+        return;
+    }
     const tile_axis *axis = &t->axis[1];
-
     const ptrdiff_t row = t->columns * t->fields;
     ff_vec *current = t->dense, *following = current + VOXEL_ROWS / 2 * t->pitch;
     ff_vec *plane = line_of(&t->planes, z);
@@ -28,13 +48,18 @@ static void sum_plane(tile *t, ptrdiff_t z) {
     for (ptrdiff_t y = axis->boxes.first; y < axis->boxes.end; y += axis->block) {
         const int count = (int)ff_min(axis->block, axis->boxes.end - y);
         for (; next < y + count + axis->radius; next++) {
-            if (next + 1 < axis->boxes.end + axis->radius) load_voxels(t, z, next + 1, following);
-            if (has_holes(t)) {
+            const ff_vec *following_copy = earlier_copy(axis, &t->rows, next + 1);
+            if (!following_copy && next + 1 < axis->boxes.end + axis->radius)
+                load_voxels(t, z, next + 1, following);
+            if (copy) {
+                copy_line(&t->rows, next, copy);
+            } else if (has_holes(t)) {
                 sum_voxels(true, t, current, line_of(&t->rows, next));
             } else {
                 sum_voxels(false, t, current, line_of(&t->rows, next));
             }
             FF_SWAP(current, following);
+            copy = following_copy;
         }
         list_lines(&t->rows, y, count, axis->radius, t->lines);
         sum_lines(t, &(window_block){t->lines, 0, t->columns, count, 2 * axis->radius + 1,
