@@ -12,22 +12,23 @@
  * except that a short axis 2 has been swapped with a longer one. */
 typedef struct {
     ff_image_pair pair;
+    ff_image_pair joined; /* for the scans */
     int radius[3], bound[3];
     bool has_floors; /* relative to the images' variances; then eps is 0 */
     double eps;
 } ff_lncc_job;
 
 /* Side 0 is a, and side 1 is b. */
-FF_INLINE const ff_operand *ff_lncc_input(const ff_lncc_job *job, int side) {
-    return side == 0 ? &job->pair.a : &job->pair.b;
+FF_INLINE const ff_operand *ff_lncc_input(const ff_image_pair *pair, int side) {
+    return side == 0 ? &pair->a : &pair->b;
 }
 
-FF_INLINE const ff_operand *ff_lncc_output(const ff_lncc_job *job, int side) {
-    return side == 0 ? &job->pair.d_a : &job->pair.d_b;
+FF_INLINE const ff_operand *ff_lncc_output(const ff_image_pair *pair, int side) {
+    return side == 0 ? &pair->d_a : &pair->d_b;
 }
 
 FF_INLINE bool ff_lncc_differentiates(const ff_lncc_job *job, int side) {
-    return ff_lncc_output(job, side)->data || (side == 1 && job->pair.gradient.data);
+    return ff_lncc_output(&job->pair, side)->data || (side == 1 && job->pair.gradient.data);
 }
 
 /* Whether the gradients have a term for the floors' dependence on the images. */
@@ -38,22 +39,6 @@ FF_INLINE bool ff_lncc_differentiates_floors(const ff_lncc_job *job) {
 /* Whether it needs the total weight, or the images' means and variances. */
 FF_INLINE bool ff_lncc_needs_spread(const ff_lncc_job *job) {
     return job->has_floors || job->pair.weight.data;
-}
-
-/* The job with contiguous axes joined to axis 2, for what needs no neighbours. */
-static inline ff_lncc_job ff_lncc_flattened(const ff_lncc_job *job) {
-    ff_lncc_job flat = *job;
-    const ff_image_pair *pair = &job->pair;
-    const ff_operand *const all[] = {&pair->a,   &pair->b,   &pair->weight,
-                                     &pair->d_a, &pair->d_b, NULL};
-    int64_t *size = flat.pair.size;
-    for (int d = 1; d >= 0; d--) {
-        for (int i = 0; all[i] && size[d] > 1; i++)
-            if (all[i]->stride[d] != size[2] * all[i]->stride[2]) return flat;
-        size[2] *= size[d];
-        size[d] = 1;
-    }
-    return flat;
 }
 
 typedef struct {

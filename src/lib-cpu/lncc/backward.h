@@ -60,7 +60,7 @@ FF_INLINE bool has_vectors(ff_run run) {
 }
 
 FF_INLINE const ff_real *dense_voxels(const tile *t, int side, const int64_t at[3]) {
-    const ff_run run = own_run(t, ff_lncc_input(t->job, side), at);
+    const ff_run run = own_run(t, ff_lncc_input(&t->job->pair, side), at);
     if (has_vectors(run)) return run.first;
     ff_real *copy = (ff_real *)(t->dense + (VOXEL_ROWS + 1 + side) * t->pitch);
     for (ptrdiff_t i = 0; i < run.length; i++) copy[i] = run.first[i * run.step];
@@ -77,7 +77,7 @@ static void write_row(const tile *t, int side, ptrdiff_t z, ptrdiff_t y, const f
     const ff_real share = 1 / multiplicity_of(t, z, y), *gains = (ff_real *)t->gains;
     const ff_real *own = dense_voxels(t, side, at), *other = dense_voxels(t, 1 - side, at);
     const ff_lncc_constants *c = &t->c;
-    const ff_run out = is_system ? (ff_run){0} : own_run(t, ff_lncc_output(t->job, side), at);
+    const ff_run out = is_system ? (ff_run){0} : own_run(t, ff_lncc_output(pair, side), at);
     ff_real *derivatives = has_vectors(out) ? out.first : (ff_real *)t->derivatives;
     ff_real *curvatures = (ff_real *)(t->derivatives + t->columns);
     for (ptrdiff_t next = 0; next < length; next += FF_LANES) {

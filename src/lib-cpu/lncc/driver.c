@@ -38,14 +38,14 @@ static void cut_tiles(ff_lncc_plan *p) {
 static ff_lncc_plan plan_job(const ff_lncc_job *job, bool is_tiled) {
     const int64_t *size = job->pair.size;
     ff_lncc_plan p = {.job = *job,
-                      .flat = ff_lncc_flattened(job),
+
                       .extent = {size[0], size[1], size[2]},
                       .tiles = {1, 1, 1}};
 
-    const int64_t *flat = p.flat.pair.size;
-    p.runs_per_row = ff_ceil_div(flat[2], FF_LNCC_RUN);
-    p.runs = flat[0] * flat[1] * p.runs_per_row;
-    p.runs_per_chunk = CHUNK_VOXELS / ff_max(ff_min(flat[2], FF_LNCC_RUN), CHUNK_VOXELS / 128);
+    const int64_t *joined = job->joined.size;
+    p.runs_per_row = ff_ceil_div(joined[2], FF_LNCC_RUN);
+    p.runs = joined[0] * joined[1] * p.runs_per_row;
+    p.runs_per_chunk = CHUNK_VOXELS / ff_max(ff_min(joined[2], FF_LNCC_RUN), CHUNK_VOXELS / 128);
     p.chunks = ff_ceil_div(p.runs, p.runs_per_chunk);
     if (is_tiled) cut_tiles(&p);
     return p;

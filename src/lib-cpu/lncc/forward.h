@@ -23,7 +23,8 @@ FF_INLINE const ff_vec *earlier_copy(const tile_axis *axis, const ring *r, ptrdi
     if (axis->bound == FF_BOUND_ZERO) back = at < 0 || at > axis->size;
     if (axis->bound == FF_BOUND_REPLICATE) back = at <= 0 || at >= axis->size;
     if (axis->bound == FF_BOUND_DCT1 || axis->bound == FF_BOUND_DCT2)
-        back = ff_bound_phase(axis->bound, 2 * at - ff_bound_mirror(axis->bound, axis->size), axis->size);
+        back = ff_bound_phase(axis->bound, 2 * at - ff_bound_mirror(axis->bound, axis->size),
+                              axis->size);
     if (back == 0 && ff_bound_repeats(axis->bound)) back = ff_bound_period(axis->bound, axis->size);
     return back > 0 && back < r->size && at - back >= r->first ? line_of(r, at - back) : NULL;
 }

@@ -10,7 +10,6 @@ enum { FF_LNCC_RUN = 512 };
 
 typedef struct {
     ff_lncc_job job;
-    ff_lncc_job flat; /* for the scans */
     int64_t runs_per_row, runs, runs_per_chunk, chunks;
     int64_t extent[3], tiles[3];
 } ff_lncc_plan;

@@ -94,7 +94,8 @@ static void write_derivatives(const ff_lncc_job *job, const ff_lncc_image *image
             ff_gauss_newton_voxel(&job->pair, image->item, image->channel, at, c->scale[side],
                                   derivative, gain * sums[i].of[side].beta);
         } else {
-            *ff_lncc_voxel(ff_lncc_output(job, side), image, at) = derivative * c->scale[side];
+            *ff_lncc_voxel(ff_lncc_output(&job->pair, side), image, at) =
+                derivative * c->scale[side];
         }
     }
 }

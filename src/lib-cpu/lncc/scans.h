@@ -21,7 +21,7 @@ typedef struct {
 /* Run i of a chunk. Past the chunk's end, its length is 0. */
 static scan_run run_of(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t chunk,
                        int64_t i) {
-    const int64_t number = chunk * plan->runs_per_chunk + i, *size = plan->flat.pair.size;
+    const int64_t number = chunk * plan->runs_per_chunk + i, *size = plan->job.joined.size;
     if (i == plan->runs_per_chunk || number == plan->runs) return (scan_run){0};
     const int64_t row = number / plan->runs_per_row;
     const int64_t first = number % plan->runs_per_row * FF_LNCC_RUN;
@@ -67,7 +67,7 @@ FF_INLINE void widen_range(bool has_weight, const ff_image_pair *pair, const sca
 static void find_range(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t chunk,
                        ff_lncc_partial *partial, void *scratch) {
     (void)scratch;
-    const ff_image_pair *pair = &plan->flat.pair;
+    const ff_image_pair *pair = &plan->job.joined;
     ff_lanes range[FF_RANGE_SIZE];
     for (int k = 0; k < FF_RANGE_SIZE; k++) range[k] = ff_lanes_of(-INFINITY);
     scan_run run;
@@ -94,7 +94,7 @@ static ff_lncc_statistics normalisation(const ff_lncc_job *job, const double ran
 static void find_spread(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t chunk,
                         ff_lncc_partial *partial, void *scratch) {
     (void)scratch;
-    const ff_image_pair *pair = &plan->flat.pair;
+    const ff_image_pair *pair = &plan->job.joined;
     const ff_lncc_constants c = ff_lncc_constants_of(&plan->job, &image->statistics);
     ff_moments all = ff_no_moments();
     scan_run run;
@@ -119,12 +119,12 @@ static void find_spread(const ff_lncc_plan *plan, const ff_lncc_image *image, in
                              {lane_of(all.square[0], lane), lane_of(all.square[1], lane)}});
 }
 
-static void add_floor_gradient(const ff_lncc_job *job, const ff_lncc_constants c, int side,
+static void add_floor_gradient(const ff_image_pair *pair, const ff_lncc_constants c, int side,
                                const scan_run *run) {
-    const ff_operand *output = ff_lncc_output(job, side);
+    const ff_operand *output = ff_lncc_output(pair, side);
     run_buffer buffers[3];
-    const ff_real *x = dense_run(ff_lncc_input(job, side), false, run, &buffers[0]);
-    const ff_real *weight = dense_run(&job->pair.weight, true, run, &buffers[1]);
+    const ff_real *x = dense_run(ff_lncc_input(pair, side), false, run, &buffers[0]);
+    const ff_real *weight = dense_run(&pair->weight, true, run, &buffers[1]);
     ff_real *gradient = dense_run(output, false, run, &buffers[2]);
     for (int64_t i = 0; i < run->length; i += LANES) {
         const ff_lanes sum =
@@ -144,8 +144,8 @@ static void add_floor_gradients(const ff_lncc_plan *plan, const ff_lncc_image *i
     scan_run run;
     for (int64_t i = 0; (run = run_of(plan, image, chunk, i)).length > 0; i++)
         for (int side = 0; side < 2; side++)
-            if (ff_lncc_output(&plan->job, side)->data)
-                add_floor_gradient(&plan->flat, c, side, &run);
+            if (ff_lncc_output(&plan->job.pair, side)->data)
+                add_floor_gradient(&plan->job.joined, c, side, &run);
 }
 
 #endif

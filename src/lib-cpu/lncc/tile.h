@@ -277,7 +277,7 @@ static void load_voxels(const tile *t, ptrdiff_t z, ptrdiff_t y, ff_vec *a) {
     source_row rows[2];
     FF_UNROLL
     for (int side = 0; side < 2; side++) {
-        const ff_operand *input = ff_lncc_input(t->job, side);
+        const ff_operand *input = ff_lncc_input(&t->job->pair, side);
         rows[side] =
             (source_row){ff_lncc_voxel(input, t->image, at), input->stride[2], look_ahead(t, input),
                          (ff_real)sign * t->c.scale[side], t->c.offset[side]};

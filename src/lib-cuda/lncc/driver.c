@@ -72,10 +72,10 @@ typedef struct {
  */
 static plan plan_job(const ff_lncc_job *job) {
     const ff_image_pair *pair = &job->pair;
-    const ff_lncc_job flat = ff_lncc_flattened(job);
+
     plan p = {.args = {.job = *job,
-                       .scan = ff_tiling_make(flat.pair.size, FF_BLOCK_SHIFT, SCAN_STEPS),
-                       .scanned = {pair->a, pair->b, pair->weight},
+                       .scan = ff_tiling_make(job->joined.size, FF_BLOCK_SHIFT, SCAN_STEPS),
+                       .scanned = {job->joined.a, job->joined.b, job->joined.weight},
                        .tiling = choose_tiling(job)}};
     ff_lncc_args *args = &p.args;
     for (int i = 0; i < 3; i++) ff_tiling_arrange(&args->scan, args->scanned[i].stride);
@@ -180,6 +180,7 @@ static ff_status run_job(ff_context *ctx, const ff_lncc_job *job) {
     if (job->pair.d_a.data) {
         ff_lncc_job swapped = *job;
         FF_SWAP(swapped.pair.a, swapped.pair.b);
+        FF_SWAP(swapped.joined.a, swapped.joined.b);
         FF_SWAP(swapped.pair.d_a, swapped.pair.d_b);
         FF_TRY(run_by_b(ctx, &swapped));
         if (!job->pair.d_b.data) return FF_OK;

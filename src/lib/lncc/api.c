@@ -37,9 +37,11 @@ static ff_lncc_job job_of(const ff_similarity_request *r, const ff_field *fields
     ff_lncc_job job = {.pair = ff_similarity_pair(r, fields),
                        .has_floors = !options->eps_is_absolute,
                        .eps = options->eps_is_absolute ? options->eps : 0};
+    job.joined = ff_joined_pair(job.pair);
     const int64_t *size = job.pair.size;
     for (int d = 1; d >= 0; d--)
         if (size[2] < SHORT_AXIS && size[d] > 2 * size[2]) swap_with_last_axis(&job.pair, d);
+    if (job.joined.size[2] < size[2]) job.joined = job.pair;
     for (int d = 0; d < 3; d++) {
         const int axis = job.pair.spatial[d];
         job.radius[d] = axis < 0 ? 0 : options->window[axis] / 2;

@@ -36,22 +36,6 @@ static ff_status check_table(ff_array *table, const DLTensor *tensor, bool is_ba
     return FF_OK;
 }
 
-/* Makes axis 2 as long as it can be. */
-static ff_image_pair join_axes(ff_image_pair pair) {
-    enum { OPERANDS = 5 };
-    ff_operand *const operands[OPERANDS] = {&pair.a, &pair.b, &pair.weight, &pair.d_a, &pair.d_b};
-    for (int d = 1; d >= 0; d--) {
-        for (int i = 0; i < OPERANDS; i++) {
-            int64_t *stride = operands[i]->stride;
-            if (pair.size[2] == 1) stride[2] = stride[d];
-            if (pair.size[d] > 1 && stride[d] != stride[2] * pair.size[2]) return pair;
-        }
-        pair.size[2] *= pair.size[d];
-        pair.size[d] = 1;
-    }
-    return pair;
-}
-
 static ff_status run(ff_context *ctx, const ff_similarity_arguments *arguments, bool has_table,
                      const DLTensor *tensor) {
     ff_similarity_request r;
@@ -80,7 +64,7 @@ static ff_status run(ff_context *ctx, const ff_similarity_arguments *arguments, 
         if (has_table)
             job.saved =
                 table.data + first * job.pair.channels * ff_size(&table, 1) * (table.bits / 8);
-        job.joined = join_axes(job.pair);
+        job.joined = ff_joined_pair(job.pair);
         FF_TRY(FF_DRIVER(&call, mutual_information)->run(call.ctx, &job));
     }
     return FF_OK;

@@ -105,3 +105,18 @@ ff_image_pair ff_similarity_pair(const ff_similarity_request *r, const ff_field 
     }
     return pair;
 }
+
+ff_image_pair ff_joined_pair(ff_image_pair pair) {
+    enum { OPERANDS = 5 };
+    ff_operand *const operands[OPERANDS] = {&pair.a, &pair.b, &pair.weight, &pair.d_a, &pair.d_b};
+    for (int d = 1; d >= 0; d--) {
+        for (int i = 0; i < OPERANDS; i++) {
+            int64_t *stride = operands[i]->stride;
+            if (pair.size[2] == 1) stride[2] = stride[d];
+            if (pair.size[d] > 1 && stride[d] != stride[2] * pair.size[2]) return pair;
+        }
+        pair.size[2] *= pair.size[d];
+        pair.size[d] = 1;
+    }
+    return pair;
+}

@@ -35,4 +35,7 @@ ff_status ff_similarity_check(ff_similarity_request *request,
 /* The pair for one part of a batch that is open on the request's arrays. */
 ff_image_pair ff_similarity_pair(const ff_similarity_request *request, const ff_field *fields);
 
+/* The pair with axis 2 as long as it can be, for work that needs no neighbours. */
+ff_image_pair ff_joined_pair(ff_image_pair pair);
+
 #endif

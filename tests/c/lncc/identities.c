@@ -97,13 +97,15 @@ TARGET_TEST(a_ct_scan_is_accurate_in_float32) {
         const subject exact =
             lncc_subject(WITH_D_B, array_of(image[0]->shape, 64, image[0]->value),
                          array_of(image[0]->shape, 64, image[1]->value), NULL, &options);
-        run_pair(&single);
+        check_lncc(&single);
         check_lncc(&exact);
         const double error = epsilon(32) * 3000 / 3; /* the range over the noise */
         const array *d_b = exact.array[PAIR_D_B];
         expect_values(single.array[PAIR_VALUE], exact.array[PAIR_VALUE]->value, error / 10);
-        expect_values(single.array[PAIR_D_B], d_b->value,
-                      8 * error * sqrt(dot(d_b, d_b) / (double)d_b->count));
+        double squares = 0;
+        for (int64_t i = 0; i < d_b->count; i++)
+            squares += pow(single.array[PAIR_D_B]->value[i] - d_b->value[i], 2);
+        ck_assert_double_lt(sqrt(squares / dot(d_b, d_b)), 2 * error); /* of the two images */
     }
 }
 

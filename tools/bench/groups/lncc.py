@@ -13,7 +13,7 @@ from . import Rows
 
 EPS, TARGET = 1e-5, 8
 
-# The batch, the spatial shape and the window.
+# The batch, the spatial shape and the window. The target is for the first.
 CASES = [
     (1, (112, 128, 80), 9),
     (1, (112, 128, 80), 5),
@@ -76,7 +76,8 @@ def lncc(device: str) -> Rows:
             f"lncc and gradient, {batch} of {' x '.join(map(str, shape))}, window {window}",
             f"{times['ours'] / 1e3:.3g}",
             f"{times['peer'] / times['ours']:.1f}x running sums in PyTorch, and "
-            f"{times['peer'] / times['default']:.1f}x with the default eps; at least {TARGET}x",
+            f"{times['peer'] / times['default']:.1f}x with the default eps"
+            + (f"; at least {TARGET}x" if (batch, shape, window) == CASES[0] else ""),
         ]
 
 
