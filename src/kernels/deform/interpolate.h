@@ -90,11 +90,9 @@ FF_INLINE void ff_interpolate_cell_masked(int ndim, const ff_cell *cell, const f
     }
 }
 
-/* The gradient of g . u within a cell. Returns a sum that is finite only if that is right, and
- * otherwise ff_cell_backward_masked must follow. */
-FF_INLINE ff_lanes ff_cell_backward(int ndim, const ff_cell *cell, const ff_lanes fraction[3],
-                                    const ff_lanes g[3], ff_lanes gradient[3]) {
-    ff_lanes dots[8];
+/* g . u at each corner. */
+FF_INLINE void ff_corner_dots(int ndim, const ff_cell *cell, const ff_lanes g[3],
+                              ff_lanes dots[8]) {
     const int count = 1 << ndim;
     FF_UNROLL_FULLY
     for (int k = 0; k < count; k++) {
@@ -103,6 +101,12 @@ FF_INLINE ff_lanes ff_cell_backward(int ndim, const ff_cell *cell, const ff_lane
         for (int c = 3 - ndim; c < 2; c++)
             dots[k] = ff_lanes_madd(g[c], cell->corner[c][k], dots[k]);
     }
+}
+
+/* The gradient of g . u within the cell. Returns a sum that is finite only if that is right, and
+ * otherwise ff_cell_backward_masked must follow. */
+FF_INLINE ff_lanes ff_cell_backward(int ndim, const ff_lanes dots[8], const ff_lanes fraction[3],
+                                    ff_lanes gradient[3]) {
     (void)ff_interpolate_corners(ndim, false, dots, fraction, gradient);
     return ff_component_sum(ndim, gradient) + fraction[2];
 }

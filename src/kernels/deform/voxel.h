@@ -18,7 +18,9 @@ FF_INLINE ff_jacobian ff_sample_cell(int ndim, const ff_cell *cell, const ff_rea
 /* The gradient of a composition with respect to v. `g` is that of its result, times the scale. */
 FF_INLINE void ff_voxel_d_v(int ndim, const ff_cell *cell, const ff_real fraction[3], ff_real scale,
                             const ff_real g[3], ff_real d_v[3]) {
-    const ff_real sum = ff_cell_backward(ndim, cell, fraction, g, d_v);
+    ff_real dots[8];
+    ff_corner_dots(ndim, cell, g, dots);
+    const ff_real sum = ff_cell_backward(ndim, dots, fraction, d_v);
     if (!isfinite(sum)) ff_cell_backward_masked(ndim, cell, fraction, g, sum, d_v);
     FF_UNROLL
     for (int c = 3 - ndim; c < 3; c++) d_v[c] = g[c] + scale * d_v[c];

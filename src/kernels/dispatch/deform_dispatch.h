@@ -42,16 +42,18 @@ typedef struct {
     ff_deform_axis axis[3];
     ff_operand out, u, v, d_out, d_u;
     double scale, tolerance;
-    double *sums; /* for d_u: ff_deform_sum_width for each voxel, all 0 before and after a job */
+    /* For d_u: room for ff_deform_sum_width doubles a voxel, all 0 before and after a job. */
+    void *sums;
+    int sum_bits; /* 64, unless the driver finds that real_bits will do */
 } ff_deform_job;
 
 static inline int ff_deform_slot(const ff_deform_job *job) {
     return job->operation * FF_MAX_DIM + job->ndim - 1;
 }
 
-/* The sums of one voxel are padded to a power of 2 on the CPU, which adds to them as one vector. */
+/* The sums of one voxel. They are padded for the CPU, which adds to them in vectors. */
 FF_INLINE int ff_deform_sum_width(int ndim) {
-    return 1 << (ndim - 1);
+    return ndim == 3 ? 4 : 2;
 }
 
 /* Whether d_u is added to d_v, as when a field is composed with itself. */

@@ -127,7 +127,11 @@ FF_INLINE void ff_find_d_u(int ndim, const ff_padding *p, ff_ring *u, ff_ring *d
                            ff_plane *d_u) {
     const ff_deform_job *job = p->job;
     ff_advance_ring(p, d_out, i);
-    if (!ff_ring_is_zero(ndim, p, d_out, i)) ff_advance_ring(p, u, i);
+    if (ff_ring_is_zero(ndim, p, d_out, i)) {
+        for (int c = 0; c < ndim; c++) memset(&d_u[c], 0, (size_t)p->end * sizeof(ff_real));
+        return;
+    }
+    ff_advance_ring(p, u, i);
     ff_stencil s = ff_ring_stencil(ndim, p, u, i);
     const ff_real *g = ff_ring_plane(d_out, i)->at, *beside[2];
     ff_real factor[2];

@@ -43,10 +43,12 @@ FF_INLINE ff_operand ff_deform_sums(const ff_deform_job *job) {
     return (ff_operand){job->sums, job->ndim, 1, plane * job->axis[0].size, {plane, row, width}, 0};
 }
 
-FF_INLINE double *ff_deform_sums_at(const ff_operand *sums, int64_t item, int64_t plane,
-                                    int64_t row, int64_t column) {
-    return (double *)sums->data + item * sums->item_stride + plane * sums->stride[0] +
-           row * sums->stride[1] + column * sums->stride[2];
+FF_INLINE char *ff_deform_sums_at(const ff_deform_job *job, int64_t item, int64_t plane,
+                                  int64_t row, int64_t column) {
+    const ff_operand sums = ff_deform_sums(job);
+    return (char *)sums.data + job->sum_bits / 8 *
+                                   (item * sums.item_stride + plane * sums.stride[0] +
+                                    row * sums.stride[1] + column * sums.stride[2]);
 }
 
 #endif

@@ -20,11 +20,14 @@ FF_INLINE int ff_plane_voxels(const ff_deform_tile *tile) {
     return (int)(tile->size[1] * tile->size[2]);
 }
 
-/* The part of a row of the grid that the tile covers. It prefetches that of the next plane. */
+/* The part of a row of the grid that the tile covers. It prefetches that of the next plane, or if
+ * the tile has only one, that of the next tile. */
 FF_INLINE ff_run ff_tile_row(const ff_operand *field, const ff_deform_tile *tile, int64_t plane,
                              int64_t row) {
     const ff_index at[3] = {(ff_index)plane, (ff_index)row, (ff_index)tile->at[2]};
-    const int64_t ahead = tile->size[0] > 1 ? field->stride[0] : tile->size[1] * field->stride[1];
+    const int64_t ahead = tile->size[0] > 1  ? field->stride[0]
+                          : field->stride[1] ? tile->size[1] * field->stride[1]
+                                             : tile->size[2] * field->stride[2];
     return (ff_run){ff_operand_at(field, (ff_index)tile->item, at),
                     tile->size[2],
                     field->stride[2],

@@ -16,9 +16,10 @@ FF_INLINE void ff_scatter_point(int ndim, const ff_deform_job *job, int64_t item
         ff_find_corners(ndim, job, (ff_index)(item * sums.item_stride), sums.stride, at, whole);
     for (int k = 0; k < 1 << ndim; k++) {
         const ff_real weight = ff_corner_weight(ndim, fraction, k);
-        double *voxel = job->sums + ff_offset_of_corner(&corners, k);
         for (int c = 3 - ndim; c < 3; c++)
-            voxel[job->axis[c].component] += ff_corner_contribution(&corners, c, k, weight, g[c]);
+            ff_store_float(job->sums, job->sum_bits,
+                           ff_offset_of_corner(&corners, k) + job->axis[c].component,
+                           ff_corner_contribution(&corners, c, k, weight, g[c]), true);
     }
 }
 

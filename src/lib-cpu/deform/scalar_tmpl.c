@@ -119,15 +119,14 @@ static void measure(const ff_deform_job *job, const ff_deform_tile *tile,
 static void flush(const ff_deform_job *job, const ff_deform_tile *tile,
                   ff_deform_summary *summary) {
     (void)summary;
-    const ff_operand sums = ff_deform_sums(job);
     const int mode = ff_deform_adds_gradients(job) ? FF_MODE_ADD : FF_MODE_SET;
     voxel p = first_voxel(job, tile);
     do {
-        double *own = ff_deform_sums_at(&sums, p.item, p.at[0], p.at[1], p.at[2]);
+        char *own = ff_deform_sums_at(job, p.item, p.at[0], p.at[1], p.at[2]);
         for (int c = 0; c < job->ndim; c++) {
             ff_put(mode, ff_operand_at(&job->d_u, p.item, p.at) + c * job->d_u.channel_stride,
-                   (ff_real)own[c]);
-            own[c] = 0;
+                   (ff_real)ff_load_float(own, job->sum_bits, c));
+            ff_store_float(own, job->sum_bits, c, 0, false);
         }
     } while (next_voxel(&p, tile));
 }

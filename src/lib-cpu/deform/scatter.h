@@ -1,115 +1,125 @@
-/* Adds a SIMD vector of points to the float64 sums of their cells, and moves the sums to d_u. */
+/* Adds a SIMD vector of points to the sums of their cells, and moves the sums to d_u. */
 #ifndef FF_CPU_DEFORM_SCATTER_H
 #define FF_CPU_DEFORM_SCATTER_H
 
 #include "cells.h"
 #include "point.h"
 
-/* The sums of a voxel are one access, or two on a narrow target. A later point that shares the
- * voxel loads exactly what was stored, so the store is forwarded to it. */
-enum { FF_SUM_LANES = FF_VECTOR_BYTES > 16 ? 4 : 2 };
-typedef double ff_sum __attribute__((vector_size(FF_SUM_LANES * sizeof(double))));
-typedef ff_real ff_narrow_sum __attribute__((vector_size(FF_SUM_LANES * sizeof(ff_real))));
-typedef double ff_sum_pair __attribute__((vector_size(2 * sizeof(double))));
-
-FF_INLINE void ff_add_sum(int ndim, double *to, ff_sum x) {
-    if (ndim == 3) *(ff_sum *)to += x;
-    if (ndim == 2) *(ff_sum_pair *)to += (ff_sum_pair){x[0], x[1]};
-    if (ndim == 1) *to += x[0];
-}
-
-FF_INLINE void ff_widen(double to[FF_LANES], ff_vec x) {
-    typedef double wide __attribute__((vector_size(FF_LANES * sizeof(double))));
-    const wide all = __builtin_convertvector(x, wide);
-    memcpy(to, &all, sizeof all);
-}
-
 /* The points of a vector, for a loop over its lanes. */
 typedef struct {
-    ff_real value[FF_LANES][4];
-    double row_weight[4][FF_LANES], end_weight[2][FF_LANES];
-    ff_index row[4][FF_LANES], end[2][FF_LANES];
+    ff_vec value[2 * 4];       /* for each lane in turn, what a window of weight 1 gets */
+    ff_vec weight[4];          /* of each window */
+    ff_index row[4][FF_LANES]; /* its offset in the item's sums */
 } ff_contributions;
 
-/* g is by channel. Returns the lanes that this cannot describe, which are for ff_scatter_point. */
-FF_INLINE unsigned ff_find_contributions(int ndim, const ff_deform_job *job, const ff_operand *sums,
-                                         const ff_cells *cells, const ff_vec g[3],
-                                         ff_contributions *to) {
-    const int rows = 1 << (ndim - 1);
-    unsigned fallback =
-        ~ff_bits(ff_is_finite(ff_component_sum(ndim, g) + ff_component_sum(ndim, cells->fraction)));
-    ff_vec weight[3][2] = {{ff_splat(1), ff_splat(1)}, {ff_splat(1), ff_splat(1)}};
+/* The weights of the cells' ends, with their signs. Returns the lanes where those differ between
+ * components. */
+FF_INLINE unsigned ff_find_weights(int ndim, const ff_deform_job *job, const ff_cells *cells,
+                                   ff_vec weight[3][2]) {
+    unsigned sliding = 0;
     FF_UNROLL
-    for (int d = 3 - ndim; d < 3; d++) {
-        weight[d][0] = 1 - cells->fraction[d];
+    for (int d = 0; d < 3; d++) {
+        weight[d][0] = d < 3 - ndim ? ff_splat(1) : 1 - cells->fraction[d];
+        if (d < 3 - ndim) continue;
         weight[d][1] = cells->fraction[d];
         if (!cells->signed_lanes) continue;
         FF_UNROLL
         for (int side = 0; side < 2; side++) {
-            if (job->axis[d].bound != job->axis[d].own_bound) fallback |= cells->negated[d][side];
+            if (job->axis[d].bound != job->axis[d].own_bound) sliding |= cells->negated[d][side];
             weight[d][side] =
                 ff_where(ff_mask_of(~cells->zeros[d][side]),
                          ff_negate_where(ff_mask_of(cells->negated[d][side]), weight[d][side]));
         }
     }
-    FF_UNROLL
-    for (int r = 0; r < rows; r++)
-        ff_widen(to->row_weight[r], weight[0][r >> 1] * weight[1][r & 1]);
-    ff_find_rows(ndim, cells, sums->stride, (ff_int_vec){0}, to->row);
-    FF_UNROLL
-    for (int side = 0; side < 2; side++) {
-        const ff_offsets end = FF_OFFSETS_OF(cells->index[2][side], ff_deform_sum_width(ndim));
-        memcpy(to->end[side], &end, sizeof end);
-        ff_widen(to->end_weight[side], weight[2][side]);
-    }
-    ff_vec x[4] = {{0}, {0}, {0}, {0}};
-    ff_index offset[FF_LANES];
-    FF_UNROLL
-    for (int c = 0; c < ndim; c++) x[c] = g[3 - ndim + c];
-    _Pragma("GCC unroll 16") for (int lane = 0; lane < FF_LANES; lane++) offset[lane] = 4 * lane;
-    FF_UNROLL
-    for (int c = 0; c < 4; c += FF_LANES_128)
-        ff_store_across((ff_real *)to->value + c, offset, FF_LANES_128, x + c);
-    return fallback;
+    return sliding;
 }
 
-FF_INLINE void ff_add_contributions(int ndim, double *sums, const ff_contributions *from,
-                                    unsigned lanes) {
-    const int rows = 1 << (ndim - 1);
-    for (; lanes; lanes &= lanes - 1) {
-        const size_t lane = (unsigned)__builtin_ctz(lanes);
-        FF_UNROLL
-        for (int c = 0; c < ndim; c += FF_SUM_LANES) {
-            ff_narrow_sum narrow;
-            memcpy(&narrow, &from->value[lane][c], sizeof narrow);
-            const ff_sum value = __builtin_convertvector(narrow, ff_sum);
-            const ff_sum low = value * from->end_weight[0][lane],
-                         high = value * from->end_weight[1][lane];
-            double *first = sums + c + from->end[0][lane], *second = sums + c + from->end[1][lane];
-            FF_OPAQUE(first);
-            FF_OPAQUE(second);
-            FF_UNROLL
-            for (int r = 0; r < rows; r++) {
-                const double weight = from->row_weight[r][lane];
-                const ff_index row = from->row[r][lane];
-                ff_add_sum(ndim, first + row, weight * low);
-                ff_add_sum(ndim, second + row, weight * high);
-            }
+/* g is by channel. Returns the lanes that this cannot describe, which are for ff_scatter_lanes. */
+FF_INLINE unsigned ff_find_contributions(int ndim, const ff_deform_job *job, const ff_operand *sums,
+                                         const ff_cells *cells, const ff_vec g[3],
+                                         ff_contributions *restrict to) {
+    const int rows = 1 << (ndim - 1), width = ff_deform_sum_width(ndim), count = 2 * width;
+    ff_vec weight[3][2], x[2 * 4] = {{0}};
+    const unsigned sliding = ff_find_weights(ndim, job, cells, weight);
+    FF_UNROLL
+    for (int r = 0; r < rows; r++) to->weight[r] = weight[0][r >> 1] * weight[1][r & 1];
+    ff_find_rows(ndim, cells->index[0], cells->index[1], cells->window, sums->stride, to->row);
+
+    const ff_mask low = ff_starts_window(cells, 0), high = ff_starts_window(cells, 1);
+    const ff_vec first = ff_where(low, weight[2][0]) + ff_where(high, weight[2][1]),
+                 second = ff_where(~low, weight[2][0]) + ff_where(~high, weight[2][1]);
+    FF_UNROLL
+    for (int c = 0; c < ndim; c++) {
+        x[c] = first * g[3 - ndim + c];
+        x[width + c] = second * g[3 - ndim + c];
+    }
+    ff_index offset[FF_LANES];
+    const ff_offsets offsets = FF_OFFSETS_OF(__builtin_convertvector(ff_iota(), ff_int_vec), count);
+    memcpy(offset, &offsets, sizeof offset);
+    FF_UNROLL
+    for (int e = 0; e < count; e += FF_LANES_128)
+        ff_store_across((ff_real *)to->value + e, offset, FF_LANES_128, x + e);
+
+    const ff_vec all = ff_component_sum(ndim, g) + ff_component_sum(ndim, cells->fraction);
+    return sliding | cells->wrapped | ~ff_bits(ff_is_finite(all));
+}
+
+/* Parts of a window's sums, which may be as little aligned as one of them. */
+enum { FF_PART_BYTES = FF_VECTOR_BYTES > 16 ? 32 : 16, FF_WIDE_PART = FF_PART_BYTES / 8 };
+typedef ff_real ff_part __attribute__((vector_size(FF_PART_BYTES), aligned(sizeof(ff_real))));
+typedef ff_real ff_short_part __attribute__((vector_size(16), aligned(sizeof(ff_real))));
+typedef double ff_wide_part __attribute__((vector_size(FF_PART_BYTES), aligned(sizeof(double))));
+typedef ff_real ff_narrowed_part
+    __attribute__((vector_size(FF_WIDE_PART * sizeof(ff_real)), aligned(sizeof(ff_real))));
+
+/* Adds weight * value to `count` sums, which are float64 if `is_wide`, and otherwise ff_real. */
+FF_INLINE void ff_add_to_sums(bool is_wide, int count, void *sums, ff_real weight,
+                              const ff_real *value) {
+    const int bytes = count * (int)(is_wide ? sizeof(double) : sizeof(ff_real));
+    const int parts = bytes / FF_PART_BYTES;
+    if (parts == 0) *(ff_short_part *)sums += weight * *(const ff_short_part *)value;
+    FF_UNROLL
+    for (int n = 0; n < parts; n++) {
+        if (is_wide) {
+            ((ff_wide_part *)sums)[n] +=
+                (double)weight *
+                __builtin_convertvector(((const ff_narrowed_part *)value)[n], ff_wide_part);
+        } else {
+            ((ff_part *)sums)[n] += weight * ((const ff_part *)value)[n];
         }
     }
 }
 
-/* The lanes of vector i in a plane of the grid. v is by component, and g by channel. */
-FF_RARE void ff_scatter_lanes(const ff_lattice *lattice, int64_t item, int32_t plane, int i,
-                              unsigned lanes, const ff_vec v[3], const ff_vec g[3]) {
+/* Takes the even lanes and then the odd ones. Neighbours' windows partly overlap, and a load that
+ * partly overlaps a recent store has to wait for it. The sums `plane` further on are prefetched. */
+FF_INLINE void ff_add_contributions(int ndim, bool is_wide, char *sums, ptrdiff_t plane,
+                                    const ff_contributions *restrict from, unsigned lanes) {
+    const int rows = 1 << (ndim - 1), count = 2 * ff_deform_sum_width(ndim);
+    const ptrdiff_t bytes = is_wide ? sizeof(double) : sizeof(ff_real);
+    const int apart = is_wide ? 2 : 4; /* the voxels of a cache line */
+    FF_UNROLL_FULLY
+    for (int lane = 0; lane < FF_LANES; lane += apart)
+        ff_prefetch(sums, (from->row[rows - 1][lane] + plane) * bytes);
+    for (lanes = (lanes & 0x5555) | (lanes & 0xaaaa) << 16; lanes; lanes &= lanes - 1) {
+        const size_t lane = (unsigned)__builtin_ctz(lanes) % 16;
+        FF_UNROLL
+        for (int r = 0; r < rows; r++)
+            ff_add_to_sums(is_wide, count, sums + from->row[r][lane] * bytes, from->weight[r][lane],
+                           (const ff_real *)from->value + lane * count);
+    }
+}
+
+/* Scatters some lanes of vector i, whose v is in `flow`, a point at a time. */
+FF_RARE void ff_scatter_lanes(const ff_lattice *lattice, int64_t item, int i, unsigned lanes,
+                              const ff_plane *flow, const ff_vec g[3]) {
     const ff_deform_job *job = lattice->job;
     const int first = 3 - job->ndim;
     for (; lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
-        const ff_index at[3] = {plane, lattice->at[0][i][lane], lattice->at[1][i][lane]};
+        const ff_index at[3] = {lattice->plane, lattice->at[0][i][lane], lattice->at[1][i][lane]};
         ff_real own_v[3] = {0, 0, 0}, own_g[3] = {0, 0, 0};
         for (int c = first; c < 3; c++) {
-            own_v[c] = v[c][lane];
+            own_v[c] = (ff_real)job->scale * flow[job->axis[c].component].vec[i][lane];
             own_g[c] = g[first + job->axis[c].component][lane];
         }
         ff_scatter_point(job->ndim, job, item, at, own_v, own_g);
@@ -117,7 +127,7 @@ FF_RARE void ff_scatter_lanes(const ff_lattice *lattice, int64_t item, int32_t p
 }
 
 /* Rounds this many sums, and sets them to 0. */
-FF_INLINE void ff_take_sums(ff_real *to, double *sums, ptrdiff_t count) {
+FF_INLINE void ff_take_wide_sums(ff_real *to, double *sums, ptrdiff_t count) {
     ptrdiff_t i = 0;
     for (; i + FF_WIDE_LANES <= count; i += FF_WIDE_LANES) {
         ff_wide x;
@@ -135,25 +145,24 @@ FF_INLINE void ff_take_sums(ff_real *to, double *sums, ptrdiff_t count) {
 static void ff_flush_sums(const ff_deform_job *job, const ff_deform_tile *tile,
                           ff_deform_summary *summary) {
     (void)summary;
-    const ff_operand sums = ff_deform_sums(job);
-    const int width = (int)sums.stride[2], voxels = ff_plane_voxels(tile);
+    const int width = ff_deform_sum_width(job->ndim), voxels = ff_plane_voxels(tile);
     const int64_t rows = tile->size[2] == job->axis[2].size ? 1 : tile->size[1];
-    const int64_t count = voxels / rows * width;
-    ff_plane packed[4], d_u[4];
-    for (int64_t plane = tile->at[0]; plane < tile->at[0] + tile->size[0]; plane++) {
-        for (int64_t r = 0; r < rows; r++)
-            ff_take_sums((ff_real *)packed + r * count,
-                         ff_deform_sums_at(&sums, tile->item, plane, tile->at[1] + r, tile->at[2]),
-                         count);
-        ff_load_run(&(ff_run){(ff_real *)packed, voxels, width, width, 1, 0},
-                    (ff_planar){(ff_real *)d_u, FF_PLANE_PITCH});
-        if (ff_deform_adds_gradients(job)) {
-            ff_load_plane(packed, &job->d_u, tile, plane);
-            for (int c = 0; c < job->ndim; c++)
-                for (int i = 0; i < ff_vectors_in(voxels); i++) d_u[c].vec[i] += packed[c].vec[i];
-        }
-        ff_store_plane(&job->d_u, tile, plane, d_u);
+    const int64_t length = voxels / rows, plane = tile->at[0];
+    ff_plane spare[4], d_u[4];
+    for (int64_t r = 0; r < rows; r++) {
+        void *sums = ff_deform_sums_at(job, tile->item, plane, tile->at[1] + r, tile->at[2]);
+        const bool is_wide = job->sum_bits > FF_REAL_BITS;
+        if (is_wide) ff_take_wide_sums((ff_real *)spare, sums, length * width);
+        ff_load_run(&(ff_run){is_wide ? (void *)spare : sums, length, width, width, 1, 2048},
+                    (ff_planar){(ff_real *)d_u + r * length, FF_PLANE_PITCH});
+        if (!is_wide) memset(sums, 0, length * width * sizeof(ff_real));
     }
+    if (ff_deform_adds_gradients(job)) {
+        ff_load_plane(spare, &job->d_u, tile, plane);
+        for (int c = 0; c < job->ndim; c++)
+            for (int i = 0; i < ff_vectors_in(voxels); i++) d_u[c].vec[i] += spare[c].vec[i];
+    }
+    ff_store_plane(&job->d_u, tile, plane, d_u);
 }
 
 #endif

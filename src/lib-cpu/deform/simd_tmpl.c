@@ -6,137 +6,139 @@
 /* The stages that several leaves share, each compiled once for an ndim. */
 typedef struct {
     int ndim;
-    void (*locate)(const ff_lattice *lattice, int32_t plane, int i, const ff_vec v[3],
+    void (*locate)(const ff_lattice *lattice, int i, int count, const ff_vec *const v[3],
                    ff_cells *cells);
-    void (*gather)(const ff_lattice *lattice, const ff_cells *cells, ff_cell *cell);
+    bool (*gather)(const ff_lattice *lattice, const ff_cells *cells, ff_cell *cell);
     void (*determinants)(const ff_padding *padding, ff_ring *u, int64_t i, ff_plane *out);
 } stages;
-
-#define FOR_EACH_PLANE(plane, tile)                                                         \
-    for (int32_t plane = (int32_t)(tile)->at[0]; (plane) < (tile)->at[0] + (tile)->size[0]; \
-         (plane)++)
 
 /* The lanes of vector i that are voxels of the tile. */
 FF_INLINE unsigned used_lanes(const ff_deform_tile *tile, int i) {
     return (1U << ff_min(ff_plane_voxels(tile) - i * FF_LANES, FF_LANES)) - 1;
 }
 
-/* Vector i of scale * v, by component. */
-FF_INLINE void read_v(int ndim, const ff_deform_job *job, const ff_plane *flow, int i,
-                      ff_vec v[3]) {
-    FF_UNROLL
-    for (int c = 3 - ndim; c < 3; c++)
-        v[c] = (ff_real)job->scale * flow[job->axis[c].component].vec[i];
+/* Vectors are located a few at a time, or each gather would wait for its addresses. */
+enum { GROUP = 8 };
+
+/* The cells of vector i of the tile, whose v is in `flow`. */
+FF_INLINE const ff_cells *cells_of(stages s, const ff_lattice *lattice, const ff_plane *flow, int i,
+                                   ff_cells group[GROUP]) {
+    const ff_deform_job *job = lattice->job;
+    if (i % GROUP == 0) {
+        const ff_vec *v[3];
+        FF_UNROLL
+        for (int c = 3 - s.ndim; c < 3; c++) v[c] = &flow[job->axis[c].component].vec[i];
+        s.locate(lattice, i, (int)ff_min(lattice->vectors - i, GROUP), v, group);
+    }
+    ff_prefetch_cells(s.ndim, lattice, &group[i % GROUP]);
+    return &group[i % GROUP];
 }
 
-/* Each vector is located one ahead of its gather, whose loads would otherwise wait for that. */
-FF_INLINE void locate_ahead(stages s, const ff_lattice *lattice, int32_t plane,
-                            const ff_plane *flow, int i, ff_cells cells[2]) {
-    ff_vec v[3];
-    read_v(s.ndim, lattice->job, flow, i, v);
-    s.locate(lattice, plane, i, v, &cells[i % 2]);
+/* u in the cells, by channel. */
+FF_INLINE void sample(stages s, const ff_lattice *lattice, const ff_cells *cells, ff_vec u[3]) {
+    ff_cell cell;
+    const bool has_windows = s.gather(lattice, cells, &cell);
+    if (has_windows && !cells->signed_lanes) {
+        ff_interpolate_windows(s.ndim, cells, &cell, u);
+        if (__builtin_expect(ff_all(ff_is_finite(ff_component_sum(s.ndim, u))), 1)) return;
+    }
+    ff_jacobian unused;
+    ff_finish_cells(lattice->job, cells, has_windows, &cell);
+    ff_sample_cells(s.ndim, &cell, cells->fraction, u, &unused);
 }
 
 FF_INLINE void compose(stages s, const ff_deform_job *job, const ff_deform_tile *tile) {
-    const int ndim = s.ndim, vectors = (int)ff_vectors_in(ff_plane_voxels(tile));
     const ff_real scale = (ff_real)job->scale;
     ff_lattice lattice;
+    ff_plane flow[3];
+    ff_cells group[GROUP];
     ff_make_lattice(&lattice, job, tile);
-    FOR_EACH_PLANE(plane, tile) {
-        ff_plane flow[3];
-        ff_cells cells[2];
-        ff_load_plane(flow, &job->v, tile, plane);
-        if (lattice.u) locate_ahead(s, &lattice, plane, flow, 0, cells);
-        for (int i = 0; i < vectors; i++) {
-            ff_vec u[3] = {{0}, {0}, {0}};
-            if (lattice.u) {
-                ff_cell cell;
-                ff_jacobian unused;
-                if (i + 1 < vectors) locate_ahead(s, &lattice, plane, flow, i + 1, cells);
-                s.gather(&lattice, &cells[i % 2], &cell);
-                ff_sample_cells(ndim, &cell, cells[i % 2].fraction, u, &unused);
-            }
-            FF_UNROLL
-            for (int c = 0; c < ndim; c++)
-                flow[c].vec[i] = scale * flow[c].vec[i] + scale * u[3 - ndim + c];
-        }
-        ff_store_plane(&job->out, tile, plane, flow);
+    ff_load_plane(flow, &job->v, tile, tile->at[0]);
+    for (int i = 0; i < lattice.vectors; i++) {
+        ff_vec u[3] = {{0}, {0}, {0}};
+        if (lattice.u) sample(s, &lattice, cells_of(s, &lattice, flow, i, group), u);
+        FF_UNROLL
+        for (int c = 0; c < s.ndim; c++)
+            flow[c].vec[i] = scale * flow[c].vec[i] + scale * u[3 - s.ndim + c];
     }
+    ff_store_plane(&job->out, tile, tile->at[0], flow);
 }
 
-/* Replaces vector i of `gradient`, which is g, by d_v. */
-FF_INLINE void find_d_v(stages s, const ff_lattice *lattice, const ff_cells *cells,
-                        const ff_vec g[3], ff_plane *gradient, int i) {
-    const ff_deform_job *job = lattice->job;
+/* The gradient of g . u in the cells. g is by channel. */
+FF_INLINE void sample_gradient(stages s, const ff_lattice *lattice, const ff_cells *cells,
+                               const ff_vec g[3], ff_vec gradient[3]) {
+    const int ndim = s.ndim, corners = 1 << ndim;
     ff_cell cell;
-    ff_vec of_u[3];
-    s.gather(lattice, cells, &cell);
-    const ff_vec sum = ff_cell_backward(s.ndim, &cell, cells->fraction, g, of_u);
-    if (__builtin_expect(!ff_all(ff_is_finite(sum)), 0)) {
-        const ff_cell *corners = &cell;
-        FF_OPAQUE(corners);
-        ff_cell_backward_masked(s.ndim, corners, cells->fraction, g, sum, of_u);
+    ff_vec dots[8];
+    const bool has_windows = s.gather(lattice, cells, &cell);
+    if (has_windows && !cells->signed_lanes) {
+        const ff_mask starts[2] = {ff_starts_window(cells, 0), ff_starts_window(cells, 1)};
+        ff_corner_dots(ndim, &cell, g, dots);
+        FF_UNROLL
+        for (int k = 0; k < corners; k += 2) ff_pick_ends(starts, &dots[k]);
+        const ff_vec sum = ff_cell_backward(ndim, dots, cells->fraction, gradient);
+        if (__builtin_expect(ff_all(ff_is_finite(sum)), 1)) return;
     }
-    FF_UNROLL
-    for (int c = 3 - s.ndim; c < 3; c++) {
-        ff_vec *d_v = &gradient[job->axis[c].component].vec[i];
-        *d_v = (ff_real)job->scale * (*d_v + of_u[c]);
-    }
+    ff_finish_cells(lattice->job, cells, has_windows, &cell);
+    ff_corner_dots(ndim, &cell, g, dots);
+    const ff_vec sum = ff_cell_backward(ndim, dots, cells->fraction, gradient);
+    if (!ff_all(ff_is_finite(sum)))
+        ff_cell_backward_masked(ndim, &cell, cells->fraction, g, sum, gradient);
 }
 
 FF_INLINE void compose_backward(stages s, const ff_deform_job *job, const ff_deform_tile *tile) {
-    const int ndim = s.ndim, vectors = (int)ff_vectors_in(ff_plane_voxels(tile));
+    const int ndim = s.ndim;
+    const ff_real scale = (ff_real)job->scale;
     const ff_operand sums = ff_deform_sums(job);
+    char *item_sums = job->d_u.data ? ff_deform_sums_at(job, tile->item, 0, 0, 0) : NULL;
     ff_lattice lattice;
+    ff_plane flow[3], gradient[3];
+    ff_cells group[GROUP];
     ff_make_lattice(&lattice, job, tile);
-    FOR_EACH_PLANE(plane, tile) {
-        ff_plane flow[3], gradient[3];
-        ff_cells cells[2];
-        ff_load_plane(flow, &job->v, tile, plane);
-        ff_load_plane(gradient, &job->d_out, tile, plane);
-        locate_ahead(s, &lattice, plane, flow, 0, cells);
-        for (int i = 0; i < vectors; i++) {
-            ff_vec g[3];
-            ff_contributions contributions;
-            unsigned fallback = 0;
-            if (i + 1 < vectors) locate_ahead(s, &lattice, plane, flow, i + 1, cells);
+    ff_load_plane(flow, &job->v, tile, tile->at[0]);
+    ff_load_plane(gradient, &job->d_out, tile, tile->at[0]);
+    for (int i = 0; i < lattice.vectors; i++) {
+        const ff_cells *cells = cells_of(s, &lattice, flow, i, group);
+        ff_vec g[3], of_u[3];
+        FF_UNROLL
+        for (int c = 0; c < ndim; c++) g[3 - ndim + c] = scale * gradient[c].vec[i];
+        ff_contributions contributions;
+        const unsigned fallback = ff_find_contributions(ndim, job, &sums, cells, g, &contributions);
+        if (job->out.data) {
+            sample_gradient(s, &lattice, cells, g, of_u);
             FF_UNROLL
-            for (int c = 0; c < ndim; c++)
-                g[3 - ndim + c] = (ff_real)job->scale * gradient[c].vec[i];
-            if (job->d_u.data)
-                fallback =
-                    ff_find_contributions(ndim, job, &sums, &cells[i % 2], g, &contributions);
-            if (job->out.data) find_d_v(s, &lattice, &cells[i % 2], g, gradient, i);
-            if (!job->d_u.data) continue;
-            const unsigned used = used_lanes(tile, i);
-            ff_add_contributions(ndim, ff_deform_sums_at(&sums, tile->item, 0, 0, 0),
-                                 &contributions, used & ~fallback);
-            if (used & fallback) {
-                ff_vec v[3];
-                read_v(ndim, job, flow, i, v);
-                ff_scatter_lanes(&lattice, tile->item, plane, i, used & fallback, v, g);
+            for (int c = 3 - ndim; c < 3; c++) {
+                ff_vec *d_v = &gradient[job->axis[c].component].vec[i];
+                *d_v = scale * (*d_v + of_u[c]);
             }
         }
-        if (job->out.data) ff_store_plane(&job->out, tile, plane, gradient);
+        if (!item_sums) continue;
+        const unsigned used = used_lanes(tile, i);
+        if (FF_REAL_BITS < 64 && job->sum_bits == 64) {
+            ff_add_contributions(ndim, true, item_sums, sums.stride[3 - ndim], &contributions,
+                                 used & ~fallback);
+        } else {
+            ff_add_contributions(ndim, false, item_sums, sums.stride[3 - ndim], &contributions,
+                                 used & ~fallback);
+        }
+        if (used & fallback) ff_scatter_lanes(&lattice, tile->item, i, used & fallback, flow, g);
     }
+    if (job->out.data) ff_store_plane(&job->out, tile, tile->at[0], gradient);
 }
 
 static void measure(const ff_deform_job *job, const ff_deform_tile *tile,
                     ff_deform_summary *summary) {
-    ff_vec largest[3] = {{0}, {0}, {0}};
-    FOR_EACH_PLANE(plane, tile) {
-        ff_plane flow[3];
-        ff_load_plane(flow, &job->v, tile, plane);
-        for (int c = 0; c < job->ndim; c++) {
-            ff_vec most = largest[c];
-            for (int i = 0; i < ff_vectors_in(ff_plane_voxels(tile)); i++)
-                most = ff_greater(ff_magnitude(flow[c].vec[i]) + 0 * flow[c].vec[i], most);
-            largest[c] = most;
-        }
-    }
-    for (int c = 0; c < job->ndim; c++)
+    ff_plane flow[3];
+    ff_load_plane(flow, &job->v, tile, tile->at[0]);
+    for (int c = 0; c < job->ndim; c++) {
+        const ff_vec known = ff_splat((ff_real)summary->largest[c]);
+        ff_vec largest = known;
+        for (int i = 0; i < ff_vectors_in(ff_plane_voxels(tile)); i++)
+            largest = ff_greater(ff_magnitude(flow[c].vec[i]) + 0 * flow[c].vec[i], largest);
+        if (ff_all(largest == known)) continue;
         for (int lane = 0; lane < FF_LANES; lane++)
-            if (largest[c][lane] > summary->largest[c]) summary->largest[c] = largest[c][lane];
+            if (largest[lane] > summary->largest[c]) summary->largest[c] = largest[lane];
+    }
 }
 
 /* The determinants, their backward pass, or for an inversion the count of folds. */
@@ -169,8 +171,8 @@ FF_RARE void sort_components(const ff_deform_job *job, ff_cell *cell) {
                sizeof cell->corner[c]);
 }
 
-FF_INLINE void invert_vector(stages s, const ff_lattice *lattice, int32_t plane, int i,
-                             unsigned used, ff_plane *flow, ff_invert_report *report) {
+FF_INLINE void invert_vector(stages s, const ff_lattice *lattice, int i, unsigned used,
+                             ff_plane *flow, ff_invert_report *report) {
     const ff_deform_job *job = lattice->job;
     const int ndim = s.ndim;
     const bool is_sorted = job->axis[2].component == ndim - 1 && job->axis[3 - ndim].component == 0;
@@ -180,8 +182,9 @@ FF_INLINE void invert_vector(stages s, const ff_lattice *lattice, int32_t plane,
         ff_vec u[3] = {{0}, {0}, {0}};
         ff_cells cells;
         ff_cell cell;
-        s.locate(lattice, plane, i, state.v, &cells);
-        s.gather(lattice, &cells, &cell);
+        const ff_vec v[3] = {state.v[0], state.v[1], state.v[2]};
+        s.locate(lattice, i, 1, (const ff_vec *[]){v, v + 1, v + 2}, &cells);
+        ff_finish_cells(job, &cells, s.gather(lattice, &cells, &cell), &cell);
         if (!is_sorted) sort_components(job, &cell);
         ff_jacobian jacobian;
         if (!ff_sample_cells(ndim, &cell, cells.fraction, u, &jacobian))
@@ -199,11 +202,11 @@ FF_INLINE void invert(stages s, const ff_deform_job *job, const ff_deform_tile *
                       ff_invert_report *report) {
     ff_lattice lattice;
     ff_make_lattice(&lattice, job, tile);
-    FOR_EACH_PLANE(plane, tile) {
+    for (; lattice.plane < tile->at[0] + tile->size[0]; lattice.plane++) {
         ff_plane flow[3];
-        for (int i = 0; i < ff_vectors_in(ff_plane_voxels(tile)); i++)
-            invert_vector(s, &lattice, plane, i, used_lanes(tile, i), flow, report);
-        ff_store_plane(&job->out, tile, plane, flow);
+        for (int i = 0; i < lattice.vectors; i++)
+            invert_vector(s, &lattice, i, used_lanes(tile, i), flow, report);
+        ff_store_plane(&job->out, tile, lattice.plane, flow);
     }
 }
 
@@ -219,18 +222,18 @@ FF_INLINE void run_tile(int operation, stages s, const ff_deform_job *job,
     }
 }
 
-#define STAGE static __attribute__((noinline)) void
-#define STAGES(unused, ndim)                                                                   \
-    STAGE locate_##ndim##d(const ff_lattice *lattice, int32_t plane, int i, const ff_vec v[3], \
-                           ff_cells *cells) {                                                  \
-        ff_locate_cells(ndim, lattice, plane, i, v, cells);                                    \
-    }                                                                                          \
-    STAGE gather_##ndim##d(const ff_lattice *lattice, const ff_cells *cells, ff_cell *cell) {  \
-        ff_gather_cells(ndim, lattice, cells, cell);                                           \
-    }                                                                                          \
-    STAGE determinants_##ndim##d(const ff_padding *padding, ff_ring *u, int64_t i,             \
-                                 ff_plane *out) {                                              \
-        ff_find_determinants(ndim, padding, u, i, out);                                        \
+#define STAGE static __attribute__((noinline))
+#define STAGES(unused, ndim)                                                                       \
+    STAGE void locate_##ndim##d(const ff_lattice *lattice, int i, int count,                       \
+                                const ff_vec *const v[3], ff_cells *restrict cells) {              \
+        ff_locate_cells(ndim, lattice, i, count, v, cells);                                        \
+    }                                                                                              \
+    STAGE bool gather_##ndim##d(const ff_lattice *lattice, const ff_cells *cells, ff_cell *cell) { \
+        return ff_gather(ndim, lattice, cells, cell);                                              \
+    }                                                                                              \
+    STAGE void determinants_##ndim##d(const ff_padding *padding, ff_ring *u, int64_t i,            \
+                                      ff_plane *out) {                                             \
+        ff_find_determinants(ndim, padding, u, i, out);                                            \
     }
 FF_EACH_NDIM(STAGES, ~)
 

@@ -53,7 +53,8 @@ static ff_deform_args plan_scatter(const ff_deform_job *job, ff_scatter_pass pas
     const int64_t row = job->axis[2].size, plane = row * job->axis[1].size,
                   voxels = plane * job->axis[0].size;
     args.sum_layout = (ff_operand){.item_stride = job->ndim * voxels, .stride = {plane, row, 1}};
-    for (int c = 0; c < job->ndim; c++) args.sums[3 - job->ndim + c] = job->sums + c * voxels;
+    for (int c = 0; c < job->ndim; c++)
+        args.sums[3 - job->ndim + c] = (double *)job->sums + c * voxels;
     args.pass = pass;
     return args;
 }

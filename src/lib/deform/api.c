@@ -7,7 +7,7 @@ typedef struct {
     const ff_call *call;
     const ff_deform_request *request;
     ff_field field[FF_DEFORM_ROLES], spare;
-    double *sums;
+    void *sums;
 } part;
 
 /* The fields of one job, any of which may be NULL. */
@@ -40,7 +40,8 @@ static ff_status run_job(const part *p, ff_deform_operation operation, job_field
                          .items = first->shape[0],
                          .scale = scale,
                          .tolerance = options->tolerance,
-                         .sums = p->sums};
+                         .sums = p->sums,
+                         .sum_bits = 64};
     for (int d = 0; d < 3; d++) {
         order[d] = d < 3 - ndim ? -1 : sorted[d - (3 - ndim)];
         job.axis[d] = (ff_deform_axis){1, FF_BOUND_REPLICATE, FF_BOUND_REPLICATE, 0};
@@ -124,9 +125,7 @@ static void lay_out_scratch(part *p, ff_arena *arena) {
         p->spare = ff_field_make(arena, &like, like.shape + 1, like.ndim);
     like.bits = 64;
     if (scatters(r))
-        p->sums =
-            (double *)ff_field_make(arena, &like, like.shape + 1, ff_deform_sum_width(like.ndim))
-                .data;
+        p->sums = ff_field_make(arena, &like, like.shape + 1, ff_deform_sum_width(like.ndim)).data;
 }
 
 /* For the first part, which is the largest. */
