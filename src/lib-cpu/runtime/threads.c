@@ -32,6 +32,23 @@ void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
     for (int64_t r = 0; r < ranges; r++) run(state, r * count / ranges, (r + 1) * count / ranges);
 }
 
+void ff_parallel_for_with_affinity(int threads, int64_t count, ff_task *run, void *state) {
+    if (threads == 1 || count == 1) {
+        run(state, 0, count);
+        return;
+    }
+    const int ranges = (int)ff_min(count, (int64_t)threads * RANGES_PER_THREAD);
+    atomic_int next[FF_MAX_THREADS];
+    for (int t = 0; t < threads; t++) atomic_init(&next[t], t * ranges / threads);
+#pragma omp parallel num_threads(threads)
+    for (int turn = 0; turn < threads; turn++) {
+        const int owner = (omp_get_thread_num() + turn) % threads;
+        const int end = (owner + 1) * ranges / threads;
+        for (int r; next[owner] < end && (r = atomic_fetch_add(&next[owner], 1)) < end;)
+            run(state, r * count / ranges, (r + 1) * count / ranges);
+    }
+}
+
 ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes) {
     const int64_t bytes = team.threads * team.scratch_bytes + common_bytes;
     return bytes > 0 ? ff_host_reserve(ctx, bytes + FF_CACHE_LINE) : FF_OK;
