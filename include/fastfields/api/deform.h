@@ -50,7 +50,8 @@ FF_API ff_status ff_jacobian_det(ff_context *ctx, const DLTensor *out, const DLT
  * inputs. They too have every batch axis, so sum them over those along which an input broadcasts.
  * Where d_out is 0 it contributes nothing, even if the inputs are not finite there.
  *
- * Either of d_u and d_v may be NULL. d_u is a scatter, which is summed in float64. */
+ * Either of d_u and d_v may be NULL. d_u is a scatter, as accurate and as reproducible as ff_push.
+ */
 FF_API ff_status ff_compose_backward(ff_context *ctx, const DLTensor *d_u, const DLTensor *d_v,
                                      const DLTensor *d_out, const DLTensor *u, const DLTensor *v,
                                      const ff_deforming *deforming);

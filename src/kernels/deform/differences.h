@@ -31,7 +31,7 @@ typedef struct {
     ff_lanes factor[3];
 } ff_stencil;
 
-/* The Jacobian at `offset` from the centre. Its column along that offset's axis is not valid. */
+/* The Jacobian at `offset` from the centre, without its column along that offset's axis. */
 FF_INLINE ff_jacobian ff_stencil_jacobian(int ndim, const ff_stencil *s, ff_index offset,
                                           int offset_axis) {
     ff_jacobian jacobian = ff_jacobian_identity();

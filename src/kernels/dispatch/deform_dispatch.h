@@ -1,5 +1,5 @@
-/* Composition, Jacobian determinant and inversion of displacement fields: the job that src/lib
- * hands to a back end, and the leaves that both back ends build. */
+/* Operations on displacement fields: the job that src/lib hands to a back end, and the leaves that
+ * both back ends build. */
 #ifndef FF_KERNELS_DEFORM_DISPATCH_H
 #define FF_KERNELS_DEFORM_DISPATCH_H
 

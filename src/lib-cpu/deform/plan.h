@@ -1,10 +1,11 @@
-/* Displacement field operations on the CPU. The grid is cut into tiles, and a leaf sweeps one of
- * them along axis 0, a plane at a time.
+/* Displacement field operations on the CPU. The grid is cut into tiles, and a leaf computes one.
+ * A tile has a few rows of one plane, or of several planes if it takes finite differences.
  *
  *   driver.c          the tiles, and their order in a scatter
  *   planes.h          the buffers that hold a plane of a tile
- *   cells.h           locating and gathering the cells of u
- *   scatter.h         adding to the same cells of the sums
+ *   cells.h           where the points are
+ *   gather.h          reading u there
+ *   scatter.h         adding to the sums there, with point.h
  *   determinants.h    finite differences, in a ring buffer of planes */
 #ifndef FF_CPU_DEFORM_PLAN_H
 #define FF_CPU_DEFORM_PLAN_H

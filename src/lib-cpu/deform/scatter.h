@@ -3,6 +3,7 @@
 #define FF_CPU_DEFORM_SCATTER_H
 
 #include "cells.h"
+#include "kernels/deform/interpolate.h"
 #include "point.h"
 
 /* The points of a vector, for a loop over its lanes. */

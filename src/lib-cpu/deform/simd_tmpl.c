@@ -1,5 +1,6 @@
 /* Displacement field operations, with one voxel in each SIMD lane. */
 #include "determinants.h"
+#include "gather.h"
 #include "kernels/deform/invert.h"
 #include "scatter.h"
 

@@ -52,17 +52,18 @@ TARGET_TEST(the_gradients_of_a_composition_are_those_of_a_pull) {
     }
 }
 
-/* On the CPU these take several zones of each colour, and on every axis. */
+/* On the CPU these take several zones of each colour, along every axis. Points that move little
+ * have their sums in float32. */
 TARGET_TEST(large_compositions_have_those_gradients_on_any_threads) {
     const shape shapes[] = {SHAPE(30000, 1), SHAPE(70, 1100, 2), SHAPE(52, 58, 30, 3)};
-    for (int trial = 0; trial < (target.is_emulated ? 0 : trials(6)); trial++) {
+    for (int trial = 0; trial < (target.is_emulated ? 0 : trials(9)); trial++) {
         release_arrays();
         const int ndim = 3 - trial % 3;
         const shape s = shapes[ndim - 1];
         deform_request r = random_deform_request(ndim);
         if (trial < 3) r.options.bound[0] = FF_BOUND_DFT;
-        array *u = random_array(s, random_bits(), random_flow_layout()),
-              *v = scale_array(random_array(s, u->bits, random_flow_layout()), 6),
+        array *u = random_array(s, trial < 6 ? 32 : 64, random_flow_layout()),
+              *v = scale_array(random_array(s, u->bits, random_flow_layout()), trial % 2 ? 1.9 : 6),
               *g = random_array(s, u->bits, random_flow_layout());
         expect_as_pull(&r, u, v, g, pow(14, ndim));
         const subject backward = backward_subject(&r, g, u, v, (layout){0});
@@ -137,6 +138,19 @@ TARGET_TEST(points_that_all_land_on_one_voxel_keep_their_sum) {
     expected[0] = expected[1] = g->value[0] * voxels_of(v, 2);
     expect_values(run_backward(&r, COMPOSE, g, v, v).array[D_U], expected,
                   epsilon(32) * expected[0]);
+}
+
+/* The batch is too large for its sums to be kept all at once. */
+TARGET_TEST(a_batch_in_several_parts_has_the_gradients_of_its_items) {
+    if (target.is_cuda) return;
+    deform_request r = random_deform_request(3);
+    r.omitted = D_V;
+    const shape s = SHAPE(5, 6, 7, 3), batch = join(SHAPE(5000), s);
+    array *u = random_array(s, 32, (layout){0}), *g = random_array(s, 32, (layout){0});
+    array *many = array_of(batch, 32, broadcast_values(g, batch));
+    const array *d_u = run_backward(&r, COMPOSE, g, u, u).array[D_U];
+    expect_close_or_not_finite(run_backward(&r, COMPOSE, many, u, u).array[D_U],
+                               broadcast_values(d_u, batch), 27);
 }
 
 TARGET_TEST(a_history_has_each_squaring) {

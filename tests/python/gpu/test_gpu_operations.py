@@ -60,6 +60,20 @@ def test_a_deterministic_push_repeats_its_bits(gpu):
     assert_push_repeats_its_bits(gpu)
 
 
+def test_a_deterministic_backward_pass_of_exp_repeats_its_bits(torch_gpu):
+    torch, velocity = torch_gpu.module, np.random.default_rng(0).normal(0, 3, (9, 11, 2))
+
+    def gradient(v):
+        return torch.autograd.grad(ff.exp(v.requires_grad_(), steps=2).square().sum(), v)[0]
+
+    with torch_gpu.using_cpu():
+        expected = gradient(torch.tensor(velocity)).numpy()
+    ff.set_deterministic(True)
+    first, second = (gradient(torch_gpu.upload(velocity)) for _ in range(2))
+    assert_results(torch_gpu, first, expected)
+    assert_array_equal(torch_gpu.download(second), torch_gpu.download(first))
+
+
 def test_pytorchs_switch_makes_a_push_deterministic(torch_gpu):
     torch_gpu.module.use_deterministic_algorithms(True)
     try:

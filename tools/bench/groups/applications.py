@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import fastfields as ff
@@ -93,6 +94,50 @@ def deformations(device: str) -> Rows:
         yield [f"{name} 192", f"{milliseconds / 1e3:.3g}", remark]
 
 
+def _with_gradient(function: Callable[[Any], Any], x: Any, d_out: Any) -> Callable[[], Any]:
+    x = x.detach().requires_grad_()
+    return lambda: torch.autograd.grad(function(x), x, d_out)[0]
+
+
+def _squarings(velocity: Any, channel_axis: int) -> Any:
+    u = velocity / 2**7
+    for _ in range(7):
+        u = u + ff.pull(u, displacement=u, channel_axis=channel_axis, component_axis=channel_axis)
+    return u
+
+
+def deformation_gradients(device: str) -> Rows:
+    """Forward and backward passes, at the sizes of a registration step."""
+    controls = np.random.default_rng(0).normal(0, 3, (3, 20, 20, 20)).astype(np.float32)
+    planar = ff.resize(controls, (56, 64, 40), order=3, prefilter=False, channel_axis=0)
+    for layout, axis in (("first", 0), ("last", -1)):
+        velocity = torch.from_numpy(planar).movedim(0, axis).contiguous().to(device)
+        exp = partial(ff.exp, steps=7, channel_axis=axis)
+        determinant = partial(ff.jacobian_det, channel_axis=axis)
+        u = ff.resize(2.5 * exp(velocity), (112, 128, 80), channel_axis=axis)
+        folds = (determinant(u) < 0).to(u)
+        calls = {
+            "exp": _with_gradient(exp, velocity, velocity),
+            "pulls": _with_gradient(partial(_squarings, channel_axis=axis), velocity, velocity),
+            "folds": _with_gradient(determinant, u, folds),
+            "dense": _with_gradient(determinant, u, folds + 1),
+        }
+        ours, chained = calls["exp"](), calls["pulls"]()
+        if not (ours - chained).norm() < 1e-2 * chained.norm():
+            raise SystemExit("exp: the gradient is not that of a chain of pulls")
+        times = timing.median_times(calls, device, 1)
+        for name, key, remark in [
+            ("exp", "exp", f"{times['pulls'] / times['exp']:.1f}x a chain of our pulls"),
+            ("jacobian_det", "dense", ""),
+            ("jacobian_det on folds", "folds", f"{float(folds.mean()):.1%} of the voxels"),
+        ]:
+            yield [
+                f"{name} with its gradient, channels {layout}",
+                f"{times[key] / 1e3:.3g}",
+                remark,
+            ]
+
+
 def denoising(device: str) -> Rows:
     chambolle = importlib.import_module("skimage.restoration").denoise_tv_chambolle
     clean = _image()
@@ -121,4 +166,9 @@ def denoising(device: str) -> Rows:
     ]
 
 
-GROUPS = {"solve": solves, "deform": deformations, "denoise": denoising}
+GROUPS = {
+    "solve": solves,
+    "deform": deformations,
+    "deform_gradient": deformation_gradients,
+    "denoise": denoising,
+}
