@@ -1,7 +1,7 @@
 """compose, exp and jacobian_det as operators, and their derivatives."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -143,14 +143,10 @@ def _jvp(step: DeformStep, inputs: tuple[Tensor, Tensor], tangents: Operands) ->
     (u, v), (t_u, t_v) = inputs, tangents
     if step.name == "jacobian_det":
         return determinant_tangent(step.bound, u, t_u)
-    parts = [
-        PUSHPULL.jvp(
-            pull,
-            (u[..., c], v, None, None),
-            (None if t_u is None else t_u[..., c], t_v, None, None),
-        )
-        for pull, c in _pulls(step)
-    ]
+    pull_jvp, parts = cast(Callable[..., Tensor], PUSHPULL.jvp), []
+    for pull, c in _pulls(step):
+        t_part = None if t_u is None else t_u[..., c]
+        parts.append(pull_jvp(pull, (u[..., c], v, None, None), (t_part, t_v, None, None)))
     return total(torch.cat(parts, -1), t_v)
 
 
