@@ -98,7 +98,7 @@ static void run_zones(void *state, int64_t begin, int64_t end) {
 static void run_leaf(plan *p, ff_deform_leaf *leaf) {
     const int64_t count = p->job.items * zones_taken(p, 0) * zones_taken(p, 1) * zones_taken(p, 2);
     p->leaf = leaf;
-    if (count > 0) ff_parallel_for_with_affinity(p->threads, count, run_zones, p);
+    if (count > 0) ff_parallel_for(p->threads, count, run_zones, p);
 }
 
 /* Where order does not matter, a zone is a band of rows through several planes, which share voxels

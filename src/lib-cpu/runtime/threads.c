@@ -22,31 +22,41 @@ int ff_threads_for(const ff_context *ctx, double work) {
     return (int)fmin(ff_context_get_threads(ctx), work / WORK_PER_THREAD);
 }
 
-void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
-    if (threads == 1 || count == 1) {
-        run(state, 0, count);
-        return;
-    }
-    const int64_t ranges = ff_min(count, (int64_t)threads * RANGES_PER_THREAD);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int64_t r = 0; r < ranges; r++) run(state, r * count / ranges, (r + 1) * count / ranges);
-}
+typedef void range_task(const void *state, int thread, int64_t begin, int64_t end);
 
-void ff_parallel_for_with_affinity(int threads, int64_t count, ff_task *run, void *state) {
-    if (threads == 1 || count == 1) {
-        run(state, 0, count);
+/* Each thread starts on its own ranges, and only then helps the others. Successive passes over an
+ * array then find it in their own core's cache. */
+static void share_ranges(int threads, int64_t count, int ranges_per_thread, range_task *run,
+                         const void *state) {
+    if (threads == 1 || count <= 1) {
+        run(state, 0, 0, count);
         return;
     }
-    const int ranges = (int)ff_min(count, (int64_t)threads * RANGES_PER_THREAD);
+    const int ranges = (int)ff_min(count, (int64_t)threads * ranges_per_thread);
     atomic_int next[FF_MAX_THREADS];
     for (int t = 0; t < threads; t++) atomic_init(&next[t], t * ranges / threads);
 #pragma omp parallel num_threads(threads)
     for (int turn = 0; turn < threads; turn++) {
-        const int owner = (omp_get_thread_num() + turn) % threads;
+        const int thread = omp_get_thread_num(), owner = (thread + turn) % threads;
         const int end = (owner + 1) * ranges / threads;
         for (int r; next[owner] < end && (r = atomic_fetch_add(&next[owner], 1)) < end;)
-            run(state, r * count / ranges, (r + 1) * count / ranges);
+            run(state, thread, r * count / ranges, (r + 1) * count / ranges);
     }
+}
+
+typedef struct {
+    ff_task *run;
+    void *state;
+} plain_work;
+
+static void run_plain(const void *state, int thread, int64_t begin, int64_t end) {
+    (void)thread;
+    const plain_work *w = state;
+    w->run(w->state, begin, end);
+}
+
+void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
+    share_ranges(threads, count, RANGES_PER_THREAD, run_plain, &(plain_work){run, state});
 }
 
 ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes) {
@@ -65,21 +75,15 @@ typedef struct {
     ff_team team;
     ff_team_task *run;
     const void *state;
-    int64_t count, ranges;
-    atomic_int next_range;
 } team_work;
 
-static void run_ranges(void *state, int64_t worker, int64_t end) {
-    (void)end;
-    team_work *w = state;
-    void *scratch = ff_team_scratch(w->ctx, w->team, worker);
-    for (int64_t r; (r = atomic_fetch_add(&w->next_range, 1)) < w->ranges;)
-        w->run(w->state, scratch, r * w->count / w->ranges, (r + 1) * w->count / w->ranges);
+static void run_with_scratch(const void *state, int thread, int64_t begin, int64_t end) {
+    const team_work *w = state;
+    w->run(w->state, ff_team_scratch(w->ctx, w->team, thread), begin, end);
 }
 
 void ff_team_run(const ff_context *ctx, ff_team team, int64_t count, int ranges_per_thread,
                  ff_team_task *run, const void *state) {
-    team_work work = {ctx, team, run, state, count, 1, 0};
-    if (team.threads > 1) work.ranges = ff_min(count, team.threads * ranges_per_thread);
-    ff_parallel_for(team.threads, work.ranges > 1 ? team.threads : 1, run_ranges, &work);
+    share_ranges(team.threads, count, ranges_per_thread, run_with_scratch,
+                 &(team_work){ctx, team, run, state});
 }

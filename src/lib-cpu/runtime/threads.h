@@ -11,10 +11,6 @@ int ff_threads_for(const ff_context *ctx, double work);
 typedef void ff_task(void *state, int64_t begin, int64_t end);
 void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state);
 
-/* The same, but each thread starts on its own part of the count, the same in every call, and only
- * then helps the others. Successive passes over an array then find it in their own core's cache. */
-void ff_parallel_for_with_affinity(int threads, int64_t count, ff_task *run, void *state);
-
 /* Threads that each have their own scratch in the context's workspace, aligned to a cache line. */
 enum { FF_CACHE_LINE = 64 };
 
