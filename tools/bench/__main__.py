@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from . import (
     groups,
     implementations,
     overheads,
+    parts,
     regularisers,
     rows,
     threads,
@@ -67,6 +69,18 @@ def print_regularisers(args: argparse.Namespace) -> Table:
     return table
 
 
+def print_parts(args: argparse.Namespace) -> Table:
+    table = Table(["Part of a registration step", OURS, "Floor"])
+    for name, call, floor_bytes in parts.parts(args.device, args.side):
+        if args.only not in f"part {name}":
+            continue
+        with table.measuring(name):
+            times = timing.kernel_times({OURS: call}, args.device, args.seconds, [OURS])
+            times[FLOOR] = floor_bytes / timing.copy_bandwidth(args.device)
+            table.add([name, *compared(times, [FLOOR])])
+    return table
+
+
 def print_dropins(args: argparse.Namespace) -> Table:
     table = Table(["Drop-in", OURS, "Original", "Target"])
     for pair in dropins.pairs(args.device, args.side):
@@ -103,23 +117,35 @@ def print_threads(args: argparse.Namespace) -> Table:
     return table
 
 
-def print_applications(args: argparse.Namespace) -> Table:
+def print_groups(
+    kind: str, chosen: dict[str, Callable[..., groups.Rows]], args: argparse.Namespace
+) -> Table:
     if not groups.MRI.exists():
         raise SystemExit(f"the last rows need {groups.MRI}: apt install mricron-data")
-    table = Table(["Application", "Seconds", "Target"])
-    found = groups.find()
-    found["mesh"] = partial(found["mesh"], path=args.mesh)
-    for name, group in found.items():
-        for cells in group(args.device) if args.only in f"application {name}" else ():
+    table = Table([kind.capitalize(), "Seconds", "Target"])
+    for name, group in chosen.items():
+        for cells in group(args.device) if args.only in f"{kind} {name}" else ():
             table.add(cells)
     return table
+
+
+def print_jobs(args: argparse.Namespace) -> Table:
+    return print_groups("job", groups.find("JOBS"), args)
+
+
+def print_applications(args: argparse.Namespace) -> Table:
+    found = groups.find("GROUPS")
+    found["mesh"] = partial(found["mesh"], path=args.mesh)
+    return print_groups("application", found, args)
 
 
 HEADLINE_TABLES = {
     "functions": print_functions,
     "regularisers": print_regularisers,
+    "parts": print_parts,
     "dropins": print_dropins,
     "overheads": print_overheads,
+    "jobs": print_jobs,
 }
 TABLES = HEADLINE_TABLES | {"threads": print_threads, "applications": print_applications}
 

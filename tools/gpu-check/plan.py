@@ -104,7 +104,7 @@ def _timings(scope: Scope) -> list[Step]:
     def job(name: str, *options: str) -> list[Job]:
         return [Job(name, [sys.executable, "-B", *scope.bench, *options])]
 
-    on_gpu = job("bench", "--device=cuda", "--tables", "functions", "regularisers")
+    on_gpu = job("bench", "--device=cuda", "--tables", "functions", "regularisers", "parts")
     on_cpu = job("bench", "--seconds=0.2", "--tables", "threads")
     alone = Pool(1)
     return [

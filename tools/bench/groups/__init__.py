@@ -1,4 +1,5 @@
-"""Rows that time a whole job. Each module lists its groups of rows by name, in GROUPS."""
+"""Rows that time a whole job. Each module lists its groups of rows by name: in JOBS if
+they are in the headline, and otherwise in GROUPS."""
 
 import importlib
 import pkgutil
@@ -16,12 +17,12 @@ MRI = Path("/usr/share/mricron/templates/ch2.nii.gz")
 Rows = Iterator[list[str]]
 
 
-def find() -> dict[str, Callable[..., Rows]]:
-    """Every group. Each takes the device."""
+def find(table: str) -> dict[str, Callable[..., Rows]]:
+    """Every group in JOBS, or in GROUPS. Each takes the device."""
     modules = (
         importlib.import_module(m.name) for m in pkgutil.iter_modules(__path__, f"{__name__}.")
     )
-    return {name: group for module in modules for name, group in module.GROUPS.items()}
+    return {name: group for m in modules for name, group in getattr(m, table, {}).items()}
 
 
 def timed(run: Callable[[], Any], device: str) -> tuple[Any, float]:

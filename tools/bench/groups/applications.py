@@ -14,6 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from .. import timing
+from ..parts import with_gradient
 from . import MRI, Rows, nib, timed
 
 sitk: Any = importlib.import_module("SimpleITK")
@@ -94,11 +95,6 @@ def deformations(device: str) -> Rows:
         yield [f"{name} 192", f"{milliseconds / 1e3:.3g}", remark]
 
 
-def _with_gradient(function: Callable[[Any], Any], x: Any, d_out: Any) -> Callable[[], Any]:
-    x = x.detach().requires_grad_()
-    return lambda: torch.autograd.grad(function(x), x, d_out)[0]
-
-
 def _squarings(velocity: Any, channel_axis: int) -> Any:
     u = velocity / 2**7
     for _ in range(7):
@@ -117,10 +113,10 @@ def deformation_gradients(device: str) -> Rows:
         u = ff.resize(2.5 * exp(velocity), (112, 128, 80), channel_axis=axis)
         folds = (determinant(u) < 0).to(u)
         calls = {
-            "exp": _with_gradient(exp, velocity, velocity),
-            "pulls": _with_gradient(partial(_squarings, channel_axis=axis), velocity, velocity),
-            "folds": _with_gradient(determinant, u, folds),
-            "dense": _with_gradient(determinant, u, folds + 1),
+            "exp": with_gradient(exp, velocity, velocity),
+            "pulls": with_gradient(partial(_squarings, channel_axis=axis), velocity, velocity),
+            "folds": with_gradient(determinant, u, folds),
+            "dense": with_gradient(determinant, u, folds + 1),
         }
         ours, chained = calls["exp"](), calls["pulls"]()
         if not (ours - chained).norm() < 1e-2 * chained.norm():

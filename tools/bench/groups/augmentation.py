@@ -34,4 +34,4 @@ def elastic(device: str) -> Rows:
     yield ["elastic augmentation of 128^3", f"{times['ours'] / 1e3:.3g}", f"{ratio:.0f}x SciPy"]
 
 
-GROUPS = {"augmentation": elastic}
+JOBS = {"augmentation": elastic}

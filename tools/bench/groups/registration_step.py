@@ -143,4 +143,4 @@ def registration_step(device: str) -> Rows:
         yield [f"registration step, {name}", f"{milliseconds / 1e3:.3g}", remark]
 
 
-GROUPS = {"registration_step": registration_step}
+JOBS = {"registration step": registration_step}
