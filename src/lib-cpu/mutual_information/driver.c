@@ -76,15 +76,22 @@ static double take_logs(const ff_mi_job *job, double *counts, int64_t size, doub
     return sum / total;
 }
 
+/* In fours, which compilers vectorise even where they leave a plain loop alone. */
+static void add_histogram(double *restrict sum, const double *restrict more, int64_t size) {
+    int64_t i = 0;
+    for (; i + 4 <= size; i += 4) {
+        FF_UNROLL
+        for (int k = 0; k < 4; k++) sum[i + k] += more[i + k];
+    }
+    for (; i < size; i++) sum[i] += more[i];
+}
+
 static void summarise_slot(const ff_mi_wave *wave, int64_t slot) {
     const ff_mi_job *job = &wave->job;
     const int bins = job->bins;
     double *joint = histogram_of(wave, slot, 0), of_a[FF_MAX_BINS], of_b[FF_MAX_BINS] = {0};
-    for (int64_t part = 1; part < wave->parts; part++) {
-        const double *other = histogram_of(wave, slot, part);
-#pragma omp simd
-        for (int64_t i = 0; i < joint_bins(job); i++) joint[i] += other[i];
-    }
+    for (int64_t part = 1; part < wave->parts; part++)
+        add_histogram(joint, histogram_of(wave, slot, part), joint_bins(job));
     double total = 0;
     for (int i = 0; i < bins; i++) {
         double row = 0;
