@@ -35,7 +35,8 @@ void expect_allocation_failures_are_clean(const subject *s);
 /* In deterministic mode, the outputs have the same bits at 1, 2, 3, 7 and 16 threads. */
 void expect_same_bits_on_any_threads(const subject *s);
 
-/* Given 1 thread the call starts no other, and given 3 it starts 2. */
+/* Given 1 thread the call starts no other, and given 3 it starts 2. Likewise for `many`. */
 void expect_threads_are_used(const subject *s);
+void expect_this_many_threads_are_used(const subject *s, int many);
 
 #endif

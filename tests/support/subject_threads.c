@@ -53,15 +53,19 @@ static int count_new_threads(const long *earlier) {
     return count;
 }
 
-void expect_threads_are_used(const subject *s) {
+void expect_this_many_threads_are_used(const subject *s, int many) {
     if (getenv("TSAN_OPTIONS")) { /* after the pause, the sanitizer would miss OpenMP's barriers */
-        call_on(s, 3);
+        call_on(s, many);
         return;
     }
     (void)omp_pause_resource_all(omp_pause_hard); /* ends OpenMP's idle threads */
     const long *earlier = list_threads();
-    for (int threads = 1; threads <= 3; threads += 2) {
+    for (int threads = 1; threads <= many; threads += many - 1) {
         call_on(s, threads);
         ck_assert_int_eq(count_new_threads(earlier), threads - 1);
     }
+}
+
+void expect_threads_are_used(const subject *s) {
+    expect_this_many_threads_are_used(s, 3);
 }

@@ -113,20 +113,23 @@ static void write_plane(const tile *t, int side, ptrdiff_t z, ff_vec *plane) {
     const ptrdiff_t skipped = t->axis[2].own.first - t->axis[2].boxes.first;
     ff_vec *sums = t->row_sums + t->margin;
     fill_halo(axis, &rows, summed, 0, t->columns);
-    for (ptrdiff_t y = axis->own.first; y < axis->own.end; y += axis->block) {
-        const int count = (int)ff_min(axis->block, axis->own.end - y);
+    for (ptrdiff_t y = axis->own.first; y < axis->own.end;) {
+        const block_part part = part_from(axis, y, axis->own.end);
+        const int count = part.count;
         list_lines(&rows, y, count, axis->radius, t->lines);
         sum_coefficients(
-            (window_block){t->lines, 0, t->columns, count, 2 * axis->radius + 1, sums, stride}, 1,
+            (window_block){t->lines, 0, t->columns, part, 2 * axis->radius + 1, sums, stride}, 1,
             t->pitch);
         for (int i = 0; i < count; i++) fill_row_halo(t, (ff_real *)(sums + i * stride));
         for (int i = 0; i < count; i++)
             write_row(t, side, z, y + i, (ff_real *)(sums + i * stride) + skipped);
+        y += count;
     }
 }
 
-/* `count` planes from z, whose boxes have been computed. */
-static void write_block(const tile *t, int side, ptrdiff_t z, int count) {
+/* The planes from z, whose boxes have been computed. */
+static void write_block(const tile *t, int side, ptrdiff_t z, block_part part) {
+    const int count = part.count;
     const tile_axis *axis = &t->axis[0];
     const ring *planes = &t->coefficients[side];
     if (axis->radius == 0) {
@@ -139,7 +142,7 @@ static void write_block(const tile *t, int side, ptrdiff_t z, int count) {
                         z + count + axis->radius};
     fill_halo(axis, planes, added, offset, columns);
     list_lines(planes, z, count, axis->radius, t->lines);
-    sum_coefficients((window_block){t->lines, offset, columns, count, 2 * axis->radius + 1,
+    sum_coefficients((window_block){t->lines, offset, columns, part, 2 * axis->radius + 1,
                                     t->plane_sums + offset, coefficient_plane(t)},
                      COEFFICIENTS, 1);
     for (int i = 0; i < count; i++)

@@ -10,44 +10,87 @@ enum {
     ROUND_VOXELS = 1 << 18, /* for each thread: few enough to stay in cache between the stages */
     ROUND_IMAGES = 1 << 10, /* likewise, which bounds the workspace */
     WIDEST_VECTOR = 16,
-    ENOUGH_TILES = 64
+    MIN_CELL_PLANES = 4,
+    MAX_CELLS_ALONG_0 = 256
 };
 
-static void cut_axis(ff_lncc_plan *p, int d, int64_t about) {
-    const int64_t size = p->job.pair.size[d], step = d == 2 ? WIDEST_VECTOR : 1;
-    const int64_t tiles = ff_max((size + about / 2) / about, 1);
+static int64_t product_of(const int64_t counts[3]) {
+    return counts[0] * counts[1] * counts[2];
+}
+
+/* Into at most this many tiles. */
+static void cut_axis(ff_lncc_plan *p, int d, int64_t tiles) {
+    const int64_t size = p->job.pair.size[d], step = d == 2 ? WIDEST_VECTOR : p->cell_extent[d];
     p->extent[d] = ff_min(ff_ceil_div(size, tiles * step) * step, size);
     p->tiles[d] = ff_ceil_div(size, p->extent[d]);
 }
 
-/* A tile recomputes a halo of two radii, so it is several windows wide. */
-static int64_t extent_for(int radius, int64_t least) {
-    return ff_max(ff_max(least, 8 * radius), ff_min(14 * radius, 64));
+/* Few enough voxels that a tile's planes stay in cache, but several windows, since it recomputes a
+ * halo of two radii. */
+static void cut_for_cache(ff_lncc_plan *p, int d, int64_t least) {
+    const int radius = p->job.radius[d];
+    const int64_t about = ff_max(ff_max(least, 8 * radius), ff_min(14 * radius, 64));
+    cut_axis(p, d, ff_max((p->job.pair.size[d] + about / 2) / about, 1));
 }
 
-/* A tile's planes should stay in cache. Axis 0 is cut only to give the threads enough tiles. */
-static void cut_tiles(ff_lncc_plan *p) {
-    const int64_t *size = p->job.pair.size;
-    const int *radius = p->job.radius;
-    cut_axis(p, 2, extent_for(radius[2], size[0] * size[1] == 1 ? 4096 : 256));
-    cut_axis(p, 1, extent_for(radius[1], radius[0] > 0 ? 32 : 64));
-    cut_axis(p, 0,
-             extent_for(radius[0], ff_max(16, size[0] * p->tiles[1] * p->tiles[2] / ENOUGH_TILES)));
+/* Any more, and their halos would add over half to the work. */
+static int64_t most_tiles(const ff_lncc_job *job, int d) {
+    return ff_max(job->pair.size[d] / ff_max(6 * job->radius[d], FF_LNCC_CELL_ROWS), 1);
 }
 
-static ff_lncc_plan plan_job(const ff_lncc_job *job, bool is_tiled) {
-    const int64_t *size = job->pair.size;
-    ff_lncc_plan p = {.job = *job,
+/* Of the busiest thread, in rows. A halo costs about two thirds as much as the tile's own rows. */
+static double estimated_time(const ff_lncc_plan *p, int64_t tasks_per_tile, int threads) {
+    double time = (double)ff_ceil_div(tasks_per_tile * product_of(p->tiles), threads);
+    for (int d = 0; d < 2; d++)
+        time *= (double)(p->extent[d] + ff_min(p->tiles[d] - 1, 2) * p->job.radius[d] * 4 / 3);
+    return time;
+}
 
-                      .extent = {size[0], size[1], size[2]},
-                      .tiles = {1, 1, 1}};
+/* Cuts axes 0 and 1 further, if the threads then finish sooner. */
+static void cut_for_threads(ff_lncc_plan *best, int64_t tasks_per_tile, int threads) {
+    ff_lncc_plan p = *best;
+    const int64_t fewest = p.tiles[1];
+    const int64_t most[2] = {ff_min(most_tiles(&p.job, 0), threads),
+                             ff_max(ff_min(most_tiles(&p.job, 1), fewest + threads - 1), fewest)};
+    double best_time = estimated_time(best, tasks_per_tile, threads);
+    for (int64_t along_0 = 1; along_0 <= most[0]; along_0++) {
+        cut_axis(&p, 0, along_0);
+        for (int64_t along_1 = fewest; along_1 <= most[1]; along_1++) {
+            cut_axis(&p, 1, along_1);
+            const double time = estimated_time(&p, tasks_per_tile, threads);
+            if (time < best_time) best_time = time, *best = p;
+        }
+    }
+}
 
-    const int64_t *joined = job->joined.size;
+/* One thread takes all the channels of a part if they add to the same outputs, or share lines of
+ * the cache. */
+static int64_t channels_together(const ff_image_pair *pair) {
+    const bool is_interleaved = ff_abs(pair->b.channel_stride) < ff_abs(pair->b.stride[2]);
+    return pair->gradient.data || is_interleaved ? pair->channels : 1;
+}
+
+static void cut_tiles(ff_lncc_plan *p, int threads) {
+    const ff_image_pair *pair = &p->job.pair;
+    const int64_t *size = pair->size;
+    cut_for_cache(p, 2, size[0] * size[1] == 1 ? 4096 : 256);
+    p->cell_extent[0] = ff_max(ff_ceil_div(size[0], MAX_CELLS_ALONG_0), MIN_CELL_PLANES);
+    p->cell_extent[1] = FF_LNCC_CELL_ROWS;
+    p->cell_extent[2] = p->extent[2];
+    for (int d = 0; d < 3; d++) p->cells[d] = ff_ceil_div(size[d], p->cell_extent[d]);
+    cut_for_cache(p, 1, p->job.radius[0] > 0 ? 32 : 64);
+    cut_for_threads(p, pair->items * pair->channels / channels_together(pair), threads);
+}
+
+static ff_lncc_plan plan_job(const ff_lncc_job *job, bool is_tiled, int threads) {
+    const int64_t *size = job->pair.size, *joined = job->joined.size;
+    ff_lncc_plan p = {
+        .job = *job, .extent = {size[0], size[1], size[2]}, .tiles = {1, 1, 1}, .cells = {1, 1, 1}};
     p.runs_per_row = ff_ceil_div(joined[2], FF_LNCC_RUN);
     p.runs = joined[0] * joined[1] * p.runs_per_row;
     p.runs_per_chunk = CHUNK_VOXELS / ff_max(ff_min(joined[2], FF_LNCC_RUN), CHUNK_VOXELS / 128);
     p.chunks = ff_ceil_div(p.runs, p.runs_per_chunk);
-    if (is_tiled) cut_tiles(&p);
+    if (is_tiled) cut_tiles(&p, threads);
     return p;
 }
 
@@ -59,7 +102,6 @@ typedef struct {
     ff_team team;
     int64_t count;
     ff_lncc_image *images;
-    ff_lncc_partial *partials;
 } round_of_items;
 
 typedef struct {
@@ -74,44 +116,49 @@ static void run_tasks(const void *state, void *scratch, int64_t begin, int64_t e
     for (int64_t task = begin; task < end; task++) {
         const int64_t part = task % w->parts, first = task / w->parts * w->group;
         for (int64_t i = first; i < first + w->group; i++)
-            w->stage(r->plan, &r->images[i], part, &r->partials[i * w->parts + part], scratch);
+            w->stage(r->plan, &r->images[i], part, scratch);
     }
 }
 
-/* One thread takes all the channels of a part if they add to the same outputs, or share lines of
- * the cache. */
 static void run_stage(const round_of_items *r, ff_lncc_stage *stage, int64_t parts) {
-    const ff_image_pair *pair = &r->plan->job.pair;
-    const bool is_interleaved = ff_abs(pair->b.channel_stride) < ff_abs(pair->b.stride[2]);
-    const stage_work work = {r, stage, parts,
-                             pair->gradient.data || is_interleaved ? pair->channels : 1};
+    const stage_work work = {r, stage, parts, channels_together(&r->plan->job.pair)};
     ff_team_run(r->ctx, r->team, r->count / work.group * parts, 16, run_tasks, &work);
 }
 
 static void find_statistics(const round_of_items *r) {
     const int64_t chunks = r->plan->chunks;
     run_stage(r, r->table->find_range, chunks);
-    for (int64_t i = 0; i < r->count; i++) {
-        ff_lncc_partial *partial = &r->partials[i * chunks];
+    for (ff_lncc_image *image = r->images; image < r->images + r->count; image++) {
+        double *range = image->partials->range;
         for (int64_t chunk = 1; chunk < chunks; chunk++)
             for (int k = 0; k < FF_RANGE_SIZE; k++)
-                partial->range[k] = ff_lanes_max(partial[chunk].range[k], partial->range[k]);
-        r->images[i].statistics = r->table->normalisation(&r->plan->job, partial->range);
+                range[k] = ff_lanes_max(image->partials[chunk].range[k], range[k]);
+        image->statistics = r->table->normalisation(&r->plan->job, range);
     }
     if (!ff_lncc_needs_spread(&r->plan->job)) return;
     run_stage(r, r->table->find_spread, chunks);
-    for (int64_t i = 0; i < r->count * chunks; i++) {
-        ff_lncc_spread *spread = &r->images[i / chunks].statistics.spread;
-        *spread = ff_merge_spreads(*spread, r->partials[i].spread);
+    for (ff_lncc_image *image = r->images; image < r->images + r->count; image++) {
+        ff_lncc_spread *spread = &image->statistics.spread;
+        for (int64_t chunk = 0; chunk < chunks; chunk++)
+            *spread = ff_merge_spreads(*spread, image->partials[chunk].spread);
     }
 }
 
-static void run_round(const round_of_items *r, int64_t tiles) {
+static void compute_tiles(const round_of_items *r) {
+    const int64_t cells = product_of(r->plan->cells);
+    for (ff_lncc_image *image = r->images; image < r->images + r->count; image++)
+        for (int64_t cell = 0; cell < cells; cell++)
+            image->partials[cell].totals = (ff_lncc_totals){0};
+    run_stage(r, r->table->compute_tile, product_of(r->plan->tiles));
+    for (ff_lncc_image *image = r->images; image < r->images + r->count; image++)
+        for (int64_t cell = 0; cell < cells; cell++)
+            ff_add_totals(&image->statistics.totals, image->partials[cell].totals);
+}
+
+static void run_round(const round_of_items *r) {
     const ff_image_pair *pair = &r->plan->job.pair;
     find_statistics(r);
-    run_stage(r, r->table->compute_tile, tiles);
-    for (int64_t i = 0; i < r->count * tiles; i++)
-        ff_add_totals(&r->images[i / tiles].statistics.totals, r->partials[i].totals);
+    compute_tiles(r);
     if (ff_lncc_differentiates_floors(&r->plan->job))
         run_stage(r, r->table->add_floor_gradients, r->plan->chunks);
     for (int64_t first = 0; first < r->count; first += pair->channels) {
@@ -127,28 +174,29 @@ static void run_round(const round_of_items *r, int64_t tiles) {
 static ff_status run_job(ff_context *ctx, const ff_lncc_job *job) {
     const ff_image_pair *pair = &job->pair;
     const ff_lncc_table *table = ff_lncc_tables[ff_isa_slot()][pair->real_bits == 64];
-    const ff_lncc_plan plan = plan_job(job, table->is_tiled);
-    const int64_t tiles = plan.tiles[0] * plan.tiles[1] * plan.tiles[2];
-    const int64_t voxels = pair->channels * pair->size[0] * pair->size[1] * pair->size[2];
-    const int64_t most_tasks = pair->items * pair->channels * tiles;
+    const int64_t voxels = pair->channels * product_of(pair->size);
+    const int available = ff_threads_for(ctx, 16 * (double)pair->items * (double)voxels);
+    const ff_lncc_plan plan = plan_job(job, table->is_tiled, available);
     const int threads =
-        (int)ff_min(ff_threads_for(ctx, 16 * (double)pair->items * (double)voxels), most_tasks);
+        (int)ff_min(available, pair->items * pair->channels * product_of(plan.tiles));
     const int64_t each = ff_min(ROUND_VOXELS / voxels, ROUND_IMAGES / pair->channels);
     const int64_t items = ff_min(threads * ff_max(each, 1), pair->items);
     const int64_t images = items * pair->channels;
 
     const ff_team team = {threads,
                           ff_ceil_div(table->scratch_bytes(&plan), FF_CACHE_LINE) * FF_CACHE_LINE};
-    const int64_t partial_bytes = ff_max(plan.chunks, tiles) * (int64_t)sizeof(ff_lncc_partial);
-    FF_TRY(ff_team_reserve(ctx, team, images * ((int64_t)sizeof(ff_lncc_image) + partial_bytes)));
-    round_of_items r = {ctx, table, &plan, team, 0, ff_team_scratch(ctx, team, threads), NULL};
-    r.partials = (ff_lncc_partial *)(r.images + images);
+    const int64_t parts = ff_max(plan.chunks, product_of(plan.cells));
+    const size_t image_bytes = sizeof(ff_lncc_image) + parts * sizeof(ff_lncc_partial);
+    FF_TRY(ff_team_reserve(ctx, team, images * (int64_t)image_bytes));
+    round_of_items r = {ctx, table, &plan, team, 0, ff_team_scratch(ctx, team, threads)};
+    ff_lncc_partial *partials = (ff_lncc_partial *)(r.images + images);
     for (int64_t first = 0; first < pair->items; first += items) {
         r.count = ff_min(items, pair->items - first) * pair->channels;
         for (int64_t i = 0; i < r.count; i++)
-            r.images[i] =
-                (ff_lncc_image){.item = first + i / pair->channels, .channel = i % pair->channels};
-        run_round(&r, tiles);
+            r.images[i] = (ff_lncc_image){.item = first + i / pair->channels,
+                                          .channel = i % pair->channels,
+                                          .partials = partials + i * parts};
+        run_round(&r);
     }
     return FF_OK;
 }

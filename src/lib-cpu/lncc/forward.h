@@ -46,9 +46,9 @@ static void sum_plane(tile *t, ptrdiff_t z) {
     ff_vec *plane = line_of(&t->planes, z);
     ptrdiff_t next = t->rows.first;
     load_voxels(t, z, next, current);
-    for (ptrdiff_t y = axis->boxes.first; y < axis->boxes.end; y += axis->block) {
-        const int count = (int)ff_min(axis->block, axis->boxes.end - y);
-        for (; next < y + count + axis->radius; next++) {
+    for (ptrdiff_t y = axis->boxes.first; y < axis->boxes.end;) {
+        const block_part part = part_from(axis, y, axis->boxes.end);
+        for (; next < y + part.count + axis->radius; next++) {
             const ff_vec *following_copy = earlier_copy(axis, &t->rows, next + 1);
             if (!following_copy && next + 1 < axis->boxes.end + axis->radius)
                 load_voxels(t, z, next + 1, following);
@@ -62,9 +62,10 @@ static void sum_plane(tile *t, ptrdiff_t z) {
             FF_SWAP(current, following);
             copy = following_copy;
         }
-        list_lines(&t->rows, y, count, axis->radius, t->lines);
-        sum_lines(t, &(window_block){t->lines, 0, t->columns, count, 2 * axis->radius + 1,
+        list_lines(&t->rows, y, part.count, axis->radius, t->lines);
+        sum_lines(t, &(window_block){t->lines, 0, t->columns, part, 2 * axis->radius + 1,
                                      plane + (y - axis->boxes.first) * row, row});
+        y += part.count;
     }
 }
 
@@ -92,7 +93,7 @@ FF_INLINE ptrdiff_t coefficient_row(const tile *t, ptrdiff_t y) {
     return (y - t->axis[1].own.first + t->axis[1].radius) * t->columns * COEFFICIENTS;
 }
 
-/* As ff_lncc_totals, for a few rows. */
+/* As ff_lncc_totals, for the rows that one plane has in a cell. */
 typedef struct {
     ff_vec value, by_floor[2];
 } lane_totals;
@@ -120,57 +121,64 @@ FF_INLINE void evaluate_row(bool is_counted, const tile *t, ptrdiff_t z, ptrdiff
             store_coefficients(to[side] + v * COEFFICIENTS, 1, box.of[side]);
         }
     }
-    if (!holds(t->axis[0].own, z) || !holds(t->axis[1].own, y)) return;
+    if (!holds(t->axis[1].own, y)) return;
     const ff_real share = 1 / times;
     totals->value += share * sum.value;
     totals->by_floor[0] += share * sum.by_floor[0];
     totals->by_floor[1] += share * sum.by_floor[1];
 }
 
-static void flush_totals(tile *t, lane_totals *totals) {
-    ff_lncc_totals sum = {0};
-    for (int lane = 0; lane < FF_LANES; lane++) {
-        sum.value += totals->value[lane];
-        sum.by_floor[0] += totals->by_floor[0][lane];
-        sum.by_floor[1] += totals->by_floor[1][lane];
+/* Moves the totals of `count` planes from z to the cells that hold their row y. */
+static void flush_totals(const tile *t, ptrdiff_t z, int count, ptrdiff_t y, lane_totals *totals) {
+    const int64_t *extent = t->plan->cell_extent, *cells = t->plan->cells;
+    const ptrdiff_t in_plane = y / extent[1] * cells[2] + t->axis[2].own.first / extent[2];
+    for (int i = 0; i < count; i++) {
+        if (!holds(t->axis[0].own, z + i)) continue;
+        ff_lncc_totals sum = {0};
+        for (int lane = 0; lane < FF_LANES; lane++) {
+            sum.value += totals[i].value[lane];
+            sum.by_floor[0] += totals[i].by_floor[0][lane];
+            sum.by_floor[1] += totals[i].by_floor[1][lane];
+        }
+        const ptrdiff_t cell = (z + i) / extent[0] * cells[1] * cells[2] + in_plane;
+        ff_add_totals(&t->image->partials[cell].totals, sum);
+        totals[i] = (lane_totals){0};
     }
-    ff_add_totals(&t->totals, sum);
-    *totals = (lane_totals){0};
 }
 
-/* The next `count` planes of boxes. */
-static void evaluate_block(tile *t, int count) {
-    enum { ROWS_PER_FLUSH = 32 }; /* so that rounding does not build up */
-    const int radius = t->axis[0].radius;
-    const span rows = t->axis[1].boxes;
+/* The next planes of boxes. */
+static void evaluate_block(tile *t, block_part part) {
+    const int radius = t->axis[0].radius, count = part.count;
+    const span rows = t->axis[1].boxes, own = t->axis[1].own;
     const ptrdiff_t z = t->next_box, row = t->columns * t->fields;
     while (t->next_plane < z + count + radius) sum_plane(t, t->next_plane++);
     list_lines(&t->planes, z, count, radius, t->lines);
-    window_block block = {t->lines, 0, t->columns, count, 2 * radius + 1, t->box_rows, row};
-    lane_totals totals = {0};
-    int unflushed = 0;
+    window_block block = {t->lines, 0, t->columns, part, 2 * radius + 1, t->box_rows, row};
+    lane_totals totals[MAX_BLOCK];
+    for (int i = 0; i < count; i++) totals[i] = (lane_totals){0};
     for (ptrdiff_t y = rows.first; y < rows.end; y++, block.offset += row) {
         if (radius > 0) sum_lines(t, &block);
         const ff_vec *moments = radius > 0 ? t->box_rows : t->lines[0] + block.offset;
         for (int i = 0; i < count; i++) {
             if (has_holes(t)) {
-                evaluate_row(true, t, z + i, y, moments + i * row, &totals);
+                evaluate_row(true, t, z + i, y, moments + i * row, &totals[i]);
             } else {
-                evaluate_row(false, t, z + i, y, moments + i * row, &totals);
+                evaluate_row(false, t, z + i, y, moments + i * row, &totals[i]);
             }
         }
-        unflushed += count;
-        if (unflushed < ROWS_PER_FLUSH && y + 1 < rows.end) continue;
-        flush_totals(t, &totals);
-        unflushed = 0;
+        if (holds(own, y) && ((y + 1) % FF_LNCC_CELL_ROWS == 0 || y + 1 == own.end))
+            flush_totals(t, z, count, y, totals);
     }
     t->next_box += count;
 }
 
-/* Computes the tile's boxes that are before plane `end`. */
+/* Computes the tile's boxes that are before plane `end`. Their blocks are a radius ahead of the
+ * voxels', so that each block of voxels needs one more of boxes. */
 static void evaluate_boxes(tile *t, ptrdiff_t end) {
-    end = ff_min(end, t->axis[0].boxes.end);
-    while (t->next_box < end) evaluate_block(t, (int)ff_min(t->axis[0].block, end - t->next_box));
+    const tile_axis *axis = &t->axis[0];
+    end = ff_min(end, axis->boxes.end);
+    while (t->next_box < end)
+        evaluate_block(t, part_from(axis, t->next_box - axis->radius, end - axis->radius));
 }
 
 #endif

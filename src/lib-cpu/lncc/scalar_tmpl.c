@@ -101,7 +101,7 @@ static void write_derivatives(const ff_lncc_job *job, const ff_lncc_image *image
 }
 
 static void compute_tile(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t tile,
-                         ff_lncc_partial *partial, void *scratch) {
+                         void *scratch) {
     (void)tile;
     const ff_lncc_job *job = &plan->job;
     const ff_lncc_constants c = ff_lncc_constants_of(job, &image->statistics);
@@ -114,7 +114,7 @@ static void compute_tile(const ff_lncc_plan *plan, const ff_lncc_image *image, i
         sum_moments(job, &c, d, spare, cells);
         FF_SWAP(cells, spare);
     }
-    partial->totals = evaluate_boxes(job, image, &c, cells);
+    image->partials->totals = evaluate_boxes(job, image, &c, cells);
     if (!ff_lncc_differentiates(job, 0) && !ff_lncc_differentiates(job, 1)) return;
     for (int d = 0; d < 3; d++) {
         scatter_coefficients(job, d, spare, cells);

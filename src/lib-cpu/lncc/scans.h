@@ -65,7 +65,7 @@ FF_INLINE void widen_range(bool has_weight, const ff_image_pair *pair, const sca
 }
 
 static void find_range(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t chunk,
-                       ff_lncc_partial *partial, void *scratch) {
+                       void *scratch) {
     (void)scratch;
     const ff_image_pair *pair = &plan->job.joined;
     ff_lanes range[FF_RANGE_SIZE];
@@ -82,7 +82,7 @@ static void find_range(const ff_lncc_plan *plan, const ff_lncc_image *image, int
         double most = -INFINITY;
         for (int lane = 0; lane < LANES; lane++)
             most = lane_of(range[k], lane) > most ? lane_of(range[k], lane) : most;
-        partial->range[k] = most;
+        image->partials[chunk].range[k] = most;
     }
 }
 
@@ -92,7 +92,7 @@ static ff_lncc_statistics normalisation(const ff_lncc_job *job, const double ran
 
 /* Each lane sums only a few voxels at a time, so that rounding does not build up. */
 static void find_spread(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t chunk,
-                        ff_lncc_partial *partial, void *scratch) {
+                        void *scratch) {
     (void)scratch;
     const ff_image_pair *pair = &plan->job.joined;
     const ff_lncc_constants c = ff_lncc_constants_of(&plan->job, &image->statistics);
@@ -110,13 +110,13 @@ static void find_spread(const ff_lncc_plan *plan, const ff_lncc_image *image, in
                                                      ff_lanes_load(weight + i)));
         all = ff_merge_counted(all, own);
     }
-    partial->spread = (ff_lncc_spread){0};
+    ff_lncc_spread spread = {0};
     for (int lane = 0; lane < LANES; lane++)
-        partial->spread = ff_merge_spreads(
-            partial->spread,
-            (ff_lncc_spread){lane_of(all.count, lane),
-                             {lane_of(all.mean[0], lane), lane_of(all.mean[1], lane)},
-                             {lane_of(all.square[0], lane), lane_of(all.square[1], lane)}});
+        spread = ff_merge_spreads(
+            spread, (ff_lncc_spread){lane_of(all.count, lane),
+                                     {lane_of(all.mean[0], lane), lane_of(all.mean[1], lane)},
+                                     {lane_of(all.square[0], lane), lane_of(all.square[1], lane)}});
+    image->partials[chunk].spread = spread;
 }
 
 static void add_floor_gradient(const ff_image_pair *pair, const ff_lncc_constants c, int side,
@@ -138,8 +138,8 @@ static void add_floor_gradient(const ff_image_pair *pair, const ff_lncc_constant
 }
 
 static void add_floor_gradients(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t chunk,
-                                ff_lncc_partial *partial, void *scratch) {
-    (void)partial, (void)scratch;
+                                void *scratch) {
+    (void)scratch;
     const ff_lncc_constants c = ff_lncc_constants_of(&plan->job, &image->statistics);
     scan_run run;
     for (int64_t i = 0; (run = run_of(plan, image, chunk, i)).length > 0; i++)

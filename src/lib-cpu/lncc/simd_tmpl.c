@@ -4,17 +4,17 @@
 #include "scans.h"
 
 static void compute_tile(const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t number,
-                         ff_lncc_partial *partial, void *scratch) {
+                         void *scratch) {
     tile t;
     open_tile(&t, plan, image, number, scratch);
     const tile_axis *axis = &t.axis[0];
-    for (ptrdiff_t z = axis->own.first; z < axis->own.end; z += axis->block) {
-        const int count = (int)ff_min(axis->block, axis->own.end - z);
-        evaluate_boxes(&t, z + count + axis->radius);
+    for (ptrdiff_t z = axis->own.first; z < axis->own.end;) {
+        const block_part part = part_from(axis, z, axis->own.end);
+        evaluate_boxes(&t, z + part.count + axis->radius);
         for (int side = 0; side < 2; side++)
-            if (ff_lncc_differentiates(t.job, side)) write_block(&t, side, z, count);
+            if (ff_lncc_differentiates(t.job, side)) write_block(&t, side, z, part);
+        z += part.count;
     }
-    partial->totals = t.totals;
 }
 
 const ff_lncc_table FF_VARIANT(ff_lncc, FF_TARGET) = {

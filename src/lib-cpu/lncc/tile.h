@@ -37,6 +37,7 @@ typedef struct {
 } halo_element;
 
 typedef struct {
+    const ff_lncc_plan *plan;
     const ff_lncc_job *job;
     const ff_lncc_image *image;
     ff_lncc_constants c;
@@ -44,7 +45,6 @@ typedef struct {
     ptrdiff_t columns, margin; /* vectors that hold a row's boxes, and a radius beside them */
     ptrdiff_t pitch;           /* of a dense row with both margins */
     int fields;                /* of moments */
-    ff_lncc_totals totals;
 
     /* Along axis 2. */
     ff_folded *folds; /* for each voxel that the boxes hold */
@@ -91,7 +91,8 @@ static void list_lines(const ring *r, ptrdiff_t centre, int count, int radius,
 }
 
 /* Boxes beyond a face are copies of those within it. But dft's may be another tile's, or be gone
- * from the ring, and are then computed where they are. */
+ * from the ring, and are then computed where they are. That rounds differently, so the choice must
+ * not depend on how the threads cut axes 0 and 1. */
 static tile_axis axis_of(const ff_lncc_job *job, int d, span own) {
     const int radius = job->radius[d];
     const int block = d == 0 ? radius + 1 : 2 * radius + 1; /* planes take up more cache */
@@ -99,7 +100,7 @@ static tile_axis axis_of(const ff_lncc_job *job, int d, span own) {
                       radius, job->bound[d], (int)ff_min(block, MAX_BLOCK)};
     if (!ff_lncc_differentiates(job, 0) && !ff_lncc_differentiates(job, 1)) return axis;
     axis.boxes = widened(own, radius);
-    const bool has_all = length_of(own) == axis.size && (d > 0 || radius >= axis.size);
+    const bool has_all = d == 2 ? length_of(own) == axis.size : radius >= axis.size;
     if (axis.bound != FF_BOUND_DFT || has_all)
         axis.boxes = (span){ff_max(axis.boxes.first, 0), ff_min(axis.boxes.end, axis.size)};
     return axis;
@@ -192,7 +193,8 @@ static void tabulate_row(tile *t) {
 /* Padding starts as 0, so that no lane ever holds stale bits. */
 static void open_tile(tile *t, const ff_lncc_plan *plan, const ff_lncc_image *image, int64_t number,
                       void *scratch) {
-    *t = (tile){.job = &plan->job,
+    *t = (tile){.plan = plan,
+                .job = &plan->job,
                 .image = image,
                 .c = ff_lncc_constants_of(&plan->job, &image->statistics),
                 .fields = image->statistics.has_holes ? COUNTED_MOMENTS : EQUAL_MOMENTS};

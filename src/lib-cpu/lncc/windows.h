@@ -3,7 +3,10 @@
  * Across lines, a block of consecutive windows is summed together, as van Herk does for a maximum.
  * They all hold one line, the pivot, so each is a suffix that ends there plus a prefix that starts
  * after it. That costs about three additions a window. Unlike a running sum it never subtracts, so
- * no rounding error outlives its window. */
+ * no rounding error outlives its window.
+ *
+ * Blocks are aligned to the image, not the tile. A tile that has only part of one still uses its
+ * pivot, so a window has the same bits in any tile. */
 #ifndef FF_CPU_LNCC_WINDOWS_H
 #define FF_CPU_LNCC_WINDOWS_H
 
@@ -52,11 +55,23 @@ FF_INLINE void sum_voxels(bool is_counted, const tile *t, const ff_vec *voxels, 
     }
 }
 
-/* `count` windows, at most MAX_BLOCK and `window`, in some columns of each line. */
+/* Consecutive windows of one block. The pivot is counted from the first one's first line. */
+typedef struct {
+    int count, pivot;
+} block_part;
+
+/* The windows from `at` to the end of their block, or to `end` if that is sooner. */
+FF_INLINE block_part part_from(const tile_axis *axis, ptrdiff_t at, ptrdiff_t end) {
+    const ptrdiff_t past = at % axis->block, left = past < 0 ? -past : axis->block - past;
+    return (block_part){(int)ff_min(left, end - at), (int)left - 1};
+}
+
+/* Such a part, in some columns of each line. */
 typedef struct {
     const ff_vec *const *lines;
     ptrdiff_t offset, columns;
-    int count, window;
+    block_part part;
+    int window;
     ff_vec *to;
     ptrdiff_t stride; /* between the results of two windows */
 } window_block;
@@ -66,23 +81,23 @@ FF_INLINE void sum_moments(bool is_counted, window_block b) {
     const ff_real inverse = 1 / (ff_real)b.window;
     for (ptrdiff_t at = b.offset; b.columns-- > 0; at += fields, b.to += fields) {
         ff_vec suffix[MAX_BLOCK][COUNTED_MOMENTS];
-        const ff_moments pivot = load_moments(is_counted, b.lines[b.count - 1] + at);
+        const ff_moments pivot = load_moments(is_counted, b.lines[b.part.pivot] + at);
         ff_moments sum = ff_start_moments(is_counted, pivot);
-        for (ptrdiff_t i = b.count - 1;; i--) {
+        for (ptrdiff_t i = b.part.pivot;; i--) {
             store_moments(is_counted, suffix[i], sum);
             if (i == 0) break;
             sum = ff_add_moments(is_counted, sum, load_moments(is_counted, b.lines[i - 1] + at),
                                  pivot);
         }
         sum = ff_no_moments();
-        for (ptrdiff_t i = b.count; i < b.window; i++)
+        for (ptrdiff_t i = b.part.pivot + 1; i < b.window; i++)
             sum = ff_add_moments(is_counted, sum, load_moments(is_counted, b.lines[i] + at), pivot);
         for (ptrdiff_t i = 0;; i++) {
             const ff_moments all =
                 ff_join_moments(is_counted, load_moments(is_counted, suffix[i]), sum);
             store_moments(is_counted, b.to + i * b.stride,
                           ff_finish_moments(is_counted, all, pivot, inverse));
-            if (i + 1 == b.count) break;
+            if (i + 1 == b.part.count) break;
             sum = ff_add_moments(is_counted, sum,
                                  load_moments(is_counted, b.lines[b.window + i] + at), pivot);
         }
@@ -94,17 +109,17 @@ static void sum_coefficients(window_block b, ptrdiff_t column_step, ptrdiff_t fi
     for (ptrdiff_t at = b.offset; b.columns-- > 0; at += COEFFICIENTS, b.to += column_step) {
         ff_vec suffix[MAX_BLOCK][COEFFICIENTS];
         ff_coefficients sum = ff_no_coefficients();
-        for (ptrdiff_t i = b.count - 1; i >= 0; i--) {
+        for (ptrdiff_t i = b.part.pivot; i >= 0; i--) {
             sum = ff_add_coefficients(sum, load_coefficients(b.lines[i] + at));
             store_coefficients(suffix[i], 1, sum);
         }
         sum = ff_no_coefficients();
-        for (ptrdiff_t i = b.count; i < b.window; i++)
+        for (ptrdiff_t i = b.part.pivot + 1; i < b.window; i++)
             sum = ff_add_coefficients(sum, load_coefficients(b.lines[i] + at));
         for (ptrdiff_t i = 0;; i++) {
             store_coefficients(b.to + i * b.stride, field_step,
                                ff_add_coefficients(load_coefficients(suffix[i]), sum));
-            if (i + 1 == b.count) break;
+            if (i + 1 == b.part.count) break;
             sum = ff_add_coefficients(sum, load_coefficients(b.lines[b.window + i] + at));
         }
     }

@@ -37,7 +37,8 @@ TARGET_TEST(small_images_with_any_options) {
     }
 }
 
-/* Each axis in turn is long enough for several tiles, and for several blocks of its windows. */
+/* Each axis in turn is long enough for several blocks of its windows. Axes 1 and 2 then have
+ * several tiles too. */
 TARGET_TEST(long_axes_with_each_boundary) {
     for (int bound = 0; bound < BOUNDS; bound++) {
         for (int trial = 0; trial < trials(18); trial++) {
