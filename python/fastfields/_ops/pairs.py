@@ -45,6 +45,11 @@ def plan_pair(
                 + ("" if is_plain else " and a channel axis")
             )
         gap = None if is_plain else channel_gap(longest, channel_axis, ndim)
+        if array is weight and gap is not None and _lacks_channels(array, a, b, gap, ndim):
+            raise ValueError(
+                f"weight: shape is {array.shape}, expected a channel axis like the images', "
+                "where a length of 1 serves every channel"
+            )
         inputs.append(plan_input(array, gap, working))
         shapes[array.name] = channel_last(array.shape, gap)
         _check_like(array, shapes[array.name], a, shapes["a"], ndim)
@@ -57,6 +62,15 @@ def run_pair(call: Call, plan: Plan) -> Array:
     """Runs a `SimilarityStep` for its value alone."""
     value = call.backend.run(plan.step, (None, None, *call.inputs(plan)), call.target(plan.output))
     return call.finish(plan.output, value)
+
+
+def _lacks_channels(weight: ArraySpec, a: ArraySpec, b: ArraySpec, gap: int, ndim: int) -> bool:
+    """Whether it is `(*batch, *spatial)`. With as many items as channels that would broadcast, and
+    each item's weight would go to a channel."""
+    rank = len(weight.shape)
+    if rank in (len(a.shape), len(b.shape)) or weight.shape[-ndim - 1] == 1:
+        return False
+    return weight.shape in (channel_last(a.shape, gap)[:-1], channel_last(b.shape, gap)[:-1])
 
 
 def _check_like(array: ArraySpec, sizes: Sizes, a: ArraySpec, a_sizes: Sizes, ndim: int) -> None:

@@ -63,6 +63,17 @@ def test_integers_are_converted_and_out_is_filled():
     assert ff.mutual_information(a[:0], b[:0], ndim=2).shape == (0,)
 
 
+@pytest.mark.parametrize("measure", [ff.lncc, ff.mutual_information])
+def test_a_mask_for_each_item_is_not_taken_for_one_for_each_channel(measure):
+    a, b = related((3, 3, 9, 8))
+    masks = a[:, 0] > 0
+    with pytest.raises(ValueError, match=r"weight: shape is \(3, 9, 8\), expected a channel axis"):
+        measure(a, b, ndim=2, weight=masks, channel_axis=1)
+    for count, weight in [(2, masks), (1, masks[:1])]:  # these can be read in only one way
+        images = {"a": a[:count], "b": b[:count], "ndim": 2, "channel_axis": 1}
+        assert_array_equal(measure(**images, weight=weight), measure(**images, weight=weight[None]))
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
