@@ -47,15 +47,6 @@ typedef union {
     ff_lncc_totals totals;
 } ff_lncc_partial;
 
-/* It ignores an x that is NaN. */
-FF_INLINE ff_lanes ff_lanes_max(ff_lanes x, ff_lanes most) {
-#ifdef FF_SIMD
-    return ff_greater(x, most);
-#else
-    return x > most ? x : most;
-#endif
-}
-
 /* 1 where either is not finite, and otherwise 0. */
 FF_INLINE ff_lanes ff_is_hole(ff_lanes a, ff_lanes b) {
     return ff_if_finite(ff_lanes_madd(a, ff_lanes_of(0), b), ff_lanes_of(0), ff_lanes_of(1));
@@ -86,13 +77,6 @@ FF_INLINE void ff_widen_range(bool has_weight, ff_lanes range[FF_RANGE_SIZE], ff
     range[FF_RANGE_IS_INVALID] = ff_lanes_max(is_invalid, range[FF_RANGE_IS_INVALID]);
 }
 
-/* The power of two that brings `magnitude` to about 2^exponent, as far as ff_real allows. */
-FF_INLINE double ff_scale_for(double magnitude, int exponent) {
-    const int most = FF_REAL_BITS == 32 ? 126 : 1022;
-    if (!(magnitude > 0 && magnitude <= DBL_MAX)) return 1;
-    return ldexp(1.0, (int)ff_max(-most, ff_min(exponent - ilogb(magnitude), most)));
-}
-
 /* The shift is the point of the range nearest to 0, so it costs no voxel any bits. Voxels of weight
  * 0 may be junk, and so have only a limited say in the scale. */
 FF_INLINE ff_lncc_statistics ff_lncc_normalisation(const ff_lncc_job *job,
@@ -104,14 +88,14 @@ FF_INLINE ff_lncc_statistics ff_lncc_normalisation(const ff_lncc_job *job,
                             {0, {0, 0}}};
     s.is_invalid = range[FF_RANGE_IS_INVALID] > 0;
     s.needs_taming = s.has_holes = range[FF_RANGE_HAS_HOLES] > 0;
-    s.weight_scale = ff_scale_for(range[FF_RANGE_WEIGHT], 0);
+    s.weight_scale = ff_scale_for(FF_REAL_BITS, range[FF_RANGE_WEIGHT], 0);
     if (!ff_lncc_needs_spread(job)) s.spread.weight = (double)(size[0] * size[1] * size[2]);
     FF_UNROLL
     for (int side = 0; side < 2; side++) {
         const double low = -range[FF_RANGE_MINUS_LOW + side], high = range[FF_RANGE_HIGH + side];
         const double weighted = fmax(-low, high), any = range[FF_RANGE_MAGNITUDE + side];
-        s.scale[side] =
-            ff_scale_for(weighted > 0 ? fmax(weighted, fmin(any, 1024 * weighted)) : any, 12);
+        const double largest = weighted > 0 ? fmax(weighted, fmin(any, 1024 * weighted)) : any;
+        s.scale[side] = ff_scale_for(FF_REAL_BITS, largest, 12);
         if (!negates && !s.is_invalid && low <= high)
             s.offset[side] = -s.scale[side] * fmin(fmax(0.0, low), high);
         s.needs_taming |= any * s.scale[side] > FF_LNCC_LIMIT / 2;
@@ -186,8 +170,8 @@ FF_INLINE ff_lanes ff_normalise(const ff_lncc_constants *c, int side, ff_lanes x
 FF_INLINE ff_moments ff_tame_voxel(ff_lanes a, ff_lanes b) {
     const ff_lanes limit = ff_lanes_of((ff_real)FF_LNCC_LIMIT);
     const ff_lanes count = 1 - ff_is_hole(a, b);
-    return ff_moments_of(count * -ff_lanes_max(-ff_lanes_max(a, -limit), -limit),
-                         count * -ff_lanes_max(-ff_lanes_max(b, -limit), -limit), count);
+    return ff_moments_of(count * ff_lanes_min(ff_lanes_max(a, -limit), limit),
+                         count * ff_lanes_min(ff_lanes_max(b, -limit), limit), count);
 }
 
 /* A voxel as a set whose count is its weight. */

@@ -3,20 +3,14 @@
 #define FF_KERNELS_MUTUAL_INFORMATION_PARZEN_H
 
 #include "kernels/common/spline.h"
+#include "kernels/similarity/extremes.h"
 #include "wave.h"
 
-/* These two give b where a is NaN. */
 #ifdef FF_SIMD
-#define ff_mi_lesser ff_lesser
-#define ff_mi_greater ff_greater
 #define ff_mi_floor ff_floor
 #elif FF_REAL_BITS == 32
-#define ff_mi_lesser fminf
-#define ff_mi_greater fmaxf
 #define ff_mi_floor floorf
 #else
-#define ff_mi_lesser fmin
-#define ff_mi_greater fmax
 #define ff_mi_floor floor
 #endif
 
@@ -37,13 +31,13 @@ FF_INLINE void ff_mi_scan_add(ff_mi_scan *scan, const ff_lanes x[2], ff_lanes we
     FF_UNROLL
     for (int image = 0; image < 2; image++) {
         ff_lanes *ends = scan->ends[image];
-        ends[FF_MI_LOW] = ff_mi_lesser(x[image] + left_out, ends[FF_MI_LOW]);
-        ends[FF_MI_HIGH] = ff_mi_greater(x[image] + left_out, ends[FF_MI_HIGH]);
+        ends[FF_MI_LOW] = ff_lanes_min(x[image] + left_out, ends[FF_MI_LOW]);
+        ends[FF_MI_HIGH] = ff_lanes_max(x[image] + left_out, ends[FF_MI_HIGH]);
     }
     /* The weight if all is well. Otherwise NaN, and then infinity. */
     const ff_lanes checked = ff_lanes_if_greater(weight, zero, x[0] * 0 + x[1] * 0) +
                              ff_lanes_choose(zero, weight, ff_lanes_of(NAN), weight);
-    scan->heaviest = ff_mi_greater(ff_mi_lesser(checked, ff_lanes_of(INFINITY)), scan->heaviest);
+    scan->heaviest = ff_lanes_max(ff_lanes_min(checked, ff_lanes_of(INFINITY)), scan->heaviest);
 }
 
 /* A slot's constants in the working type. */
@@ -83,8 +77,8 @@ FF_INLINE ff_mi_window ff_mi_locate(const ff_mi_bins *bins, int image, ff_lanes 
     const ff_lanes unclamped =
         ff_lanes_madd(above, ff_lanes_of(bins->scale[image]), ff_lanes_of(bins->shift[image]));
     const ff_lanes at =
-        ff_mi_lesser(ff_mi_greater(unclamped, ff_lanes_of(1)), ff_lanes_of(bins->cells + 1));
-    const ff_lanes knot = ff_mi_lesser(ff_mi_floor(at), ff_lanes_of(bins->cells));
+        ff_lanes_min(ff_lanes_max(unclamped, ff_lanes_of(1)), ff_lanes_of(bins->cells + 1));
+    const ff_lanes knot = ff_lanes_min(ff_mi_floor(at), ff_lanes_of(bins->cells));
     const ff_mi_window window = {knot - 1, at - knot};
     return window;
 }
@@ -131,14 +125,14 @@ FF_INLINE ff_mi_slopes ff_mi_slopes_of(const ff_lanes line[FF_MI_TAPS], ff_lanes
 FF_INLINE ff_lanes ff_mi_chain(const ff_mi_bins *bins, int image, ff_lanes x, ff_lanes weight) {
     const ff_lanes zero = ff_lanes_of(0), low = ff_lanes_of(bins->ends[image][FF_MI_LOW]),
                    high = ff_lanes_of(bins->ends[image][FF_MI_HIGH]);
-    const ff_lanes beyond = ff_mi_greater(low - x, x - high);
+    const ff_lanes beyond = ff_lanes_max(low - x, x - high);
     return ff_lanes_choose(beyond, zero, zero, weight * bins->weight_unit) *
            (bins->gain * bins->scale[image]);
 }
 
 /* Minus the second derivative with the table held fixed, where that is positive. */
 FF_INLINE ff_lanes ff_mi_curvature(const ff_mi_bins *bins, ff_mi_slopes slopes, ff_lanes chain) {
-    return ff_mi_greater(-slopes.second, ff_lanes_of(0)) * chain * bins->scale[1];
+    return ff_lanes_max(-slopes.second, ff_lanes_of(0)) * chain * bins->scale[1];
 }
 
 /* 1 for a voxel that counts and is at this end of the range, and otherwise 0. */

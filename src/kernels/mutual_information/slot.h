@@ -2,6 +2,7 @@
 #ifndef FF_KERNELS_MUTUAL_INFORMATION_SLOT_H
 #define FF_KERNELS_MUTUAL_INFORMATION_SLOT_H
 
+#include "kernels/similarity/extremes.h"
 #include "wave.h"
 
 FF_INLINE ff_mi_extent ff_mi_no_extent(void) {
@@ -24,17 +25,11 @@ FF_INLINE double ff_mi_rounded(const ff_mi_job *job, double x) {
     return fmax(fmin(x, DBL_MAX), -DBL_MAX);
 }
 
-/* The power of two that brings a positive number nearest to [1, 2), within the job's type. */
-FF_INLINE double ff_mi_unit(const ff_mi_job *job, double x) {
-    const int most = (job->pair.real_bits == 32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 1;
-    return ldexp(1.0, (int)ff_max(ff_min(-ilogb(x), most), -most));
-}
-
 FF_INLINE ff_mi_axis ff_mi_axis_of(const ff_mi_job *job, const double ends[2]) {
     const double low = ends[FF_MI_LOW], high = ends[FF_MI_HIGH];
     ff_mi_axis axis = {1, 0, 0, 1, {ff_mi_rounded(job, low), ff_mi_rounded(job, high)}};
     if (!(low < high && isfinite(low) && isfinite(high))) return axis;
-    axis.unit = ff_mi_unit(job, fmax(fabs(low), fabs(high)));
+    axis.unit = ff_scale_for(job->pair.real_bits, fmax(fabs(low), fabs(high)), 0);
     axis.origin = ff_mi_rounded(job, low * axis.unit);
     axis.scale = ff_mi_rounded(job, ff_mi_cells(job) / (high * axis.unit - low * axis.unit));
     axis.shift = ff_mi_rounded(job, 1 + (axis.origin - low * axis.unit) * axis.scale);
@@ -48,7 +43,8 @@ FF_INLINE ff_mi_slot ff_mi_place_bins(const ff_mi_job *job, const ff_mi_extent *
     for (int image = 0; image < 2; image++)
         slot.axis[image] =
             ff_mi_axis_of(job, job->has_range[image] ? job->range[image] : extent->ends[image]);
-    slot.weight_unit = is_valid && extent->heaviest > 0 ? ff_mi_unit(job, extent->heaviest) : 0;
+    const bool has_weight = is_valid && extent->heaviest > 0;
+    slot.weight_unit = has_weight ? ff_scale_for(job->pair.real_bits, extent->heaviest, 0) : 0;
     slot.value = slot.gain = is_valid ? 0 : NAN;
     return slot;
 }

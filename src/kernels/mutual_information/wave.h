@@ -49,8 +49,7 @@ typedef struct {
 
 typedef struct {
     ff_mi_axis axis[2];
-    double
-        weight_unit; /* brings the heaviest weight below 2; it is 0 if there is nothing to count */
+    double weight_unit; /* brings the heaviest weight below 2, or is 0 with nothing to count */
     double value;
     double gain; /* of the table */
 } ff_mi_slot;

@@ -7,15 +7,12 @@
 #ifndef FF_KERNELS_SIMILARITY_GAUSS_NEWTON_H
 #define FF_KERNELS_SIMILARITY_GAUSS_NEWTON_H
 
+#include "extremes.h"
 #include "kernels/dispatch/similarity_dispatch.h"
 
 typedef struct {
     ff_lanes gradient[3], hessian[6]; /* as the outputs' channels */
 } ff_gauss_newton_terms;
-
-FF_INLINE ff_lanes ff_if_finite(ff_lanes x, ff_lanes if_finite, ff_lanes otherwise) {
-    return ff_lanes_choose(ff_lanes_of(1), x * 0, if_finite, otherwise);
-}
 
 /* The mean of the one-sided differences that are finite, or 0. Beyond a face, pass NaN. */
 FF_INLINE ff_lanes ff_finite_slope(ff_lanes before, ff_lanes centre, ff_lanes after) {

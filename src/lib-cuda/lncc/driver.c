@@ -72,7 +72,6 @@ typedef struct {
  */
 static plan plan_job(const ff_lncc_job *job) {
     const ff_image_pair *pair = &job->pair;
-
     plan p = {.args = {.job = *job,
                        .scan = ff_tiling_make(job->joined.size, FF_BLOCK_SHIFT, SCAN_STEPS),
                        .scanned = {job->joined.a, job->joined.b, job->joined.weight},

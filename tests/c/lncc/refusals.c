@@ -58,7 +58,6 @@ static void expect_misfit(pair_outputs outputs, int which, shape misfit, int bit
 }
 
 TARGET_TEST(shapes_and_types_that_do_not_fit) {
-
     for (int which = PAIR_B; which <= PAIR_D_B; which++) {
         if (which == PAIR_VALUE) continue;
         expect_misfit(WITH_BOTH, which, SHAPE(2, 2, 3, 4, 5, 2), 32, FF_ERROR_SHAPE,

@@ -13,6 +13,8 @@ from . import Rows
 
 EPS, TARGET = 1e-5, 8
 
+Measure = Callable[[Tensor], Tensor]  # of the moving image
+
 # The batch, the spatial shape and the window. The target is for the first.
 CASES = [
     (1, (112, 128, 80), 9),
@@ -34,7 +36,7 @@ def box_means(image: Tensor, window: int, ndim: int) -> Tensor:
     return image / window**ndim
 
 
-def running_sums(fixed: Tensor, window: int, ndim: int, eps: float) -> Callable[[Tensor], Tensor]:
+def running_sums(fixed: Tensor, window: int, ndim: int, eps: float) -> Measure:
     """The mean LNCC of any image with `fixed`, whose own moments are computed only once."""
     means = partial(box_means, window=window, ndim=ndim)
     fixed_mean = means(fixed)
@@ -49,12 +51,23 @@ def running_sums(fixed: Tensor, window: int, ndim: int, eps: float) -> Callable[
     return measure
 
 
-def _ours(fixed: Tensor, window: int, ndim: int, eps: float | None) -> Callable[[Tensor], Tensor]:
+def _ours(fixed: Tensor, window: int, ndim: int, eps: float | None) -> Measure:
     return lambda moving: ff.lncc(fixed, moving, window, ndim=ndim, eps=eps, bound="zero").mean()
 
 
-def gradient_of(measure: Callable[[Tensor], Tensor], moving: Tensor) -> Tensor:
+def _gradient_of(measure: Measure, moving: Tensor) -> Tensor:
     return torch.autograd.grad(measure(moving), moving)[0]
+
+
+def time_gradients(
+    name: str, measures: dict[str, Measure], moving: Tensor, tolerance: float
+) -> dict[str, float]:
+    """Checks first that those of "ours" and "peer" agree."""
+    runs = {key: partial(_gradient_of, measure, moving) for key, measure in measures.items()}
+    ours, peer = runs["ours"](), runs["peer"]()
+    if not (ours - peer).norm() < tolerance * peer.norm():
+        raise SystemExit(f"{name}: the gradients differ")
+    return timing.median_times(runs, moving.device.type, 0.3)
 
 
 def lncc(device: str) -> Rows:
@@ -67,11 +80,7 @@ def lncc(device: str) -> Rows:
             "default": _ours(fixed, window, len(shape), None),
             "peer": running_sums(fixed, window, len(shape), EPS),
         }
-        runs = {name: partial(gradient_of, measure, moving) for name, measure in measures.items()}
-        ours, peer = runs["ours"](), runs["peer"]()
-        if not (ours - peer).norm() < 1e-3 * peer.norm():
-            raise SystemExit(f"lncc of {shape}: the gradients differ")
-        times = timing.median_times(runs, device, 0.3)
+        times = time_gradients(f"lncc of {shape}", measures, moving, 1e-3)
         yield [
             f"lncc and gradient, {batch} of {' x '.join(map(str, shape))}, window {window}",
             f"{times['ours'] / 1e3:.3g}",

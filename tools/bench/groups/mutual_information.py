@@ -1,15 +1,13 @@
 """Mutual information with its gradient by one image, beside dense Parzen windows in PyTorch."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import fastfields as ff
 import torch
 from torch import Tensor
 
-from .. import timing
 from . import Rows
-from .lncc import gradient_of
+from .lncc import Measure, time_gradients
 
 BINS, VOLUME = 32, (112, 128, 80)
 
@@ -30,7 +28,7 @@ def _entropy(probabilities: Tensor) -> Tensor:
     return -(probabilities * (probabilities + 1e-20).log()).sum()
 
 
-def dense_windows(fixed: Tensor) -> Callable[[Tensor], Tensor]:
+def dense_windows(fixed: Tensor) -> Measure:
     """The total over the items, with the windows of `fixed` computed only once."""
     of_fixed = _windows(fixed).mT
 
@@ -41,7 +39,7 @@ def dense_windows(fixed: Tensor) -> Callable[[Tensor], Tensor]:
     return measure
 
 
-def _ours(fixed: Tensor, ends: tuple[int, int] | None) -> Callable[[Tensor], Tensor]:
+def _ours(fixed: Tensor, ends: tuple[int, int] | None) -> Measure:
     return lambda moving: ff.mutual_information(
         fixed, moving, BINS, range=ends, ndim=fixed.ndim - 1
     ).sum()
@@ -72,11 +70,7 @@ def mutual_information(device: str) -> Rows:
             "default": _ours(fixed, None),
             "peer": dense_windows(fixed),
         }
-        runs = {key: partial(gradient_of, measure, moving) for key, measure in measures.items()}
-        ours, peer = runs["ours"](), runs["peer"]()
-        if not (ours - peer).norm() < 1e-2 * peer.norm():
-            raise SystemExit(f"mutual information of {name}: the gradients differ")
-        times = timing.median_times(runs, device, 0.3)
+        times = time_gradients(f"mutual information of {name}", measures, moving, 1e-2)
         yield [
             f"mutual information and gradient, {name}",
             f"{times['ours'] / 1e3:.3g}",
