@@ -51,6 +51,26 @@ TARGET_TEST(junk_beyond_the_boxes_of_a_mask_changes_nothing) {
         expect_values(s.array[i], clean[i - PAIR_VALUE], 0);
 }
 
+/* A boundary that repeats a hole leaves it out again, but a zero beyond one still counts. */
+TARGET_TEST(holes_on_the_faces) {
+    for (int bound = 0; bound < BOUNDS; bound++) {
+        release_arrays();
+        const ff_similarity_options options = lncc_options(3, 5, bound);
+        array *a, *b, *mask = array_new(SHAPE(4, 5, 6, 1), 32, (layout){0});
+        random_pair(mask->shape, 32, (layout){0}, &a, &b);
+        for (int64_t i = 0; i < mask->count; i++) {
+            mask->value[i] = i % 7 != 0;
+            if (i % 7 == 0) (i % 2 ? a : b)->value[i] = NAN;
+        }
+        array_store(a);
+        array_store(b);
+        array_store(mask);
+        note("bound %d", bound);
+        const subject s = lncc_subject(WITH_BOTH, a, b, mask, &options);
+        check_lncc(&s);
+    }
+}
+
 TARGET_TEST(a_weight_of_all_zeros_gives_zeros) {
     const ff_similarity_options options = lncc_options(2, 3, FF_BOUND_ZERO);
     array *a, *b, *weight = array_new(SHAPE(5, 21, 1), 32, (layout){0});

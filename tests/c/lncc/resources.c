@@ -18,19 +18,22 @@ CPU_TEST(the_same_bits_on_any_threads) {
     for (int i = 0; i < LENGTH(subjects); i++) expect_same_bits_on_any_threads(&subjects[i]);
 }
 
-/* The threads cut axes 0 and 1, mostly within a block of windows. Float64 shows any change in the
- * order of the value's sums. */
+/* One thread takes either shape in one tile. More cut it, mostly within a block of windows: the
+ * first along both axes, and the second only along axis 1. Float64 shows any change in the order of
+ * the value's sums. */
 CPU_TEST(the_same_bits_in_any_tiles) {
-    for (int bound = 0; bound < BOUNDS; bound++) {
+    for (int trial = 0; trial < 2 * BOUNDS; trial++) {
         release_arrays();
-        ff_similarity_options options = lncc_options(3, 3, bound);
-        for (int d = 0; d < 2; d++) options.window[d] = 2 * random_int(1, 4) + 1;
+        ff_similarity_options options = lncc_options(3, 3, trial / 2);
+        options.window[0] = 2 * random_int(1, 4) + 1;
+        options.window[1] = 2 * random_int(3, 4) + 1;
+        const shape all = trial % 2 ? SHAPE(random_int(48, 65), random_int(48, 60), 12, 1)
+                                    : SHAPE(10, random_int(48, 60), 36, 1);
         array *a, *b;
-        random_pair(SHAPE(random_int(48, 65), random_int(48, 65), 12, 1), bound % 2 ? 64 : 32,
-                    (layout){0}, &a, &b);
+        random_pair(all, random_bits(), (layout){0}, &a, &b);
         const subject s = lncc_subject(one_in(4) ? WITH_SYSTEM : WITH_D_B, a, b,
                                        random_weight(a, b, 3), &options);
-        note("bound %d, windows %d %d", bound, options.window[0], options.window[1]);
+        note("trial %d, windows %d %d", trial, options.window[0], options.window[1]);
         expect_same_bits_on_any_threads(&s);
     }
 }
