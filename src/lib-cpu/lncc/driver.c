@@ -41,8 +41,10 @@ static int64_t most_tiles(const ff_lncc_job *job, int d) {
 /* Of the busiest thread, in rows. A halo costs about two thirds as much as the tile's own rows. */
 static double estimated_time(const ff_lncc_plan *p, int64_t tasks_per_tile, int threads) {
     double time = (double)ff_ceil_div(tasks_per_tile * product_of(p->tiles), threads);
-    for (int d = 0; d < 2; d++)
-        time *= (double)(p->extent[d] + ff_min(p->tiles[d] - 1, 2) * p->job.radius[d] * 4 / 3);
+    for (int d = 0; d < 2; d++) {
+        const int64_t halo = ff_min(p->tiles[d] - 1, 2) * 2 * p->job.radius[d];
+        time *= (double)p->extent[d] + 2.0 / 3 * (double)halo;
+    }
     return time;
 }
 
