@@ -41,6 +41,15 @@ def autograd_kernel(
     return kernel
 
 
+def is_known(condition: bool) -> bool:
+    """Whether a condition on sizes holds. It adds no guard: on dynamic sizes it may be False."""
+    if not torch.compiler.is_compiling():
+        return condition
+    from torch.fx.experimental.symbolic_shapes import statically_known_true  # slow to import
+
+    return bool(statically_known_true(condition))
+
+
 def is_transformed() -> bool:
     """Whether tensors may carry tangents, or be wrapped by `torch.func`."""
     return bool(forward_ad._current_level >= 0 or _are_functorch_transforms_active())

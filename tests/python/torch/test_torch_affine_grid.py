@@ -11,6 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit", "ignore:.*affine_g
 
 SMALL = [(5, 7), (1, 6), (4, 1), (1, 1), (2, 2), (3, 4, 5), (1, 3, 1), (2, 1, 19)]
 LARGE = [(70, 61), (1, 4100), (4100, 1), (17, 16, 19), (1, 70, 61), (70, 61, 1), (61, 1, 70)]
+THIN = [(1, 256), (257, 1), (3, 1001), (1024, 5), (2, 2, 300), (3, 700, 2), (1, 1, 1), (513, 1, 2)]
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +30,7 @@ def with_gradient(function, theta, size, aligned, weights):
 
 
 @pytest.mark.parametrize("aligned", [None, True])
-@pytest.mark.parametrize("shape", SMALL + LARGE, ids=str)
+@pytest.mark.parametrize("shape", SMALL + LARGE + THIN, ids=str)
 def test_results_and_gradients_match(shape, aligned):
     given = *arguments(shape), aligned, torch.randn(2, *shape, len(shape))
     found, expected = (with_gradient(f, *given) for f in (affine_grid, functional.affine_grid))
@@ -37,7 +38,7 @@ def test_results_and_gradients_match(shape, aligned):
     assert found[0].is_contiguous()
 
 
-@pytest.mark.parametrize("shape", [(1200, 1000), (100, 110, 90)], ids=str)
+@pytest.mark.parametrize("shape", [(1200, 1000), (100, 110, 90), (1, 300007)], ids=str)
 def test_float32_is_accurate_on_a_large_grid(shape):
     """Weights of one sign are the worst for a long sum."""
     theta, size = arguments(shape, torch.float32, batch=1)
@@ -48,7 +49,7 @@ def test_float32_is_accurate_on_a_large_grid(shape):
     assert (gradient - exact[1]).abs().max() <= 4 * eps * weights[..., 0].sum()
 
 
-@pytest.mark.parametrize("shape", [(9, 300), (17, 16, 19)], ids=str)
+@pytest.mark.parametrize("shape", [(9, 300), (17, 16, 19), (1, 1), (300, 2)], ids=str)
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_short_floats_are_rounded_once(dtype, shape):
     theta, size = arguments(shape, dtype)
@@ -86,11 +87,30 @@ def test_one_dynamic_graph_serves_all_sizes(aligned):
 
     torch.compiler.reset()
     compiled = torch.compile(like, fullgraph=True, dynamic=True, backend="aot_eager")
-    for stance, shape in [("default", (6, 7)), ("fail_on_recompile", (80, 91))]:
+    for stance, shape in [("default", (6, 7)), ("fail_on_recompile", (3, 1391))]:
         (theta, size), weights = arguments(shape, batch=4), torch.randn(4, *shape, 2)
         with torch.compiler.set_stance(stance):
             found = with_gradient(compiled, theta, torch.empty(size), aligned, weights)
         assert_close(found, with_gradient(functional.affine_grid, theta, size, aligned, weights))
+
+
+def test_a_thin_grid_compiles():
+    torch.compiler.reset()
+    compiled = torch.compile(affine_grid, fullgraph=True, backend="aot_eager")
+    given = *arguments((3, 1001)), False, torch.randn(2, 3, 1001, 2)
+    assert_close(*[with_gradient(f, *given) for f in (compiled, functional.affine_grid)])
+
+
+def test_an_exported_program_takes_any_size():
+    class Like(torch.nn.Module):
+        def forward(self, theta, image):
+            return affine_grid(theta, image.shape, True)
+
+    (theta, size), dims = arguments((6, 7)), dict(enumerate(torch.export.dims("h", "w"), 2))
+    program = torch.export.export(Like(), (theta, torch.empty(size)), dynamic_shapes=(None, dims))
+    for size in [(2, 3, 1, 700), (2, 3, 30, 20)]:
+        found = program.module()(theta, torch.empty(size))
+        assert_close(found, functional.affine_grid(theta, size, True))
 
 
 @pytest.mark.parametrize(
