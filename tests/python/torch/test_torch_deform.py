@@ -88,6 +88,18 @@ def test_a_penalty_on_folds_ignores_a_hole(create_graph):
     assert_close(gradient(torch.nan), gradient(0))
 
 
+@pytest.mark.parametrize("function", [ff.compose, lambda u, v: ff.exp(u + v, steps=2)])
+def test_a_loss_that_masks_a_hole_has_the_same_gradient_in_torch_func(function):
+    def masked(u, v):
+        return function(u, v).nan_to_num(0, 0, 0).square().sum()
+
+    u, v = flow(7, 8, 2).detach(), flow(7, 8, 2, seed=1).detach()
+    v[:3] = 0  # on the knots
+    u[1, 4, 0], v[5, 2, 1] = torch.nan, torch.inf
+    found = torch.func.grad(masked, (0, 1))(u, v)
+    assert_close(found, grad(masked(u.requires_grad_(), v.requires_grad_()), (u, v)))
+
+
 def test_torch_func():
     v = flow(3, 4, 5, 2)
     (expected,) = grad(loss(v), v)

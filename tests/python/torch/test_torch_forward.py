@@ -54,6 +54,24 @@ def test_every_order_and_boundary(order, bound):
     check(lambda f, g: ff.grad(f, g, **options), field, grid)
 
 
+@pytest.mark.parametrize("order", [0, 1, 3, (1, 2)])
+def test_every_mode_treats_a_hole_as_the_backward_kernel_does(order):
+    def pull(flow):
+        return ff.pull(field, displacement=flow, order=order, prefilter=False)
+
+    field, flow, tangent = rand(8, 9), rand(8, 9, 2, scale=0.5), rand(8, 9, 2)
+    field[1, 4], field[6, 2], flow[:4] = torch.nan, torch.inf, 0  # the first rows are on knots
+    result, backward = vjp(pull, flow)
+    is_finite, leaf = result.isfinite(), flow.clone().requires_grad_()
+    weights = rand(8, 9) * is_finite
+    (expected,) = torch.autograd.grad(pull(leaf), leaf, weights)
+    assert_close(backward(weights)[0], expected)
+    change = jvp(pull, (flow,), (tangent,))[1]
+    assert_close((change * weights)[is_finite], (expected * tangent).sum(-1)[is_finite])
+    for derivative in (change, backward(torch.ones_like(result))[0].sum(-1)):
+        assert torch.equal(derivative.isfinite(), is_finite | (order == 0))
+
+
 @pytest.mark.parametrize(("ndim", "batches"), [(1, (2, 1, 2)), (2, (1, 1, 2)), (3, (1, 2, 1))])
 @pytest.mark.parametrize(
     "kind", ["displacement", "affine", "grid affine", "displacement affine", "coarse"]

@@ -169,6 +169,17 @@ def _run_linear(
     return PUSHPULL(linear, source, *at)
 
 
+def _finite_gradient(
+    step: PushPullStep, shape: Sizes, field: Tensor, *at: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """grad with 0 for what is not finite, and an array that is NaN where pull is not finite and 0
+    elsewhere. As in the backward kernel, a finite result then has a finite derivative."""
+    constants = [None if t is None else t.detach() for t in at]
+    value = _run_linear(step, "pull", shape[:-1], field.detach(), *constants)
+    lost = 0 * value if any(step.sampling.order[: shape[-1]]) else torch.zeros_like(value)
+    return _run_linear(step, "grad", shape, field, *at).nan_to_num(0, 0, 0), lost
+
+
 def _differentiable_backward(
     step: PushPullStep, wanted: tuple[bool, ...], d_out: Tensor, *inputs: Tensor
 ) -> Operands:
@@ -187,9 +198,10 @@ def _differentiable_backward(
         d_source = run("pull", d_out, *sizes, field.shape[-1]).sum_to_size(source.shape)
     if not (wanted[1] or wanted[2]):
         return d_source, None, None
-    gradient = run("grad", field, *sizes, field.shape[-1], len(spatial))
-    products = gradient if values is None else gradient * values[..., None]
-    d_voxels = sum_vectors(products, gap_in_memory(points, len(sizes)))
+    shape = (*batch, *sizes, field.shape[-1], len(spatial))
+    gradient, lost = _finite_gradient(step, shape, field, points, affine, None)
+    weights = 1 + lost if values is None else values + lost.where(values != 0, 0)
+    d_voxels = sum_vectors(gradient * weights[..., None], gap_in_memory(points, len(sizes)))
     return d_source, *coordinates_backward(
         step, spatial, sizes, d_voxels, points, affine, wanted[1:]
     )
@@ -225,8 +237,8 @@ def _jvp(step: PushPullStep, inputs: tuple[Tensor, ...], tangents: Operands) -> 
 
 
 def _moved_pull(step: PushPullStep, t_voxels: Tensor, field: Tensor, *at: Tensor) -> Tensor:
-    shape = (*step.result.shape, t_voxels.shape[-1])
-    return dot(_run_linear(step, "grad", shape, field, *at), t_voxels)
+    gradient, lost = _finite_gradient(step, (*step.result.shape, t_voxels.shape[-1]), field, *at)
+    return dot(gradient, t_voxels) + lost
 
 
 def _moved_grad(step: PushPullStep, t_voxels: Tensor, field: Tensor, *at: Tensor) -> Tensor:
