@@ -125,20 +125,29 @@ FF_INLINE void ff_apply_lane_signs(const ff_deform_job *job, const ff_cells *cel
     }
 }
 
-/* Loads the windows, or else the cells themselves, and returns whether it was the windows. Their
- * components are in the order of u's channels, which may not be that of the axes. */
-FF_INLINE bool ff_gather(int ndim, const ff_lattice *lattice, const ff_cells *cells,
-                         ff_cell *cell) {
+/* u in the windows of a vector's cells, or else in the cells themselves. Its components are in the
+ * order of u's channels, which may not be that of the axes. */
+typedef struct {
+    ff_cell cell;
+    bool has_windows;
+} ff_gathered;
+
+/* For `count` vectors. */
+FF_INLINE void ff_gather(int ndim, const ff_lattice *lattice, int count, const ff_cells *cells,
+                         ff_gathered *restrict to) {
     const ff_operand *u = &lattice->job->u;
     const bool is_packed =
         2 * ndim >= FF_LANES_128 && u->channel_stride == 1 && u->stride[2] == ndim;
-    if (cells->wrapped || !(is_packed || u->stride[2] == 1)) {
-        ff_gather_elements(lattice, cells, cell);
-        return false;
+    for (int n = 0; n < count; n++, cells++, to++) {
+        to->has_windows = !cells->wrapped && (is_packed || u->stride[2] == 1);
+        if (!to->has_windows) {
+            ff_gather_elements(lattice, cells, &to->cell);
+        } else if (is_packed) {
+            ff_gather_windows(ndim, true, lattice, cells, &to->cell);
+        } else {
+            ff_gather_windows(ndim, false, lattice, cells, &to->cell);
+        }
     }
-    if (is_packed) ff_gather_windows(ndim, true, lattice, cells, cell);
-    if (!is_packed) ff_gather_windows(ndim, false, lattice, cells, cell);
-    return true;
 }
 
 /* From a value at each voxel of the windows, to one at each end of the cells. */
@@ -149,14 +158,13 @@ FF_INLINE void ff_pick_ends(const ff_mask starts_window[2], ff_vec pair[2]) {
 }
 
 /* Makes cells of what ff_gather loaded. */
-FF_RARE void ff_finish_cells(const ff_deform_job *job, const ff_cells *cells, bool has_windows,
-                             ff_cell *cell) {
+FF_RARE void ff_finish_cells(const ff_deform_job *job, const ff_cells *cells, ff_gathered *u) {
     const ff_mask starts[2] = {ff_starts_window(cells, 0), ff_starts_window(cells, 1)};
     const int ndim = job->ndim;
-    if (has_windows && !ff_all(starts[0] & ~starts[1]))
+    if (u->has_windows && !ff_all(starts[0] & ~starts[1]))
         for (int c = 3 - ndim; c < 3; c++)
-            for (int k = 0; k < 1 << ndim; k += 2) ff_pick_ends(starts, &cell->corner[c][k]);
-    if (cells->signed_lanes) ff_apply_lane_signs(job, cells, cell);
+            for (int k = 0; k < 1 << ndim; k += 2) ff_pick_ends(starts, &u->cell.corner[c][k]);
+    if (cells->signed_lanes) ff_apply_lane_signs(job, cells, &u->cell);
 }
 
 FF_INLINE ff_vec ff_lerp(ff_vec low, ff_vec high, ff_vec fraction) {

@@ -4,6 +4,7 @@
 
 #include "cells.h"
 #include "kernels/deform/interpolate.h"
+#include "lib-cpu/simd/widen.h"
 #include "point.h"
 
 /* The points of a vector, for a loop over its lanes. */
@@ -66,12 +67,11 @@ FF_INLINE unsigned ff_find_contributions(int ndim, const ff_deform_job *job, con
 }
 
 /* Parts of a window's sums, which may be as little aligned as one of them. */
-enum { FF_PART_BYTES = FF_VECTOR_BYTES > 16 ? 32 : 16, FF_WIDE_PART = FF_PART_BYTES / 8 };
+enum { FF_PART_BYTES = sizeof(ff_quad) };
 typedef ff_real ff_part __attribute__((vector_size(FF_PART_BYTES), aligned(sizeof(ff_real))));
 typedef ff_real ff_short_part __attribute__((vector_size(16), aligned(sizeof(ff_real))));
-typedef double ff_wide_part __attribute__((vector_size(FF_PART_BYTES), aligned(sizeof(double))));
 typedef ff_real ff_narrowed_part
-    __attribute__((vector_size(FF_WIDE_PART * sizeof(ff_real)), aligned(sizeof(ff_real))));
+    __attribute__((vector_size(FF_QUAD_LANES * sizeof(ff_real)), aligned(sizeof(ff_real))));
 
 /* Adds weight * value to `count` sums, which are float64 if `is_wide`, and otherwise ff_real. */
 FF_INLINE void ff_add_to_sums(bool is_wide, int count, void *sums, ff_real weight,
@@ -82,9 +82,9 @@ FF_INLINE void ff_add_to_sums(bool is_wide, int count, void *sums, ff_real weigh
     FF_UNROLL
     for (int n = 0; n < parts; n++) {
         if (is_wide) {
-            ((ff_wide_part *)sums)[n] +=
+            ((ff_quad *)sums)[n] +=
                 (double)weight *
-                __builtin_convertvector(((const ff_narrowed_part *)value)[n], ff_wide_part);
+                __builtin_convertvector(((const ff_narrowed_part *)value)[n], ff_quad);
         } else {
             ((ff_part *)sums)[n] += weight * ((const ff_part *)value)[n];
         }

@@ -9,7 +9,7 @@ typedef struct {
     int ndim;
     void (*locate)(const ff_lattice *lattice, int i, int count, const ff_vec *const v[3],
                    ff_cells *cells);
-    bool (*gather)(const ff_lattice *lattice, const ff_cells *cells, ff_cell *cell);
+    void (*gather)(const ff_lattice *lattice, int count, const ff_cells *cells, ff_gathered *u);
     void (*determinants)(const ff_padding *padding, ff_ring *u, int64_t i, ff_plane *out);
 } stages;
 
@@ -18,46 +18,55 @@ FF_INLINE unsigned used_lanes(const ff_deform_tile *tile, int i) {
     return (1U << ff_min(ff_plane_voxels(tile) - i * FF_LANES, FF_LANES)) - 1;
 }
 
-/* Vectors are located a few at a time, or each gather would wait for its addresses. */
+/* A stage takes a few vectors at a time, so that the next does not wait for its results. */
 enum { GROUP = 8 };
 
-/* The cells of vector i of the tile, whose v is in `flow`. */
-FF_INLINE const ff_cells *cells_of(stages s, const ff_lattice *lattice, const ff_plane *flow, int i,
-                                   ff_cells group[GROUP]) {
-    const ff_deform_job *job = lattice->job;
-    if (i % GROUP == 0) {
+typedef struct {
+    ff_cells cells[GROUP];
+    ff_gathered u[GROUP];
+} vector_group;
+
+/* Makes the group hold vector i of the tile, whose v is in `flow`, and returns its place there. */
+FF_INLINE int advance_group(stages s, const ff_lattice *lattice, const ff_plane *flow, int i,
+                            bool needs_u, vector_group *group) {
+    const int place = i % GROUP;
+    if (place == 0) {
+        const int count = (int)ff_min(lattice->vectors - i, GROUP);
         const ff_vec *v[3];
         FF_UNROLL
-        for (int c = 3 - s.ndim; c < 3; c++) v[c] = &flow[job->axis[c].component].vec[i];
-        s.locate(lattice, i, (int)ff_min(lattice->vectors - i, GROUP), v, group);
+        for (int c = 3 - s.ndim; c < 3; c++) v[c] = &flow[lattice->job->axis[c].component].vec[i];
+        s.locate(lattice, i, count, v, group->cells);
+        if (needs_u) s.gather(lattice, count, group->cells, group->u);
     }
-    ff_prefetch_cells(s.ndim, lattice, &group[i % GROUP]);
-    return &group[i % GROUP];
+    if (needs_u) ff_prefetch_cells(s.ndim, lattice, &group->cells[place]);
+    return place;
 }
 
 /* u in the cells, by channel. */
-FF_INLINE void sample(stages s, const ff_lattice *lattice, const ff_cells *cells, ff_vec u[3]) {
-    ff_cell cell;
-    const bool has_windows = s.gather(lattice, cells, &cell);
-    if (has_windows && !cells->signed_lanes) {
-        ff_interpolate_windows(s.ndim, cells, &cell, u);
-        if (__builtin_expect(ff_all(ff_is_finite(ff_component_sum(s.ndim, u))), 1)) return;
+FF_INLINE void sample(int ndim, const ff_deform_job *job, const ff_cells *cells, ff_gathered *from,
+                      ff_vec u[3]) {
+    if (from->has_windows && !cells->signed_lanes) {
+        ff_interpolate_windows(ndim, cells, &from->cell, u);
+        if (__builtin_expect(ff_all(ff_is_finite(ff_component_sum(ndim, u))), 1)) return;
     }
     ff_jacobian unused;
-    ff_finish_cells(lattice->job, cells, has_windows, &cell);
-    ff_sample_cells(s.ndim, &cell, cells->fraction, u, &unused);
+    ff_finish_cells(job, cells, from);
+    ff_sample_cells(ndim, &from->cell, cells->fraction, u, &unused);
 }
 
 FF_INLINE void compose(stages s, const ff_deform_job *job, const ff_deform_tile *tile) {
     const ff_real scale = (ff_real)job->scale;
     ff_lattice lattice;
     ff_plane flow[3];
-    ff_cells group[GROUP];
+    vector_group group;
     ff_make_lattice(&lattice, job, tile);
     ff_load_plane(flow, &job->v, tile, tile->at[0]);
     for (int i = 0; i < lattice.vectors; i++) {
         ff_vec u[3] = {{0}, {0}, {0}};
-        if (lattice.u) sample(s, &lattice, cells_of(s, &lattice, flow, i, group), u);
+        if (lattice.u) {
+            const int n = advance_group(s, &lattice, flow, i, true, &group);
+            sample(s.ndim, job, &group.cells[n], &group.u[n], u);
+        }
         FF_UNROLL
         for (int c = 0; c < s.ndim; c++)
             flow[c].vec[i] = scale * flow[c].vec[i] + scale * u[3 - s.ndim + c];
@@ -66,25 +75,23 @@ FF_INLINE void compose(stages s, const ff_deform_job *job, const ff_deform_tile 
 }
 
 /* The gradient of g . u in the cells. g is by channel. */
-FF_INLINE void sample_gradient(stages s, const ff_lattice *lattice, const ff_cells *cells,
-                               const ff_vec g[3], ff_vec gradient[3]) {
-    const int ndim = s.ndim, corners = 1 << ndim;
-    ff_cell cell;
+FF_INLINE void sample_gradient(int ndim, const ff_deform_job *job, const ff_cells *cells,
+                               ff_gathered *from, const ff_vec g[3], ff_vec gradient[3]) {
+    const int corners = 1 << ndim;
     ff_vec dots[8];
-    const bool has_windows = s.gather(lattice, cells, &cell);
-    if (has_windows && !cells->signed_lanes) {
+    if (from->has_windows && !cells->signed_lanes) {
         const ff_mask starts[2] = {ff_starts_window(cells, 0), ff_starts_window(cells, 1)};
-        ff_corner_dots(ndim, &cell, g, dots);
+        ff_corner_dots(ndim, &from->cell, g, dots);
         FF_UNROLL
         for (int k = 0; k < corners; k += 2) ff_pick_ends(starts, &dots[k]);
         const ff_vec sum = ff_cell_backward(ndim, dots, cells->fraction, gradient);
         if (__builtin_expect(ff_all(ff_is_finite(sum)), 1)) return;
     }
-    ff_finish_cells(lattice->job, cells, has_windows, &cell);
-    ff_corner_dots(ndim, &cell, g, dots);
+    ff_finish_cells(job, cells, from);
+    ff_corner_dots(ndim, &from->cell, g, dots);
     const ff_vec sum = ff_cell_backward(ndim, dots, cells->fraction, gradient);
     if (!ff_all(ff_is_finite(sum)))
-        ff_cell_backward_masked(ndim, &cell, cells->fraction, g, sum, gradient);
+        ff_cell_backward_masked(ndim, &from->cell, cells->fraction, g, sum, gradient);
 }
 
 FF_INLINE void compose_backward(stages s, const ff_deform_job *job, const ff_deform_tile *tile) {
@@ -94,19 +101,20 @@ FF_INLINE void compose_backward(stages s, const ff_deform_job *job, const ff_def
     char *item_sums = job->d_u.data ? ff_deform_sums_at(job, tile->item, 0, 0, 0) : NULL;
     ff_lattice lattice;
     ff_plane flow[3], gradient[3];
-    ff_cells group[GROUP];
+    vector_group group;
     ff_make_lattice(&lattice, job, tile);
     ff_load_plane(flow, &job->v, tile, tile->at[0]);
     ff_load_plane(gradient, &job->d_out, tile, tile->at[0]);
     for (int i = 0; i < lattice.vectors; i++) {
-        const ff_cells *cells = cells_of(s, &lattice, flow, i, group);
+        const int n = advance_group(s, &lattice, flow, i, job->out.data != NULL, &group);
+        const ff_cells *cells = &group.cells[n];
         ff_vec g[3], of_u[3];
         FF_UNROLL
         for (int c = 0; c < ndim; c++) g[3 - ndim + c] = scale * gradient[c].vec[i];
         ff_contributions contributions;
         const unsigned fallback = ff_find_contributions(ndim, job, &sums, cells, g, &contributions);
         if (job->out.data) {
-            sample_gradient(s, &lattice, cells, g, of_u);
+            sample_gradient(ndim, job, cells, &group.u[n], g, of_u);
             FF_UNROLL
             for (int c = 3 - ndim; c < 3; c++) {
                 ff_vec *d_v = &gradient[job->axis[c].component].vec[i];
@@ -182,13 +190,14 @@ FF_INLINE void invert_vector(stages s, const ff_lattice *lattice, int i, unsigne
     for (;; iterations++) {
         ff_vec u[3] = {{0}, {0}, {0}};
         ff_cells cells;
-        ff_cell cell;
+        ff_gathered from;
         const ff_vec v[3] = {state.v[0], state.v[1], state.v[2]};
         s.locate(lattice, i, 1, (const ff_vec *[]){v, v + 1, v + 2}, &cells);
-        ff_finish_cells(job, &cells, s.gather(lattice, &cells, &cell), &cell);
-        if (!is_sorted) sort_components(job, &cell);
+        s.gather(lattice, 1, &cells, &from);
+        ff_finish_cells(job, &cells, &from);
+        if (!is_sorted) sort_components(job, &from.cell);
         ff_jacobian jacobian;
-        if (!ff_sample_cells(ndim, &cell, cells.fraction, u, &jacobian))
+        if (!ff_sample_cells(ndim, &from.cell, cells.fraction, u, &jacobian))
             ff_newton_count_miss(&state, ff_component_sum(ndim, u));
         const ff_vec is_active = ff_newton_advance(&state, u, &jacobian, ff_squared_tolerance(job));
         if (!(ff_bits(is_active > 0) & used) || iterations == job->max_iterations) break;
@@ -224,17 +233,18 @@ FF_INLINE void run_tile(int operation, stages s, const ff_deform_job *job,
 }
 
 #define STAGE static __attribute__((noinline))
-#define STAGES(unused, ndim)                                                                       \
-    STAGE void locate_##ndim##d(const ff_lattice *lattice, int i, int count,                       \
-                                const ff_vec *const v[3], ff_cells *restrict cells) {              \
-        ff_locate_cells(ndim, lattice, i, count, v, cells);                                        \
-    }                                                                                              \
-    STAGE bool gather_##ndim##d(const ff_lattice *lattice, const ff_cells *cells, ff_cell *cell) { \
-        return ff_gather(ndim, lattice, cells, cell);                                              \
-    }                                                                                              \
-    STAGE void determinants_##ndim##d(const ff_padding *padding, ff_ring *u, int64_t i,            \
-                                      ff_plane *out) {                                             \
-        ff_find_determinants(ndim, padding, u, i, out);                                            \
+#define STAGES(unused, ndim)                                                                 \
+    STAGE void locate_##ndim##d(const ff_lattice *lattice, int i, int count,                 \
+                                const ff_vec *const v[3], ff_cells *restrict cells) {        \
+        ff_locate_cells(ndim, lattice, i, count, v, cells);                                  \
+    }                                                                                        \
+    STAGE void gather_##ndim##d(const ff_lattice *lattice, int count, const ff_cells *cells, \
+                                ff_gathered *u) {                                            \
+        ff_gather(ndim, lattice, count, cells, u);                                           \
+    }                                                                                        \
+    STAGE void determinants_##ndim##d(const ff_padding *padding, ff_ring *u, int64_t i,      \
+                                      ff_plane *out) {                                       \
+        ff_find_determinants(ndim, padding, u, i, out);                                      \
     }
 FF_EACH_NDIM(STAGES, ~)
 
