@@ -71,6 +71,23 @@ TARGET_TEST(large_compositions_have_those_gradients_on_any_threads) {
     }
 }
 
+/* The zones along an axis must follow the component along it, whichever channel that is. */
+TARGET_TEST(points_that_move_far_along_one_axis_have_the_same_bits_on_any_threads) {
+    const shape shapes[] = {SHAPE(130, 8, 40, 3), SHAPE(8, 130, 40, 3), SHAPE(40, 8, 130, 3)};
+    for (int far = 0; far < (target.is_cuda ? 0 : 3); far++) {
+        release_arrays();
+        deform_request r = random_deform_request(3);
+        r.operation = COMPOSE;
+        r.omitted = D_V;
+        const layout how = {.arrangement = far < 2 ? C_ORDER : FORTRAN_ORDER};
+        array *v = random_array(shapes[far], 64, how), *g = random_array(shapes[far], 64, how);
+        for (int64_t i = far; i < v->count; i += 3) v->value[i] *= 20;
+        array_store(v);
+        const subject backward = backward_subject(&r, g, v, v, how);
+        expect_same_bits_on_any_threads(&backward);
+    }
+}
+
 static const double moves[] = {0, 0, 1, -1, 3, 0.75, -0.25, -1e-30};
 
 static array *random_moves(shape s, int bits) {
