@@ -124,16 +124,16 @@ def _compose_backward(
     return d_u, d_v
 
 
-def _square(step: DeformStep, velocity: Tensor, count: int) -> list[Tensor]:
-    """The scaled velocity and its first squarings, as compositions that autograd records."""
-    fields = [velocity * 0.5**step.steps]
-    for _ in range(count):
-        fields.append(_DEFORM(step._replace(name="compose"), fields[-1], fields[-1]))
-    return fields
+def _square(step: DeformStep, u: Tensor) -> Tensor:
+    """One step of exp, as a composition that autograd records."""
+    return _DEFORM(step._replace(name="compose"), u, u)
 
 
 def _exp_backward(step: DeformStep, d_out: Tensor, velocity: Tensor) -> Tensor:
-    for u in reversed(_square(step, velocity, step.steps - 1)[: step.steps]):
+    fields: list[Tensor] = []
+    for _ in range(step.steps):
+        fields.append(_square(step, fields[-1]) if fields else velocity * 0.5**step.steps)
+    for u in reversed(fields):
         d_out = total(*_compose_backward(step, (True, True), d_out, u, u))
     return d_out * 0.5**step.steps
 
@@ -180,7 +180,10 @@ _EXP = Operator(
 
 def _exp(step: DeformStep, velocity: Tensor, v: None) -> Tensor:
     if not torch.compiler.is_compiling() and is_transformed():
-        return _square(step, velocity, step.steps)[-1]
+        u = velocity * 0.5**step.steps
+        for _ in range(step.steps):
+            u = _square(step, u)
+        return u
     if step.steps > 1 and needs_gradient((velocity,)):
         return _EXP(step, velocity, _HISTORY(step, velocity.detach()))
     return _DEFORM(step, velocity, v)
