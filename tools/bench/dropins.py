@@ -110,7 +110,7 @@ def pairs(device: str, side: int) -> Iterator[Pair]:
     ]:
         yield Pair("interpolate", case, _interpolate, functionals, 1)
 
-    for sizes, batch in [(cube, 1), (square, 1), ((28, 28), 1000)]:
+    for sizes, batch in [(cube, 1), (square, 1), ((28, 28), 1000), ((1, side**3), 1)]:
         for case in (
             Case("affine", 1, sizes, batch=batch),
             Case("backward", 1, sizes, batch=batch),
