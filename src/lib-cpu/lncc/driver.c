@@ -38,9 +38,11 @@ static int64_t most_tiles(const ff_lncc_job *job, int d) {
     return ff_max(job->pair.size[d] / ff_max(6 * job->radius[d], FF_LNCC_CELL_ROWS), 1);
 }
 
-/* Of the busiest thread, in rows. A halo costs about two thirds as much as the tile's own rows. */
+/* Of the busiest thread, in rows. Threads never finish quite together, which favours small tiles.
+ * A halo costs about two thirds as much as the tile's own rows. */
 static double estimated_time(const ff_lncc_plan *p, int64_t tasks_per_tile, int threads) {
     double time = (double)ff_ceil_div(tasks_per_tile * product_of(p->tiles), threads);
+    if (threads > 1) time += 0.1;
     for (int d = 0; d < 2; d++) {
         const int64_t halo = ff_min(p->tiles[d] - 1, 2) * 2 * p->job.radius[d];
         time *= (double)p->extent[d] + 2.0 / 3 * (double)halo;
@@ -51,9 +53,9 @@ static double estimated_time(const ff_lncc_plan *p, int64_t tasks_per_tile, int 
 /* Cuts axes 0 and 1 further, if the threads then finish sooner. */
 static void cut_for_threads(ff_lncc_plan *best, int64_t tasks_per_tile, int threads) {
     ff_lncc_plan p = *best;
-    const int64_t fewest = p.tiles[1];
-    const int64_t most[2] = {ff_min(most_tiles(&p.job, 0), threads),
-                             ff_max(ff_min(most_tiles(&p.job, 1), fewest + threads - 1), fewest)};
+    const int64_t fewest = p.tiles[1], enough = 4 * (int64_t)threads;
+    const int64_t most[2] = {ff_min(most_tiles(&p.job, 0), enough),
+                             ff_max(ff_min(most_tiles(&p.job, 1), enough), fewest)};
     double best_time = estimated_time(best, tasks_per_tile, threads);
     for (int64_t along_0 = 1; along_0 <= most[0]; along_0++) {
         cut_axis(&p, 0, along_0);

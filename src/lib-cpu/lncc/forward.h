@@ -2,6 +2,7 @@
 #ifndef FF_CPU_LNCC_FORWARD_H
 #define FF_CPU_LNCC_FORWARD_H
 
+#include "lib-cpu/simd/widen.h"
 #include "windows.h"
 
 FF_INLINE bool has_holes(const tile *t) {
@@ -128,18 +129,25 @@ FF_INLINE void evaluate_row(bool is_counted, const tile *t, ptrdiff_t z, ptrdiff
     totals->by_floor[1] += share * sum.by_floor[1];
 }
 
+FF_INLINE double sum_lanes(ff_vec x) {
+    ff_wide wide = ff_widen(x, 0);
+    FF_UNROLL
+    for (int half = 1; half < FF_HALVES; half++) wide += ff_widen(x, half);
+    double sum = wide[0];
+    FF_UNROLL_FULLY
+    for (int lane = 1; lane < FF_WIDE_LANES; lane++) sum += wide[lane];
+    return sum;
+}
+
 /* Moves the totals of `count` planes from z to the cells that hold their row y. */
 static void flush_totals(const tile *t, ptrdiff_t z, int count, ptrdiff_t y, lane_totals *totals) {
     const int64_t *extent = t->plan->cell_extent, *cells = t->plan->cells;
-    const ptrdiff_t in_plane = y / extent[1] * cells[2] + t->axis[2].own.first / extent[2];
+    const ptrdiff_t in_plane = y / FF_LNCC_CELL_ROWS * cells[2] + t->axis[2].own.first / extent[2];
     for (int i = 0; i < count; i++) {
         if (!holds(t->axis[0].own, z + i)) continue;
-        ff_lncc_totals sum = {0};
-        for (int lane = 0; lane < FF_LANES; lane++) {
-            sum.value += totals[i].value[lane];
-            sum.by_floor[0] += totals[i].by_floor[0][lane];
-            sum.by_floor[1] += totals[i].by_floor[1][lane];
-        }
+        const ff_lncc_totals sum = {
+            sum_lanes(totals[i].value),
+            {sum_lanes(totals[i].by_floor[0]), sum_lanes(totals[i].by_floor[1])}};
         const ptrdiff_t cell = (z + i) / extent[0] * cells[1] * cells[2] + in_plane;
         ff_add_totals(&t->image->partials[cell].totals, sum);
         totals[i] = (lane_totals){0};
