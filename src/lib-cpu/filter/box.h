@@ -16,10 +16,12 @@ typedef struct {
     ff_filter_run at[FF_FILTER_RUNS];
 } run_list;
 
-static run_list list_runs(const ff_filter_axis *axis) {
+static run_list list_runs(const ff_filter_axis *axis, ff_real gain) {
     run_list runs;
-    for (int r = 0; r < FF_FILTER_RUNS; r++)
+    for (int r = 0; r < FF_FILTER_RUNS; r++) {
         runs.at[r] = axis->run[axis->transposes ? FF_FILTER_RUNS - 1 - r : r];
+        runs.at[r].weight *= gain;
+    }
     return runs;
 }
 

@@ -11,23 +11,23 @@ typedef struct {
     const ff_filter_axis *axis;
     int bound;
     int64_t first; /* the offset of the first tap */
+    ff_real gain;  /* a factor of all the weights */
     bool is_identity, has_prefix_sums;
-
     term_list terms;
     run_list runs;
     row_set results; /* in scratch */
 } pass;
 
-static pass pass_make(const ff_filter_axis *axis, term *terms, row_set results) {
+static pass pass_make(const ff_filter_axis *axis, ff_real gain, term *terms, row_set results) {
     pass p = {.axis = axis,
               .bound = axis->transposes ? FF_BOUND_ZERO : axis->bound,
               .first = axis->transposes ? -ff_filter_last(axis) : axis->first,
+              .gain = gain,
               .is_identity = ff_filter_is_identity(axis),
               .has_prefix_sums = ff_has_prefix_sums(axis),
               .results = results};
-
-    if (p.has_prefix_sums) p.runs = list_runs(axis);
-    if (!p.has_prefix_sums) p.terms = list_terms(terms, axis);
+    if (p.has_prefix_sums) p.runs = list_runs(axis, gain);
+    if (!p.has_prefix_sums) p.terms = list_terms(terms, axis, gain);
     return p;
 }
 

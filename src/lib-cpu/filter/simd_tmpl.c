@@ -5,9 +5,9 @@
  * The rows come first, so that the halo of a band costs loads and no arithmetic. */
 #include "tile.h"
 
-static void apply_sign(ff_real *row, ptrdiff_t length, int sign) {
-    if (sign == 0) memset(row, 0, length * sizeof *row);
-    if (sign < 0) ff_sum_terms(row, &(ff_terms){1, {row}, {-1}, 0, 0}, length);
+static void scale_row(ff_real *to, const ff_real *from, ptrdiff_t length, ff_real factor) {
+    if (factor == 1 && to == from) return;
+    ff_sum_terms(to, &(ff_terms){factor != 0, {from}, {factor}, 0, 0}, length);
 }
 
 static void fill_ring_of_rows(worker *w, int64_t plane, ff_span missing, ptrdiff_t length) {
@@ -16,7 +16,7 @@ static void fill_ring_of_rows(worker *w, int64_t plane, ff_span missing, ptrdiff
     for (int64_t k = missing.begin; k < missing.end;) {
         const ff_folded image = ff_fold(p->bound, k, p->axis->n);
         if (w->reads_reals && image.sign > 0) {
-            ring_add(r, (const ff_real *)element_at(&w->in, plane, image.index, w->loaded.begin));
+            ring_add(r, input_row(w, plane, image.index));
             k++;
             continue;
         }
@@ -24,20 +24,22 @@ static void fill_ring_of_rows(worker *w, int64_t plane, ff_span missing, ptrdiff
         const int count = rows_at_once(w, k, missing.end);
         for (int i = 0; i < count; i++, k++) ring_add(r, to[i] = ring_storage(r));
         if (image.sign) load_rows(w, to, plane, image.index, count);
-        apply_sign(*to, length, image.sign);
+        scale_row(*to, *to, length, (ff_real)image.sign);
     }
 }
 
 /* For rows that are not filtered across. It loads them where those results would go. */
-static row_set load_segment(const worker *w, int64_t plane, ff_span rows) {
+static row_set load_segment(const worker *w, int64_t plane, ff_span rows, ptrdiff_t length) {
     const row_set results = w->pass[FF_ROWS].results;
+    const ff_real gain = w->pass[FF_ROWS].gain;
     for (int64_t y = rows.begin; y < rows.end;) {
         ff_real *to[FF_LANES_128] = {0};
         const int count = rows_at_once(w, y, rows.end);
         for (int i = 0; i < count; i++)
             to[i] = results.at + w->margin + (y - rows.begin + i) * results.pitch;
-        load_rows(w, to, plane, y, count);
-        y += count;
+        if (!w->reads_reals) load_rows(w, to, plane, y, count);
+        for (int i = 0; i < count; i++, y++)
+            scale_row(to[i], w->reads_reals ? input_row(w, plane, y) : to[i], length, gain);
     }
     return (row_set){results.at + w->margin, results.pitch, 0};
 }
@@ -45,9 +47,9 @@ static row_set load_segment(const worker *w, int64_t plane, ff_span rows) {
 /* Filters a segment of rows across them, into `to` if it is given and the pass can. */
 static row_set across_rows(worker *w, int64_t plane, ff_span rows, row_set to, upcoming next) {
     const pass *p = &w->pass[FF_ROWS];
-    if (p->is_identity) return load_segment(w, plane, rows);
-    ring *r = &w->ring[FF_ROWS];
     const ptrdiff_t length = (w->loaded.end - w->loaded.begin) * w->channels;
+    if (p->is_identity) return load_segment(w, plane, rows, length);
+    ring *r = &w->ring[FF_ROWS];
     const ff_span window = window_of(p, rows);
     fill_ring_of_rows(w, plane, ring_missing(r, window), length);
     if (!to.at || w->reads_reals) to.width = length;
@@ -133,7 +135,7 @@ static void filter_band(worker *w, ff_span band, ff_span planes) {
             const ff_span segment = ff_segment(cut, s);
             filter_rows(w, image.index, segment, rows_from(plane, segment.begin - rows.begin));
         }
-        apply_sign(plane.at, (rows.end - rows.begin) * pitch, image.sign);
+        scale_row(plane.at, plane.at, (rows.end - rows.begin) * pitch, (ff_real)image.sign);
     }
     block b = {.from = ring_window(r, window)};
     for (int64_t y = rows.begin; y < rows.end; y++, b.offset += pitch) {

@@ -31,6 +31,11 @@ FF_INLINE ptrdiff_t mirror_of(form f, const term_list *terms, ptrdiff_t t) {
     return (f.radius ? 2 * f.radius : terms->last) - tap_of(f, terms, t);
 }
 
+/* Along a row, the samples of a pair come halved. */
+FF_INLINE ff_vec load_tap(form f, const ff_real *from) {
+    return f.parity && !f.along ? ff_load(from) * 0.5F : ff_load(from);
+}
+
 FF_INLINE ff_vec add_term(form f, ff_vec sum, ff_vec tap, ff_vec mirror, term t) {
     const ff_vec value = !f.parity ? tap : f.parity > 0 ? tap + mirror : tap - mirror;
     return ff_madd(value, ff_splat(t.weight), sum);
@@ -106,8 +111,8 @@ FF_INLINE void sum_chunk(form f, int vectors, const term_list *terms, const bloc
         const ff_real *mirror = (f.along ? *from + k * b->step : from[k]) + offset;
         FF_UNROLL
         for (int v = 0; v < vectors; v++)
-            sum[v] = add_term(f, sum[v], ff_load(tap + v * FF_LANES),
-                              ff_load(mirror + v * FF_LANES), terms->at[t]);
+            sum[v] = add_term(f, sum[v], load_tap(f, tap + v * FF_LANES),
+                              load_tap(f, mirror + v * FF_LANES), terms->at[t]);
     }
     ff_real *to = b->to.at + j * b->to.pitch + x;
     FF_UNROLL
@@ -142,14 +147,14 @@ FF_INLINE void slide_windows(form f, const term_list *terms, const block *b, ptr
     ff_vec sum[SLIDE] = {0}, low[SLIDE], high[SLIDE] = {0};
     FF_UNROLL_FULLY
     for (int i = 1; i < SLIDE; i++) {
-        low[i - 1] = ff_load(taps[i - 1] + offset);
-        high[i] = ff_load(mirrors[i] + offset);
+        low[i - 1] = load_tap(f, taps[i - 1] + offset);
+        high[i] = load_tap(f, mirrors[i] + offset);
     }
     for (ptrdiff_t t = 0; t < count;) {
         FF_UNROLL_FULLY
         for (int u = 0; u < SLIDE; u++) {
-            low[(u + SLIDE - 1) % SLIDE] = ff_load(taps[t + SLIDE - 1] + offset);
-            if (f.parity) high[(SLIDE - u) % SLIDE] = ff_load(mirrors[-t] + offset);
+            low[(u + SLIDE - 1) % SLIDE] = load_tap(f, taps[t + SLIDE - 1] + offset);
+            if (f.parity) high[(SLIDE - u) % SLIDE] = load_tap(f, mirrors[-t] + offset);
             FF_UNROLL_FULLY
             for (int i = 0; i < SLIDE; i++)
                 sum[i] = add_term(f, sum[i], low[(i + u) % SLIDE], high[(i + SLIDE - u) % SLIDE],

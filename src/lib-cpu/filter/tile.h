@@ -42,11 +42,13 @@ static void start_worker(worker *w, const ff_filter_sweep *s, void *scratch) {
     w->sweep = s;
     w->in.element = ff_type_bytes(s->in_type);
     w->out.element = ff_type_bytes(s->out_type);
-    for (int a = 0; a < FF_MAX_DIM; a++) {
+    for (int a = FF_COLUMNS; a >= 0; a--) {
         const ff_filter_axis *axis = &s->cut[a].axis;
         w->in.stride[a] = axis->in_stride * w->in.element;
         w->out.stride[a] = axis->out_stride * w->out.element;
-        w->pass[a] = pass_make(axis, buffer(s, scratch, FF_TERMS + a),
+        /* The pass across rows halves the samples that the one along them adds in pairs. */
+        const ff_real gain = a == FF_ROWS && w->pass[FF_COLUMNS].terms.parity ? 0.5F : 1;
+        w->pass[a] = pass_make(axis, gain, buffer(s, scratch, FF_TERMS + a),
                                buffer_rows(s, scratch, FF_RESULTS + a));
         if (a == FF_COLUMNS) continue;
         w->ring[a] = ring_make(axis, buffer_rows(s, scratch, FF_RING + a),
@@ -105,6 +107,11 @@ static void start_tile(worker *w, int64_t number) {
 FF_INLINE char *element_at(const array_rows *array, int64_t plane, int64_t row, int64_t column) {
     return array->at + (plane * array->stride[FF_PLANES] + row * array->stride[FF_ROWS] +
                         column * array->stride[FF_COLUMNS]);
+}
+
+/* If the worker `reads_reals`. */
+FF_INLINE const ff_real *input_row(const worker *w, int64_t plane, int64_t row) {
+    return (const ff_real *)element_at(&w->in, plane, row, w->loaded.begin);
 }
 
 FF_INLINE bool is_flipped(const ff_row_layout *layout) {

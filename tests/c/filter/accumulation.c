@@ -34,6 +34,29 @@ TARGET_TEST(a_box_does_not_drift_or_remember_a_large_value) {
     }
 }
 
+/* Some formats mark missing data with such values. */
+TARGET_TEST(a_mean_of_values_near_the_largest_float_is_finite) {
+    for (int trial = 0; trial < trials(64); trial++) {
+        release_arrays();
+        const filter_kind kind = trial % 2 ? BOX : GAUSSIAN;
+        const int bits = one_in(3) ? 64 : 32;
+        const double value = bits == 32 ? -3.4e38F : 1.79e308;
+        ff_filter_options filter = ff_filter_options_make(3, FF_BOUND_DCT2);
+        for (int d = 0; d < 3; d++) {
+            const int radius = trial / 2 >> d & 1 ? random_int(1, one_in(2) ? 6 : 60) : 0;
+            filter.length[d] = 2 * radius + 1;
+            filter.sigma[d] = radius / 4.0;
+        }
+        const shape s = SHAPE(random_int(1, 12), random_int(1, 20), 70, random_int(1, 2));
+        array *field = array_new(s, bits, random_layout()),
+              *out = random_array(s, bits, (layout){0});
+        array_fill(field, value);
+        const subject call = filter_subject(kind, out, field, &filter);
+        EXPECT_OK(call.call(target.ctx, &call));
+        expect_values(out, field->value, fabs(value) * epsilon(bits) * 3 * 32);
+    }
+}
+
 TARGET_TEST(long_kernels_keep_their_sums_along_and_across_rows) {
     for (int trial = 0; trial < 4; trial++) {
         release_arrays();

@@ -59,6 +59,11 @@ TARGET_TEST(a_weight_of_zero_does_not_spread_a_nan) {
     expect_line(CORRELATE, &filter, 5, LIST(1, 2, NAN, 7, 9), LIST(1, NAN, 5, NAN, 2));
 }
 
+TARGET_TEST(a_pair_of_weights_may_be_near_the_largest_float) {
+    const ff_filter_options filter = with_kernel(FF_BOUND_ZERO, 3, LIST(0x3p126, 0, 0x3p126));
+    expect_line(CORRELATE, &filter, 3, LIST(0x1p-120, 0, 0x1p-120), LIST(0, 384, 0));
+}
+
 TARGET_TEST(a_nan_fills_exactly_its_window) {
     enum { ROWS = 70, COLUMNS = 90, Y = 33, X = 47 };
     for (int trial = 0; trial < trials(24); trial++) {
