@@ -47,8 +47,7 @@ static bool assign_roles(ff_filter_fused_args *args, const ff_filter_pass *pass)
         FF_SWAP(dim[FF_Z], dim[FF_CHANNEL]);
     if (dim[FF_Z].count > ring_taps) FF_SWAP(dim[FF_Y], dim[FF_Z]);
     const bool fits_32_bits =
-        ff_max(dim[FF_Y].size, dim[FF_Z].size) < INT32_MAX &&
-        ff_max(ff_abs(dim[FF_Y].in_stride), ff_abs(dim[FF_Y].out_stride)) <= INT32_MAX;
+        ff_max(dim[FF_Y].size, dim[FF_Z].size) < INT32_MAX && dim[FF_Y].widest_stride <= INT32_MAX;
     return fits_32_bits && dim[FF_X].count <= FF_WINDOW_TAPS && dim[FF_Y].count <= FF_WINDOW_TAPS &&
            dim[FF_Z].count <= ring_taps;
 }

@@ -10,6 +10,7 @@ enum { FIRST, SECOND, OUTPUT }; /* where a pass writes */
 enum {
     MEMORY_COST = 40, /* of writing an element and reading it again, in instructions */
     NEAR = 4,         /* elements this far apart still share most sectors */
+    MOST_GROWTH = 4,  /* of an array, by the results that a transpose has beyond its ends */
     ALIGNMENT = 256   /* of the parts of the workspace */
 };
 
@@ -44,6 +45,15 @@ static void choose_order(ff_filter_pass *all) {
     if (all->reorders) sort_dims(all, true);
 }
 
+/* An array between two passes is dense, but may have wider elements and longer axes. */
+static void bound_strides(ff_filter_pass *all) {
+    int64_t dense = MOST_GROWTH * all->real_bytes;
+    for (ff_filter_dim *dim = all->dim; dim < all->dim + FF_FILTER_DIMS; dense *= dim++->n)
+        if (dim->n > 1 || dim->axis)
+            dim->widest_stride =
+                ff_max(dense, ff_max(ff_abs(dim->in_stride), ff_abs(dim->out_stride)));
+}
+
 /* The whole job as one pass. */
 static ff_filter_pass describe(const ff_filter_job *job) {
     ff_filter_pass all = {.arrays = {job->in, job->out, job->in_type, job->out_type},
@@ -61,6 +71,7 @@ static ff_filter_pass describe(const ff_filter_job *job) {
                                      .axis = axis && !ff_filter_is_identity(axis) ? axis : NULL};
     }
     choose_order(&all);
+    bound_strides(&all);
     return all;
 }
 

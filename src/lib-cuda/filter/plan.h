@@ -24,6 +24,7 @@ enum {
  * i + first onwards. All the strides of a pass are in bytes. */
 typedef struct {
     int64_t n, size, in_stride, out_stride, first, count;
+    int64_t widest_stride; /* in any array that the pass may be given, once the plan places them */
     int bound;
     const ff_filter_axis *axis; /* for the host: its weights, or NULL if the pass only copies */
 } ff_filter_dim;

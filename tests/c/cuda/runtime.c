@@ -229,6 +229,57 @@ CUDA_TEST(a_capturable_allocator_fills_a_cold_workspace) {
     EXPECT_CUDA(cudaStreamDestroy(stream));
 }
 
+static void *unmapped_address(int64_t number) {
+    return (void *)(number << 44); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void *allocate_unmapped(void *user, size_t bytes) {
+    return bytes > 0 ? user : NULL;
+}
+
+static void release_unmapped(void *user, void *memory) {
+    ck_assert_ptr_eq(memory, user);
+}
+
+/* The graph is never launched, so neither the arrays nor the workspace need exist. */
+static void expect_valid_launches(cudaStream_t stream, filter_kind kind, shape s, int bits,
+                                  const ff_filter_options *filter) {
+    array *arrays[2];
+    for (int i = 0; i < 2; i++) {
+        arrays[i] = random_array(SHAPE(1, 1, 1, 1), bits, (layout){0});
+        arrays[i]->tensor.data = unmapped_address(2 + i);
+        arrays[i]->tensor.shape = s.size;
+        arrays[i]->tensor.strides = NULL;
+    }
+    const subject call = filter_subject(kind, arrays[0], arrays[1], filter);
+    ff_status status = FF_OK;
+    cudaGraphExec_t graph = capture(stream, &call, &status);
+    EXPECT_OK(status);
+    EXPECT_CUDA(cudaGraphExecDestroy(graph));
+}
+
+/* Between two passes, planes may be further apart than in either array, and than 32 bits reach. */
+CUDA_TEST(a_filter_of_a_huge_array_has_valid_launches) {
+    static const int types[] = {32, 64, UINT8};
+    cudaStream_t stream = open_stream();
+    ff_allocator pool = ff_allocator_make(allocate_unmapped, release_unmapped, unmapped_address(1));
+    pool.capturable = true;
+    EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCUDA, &pool));
+    ff_filter_options filter = ff_filter_options_make(3, FF_BOUND_DCT2);
+    for (int d = 0; d < 3; d++) filter.length[d] = d == 0 ? 3 : 75;
+    expect_valid_launches(stream, BOX, SHAPE(3, 25000, 25000, 1), UINT8, &filter);
+    for (int trial = 0; trial < trials(500); trial++) {
+        release_arrays();
+        shape s = SHAPE(1, 1, 1, 1);
+        for (int i = random_int(1, 7); i > 0; i--) s.size[random_int(0, 3)] *= random_int(1, 50);
+        const filter_kind kind = random_int(0, FILTERS - 1);
+        filter = random_filter(kind, random_int(1, 3), one_in(2) ? 12 : one_in(2) ? 50 : 3000);
+        expect_valid_launches(stream, kind, s, RANDOM_ITEM(types), &filter);
+    }
+    EXPECT_OK(ff_context_set_allocator(target.ctx, kDLCUDA, NULL));
+    EXPECT_CUDA(cudaStreamDestroy(stream));
+}
+
 /* A deterministic count of one point, whose workspace grows with the field. */
 static void count_onto(int64_t voxels) {
     array *out = random_array(SHAPE(voxels, 1), 32, (layout){C_ORDER, false, 0});
