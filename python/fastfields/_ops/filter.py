@@ -196,7 +196,7 @@ def _plan_gaussian(
         derivative=tuple([integer_in("derivative", n, 0, MAX_DERIVATIVE) for n in orders]),
         sigma=_read_lengths("sigma", sigma, ndim),
         truncate=_read_lengths("truncate", truncate, ndim),
-        voxel_size=_read_lengths("voxel_size", voxel_size, ndim),
+        voxel_size=tuple([real("voxel_size", v) for v in per_axis("voxel_size", voxel_size, ndim)]),
     )
 
 

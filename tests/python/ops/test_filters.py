@@ -125,6 +125,7 @@ def test_out_may_be_the_field_and_a_result_keeps_its_order():
         ("gaussian(x, (1, 0), derivative=1, out=out)", r"sigma\[1\] is 0, too small"),
         ("gaussian(x, 1, derivative=-1, out=out)", "derivative is -1"),
         ("gaussian(x, 1, voxel_size=0, out=out)", r"voxel_size\[0\] is 0"),
+        ("gaussian(x, 1, voxel_size=-1, out=out)", r"voxel_size\[0\] is -1.*above 0"),
         ("gaussian(x, 1, truncate=-2, out=out)", "truncate is -2"),
         ("gaussian(x[None, None], 1)", "4 spatial axes.*ndim"),
         ("gaussian(x[1:], 1, out=out)", "out: shape is"),
