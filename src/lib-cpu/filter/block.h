@@ -5,6 +5,8 @@
 #include "lib-cpu/simd/rows.h"
 #include "lib-cpu/simd/transpose.h"
 
+enum { L1_WAY_BYTES = 4096 }; /* addresses this far apart share a set */
+
 typedef struct {
     ff_real *at;
     ptrdiff_t pitch;
@@ -37,12 +39,19 @@ FF_INLINE ptrdiff_t whole_vectors(ptrdiff_t reals) {
     return (reals + FF_LANES - 1) & -(ptrdiff_t)FF_LANES;
 }
 
-FF_INLINE ff_vec128 reversed(ff_vec128 v) {
 #if FF_REAL_BITS == 32
-    return __builtin_shufflevector(v, v, 3, 2, 1, 0);
+#define BACKWARDS 3, 2, 1, 0
 #else
-    return __builtin_shufflevector(v, v, 1, 0);
+#define BACKWARDS 1, 0
 #endif
+#define PICK_OPPOSITE(s, ...) FF_PICKS(FF_VEC128S - 1 - (s), __VA_ARGS__)
+
+FF_INLINE ff_vec128 reversed(ff_vec128 v) {
+    return __builtin_shufflevector(v, v, BACKWARDS);
+}
+
+FF_INLINE ff_vec reversed_vector(ff_vec v) {
+    return __builtin_shufflevector(v, v, FF_EACH_VEC128(PICK_OPPOSITE, BACKWARDS));
 }
 
 #endif

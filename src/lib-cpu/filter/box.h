@@ -93,16 +93,15 @@ FF_INLINE void add_taps(ff_terms *sum, comb c, ff_real *to, ptrdiff_t length) {
     }
 }
 
-/* Adds a comb to a sum of rows. Sums of four taps make a comb with four times the step. Once that
- * is a vector or more, the row is viewed as rows of one step, and the comb is a box across those.
- */
+/* Adds a comb to a sum of rows. Sums of four taps make a comb with four times the step. From a
+ * step of two vectors, the row is viewed as rows of one step, and the comb is a box across them. */
 static void add_comb(ff_terms *sum, comb c, ff_real *to, ptrdiff_t length,
                      const comb_scratch *scratch) {
     ff_real *partial = scratch->rows.at;
-    for (; c.count > FF_MAX_SUMMED && c.step < FF_LANES; partial += scratch->rows.pitch) {
+    for (; c.count > FF_MAX_SUMMED && c.step < 2 * FF_LANES; partial += scratch->rows.pitch) {
         const ptrdiff_t rest = c.count % 4, step = c.step;
-        add_taps(sum, (comb){c.from, rest, step, c.weight}, to, length);
-        const ff_real *from = c.from + rest * step;
+        const ff_real *from = c.from;
+        add_taps(sum, (comb){from + (c.count - rest) * step, rest, step, c.weight}, to, length);
         const ff_vec weight = ff_splat(c.weight);
         c = (comb){partial, c.count / 4, 4 * step, 1};
         for (ptrdiff_t i = 0; i < length + (c.count - 1) * c.step; i += FF_LANES) {

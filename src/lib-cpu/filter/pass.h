@@ -64,10 +64,12 @@ static void fold_results(const pass *p, ff_span results, ff_real *at, ptrdiff_t 
 }
 
 /* Filters across the rows of a segment's window, and returns where the results are: in b.to, or in
- * scratch, `margin` reals into each row, if that is not given or they need folding. */
+ * scratch, `margin` reals into each row. Scratch takes those that need folding, and the partial
+ * sums of a box whose rows would evict each other from the cache. */
 static row_set filter_across(const pass *p, ff_span segment, block b, ptrdiff_t margin) {
     const ff_span results = results_of(p, segment);
-    if (!b.to.at || p->axis->transposes)
+    const bool conflicts = p->has_prefix_sums && b.to.pitch * sizeof(ff_real) % L1_WAY_BYTES == 0;
+    if (!b.to.at || p->axis->transposes || conflicts)
         b.to = (row_set){p->results.at + margin, p->results.pitch, ff_max(b.to.width, FF_LANES)};
     b.count = results.end - results.begin;
     if (p->has_prefix_sums) box_across(&p->runs, &b);
@@ -90,30 +92,53 @@ FF_INLINE void pad_vec128(row_set rows, ptrdiff_t count, ptrdiff_t shift, int di
     }
 }
 
+/* The same for a whole vector. */
+FF_INLINE void pad_vector(row_set rows, ptrdiff_t count, ptrdiff_t shift, int direction, int sign) {
+    for (ff_real *to = rows.at; count-- > 0; to += rows.pitch) {
+        ff_vec v = {0};
+        if (sign && direction > 0) v = ff_load(to + shift);
+        if (sign && direction < 0) v = reversed_vector(ff_load(to + shift + 1 - FF_LANES));
+        if (sign && direction == 0) v = ff_splat(to[shift]);
+        ff_store(to, v * (ff_real)sign);
+    }
+}
+
+/* And for the channels of one column. */
+FF_INLINE void pad_column(row_set rows, ptrdiff_t count, ptrdiff_t shift, ptrdiff_t channels,
+                          int sign) {
+    for (; channels >= FF_LANES_128; channels -= FF_LANES_128, rows.at += FF_LANES_128)
+        pad_vec128(rows, count, shift, 1, sign);
+    for (; channels > 0; channels--, rows.at++)
+        for (ptrdiff_t i = 0; i < count * rows.pitch; i += rows.pitch)
+            rows.at[i] = sign ? (ff_real)sign * rows.at[i + shift] : 0;
+}
+
+/* Whether `length` columns from k have the sign of its image, and follow it in a direction. */
+FF_INLINE bool follows_image(const pass *p, int64_t k, ff_folded image, int direction, int length) {
+    const ff_folded last = ff_fold(p->bound, k + length - 1, p->axis->n);
+    return last.sign == image.sign && last.index == image.index + direction * (length - 1);
+}
+
 /* Fills in some columns beyond the axis. `rows` starts at the first of them. */
 static void pad_rows(const pass *p, ff_span columns, row_set rows, ptrdiff_t count,
                      ptrdiff_t channels) {
-    enum { LAST = FF_LANES_128 - 1 };
     const int bound = p->bound;
     const int direction = !ff_bound_repeats(bound) ? 0 : bound == FF_BOUND_DFT ? 1 : -1;
-    for (int64_t k = columns.begin; k < columns.end; k++) {
+    for (int64_t k = columns.begin, done = 0; k < columns.end; k += done) {
         const ff_folded image = ff_fold(bound, k, p->axis->n);
         const ptrdiff_t shift = (image.index - k) * channels;
-        if (channels == 1 && k + LAST < columns.end) {
-            const ff_folded last = ff_fold(bound, k + LAST, p->axis->n);
-            if (last.sign == image.sign && last.index == image.index + direction * LAST) {
-                pad_vec128(rows, count, shift, direction, image.sign);
-                rows.at += FF_LANES_128;
-                k += LAST;
-                continue;
-            }
+        const int64_t most = channels == 1 ? columns.end - k : 1;
+        if (most >= FF_LANES && follows_image(p, k, image, direction, FF_LANES)) {
+            pad_vector(rows, count, shift, direction, image.sign);
+            done = FF_LANES;
+        } else if (most >= FF_LANES_128 && follows_image(p, k, image, direction, FF_LANES_128)) {
+            pad_vec128(rows, count, shift, direction, image.sign);
+            done = FF_LANES_128;
+        } else {
+            pad_column(rows, count, shift, channels, image.sign);
+            done = 1;
         }
-        ptrdiff_t c = 0;
-        for (; c + LAST < channels; c += FF_LANES_128, rows.at += FF_LANES_128)
-            pad_vec128(rows, count, shift, 1, image.sign);
-        for (; c < channels; c++, rows.at++)
-            for (ptrdiff_t i = 0; i < count * rows.pitch; i += rows.pitch)
-                rows.at[i] = image.sign ? (ff_real)image.sign * rows.at[i + shift] : 0;
+        rows.at += done * channels;
     }
 }
 

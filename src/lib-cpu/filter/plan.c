@@ -5,9 +5,11 @@ enum {
     SHORT_ROW = 24,         /* elements: a longer axis is gathered in place of a shorter row */
     RING_BYTES = 384 << 10, /* what a ring of planes should fit in, to stay in L2 */
     SWEEP_BYTES = 2 << 20,  /* if it needs more scratch, the planes get a sweep of their own */
+    IMAGE_SWEEP_BYTES = 12 << 20, /* the same for the rows, if there are no planes */
     HUGE_RING_BYTES = 8 << 20,
     TEAM_BYTES = 64 << 20, /* the scratch that all threads may have, however small the array */
     CHUNK_BYTES = 256,     /* of each row, that a sum reads at a time */
+    COMB_LEVELS = 4,       /* of a box along a row: sums of 4, 16 and 64 taps, and then of those */
     MAX_RANGES_PER_THREAD = 8
 };
 
@@ -205,7 +207,7 @@ static void lay_out_scratch(ff_filter_sweep *s, int64_t real_bytes) {
     add_buffer(s, FF_RESULTS + FF_ROWS, most_results(rows), wide, real_bytes);
     add_buffer(s, FF_RESULTS + FF_COLUMNS, ff_min(longest(rows), FF_FILTER_GROUP),
                pitch_of(results + 2 * line, real_bytes), real_bytes);
-    add_buffer(s, FF_PARTIALS, has_comb ? 3 : 0, wide, real_bytes);
+    add_buffer(s, FF_PARTIALS, has_comb ? COMB_LEVELS : 0, wide, real_bytes);
     add_buffer(s, FF_RESULTS + FF_PLANES, ring_size(planes) ? most_results(planes) : 0, row,
                real_bytes);
     add_buffer(s, FF_RING + FF_PLANES, ring_size(planes),
@@ -291,12 +293,15 @@ int ff_plan_sweeps(ff_filter_sweep sweeps[FF_FILTER_SWEEPS], const ff_context *c
     tile_sweep(&sweeps[0], job, list, false);
 
     /* A compact output cannot hold what lies between two sweeps. */
-    const bool splits = count_filtered(&list) == FF_MAX_DIM && !ff_is_compact(job->out_type) &&
-                        sweeps[0].team.scratch_bytes > SWEEP_BYTES;
+    const int filtered = count_filtered(&list);
+    const int64_t scratch = sweeps[0].team.scratch_bytes;
+    bool splits = filtered > 1 && !ff_is_compact(job->out_type) &&
+                  scratch > (filtered == FF_MAX_DIM ? SWEEP_BYTES : IMAGE_SWEEP_BYTES);
     if (splits) {
         tile_sweep(&sweeps[1], job, split_off_filter(&list), true);
-        tile_sweep(&sweeps[0], job, list, false);
+        splits = sweeps[1].team.scratch_bytes < scratch;
     }
+    if (splits) tile_sweep(&sweeps[0], job, list, false);
     for (int s = 0; s <= splits; s++) share_units(&sweeps[s], ctx, job->real_bits / 8);
     return 1 + splits;
 }

@@ -64,11 +64,12 @@ static ff_row_layout layout_of(ff_type type, ptrdiff_t channels, ptrdiff_t chann
     return (ff_row_layout){type, is_dense, channels, channel_stride, column_stride, 0};
 }
 
-/* Whether the input rows of a group would overflow one set of L1, whose sets repeat every 4 KiB. */
+/* Whether the input rows of a group would overflow one set of L1. */
 static bool rows_conflict(const worker *w) {
     const pass *p = &w->pass[FF_ROWS];
-    const ptrdiff_t stride = w->in.stride[FF_ROWS] | 4096, alignment = stride & -stride;
-    return !p->has_prefix_sums && (p->axis->count + FF_FILTER_GROUP) * alignment > 12 * 4096;
+    const ptrdiff_t stride = w->in.stride[FF_ROWS] | L1_WAY_BYTES, alignment = stride & -stride;
+    return !p->has_prefix_sums &&
+           (p->axis->count + FF_FILTER_GROUP) * alignment > 12 * L1_WAY_BYTES;
 }
 
 static void start_tile(worker *w, int64_t number) {

@@ -62,3 +62,16 @@ TEST(three_axes_at_once_are_each_axis_in_turn) {
                       3 * 64 * 32 * 32 * epsilon(64));
     }
 }
+
+/* So is this box, in an image. Rows that are 16 KiB apart also send its sums through scratch. */
+TEST(two_axes_at_once_are_each_axis_in_turn) {
+    ff_filter_options both = ff_filter_options_make(2, random_int(0, BOUNDS - 1));
+    both.transpose = one_in(2);
+    ff_filter_options rows = both, columns = both;
+    both.length[0] = rows.length[0] = 301;
+    both.length[1] = columns.length[1] = 601;
+    array *field = random_array(SHAPE(310, 2048, 1), 64, (layout){0});
+    const array *stepwise = filtered(BOX, filtered(BOX, field, &rows), &columns);
+    /* As above, a transpose can gather half of each box. */
+    expect_values(filtered(BOX, field, &both), stepwise->value, 2 * 64 * 151 * 301 * epsilon(64));
+}

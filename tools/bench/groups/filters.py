@@ -31,7 +31,7 @@ def _volumes(device: str) -> Iterator[Case]:
     gaussian, box = ("", "") if device == "cuda" else ("; at least 15x", "; at least 12x")
     yield from (Case("gaussian", sigma, cube, target=gaussian) for sigma in (1, 2, 3))
     yield Case("box", 9, cube, target=box)
-    yield from (Case("box", size, cube) for size in (31, 101))
+    yield from (Case("box", size, cube) for size in (31, 101, 1001))
     yield Case("gaussian", 10, cube)
     yield Case("sobel", None, cube)
     yield from (Case("gaussian", sigma, cube) for sigma in [(2, 0, 0), (0, 0, 2)])
