@@ -41,37 +41,42 @@ TARGET_TEST(the_transpose_is_the_adjoint) {
     }
 }
 
-/* These kernels are long enough for the CPU to give an axis a sweep of its own, in place. */
+/* A transpose with replicate can gather half a kernel's length of weight, on each axis. */
+static void expect_each_axis_in_turn(filter_kind kind, shape s, const ff_filter_options *filter) {
+    array *field = random_array(s, 64, (layout){0}), *stepwise = field;
+    double gain = 1;
+    for (int d = 0; d < filter->ndim; d++) {
+        ff_filter_options one = *filter;
+        for (int other = 0; other < filter->ndim; other++)
+            if (other != d) set_kernel(&one, kind, other, 1);
+        stepwise = filtered(kind, stepwise, &one);
+        gain *= fmax(1, (double)filter->length[d] / 2);
+    }
+    array *out = random_array(s, 64, (layout){0});
+    const subject call = filter_subject(kind, out, field, filter);
+    EXPECT_OK(call.call(target.ctx, &call));
+    expect_values(out, stepwise->value, 3 * 64 * gain * epsilon(64));
+}
+
+/* These kernels are long enough for the CPU to give axis 0 a sweep of its own, in place. */
 TEST(three_axes_at_once_are_each_axis_in_turn) {
-    for (int trial = 0; trial < trials(2 * BOUNDS); trial++) {
+    for (int trial = 0; trial < 2 * BOUNDS; trial++) {
         release_arrays();
-        const filter_kind kind = trial % 4 ? BOX : GAUSSIAN;
+        const filter_kind kind = trial % 2 ? BOX : GAUSSIAN;
         ff_filter_options filter = random_filter(kind, 3, 3);
-        for (int d = 0; d < 2; d++) set_kernel(&filter, kind, d, random_int(50, 64));
+        set_kernel(&filter, kind, 0, random_int(56, 64));
+        set_kernel(&filter, kind, 1, random_int(65, 70));
+        set_kernel(&filter, kind, 2, 3);
         filter = without_derivatives(filter);
         filter.bound[0] = trial % BOUNDS;
-        array *field = random_array(SHAPE(64, 64, 70, 1), 64, (layout){0}), *stepwise = field;
-        for (int d = 0; d < 3; d++) {
-            ff_filter_options one = filter;
-            for (int other = 0; other < 3; other++)
-                if (other != d) set_kernel(&one, kind, other, 1);
-            stepwise = filtered(kind, stepwise, &one);
-        }
-        /* A transpose with replicate can gather half a kernel's length of weight, on each axis. */
-        expect_values(filtered(kind, field, &filter), stepwise->value,
-                      3 * 64 * 32 * 32 * epsilon(64));
+        expect_each_axis_in_turn(kind, SHAPE(64, 64, 70, 1), &filter);
     }
 }
 
-/* So is this box, in an image. Rows that are 16 KiB apart also send its sums through scratch. */
+/* So is this box. Rows that are 16 KiB apart also send its partial sums through scratch. */
 TEST(two_axes_at_once_are_each_axis_in_turn) {
-    ff_filter_options both = ff_filter_options_make(2, random_int(0, BOUNDS - 1));
-    both.transpose = one_in(2);
-    ff_filter_options rows = both, columns = both;
-    both.length[0] = rows.length[0] = 301;
-    both.length[1] = columns.length[1] = 601;
-    array *field = random_array(SHAPE(310, 2048, 1), 64, (layout){0});
-    const array *stepwise = filtered(BOX, filtered(BOX, field, &rows), &columns);
-    /* As above, a transpose can gather half of each box. */
-    expect_values(filtered(BOX, field, &both), stepwise->value, 2 * 64 * 151 * 301 * epsilon(64));
+    ff_filter_options filter = random_filter(BOX, 2, 1);
+    set_kernel(&filter, BOX, 0, 401);
+    set_kernel(&filter, BOX, 1, 601);
+    expect_each_axis_in_turn(BOX, SHAPE(310, 2048, 1), &filter);
 }

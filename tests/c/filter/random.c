@@ -131,6 +131,15 @@ TARGET_TEST(boxes_of_every_length) {
     }
 }
 
+/* Along a row, the CPU then takes its most levels of partial sums. */
+TARGET_TEST(a_box_of_hundreds_along_the_rows_of_a_volume) {
+    const shape s = SHAPE(3, 2, 700, 1);
+    ff_filter_options filter = ff_filter_options_make(3, FF_BOUND_DCT2);
+    for (int d = 0; d < 3; d++) set_kernel(&filter, BOX, d, d < 2 ? 2 : 650);
+    expect_filtered(BOX, random_array(s, 32, (layout){0}), random_array(s, 32, (layout){0}),
+                    &filter);
+}
+
 TARGET_TEST(kernels_that_are_far_longer_than_the_axis) {
     for (int trial = 0; trial < trials(6 * BOUNDS); trial++) {
         problem p = problem_on(SHAPE(random_int(1, 20), 1), 1, 1);

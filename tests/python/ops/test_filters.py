@@ -106,6 +106,12 @@ def test_integers_that_are_asked_for_are_rounded_and_saturated():
     assert ff.box(line.astype("float16"), 1).dtype == np.float16
 
 
+def test_integers_are_rounded_once_where_floats_take_two_sweeps():
+    field = np.random.default_rng(0).integers(0, 256, (90, 90, 150), np.uint8)
+    error = ff.box(field, (91, 91, 3), dtype="uint8") - ff.box(field, (91, 91, 3))
+    assert abs(error).max() <= 0.5 + 255 * 1e-5
+
+
 def test_out_may_be_the_field_and_a_result_keeps_its_order():
     field = np.asfortranarray(np.random.default_rng(0).random((9, 8, 7), np.float32))
     expected = ff.gaussian(field, 1)
