@@ -3,7 +3,7 @@
 import numbers
 import operator
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 from ._masks import refuse_masked
 
@@ -34,8 +34,8 @@ def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
 
 
 def integer(name: str, value: Any) -> int:
-    if isinstance(value, int):
-        return value
+    if isinstance(value, int) or type(value).__name__ == "SymInt":  # torch.export's dynamic size
+        return cast(int, value)
     try:
         return operator.index(value)
     except TypeError:

@@ -29,8 +29,7 @@ _LINEAR = {n: read_resizing(n, 1, "replicate", "centers", False, None, None) for
 
 
 def _read_size(theta: Tensor, size: Sequence[int]) -> tuple[int, Sizes]:
-    sizes = tuple([n if isinstance(n, torch.SymInt) else integer("size", n) for n in size])
-    ndim = len(sizes) - 2
+    sizes, ndim = tuple([integer("size", n) for n in size]), len(size) - 2
     if ndim not in (2, 3):
         raise NotImplementedError(f"size is {sizes}, expected (N, C, H, W) or (N, C, D, H, W)")
     if any(n <= 0 for n in sizes):

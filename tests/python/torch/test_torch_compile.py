@@ -124,6 +124,17 @@ def test_export():
         exported(forward_ad.make_dual(field, field), *others)
 
 
+def test_an_exported_size_stays_dynamic():
+    class Double(torch.nn.Module):
+        def forward(self, x):
+            size = [2 * n for n in x.shape[2:]]
+            return interpolate(x, size, mode="bilinear"), ff.resize(x, size, channel_axis=1)
+
+    dims, x = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC), torch.rand(2, 3, 9, 5)
+    exported = torch.export.export(Double(), (torch.rand(2, 3, 6, 7),), dynamic_shapes=(dims,))
+    assert_close(exported.module()(x), Double()(x))
+
+
 def test_operators_pass_opcheck():
     calls = {}
 
