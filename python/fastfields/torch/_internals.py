@@ -14,6 +14,7 @@ from torch._library.autograd import Info, make_autograd_impl
 from torch.autograd import forward_ad
 
 _ORDINARY = (Tensor, torch.nn.Parameter)
+_TRACES_STATIC_TESTS = torch.__version__ >= "2.9"  # an older Dynamo may break the graph at one
 _HAS_JIT = hasattr(torch.jit, "trace")
 
 
@@ -47,7 +48,7 @@ def is_known(condition: bool) -> bool:
         return condition
     from torch.fx.experimental.symbolic_shapes import statically_known_true  # slow to import
 
-    return bool(statically_known_true(condition))
+    return _TRACES_STATIC_TESTS and bool(statically_known_true(condition))
 
 
 def is_transformed() -> bool:
