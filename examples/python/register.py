@@ -40,14 +40,17 @@ def minimise(loss: Callable[[], Tensor], parameters: Tensor, rate: float, steps:
 def register(fixed: Tensor, moving: Tensor) -> tuple[Tensor, Tensor]:
     change, parameters = torch.zeros(3, 4), torch.zeros(1, 3, *HALF)
     no_flow = torch.zeros(1, 3, *SHAPE)
+    ranges = [(float(image.min()), float(image.max())) for image in (fixed, moving)]
 
     def affine_loss() -> Tensor:
-        return -ff.mutual_information(fixed, warp(moving, change, no_flow), ndim=3).mean()
+        warped = warp(moving, change, no_flow)
+        return -ff.mutual_information(fixed, warped, ndim=3, range=ranges, channel_axis=1).mean()
 
     def deformable_loss() -> Tensor:
         flow = flow_of(parameters)
         folding = torch.relu(-ff.jacobian_det(flow, channel_axis=1)).mean()
-        return 10 * folding - ff.lncc(fixed, warp(moving, change, flow), 7, ndim=3).mean()
+        lncc = ff.lncc(fixed, warp(moving, change, flow), 7, ndim=3, channel_axis=1)
+        return 10 * folding - lncc.mean()
 
     minimise(affine_loss, change, 0.2, 40)
     minimise(deformable_loss, parameters, 0.3, 80)

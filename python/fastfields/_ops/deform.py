@@ -126,7 +126,7 @@ def _plan(
     if not 1 <= ndim <= min(MAX_DIM, rank - 1):
         raise ValueError(
             f"{u.name}: shape is {u.shape}, expected 1 to {MAX_DIM} spatial axes, and one "
-            f"component for each along axis {channel_axis}"
+            f"component for each along axis {channel_axis}, which is channel_axis"
         )
     ndim = (1, 2, 3)[ndim - 1]  # a constant, where torch.compile has a symbol
     gap = channel_gap(u, channel_axis, ndim)

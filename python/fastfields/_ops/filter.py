@@ -129,6 +129,11 @@ def read_constant(name: str, value: Any) -> Any:
 
 def read_kernels(kernels: Any) -> Kernels:
     """An axis with no kernel has no taps."""
+    if getattr(kernels, "ndim", 0) > 1:
+        raise TypeError(
+            f"kernels is an array of shape {tuple(kernels.shape)}, but only separable filters are "
+            "supported: expected a list with a 1-D kernel, or None, for each spatial axis"
+        )
     kernels = read_constant("kernels", kernels)
     if not is_list(kernels) or not all(kernel is None or is_list(kernel) for kernel in kernels):
         raise TypeError(

@@ -7,7 +7,14 @@ from .._options import MAX_DIM, integer_in
 from .call import Call
 from .plan import Input, Output, Plan, plan_input, plan_output
 from .promotion import choose_types
-from .shapes import broadcast, channel_gap, channel_last, is_empty, spatial_shape
+from .shapes import (
+    broadcast,
+    channel_gap,
+    channel_last,
+    is_empty,
+    refuse_crossed_batches,
+    spatial_shape,
+)
 from .specs import ArraySpec, ResultSpec, Sizes
 
 
@@ -53,7 +60,9 @@ def plan_pair(
         inputs.append(plan_input(array, gap, working))
         shapes[array.name] = channel_last(array.shape, gap)
         _check_like(array, shapes[array.name], a, shapes["a"], ndim)
-    batch = broadcast({name: shape[: -ndim - 1] for name, shape in shapes.items()})
+    batches = {name: shape[: -ndim - 1] for name, shape in shapes.items()}
+    refuse_crossed_batches(batches)
+    batch = broadcast(batches)
     output = plan_output(result, (*batch, 1), working, result.dtype or working, None)
     return PairPlan(ndim, tuple(inputs), output)
 

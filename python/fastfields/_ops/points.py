@@ -4,7 +4,7 @@ from .._arrays.backend import ArrayLike
 from .._kernels.pushpull import MoreOptions
 from .._options import MAX_DIM, MAX_ORDER, UNITS, choice, integer, integer_in
 from .plan import plan_floats
-from .shapes import broadcast, channel_last
+from .shapes import broadcast, channel_last, refuse_crossed_batches
 from .specs import ArraySpec, Sizes
 
 
@@ -41,7 +41,7 @@ def component_gap(name: str, shape: Sizes, component_axis: int) -> int:
         cure = f"component_axis={fits[-1]}" if fits else "their axis as component_axis"
         raise ValueError(
             f"{name}: shape is {shape}, expected (*batch, {axes}, ndim) with an ndim of 1 to 3; "
-            f"if its components come first, give {cure}"
+            f"if its components come first, give {cure}, and any channels as channel_axis"
         )
     raise ValueError(
         f"component_axis is {axis}, but {name} has shape {shape}: expected the axis of ndim, "
@@ -110,7 +110,7 @@ class Points:
         return int(ndim)  # torch.compile may have made it a symbol
 
     def split(
-        self, name: str, batch: tuple[int, ...]
+        self, name: str, batch: tuple[int, ...], has_channels: bool = True
     ) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
         """The batch shape of a call whose field or values have `batch`, and the shape of its
         points, if they have one."""
@@ -125,6 +125,8 @@ class Points:
             if len(self.shape) > rank:
                 at_fault = f"affine: shape is {self.affine_shape}, which has more than"
             raise ValueError(f"{at_fault} the {rank} batch axes of {name}, {batch}")
+        if self.gap and not has_channels:  # a flow in PyTorch's layout suggests such an image
+            refuse_crossed_batches({name: batch, self.name: self.shape[:rank]})
         if rank or batch or len(self.affine_shape) > 2:
             batches = {name: batch, self.name: self.shape[:rank], "affine": self.affine_shape[:-2]}
             batch = broadcast(batches)

@@ -211,7 +211,7 @@ def _plan_gather(
     gap = channel_gap(field, channel_axis, ndim)
     sizes = channel_last(field.shape, gap)
     spatial = spatial_shape(field.name, sizes, ndim)
-    batch, points = at.split(field.name, sizes[: -ndim - 1])
+    batch, points = at.split(field.name, sizes[: -ndim - 1], gap is not None)
     if points is None:
         points = spatial if shape is None else read_shape("shape", shape, ndim)
     elif shape is not None and read_shape("shape", shape, len(points)) != points:

@@ -117,7 +117,7 @@ def _plan_push(
             f"values: shape is {values.shape}, which with channel_axis={channel_axis} is not "
             f"(*batch, *points) for {expected} in {at.ndim}-D"
         )
-    batch, _ = at.split("values", sizes[:rank])
+    batch, _ = at.split("values", sizes[:rank], channel_axis is not None)
     dtype, working = choose_types(result, values.dtype)
     field = (*batch, *_read_field_shape(shape, at.ndim), sizes[-1])
     prefilter = prefilter and max(sampling.order) > 1

@@ -43,6 +43,18 @@ def spatial_shape(name: str, sizes: Sizes, ndim: int) -> Sizes:
     return spatial
 
 
+def refuse_crossed_batches(batches: dict[str, Sizes]) -> None:
+    """(B, 1) broadcasts with (B,) to (B, B), but that 1 is nearly always a channel axis."""
+    for name, batch in batches.items():
+        for other, shorter in batches.items():
+            if batch == (*shorter, 1) and math.prod(shorter) > 1:
+                raise ValueError(
+                    f"the batch axes of {name}, {batch}, and of {other}, {shorter}, would pair "
+                    f"each item with every other: if {name} has a channel axis, give it as "
+                    f"channel_axis, and otherwise give {other} as many batch axes"
+                )
+
+
 def broadcast(batches: dict[str, Sizes], what: str = "batch") -> Sizes:
     result: Sizes = ()
     for batch in batches.values():

@@ -98,3 +98,14 @@ def test_a_misplaced_axis_is_refused(name, shape, axis, message):
 def test_the_axis_is_an_integer(axis):
     with pytest.raises(TypeError, match="component_axis"):
         ff.pull(np.zeros((4, 4)), np.zeros((5, 2)), component_axis=axis)
+
+
+@pytest.mark.parametrize(("function", "more"), [(ff.pull, {}), (ff.push, {"shape": (5, 6)})])
+def test_a_forgotten_channel_axis_does_not_cross_the_batch(function, more):
+    images, flows = np.ones((4, 1, 5, 6)), np.zeros((4, 2, 5, 6))
+    options = {"component_axis": 1, **more}
+    with pytest.raises(ValueError, match=r"\(4, 1\), and of displacement, \(4,\).*channel_axis"):
+        function(images, displacement=flows, **options)
+    assert function(images, displacement=flows, channel_axis=1, **options).shape == images.shape
+    crossed = function(images, displacement=flows[None], **options | {"component_axis": 2})
+    assert crossed.shape == (4, 4, 5, 6)

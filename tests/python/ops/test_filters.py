@@ -141,6 +141,7 @@ def test_out_may_be_the_field_and_a_result_keeps_its_order():
         ("box(x, (3, 3, 3), out=out)", "field: shape is .* 3 spatial axes"),
         ("correlate(x, [[1], []], out=out)", r"kernels\[1\] has 0 weights"),
         ("correlate(x, [1, 2, 1], out=out)", "kernels is not a list of kernels"),
+        ("correlate(x, np.ones((2, 3)), out=out)", r"shape \(2, 3\), but only separable"),
         ("correlate(x, [], out=out)", "kernels has 0 kernels"),
         ("correlate(x, [np.ones((2, 2))], out=out)", r"a weight of kernels\[0\]"),
         ("correlate(x, [[1, np.inf]], out=out)", r"kernel\[0\]\[1\] is inf"),

@@ -64,6 +64,16 @@ def test_integers_are_converted_and_out_is_filled():
 
 
 @pytest.mark.parametrize("measure", [ff.lncc, ff.mutual_information])
+def test_a_forgotten_channel_axis_does_not_cross_the_batch(measure):
+    a, b = related((2, 1, 9, 8))
+    with pytest.raises(ValueError, match=r"of a, \(2, 1\), and of b, \(2,\).*channel_axis"):
+        measure(a, b[:, 0], ndim=2)
+    with pytest.raises(ValueError, match=r"of a, \(2, 1\), and of weight, \(2,\)"):
+        measure(a, b, ndim=2, weight=a[:, 0] > 0)
+    assert_allclose(measure(a, b[None, :, 0], ndim=2).diagonal(), measure(a, b, ndim=2)[:, 0])
+
+
+@pytest.mark.parametrize("measure", [ff.lncc, ff.mutual_information])
 def test_a_mask_for_each_item_is_not_taken_for_one_for_each_channel(measure):
     a, b = related((3, 3, 9, 8))
     masks = a[:, 0] > 0

@@ -1,6 +1,7 @@
 """PyTorch and CuPy behind one interface, on a GPU or, in a CUDA=host build, on the emulator."""
 
 import contextlib
+import gc
 import sys
 
 import fastfields as ff
@@ -81,13 +82,16 @@ class CuPy:
         return self.module.cuda.Stream(non_blocking=True)
 
     def capture(self, work):
-        """The graph's temporary arrays return to its stream's pool, so that stream is kept idle."""
+        """The graph's temporary arrays return to its stream's pool, so that stream is kept idle.
+        An earlier test's mesh must not be collected meanwhile, as freeing it ends a capture."""
         with self.new_stream() as stream:
+            gc.disable()
             stream.begin_capture()
             try:
                 result = work()
             finally:
                 graph = stream.end_capture()
+                gc.enable()
         return result, lambda _idle=stream: graph.launch()
 
     def used_bytes(self):

@@ -18,13 +18,13 @@
 enum { RESLICE_DTYPE, RESLICE_PNG, RESLICE_VERBOSE, RESLICE_ORDER, RESLICE_LABELS };
 /* clang-format off */
 #define OUTPUT_OPTION_SPECS                                                                     \
-    {"--dtype", "TYPE", "uint8 ... float64 (default: float32; IN's for labels, RGB, complex)"}, \
+    {"--dtype", "TYPE", "uint8 ... float64 (default: float32; IN's for RGB and complex)"},      \
     {"--png", "FILE", "draw the middle slices, before and after"},                              \
     {"--verbose", NULL, "print the time taken and the instruction set"}
 #define RESLICE_OPTION_SPECS                                                                    \
     OUTPUT_OPTION_SPECS,                                                                        \
     {"--order", "N", "spline order, 0 to 7; 0 takes the nearest voxel (default: 1)"},           \
-    {"--labels", NULL, "resample label ids by vote (default: by IN's NIfTI intent)"}
+    {"--labels", NULL, "resample ids by vote, in IN's type (default: by IN's intent)"}
 /* clang-format on */
 
 struct method {
