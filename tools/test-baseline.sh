@@ -176,7 +176,7 @@ count_tests() {
     awk '
         function report(suite, count, i) {
             for (i = 2; i <= NF; i++) count[substr($i, 1, 4)] += $(i - 1)
-            printf "%-18s %5d %7d\n", suite, count["pass"] + count["skip"], count["skip"]
+            printf "%-24s %5d %7d\n", suite, count["pass"] + count["skip"], count["skip"]
         }
         /^suite [a-z0-9_-]+: / { report(substr($2, 1, length($2) - 1)) }
         /^[0-9]+ (passed|skipped).* in [0-9.]+s/ { report("python") }
@@ -185,7 +185,7 @@ count_tests() {
 
 expected_rows() {
     awk -v pattern="^($suites)\$" -v may_skip="$may_skip" '
-        $1 ~ pattern { printf "%-18s %5d %7d\n", $1, $2, may_skip == "true" ? $3 : 0 }
+        $1 ~ pattern { printf "%-24s %5d %7d\n", $1, $2, may_skip == "true" ? $3 : 0 }
     ' "$expected"
 }
 

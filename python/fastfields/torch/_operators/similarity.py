@@ -14,7 +14,7 @@ from torch import Tensor
 from ..._arrays.layout import Layout
 from ..._kernels.similarity import TABLE_EXTRA, SimilarityStep
 from .._checks import needs_gradient
-from .._eager import EAGER
+from .._eager import EAGER, in_huge_pages
 from .._internals import is_eager
 from .operator import Operands, Operator, total
 from .schema import Schema
@@ -151,6 +151,12 @@ _WITH_GRADIENTS = Operator(
 )
 
 
+def _times(gradient: Tensor, factor: Tensor) -> Tensor:
+    if not is_eager((gradient, factor)):
+        return gradient * factor
+    return torch.mul(gradient, factor, out=in_huge_pages(torch.empty_like(gradient)))
+
+
 def _backward_from_kept(
     options: _Gradients, tensors: tuple[Tensor, ...], wanted: tuple[bool, ...], d_value: Tensor
 ) -> Operands:
@@ -162,7 +168,7 @@ def _backward_from_kept(
         return *_backward(options.step, inputs, wanted[:3], d_value), None, None, None
     factor = _for_each_voxel(options.step, d_value)
     d_a, d_b = [
-        (kept[i] * factor).sum_to_size(inputs[i].shape) if wanted[i] else None for i in (0, 1)
+        _times(kept[i], factor).sum_to_size(inputs[i].shape) if wanted[i] else None for i in (0, 1)
     ]
     return d_a, d_b, None, None, None, None
 
