@@ -5,6 +5,7 @@ squaring, and upsampled. The loss is minus the LNCC of the warped image, plus a 
 """
 
 import importlib
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -83,6 +84,7 @@ def _tuned(fixed: Tensor, moving: Tensor) -> Loss:
 def _monai(fixed: Tensor, moving: Tensor) -> Loss:
     """MONAI has no Jacobian layer, so that term is the tuned one."""
     vars(torch.jit).setdefault("interface", lambda cls: cls)  # MONAI 1.6 imports this removed name
+    warnings.filterwarnings("ignore", ".*Using PyTorch native grid_sample")
     blocks: Any = importlib.import_module("monai.networks.blocks")
     losses: Any = importlib.import_module("monai.losses")
     integrate, warp = blocks.DVF2DDF(STEPS, padding_mode="border"), blocks.Warp()
