@@ -15,7 +15,7 @@ Part = tuple[str, Callable[[], object], int]  # a name, a call, and the bytes of
 
 
 def with_gradient(
-    function: Callable[[Tensor], Tensor], x: Tensor, d_out: Tensor
+    function: Callable[[Tensor], Tensor], x: Tensor, d_out: Tensor | None = None
 ) -> Callable[[], Tensor]:
     x = x.detach().requires_grad_()
     return lambda: torch.autograd.grad(function(x), x, d_out)[0]

@@ -65,7 +65,7 @@ FF_API ff_status ff_correlate(ff_context *ctx, const DLTensor *out, const DLTens
 FF_API ff_status ff_gaussian(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                              const ff_filter_options *filter);
 
-/* The mean of `length` voxels on each axis. Its cost does not grow with the length. Nothing is
+/* The mean of `length` voxels on each axis. Its cost levels off as the length grows. Nothing is
  * subtracted from a sum, so a large value leaves no error in the windows that do not hold it. */
 FF_API ff_status ff_box(ff_context *ctx, const DLTensor *out, const DLTensor *field,
                         const ff_filter_options *filter);

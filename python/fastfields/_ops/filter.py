@@ -100,7 +100,7 @@ def box(
 ) -> Array:
     """The mean of a box around each voxel, as in SciPy's `uniform_filter`.
 
-    Its cost does not grow with the size, and a large value leaves no error in other boxes.
+    Its cost levels off as the size grows, and a large value leaves no error in other boxes.
 
     Args:
         size: The box's width in voxels: one value, or one an axis. An even box has one voxel more

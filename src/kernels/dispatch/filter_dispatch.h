@@ -50,7 +50,6 @@ typedef struct {
     void *out;
     ff_type in_type, out_type; /* both float64, or each float32 or compact */
     int ndim, real_bits;
-    bool fits_32_bits; /* all offsets fit in 32 bits, and all sizes in 29 */
     ff_filter_axis axis[FF_MAX_DIM];
     ff_filter_loop loop[2];
 } ff_filter_job;

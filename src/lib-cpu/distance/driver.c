@@ -27,9 +27,7 @@ static plan plan_of(const ff_context *ctx, const ff_distance_job *job) {
     p.count = job->count[0] * job->count[1] * ff_ceil_div(job->count[2], band_lines);
     p.team.threads = (int)ff_min(
         ff_threads_for(ctx, 8 * (double)(ff_distance_lines(job) * job->length)), p.count);
-    p.team.scratch_bytes =
-        ff_ceil_div((job->length + 2 * (int64_t)FF_DISTANCE_MARGIN) * sample_bytes, FF_CACHE_LINE) *
-        FF_CACHE_LINE;
+    p.team.scratch_bytes = (job->length + 2 * (int64_t)FF_DISTANCE_MARGIN) * sample_bytes;
     return p;
 }
 

@@ -1,4 +1,4 @@
-/* filter: the mean of a long box, at a cost that does not grow with it, by van Herk's method.
+/* filter: the mean of a long box, in three additions a result, by van Herk's method.
  *
  * The windows of up to `count` consecutive results all hold one row. Each is a suffix that ends
  * there, plus a prefix of what follows. So nothing is subtracted, and no error or NaN is carried

@@ -12,8 +12,7 @@ static ff_team scalar_team(const ff_context *ctx, const ff_filter_job *job) {
     const int64_t plane = job->axis[1].n * job->axis[2].n;
     const int threads = ff_threads_for(ctx, 8 * (double)(scalar_units(job) * plane));
     const int64_t bytes = (plane + job->axis[2].n) * (job->real_bits / 8);
-    return (ff_team){(int)ff_min(threads, scalar_units(job)),
-                     ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE};
+    return (ff_team){(int)ff_min(threads, scalar_units(job)), bytes};
 }
 
 static ff_status reserve_job(ff_context *ctx, const ff_filter_job *job) {

@@ -187,8 +187,7 @@ static ff_status run_job(ff_context *ctx, const ff_lncc_job *job) {
     const int64_t items = ff_min(threads * ff_max(each, 1), pair->items);
     const int64_t images = items * pair->channels;
 
-    const ff_team team = {threads,
-                          ff_ceil_div(table->scratch_bytes(&plan), FF_CACHE_LINE) * FF_CACHE_LINE};
+    const ff_team team = {threads, table->scratch_bytes(&plan)};
     const int64_t parts = ff_max(plan.chunks, product_of(plan.cells));
     const size_t image_bytes = sizeof(ff_lncc_image) + parts * sizeof(ff_lncc_partial);
     FF_TRY(ff_team_reserve(ctx, team, images * (int64_t)image_bytes));

@@ -59,10 +59,7 @@ static ff_status run_job(ff_context *ctx, const ff_mesh_job *job) {
         p.low[d] = low - (high - low) / 8;
         p.scale[d] = (1 << AXIS_BITS) / (1.25 * (high - low));
     }
-    const ff_team team = {threads,
-                          p.block >= MIN_SORTED_BLOCK
-                              ? ff_ceil_div(sizeof(morton_order), FF_CACHE_LINE) * FF_CACHE_LINE
-                              : 0};
+    const ff_team team = {threads, p.block >= MIN_SORTED_BLOCK ? sizeof(morton_order) : 0};
     FF_TRY(ff_team_reserve(ctx, team, 0));
     ff_team_run(ctx, team, ff_ceil_div(count, p.block), 16, query_blocks, &p);
     return FF_OK;

@@ -190,11 +190,8 @@ static ff_status run(ff_context *ctx, const ff_mi_job *job) {
     const int64_t slots = job->pair.items * job->pair.channels;
     const double work =
         (double)slots * (double)(WORK_PER_VOXEL * wave.voxels + WORK_PER_BIN * joint_bins(job));
-    const ff_team team = {
-        (int)ff_min(ff_threads_for(ctx, work), slots * wave.parts),
-        ff_ceil_div(FF_MI_COPIES * ff_mi_strips_size(job) * (int64_t)sizeof(double),
-                    FF_CACHE_LINE) *
-            FF_CACHE_LINE};
+    const ff_team team = {(int)ff_min(ff_threads_for(ctx, work), slots * wave.parts),
+                          FF_MI_COPIES * ff_mi_strips_size(job) * (int64_t)sizeof(double)};
 
     const int64_t bytes = wave.parts * joint_bins(job) * (int64_t)sizeof(double);
     const int64_t at_once = ff_max((int64_t)team.threads * HISTOGRAM_BYTES / bytes,

@@ -84,7 +84,7 @@ ff_reg_tile_plan ff_reg_plan_tiles(const ff_context *ctx, const ff_reg_job *job)
         const int64_t rows = lay_out_rows(&plan, job);
         bytes = ff_max(bytes, rows * plan.pitch * (job->real_bits / 8));
     }
-    plan.team.scratch_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+    plan.team.scratch_bytes = bytes;
     return plan;
 }
 

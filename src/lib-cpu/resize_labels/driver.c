@@ -43,7 +43,7 @@ static plan plan_of(const ff_context *ctx, const ff_resize_labels_job *job) {
         (int)ff_min(ff_threads_for(ctx, (double)p.rows * (double)p.length * volume), p.rows);
     const int64_t bytes =
         p.length * (int64_t)sizeof(ff_label_window) + ff_tally_table_bytes(p.table_bits);
-    p.team.scratch_bytes = ff_ceil_div(bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+    p.team.scratch_bytes = bytes;
     return p;
 }
 

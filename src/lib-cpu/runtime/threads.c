@@ -59,14 +59,18 @@ void ff_parallel_for(int threads, int64_t count, ff_task *run, void *state) {
     share_ranges(threads, count, RANGES_PER_THREAD, run_plain, &(plain_work){run, state});
 }
 
+static int64_t scratch_pitch(ff_team team) {
+    return ff_ceil_div(team.scratch_bytes, FF_CACHE_LINE) * FF_CACHE_LINE;
+}
+
 ff_status ff_team_reserve(ff_context *ctx, ff_team team, int64_t common_bytes) {
-    const int64_t bytes = team.threads * team.scratch_bytes + common_bytes;
+    const int64_t bytes = team.threads * scratch_pitch(team) + common_bytes;
     return bytes > 0 ? ff_host_reserve(ctx, bytes + FF_CACHE_LINE) : FF_OK;
 }
 
 void *ff_team_scratch(const ff_context *ctx, ff_team team, int64_t number) {
     char *memory = ctx->host_workspace;
-    return memory ? memory + -(uintptr_t)memory % FF_CACHE_LINE + number * team.scratch_bytes
+    return memory ? memory + -(uintptr_t)memory % FF_CACHE_LINE + number * scratch_pitch(team)
                   : NULL;
 }
 

@@ -16,7 +16,7 @@ enum { FF_CACHE_LINE = 64 };
 
 typedef struct {
     int threads;
-    int64_t scratch_bytes; /* whole cache lines, or 0 */
+    int64_t scratch_bytes; /* for each thread; it may be 0 */
 } ff_team;
 
 /* `common_bytes` are shared by all threads, and are at ff_team_scratch number `threads`. */

@@ -74,8 +74,7 @@ static ff_status run_filter(const ff_call *call, const ff_array *array, const ff
                          .in_type = array[IN].type,
                          .out_type = array[OUT].type,
                          .ndim = filter->ndim,
-                         .real_bits = array[IN].type == FF_FLOAT64 ? 64 : 32,
-                         .fits_32_bits = array[IN].fits_32_bits && array[OUT].fits_32_bits};
+                         .real_bits = array[IN].type == FF_FLOAT64 ? 64 : 32};
     double few_taps[512];
     FF_SCOPED(ff_indices_release) ff_indices taps = FF_INDICES_INLINE(few_taps);
     FF_SCOPED(ff_loops_release) ff_loops outer = {0};

@@ -56,11 +56,8 @@ static ff_status run(ff_context *ctx, const ff_similarity_arguments *arguments) 
     FF_TRY(check_options(&r.options));
 
     FF_SCOPED(ff_call_end) ff_call call = {0};
-    FF_TRY(ff_call_begin(&call, ctx, r.device));
-    ff_call_pin_threads(&call);
     FF_SCOPED(ff_batch_release) ff_batch batch = {0};
-    if (r.array[FF_PAIR_VALUE].count > 0)
-        FF_TRY(ff_batch_open(&batch, &call, r.array, FF_PAIR_ARRAYS, r.options.ndim, INT64_MAX));
+    FF_TRY(ff_similarity_begin(&call, &batch, ctx, &r));
     for (int64_t part = 0; part < batch.parts; part++) {
         ff_field fields[FF_PAIR_ARRAYS];
         ff_batch_part(&batch, part, fields);

@@ -79,6 +79,14 @@ ff_status ff_similarity_check(ff_similarity_request *r, const ff_similarity_argu
     return pad_value(r);
 }
 
+ff_status ff_similarity_begin(ff_call *call, ff_batch *batch, ff_context *ctx,
+                              const ff_similarity_request *r) {
+    FF_TRY(ff_call_begin(call, ctx, r->device));
+    ff_call_pin_threads(call);
+    if (r->array[FF_PAIR_VALUE].count == 0) return FF_OK;
+    return ff_batch_open(batch, call, r->array, FF_PAIR_ARRAYS, r->options.ndim, INT64_MAX);
+}
+
 ff_image_pair ff_similarity_pair(const ff_similarity_request *r, const ff_field *fields) {
     const ff_field *b = &fields[FF_PAIR_B];
     ff_image_pair pair = {.ndim = b->ndim,

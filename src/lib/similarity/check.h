@@ -32,7 +32,11 @@ typedef struct {
 ff_status ff_similarity_check(ff_similarity_request *request,
                               const ff_similarity_arguments *arguments);
 
-/* The pair for one part of a batch that is open on the request's arrays. */
+/* Begins the call, and opens a batch on the request's arrays. It has no parts if they are empty. */
+ff_status ff_similarity_begin(ff_call *call, ff_batch *batch, ff_context *ctx,
+                              const ff_similarity_request *request);
+
+/* The pair for one part of that batch. */
 ff_image_pair ff_similarity_pair(const ff_similarity_request *request, const ff_field *fields);
 
 /* The pair with axis 2 as long as it can be, for work that needs no neighbours. */

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .. import timing
+from ..parts import with_gradient
 from . import Rows
 
 EPS, TARGET = 1e-5, 8
@@ -55,15 +56,11 @@ def _ours(fixed: Tensor, window: int, ndim: int, eps: float | None) -> Measure:
     return lambda moving: ff.lncc(fixed, moving, window, ndim=ndim, eps=eps, bound="zero").mean()
 
 
-def _gradient_of(measure: Measure, moving: Tensor) -> Tensor:
-    return torch.autograd.grad(measure(moving), moving)[0]
-
-
 def time_gradients(
     name: str, measures: dict[str, Measure], moving: Tensor, tolerance: float
 ) -> dict[str, float]:
     """Checks first that those of "ours" and "peer" agree."""
-    runs = {key: partial(_gradient_of, measure, moving) for key, measure in measures.items()}
+    runs = {key: with_gradient(measure, moving) for key, measure in measures.items()}
     ours, peer = runs["ours"](), runs["peer"]()
     if not (ours - peer).norm() < tolerance * peer.norm():
         raise SystemExit(f"{name}: the gradients differ")
